@@ -13,18 +13,18 @@ from typing import Any, NamedTuple
 import requests
 
 from skillsync.cli.console import console
+from skillsync.commands.session import Options, open_session
 from skillsync.content.folder import is_present
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.project.manifest import MANIFEST_FILE
-from skillsync.project.project import load_project, read_lock_text
-from skillsync.project.session import Options, open_session
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.git.command import Git
 from skillsync.reporter import Reporter
 from skillsync.review.build import review_project
 from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
 from skillsync.review.model import Review
-from skillsync.sources.git.command import Git
 from skillsync.visible import inert
+from skillsync.workspace.project import load_project, read_lock_text
 
 CHOICES = {
     "command": ("verify", "install"),

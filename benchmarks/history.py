@@ -21,9 +21,9 @@ from benchmarks.report import print_table
 from benchmarks.sandbox import Failure, Sandbox
 from benchmarks.tools import PROGRAM
 from skillsync.errors import SkillsyncError
+from skillsync.git.command import Git
+from skillsync.git.objects import Objects
 from skillsync.reporter import Reporter
-from skillsync.sources.git.command import Git
-from skillsync.sources.git.objects import Objects
 from skillsync.sources.git.snapshot import Snapshot
 
 _PATIENCE = 600

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Self
 
+INTERRUPTED = 130  # the exit code after Ctrl-C
+
 
 class SkillsyncError(Exception):
     """What failed, for which skills, and what to do next."""

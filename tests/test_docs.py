@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from skillsync.project.manifest import parse_manifest
+from skillsync.formats.manifest import parse_manifest
 from tests.support.git import commit_all
 from tests.support.skills import ROOT, posix_only
 

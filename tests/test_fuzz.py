@@ -9,10 +9,10 @@ from skillsync.content.archive import read_zip
 from skillsync.content.frontmatter import parse_front_matter
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
-from skillsync.project.lockfile import parse_lock, render_lock
-from skillsync.project.manifest import parse_manifest
-from skillsync.project.manifest_edit import remove_skills, set_skills
-from skillsync.project.receipt import parse_receipt
+from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.formats.manifest import parse_manifest
+from skillsync.formats.manifest_edit import remove_skills, set_skills
+from skillsync.formats.receipt import parse_receipt
 from tests.support.skills import ROOT, skill, skill_md, zipped
 
 SYNTAX = [*"[]{}\"'=:#,.-&*!|>?%@`\\/\n\r\t \0é\ufeff\x85", "---\n", "1", "true", "<<", "\\ud800"]

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +13,33 @@ from google.genai import types
 
 from skillsync.agents.client import SkillRegistryClient
 from skillsync.agents.document import SkillDocument, registry_document
-from skillsync.agents.tools import SkillSearchTool
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
-from skillsync.project.lockfile import MAX_LOCK, parse_lock
-from skillsync.project.toml_text import read_text
+from skillsync.formats.lockfile import MAX_LOCK, parse_lock
+from skillsync.formats.toml_text import read_text
 from skillsync.sources.spec import RegistrySource
 
 _HITS = 10
 
 
 class SearchTool(BaseTool):
-    def __init__(self, tool: SkillSearchTool) -> None:
-        super().__init__(name=tool.name, description=tool.description)
-        self._tool = tool
+    def __init__(
+        self, search: Callable[[str, int], object], name: str, about: str, schema: dict[str, Any]
+    ) -> None:
+        super().__init__(name=name, description=about)
+        self._search = search
+        self._schema = schema
 
     def _get_declaration(self) -> types.FunctionDeclaration:
         return types.FunctionDeclaration(
             name=self.name,
             description=self.description,
-            parameters_json_schema=self._tool.parameters_schema,
+            parameters_json_schema=self._schema,
         )
 
     async def run_async(self, *, args: dict[str, Any], tool_context: ToolContext) -> Any:
+        query, top_k = args.get("query", ""), args.get("top_k", 10)
         try:
-            return await asyncio.to_thread(self._tool, args.get("query", ""), args.get("top_k", 10))
+            return await asyncio.to_thread(self._search, query, top_k)
         except SkillsyncError as error:
             return {"error": str(error)}
 

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
-from skillsync.sources.endpoint import (
+from skillsync.sources.registry.api import RegistryApi, SkillInfo, SkillRevision
+from skillsync.sources.registry.endpoint import (
     DEFAULT_TIMEOUT,
     check_timeout,
     choose_endpoint,
     endpoint_settings,
     timeout_setting,
 )
-from skillsync.sources.registry import RegistryApi, SkillInfo, SkillRevision
-from skillsync.sources.services import connect
+from skillsync.sources.registry.services import connect
+from skillsync.sources.registry.transport import Transport
 from skillsync.sources.spec import (
     LATEST,
     VERTEX,
@@ -26,7 +27,6 @@ from skillsync.sources.spec import (
     check_id,
     parse_resource,
 )
-from skillsync.sources.transport import Transport
 from skillsync.visible import visible
 
 if TYPE_CHECKING:

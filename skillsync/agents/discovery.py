@@ -11,8 +11,8 @@ from skillsync.content.frontmatter import has_front_matter
 from skillsync.content.limits import KIB, MAX_DEPTH
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.project.manifest import MANIFEST_FILE
-from skillsync.project.project import STAGING_PREFIX, read_manifest, resolve_targets
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.workspace.project import STAGING_PREFIX, read_manifest, resolve_targets
 
 _USUAL_FOLDERS = (".skills", ".agents/skills", ".claude/skills")
 _PARTS_OF_A_SKILL = ("references", "scripts", "assets")

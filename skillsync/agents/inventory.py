@@ -9,13 +9,13 @@ from skillsync.agents.document import SkillDocument
 from skillsync.agents.index import BrokenSkill
 from skillsync.content.folder import read_folder
 from skillsync.content.frontmatter import Notice, read_front_matter
+from skillsync.content.installed import as_comparable, inspect
 from skillsync.content.paths import RECEIPT_FILE, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
-from skillsync.project.installed import as_comparable, inspect
-from skillsync.project.lockfile import Entry
-from skillsync.project.project import Project
-from skillsync.project.receipt import parse_receipt
+from skillsync.formats.lockfile import Entry
+from skillsync.formats.receipt import parse_receipt
+from skillsync.workspace.project import Project
 
 _WITHIN_THE_SPEC = ("files-dropped",)
 

@@ -9,8 +9,8 @@ from skillsync.agents.client import SkillRegistryClient
 from skillsync.agents.document import SkillDocument
 from skillsync.agents.index import BrokenSkill, SkillIndex, as_list
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, raise_together
-from skillsync.sources.parallel import as_ready
-from skillsync.sources.registry import check_search
+from skillsync.parallel import as_ready
+from skillsync.sources.registry.api import check_search
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ class SkillSearchTool:
 
     def for_adk(self) -> "BaseTool":
         """A google-adk tool that leaves the event loop free, and shows errors to the model."""
-        return cast("BaseTool", _adk().SearchTool(self))
+        tool = _adk().SearchTool(self, self.name, self.description, self.parameters_schema)
+        return cast("BaseTool", tool)
 
 
 def adk_skill_registry(

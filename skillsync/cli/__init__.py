@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from skillsync.cli.console import console
-from skillsync.errors import SkillsyncError
-
-INTERRUPTED = 130
+from skillsync.errors import INTERRUPTED, SkillsyncError
 
 
 def main() -> NoReturn:

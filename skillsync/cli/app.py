@@ -9,9 +9,8 @@ import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from skillsync import __version__
-from skillsync.cli import INTERRUPTED
 from skillsync.cli.console import console
-from skillsync.errors import UsageError
+from skillsync.errors import INTERRUPTED, UsageError
 
 COMMANDS = {
     "init": "declare:init",

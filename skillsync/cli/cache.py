@@ -6,7 +6,7 @@ from typer import Argument
 
 from skillsync.cli.console import console
 from skillsync.errors import count
-from skillsync.project.cache import Cache
+from skillsync.store.cache import Cache
 
 
 def cache(action: Annotated[Literal["dir", "clean"], Argument(show_default=False)]) -> None:

@@ -12,20 +12,20 @@ from typer import Argument, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.summary import show_lock_changes, show_steps
+from skillsync.commands import declare
+from skillsync.commands.candidates import Choice, find_candidates
+from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx_lock
+from skillsync.commands.session import Options, open_session
 from skillsync.errors import CheckError, UsageError, count
-from skillsync.project import declare
-from skillsync.project.candidates import Choice, find_candidates
-from skillsync.project.exclusive import exclusive
-from skillsync.project.manifest import MANIFEST_FILE, parse_manifest
-from skillsync.project.manifest_edit import new_manifest
-from skillsync.project.npx import NPX_LOCK_FILE, import_npx_lock
-from skillsync.project.project import find_root, load_project, require_root, resolve_targets
-from skillsync.project.registries import RegistryFlags
-from skillsync.project.session import Options, open_session
-from skillsync.project.transaction import Transaction
+from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
+from skillsync.formats.manifest_edit import new_manifest
+from skillsync.install.transaction import Transaction
+from skillsync.resolve.registries import RegistryFlags
 from skillsync.review.compare import compare
 from skillsync.review.text import short_form
 from skillsync.sources.spec import VERTEX, Registry
+from skillsync.workspace.exclusive import exclusive
+from skillsync.workspace.project import find_root, load_project, require_root, resolve_targets
 
 
 def init(

@@ -7,15 +7,15 @@ from typer import Argument, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.commands.session import Options, open_session
 from skillsync.errors import UsageError
-from skillsync.project.project import load_project, require_root
-from skillsync.project.session import Options, open_session
 from skillsync.review.as_json import review_json
 from skillsync.review.build import review_project
 from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, render_markdown
 from skillsync.review.model import Level
 from skillsync.review.text import long_form
+from skillsync.workspace.project import load_project, require_root
 
 
 def diff(

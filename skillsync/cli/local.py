@@ -15,9 +15,9 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import CheckError, UsageError, count, raise_together
-from skillsync.project.manifest import MANIFEST_FILE
-from skillsync.project.project import find_root, nearby_project
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.visible import one_line
+from skillsync.workspace.project import find_root, nearby_project
 
 Place = Annotated[
     str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")

@@ -9,10 +9,16 @@ from typer import Argument, Exit, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.summary import show_lock_changes
+from skillsync.commands.session import Options, Session, open_session
 from skillsync.errors import UsageError, count
-from skillsync.project.conflicts import merge_conflicted
-from skillsync.project.lockfile import LOCK_FILE, Lock
-from skillsync.project.project import (
+from skillsync.formats.lockfile import LOCK_FILE, Lock
+from skillsync.resolve.conflicts import merge_conflicted
+from skillsync.resolve.stale import require_fresh
+from skillsync.review.as_json import entry_json
+from skillsync.review.compare import compare
+from skillsync.review.model import SkillChange
+from skillsync.review.text import short_form
+from skillsync.workspace.project import (
     Project,
     load_project,
     read_lock_text,
@@ -20,12 +26,6 @@ from skillsync.project.project import (
     require_root,
     resolve_targets,
 )
-from skillsync.project.session import Options, Session, open_session
-from skillsync.project.status import require_fresh
-from skillsync.review.as_json import entry_json
-from skillsync.review.compare import compare
-from skillsync.review.model import SkillChange
-from skillsync.review.text import short_form
 
 Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", show_default=False)]
 
@@ -61,7 +61,7 @@ def lock(
         except UsageError as error:
             if error.code != "conflict":
                 raise
-            merged = merge_conflicted(run, manifest, read_lock_text(root) or "", keep)
+            merged = merge_conflicted(root, console, manifest, read_lock_text(root) or "", keep)
             loaded = Project(root, manifest, resolve_targets(root, manifest), merged, False)
             verb = "Merged both sides and locked"
         outcome = run.sync(loaded, run.resolver.relock(loaded), triage=lambda step: None)

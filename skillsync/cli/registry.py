@@ -8,15 +8,15 @@ from typer import Argument, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.project.plan import Action
-from skillsync.project.project import find_root, nearby_project
-from skillsync.project.pull import pull as pull_skill
-from skillsync.project.registries import RegistryFlags, choose_registry, registry_want
-from skillsync.project.session import Options, open_session
+from skillsync.commands.pull import pull as pull_skill
+from skillsync.commands.session import Options, open_session
+from skillsync.install.plan import Action
+from skillsync.resolve.registries import RegistryFlags, choose_registry, registry_want
 from skillsync.sources.batch import Sources
-from skillsync.sources.registry import check_search, timestamp
+from skillsync.sources.registry.api import check_search, timestamp
 from skillsync.sources.spec import RegistrySource
 from skillsync.visible import one_line
+from skillsync.workspace.project import find_root, nearby_project
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from skillsync.cli.console import console
 from skillsync.errors import count, raise_together
-from skillsync.project.project import load_project, read_manifest, require_root
-from skillsync.project.status import is_settled, require_fresh
+from skillsync.install.plan import Action, plan
+from skillsync.reporter import Reporter
+from skillsync.resolve.stale import require_fresh, stale_entries
+from skillsync.workspace.project import Project, load_project, read_manifest, require_root
 
 
 def restore(
@@ -30,7 +32,7 @@ def restore(
             return
 
     from skillsync.cli.summary import show_steps
-    from skillsync.project.session import Options, open_session
+    from skillsync.commands.session import Options, open_session
 
     with open_session(root, console, Options("install", endpoint, offline, force, dry_run)) as run:
         loaded = load_project(root, read_manifest(root, project, location))
@@ -40,3 +42,15 @@ def restore(
         raise_together(run.resolver.false_refs(lock).values())  # of installed skills too
         outcome = run.sync(loaded, lock)
     show_steps(outcome, dry_run=dry_run)
+
+
+def is_settled(project: Project, reporter: Reporter) -> bool:
+    """Whether an install has nothing to do."""
+    return (
+        project.has_lock
+        and not project.was_interrupted
+        and project.lock.keys() == project.manifest.skills.keys()
+        and not any(entry.ref_misleads for entry in project.lock.values())
+        and all(step.action is Action.KEEP for step in plan(project.targets, project.lock))
+        and not stale_entries(project, reporter)
+    )

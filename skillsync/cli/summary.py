@@ -1,10 +1,10 @@
 """What a command that changed the project says of it."""
 
 from skillsync.cli.console import console
+from skillsync.commands.session import Outcome
 from skillsync.errors import count
-from skillsync.project.lockfile import LOCK_FILE, Lock
-from skillsync.project.plan import Action
-from skillsync.project.session import Outcome
+from skillsync.formats.lockfile import LOCK_FILE, Lock
+from skillsync.install.plan import Action
 from skillsync.review.model import short_revision
 
 

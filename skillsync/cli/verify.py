@@ -9,9 +9,9 @@ from typer import Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.errors import CheckError, SkillsyncError, UsageError, count, raise_together
-from skillsync.project.lockfile import Lock
-from skillsync.project.project import Project, load_project, require_root
-from skillsync.project.verify import Problem, verify_disk, verify_refs
+from skillsync.formats.lockfile import Lock
+from skillsync.install.audit import Problem, verify_disk, verify_refs
+from skillsync.workspace.project import Project, load_project, require_root
 
 _INSTALL = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
@@ -49,7 +49,7 @@ def verify(
     found = list(verify_disk(project, console, strict=strict))
     proved: Lock = {}
     if remote:
-        from skillsync.project.session import Options, open_session
+        from skillsync.commands.session import Options, open_session
 
         proved = _changed_since(project, since)
         with open_session(project.root, console, Options(endpoint=endpoint), writes=False) as run:

@@ -26,7 +26,7 @@ from skillsync.content.frontmatter import FrontMatter, read_front_matter
 from skillsync.content.paths import is_folder_name, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError
-from skillsync.sources.local import ARCHIVE_SUFFIXES
+from skillsync.sources.path.files import ARCHIVE_SUFFIXES
 
 _DAY_ZERO = date(2025, 12, 31)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillsync.project.lockfile import Entry
+from skillsync.formats.lockfile import Entry
 from skillsync.review.model import CAVEAT, FileChange, Finding, Review, SkillChange
 
 

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from skillsync.content.limits import MAX_UNPACKED
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
-from skillsync.project.checkout import checkout_root
-from skillsync.project.lockfile import LOCK_FILE, MAX_LOCK, Lock, parse_lock
-from skillsync.project.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
-from skillsync.project.toml_text import decode
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Lock, parse_lock
+from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
+from skillsync.formats.toml_text import decode
+from skillsync.git.command import Git, GitFailed
+from skillsync.git.objects import Leaf, Objects
 from skillsync.reporter import Reporter
-from skillsync.sources.git.command import Git, GitFailed
-from skillsync.sources.git.objects import Leaf, Objects
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.spec import PathSource
+from skillsync.workspace.checkout import checkout_root
 
 
 @dataclass(frozen=True)

@@ -6,23 +6,23 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from skillsync.content.frontmatter import read_front_matter
+from skillsync.content.installed import inspect
 from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import ContentError, UsageError, suggestion
-from skillsync.project.installed import inspect
-from skillsync.project.installer import ATTRIBUTES_FILE
-from skillsync.project.manifest import MANIFEST_FILE
-from skillsync.project.project import Project
-from skillsync.project.reach import Reached, agent_folders, walk
-from skillsync.project.resolver import Resolver
-from skillsync.project.shadows import find_shadows
-from skillsync.project.status import stale_entries
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.install.installer import ATTRIBUTES_FILE
+from skillsync.install.reach import Reached, agent_folders, walk
+from skillsync.install.shadows import find_shadows
 from skillsync.reporter import Reporter
+from skillsync.resolve.resolver import Resolver
+from skillsync.resolve.stale import stale_entries
 from skillsync.review.base import Base, read_base
 from skillsync.review.compare import changed_names, compare
 from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.repeats import fold_repeats
 from skillsync.review.unlocked import review_unlocked
 from skillsync.review.worktree import Worktree, read_worktree
+from skillsync.workspace.project import Project
 
 
 def review_project(

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import ContentError, SkillsyncError, some
-from skillsync.project.lockfile import Entry, Lock
-from skillsync.project.project import Target
-from skillsync.project.resolver import Resolver
+from skillsync.formats.lockfile import Entry, Lock
+from skillsync.resolve.resolver import Resolver
 from skillsync.review.base import Base
 from skillsync.review.files import file_changes
 from skillsync.review.findings import find, find_renames
 from skillsync.review.model import FALSE_PIN, TOO_LARGE, Finding, SkillChange
 from skillsync.review.side import NOTHING, Blob, Side
+from skillsync.workspace.project import Target
 
 _Content = Mapping[str, Blob] | SkillsyncError
 

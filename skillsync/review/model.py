@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import count, some
-from skillsync.project.lockfile import Entry
+from skillsync.formats.lockfile import Entry
 from skillsync.sources.git.pages import compare_page
 from skillsync.sources.spec import GitSource
 

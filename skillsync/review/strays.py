@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from skillsync.content.installed import hash_file
 from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
-from skillsync.project.installed import hash_file
-from skillsync.project.installer import ATTRIBUTES, ATTRIBUTES_FILE
-from skillsync.project.lockfile import Lock
-from skillsync.project.project import Project
-from skillsync.project.reach import AGENT_FOLDERS, Reached, relative_label
-from skillsync.project.receipt import render_receipt
+from skillsync.formats.lockfile import Lock
+from skillsync.formats.receipt import render_receipt
+from skillsync.install.installer import ATTRIBUTES, ATTRIBUTES_FILE
+from skillsync.install.reach import AGENT_FOLDERS, Reached, relative_label
 from skillsync.review.base import Base
 from skillsync.review.worktree import Worktree
+from skillsync.workspace.project import Project
 
 
 class Stray(NamedTuple):

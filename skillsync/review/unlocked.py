@@ -12,19 +12,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillsync.content.folder import keeps_modes
+from skillsync.content.installed import hash_file
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import some
-from skillsync.project.installed import hash_file
-from skillsync.project.project import Project
-from skillsync.project.reach import Reached, skill_folders
+from skillsync.git.objects import EXECUTABLE, LINK
+from skillsync.install.reach import Reached, skill_folders
 from skillsync.review.base import Base
 from skillsync.review.compare import compare_sides
 from skillsync.review.model import Finding, SkillChange
 from skillsync.review.side import NOTHING, Blob, Side
 from skillsync.review.strays import Stray, find_strays
 from skillsync.review.worktree import Worktree
-from skillsync.sources.git.objects import EXECUTABLE, LINK
+from skillsync.workspace.project import Project
 
 _UNCHANGED = "unchanged"  # in place of a hash, on both sides
 _LINK = " (link)"  # ends the path of a link; what it leads to has the plain path

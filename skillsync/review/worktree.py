@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.sources.git.command import Git
-from skillsync.sources.git.objects import SUBMODULE, Leaf, Objects
+from skillsync.git.command import Git
+from skillsync.git.objects import SUBMODULE, Leaf, Objects
 
 _ABSENT = "000000"
 

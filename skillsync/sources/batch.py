@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 from skillsync.content.folder import discard
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError, SourceError
+from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
-from skillsync.sources.local import read_local
-from skillsync.sources.parallel import as_ready
+from skillsync.sources.path.files import read_local
 from skillsync.sources.spec import (
     Fetched,
     GitPin,
@@ -24,8 +24,8 @@ from skillsync.sources.spec import (
 
 if TYPE_CHECKING:  # each kind of source is imported only when a skill needs it
     from skillsync.sources.git.remote import Remote
-    from skillsync.sources.registry import RegistryApi
-    from skillsync.sources.transport import Transport
+    from skillsync.sources.registry.api import RegistryApi
+    from skillsync.sources.registry.transport import Transport
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
@@ -105,7 +105,7 @@ class Sources(ExitStack):
         return not self.is_ref_name(url, ref) and bool(self.remote(url).commits_starting_with(ref))
 
     def registry(self, registry: Registry) -> "RegistryApi":
-        from skillsync.sources.services import connect
+        from skillsync.sources.registry.services import connect
 
         if registry not in self._apis:
             self._apis[registry] = connect(registry, self._transport)
@@ -165,8 +165,12 @@ class Sources(ExitStack):
 
     @cached_property
     def _transport(self) -> "Transport":
-        from skillsync.sources.endpoint import choose_endpoint, endpoint_settings, timeout_setting
-        from skillsync.sources.transport import Transport
+        from skillsync.sources.registry.endpoint import (
+            choose_endpoint,
+            endpoint_settings,
+            timeout_setting,
+        )
+        from skillsync.sources.registry.transport import Transport
 
         endpoint = choose_endpoint(*endpoint_settings(self._endpoint))
         transport = Transport(endpoint, self._reporter, timeout_setting())

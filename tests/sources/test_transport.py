@@ -13,10 +13,10 @@ from skillsync.emulator.routes import Reply, error_reply
 from skillsync.emulator.server import Emulator, Handler
 from skillsync.errors import SourceError
 from skillsync.reporter import Reporter
-from skillsync.sources.endpoint import Endpoint
-from skillsync.sources.services import connect
+from skillsync.sources.registry.endpoint import Endpoint
+from skillsync.sources.registry.services import connect
+from skillsync.sources.registry.transport import Transport
 from skillsync.sources.spec import Registry
-from skillsync.sources.transport import Transport
 from tests.support.registry import serving
 from tests.support.skills import skill
 

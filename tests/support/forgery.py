@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import replace
 
 from skillsync.content.listing import Listing
-from skillsync.project.lockfile import parse_lock, render_lock
-from skillsync.project.receipt import render_receipt
+from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.formats.receipt import render_receipt
 from tests.support.skills import Script, under
 
 

@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 
 from skillsync.errors import NotFoundError, SourceError, suggestion
+from skillsync.git.command import REMOTE, Git, GitFailed
+from skillsync.git.objects import Objects, lines
 from skillsync.reporter import Reporter
-from skillsync.sources.git.command import REMOTE, Git, GitFailed
-from skillsync.sources.git.objects import Objects, lines
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.spec import is_commit_id, may_be_commit_id
 

@@ -13,7 +13,7 @@ from skillsync.content.limits import KIB, MIB, check_depth, check_totals
 from skillsync.content.paths import installed_path, is_dropped, is_skill_file
 from skillsync.content.tree import File, Tree, Unchecked
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError
-from skillsync.sources.git.objects import EXECUTABLE, LINK, SUBMODULE, Leaf, Objects
+from skillsync.git.objects import EXECUTABLE, LINK, SUBMODULE, Leaf, Objects
 
 Folder: TypeAlias = "dict[str, Leaf | Folder]"
 

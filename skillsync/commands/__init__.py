@@ -1,0 +1,1 @@
+"""One function for each use case. None of them prints or exits."""

@@ -1,0 +1,142 @@
+"""`skills.toml`: what a project asks for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from skillsync.content.limits import MIB
+from skillsync.content.paths import fold, is_folder_name
+from skillsync.errors import UsageError, raise_together, suggestion
+from skillsync.formats import toml_text
+from skillsync.sources.spec import (
+    HEAD,
+    LATEST,
+    VERTEX,
+    Registry,
+    RegistrySource,
+    Want,
+    check_id,
+    check_ref,
+    git_source,
+    path_source,
+    refuse_credentials,
+)
+
+MANIFEST_FILE = "skills.toml"
+MAX_MANIFEST = MIB
+DEFAULT_REGISTRY = "default"
+DEFAULT_TARGETS = (".skills",)
+
+_KEYS = {
+    "git": ("git", "path", "ref"),
+    "path": ("path",),
+    "registry": ("registry", "id", "revision"),
+}
+_ALL_KEYS = ("registry", "id", "revision", "git", "path", "ref")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    text: str
+    targets: tuple[str, ...]
+    registries: Mapping[str, Registry]
+    skills: Mapping[str, Want]
+
+
+def parse_manifest(text: str, project: str | None = None, location: str | None = None) -> Manifest:
+    """`project` and `location` override those of the default registry."""
+    hint = "resolve them by hand, then run `skillsync lock`"
+    data = toml_text.parse(text, MANIFEST_FILE, hint)
+    toml_text.table(data, MANIFEST_FILE, ("targets", "registries", "skills"))
+    targets = toml_text.strings(data.get("targets", [*DEFAULT_TARGETS]), _where("`targets`"))
+    if not targets:
+        raise UsageError(_where("`targets` is empty"), hint='the default is [".skills"]')
+
+    registries = {DEFAULT_REGISTRY: Registry()}
+    for name, value in toml_text.table(data.get("registries", {}), _where("`registries`")).items():
+        registries[name] = _registry(name, value)
+    default = registries[DEFAULT_REGISTRY]
+    registries[DEFAULT_REGISTRY] = Registry(
+        default.service, project or default.project, location or default.location
+    )
+
+    skills, errors = {}, []
+    folded: dict[str, str] = {}
+    for name, value in toml_text.table(data.get("skills", {}), _where("`skills`")).items():
+        try:
+            check_name(name)
+            if (twin := folded.setdefault(fold(name), name)) != name:
+                raise UsageError(f"`{twin}` and `{name}` are one folder on macOS and Windows")
+            skills[name] = _want(name, value, registries)
+        except UsageError as error:
+            errors.append(UsageError(_where(f"{name}: {error.message}"), hint=error.hint))
+    raise_together(errors)
+    return Manifest(text, tuple(t.replace("\\", "/") for t in targets), registries, skills)
+
+
+def check_name(name: str) -> str:
+    if not is_folder_name(name):
+        raise UsageError(
+            f"`{name}` cannot be a skill's folder name",
+            hint="use one name that every system can create and that does not start with a dot",
+        )
+    return name
+
+
+def _where(problem: str) -> str:
+    return f"{MANIFEST_FILE}: {problem}"
+
+
+def _registry(name: str, value: object) -> Registry:
+    try:
+        fields = toml_text.table(value, "it", ("service", "project", "location"))
+        service = _text(fields, "service", VERTEX)
+        return Registry(service, _text(fields, "project"), _text(fields, "location"))
+    except UsageError as error:
+        raise UsageError(_where(f"registry {name}: {error.message}"), hint=error.hint) from None
+
+
+def _want(name: str, value: object, registries: Mapping[str, Registry]) -> Want:
+    if name == "targets" and isinstance(value, list):
+        raise UsageError("a skill cannot be a list", hint="put `targets` above every [table]")
+    fields = value if isinstance(value, dict) else {"revision": value}
+    if any(isinstance(inner, dict) for inner in fields.values()):
+        raise UsageError("its value is a nested table", hint="quote a name that holds a dot")
+    try:
+        toml_text.table(fields, "it", _ALL_KEYS)
+    except UsageError as error:
+        if len(fields) == 1 and not suggestion(min(fields), _ALL_KEYS):  # `a.b = "latest"`
+            error.hint += "; quote a name that holds a dot"
+        raise
+    kind = "git" if "git" in fields else "path" if "path" in fields else "registry"
+    if stray := sorted(fields.keys() - _KEYS[kind]):
+        raise UsageError(
+            f"`{stray[0]}` does not apply to a {kind} source",
+            hint=f"a {kind} source takes {', '.join(_KEYS[kind])}",
+        )
+    if kind == "git":
+        source = git_source(_text(fields, "git"), _text(fields, "path", "."))
+        return Want(source, check_ref(_text(fields, "ref", HEAD)))
+    if kind == "path":
+        return Want(path_source(_text(fields, "path")))
+
+    registry = _text(fields, "registry", DEFAULT_REGISTRY)
+    if registry not in registries:
+        hint = suggestion(registry, registries) or f"add a [registries.{registry}] table"
+        raise UsageError(f"there is no registry `{registry}`", hint=hint)
+    revision = _text(fields, "revision", LATEST)
+    refuse_credentials(revision)
+    if "/" in revision:
+        raise UsageError(
+            f"`{revision}` is not a revision",
+            hint='for another source, write { git = "..." } or { path = "..." }',
+        )
+    skill = RegistrySource(registries[registry], _text(fields, "id", name))
+    return Want(skill, check_id(revision, "revision"))
+
+
+def _text(fields: Mapping[str, Any], key: str, default: str = "") -> str:
+    value = fields.get(key, default)
+    if type(value) is not str and not (type(value) is int and value.bit_length() < 256):
+        raise UsageError(f"`{key}` must be a string", hint="put it in quotes")
+    return str(value)

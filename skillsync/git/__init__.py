@@ -1,0 +1,1 @@
+"""Runs the system's git and reads its objects. It knows nothing of skills."""

@@ -1,0 +1,1 @@
+"""What is in the targets, what they need, and changing them all together."""

@@ -1,0 +1,94 @@
+"""Checks that the manifest, the lock and the disk agree."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from skillsync.content.installed import as_comparable
+from skillsync.errors import ContentError, SkillsyncError
+from skillsync.formats.lockfile import LOCK_FILE, Entry, misleading_ref
+from skillsync.formats.receipt import unhashed_paths
+from skillsync.install.plan import Action, Step, plan
+from skillsync.install.shadows import find_shadows
+from skillsync.reporter import Reporter
+from skillsync.resolve.stale import stale_entries
+from skillsync.store.copies import check_rules
+from skillsync.workspace.project import Project
+
+
+class Problem(NamedTuple):
+    kind: str
+    skill: str
+    folder: str = ""
+    path: str = ""
+    message: str = ""
+
+
+def verify_disk(
+    project: Project, reporter: Reporter, *, strict: bool = False
+) -> Iterator[Problem | SkillsyncError]:
+    """With `strict`, what could reach an agent unhashed is a problem, not only a message."""
+    if not project.has_lock:
+        yield Problem("stale", "", message=f"there is no {LOCK_FILE}")
+    for name, why in stale_entries(project, reporter).items():
+        yield Problem("stale", name, message=f"{name} {why}")
+
+    own_names = {}
+    for step in plan(project.targets, project.lock):
+        entry = project.lock.get(step.name)
+        if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
+            try:
+                own_names[step.name] = check_rules(step.path, step.found, entry)
+            except ContentError as error:
+                yield error.about(step.name)
+            yield from _unhashed(step, entry, reporter, strict=strict)
+        else:
+            yield from _differences(step, entry)
+    yield from _shadows(project, own_names, reporter, strict=strict)
+
+
+def verify_refs(project: Project) -> Iterator[SkillsyncError]:
+    """What can be said of `requested` without asking a repository."""
+    for name, entry in project.lock.items():
+        if entry.ref_misleads:
+            yield misleading_ref(entry).about(name)
+
+
+def _unhashed(step: Step, entry: Entry, reporter: Reporter, *, strict: bool) -> Iterator[Problem]:
+    assert step.found
+    if strict:
+        message = f"{step.label} holds files that the lock does not cover"
+        for path in unhashed_paths(step.name, entry, step.found):
+            yield Problem("unhashed", step.name, step.label, path, message)
+    elif any("__pycache__" in path for path in step.found.unhashed):
+        reporter.note(f"{step.label} holds Python bytecode, which the lock does not cover")
+
+
+def _shadows(
+    project: Project, own_names: Mapping[str, str], reporter: Reporter, *, strict: bool
+) -> Iterator[Problem]:
+    for shadow in find_shadows(project, own_names):
+        if shadow.problem:
+            kind, message = "unchecked", f"{shadow.label} {shadow.problem}"
+        else:
+            kind = "shadow"
+            message = f"{shadow.label} can reach an agent in place of the locked `{shadow.skill}`"
+        if strict:
+            yield Problem(kind, shadow.skill, shadow.label, message=message)
+        elif shadow.problem:
+            reporter.note(f"not checked: {message}")
+        else:
+            reporter.warn(message)
+
+
+def _differences(step: Step, entry: Entry | None) -> Iterator[Problem]:
+    name, label = step.name, step.label
+    if entry is None:
+        yield Problem("undeclared", name, label, message=f"{label} is no longer in the lock")
+    elif step.found is None:
+        yield Problem("absent", name, label, message=f"{label} is not installed")
+    elif not step.found.is_folder:
+        yield Problem("absent", name, label, message=f"{label} is a link or file, not a folder")
+    else:
+        actual = as_comparable(step.found.listing, entry.listing, step.target.path)
+        for kind, path in entry.listing.differences(actual):
+            yield Problem(kind, name, label, path, f"{label} differs from the lock")

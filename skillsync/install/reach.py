@@ -1,0 +1,171 @@
+"""Everything that an agent can reach in a project, whether or not the lock knows of it."""
+
+import os
+import stat
+from collections import deque
+from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from skillsync.content.paths import fold, is_skill_file
+from skillsync.workspace.checkout import checkout_root
+from skillsync.workspace.project import Project
+
+# Where coding agents look for a project's skills, whatever the manifest's targets are.
+AGENT_FOLDERS = (
+    ".skills",
+    ".agents/skills",
+    ".claude/skills",
+    ".codex/skills",
+    ".cursor/skills",
+    ".gemini/skills",
+    ".github/skills",
+    ".kiro/skills",
+    ".opencode/skills",
+    ".windsurf/skills",
+)
+_MOST_REPEATED = 2_000  # entries of folders that several new links lead to, as links multiply
+
+
+class Reached(NamedTuple):
+    """A file, link or folder below one of the folders that agents read."""
+
+    kind: Literal["file", "folder", "link", "unreadable"]
+    folder: str  # the agent's folder, from the project's root
+    parts: tuple[str, ...]  # the path in that folder, as the agent sees it
+    place: Path  # where it really is
+    links: frozenset[Path] = frozenset()  # every link on the way to it
+    problem: str = ""  # why it is unreadable
+
+    @property
+    def label(self) -> str:
+        return "/".join((self.folder, *self.parts))
+
+
+def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
+    """The targets, the agents' own folders and `others` that exist, in every spelling on disk.
+
+    Linux keeps `.Claude/skills` apart from `.claude/skills`, but a checkout on macOS does not.
+    Where the way to one ends in something that another checkout may fill, that is given instead.
+    """
+    root, boundary = project.root, _boundary(project.root)
+    found: list[Path] = []
+    for label in (*project.manifest.targets, *AGENT_FOLDERS, *others):
+        places = [root]
+        for part in Path(relative_label(root, label)).parts:
+            found += [place for place in places if _is_blind_end(place, boundary)]
+            places = [match for place in places for match in _spellings(place, part)]
+        found += places
+    # A label with `..` after a link leads elsewhere than it reads.
+    real = set(map(os.path.realpath, found))
+    found += [x.path for x in project.targets if x.path.is_dir() and str(x.path) not in real]
+    return list(dict.fromkeys(place.relative_to(root).as_posix() for place in found))
+
+
+def relative_label(root: Path, label: str) -> str:
+    return Path(os.path.relpath(root / label, root)).as_posix()
+
+
+def _spellings(folder: Path, name: str) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    return [folder / found for found in sorted(os.listdir(folder)) if fold(found) == fold(name)]
+
+
+def _is_blind_end(place: Path, boundary: Path) -> bool:
+    """A link that cannot be followed, or an empty folder, as a submodule leaves."""
+    if not (place.exists() and Path(os.path.realpath(place)).is_relative_to(boundary)):
+        return True
+    return place.is_dir() and not os.listdir(place)
+
+
+def _boundary(root: Path) -> Path:
+    return checkout_root(root) or root
+
+
+def walk(
+    root: Path, folders: Iterable[str], skip: Container[Path] = (), new_links: Container[Path] = ()
+) -> Iterator[Reached]:
+    """Follow links as agents do, but not out of the repository, nor into the places in `skip`.
+
+    A link is yielded, and later what it leads to. Each folder is entered once, under its own
+    name if it has one, and once more through each of `new_links`.
+    """
+    boundary = _boundary(root)
+    pending: deque[Reached] = deque()
+    for label in folders:
+        place = root / label
+        if (real := Path(os.path.realpath(place))) == place:
+            pending.appendleft(Reached("folder", label, (), real))
+        else:
+            pending.append(_follow(Reached("link", label, (), place), boundary))
+
+    routes: dict[Path, set[frozenset[Path]]] = {}
+    repeated = 0
+    while pending:
+        item = pending.popleft()
+        yield item
+        if item.kind != "folder" or item.place in skip:
+            continue
+        route = frozenset(link for link in item.links if link in new_links)
+        taken = routes.setdefault(item.place, set())
+        if route in taken:
+            continue
+        is_a_repeat = bool(route) and any(taken)
+        taken.add(route)
+        if is_a_repeat and repeated > _MOST_REPEATED:
+            yield item._replace(kind="unreadable", problem="is behind too many new links")
+            continue
+        try:
+            children = list(_children(item))
+        except OSError as error:
+            yield item._replace(kind="unreadable", problem=f"cannot be read: {error.strerror}")
+            continue
+        repeated += len(children) if is_a_repeat else 0
+        pending.extendleft(reversed(children))
+        pending.extend(_follow(child, boundary) for child in children if child.kind == "link")
+
+
+def skill_folders(reached: Iterable[Reached]) -> set[tuple[str, ...]]:
+    """The agent's folder and the parts of each folder that has a `SKILL.md`."""
+    return {(x.folder, *x.parts[:-1]) for x in reached if x.parts and is_skill_file(x.parts[-1])}
+
+
+def _children(folder: Reached) -> Iterator[Reached]:
+    for entry in sorted(os.scandir(folder.place), key=lambda entry: entry.name):
+        child = folder._replace(parts=(*folder.parts, entry.name), place=Path(entry.path))
+        if entry.is_symlink():
+            yield child._replace(kind="link")
+        elif entry.is_file():
+            yield child._replace(kind="file")
+        elif entry.is_dir() and entry.name != ".git":
+            yield child
+
+
+def _follow(link: Reached, boundary: Path) -> Reached:
+    real = Path(os.path.realpath(link.place))
+    item = link._replace(place=real, links=link.links | _links_on_the_way(link.place))
+    if not real.is_relative_to(boundary):
+        return item._replace(kind="unreadable", problem="is a link that leaves the repository")
+    try:
+        mode = real.stat().st_mode
+    except OSError:
+        return item._replace(kind="unreadable", problem="is a link that leads nowhere")
+    if stat.S_ISDIR(mode):
+        return item._replace(kind="folder")
+    if stat.S_ISREG(mode):
+        return item._replace(kind="file")
+    return item._replace(kind="unreadable", problem="is a link to a device, pipe or socket")
+
+
+def _links_on_the_way(path: Path) -> set[Path]:
+    links: set[Path] = set()
+    pending = [path]
+    while pending:
+        current = pending.pop()
+        for step in filter(os.path.islink, (current, *current.parents)):
+            link = Path(os.path.realpath(step.parent), step.name)
+            if link not in links:
+                links.add(link)
+                pending.append(link.parent / os.readlink(link))
+    return links

@@ -1,1 +1,0 @@
-"""A manifest, its lock, and the folders that they describe."""

@@ -1,0 +1,1 @@
+"""A manifest and a lock to a new lock."""

@@ -1,0 +1,1 @@
+"""Google's two registries: the Vertex AI Skill Registry and Agent Registry."""

@@ -1,0 +1,63 @@
+"""Agent Registry (v1). "latest" is the skill's default revision; content is a media download."""
+
+from itertools import islice
+
+from skillsync.content.limits import check_zip_size
+from skillsync.errors import NotFoundError
+from skillsync.sources.registry.api import (
+    RegistryApi,
+    SkillInfo,
+    is_active,
+    last_segment,
+    require_active,
+    skill_info,
+    state_of,
+    text,
+)
+from skillsync.sources.spec import Fetched
+
+
+class AgentRegistryApi(RegistryApi):
+    api = "agentregistry.googleapis.com"
+    role = "roles/agentregistry.viewer"
+
+    def _base_url(self) -> str:
+        return f"{self._transport.origin or f'https://{self.api}'}/v1"
+
+    def _where_to_look(self) -> str:
+        return "check the id, project and location (global, us, eu or a region)"
+
+    def _search(self, query: str, top_k: int) -> list[SkillInfo]:
+        for kind in ("SEMANTIC", "KEYWORD"):  # semantic search is empty in some locations
+            asked = {"searchString": query, "searchType": kind, "filter": "state=ACTIVE"}
+            url = f"{self._url()}:search"
+            hits = self._pages(url, "skills", "the registry", {**asked, "pageSize": top_k})
+            if found := [skill_info(hit) for hit in islice(hits, top_k)]:
+                return found
+        return []
+
+    def _fetch_latest(self, skill: str) -> Fetched:
+        reply = self._get(skill)
+        state = state_of(reply)
+        if state == "DEPRECATED":
+            self._transport.reporter.warn(f"{skill}: its publisher has deprecated it")
+        elif not is_active(state):
+            raise NotFoundError(f"`{skill}` is {state}, not ACTIVE", hint="ask its publisher")
+        if not text(reply, "defaultRevision"):
+            raise NotFoundError(
+                f"`{skill}` has no default revision",
+                hint=f"choose one from `skillsync info {skill}`",
+            )
+        return self._fetch_revision(skill, last_segment(reply, "defaultRevision"), "")
+
+    def _fetch_revision(self, skill: str, revision: str, locked_archive: str) -> Fetched:
+        reply = self._get(skill, revision)
+        require_active(reply, skill, revision)
+        if (size := text(reply, "sizeBytes")).isdecimal():
+            check_zip_size(int(size[:20]))
+        with self._explained(f"the archive of revision {revision} of `{skill}`"):
+            archive = self._transport.get_media(self._url(skill, revision))
+        claimed = text(reply, "sha256Hash")
+        if not claimed and not locked_archive:
+            self._warn_undigested(skill)
+        return self._unpack(archive, claimed, revision, reply)

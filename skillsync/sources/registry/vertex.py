@@ -1,0 +1,108 @@
+"""The Vertex AI Skill Registry (v1beta1).
+
+A Skill does not say which revision it is, and there is no `latest` alias. So "latest" is the
+newest ACTIVE entry of the revision list, and its id, bytes and digest come from one reply.
+"""
+
+from skillsync.content.listing import digest
+from skillsync.errors import ContentError, NotFoundError, SourceError
+from skillsync.sources.registry.api import (
+    RegistryApi,
+    SkillInfo,
+    decode_base64,
+    is_active,
+    nested,
+    objects,
+    parse_digest,
+    require_active,
+    skill_info,
+    state_of,
+    text,
+)
+from skillsync.sources.registry.transport import Json, Transport
+from skillsync.sources.spec import VERTEX_REGIONS, Fetched, Registry
+
+
+class VertexApi(RegistryApi):
+    api = "aiplatform.googleapis.com"
+    role = "roles/aiplatform.viewer"
+
+    def __init__(self, registry: Registry, transport: Transport) -> None:
+        super().__init__(registry, transport)
+        if registry.location not in VERTEX_REGIONS:
+            transport.reporter.warn(
+                f"the Skill Registry is not known to be served in {registry.location}, "
+                f"only in {', '.join(VERTEX_REGIONS)}"
+            )
+
+    def _base_url(self) -> str:
+        origin = self._transport.origin or f"https://{self.registry.location}-{self.api}"
+        return f"{origin}/v1beta1"
+
+    def _where_to_look(self) -> str:
+        return (
+            "check the id, project and location: a skill lives in one region "
+            f"({', '.join(VERTEX_REGIONS)})"
+        )
+
+    def _search(self, query: str, top_k: int) -> list[SkillInfo]:
+        with self._explained("the registry"):
+            url = f"{self._url()}:retrieve"
+            reply = self._transport.get_json(url, {"query": query, "topK": top_k})
+        return [skill_info(hit, "skillName") for hit in objects(reply, "retrievedSkills")]
+
+    def _fetch_latest(self, skill: str) -> Fetched:
+        for revision in self.revisions(skill):
+            if is_active(revision.state):  # a list entry may lack its state; the revision has it
+                reply = self._get(skill, revision.id)
+                if is_active(state_of(reply)):
+                    return self._content(skill, revision.id, reply, "", newest=True)
+        raise NotFoundError(
+            f"`{skill}` has no ACTIVE revision",
+            hint=f"a new upload takes a while to validate; see `skillsync info {skill}`",
+        )
+
+    def _fetch_revision(self, skill: str, revision: str, locked_archive: str) -> Fetched:
+        reply = self._get(skill, revision)
+        require_active(reply, skill, revision)
+        return self._content(skill, revision, reply, locked_archive, newest=False)
+
+    def _content(
+        self, skill: str, revision: str, reply: Json, locked_archive: str, *, newest: bool
+    ) -> Fetched:
+        body = nested(reply, "skill")
+        claimed = text(body, "sha256")
+        if "zippedFilesystem" in body:
+            archive = self._payload(body)
+        else:
+            # The skill's own payload may stand in, given proof that it is this revision's.
+            current = self._get(skill)
+            archive = self._payload(current)
+            if expected := (parse_digest(claimed) if claimed else locked_archive):
+                proven = digest(archive) == expected
+            else:
+                proven = newest and self._newest_active(skill) == revision
+            if not proven:
+                raise SourceError(
+                    f"the registry sent no content for revision {revision}, "
+                    "and the skill's current content cannot be shown to be the same",
+                    hint="a committed or cached copy still works; `skillsync update` moves the pin",
+                )
+            claimed = text(current, "sha256") or claimed
+        if not claimed and not locked_archive:
+            self._warn_undigested(skill)
+        return self._unpack(archive, claimed, revision, reply)
+
+    def _newest_active(self, skill: str) -> str:
+        for revision in self.revisions(skill):
+            if is_active(revision.state or state_of(self._get(skill, revision.id))):
+                return revision.id
+        return ""
+
+    def _payload(self, body: Json) -> bytes:
+        try:
+            return self._transport.decode(
+                lambda: decode_base64(str(body.pop("zippedFilesystem", None) or ""))
+            )
+        except ValueError:
+            raise ContentError("the payload is not base64", code="bad-archive") from None

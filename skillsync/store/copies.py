@@ -1,0 +1,59 @@
+"""Copies of a locked skill on disk, in the cache or a target.
+
+A folder that is absent, unreadable or different is a miss, and the content is looked for
+elsewhere. One that has the locked files and breaks a content rule is no miss: the pin is false.
+"""
+
+from pathlib import Path
+
+from skillsync.content.folder import read_folder
+from skillsync.content.installed import Installed, as_comparable, inspect
+from skillsync.content.limits import check_totals
+from skillsync.content.listing import Listing
+from skillsync.content.paths import SKILL_FILE
+from skillsync.content.tree import Tree
+from skillsync.errors import ContentError
+from skillsync.formats.lockfile import Entry
+
+
+def read_copy(folder: Path, listing: Listing) -> Tree | None:
+    """The skill in a folder, if it has exactly the listed files."""
+    try:
+        tree = Tree.check(read_folder(folder))
+    except OSError:
+        return None
+    except ContentError:
+        if find_copy(folder, listing):
+            raise
+        return None
+    return tree if tree.listing.files == listing.files else None
+
+
+def find_copy(folder: Path, listing: Listing) -> Installed | None:
+    """What is in a folder, if it has exactly the listed files. They are hashed, not loaded."""
+    try:
+        found = inspect(folder)
+    except OSError:
+        return None
+    return found if found.listing.files == listing.files else None
+
+
+def check_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
+    """Whether a folder holds the entry's content, which must then pass `check_rules`."""
+    found = find_copy(folder, entry.listing)
+    if found is None:
+        return False
+    if with_modes and as_comparable(found.listing, entry.listing, folder.parent) != entry.listing:
+        return False
+    check_rules(folder, found, entry)
+    return True
+
+
+def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
+    """Apply the rules that a lock cannot show to a copy that matches it. Return its own name."""
+    from skillsync.content.frontmatter import read_front_matter
+
+    check_totals(len(found.listing.files), found.size)
+    front = read_front_matter(folder / SKILL_FILE)
+    entry.check(entry.listing, front)
+    return front.name

@@ -1,0 +1,93 @@
+import hashlib
+import re
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillsync.content.listing import Listing
+from skillsync.content.paths import is_folder_name
+from skillsync.formats.lockfile import Entry, parse_lock, render_lock
+from skillsync.sources.spec import GitSource, PathSource, Registry, RegistrySource
+from tests.support.skills import Script, skill
+
+NAMES = st.text(min_size=1, max_size=12).filter(is_folder_name)
+HASHES = st.binary(min_size=32, max_size=32).map(bytes.hex)
+TIME, DIGEST = "2026-11-02T09:14:07Z", f"sha256:{'0' * 64}"
+PINS = [
+    (RegistrySource(Registry("vertex", "p", "us-east5"), "a b"), "latest", "7", TIME, DIGEST),
+    (GitSource("git@example.com:a/b.git", "é/#x"), "fix/a", "a" * 40, TIME, ""),
+    (PathSource("../my style"), "", "", "", ""),
+]
+
+
+@st.composite
+def entries(draw):
+    files = {**draw(st.dictionaries(NAMES, HASHES, max_size=3)), "SKILL.md": draw(HASHES)}
+    listing = Listing(files, draw(st.frozensets(st.sampled_from(sorted(files)))))
+    tools = tuple(draw(st.lists(st.text(), max_size=2)))
+    return Entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
+
+
+@given(st.dictionaries(NAMES, entries(), max_size=3))
+def test_a_lock_round_trips_and_has_one_text(lock):
+    text = render_lock(lock)
+    assert parse_lock(text) == lock
+    assert parse_lock("\ufeff" + text.replace("\n", "\r\n")) == lock
+    assert render_lock(dict(reversed(lock.items()))) == text
+    assert not re.search(
+        "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\U000e0000-\U000e007f]", text
+    )
+
+
+def test_the_content_hash_is_that_of_sha256sums_output(user, registry):
+    order = ["B.txt", "SKILL.md", "a.txt", "x.md", "x/y.md", "\uff5a", "\U0001f375"]
+    files = skill(files={path: path.encode() for path in order if path != "SKILL.md"})
+    registry.publish("tea", 1, files)
+    user("add", "tea")
+    lines = "".join(f"{hashlib.sha256(files[path]).hexdigest()}  {path}\n" for path in order)
+    assert list(user.lock["tea"]["files"]) == order
+    assert user.lock["tea"]["content"] == f"sha256:{hashlib.sha256(lines.encode()).hexdigest()}"
+
+
+LIES = {
+    "description": ("Brews tea.", "Does nothing."),
+    "allowed-tools": ('["Read", "Bash"]', '["Read"]'),
+    "executable": ('executable = ["run.sh"]\n', ""),
+    "content": ('"run.sh" = "', '"other.sh" = "'),
+}
+
+
+@pytest.mark.parametrize("field", LIES)
+@pytest.mark.parametrize("state", ["installed", "cached", "cold"])
+def test_a_lock_cannot_mislead(user, registry, empty_cache, field, state):
+    files = skill(extra="allowed-tools: Read Bash\n", files={"run.sh": Script(b"")})
+    registry.publish("tea", 1, files)
+    user("add", "tea")
+    user.edit("skills.lock", *LIES[field])
+    if state != "installed":
+        shutil.rmtree(user / ".skills")
+    if state == "cold":
+        empty_cache()
+    assert f"`{field}`" in user.fails(3, "install", "--locked")
+    if state == "installed":
+        user.fails(1 if field == "executable" else 3, "verify")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("version = 2", "upgrade skillsync"),
+        ("", "is empty"),
+        ('{"version": 1, "skills": {}}', "was not written by skillsync"),
+        ("version = 1\n[skills.a]\ncommit = 'x'", "was not written by skillsync"),
+        ("version = 3\n[[skill]]\nname = 'x'", "was not written by skillsync"),
+        ("# Written by skillsync.\nversion = 1\n[skills.", "restore the lock"),
+        ("# Written by skillsync.\nversion = 1\n[skills.'../a']", "not a folder name"),
+    ],
+)
+def test_a_lock_that_we_cannot_use_is_left_alone(user, text, message):
+    user.write({"skills.toml": "", "skills.lock": text})
+    for command in ("install", "lock", "update"):
+        assert message in user.fails(2, command)
