@@ -44,6 +44,11 @@ sys.addaudithook(_refuse_other_hosts)
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
+    return isolate(tmp_path, monkeypatch)
+
+
+def isolate(tmp_path, monkeypatch):
+    """Shut out the machine's own settings, and return the new home."""
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GOOGLE_", "SKILLSYNC_", "CLOUDSDK_", "XDG_", "GITHUB_"))
         if ours or name.lower().endswith("_proxy"):
@@ -87,11 +92,15 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def registry(tmp_path, monkeypatch):
     registry = Registry(tmp_path / "registry")
-    monkeypatch.setenv("SKILLSYNC_EMULATOR_HOST", registry.host)
-    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "acme-ai")
-    monkeypatch.setenv("GOOGLE_CLOUD_LOCATION", "us-central1")
+    use_registry(registry.host, monkeypatch)
     with serving(registry.server):
         yield registry
+
+
+def use_registry(host, monkeypatch):
+    monkeypatch.setenv("SKILLSYNC_EMULATOR_HOST", host)
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "acme-ai")
+    monkeypatch.setenv("GOOGLE_CLOUD_LOCATION", "us-central1")
 
 
 @pytest.fixture
