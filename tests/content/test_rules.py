@@ -118,13 +118,10 @@ def test_an_ordinary_zip_installs(user, registry, form):
     assert user.installed("tea") == files
 
 
-@pytest.mark.parametrize("case", odd.cases("zip_cases"))
+@pytest.mark.parametrize("case", odd.ZIPS.values(), ids=odd.ZIPS)
 def test_odd_zips(user, registry, case):
     registry.publish("odd", 1, case.source)
-    if case.expect["outcome"] == "install":
-        odd.assert_installed(user, user("add", "odd"), case.expect)
-    else:
-        assert odd.CAUSES[case.expect["cause"]] in user.fails(3, "add", "odd")
+    odd.assert_outcome(user, case, "add", "odd")
 
 
 def test_independent_failures_are_reported_together(user, registry):

@@ -35,15 +35,10 @@ def anywhere(request, tmp_path, git_server):
     return git_server.repository(filters=filters)
 
 
-@pytest.mark.parametrize("case", odd.cases("frontmatter_cases", "tree_cases"))
+@pytest.mark.parametrize("case", odd.TREES.values(), ids=odd.TREES)
 def test_odd_trees(user, anywhere, case):
-    anywhere.commit(odd.files_of(case))
-    [choice] = (case.select or {"path": "skills/tea-timer"}).values()
-    args = ("add", anywhere.url, "--skill", choice)
-    if case.expect["outcome"] == "install":
-        odd.assert_installed(user, user(*args), case.expect)
-    else:
-        assert odd.CAUSES[case.expect["cause"]] in user.fails(3, *args)
+    anywhere.commit(case.source)
+    odd.assert_outcome(user, case, "add", anywhere.url, "--skill", case.choice)
 
 
 @needs_shared
