@@ -44,13 +44,13 @@ if TYPE_CHECKING:
         SourceError,
         UsageError,
     )
-    from skillsync.sources.registry.api import SkillInfo, SkillRevision
+    from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 else:
     # Lightest first, so that a name costs little more than its own module.
     _HOMES = (
         "errors",
         *("agents.document", "agents.index", "agents.discovery"),
-        *("sources.registry.api", "agents.client", "agents.remote", "agents.tools"),
+        *("sources.registry.replies", "agents.client", "agents.remote", "agents.tools"),
     )
 
     def __getattr__(name):

@@ -1,7 +1,9 @@
-"""Everything that skillsync raises: one class per exit code."""
+"""Everything that skillsync raises. Its own code tells errors apart by class, never by text."""
 
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self, TypeVar
+
+T = TypeVar("T")
 
 INTERRUPTED = 130  # the exit code after Ctrl-C
 
@@ -10,6 +12,7 @@ class SkillsyncError(Exception):
     """What failed, for which skills, and what to do next."""
 
     exit_code = 1
+    code = ""  # a short name for the cause, for other programs
 
     def __init__(
         self, message: str, *, hint: str = "", details: Iterable[str] = (), code: str = ""
@@ -18,7 +21,7 @@ class SkillsyncError(Exception):
         self.message = message
         self.hint = hint
         self.details = tuple(details)
-        self.code = code
+        self.code = code or self.code
         self.skills: tuple[str, ...] = ()
         self.others: tuple[SkillsyncError, ...] = ()
 
@@ -49,6 +52,12 @@ class UsageError(SkillsyncError):
     exit_code = 2
 
 
+class MergeConflictError(UsageError):
+    """A file holds git's conflict markers."""
+
+    code = "conflict"
+
+
 class ContentError(SkillsyncError):
     """Content broke a rule or differs from its hash. `code` names the rule."""
 
@@ -61,8 +70,26 @@ class SourceError(SkillsyncError):
     exit_code = 4
 
 
+class UnavailableError(SourceError):
+    """A whole source is out of reach, so none of its other skills would fare better."""
+
+    code = "unavailable"
+
+
 class NotFoundError(SourceError):
     """A source answered, but lacks the skill, revision or file."""
+
+
+class InactiveError(NotFoundError):
+    """A source has the revision, but does not offer it. An older one may do."""
+
+
+def attempt(call: Callable[[], T]) -> T | SkillsyncError:
+    """The call's result, or its error as a value."""
+    try:
+        return call()
+    except SkillsyncError as error:
+        return error.about()  # a copy has no traceback, which would keep a download in memory
 
 
 # Refused content comes first: a pipeline that retries on 4 must not retry past a 3.

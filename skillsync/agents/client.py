@@ -1,7 +1,6 @@
 """A read-only view of one registry, on the same checked download path as `install`."""
 
 import logging
-import os
 import threading
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
@@ -9,14 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
-from skillsync.sources.registry.api import RegistryApi, SkillInfo, SkillRevision
-from skillsync.sources.registry.endpoint import (
-    DEFAULT_TIMEOUT,
-    check_timeout,
-    choose_endpoint,
-    endpoint_settings,
-    timeout_setting,
-)
+from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
+from skillsync.sources.registry.api import RegistryApi
+from skillsync.sources.registry.endpoint import choose_endpoint
+from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.services import connect
 from skillsync.sources.registry.transport import Transport
 from skillsync.sources.spec import (
@@ -62,15 +57,15 @@ class SkillRegistryConfig:
     @classmethod
     def from_env(cls, **overrides: Any) -> Self:
         """From the variables that the command line reads. Any field may be overridden."""
-        endpoint, emulator_host = endpoint_settings(overrides.get("endpoint"))
-        settings: dict[str, Any] = {
-            "project": os.environ.get("GOOGLE_CLOUD_PROJECT", "").strip(),
-            "location": os.environ.get("GOOGLE_CLOUD_LOCATION", "").strip(),
-            "endpoint": endpoint,
-            "emulator_host": emulator_host,
-            "timeout": timeout_setting(),
+        settings = Settings.from_environment().with_flags(endpoint=overrides.get("endpoint"))
+        fields: dict[str, Any] = {
+            "project": settings.google_project,
+            "location": settings.google_location,
+            "endpoint": settings.endpoint,
+            "emulator_host": settings.emulator_host,
+            "timeout": settings.timeout,
         }
-        return cls(**{**settings, **overrides})
+        return cls(**{**fields, **overrides})
 
 
 class _LogReporter(Reporter):

@@ -10,7 +10,7 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.summary import show_lock_changes
 from skillsync.commands.session import Options, Session, open_session
-from skillsync.errors import UsageError, count
+from skillsync.errors import MergeConflictError, count
 from skillsync.formats.lockfile import LOCK_FILE, Lock
 from skillsync.resolve.conflicts import merge_conflicted
 from skillsync.resolve.stale import require_fresh
@@ -58,9 +58,7 @@ def lock(
         manifest, verb = read_manifest(root, project, location), "Locked"
         try:
             loaded = load_project(root, manifest)
-        except UsageError as error:
-            if error.code != "conflict":
-                raise
+        except MergeConflictError:
             merged = merge_conflicted(root, console, manifest, read_lock_text(root) or "", keep)
             loaded = Project(root, manifest, resolve_targets(root, manifest), merged, False)
             verb = "Merged both sides and locked"

@@ -13,7 +13,8 @@ from skillsync.commands.session import Options, open_session
 from skillsync.install.plan import Action
 from skillsync.resolve.registries import RegistryFlags, choose_registry, registry_want
 from skillsync.sources.batch import Sources
-from skillsync.sources.registry.api import check_search, timestamp
+from skillsync.sources.registry.api import check_search
+from skillsync.sources.registry.replies import timestamp
 from skillsync.sources.spec import RegistrySource
 from skillsync.visible import one_line
 from skillsync.workspace.project import find_root, nearby_project

@@ -13,7 +13,13 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from skillsync.content.limits import MIB
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE, check_listed, is_folder_name
-from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together
+from skillsync.errors import (
+    ContentError,
+    MergeConflictError,
+    SkillsyncError,
+    UsageError,
+    raise_together,
+)
 from skillsync.formats import toml_text
 from skillsync.formats.toml_text import quote, quote_key, quote_list
 from skillsync.sources.spec import (
@@ -174,9 +180,9 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> Lock:
     signed = _HEADER[:22] in text[:4096]
     try:
         data = toml_text.parse(text, filename, "run `skillsync lock` to merge the two sides")
+    except MergeConflictError:
+        raise
     except UsageError as error:
-        if error.code == "conflict":
-            raise
         raise UsageError(error.message, hint=_RESTORE) if signed else foreign from None
 
     version, skills = data.get("version"), data.get("skills", {})

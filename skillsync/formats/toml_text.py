@@ -8,7 +8,7 @@ from typing import Any
 
 from skillsync.content.folder import is_present
 from skillsync.content.limits import MIB
-from skillsync.errors import UsageError, suggestion
+from skillsync.errors import MergeConflictError, UsageError, suggestion
 
 _CONFLICT = re.compile(r"^(<{7,}|>{7,})( |\r?$)", re.MULTILINE)
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -42,11 +42,8 @@ def parse(text: str, name: str, conflict_hint: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         if marker := _CONFLICT.search(text):
             line = text.count("\n", 0, marker.start()) + 1
-            raise UsageError(
-                f"{name} has merge conflict markers (line {line})",
-                hint=conflict_hint,
-                code="conflict",
-            ) from None
+            message = f"{name} has merge conflict markers (line {line})"
+            raise MergeConflictError(message, hint=conflict_hint) from None
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise UsageError(f"{name} is not valid TOML: {cause}", code="not-toml") from None
 

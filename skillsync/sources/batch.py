@@ -165,15 +165,13 @@ class Sources(ExitStack):
 
     @cached_property
     def _transport(self) -> "Transport":
-        from skillsync.sources.registry.endpoint import (
-            choose_endpoint,
-            endpoint_settings,
-            timeout_setting,
-        )
+        from skillsync.settings import Settings
+        from skillsync.sources.registry.endpoint import choose_endpoint
         from skillsync.sources.registry.transport import Transport
 
-        endpoint = choose_endpoint(*endpoint_settings(self._endpoint))
-        transport = Transport(endpoint, self._reporter, timeout_setting())
+        settings = Settings.from_environment().with_flags(endpoint=self._endpoint)
+        endpoint = choose_endpoint(settings.endpoint, settings.emulator_host)
+        transport = Transport(endpoint, self._reporter, settings.timeout)
         self.callback(transport.close)
         return transport
 

@@ -55,13 +55,24 @@ def stall(request, reply):
     request.rfile.read(1)  # until the client hangs up
 
 
-def drip(request, reply):
-    request.send(Reply(200, b"", {"Content-Length": "100000"}))
-    for _ in range(500):
-        request.wfile.write(b" ")
-        time.sleep(0.02)
+def dripping(start):
+    def drip(request, reply):
+        request.wfile.write(start)
+        for _ in range(5000):
+            request.wfile.write(b"0")
+            time.sleep(0.02)
+
+    return drip
 
 
+STALLS = {
+    "silence": stall,
+    "status": dripping(b"HTTP/1.1 200 "),
+    "header": dripping(b"HTTP/1.1 200 OK\r\nX-Padding: "),
+    "chunk-size": dripping(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"),
+    "body": dripping(b"HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n"),
+    "after-a-fast-start": dripping(b"HTTP/1.1 200 OK\r\n\r\n" + bytes(1 << 20)),
+}
 PASSING = {
     **{status: lambda *_, s=status: error_reply(s, "Later.") for status in (408, 429, 500, 503)},
     "html": lambda *_: Reply(502, b"<html>Bad gateway"),
@@ -78,14 +89,32 @@ def test_a_passing_fault_is_retried(registry, fetch, clock, fault):
     assert len(clock.waits) == 3
 
 
-@pytest.mark.parametrize(
-    ("fault", "cause"), [(cut, "cut off"), (stall, "timed out"), (drip, "too slowly|timed out")]
-)
-def test_a_lasting_fault_ends_in_an_error(registry, fetch, clock, fault, cause):
-    registry.faults.append(fault)
-    with pytest.raises(SourceError, match=cause):
-        fetch(timeout=10 if fault is cut else 0.2)
+def test_a_lasting_fault_ends_in_an_error(registry, fetch, clock):
+    registry.faults.append(cut)
+    with pytest.raises(SourceError, match="cut off"):
+        fetch()
     assert len(clock.waits) == 4
+
+
+@pytest.mark.parametrize("where", STALLS)
+def test_a_reply_that_stalls_or_drips_is_tried_once_more(registry, fetch, clock, where):
+    registry.faults.append(STALLS[where])
+    with pytest.raises(SourceError, match=f"{registry.host}: it timed out"):
+        fetch(timeout=0.2)
+    assert len(clock.waits) == 1
+
+
+def test_a_slow_download_may_outlast_the_timeout(registry, fetch, clock):
+    def slowly(request, reply):
+        request.send(Reply(200, b"", {"Content-Length": str(len(reply.body) + 30 * 4096)}))
+        for _ in range(30):
+            request.wfile.write(b" " * 4096)
+            time.sleep(0.1)
+        request.wfile.write(reply.body)
+
+    registry.faults.append(slowly)
+    assert fetch(timeout=2).tree.files == skill()
+    assert not clock.waits
 
 
 def test_retries_outlast_a_quota_minute_and_say_why(registry, fetch, clock):

@@ -4,8 +4,8 @@ from itertools import islice
 
 from skillsync.content.limits import check_zip_size
 from skillsync.errors import NotFoundError
-from skillsync.sources.registry.api import (
-    RegistryApi,
+from skillsync.sources.registry.api import RegistryApi
+from skillsync.sources.registry.replies import (
     SkillInfo,
     is_active,
     last_segment,

@@ -1,44 +1,34 @@
 """What Google's two registries share: paging, revisions, digests and explained errors."""
 
-import base64
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from urllib.parse import quote
 
 from skillsync.content.archive import read_zip
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
-from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
-from skillsync.sources.registry.transport import Json, Rejected, Transport
-from skillsync.sources.spec import LATEST, Fetched, Registry, check_id
+from skillsync.errors import ContentError, NotFoundError, SourceError, UnavailableError, UsageError
+from skillsync.net.http import Rejected
+from skillsync.sources.registry.refusals import Service, explain_refusal
+from skillsync.sources.registry.replies import (
+    Json,
+    SkillInfo,
+    SkillRevision,
+    last_segment,
+    objects,
+    parse_digest,
+    parse_time,
+    skill_info,
+    state_of,
+    text,
+    timestamp,
+)
+from skillsync.sources.registry.transport import Transport
+from skillsync.sources.spec import LATEST, Fetched, Registry
 
 _MAX_PAGES = 10_000
-
-
-@dataclass(frozen=True)
-class SkillInfo:
-    """A registry's description of a skill, without its content."""
-
-    name: str  # the bare id
-    skill_name: str  # the resource name
-    description: str
-    display_name: str = ""
-    state: str = ""
-    updated: datetime | None = None
-
-    def to_json(self) -> dict[str, str]:
-        """A search hit, as `search --json` and the search tool give it."""
-        return {"name": self.name, "skillName": self.skill_name, "description": self.description}
-
-
-@dataclass(frozen=True)
-class SkillRevision:
-    id: str
-    created: datetime | None
-    state: str  # empty when the registry does not say
 
 
 class RegistryApi(ABC):
@@ -163,40 +153,14 @@ class RegistryApi(ABC):
         try:
             yield
         except Rejected as reply:
-            raise self._explain(reply, what) from None
-        except SourceError as error:
-            if error.code == "unavailable" and not error.hint:
-                error.hint = "check the network" + (
-                    ", and that the emulator or endpoint is up"
-                    if self._transport.origin
-                    else f"; {self._where_to_look()}"
-                )
+            service = Service(self.api, self.role, self._where_to_look())
+            raise explain_refusal(reply, what, self.registry, service) from None
+        except UnavailableError as error:
+            if not error.hint and self._transport.origin:
+                error.hint = "check the network, and that the emulator or endpoint is up"
+            elif not error.hint:
+                error.hint = f"check the network; {self._where_to_look()}"
             raise
-
-    def _explain(self, reply: Rejected, what: str) -> SourceError:
-        project, where = self.registry.project, self.registry.parent
-        said = [f"the registry said: {reply.message}"] if reply.message else []
-        code = "unavailable"  # nothing else in this registry would fare better
-        if reply.status == 404:
-            return NotFoundError(f"{what} was not found in {where}", hint=self._where_to_look())
-        if reply.status == 401:
-            message = "the registry did not accept your Google credentials"
-            hint = "run `gcloud auth application-default login` again"
-        elif reply.status == 403 and "SERVICE_DISABLED" in reply.reasons:
-            message = f"the API {self.api} is disabled"
-            hint = f"run `gcloud services enable {self.api} --project {project}`"
-        elif reply.status == 403:
-            message, code = f"permission denied in {where}", ""
-            hint = f"check the project's id, and ask for {self.role} on it"
-        elif reply.status == 429:
-            message, hint = "the registry's read quota stayed used up", "try again later"
-        elif reply.status in (400, 501):
-            message, code = f"the registry refused the request (HTTP {reply.status})", ""
-            hint = self._where_to_look()
-        else:
-            message, code = f"the registry answered HTTP {reply.status}", ""
-            hint = "try again later" if reply.status >= 500 else "check the endpoint and any proxy"
-        return SourceError(message, details=said, hint=hint, code=code)
 
 
 def check_search(query: object, top_k: object) -> None:
@@ -206,76 +170,3 @@ def check_search(query: object, top_k: object) -> None:
         raise UsageError(f"top-k must be a whole number from 1 to 100, not {top_k!r}")
     if any("\ud800" <= char <= "\udfff" for char in query):
         raise UsageError("the query is not UTF-8")
-
-
-def skill_info(item: Json, name_key: str = "name") -> SkillInfo:
-    return SkillInfo(
-        name=last_segment(item, name_key),
-        skill_name=text(item, name_key),
-        description=text(item, "description") or text(nested(item, "frontmatter"), "description"),
-        display_name=text(item, "displayName"),
-        state=state_of(item),
-        updated=parse_time(item, "updateTime"),
-    )
-
-
-def text(item: Json, key: str) -> str:
-    value = item.get(key)
-    return value if isinstance(value, str) else ""
-
-
-def nested(item: Json, key: str) -> Json:
-    value = item.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def objects(item: Json, key: str) -> list[Json]:
-    values = item.get(key)
-    return [v for v in values if isinstance(v, dict)] if isinstance(values, list) else []
-
-
-def last_segment(item: Json, key: str = "name") -> str:
-    try:
-        return check_id(text(item, key).rpartition("/")[2], "resource name")
-    except UsageError:
-        raise SourceError(f"the registry's reply has no usable `{key}`") from None
-
-
-def state_of(item: Json) -> str:
-    return text(item, "state").removeprefix("STATE_").removesuffix("UNSPECIFIED")
-
-
-def is_active(state: str) -> bool:
-    return state in ("", "ACTIVE")
-
-
-def require_active(reply: Json, skill: str, revision: str) -> None:
-    if not is_active(state := state_of(reply)):
-        raise NotFoundError(f"revision {revision} of `{skill}` is {state}, not ACTIVE")
-
-
-def parse_time(item: Json, key: str) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(text(item, key))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
-
-
-def decode_base64(encoded: str) -> bytes:
-    """Protobuf's JSON allows either alphabet, with or without padding."""
-    standard = encoded.replace("-", "+").replace("_", "/")
-    return base64.b64decode(standard + "=" * (-len(standard) % 4), validate=True)
-
-
-def parse_digest(claimed: str) -> str:
-    """`sha256:<hex>` from hex in either case, or base64. Anything else will match nothing."""
-    value = claimed.strip().removeprefix("sha256:")
-    if len(value) != 64:
-        with suppress(ValueError):
-            value = decode_base64(value).hex()
-    return f"sha256:{value.lower()}"

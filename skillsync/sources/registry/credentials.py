@@ -5,7 +5,8 @@ import warnings
 from functools import partial
 from typing import TYPE_CHECKING
 
-from skillsync.errors import SourceError
+from skillsync.errors import UnavailableError
+from skillsync.net.session import open_session
 from skillsync.visible import one_line
 
 if TYPE_CHECKING:
@@ -30,8 +31,7 @@ class SignIn:
         from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError
         from google.auth.transport.requests import Request
 
-        request = Request()
-        timed = partial(request, timeout=self._timeout)
+        timed = partial(Request(open_session()), timeout=self._timeout)
         headers: dict[str, str] = {}
         with self._lock:
             try:
@@ -50,6 +50,6 @@ class SignIn:
         return headers
 
 
-def _failed(message: str, error: Exception) -> SourceError:
+def _failed(message: str, error: Exception) -> UnavailableError:
     cause = one_line(str(error.args[0] if error.args else error), 300)
-    return SourceError(message, details=[cause], hint=_SIGN_IN, code="unavailable")
+    return UnavailableError(message, details=[cause], hint=_SIGN_IN)

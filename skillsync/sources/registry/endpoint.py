@@ -1,13 +1,10 @@
 """Which origin a registry is reached at, and whether credentials go there."""
 
-import os
-from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from skillsync.errors import UsageError
-
-DEFAULT_TIMEOUT = 30.0
+from skillsync.net.urls import is_private_channel
 
 
 class Endpoint(NamedTuple):
@@ -28,36 +25,6 @@ def choose_endpoint(endpoint: str | None, emulator_host: str | None) -> Endpoint
             hint="for an emulator, set SKILLSYNC_EMULATOR_HOST instead",
         )
     return Endpoint(origin)
-
-
-def endpoint_settings(flag: str | None = None) -> tuple[str | None, str | None]:
-    """The arguments for `choose_endpoint`: a flag beats both variables."""
-    if flag:
-        return flag, None
-    return os.environ.get("SKILLSYNC_ENDPOINT"), os.environ.get("SKILLSYNC_EMULATOR_HOST")
-
-
-def timeout_setting() -> float:
-    try:
-        return check_timeout(float(os.environ.get("SKILLSYNC_TIMEOUT") or DEFAULT_TIMEOUT))
-    except (ValueError, UsageError):
-        raise UsageError("SKILLSYNC_TIMEOUT must be a number of seconds, up to 3600") from None
-
-
-def check_timeout(seconds: float) -> float:
-    if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:
-        raise UsageError("the timeout must be a number of seconds, up to 3600")
-    return seconds
-
-
-def is_private_channel(url: str) -> bool:
-    parts = urlsplit(url)
-    if parts.scheme != "http":
-        return parts.scheme == "https"
-    try:
-        return parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return False
 
 
 def _origin(url: str, what: str, form: str) -> str:

@@ -6,8 +6,9 @@ newest ACTIVE entry of the revision list, and its id, bytes and digest come from
 
 from skillsync.content.listing import digest
 from skillsync.errors import ContentError, NotFoundError, SourceError
-from skillsync.sources.registry.api import (
-    RegistryApi,
+from skillsync.sources.registry.api import RegistryApi
+from skillsync.sources.registry.replies import (
+    Json,
     SkillInfo,
     decode_base64,
     is_active,
@@ -19,7 +20,7 @@ from skillsync.sources.registry.api import (
     state_of,
     text,
 )
-from skillsync.sources.registry.transport import Json, Transport
+from skillsync.sources.registry.transport import Transport
 from skillsync.sources.spec import VERTEX_REGIONS, Fetched, Registry
 
 

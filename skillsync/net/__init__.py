@@ -1,0 +1,1 @@
+"""HTTP with deadlines, limits and retries. It knows nothing of any service."""

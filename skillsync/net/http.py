@@ -1,0 +1,194 @@
+"""GET over kept-alive connections, with a limit on size, and retries that say why they wait."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from tempfile import SpooledTemporaryFile
+from typing import IO, TypeAlias, TypeVar
+from urllib.parse import urljoin, urlsplit
+
+import requests
+import urllib3
+
+from skillsync.content.limits import KIB, MAX_RESPONSE, MIB
+from skillsync.errors import ContentError, SourceError, UnavailableError
+from skillsync.net.session import open_session
+from skillsync.net.urls import is_private_channel
+from skillsync.pace import STALL_HINT
+from skillsync.reporter import Reporter
+
+T = TypeVar("T")
+# Given a URL, and the `authorization` that just got a 401 if one did, the headers to send.
+Authorize: TypeAlias = Callable[[str, str], Mapping[str, str]]
+
+_RETRIED = (408, 429, 500, 502, 503, 504)
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_FAILURES = 5
+_MOST_STALLS = 2  # each takes the whole timeout
+_MOST_WAITING = 150  # seconds; quotas are per minute, and a big install needs several minutes
+
+
+class Rejected(Exception):
+    """An HTTP error, for the caller to explain in its service's terms."""
+
+    def __init__(self, status: int, body: bytes, retry_after: float = 0) -> None:
+        self.status = status
+        self.body = body
+        self.retry_after = retry_after
+
+
+class Broken(Exception):
+    """No complete reply. Its text holds no URL, since a signed one is a secret."""
+
+
+class _Stalled(Broken):
+    pass
+
+
+class Http:
+    """Thread-safe."""
+
+    def __init__(
+        self,
+        reporter: Reporter,
+        timeout: float,
+        *,
+        authorize: Authorize | None = None,
+        use_proxies: bool = True,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._reporter = reporter
+        self._timeout = timeout
+        self._authorize = authorize
+        self._sleep = sleep
+        self._quiet_until = 0.0
+        self._session = open_session()
+        self._session.trust_env = use_proxies
+        # requests reads a redirect's whole body, with no limit, even when told not to follow it.
+        self._session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
+
+    def close(self) -> None:
+        self._session.close()
+
+    def get(self, url: str, parse: Callable[[IO[bytes]], T], *, redirects: int = 0) -> T:
+        """`parse` may raise `Broken`, to have the request made again."""
+        retries = _Retries(urlsplit(url).netloc)
+        refused_token = ""
+        while True:
+            headers = self._authorize(url, refused_token) if self._authorize else {}
+            try:
+                with SpooledTemporaryFile(MIB) as body:
+                    self._download(url, headers, body, redirects)
+                    body.seek(0)
+                    return parse(body)
+            except Rejected as reply:
+                if reply.status == 401 and "authorization" in headers and not refused_token:
+                    refused_token = headers["authorization"]
+                    continue
+                pause = retries.after_rejection(reply)
+                why = "the read quota is used up" if reply.status == 429 else f"HTTP {reply.status}"
+                if pause >= 1:
+                    self._explain_wait(f"waiting {pause:.0f} s to retry {retries.host}: {why}")
+            except Broken as problem:
+                pause = retries.after_break(problem)
+                if pause >= 1 or isinstance(problem, _Stalled):
+                    self._explain_wait(f"waiting to retry {retries.host}: {problem}")
+            self._sleep(pause)
+
+    def _explain_wait(self, message: str) -> None:
+        if time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + 10  # every worker hits the same wall
+            self._reporter.note(message)
+
+    def _download(
+        self, url: str, headers: Mapping[str, str], body: IO[bytes], redirects: int
+    ) -> None:
+        self._reporter.trace(f"GET {url}")
+        home = urlsplit(url)
+        try:
+            reply = self._request(url, headers, body)
+            for _ in range(redirects):
+                if reply.status_code not in _REDIRECTS:
+                    break
+                url = urljoin(url, reply.headers.get("Location", ""))
+                there = urlsplit(url)
+                if (there.scheme, there.netloc) != (home.scheme, home.netloc):
+                    headers = {}
+                    leaves_https = home.scheme == "https" and there.scheme != "https"
+                    if leaves_https or not is_private_channel(url):
+                        raise SourceError(f"{home.netloc} redirected a download to plain HTTP")
+                reply = self._request(url, headers, body)
+        except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
+            raise _as_broken(error) from None
+        if reply.status_code != 200:
+            body.seek(0)
+            raise Rejected(reply.status_code, body.read(64 * KIB), _retry_after(reply))
+
+    def _request(self, url: str, headers: Mapping[str, str], body: IO[bytes]) -> requests.Response:
+        body.seek(0)
+        body.truncate()
+        with self._session.get(
+            url, headers=dict(headers), stream=True, timeout=self._timeout, allow_redirects=False
+        ) as reply:
+            while chunk := reply.raw.read1(64 * KIB, decode_content=True):
+                body.write(chunk)
+                if body.tell() > MAX_RESPONSE:
+                    raise ContentError(
+                        f"the response is larger than {MAX_RESPONSE // MIB} MiB",
+                        code="response-too-large",
+                    )
+        return reply
+
+
+class _Retries:
+    """The failures of one request. Each method returns the seconds to wait, or gives up."""
+
+    def __init__(self, host: str) -> None:
+        self.host = host
+        self._pauses: list[float] = []
+        self._failures = 0
+        self._stalls = 0
+
+    def after_rejection(self, reply: Rejected) -> float:
+        if reply.status != 429:
+            self._failures += 1
+        waits_too_long = sum(self._pauses) + reply.retry_after > _MOST_WAITING
+        if reply.status not in _RETRIED or self._failures == _MOST_FAILURES or waits_too_long:
+            raise reply
+        return self._pause(reply.retry_after)
+
+    def after_break(self, problem: Broken) -> float:
+        self._failures += 1
+        if isinstance(problem, _Stalled):
+            self._stalls += 1
+        if self._failures == _MOST_FAILURES or self._stalls == _MOST_STALLS:
+            hint = STALL_HINT if isinstance(problem, _Stalled) else ""
+            message = f"could not read from {self.host}: {problem}"
+            raise UnavailableError(message, hint=hint) from None
+        return self._pause(0)
+
+    def _pause(self, least: float) -> float:
+        backoff: float = min(0.25 * 2 ** len(self._pauses), 15) * random.uniform(0.5, 1)
+        self._pauses.append(max(least, backoff))
+        return self._pauses[-1]
+
+
+def _retry_after(reply: requests.Response) -> float:
+    try:
+        return urllib3.Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0
+
+
+def _as_broken(error: Exception) -> Broken:
+    if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
+        return _Stalled("it timed out")
+    if isinstance(error, requests.exceptions.SSLError):
+        return Broken("the TLS handshake or certificate check failed")
+    if isinstance(error, requests.exceptions.ProxyError):
+        return Broken("the proxy refused the connection")
+    if isinstance(error, requests.ConnectionError):
+        return Broken("the connection failed")
+    if isinstance(error, ValueError):
+        return Broken("the address is not valid")
+    return Broken("it was cut off")

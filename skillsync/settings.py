@@ -1,0 +1,68 @@
+"""What the environment says, read once, and the flags that override it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from skillsync.errors import UsageError
+
+DEFAULT_TIMEOUT = 30.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A value is checked when it is used, so a bad one stops only the commands that need it."""
+
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    endpoint_flag: str | None = None
+    offline: bool = False
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(dict(os.environ))
+
+    def with_flags(self, *, endpoint: str | None = None, offline: bool = False) -> Self:
+        return replace(self, endpoint_flag=endpoint, offline=offline)
+
+    @property
+    def endpoint(self) -> str | None:
+        return self.endpoint_flag or self.variables.get("SKILLSYNC_ENDPOINT")
+
+    @property
+    def emulator_host(self) -> str | None:
+        return None if self.endpoint_flag else self.variables.get("SKILLSYNC_EMULATOR_HOST")
+
+    @property
+    def google_project(self) -> str:
+        return self.variables.get("GOOGLE_CLOUD_PROJECT", "").strip()
+
+    @property
+    def google_location(self) -> str:
+        return self.variables.get("GOOGLE_CLOUD_LOCATION", "").strip()
+
+    @property
+    def allows_colour(self) -> bool:
+        return not self.variables.get("NO_COLOR")
+
+    @property
+    def timeout(self) -> float:
+        try:
+            return check_timeout(float(self.variables.get("SKILLSYNC_TIMEOUT") or DEFAULT_TIMEOUT))
+        except (ValueError, UsageError):
+            raise UsageError("SKILLSYNC_TIMEOUT must be a number of seconds, up to 3600") from None
+
+    @property
+    def cache_folder(self) -> Path:
+        if chosen := self.variables.get("SKILLSYNC_CACHE_DIR"):
+            return Path(os.path.abspath(os.path.expanduser(chosen)))
+        import platformdirs
+
+        return platformdirs.user_cache_path("skillsync", appauthor=False)
+
+
+def check_timeout(seconds: float) -> float:
+    if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:
+        raise UsageError("the timeout must be a number of seconds, up to 3600")
+    return seconds
