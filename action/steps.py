@@ -23,6 +23,7 @@ from skillsync.review.build import review_project
 from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
 from skillsync.review.model import Review
+from skillsync.settings import Settings
 from skillsync.visible import inert
 from skillsync.workspace.project import load_project, read_lock_text
 
@@ -66,7 +67,7 @@ def check() -> int:
         return check_skills(root, None)
     base = None
     try:
-        base = find_base(Git(root, Reporter()), pull)
+        base = find_base(Git(root, Settings.from_environment(), Reporter()), pull)
         # Before `install` changes the checkout: the review is of the pull request alone.
         with open_session(root, console, Options("diff"), writes=False) as run:
             review = review_project(load_project(root), base, run.resolver, console)

@@ -24,6 +24,7 @@ from skillsync.errors import SkillsyncError
 from skillsync.git.command import Git
 from skillsync.git.objects import Objects
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
 
 _PATIENCE = 600
@@ -69,7 +70,7 @@ def _replay(
     setup = Sandbox(place / "setup", {})
     upstream = place / "upstream"
     _run(setup, "git", "clone", "--quiet", "--bare", "--shared", clone, upstream)
-    git = Git(upstream, Reporter(), mirror_of=name)
+    git = Git(upstream, Settings.from_environment(), Reporter())
     git.run("config", "uploadpack.allowFilter", "true")
     log = git.run("log", "--first-parent", "--reverse", "--format=%cs %H").decode().splitlines()
     ends = {line[:7]: line.split()[1] for line in log}

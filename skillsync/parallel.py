@@ -4,20 +4,30 @@ The threads are daemons, unlike an executor's, so Ctrl-C does not wait for a sta
 """
 
 import queue
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 WORKERS = 16
+_SPACE_FOR_A_WORKER = 160 << 20  # its stack and malloc arena reserve half of this
 
 
-def as_ready(jobs: Iterable[Callable[[], Iterable[T]]], workers: int = WORKERS) -> Iterator[T]:
+class WhenIdle(NamedTuple):
+    """What to call, on the caller's thread, each time that some seconds pass with no result."""
+
+    seconds: float
+    call: Callable[[], None]
+
+
+def as_ready(
+    jobs: Iterable[Callable[[], Iterable[T]]], when_idle: WhenIdle | None = None
+) -> Iterator[T]:
     """Yield what the jobs yield. A job pauses while the caller is behind, which bounds memory."""
     waiting = deque(jobs)
-    running = min(workers, len(waiting))
     results: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
     room = threading.Semaphore(2)
     abandoned = threading.Event()
@@ -39,11 +49,15 @@ def as_ready(jobs: Iterable[Callable[[], Iterable[T]]], workers: int = WORKERS) 
         except BaseException as error:
             results.put(error)
 
-    for _ in range(running):
-        threading.Thread(target=work, daemon=True).start()
     try:
+        running = _start(work, min(_most_workers(), len(waiting)))
         while running:
-            item = results.get()
+            try:
+                item = results.get(timeout=when_idle.seconds if when_idle else None)
+            except queue.Empty:
+                assert when_idle
+                when_idle.call()
+                continue
             if item is None:
                 running -= 1
             elif isinstance(item, BaseException):
@@ -53,4 +67,28 @@ def as_ready(jobs: Iterable[Callable[[], Iterable[T]]], workers: int = WORKERS) 
                 yield item[0]
     finally:
         abandoned.set()
-        room.release(workers)
+        room.release(WORKERS)
+
+
+def _start(work: Callable[[], None], wanted: int) -> int:
+    """Start as many of the threads as the system allows, and return their number."""
+    for started in range(wanted):
+        try:
+            threading.Thread(target=work, daemon=True).start()
+        except RuntimeError:
+            if not started:
+                raise MemoryError from None
+            return started
+    return wanted
+
+
+def _most_workers() -> int:
+    """Fewer under `ulimit -v`, so that the threads leave room for the work."""
+    if sys.platform == "win32":
+        return WORKERS
+    import resource
+
+    space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if space == resource.RLIM_INFINITY:
+        return WORKERS
+    return max(1, min(WORKERS, space // _SPACE_FOR_A_WORKER))

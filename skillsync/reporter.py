@@ -13,8 +13,21 @@ class Reporter:
     def note(self, message: str) -> None:
         """Something the user may like to know."""
 
+    def waiting(self, whom: str) -> None:
+        """A source has taken some seconds to answer."""
+
     def trace(self, message: str) -> None:
         """A request or a git call."""
+
+    @property
+    def has_terminal(self) -> bool:
+        """Whether a person could answer a prompt, such as ssh's for a passphrase."""
+        return False
+
+    @contextmanager
+    def lend_terminal(self) -> Iterator[None]:
+        """Leave the terminal to a program that may prompt, and to one at a time."""
+        yield
 
     @contextmanager
     def progress(self, verb: str, total: int) -> Iterator[Callable[[str], None]]:

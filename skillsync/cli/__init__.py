@@ -10,6 +10,9 @@ from typing import NoReturn
 
 from skillsync.cli.console import console
 from skillsync.errors import INTERRUPTED, SkillsyncError
+from skillsync.settings import Settings
+
+_PLAIN_INSTALLS = (["install"], ["install", "--locked"], ["install", "--frozen"])
 
 
 def main() -> NoReturn:
@@ -19,31 +22,32 @@ def main() -> NoReturn:
         os.execv(sys.executable, [*python, *sys.argv[1:]])
     if sys.platform == "win32":  # or a `git.exe` in the project would come before PATH
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # undo, as for Ctrl-C
+    streams = [each for each in (sys.stdout, sys.stderr) if isinstance(each, io.TextIOWrapper)]
+    for stream in streams:
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    _interrupt_once_on_signals()
+
     code = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except OSError:  # as under `| head`; Python would complain of it again on its way out
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    for stream in streams:
+        try:
+            stream.flush()
+        except OSError:  # as under `| head`; Python would fail on it again on its way out
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # or Python would search every object for cycles on its way out
     sys.exit(code)
 
 
 def run(args: Sequence[str]) -> int:
     """Run one command and return its exit code."""
-    console.reset()
+    settings = Settings.from_environment()
+    console.reset(allows_colour=settings.allows_colour)
     try:
-        return _dispatch(args)
+        return _dispatch(args, settings) or _report_lost_result()
     except KeyboardInterrupt:
         console.error(SkillsyncError("interrupted"))
         return INTERRUPTED
     except SkillsyncError as error:
         failure = error
-    except BrokenPipeError:
-        return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         hint = "check free space and permissions, then run the command again"
@@ -54,9 +58,9 @@ def run(args: Sequence[str]) -> int:
     return failure.exit_code
 
 
-def _dispatch(args: Sequence[str]) -> int:
+def _dispatch(args: Sequence[str], settings: Settings) -> int:
     # Loading typer takes a third of an install that has nothing to do.
-    if list(args) in (["install"], ["install", "--locked"], ["install", "--frozen"]):
+    if list(args) in _PLAIN_INSTALLS:
         from skillsync.cli.restore import restore
 
         restore(locked=len(args) > 1)
@@ -64,3 +68,28 @@ def _dispatch(args: Sequence[str]) -> int:
     from skillsync.cli.app import dispatch
 
     return dispatch(args)
+
+
+def _report_lost_result() -> int:
+    lost = console.lost_result
+    if lost is None:
+        return 0
+    if not isinstance(lost, BrokenPipeError):  # a reader that has seen enough needs no message
+        console.error(SkillsyncError(f"cannot write to standard output: {lost.strerror}"))
+    return 1
+
+
+def _interrupt_once_on_signals() -> None:
+    """Each acts as Ctrl-C. A second one, as a closing terminal sends, must not stop the undo."""
+    is_interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal is_interrupted
+        if not is_interrupted:
+            is_interrupted = True
+            raise KeyboardInterrupt
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is not signal.SIG_IGN:  # as under `nohup`
+            signal.signal(number, interrupt)

@@ -1,49 +1,65 @@
 """Everything that is printed passes through here, where untrusted text is made inert."""
 
+import errno
 import json
-import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TextIO
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TextIO
 
 from skillsync.errors import SkillsyncError, count
 from skillsync.reporter import Reporter
-from skillsync.visible import inert, visible
+from skillsync.visible import inert
+
+if TYPE_CHECKING:
+    from skillsync.cli.bar import Bar
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
-_SECRET = re.compile(r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+")
+_SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
 
 
 class Console(Reporter):
-    """Results go to stdout; progress, warnings and errors go to stderr."""
+    """Results go to stdout; progress, warnings and errors go to stderr.
+
+    A stream that is closed or full never stops a command half way. Only a result that could not
+    be written is a failure, which `lost_result` keeps for the end.
+    """
 
     def __init__(self) -> None:
+        self._terminal = threading.Lock()
+        self._bar: Bar | None = None
         self.reset()
 
-    def reset(self) -> None:
-        self.quiet = self.verbose = False
+    def reset(self, *, allows_colour: bool = False) -> None:
+        self.quiet = False
+        self.verbose = False
+        self.lost_result: OSError | None = None
+        self._allows_colour = allows_colour
         self._said: set[str] = set()
 
     def result(self, line: str = "", colour: str = "") -> None:
         """What a reading command was asked for. `-q` does not silence it."""
-        _write(sys.stdout, line, colour)
+        self._write_result(self._styled(sys.stdout, line, colour))
+
+    def json(self, value: object) -> None:
+        self._write_result(json.dumps(value, indent=2).replace("##", "#\\u0023") + "\n")
+
+    def markdown(self, text: str) -> None:
+        """The renderer has already made this inert."""
+        self._write_result(text)
 
     def status(self, line: str, colour: str = "") -> None:
         """What a command did."""
         if not self.quiet:
-            self.result(line, colour)
-
-    def json(self, value: object) -> None:
-        sys.stdout.write(json.dumps(value, indent=2).replace("##", "#\\u0023") + "\n")
-
-    def markdown(self, text: str) -> None:
-        """The renderer has already made this inert."""
-        sys.stdout.write(text)
+            with suppress(OSError):
+                _write(sys.stdout, self._styled(sys.stdout, line, colour))
 
     def aside(self, line: str, colour: str = "") -> None:
-        _write(sys.stderr, _SECRET.sub(_unless_ssh_user, line), colour)
+        line = re.sub(_SECRET, _unless_ssh_user, line)
+        with suppress(OSError):
+            _write(sys.stderr, self._styled(sys.stderr, line, colour))
 
     def error(self, error: SkillsyncError) -> None:
         for each in (error, *error.others):
@@ -62,40 +78,78 @@ class Console(Reporter):
         if not self.quiet:
             self.aside(f"note: {message}")
 
+    def waiting(self, whom: str) -> None:
+        if not self._terminal.locked():  # or it is the user whom we wait for
+            self.note(f"waiting for {whom}")
+
     def trace(self, message: str) -> None:
         if self.verbose:
             self.aside(message)
 
+    @property
+    def has_terminal(self) -> bool:
+        return _is_terminal(sys.stdin)
+
+    @property
+    def can_ask(self) -> bool:
+        return self.has_terminal and _is_terminal(sys.stderr)
+
+    @contextmanager
+    def lend_terminal(self) -> Iterator[None]:
+        with self._terminal:
+            if self._bar:
+                self._bar.hide()
+            yield
+
     @contextmanager
     def progress(self, verb: str, total: int) -> Iterator[Callable[[str], None]]:
-        if self.quiet or self.verbose or not sys.stderr.isatty():
+        if self.quiet or self.verbose or not _is_terminal(sys.stderr):
             if not self.quiet:
                 self.aside(f"{verb} {count(total, 'skill')}")
             yield lambda name: self.trace(f"done: {name}")
             return
-        import rich.console
-        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+        from skillsync.cli.bar import Bar
 
-        columns = (
-            verb,
-            BarColumn(),
-            MofNCompleteColumn(),
-            TextColumn("{task.description}", markup=False),
-        )
-        # Drawn only when a skill finishes, so that it does not paint over a prompt from ssh.
-        terminal = rich.console.Console(stderr=True)
-        with Progress(*columns, console=terminal, transient=True, auto_refresh=False) as bar:
-            task = bar.add_task("", total=total)
-            yield lambda name: bar.update(task, advance=1, description=visible(name), refresh=True)
+        bar = self._bar = Bar(verb, total)
+
+        def advance(name: str) -> None:
+            bar.advance(name)
+            if self._terminal.acquire(blocking=False):  # never over a prompt
+                try:
+                    bar.show()
+                finally:
+                    self._terminal.release()
+
+        try:
+            bar.show()
+            yield advance
+        finally:
+            self._bar = None
+            bar.hide()
+
+    def _write_result(self, text: str) -> None:
+        try:
+            _write(sys.stdout, text)
+        except OSError as error:
+            self.lost_result = error
+
+    def _styled(self, stream: TextIO | None, line: str, colour: str) -> str:
+        line = inert(line)
+        if colour and self._allows_colour and _is_terminal(stream):
+            from typer import style
+
+            line = style(line, bold=True) if colour == "bold" else style(line, fg=colour)
+        return f"{line}\n"
 
 
-def _write(stream: TextIO, line: str, colour: str) -> None:
-    line = inert(line)
-    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
-        import typer
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is None:  # closed before we started, as by `>&-`
+        raise OSError(errno.EBADF, "it is closed")
+    stream.write(text)
 
-        line = typer.style(line, bold=True) if colour == "bold" else typer.style(line, fg=colour)
-    stream.write(f"{line}\n")
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
 
 
 def _unless_ssh_user(match: re.Match[str]) -> str:

@@ -1,7 +1,6 @@
 """`init`, `add`, `remove` and `import`: the commands that write the manifest."""
 
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -100,7 +99,7 @@ def add(
         raise UsageError("--skill and --all exclude one another")
     cwd = Path.cwd().resolve()
     flags = RegistryFlags(registry, service, project, location)
-    can_ask = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    can_ask = console.can_ask
     choice = Choice(flags, revision, skill or (), everything, bool(name), _ask if can_ask else None)
     settings = Options("add", endpoint, force=force, dry_run=dry_run)
     with open_session(find_root(cwd) or cwd, console, settings) as run:

@@ -1,82 +1,48 @@
-"""Runs the system's git with the user's configuration, but never in a repository by accident."""
+"""Runs the system's git. Every call has a deadline."""
 
-import os
-import signal
+import re
 import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
-from skillsync.errors import SourceError
+from skillsync.errors import UnavailableError
+from skillsync.git.environment import CONFIGURATION, git_variables
+from skillsync.git.process import GitFailed, Process, Stalled
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 
-REMOTE = "skillsync"  # not `origin`, which a user's global configuration may describe
+_OLDEST = (2, 29)  # for `fetch --stdin` and `--no-write-fetch-head`
+_LOCAL_TIMEOUT = 120  # seconds without progress, for a call that needs no network
 
-# `git rev-parse --local-env-vars` without those that carry configuration. A hook sets them.
-_LOCATING = {
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_INTERNAL_SUPER_PREFIX",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-}
-_PROTOCOLS = ("https", "http", "ssh", "git", "file")
-_SETTINGS = (
-    f"core.hooksPath={os.devnull}",
-    "core.fsmonitor=false",
-    "safe.bareRepository=explicit",  # a project can carry a bare repository, config and all
-    # Keep git's own memory small when a repository holds something huge.
-    "core.bigFileThreshold=32m",
-    "core.packedGitWindowSize=32m",
-    "core.packedGitLimit=128m",
-)
-
-
-class GitFailed(SourceError):
-    """Git's complaint, in `details`, is for showing; never for deciding what happened."""
+_versions: dict[str, str] = {}  # by PATH
+_versions_lock = threading.Lock()
 
 
 class Git:
-    def __init__(self, cwd: Path, reporter: Reporter, *, mirror_of: str = "") -> None:
-        """With `mirror_of`, `cwd` is a bare repository of ours whose remote has that URL."""
+    """Git in one folder. One thread at a time, except for `stop`."""
+
+    def __init__(self, cwd: Path, settings: Settings, reporter: Reporter) -> None:
         self.cwd = cwd
-        self._settings = [*_SETTINGS, *([f"remote.{REMOTE}.url={mirror_of}"] if mirror_of else [])]
         self._reporter = reporter
-        self._running: set[subprocess.Popen[bytes]] = set()
-        self._stopped = False
-        # Only on a terminal can ssh usefully ask for a passphrase. Elsewhere git gets none.
-        self._detached = not (sys.stdin and sys.stdin.isatty())
-        allowed = os.environ.get("GIT_ALLOW_PROTOCOL", ":".join(_PROTOCOLS)).split(":")
-        self._env = {
-            "GIT_HTTP_LOW_SPEED_LIMIT": "1",
-            "GIT_HTTP_LOW_SPEED_TIME": "120",
-            **({"GCM_INTERACTIVE": "never"} if self._detached else {}),
-            **{name: value for name, value in os.environ.items() if name not in _LOCATING},
-            # Left to itself, git fetches missing objects one by one, and can do so recursively.
-            **({"GIT_DIR": str(cwd), "GIT_NO_LAZY_FETCH": "1"} if mirror_of else {}),
-            "GIT_ALLOW_PROTOCOL": ":".join(name for name in _PROTOCOLS if name in allowed),
-            "GIT_DEFAULT_HASH": "sha1",
-            "GIT_NO_REPLACE_OBJECTS": "1",
-            "GIT_TERMINAL_PROMPT": "0",
-        }
+        self._configuration = list(CONFIGURATION)
+        self._variables = git_variables(settings.variables)
+        self._running: set[Process] = set()
+        self._is_stopped = False
+        self._lock = threading.Lock()
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
-        with self.start(*args) as process:
-            out, complaint = process.communicate(stdin)
-        if process.returncode not in ok:
-            lines = filter(None, map(str.strip, complaint.decode(errors="replace").splitlines()))
-            raise GitFailed("git failed", details=[f"git: {line}" for line in lines][-6:])
-        return out
+        self._require_version()
+        try:
+            with self._start(args, stdin) as process:
+                return process.output(_LOCAL_TIMEOUT, ok=ok)
+        except Stalled:
+            raise UnavailableError(
+                f"git did nothing for {_LOCAL_TIMEOUT} s in {self.cwd}"
+            ) from None
 
     def attempt(self, *args: str) -> bytes | None:
         """The output, or None if git failed."""
@@ -86,42 +52,80 @@ class Git:
             return None
 
     @contextmanager
-    def start(self, *args: str) -> Iterator["subprocess.Popen[bytes]"]:
-        if self._stopped:
-            raise SourceError("git was interrupted")
-        self._reporter.trace(f"git {' '.join(args)}")
-        try:
-            process = subprocess.Popen(
-                ["git", *(part for setting in self._settings for part in ("-c", setting)), *args],
-                cwd=self.cwd,
-                env=self._env,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=self._detached,
-            )
-        except OSError as error:
-            raise SourceError(
-                f"cannot run git: {error.strerror}", hint="install git and put it on PATH"
-            ) from None
-        self._running.add(process)
-        with process:
-            try:
-                yield process
-            except BaseException:
-                self._kill(process)
-                raise
-            finally:
-                self._running.discard(process)
+    def converse(self, *args: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The input and output of a git that answers one request after another."""
+        self._require_version()
+        with self._start(args, None) as process:
+            assert process.popen.stdin and process.popen.stdout
+            yield process.popen.stdin, process.popen.stdout
 
     def stop(self) -> None:
-        """End whatever other threads still have running."""
-        self._stopped = True
-        for process in list(self._running):
-            self._kill(process)
+        """End whatever other threads still have running, and start nothing more."""
+        with self._lock:
+            self._is_stopped = True
+            running = list(self._running)
+        for process in running:
+            process.end()
 
-    def _kill(self, process: "subprocess.Popen[bytes]") -> None:
-        with suppress(OSError):
-            if sys.platform != "win32" and self._detached and process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
+    @contextmanager
+    def _start(
+        self,
+        args: Sequence[str],
+        stdin: bytes | None,
+        *,
+        on_terminal: bool = False,
+        defaults: Mapping[str, str] = {},
+    ) -> Iterator[Process]:
+        """With None for `stdin`, the input is a pipe."""
+        self._reporter.trace(f"git {' '.join(args)}")
+        options = [part for setting in self._configuration for part in ("-c", setting)]
+        with ExitStack() as stack:
+            source = stack.enter_context(_as_input(stdin))
+            with self._lock:
+                if self._is_stopped:
+                    raise UnavailableError("git was interrupted")
+                try:
+                    popen = subprocess.Popen(
+                        ["git", *options, *args],
+                        cwd=self.cwd,
+                        env={**defaults, **self._variables},
+                        stdin=source,
+                        stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE,
+                        start_new_session=not on_terminal,
+                    )
+                except OSError as error:
+                    is_absent = isinstance(error, FileNotFoundError)
+                    hint = "install git and put it on PATH" if is_absent else ""
+                    raise UnavailableError(f"cannot run git: {error.strerror}", hint=hint) from None
+                process = Process(stack.enter_context(popen), on_terminal=on_terminal)
+                self._running.add(process)
+            stack.callback(self._running.discard, process)
+            stack.callback(process.end)
+            yield process
+
+    def _require_version(self) -> None:
+        search_path = self._variables.get("PATH", "")
+        with _versions_lock:
+            if search_path not in _versions:
+                with self._start(["--version"], b"") as process:
+                    _versions[search_path] = process.output(_LOCAL_TIMEOUT).decode("latin-1")
+        found = re.search(r"(\d+)\.(\d+)", _versions[search_path])
+        if found and (int(found[1]), int(found[2])) < _OLDEST:
+            raise UnavailableError(
+                f"git {found[0]} is too old: skillsync needs {_OLDEST[0]}.{_OLDEST[1]} or newer",
+                hint="upgrade git",
+            )
+
+
+@contextmanager
+def _as_input(data: bytes | None) -> Iterator[IO[bytes] | int]:
+    if data is None:
+        yield subprocess.PIPE
+    elif not data:
+        yield subprocess.DEVNULL
+    else:  # `communicate` stops feeding a pipe after its first timeout
+        with tempfile.TemporaryFile() as file:
+            file.write(data)
+            file.seek(0)
+            yield file

@@ -40,11 +40,9 @@ class Objects:
     @contextmanager
     def reader(self) -> Iterator[Callable[[str], bytes]]:
         """Yield a function that reads a blob, once `sizes` has vouched for it."""
-        with self.git.start("cat-file", "--batch") as process:
-            requests, replies = process.stdin, process.stdout
+        with self.git.converse("cat-file", "--batch") as (requests, replies):
 
             def read(oid: str) -> bytes:
-                assert requests and replies
                 requests.write(lines([oid]))
                 requests.flush()
                 data = replies.read(_header(replies.readline())[1])

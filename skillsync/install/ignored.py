@@ -8,6 +8,7 @@ from skillsync.errors import SourceError, some
 from skillsync.formats.lockfile import Lock
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.workspace.checkout import checkout_root
 
 
@@ -27,7 +28,13 @@ def warn_of_ignored_files(
     paths = "".join(f"./{folder}/{path}\0" for folder in folders for path in folders[folder])
     asked = ("check-ignore", "--no-index", "-z", "--stdin")
     try:
-        reply = Git(root, reporter).run(*asked, stdin=paths.encode(), ok=(0, 1)) if paths else b""
+        reply = (
+            Git(root, Settings.from_environment(), reporter).run(
+                *asked, stdin=paths.encode(), ok=(0, 1)
+            )
+            if paths
+            else b""
+        )
     except SourceError:  # advice is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return

@@ -9,8 +9,10 @@ from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_tog
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Entry, Lock, parse_lock
 from skillsync.formats.manifest import Manifest
 from skillsync.formats.toml_text import decode
-from skillsync.git.command import Git, GitFailed
+from skillsync.git.command import Git
+from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.spec import PathSource
 from skillsync.workspace.checkout import checkout_root
 
@@ -67,7 +69,7 @@ def _from_git(root: Path, reporter: Reporter) -> Sides | None:
     """Git has all three versions whole. Markers can leave one skill's lines under another."""
     if not checkout_root(root):
         return None
-    git = Git(root, reporter)
+    git = Git(root, Settings.from_environment(), reporter)
 
     def words(*args: str) -> list[str]:
         return git.run(*args, ok=(0, 1)).decode(errors="replace").split()  # 1 is "none"

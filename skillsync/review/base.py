@@ -12,9 +12,11 @@ from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageE
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Lock, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
-from skillsync.git.command import Git, GitFailed
+from skillsync.git.command import Git
 from skillsync.git.objects import Leaf, Objects
+from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.spec import PathSource
 from skillsync.workspace.checkout import checkout_root
@@ -62,7 +64,7 @@ class Base:
 
 
 def read_base(root: Path, base: str, reporter: Reporter) -> Base:
-    git = Git(root, reporter) if checkout_root(root) else None
+    git = Git(root, Settings.from_environment(), reporter) if checkout_root(root) else None
     file = Path(base)
     # A pull request could add a file named `origin/main`, so one must look like a path.
     looks_like_a_path = file.is_absolute() or base.startswith(".") or ".lock" in file.name

@@ -10,10 +10,14 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from skillsync.content.folder import discard
 from skillsync.errors import NotFoundError, SourceError, suggestion
-from skillsync.git.command import REMOTE, Git, GitFailed
+from skillsync.git.command import Git
+from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import Objects, lines
+from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.spec import is_commit_id, may_be_commit_id
 
@@ -74,7 +78,7 @@ class Remote:
             if tip not in self._history:  # not a branch or tag, or it has moved meanwhile
                 tip = f"refs/requested/{len(self._ancestors)}"
                 try:
-                    git.run(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, f"+{name}:{tip}")
+                    git.contact(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, f"+{name}:{tip}")
                 except GitFailed as failure:
                     raise self._unreachable(failure) from None
             self._ancestors[name] = frozenset(git.run("rev-list", tip, "--").decode().split())
@@ -97,7 +101,7 @@ class Remote:
     def refs(self) -> dict[str, str]:
         """Every advertised ref and its object; a tag's commit is under `name^{}`."""
         try:
-            listing = self._partial.run("ls-remote", REMOTE).decode(errors="replace")
+            listing = self._partial.contact("ls-remote", REMOTE).decode(errors="replace")
         except GitFailed as failure:
             raise self._unreachable(failure) from None
         return {name: oid for oid, _, name in (x.partition("\t") for x in listing.split("\n"))}
@@ -124,7 +128,7 @@ class Remote:
         self._fetched += len(refs)
         specs = lines([f"+{ref}:{name}" for ref, name in local.items()])
         try:
-            git.run(*_FETCH, "--depth=1", "--filter=blob:none", "--stdin", REMOTE, stdin=specs)
+            git.contact(*_FETCH, "--depth=1", "--filter=blob:none", "--stdin", REMOTE, stdin=specs)
             # A server without filters sent every blob, and is not asked again.
             listing = git.run(
                 *("rev-list", "--objects", "--missing=print", "--quiet", "--glob=refs/wanted")
@@ -139,7 +143,7 @@ class Remote:
     def _obtain(self, oids: Collection[str]) -> None:
         if wanted := self._missing.intersection(oids):
             try:
-                self._partial.run(
+                self._partial.contact(
                     *_FETCH, "--filter=blob:none", "--stdin", REMOTE, stdin=lines(sorted(wanted))
                 )
             except GitFailed:
@@ -148,23 +152,25 @@ class Remote:
             self._missing -= wanted
 
     @cached_property
-    def _partial(self) -> Git:
+    def _partial(self) -> Mirror:
         return self._new_repository("partial")
 
     @cached_property
-    def _complete(self) -> Git:
+    def _complete(self) -> Mirror:
         git = self._new_repository("complete")
         try:
-            git.run(*_FETCH, REMOTE, *_EVERYTHING)
+            git.contact(*_FETCH, REMOTE, *_EVERYTHING)
         except GitFailed as failure:
             raise self._unreachable(failure) from None
         return git
 
     @cached_property
-    def _commits(self) -> Git:
+    def _commits(self) -> Mirror:
         """A repository with the commits of every branch and tag."""
         git = self._new_repository("history")
-        if git.attempt(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, *_EVERYTHING) is None:
+        try:
+            git.contact(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, *_EVERYTHING)
+        except GitFailed:
             return self._complete
         return git
 
@@ -172,12 +178,11 @@ class Remote:
     def _history(self) -> frozenset[str]:
         return frozenset(self._commits.run("rev-list", "--branches", "--tags").decode().split())
 
-    def _new_repository(self, name: str) -> Git:
+    def _new_repository(self, name: str) -> Mirror:
         folder = self._scratch / name
-        folder.mkdir(parents=True, exist_ok=True)
-        git = Git(folder, self._reporter, mirror_of=self.url)
+        discard(folder)
+        git = Mirror(folder, self.url, Settings.from_environment(), self._reporter)
         self._repositories.append(git)
-        git.run("init", "--quiet", "--bare", "--template=")
         return git
 
     def _unreachable(self, failure: GitFailed) -> SourceError:
