@@ -13,19 +13,20 @@ from typing import Any, NamedTuple
 import requests
 
 from skillsync.cli.console import console
-from skillsync.commands.session import Options, open_session
+from skillsync.commands.diff import diff
 from skillsync.content.folder import is_present
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.git.command import Git
+from skillsync.net.session import open_session
 from skillsync.reporter import Reporter
-from skillsync.review.build import review_project
 from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.visible import inert
-from skillsync.workspace.project import load_project, read_lock_text
+from skillsync.workspace.project import read_lock_text
+from skillsync.workspace.workspace import Workspace
 
 CHOICES = {
     "command": ("verify", "install"),
@@ -50,7 +51,7 @@ def prepare() -> int:
     for name, allowed in CHOICES.items():
         if given(name) not in allowed:
             raise UsageError(f"`{name}` is `{given(name)}`", hint=f"use {' or '.join(allowed)}")
-    lock = digest(read_lock_text(project_root()) or "")
+    lock = digest(read_lock_text(Workspace(project_root())) or "")
     default = Path(os.environ["RUNNER_TEMP"], "skillsync-cache")
     cache = Path(os.environ.get("SKILLSYNC_CACHE_DIR") or default).expanduser().absolute()
     cache.mkdir(parents=True, exist_ok=True)
@@ -65,12 +66,11 @@ def check() -> int:
     root, pull = project_root(), pull_request()
     if pull is None:
         return check_skills(root, None)
-    base = None
+    base, settings = None, Settings.from_environment()
     try:
-        base = find_base(Git(root, Settings.from_environment(), Reporter()), pull)
+        base = find_base(Git(root, settings, Reporter()), pull)
         # Before `install` changes the checkout: the review is of the pull request alone.
-        with open_session(root, console, Options("diff"), writes=False) as run:
-            review = review_project(load_project(root), base, run.resolver, console)
+        review = diff(Workspace(root), settings, console, base)
     except (SkillsyncError, OSError) as error:
         failure = check_skills(root, base)
         publish(None, failed=bool(failure))
@@ -159,9 +159,8 @@ def comment() -> int:
     project = Path(given("working-directory")).as_posix()
     marker = f"<!-- skillsync review {digest(project)[:12]} -->\n"
     try:
-        with requests.Session() as api:
+        with open_session() as api:
             api.headers["Authorization"] = f"Bearer {given('token').strip()}"
-            api.auth = lambda request: request  # or a .netrc would replace the token
             post(api, pull.number, marker, Path(os.environ["REVIEW"]).read_text("utf-8"))
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code

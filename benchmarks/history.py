@@ -11,6 +11,8 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -20,12 +22,13 @@ import tomli_w
 from benchmarks.report import print_table
 from benchmarks.sandbox import Failure, Sandbox
 from benchmarks.tools import PROGRAM
-from skillsync.errors import SkillsyncError
-from skillsync.git.command import Git
-from skillsync.git.objects import Objects
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.git.snapshot import Snapshot
+from skillsync.sources.client import Fetched
+from skillsync.sources.git.client import GitClient
+from skillsync.sources.git.spec import git_source
+from skillsync.sources.source import Pin, Want
+from skillsync.sources.values import Version
 
 _PATIENCE = 600
 
@@ -70,11 +73,11 @@ def _replay(
     setup = Sandbox(place / "setup", {})
     upstream = place / "upstream"
     _run(setup, "git", "clone", "--quiet", "--bare", "--shared", clone, upstream)
-    git = Git(upstream, Settings.from_environment(), Reporter())
-    git.run("config", "uploadpack.allowFilter", "true")
-    log = git.run("log", "--first-parent", "--reverse", "--format=%cs %H").decode().splitlines()
+    git = partial(_run, setup, "git", "--git-dir", upstream)
+    git("config", "uploadpack.allowFilter", "true")
+    log = git("log", "--first-parent", "--reverse", "--format=%cs %H").splitlines()
     ends = {line[:7]: line.split()[1] for line in log}
-    sound = {commit: _sound_skills(git, commit) for commit in ends.values()}
+    sound = {commit: _sound_skills(upstream.as_uri(), commit) for commit in ends.values()}
 
     for (_, old), (month, new) in pairwise(ends.items()):
         print(f"replaying {name} {month}", file=sys.stderr)
@@ -91,28 +94,21 @@ def _replay(
             "[user]\nname = Replay\nemail = replay@example.com\n"
         )
         (sandbox.project / "skills.toml").write_text(tomli_w.dumps({"skills": skills}))
-        git.run("update-ref", "HEAD", old)
+        git("update-ref", "HEAD", old)
         _run(sandbox, PROGRAM, "install")
         for command in (["init"], ["add", "--all"], ["commit", "--message", "Add skills"]):
             _run(sandbox, "git", *command)
-        git.run("update-ref", "HEAD", new)
+        git("update-ref", "HEAD", new)
         _run(sandbox, PROGRAM, "update")
         if (measured := _measure(sandbox, before)).updates:
             yield f"{name} {month}", measured
 
 
-def _sound_skills(git: Git, commit: str) -> set[str]:
-    snapshot = Snapshot(Objects(git), commit)
-    sound = set()
-    for path in snapshot.skill_names():
-        try:
-            [(_, tree)] = snapshot.trees([path])
-        except SkillsyncError as error:
-            print(f"left out {path}: {error.message}", file=sys.stderr)
-            continue
-        if not isinstance(tree, SkillsyncError):
-            sound.add(path)
-    return sound
+def _sound_skills(url: str, commit: str) -> set[str]:
+    with closing(GitClient(url, Settings.from_environment(), Reporter())) as client:
+        members = client.members(Want(git_source(url), commit))
+        pins = {x.path: Pin(x.want.source, commit, Version(commit)) for x in members}
+        return {path for path, result in client.fetch(pins) if isinstance(result, Fetched)}
 
 
 def _measure(sandbox: Sandbox, before: Path | None) -> Month:

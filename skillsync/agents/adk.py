@@ -16,7 +16,7 @@ from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.formats.lockfile import MAX_LOCK, parse_lock
 from skillsync.formats.toml_text import read_text
-from skillsync.sources.spec import RegistrySource
+from skillsync.sources.registry.spec import RegistrySource, only_registry_sources
 
 _HITS = 10
 
@@ -74,11 +74,8 @@ class LockedRegistry(CheckedRegistry):
         if text is None:
             raise UsageError(f"there is no lock at {os.fspath(lock)}")
         self._entries = parse_lock(text, Path(lock).name)
-        self._sources = {
-            name: entry.source
-            for name, entry in self._entries.items()
-            if isinstance(entry.source, RegistrySource)
-        }
+        sources = {name: entry.source for name, entry in self._entries.items()}
+        self._sources = only_registry_sources(sources)
         self._names_by_id = {source.id: name for name, source in self._sources.items()}
 
     def _load(self, name: str) -> SkillDocument:
@@ -86,8 +83,8 @@ class LockedRegistry(CheckedRegistry):
         if key is None:
             raise NotFoundError(f"`{name}` is not a registry skill in the lock")
         entry, source = self._entries[key], self._sources[key]
-        fetched = self._client._api(source.registry).fetch(source.id, entry.revision, entry.archive)
-        entry.check(fetched.tree.listing, fetched.tree.front, fetched.archive)
+        fetched = self._client._registries.api(source.registry).fetch(source.id, entry.pin)
+        entry.check(fetched.tree.listing, fetched.tree.front, fetched.version.archive)
         return registry_document(source.resource, fetched)
 
     def _search(self, query: str) -> list[tuple[str, str]]:

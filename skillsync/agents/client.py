@@ -1,7 +1,6 @@
 """A read-only view of one registry, on the same checked download path as `install`."""
 
 import logging
-import threading
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,19 +8,12 @@ from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
-from skillsync.sources.registry.api import RegistryApi
+from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.endpoint import choose_endpoint
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
-from skillsync.sources.registry.services import connect
+from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
+from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport
-from skillsync.sources.spec import (
-    LATEST,
-    VERTEX,
-    Registry,
-    RegistrySource,
-    check_id,
-    parse_resource,
-)
 from skillsync.visible import visible
 
 if TYPE_CHECKING:
@@ -86,9 +78,8 @@ class SkillRegistryClient:
         self.config = config
         self._home = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
-        self._transport = Transport(endpoint, _LogReporter(), config.timeout, config.credentials)
-        self._apis: dict[Registry, RegistryApi] = {}
-        self._lock = threading.Lock()
+        transport = Transport(endpoint, _LogReporter(), config.timeout, config.credentials)
+        self._registries = RegistryClient(transport)
 
     def __enter__(self) -> Self:
         return self
@@ -98,38 +89,32 @@ class SkillRegistryClient:
 
     def close(self) -> None:
         """Close the kept-alive connections."""
-        self._transport.close()
+        self._registries.close()
 
     def get_skill(self, name: str) -> SkillInfo:
         source, _ = self._parse(name)
-        return self._api(source.registry).get(source.id)
+        return self._registries.api(source.registry).get(source.id)
 
     def list_skills(self) -> list[SkillInfo]:
-        return self._api(self._home).skills()
+        return self._registries.api(self._home).skills()
 
     def search_skills(self, query: str, top_k: int = 10) -> list[SkillInfo]:
         """The registry's semantic search, best first. `top_k` is from 1 to 100."""
-        return self._api(self._home).search(query, top_k)
+        return self._registries.api(self._home).search(query, top_k)
 
     def list_revisions(self, name: str) -> list[SkillRevision]:
         """Newest first."""
         source, _ = self._parse(name)
-        return self._api(source.registry).revisions(source.id)
+        return self._registries.api(source.registry).revisions(source.id)
 
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
         """A revision's content, or the latest, checked against its digest and the content rules."""
         source, named = self._parse(name)
         wanted = (named or LATEST) if revision is None else check_id(str(revision), "revision")
-        fetched = self._api(source.registry).resolve(source.id, wanted)
+        fetched = self._registries.api(source.registry).fetch_requested(source.id, wanted)
         return registry_document(source.resource, fetched)
 
     def _parse(self, name: str) -> tuple[RegistrySource, str]:
         if not isinstance(name, str):
             raise UsageError(f"a skill's name is a string, not {name!r}")
         return parse_resource(name, self.config.service) or (RegistrySource(self._home, name), "")
-
-    def _api(self, registry: Registry) -> RegistryApi:
-        with self._lock:
-            if registry not in self._apis:
-                self._apis[registry] = connect(registry, self._transport)
-            return self._apis[registry]

@@ -12,7 +12,8 @@ from skillsync.content.limits import KIB, MAX_DEPTH
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.workspace.project import STAGING_PREFIX, read_manifest, resolve_targets
+from skillsync.workspace.project import load_without_lock
+from skillsync.workspace.workspace import STAGING_PREFIX, Workspace
 
 _USUAL_FOLDERS = (".skills", ".agents/skills", ".claude/skills")
 _PARTS_OF_A_SKILL = ("references", "scripts", "assets")
@@ -112,7 +113,7 @@ def skill_folders(root: Path, broken: list[BrokenSkill]) -> list[Path]:
     folders = [root / name for name in _USUAL_FOLDERS]
     if os.path.lexists(root / MANIFEST_FILE):
         try:
-            folders += [target.path for target in resolve_targets(root, read_manifest(root))]
+            folders += [target.path for target in load_without_lock(Workspace(root)).targets]
         except (SkillsyncError, OSError) as error:
             broken.append(as_broken(root / MANIFEST_FILE, error))
     return folders

@@ -17,7 +17,7 @@ from skillsync.content.frontmatter import (
 )
 from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.errors import NotFoundError, SourceError, UsageError
-from skillsync.sources.spec import Fetched
+from skillsync.sources.client import Fetched
 from skillsync.visible import one_line
 
 _CUT = "\n[... cut to fit]"
@@ -88,7 +88,9 @@ def local_document(file: Path) -> SkillDocument:
 
 def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
     files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
-    return _document(fetched.tree.front, files[SKILL_FILE], path, files, None, fetched.revision)
+    return _document(
+        fetched.tree.front, files[SKILL_FILE], path, files, None, fetched.version.revision
+    )
 
 
 def _document(

@@ -13,7 +13,7 @@ from skillsync.content.installed import as_comparable, inspect
 from skillsync.content.paths import RECEIPT_FILE, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import parse_receipt
 from skillsync.workspace.project import Project
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from skillsync.cli.console import console
@@ -61,13 +62,16 @@ def run(args: Sequence[str]) -> int:
 def _dispatch(args: Sequence[str], settings: Settings) -> int:
     # Loading typer takes a third of an install that has nothing to do.
     if list(args) in _PLAIN_INSTALLS:
-        from skillsync.cli.restore import restore
+        from skillsync.cli.summary import show_steps
+        from skillsync.commands.install import install
+        from skillsync.workspace.workspace import Workspace
 
-        restore(locked=len(args) > 1)
+        workspace = Workspace.require(Path.cwd())
+        show_steps(install(workspace, settings, console, locked=len(args) > 1), dry_run=False)
         return 0
     from skillsync.cli.app import dispatch
 
-    return dispatch(args)
+    return dispatch(args, settings)
 
 
 def _report_lost_result() -> int:

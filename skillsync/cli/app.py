@@ -11,10 +11,11 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 from skillsync import __version__
 from skillsync.cli.console import console
 from skillsync.errors import INTERRUPTED, UsageError
+from skillsync.settings import Settings
 
 COMMANDS = {
     "init": "declare:init",
-    "add": "declare:add",
+    "add": "add:add",
     "remove": "declare:remove",
     "import": "declare:import_",
     "install": "install:install",
@@ -45,7 +46,7 @@ def _root() -> None:
     """
 
 
-def dispatch(args: Sequence[str]) -> int:
+def dispatch(args: Sequence[str], settings: Settings) -> int:
     app = typer.Typer(
         cls=_Group,
         callback=_root,
@@ -58,7 +59,7 @@ def dispatch(args: Sequence[str]) -> int:
         app.command(name, cls=_Command)(getattr(import_module(f"skillsync.cli.{module}"), function))
     try:
         code = typer.main.get_command(app).main(
-            args or ["--help"], prog_name="skillsync", standalone_mode=False
+            args or ["--help"], prog_name="skillsync", standalone_mode=False, obj=settings
         )
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "skillsync")

@@ -2,14 +2,17 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Context
 
 from skillsync.cli.console import console
+from skillsync.cli.options import settings_of
+from skillsync.commands.cache import clean_cache
 from skillsync.errors import count
-from skillsync.store.cache import Cache
 
 
-def cache(action: Annotated[Literal["dir", "clean"], Argument(show_default=False)]) -> None:
+def cache(
+    context: Context, action: Annotated[Literal["dir", "clean"], Argument(show_default=False)]
+) -> None:
     """Show the cache's folder, or delete the skills in it.
 
     \b
@@ -17,10 +20,8 @@ def cache(action: Annotated[Literal["dir", "clean"], Argument(show_default=False
       skillsync cache dir
       skillsync cache clean
     """
-    store = Cache(console)
+    settings = settings_of(context)
     if action == "dir":
-        console.result(str(store.folder))
-        return
-    console.status(f"Deleted {count(store.clean(), 'cached skill')}.")
-    if store.replaced.exists():
-        console.note(f"the edits that --force replaced are still in {store.replaced}")
+        console.result(str(settings.cache_folder))
+    else:
+        console.status(f"Deleted {count(clean_cache(settings, console), 'cached skill')}.")

@@ -3,22 +3,23 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.commands.session import Options, open_session
+from skillsync.cli.options import settings_of
+from skillsync.commands import diff as command
 from skillsync.errors import UsageError
 from skillsync.review.as_json import review_json
-from skillsync.review.build import review_project
 from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, render_markdown
 from skillsync.review.model import Level
 from skillsync.review.text import long_form
-from skillsync.workspace.project import load_project, require_root
+from skillsync.workspace.workspace import Workspace
 
 
 def diff(
+    context: Context,
     base: Annotated[str, Argument(metavar="[BASE]")] = "HEAD",
     format: Annotated[
         Literal["text", "markdown", "json"], Option(help="How to print it.")
@@ -56,9 +57,8 @@ def diff(
         format = "json"
     if max_bytes is not None and format != "markdown":
         raise UsageError("--max-bytes goes with --format markdown")
-    root = require_root(Path.cwd())
-    with open_session(root, console, Options("diff", endpoint, offline), writes=False) as run:
-        review = review_project(load_project(root), base, run.resolver, console, skill or ())
+    settings = settings_of(context, endpoint, offline=offline)
+    review = command.diff(Workspace.require(Path.cwd()), settings, console, base, skill or ())
     if format == "json":
         console.json(review_json(review, stat=stat))
     elif format == "markdown":

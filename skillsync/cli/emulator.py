@@ -1,15 +1,15 @@
 """`emulator`."""
 
-import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from skillsync.cli.console import console
-from skillsync.emulator.server import Emulator
-from skillsync.errors import UsageError, count
+from skillsync.commands.emulator import open_emulator
+from skillsync.errors import (
+    count,
+)
 
 
 def emulator(
@@ -26,15 +26,7 @@ def emulator(
       skillsync emulator examples/registry &
       export SKILLSYNC_EMULATOR_HOST=127.0.0.1:8765
     """
-    if not Path(folder).is_dir():
-        raise UsageError(f"`{folder}` is not a folder")
-    try:
-        server = Emulator(Path(folder).resolve(), port, console)
-    except OSError as error:
-        hint = "choose another with --port; 0 takes a free one"
-        raise UsageError(f"cannot listen on port {port}: {error.strerror}", hint=hint) from None
-    with server, suppress(KeyboardInterrupt):
+    with open_emulator(console, folder, port) as server, suppress(KeyboardInterrupt):
         console.note(f"serving {count(len(server.catalog.ids()), 'skill')}; Ctrl-C stops it")
         console.result(f"SKILLSYNC_EMULATOR_HOST={server.host}")
-        sys.stdout.flush()
         server.serve_forever()

@@ -1,14 +1,21 @@
 """`install`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from skillsync.cli import options
-from skillsync.cli.restore import restore
+from skillsync.cli.console import console
+from skillsync.cli.options import settings_of
+from skillsync.cli.summary import show_steps
+from skillsync.commands import install as command
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.workspace import Workspace
 
 
 def install(
+    context: Context,
     locked: Annotated[
         bool,
         Option("--locked", "--frozen", help="Fail on a stale or missing lock; never write it."),
@@ -28,12 +35,13 @@ def install(
       skillsync install --locked     # in CI
       skillsync install --offline    # from the cache
     """
-    restore(
+    outcome = command.install(
+        Workspace.require(Path.cwd()),
+        settings_of(context, endpoint, offline=offline),
+        console,
+        RegistryFlags(project=project, location=location),
         locked=locked,
-        offline=offline,
         force=force,
         dry_run=dry_run,
-        project=project,
-        location=location,
-        endpoint=endpoint,
     )
+    show_steps(outcome, dry_run=dry_run)

@@ -1,23 +1,21 @@
 """`list`, `match` and `validate`: the skills on disk, whoever put them there."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from skillsync.agents import inventory
-from skillsync.agents.discovery import local_documents, skill_folders
 from skillsync.agents.document import SkillDocument
-from skillsync.agents.index import BrokenSkill, SkillIndex
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.content.paths import is_skill_file
-from skillsync.errors import CheckError, UsageError, count, raise_together
-from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.commands import local as command
+from skillsync.errors import (
+    CheckError,
+    UsageError,
+    count,
+    raise_together,
+)
 from skillsync.visible import one_line
-from skillsync.workspace.project import find_root, nearby_project
 
 Place = Annotated[
     str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")
@@ -32,18 +30,14 @@ def list_(path: Place = None, as_json: options.Json = False) -> None:
     Example:
       skillsync list --json
     """
-    root, extras = _where(path)
-    project = None
-    with suppress(UsageError):  # the index reports a broken manifest
-        project = nearby_project(root, console)
-    listed = inventory.distinct(_documents(root, extras), project)
-    rows = [(skill, inventory.provenance(skill, project)) for skill in listed]
+    area = _area(path)
+    rows = command.list_skills(area, console)
     if as_json:
         skills = [{**_summary(skill), **found._asdict()} for skill, found in rows]
         console.json({"count": len(skills), "skills": skills})
         return
     name_width = max((len(skill.name) for skill, _ in rows), default=0)
-    places = [_shown(skill.path) for skill, _ in rows]
+    places = [area.shown(skill.path) for skill, _ in rows]
     width = max(map(len, places), default=0)
     for (skill, (state, origin)), place in zip(rows, places, strict=True):
         source = "" if origin == "local" else origin
@@ -73,7 +67,7 @@ def match(
     if words and query is not None:
         raise UsageError("the query is given twice", hint="drop --query, or quote all of it")
     request = query or " ".join(words or ())
-    matches = SkillIndex(_documents(*_where(path))).select(
+    matches = command.index_skills(_area(path), console).select(
         request,
         top_k=top_k,
         min_score=min_score,
@@ -106,48 +100,26 @@ def validate(
       skillsync validate
       skillsync validate --strict --path skills/house-style
     """
-    root, extras = _where(path)
-    total, broken, departures = inventory.validate(root, extras)
-    failures = [(item.path, item.message) for item in broken]
-    if path is not None and not total:
-        where = "here" if extras else "in this project's skill folders"
-        failures.append((str(root), f"there is no SKILL.md {where}"))
-    warnings = [(place, notice.message) for place, notice in departures]
-    if strict:
-        failures, warnings = failures + warnings, []
+    area = _area(path)
+    found = command.validate(area, strict=strict)
     if as_json:
-        lists = {
-            key: [{"path": place, "message": message} for place, message in items]
-            for key, items in (("errors", failures), ("warnings", warnings))
-        }
-        console.json({"valid": not failures, "count": total, **lists})
-    for place, message in warnings:
-        console.warn(f"{_shown(place)}: {message}")
-    raise_together(CheckError(f"{_shown(place)}: {message}") for place, message in failures)
+        console.json(
+            {
+                "valid": not found.errors,
+                "count": found.count,
+                "errors": [remark._asdict() for remark in found.errors],
+                "warnings": [remark._asdict() for remark in found.warnings],
+            }
+        )
+    for remark in found.warnings:
+        console.warn(f"{area.shown(remark.path)}: {remark.message}")
+    raise_together(CheckError(f"{area.shown(x.path)}: {x.message}") for x in found.errors)
     if not as_json:
-        console.status(f"Validated {count(total, 'skill')}.")
+        console.status(f"Validated {count(found.count, 'skill')}.")
 
 
-def _where(path: str | None) -> tuple[Path, list[Path]]:
-    """A root, and the folder itself as an extra when it is not a project."""
-    if path is None:
-        return find_root(Path.cwd()) or Path.cwd(), []
-    place = Path(path).expanduser().resolve()
-    if is_skill_file(place.name) and place.exists():
-        place = place.parent
-    if not place.is_dir():
-        raise UsageError(f"`{path}` is not a folder")
-    is_project = (place / MANIFEST_FILE).exists() or any(map(Path.is_dir, skill_folders(place, [])))
-    is_skill = any(map(is_skill_file, os.listdir(place)))
-    return place, [place] if is_skill or not is_project else []
-
-
-def _documents(root: Path, extras: list[Path]) -> list[SkillDocument]:
-    broken: list[BrokenSkill] = []
-    skills = local_documents(root, extras, broken)
-    for skipped in broken:
-        console.warn(f"skipped {_shown(skipped.path)}: {skipped.message}")
-    return skills
+def _area(path: str | None) -> command.Area:
+    return command.Area.of(Path.cwd().resolve(), path)
 
 
 def _summary(skill: SkillDocument) -> dict[str, Any]:
@@ -161,9 +133,3 @@ def _summary(skill: SkillDocument) -> dict[str, Any]:
         "tags": skill.tags,
         "allowedTools": skill.allowed_tools,
     }
-
-
-def _shown(path: str) -> str:
-    place = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
-    cwd = Path.cwd().resolve()
-    return (place.relative_to(cwd) if place.is_relative_to(cwd) else place).as_posix()

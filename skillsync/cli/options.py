@@ -2,7 +2,9 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
+
+from skillsync.settings import Settings
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
 Location = Annotated[
@@ -24,3 +26,10 @@ Force = Annotated[
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Offline = Annotated[bool, Option("--offline", help="Use only what is on this machine.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def settings_of(
+    context: Context, endpoint: str | None = None, *, offline: bool = False
+) -> Settings:
+    settings: Settings = context.obj
+    return settings.with_flags(endpoint=endpoint, offline=offline)

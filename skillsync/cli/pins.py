@@ -1,36 +1,28 @@
 """`lock`, `update` and `outdated`: the commands that choose pins."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.options import settings_of
 from skillsync.cli.summary import show_lock_changes
-from skillsync.commands.session import Options, Session, open_session
-from skillsync.errors import MergeConflictError, count
-from skillsync.formats.lockfile import LOCK_FILE, Lock
-from skillsync.resolve.conflicts import merge_conflicted
-from skillsync.resolve.stale import require_fresh
+from skillsync.commands import lock as locking
+from skillsync.commands import update as updating
+from skillsync.errors import count
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.review.as_json import entry_json
-from skillsync.review.compare import compare
-from skillsync.review.model import SkillChange
 from skillsync.review.text import short_form
-from skillsync.workspace.project import (
-    Project,
-    load_project,
-    read_lock_text,
-    read_manifest,
-    require_root,
-    resolve_targets,
-)
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.workspace import Workspace
 
 Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", show_default=False)]
 
 
 def lock(
+    context: Context,
     check: Annotated[bool, Option("--check", help="Only exit 1 if the lock is stale.")] = False,
     keep: Annotated[
         Literal["ours", "theirs"] | None,
@@ -49,25 +41,21 @@ def lock(
       skillsync lock --check
       skillsync lock --keep theirs
     """
-    root = require_root(Path.cwd())
+    workspace = Workspace.require(Path.cwd())
+    flags = RegistryFlags(project=project, location=location)
     if check:
-        require_fresh(load_project(root, read_manifest(root, project, location)), console)
+        locking.check_lock(workspace, console, flags)
         console.status(f"{LOCK_FILE} is up to date.")
         return
-    with open_session(root, console, Options("lock", endpoint, offline)) as run:
-        manifest, verb = read_manifest(root, project, location), "Locked"
-        try:
-            loaded = load_project(root, manifest)
-        except MergeConflictError:
-            merged = merge_conflicted(root, console, manifest, read_lock_text(root) or "", keep)
-            loaded = Project(root, manifest, resolve_targets(root, manifest), merged, False)
-            verb = "Merged both sides and locked"
-        outcome = run.sync(loaded, run.resolver.relock(loaded), triage=lambda step: None)
-    show_lock_changes(outcome.before, outcome.after)
-    console.status(f"{verb} {count(len(outcome.after), 'skill')}.")
+    settings = settings_of(context, endpoint, offline=offline)
+    locked = locking.lock(workspace, settings, console, flags, keep)
+    show_lock_changes(locked.before, locked.after)
+    verb = "Merged both sides and locked" if locked.was_merged else "Locked"
+    console.status(f"{verb} {count(len(locked.after), 'skill')}.")
 
 
 def update(
+    context: Context,
     names: Names = None,
     dry_run: options.DryRun = False,
     force: options.Force = False,
@@ -82,17 +70,21 @@ def update(
       skillsync update
       skillsync update report-writer --dry-run
     """
-    root = require_root(Path.cwd())
-    settings = Options("update", endpoint, force=force, dry_run=dry_run)
-    with open_session(root, console, settings) as run:
-        loaded = load_project(root, read_manifest(root, project, location))
-        moved, changes = _preview(run, loaded, names)
-        run.sync(loaded, moved, triage=run.sparing(names or {*moved, *loaded.lock}))
-    for change in changes:
+    moves = updating.update(
+        Workspace.require(Path.cwd()),
+        settings_of(context, endpoint),
+        console,
+        RegistryFlags(project=project, location=location),
+        names or (),
+        force=force,
+        dry_run=dry_run,
+    )
+    for change in moves.changes:
         console.status(*short_form(change))
-    updated = f"{sum(bool(change.new) for change in changes)} of {count(len(moved), 'skill')}"
-    if not changes:
-        console.status(f"Up to date: {count(len(set(names or moved)), 'skill')}.")
+    moved = sum(change.new is not None for change in moves.changes)
+    updated = f"{moved} of {count(len(moves.lock), 'skill')}"
+    if not moves.changes:
+        console.status(f"Up to date: {count(len(set(names or moves.lock)), 'skill')}.")
     elif dry_run:
         console.status(f"Would update {updated}.")
     else:
@@ -100,6 +92,7 @@ def update(
 
 
 def outdated(
+    context: Context,
     names: Names = None,
     check: Annotated[bool, Option("--check", help="Exit 1 if a pin would move.")] = False,
     as_json: options.Json = False,
@@ -112,10 +105,8 @@ def outdated(
       skillsync outdated
       skillsync outdated --check --json
     """
-    root = require_root(Path.cwd())
-    with open_session(root, console, Options("update", endpoint), writes=False) as run:
-        loaded = load_project(root)
-        _, changes = _preview(run, loaded, names)
+    workspace, settings = Workspace.require(Path.cwd()), settings_of(context, endpoint)
+    changes = updating.outdated(workspace, settings, console, names or ()).changes
     if as_json:
         skills = [
             {"name": x.name, "locked": entry_json(x.old), "available": entry_json(x.new)}
@@ -129,12 +120,3 @@ def outdated(
         console.status(behind if changes else "Every pin is up to date.")
     if check and changes:
         raise Exit(1)
-
-
-def _preview(
-    run: Session, project: Project, names: Sequence[str] | None
-) -> tuple[Lock, list[SkillChange]]:
-    """Compared before anything is installed, while the targets still hold the old content."""
-    project.require_declared(names or ())
-    moved = run.resolver.relock(project, update=names or project.manifest.skills)
-    return moved, list(compare(project.lock, moved, run.resolver, project.targets, diffs=False))

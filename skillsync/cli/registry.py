@@ -1,28 +1,25 @@
 """`search`, `info` and `pull`: a registry without a manifest."""
 
-from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.commands.pull import pull as pull_skill
-from skillsync.commands.session import Options, open_session
-from skillsync.install.plan import Action
-from skillsync.resolve.registries import RegistryFlags, choose_registry, registry_want
-from skillsync.sources.batch import Sources
-from skillsync.sources.registry.api import check_search
+from skillsync.cli.options import settings_of
+from skillsync.commands import pull as pulling
+from skillsync.commands import registry as reading
 from skillsync.sources.registry.replies import timestamp
-from skillsync.sources.spec import RegistrySource
+from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.visible import one_line
-from skillsync.workspace.project import find_root, nearby_project
+from skillsync.workspace.workspace import Workspace
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 
 
 def search(
+    context: Context,
     query: Annotated[list[str], Argument(metavar="QUERY", show_default=False)],
     top_k: Annotated[int, Option(metavar="N", help="The most results, from 1 to 100.")] = 10,
     as_json: options.Json = False,
@@ -38,12 +35,9 @@ def search(
     Example:
       skillsync search "quarterly reporting" --top-k 5
     """
-    check_search(" ".join(query), top_k)
-    chosen = choose_registry(
-        nearby_project(Path.cwd(), console), RegistryFlags(registry, service, project, location)
-    )
-    with Sources(Path.cwd(), console, endpoint=endpoint) as sources:
-        hits = sources.registry(chosen).search(" ".join(query), top_k)
+    workspace, settings = Workspace.find_or_new(Path.cwd()), settings_of(context, endpoint)
+    flags = RegistryFlags(registry, service, project, location)
+    hits = reading.search(workspace, settings, console, flags, " ".join(query), top_k)
     if as_json:
         console.json([hit.to_json() for hit in hits])
         return
@@ -55,6 +49,7 @@ def search(
 
 
 def info(
+    context: Context,
     name: Name,
     as_json: options.Json = False,
     registry: options.RegistryName = None,
@@ -69,36 +64,17 @@ def info(
     Example:
       skillsync info report-writer
     """
+    workspace, settings = Workspace.find_or_new(Path.cwd()), settings_of(context, endpoint)
     flags = RegistryFlags(registry, service, project, location)
-    source = registry_want(nearby_project(Path.cwd(), console), flags, name, None).source
-    assert isinstance(source, RegistrySource)
-    with Sources(Path.cwd(), console, endpoint=endpoint) as sources:
-        api = sources.registry(source.registry)
-        skill, revisions = api.get(source.id), api.revisions(source.id)
+    details = reading.info(workspace, settings, console, flags, name)
     if as_json:
-        listed = [{"id": r.id, "createTime": _time(r.created), "state": r.state} for r in revisions]
-        more = {"displayName": skill.display_name, "state": skill.state}
-        console.json(
-            {**skill.to_json(), **more, "updateTime": _time(skill.updated), "revisions": listed}
-        )
-        return
-    console.result(skill.name, "bold")
-    for key, value in (
-        ("resource", skill.skill_name),
-        ("display name", skill.display_name),
-        ("description", one_line(skill.description, 2000)),
-        ("state", skill.state),
-        ("updated", _time(skill.updated)),
-    ):
-        if value:
-            console.result(f"  {key:<12}  {value}")
-    console.result("Revisions, newest first:", "bold")
-    width = max((len(revision.id) for revision in revisions), default=0)
-    for r in revisions:
-        console.result(f"  {r.id:<{width}}  {_time(r.created) or '':<20}  {r.state}".rstrip())
+        console.json(_details_json(details))
+    else:
+        _show_details(details)
 
 
 def pull(
+    context: Context,
     name: Name,
     revision: Annotated[str | None, Option(metavar="REV", help="Default: the latest.")] = None,
     folder: Annotated[
@@ -118,14 +94,41 @@ def pull(
       skillsync pull report-writer --revision 2 --dir .claude/skills
     """
     flags = RegistryFlags(registry, service, project, location)
-    want = registry_want(nearby_project(Path.cwd(), console), flags, name, revision)
-    settings = Options("pull", endpoint, force=force)
-    start = (not folder and find_root(Path.cwd())) or Path.cwd().resolve()
-    with open_session(start, console, settings, writes=False) as run:
-        step, entry = pull_skill(run, want, folder or ".skills")
-    verb = "Up to date:" if step.action is Action.KEEP else "Pulled"
-    console.status(f"{verb} {step.label} at revision {entry.revision}.")
+    request = pulling.Request(name, revision, flags, Path.cwd().resolve(), folder)
+    workspace, settings = Workspace.find_or_new(request.cwd), settings_of(context, endpoint)
+    pulled = pulling.pull(workspace, settings, console, request, force=force)
+    verb = "Up to date:" if pulled.was_up_to_date else "Pulled"
+    console.status(f"{verb} {pulled.label} at revision {pulled.revision}.")
 
 
-def _time(moment: datetime | None) -> str | None:
-    return timestamp(moment) if moment else None
+def _details_json(details: reading.Details) -> dict[str, Any]:
+    skill = details.skill
+    return {
+        **skill.to_json(),
+        "displayName": skill.display_name,
+        "state": skill.state,
+        "updateTime": timestamp(skill.updated) or None,
+        "revisions": [
+            {"id": x.id, "createTime": timestamp(x.created) or None, "state": x.state}
+            for x in details.revisions
+        ],
+    }
+
+
+def _show_details(details: reading.Details) -> None:
+    skill = details.skill
+    console.result(skill.name, "bold")
+    for key, value in (
+        ("resource", skill.skill_name),
+        ("display name", skill.display_name),
+        ("description", one_line(skill.description, 2000)),
+        ("state", skill.state),
+        ("updated", timestamp(skill.updated)),
+    ):
+        if value:
+            console.result(f"  {key:<12}  {value}")
+    console.result("Revisions, newest first:", "bold")
+    width = max((len(revision.id) for revision in details.revisions), default=0)
+    for revision in details.revisions:
+        created = timestamp(revision.created)
+        console.result(f"  {revision.id:<{width}}  {created:<20}  {revision.state}".rstrip())

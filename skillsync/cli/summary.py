@@ -1,34 +1,38 @@
 """What a command that changed the project says of it."""
 
 from skillsync.cli.console import console
-from skillsync.commands.session import Outcome
 from skillsync.errors import count
-from skillsync.formats.lockfile import LOCK_FILE, Lock
-from skillsync.install.plan import Action
-from skillsync.review.model import short_revision
+from skillsync.formats.entry import Lock
+from skillsync.formats.lockfile import LOCK_FILE
+from skillsync.install.plan import Action, Outcome
 
 
 def show_steps(outcome: Outcome, *, dry_run: bool) -> None:
-    written = {
-        s.name for s in outcome.steps if s.name in outcome.after and s.action != Action.ADOPT
-    }
+    written = {x.name for x in outcome.steps if x.entry and x.action is not Action.ADOPT}
     replaced = {step.name for step in outcome.steps if step.found}
-    removed = {step.name for step in outcome.steps if step.name not in outcome.after}
+    removed = {step.name for step in outcome.steps if step.entry is None}
     for name in sorted(written | removed):
         if name in removed:
             console.status(f"- {name}", "red")
+        elif name in replaced:
+            console.status(f"~ {name}  {outcome.after[name].short_revision}", "yellow")
         else:
-            sign, colour = ("~", "yellow") if name in replaced else ("+", "green")
-            console.status(f"{sign} {name}  {short_revision(outcome.after[name])}", colour)
-    deeds = (
-        (written, "install", "installed", count(len(written), "skill")),
-        (removed, "remove", "removed", count(len(removed), "skill")),
-        (outcome.before != outcome.after, "write", "wrote", LOCK_FILE),
-    )
-    done = ", ".join(f"{will if dry_run else did} {what}" for so, will, did, what in deeds if so)
-    sentence = f"would {done}" if dry_run else done
-    settled = f"Up to date: {count(len(outcome.after), 'skill')}."
-    console.status(f"{sentence[0].upper()}{sentence[1:]}." if done else settled)
+            console.status(f"+ {name}  {outcome.after[name].short_revision}", "green")
+
+    deeds = []
+    if written:
+        deeds.append(f"{'install' if dry_run else 'installed'} {count(len(written), 'skill')}")
+    if removed:
+        deeds.append(f"{'remove' if dry_run else 'removed'} {count(len(removed), 'skill')}")
+    if outcome.before != outcome.after:
+        deeds.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
+    sentence = ", ".join(deeds)
+    if not deeds:
+        console.status(f"Up to date: {count(len(outcome.after), 'skill')}.")
+    elif dry_run:
+        console.status(f"Would {sentence}.")
+    else:
+        console.status(f"{sentence[0].upper()}{sentence[1:]}.")
 
 
 def show_lock_changes(before: Lock, after: Lock) -> None:
@@ -36,7 +40,7 @@ def show_lock_changes(before: Lock, after: Lock) -> None:
         if name not in after:
             console.status(f"- {name}", "red")
         elif name not in before:
-            console.status(f"+ {name}  {short_revision(after[name])}", "green")
+            console.status(f"+ {name}  {after[name].short_revision}", "green")
         elif before[name] != after[name]:
-            move = f"{short_revision(before[name])} -> {short_revision(after[name])}"
+            move = f"{before[name].short_revision} -> {after[name].short_revision}"
             console.status(f"~ {name}  {move}", "yellow")

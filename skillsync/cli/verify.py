@@ -4,14 +4,21 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.errors import CheckError, SkillsyncError, UsageError, count, raise_together
-from skillsync.formats.lockfile import Lock
-from skillsync.install.audit import Problem, verify_disk, verify_refs
-from skillsync.workspace.project import Project, load_project, require_root
+from skillsync.cli.options import settings_of
+from skillsync.commands import verify as command
+from skillsync.errors import (
+    CheckError,
+    ContentError,
+    SkillsyncError,
+    count,
+    raise_together,
+)
+from skillsync.install.audit import Problem
+from skillsync.workspace.workspace import Workspace
 
 _INSTALL = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
@@ -22,6 +29,7 @@ _HINTS = {
 
 
 def verify(
+    context: Context,
     remote: Annotated[
         bool, Option("--remote", help="Also prove each pin at its source, past the cache.")
     ] = False,
@@ -43,43 +51,19 @@ def verify(
       skillsync verify
       skillsync verify --strict --remote --since origin/main...
     """
-    if since is not None and not remote:
-        raise UsageError("--since goes with --remote")
-    project = load_project(require_root(Path.cwd()))
-    found = list(verify_disk(project, console, strict=strict))
-    proved: Lock = {}
-    if remote:
-        from skillsync.commands.session import Options, open_session
-
-        proved = _changed_since(project, since)
-        with open_session(project.root, console, Options(endpoint=endpoint), writes=False) as run:
-            found += run.resolver.disprove(proved)
-            others = {name: entry for name, entry in project.lock.items() if name not in proved}
-            found += run.resolver.false_refs(others).values()
-    else:
-        found += verify_refs(project)
-
-    problems = [item for item in found if isinstance(item, Problem)]
-    errors = [item for item in found if isinstance(item, SkillsyncError)]
+    workspace, settings = Workspace.require(Path.cwd()), settings_of(context, endpoint)
+    found = command.verify(workspace, settings, console, strict=strict, remote=remote, since=since)
     if as_json:
-        listed = [*problems, *map(_as_problem, errors)]
-        report = {"ok": not found, "count": len(project.lock)}
-        console.json({**report, "problems": [problem._asdict() for problem in listed]})
-    raise_together([*errors, *_as_errors(problems)])
+        listed = [x._asdict() for x in (*found.problems, *map(_as_problem, found.errors))]
+        console.json({"ok": not listed, "count": found.skills, "problems": listed})
+    raise_together([*found.errors, *_as_errors(found.problems)])
     if not as_json:
-        pins = f", and {count(len(proved), 'pin')} at the source" if remote else ""
-        console.status(f"Verified {count(len(project.lock), 'skill')}{pins}.")
-
-
-def _changed_since(project: Project, since: str | None) -> Lock:
-    from skillsync.review.base import read_base
-
-    old = {} if since is None else read_base(project.root, since, console).lock
-    return {name: entry for name, entry in project.lock.items() if old.get(name) != entry}
+        pins = f", and {count(found.pins_proved, 'pin')} at the source" if remote else ""
+        console.status(f"Verified {count(found.skills, 'skill')}{pins}.")
 
 
 def _as_problem(error: SkillsyncError) -> Problem:
-    kind = "refused" if error.exit_code == 3 else "unread"
+    kind = "refused" if isinstance(error, ContentError) else "unread"
     return Problem(kind, error.skills[0], message=error.message)
 
 

@@ -1,125 +1,136 @@
-"""Adopts the `skills-lock.json` that `npx skills` writes. That file pins no commit."""
+"""`import`: adopts what `npx skills` installed."""
 
-import json
 import os
 import posixpath
-import re
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
 
-from skillsync.commands.candidates import Choice, in_repository
-from skillsync.commands.declare import add_skills, load_or_start
-from skillsync.commands.session import Outcome, Session
+from skillsync.commands.session import open_session
+from skillsync.commands.sync import sync
 from skillsync.errors import SkillsyncError, UsageError, raise_together, some
-from skillsync.formats.lockfile import MAX_LOCK, Lock
-from skillsync.formats.manifest import check_name
-from skillsync.formats.toml_text import read_text
-from skillsync.install.plan import Action, Step
-from skillsync.sources.spec import HEAD, GitSource, Want, check_ref, git_source, path_source
+from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
+from skillsync.install.obstacles import skip_other_obstacles
+from skillsync.install.plan import Action, Outcome, Step
+from skillsync.install.survey import plan_changes
+from skillsync.reporter import Reporter
+from skillsync.resolve.choice import Choice, choose, look
+from skillsync.resolve.declare import declare
+from skillsync.resolve.relock import relock
+from skillsync.resolve.wants import resolve_wants
+from skillsync.settings import Settings
+from skillsync.sources.arguments import Place
+from skillsync.sources.client import Client
+from skillsync.sources.pool import Sources
+from skillsync.sources.registry.tables import NO_FLAGS
+from skillsync.sources.source import Want
+from skillsync.workspace.project import Project, load_or_start
+from skillsync.workspace.workspace import Workspace
 
-NPX_LOCK_FILE = "skills-lock.json"
-_FOLDERS = (".agents/skills", ".claude/skills")
+_NPX_FOLDERS = (".agents/skills", ".claude/skills")
 
 
-def import_npx_lock(session: Session, file: Path) -> Outcome:
-    wants = {}
-    for name, fields in _read(file).items():
+def import_npx(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    file: Path,
+    *,
+    dry_run: bool = False,
+) -> Outcome:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        store = session.store
+        listed = _read_skills(file, workspace, reporter)
+        project = _load_project(workspace, file, listed, reporter)
+        skills = resolve_wants(store, _locate(store.sources, listed))
+
+        project = declare(project, skills, project.registries(NO_FLAGS, settings))
+        lock = relock(project, store, settings, reporter, ready=skills)
+        steps = _take_over(plan_changes(project, lock), skills, reporter)
+        steps = skip_other_obstacles(steps, (), reporter)
+        return sync(session, project, lock, steps, "import", dry_run=dry_run)
+
+
+def _read_skills(file: Path, workspace: Workspace, reporter: Reporter) -> dict[str, NpxSkill]:
+    skills = {}
+    for name, fields in read_npx_lock(file).items():
         try:
-            wants[_folder_name(name)] = _want(fields, file.parent, session.root)
+            skills[npx_folder_name(name)] = parse_npx_skill(fields, file.parent, workspace.root)
         except UsageError as error:
-            session.reporter.warn(f"{name}: not imported: {error.message}")
-    if not wants:
+            reporter.warn(f"{name}: not imported: {error.message}")
+    if not skills:
         raise UsageError(f"{file.name} has no skill that can be imported")
+    return skills
 
-    # Where `npx skills` made links to its one real copy, those links keep working.
+
+def _load_project(
+    workspace: Workspace, file: Path, names: Collection[str], reporter: Reporter
+) -> Project:
+    """A new manifest targets the real copies, so the links that `npx skills` made keep working."""
+    root = workspace.root
+    home = file.parent if file.parent.resolve().is_relative_to(root) else root
+
+    def label(folder: Path) -> str:
+        return Path(os.path.relpath(folder, root)).as_posix()
+
     def holds_a_copy(folder: Path) -> bool:
-        return any((folder / name).is_dir() and not (folder / name).is_symlink() for name in wants)
+        return any((folder / name).is_dir() and not (folder / name).is_symlink() for name in names)
 
-    home = file.parent if file.parent.resolve().is_relative_to(session.root) else session.root
-    folders = [home / name for name in _FOLDERS]
-    copies = {
-        Path(os.path.relpath(folder, session.root)).as_posix(): folder.resolve()
-        for folder in [*filter(holds_a_copy, folders)] or folders[:1]
-    }
-    project = load_or_start(session.root, list(copies))
-    for label, folder in copies.items():
-        if holds_a_copy(folder) and all(folder != target.path for target in project.targets):
-            session.reporter.warn(
-                f"the copies in {label} are not adopted: add it to `targets`, then import again"
+    folders = [home / name for name in _NPX_FOLDERS]
+    with_copies = [folder for folder in folders if holds_a_copy(folder)]
+    project = load_or_start(workspace, [label(folder) for folder in with_copies or folders[:1]])
+    for folder in with_copies:
+        if all(folder.resolve() != target.path for target in project.targets):
+            reporter.warn(
+                f"the copies in {label(folder)} are not adopted: "
+                "add it to `targets`, then import again"
             )
-    entries = session.resolver.resolve(_located(session, wants))
-    return add_skills(session, project, entries, partial(_triage, session, entries))
+    return project
 
 
-def _triage(session: Session, entries: Lock, step: Step) -> Step | None:
-    if step.action is not Action.FOREIGN or not step.found or step.name not in entries:
-        return session.sparing(())(step)
-    # `npx skills` also copies git's control files, and may lose modes. Neither is an edit.
-    edits = [
+def _locate(sources: Sources, skills: Mapping[str, NpxSkill]) -> dict[str, Want]:
+    """Find by name each skill that has no path, or has since moved from it."""
+
+    def find(client: Client, name: str) -> Want:
+        skill = skills[name]
+        if skill.is_exact:
+            return skill.place
+        if skill.path and (member := client.member_at(skill.place, skill.path)):
+            return member.want
+        place, choice = Place(skill.place, skill.place.source.label), Choice([name])
+        members = choose(place, look(client, place, choice), choice)
+        return min(members, key=lambda member: len(member.path)).want
+
+    wants, errors = {}, []
+    for name, result in sources.visit({name: x.place for name, x in skills.items()}, find):
+        if isinstance(result, SkillsyncError):
+            errors.append(result.about(name))
+        else:
+            wants[name] = result
+    raise_together(errors)
+    return wants
+
+
+def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter) -> list[Step]:
+    """Replace the copies that equal their source, and leave the others alone."""
+    kept = []
+    for step in steps:
+        if step.action is not Action.FOREIGN or step.name not in imported:
+            kept.append(step)
+        elif edits := _edits(step):
+            reporter.warn(
+                f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
+                "move it away, then run `skillsync install`"
+            )
+        else:
+            kept.append(step._replace(action=Action.TAKE_OVER))
+    return kept
+
+
+def _edits(step: Step) -> list[str]:
+    """`npx skills` also copies git's control files, and may lose modes. Neither is an edit."""
+    assert step.entry and step.found
+    return [
         path
-        for kind, path in entries[step.name].listing.differences(step.found.listing)
+        for kind, path in step.entry.listing.differences(step.found.listing)
         if kind != "mode" and posixpath.basename(path) not in (".gitignore", ".gitattributes")
     ]
-    if not edits:
-        return step._replace(action=Action.TAKE_OVER)
-    session.reporter.warn(
-        f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
-        "move it away, then run `skillsync install`"
-    )
-    return None
-
-
-def _read(file: Path) -> Mapping[str, Any]:
-    text = read_text(file, MAX_LOCK)
-    if text is None:
-        raise UsageError(f"there is no {file.name} in {file.parent}", hint="pass the file's path")
-    try:
-        data = json.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file.name} is not valid JSON: {error}") from None
-    match data:
-        case {"version": 1, "skills": dict(skills)}:
-            return skills
-    raise UsageError(f"{file.name} is not a version 1 lock of `npx skills`")
-
-
-def _folder_name(name: str) -> str:
-    """`npx skills` keys its lock by a skill's name, and installs under this form of it."""
-    return check_name(re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-") or name)
-
-
-def _want(fields: object, folder: Path, root: Path) -> Want:
-    """A git path is empty when the entry does not say where the skill is."""
-    given = fields if isinstance(fields, dict) else {}
-    kind, source, url, ref, marker = (
-        value if isinstance(value := given.get(key), str) else ""
-        for key in ("sourceType", "source", "sourceUrl", "ref", "skillPath")
-    )
-    if kind == "local" and source:
-        return Want(path_source(os.path.relpath(folder / source, root)))
-    if kind not in ("github", "gitlab", "git"):
-        raise UsageError(f"skillsync has no source of the type `{kind}`")
-    if kind != "github" and ":" not in (url or source):
-        raise UsageError("the entry does not say which host it came from")
-    found = git_source(url or source, posixpath.dirname(marker.replace("\\", "/")))
-    return Want(found if marker else GitSource(found.url, ""), check_ref(ref or HEAD))
-
-
-def _located(session: Session, wants: Mapping[str, Want]) -> dict[str, Want]:
-    """Find by name each skill that has no path, or has since moved from it."""
-    in_git = {name: (s, ref) for name, (s, ref) in wants.items() if isinstance(s, GitSource)}
-    session.sources.prefetch(in_git.values(), for_discovery=False)
-    located, errors = dict(wants), []
-    for name, (source, ref) in in_git.items():
-        try:
-            snapshot = session.sources.remote(source.url).snapshot(ref)
-            if not (source.path and snapshot.is_skill(source.path)):
-                whole = GitSource(source.url, ".")
-                found = in_repository(whole, ref, Choice(skills=[name]), session.sources)
-                located[name] = min(found, key=lambda want: len(str(want.source)))
-        except SkillsyncError as error:
-            errors.append(error.about(name))
-    raise_together(errors)
-    return located

@@ -1,61 +1,101 @@
-"""Puts one registry skill into a folder, with no manifest and no lock."""
+"""`pull`: one registry skill into a folder, with no manifest and no lock."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from skillsync.commands.session import Session
-from skillsync.content.installed import inspect
+from skillsync.commands.registry import nearby_registries
+from skillsync.commands.session import open_session
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import CheckError, UsageError
-from skillsync.formats.lockfile import Entry
-from skillsync.install.installer import refuse_obstacles
-from skillsync.install.plan import Action, Step, plan_one
-from skillsync.sources.spec import RegistrySource, Want
+from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.install.installer import Installer
+from skillsync.install.obstacles import refuse_obstacles
+from skillsync.install.plan import Action, plan_target
+from skillsync.install.survey import survey_folder
+from skillsync.reporter import Reporter
+from skillsync.resolve.wants import resolve_wants, tell_notices
+from skillsync.settings import Settings
+from skillsync.sources.registry.arguments import parse_skill
+from skillsync.sources.registry.spec import LATEST
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.sources.source import Want
 from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.project import Target, find_root, inside, read_manifest, resolve_targets
+from skillsync.workspace.project import load_without_lock
+from skillsync.workspace.targets import Target
+from skillsync.workspace.workspace import Workspace
 
 
-def pull(session: Session, want: Want, folder: str) -> tuple[Step, Entry]:
-    assert isinstance(want.source, RegistrySource)
-    name = want.source.id
+@dataclass(frozen=True)
+class Request:
+    skill: str
+    revision: str | None
+    flags: RegistryFlags
+    cwd: Path
+    folder: str | None  # from `cwd`; by default, the workspace's usual target
+
+
+@dataclass(frozen=True)
+class Pulled:
+    label: str
+    revision: str
+    was_up_to_date: bool
+
+
+def pull(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    request: Request,
+    *,
+    force: bool = False,
+) -> Pulled:
+    registries = nearby_registries(workspace, settings, reporter, request.flags)
+    source, revision = parse_skill(request.skill, request.revision, registries)
+    name = source.id
     if not is_folder_name(name):
         raise UsageError(f"`{name}` cannot be a folder name", hint="use `skillsync add --name`")
-    target = Target(folder.rstrip("/\\"), _destination(session.root, folder))
-    _refuse_managed(target, name)
+    if request.folder:
+        target = _target(workspace, request.cwd, request.folder)
+    else:
+        target = _target(workspace, workspace.root, DEFAULT_TARGETS[0])
+    owner = Workspace.find(target.path)
+    if owner:
+        _refuse_managed(owner, target.path / name)
 
-    entry = session.resolver.resolve({name: want})[name]
-    session.resolver.tell_notices(name, entry)
-    target.path.parent.mkdir(parents=True, exist_ok=True)
-    with exclusive(find_root(target.path) or target.path.parent, session.reporter):
-        place = target.path / name
-        found = inspect(place) if os.path.lexists(place) else None
-        step = plan_one(target, name, entry, found, "pull")
-        assert step
-        refuse_obstacles([step], f"pull {name}", force=session.options.force)
-        if step.action is not Action.KEEP:
-            session.installer.apply([step], {name: entry}, [target], {}, "pull")
-    return step, entry
+    with open_session(workspace, settings, reporter, writes=False) as session:
+        skill = resolve_wants(session.store, {name: Want(source, revision or LATEST)})[name]
+        tell_notices(name, skill, reporter)
+        target.path.parent.mkdir(parents=True, exist_ok=True)
+        with exclusive(owner.root if owner else target.path.parent, reporter):
+            on_disk = {}
+            if os.path.lexists(target.path / name):
+                on_disk[name] = survey_folder(target.path, name, skill.entry)
+            [step] = plan_target(target, {name: skill.entry}, on_disk, "pull")
+            refuse_obstacles([step], f"pull {name}", force=force)
+            if step.action is not Action.KEEP:
+                Installer(session.store, [target], reporter, "pull").apply([step], [name])
+    return Pulled(step.label, skill.entry.revision, step.action is Action.KEEP)
 
 
-def _destination(cwd: Path, folder: str) -> Path:
-    written = Path(os.path.abspath(cwd / os.path.expanduser(folder)))
-    if written != cwd and written.is_relative_to(cwd):
+def _target(workspace: Workspace, start: Path, folder: str) -> Target:
+    written = Path(os.path.abspath(start / os.path.expanduser(folder)))
+    if written != start and written.is_relative_to(start):
         # The user named a folder in here; a link that came with a repository may not redirect it.
-        written = inside(find_root(cwd) or cwd, str(written), f"`{folder}`")
+        written = workspace.inside(str(written), f"`{folder}`")
     if written.exists() and not written.is_dir():
         raise UsageError(f"`{folder}` is not a folder")
-    return Path(os.path.realpath(written))
+    return Target(folder.rstrip("/\\"), Path(os.path.realpath(written)))
 
 
-def _refuse_managed(target: Target, name: str) -> None:
-    if root := find_root(target.path):
-        manifest = read_manifest(root)
-        managed = {fold(key) for key in manifest.skills}
-        for known in resolve_targets(root, manifest):
-            if (place := target.path / name).is_relative_to(known.path):
-                parts = place.relative_to(known.path).parts
-                if parts and fold(parts[0]) in managed:
-                    raise CheckError(
-                        f"{known.label}/{parts[0]} is managed by skills.toml",
-                        hint=f"run `skillsync update {parts[0]}`, or pull into another --dir",
-                    )
+def _refuse_managed(owner: Workspace, place: Path) -> None:
+    project = load_without_lock(owner)
+    managed = {fold(name) for name in project.manifest.skills}
+    for target in project.targets:
+        if place != target.path and place.is_relative_to(target.path):
+            name = place.relative_to(target.path).parts[0]
+            if fold(name) in managed:
+                raise CheckError(
+                    f"{target.label}/{name} is managed by skills.toml",
+                    hint=f"run `skillsync update {name}`, or pull into another --dir",
+                )

@@ -1,11 +1,10 @@
-"""Looks at what is in a target. Every byte is hashed, and no link is followed."""
+"""Looks at an installed folder. Every byte is hashed, and no link is followed."""
 
 import hashlib
 import os
 import stat
 import sys
 import unicodedata
-from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,16 +25,6 @@ class Installed(NamedTuple):
     size: int = 0
 
 
-def survey(target: Path, declared: Container[str]) -> dict[str, Installed]:
-    """Whatever has a declared name or a receipt. The user's other skills are not read."""
-    found = {}
-    for entry in os.scandir(target) if target.is_dir() else ():
-        name = _spelling(entry.name)
-        if name in declared or os.path.lexists(f"{entry.path}/{RECEIPT_FILE}"):
-            found[name] = inspect(entry.path)
-    return found
-
-
 def inspect(folder: str | Path) -> Installed:
     if not stat.S_ISDIR(os.lstat(folder).st_mode):
         return Installed(Listing({}), is_folder=False)
@@ -46,7 +35,7 @@ def inspect(folder: str | Path) -> Installed:
     while pending:
         location, prefix = pending.pop()
         for entry in os.scandir(location):
-            path = prefix + _spelling(entry.name)
+            path = prefix + usual_spelling(entry.name)
             if entry.name == "__pycache__" and not os.access(entry.path, os.R_OK):
                 unhashed.append(path)  # left by a script that another user ran
             elif entry.is_dir(follow_symlinks=False) and prefix.count("/") <= MAX_DEPTH:
@@ -85,5 +74,5 @@ def hash_file(location: str | Path) -> tuple[str, os.stat_result]:
         return hashlib.file_digest(file, "sha256").hexdigest(), status
 
 
-def _spelling(name: str) -> str:
+def usual_spelling(name: str) -> str:
     return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name

@@ -8,31 +8,19 @@ from skillsync.content.limits import MIB
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
-from skillsync.sources.spec import (
-    HEAD,
-    LATEST,
+from skillsync.sources.kinds import MANIFEST_KEYS, kind_for_keys
+from skillsync.sources.registry.tables import (
+    DEFAULT_REGISTRY,
+    NO_FLAGS,
     VERTEX,
     Registry,
-    RegistrySource,
-    Want,
-    check_id,
-    check_ref,
-    git_source,
-    path_source,
-    refuse_credentials,
+    RegistryFlags,
 )
+from skillsync.sources.source import Want
 
 MANIFEST_FILE = "skills.toml"
 MAX_MANIFEST = MIB
-DEFAULT_REGISTRY = "default"
 DEFAULT_TARGETS = (".skills",)
-
-_KEYS = {
-    "git": ("git", "path", "ref"),
-    "path": ("path",),
-    "registry": ("registry", "id", "revision"),
-}
-_ALL_KEYS = ("registry", "id", "revision", "git", "path", "ref")
 
 
 @dataclass(frozen=True)
@@ -41,10 +29,11 @@ class Manifest:
     targets: tuple[str, ...]
     registries: Mapping[str, Registry]
     skills: Mapping[str, Want]
+    has_registry_tables: bool
 
 
-def parse_manifest(text: str, project: str | None = None, location: str | None = None) -> Manifest:
-    """`project` and `location` override those of the default registry."""
+def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
+    """`flags` override the values of the default registry."""
     hint = "resolve them by hand, then run `skillsync lock`"
     data = toml_text.parse(text, MANIFEST_FILE, hint)
     toml_text.table(data, MANIFEST_FILE, ("targets", "registries", "skills"))
@@ -55,10 +44,7 @@ def parse_manifest(text: str, project: str | None = None, location: str | None =
     registries = {DEFAULT_REGISTRY: Registry()}
     for name, value in toml_text.table(data.get("registries", {}), _where("`registries`")).items():
         registries[name] = _registry(name, value)
-    default = registries[DEFAULT_REGISTRY]
-    registries[DEFAULT_REGISTRY] = Registry(
-        default.service, project or default.project, location or default.location
-    )
+    registries[DEFAULT_REGISTRY] = flags.applied_to(registries[DEFAULT_REGISTRY])
 
     skills, errors = {}, []
     folded: dict[str, str] = {}
@@ -71,7 +57,8 @@ def parse_manifest(text: str, project: str | None = None, location: str | None =
         except UsageError as error:
             errors.append(UsageError(_where(f"{name}: {error.message}"), hint=error.hint))
     raise_together(errors)
-    return Manifest(text, tuple(t.replace("\\", "/") for t in targets), registries, skills)
+    targets = tuple(target.replace("\\", "/") for target in targets)
+    return Manifest(text, targets, registries, skills, has_registry_tables="registries" in data)
 
 
 def check_name(name: str) -> str:
@@ -103,36 +90,18 @@ def _want(name: str, value: object, registries: Mapping[str, Registry]) -> Want:
     if any(isinstance(inner, dict) for inner in fields.values()):
         raise UsageError("its value is a nested table", hint="quote a name that holds a dot")
     try:
-        toml_text.table(fields, "it", _ALL_KEYS)
+        toml_text.table(fields, "it", MANIFEST_KEYS)
     except UsageError as error:
-        if len(fields) == 1 and not suggestion(min(fields), _ALL_KEYS):  # `a.b = "latest"`
+        if len(fields) == 1 and not suggestion(min(fields), MANIFEST_KEYS):  # `a.b = "latest"`
             error.hint += "; quote a name that holds a dot"
         raise
-    kind = "git" if "git" in fields else "path" if "path" in fields else "registry"
-    if stray := sorted(fields.keys() - _KEYS[kind]):
+    kind = kind_for_keys(fields)
+    if stray := sorted(fields.keys() - kind.KEYS):
         raise UsageError(
-            f"`{stray[0]}` does not apply to a {kind} source",
-            hint=f"a {kind} source takes {', '.join(_KEYS[kind])}",
+            f"`{stray[0]}` does not apply to a {kind.NAME} source",
+            hint=f"a {kind.NAME} source takes {', '.join(kind.KEYS)}",
         )
-    if kind == "git":
-        source = git_source(_text(fields, "git"), _text(fields, "path", "."))
-        return Want(source, check_ref(_text(fields, "ref", HEAD)))
-    if kind == "path":
-        return Want(path_source(_text(fields, "path")))
-
-    registry = _text(fields, "registry", DEFAULT_REGISTRY)
-    if registry not in registries:
-        hint = suggestion(registry, registries) or f"add a [registries.{registry}] table"
-        raise UsageError(f"there is no registry `{registry}`", hint=hint)
-    revision = _text(fields, "revision", LATEST)
-    refuse_credentials(revision)
-    if "/" in revision:
-        raise UsageError(
-            f"`{revision}` is not a revision",
-            hint='for another source, write { git = "..." } or { path = "..." }',
-        )
-    skill = RegistrySource(registries[registry], _text(fields, "id", name))
-    return Want(skill, check_id(revision, "revision"))
+    return kind.from_manifest(name, {key: _text(fields, key) for key in fields}, registries)
 
 
 def _text(fields: Mapping[str, Any], key: str, default: str = "") -> str:

@@ -10,11 +10,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from skillsync.errors import UsageError
-from skillsync.formats.manifest import DEFAULT_REGISTRY, DEFAULT_TARGETS, MANIFEST_FILE
+from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
 from skillsync.formats.toml_text import quote, quote_key, quote_list
-from skillsync.sources.spec import VERTEX, Registry
+from skillsync.sources.registry.tables import DEFAULT_REGISTRY, VERTEX, Registry
+from skillsync.sources.source import Declaration
 
-Value: TypeAlias = str | Mapping[str, str]
 Key: TypeAlias = tuple[str, ...]
 
 _KEY_PART = r"""[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*"""
@@ -56,7 +56,7 @@ def set_registry(text: str, name: str, registry: Registry) -> str:
     return document.text()
 
 
-def set_skills(text: str, skills: Mapping[str, Value]) -> str:
+def set_skills(text: str, skills: Mapping[str, Declaration]) -> str:
     document = _Document(text)
     document.set(("skills",), skills, ordered=True)
     return document.text()
@@ -97,7 +97,7 @@ class _Document:
             kept.pop()
         self._statements = kept
 
-    def set(self, table: Key, values: Mapping[str, Value], *, ordered: bool) -> None:
+    def set(self, table: Key, values: Mapping[str, Declaration], *, ordered: bool) -> None:
         self._refuse_inline(table)
         values = dict(values)
         for at, old in enumerate(self._statements):
@@ -150,7 +150,7 @@ class _Document:
             at -= 1
         return at
 
-    def _line(self, home: Key, key: Key, value: Value, comment: str = "") -> _Statement:
+    def _line(self, home: Key, key: Key, value: Declaration, comment: str = "") -> _Statement:
         if isinstance(value, str):
             written = quote(value)
         else:

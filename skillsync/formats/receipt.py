@@ -2,14 +2,16 @@
 
 import json
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.content.installed import Installed
 from skillsync.content.listing import Listing
 from skillsync.content.paths import RECEIPT_FILE
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 
 VERSION = 1
+
+Writer: TypeAlias = Literal["install", "pull"]
 
 
 class Receipt(NamedTuple):
@@ -18,7 +20,7 @@ class Receipt(NamedTuple):
     source: str
 
 
-def render_receipt(name: str, entry: Entry, by: Literal["install", "pull"] = "install") -> bytes:
+def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
     # The description and tools are here so that a lock which changes only them is checked again.
     fields = {
         "version": VERSION,

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from skillsync.content.installed import as_comparable
 from skillsync.errors import ContentError, SkillsyncError
-from skillsync.formats.lockfile import LOCK_FILE, Entry, misleading_ref
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import unhashed_paths
-from skillsync.install.plan import Action, Step, plan
+from skillsync.install.plan import Action, Step
 from skillsync.install.shadows import find_shadows
+from skillsync.install.survey import plan_project
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import stale_entries
 from skillsync.store.copies import check_rules
@@ -33,8 +34,8 @@ def verify_disk(
         yield Problem("stale", name, message=f"{name} {why}")
 
     own_names = {}
-    for step in plan(project.targets, project.lock):
-        entry = project.lock.get(step.name)
+    for step in plan_project(project, project.lock):
+        entry = step.entry
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
                 own_names[step.name] = check_rules(step.path, step.found, entry)
@@ -44,13 +45,6 @@ def verify_disk(
         else:
             yield from _differences(step, entry)
     yield from _shadows(project, own_names, reporter, strict=strict)
-
-
-def verify_refs(project: Project) -> Iterator[SkillsyncError]:
-    """What can be said of `requested` without asking a repository."""
-    for name, entry in project.lock.items():
-        if entry.ref_misleads:
-            yield misleading_ref(entry).about(name)
 
 
 def _unhashed(step: Step, entry: Entry, reporter: Reporter, *, strict: bool) -> Iterator[Problem]:
@@ -89,6 +83,5 @@ def _differences(step: Step, entry: Entry | None) -> Iterator[Problem]:
     elif not step.found.is_folder:
         yield Problem("absent", name, label, message=f"{label} is a link or file, not a folder")
     else:
-        actual = as_comparable(step.found.listing, entry.listing, step.target.path)
-        for kind, path in entry.listing.differences(actual):
+        for kind, path in entry.listing.differences(step.found.listing):
             yield Problem(kind, name, label, path, f"{label} differs from the lock")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from skillsync.content.paths import RECEIPT_FILE
 from skillsync.errors import SourceError, some
-from skillsync.formats.lockfile import Lock
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -13,28 +12,22 @@ from skillsync.workspace.checkout import checkout_root
 
 
 def warn_of_ignored_files(
-    root: Path, steps: Iterable[Step], lock: Lock, reporter: Reporter
+    root: Path, steps: Iterable[Step], settings: Settings, reporter: Reporter
 ) -> None:
     """A rule such as `lib/` makes a committed skill arrive without some of its files."""
-    if not checkout_root(root):
+    folders = {
+        step.path.relative_to(root).as_posix(): [RECEIPT_FILE, *step.entry.listing.files]
+        for step in steps
+        if step.entry
+    }
+    if not folders or not checkout_root(root):
         return
     from skillsync.git.command import Git
 
-    folders = {
-        step.path.relative_to(root).as_posix(): [RECEIPT_FILE, *lock[step.name].listing.files]
-        for step in steps
-        if step.name in lock
-    }
     paths = "".join(f"./{folder}/{path}\0" for folder in folders for path in folders[folder])
     asked = ("check-ignore", "--no-index", "-z", "--stdin")
     try:
-        reply = (
-            Git(root, Settings.from_environment(), reporter).run(
-                *asked, stdin=paths.encode(), ok=(0, 1)
-            )
-            if paths
-            else b""
-        )
+        reply = Git(root, settings, reporter).run(*asked, stdin=paths.encode(), ok=(0, 1))
     except SourceError:  # advice is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return

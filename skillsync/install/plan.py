@@ -1,18 +1,18 @@
-"""Decides what each folder needs. Install, dry run and verify all act on the same plan.
+"""Decides what each folder of one target needs. Pure: install, dry run and verify share it.
 
 The lock says what is right. The receipt says only what is safe to replace.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 from enum import Enum, auto
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from skillsync.content.installed import Installed, as_comparable, survey
+from skillsync.content.installed import Installed
 from skillsync.content.listing import Difference
-from skillsync.formats.lockfile import Entry, Lock
-from skillsync.formats.receipt import parse_receipt, render_receipt
-from skillsync.workspace.project import Target
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
+from skillsync.workspace.targets import Target
 
 
 class Action(Enum):
@@ -28,8 +28,9 @@ class Action(Enum):
 class Step(NamedTuple):
     target: Target
     name: str
-    action: Action
+    entry: Entry | None  # what the folder should hold; None if it should go
     found: Installed | None
+    action: Action
     edits: tuple[Difference, ...] = ()
 
     @property
@@ -41,36 +42,35 @@ class Step(NamedTuple):
         return self.target.path / self.name
 
 
-def plan(targets: Iterable[Target], lock: Lock) -> Iterator[Step]:
-    for target in targets:
-        on_disk = survey(target.path, lock)
-        for name in sorted(lock.keys() | on_disk.keys()):
-            if step := plan_one(target, name, lock.get(name), on_disk.get(name)):
-                yield step
+class Outcome(NamedTuple):
+    """What a run did, or a dry run would do."""
+
+    before: Lock
+    after: Lock
+    steps: list[Step]
 
 
-def plan_one(
-    target: Target,
-    name: str,
-    entry: Entry | None,
-    found: Installed | None,
-    by: Literal["install", "pull"] = "install",
-) -> Step | None:
-    seen = found
-    if entry and found:
-        seen = found._replace(listing=as_comparable(found.listing, entry.listing, target.path))
-    action, edits = decide(name, entry, seen, by)
-    return Step(target, name, action, found, edits) if action else None
+def plan_target(
+    target: Target, wanted: Lock, on_disk: Mapping[str, Installed], by: Writer = "install"
+) -> list[Step]:
+    """A step for each folder that is our business, in order of name."""
+    steps = []
+    for name in sorted(wanted.keys() | on_disk.keys()):
+        entry, found = wanted.get(name), on_disk.get(name)
+        action, edits = _decide(name, entry, found, by)
+        if action:
+            steps.append(Step(target, name, entry, found, action, edits))
+    return steps
 
 
-def decide(
-    name: str, entry: Entry | None, found: Installed | None, by: Literal["install", "pull"]
+def _decide(
+    name: str, entry: Entry | None, found: Installed | None, by: Writer
 ) -> tuple[Action | None, tuple[Difference, ...]]:
-    """The action, or None for a folder that is none of our business, and any edits."""
     if found is None:
-        return Action.WRITE if entry else None, ()
+        return Action.WRITE, ()
     if entry and found.listing == entry.listing:
-        return Action.KEEP if found.receipt == render_receipt(name, entry, by) else Action.ADOPT, ()
+        has_receipt = found.receipt == render_receipt(name, entry, by)
+        return (Action.KEEP if has_receipt else Action.ADOPT), ()
 
     receipt = parse_receipt(found.receipt, name)
     if entry is None and (receipt is None or receipt.by == "pull"):
@@ -78,7 +78,7 @@ def decide(
     if receipt is None:
         # A branch switch leaves a folder behind when it holds ignored bytecode.
         is_empty = found.is_folder and not found.listing.files
-        return Action.WRITE if is_empty else Action.FOREIGN, ()
+        return (Action.WRITE if is_empty else Action.FOREIGN), ()
 
     locked = entry.listing.files if entry else {}
     edits = tuple(
@@ -87,4 +87,6 @@ def decide(
         if difference.kind in ("added", "modified")
         and found.listing.files[difference.path] != locked.get(difference.path)
     )
-    return Action.EDITED if edits else Action.WRITE if entry else Action.PRUNE, edits
+    if edits:
+        return Action.EDITED, edits
+    return (Action.WRITE if entry else Action.PRUNE), ()

@@ -9,7 +9,7 @@ from skillsync.content.frontmatter import declared_names, read_skill_file
 from skillsync.content.limits import KIB
 from skillsync.content.paths import fold, is_skill_file
 from skillsync.errors import ContentError
-from skillsync.formats.lockfile import Lock
+from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import unhashed_paths
 from skillsync.install.reach import Reached, agent_folders, skill_folders, walk
 from skillsync.store.copies import find_copy

@@ -10,12 +10,21 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from skillsync.content.folder import discard, write_folder, write_new
 from skillsync.content.paths import RECEIPT_FILE
 from skillsync.content.tree import Tree
-from skillsync.workspace.project import staging_folder
+from skillsync.errors import CheckError
+from skillsync.workspace.workspace import staging_folder
+
+
+class Rewrite(NamedTuple):
+    """New text for a file that people edit too."""
+
+    file: Path
+    old: str | None  # as it was read; None if it was absent
+    new: str
 
 
 class Transaction:
@@ -62,8 +71,12 @@ class Transaction:
                     copy.chmod(stat.S_IMODE(file.stat().st_mode))
 
         def undo() -> None:
-            if not staged.exists():
-                os.replace(backup, file) if existed else file.unlink()
+            if staged.exists():
+                return
+            if existed:
+                os.replace(backup, file)
+            else:
+                file.unlink()
 
         def move() -> None:
             self._undo.append(undo)
@@ -71,6 +84,19 @@ class Transaction:
             os.replace(staged, file)
 
         self._moves.append(move)
+
+    def rewrite(self, change: Rewrite) -> None:
+        """`put_file`, unless the file has been saved since it was read."""
+        expected = None if change.old is None else change.old.encode()
+
+        def require_unchanged() -> None:
+            actual = change.file.read_bytes() if os.path.lexists(change.file) else None
+            if actual != expected:
+                raise changed_meanwhile(change.file.name)
+
+        require_unchanged()
+        self._moves.append(require_unchanged)  # again, at the last moment
+        self.put_file(change.file, change.new.encode())
 
     def commit(self) -> None:
         """Carry out the changes in the order that they were given."""
@@ -102,3 +128,7 @@ class Transaction:
             self._make(folder.parent)
             self._created.append(folder)
             folder.mkdir()
+
+
+def changed_meanwhile(label: str) -> CheckError:
+    return CheckError(f"{label} changed while skillsync was working", hint="run it again")

@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Entry, Lock, parse_lock
-from skillsync.formats.manifest import Manifest
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, parse_lock
 from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git
 from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.spec import PathSource
+from skillsync.sources.source import Want
 from skillsync.workspace.checkout import checkout_root
+from skillsync.workspace.project import Project
+
+Side: TypeAlias = Literal["ours", "theirs"]
 
 _MARKER = re.compile(r"(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)")
 
@@ -26,31 +28,45 @@ class Sides(NamedTuple):
 
 
 def merge_conflicted(
-    root: Path,
-    reporter: Reporter,
-    manifest: Manifest,
-    text: str,
-    keep: Literal["ours", "theirs"] | None,
+    project: Project, keep: Side | None, settings: Settings, reporter: Reporter
 ) -> dict[str, Entry]:
-    try:
-        sides = _from_git(root, reporter) or _from_markers(text)
-    except GitFailed as failure:
-        complaint = "; ".join(failure.details[:1]) or failure.message
-        reporter.warn(f"going by the conflict markers alone ({complaint})")
-        sides = _from_markers(text)
+    sides = None
+    if checkout_root(project.root):
+        try:
+            sides = _from_git(Git(project.root, settings, reporter))
+        except GitFailed as failure:
+            complaint = failure.details[0] if failure.details else failure.message
+            reporter.warn(f"going by the conflict markers alone ({complaint})")
+    sides = sides or _from_markers(project.saved_lock or "")
+
     merged, errors = {}, []
-    for name, want in manifest.skills.items():
-        ours, theirs = sides.ours.get(name), sides.theirs.get(name)
-        pins = [entry for entry in (ours, theirs) if entry and entry.answers(want)]
-        if len(pins) == 2 and (pins[0] == pins[1] or sides.base.get(name) in pins):
-            pins = [pins[pins[0] == sides.base.get(name)]]  # only one side moved it
-        # A path source is its own pin: the merged folder is locked afresh if it differs.
-        if len(pins) == 2 and not keep and not isinstance(want.source, PathSource):
-            errors.append(_dispute(*pins).about(name))
-        elif pins:
-            merged[name] = pins[-1 if keep == "theirs" else 0]
+    for name, want in project.manifest.skills.items():
+        try:
+            if entry := _merge_entry(name, want, sides, keep):
+                merged[name] = entry
+        except UsageError as error:
+            errors.append(error.about(name))
     raise_together(errors)
     return merged
+
+
+def _merge_entry(name: str, want: Want, sides: Sides, keep: Side | None) -> Entry | None:
+    def pin_of(lock: Lock) -> Entry | None:
+        return lock[name] if name in lock and lock[name].matches(want) else None
+
+    ours, theirs, base = pin_of(sides.ours), pin_of(sides.theirs), sides.base.get(name)
+    if ours is None or theirs is None:
+        return ours or theirs
+    if ours == base:  # only they moved it
+        return theirs
+    if theirs in (base, ours):
+        return ours
+    if keep == "theirs":
+        return theirs
+    # A local source is its own pin: the merged folder is locked afresh if it differs.
+    if keep == "ours" or want.source.local_path is not None:
+        return ours
+    raise _dispute(ours, theirs)
 
 
 def _dispute(ours: Entry, theirs: Entry) -> UsageError:
@@ -65,11 +81,8 @@ def _dispute(ours: Entry, theirs: Entry) -> UsageError:
     )
 
 
-def _from_git(root: Path, reporter: Reporter) -> Sides | None:
+def _from_git(git: Git) -> Sides | None:
     """Git has all three versions whole. Markers can leave one skill's lines under another."""
-    if not checkout_root(root):
-        return None
-    git = Git(root, Settings.from_environment(), reporter)
 
     def words(*args: str) -> list[str]:
         return git.run(*args, ok=(0, 1)).decode(errors="replace").split()  # 1 is "none"

@@ -1,33 +1,28 @@
-"""Compares the manifest, the lock and the disk. Nothing here writes or goes online."""
+"""Compares the lock with the manifest. Nothing here writes or goes online."""
 
-from skillsync.content.installed import as_comparable
 from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
-from skillsync.formats.lockfile import LOCK_FILE, Entry
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.reporter import Reporter
-from skillsync.sources.spec import PathSource
+from skillsync.resolve.requirements import expand
 from skillsync.workspace.project import Project
 
 
 def stale_entries(project: Project, reporter: Reporter) -> dict[str, str]:
     """Why the lock is behind the manifest, by skill."""
+    requirements = expand(project.manifest, project.targets)
     stale = {}
-    for name in sorted(project.manifest.skills.keys() | project.lock.keys()):
-        want, entry = project.manifest.skills.get(name), project.lock.get(name)
-        if want is None:
+    for name in sorted(requirements.keys() | project.lock.keys()):
+        entry = project.lock.get(name)
+        if name not in requirements:
             stale[name] = "is locked but no longer declared"
         elif entry is None:
             stale[name] = "is declared but not locked"
-        elif not entry.answers(want):
+        elif not entry.matches(requirements[name].want):
             stale[name] = "is locked for another source or revision"
-        elif isinstance(want.source, PathSource):
-            try:
-                if paths := _changed_files(project, want.source, entry):
-                    stale[name] = f"has changed in {want.source.path}: {some(paths)}"
-            except NotFoundError as error:
-                reporter.warn(f"{name}: {error.message}; going by the lock")
-            except SkillsyncError as error:
-                stale[name] = f"has changed in {want.source.path}: {error.message}"
+        elif change := _local_change(project, name, entry, reporter):
+            stale[name] = f"has changed in {entry.source.local_path}: {change}"
     return stale
 
 
@@ -40,10 +35,14 @@ def require_fresh(project: Project, reporter: Reporter) -> None:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
 
 
-def _changed_files(project: Project, source: PathSource, entry: Entry) -> list[str]:
-    from skillsync.sources.path.files import read_local
-
-    listing, place = read_local(project.root, source).listing(), project.root / source.path
-    if place.is_dir():
-        listing = as_comparable(listing, entry.listing, place)
-    return [path for _, path in entry.listing.differences(listing)]
+def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:
+    try:
+        listing = entry.source.list_local(project.root, entry.upstream)
+    except NotFoundError as error:
+        reporter.warn(f"{name}: {error.message}; going by the lock")
+        return ""
+    except SkillsyncError as error:
+        return error.message
+    if listing is None:
+        return ""
+    return some([difference.path for difference in entry.upstream.differences(listing)])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 from skillsync.review.model import CAVEAT, FileChange, Finding, Review, SkillChange
 
 

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillsync.content.limits import MAX_UNPACKED
+from skillsync.content.paths import installed_path
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Lock, parse_lock
+from skillsync.formats.entry import Lock
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git
-from skillsync.git.objects import Leaf, Objects
+from skillsync.git.objects import Objects
 from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.spec import PathSource
 from skillsync.workspace.checkout import checkout_root
 
 
@@ -34,37 +35,39 @@ class Base:
         """Some files of each skill whose history has them all: in a target, or as a path source."""
         if not (self.git and wanted):
             return {}
-        objects = Objects(self.git)
-        snapshot = Snapshot(objects, self.commit)
         prefix = self.git.run("rev-parse", "--show-prefix").decode(errors="replace")[:-1]
-        blobs = [
-            (name, path, leaf.oid)
-            for name, paths in wanted.items()
-            for leaves in self._copies(snapshot, prefix, name)
-            for path in paths
-            if (leaf := leaves.get(path))
-        ]
-        sizes = objects.sizes({oid for _, _, oid in blobs})
-        found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
-        with objects.reader() as read:
+        with Objects(self.git) as objects:
+            commit = objects.commit(self.commit)
+            if commit is None:
+                return {}
+            snapshot = Snapshot(objects, commit)
+            blobs = objects.with_links(lambda: list(self._blobs(snapshot, prefix, wanted)))
+            sizes = objects.sizes({oid for _, _, oid in blobs})
+            found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
             for name, path, oid in blobs:
                 if path not in found[name] and sizes[oid] <= MAX_UNPACKED:
-                    data = read(oid)
+                    data = objects.blob(oid)
                     if hashlib.sha256(data).hexdigest() == self.lock[name].listing.files[path]:
                         found[name][path] = data
         return {name: files for name, files in found.items() if len(files) == len(wanted[name])}
 
-    def _copies(self, snapshot: Snapshot, prefix: str, name: str) -> Iterator[dict[str, Leaf]]:
-        source = self.lock[name].source
-        places = [f"{target}/{name}" for target in self.targets or ()]
-        places += [source.path] if isinstance(source, PathSource) else []
-        for place in places:
-            with suppress(ContentError, NotFoundError):  # no sound copy was committed there
-                yield snapshot.files(posixpath.normpath(prefix + place))
+    def _blobs(
+        self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]
+    ) -> Iterator[tuple[str, str, str]]:
+        """The skill, the path and the blob of each wanted file, in each committed copy."""
+        for name, paths in wanted.items():
+            places = [f"{target}/{name}" for target in self.targets or ()]
+            if local_path := self.lock[name].source.local_path:
+                places.append(local_path)
+            for place in places:
+                with suppress(ContentError, NotFoundError):  # no sound copy was committed there
+                    layout = snapshot.layout(posixpath.normpath(prefix + place))
+                    oids = {installed_path(path): node.oid for path, node in layout.files}
+                    yield from ((name, path, oids[path]) for path in paths if path in oids)
 
 
-def read_base(root: Path, base: str, reporter: Reporter) -> Base:
-    git = Git(root, Settings.from_environment(), reporter) if checkout_root(root) else None
+def read_base(root: Path, base: str, settings: Settings, reporter: Reporter) -> Base:
+    git = Git(root, settings, reporter) if checkout_root(root) else None
     file = Path(base)
     # A pull request could add a file named `origin/main`, so one must look like a path.
     looks_like_a_path = file.is_absolute() or base.startswith(".") or ".lock" in file.name
@@ -102,9 +105,9 @@ def _ask(git: Git, *args: str) -> str:
 
 def _commit(git: Git, base: str) -> str:
     def resolve(ref: str) -> str:
-        return _ask(
-            git, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}"
-        )
+        if ref.startswith("-"):  # git would take it for an option
+            return ""
+        return _ask(git, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
 
     left, dots, right = base.partition("...")
     if not dots:

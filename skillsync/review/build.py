@@ -14,22 +14,25 @@ from skillsync.install.installer import ATTRIBUTES_FILE
 from skillsync.install.reach import Reached, agent_folders, walk
 from skillsync.install.shadows import find_shadows
 from skillsync.reporter import Reporter
-from skillsync.resolve.resolver import Resolver
 from skillsync.resolve.stale import stale_entries
-from skillsync.review.base import Base, read_base
+from skillsync.review.base import Base
 from skillsync.review.compare import changed_names, compare
 from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.repeats import fold_repeats
 from skillsync.review.unlocked import review_unlocked
 from skillsync.review.worktree import Worktree, read_worktree
+from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
 
 def review_project(
-    project: Project, label: str, resolver: Resolver, reporter: Reporter, only: Collection[str] = ()
+    project: Project,
+    base: Base,
+    label: str,
+    store: Store,
+    reporter: Reporter,
+    only: Collection[str] = (),
 ) -> Review:
-    """Compare the project with a git ref or a lock file. `only` narrows that to some skills."""
-    base = read_base(project.root, label, reporter)
     worktree = read_worktree(base.git, base.commit) if base.git else None
     folders = agent_folders(project, base.targets or ())
     reached = list(walk(project.root, folders, new_links=worktree.changed if worktree else ()))
@@ -53,7 +56,7 @@ def review_project(
         findings = [finding for finding in findings if finding.skill in only]
         unread = {name: why for name, why in unread.items() if name in only}
     changes = compare(
-        base.lock, project.lock, resolver, project.targets, only=only or None, history=base
+        base.lock, project.lock, store, project.targets, only=only or None, history=base
     )
     skills, repeats = fold_repeats(list(changes))
     return Review(

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import ContentError, SkillsyncError, some
-from skillsync.formats.lockfile import Entry, Lock
-from skillsync.resolve.resolver import Resolver
+from skillsync.formats.entry import Entry, Lock
 from skillsync.review.base import Base
 from skillsync.review.files import file_changes
 from skillsync.review.findings import find, find_renames
 from skillsync.review.model import FALSE_PIN, TOO_LARGE, Finding, SkillChange
 from skillsync.review.side import NOTHING, Blob, Side
-from skillsync.workspace.project import Target
+from skillsync.store.proof import find_false_requests
+from skillsync.store.store import Store
+from skillsync.workspace.targets import Target
 
 _Content = Mapping[str, Blob] | SkillsyncError
 
@@ -24,7 +25,7 @@ def changed_names(old: Lock, new: Lock) -> list[str]:
 def compare(
     old: Lock,
     new: Lock,
-    resolver: Resolver,
+    store: Store,
     targets: Collection[Target],
     *,
     only: Collection[str] | None = None,
@@ -35,14 +36,14 @@ def compare(
     names = [name for name in changed_names(old, new) if only is None or name in only]
     locked = {fold(name): name for name in new}
 
-    after = _Store({name: new[name] for name in names if name in new}, resolver, targets)
-    after.found.update(resolver.false_refs(after.entries))
+    after = _Contents({name: new[name] for name in names if name in new}, store, targets)
+    after.found.update(find_false_requests(store.sources, after.entries))
     after.find_on_disk()
     after.fetch_the_rest()
 
     # What did not change is read from the new side, so the old need only supply the rest.
     replaced = {name: _replaced(old[name], new.get(name)) for name in names if name in old}
-    before = _Store({name: old[name] for name in replaced}, resolver, targets)
+    before = _Contents({name: old[name] for name in replaced}, store, targets)
     before.found.update({name: {} for name, paths in replaced.items() if not paths})
     before.find_on_disk()
     if history:
@@ -109,13 +110,13 @@ def _replaced(old: Entry, new: Entry | None) -> list[str]:
     return [path for path, digest in old.listing.files.items() if now.get(path) != digest]
 
 
-class _Store:
+class _Contents:
     """Where the checked content of some entries is. It waits on disk, not in memory."""
 
-    def __init__(self, entries: Lock, resolver: Resolver, targets: Collection[Target]) -> None:
+    def __init__(self, entries: Lock, store: Store, targets: Collection[Target]) -> None:
         self.entries = entries
         self.found: dict[str, _Content] = {}
-        self._resolver = resolver
+        self._store = store
         self._targets = targets
 
     def lacking(self) -> Lock:
@@ -128,7 +129,7 @@ class _Store:
 
     def fetch_the_rest(self) -> None:
         """Fetch into the cache in one batch, and keep only the failures."""
-        for name, result in self._resolver.obtain(self.lacking(), self._targets):
+        for name, result in self._store.obtain(self.lacking(), self._targets):
             if isinstance(result, SkillsyncError):
                 self.found[name] = result
 
@@ -138,13 +139,13 @@ class _Store:
         if content := self._on_disk(name):
             return content
         # The cache could not be written.
-        [(_, result)] = self._resolver.obtain({name: self.entries[name]}, self._targets)
+        [(_, result)] = self._store.obtain({name: self.entries[name]}, self._targets)
         return result if isinstance(result, SkillsyncError) else result.files
 
     def _on_disk(self, name: str) -> _Content | None:
         entry = self.entries[name]
         try:
-            folder = self._resolver.find_folder(name, entry, self._targets)
+            folder = self._store.find_folder(name, entry, self._targets)
         except ContentError as error:
             return error
         return {path: folder / path for path in entry.listing.files} if folder else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.errors import count, some
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 from skillsync.review.filetypes import has_text_name, is_data, is_prose, is_script
 from skillsync.review.grants import wider_tools
 from skillsync.review.matching import (

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from skillsync.errors import count
-from skillsync.review.model import FileChange, Group, SkillChange, short_revision
+from skillsync.review.model import FileChange, Group, SkillChange
 from skillsync.visible import inert, one_line
 
 TABLE_HEAD = (
@@ -80,7 +80,7 @@ def size(text: str) -> int:
 
 def _revisions(skill: SkillChange) -> str:
     entries = filter(None, (skill.old, skill.new))
-    revisions = " → ".join(code(short_revision(entry), 40) for entry in entries)
+    revisions = " → ".join(code(entry.short_revision, 40) for entry in entries)
     return f"[{revisions}]({url})" if (url := skill.compare_url) else revisions
 
 

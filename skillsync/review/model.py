@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import count, some
-from skillsync.formats.lockfile import Entry
-from skillsync.sources.git.pages import compare_page
-from skillsync.sources.spec import GitSource
+from skillsync.formats.entry import Entry
 
 Level: TypeAlias = Literal["high", "medium", "low"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
@@ -63,11 +61,7 @@ class SkillChange:
         old, new = self.old, self.new
         if not (old and new) or old.revision == new.revision:
             return None
-        if not (isinstance(old.source, GitSource) and isinstance(new.source, GitSource)):
-            return None
-        if old.source.url != new.source.url:
-            return None
-        return compare_page(new.source.url, old.revision, new.revision)
+        return new.source.compare_page(old.pin, new.version)
 
     def lines(self, signs: str = "+-") -> int:
         return sum(file.lines(signs) for file in self.files)
@@ -178,12 +172,6 @@ def grouped(findings: Iterable[Finding]) -> list[Group]:
         subjects = groups.setdefault(key, Group(level, kind, skill, {})).subjects
         subjects.setdefault(finding.message, []).extend(filter(None, [finding.subject]))
     return list(groups.values())
-
-
-def short_revision(entry: Entry) -> str:
-    if isinstance(entry.source, GitSource):
-        return entry.revision[:12]
-    return entry.revision or entry.listing.content.removeprefix("sha256:")[:12]
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 from skillsync.content.limits import KIB, MIB
 from skillsync.content.listing import Listing
 from skillsync.content.paths import is_skill_file
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 
 Blob: TypeAlias = bytes | Path
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillsync.content.installed import hash_file
 from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
-from skillsync.formats.lockfile import Lock
+from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import render_receipt
 from skillsync.install.installer import ATTRIBUTES, ATTRIBUTES_FILE
 from skillsync.install.reach import AGENT_FOLDERS, Reached, relative_label

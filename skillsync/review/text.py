@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from skillsync.errors import count
-from skillsync.review.model import CAVEAT, FileChange, Review, SkillChange, grouped, short_revision
+from skillsync.review.model import CAVEAT, FileChange, Review, SkillChange, grouped
 from skillsync.visible import one_line
 
 Line: TypeAlias = tuple[str, str]
@@ -36,7 +36,7 @@ def short_form(skill: SkillChange) -> Line:
     entries = [entry for entry in (skill.old, skill.new) if entry]
     marks = [entry.published[:10] for entry in entries]
     if not all(marks) or len(set(marks)) < len(marks):
-        marks = [short_revision(entry) for entry in entries]
+        marks = [entry.short_revision for entry in entries]
     files = count(len(skill.files), "file") + (" changed" if skill.old and skill.new else "")
     levels = ("high", "medium") if skill.old else ("high",)
     notable = [

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.git.command import Git
-from skillsync.git.objects import SUBMODULE, Leaf, Objects
+from skillsync.git.objects import SUBMODULE, Node, Objects
 
 _ABSENT = "000000"
 
 
 class Difference(NamedTuple):
-    old: Leaf | None
+    old: Node | None
     is_deleted: bool = False
     is_repository: bool = False  # a submodule, or a clone that git does not track
 
@@ -40,10 +40,8 @@ class Worktree:
     def old_blobs(self, places: Iterable[Path]) -> dict[Path, bytes]:
         leaves = {place: self.changed[place].old for place in places if place in self.changed}
         oids = {place: x.oid for place, x in leaves.items() if x and x.mode != SUBMODULE}
-        if not self.objects.sizes(set(oids.values())):
-            return {}
-        with self.objects.reader() as read:
-            return {place: read(oid) for place, oid in oids.items()}
+        with self.objects:
+            return {place: self.objects.blob(oid) for place, oid in oids.items()}
 
     @cached_property
     def _changed_places(self) -> set[Path]:
@@ -68,7 +66,7 @@ def read_worktree(git: Git, commit: str) -> Worktree:
     changed = {}
     for row, path in zip(rows[::2], rows[1::2], strict=True):
         old_mode, new_mode, old_oid, *_ = row.removeprefix(":").split()
-        old = None if old_mode == _ABSENT else Leaf(old_mode, old_oid)
+        old = None if old_mode == _ABSENT else Node(old_mode, old_oid)
         changed[top / path] = Difference(old, new_mode == _ABSENT, new_mode == SUBMODULE)
     for path in fields("ls-files", "-z", "--others", "--exclude-standard"):
         changed.setdefault(top / path, Difference(None, is_repository=path.endswith("/")))

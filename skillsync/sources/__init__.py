@@ -1,1 +1,1 @@
-"""Where skills come from. `batch.Sources` is the seam; nothing here touches a target."""
+"""Where skills come from. Outside this package, nothing asks which kind a source is."""

@@ -12,26 +12,20 @@ from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError
 from skillsync.reporter import Reporter
+from skillsync.store.confirmations import Confirmations
 from skillsync.store.copies import find_copy, read_copy
 
 _IN_MEMORY = 32 * MIB
 
 
-def cache_folder() -> Path:
-    if chosen := os.environ.get("SKILLSYNC_CACHE_DIR"):
-        return Path(os.path.abspath(os.path.expanduser(chosen)))
-    import platformdirs
-
-    return platformdirs.user_cache_path("skillsync", appauthor=False)
-
-
 class Cache:
     """Safe for many processes: a folder appears by rename, and is hashed on every read."""
 
-    def __init__(self, reporter: Reporter) -> None:
-        self.folder = cache_folder()
+    def __init__(self, folder: Path, reporter: Reporter) -> None:
+        self.folder = folder
         self.replaced = self.folder / "replaced"
         self._skills = self.folder / "content-v1"
+        self.confirmations = Confirmations(self.folder / "confirmed-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._room = _IN_MEMORY
@@ -48,11 +42,11 @@ class Cache:
         if tree := read_copy(self._skills / key, listing):
             # The key vouches for the modes, so the cache's filesystem need not keep them.
             tree = replace(tree, listing=listing)
-            self.remember(tree)
+            self.keep_in_memory(tree)
         return tree
 
-    def remember(self, tree: Tree) -> None:
-        """Keep a tree for this run only, while there is room."""
+    def keep_in_memory(self, tree: Tree) -> None:
+        """For this run only, while there is room."""
         cost = 2 * tree.size + KIB * len(tree.files)  # the parsed text is a second copy
         key = _key(tree.listing)
         if cost <= self._room and key not in self._recent:
@@ -60,7 +54,7 @@ class Cache:
             self._recent[key] = tree
 
     def put(self, tree: Tree) -> None:
-        self.remember(tree)
+        self.keep_in_memory(tree)
         final = self.place_of(tree.listing)
         if not self._writable or find_copy(final, tree.listing):
             return
@@ -96,6 +90,7 @@ class Cache:
     def clean(self) -> int:
         """Delete the cached skills, and only them: the folder may be one the user shares."""
         entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
+        discard(self.confirmations.folder)
         discard(self._skills)
         if self._skills.exists():
             raise CheckError(f"could not delete all of {self._skills}")

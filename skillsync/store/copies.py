@@ -13,7 +13,7 @@ from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError
-from skillsync.formats.lockfile import Entry
+from skillsync.formats.entry import Entry
 
 
 def read_copy(folder: Path, listing: Listing) -> Tree | None:

@@ -1,39 +1,48 @@
-"""Finds a project and loads it. Its paths are checked here, before anything follows them."""
+"""A workspace's manifest and lock, as they were read."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from skillsync.content.folder import is_present
-from skillsync.content.paths import check_portable, fold
-from skillsync.errors import ContentError, SkillsyncError, UsageError, suggestion
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, Lock, parse_lock
+from skillsync.errors import SkillsyncError, UsageError, suggestion
+from skillsync.formats.entry import Lock
+from skillsync.formats.lockfile import MAX_LOCK, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.toml_text import read_text
 from skillsync.reporter import Reporter
-from skillsync.sources.spec import PathSource
-
-STAGING_PREFIX = ".skillsync-tmp-"
-
-
-class Target(NamedTuple):
-    label: str  # as the user wrote it
-    path: Path  # with links resolved
+from skillsync.settings import Settings
+from skillsync.sources.registry.spec import fill_tables
+from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
+from skillsync.workspace.targets import Target, resolve_targets
+from skillsync.workspace.workspace import Workspace, staging_folder
 
 
 @dataclass(frozen=True)
 class Project:
-    root: Path
+    """A command that edits the manifest replaces `manifest`, and leaves the saved texts."""
+
+    workspace: Workspace
     manifest: Manifest
     targets: tuple[Target, ...]
     lock: Lock
-    has_lock: bool
+    saved_manifest: str | None  # None where there is no such file yet
+    saved_lock: str | None
+    has_lock: bool  # a sound one, which `lock` is
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    @property
+    def staging_folders(self) -> list[Path]:
+        files = self.workspace.manifest_file, self.workspace.lock_file
+        places = [*files, *(target.path for target in self.targets)]
+        return [staging_folder(place) for place in places]
 
     @property
     def was_interrupted(self) -> bool:
-        return any(map(os.path.lexists, staging_folders(self)))
+        return any(map(os.path.lexists, self.staging_folders))
 
     def require_declared(self, names: Iterable[str]) -> None:
         for name in names:
@@ -41,112 +50,63 @@ class Project:
                 hint = suggestion(name, self.manifest.skills) or "see `skillsync list`"
                 raise UsageError(f"`{name}` is not declared in {MANIFEST_FILE}", hint=hint)
 
-
-def find_root(start: Path) -> Path | None:
-    start = Path(os.path.realpath(start))
-    return next((p for p in (start, *start.parents) if is_present(p / MANIFEST_FILE)), None)
-
-
-def require_root(start: Path) -> Path:
-    if root := find_root(start):
-        return root
-    raise UsageError(
-        f"there is no {MANIFEST_FILE} here or in a parent folder",
-        hint="run `skillsync init` or `skillsync add`",
-    )
+    def registries(self, flags: RegistryFlags, settings: Settings) -> Registries:
+        manifest = self.manifest
+        declared_and_locked = [
+            (want.source, self.lock[name].source)
+            for name, want in manifest.skills.items()
+            if name in self.lock and self.lock[name].matches(want)
+        ]
+        tables = fill_tables(manifest.registries, declared_and_locked)
+        is_blank = not manifest.skills and not manifest.has_registry_tables
+        return Registries(tables, flags, settings, is_default_free=is_blank)
 
 
-def read_manifest(root: Path, project: str | None = None, location: str | None = None) -> Manifest:
-    text = read_text(inside(root, MANIFEST_FILE), MAX_MANIFEST)
+def read_manifest(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Manifest:
+    text = read_text(workspace.manifest_file, MAX_MANIFEST)
     if text is None:
         raise UsageError(f"{MANIFEST_FILE} is missing, or is a link that points at nothing")
-    return parse_manifest(text, project, location)
+    return parse_manifest(text, flags)
 
 
-def read_lock_text(root: Path) -> str | None:
-    return read_text(inside(root, LOCK_FILE), MAX_LOCK)
+def read_lock_text(workspace: Workspace) -> str | None:
+    return read_text(workspace.lock_file, MAX_LOCK)
 
 
-def load_project(root: Path, manifest: Manifest | None = None) -> Project:
-    manifest = manifest or read_manifest(root)
-    text = read_lock_text(root)
-    lock = {} if text is None else parse_lock(text)
-    return Project(root, manifest, resolve_targets(root, manifest), lock, text is not None)
+def load_project(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Project:
+    manifest = read_manifest(workspace, flags)
+    return _with_lock(workspace, manifest, manifest.text)
 
 
-def nearby_project(start: Path, reporter: Reporter) -> Project | None:
+def load_or_start(workspace: Workspace, targets: Sequence[str] = ()) -> Project:
+    """The project, with a fresh manifest that is not yet on disk if it has none."""
+    from skillsync.formats.manifest_edit import new_manifest
+
+    if workspace.has_manifest:
+        return load_project(workspace)
+    return _with_lock(workspace, parse_manifest(new_manifest(targets=targets)), None)
+
+
+def load_without_lock(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Project:
+    manifest = read_manifest(workspace, flags)
+    targets = resolve_targets(workspace, manifest)
+    return Project(workspace, manifest, targets, {}, manifest.text, None, has_lock=False)
+
+
+def load_if_any(workspace: Workspace, reporter: Reporter) -> Project | None:
     """For commands that need no project, and so can do without its lock."""
-    if (root := find_root(start)) is None:
+    if not workspace.has_manifest:
         return None
-    manifest = read_manifest(root)
-    targets = resolve_targets(root, manifest)
+    project = load_without_lock(workspace)
     try:
-        return load_project(root, manifest)
+        return _with_lock(workspace, project.manifest, project.saved_manifest)
     except SkillsyncError as error:
         reporter.warn(f"going without the lock: {error.message}")
-        return Project(root, manifest, targets, {}, has_lock=False)
+        return project
 
 
-def inside(root: Path, written: str, what: str = "") -> Path:
-    """The real path of something that we write, which a link must not lead astray."""
-    what = what or written
-    if "\0" in written:
-        raise UsageError(f"{what} is not a path")
-    real = Path(os.path.realpath(root / written))
-    if real == root:
-        raise UsageError(f"{what} is the project's root", hint="use a folder such as .skills")
-    if not real.is_relative_to(root):
-        raise UsageError(f"{what} leads outside the project")
-    relative = real.relative_to(root).as_posix()
-    if any(part == ".git" or part.startswith(STAGING_PREFIX) for part in fold(relative).split("/")):
-        raise UsageError(f"{what} is inside .git or a staging folder")
-    try:
-        check_portable(relative)
-    except ContentError as error:
-        raise UsageError(f"{what} is not usable: {error.message}") from None
-    return real
-
-
-def resolve_targets(root: Path, manifest: Manifest) -> tuple[Target, ...]:
-    targets: dict[Path, Target] = {}
-    for label in manifest.targets:
-        if label.startswith("~"):
-            raise UsageError(f"the target `{label}` leads outside the project")
-        path = inside(root, label, f"the target `{label}`")
-        taken = any(os.path.lexists(p) and not p.is_dir() for p in (path, *path.parents))
-        if taken or fold(path.relative_to(root).parts[0]) in (MANIFEST_FILE, LOCK_FILE):
-            raise UsageError(f"the target `{label}` is not a folder")
-        for other in targets.values():
-            if path != other.path and _overlap(path, other.path):
-                raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
-        targets.setdefault(path, Target(label.rstrip("/"), path))
-
-    for name, (source, _) in manifest.skills.items():
-        if isinstance(source, PathSource):
-            place = Path(os.path.realpath(root / source.path))
-            for target in targets.values():
-                if _overlap(place, target.path):
-                    raise UsageError(
-                        f"its source `{source.path}` overlaps the target `{target.label}`",
-                        hint="keep a source apart from the targets; "
-                        "a skill written inside a target needs no entry",
-                    ).about(name)
-    return tuple(targets.values())
-
-
-def staging_folder(place: Path) -> Path:
-    """Beside a target or file, never in it: agents index hidden folders too."""
-    name = STAGING_PREFIX + place.name
-    # A rename cannot cross into a mounted volume, so there is no other place for it.
-    if os.path.ismount(place) or (place.is_dir() and not os.access(place.parent, os.W_OK)):
-        return place / name
-    return place.with_name(name)
-
-
-def staging_folders(project: Project) -> list[Path]:
-    files = (inside(project.root, name) for name in (MANIFEST_FILE, LOCK_FILE))
-    return [staging_folder(place) for place in (*files, *(t.path for t in project.targets))]
-
-
-def _overlap(first: Path, second: Path) -> bool:
-    return first.is_relative_to(second) or second.is_relative_to(first)
+def _with_lock(workspace: Workspace, manifest: Manifest, saved_manifest: str | None) -> Project:
+    text = read_lock_text(workspace)
+    lock = {} if text is None else parse_lock(text)
+    targets = resolve_targets(workspace, manifest)
+    return Project(workspace, manifest, targets, lock, saved_manifest, text, text is not None)

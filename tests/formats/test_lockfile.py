@@ -8,8 +8,12 @@ from hypothesis import strategies as st
 
 from skillsync.content.listing import Listing
 from skillsync.content.paths import is_folder_name
-from skillsync.formats.lockfile import Entry, parse_lock, render_lock
-from skillsync.sources.spec import GitSource, PathSource, Registry, RegistrySource
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.sources.git.spec import GitSource
+from skillsync.sources.path.spec import PathSource
+from skillsync.sources.registry.spec import RegistrySource
+from skillsync.sources.registry.tables import Registry
 from tests.support.skills import Script, skill
 
 NAMES = st.text(min_size=1, max_size=12).filter(is_folder_name)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from skillsync.errors import UsageError
 from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import remove_skills, set_registry, set_skills
-from skillsync.sources.spec import Registry
+from skillsync.sources.registry.tables import Registry
 
 TEXT = """\
 targets = [

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from skillsync.emulator.routes import error_reply
-from skillsync.sources.git.pages import compare_page
+from skillsync.sources.git.urls import compare_page
 from tests.support.git import commit_all, git
 from tests.support.skills import skill, skill_md, under
 from tests.support.user import User

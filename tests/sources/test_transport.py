@@ -14,9 +14,9 @@ from skillsync.emulator.server import Emulator, Handler
 from skillsync.errors import SourceError
 from skillsync.reporter import Reporter
 from skillsync.sources.registry.endpoint import Endpoint
-from skillsync.sources.registry.services import connect
+from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Transport
-from skillsync.sources.spec import Registry
+from skillsync.sources.registry.vertex import VertexApi
 from tests.support.registry import serving
 from tests.support.skills import skill
 
@@ -42,7 +42,8 @@ def fetch(registry, clock):
         endpoint = Endpoint(f"http://{registry.host}", signed_in=False)
         transport = Transport(endpoint, clock, timeout, sleep=clock.waits.append)
         with contextlib.closing(transport):
-            return connect(Registry("vertex", "p", "us-east5"), transport).resolve("tea", "1")
+            api = VertexApi(Registry("vertex", "p", "us-east5"), transport)
+            return api.fetch_requested("tea", "1")
 
     return fetch
 
@@ -121,7 +122,7 @@ def test_retries_outlast_a_quota_minute_and_say_why(registry, fetch, clock):
     registry.faults.append(
         lambda _, ok: ok if sum(clock.waits) > 65 else error_reply(429, "Quota.")
     )
-    assert fetch().revision == "1"
+    assert fetch().version.revision == "1"
     assert "the read quota is used up" in clock.notes[0]
 
 

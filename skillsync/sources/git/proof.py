@@ -4,47 +4,55 @@ from collections.abc import Iterator, Mapping
 
 from skillsync.errors import ContentError, SkillsyncError
 from skillsync.reporter import Reporter
+from skillsync.sources.git.refs import HEAD, may_be_commit_id, names_another_commit
 from skillsync.sources.git.remote import Remote
-from skillsync.sources.spec import GitPin, may_be_commit_id
+from skillsync.sources.git.spec import misleading_ref
+from skillsync.sources.source import Pin
 
 
 def prove_commits(
-    remote: Remote, pins: Mapping[str, GitPin], reporter: Reporter
+    remote: Remote, pins: Mapping[str, Pin], reporter: Reporter
 ) -> Iterator[SkillsyncError]:
     """Yield an error for each pin that no branch or tag, or not the requested one, leads to."""
     for name, pin in pins.items():
         try:
-            _check_reachable(remote, pin)
-            _check_requested(remote, name, pin, reporter)
-        except ContentError as error:
-            yield error.about(name)
+            _check_reachable(remote, pin.version.revision)
+            _check_requested(remote, name, pin.requested or HEAD, pin.version.revision, reporter)
         except SkillsyncError as error:
-            yield from map(error.about, pins)  # do not wait for the repository again
-            return
+            yield error.about(name)
 
 
-def _check_reachable(remote: Remote, pin: GitPin) -> None:
-    if not remote.reaches(pin.commit):
+def check_abbreviation(remote: Remote, pin: Pin) -> None:
+    """Refuse a locked pin whose `requested` is, to this repository, the id of another commit."""
+    ref, commit = pin.requested, pin.version.revision
+    if not (pin.is_locked and names_another_commit(ref, commit)):
+        return
+    if remote.full_name(ref) is None and remote.commits_starting_with(ref):
+        raise misleading_ref(ref, commit)
+
+
+def _check_reachable(remote: Remote, commit: str) -> None:
+    if not remote.reaches(commit):
         raise ContentError(
-            f"the commit {pin.commit} is on no branch or tag of its repository",
+            f"the commit {commit} is on no branch or tag of its repository",
             hint="it may come from a fork, or have been force-pushed away; "
             "ask for a branch or tag, and run `skillsync update`",
             code="unreachable-commit",
         )
 
 
-def _check_requested(remote: Remote, name: str, pin: GitPin, reporter: Reporter) -> None:
-    if may_be_commit_id(pin.requested) and pin.commit.startswith(pin.requested.lower()):
+def _check_requested(remote: Remote, name: str, ref: str, commit: str, reporter: Reporter) -> None:
+    if may_be_commit_id(ref) and commit.startswith(ref.lower()):
         return
-    ref = remote.full_name(pin.requested)
-    if ref is None:
-        reporter.warn(f"{name}: `{pin.requested}` is gone from {pin.url}, so it proves nothing")
-    elif not remote.leads_to(ref, pin.commit):
+    full_name = remote.full_name(ref)
+    if full_name is None:
+        reporter.warn(f"{name}: `{ref}` is gone from {remote.url}, so it proves nothing")
+    elif not remote.leads_to(full_name, commit):
         raise ContentError(
-            f"`{pin.requested}` does not lead to the pinned commit {pin.commit[:12]}",
+            f"`{ref}` does not lead to the pinned commit {commit[:12]}",
             hint="the lock was edited, or the branch or tag was rewritten; "
             "`skillsync update` moves the pin",
             code="false-field",
         )
-    elif ref.startswith("refs/tags/") and remote.tip(ref) != pin.commit:
-        reporter.note(f"{name}: the tag `{pin.requested}` names a later commit than the pin")
+    elif full_name.startswith("refs/tags/") and remote.tip(full_name) != commit:
+        reporter.note(f"{name}: the tag `{ref}` names a later commit than the pin")

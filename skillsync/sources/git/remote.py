@@ -1,25 +1,26 @@
-"""Fetches as little as possible of a remote repository, into throwaway bare ones.
+"""Fetches as little as possible of a remote repository, into throwaway mirrors.
 
 The cheap way is one shallow fetch of the commits without blobs, then one fetch of the wanted
 blobs. A server that refuses any part of that gets a plain fetch instead.
 """
 
-import re
-import time
-from collections.abc import Collection, Mapping
+import tempfile
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from skillsync.content.folder import discard
-from skillsync.errors import NotFoundError, SourceError, suggestion
-from skillsync.git.command import Git
+from skillsync.errors import NotFoundError, UnavailableError, suggestion
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import Objects, lines
 from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.git.refs import is_commit_id, may_be_commit_id
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.spec import is_commit_id, may_be_commit_id
+from skillsync.sources.values import Version
 
 _FETCH = (
     *("-c", "fetch.negotiationAlgorithm=noop", "-c", "fetch.unpackLimit=1"),
@@ -27,41 +28,71 @@ _FETCH = (
     *("--no-recurse-submodules", "--no-write-commit-graph", "--no-prune"),
     "--update-shallow",  # the remote may itself be a shallow clone
 )
+_FETCH_NO_BLOBS = (*_FETCH, "--filter=blob:none")
 # Without a depth, a filtered fetch from a shallow remote asks for its boundary lazily, for ever.
-_ANY_DEPTH = "--depth=2147483647"
+_FETCH_HISTORY = (*_FETCH, "--filter=tree:0", "--depth=2147483647")
 _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
 class Remote:
-    """One thread at a time, except for `stop`."""
+    """One thread at a time, except for `close`."""
 
-    def __init__(self, url: str, scratch: Path, reporter: Reporter) -> None:
+    def __init__(self, url: str, settings: Settings, reporter: Reporter) -> None:
         self.url = url
-        self._scratch = scratch
+        self._settings = settings
         self._reporter = reporter
-        self._repositories: list[Git] = []
-        self._snapshots: dict[str, Snapshot] = {}
-        self._fetched = 0
-        self._missing: set[str] = set()
+        self._lock = threading.Lock()
+        self._mirrors: list[Mirror] = []
+        self._readers: list[Objects] = []
+        self._outage: UnavailableError | None = None
+        self._snapshots: dict[str, Snapshot] = {}  # by commit id, and by the ref that was fetched
+        self._refs_fetched = 0
+        self._blobs_fetched: set[str] = set()
+        self._is_complete = False
         self._ancestors: dict[str, frozenset[str]] = {}
 
-    def stop(self) -> None:
-        for git in self._repositories:
-            git.stop()
+    def close(self) -> None:
+        with self._lock:
+            self._outage = UnavailableError("git was interrupted")
+        for mirror in self._mirrors:
+            mirror.stop()
+            discard(mirror.cwd)
 
-    def prefetch(self, paths_by_ref: Mapping[str, Collection[str]]) -> None:
-        """Two requests for any number of refs. If one is bad, `snapshot` will tell which."""
-        refs = sorted(paths_by_ref.keys() - self._snapshots.keys())
-        if len(refs) > 1 and self._fetch_shallow(refs):
-            blobs = (self._snapshots[ref].blobs(paths_by_ref[ref]) for ref in refs)
-            self._obtain(set[str]().union(*blobs))
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Snapshots are read within this, so that no git idles while other remotes are read."""
+        try:
+            yield
+        finally:
+            for objects in self._readers:
+                objects.close()
+
+    def version(self, ref: str) -> Version:
+        """What a ref means. It means the same for the whole run."""
+        if ref in self._snapshots and not may_be_commit_id(ref):
+            return Version(self._snapshots[ref].commit, name=ref, is_sealed=True)
+        if name := self.full_name(ref):
+            return Version(self.tip(name), name=ref, is_sealed=True)
+        if is_commit_id(ref):
+            return Version(ref)
+        return Version(self._find_commit(ref), is_sealed=True)
+
+    def prefetch(self, commits: Collection[str]) -> None:
+        """One request for any number of commits. If one is bad, `snapshot` will tell which."""
+        missing = sorted(set(commits) - self._snapshots.keys())
+        if len(missing) > 1 and not self._fetch_shallow(missing):
+            sound = [commit for commit in missing if self.reaches(commit)]
+            if sound and (sound == missing or not self._fetch_shallow(sound)):
+                self._take_from_complete(sound)
 
     def snapshot(self, ref: str) -> Snapshot:
-        if ref not in self._snapshots and not self._fetch_shallow([ref]):
-            commit = self._commit_of(ref)
-            if commit == ref or not self._fetch_shallow([commit]):
-                self._snapshots[commit] = _snapshot(Objects(self._complete), commit)
-            self._snapshots[ref] = self._snapshots[commit]
+        if ref in self._snapshots or self._fetch_shallow([ref]):
+            return self._snapshots[ref]
+        commit = self.version(ref).revision
+        if commit == ref:
+            self._take_from_complete([self._find_commit(commit)])
+        else:
+            self._snapshots[ref] = self.snapshot(commit)
         return self._snapshots[ref]
 
     def reaches(self, commit: str) -> bool:
@@ -74,128 +105,166 @@ class Remote:
         if tip == commit:
             return True
         if name not in self._ancestors:
-            git = self._commits
             if tip not in self._history:  # not a branch or tag, or it has moved meanwhile
                 tip = f"refs/requested/{len(self._ancestors)}"
-                try:
-                    git.contact(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, f"+{name}:{tip}")
-                except GitFailed as failure:
-                    raise self._unreachable(failure) from None
-            self._ancestors[name] = frozenset(git.run("rev-list", tip, "--").decode().split())
+                self._require(self._commits, *_FETCH_HISTORY, REMOTE, f"+{name}:{tip}")
+            ancestors = self._commits.run("rev-list", tip, "--").decode().split()
+            self._ancestors[name] = frozenset(ancestors)
         return commit in self._ancestors[name]
 
     def full_name(self, ref: str) -> str | None:
         """The advertised ref that a fetch of `ref` would take."""
-        if is_commit_id(ref):
-            return None
-        prefixes = ("", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/")
-        return next((prefix + ref for prefix in prefixes if prefix + ref in self.refs), None)
+        advertised = self._refs
+        if not is_commit_id(ref):
+            for prefix in ("", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"):
+                if prefix + ref in advertised:
+                    return prefix + ref
+        return None
 
     def tip(self, name: str) -> str:
-        return self.refs.get(f"{name}^{{}}", self.refs[name])
+        return self._refs.get(f"{name}^{{}}", self._refs[name])
 
     def commits_starting_with(self, prefix: str) -> list[str]:
-        return [commit for commit in self._history if commit.startswith(prefix.lower())]
+        prefix = prefix.lower()
+        if is_commit_id(prefix):
+            return [prefix] if prefix in self._history else []
+        return [commit for commit in self._history if commit.startswith(prefix)]
 
-    @cached_property
-    def refs(self) -> dict[str, str]:
-        """Every advertised ref and its object; a tag's commit is under `name^{}`."""
-        try:
-            listing = self._partial.contact("ls-remote", REMOTE).decode(errors="replace")
-        except GitFailed as failure:
-            raise self._unreachable(failure) from None
-        return {name: oid for oid, _, name in (x.partition("\t") for x in listing.split("\n"))}
+    def _find_commit(self, ref: str) -> str:
+        """For a ref that is no advertised name."""
+        if not may_be_commit_id(ref):
+            raise self._no_such_name(ref)
+        matches = self.commits_starting_with(ref)
+        if len(matches) == 1:
+            return matches[0]
+        problem = "several commits that start with" if matches else "no commit"
+        raise NotFoundError(f"{self.url} has {problem} {ref}")
 
-    def _commit_of(self, ref: str) -> str:
-        refs = self.refs
-        if name := self.full_name(ref):
-            return self.tip(name)
-        if may_be_commit_id(ref):
-            matches = self.commits_starting_with(ref)
-            if len(matches) == 1:
-                return matches[0]
-            problem = "several commits that start with" if matches else "no commit"
-            raise NotFoundError(f"{self.url} has {problem} {ref}")
-        known = [name.split("/", 2)[2] for name in refs if name.count("/") > 1 and "^" not in name]
-        raise NotFoundError(
-            f"{self.url} has no branch or tag `{ref}`" if known else f"{self.url} is empty",
-            hint=suggestion(ref, known),
-        )
+    def _no_such_name(self, ref: str) -> NotFoundError:
+        full_names = (name for name in self._refs if name.count("/") > 1 and "^" not in name)
+        known = [name.split("/", 2)[2] for name in full_names]
+        if not known:
+            return NotFoundError(f"{self.url} is empty")
+        message = f"{self.url} has no branch or tag `{ref}`"
+        return NotFoundError(message, hint=suggestion(ref, known))
 
     def _fetch_shallow(self, refs: list[str]) -> bool:
-        git = self._partial
-        local = {ref: f"refs/wanted/{self._fetched + n}" for n, ref in enumerate(refs)}
-        self._fetched += len(refs)
-        specs = lines([f"+{ref}:{name}" for ref, name in local.items()])
-        try:
-            git.contact(*_FETCH, "--depth=1", "--filter=blob:none", "--stdin", REMOTE, stdin=specs)
-            # A server without filters sent every blob, and is not asked again.
-            listing = git.run(
-                *("rev-list", "--objects", "--missing=print", "--quiet", "--glob=refs/wanted")
-            )
-            self._missing = set(re.findall(r"^\?(\w+)", listing.decode(), re.MULTILINE))
-            for ref, name in local.items():
-                self._snapshots[ref] = _snapshot(Objects(git, self._obtain), name)
-        except GitFailed:
+        local_names, specs = {}, []
+        for ref in refs:
+            if is_commit_id(ref):
+                local_names[ref] = ref
+                specs.append(ref)
+            else:
+                self._refs_fetched += 1
+                local_names[ref] = f"refs/wanted/{self._refs_fetched}"
+                specs.append(f"+{ref}:{local_names[ref]}")
+        fetch = (*_FETCH_NO_BLOBS, "--depth=1", "--stdin", REMOTE)
+        if not self._try(self._partial, *fetch, stdin=lines(specs)):
             return False
+        for ref, local_name in local_names.items():
+            commit = self._partial_objects.commit(local_name)
+            if commit is None:
+                return False
+            snapshot = Snapshot(self._partial_objects, commit)
+            self._snapshots[ref] = self._snapshots.setdefault(commit.id, snapshot)
         return True
 
-    def _obtain(self, oids: Collection[str]) -> None:
-        if wanted := self._missing.intersection(oids):
-            try:
-                self._partial.contact(
-                    *_FETCH, "--filter=blob:none", "--stdin", REMOTE, stdin=lines(sorted(wanted))
-                )
-            except GitFailed:
-                borrowed = (self._complete.cwd / "objects").as_posix()
-                (self._partial.cwd / "objects/info/alternates").write_bytes(lines([borrowed]))
-            self._missing -= wanted
+    def _take_from_complete(self, commits: list[str]) -> None:
+        for commit_id in commits:
+            commit = self._complete_objects.commit(commit_id)
+            if commit is None:
+                raise NotFoundError(f"{self.url} has no commit {commit_id}")
+            self._snapshots[commit_id] = Snapshot(self._complete_objects, commit)
+
+    def _fetch_blobs(self, oids: Collection[str]) -> None:
+        """A server without filters has sent them already, and git does not ask it again."""
+        wanted = set(oids) - self._blobs_fetched
+        if self._is_complete or not wanted:
+            return
+        fetch = (*_FETCH_NO_BLOBS, "--stdin", REMOTE)
+        if not self._try(self._partial, *fetch, stdin=lines(sorted(wanted))):
+            self._partial.borrow_objects(self._complete)
+            self._partial_objects.close()  # a running git would not see them
+            self._is_complete = True
+        self._blobs_fetched |= wanted
 
     @cached_property
-    def _partial(self) -> Mirror:
-        return self._new_repository("partial")
-
-    @cached_property
-    def _complete(self) -> Mirror:
-        git = self._new_repository("complete")
-        try:
-            git.contact(*_FETCH, REMOTE, *_EVERYTHING)
-        except GitFailed as failure:
-            raise self._unreachable(failure) from None
-        return git
-
-    @cached_property
-    def _commits(self) -> Mirror:
-        """A repository with the commits of every branch and tag."""
-        git = self._new_repository("history")
-        try:
-            git.contact(*_FETCH, "--filter=tree:0", _ANY_DEPTH, REMOTE, *_EVERYTHING)
-        except GitFailed:
-            return self._complete
-        return git
+    def _refs(self) -> dict[str, str]:
+        """Every advertised ref and its object; a tag's commit is under `name^{}`."""
+        listing = self._require(self._partial, "ls-remote", REMOTE).decode(errors="replace")
+        rows = (line.partition("\t") for line in listing.split("\n") if line)
+        return {name: oid for oid, _, name in rows}
 
     @cached_property
     def _history(self) -> frozenset[str]:
         return frozenset(self._commits.run("rev-list", "--branches", "--tags").decode().split())
 
-    def _new_repository(self, name: str) -> Mirror:
-        folder = self._scratch / name
-        discard(folder)
-        git = Mirror(folder, self.url, Settings.from_environment(), self._reporter)
-        self._repositories.append(git)
-        return git
+    @cached_property
+    def _partial(self) -> Mirror:
+        return self._new_mirror()
 
-    def _unreachable(self, failure: GitFailed) -> SourceError:
-        return SourceError(
-            f"cannot read {self.url}",
-            details=failure.details,
-            hint="check the URL; a private repository needs a git credential helper or an SSH key",
-            code="unavailable",
-        )
+    @cached_property
+    def _partial_objects(self) -> Objects:
+        self._readers.append(Objects(self._partial, self._fetch_blobs))
+        return self._readers[-1]
 
+    @cached_property
+    def _complete(self) -> Mirror:
+        mirror = self._new_mirror()
+        self._require(mirror, *_FETCH, REMOTE, *_EVERYTHING)
+        return mirror
 
-def _snapshot(objects: Objects, name: str) -> Snapshot:
-    line = objects.git.run("rev-list", "--max-count=1", "--timestamp", f"{name}^{{commit}}", "--")
-    seconds, commit = line.decode().split()
-    moment = time.gmtime(min(int(seconds), 2**32))
-    return Snapshot(objects, commit, time.strftime("%Y-%m-%dT%H:%M:%SZ", moment))
+    @cached_property
+    def _complete_objects(self) -> Objects:
+        self._readers.append(Objects(self._complete))
+        return self._readers[-1]
+
+    @cached_property
+    def _commits(self) -> Mirror:
+        """A mirror with the commits of every branch and tag."""
+        mirror = self._new_mirror()
+        if self._try(mirror, *_FETCH_HISTORY, REMOTE, *_EVERYTHING):
+            return mirror
+        return self._complete
+
+    def _new_mirror(self) -> Mirror:
+        with self._lock:
+            if self._outage:
+                raise self._outage
+            folder = Path(tempfile.mkdtemp(prefix="skillsync-git-"))
+            try:
+                self._mirrors.append(Mirror(folder, self.url, self._settings, self._reporter))
+            except BaseException:
+                discard(folder)
+                raise
+            return self._mirrors[-1]
+
+    def _try(self, mirror: Mirror, *args: str, stdin: bytes = b"") -> bool:
+        """For a request that a sound server may refuse."""
+        try:
+            self._contact(mirror, args, stdin)
+        except GitFailed:
+            return False
+        return True
+
+    def _require(self, mirror: Mirror, *args: str) -> bytes:
+        """For a request that every sound server answers."""
+        try:
+            return self._contact(mirror, args, b"")
+        except GitFailed as failure:
+            self._outage = UnavailableError(
+                f"cannot read {self.url}",
+                details=failure.details,
+                hint="check the URL; "
+                "a private repository needs a git credential helper or an SSH key",
+            )
+            raise self._outage from None
+
+    def _contact(self, mirror: Mirror, args: tuple[str, ...], stdin: bytes) -> bytes:
+        if self._outage:
+            raise self._outage
+        try:
+            return mirror.contact(*args, stdin=stdin)
+        except UnavailableError as error:
+            self._outage = error
+            raise

@@ -1,173 +1,135 @@
-"""The skills in one commit.
+"""The files of a skill in one commit. Only the trees on the way to them are read.
 
 Nothing is checked out or archived, so line-end, export and LFS rules cannot change the bytes.
+Whatever follows links must run within `Objects.with_links`.
 """
 
-import posixpath
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from skillsync.content.folder import link_error
-from skillsync.content.limits import KIB, MIB, check_depth, check_totals
-from skillsync.content.paths import installed_path, is_dropped, is_skill_file
-from skillsync.content.tree import File, Tree, Unchecked
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError
-from skillsync.git.objects import EXECUTABLE, LINK, SUBMODULE, Leaf, Objects
-
-Folder: TypeAlias = "dict[str, Leaf | Folder]"
+from skillsync.content.limits import check_depth, check_totals
+from skillsync.content.paths import is_dropped, is_skill_file
+from skillsync.errors import ContentError, NotFoundError
+from skillsync.git.objects import FOLDER, LINK, SUBMODULE, Commit, Node, Objects
 
 _MAX_LINK_HOPS = 40
+_ENTRIES_FOR_A_FILE = 9  # a file, and the folders above it
 
 
-class _Layout(NamedTuple):
-    files: list[tuple[str, Leaf]]
-    dropped: list[str]
+class NoSuchPathError(NotFoundError):
+    """The commit exists, and has no skill at the path."""
+
+    code = "no-such-path"
+
+
+@dataclass
+class Layout:
+    """A skill's files, by their paths in it, before any is read."""
+
+    files: list[tuple[str, Node]] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    bad_links: list[ContentError] = field(default_factory=list)
+    entries: int = 0
+
+
+class Located(NamedTuple):
+    parts: list[str]  # the real path, with no link in it
+    node: Node | None
 
 
 class Snapshot:
-    def __init__(self, objects: Objects, commit: str, published: str = "") -> None:
-        self.commit = commit
-        self.published = published
-        self._objects = objects
-        self._root: Folder = {}
-        self._links: set[str] = set()
-        self._link_targets: dict[str, str] | None = None
-        self._skill_files: list[str] = []
-        for path, leaf in objects.leaves(commit):
-            *parents, name = path.split("/")
-            folder: Leaf | Folder = self._root
-            for parent in parents:
-                folder = folder.setdefault(parent, {}) if isinstance(folder, dict) else folder
-            if not isinstance(folder, dict) or name in folder:
-                raise ContentError(f"`{path}` appears twice in the commit", code="duplicate-path")
-            folder[name] = leaf
-            if leaf.mode == LINK:
-                self._links.add(leaf.oid)
-            if is_skill_file(name) and not is_dropped(path):
-                self._skill_files.append(path)
+    def __init__(self, objects: Objects, commit: Commit) -> None:
+        self.objects = objects
+        self.commit = commit.id
+        self.published = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(commit.time, 2**32)))
+        self._root = Node(FOLDER, commit.tree)
 
     def is_skill(self, path: str) -> bool:
-        with suppress(ContentError):
-            _, folder = self._locate(path)
-            return isinstance(folder, dict) and any(map(is_skill_file, folder))
-        return False
+        try:
+            return self._holds_a_skill(self.locate(path).node)
+        except ContentError:  # a bad link
+            return False
 
-    def skill_names(self, under: str = ".") -> dict[str, str]:
-        """Each skill's folder and front-matter name; the name is empty for a broken skill."""
-        from skillsync.content.frontmatter import parse_front_matter
-
-        blobs: dict[str, str] = {}
-        for path in self._skill_files:
-            if under == "." or path.startswith(f"{under}/"):
-                with suppress(ContentError):  # a dangling link is not a skill
-                    if isinstance(leaf := self._locate(path)[1], Leaf) and leaf.mode != SUBMODULE:
-                        blobs[posixpath.dirname(path) or "."] = leaf.oid
-        names = {}
-        for oid, data in self._objects.small_blobs(set(blobs.values()), 16 * MIB):
-            with suppress(ContentError):
-                names[oid] = parse_front_matter(data).name
-        return {folder: names.get(blobs[folder], "") for folder in sorted(blobs)}
-
-    def blobs(self, paths: Collection[str]) -> Iterator[str]:
-        """The blobs that `trees` will read."""
-        for path in paths:
-            with suppress(ContentError, NotFoundError):
-                yield from (leaf.oid for _, leaf in self._layout(path).files)
-
-    def files(self, path: str) -> dict[str, Leaf]:
-        """The files of the skill in a folder, by the paths that they are installed under."""
-        return {installed_path(inside): leaf for inside, leaf in self._layout(path).files}
-
-    def trees(self, paths: Collection[str]) -> Iterator[tuple[str, Tree | SkillsyncError]]:
-        """The skill in each folder, after one request for all the blobs that they need."""
-        layouts = {}
-        for path in paths:
-            try:
-                layouts[path] = self._layout(path)
-            except (ContentError, NotFoundError) as error:
-                yield path, error
-        if not layouts:
-            return
-        sizes = self._objects.sizes({leaf.oid for x in layouts.values() for _, leaf in x.files})
-        with self._objects.reader() as read:
-            for path, (leaves, dropped) in layouts.items():
-                try:
-                    check_totals(len(leaves), sum(sizes[leaf.oid] for _, leaf in leaves))
-                    files = [File(p, read(leaf.oid), leaf.mode == EXECUTABLE) for p, leaf in leaves]
-                    yield path, Tree.check(Unchecked(files, dropped))
-                except ContentError as error:
-                    yield path, error
-
-    def _layout(self, path: str) -> _Layout:
-        layout = _Layout([], [])
-        folders = 0
-
-        def collect(place: list[str], folder: Folder, prefix: str) -> None:
-            nonlocal folders
-            folders += 1
-            check_totals(max(len(layout.files), folders // 8))  # links to folders can multiply
-            for name, node in folder.items():
-                inside, real = prefix + name, [*place, name]
-                if is_dropped(name):
-                    layout.dropped.append(inside)
-                    continue
-                check_depth(inside)
-                if isinstance(node, Leaf) and node.mode == LINK:
-                    real, target = self._locate("/".join(real), inside)
-                    if target is None:
-                        raise link_error(inside, "dangling-link")
-                    if real == place[: len(real)]:
-                        raise link_error(inside, "link-loop")
-                    node = target
-                if isinstance(node, dict):
-                    collect(real, node, f"{inside}/")
-                elif node.mode == SUBMODULE:
-                    raise ContentError(f"`{inside}` is a git submodule", code="submodule")
-                else:
-                    layout.files.append((inside, node))
-
-        place, folder = self._locate(path)
-        if not isinstance(folder, dict) or not any(map(is_skill_file, folder)):
-            raise NotFoundError(
-                f"there is no skill at `{path}` in commit {self.commit[:12]}", code="no-such-path"
-            )
-        collect(place, folder, "")
-        check_totals(len(layout.files))
+    def layout(self, path: str) -> Layout:
+        parts, folder = self.locate(path)
+        if folder is None or not self._holds_a_skill(folder):
+            raise NoSuchPathError(f"there is no skill at `{path}` in commit {self.commit[:12]}")
+        layout = Layout()
+        self._collect(layout, parts, folder, "")
+        if layout.bad_links:
+            raise layout.bad_links[0]
         return layout
 
-    def _locate(self, path: str, shown: str = "") -> "tuple[list[str], Leaf | Folder | None]":
+    def locate(self, path: str, shown: str = "") -> Located:
         """Follow a path as a filesystem would, to its real place and whatever is there."""
-        ahead, hops = path.split("/")[::-1], 0
-        place: list[str] = []
-        trail: list[Leaf | Folder] = [self._root]
+        shown = shown or path
+        ahead = path.split("/")[::-1]
+        parts: list[str] = []
+        trail = [self._root]
+        hops = 0
         while ahead:
-            part, here = ahead.pop(), trail[-1]
+            part = ahead.pop()
             if part in ("", "."):
                 continue
             if part == "..":
-                if not place:
-                    raise link_error(shown or path, "link-outside-source")
-                del place[-1], trail[-1]
+                if not parts:
+                    raise link_error(shown, "link-outside-source")
+                parts.pop()
+                trail.pop()
                 continue
-            if not isinstance(here, dict) or part not in here:
-                return place, None
-            node = here[part]
-            if isinstance(node, Leaf) and node.mode == LINK:
-                hops += 1
-                target = self._link_target(node.oid)
-                if not target or hops > _MAX_LINK_HOPS:
-                    raise link_error(shown or path, "link-loop" if target else "dangling-link")
-                if target.startswith("/"):
-                    raise link_error(shown or path, "link-outside-source")
-                ahead += target.split("/")[::-1]
-            else:
-                place.append(part)
+            node = self.objects.tree(trail[-1].oid).get(part) if trail[-1].mode == FOLDER else None
+            if node is None:
+                return Located(parts, None)
+            if node.mode != LINK:
+                parts.append(part)
                 trail.append(node)
-        return place, trail[-1]
+                continue
+            hops += 1
+            target = self.objects.link_target(node.oid)
+            if not target:
+                raise link_error(shown, "dangling-link")
+            if hops > _MAX_LINK_HOPS:
+                raise link_error(shown, "link-loop")
+            if target.startswith("/"):
+                raise link_error(shown, "link-outside-source")
+            ahead += target.split("/")[::-1]
+        return Located(parts, trail[-1])
 
-    def _link_target(self, oid: str) -> str:
-        if self._link_targets is None:  # links are tiny: one request for all beats one for each
-            blobs = self._objects.small_blobs(self._links, 4 * KIB)
-            self._link_targets = {id: data.decode(errors="surrogateescape") for id, data in blobs}
-        return self._link_targets.get(oid, "")
+    def _holds_a_skill(self, node: Node | None) -> bool:
+        if node is None or node.mode != FOLDER:
+            return False
+        return any(map(is_skill_file, self.objects.tree(node.oid)))
+
+    def _collect(self, layout: Layout, parts: list[str], folder: Node, prefix: str) -> None:
+        for name, node in self.objects.tree(folder.oid).items():
+            path, real = prefix + name, [*parts, name]
+            layout.entries += 1  # folders and links can multiply without holding a file
+            check_totals(layout.entries // _ENTRIES_FOR_A_FILE)
+            if is_dropped(name):
+                layout.dropped.append(path)
+                continue
+            check_depth(path)
+            if node.mode == LINK:
+                try:
+                    real, node = self._follow(parts, name, path)
+                except ContentError as error:
+                    layout.bad_links.append(error)  # go on: the other links are read in this round
+                    check_totals(len(layout.bad_links))
+                    continue
+            if node.mode == FOLDER:
+                self._collect(layout, real, node, f"{path}/")
+            elif node.mode == SUBMODULE:
+                raise ContentError(f"`{path}` is a git submodule", code="submodule")
+            else:
+                layout.files.append((path, node))
+                check_totals(len(layout.files))
+
+    def _follow(self, folder: list[str], name: str, shown: str) -> tuple[list[str], Node]:
+        real, node = self.locate("/".join([*folder, name]), shown)
+        if node is None:
+            raise link_error(shown, "dangling-link")
+        if real == folder[: len(real)]:
+            raise link_error(shown, "link-loop")
+        return real, node

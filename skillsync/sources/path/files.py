@@ -1,4 +1,4 @@
-"""Folders and archives on this machine."""
+"""Reads a folder or an archive, and searches a folder for skills."""
 
 import os
 from pathlib import Path
@@ -8,25 +8,33 @@ from skillsync.content.limits import MAX_ZIP
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
-from skillsync.sources.spec import PathSource
 
 ARCHIVE_SUFFIXES = (".zip", ".skill")
 
 
-def read_local(root: Path, source: PathSource) -> Unchecked:
-    location = root / source.path
+def require_local(root: Path, path: str) -> Path:
+    location = root / path
     try:
-        if location.is_dir():
-            return read_folder(location)
-        if location.is_file() and location.suffix.lower() in ARCHIVE_SUFFIXES:
-            from skillsync.content.archive import read_zip
-
-            with location.open("rb") as file:
-                return read_zip(file.read(MAX_ZIP + 1))
+        is_archive = location.is_file() and location.suffix.lower() in ARCHIVE_SUFFIXES
+        if is_archive or location.is_dir():
+            return location
     except OSError as error:
         raise _unreadable(error) from None
     problem = "is not a folder, .zip or .skill file" if location.exists() else "does not exist"
-    raise NotFoundError(f"`{source.path}` {problem}", hint="paths are relative to skills.toml")
+    raise NotFoundError(f"`{path}` {problem}", hint="paths are relative to skills.toml")
+
+
+def read_local(root: Path, path: str) -> Unchecked:
+    location = require_local(root, path)
+    try:
+        if location.is_dir():
+            return read_folder(location)
+        from skillsync.content.archive import read_zip
+
+        with location.open("rb") as file:
+            return read_zip(file.read(MAX_ZIP + 1))
+    except OSError as error:
+        raise _unreadable(error) from None
 
 
 def skill_folders(location: Path) -> list[str]:

@@ -4,17 +4,22 @@ from itertools import islice
 
 from skillsync.content.limits import check_zip_size
 from skillsync.errors import NotFoundError
+from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
     SkillInfo,
     is_active,
     last_segment,
+    parse_digest,
+    parse_time,
     require_active,
     skill_info,
     state_of,
     text,
+    timestamp,
 )
-from skillsync.sources.spec import Fetched
+from skillsync.sources.source import Pin
+from skillsync.sources.values import Version
 
 
 class AgentRegistryApi(RegistryApi):
@@ -36,7 +41,7 @@ class AgentRegistryApi(RegistryApi):
                 return found
         return []
 
-    def _fetch_latest(self, skill: str) -> Fetched:
+    def _latest_versions(self, skill: str) -> list[Version]:
         reply = self._get(skill)
         state = state_of(reply)
         if state == "DEPRECATED":
@@ -48,16 +53,21 @@ class AgentRegistryApi(RegistryApi):
                 f"`{skill}` has no default revision",
                 hint=f"choose one from `skillsync info {skill}`",
             )
-        return self._fetch_revision(skill, last_segment(reply, "defaultRevision"), "")
+        return [self._listed_version(skill, last_segment(reply, "defaultRevision"))]
 
-    def _fetch_revision(self, skill: str, revision: str, locked_archive: str) -> Fetched:
+    def _listed_version(self, skill: str, revision: str) -> Version:
         reply = self._get(skill, revision)
-        require_active(reply, skill, revision)
+        require_active(state_of(reply), skill, revision)
+        published = timestamp(parse_time(reply, "createTime"))
+        claimed = text(reply, "sha256Hash")  # an id may return with other bytes
+        return Version(revision, published, parse_digest(claimed) if claimed else "")
+
+    def _fetch_revision(self, skill: str, pin: Pin) -> Fetched:
+        revision = pin.version.revision
+        reply = self._get(skill, revision)
+        require_active(state_of(reply), skill, revision)
         if (size := text(reply, "sizeBytes")).isdecimal():
             check_zip_size(int(size[:20]))
         with self._explained(f"the archive of revision {revision} of `{skill}`"):
             archive = self._transport.get_media(self._url(skill, revision))
-        claimed = text(reply, "sha256Hash")
-        if not claimed and not locked_archive:
-            self._warn_undigested(skill)
-        return self._unpack(archive, claimed, revision, reply)
+        return self._unpack(skill, pin, archive, text(reply, "sha256Hash"), reply)

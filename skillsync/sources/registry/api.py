@@ -2,15 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
 
 from skillsync.content.archive import read_zip
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
-from skillsync.errors import ContentError, NotFoundError, SourceError, UnavailableError, UsageError
+from skillsync.errors import (
+    ContentError,
+    InactiveError,
+    NotFoundError,
+    SourceError,
+    UnavailableError,
+    UsageError,
+)
 from skillsync.net.http import Rejected
+from skillsync.sources.client import Fetched
 from skillsync.sources.registry.refusals import Service, explain_refusal
 from skillsync.sources.registry.replies import (
     Json,
@@ -25,8 +33,11 @@ from skillsync.sources.registry.replies import (
     text,
     timestamp,
 )
+from skillsync.sources.registry.spec import LATEST, RegistrySource
+from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Transport
-from skillsync.sources.spec import LATEST, Fetched, Registry
+from skillsync.sources.source import Pin
+from skillsync.sources.values import Version
 
 _MAX_PAGES = 10_000
 
@@ -48,10 +59,13 @@ class RegistryApi(ABC):
     def _search(self, query: str, top_k: int) -> list[SkillInfo]: ...
 
     @abstractmethod
-    def _fetch_latest(self, skill: str) -> Fetched: ...
+    def _latest_versions(self, skill: str) -> list[Version]: ...
 
     @abstractmethod
-    def _fetch_revision(self, skill: str, revision: str, locked_archive: str) -> Fetched: ...
+    def _listed_version(self, skill: str, revision: str) -> Version: ...
+
+    @abstractmethod
+    def _fetch_revision(self, skill: str, pin: Pin) -> Fetched: ...
 
     @abstractmethod
     def _where_to_look(self) -> str:
@@ -77,23 +91,39 @@ class RegistryApi(ABC):
         oldest = datetime.min.replace(tzinfo=UTC)
         return sorted(found, key=lambda r: (r.created or oldest, r.id), reverse=True)
 
-    def resolve(self, skill: str, requested: str) -> Fetched:
+    def versions(self, skill: str, requested: str) -> list[Version]:
+        """What could answer a request, best first. No payload is read."""
         if requested == LATEST:
-            return self._fetch_latest(skill)
+            return self._latest_versions(skill)
         try:
-            return self._fetch_revision(skill, requested, "")
+            return [self._listed_version(skill, requested)]
         except NotFoundError as error:
-            hint = f"`skillsync info {skill}` lists its revisions; {self._where_to_look()}"
-            raise NotFoundError(error.message, hint=hint) from None
+            raise self._no_such_revision(skill, error) from None
 
-    def fetch(self, skill: str, revision: str, archive: str) -> Fetched:
+    def fetch(self, skill: str, pin: Pin) -> Fetched:
         try:
-            return self._fetch_revision(skill, revision, archive)
+            return self._fetch_revision(skill, pin)
         except NotFoundError as error:
-            raise NotFoundError(
-                f"the pinned revision is gone: {error.message}",
-                hint="a committed or cached copy still works; `skillsync update` moves the pin",
-            ) from None
+            if pin.is_locked:
+                raise NotFoundError(
+                    f"the pinned revision is gone: {error.message}",
+                    hint="a committed or cached copy still works; `skillsync update` moves the pin",
+                ) from None
+            raise self._no_such_revision(skill, error) from None
+
+    def fetch_requested(self, skill: str, requested: str) -> Fetched:
+        """For a caller that has no lock."""
+        source = RegistrySource(self.registry, skill)
+        exact = source.exact_version(requested)
+        *newer, oldest = [exact] if exact else self.versions(skill, requested)
+        for version in newer:
+            with suppress(InactiveError):
+                return self.fetch(skill, Pin(source, requested, version))
+        return self.fetch(skill, Pin(source, requested, oldest))
+
+    def _no_such_revision(self, skill: str, error: NotFoundError) -> NotFoundError:
+        hint = f"`skillsync info {skill}` lists its revisions; {self._where_to_look()}"
+        return type(error)(error.message, hint=hint)
 
     def _url(self, skill: str = "", revision: str = "") -> str:
         url = f"{self._base_url()}/{quote(self.registry.parent)}/skills"
@@ -129,8 +159,12 @@ class RegistryApi(ABC):
             seen.add(token)
             query = {**query, "pageToken": token}
 
-    def _unpack(self, archive: bytes, claimed: str, revision: str, reply: Json) -> Fetched:
+    def _unpack(self, skill: str, pin: Pin, archive: bytes, claimed: str, reply: Json) -> Fetched:
         """Check a download against the registry's digest, then against the content rules."""
+        if not claimed and not pin.is_locked:
+            self._transport.reporter.warn(
+                f"{skill}: the registry sent no SHA-256 digest; using that of the download"
+            )
         actual = digest(archive)
         if claimed and parse_digest(claimed) != actual:
             raise ContentError(
@@ -140,13 +174,8 @@ class RegistryApi(ABC):
                 code="digest-mismatch",
             )
         tree = self._transport.decode(lambda: Tree.check(read_zip(archive)))
-        created = parse_time(reply, "createTime")
-        return Fetched(tree, revision, timestamp(created) if created else "", actual)
-
-    def _warn_undigested(self, skill: str) -> None:
-        self._transport.reporter.warn(
-            f"{skill}: the registry sent no SHA-256 digest; using that of the download"
-        )
+        published = timestamp(parse_time(reply, "createTime"))
+        return Fetched(tree, Version(pin.version.revision, published, actual))
 
     @contextmanager
     def _explained(self, what: str) -> Iterator[None]:

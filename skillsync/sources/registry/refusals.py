@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillsync.errors import NotFoundError, SourceError, UnavailableError
 from skillsync.net.http import Rejected
-from skillsync.sources.spec import Registry
+from skillsync.sources.registry.tables import Registry
 from skillsync.visible import one_line
 
 

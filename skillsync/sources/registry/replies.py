@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 from skillsync.errors import InactiveError, SourceError, UsageError
-from skillsync.sources.spec import check_id
+from skillsync.sources.registry.spec import check_id
 
 Json: TypeAlias = dict[str, Any]
 
@@ -76,8 +76,8 @@ def is_active(state: str) -> bool:
     return state in ("", "ACTIVE")
 
 
-def require_active(reply: Json, skill: str, revision: str) -> None:
-    if not is_active(state := state_of(reply)):
+def require_active(state: str, skill: str, revision: str) -> None:
+    if not is_active(state):
         raise InactiveError(f"revision {revision} of `{skill}` is {state}, not ACTIVE")
 
 
@@ -89,8 +89,8 @@ def parse_time(item: Json, key: str) -> datetime | None:
         return None
 
 
-def timestamp(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+def timestamp(moment: datetime | None) -> str:
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z") if moment else ""
 
 
 def decode_base64(encoded: str) -> bytes:

@@ -6,6 +6,7 @@ newest ACTIVE entry of the revision list, and its id, bytes and digest come from
 
 from skillsync.content.listing import digest
 from skillsync.errors import ContentError, NotFoundError, SourceError
+from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
     Json,
@@ -19,9 +20,13 @@ from skillsync.sources.registry.replies import (
     skill_info,
     state_of,
     text,
+    timestamp,
 )
+from skillsync.sources.registry.spec import LATEST
+from skillsync.sources.registry.tables import VERTEX_REGIONS, Registry
 from skillsync.sources.registry.transport import Transport
-from skillsync.sources.spec import VERTEX_REGIONS, Fetched, Registry
+from skillsync.sources.source import Pin
+from skillsync.sources.values import Version
 
 
 class VertexApi(RegistryApi):
@@ -52,47 +57,52 @@ class VertexApi(RegistryApi):
             reply = self._transport.get_json(url, {"query": query, "topK": top_k})
         return [skill_info(hit, "skillName") for hit in objects(reply, "retrievedSkills")]
 
-    def _fetch_latest(self, skill: str) -> Fetched:
-        for revision in self.revisions(skill):
-            if is_active(revision.state):  # a list entry may lack its state; the revision has it
-                reply = self._get(skill, revision.id)
-                if is_active(state_of(reply)):
-                    return self._content(skill, revision.id, reply, "", newest=True)
-        raise NotFoundError(
-            f"`{skill}` has no ACTIVE revision",
-            hint=f"a new upload takes a while to validate; see `skillsync info {skill}`",
-        )
+    def _latest_versions(self, skill: str) -> list[Version]:
+        # A list entry may lack its state. Then only the fetch can tell.
+        versions = [
+            Version(revision.id, timestamp(revision.created))
+            for revision in self.revisions(skill)
+            if is_active(revision.state)
+        ]
+        if not versions:
+            raise NotFoundError(
+                f"`{skill}` has no ACTIVE revision",
+                hint=f"a new upload takes a while to validate; see `skillsync info {skill}`",
+            )
+        return versions
 
-    def _fetch_revision(self, skill: str, revision: str, locked_archive: str) -> Fetched:
+    def _listed_version(self, skill: str, revision: str) -> Version:
+        for listed in self.revisions(skill):  # a revision's own reply would hold the payload
+            if listed.id == revision:
+                require_active(listed.state, skill, revision)
+                return Version(revision, timestamp(listed.created))
+        where = self.registry.parent
+        raise NotFoundError(f"revision {revision} of `{skill}` was not found in {where}")
+
+    def _fetch_revision(self, skill: str, pin: Pin) -> Fetched:
+        revision = pin.version.revision
         reply = self._get(skill, revision)
-        require_active(reply, skill, revision)
-        return self._content(skill, revision, reply, locked_archive, newest=False)
-
-    def _content(
-        self, skill: str, revision: str, reply: Json, locked_archive: str, *, newest: bool
-    ) -> Fetched:
+        require_active(state_of(reply), skill, revision)
         body = nested(reply, "skill")
         claimed = text(body, "sha256")
         if "zippedFilesystem" in body:
-            archive = self._payload(body)
+            return self._unpack(skill, pin, self._payload(body), claimed, reply)
+
+        # The skill's own payload may stand in, given proof that it is this revision's.
+        current = self._get(skill)
+        archive = self._payload(current)
+        expected = parse_digest(claimed) if claimed else pin.version.archive
+        if expected:
+            is_proven = digest(archive) == expected
         else:
-            # The skill's own payload may stand in, given proof that it is this revision's.
-            current = self._get(skill)
-            archive = self._payload(current)
-            if expected := (parse_digest(claimed) if claimed else locked_archive):
-                proven = digest(archive) == expected
-            else:
-                proven = newest and self._newest_active(skill) == revision
-            if not proven:
-                raise SourceError(
-                    f"the registry sent no content for revision {revision}, "
-                    "and the skill's current content cannot be shown to be the same",
-                    hint="a committed or cached copy still works; `skillsync update` moves the pin",
-                )
-            claimed = text(current, "sha256") or claimed
-        if not claimed and not locked_archive:
-            self._warn_undigested(skill)
-        return self._unpack(archive, claimed, revision, reply)
+            is_proven = pin.requested == LATEST and self._newest_active(skill) == revision
+        if not is_proven:
+            raise SourceError(
+                f"the registry sent no content for revision {revision}, "
+                "and the skill's current content cannot be shown to be the same",
+                hint="a committed or cached copy still works; `skillsync update` moves the pin",
+            )
+        return self._unpack(skill, pin, archive, text(current, "sha256") or claimed, reply)
 
     def _newest_active(self, skill: str) -> str:
         for revision in self.revisions(skill):

@@ -1,0 +1,48 @@
+"""`lock` and `lock --check`."""
+
+from dataclasses import dataclass, replace
+
+from skillsync.commands.session import open_session
+from skillsync.commands.sync import sync
+from skillsync.errors import MergeConflictError
+from skillsync.formats.entry import Lock
+from skillsync.reporter import Reporter
+from skillsync.resolve.conflicts import Side, merge_conflicted
+from skillsync.resolve.relock import relock
+from skillsync.resolve.stale import require_fresh
+from skillsync.settings import Settings
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.project import load_project, load_without_lock, read_lock_text
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Locked:
+    before: Lock
+    after: Lock
+    was_merged: bool
+
+
+def lock(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    flags: RegistryFlags,
+    keep: Side | None = None,
+) -> Locked:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        was_merged = False
+        try:
+            project = load_project(workspace, flags)
+        except MergeConflictError:  # if it is the manifest's, the next line raises it again
+            project = load_without_lock(workspace, flags)
+            project = replace(project, saved_lock=read_lock_text(workspace))
+            project = replace(project, lock=merge_conflicted(project, keep, settings, reporter))
+            was_merged = True
+        new_lock = relock(project, session.store, settings, reporter)
+        sync(session, project, new_lock, [], "lock")
+    return Locked(project.lock, new_lock, was_merged)
+
+
+def check_lock(workspace: Workspace, reporter: Reporter, flags: RegistryFlags) -> None:
+    require_fresh(load_project(workspace, flags), reporter)

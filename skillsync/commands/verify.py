@@ -1,0 +1,71 @@
+"""`verify`. Without `remote`, it loads no client and needs no cache."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from skillsync.errors import SkillsyncError, UsageError
+from skillsync.formats.entry import Lock
+from skillsync.install.audit import Problem, verify_disk
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.workspace.project import Project, load_project
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Verification:
+    skills: int
+    pins_proved: int
+    problems: list[Problem]  # differences
+    errors: list[SkillsyncError]  # false pins, and pins that could not be proved
+
+
+def verify(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    *,
+    strict: bool = False,
+    remote: bool = False,
+    since: str | None = None,
+) -> Verification:
+    if since is not None and not remote:
+        raise UsageError("--since goes with --remote")
+    project = load_project(workspace)
+    found = list(verify_disk(project, reporter, strict=strict))
+    to_prove: Lock = {}
+    if remote:
+        to_prove = _changed_since(project, since, settings, reporter)
+        found += _prove(project, to_prove, settings, reporter)
+    else:
+        for name, entry in project.lock.items():
+            if contradiction := entry.find_contradiction():
+                found.append(contradiction.about(name))
+
+    problems = [item for item in found if isinstance(item, Problem)]
+    # The copy in each target, and the source, can all show the same fault.
+    errors = {str(item): item for item in found if isinstance(item, SkillsyncError)}
+    return Verification(len(project.lock), len(to_prove), problems, list(errors.values()))
+
+
+def _changed_since(
+    project: Project, since: str | None, settings: Settings, reporter: Reporter
+) -> Lock:
+    from skillsync.review.base import read_base
+
+    if since is None:
+        return project.lock
+    old = read_base(project.root, since, settings, reporter).lock
+    return {name: entry for name, entry in project.lock.items() if old.get(name) != entry}
+
+
+def _prove(
+    project: Project, entries: Lock, settings: Settings, reporter: Reporter
+) -> Iterator[SkillsyncError]:
+    from skillsync.commands.session import open_session
+    from skillsync.store.proof import find_false_requests, prove_pins
+
+    with open_session(project.workspace, settings, reporter, writes=False) as session:
+        yield from prove_pins(session.store, entries)
+        others = {name: entry for name, entry in project.lock.items() if name not in entries}
+        yield from find_false_requests(session.store.sources, others).values()

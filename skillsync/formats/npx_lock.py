@@ -1,0 +1,68 @@
+"""The `skills-lock.json` that `npx skills` writes. It pins no commit."""
+
+import json
+import os
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skillsync.errors import UsageError
+from skillsync.formats.lockfile import MAX_LOCK
+from skillsync.formats.manifest import check_name
+from skillsync.formats.toml_text import read_text
+from skillsync.sources.git.refs import HEAD, check_ref
+from skillsync.sources.git.spec import git_source
+from skillsync.sources.path.spec import path_source
+from skillsync.sources.source import Want
+
+NPX_LOCK_FILE = "skills-lock.json"
+
+
+@dataclass(frozen=True)
+class NpxSkill:
+    place: Want
+    is_exact: bool = False  # the place is the skill, and no repository to find it in
+    path: str | None = None  # where it was in the repository, if the entry says
+
+
+def read_npx_lock(file: Path) -> Mapping[str, Any]:
+    """The entries by name, each yet to be parsed."""
+    text = read_text(file, MAX_LOCK)
+    if text is None:
+        raise UsageError(f"there is no {file.name} in {file.parent}", hint="pass the file's path")
+    try:
+        data = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file.name} is not valid JSON: {error}") from None
+    match data:
+        case {"version": 1, "skills": dict(skills)}:
+            return skills
+    raise UsageError(f"{file.name} is not a version 1 lock of `npx skills`")
+
+
+def npx_folder_name(name: str) -> str:
+    """`npx skills` keys its lock by a skill's name, and installs under this form of it."""
+    return check_name(re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-") or name)
+
+
+def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
+    def text(key: str) -> str:
+        value = fields.get(key) if isinstance(fields, dict) else None
+        return value if isinstance(value, str) else ""
+
+    source_type = text("sourceType")
+    if source_type == "local" and text("source"):
+        path = os.path.relpath(lock_folder / text("source"), root)
+        return NpxSkill(Want(path_source(path)), is_exact=True)
+    if source_type not in ("github", "gitlab", "git"):
+        raise UsageError(f"skillsync has no source of the type `{source_type}`")
+    url = text("sourceUrl") or text("source")
+    if source_type != "github" and ":" not in url:
+        raise UsageError("the entry does not say which host it came from")
+    skill_file = text("skillPath").replace("\\", "/")
+    folder = git_source(url, posixpath.dirname(skill_file)).path
+    repository = Want(git_source(url), check_ref(text("ref") or HEAD))
+    return NpxSkill(repository, path=folder if skill_file else None)

@@ -1,0 +1,90 @@
+"""Chooses among the skills of a repository, a folder or any other place."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from skillsync.errors import NotFoundError, UsageError, count, suggestion
+from skillsync.sources.arguments import Place
+from skillsync.sources.client import Client, Member
+
+Ask: TypeAlias = Callable[[Mapping[str, str]], Sequence[str]]  # names by path, to chosen paths
+
+
+@dataclass(frozen=True)
+class Choice:
+    words: Sequence[str] = ()  # names or paths
+    takes_all: bool = False
+    ask: Ask | None = None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a place has that bears on a choice."""
+
+    by_path: Sequence[Member]  # chosen already, with no search
+    names_left: Sequence[str] = ()  # the words that are no path
+    members: Sequence[Member] | None = None  # None if no search was needed
+
+
+def look(client: Client, place: Place, choice: Choice) -> Offer:
+    """The part of choosing that needs the source. It searches only if it must."""
+    words = [word.replace("\\", "/").removesuffix("/SKILL.md") for word in choice.words]
+    if place.prefers_itself and not words and not choice.takes_all:
+        itself = client.member_at(place.want, ".")
+        if itself:
+            return Offer([itself])
+    by_path, names_left = [], []
+    for word in dict.fromkeys(words):
+        if member := client.member_at(place.want, word):
+            by_path.append(member)
+        else:
+            names_left.append(word)
+    if words and not names_left:
+        return Offer(by_path)
+    return Offer(by_path, names_left, client.members(place.want))
+
+
+def choose(place: Place, offer: Offer, choice: Choice) -> list[Member]:
+    """A name stands for every copy that has it."""
+    members = offer.members
+    if members is None:
+        return list(offer.by_path)
+    if not members:
+        raise NotFoundError(f"{place.label} has no SKILL.md")
+    if offer.names_left:
+        return [*offer.by_path, *_named(place, offer.names_left, members)]
+    if choice.takes_all or len({member.name or member.path for member in members}) == 1:
+        return list(members)
+    if choice.ask:
+        by_path = {member.path: member for member in members}
+        return [by_path[path] for path in choice.ask({x.path: x.name for x in members})]
+    raise UsageError(
+        f"{place.label} has {count(len(members), 'skill')}",
+        details=_menu(members),
+        hint="choose with --skill NAME-OR-PATH, or take them all with --all",
+    )
+
+
+def _named(place: Place, words: Sequence[str], members: Sequence[Member]) -> list[Member]:
+    by_name: dict[str, list[Member]] = {}
+    by_folder: dict[str, list[Member]] = {}
+    for member in members:
+        by_name.setdefault(member.name, []).append(member)
+        by_folder.setdefault(posixpath.basename(member.path), []).append(member)
+    chosen = []
+    for word in words:
+        matches = by_name.get(word) or by_folder.get(word)
+        if not matches:
+            hint = suggestion(word, [*by_name, *(member.path for member in members)])
+            details = () if hint else _menu(members)
+            raise NotFoundError(f"{place.label} has no skill `{word}`", details=details, hint=hint)
+        chosen += matches
+    return chosen
+
+
+def _menu(members: Sequence[Member]) -> list[str]:
+    names = [member.name or "(broken)" for member in members]
+    width = min(40, max(map(len, names)))
+    return [f"{name:<{width}}  {x.path}" for name, x in zip(names, members, strict=True)]

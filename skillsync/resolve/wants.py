@@ -1,0 +1,106 @@
+"""Turns wants into lock entries: list the versions, select one, and fetch it if need be."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from skillsync.content.frontmatter import Notice
+from skillsync.errors import InactiveError, SkillsyncError, raise_together
+from skillsync.formats.entry import Entry, Lock
+from skillsync.reporter import Reporter
+from skillsync.resolve.select import stays_without_download
+from skillsync.sources.client import Fetched, Results
+from skillsync.sources.pool import Sources
+from skillsync.sources.source import Pin, Want
+from skillsync.sources.values import Version
+from skillsync.store.store import Store
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A new entry, and what else its content told. The content itself is in the cache."""
+
+    entry: Entry
+    own_name: str  # in the front matter
+    notices: tuple[Notice, ...]
+
+
+def resolve_wants(
+    store: Store, wants: Mapping[str, Want], old: Lock | None = None, *, is_preview: bool = False
+) -> dict[str, Resolved]:
+    """What each want means today. One whose `old` entry plainly stays is left out."""
+    old = old or {}
+    current = {
+        name: old[name] for name in wants.keys() & old.keys() if old[name].matches(wants[name])
+    }
+    resolved: dict[str, Resolved] = {}
+    errors = []
+    with store.sources.progress("Resolving", wants) as advance:
+        candidates: dict[str, list[Version]] = {}
+        for name, versions in _list_versions(store.sources, wants, current):
+            if isinstance(versions, SkillsyncError):
+                errors.append(versions.about(name))
+                advance(name)
+            else:
+                candidates[name] = versions
+
+        while candidates:
+            pins = {}
+            for name, versions in candidates.items():
+                if name in current and _stays(store, current[name], versions, is_preview):
+                    advance(name)
+                else:
+                    pins[name] = Pin(wants[name].source, wants[name].requested, versions[0])
+            next_best = {}
+            for name, result in store.sources.fetch(pins):
+                if isinstance(result, InactiveError) and candidates[name][1:]:
+                    next_best[name] = candidates[name][1:]
+                    continue
+                if isinstance(result, SkillsyncError):
+                    errors.append(result.about(name))
+                else:
+                    resolved[name] = _keep(store, wants[name], result, old.get(name))
+                advance(name)
+            candidates = next_best
+    raise_together(errors)
+    return resolved
+
+
+def tell_notices(folder: str, resolved: Resolved, reporter: Reporter) -> None:
+    for notice in resolved.notices:
+        message = f"{folder}: {notice.message}"
+        if notice.code == "files-dropped":
+            reporter.note(message)
+        elif notice.code == "late-frontmatter":
+            reporter.trace(message)
+        else:
+            reporter.warn(message)
+    if resolved.own_name != folder:
+        reporter.warn(
+            f"{folder}: its front matter names it `{resolved.own_name}`; "
+            "google-adk loads a skill only from a folder of that name"
+        )
+
+
+def _list_versions(
+    sources: Sources, wants: Mapping[str, Want], current: Lock
+) -> Results[list[Version]]:
+    """A new skill that names its version needs no listing: it will be fetched anyway."""
+    to_list = {}
+    for name, want in wants.items():
+        exact = want.source.exact_version(want.requested)
+        if exact and name not in current:
+            yield name, [exact]
+        else:
+            to_list[name] = want
+    yield from sources.versions(to_list)
+
+
+def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool) -> bool:
+    evidence = store.cache.confirmations.look_up(entry, versions[0].revision)
+    return stays_without_download(entry, versions, evidence, is_preview=is_preview)
+
+
+def _keep(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
+    if old:
+        fetched = fetched.with_known_modes(old.upstream)
+    return Resolved(store.keep(want, fetched), fetched.tree.front.name, fetched.tree.notices)

@@ -1,0 +1,34 @@
+"""A SOURCE argument of `add`, and the place that it names."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillsync.sources.client import Results
+from skillsync.sources.registry.tables import Registries
+from skillsync.sources.source import Want
+from skillsync.sources.values import Version
+
+
+@dataclass(frozen=True)
+class Argument:
+    """The text, with the options and surroundings that give it a meaning."""
+
+    text: str
+    revision: str | None  # --revision
+    names_skills: bool  # --skill
+    takes_all: bool  # --all
+    cwd: Path
+    root: Path
+    registries: Registries
+    list_versions: Callable[[Mapping[str, Want]], Results[list[Version]]]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A skill, or somewhere to look for skills."""
+
+    want: Want
+    label: str  # for messages
+    names_revision: bool = False  # the user chose `requested`; it is no mere default
+    prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it

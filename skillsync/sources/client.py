@@ -1,0 +1,74 @@
+"""The one way to ask a source anything. `tests/sources/test_contract.py` holds every kind to it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol, TypeAlias, TypeVar
+
+from skillsync.content.installed import as_comparable
+from skillsync.content.listing import Listing
+from skillsync.content.tree import Tree
+from skillsync.errors import SkillsyncError
+from skillsync.sources.source import Pin, Want
+from skillsync.sources.values import Version
+
+T = TypeVar("T")
+Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
+
+
+@dataclass(frozen=True)
+class Member:
+    """A skill that was found at or below some place."""
+
+    want: Want
+    path: str  # as the user would give it to `--skill`
+    name: str = ""  # empty if it is broken, or was not read
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """Content that passed every rule, and all that its source says of its version."""
+
+    tree: Tree
+    version: Version
+    folder: Path | None = None  # where it was read, if the modes are a filesystem's
+
+    def with_known_modes(self, locked: Listing) -> "Fetched":
+        """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
+        if self.folder is None:
+            return self
+        listing = as_comparable(self.tree.listing, locked, self.folder)
+        return replace(self, tree=replace(self.tree, listing=listing))
+
+
+class Client(Protocol):
+    """Speaks to one origin, from one thread at a time.
+
+    A batch is keyed by skill name. It yields one result for each key, in any order; one skill's
+    failure is that skill's result, and stops no other. An origin that is out of reach is waited
+    for once.
+    """
+
+    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        """The versions that could answer each want: at least one, best first. Reads no content."""
+        ...
+
+    def members(self, place: Want) -> list[Member]:
+        """Search for the skills at or below a place, and read their names."""
+        ...
+
+    def member_at(self, place: Want, path: str) -> Member | None:
+        """The skill at a path from the place, if there is one. It costs no search."""
+        ...
+
+    def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
+        """What the source holds at each version. The caller compares that with the lock."""
+        ...
+
+    def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
+        """An error, naming its skill, for each fetched pin that its request does not lead to."""
+        ...
+
+    def close(self) -> None:
+        """From any thread: end what is running, and delete what was kept."""
+        ...

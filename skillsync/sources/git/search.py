@@ -1,0 +1,99 @@
+"""Finds the skills of a commit, within limits."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from skillsync.content.frontmatter import parse_front_matter
+from skillsync.content.limits import MIB
+from skillsync.content.paths import is_dropped, is_skill_file
+from skillsync.errors import ContentError, NotFoundError, some
+from skillsync.git.objects import EXECUTABLE, FILE, FOLDER
+from skillsync.sources.git.snapshot import Snapshot
+
+_MOST_PATHS = 1_000_000
+_MOST_SKILLS = 50_000
+_LONGEST_PATH = 4096
+_LARGEST_SKILL_FILE = 16 * MIB
+
+
+def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, str]:
+    """Each skill's folder and front-matter name; the name is empty for a broken skill."""
+    objects = snapshot.objects
+    skill_files = list(_skill_files(snapshot, under))
+    blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
+    names = {}
+    for oid, data in objects.small_blobs(set(blobs.values()), _LARGEST_SKILL_FILE):
+        with suppress(ContentError):
+            names[oid] = parse_front_matter(data).name
+    return {folder: names.get(blobs[folder], "") for folder in sorted(blobs)}
+
+
+class Moves:
+    """Says where a skill went, when the commit holds one of its name."""
+
+    def __init__(self, skills: Mapping[str, str]) -> None:
+        self._folders: dict[str, set[str]] = {}
+        for folder, name in skills.items():
+            for key in (name, posixpath.basename(folder)):
+                self._folders.setdefault(key, set()).add(folder)
+
+    def explain(self, name: str, path: str, error: NotFoundError) -> NotFoundError:
+        keys = (name, posixpath.basename(path))
+        places = sorted({folder for key in keys for folder in self._folders.get(key, ())})
+        if not places:
+            return NotFoundError(error.message, hint="correct its `path`, or `skillsync remove` it")
+        return NotFoundError(
+            f"{error.message}; it seems to have moved to {some(places)}",
+            hint=f'set path = "{places[0]}" in skills.toml, then run `skillsync install`',
+        )
+
+
+def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
+    """Links to folders are not searched, so each skill is found at its real place."""
+    try:
+        parts, start = snapshot.locate(under)
+    except ContentError:
+        return
+    prefix = "".join(f"{part}/" for part in parts)
+    is_real = prefix == ("" if under == "." else f"{under}/")
+    if start is None or start.mode != FOLDER or not is_real or is_dropped(under):
+        return
+
+    paths = skills = 0
+    pending = [(prefix, iter(snapshot.objects.tree(start.oid).items()))]
+    while pending:
+        prefix, entries = pending[-1]
+        entry = next(entries, None)
+        if entry is None:
+            pending.pop()
+            continue
+        name, node = entry
+        paths += 1
+        if paths > _MOST_PATHS:
+            raise _stopped(f"{_MOST_PATHS:,} paths")
+        if node.mode != FOLDER and is_skill_file(name):
+            skills += 1
+            if skills > _MOST_SKILLS:
+                raise _stopped(f"{_MOST_SKILLS:,} skills")
+            yield prefix + name
+        elif node.mode == FOLDER and not is_dropped(name):
+            if len(prefix) + len(name) > _LONGEST_PATH:
+                raise _stopped(f"{_LONGEST_PATH:,} characters in a path")
+            pending.append((f"{prefix}{name}/", iter(snapshot.objects.tree(node.oid).items())))
+
+
+def _blobs_by_folder(snapshot: Snapshot, skill_files: list[str]) -> Iterator[tuple[str, str]]:
+    for path in skill_files:
+        with suppress(ContentError):  # a dangling link is not a skill
+            node = snapshot.locate(path).node
+            if node and node.mode in (FILE, EXECUTABLE):
+                yield posixpath.dirname(path) or ".", node.oid
+
+
+def _stopped(limit: str) -> ContentError:
+    return ContentError(
+        f"the search for skills stopped at its limit of {limit}",
+        hint="give the skill's path in the repository: --skill PATH",
+        code="too-many-files",
+    )

@@ -1,0 +1,98 @@
+"""A folder of a git repository."""
+
+import re
+from dataclasses import dataclass
+
+from skillsync.errors import ContentError, UsageError
+from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, names_another_commit
+from skillsync.sources.registry.tables import Registries
+from skillsync.sources.source import Declaration, Pin, Source, without_defaults
+from skillsync.sources.values import Version, check_exact, clean_path, refuse_credentials
+
+_GITHUB_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
+_GIT_URL = re.compile(
+    r"(https?|git)://[\w\[][^\s#]*|ssh://(\w[\w.-]*@)?[\w\[][^\s#@]*|file://[^#]+"
+    r"|(\w[\w.-]*@)?\w[\w.-]+:(?!//)[^\s#:@-][^\s#@]*"  # as for scp
+)
+
+
+@dataclass(frozen=True)
+class GitSource(Source):
+    url: str
+    path: str  # "." for the repository's root
+
+    kind = "git"
+
+    def __str__(self) -> str:
+        return f"git:{self.url}#{self.path}"
+
+    @property
+    def identity(self) -> str:
+        from skillsync.sources.git.urls import repository_identity
+
+        return f"git:{repository_identity(self.url)}#{self.path}"
+
+    @property
+    def origin(self) -> str:
+        return self.url
+
+    @property
+    def label(self) -> str:
+        return self.url if self.path == "." else self.path
+
+    def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
+        return without_defaults({"git": self.url, "path": self.path, "ref": requested}, ref=HEAD)
+
+    def check_pin(self, requested: str, version: Version) -> None:
+        if not is_commit_id(version.revision) or version.archive:
+            raise UsageError("a git source is pinned by a full commit id, and by no archive")
+        if is_commit_id(check_ref(requested or HEAD)):
+            check_exact(requested, version)
+
+    def exact_version(self, requested: str) -> Version | None:
+        return Version(requested) if is_commit_id(requested) else None
+
+    def find_contradiction(self, requested: str, version: Version) -> ContentError | None:
+        # `20260101` and `deadbeef` are as likely to be tags. A fetch asks about those.
+        reads_as_an_id = len(requested) >= 7 and not (requested.isdigit() or requested.isalpha())
+        if reads_as_an_id and names_another_commit(requested, version.revision):
+            return misleading_ref(requested, version.revision)
+        return None
+
+    def short_revision(self, revision: str) -> str:
+        return revision[:12]
+
+    def compare_page(self, old: Pin, new: Version) -> str | None:
+        from skillsync.sources.git.urls import compare_page
+
+        if not isinstance(old.source, GitSource) or old.source.url != self.url:
+            return None
+        return compare_page(self.url, old.version.revision, new.revision)
+
+
+def git_source(url: str, path: str = ".") -> GitSource:
+    refuse_credentials(url)
+    if is_github_shorthand(url):
+        url = f"https://github.com/{url}"
+    if not (_GIT_URL.fullmatch(url) and url.isprintable()):
+        raise UsageError(
+            f"`{url}` is not a git URL",
+            hint="use https://, ssh://, git://, file://, user@host:path or owner/repo",
+        )
+    clean = clean_path(path.lstrip("/") or ".")
+    if clean.partition("/")[0] == "..":
+        raise UsageError(f"the path `{path}` leaves the repository")
+    return GitSource(url.rstrip("/"), clean)
+
+
+def is_github_shorthand(text: str) -> bool:
+    return _GITHUB_SHORTHAND.fullmatch(text) is not None
+
+
+def misleading_ref(requested: str, commit: str) -> ContentError:
+    return ContentError(
+        f"the lock asks for the commit {requested}, and pins {commit[:12]}",
+        hint="`skillsync update` writes the true pin; if that is the name of a tag or branch, "
+        f"write refs/tags/{requested} or refs/heads/{requested} in skills.toml",
+        code="false-field",
+    )

@@ -1,0 +1,75 @@
+"""A folder or archive has one version: what is in it now."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from skillsync.content.frontmatter import read_front_matter
+from skillsync.content.paths import is_skill_file
+from skillsync.content.tree import Tree
+from skillsync.errors import ContentError, SkillsyncError, attempt
+from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.path.files import read_local, require_local, skill_folders
+from skillsync.sources.path.spec import PathSource, path_source
+from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.values import Version
+
+
+class PathClient:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        for name, want in wants.items():
+            found = attempt(partial(require_local, self._root, _path_of(want.source)))
+            yield name, found if isinstance(found, SkillsyncError) else [Version()]
+
+    def members(self, place: Want) -> list[Member]:
+        location = self._root / _path_of(place.source)
+        paths = skill_folders(location) if location.is_dir() else ["."]
+        return [self._member(location, path, _name_of(location / path)) for path in paths]
+
+    def member_at(self, place: Want, path: str) -> Member | None:
+        location = self._root / _path_of(place.source)
+        folder = location / path
+        if folder.is_dir():
+            is_skill = any(map(is_skill_file, os.listdir(folder)))
+        else:
+            is_skill = path == "." and location.exists()  # an archive
+        return self._member(location, path) if is_skill else None
+
+    def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
+        for name, pin in pins.items():
+            yield name, attempt(partial(self._read, _path_of(pin.source)))
+
+    def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
+        return iter(())  # its content is all that there is to a pin
+
+    def close(self) -> None:
+        """Nothing is kept."""
+
+    def _read(self, path: str) -> Fetched:
+        location = self._root / path
+        tree = Tree.check(read_local(self._root, path))
+        return Fetched(tree, Version(), location if location.is_dir() else None)
+
+    def _member(self, location: Path, path: str, name: str = "") -> Member:
+        source = path_source(os.path.relpath(location / path, self._root))
+        return Member(Want(source), path, name)
+
+
+def _path_of(source: Source) -> str:
+    assert isinstance(source, PathSource)
+    return source.path
+
+
+def _name_of(skill: Path) -> str:
+    with suppress(ContentError, OSError):
+        if not skill.is_dir():
+            return Tree.check(read_local(skill.parent, skill.name)).front.name
+        for file in skill.iterdir():
+            if is_skill_file(file.name):
+                return read_front_matter(file).name
+    return ""

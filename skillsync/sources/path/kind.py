@@ -1,0 +1,39 @@
+"""How a folder or archive is written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.sources.path.spec import PathSource, path_source
+from skillsync.sources.registry.tables import Registry
+from skillsync.sources.source import Source, Want
+
+if TYPE_CHECKING:
+    from skillsync.sources.arguments import Argument, Place
+    from skillsync.sources.client import Client
+
+NAME = PathSource.kind
+KEYS: tuple[str, ...] = ("path",)
+
+
+def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    return Want(path_source(fields["path"]))
+
+
+def from_lock(text: str) -> Source | None:
+    prefix, _, path = text.partition(":")
+    return path_source(path) if prefix == NAME else None
+
+
+def from_argument(argument: "Argument") -> "Place | None":
+    from skillsync.sources.path.arguments import parse_path
+
+    return parse_path(argument)
+
+
+def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+    from skillsync.sources.path.client import PathClient
+
+    return PathClient(root)

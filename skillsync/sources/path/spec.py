@@ -1,0 +1,61 @@
+"""A folder or archive, named from the manifest's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillsync.content.installed import as_comparable
+from skillsync.content.listing import Listing
+from skillsync.errors import UsageError
+from skillsync.sources.registry.tables import Registries
+from skillsync.sources.source import Declaration, Source
+from skillsync.sources.values import Version, clean_path, refuse_credentials
+
+
+@dataclass(frozen=True)
+class PathSource(Source):
+    path: str
+
+    kind = "path"
+
+    def __str__(self) -> str:
+        return f"path:{self.path}"
+
+    @property
+    def identity(self) -> str:
+        return str(self)
+
+    @property
+    def origin(self) -> str:
+        return "this machine"
+
+    @property
+    def label(self) -> str:
+        return self.path
+
+    @property
+    def local_path(self) -> str:
+        return self.path
+
+    def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
+        return {"path": self.path}
+
+    def check_pin(self, requested: str, version: Version) -> None:
+        if requested or version != Version():
+            raise UsageError("a path source has no revision, time or archive")
+
+    def list_local(self, root: Path, locked: Listing) -> Listing:
+        from skillsync.sources.path.files import read_local
+
+        listing, place = read_local(root, self.path).listing(), root / self.path
+        return as_comparable(listing, locked, place) if place.is_dir() else listing
+
+
+def path_source(path: str) -> PathSource:
+    refuse_credentials(path)
+    clean = clean_path(path)
+    if clean.startswith(("/", "~/")) or clean[1:2] == ":":
+        raise UsageError(
+            f"the path `{path}` would not hold on another machine",
+            hint="make it relative to the manifest",
+        )
+    return PathSource(clean)

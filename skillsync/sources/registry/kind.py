@@ -1,0 +1,56 @@
+"""How a registry skill is written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skillsync.errors import UsageError, suggestion
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
+from skillsync.sources.registry.tables import DEFAULT_REGISTRY, SERVICES, Registry
+from skillsync.sources.source import Source, Want
+from skillsync.sources.values import refuse_credentials
+
+if TYPE_CHECKING:
+    from skillsync.sources.arguments import Argument, Place
+    from skillsync.sources.client import Client
+
+NAME = RegistrySource.kind
+KEYS: tuple[str, ...] = ("registry", "id", "revision")
+
+
+def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    table = fields.get("registry", DEFAULT_REGISTRY)
+    if table not in registries:
+        hint = suggestion(table, registries) or f"add a [registries.{table}] table"
+        raise UsageError(f"there is no registry `{table}`", hint=hint)
+    revision = fields.get("revision", LATEST)
+    refuse_credentials(revision)
+    if "/" in revision:
+        raise UsageError(
+            f"`{revision}` is not a revision",
+            hint='for another source, write { git = "..." } or { path = "..." }',
+        )
+    source = RegistrySource(registries[table], fields.get("id", name))
+    return Want(source, check_id(revision, "revision"))
+
+
+def from_lock(text: str) -> Source | None:
+    service, _, name = text.partition(":")
+    if service not in SERVICES or not (resource := parse_resource(name, service)):
+        return None
+    source, revision = resource
+    return None if revision else source
+
+
+def from_argument(argument: "Argument") -> "Place | None":
+    from skillsync.sources.registry.arguments import parse_registry_place
+
+    return parse_registry_place(argument)
+
+
+def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+    from skillsync.sources.registry.client import RegistryClient
+
+    return RegistryClient.from_settings(settings, reporter)

@@ -1,0 +1,144 @@
+"""The `[registries]` tables. Flags beat the manifest, which beats variables."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from skillsync.errors import UsageError, suggestion
+from skillsync.settings import Settings
+
+VERTEX = "vertex"
+SERVICES = (VERTEX, "agent-registry")
+VERTEX_REGIONS = ("us-central1", "europe-west4", "us-east5")
+DEFAULT_REGISTRY = "default"
+
+_PROJECT = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
+_LOCATION = r"[a-z]+(-[a-z]+[0-9]+)?"
+
+
+@dataclass(frozen=True)
+class Registry:
+    """In a manifest, `project` and `location` may be empty: the lock or environment has them."""
+
+    service: str = VERTEX
+    project: str = ""
+    location: str = ""
+
+    def __post_init__(self) -> None:
+        if self.service not in SERVICES:
+            hint = suggestion(self.service, SERVICES) or f"use {' or '.join(SERVICES)}"
+            raise UsageError(f"`{self.service}` is not a registry service", hint=hint)
+        if self.project and not re.fullmatch(_PROJECT, self.project):
+            raise UsageError(f"`{self.project}` is not a Google Cloud project id or number")
+        # The location becomes part of the host name that credentials are sent to.
+        if self.location and not re.fullmatch(_LOCATION, self.location):
+            raise UsageError(f"`{self.location}` is not a location", hint="one is us-central1")
+        if self.service == VERTEX and self.location == "global":
+            raise UsageError(
+                "the Vertex AI Skill Registry has no `global` location",
+                hint=f"use one of {', '.join(VERTEX_REGIONS)}; "
+                'for Agent Registry, set service = "agent-registry" or pass --service',
+            )
+
+    @property
+    def parent(self) -> str:
+        return f"projects/{self.project}/locations/{self.location}"
+
+    def matches(self, other: "Registry") -> bool:
+        """Whether `other` agrees with every value that is set here."""
+        return (
+            self.service == other.service
+            and self.project in ("", other.project)
+            and self.location in ("", other.location)
+        )
+
+    def complete(self, settings: Settings) -> "Registry":
+        """With its gaps filled from the environment."""
+        project = self.project or settings.google_project
+        location = self.location or settings.google_location
+        for key, value in (("project", project), ("location", location)):
+            if not value:
+                raise UsageError(
+                    f"no Google Cloud {key} is set for the registry",
+                    hint=f"pass --{key}, set it under [registries] in skills.toml, "
+                    f"or set GOOGLE_CLOUD_{key.upper()}",
+                )
+        return Registry(self.service, project, location)
+
+
+class RegistryFlags(NamedTuple):
+    name: str | None = None
+    service: str | None = None
+    project: str | None = None
+    location: str | None = None
+
+    def applied_to(self, registry: Registry) -> Registry:
+        return Registry(
+            self.service or registry.service,
+            self.project or registry.project,
+            self.location or registry.location,
+        )
+
+
+NO_FLAGS = RegistryFlags()
+
+
+class Registries:
+    """A manifest's tables as one command sees them, and those that its new skills need."""
+
+    def __init__(
+        self,
+        tables: Mapping[str, Registry],
+        flags: RegistryFlags,
+        settings: Settings,
+        *,
+        is_default_free: bool = False,
+    ) -> None:
+        self.needed: dict[str, Registry] = {}
+        self._tables = {DEFAULT_REGISTRY: Registry(), **tables}
+        self._flags = flags
+        self._settings = settings
+        self._is_default_free = is_default_free
+
+    def choose(self, service: str | None = None) -> Registry:
+        """The registry that the command means."""
+        return self.choose_partly(service).complete(self._settings)
+
+    def choose_partly(self, service: str | None = None) -> Registry:
+        """What the flags and the manifest say of it. `service` beats them both."""
+        flags = self._flags._replace(service=service or self._flags.service)
+        name = flags.name or DEFAULT_REGISTRY
+        if name not in self._tables and not (flags.project or flags.service):
+            hint = suggestion(name, self._tables)
+            raise UsageError(
+                f"skills.toml has no registry `{name}`",
+                hint=hint or "declare it there, or pass --project and --location too",
+            )
+        return flags.applied_to(self._tables.get(name, Registry()))
+
+    def declare(self, registry: Registry) -> str:
+        """The table to declare `registry` under, such that no other skill's source moves."""
+        name = self._table_for(registry)
+        self._tables[name] = registry
+        self.needed[name] = registry
+        return name
+
+    def _table_for(self, registry: Registry) -> str:
+        tables, asked = self._tables, self._flags.name
+        if asked and (asked not in tables or tables[asked].matches(registry)):
+            return asked
+        if self._is_default_free and not asked and not self.needed:
+            return DEFAULT_REGISTRY
+        for name, known in tables.items():
+            if known == registry:
+                return name
+        if tables[DEFAULT_REGISTRY].matches(registry):
+            return DEFAULT_REGISTRY
+        name = registry.project
+        if any(known.project == registry.project for known in tables.values()):
+            name = f"{name}-{registry.location}"
+        if name not in tables:
+            return name
+        return next(f"{name}-{number}" for number in count(2) if f"{name}-{number}" not in tables)

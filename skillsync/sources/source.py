@@ -1,0 +1,102 @@
+"""Where one skill comes from. A source is a light value: it loads no client and asks no one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, TypeAlias
+
+from skillsync.content.listing import Listing
+from skillsync.errors import ContentError
+from skillsync.settings import Settings
+from skillsync.sources.registry.tables import Registries
+from skillsync.sources.values import Version
+
+Declaration: TypeAlias = str | Mapping[str, str]  # the value of a `[skills]` entry
+
+
+class Source(ABC):
+    """Frozen and hashable. It keeps the user's spelling."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def __str__(self) -> str:
+        """As the lock writes it."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """One spelling for all the ways to write this source."""
+
+    @property
+    @abstractmethod
+    def origin(self) -> str:
+        """Whom to ask, as a message names them. Sources of one origin share a client."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """A short name for messages. Its last part names the folder if the skill cannot."""
+
+    @abstractmethod
+    def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
+        """The shortest manifest entry that reads back as this source and request."""
+
+    @abstractmethod
+    def check_pin(self, requested: str, version: Version) -> None:
+        """Refuse a lock's fields if this source could not have given them."""
+
+    @property
+    def local_path(self) -> str | None:
+        """From the manifest, for a source among the user's own files. It is its own pin."""
+        return None
+
+    def list_local(self, root: Path, locked: Listing) -> Listing | None:
+        """What a local source holds now, with the locked modes if its filesystem keeps none."""
+        return None
+
+    def matches(self, locked: "Source") -> bool:
+        """Whether a lock's source is what this one, from the manifest, asks for."""
+        return self == locked
+
+    def complete(self, locked: "Source | None", settings: Settings) -> "Source":
+        """With what the manifest leaves out filled in from the lock, or else the settings."""
+        return self
+
+    def exact_version(self, requested: str) -> Version | None:
+        """The version that a request names by itself, with no need to list any."""
+        return None
+
+    def find_contradiction(self, requested: str, version: Version) -> ContentError | None:
+        """What is false in a pin, unless the source turns out to have `requested` as a name."""
+        return None
+
+    def short_revision(self, revision: str) -> str:
+        return revision
+
+    def compare_page(self, old: "Pin", new: Version) -> str | None:
+        """The source's own web page for what happened since an earlier pin."""
+        return None
+
+
+@dataclass(frozen=True)
+class Want:
+    """What a manifest asks for. The source says what `requested` means."""
+
+    source: Source
+    requested: str = ""
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A want, and the version that answers it: a lock's, or one that has just been chosen."""
+
+    source: Source
+    requested: str
+    version: Version
+    is_locked: bool = False
+
+
+def without_defaults(fields: Mapping[str, str], **defaults: str) -> Declaration:
+    return {key: value for key, value in fields.items() if defaults.get(key) != value}

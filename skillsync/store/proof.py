@@ -1,0 +1,46 @@
+"""Asks the sources whether a lock's pins are true."""
+
+from collections.abc import Iterator
+
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError
+from skillsync.formats.entry import Lock, false_field
+from skillsync.sources.pool import Sources
+from skillsync.store.store import Store
+
+
+def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
+    """Fetch each pin again, and yield an error where it differs from the lock."""
+    false = find_false_requests(store.sources, entries)
+    yield from false.values()
+
+    fetched = {}
+    others = {name: entry for name, entry in entries.items() if name not in false}
+    for name, result in store.fetch(others):
+        entry = entries[name]
+        if isinstance(result, NotFoundError) and entry.revision:
+            # A source that answers, and has no such revision, is not merely unavailable.
+            hint = "it was deleted or never existed; `skillsync update` moves the pin"
+            yield ContentError(result.message, hint=hint).about(name)
+        elif isinstance(result, SkillsyncError):
+            yield result.about(name)
+        elif result.version.published != entry.published:
+            yield false_field("published", entry.published, result.version.published).about(name)
+        else:
+            fetched[name] = entry.pin
+    yield from store.sources.prove(fetched)
+
+
+def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentError]:
+    """The entries whose `requested` reads as one revision, while they pin another.
+
+    Only those sources are contacted, and only one that has `requested` as a name clears it.
+    """
+    false = {
+        name: contradiction.about(name)
+        for name, entry in entries.items()
+        if (contradiction := entry.find_contradiction())
+    }
+    for name, versions in sources.versions({name: entries[name].want for name in false}):
+        if not isinstance(versions, SkillsyncError) and versions[0].name:
+            del false[name]
+    return false

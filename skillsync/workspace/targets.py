@@ -1,0 +1,61 @@
+"""The folders that skills are installed into."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from skillsync.content.paths import fold
+from skillsync.errors import UsageError
+from skillsync.formats.lockfile import LOCK_FILE
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest
+from skillsync.workspace.workspace import Workspace
+
+
+class Target(NamedTuple):
+    label: str  # as the user wrote it
+    path: Path  # with links resolved
+
+
+def resolve_targets(workspace: Workspace, manifest: Manifest) -> tuple[Target, ...]:
+    """Two labels for one folder are one target."""
+    targets: dict[Path, Target] = {}
+    for label in manifest.targets:
+        path = _target_path(workspace, label)
+        for other in targets.values():
+            if path != other.path and _overlap(path, other.path):
+                raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
+        targets.setdefault(path, Target(label.rstrip("/"), path))
+
+    for name, want in manifest.skills.items():
+        if want.source.local_path is not None:
+            _refuse_overlap(workspace, name, want.source.local_path, targets.values())
+    return tuple(targets.values())
+
+
+def _target_path(workspace: Workspace, label: str) -> Path:
+    if label.startswith("~"):
+        raise UsageError(f"the target `{label}` leads outside the project")
+    path = workspace.inside(label, f"the target `{label}`")
+    is_blocked = any(os.path.lexists(each) and not each.is_dir() for each in (path, *path.parents))
+    top = fold(path.relative_to(workspace.root).parts[0])
+    if is_blocked or top in (MANIFEST_FILE, LOCK_FILE):
+        raise UsageError(f"the target `{label}` is not a folder")
+    return path
+
+
+def _refuse_overlap(
+    workspace: Workspace, name: str, source: str, targets: Collection[Target]
+) -> None:
+    place = Path(os.path.realpath(workspace.root / source))
+    for target in targets:
+        if _overlap(place, target.path):
+            raise UsageError(
+                f"its source `{source}` overlaps the target `{target.label}`",
+                hint="keep a source apart from the targets; "
+                "a skill written inside a target needs no entry",
+            ).about(name)
+
+
+def _overlap(first: Path, second: Path) -> bool:
+    return first.is_relative_to(second) or second.is_relative_to(first)
