@@ -100,7 +100,7 @@ def _verdicts(label: str, cases: Cases) -> Iterator[Verdict]:
         (COLD, FLOOR, "at most", 3),
         (WARM, "fastest peer", "at most", 0.25),
         (IDLE, "fastest peer", "under", 1),
-        (IDLE, FLOOR, "at most", 4),
+        (IDLE, FLOOR, "at most", 2.5),
     ):
         results = cases[case]
         names = [FLOOR] if rival == FLOOR else [peer.name for peer in PEERS]
