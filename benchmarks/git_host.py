@@ -1,5 +1,6 @@
 """HTTPS git on loopback: `git http-backend`, with filters allowed as on the big hosts."""
 
+import gzip
 import http.client
 import os
 import ssl
@@ -9,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from benchmarks.skills import Skills
+from benchmarks.tally import DOWNLOADS, REQUESTS, Tally
 
 BRANCH = "main"
 _ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
@@ -33,6 +35,7 @@ class GitHost(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Backend)
         folder.mkdir()
         self.folder = folder
+        self.tally = Tally()
         certificate, key = _self_signed(folder)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
@@ -80,6 +83,8 @@ class _Backend(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self._count(body)
         with subprocess.Popen(
             ["git", *_SERVE, "http-backend"],
             env=self._cgi_variables(),
@@ -87,7 +92,7 @@ class _Backend(BaseHTTPRequestHandler):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as backend:
-            backend.stdin.write(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            backend.stdin.write(body)
             backend.stdin.close()
             headers = http.client.parse_headers(backend.stdout)
             self.send_response(int(headers.get("Status", "200")[:3]))
@@ -99,6 +104,14 @@ class _Backend(BaseHTTPRequestHandler):
             self.wfile.write(b"0\r\n\r\n")
 
     do_POST = do_GET
+
+    def _count(self, body: bytes) -> None:
+        """In every version of git's protocol, only a `want` line makes the server send objects."""
+        if self.headers.get("Content-Encoding") == "gzip":
+            body = gzip.decompress(body)
+        self.server.tally.add(REQUESTS)
+        if b"want " in body:
+            self.server.tally.add(DOWNLOADS)
 
     def _cgi_variables(self) -> dict[str, str]:
         path, _, query = self.path.partition("?")

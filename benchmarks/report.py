@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.tally import BYTES, CONNECTIONS, DOWNLOADS, REQUESTS
 from benchmarks.timing import Result, ratio
 
 _RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
@@ -54,8 +55,17 @@ def print_results(title: str, cases: Mapping[str, Mapping[str, Result]]) -> None
                 _number(ratio(result.seconds, first.seconds), 2),
                 _number(result.megabytes, 0),
             )
-            rows.append((case if result is first else "", name, *figures, result.remark))
+            rows.append((case if result is first else "", name, *figures, _remark(result)))
     print_table(title, ("Case", "Run", "Median s", "Range s", "Ratio", "Peak MB", "Remark"), rows)
+
+
+def _remark(result: Result) -> str:
+    parts = [result.remark] if result.remark else []
+    if result.most(REQUESTS):
+        parts += [f"{name} {result.most(name):,}" for name in (REQUESTS, DOWNLOADS)]
+    if result.most(CONNECTIONS):
+        parts += [f"{name} {result.most(name):,}" for name in (CONNECTIONS, BYTES)]
+    return ", ".join(parts)
 
 
 def print_verdicts(verdicts: Sequence[Verdict], seconds: float) -> None:
@@ -69,7 +79,9 @@ def print_verdicts(verdicts: Sequence[Verdict], seconds: float) -> None:
 
 
 def _number(value: float | None, digits: int) -> str:
-    return "-" if value is None else f"{value:.{digits}f}"
+    if value is None:
+        return "-"
+    return str(value) if isinstance(value, int) else f"{value:.{digits}f}"
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -5,9 +5,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -23,6 +24,7 @@ class Run:
     seconds: float
     megabytes: float
     output: str
+    traffic: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from benchmarks.skills import Files, zipped
-from skillsync.emulator.routes import answer
+from benchmarks.tally import DOWNLOADS, REQUESTS, Tally
+from skillsync.emulator.routes import Reply, answer
 from skillsync.emulator.server import Emulator, Handler
 from skillsync.reporter import Reporter
 
@@ -18,6 +19,7 @@ class SlowRegistry(Emulator):
     def __init__(self, folder: Path, *, one_at_a_time: bool = False) -> None:
         super().__init__(folder, 0, Reporter(), _Delayed)
         self.folder = folder
+        self.tally = Tally()
         self.turn = threading.Lock() if one_at_a_time else nullcontext()
         self.variables = {"SKILLSYNC_EMULATOR_HOST": self.host}
 
@@ -34,4 +36,13 @@ class _Delayed(Handler):
             due = time.monotonic() + LATENCY  # the emulator's own work counts towards it
             reply = answer(self.server.catalog, self.path)
             time.sleep(max(0, due - time.monotonic()))
+        self.server.tally.add(REQUESTS)
+        if _holds_payload(reply):
+            self.server.tally.add(DOWNLOADS)
         self.send(reply)
+
+
+def _holds_payload(reply: Reply) -> bool:
+    """Agent Registry sends the zip itself, and Vertex sends it in a field of its JSON."""
+    is_zip = reply.headers.get("Content-Type") == "application/zip"
+    return is_zip or b'"zippedFilesystem"' in reply.body

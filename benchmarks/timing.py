@@ -4,10 +4,11 @@ import statistics
 import sys
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchmarks.sandbox import Failure, Run, Sandbox
+from benchmarks.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,13 @@ class Trial:
     command: Sequence[str | Path]
     check: Callable[[Run], str | None]
     prepare: Callable[[], None] = lambda: None
+    tally: Tally = field(default_factory=Tally)
+
+    def run(self) -> Run:
+        self.prepare()
+        self.tally.take()
+        run = self.sandbox.run(*self.command)
+        return replace(run, traffic=self.tally.take())
 
 
 @dataclass
@@ -35,6 +43,10 @@ class Result:
     def megabytes(self) -> float | None:
         return max((run.megabytes for run in self.runs), default=None)
 
+    def most(self, counted: str) -> int | None:
+        """The highest count of any run."""
+        return max((run.traffic[counted] for run in self.runs), default=None)
+
 
 def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, Result]:
     print(f"timing {title}", file=sys.stderr)
@@ -44,8 +56,7 @@ def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, R
         for name in list(order):
             trial = trials[name]
             try:
-                trial.prepare()
-                run = trial.sandbox.run(*trial.command)
+                run = trial.run()
                 results[name] = Result([*results[name].runs, run], trial.check(run) or "")
             except Failure as failure:
                 results[name] = Result(remark=f"FAILED: {failure}")
@@ -55,4 +66,6 @@ def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, R
 
 
 def ratio(numerator: float | None, denominator: float | None) -> float | None:
-    return numerator / denominator if numerator and denominator else None
+    if numerator is None or not denominator:
+        return None
+    return numerator / denominator
