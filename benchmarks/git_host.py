@@ -5,10 +5,13 @@ import http.client
 import os
 import ssl
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from benchmarks.link import Link
+from benchmarks.serving import serving
 from benchmarks.skills import Skills
 from benchmarks.tally import DOWNLOADS, REQUESTS, Tally
 
@@ -36,6 +39,7 @@ class GitHost(ThreadingHTTPServer):
         folder.mkdir()
         self.folder = folder
         self.tally = Tally()
+        self.public_port = self.server_port  # the one in its URLs
         certificate, key = _self_signed(folder)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
@@ -56,7 +60,15 @@ class GitHost(ThreadingHTTPServer):
                 file.write_bytes(data)
         commit_all(self.folder / route)
         _git(self.folder / route, "repack", "-adq")  # so that no fetch waits for compression
-        return f"https://127.0.0.1:{self.server_port}/{route}"
+        return f"https://127.0.0.1:{self.public_port}/{route}"
+
+
+@contextmanager
+def distant_host(folder: Path) -> Iterator[GitHost]:
+    """A running host whose URLs lead over a link."""
+    with serving(GitHost(folder)) as host, serving(Link(host, host.tally)) as link:
+        host.public_port = link.server_address[1]
+        yield host
 
 
 def _self_signed(folder: Path) -> tuple[Path, Path]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.link import describe_link
 from benchmarks.tally import BYTES, CONNECTIONS, DOWNLOADS, REQUESTS
 from benchmarks.timing import Result, ratio
 
@@ -37,7 +38,9 @@ def print_setting(versions: Iterable[str], rounds: int) -> None:
         f"{len(os.sched_getaffinity(0))} cores, {memory:.0f} GiB, Linux {platform.release()}",
         f"- Load average at the start: {os.getloadavg()[0]:.1f}",
         f"- Versions: {', '.join(versions)}",
+        f"- The link: {describe_link()}",
         f"- Rounds: {rounds}, interleaved. Peak memory is that of the largest single process.",
+        "- Counts are taken at the server, and are the highest of any round.",
         sep="\n",
     )
 
