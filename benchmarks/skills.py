@@ -68,6 +68,11 @@ def revised(skills: Skills) -> Skills:
     return {name: {**f, "SKILL.md": f["SKILL.md"] + addition} for name, f in skills.items()}
 
 
+def split(skills: Skills, parts: int) -> list[Skills]:
+    items, share = list(skills.items()), len(skills) // parts
+    return [dict(items[start : start + share]) for start in range(0, len(items), share)]
+
+
 def total_bytes(skills: Skills) -> int:
     return sum(len(data) for files in skills.values() for data in files.values())
 
