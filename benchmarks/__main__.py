@@ -5,19 +5,32 @@ import signal
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks import isolation, report, tools
 from benchmarks.sandbox import Failure
-from benchmarks.suites import peers, registry, review, scale
+from benchmarks.suites import link, peers, registry, review, scale
 
-SUITES = {"peers": peers.run, "registry": registry.run, "scale": scale.run, "review": review.run}
+DEFAULT_SUITES = {
+    "peers": peers.run,
+    "link": link.run,
+    "registry": registry.run,
+    "scale": scale.run,
+    "review": review.run,
+}
+SUITES = {**DEFAULT_SUITES, "clones": partial(link.run, peers=())}
+NEED_PEERS = {"peers", "link"}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "--suite", nargs="+", choices=SUITES, default=list(SUITES), help="default: all"
+        "--suite",
+        nargs="+",
+        choices=SUITES,
+        default=list(DEFAULT_SUITES),
+        help="default: all but `clones`, which is `link` without the peers",
     )
     parser.add_argument(
         "--rounds", type=int, default=5, help="timed runs of each command (default: 5)"
@@ -32,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    with_peers = "peers" in arguments.suite
+    with_peers = not NEED_PEERS.isdisjoint(arguments.suite)
     if with_peers and not isolation.is_offline():
         tools.install_peers()
         isolation.restart_offline()

@@ -22,7 +22,7 @@ def restart_offline() -> NoReturn:
     if not shutil.which("unshare") or subprocess.run([*offline, "true"]).returncode:
         raise Failure(
             "peers run only in a network namespace, which needs `unshare`, `ip` and permission\n"
-            "hint: the other suites need none: --suite registry scale review"
+            "hint: only the suites `peers` and `link` need one; choose others with --suite"
         )
     os.environ[_OUTER_NAMESPACE] = _namespace()
     os.execvp("unshare", [*offline, *sys.orig_argv])

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,6 +67,14 @@ class Sandbox:
             folder.mkdir()
         for file, data in kept.items():
             file.write_bytes(data)
+
+    def in_parallel(
+        self, command: Sequence[str | Path], urls: Sequence[str]
+    ) -> tuple[str | Path, ...]:
+        """A command that runs the given one for every URL at once, and fails if any run does."""
+        listing = self.folder / "urls.txt"
+        listing.write_text("\n".join(urls))
+        return ("xargs", f"--arg-file={listing}", "--max-args=1", "--max-procs=0", *command)
 
     def run(self, *command: str | Path) -> Run:
         name, log = Path(command[0]).name, self.folder / "output.log"

@@ -20,6 +20,7 @@ class Trial:
     check: Callable[[Run], str | None]
     prepare: Callable[[], None] = lambda: None
     tally: Tally = field(default_factory=Tally)
+    max_rounds: int | None = None
 
     def run(self) -> Run:
         self.prepare()
@@ -55,6 +56,8 @@ def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, R
     for _ in range(rounds):
         for name in list(order):
             trial = trials[name]
+            if len(results[name].runs) == trial.max_rounds:
+                continue
             try:
                 run = trial.run()
                 results[name] = Result([*results[name].runs, run], trial.check(run) or "")

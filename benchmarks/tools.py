@@ -89,7 +89,7 @@ def install_peers() -> None:
     if not node or int(node.split(".")[0]) < _NODE_MAJOR:
         raise Failure(
             f"rulesync needs Node {_NODE_MAJOR} or newer and npm on PATH; found {node or 'none'}\n"
-            "hint: conda-forge has it as `nodejs`; or run only --suite registry scale"
+            "hint: conda-forge has it as `nodejs`; only the suites `peers` and `link` need it"
         )
     if not _RULESYNC.exists():
         options = ("--prefix", _RULESYNC_FOLDER, "--ignore-scripts", "--no-audit", "--no-fund")

@@ -3,10 +3,11 @@ set -eu
 
 target=$1
 shift
-mkdir "$target"
+mkdir -p "$target"
 count=0
 for url; do
     count=$((count + 1))
-    git clone --quiet --depth 1 "$url" "$TMPDIR/clone-$count"
-    cp -R "$TMPDIR/clone-$count/skills/." "$target"
+    clone="$TMPDIR/clone-$$-$count" # several of these scripts may run at once
+    git clone --quiet --depth 1 "$url" "$clone"
+    cp -R "$clone/skills/." "$target"
 done
