@@ -12,13 +12,20 @@ from pathlib import Path
 
 from benchmarks.link import Link
 from benchmarks.serving import serving
-from benchmarks.skills import Skills
+from benchmarks.skills import Files, Skills, repository_files
 from benchmarks.tally import DOWNLOADS, REQUESTS, Tally
 
 BRANCH = "main"
 _ENV = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
 _SERVE = ("-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true")
 _AUTHOR = ("-c", "user.name=Bench", "-c", "user.email=bench@example.invalid")
+
+
+def commit_files(folder: Path, files: Files) -> None:
+    for path, data in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(data)
+    commit_all(folder)
 
 
 def commit_all(folder: Path) -> None:
@@ -52,15 +59,20 @@ class GitHost(ThreadingHTTPServer):
 
     def publish(self, repository: str, skills: Skills) -> str:
         """Commit the skills under `skills/`, and return the repository's URL."""
-        route = f"acme/{repository}.git"
-        for name, files in skills.items():
-            for path, data in files.items():
-                file = self.folder / route / "skills" / name / path
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(data)
-        commit_all(self.folder / route)
-        _git(self.folder / route, "repack", "-adq")  # so that no fetch waits for compression
-        return f"https://127.0.0.1:{self.public_port}/{route}"
+        return self.commit(repository, repository_files(skills))
+
+    def commit(self, repository: str, files: Files) -> str:
+        """Commit the files over those that the repository has, and return its URL."""
+        commit_files(self.folder / _route(repository), files)
+        return self._serve(repository)
+
+    def _serve(self, repository: str) -> str:
+        _git(self.folder / _route(repository), "repack", "-adq")  # no fetch waits for compression
+        return f"https://127.0.0.1:{self.public_port}/{_route(repository)}"
+
+
+def _route(repository: str) -> str:
+    return f"acme/{repository}.git"
 
 
 @contextmanager

@@ -73,6 +73,10 @@ def split(skills: Skills, parts: int) -> list[Skills]:
     return [dict(items[start : start + share]) for start in range(0, len(items), share)]
 
 
+def repository_files(skills: Skills) -> Files:
+    return {f"skills/{name}/{path}": data for name, f in skills.items() for path, data in f.items()}
+
+
 def total_bytes(skills: Skills) -> int:
     return sum(len(data) for files in skills.values() for data in files.values())
 

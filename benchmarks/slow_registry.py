@@ -23,9 +23,9 @@ class SlowRegistry(Emulator):
         self.turn = threading.Lock() if one_at_a_time else nullcontext()
         self.variables = {"SKILLSYNC_EMULATOR_HOST": self.host}
 
-    def publish(self, name: str, files: Files) -> None:
-        (self.folder / name).mkdir(parents=True)
-        (self.folder / name / "1.zip").write_bytes(zipped(files))
+    def publish(self, name: str, files: Files, revision: int = 1) -> None:
+        (self.folder / name).mkdir(parents=True, exist_ok=True)
+        (self.folder / name / f"{revision}.zip").write_bytes(zipped(files))
 
 
 class _Delayed(Handler):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-from benchmarks.git_host import commit_all
+from benchmarks.git_host import commit_all, commit_files
 from benchmarks.report import Verdict, print_results
 from benchmarks.sandbox import Failure, Run, Sandbox
 from benchmarks.skills import Files
@@ -83,19 +83,12 @@ def _heavy(folder: Path) -> dict[str, Trial]:
 def _project(folder: Path, old: Files, changed: Files) -> Sandbox:
     """A project that has committed a pin, of a repository that has changed since."""
     sandbox, upstream = Sandbox(folder, {}), folder / "upstream"
-    _publish(upstream, {"SKILL.md": _SKILL_MD, **old})
+    commit_files(upstream, {"SKILL.md": _SKILL_MD, **old})
     sandbox.run(PROGRAM, "add", upstream.as_uri())
     (sandbox.project / ".gitignore").write_text(f"{SKILLSYNC.target}\n")
     commit_all(sandbox.project)
-    _publish(upstream, changed)
+    commit_files(upstream, changed)
     return sandbox
-
-
-def _publish(repository: Path, files: Files) -> None:
-    for path, data in files.items():
-        (repository / path).parent.mkdir(parents=True, exist_ok=True)
-        (repository / path).write_bytes(data)
-    commit_all(repository)
 
 
 def _shows_the_line(run: Run) -> None:
