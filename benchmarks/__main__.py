@@ -10,12 +10,13 @@ from pathlib import Path
 
 from benchmarks import isolation, report, tools
 from benchmarks.sandbox import Failure
-from benchmarks.suites import link, outdated, peers, registry, review, scale
+from benchmarks.suites import link, outdated, peers, pins, registry, review, scale
 
 DEFAULT_SUITES = {
     "peers": peers.run,
     "link": link.run,
     "outdated": outdated.run,
+    "pins": pins.run,
     "registry": registry.run,
     "scale": scale.run,
     "review": review.run,

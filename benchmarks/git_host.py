@@ -5,11 +5,12 @@ import http.client
 import os
 import ssl
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from benchmarks import fast_import
 from benchmarks.link import Link
 from benchmarks.serving import serving
 from benchmarks.skills import Files, Skills, repository_files
@@ -34,8 +35,8 @@ def commit_all(folder: Path) -> None:
     _git(folder, *_AUTHOR, "-c", "gc.auto=0", "commit", "--message=Publish")
 
 
-def _git(folder: Path, *arguments: str) -> None:
-    subprocess.run(["git", *arguments], cwd=folder, env=_ENV, check=True, stdout=subprocess.DEVNULL)
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> str:
+    return subprocess.check_output(["git", *arguments], cwd=folder, env=_ENV, input=stdin).decode()
 
 
 class GitHost(ThreadingHTTPServer):
@@ -65,6 +66,15 @@ class GitHost(ThreadingHTTPServer):
         """Commit the files over those that the repository has, and return its URL."""
         commit_files(self.folder / _route(repository), files)
         return self._serve(repository)
+
+    def import_history(self, repository: str, commits: Sequence[Files]) -> tuple[str, list[str]]:
+        """Make a new repository, and return its URL and its commit ids, oldest first."""
+        folder = self.folder / _route(repository)
+        folder.mkdir(parents=True)
+        _git(folder, "-c", f"init.defaultBranch={BRANCH}", "init", "--bare")
+        _git(folder, "fast-import", "--quiet", stdin=b"".join(fast_import.stream(BRANCH, commits)))
+        _git(folder, "repack", "-adfq")  # fast-import's own deltas are poorer than a host's
+        return self._serve(repository), _git(folder, "rev-list", "--reverse", BRANCH).split()
 
     def _serve(self, repository: str) -> str:
         _git(self.folder / _route(repository), "repack", "-adq")  # no fetch waits for compression

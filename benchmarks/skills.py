@@ -63,6 +63,15 @@ def heavy(count: int, size: int) -> Iterator[tuple[str, Files]]:
         yield name, {**_skill(random, name), "assets/data.bin": random.randbytes(size)}
 
 
+def source_code(count: int) -> Files:
+    """The rest of a repository: files of about 2 KB, 20 to a folder."""
+    random = Random("source")
+    return {
+        f"src/package-{n // 400}/module-{n // 20}/file_{n}.py": _text(random, 2000)
+        for n in range(count)
+    }
+
+
 def revised(skills: Skills) -> Skills:
     addition = b"\nCheck the result twice.\n"
     return {name: {**f, "SKILL.md": f["SKILL.md"] + addition} for name, f in skills.items()}
