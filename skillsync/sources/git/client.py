@@ -10,6 +10,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, attempt
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.git.connection import Connection
 from skillsync.sources.git.proof import check_abbreviation, prove_commits
 from skillsync.sources.git.remote import Remote
 from skillsync.sources.git.search import Moves, find_skills
@@ -22,7 +23,8 @@ from skillsync.sources.values import Version
 
 class GitClient:
     def __init__(self, url: str, settings: Settings, reporter: Reporter) -> None:
-        self._remote = Remote(url, settings, reporter)
+        self._connection = Connection(url, settings, reporter)
+        self._remote = Remote(self._connection)
         self._reporter = reporter
         self._skills: dict[tuple[str, str], dict[str, str]] = {}  # by commit and path
         self._moves: dict[str, Moves] = {}  # by commit
@@ -60,7 +62,7 @@ class GitClient:
                 snapshot = snapshots[commit]
                 if isinstance(snapshot, SkillsyncError):
                     yield name, snapshot
-                elif error := attempt(partial(check_abbreviation, self._remote, pin)):
+                elif error := attempt(partial(check_abbreviation, self._remote.history, pin)):
                     yield name, error
                 else:
                     folders[name] = Folder(snapshot, _path_of(pin.source))
@@ -68,10 +70,10 @@ class GitClient:
                 yield name, self._as_result(name, pins[name], folders[name], tree)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        return prove_commits(self._remote, pins, self._reporter)
+        return prove_commits(self._remote.history, pins, self._reporter)
 
     def close(self) -> None:
-        self._remote.close()
+        self._connection.close()
 
     def _snapshot(self, pin: Pin) -> Snapshot:
         commit = pin.version.revision
