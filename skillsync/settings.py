@@ -2,20 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from skillsync.errors import UsageError
 
 DEFAULT_TIMEOUT = 30.0
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """A value is checked when it is used, so a bad one stops only the commands that need it."""
 
-    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+    variables: Mapping[str, str]
     endpoint_flag: str | None = None
     offline: bool = False
 
@@ -24,7 +22,7 @@ class Settings:
         return cls(dict(os.environ))
 
     def with_flags(self, *, endpoint: str | None = None, offline: bool = False) -> Self:
-        return replace(self, endpoint_flag=endpoint, offline=offline)
+        return self._replace(endpoint_flag=endpoint, offline=offline)
 
     @property
     def endpoint(self) -> str | None:

@@ -27,6 +27,7 @@ def main() -> NoReturn:
     for stream in streams:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     _interrupt_once_on_signals()
+    gc.set_threshold(50_000)  # starting up makes many objects, and hardly any garbage
 
     code = run(sys.argv[1:])
     for stream in streams:

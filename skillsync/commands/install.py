@@ -30,7 +30,6 @@ def install(
 
     from skillsync.commands.session import open_session
     from skillsync.commands.sync import sync
-    from skillsync.resolve.relock import relock
     from skillsync.store.proof import find_false_requests
 
     with open_session(workspace, settings, reporter, writes=True) as session:
@@ -39,6 +38,8 @@ def install(
             require_fresh(project, reporter)
             lock = project.lock
         else:
+            from skillsync.resolve.relock import relock
+
             lock = relock(project, session.store, settings, reporter)
         # Of the skills that are installed already, too.
         raise_together(find_false_requests(session.store.sources, lock).values())

@@ -1,6 +1,6 @@
 """`lock` and `lock --check`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import sync
@@ -36,8 +36,8 @@ def lock(
             project = load_project(workspace, flags)
         except MergeConflictError:  # if it is the manifest's, the next line raises it again
             project = load_without_lock(workspace, flags)
-            project = replace(project, saved_lock=read_lock_text(workspace))
-            project = replace(project, lock=merge_conflicted(project, keep, settings, reporter))
+            project = project._replace(saved_lock=read_lock_text(workspace))
+            project = project._replace(lock=merge_conflicted(project, keep, settings, reporter))
             was_merged = True
         new_lock = relock(project, session.store, settings, reporter)
         sync(session, project, new_lock, [], "lock")

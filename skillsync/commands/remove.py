@@ -1,7 +1,6 @@
 """`remove`. It touches no other skill, so it needs no source."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import sync
@@ -34,7 +33,7 @@ def remove(
                 raise
             reporter.warn(error.message)
         manifest = parse_manifest(remove_skills(project.manifest.text, names))
-        project = replace(project, manifest=manifest)
+        project = project._replace(manifest=manifest)
         lock = {name: entry for name, entry in project.lock.items() if name not in names}
         steps = [step for step in plan_changes(project, lock) if step.name in names]
         return sync(session, project, lock, steps, "remove", force=force, dry_run=dry_run)

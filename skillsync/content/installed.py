@@ -69,9 +69,10 @@ def as_comparable(actual: Listing, expected: Listing, folder: Path) -> Listing:
 def hash_file(location: str | Path) -> tuple[str, os.stat_result]:
     with open(location, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
-        if status.st_size <= MIB:
-            return hashlib.sha256(file.readall()).hexdigest(), status
-        return hashlib.file_digest(file, "sha256").hexdigest(), status
+        digest = hashlib.sha256()
+        while piece := file.read(min(status.st_size + 1, MIB // 4)):
+            digest.update(piece)
+    return digest.hexdigest(), status
 
 
 def usual_spelling(name: str) -> str:

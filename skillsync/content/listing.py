@@ -2,8 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 
@@ -15,12 +13,11 @@ class Difference(NamedTuple):
         return f"{self.kind:<9} {self.path}"
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     files: Mapping[str, str]  # path -> hex SHA-256
     executable: frozenset[str] = frozenset()
 
-    @cached_property
+    @property
     def content(self) -> str:
         """The hash of what `sha256sum` prints for the files, in UTF-8 byte order."""
         # Code point order, which `sorted` uses, is the same as UTF-8 byte order.

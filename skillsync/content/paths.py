@@ -8,6 +8,7 @@ which would change or hide files in a committed copy.
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from skillsync.content.limits import check_depth, check_totals
 from skillsync.errors import ContentError
@@ -59,6 +60,7 @@ def check_contained(path: str) -> None:
         raise ContentError(f"`{path}` climbs out of its folder with `..`", code="parent-path")
 
 
+@lru_cache(maxsize=1024)  # a lock repeats the same few paths
 def check_portable(path: str) -> None:
     """Refuse a path that some system cannot create."""
     check_contained(path)

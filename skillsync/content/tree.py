@@ -3,7 +3,6 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.limits import check_totals
@@ -36,8 +35,7 @@ class Unchecked(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
-class Tree:
+class Tree(NamedTuple):
     """A skill that passed every content rule. Make one with `Tree.check`."""
 
     files: Mapping[str, bytes]

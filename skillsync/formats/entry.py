@@ -1,8 +1,7 @@
 """A lock's entry: one skill, exactly."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from skillsync.content.listing import Listing
 from skillsync.errors import ContentError
@@ -14,8 +13,7 @@ if TYPE_CHECKING:
     from skillsync.sources.client import Fetched
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     source: Source
     requested: str
     revision: str

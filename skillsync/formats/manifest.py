@@ -1,8 +1,7 @@
 """`skills.toml`: what a project asks for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillsync.content.limits import MIB
 from skillsync.content.paths import fold, is_folder_name
@@ -23,8 +22,7 @@ MAX_MANIFEST = MIB
 DEFAULT_TARGETS = (".skills",)
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(NamedTuple):
     text: str
     targets: tuple[str, ...]
     registries: Mapping[str, Registry]

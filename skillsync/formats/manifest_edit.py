@@ -1,13 +1,14 @@
 """Changes a manifest's text and leaves every other line as the user wrote it.
 
-The text is cut into statements, and `tomllib` says what each one means. A TOML editing library
+The text is cut into statements, and `tomli` says what each one means. A TOML editing library
 would attach a comment to the table above it, and offers no sorted insertion.
 """
 
 import re
-import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
+
+import tomli
 
 from skillsync.errors import UsageError
 from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
@@ -45,7 +46,7 @@ def new_manifest(registry: Registry | None = None, targets: Sequence[str] = ()) 
 
 def set_registry(text: str, name: str, registry: Registry) -> str:
     """Write the values that the registry's table does not have yet."""
-    present = tomllib.loads(text.removeprefix("\ufeff")).get("registries", {}).get(name, {})
+    present = tomli.loads(text.removeprefix("\ufeff")).get("registries", {}).get(name, {})
     service = "" if registry.service == VERTEX else registry.service
     wanted = {"service": service, "project": registry.project, "location": registry.location}
     missing = {key: value for key, value in wanted.items() if value and not present.get(key)}
@@ -196,15 +197,15 @@ def _split(text: str) -> list[_Statement]:
 
 def _parses(text: str) -> bool:
     try:
-        tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
+        tomli.loads(text)
+    except tomli.TOMLDecodeError:
         return False
     return True
 
 
 def _parse_key(written: str) -> Key:
     key: list[str] = []
-    node = tomllib.loads(f"{written} = 0")
+    node = tomli.loads(f"{written} = 0")
     while node:
         [(part, node)] = node.items()
         key.append(part)

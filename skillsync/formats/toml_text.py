@@ -1,10 +1,11 @@
 """Reading and quoting, for the two TOML files that a repository supplies."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from skillsync.content.folder import is_present
 from skillsync.content.limits import MIB
@@ -38,7 +39,7 @@ def decode(data: bytes, name: str, most: int) -> str:
 
 def parse(text: str, name: str, conflict_hint: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.removeprefix("\ufeff"))
+        return tomli.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
         if marker := _CONFLICT.search(text):
             line = text.count("\n", 0, marker.start()) + 1

@@ -22,7 +22,7 @@ class Mirror(Git):
         super().__init__(folder, settings, reporter)
         self._url = url
         self._timeout = settings.timeout
-        self._configuration.append(f"remote.{REMOTE}.url={url}")
+        self._configuration += [f"remote.{REMOTE}.url={url}", "core.fsync=none"]
         # Left to itself, git fetches missing objects one by one, and can do so recursively.
         self._variables |= {"GIT_DIR": str(folder), "GIT_NO_LAZY_FETCH": "1"}
         self._has_answered = False

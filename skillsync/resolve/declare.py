@@ -1,7 +1,6 @@
 """Puts resolved skills into a project's manifest. Nothing is written yet."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import raise_together
@@ -35,4 +34,4 @@ def declare(project: Project, skills: Mapping[str, Resolved], registries: Regist
     if declarations:
         text = set_skills(text, declarations)
     manifest = parse_manifest(text)
-    return replace(project, manifest=manifest, targets=resolve_targets(project.workspace, manifest))
+    return project._replace(manifest=manifest, targets=resolve_targets(project.workspace, manifest))

@@ -1,7 +1,7 @@
 """Expands a manifest into the skills that it requires. Pure."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import Manifest
@@ -9,8 +9,7 @@ from skillsync.sources.source import Want
 from skillsync.workspace.targets import Target
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """One skill that a project needs: what to lock, and where it goes."""
 
     want: Want

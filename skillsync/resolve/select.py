@@ -1,7 +1,6 @@
 """Decides when a pin stays where it is. Pure."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skillsync.formats.entry import Entry
 from skillsync.sources.values import Version
@@ -28,7 +27,7 @@ def stays_without_download(
 
 def differs_only_in_version(old: Entry, new: Entry) -> bool:
     """Whether a move would bring nothing new."""
-    unmoved = replace(new, revision=old.revision, published=old.published, archive=old.archive)
+    unmoved = new._replace(revision=old.revision, published=old.published, archive=old.archive)
     return old.revision != new.revision and old == unmoved
 
 

@@ -38,7 +38,7 @@ class Fetched:
         if self.folder is None:
             return self
         listing = as_comparable(self.tree.listing, locked, self.folder)
-        return replace(self, tree=replace(self.tree, listing=listing))
+        return replace(self, tree=self.tree._replace(listing=listing))
 
 
 class Client(Protocol):

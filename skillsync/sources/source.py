@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
 from skillsync.content.listing import Listing
 from skillsync.errors import ContentError
@@ -16,9 +15,18 @@ Declaration: TypeAlias = str | Mapping[str, str]  # the value of a `[skills]` en
 
 
 class Source(ABC):
-    """Frozen and hashable. It keeps the user's spelling."""
+    """It keeps the user's spelling and never changes. Two are equal if the lock's would be."""
 
     kind: ClassVar[str]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Source) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
 
     @abstractmethod
     def __str__(self) -> str:
@@ -80,16 +88,14 @@ class Source(ABC):
         return None
 
 
-@dataclass(frozen=True)
-class Want:
+class Want(NamedTuple):
     """What a manifest asks for. The source says what `requested` means."""
 
     source: Source
     requested: str = ""
 
 
-@dataclass(frozen=True)
-class Pin:
+class Pin(NamedTuple):
     """A want, and the version that answers it: a lock's, or one that has just been chosen."""
 
     source: Source

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillsync.errors import ContentError, UsageError
 
@@ -11,8 +11,7 @@ _CREDENTIALS = (
 )
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(NamedTuple):
     """One state of a skill at its source. What the source has not said is empty."""
 
     revision: str = ""

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from skillsync.content.folder import discard, write_folder
@@ -41,7 +40,7 @@ class Cache:
             return self._recent[key]
         if tree := read_copy(self._skills / key, listing):
             # The key vouches for the modes, so the cache's filesystem need not keep them.
-            tree = replace(tree, listing=listing)
+            tree = tree._replace(listing=listing)
             self.keep_in_memory(tree)
         return tree
 

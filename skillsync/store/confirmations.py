@@ -19,13 +19,16 @@ class Confirmations:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._has_folder = False
 
     def record(self, entry: Entry, best_revision: str) -> None:
         """Note that `entry` is right while its source's best revision is this one."""
         if not best_revision:
             return
         with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
+            if not self._has_folder:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                self._has_folder = True
             self._file(entry, best_revision).write_bytes(_fingerprint(entry))
 
     def look_up(self, entry: Entry, best_revision: str) -> Evidence:

@@ -1,7 +1,6 @@
 """A pin's checked content, from the cache, an installed copy or its source, in that order."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -85,7 +84,7 @@ class Store:
         for target in targets:
             tree = read_copy(target.path / name, entry.listing)
             if tree and as_comparable(tree.listing, entry.listing, target.path) == entry.listing:
-                tree = replace(tree, listing=entry.listing)
+                tree = tree._replace(listing=entry.listing)
                 self.cache.keep_in_memory(tree)
                 return tree
         return None

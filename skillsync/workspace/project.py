@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError, UsageError, suggestion
 from skillsync.formats.entry import Lock
@@ -18,8 +18,7 @@ from skillsync.workspace.targets import Target, resolve_targets
 from skillsync.workspace.workspace import Workspace, staging_folder
 
 
-@dataclass(frozen=True)
-class Project:
+class Project(NamedTuple):
     """A command that edits the manifest replaces `manifest`, and leaves the saved texts."""
 
     workspace: Workspace

@@ -1,9 +1,8 @@
 """Where the manifest, the lock and the write boundary are. Paths are checked before use."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold
@@ -14,8 +13,7 @@ from skillsync.formats.manifest import MANIFEST_FILE
 STAGING_PREFIX = ".skillsync-tmp-"
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(NamedTuple):
     root: Path  # the manifest's folder, with links resolved. Nothing outside it is written
 
     @classmethod

@@ -39,7 +39,9 @@ def test_an_install_with_nothing_to_do_loads_nothing_heavy(user, flags):
     command = [sys.executable, "-c", script, "install", *flags]
     said, modules = subprocess.check_output(command, cwd=user.folder, text=True).splitlines()
     assert said == "Up to date: 2 skills."
-    heavy = "filelock google platformdirs pydantic requests rich sqlite3 tomli_w urllib3 yaml"
+    heavy = "filelock google platformdirs psutil pydantic requests rich sqlite3 tomli_w yaml"
+    if "-v" not in flags:
+        heavy += " dataclasses typer"
     assert not set(heavy.split()) & {name.partition(".")[0] for name in modules.split()}
 
 

@@ -1,7 +1,6 @@
 """Edits to a project that agree with each other, made without asking any source."""
 
 import hashlib
-from dataclasses import replace
 
 from skillsync.content.listing import Listing
 from skillsync.formats.lockfile import parse_lock, render_lock
@@ -16,7 +15,7 @@ def forge(user, name, files, *, receipt=True, **fields):
     hashes = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
     scripts = {path for path, data in files.items() if isinstance(data, Script)}
     listing = Listing({**old.files, **hashes}, (old.executable - files.keys()) | scripts)
-    lock[name] = replace(lock[name], listing=listing, **fields)
+    lock[name] = lock[name]._replace(listing=listing, **fields)
     user.write({"skills.lock": render_lock(lock), **under(f".skills/{name}", files)})
     if receipt:
         user.write({f".skills/{name}/.skillsync.json": render_receipt(name, lock[name])})

@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from skillsync.content.frontmatter import parse_front_matter
 from skillsync.content.limits import MIB
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError, some
@@ -19,6 +18,8 @@ _LARGEST_SKILL_FILE = 16 * MIB
 
 def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, str]:
     """Each skill's folder and front-matter name; the name is empty for a broken skill."""
+    from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
+
     objects = snapshot.objects
     skill_files = list(_skill_files(snapshot, under))
     blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))

@@ -1,7 +1,8 @@
 """A folder of a git repository."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import Final
 
 from skillsync.errors import ContentError, UsageError
 from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, names_another_commit
@@ -16,12 +17,12 @@ _GIT_URL = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class GitSource(Source):
-    url: str
-    path: str  # "." for the repository's root
-
     kind = "git"
+
+    def __init__(self, url: str, path: str) -> None:
+        self.url: Final = url
+        self.path: Final = path  # "." for the repository's root
 
     def __str__(self) -> str:
         return f"git:{self.url}#{self.path}"
@@ -71,6 +72,15 @@ class GitSource(Source):
 
 
 def git_source(url: str, path: str = ".") -> GitSource:
+    url = _full_url(url)
+    clean = clean_path(path.lstrip("/") or ".")
+    if clean.partition("/")[0] == "..":
+        raise UsageError(f"the path `{path}` leaves the repository")
+    return GitSource(url, clean)
+
+
+@lru_cache(maxsize=256)  # many skills share a repository
+def _full_url(url: str) -> str:
     refuse_credentials(url)
     if is_github_shorthand(url):
         url = f"https://github.com/{url}"
@@ -79,10 +89,7 @@ def git_source(url: str, path: str = ".") -> GitSource:
             f"`{url}` is not a git URL",
             hint="use https://, ssh://, git://, file://, user@host:path or owner/repo",
         )
-    clean = clean_path(path.lstrip("/") or ".")
-    if clean.partition("/")[0] == "..":
-        raise UsageError(f"the path `{path}` leaves the repository")
-    return GitSource(url.rstrip("/"), clean)
+    return url.rstrip("/")
 
 
 def is_github_shorthand(text: str) -> bool:

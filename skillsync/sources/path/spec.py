@@ -1,7 +1,7 @@
 """A folder or archive, named from the manifest's folder."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Final
 
 from skillsync.content.installed import as_comparable
 from skillsync.content.listing import Listing
@@ -11,11 +11,11 @@ from skillsync.sources.source import Declaration, Source
 from skillsync.sources.values import Version, clean_path, refuse_credentials
 
 
-@dataclass(frozen=True)
 class PathSource(Source):
-    path: str
-
     kind = "path"
+
+    def __init__(self, path: str) -> None:
+        self.path: Final = path
 
     def __str__(self) -> str:
         return f"path:{self.path}"

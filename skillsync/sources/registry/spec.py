@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from typing import Final
 
 from skillsync.errors import UsageError
 from skillsync.settings import Settings
@@ -15,15 +15,12 @@ LATEST = "latest"
 _RESOURCE = r"projects/([^/]+)/locations/([^/]+)/skills/([^/]+)(?:/revisions/([^/]+))?"
 
 
-@dataclass(frozen=True)
 class RegistrySource(Source):
-    registry: Registry
-    id: str
-
     kind = "registry"
 
-    def __post_init__(self) -> None:
-        check_id(self.id, "skill id")
+    def __init__(self, registry: Registry, id: str) -> None:
+        self.registry: Final = registry
+        self.id: Final = check_id(id, "skill id")
 
     def __str__(self) -> str:
         return f"{self.registry.service}:{self.resource}"

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from skillsync.errors import UsageError, suggestion
 from skillsync.settings import Settings
@@ -18,29 +17,31 @@ _PROJECT = r"[A-Za-z0-9][A-Za-z0-9._:-]*"
 _LOCATION = r"[a-z]+(-[a-z]+[0-9]+)?"
 
 
-@dataclass(frozen=True)
-class Registry:
+class _RegistryFields(NamedTuple):
+    service: str
+    project: str
+    location: str
+
+
+class Registry(_RegistryFields):
     """In a manifest, `project` and `location` may be empty: the lock or environment has them."""
 
-    service: str = VERTEX
-    project: str = ""
-    location: str = ""
-
-    def __post_init__(self) -> None:
-        if self.service not in SERVICES:
-            hint = suggestion(self.service, SERVICES) or f"use {' or '.join(SERVICES)}"
-            raise UsageError(f"`{self.service}` is not a registry service", hint=hint)
-        if self.project and not re.fullmatch(_PROJECT, self.project):
-            raise UsageError(f"`{self.project}` is not a Google Cloud project id or number")
+    def __new__(cls, service: str = VERTEX, project: str = "", location: str = "") -> Self:
+        if service not in SERVICES:
+            hint = suggestion(service, SERVICES) or f"use {' or '.join(SERVICES)}"
+            raise UsageError(f"`{service}` is not a registry service", hint=hint)
+        if project and not re.fullmatch(_PROJECT, project):
+            raise UsageError(f"`{project}` is not a Google Cloud project id or number")
         # The location becomes part of the host name that credentials are sent to.
-        if self.location and not re.fullmatch(_LOCATION, self.location):
-            raise UsageError(f"`{self.location}` is not a location", hint="one is us-central1")
-        if self.service == VERTEX and self.location == "global":
+        if location and not re.fullmatch(_LOCATION, location):
+            raise UsageError(f"`{location}` is not a location", hint="one is us-central1")
+        if service == VERTEX and location == "global":
             raise UsageError(
                 "the Vertex AI Skill Registry has no `global` location",
                 hint=f"use one of {', '.join(VERTEX_REGIONS)}; "
                 'for Agent Registry, set service = "agent-registry" or pass --service',
             )
+        return super().__new__(cls, service, project, location)
 
     @property
     def parent(self) -> str:
