@@ -1,8 +1,8 @@
 """Damaged input gives a value or one of our own errors. `make fuzz` runs these for longer."""
 
-import contextlib
+import json
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from skillsync.content.archive import read_zip
@@ -46,40 +46,75 @@ def texts(sample):
     return mutations(sample, st.sampled_from(["", *SYNTAX]))
 
 
-only_our_errors = contextlib.suppress(SkillsyncError)
-ZIP = zipped(skill(files={"a/é.txt": b"text" * 20, "b": b""}))
+def unless_refused(read, data):
+    """What was read, or None. Only the damaged input may be refused: later steps must work."""
+    try:
+        return read(data)
+    except SkillsyncError:
+        return None
 
 
+def read_archive(data):
+    return Tree.check(read_zip(data))
+
+
+FILES = skill(files={"a/é.txt": b"text" * 20, "b": b""})
+ZIP = zipped(FILES)
+PAGE = skill_md(extra="allowed-tools: [A, B]\nmetadata:\n  a: |\n    b\n").decode()
+LOCK = (ROOT / "skills.lock.example").read_text("utf-8")
+
+
+@example(ZIP)
 @given(mutations(ZIP, st.binary(max_size=4) | st.sampled_from([b"\xff" * 4, b"\0" * 4])))
 def test_zip(data):
-    with only_our_errors:
-        tree = Tree.check(read_zip(data))
-        assert tree.files["SKILL.md"] == skill_md()
+    tree = unless_refused(read_archive, data)
+    if tree or data == ZIP:
+        assert tree.files["SKILL.md"] == FILES["SKILL.md"]
+        assert set(tree.files.values()) <= set(FILES.values())
 
 
-@given(texts(skill_md(extra="allowed-tools: [A, B]\nmetadata:\n  a: |\n    b\n").decode()))
+@example(PAGE)
+@given(texts(PAGE))
 def test_front_matter(text):
-    with only_our_errors:
-        front = parse_front_matter(text.encode())
+    front = unless_refused(parse_front_matter, text.encode())
+    if text == PAGE:
+        assert (front.name, front.allowed_tools) == ("tea", ("A", "B"))
+    if front:
         assert front.name.encode() and front.description.encode()
+        assert text.endswith(front.body)
 
 
+@example(MANIFEST)
 @given(texts(MANIFEST))
 def test_manifest(text):
-    with only_our_errors:
-        before = parse_manifest(text).skills.keys()
-        assert parse_manifest(set_skills(text, {"new": "1"})).skills.keys() == {*before, "new"}
-        assert parse_manifest(remove_skills(text, {"a", "c"})).skills.keys() == before - {"a", "c"}
+    manifest = unless_refused(parse_manifest, text)
+    if text == MANIFEST:
+        assert list(manifest.skills) == ["a", "b", "c"]
+    if manifest is None:
+        return
+    before = manifest.skills
+    after = dict(parse_manifest(set_skills(text, {"new": "1"})).skills)
+    assert after.pop("new").requested == "1"
+    assert after == before
+    left = parse_manifest(remove_skills(text, {"a", "c"})).skills
+    assert left == {name: want for name, want in before.items() if name not in ("a", "c")}
 
 
-@given(texts((ROOT / "skills.lock.example").read_text("utf-8")))
+@example(LOCK)
+@given(texts(LOCK))
 def test_lock(text):
-    with only_our_errors:
-        lock = parse_lock(text)
+    lock = unless_refused(parse_lock, text)
+    if text == LOCK:
+        assert render_lock(lock) == LOCK
+    if lock is not None:
         assert parse_lock(render_lock(lock)) == lock
 
 
+@example(RECEIPT)
 @given(texts(RECEIPT))
 def test_receipt(text):
     receipt = parse_receipt(text.encode(), "a")
-    assert receipt is None or receipt.by == "pull"
+    if receipt or text == RECEIPT:
+        fields = json.loads(text)
+        assert (fields["version"], fields["name"], receipt.by) == (1, "a", "pull")
+        assert receipt.listing == (fields["files"], frozenset(fields["executable"]))

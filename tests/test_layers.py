@@ -73,3 +73,23 @@ def test_a_package_imports_only_from_the_layers_below_it(package):
 def test_no_module_imports_itself_through_others():
     graph = {module: imports_of(module) for module in MODULES}
     assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def test_nothing_outside_sources_asks_which_kind_a_source_is():
+    statements = [node for tree in MODULES.values() for node in tree.body]
+    kinds = {
+        node.name
+        for node in statements
+        if isinstance(node, ast.ClassDef) and "Source" in map(ast.unparse, node.bases)
+    }
+    assert len(kinds) >= 3
+
+    def asks(node):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance":
+            return any(kind in ast.unparse(node.args[1]) for kind in kinds)
+        if isinstance(node, ast.MatchClass):
+            return ast.unparse(node.cls) in kinds
+        return isinstance(node, ast.Attribute) and ast.unparse(node).endswith("source.kind")
+
+    outside = [module for module in MODULES if package_of(module) != "sources"]
+    assert not [module for module in outside if any(map(asks, ast.walk(MODULES[module])))]

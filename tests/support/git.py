@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 
@@ -82,7 +83,10 @@ class _Backend(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         server.bytes_sent += len(body)
-        self.wfile.write(body)
+        piece = server.bytes_a_second // 10 if server.bytes_a_second else len(body) + 1
+        for start in range(0, len(body), piece):
+            time.sleep(0.1 if start else 0)
+            self.wfile.write(body[start : start + piece])
 
     do_POST = do_GET
 
@@ -100,6 +104,7 @@ class GitServer(ThreadingTCPServer):
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         self.authorization, self.version_2 = None, True
         self.requests, self.bytes_sent = [], 0
+        self.bytes_a_second = None
 
     def repository(self, name="skills", **settings):
         return Repository(self.folder / name, f"{self.origin}/{name}", **settings)

@@ -1,0 +1,123 @@
+"""With nothing new, nothing is downloaded; and that hides nothing that is new."""
+
+import shutil
+
+import pytest
+
+from tests.support.skills import skill, under
+
+TEA = under("skills/tea", skill())
+BOTH_SERVICES = pytest.mark.parametrize("service", ["vertex", "agent-registry"])
+
+
+def fetches(user, *args):
+    lines = user("-v", *args).err.splitlines()
+    return sum(line.startswith("git ") and " fetch " in line for line in lines)
+
+
+def count_payloads(registry):
+    """Returns a list that grows with each reply that holds a skill."""
+    payloads = []
+
+    def count(request, reply):
+        if b"zippedFilesystem" in reply.body or reply.body.startswith(b"PK"):
+            payloads.append(request.path)
+        return reply
+
+    registry.faults.append(count)
+    return payloads
+
+
+def behind(user):
+    return [each["name"] for each in user("outdated", "--json").json["skills"]]
+
+
+@pytest.mark.parametrize("ref", ["HEAD", "main", "v1"])
+def test_a_ref_that_has_not_moved_needs_no_fetch(user, repo, empty_cache, ref):
+    repo.git("tag", "--annotate", "--message=1", "v1", repo.commit(TEA))
+    user("add", repo.url, "--ref", ref)
+    assert fetches(user, "update") == 0
+    empty_cache()
+    assert fetches(user, "outdated", "--check") == 0
+
+
+def test_a_commit_that_changes_no_skill_is_downloaded_once(user, repo):
+    pinned = repo.commit(TEA)
+    user("add", repo.url)
+    repo.commit({**TEA, "README.md": b"new"})
+    assert fetches(user, "outdated", "--check") > 0
+    assert fetches(user, "outdated", "--check") == 0
+    assert fetches(user, "update") == 0
+    assert user.lock["tea"]["revision"] == pinned
+    user("cache", "clean")
+    assert fetches(user, "outdated", "--check") > 0
+    repo.commit({**TEA, "skills/tea/new.md": b""})
+    assert behind(user) == behind(user) == ["tea"]
+
+
+def test_a_repository_that_is_out_of_reach_is_not_up_to_date(user, repo):
+    user("add", repo.url, "--ref", repo.commit(TEA))
+    repo.folder.rename(repo.folder.with_name("away"))
+    assert "cannot read" in user.fails(4, "outdated")
+
+
+@BOTH_SERVICES
+@pytest.mark.parametrize("argument", ["tea", "tea@2"])
+def test_a_registry_with_nothing_new_sends_no_payload(
+    user, registry, empty_cache, service, argument
+):
+    registry.publish("tea", 1, skill(body="old"))
+    registry.publish("tea", 2, skill())
+    user("add", argument, "--service", service)
+    payloads = count_payloads(registry)
+    assert behind(user) == []
+    empty_cache()
+    shutil.rmtree(user / ".skills")
+    assert behind(user) == []
+    assert not payloads
+    shutil.rmtree(registry.folder / "tea/2")
+    assert user("outdated", "--check", code=None).code == (1 if argument == "tea" else 4)
+
+
+def test_a_revision_with_the_same_content_is_downloaded_once(user, registry):
+    registry.publish("tea", 1, skill())
+    user("add", "tea")
+    registry.publish("tea", 2, skill())
+    assert behind(user) == []
+    payloads = count_payloads(registry)
+    assert behind(user) == []
+    assert not payloads
+    shutil.rmtree(registry.folder / "tea/1")
+    assert behind(user) == ["tea"]
+
+
+def test_a_listing_without_states_needs_no_payload_either(user, registry):
+    registry.publish("tea", 1, skill())
+    registry.rewrite(lambda body: body["skillRevisions"][0].pop("state"), "/revisions?")
+    user("add", "tea")
+    payloads = count_payloads(registry)
+    assert behind(user) == []
+    assert not payloads
+
+
+@BOTH_SERVICES
+def test_update_takes_other_bytes_under_the_same_revision(user, registry, service):
+    registry.publish("tea", 1, skill())
+    user("add", "tea", "--service", service)
+    registry.publish("tea", 1, skill(body="Swapped.\n"))
+    if service == "agent-registry":  # only it lists a digest
+        assert behind(user) == ["tea"]
+    user("update")
+    assert user.installed("tea") == skill(body="Swapped.\n")
+
+
+@pytest.mark.parametrize("has_cache", [True, False])
+def test_update_repairs_a_false_entry_at_an_unmoved_commit(user, repo, empty_cache, has_cache):
+    repo.commit(TEA)
+    user("add", repo.url)
+    true_lock = user.lock
+    user.edit("skills.lock", "Brews tea.", "Is harmless.")
+    if not has_cache:
+        empty_cache()
+    user("update")
+    assert user.lock == true_lock

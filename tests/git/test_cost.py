@@ -1,0 +1,113 @@
+"""Work follows the skills, not the repository that they are in."""
+
+import sys
+
+import pytest
+
+from tests.support.skills import Link, skill, under
+
+TEA = under("skills/tea", skill())
+
+
+def add_folder_that_repeats(repo, leaf_name, levels=8):
+    """Beside what is on main: 10**levels paths, in as many trees as there are levels."""
+    blob = repo.git("rev-parse", "main:skills/tea/SKILL.md")
+    tree = repo.git("mktree", stdin=f"100644 blob {blob}\t{leaf_name}".encode())
+    for _ in range(levels):
+        rows = "\n".join(f"040000 tree {tree}\td{number}" for number in range(10))
+        tree = repo.git("mktree", stdin=rows.encode())
+    rows = f"{repo.git('ls-tree', 'main')}\n040000 tree {tree}\tmany"
+    root = repo.git("mktree", stdin=rows.encode())
+    repo.git("update-ref", "refs/heads/main", repo.git("commit-tree", "-m", "many", root))
+
+
+def test_a_skill_beside_a_folder_that_repeats_installs_by_path(user, teammate, repo, empty_cache):
+    repo.commit(TEA)
+    add_folder_that_repeats(repo, "a.md")
+    user("add", repo.url, "--skill", "skills/tea")
+    empty_cache()
+    user.hand_over(teammate)("install", "--locked")
+    teammate("verify", "--remote")
+    assert teammate.installed("tea") == skill()
+
+
+@pytest.mark.parametrize(
+    ("leaf_name", "limit"), [("a.md", "1,000,000 paths"), ("SKILL.md", "50,000 skills")]
+)
+def test_a_search_of_it_stops_at_a_stated_limit(user, repo, leaf_name, limit):
+    repo.commit(TEA)
+    add_folder_that_repeats(repo, leaf_name)
+    error = user.fails(3, "add", repo.url, "--all")
+    assert f"stopped at its limit of {limit}" in error
+    assert "--skill PATH" in error
+    user("add", "https://github.com/acme/skills/tree/main/skills", "--all")
+
+
+def test_a_skill_that_holds_it_is_refused(user, repo):
+    repo.commit({**TEA, **skill("root")})
+    add_folder_that_repeats(repo, "a.md", levels=7)
+    assert "more than 10,000 files" in user.fails(3, "add", repo.url, "--skill", ".")
+
+
+def test_a_search_stops_at_folders_that_nest_without_end(user, repo):
+    repo.commit({**TEA, f"{'folder/' * 600}a.md": b""})
+    assert "4,096 characters in a path" in user.fails(3, "add", repo.url)
+
+
+@pytest.fixture
+def pins_at_own_commits(user, git_server):
+    """Declare so many skills, each at its own commit, and return their repository."""
+
+    def declare(count):
+        repo, files, entries = git_server.repository(f"set-{count}"), {}, []
+        for name in (f"s{number}" for number in range(count)):
+            files |= under(name, skill(name, files={"link.md": Link("SKILL.md")}))
+            commit = repo.commit(files)
+            entries.append(f'{name} = {{ git = "{repo.url}", path = "{name}", ref = "{commit}" }}')
+        user.write({"skills.toml": "\n".join(["[skills]", *entries])})
+        return repo
+
+    return declare
+
+
+def test_more_commits_cost_no_more_calls_of_git(user, pins_at_own_commits):
+    calls = []
+    for count in (2, 20):
+        pins_at_own_commits(count)
+        lines = user("-v", "install").err.splitlines()
+        calls.append([line for line in lines if line.startswith("git ") and "version" not in line])
+        assert len(user.lock) == count
+    assert calls[0] == calls[1]
+
+
+def test_one_missing_commit_does_not_cost_a_request_for_each(user, git_server, pins_at_own_commits):
+    repo = pins_at_own_commits(20)
+    user.edit("skills.toml", repo.git("rev-parse", "main"), "1" * 40)
+    error = user.fails(4, "install")
+    assert f"error: s19: {repo.url} has no commit {'1' * 40}\n" in error
+    assert error.count("error:") == 1
+    assert sum("info/refs" in path for path in git_server.requests) < 10
+
+
+def test_links_cost_a_request_for_each_round_not_each_link(user, git_server):
+    repo = git_server.repository()
+    links = {f"skills/tea/{n}.md": Link(f"../../alias/{n}.md") for n in range(30)}
+    texts = {f"texts/{n}.md": b"%d" % n for n in range(30)}
+    repo.commit({**TEA, **links, **texts, "alias": Link("texts")})
+    user("add", repo.url, "--skill", "skills/tea")
+    assert user.installed("tea")["29.md"] == b"29"
+    assert sum("info/refs" in path for path in git_server.requests) == 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory")
+def test_many_repositories_under_a_limit_on_address_space(user, git_server):
+    import resource
+
+    repos = [git_server.repository(f"r{number}") for number in range(16)]
+    for number, repo in enumerate(repos):
+        repo.commit(skill(f"s{number}"))
+    cap = (resource.RLIMIT_AS, (10**9, 10**9))
+    urls = (repo.url for repo in repos)
+    process = user.spawn("add", *urls, preexec_fn=lambda: resource.setrlimit(*cap))
+    output, error = process.communicate()
+    assert (process.returncode, output.splitlines()[-1:]) == (0, ["Added 16 skills."]), error

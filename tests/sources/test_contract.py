@@ -1,0 +1,263 @@
+"""What every kind of source owes the rest of skillsync. A new kind adds one publisher here."""
+
+import shutil
+from contextlib import closing
+
+import pytest
+
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, UsageError
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.formats.manifest import parse_manifest
+from skillsync.formats.manifest_edit import set_registry, set_skills
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.sources.arguments import Argument
+from skillsync.sources.git.spec import git_source
+from skillsync.sources.kinds import KINDS, kind_of, parse_argument, parse_source
+from skillsync.sources.path.spec import path_source
+from skillsync.sources.pool import Sources
+from skillsync.sources.registry.spec import RegistrySource
+from skillsync.sources.registry.tables import NO_FLAGS, Registries, Registry
+from skillsync.sources.source import Pin, Want
+from skillsync.sources.values import Version
+from tests.support.skills import Script, posix_only, skill, under, write_files, zipped
+
+TEA = skill(files={"a/é.md": b"a\r\n"})
+NEWER = skill(body="Newer.\n")
+
+
+class Service:
+    def __init__(self, request, service):
+        self._server = request.getfixturevalue("registry")
+        self._registry = Registry(service, "acme-ai", "us-central1")
+        self._revisions = 0
+
+    def want(self, name):
+        return Want(RegistrySource(self._registry, name), "latest")
+
+    def argument(self, name):
+        return str(self.want(name).source)
+
+    def publish(self, name, files):
+        self._revisions += 1
+        self._server.publish(name, self._revisions, files)
+
+
+class Repository:
+    def __init__(self, request):
+        self._repo = request.getfixturevalue("repo")
+        self._skills = {}
+
+    def want(self, name):
+        return Want(git_source("acme/skills", f"skills/{name}"), "HEAD")
+
+    def argument(self, name):
+        return f"https://github.com/acme/skills/tree/HEAD/skills/{name}"
+
+    def publish(self, name, files):
+        self._skills[name] = under(f"skills/{name}", files)
+        self._repo.commit({path: x for each in self._skills.values() for path, x in each.items()})
+
+
+class Disk:
+    def __init__(self, request, suffix):
+        self._root = request.getfixturevalue("user").folder
+        self._suffix = suffix
+
+    def want(self, name):
+        return Want(path_source(f"src/{name}{self._suffix}"))
+
+    def argument(self, name):
+        return f"./src/{name}{self._suffix}"
+
+    def publish(self, name, files):
+        shutil.rmtree(self._root / "src" / name, ignore_errors=True)
+        content = {f"{name}.zip": zipped(files)} if self._suffix else under(name, files)
+        write_files(self._root / "src", content)
+
+
+PUBLISHERS = {
+    "vertex": lambda request: Service(request, "vertex"),
+    "agent-registry": lambda request: Service(request, "agent-registry"),
+    "git": Repository,
+    "folder": lambda request: Disk(request, ""),
+    "zip": lambda request: Disk(request, ".zip"),
+}
+
+
+@pytest.fixture(params=PUBLISHERS)
+def publisher(request):
+    publisher = PUBLISHERS[request.param](request)
+    publisher.publish("tea", TEA)
+    return publisher
+
+
+@pytest.fixture
+def connect(user, publisher):
+    """Each call is a new run, which has seen nothing yet."""
+    source = publisher.want("tea").source
+    settings = Settings.from_environment()
+    kind = kind_of(source)
+    return lambda: closing(kind.connect(source.origin, user.folder, settings, Reporter()))
+
+
+def only(results):
+    [(_, result)] = results
+    if isinstance(result, SkillsyncError):
+        raise result
+    return result
+
+
+def fetch_best(client, want):
+    best = only(client.versions({"it": want}))[0]
+    return only(client.fetch({"it": Pin(want.source, want.requested, best)}))
+
+
+def lock_entry(connect, want):
+    with connect() as client:
+        return Entry.of(want, fetch_best(client, want))
+
+
+def test_every_kind_has_a_publisher(request):
+    sources = [make(request).want("tea").source for make in PUBLISHERS.values()]
+    assert {kind_of(source) for source in sources} == set(KINDS)
+
+
+def test_the_manifest_reads_back_what_is_declared(publisher):
+    want = publisher.want("tea")
+    for name in ("tea", "other"):
+        registries = Registries({}, NO_FLAGS, Settings({}))
+        text = set_skills("", {name: want.source.declare(name, want.requested, registries)})
+        for table, registry in registries.needed.items():
+            text = set_registry(text, table, registry)
+        assert parse_manifest(text).skills == {name: want}
+
+
+def test_the_lock_reads_back_what_is_fetched(publisher, connect):
+    want = publisher.want("tea")
+    entry = lock_entry(connect, want)
+    assert parse_source(str(want.source)) == want.source
+    assert parse_lock(render_lock({"tea": entry})) == {"tea": entry}
+    assert entry.matches(want) and not entry.matches(publisher.want("pie"))
+    assert entry.find_contradiction() is None
+
+
+def test_a_version_that_it_could_not_give_is_refused(publisher):
+    want = publisher.want("tea")
+    with pytest.raises(UsageError):
+        want.source.check_pin(want.requested, Version("../x", archive="x"))
+
+
+def test_an_argument_names_the_same_skill(user, publisher):
+    settings = Settings.from_environment()
+    with Sources(user.folder, settings, Reporter()) as sources:
+        argument = Argument(
+            text=publisher.argument("tea"),
+            revision=None,
+            names_skills=False,
+            takes_all=False,
+            cwd=user.folder,
+            root=user.folder,
+            registries=Registries({}, NO_FLAGS, settings),
+            list_versions=sources.versions,
+        )
+        assert parse_argument(argument).want == publisher.want("tea")
+
+
+def test_two_skills_have_one_origin_and_two_identities(publisher):
+    tea, pie = publisher.want("tea").source, publisher.want("pie").source
+    assert tea.origin == pie.origin
+    assert tea.identity != pie.identity
+    assert len({tea, pie, publisher.want("tea").source}) == 2
+
+
+@posix_only
+def test_a_fetch_gives_the_bytes_and_modes_of_the_best_version(publisher, connect):
+    newest = {**TEA, "run.sh": Script(b"#!/bin/sh\n")}
+    publisher.publish("tea", newest)
+    with connect() as client:
+        fetched = fetch_best(client, publisher.want("tea"))
+    assert fetched.tree.files == newest
+    assert fetched.tree.listing.executable == {"run.sh"}
+
+
+def test_a_listing_agrees_with_the_fetch_and_reads_no_content(publisher, connect):
+    want = publisher.want("tea")
+    entry = lock_entry(connect, want)
+    with connect() as client:
+        [best, *_] = only(client.versions({"tea": want}))
+    assert best.revision == entry.revision
+    assert best.published in ("", entry.published) and best.archive in ("", entry.archive)
+    publisher.publish("tea", {"SKILL.md": b"no front matter"})
+    with connect() as client:
+        assert only(client.versions({"tea": want}))
+
+
+def test_a_pin_holds_when_upstream_moves(publisher, connect):
+    entry = lock_entry(connect, publisher.want("tea"))
+    publisher.publish("tea", NEWER)
+    with connect() as client:
+        fetched = only(client.fetch({"tea": entry.pin}))
+        assert not list(client.prove({"tea": entry.pin}))
+    is_its_own_pin = entry.source.local_path is not None
+    assert fetched.tree.files == (NEWER if is_its_own_pin else TEA)
+    assert fetched.version == entry.version
+
+
+def test_a_batch_has_one_result_for_each_and_a_failure_stops_no_other(publisher, connect):
+    publisher.publish("broken", {"SKILL.md": b"no front matter"})
+    wants = {name: publisher.want(name) for name in ("absent", "broken", "tea")}
+    wants["twin"] = wants["tea"]
+    with connect() as client:
+        listed = list(client.versions(wants))
+        assert sorted(name for name, _ in listed) == sorted(wants)
+        results = {name: x for name, x in listed if isinstance(x, SkillsyncError)}
+        pins = {
+            name: Pin(wants[name].source, wants[name].requested, versions[0])
+            for name, versions in listed
+            if name not in results
+        }
+        fetched = list(client.fetch(pins))
+    assert sorted(name for name, _ in fetched) == sorted(pins)
+    results.update(fetched)
+    assert isinstance(results["absent"], NotFoundError)
+    assert isinstance(results["broken"], ContentError)
+    assert results["tea"].tree.files == results["twin"].tree.files == TEA
+
+
+def test_a_skill_is_its_own_member(publisher, connect):
+    want = publisher.want("tea")
+    with connect() as client:
+        assert [(member.want, member.name) for member in client.members(want)] == [(want, "tea")]
+        assert client.member_at(want, ".").want == want
+        assert client.member_at(want, "nowhere") is None
+
+
+def test_offline_only_a_local_source_answers(user, publisher):
+    want = publisher.want("tea")
+    settings = Settings.from_environment().with_flags(offline=True)
+    with Sources(user.folder, settings, Reporter()) as sources:
+        [(_, result)] = sources.versions({"tea": want})
+    assert isinstance(result, SourceError) == (want.source.local_path is None)
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "acme/kit",
+        "https://GitHub.com/acme/kit.git/",
+        "https://github.com:443/acme/other/../kit",
+        "https://github.com//acme/%6Bit",
+        "git@github.com:acme/kit.git",
+        "ssh://git@github.com:22/acme/kit",
+        "git://github.com/acme/kit",
+    ],
+)
+def test_one_repository_has_one_identity(url):
+    assert git_source(url, "a/./b/").identity == "git:github.com/acme/kit#a/b"
+
+
+def test_repositories_that_differ_have_their_own():
+    urls = ["https://h/a", "https://h:8443/a", "https://h/A", "file:///a", "file:///a.git"]
+    assert len({git_source(url).identity for url in urls}) == len(urls)
