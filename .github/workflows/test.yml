@@ -50,7 +50,7 @@ jobs:
           check-latest: ${{ matrix.python == '3.x' }}
           cache: pip
       - run: python -m pip install --editable ".[dev]"
-      - run: python -m pytest -n auto
+      - run: python -m pytest -n auto -p tests.no_skips
       - run: python examples/demo.py
 
   action:
