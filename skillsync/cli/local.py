@@ -67,7 +67,9 @@ def match(
     if words and query is not None:
         raise UsageError("the query is given twice", hint="drop --query, or quote all of it")
     request = query or " ".join(words or ())
-    matches = command.index_skills(_area(path), console).select(
+    matches = command.match(
+        _area(path),
+        console,
         request,
         top_k=top_k,
         min_score=min_score,

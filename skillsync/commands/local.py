@@ -1,6 +1,7 @@
 """`list`, `match` and `validate`: the skills on disk, whoever put them there."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple, Self
 from skillsync.agents import inventory
 from skillsync.agents.discovery import local_documents, skill_folders
 from skillsync.agents.document import SkillDocument
-from skillsync.agents.index import BrokenSkill, SkillIndex
+from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
@@ -75,8 +76,23 @@ def list_skills(area: Area, reporter: Reporter) -> list[Listed]:
     return [Listed(skill, inventory.provenance(skill, project)) for skill in skills]
 
 
-def index_skills(area: Area, reporter: Reporter) -> SkillIndex:
-    return SkillIndex(_documents(area, reporter))
+def match(
+    area: Area,
+    reporter: Reporter,
+    query: str,
+    *,
+    top_k: int,
+    min_score: float,
+    include_tags: Sequence[str],
+    exclude_tags: Sequence[str],
+) -> list[SkillMatch]:
+    return SkillIndex(_documents(area, reporter)).select(
+        query,
+        top_k=top_k,
+        min_score=min_score,
+        include_tags=include_tags,
+        exclude_tags=exclude_tags,
+    )
 
 
 def validate(area: Area, *, strict: bool) -> Validation:

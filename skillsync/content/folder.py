@@ -6,11 +6,25 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from skillsync.content.limits import check_depth, check_totals
 from skillsync.content.paths import is_dropped
 from skillsync.content.tree import File, Tree, Unchecked
 from skillsync.errors import ContentError
+
+
+class LinkError(ContentError):
+    """A link cannot be copied as what it points to."""
+
+    @classmethod
+    def of(cls, path: str, code: str) -> Self:
+        problem = {
+            "link-outside-source": "leaves the source",
+            "dangling-link": "points at nothing",
+            "link-loop": "loops",
+        }[code]
+        return cls(f"`{path}` is a link that {problem}", code=code)
 
 
 def read_folder(folder: Path) -> Unchecked:
@@ -60,11 +74,11 @@ def _check_link(link: Path, path: str, folder: Path) -> None:
     root, real = folder.resolve(), Path(os.path.realpath(link))
     # A clone's `.git` is in the folder but not in the skill, and can hold credentials.
     if not real.is_relative_to(root) or is_dropped(real.relative_to(root).as_posix()):
-        raise link_error(path, "link-outside-source")
+        raise LinkError.of(path, "link-outside-source")
     if not os.path.exists(link):
-        raise link_error(path, "dangling-link")
+        raise LinkError.of(path, "dangling-link")
     if link.parent.resolve().is_relative_to(real):
-        raise link_error(path, "link-loop")
+        raise LinkError.of(path, "link-loop")
 
 
 def is_present(path: str | Path) -> bool:
@@ -74,15 +88,6 @@ def is_present(path: str | Path) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
-
-
-def link_error(path: str, code: str) -> ContentError:
-    problem = {
-        "link-outside-source": "leaves the source",
-        "dangling-link": "points at nothing",
-        "link-loop": "loops",
-    }[code]
-    return ContentError(f"`{path}` is a link that {problem}", code=code)
 
 
 def write_folder(tree: Tree, folder: Path) -> None:

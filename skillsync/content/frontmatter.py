@@ -129,17 +129,24 @@ def read_fields(text: str) -> Mapping[str, Value]:
 def split_list(value: "Value | None") -> list[str]:
     """A YAML list, or text split at the commas and spaces that are outside brackets."""
     if isinstance(value, str):
-        items, depth = [""], 0
-        for char in value:
-            depth = max(0, depth + (char in "([{") - (char in ")]}"))
-            if depth == 0 and (char == "," or char.isspace()):
-                items.append("")
-            else:
-                items[-1] += char
+        items = list(_split_outside_brackets(value))
     else:
         values = value if isinstance(value, list) else [value] if value else []
         items = [v.strip() if isinstance(v, str) else json.dumps(v) for v in values]
     return [item for item in items if item]
+
+
+def _split_outside_brackets(text: str) -> Iterator[str]:
+    start = depth = 0
+    for at, char in enumerate(text):
+        if char in "([{":
+            depth += 1
+        elif char in ")]}":
+            depth = max(0, depth - 1)
+        elif depth == 0 and (char == "," or char.isspace()):
+            yield text[start:at]
+            start = at + 1
+    yield text[start:]
 
 
 def _loose_header(data: bytes) -> str:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from skillsync.content.folder import LinkError
 from skillsync.content.limits import MIB
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError, some
@@ -54,7 +55,7 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
     """Links to folders are not searched, so each skill is found at its real place."""
     try:
         parts, start = snapshot.locate(under)
-    except ContentError:
+    except LinkError:
         return
     prefix = "".join(f"{part}/" for part in parts)
     is_real = prefix == ("" if under == "." else f"{under}/")
@@ -86,7 +87,7 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
 
 def _blobs_by_folder(snapshot: Snapshot, skill_files: list[str]) -> Iterator[tuple[str, str]]:
     for path in skill_files:
-        with suppress(ContentError):  # a dangling link is not a skill
+        with suppress(LinkError):  # a dangling link is not a skill
             node = snapshot.locate(path).node
             if node and node.mode in (FILE, EXECUTABLE):
                 yield posixpath.dirname(path) or ".", node.oid

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from skillsync.content.folder import link_error
+from skillsync.content.folder import LinkError
 from skillsync.content.limits import check_depth, check_totals
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError
@@ -30,7 +30,7 @@ class Layout:
 
     files: list[tuple[str, Node]] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
-    bad_links: list[ContentError] = field(default_factory=list)
+    bad_links: list[LinkError] = field(default_factory=list)
     entries: int = 0
 
 
@@ -49,7 +49,7 @@ class Snapshot:
     def is_skill(self, path: str) -> bool:
         try:
             return self._holds_a_skill(self.locate(path).node)
-        except ContentError:  # a bad link
+        except LinkError:
             return False
 
     def layout(self, path: str) -> Layout:
@@ -75,7 +75,7 @@ class Snapshot:
                 continue
             if part == "..":
                 if not parts:
-                    raise link_error(shown, "link-outside-source")
+                    raise LinkError.of(shown, "link-outside-source")
                 parts.pop()
                 trail.pop()
                 continue
@@ -89,11 +89,11 @@ class Snapshot:
             hops += 1
             target = self.objects.link_target(node.oid)
             if not target:
-                raise link_error(shown, "dangling-link")
+                raise LinkError.of(shown, "dangling-link")
             if hops > _MAX_LINK_HOPS:
-                raise link_error(shown, "link-loop")
+                raise LinkError.of(shown, "link-loop")
             if target.startswith("/"):
-                raise link_error(shown, "link-outside-source")
+                raise LinkError.of(shown, "link-outside-source")
             ahead += target.split("/")[::-1]
         return Located(parts, trail[-1])
 
@@ -114,7 +114,7 @@ class Snapshot:
             if node.mode == LINK:
                 try:
                     real, node = self._follow(parts, name, path)
-                except ContentError as error:
+                except LinkError as error:
                     layout.bad_links.append(error)  # go on: the other links are read in this round
                     check_totals(len(layout.bad_links))
                     continue
@@ -129,7 +129,7 @@ class Snapshot:
     def _follow(self, folder: list[str], name: str, shown: str) -> tuple[list[str], Node]:
         real, node = self.locate("/".join([*folder, name]), shown)
         if node is None:
-            raise link_error(shown, "dangling-link")
+            raise LinkError.of(shown, "dangling-link")
         if real == folder[: len(real)]:
-            raise link_error(shown, "link-loop")
+            raise LinkError.of(shown, "link-loop")
         return real, node

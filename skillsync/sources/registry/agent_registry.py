@@ -7,6 +7,7 @@ from skillsync.errors import NotFoundError
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
+    Json,
     SkillInfo,
     is_active,
     last_segment,
@@ -18,6 +19,8 @@ from skillsync.sources.registry.replies import (
     text,
     timestamp,
 )
+from skillsync.sources.registry.tables import Registry
+from skillsync.sources.registry.transport import Transport
 from skillsync.sources.source import Pin
 from skillsync.sources.values import Version
 
@@ -25,6 +28,10 @@ from skillsync.sources.values import Version
 class AgentRegistryApi(RegistryApi):
     api = "agentregistry.googleapis.com"
     role = "roles/agentregistry.viewer"
+
+    def __init__(self, registry: Registry, transport: Transport) -> None:
+        super().__init__(registry, transport)
+        self._listed: dict[tuple[str, str], Json] = {}  # for the fetch that follows a listing
 
     def _base_url(self) -> str:
         return f"{self._transport.origin or f'https://{self.api}'}/v1"
@@ -58,13 +65,14 @@ class AgentRegistryApi(RegistryApi):
     def _listed_version(self, skill: str, revision: str) -> Version:
         reply = self._get(skill, revision)
         require_active(state_of(reply), skill, revision)
+        self._listed[skill, revision] = reply
         published = timestamp(parse_time(reply, "createTime"))
         claimed = text(reply, "sha256Hash")  # an id may return with other bytes
         return Version(revision, published, parse_digest(claimed) if claimed else "")
 
     def _fetch_revision(self, skill: str, pin: Pin) -> Fetched:
         revision = pin.version.revision
-        reply = self._get(skill, revision)
+        reply = self._listed.pop((skill, revision), None) or self._get(skill, revision)
         require_active(state_of(reply), skill, revision)
         if (size := text(reply, "sizeBytes")).isdecimal():
             check_zip_size(int(size[:20]))
