@@ -10,7 +10,7 @@ from tests.support.skills import ROOT
 # A module may import from its own package, and from the rows above it.
 LAYERS = [
     {"__init__", "errors", "reporter", "visible"},
-    {"pace", "parallel", "settings"},
+    {"interrupts", "pace", "parallel", "settings"},
     {"content"},
     {"net", "git"},
     {"sources"},

@@ -3,7 +3,6 @@
 import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NoReturn
 
 from skillsync.cli.console import console
 from skillsync.errors import INTERRUPTED, SkillsyncError
+from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
 
 _PLAIN_INSTALLS = (["install"], ["install", "--locked"], ["install", "--frozen"])
@@ -26,7 +26,7 @@ def main() -> NoReturn:
     streams = [each for each in (sys.stdout, sys.stderr) if isinstance(each, io.TextIOWrapper)]
     for stream in streams:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
-    _interrupt_once_on_signals()
+    interrupts.listen()
     gc.set_threshold(50_000)  # starting up makes many objects, and hardly any garbage
 
     code = run(sys.argv[1:])
@@ -82,19 +82,3 @@ def _report_lost_result() -> int:
     if not isinstance(lost, BrokenPipeError):  # a reader that has seen enough needs no message
         console.error(SkillsyncError(f"cannot write to standard output: {lost.strerror}"))
     return 1
-
-
-def _interrupt_once_on_signals() -> None:
-    """Each acts as Ctrl-C. A second one, as a closing terminal sends, must not stop the undo."""
-    is_interrupted = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal is_interrupted
-        if not is_interrupted:
-            is_interrupted = True
-            raise KeyboardInterrupt
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
-        number = getattr(signal, name, None)
-        if number and signal.getsignal(number) is not signal.SIG_IGN:  # as under `nohup`
-            signal.signal(number, interrupt)

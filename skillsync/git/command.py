@@ -12,6 +12,7 @@ from typing import IO
 from skillsync.errors import UnavailableError
 from skillsync.git.environment import CONFIGURATION, git_variables
 from skillsync.git.process import GitFailed, Process, Stalled
+from skillsync.interrupts import interrupts
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -82,7 +83,7 @@ class Git:
         with ExitStack() as stack:
             source = stack.enter_context(_as_input(stdin))
             with self._lock:
-                if self._is_stopped:
+                if self._is_stopped or interrupts.has_happened:
                     raise UnavailableError("git was interrupted")
                 try:
                     popen = subprocess.Popen(

@@ -16,6 +16,7 @@ from skillsync.content.folder import discard, write_folder, write_new
 from skillsync.content.paths import RECEIPT_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError
+from skillsync.interrupts import interrupts
 from skillsync.workspace.workspace import staging_folder
 
 
@@ -39,14 +40,15 @@ class Transaction:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for undo in reversed(self._undo):
-            with suppress(OSError):
-                undo()
-        for staging in self._staging.values():
-            discard(staging)
-        for folder in reversed(self._created):
-            with suppress(OSError):
-                folder.rmdir()
+        with interrupts.held():
+            for undo in reversed(self._undo):
+                with suppress(OSError):
+                    undo()
+            for staging in self._staging.values():
+                discard(staging)
+            for folder in reversed(self._created):
+                with suppress(OSError):
+                    folder.rmdir()
 
     def put_folder(self, folder: Path, tree: Tree, receipt: bytes, *, replacing: bool) -> None:
         staged = self._slot(folder.parent)
@@ -102,6 +104,7 @@ class Transaction:
         """Carry out the changes in the order that they were given."""
         for move in self._moves:
             move()
+        interrupts.too_late()
         self._undo, self._created = [], []
 
     def _rename(self, source: Path, destination: Path) -> None:

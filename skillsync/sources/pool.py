@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from skillsync.errors import SkillsyncError, SourceError, attempt, some
+from skillsync.interrupts import interrupts
 from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -30,6 +31,10 @@ class Sources(ExitStack):
         self._settings = settings
         self._reporter = reporter
         self._clients: dict[tuple[str, str], Client] = {}
+
+    def __exit__(self, *details: Any) -> bool | None:
+        with interrupts.held():
+            return super().__exit__(*details)
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         return self._ask(wants, lambda client, group: client.versions(group))
