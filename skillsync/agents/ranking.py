@@ -129,4 +129,8 @@ def _spaced(text: str, *, asking: bool = False) -> str:
         return f" {' '.join(words)} "
 
     text = re.sub(r"\+\+(?<=[cC]\+\+)", "pp", re.sub(r"#(?<=\b[cCfF]#)", "sharp", text))
-    return text if text.isascii() else _UNSPACED.sub(split, unicodedata.normalize("NFKC", text))
+    if text.isascii():
+        return text
+    # In pieces, since normalising a run of combining marks takes quadratic time.
+    plain = re.sub(r"[^\n ]{1,200}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    return _UNSPACED.sub(split, plain)

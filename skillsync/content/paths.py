@@ -25,14 +25,20 @@ _NOT_ON_WINDOWS = re.compile(
     r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)",
     re.IGNORECASE,
 )
+_LONGEST_PATH = 8192  # nine names of 255 bytes, with every accent apart
 _IGNORED_BY_HFS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x206A, 0x2070), 0xFEFF])
+
+
+def composed(path: str) -> str:
+    """Form NFC, which takes quadratic time. A path too long to be allowed is left as it is."""
+    return unicodedata.normalize("NFC", path) if len(path) <= _LONGEST_PATH else path
 
 
 def fold(path: str) -> str:
     """The form in which two spellings of one file are equal on some filesystem."""
     if path.isascii():
         return path.lower()
-    return unicodedata.normalize("NFC", path.translate(_IGNORED_BY_HFS).upper().casefold())
+    return composed(path.translate(_IGNORED_BY_HFS).upper().casefold())
 
 
 def is_skill_file(name: str) -> bool:
@@ -98,7 +104,7 @@ def check_layout(paths: Iterable[str]) -> None:
 
 def installed_path(path: str) -> str:
     # Finder zips decomposed accents and git on macOS composes them: one spelling, one hash.
-    return SKILL_FILE if is_skill_file(path) else unicodedata.normalize("NFC", path)
+    return SKILL_FILE if is_skill_file(path) else composed(path)
 
 
 def check_listed(paths: Collection[str]) -> None:

@@ -1,13 +1,18 @@
 """The one type through which content enters, whatever its source."""
 
 import hashlib
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.limits import check_totals
 from skillsync.content.listing import Listing
-from skillsync.content.paths import SKILL_FILE, check_layout, ends_in_skill_file, installed_path
+from skillsync.content.paths import (
+    SKILL_FILE,
+    check_layout,
+    composed,
+    ends_in_skill_file,
+    installed_path,
+)
 from skillsync.errors import ContentError, some
 
 if TYPE_CHECKING:
@@ -49,7 +54,7 @@ class Tree(NamedTuple):
         from skillsync.content.frontmatter import Notice, parse_front_matter
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
-        check_layout(unicodedata.normalize("NFC", file.path) for file in found.files)
+        check_layout(composed(file.path) for file in found.files)
         files = {installed_path(file.path): file.data for file in found.files}
         if SKILL_FILE not in files:
             raise _no_skill_file(files)
