@@ -94,8 +94,8 @@ def _locate(sources: Sources, skills: Mapping[str, NpxSkill]) -> dict[str, Want]
         skill = skills[name]
         if skill.is_exact:
             return skill.place
-        if skill.path and (member := client.member_at(skill.place, skill.path)):
-            return member.want
+        if skill.path and (found := client.members_at(skill.place, [skill.path])):
+            return found[skill.path].want
         place, choice = Place(skill.place, skill.place.source.label), Choice([name])
         members = choose(place, look(client, place, choice), choice)
         return min(members, key=lambda member: len(member.path)).want

@@ -45,7 +45,8 @@ def verify(
     problems = [item for item in found if isinstance(item, Problem)]
     # The copy in each target, and the source, can all show the same fault.
     errors = {str(item): item for item in found if isinstance(item, SkillsyncError)}
-    return Verification(len(project.lock), len(to_prove), problems, list(errors.values()))
+    in_order = sorted(errors.values(), key=lambda error: error.skills)
+    return Verification(len(project.lock), len(to_prove), problems, in_order)
 
 
 def _changed_since(

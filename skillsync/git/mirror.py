@@ -68,7 +68,7 @@ class Mirror(Git):
         self._require_version()
         try:
             with self._start(args, stdin, on_terminal=on_terminal, defaults=defaults) as process:
-                output = process.output(self._timeout, downloads=self.cwd / "objects/pack")
+                output = process.output(self._timeout, downloads=self.cwd / "objects")
         except Stalled:
             message = f"cannot read {self._url}: it timed out after {self._timeout:g} s"
             raise UnavailableError(message, hint=STALL_HINT) from None

@@ -20,8 +20,7 @@ FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "04000
 
 _MAX_TREE = 8 * MIB
 _MAX_LINK = 4 * KIB
-# The trees that stay parsed: so many entries, but never fewer trees than a skill's path has.
-_KEPT_ENTRIES, _KEPT_TREES = 20_000, 8
+_KEPT_ENTRIES = 20_000  # of the trees that stay parsed, beside twice the widest one
 
 
 class Node(NamedTuple):
@@ -50,6 +49,7 @@ class Objects:
         self._pipes: tuple[IO[bytes], IO[bytes]] | None = None
         self._trees: OrderedDict[str, Mapping[str, Node]] = OrderedDict()
         self._entries_kept = 0
+        self._widest = 0
         self._link_targets: dict[str, str] = {}
         self._unread_links: set[str] = set()
 
@@ -81,7 +81,8 @@ class Objects:
         entries = _parse_tree(self._require(oid, "tree", _MAX_TREE), len(oid) // 2)
         self._trees[oid] = entries
         self._entries_kept += len(entries)
-        while self._entries_kept > _KEPT_ENTRIES and len(self._trees) > _KEPT_TREES:
+        self._widest = max(self._widest, len(entries))
+        while self._entries_kept > _KEPT_ENTRIES + 2 * self._widest:
             _, oldest = self._trees.popitem(last=False)
             self._entries_kept -= len(oldest)
         return entries

@@ -15,7 +15,7 @@ from skillsync.pace import SLOWEST, Pace
 if TYPE_CHECKING:  # loaded only for a git that takes a while
     import psutil
 
-_LONGEST_PROMPT = 300  # seconds
+_LONGEST_PROMPTS = 300  # seconds
 _BYTES_FOR_A_BUSY_SECOND = 8 * SLOWEST  # so a git that keeps an eighth of a core busy is working
 
 
@@ -38,7 +38,7 @@ class Process:
     def output(
         self, timeout: float, *, ok: tuple[int, ...] = (0,), downloads: Path | None = None
     ) -> bytes:
-        """Wait for it to end. `downloads` is the folder that it receives packs into."""
+        """Wait for it to end. `downloads` is the folder that it receives objects into."""
         output, complaint = self._wait(timeout, downloads)
         if self.popen.returncode not in ok:
             lines = filter(None, map(str.strip, complaint.decode(errors="replace").splitlines()))
@@ -65,18 +65,20 @@ class Process:
                 helper.kill()
 
     def _wait(self, timeout: float, downloads: Path | None) -> tuple[bytes, bytes]:
-        pace, started = Pace(timeout), time.monotonic()
+        pace = Pace(timeout)
+        end_of_prompts = time.monotonic() + (_LONGEST_PROMPTS if self._on_terminal else 0)
+        size_at_start = _size_of(downloads) if self._on_terminal else 0
         work_before = None
         while True:
             with suppress(subprocess.TimeoutExpired):
                 return self.popen.communicate(timeout=min(1, timeout / 4))
-            work = self._work_done() + (_size_of(downloads) if downloads else 0)
+            size = _size_of(downloads)
+            work = self._work_done() + size
             if work_before is not None:  # starting up is no progress
                 pace.add(work - work_before)
             work_before = work
-            may_prompt = self._on_terminal and time.monotonic() - started < _LONGEST_PROMPT
-            if may_prompt and _is_asking_for_a_secret():
-                pace.restart()
+            if size == size_at_start and time.monotonic() < end_of_prompts:
+                pace.restart()  # until the download starts, it may be a person whom git waits for
             if pace.seconds_left <= 0:
                 raise Stalled
 
@@ -88,7 +90,9 @@ class Process:
             with suppress(psutil.Error):
                 times = member.cpu_times()
                 busy = (times.user + times.system) * _BYTES_FOR_A_BUSY_SECOND
-                self._work_by_pid[member.pid] = busy + _bytes_read(member)
+                # What curl receives counts as no read, but a long list of refs takes up memory.
+                work = busy + _bytes_read(member) + member.memory_info().rss
+                self._work_by_pid[member.pid] = max(work, self._work_by_pid.get(member.pid, 0))
         return sum(self._work_by_pid.values())
 
     def _family(self) -> list["psutil.Process"]:
@@ -107,21 +111,10 @@ def _bytes_read(process: "psutil.Process") -> int:
     return int(getattr(counters, "read_chars" if sys.platform == "linux" else "read_bytes", 0))
 
 
-def _size_of(folder: Path) -> int:
+def _size_of(folder: Path | None) -> int:
     size = 0
-    for file in folder.glob("*"):
-        with suppress(FileNotFoundError):  # git renames a pack when it is whole
-            size += file.stat().st_size
+    for parent, _, names in os.walk(folder) if folder else ():
+        for name in names:
+            with suppress(FileNotFoundError):  # git renames a file when it is whole
+                size += os.path.getsize(os.path.join(parent, name))
     return size
-
-
-def _is_asking_for_a_secret() -> bool:
-    if sys.platform == "win32":
-        return False
-    import termios
-
-    try:
-        local_modes = termios.tcgetattr(0)[3]
-    except termios.error:
-        return False
-    return not local_modes & termios.ECHO

@@ -31,19 +31,13 @@ class Offer:
 def look(client: Client, place: Place, choice: Choice) -> Offer:
     """The part of choosing that needs the source. It searches only if it must."""
     words = [word.replace("\\", "/").removesuffix("/SKILL.md") for word in choice.words]
-    if place.prefers_itself and not words and not choice.takes_all:
-        itself = client.member_at(place.want, ".")
-        if itself:
-            return Offer([itself])
-    by_path, names_left = [], []
-    for word in dict.fromkeys(words):
-        if member := client.member_at(place.want, word):
-            by_path.append(member)
-        else:
-            names_left.append(word)
-    if words and not names_left:
-        return Offer(by_path)
-    return Offer(by_path, names_left, client.members(place.want))
+    may_be_itself = place.prefers_itself and not choice.takes_all
+    paths = ["."] if may_be_itself and not words else words
+    found = client.members_at(place.want, paths)
+    names_left = [word for word in words if word not in found]
+    if found and not names_left:
+        return Offer(list(found.values()))
+    return Offer(list(found.values()), names_left, client.members(place.want))
 
 
 def choose(place: Place, offer: Offer, choice: Choice) -> list[Member]:

@@ -1,6 +1,6 @@
 """The one way to ask a source anything. `tests/sources/test_contract.py` holds every kind to it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol, TypeAlias, TypeVar
@@ -57,8 +57,8 @@ class Client(Protocol):
         """Search for the skills at or below a place, and read their names."""
         ...
 
-    def member_at(self, place: Want, path: str) -> Member | None:
-        """The skill at a path from the place, if there is one. It costs no search."""
+    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
+        """The skills at some paths from the place, for the paths that have one. No search."""
         ...
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:

@@ -121,3 +121,18 @@ def test_update_repairs_a_false_entry_at_an_unmoved_commit(user, repo, empty_cac
         empty_cache()
     user("update")
     assert user.lock == true_lock
+
+
+@pytest.mark.parametrize("ref", ["@", "heads/main", "origin", "origin/HEAD", "refs/pull/1/head"])
+def test_every_ref_that_add_takes_can_be_updated(user, repo, ref):
+    def publish(files):
+        commit = repo.commit(files)
+        for name in ("refs/remotes/origin/HEAD", "refs/pull/1/head"):
+            repo.git("update-ref", name, commit)
+        return commit
+
+    publish(TEA)
+    user("add", repo.url, "--ref", ref)
+    newer = publish({**TEA, "skills/tea/new.md": b""})
+    user("update")
+    assert user.lock["tea"]["revision"] == newer

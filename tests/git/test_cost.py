@@ -99,6 +99,15 @@ def test_links_cost_a_request_for_each_round_not_each_link(user, git_server):
     assert sum("info/refs" in path for path in git_server.requests) == 4
 
 
+def test_so_do_chosen_paths_that_are_links(user, git_server):
+    repo, names = git_server.repository(), [f"s{number}" for number in range(10)]
+    files = {f"real/{name}/SKILL.md": skill(name)["SKILL.md"] for name in names}
+    repo.commit({**files, **{f"skills/{name}": Link(f"../real/{name}") for name in names}})
+    user("add", repo.url, *(f"--skill=skills/{name}" for name in names))
+    assert list(user.lock) == names
+    assert sum("info/refs" in path for path in git_server.requests) == 3
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on memory")
 def test_many_repositories_under_a_limit_on_address_space(user, git_server):
     import resource

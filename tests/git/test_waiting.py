@@ -126,6 +126,17 @@ def test_a_slow_download_may_outlast_the_timeout(user, git_server, monkeypatch):
     assert user.installed("tea") == files
 
 
+def test_so_may_a_long_list_of_refs(user, git_server, monkeypatch):
+    repo = git_server.repository()
+    commit = repo.commit(skill())
+    refs = "".join(f"{commit} refs/pull/{number}/head\n" for number in range(4000))
+    (repo.folder / "packed-refs").write_text(refs)
+    user("add", repo.url)
+    git_server.version_2, git_server.bytes_a_second = False, 60_000
+    monkeypatch.setenv("SKILLSYNC_TIMEOUT", "2")
+    assert user("outdated").out == "Every pin is up to date.\n"
+
+
 @pytest.mark.parametrize("needs_terminal", [False, True])
 @pytest.mark.parametrize("how", ["SIGHUP", "SIGTERM", "SIGINT", "closed terminal"])
 def test_a_signal_on_a_terminal_ends_git_and_its_helpers(
@@ -184,6 +195,19 @@ def test_passphrases_are_asked_for_one_at_a_time_and_hidden(user, use_ssh, tmp_p
         assert "sesame" not in terminal.screen
         assert terminal.echoes
     assert list(user.lock) == names
+
+
+def test_a_question_in_plain_sight_may_outlast_the_timeout(user, use_ssh, repo, monkeypatch):
+    use_ssh(ASKING_SSH.replace("& ~termios.ECHO", ""))
+    repo.commit(skill())
+    user.write({"skills.toml": f'[skills]\ntea = {{ git = "ssh://host{repo.folder}" }}'})
+    monkeypatch.setenv("SKILLSYNC_TIMEOUT", "2")
+    with Terminal(user, "install") as terminal:
+        terminal.read_until(lambda: "Passphrase: " in terminal.screen)
+        time.sleep(3)
+        for _ in range(5):  # an answer for each connection
+            terminal.type("sesame")
+        assert terminal.finish() == 0, terminal.screen
 
 
 def test_without_a_terminal_nothing_is_asked(user, use_ssh, repo):

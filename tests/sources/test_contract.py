@@ -230,8 +230,8 @@ def test_a_skill_is_its_own_member(publisher, connect):
     want = publisher.want("tea")
     with connect() as client:
         assert [(member.want, member.name) for member in client.members(want)] == [(want, "tea")]
-        assert client.member_at(want, ".").want == want
-        assert client.member_at(want, "nowhere") is None
+        found = client.members_at(want, [".", "nowhere"])
+    assert found["."].want == want and "nowhere" not in found
 
 
 def test_offline_only_a_local_source_answers(user, publisher):

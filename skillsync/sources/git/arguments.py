@@ -39,7 +39,7 @@ def parse_repository(argument: Argument) -> Place:
 def _place(source: GitSource, ref: str | None) -> Place:
     return Place(
         Want(source, HEAD if ref is None else check_ref(ref)),
-        source.url if source.path == "." else f"{source.path} in {source.url}",
+        source.url if source.path == "." else f"`{source.path}` in {source.url}",
         names_revision=ref is not None,
         prefers_itself=source.path != ".",
     )

@@ -1,7 +1,7 @@
 """One repository as a source."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -41,13 +41,18 @@ class GitClient:
             skills = self._search(self._remote.snapshot(place.requested), _path_of(place.source))
         return [self._member(place, path, name) for path, name in skills.items()]
 
-    def member_at(self, place: Want, path: str) -> Member | None:
+    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         base = _path_of(place.source)
-        path = posixpath.normpath(path if path.startswith(f"{base}/") else f"{base}/{path}")
+        from_root = {
+            path: posixpath.normpath(path if path.startswith(f"{base}/") else f"{base}/{path}")
+            for path in paths
+        }
         with self._remote.reading():
             snapshot = self._remote.snapshot(place.requested)
-            is_skill = snapshot.objects.with_links(partial(snapshot.is_skill, path))
-        return self._member(place, path) if is_skill else None
+            found = snapshot.objects.with_links(
+                lambda: [path for path in paths if snapshot.is_skill(from_root[path])]
+            )
+        return {path: self._member(place, from_root[path]) for path in found}
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():

@@ -3,10 +3,19 @@
 from skillsync.errors import NotFoundError, suggestion
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.sources.git.connection import BRANCHES_AND_TAGS, FETCH, Connection
-from skillsync.sources.git.refs import is_commit_id, may_be_commit_id
+from skillsync.sources.git.refs import HEAD, is_commit_id, may_be_commit_id
 
 # Without a depth, a filtered fetch from a shallow remote asks for its boundary lazily, for ever.
 _FETCH_COMMITS = (*FETCH, "--filter=tree:0", "--depth=2147483647")
+# As in gitrevisions(7).
+_NAME_RULES = (
+    "{}",
+    "refs/{}",
+    "refs/tags/{}",
+    "refs/heads/{}",
+    "refs/remotes/{}",
+    "refs/remotes/{}/HEAD",
+)
 
 
 class History:
@@ -20,11 +29,11 @@ class History:
     def full_name(self, ref: str) -> str | None:
         """The advertised ref that a fetch of `ref` would take."""
         advertised = self._refs()
-        if not is_commit_id(ref):
-            for prefix in ("", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"):
-                if prefix + ref in advertised:
-                    return prefix + ref
-        return None
+        if is_commit_id(ref):
+            return None
+        name = HEAD if ref == "@" else ref
+        candidates = (rule.format(name) for rule in _NAME_RULES)
+        return next((full_name for full_name in candidates if full_name in advertised), None)
 
     def tip(self, full_name: str) -> str:
         advertised = self._refs()

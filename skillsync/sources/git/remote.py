@@ -12,7 +12,7 @@ from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import Objects, lines
 from skillsync.sources.git.connection import FETCH, Connection
 from skillsync.sources.git.history import History
-from skillsync.sources.git.refs import is_commit_id, may_be_commit_id
+from skillsync.sources.git.refs import HEAD, is_commit_id, may_be_commit_id
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.values import Version
 
@@ -42,9 +42,11 @@ class Remote:
     def version(self, ref: str) -> Version:
         """What a ref means. It means the same for the whole run."""
         if ref in self._snapshots and not may_be_commit_id(ref):
-            return Version(self._snapshots[ref].commit, name=ref, is_sealed=True)
+            return Version(self._snapshots[ref].commit, name=ref)
         if full_name := self.history.full_name(ref):
-            return Version(self.history.tip(full_name), name=ref, is_sealed=True)
+            # Under another ref, such as a pull request's, a commit can lose its last branch.
+            is_sealed = full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
+            return Version(self.history.tip(full_name), name=ref, is_sealed=is_sealed)
         if is_commit_id(ref):
             return Version(ref)  # only a fetch can tell whether it is there
         return Version(self.history.find_commit(ref), is_sealed=True)

@@ -1,7 +1,8 @@
 """A folder or archive has one version: what is in it now."""
 
 import os
-from collections.abc import Iterator, Mapping
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -31,14 +32,18 @@ class PathClient:
         paths = skill_folders(location) if location.is_dir() else ["."]
         return [self._member(location, path, _name_of(location / path)) for path in paths]
 
-    def member_at(self, place: Want, path: str) -> Member | None:
+    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         location = self._root / _path_of(place.source)
-        folder = location / path
-        if folder.is_dir():
-            is_skill = any(map(is_skill_file, os.listdir(folder)))
-        else:
-            is_skill = path == "." and location.exists()  # an archive
-        return self._member(location, path) if is_skill else None
+        members = {}
+        for path in paths:
+            relative = posixpath.normpath(f"./{path}")
+            if (location / relative).is_dir():
+                is_skill = any(map(is_skill_file, os.listdir(location / relative)))
+            else:
+                is_skill = relative == "." and location.exists()  # an archive
+            if is_skill:
+                members[path] = self._member(location, relative)
+        return members
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         for name, pin in pins.items():

@@ -1,7 +1,7 @@
 """Google's registries as a source. Requests run side by side, over one set of connections."""
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import Self, TypeVar
 
@@ -50,8 +50,8 @@ class RegistryClient:
     def members(self, place: Want) -> list[Member]:
         return [Member(place, ".", place.source.label)]  # a registry source is one skill
 
-    def member_at(self, place: Want, path: str) -> Member | None:
-        return Member(place, path) if path == "." else None
+    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
+        return {".": Member(place, ".")} if "." in paths else {}
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._each(pins, RegistryApi.fetch)
