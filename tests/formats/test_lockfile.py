@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skillsync.content.listing import Listing
-from skillsync.content.paths import is_folder_name
+from skillsync.content.paths import fold, installed_path, is_folder_name
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.sources.git.spec import GitSource
@@ -17,6 +17,7 @@ from skillsync.sources.registry.tables import Registry
 from tests.support.skills import Script, skill
 
 NAMES = st.text(min_size=1, max_size=12).filter(is_folder_name)
+PATHS = NAMES.map(installed_path).filter(lambda path: fold(path) != "skill.md")
 HASHES = st.binary(min_size=32, max_size=32).map(bytes.hex)
 TIME, DIGEST = "2026-11-02T09:14:07Z", f"sha256:{'0' * 64}"
 PINS = [
@@ -28,7 +29,8 @@ PINS = [
 
 @st.composite
 def entries(draw):
-    files = {**draw(st.dictionaries(NAMES, HASHES, max_size=3)), "SKILL.md": draw(HASHES)}
+    paths = draw(st.lists(PATHS, max_size=3, unique_by=fold))
+    files = {path: draw(HASHES) for path in [*paths, "SKILL.md"]}
     listing = Listing(files, draw(st.frozensets(st.sampled_from(sorted(files)))))
     tools = tuple(draw(st.lists(st.text(), max_size=2)))
     return Entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
