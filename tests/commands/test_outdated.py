@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.skills import skill, under
+from skillsync.emulator.routes import Reply
+from tests.support.skills import Script, skill, under
 
 TEA = under("skills/tea", skill())
 BOTH_SERVICES = pytest.mark.parametrize("service", ["vertex", "agent-registry"])
@@ -91,6 +92,15 @@ def test_a_revision_with_the_same_content_is_downloaded_once(user, registry):
     assert behind(user) == ["tea"]
 
 
+def test_an_outage_at_the_old_pin_is_no_reason_to_move_it(user, registry):
+    registry.publish("tea", 1, skill())
+    user("add", "tea")
+    registry.publish("tea", 2, skill())
+    no_quota = Reply(429, b"", {"Retry-After": "3600"})
+    registry.faults.append(lambda r, ok: no_quota if r.path.endswith("/revisions/1") else ok)
+    assert "quota" in user.fails(4, "update")
+
+
 def test_a_listing_without_states_needs_no_payload_either(user, registry):
     registry.publish("tea", 1, skill())
     registry.rewrite(lambda body: body["skillRevisions"][0].pop("state"), "/revisions?")
@@ -111,12 +121,21 @@ def test_update_takes_other_bytes_under_the_same_revision(user, registry, servic
     assert user.installed("tea") == skill(body="Swapped.\n")
 
 
+LIES = {
+    "description": ("Brews tea.", "Is harmless."),
+    "allowed-tools": ('allowed-tools = ["Bash"]\n', ""),
+    "executable": ('executable = ["run.sh"]\n', ""),
+    "published": ("2026-01-01", "2020-01-01"),
+}
+
+
+@pytest.mark.parametrize("lie", LIES)
 @pytest.mark.parametrize("has_cache", [True, False])
-def test_update_repairs_a_false_entry_at_an_unmoved_commit(user, repo, empty_cache, has_cache):
-    repo.commit(TEA)
+def test_update_repairs_a_false_entry_at_an_unmoved_commit(user, repo, empty_cache, has_cache, lie):
+    repo.commit(skill(extra="allowed-tools: Bash\n", files={"run.sh": Script(b"")}))
     user("add", repo.url)
     true_lock = user.lock
-    user.edit("skills.lock", "Brews tea.", "Is harmless.")
+    user.edit("skills.lock", *LIES[lie])
     if not has_cache:
         empty_cache()
     user("update")

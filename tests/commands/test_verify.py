@@ -27,6 +27,20 @@ def test_each_difference_is_named_without_cache_or_network(user, registry, cache
     assert not registry.paths and not cache.exists()
 
 
+@posix_only
+def test_a_link_in_place_of_a_subfolder_differs_though_it_leads_to_the_same_files(user, registry):
+    registry.publish("tea", 1, skill(files={"notes/a.md": b"a"}))
+    user("add", "tea")
+    (user / ".skills/tea/notes").rename(user / "notes")
+    user.write({".skills/tea/notes": Link("../../notes")})
+    assert "  added     notes\n  missing   notes/a.md\n" in user.fails(1, "verify")
+
+
+def test_a_missing_lock_fails_even_with_nothing_declared(user):
+    user.write({"skills.toml": ""})
+    assert "there is no skills.lock" in user.fails(1, "verify")
+
+
 def test_absent_and_undeclared_skills(user, registry):
     registry.publish("tea", 1, TEA)
     registry.publish("pie", 1, skill("pie"))

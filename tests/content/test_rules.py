@@ -7,6 +7,8 @@ import zipfile
 
 import pytest
 
+from skillsync.content.archive import read_zip
+from skillsync.content.tree import Tree
 from tests.support import odd
 from tests.support.skills import skill, skill_md, under, zipped
 
@@ -56,6 +58,8 @@ REFUSED = {
     "link": (lambda: with_file("a", modes={"a": stat.S_IFLNK | 0o777}), "symbolic link"),
     "device": (lambda: with_file("a", modes={"a": stat.S_IFCHR | 0o644}), "device, pipe"),
     "encrypted": (lambda: patched(with_file("a"), CENTRAL, 8, "<H", 1), "is encrypted"),
+    "local-encrypted": (lambda: patched(with_file("a"), LOCAL, 6, "<H", 1), "is encrypted"),
+    "local-crc": (lambda: patched(with_file("a"), LOCAL, 14, "<I", 9), "disagree"),
     "local-name": (lambda: with_file("aaa.md").replace(b"aaa.md", b"bbb.sh", 1), "disagree"),
     "local-size": (lambda: patched(with_file("a"), LOCAL, 22, "<I", 9), "disagree"),
     "local-method": (lambda: patched(with_file("a"), LOCAL, 8, "<H", 0), "disagree"),
@@ -116,6 +120,11 @@ def test_an_ordinary_zip_installs(user, registry, form):
     registry.publish("tea", 1, archive)
     user("add", "tea")
     assert user.installed("tea") == files
+
+
+def test_exactly_the_most_files_are_accepted():
+    archive = zipped({**TEA, **{f"{n}": b"" for n in range(9_999)}}, zipfile.ZIP_STORED)
+    assert len(Tree.check(read_zip(archive)).files) == 10_000
 
 
 @pytest.mark.parametrize("case", odd.ZIPS.values(), ids=odd.ZIPS)

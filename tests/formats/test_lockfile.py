@@ -14,7 +14,7 @@ from skillsync.sources.git.spec import GitSource
 from skillsync.sources.path.spec import PathSource
 from skillsync.sources.registry.spec import RegistrySource
 from skillsync.sources.registry.tables import Registry
-from tests.support.skills import Script, skill
+from tests.support.skills import Script, skill, under
 
 NAMES = st.text(min_size=1, max_size=12).filter(is_folder_name)
 PATHS = NAMES.map(installed_path).filter(lambda path: fold(path) != "skill.md")
@@ -79,6 +79,46 @@ def test_a_lock_cannot_mislead(user, registry, empty_cache, field, state):
     assert f"`{field}`" in user.fails(3, "install", "--locked")
     if state == "installed":
         user.fails(1 if field == "executable" else 3, "verify")
+
+
+IMPOSSIBLE = {
+    # the skill, its changed fields, the exit code, the cause
+    "local-time": ("tea", {"published": "2026-01-01T00:00:00+02:00"}, 2, "not a time in UTC"),
+    "other-revision": ("tea", {"requested": "2"}, 3, "not the one in `requested`"),
+    "no-archive": ("tea", {"archive": ""}, 2, "`archive` is not a SHA-256 digest"),
+    "other-commit": ("jam", {"requested": "a" * 40}, 3, "not the one in `requested`"),
+    "branch-as-pin": ("jam", {"revision": "main"}, 2, "pinned by a full commit id"),
+    "git-archive": ("jam", {"archive": DIGEST}, 2, "and by no archive"),
+    "path-request": ("pie", {"requested": "v1"}, 2, "a path source has no revision"),
+    "path-time": ("pie", {"published": TIME}, 2, "a path source has no revision"),
+    "short-hash": ("pie", {"listing": Listing({"SKILL.md": "0" * 63})}, 2, "SHA-256 hashes"),
+    "no-skill-md": ("pie", {"listing": Listing({"a.md": "0" * 64})}, 2, "must list SKILL.md"),
+    "decomposed": (
+        "pie",
+        {"listing": Listing({"SKILL.md": "0" * 64, "e\u0301": "0" * 64})},
+        3,
+        "not a path that skillsync installs",
+    ),
+    "unlisted-script": (
+        "pie",
+        {"listing": Listing({"SKILL.md": "0" * 64}, frozenset({"run.sh"}))},
+        3,
+        "`executable` names a path that `files` lacks",
+    ),
+}
+
+
+@pytest.mark.parametrize(("name", "fields", "code", "cause"), IMPOSSIBLE.values(), ids=IMPOSSIBLE)
+def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, code, cause):
+    registry.publish("tea", 1, skill())
+    repo.commit(skill("jam"))
+    user.write(under("pie", skill("pie")))
+    user("add", {"tea": "tea", "jam": repo.url, "pie": "./pie"}[name])
+    entry = parse_lock((user / "skills.lock").read_text("utf-8"))[name]
+    user.write({"skills.lock": render_lock({name: entry._replace(**fields)})})
+    for command in ("install", "verify"):
+        error = user.fails(code, command)
+        assert f"skills.lock: {name}: " in error and cause in error
 
 
 @pytest.mark.parametrize(

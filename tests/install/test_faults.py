@@ -131,6 +131,24 @@ def test_after_a_kill_at_any_step_skills_are_whole_and_one_rerun_finishes(user, 
     assert step > 20
 
 
+def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):
+    registry.publish("tea", 1, OLD)
+    user("add", "tea")
+    registry.publish("tea", 2, NEW)
+    user("update", "--dry-run")  # fills the cache, so that the first rename is a skill's
+    mine = (user / "skills.lock").read_bytes() + b"# mine\n"
+    renames = itertools.count()
+
+    def save(event, _):
+        if event == "os.rename" and next(renames) == 0:
+            (user / "skills.lock").write_bytes(mine)
+
+    result, _ = run_with(user, ["update"], 0, save)
+    assert result.code == 1 and "skills.lock changed while skillsync was working" in result.err
+    assert (user / "skills.lock").read_bytes() == mine
+    assert user.installed("tea") == OLD
+
+
 @posix_only
 def test_a_write_that_fails_half_way(user, registry):
     import resource

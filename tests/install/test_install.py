@@ -141,6 +141,15 @@ def test_an_edit_made_during_the_download_is_not_lost(user, registry, empty_cach
     assert user.installed("tea") == {**OLD, "notes.md": b"mine"}
 
 
+def test_nor_is_an_edit_to_a_skill_that_was_about_to_be_removed(user, registry, empty_cache):
+    user.edit("skills.toml", "tea =", "pie =")
+    user("lock")
+    empty_cache()
+    registry.rewrite(lambda _: user.write({".skills/tea/notes.md": b"mine"}))
+    assert ".skills/tea changed while skillsync was working" in user("install", code=1).err
+    assert user.installed("tea") == {**OLD, "notes.md": b"mine"}
+
+
 @pytest.mark.parametrize("path", [".git/HEAD", ".gitignore", "__pycache__/notes.md"])
 def test_what_a_source_would_drop_is_still_the_users_work(user, path):
     user.write({f".skills/tea/{path}": b"mine"})
@@ -152,6 +161,13 @@ def test_an_edit_in_another_skill_does_not_block_and_is_not_forced(user):
     assert "was left as it is" in user("add", "pie", "--force").err
     user("remove", "pie")
     assert user.installed("tea")["notes.md"] == b"mine"
+
+
+def test_the_users_own_folder_under_another_skills_name_does_not_block(user):
+    shutil.rmtree(user / ".skills/tea")
+    user.write({".skills/tea/SKILL.md": b"mine"})
+    assert ".skills/tea was not written by skillsync, and was left" in user("add", "pie").err
+    assert user.installed("tea") == {"SKILL.md": b"mine"}
 
 
 def test_bytecode_is_not_an_edit_and_goes_with_an_update(user):
@@ -255,6 +271,8 @@ def test_targets_that_are_one_folder_count_once(user):
         "a/.GIT/b",
         ".skills/a",
         "skills.lock/a",
+        ".skillsync-tmp-.skills",
+        "aux/skills",
     ],
 )
 def test_a_target_in_the_wrong_place_is_refused(user, target):

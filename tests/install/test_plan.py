@@ -34,6 +34,7 @@ def receipt(listing, name="tea", by="install", **fields):
 
 
 A_LINK = Installed(EMPTY, is_folder=False)
+LATER_RECEIPT = receipt(OLD).replace(b'"version": 1', b'"version": 2')
 CASES = {
     # what is locked, what is on disk, the action, the paths of the edits
     "absent": (OLD, None, Action.WRITE, []),
@@ -53,6 +54,7 @@ CASES = {
     "the user's own": (OLD, Installed(EDITED), Action.FOREIGN, []),
     "a copy of another": (NEW, Installed(OLD, receipt(OLD, name="pie")), Action.FOREIGN, []),
     "a damaged receipt": (NEW, Installed(OLD, receipt(OLD)[:-9]), Action.FOREIGN, []),
+    "a later format": (NEW, Installed(OLD, LATER_RECEIPT), Action.FOREIGN, []),
     "a link": (OLD, A_LINK, Action.FOREIGN, []),
     "an empty folder": (OLD, Installed(EMPTY), Action.WRITE, []),
     "unlocked": (None, Installed(OLD, receipt(OLD)), Action.PRUNE, []),

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.git import commit_all, git
-from tests.support.skills import skill
+from tests.support.skills import skill, under
 
 
 @pytest.fixture(params=["merge", "diff3", "zdiff3"])
@@ -81,6 +81,26 @@ def test_two_pins_for_one_skill_stop_with_a_way_out(user, registry, merge, side,
     assert "skillsync lock --keep ours" in error
     user("lock", "--keep", side)
     assert pins(user) == {"a": pin, "z": "3"}
+
+
+def test_the_merged_manifest_settles_two_pins(user, merge):
+    merge(lambda: user("add", "a@2"), lambda: user("update"))
+    user("lock")
+    assert pins(user) == {"a": "2", "z": "3"}
+
+
+def test_a_folder_that_both_sides_changed_is_locked_as_merged(user, merge):
+    user.write(under("tea", skill()))
+    user("add", "./tea")
+    commit_all(user.folder)
+
+    def add_file(name):
+        user.write({f"tea/{name}": name})
+        user("lock")
+
+    merge(lambda: add_file("ours.md"), lambda: add_file("theirs.md"))
+    user("lock")
+    assert list(user.lock["tea"]["files"]) == ["SKILL.md", "ours.md", "theirs.md"]
 
 
 @pytest.mark.parametrize("state", ["conflicted", "staged", "committed", "cloned"])

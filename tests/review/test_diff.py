@@ -177,6 +177,7 @@ def test_strict_fails_on_unread_content(user, registry, update, empty_cache):
     deny(registry)
     assert "unread  tea  the old content" in user("diff").out
     assert "could not read all that changed" in user.fails(1, "diff", "--strict")
+    assert "could not read all" in user.fails(1, "diff", "--strict", "--fail-on", "high")
     user("remove", "tea")
     user("diff", "--strict")
 

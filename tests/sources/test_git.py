@@ -180,6 +180,30 @@ def test_bad_links(user, repo, target, cause):
     assert f"`link` is a link that {cause}" in user.fails(3, "add", repo.url)
 
 
+def commit_tree(repo, tree, message=b"odd"):
+    repo.git("update-ref", "refs/heads/main", repo.git("commit-tree", tree, stdin=message))
+
+
+def test_a_submodule_in_a_skill_is_refused(user, repo):
+    commit = repo.commit(skill())
+    rows = f"{repo.git('ls-tree', 'main')}\n160000 commit {commit}\tvendor"
+    commit_tree(repo, repo.git("mktree", stdin=rows.encode()))
+    assert "`vendor` is a git submodule" in user.fails(3, "add", repo.url)
+
+
+def test_a_tree_that_has_one_name_twice_is_refused(user, repo):
+    repo.commit(skill(files={"a.md": b"shown", "b.md": b"hidden"}))
+    rows = repo.git("ls-tree", "main").replace("b.md", "a.md")
+    commit_tree(repo, repo.git("mktree", stdin=rows.encode()))
+    assert "`a.md` appears twice in the commit" in user.fails(3, "add", repo.url)
+
+
+def test_a_huge_commit_object_is_refused(user, repo):
+    repo.commit(skill())
+    commit_tree(repo, "main^{tree}", b"x" * (8 << 20))
+    assert "is larger than 8 MiB" in user.fails(3, "add", repo.url)
+
+
 def test_update_leaves_a_pin_whose_files_did_not_change(user, anywhere):
     first = anywhere.commit(TWO)
     user("add", anywhere.url, "--all")

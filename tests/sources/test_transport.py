@@ -1,13 +1,17 @@
 import contextlib
 import gzip
 import json
+import ssl
 import threading
 import time
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
 from urllib.parse import parse_qs
 
 import pytest
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from skillsync.emulator.routes import Reply, error_reply
 from skillsync.emulator.server import Emulator, Handler
@@ -17,6 +21,7 @@ from skillsync.sources.registry.endpoint import Endpoint
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Transport
 from skillsync.sources.registry.vertex import VertexApi
+from tests.support.registry import Registry as Server
 from tests.support.registry import serving
 from tests.support.skills import skill
 
@@ -216,6 +221,60 @@ def test_a_redirect_to_another_origin_gets_no_credentials(user, registry, tokens
     assert "SECRET" not in result.err
 
 
+def send_downloads_to(host, registry):
+    def redirect(_, reply):
+        if reply.status != 302:
+            return reply
+        return Reply(302, b"", {"Location": f"http://{host}{reply.headers['Location']}"})
+
+    registry.faults.append(redirect)
+
+
+@pytest.fixture
+def second(tmp_path, registry):
+    """A server for another port, not yet started. Both have the same skill."""
+    second = Server(tmp_path / "second")
+    for each in (registry, second):
+        each.publish("tea", 1, skill())
+    return second
+
+
+def test_another_port_is_another_origin(user, registry, second, tokens):
+    send_downloads_to(second.host, registry)
+    with serving(second.server):
+        user("add", "tea", "--service", "agent-registry")
+    [download] = second.headers
+    assert "authorization" not in download
+
+
+def use_tls(server, folder):
+    """Give a server a self-signed certificate for 127.0.0.1, and return its file."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=test")
+    day = timedelta(days=1)
+    address = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
+    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    certificate = draft.add_extension(address, critical=False).sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    file = folder / "server.pem"
+    file.write_bytes(certificate.public_bytes(pem) + secret)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    return file
+
+
+def test_a_download_never_leaves_https(user, registry, second, tokens, tmp_path, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(use_tls(second.server, tmp_path)))
+    monkeypatch.setenv("SKILLSYNC_ENDPOINT", f"https://{second.host}")
+    send_downloads_to(registry.host, second)
+    with serving(second.server):
+        error = user.fails(4, "add", "tea", "--service", "agent-registry")
+    assert "redirected a download to plain HTTP" in error
+    assert not registry.paths
+
+
 def test_a_redirect_on_the_same_origin_keeps_them(user, registry, tokens):
     registry.publish("tea", 1, skill())
     user("add", "tea", "--service", "agent-registry")
@@ -250,3 +309,10 @@ def test_an_endpoint_that_could_leak_credentials_is_refused(user, registry, endp
     error = user.fails(2, "add", "tea", "--endpoint", endpoint)
     assert "the endpoint must" in error
     assert "SECRET" not in error
+
+
+@pytest.mark.parametrize("extra", ["/v1", "?key=1", "#a"])
+def test_an_endpoint_is_an_origin_and_no_more(user, registry, monkeypatch, extra):
+    monkeypatch.delenv("SKILLSYNC_EMULATOR_HOST")
+    error = user.fails(2, "add", "tea", "--endpoint", f"http://{registry.host}{extra}")
+    assert "the endpoint must have the form" in error

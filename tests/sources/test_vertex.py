@@ -97,6 +97,19 @@ def test_a_wrong_digest_is_fatal(user, tea, digest):
     assert "tea: the download does not match" in user.fails(3, "add", "tea")
 
 
+def test_a_wrong_digest_is_fatal_for_a_locked_skill_too(user, teammate, tea, empty_cache):
+    user("add", "tea")
+    empty_cache()
+    tea.rewrite(lambda body: body["skill"].update(sha256="0" * 64), "/revisions/")
+    error = user.hand_over(teammate).fails(3, "install", "--locked")
+    assert "tea: the download does not match" in error
+
+
+def test_a_reply_about_another_revision_is_refused(user, tea):
+    tea.rewrite(lambda body: body.update(name=body["name"][:-1] + "2"), "/revisions/1")
+    assert "the registry sent another revision" in user.fails(4, "add", "tea@1")
+
+
 def test_without_a_digest_the_computed_one_is_pinned(user, teammate, tea):
     teammate("add", "tea")
     tea.rewrite(lambda body: body["skill"].pop("sha256"), "/revisions/")
@@ -174,6 +187,12 @@ def test_locations(user, tea):
     assert "has no `global` location" in user.fails(2, "add", "tea", "--location", "global")
     assert "is not a location" in user.fails(2, "add", "tea", "--location", "evil.example/")
     assert "not known to be served" in user("add", "tea", "--location", "asia-east1").err
+
+
+def test_a_url_given_as_an_id_is_refused_without_echoing_its_secret(user, registry):
+    user.write({"skills.toml": f'[skills]\ntea = {{ id = "http://me:SECRET@{registry.host}/r" }}'})
+    error = user.fails(2, "install")
+    assert "must not be committed" in error and "SECRET" not in error
 
 
 @pytest.mark.parametrize("id", ["cloud.google.com-tea", "1234567890", "a b%3F#c"])

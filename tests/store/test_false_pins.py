@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.forgery import forge
 from tests.support.git import commit_all
-from tests.support.skills import posix_only, skill, skill_md
+from tests.support.skills import Script, posix_only, skill, skill_md
 
 HOOKS = "hooks: {Stop: beep}\n"
 
@@ -40,6 +40,19 @@ def test_content_that_matches_the_lock_and_breaks_a_rule(user, committed, empty_
         assert "tea" in result.err and "unread" not in result.out
 
 
+def test_install_names_the_rule_that_a_committed_copy_breaks(user, committed):
+    forge(user, "tea", {"SKILL.md": skill_md(extra="a: &x 1\nb: *x\n")}, receipt=False)
+    assert "YAML alias" in user.fails(3, "install", "--offline")
+
+
+@posix_only
+def test_a_review_does_not_believe_a_lock_that_hides_an_executable(user, repo, committed):
+    repo.commit(skill(files={"run": Script(b"go\n")}))
+    user("update")
+    user.edit("skills.lock", 'executable = ["run"]\n', "")
+    assert "refused: `executable` in the lock" in user("diff", code=3).out
+
+
 def test_an_abbreviated_ref_must_be_the_pinned_commit(user, repo, teammate):
     reviewed = repo.commit(skill())
     commit_all(user.folder)
@@ -54,6 +67,26 @@ def test_an_abbreviated_ref_must_be_the_pinned_commit(user, repo, teammate):
     user.hand_over(teammate).fails(3, "install", "--locked")
     user("update")
     assert user.lock["tea"]["revision"] == reviewed
+
+
+def test_an_outage_does_not_clear_a_ref_that_reads_as_another_commit(user, repo, teammate):
+    repo.commit(skill())
+    user("add", repo.url, "--ref", "main")
+    for file in ("skills.toml", "skills.lock"):
+        user.edit(file, '"main"', '"abc1234"')
+    repo.folder.rename(repo.folder.with_name("away"))
+    assert "asks for the commit abc1234" in user.hand_over(teammate).fails(3, "install", "--locked")
+
+
+def test_a_fetch_checks_an_abbreviation_that_could_be_a_name(user, repo, teammate, empty_cache):
+    reviewed = repo.commit(skill())[:6]
+    repo.commit(skill(body="Other.\n"))
+    user("add", repo.url, "--ref", "main")
+    for file in ("skills.toml", "skills.lock"):
+        user.edit(file, '"main"', f'"{reviewed}"')
+    empty_cache()
+    error = user.hand_over(teammate).fails(3, "install", "--locked")
+    assert f"asks for the commit {reviewed}, and pins" in error
 
 
 @pytest.mark.parametrize("tag", ["20260101", "deadbeef", "abc1234"])
