@@ -10,9 +10,7 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of
 from skillsync.commands import add as command
-from skillsync.errors import (
-    count,
-)
+from skillsync.errors import count
 from skillsync.resolve.choice import Choice
 from skillsync.review.text import short_form
 from skillsync.sources.registry.tables import RegistryFlags

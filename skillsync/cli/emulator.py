@@ -7,9 +7,7 @@ from typer import Argument, Option
 
 from skillsync.cli.console import console
 from skillsync.commands.emulator import open_emulator
-from skillsync.errors import (
-    count,
-)
+from skillsync.errors import count
 
 
 def emulator(

@@ -9,12 +9,7 @@ from skillsync.agents.document import SkillDocument
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
-from skillsync.errors import (
-    CheckError,
-    UsageError,
-    count,
-    raise_together,
-)
+from skillsync.errors import CheckError, UsageError, count, raise_together
 from skillsync.visible import one_line
 
 Place = Annotated[

@@ -10,13 +10,7 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of
 from skillsync.commands import verify as command
-from skillsync.errors import (
-    CheckError,
-    ContentError,
-    SkillsyncError,
-    count,
-    raise_together,
-)
+from skillsync.errors import CheckError, ContentError, SkillsyncError, count, raise_together
 from skillsync.install.audit import Problem
 from skillsync.workspace.workspace import Workspace
 

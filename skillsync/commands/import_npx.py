@@ -1,16 +1,16 @@
 """`import`: adopts what `npx skills` installed."""
 
-import os
 import posixpath
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import sync
-from skillsync.errors import SkillsyncError, UsageError, raise_together, some
+from skillsync.errors import UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.plan import Action, Outcome, Step
+from skillsync.install.reach import relative_label
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
@@ -19,7 +19,7 @@ from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Place
-from skillsync.sources.client import Client
+from skillsync.sources.client import Client, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.sources.source import Want
@@ -69,19 +69,17 @@ def _load_project(
     root = workspace.root
     home = file.parent if file.parent.resolve().is_relative_to(root) else root
 
-    def label(folder: Path) -> str:
-        return Path(os.path.relpath(folder, root)).as_posix()
-
     def holds_a_copy(folder: Path) -> bool:
         return any((folder / name).is_dir() and not (folder / name).is_symlink() for name in names)
 
     folders = [home / name for name in _NPX_FOLDERS]
     with_copies = [folder for folder in folders if holds_a_copy(folder)]
-    project = load_or_start(workspace, [label(folder) for folder in with_copies or folders[:1]])
+    labels = {folder: relative_label(root, str(folder)) for folder in with_copies or folders[:1]}
+    project = load_or_start(workspace, list(labels.values()))
     for folder in with_copies:
         if all(folder.resolve() != target.path for target in project.targets):
             reporter.warn(
-                f"the copies in {label(folder)} are not adopted: "
+                f"the copies in {labels[folder]} are not adopted: "
                 "add it to `targets`, then import again"
             )
     return project
@@ -100,14 +98,8 @@ def _locate(sources: Sources, skills: Mapping[str, NpxSkill]) -> dict[str, Want]
         members = choose(place, look(client, place, choice), choice)
         return min(members, key=lambda member: len(member.path)).want
 
-    wants, errors = {}, []
-    for name, result in sources.visit({name: x.place for name, x in skills.items()}, find):
-        if isinstance(result, SkillsyncError):
-            errors.append(result.about(name))
-        else:
-            wants[name] = result
-    raise_together(errors)
-    return wants
+    places = {name: skill.place for name, skill in skills.items()}
+    return dict(require_all(sources.visit(places, find)))
 
 
 def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter) -> list[Step]:

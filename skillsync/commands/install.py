@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from skillsync.errors import raise_together
+from skillsync.formats.entry import find_contradictions
 from skillsync.install.plan import Action, Outcome
 from skillsync.install.survey import plan_changes, plan_project
 from skillsync.reporter import Reporter
@@ -52,7 +53,7 @@ def _is_settled(project: Project, reporter: Reporter) -> bool:
         project.has_lock
         and not project.was_interrupted
         and project.lock.keys() == project.manifest.skills.keys()
-        and not any(entry.find_contradiction() for entry in project.lock.values())
+        and not find_contradictions(project.lock)
         and all(step.action is Action.KEEP for step in plan_project(project, project.lock))
         and not stale_entries(project, reporter)
     )

@@ -38,11 +38,8 @@ def update(
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace, flags)
         moves = _find_moves(session, project, names, is_preview=False)
-        steps = plan_changes(project, moves.lock)
-        if names:
-            steps = skip_other_obstacles(steps, set(names), reporter)
-        else:
-            steps = skip_other_obstacles(steps, {*moves.lock, *project.lock}, reporter)
+        concerned = set(names) or {*moves.lock, *project.lock}
+        steps = skip_other_obstacles(plan_changes(project, moves.lock), concerned, reporter)
         sync(session, project, moves.lock, steps, "update", force=force, dry_run=dry_run)
     return moves
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.formats.entry import Lock
+from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -38,9 +38,7 @@ def verify(
         to_prove = _changed_since(project, since, settings, reporter)
         found += _prove(project, to_prove, settings, reporter)
     else:
-        for name, entry in project.lock.items():
-            if contradiction := entry.find_contradiction():
-                found.append(contradiction.about(name))
+        found += find_contradictions(project.lock).values()
 
     problems = [item for item in found if isinstance(item, Problem)]
     # The copy in each target, and the source, can all show the same fault.

@@ -56,15 +56,13 @@ class Entry(NamedTuple):
     @property
     def short_revision(self) -> str:
         """For a source with no revisions, the start of the content hash."""
-        content = self.listing.content.removeprefix("sha256:")
-        return self.source.short_revision(self.revision) or content[:12]
+        if self.revision:
+            return self.source.short_revision(self.revision)
+        return self.listing.content.removeprefix("sha256:")[:12]
 
     def matches(self, want: Want) -> bool:
         """Whether this entry was resolved for what the manifest asks now."""
         return want.requested == self.requested and want.source.matches(self.source)
-
-    def find_contradiction(self) -> ContentError | None:
-        return self.source.find_contradiction(self.requested, self.version)
 
     def check(self, listing: Listing, front: "FrontMatter", archive: str = "") -> None:
         """Refuse content that this entry does not describe."""
@@ -87,6 +85,15 @@ class Entry(NamedTuple):
 
 
 Lock: TypeAlias = Mapping[str, Entry]
+
+
+def find_contradictions(lock: Lock) -> dict[str, ContentError]:
+    """The entries whose `requested` reads as one revision, while they pin another. Offline."""
+    return {
+        name: error.about(name)
+        for name, entry in lock.items()
+        if (error := entry.source.find_contradiction(entry.requested, entry.version))
+    }
 
 
 def false_field(key: str, locked: object, actual: object) -> ContentError:

@@ -2,11 +2,10 @@
 
 import posixpath
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from skillsync.content.frontmatter import is_spec_name
-from skillsync.content.paths import is_folder_name
+from skillsync.content.paths import composed, is_folder_name
 from skillsync.errors import ContentError, UsageError, raise_together
 from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.resolve.wants import Resolved, resolve_wants
@@ -38,7 +37,7 @@ def resolve_and_name(
     named: dict[str, Resolved] = {}
     for skill in skills:
         folder = _folder_name(skill) if name is None else check_name(name)
-        folder = unicodedata.normalize("NFC", folder)
+        folder = composed(folder)
         first = named.setdefault(folder, skill)
         if first.entry != skill.entry:
             raise name_taken(folder, first.entry.source, skill.entry.source)

@@ -8,12 +8,23 @@ from typing import Protocol, TypeAlias, TypeVar
 from skillsync.content.installed import as_comparable
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
-from skillsync.errors import SkillsyncError
+from skillsync.errors import SkillsyncError, raise_together
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Version
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
+
+
+def require_all(results: Results[T]) -> Iterator[tuple[str, T]]:
+    """Yield the successes, then raise the failures together, each naming its skill."""
+    errors = []
+    for name, result in results:
+        if isinstance(result, SkillsyncError):
+            errors.append(result.about(name))
+        else:
+            yield name, result
+    raise_together(errors)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Version(NamedTuple):
 
 
 def refuse_credentials(url: str) -> None:
+    # Each form of the pattern needs one of the two characters, and most runs never compile it.
     if ("@" in url or "?" in url) and re.search(_CREDENTIALS, url):
         raise UsageError(
             "the URL holds a user name, password or token, which must not be committed",

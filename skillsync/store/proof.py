@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError
-from skillsync.formats.entry import Lock, false_field
+from skillsync.formats.entry import Lock, false_field, find_contradictions
 from skillsync.sources.pool import Sources
 from skillsync.store.store import Store
 
@@ -31,15 +31,8 @@ def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
 
 
 def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentError]:
-    """The entries whose `requested` reads as one revision, while they pin another.
-
-    Only those sources are contacted, and only one that has `requested` as a name clears it.
-    """
-    false = {
-        name: contradiction.about(name)
-        for name, entry in entries.items()
-        if (contradiction := entry.find_contradiction())
-    }
+    """The contradictions that stand. Only a source that has `requested` as a name clears one."""
+    false = find_contradictions(entries)
     for name, versions in sources.versions({name: entries[name].want for name in false}):
         if not isinstance(versions, SkillsyncError) and versions[0].name:
             del false[name]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from skillsync.content.installed import as_comparable
 from skillsync.content.tree import Tree
-from skillsync.errors import SkillsyncError, attempt, raise_together
+from skillsync.errors import SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
-from skillsync.sources.client import Fetched, Results
+from skillsync.sources.client import Fetched, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
@@ -46,13 +46,7 @@ class Store:
 
     def require(self, entries: Lock, targets: Collection[Target]) -> Iterator[tuple[str, Tree]]:
         """`obtain`, with every failure raised together at the end."""
-        errors = []
-        for name, result in self.obtain(entries, targets):
-            if isinstance(result, SkillsyncError):
-                errors.append(result.about(name))
-            else:
-                yield name, result
-        raise_together(errors)
+        return require_all(self.obtain(entries, targets))
 
     def fetch(self, entries: Lock) -> Results[Fetched]:
         """From the source, whatever the cache holds, and checked against the lock."""

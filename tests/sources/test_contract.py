@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, UsageError
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import Entry, find_contradictions
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import set_registry, set_skills
@@ -140,7 +140,7 @@ def test_the_lock_reads_back_what_is_fetched(publisher, connect):
     assert parse_source(str(want.source)) == want.source
     assert parse_lock(render_lock({"tea": entry})) == {"tea": entry}
     assert entry.matches(want) and not entry.matches(publisher.want("pie"))
-    assert entry.find_contradiction() is None
+    assert find_contradictions({"tea": entry}) == {}
 
 
 def test_a_version_that_it_could_not_give_is_refused(publisher):

@@ -166,8 +166,8 @@ def test_two_names_in_chinese_are_two_folders(user, repo):
 
 
 def test_a_link_to_a_folder_is_copied(user, repo):
-    links = {"skills/tea/refs": Link("../../alias"), "alias": Link("shared/")}
-    repo.commit({**TEA, **links, "shared/a.md": b"a", "shared/b.md": Link("a.md")})
+    links = {"skills/tea/refs": Link("../../alias"), "alias": Link("common/")}
+    repo.commit({**TEA, **links, "common/a.md": b"a", "common/b.md": Link("a.md")})
     user("add", repo.url)
     assert user.installed("tea") == skill(files={"refs/a.md": b"a", "refs/b.md": b"a"})
 

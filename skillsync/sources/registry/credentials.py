@@ -2,6 +2,7 @@
 
 import threading
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ class SignIn:
     def __init__(self, credentials: "Credentials | None", timeout: float) -> None:
         self._credentials = credentials
         self._timeout = timeout
+        self._request: Callable[..., object] | None = None
         self._lock = threading.Lock()  # google-auth has none: each thread would get its own token
 
     def headers(self, url: str, rejected: str = "") -> dict[str, str]:
@@ -31,18 +33,19 @@ class SignIn:
         from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError
         from google.auth.transport.requests import Request
 
-        timed = partial(Request(open_session()), timeout=self._timeout)
         headers: dict[str, str] = {}
         with self._lock:
+            if self._request is None:
+                self._request = partial(Request(open_session()), timeout=self._timeout)
             try:
                 if self._credentials is None:
                     with warnings.catch_warnings(action="ignore"):
                         self._credentials, _ = google.auth.default(scopes=[_SCOPE])
                 credentials = self._credentials
                 if rejected == f"Bearer {credentials.token}":
-                    credentials.refresh(timed)  # type: ignore[no-untyped-call]
+                    credentials.refresh(self._request)  # type: ignore[no-untyped-call]
                 # Unlike reading `.token`, this also sets the quota project's header.
-                credentials.before_request(timed, "GET", url, headers)  # type: ignore[no-untyped-call]
+                credentials.before_request(self._request, "GET", url, headers)  # type: ignore[no-untyped-call]
             except (DefaultCredentialsError, AttributeError) as error:  # JSON of another shape
                 raise _failed("found no usable Google credentials", error) from None
             except (GoogleAuthError, ValueError, OSError) as error:
