@@ -6,19 +6,18 @@ A month's project holds the sound skills that are at one path at both of its end
 import argparse
 import json
 import re
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import tomli_w
 
+from benchmarks.replay import Upstream, run
 from benchmarks.report import print_table
 from benchmarks.sandbox import Failure, Sandbox
 from benchmarks.tools import PROGRAM
@@ -29,8 +28,6 @@ from skillsync.sources.git.client import GitClient
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Version
-
-_PATIENCE = 600
 
 
 class Month(NamedTuple):
@@ -69,15 +66,9 @@ def main() -> None:
 def _replay(
     name: str, clone: Path, place: Path, before: Path | None
 ) -> Iterator[tuple[str, Month]]:
-    # An upstream that borrows the clone's objects, and whose branch can be moved.
-    setup = Sandbox(place / "setup", {})
-    upstream = place / "upstream"
-    _run(setup, "git", "clone", "--quiet", "--bare", "--shared", clone, upstream)
-    git = partial(_run, setup, "git", "--git-dir", upstream)
-    git("config", "uploadpack.allowFilter", "true")
-    log = git("log", "--first-parent", "--reverse", "--format=%cs %H").splitlines()
-    ends = {line[:7]: line.split()[1] for line in log}
-    sound = {commit: _sound_skills(upstream.as_uri(), commit) for commit in ends.values()}
+    upstream = Upstream(name, clone, place)
+    ends = upstream.month_ends
+    sound = {commit: _sound_skills(upstream.url, commit) for commit in ends.values()}
 
     for (_, old), (month, new) in pairwise(ends.items()):
         print(f"replaying {name} {month}", file=sys.stderr)
@@ -88,18 +79,14 @@ def _replay(
             for path in paths
             if uses[key := path.rpartition("/")[2]] == 1 and not key.startswith(".")
         }
-        sandbox = Sandbox(place / month, {})
-        (sandbox.home / ".gitconfig").write_text(
-            f'[url "{upstream.as_uri()}"]\ninsteadOf = https://github.com/{name}\n'
-            "[user]\nname = Replay\nemail = replay@example.com\n"
-        )
+        sandbox = upstream.sandbox(month)
         (sandbox.project / "skills.toml").write_text(tomli_w.dumps({"skills": skills}))
-        git("update-ref", "HEAD", old)
-        _run(sandbox, PROGRAM, "install")
+        upstream.go_to(old)
+        run(sandbox, PROGRAM, "install")
         for command in (["init"], ["add", "--all"], ["commit", "--message", "Add skills"]):
-            _run(sandbox, "git", *command)
-        git("update-ref", "HEAD", new)
-        _run(sandbox, PROGRAM, "update")
+            run(sandbox, "git", *command)
+        upstream.go_to(new)
+        run(sandbox, PROGRAM, "update")
         if (measured := _measure(sandbox, before)).updates:
             yield f"{name} {month}", measured
 
@@ -112,9 +99,9 @@ def _sound_skills(url: str, commit: str) -> set[str]:
 
 
 def _measure(sandbox: Sandbox, before: Path | None) -> Month:
-    review = json.loads(_run(sandbox, PROGRAM, "diff", "--strict", "--json"))
-    earlier = json.loads(_run(sandbox, before, "diff", "--json")) if before else {"findings": []}
-    comment = _run(sandbox, PROGRAM, "diff", "--format", "markdown")
+    review = json.loads(run(sandbox, PROGRAM, "diff", "--strict", "--json"))
+    earlier = json.loads(run(sandbox, before, "diff", "--json")) if before else {"findings": []}
+    comment = run(sandbox, PROGRAM, "diff", "--format", "markdown")
     (sandbox.folder / "review.md").write_text(comment, "utf-8")
 
     shown = {}
@@ -137,21 +124,6 @@ def _measure(sandbox: Sandbox, before: Path | None) -> Month:
 
 def _with_a_high_finding(review: dict) -> set[str]:
     return {finding["skill"] for finding in review["findings"] if finding["level"] == "high"}
-
-
-def _run(sandbox: Sandbox, *command: str | Path) -> str:
-    done = subprocess.run(
-        command,
-        cwd=sandbox.project,
-        env=sandbox.env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        timeout=_PATIENCE,
-    )
-    if done.returncode:
-        raise Failure(f"{command[1]} exited with {done.returncode}: {done.stderr[-600:]}")
-    return done.stdout
 
 
 if __name__ == "__main__":

@@ -64,6 +64,12 @@ class ContentError(SkillsyncError):
     exit_code = 3
 
 
+class DigestError(ContentError):
+    """A download is not what its own source says it is."""
+
+    code = "digest-mismatch"
+
+
 class SourceError(SkillsyncError):
     """A source is unreachable or denies access."""
 
@@ -108,6 +114,32 @@ def raise_together(errors: Iterable[SkillsyncError]) -> None:
         )
         first.others = tuple(others)
         raise first
+
+
+class Failures:
+    """Stops a run at the first step that has any, or with `keep_going` saves them for its end."""
+
+    def __init__(self, *, keep_going: bool = False, advice: str = "") -> None:
+        self._keep_going = keep_going
+        self._advice = advice  # ends the last hint of a run that stops
+        self.saved: list[tuple[str, SkillsyncError]] = []  # each with its skill's name, if any
+
+    def add(self, errors: Iterable[SkillsyncError]) -> None:
+        self.add_named((error.skills[0] if error.skills else "", error) for error in errors)
+
+    def add_named(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
+        if self._keep_going:
+            self.saved += named
+            return
+        try:
+            raise_together(error for _, error in named)
+        except SkillsyncError as error:
+            last = (error, *error.others)[-1]
+            last.hint = "; ".join(filter(None, (last.hint, self._advice)))
+            raise
+
+    def raise_saved(self) -> None:
+        raise_together(error for _, error in self.saved)
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

@@ -11,7 +11,7 @@ from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
-from skillsync.formats.manifest_edit import remove_skills, set_skills
+from skillsync.formats.manifest_edit import remove_entries, set_entries
 from skillsync.formats.receipt import parse_receipt
 from tests.support.skills import ROOT, skill, skill_md, zipped
 
@@ -93,10 +93,10 @@ def test_manifest(text):
     if manifest is None:
         return
     before = manifest.skills
-    after = dict(parse_manifest(set_skills(text, {"new": "1"})).skills)
+    after = dict(parse_manifest(set_entries(text, "skills", {"new": "1"})).skills)
     assert after.pop("new").requested == "1"
     assert after == before
-    left = parse_manifest(remove_skills(text, {"a", "c"})).skills
+    left = parse_manifest(remove_entries(text, {"a", "c"})).skills
     assert left == {name: want for name, want in before.items() if name not in ("a", "c")}
 
 

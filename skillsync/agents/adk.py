@@ -73,7 +73,7 @@ class LockedRegistry(CheckedRegistry):
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
         if text is None:
             raise UsageError(f"there is no lock at {os.fspath(lock)}")
-        self._entries = parse_lock(text, Path(lock).name)
+        self._entries = parse_lock(text, Path(lock).name).skills
         sources = {name: entry.source for name, entry in self._entries.items()}
         self._sources = only_registry_sources(sources)
         self._names_by_id = {source.id: name for name, source in self._sources.items()}

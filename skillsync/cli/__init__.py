@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from skillsync.cli.console import console
-from skillsync.errors import INTERRUPTED, SkillsyncError
+from skillsync.errors import INTERRUPTED, Failures, SkillsyncError
 from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
 
@@ -68,7 +68,8 @@ def _dispatch(args: Sequence[str], settings: Settings) -> int:
         from skillsync.workspace.workspace import Workspace
 
         workspace = Workspace.require(Path.cwd())
-        show_steps(install(workspace, settings, console, locked=len(args) > 1), dry_run=False)
+        outcome = install(workspace, settings, console, locked=len(args) > 1, failures=Failures())
+        show_steps(outcome, dry_run=False)
         return 0
     from skillsync.cli.app import dispatch
 

@@ -47,7 +47,9 @@ def remove(
     force: options.Force = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Undeclare, unlock and delete skills.
+    """Undeclare, unlock and delete skills or collections.
+
+    A member of a collection is added to its `exclude`.
 
     \b
     Example:
@@ -75,6 +77,7 @@ def import_(
     cwd = Path.cwd().resolve()
     workspace = Workspace.find_or_new(cwd)
     outcome = import_npx(workspace, settings_of(context), console, cwd / file, dry_run=dry_run)
-    show_lock_changes(outcome.before, outcome.after)
-    imported = count(len(outcome.after.keys() - outcome.before.keys()), "skill")
+    before, after = outcome.before.skills, outcome.after.skills
+    show_lock_changes(before, after)
+    imported = count(len(after.keys() - before.keys()), "skill")
     console.status(f"{'Would import' if dry_run else 'Imported'} {imported}.")

@@ -10,6 +10,7 @@ from skillsync.cli.console import console
 from skillsync.cli.options import settings_of
 from skillsync.cli.summary import show_steps
 from skillsync.commands import install as command
+from skillsync.errors import Failures
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.workspace import Workspace
 
@@ -23,6 +24,7 @@ def install(
     offline: options.Offline = False,
     force: options.Force = False,
     dry_run: options.DryRun = False,
+    keep_going: options.KeepGoing = False,
     project: options.Project = None,
     location: options.Location = None,
     endpoint: options.Endpoint = None,
@@ -35,6 +37,7 @@ def install(
       skillsync install --locked     # in CI
       skillsync install --offline    # from the cache
     """
+    failures = Failures(keep_going=keep_going)
     outcome = command.install(
         Workspace.require(Path.cwd()),
         settings_of(context, endpoint, offline=offline),
@@ -43,5 +46,7 @@ def install(
         locked=locked,
         force=force,
         dry_run=dry_run,
+        failures=failures,
     )
-    show_steps(outcome, dry_run=dry_run)
+    show_steps(outcome, dry_run=dry_run, is_complete=not failures.saved)
+    failures.raise_saved()

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from skillsync.errors import UsageError
 from skillsync.settings import Settings
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
@@ -24,6 +25,10 @@ Force = Annotated[
     bool, Option("--force", help="Replace edited skills, keeping the old folders in the cache.")
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
+Diff = Annotated[bool, Option("--diff", help="With --dry-run, print the full review.")]
+KeepGoing = Annotated[
+    bool, Option("--keep-going", help="Do what can be done, then name the rest and fail.")
+]
 Offline = Annotated[bool, Option("--offline", help="Use only what is on this machine.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -33,3 +38,8 @@ def settings_of(
 ) -> Settings:
     settings: Settings = context.obj
     return settings.with_flags(endpoint=endpoint, offline=offline)
+
+
+def check_preview(*, dry_run: bool, diff: bool) -> None:
+    if diff and not dry_run:
+        raise UsageError("--diff goes with --dry-run", hint="afterwards, `skillsync diff` reviews")

@@ -7,7 +7,8 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.install.plan import Action, Outcome
 
 
-def show_steps(outcome: Outcome, *, dry_run: bool) -> None:
+def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> None:
+    after = outcome.after.skills
     written = {x.name for x in outcome.steps if x.entry and x.action is not Action.ADOPT}
     replaced = {step.name for step in outcome.steps if step.found}
     removed = {step.name for step in outcome.steps if step.entry is None}
@@ -15,9 +16,9 @@ def show_steps(outcome: Outcome, *, dry_run: bool) -> None:
         if name in removed:
             console.status(f"- {name}", "red")
         elif name in replaced:
-            console.status(f"~ {name}  {outcome.after[name].short_revision}", "yellow")
+            console.status(f"~ {name}  {after[name].short_revision}", "yellow")
         else:
-            console.status(f"+ {name}  {outcome.after[name].short_revision}", "green")
+            console.status(f"+ {name}  {after[name].short_revision}", "green")
 
     deeds = []
     if written:
@@ -28,7 +29,8 @@ def show_steps(outcome: Outcome, *, dry_run: bool) -> None:
         deeds.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
     sentence = ", ".join(deeds)
     if not deeds:
-        console.status(f"Up to date: {count(len(outcome.after), 'skill')}.")
+        summary = f"Up to date: {count(len(after), 'skill')}."
+        console.status(summary if is_complete else "Nothing changed.")
     elif dry_run:
         console.status(f"Would {sentence}.")
     else:

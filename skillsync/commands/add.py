@@ -1,21 +1,25 @@
 """`add`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import sync
-from skillsync.errors import SkillsyncError, UsageError
+from skillsync.commands.sync import prepare, sync
+from skillsync.errors import Failures, SkillsyncError, UsageError
+from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.lockfile import LockFile
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
-from skillsync.resolve.declare import declare
+from skillsync.resolve.declare import declare, name_collections, without_taken_names
+from skillsync.resolve.draft import Scope
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
-from skillsync.review.compare import compare
-from skillsync.review.model import SkillChange
+from skillsync.resolve.wants import Resolved
+from skillsync.review.build import review_lock
+from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.kinds import parse_argument
@@ -36,12 +40,16 @@ class Request:
     flags: RegistryFlags
     revision: str | None = None
     name: str | None = None
+    range: str | None = None
+    follows: bool = False
+    plugin: str | None = None
 
 
 @dataclass(frozen=True)
 class Added:
     count: int  # of the requested skills, those that were not there already
-    changes: list[SkillChange]
+    collections: list[str]  # those that are new or changed
+    review: Review
 
 
 def add(
@@ -49,33 +57,99 @@ def add(
     settings: Settings,
     reporter: Reporter,
     request: Request,
+    failures: Failures,
     *,
     force: bool = False,
     dry_run: bool = False,
+    diffs: bool = False,
 ) -> Added:
-    if request.choice.words and request.choice.takes_all:
-        raise UsageError("--skill and --all exclude one another")
+    _check(request)
     with open_session(workspace, settings, reporter, writes=True) as session:
         store = session.store
-        project = load_or_start(workspace)
-        registries = project.registries(request.flags, settings)
-        groups = _find_skills(request, project, registries, store.sources)
-        skills = resolve_and_name(store, groups, request.name)
+        before = load_or_start(workspace)
+        registries = before.registries(request.flags, settings)
+        places = {x: _parse(x, request, before, registries, store.sources) for x in request.sources}
+        skills, collections = {}, {}
+        if request.follows:
+            followed = [_collection(place, request) for place in places.values()]
+            collections = name_collections(before, followed, request.name)
+        else:
+            groups = _find_skills(request, before, places, store.sources, failures)
+            skills = resolve_and_name(store, groups, request.name, failures)
+            skills = without_taken_names(before, skills, failures)
 
-        project = declare(project, skills, registries)
-        lock = relock(project, store, settings, reporter, ready=skills)
-        changes = list(compare(project.lock, lock, store, project.targets, diffs=False))
-        steps = skip_other_obstacles(plan_changes(project, lock), skills, reporter)
-        sync(session, project, lock, steps, "add", force=force, dry_run=dry_run)
-    return Added(sum(project.lock.get(name) != lock[name] for name in skills), changes)
+        project = declare(before, registries, skills, collections)
+        scope = Scope(ready=skills, added_collections=frozenset(collections))
+        lock = relock(project, store, settings, reporter, scope, failures).lock
+        asked = _asked_for(before.lock_file, lock, skills, collections)
+        steps = skip_other_obstacles(plan_changes(project, lock.skills), asked, reporter)
+        plan = prepare(session, project, lock, steps, "add", failures, force=force)
+
+        if failures.saved:
+            skills, collections = _locked(plan.lock, skills, collections)
+            if not (skills or collections):
+                failures.raise_saved()
+            project = declare(
+                before, before.registries(request.flags, settings), skills, collections
+            )
+        review = review_lock(project, plan.lock, store, diffs=diffs)
+        sync(session, project, plan, dry_run=dry_run)
+
+    changed = [change.name for change in review.skills if change.new and change.name in asked]
+    followed_now = [change.name for change in review.collections if change.name in collections]
+    return Added(len(changed), followed_now, review)
+
+
+def _check(request: Request) -> None:
+    if request.choice.words and request.choice.takes_all:
+        raise UsageError("--skill and --all exclude one another")
+    if request.follows and request.name is not None and len(request.sources) > 1:
+        raise UsageError("--name applies to one collection, and several were given")
+    if request.plugin == "":
+        raise UsageError("--plugin needs a name")
+
+
+def _collection(place: Place, request: Request) -> tuple[Collection, bool]:
+    """With --skill, the pattern `*` stands for no more than the registry."""
+    words = request.choice.words
+    include = {*words, place.pattern} - ({"", "*"} if words else {""})
+    patterns = Patterns(frozenset(include), frozenset(request.choice.exclude))
+    return Collection(*place.want, request.plugin or "", patterns), place.names_revision
+
+
+def _asked_for(
+    old: LockFile, new: LockFile, skills: Iterable[str], collections: Container[str]
+) -> set[str]:
+    """The skills, and the members that join, change or leave."""
+    entries = (*old.skills.items(), *new.skills.items())
+    members = {name for name, entry in entries if entry.collection in collections}
+    return {*skills, *(x for x in members if old.skills.get(x) != new.skills.get(x))}
+
+
+def _locked(
+    lock: LockFile, skills: Mapping[str, Resolved], collections: Mapping[str, Collection]
+) -> tuple[dict[str, Resolved], dict[str, Collection]]:
+    """Those that did not fail."""
+    singles = {name: entry for name, entry in lock.skills.items() if not entry.collection}
+    return (
+        {n: x for n, x in skills.items() if n in singles and singles[n].matches(x.entry.want)},
+        {
+            n: x
+            for n, x in collections.items()
+            if n in lock.collections and x.matches(lock.collections[n])
+        },
+    )
 
 
 def _find_skills(
-    request: Request, project: Project, registries: Registries, sources: Sources
+    request: Request,
+    project: Project,
+    places: Mapping[str, Place],
+    sources: Sources,
+    failures: Failures,
 ) -> list[list[Want]]:
     """The skills of each argument. One that is declared keeps its revision, unless one is given."""
     choice = request.choice
-    places = {text: _parse(text, request, project, registries, sources) for text in request.sources}
     wants = {text: place.want for text, place in places.items()}
     offers = dict(sources.visit(wants, lambda client, text: look(client, places[text], choice)))
     declared = {} if request.name else _declared_requests(project)
@@ -84,8 +158,10 @@ def _find_skills(
     for text, place in places.items():
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
-            raise offer
-        group = [member.want for member in choose(place, offer, choice)]
+            failures.add_named([(text, offer)])
+            continue
+        members = choose(place, offer, choice, failures)
+        group = [member.want for member in members]
         if not place.names_revision:
             group = [Want(x.source, declared.get(x.source, x.requested)) for x in group]
         groups.append(group)
@@ -98,6 +174,8 @@ def _parse(
     argument = Argument(
         text=text.strip(),
         revision=request.revision,
+        range=request.range,
+        follows=request.follows,
         names_skills=bool(request.choice.words),
         takes_all=request.choice.takes_all,
         cwd=request.cwd,
@@ -113,6 +191,6 @@ def _declared_requests(project: Project) -> dict[Source, str]:
     declared = project.manifest.skills
     requests = {want.source: want.requested for want in declared.values()}
     for name, entry in project.lock.items():
-        if name in declared and entry.matches(declared[name]):
+        if entry.collection or (name in declared and entry.matches(declared[name])):
             requests[entry.source] = entry.requested
     return requests

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import sync
-from skillsync.errors import UsageError, some
+from skillsync.commands.sync import prepare, sync
+from skillsync.errors import Failures, UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.plan import Action, Outcome, Step
@@ -14,7 +14,8 @@ from skillsync.install.reach import relative_label
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
-from skillsync.resolve.declare import declare
+from skillsync.resolve.declare import declare, without_taken_names
+from skillsync.resolve.draft import Scope
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
@@ -43,11 +44,13 @@ def import_npx(
         project = _load_project(workspace, file, listed, reporter)
         skills = resolve_wants(store, _locate(store.sources, listed))
 
-        project = declare(project, skills, project.registries(NO_FLAGS, settings))
-        lock = relock(project, store, settings, reporter, ready=skills)
-        steps = _take_over(plan_changes(project, lock), skills, reporter)
+        skills = without_taken_names(project, skills, Failures())
+        project = declare(project, project.registries(NO_FLAGS, settings), skills, {})
+        lock = relock(project, store, settings, reporter, Scope(ready=skills)).lock
+        steps = _take_over(plan_changes(project, lock.skills), skills, reporter)
         steps = skip_other_obstacles(steps, (), reporter)
-        return sync(session, project, lock, steps, "import", dry_run=dry_run)
+        plan = prepare(session, project, lock, steps, "import", Failures())
+        return sync(session, project, plan, dry_run=dry_run)
 
 
 def _read_skills(file: Path, workspace: Workspace, reporter: Reporter) -> dict[str, NpxSkill]:
@@ -95,7 +98,7 @@ def _locate(sources: Sources, skills: Mapping[str, NpxSkill]) -> dict[str, Want]
         if skill.path and (found := client.members_at(skill.place, [skill.path])):
             return found[skill.path].want
         place, choice = Place(skill.place, skill.place.source.label), Choice([name])
-        members = choose(place, look(client, place, choice), choice)
+        members = choose(place, look(client, place, choice), choice, Failures())
         return min(members, key=lambda member: len(member.path)).want
 
     places = {name: skill.place for name, skill in skills.items()}

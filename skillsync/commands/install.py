@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from skillsync.errors import raise_together
+from skillsync.errors import Failures
 from skillsync.formats.entry import find_contradictions
 from skillsync.install.plan import Action, Outcome
 from skillsync.install.survey import plan_changes, plan_project
 from skillsync.reporter import Reporter
-from skillsync.resolve.stale import require_fresh, stale_entries
+from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS, RegistryFlags
 from skillsync.workspace.project import Project, load_project
@@ -23,37 +23,40 @@ def install(
     locked: bool = False,
     force: bool = False,
     dry_run: bool = False,
+    failures: Failures,
 ) -> Outcome:
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
         if _is_settled(project, reporter):
-            return Outcome(project.lock, project.lock, [])
+            return Outcome(project.lock_file, project.lock_file, [])
 
     from skillsync.commands.session import open_session
-    from skillsync.commands.sync import sync
+    from skillsync.commands.sync import prepare, sync
     from skillsync.store.proof import find_false_requests
 
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace, flags)
         if locked:
             require_fresh(project, reporter)
-            lock = project.lock
+            lock = project.lock_file
         else:
             from skillsync.resolve.relock import relock
 
-            lock = relock(project, session.store, settings, reporter)
-        # Of the skills that are installed already, too.
-        raise_together(find_false_requests(session.store.sources, lock).values())
-        steps = plan_changes(project, lock)
-        return sync(session, project, lock, steps, "install", force=force, dry_run=dry_run)
+            lock = relock(project, session.store, settings, reporter, failures=failures).lock
+        steps = plan_changes(project, lock.skills)
+        # `prepare` checks the requests of the others.
+        installed = lock.without(step.name for step in steps).skills
+        failures.add(find_false_requests(session.store.sources, installed).values())
+        plan = prepare(session, project, lock, steps, "install", failures, force=force)
+        return sync(session, project, plan, dry_run=dry_run)
 
 
 def _is_settled(project: Project, reporter: Reporter) -> bool:
     return (
         project.has_lock
         and not project.was_interrupted
-        and project.lock.keys() == project.manifest.skills.keys()
+        and project.lock.keys() >= project.manifest.skills.keys()
         and not find_contradictions(project.lock)
         and all(step.action is Action.KEEP for step in plan_project(project, project.lock))
-        and not stale_entries(project, reporter)
+        and not find_stale(project, reporter)
     )

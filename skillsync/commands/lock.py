@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import sync
+from skillsync.commands.sync import Plan, sync
 from skillsync.errors import MergeConflictError
 from skillsync.formats.entry import Lock
 from skillsync.reporter import Reporter
-from skillsync.resolve.conflicts import Side, merge_conflicted
+from skillsync.resolve.conflicts import merge_conflicted
+from skillsync.resolve.merge import Side
 from skillsync.resolve.relock import relock
 from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
@@ -37,11 +38,13 @@ def lock(
         except MergeConflictError:  # if it is the manifest's, the next line raises it again
             project = load_without_lock(workspace, flags)
             project = project._replace(saved_lock=read_lock_text(workspace))
-            project = project._replace(lock=merge_conflicted(project, keep, settings, reporter))
+            project = project._replace(
+                lock_file=merge_conflicted(project, keep, settings, reporter)
+            )
             was_merged = True
-        new_lock = relock(project, session.store, settings, reporter)
-        sync(session, project, new_lock, [], "lock")
-    return Locked(project.lock, new_lock, was_merged)
+        new_lock = relock(project, session.store, settings, reporter).lock
+        sync(session, project, Plan(new_lock, []))
+    return Locked(project.lock, new_lock.skills, was_merged)
 
 
 def check_lock(workspace: Workspace, reporter: Reporter, flags: RegistryFlags) -> None:

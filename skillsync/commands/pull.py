@@ -21,7 +21,7 @@ from skillsync.sources.registry.spec import LATEST
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.sources.source import Want
 from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.project import load_without_lock
+from skillsync.workspace.project import load_project, load_without_lock
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace
 
@@ -90,7 +90,9 @@ def _target(workspace: Workspace, start: Path, folder: str) -> Target:
 
 def _refuse_managed(owner: Workspace, place: Path) -> None:
     project = load_without_lock(owner)
-    managed = {fold(name) for name in project.manifest.skills}
+    if project.manifest.collections:  # only the lock knows their members
+        project = load_project(owner)
+    managed = {fold(name) for name in project.skill_names}
     for target in project.targets:
         if place != target.path and place.is_relative_to(target.path):
             name = place.relative_to(target.path).parts[0]

@@ -3,15 +3,16 @@
 from collections.abc import Collection
 
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import sync
-from skillsync.errors import UsageError
-from skillsync.formats.manifest import parse_manifest
-from skillsync.formats.manifest_edit import remove_skills
+from skillsync.commands.sync import prepare, sync
+from skillsync.errors import Failures, UsageError
+from skillsync.formats.entry import members_of
+from skillsync.formats.lockfile import LockFile
 from skillsync.install.plan import Outcome
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
+from skillsync.resolve.declare import exclude, undeclare
 from skillsync.settings import Settings
-from skillsync.workspace.project import load_project
+from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
 
@@ -24,16 +25,59 @@ def remove(
     force: bool = False,
     dry_run: bool = False,
 ) -> Outcome:
+    """A member is excluded from its collection. A collection takes its members with it."""
     with open_session(workspace, settings, reporter, writes=True) as session:
-        project = load_project(workspace)
-        try:
-            project.require_declared(name for name in names if name not in project.lock)
-        except UsageError as error:
-            if not project.was_interrupted:  # a killed `remove` may have written the manifest
-                raise
-            reporter.warn(error.message)
-        manifest = parse_manifest(remove_skills(project.manifest.text, names))
-        project = project._replace(manifest=manifest)
-        lock = {name: entry for name, entry in project.lock.items() if name not in names}
-        steps = [step for step in plan_changes(project, lock) if step.name in names]
-        return sync(session, project, lock, steps, "remove", force=force, dry_run=dry_run)
+        before = load_project(workspace)
+        _require_known(before, names, reporter)
+        collections = {name for name in names if _means_a_collection(before, name, reporter)}
+        skills = set(names) - collections
+
+        project = undeclare(before, skills, collections)
+        project = exclude(project, _owners(before, project, skills))
+        lock = _with_patterns(before, project, before.lock_file.without(skills, collections))
+        removed = skills | (before.lock.keys() - lock.skills.keys())
+        steps = [step for step in plan_changes(project, lock.skills) if step.name in removed]
+        plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
+        return sync(session, project, plan, dry_run=dry_run)
+
+
+def _require_known(project: Project, names: Collection[str], reporter: Reporter) -> None:
+    locked = {*project.lock, *project.lock_file.collections}
+    try:
+        project.require_declared(name for name in names if name not in locked)
+    except UsageError as error:
+        if not project.was_interrupted:  # a killed `remove` may have written both files
+            raise
+        reporter.warn(error.message)
+
+
+def _means_a_collection(project: Project, name: str, reporter: Reporter) -> bool:
+    """A name that is a skill's too means the skill, unless the collection has no other."""
+    if name not in project.manifest.collections and name not in project.lock_file.collections:
+        return False
+    is_a_skill = name in project.skill_names or name in project.lock
+    if is_a_skill and members_of(name, project.lock).keys() != {name}:
+        reporter.note(f"`{name}` is a collection too; a second `remove` would take that")
+        return False
+    return True
+
+
+def _owners(before: Project, after: Project, skills: Collection[str]) -> dict[str, str]:
+    """The collection of each skill that is a member."""
+    collections, owners = after.manifest.collections, {}
+    for name in skills:
+        entry = before.lock.get(name)
+        owner = before.manifest.members.get(name) or (entry.collection if entry else "")
+        if owner in collections:
+            owners[name] = owner
+    return owners
+
+
+def _with_patterns(before: Project, after: Project, lock: LockFile) -> LockFile:
+    """A collection that was locked as declared stays so. Its new patterns only leave out."""
+    collections = dict(lock.collections)
+    for name, locked in lock.collections.items():
+        declared = before.manifest.collections.get(name)
+        if declared and declared.matches(locked):
+            collections[name] = locked._replace(patterns=after.manifest.collections[name].patterns)
+    return lock._replace(collections=collections)

@@ -1,17 +1,22 @@
 """`update`, and `outdated`, which is its preview."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from skillsync.commands.gone import as_error, warn_of_gone
 from skillsync.commands.session import Session, open_session
-from skillsync.commands.sync import sync
-from skillsync.formats.entry import Lock
+from skillsync.commands.sync import prepare, sync
+from skillsync.errors import Failures, raise_together
+from skillsync.formats.lockfile import LockFile
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
-from skillsync.resolve.relock import relock
-from skillsync.review.compare import compare
-from skillsync.review.model import SkillChange
+from skillsync.resolve.declare import follow_moves, undeclare
+from skillsync.resolve.draft import Gone, Scope
+from skillsync.resolve.news import News, find_news
+from skillsync.resolve.relock import Relocked, relock
+from skillsync.review.build import review_lock
+from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.project import Project, load_project
@@ -19,9 +24,20 @@ from skillsync.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
+class Request:
+    names: Collection[str] = ()  # with none, every skill and collection
+    exclude: Collection[str] = ()
+    prune: bool = False
+
+
+@dataclass(frozen=True)
 class Moves:
-    lock: Lock
-    changes: list[SkillChange]
+    lock: LockFile
+    review: Review
+    considered: int  # skills
+    gone: list[Gone]  # those that are still declared
+    pruned: Sequence[Gone] = ()
+    news: Sequence[News] = ()
 
 
 def update(
@@ -29,41 +45,85 @@ def update(
     settings: Settings,
     reporter: Reporter,
     flags: RegistryFlags,
-    names: Collection[str] = (),
+    request: Request,
+    failures: Failures,
     *,
     force: bool = False,
     dry_run: bool = False,
+    diffs: bool = False,
 ) -> Moves:
-    """With no `names`, every skill."""
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace, flags)
-        moves = _find_moves(session, project, names, is_preview=False)
-        concerned = set(names) or {*moves.lock, *project.lock}
-        steps = skip_other_obstacles(plan_changes(project, moves.lock), concerned, reporter)
-        sync(session, project, moves.lock, steps, "update", force=force, dry_run=dry_run)
-    return moves
+        scope = _scope(project, request, is_preview=False)
+        found = _relock(session, project, request, scope, failures)
+        pruned = [x for x in found.gone if request.prune and not x.is_ambiguous]
+        warn_of_gone(reporter, [x for x in found.gone if x not in pruned])
+
+        lock = _without(found.lock, pruned)
+        concerned = _concerned(project.lock_file, lock, request, scope)
+        steps = skip_other_obstacles(plan_changes(project, lock.skills), concerned, reporter)
+        plan = prepare(session, project, lock, steps, "update", failures, force=force)
+
+        review = review_lock(project, plan.lock, session.store, diffs=diffs)
+        pruned = [x for x in pruned if x.is_collection or x.name not in plan.lock.skills]
+        project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
+        sync(session, project, plan, dry_run=dry_run)
+    gone = [x for x in found.gone if x not in pruned]
+    return Moves(plan.lock, review, len(concerned & plan.lock.skills.keys()), gone, pruned)
 
 
 def outdated(
-    workspace: Workspace, settings: Settings, reporter: Reporter, names: Collection[str] = ()
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    names: Collection[str],
+    failures: Failures,
 ) -> Moves:
     with open_session(workspace, settings, reporter, writes=False) as session:
-        return _find_moves(session, load_project(workspace), names, is_preview=True)
+        project, request = load_project(workspace), Request(names)
+        scope = _scope(project, request, is_preview=True)
+        found = _relock(session, project, request, scope, failures)
+        warn_of_gone(reporter, found.gone)
+        review = review_lock(project, found.lock, session.store, diffs=False)
+        answered = scope.updated - {name for name, _ in failures.saved}
+        news = find_news(session.store, reporter, project.lock_file, found.lock, answered)
+    return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news)
 
 
-def _find_moves(
-    session: Session, project: Project, names: Collection[str], *, is_preview: bool
-) -> Moves:
-    """Compared before anything is installed, while the targets still hold the old content."""
-    project.require_declared(names)
-    lock = relock(
-        project,
-        session.store,
-        session.settings,
-        session.reporter,
-        update=names or project.manifest.skills,
-        is_preview=is_preview,
-    )
-    return Moves(
-        lock, list(compare(project.lock, lock, session.store, project.targets, diffs=False))
-    )
+def _scope(project: Project, request: Request, *, is_preview: bool) -> Scope:
+    project.require_declared(request.names)
+    manifest, held = project.manifest, frozenset(request.exclude)
+    asked = request.names or {*manifest.skills, *manifest.collections}
+    return Scope(frozenset(asked) - held, held, is_preview)
+
+
+def _relock(
+    session: Session, project: Project, request: Request, scope: Scope, failures: Failures
+) -> Relocked:
+    """What is gone is an error only when nothing else was asked for."""
+    store, reporter = session.store, session.reporter
+    found = relock(project, store, session.settings, reporter, scope, failures)
+    project.require_declared(sorted(scope.held - found.held_out))
+    if request.names and not request.prune and scope.updated <= {x.name for x in found.gone}:
+        raise_together(map(as_error, found.gone))
+    return found
+
+
+def _concerned(old: LockFile, new: LockFile, request: Request, scope: Scope) -> set[str]:
+    """The skills for which the user's files stop the run."""
+    return {
+        name
+        for lock in (old, new)
+        for name, entry in lock.skills.items()
+        if not scope.held & {name, entry.collection}
+        and (not request.names or scope.updated & {name, entry.collection})
+    }
+
+
+def _without(lock: LockFile, pruned: Sequence[Gone]) -> LockFile:
+    return lock.without(*_names(pruned))
+
+
+def _names(gone: Sequence[Gone]) -> tuple[list[str], list[str]]:
+    """Of the skills, and of the collections."""
+    return [x.name for x in gone if not x.is_collection], [x.name for x in gone if x.is_collection]

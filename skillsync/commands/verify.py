@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.formats.entry import Lock, find_contradictions
+from skillsync.formats.entry import find_contradictions
+from skillsync.formats.lockfile import NO_LOCK, LockFile
 from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -33,7 +34,7 @@ def verify(
         raise UsageError("--since goes with --remote")
     project = load_project(workspace)
     found = list(verify_disk(project, reporter, strict=strict))
-    to_prove: Lock = {}
+    to_prove = NO_LOCK
     if remote:
         to_prove = _changed_since(project, since, settings, reporter)
         found += _prove(project, to_prove, settings, reporter)
@@ -44,27 +45,41 @@ def verify(
     # The copy in each target, and the source, can all show the same fault.
     errors = {str(item): item for item in found if isinstance(item, SkillsyncError)}
     in_order = sorted(errors.values(), key=lambda error: error.skills)
-    return Verification(len(project.lock), len(to_prove), problems, in_order)
+    return Verification(len(project.lock), len(to_prove.skills), problems, in_order)
 
 
 def _changed_since(
     project: Project, since: str | None, settings: Settings, reporter: Reporter
-) -> Lock:
+) -> LockFile:
     from skillsync.review.base import read_base
 
+    lock = project.lock_file
     if since is None:
-        return project.lock
-    old = read_base(project.root, since, settings, reporter).lock
-    return {name: entry for name, entry in project.lock.items() if old.get(name) != entry}
+        return lock
+    old = read_base(project.root, since, settings, reporter).lock_file
+    return lock._replace(
+        skills={name: x for name, x in lock.skills.items() if old.skills.get(name) != x},
+        collections={n: x for n, x in lock.collections.items() if old.collections.get(n) != x},
+    )
 
 
 def _prove(
-    project: Project, entries: Lock, settings: Settings, reporter: Reporter
+    project: Project, changed: LockFile, settings: Settings, reporter: Reporter
 ) -> Iterator[SkillsyncError]:
     from skillsync.commands.session import open_session
+    from skillsync.resolve.membership import prove_members
     from skillsync.store.proof import find_false_requests, prove_pins
 
+    members = {
+        name: entry
+        for name, entry in project.lock.items()
+        if entry.collection and (name in changed.skills or entry.collection in changed.collections)
+    }
+    owners = {*changed.collections, *(entry.collection for entry in members.values())}
+    collections = {name: x for name, x in project.lock_file.collections.items() if name in owners}
     with open_session(project.workspace, settings, reporter, writes=False) as session:
-        yield from prove_pins(session.store, entries)
-        others = {name: entry for name, entry in project.lock.items() if name not in entries}
-        yield from find_false_requests(session.store.sources, others).values()
+        sources = session.store.sources
+        yield from prove_pins(session.store, changed.skills)
+        others = project.lock_file.without(changed.skills).skills
+        yield from find_false_requests(sources, others).values()
+        yield from prove_members(sources, collections, members)

@@ -22,6 +22,9 @@ class Entry(NamedTuple):
     description: str
     allowed_tools: tuple[str, ...]
     listing: Listing  # what a target holds
+    tag: str = ""
+    collection: str = ""  # of which it is a member
+    listed_at: str = ""  # the collection's revision that offered it, unless that is its own
 
     @classmethod
     def of(cls, want: Want, fetched: "Fetched") -> "Entry":
@@ -34,16 +37,17 @@ class Entry(NamedTuple):
             description=fetched.tree.front.description,
             allowed_tools=fetched.tree.front.allowed_tools,
             listing=fetched.tree.listing,
+            tag=fetched.version.tag,
         )
 
     @property
     def upstream(self) -> Listing:
-        """What the source holds at the pin. Lock version 1 installs that unchanged."""
+        """What the source holds at the pin. It is installed unchanged."""
         return self.listing
 
     @property
     def version(self) -> Version:
-        return Version(self.revision, self.published, self.archive)
+        return Version(self.revision, self.published, self.archive, tag=self.tag)
 
     @property
     def want(self) -> Want:
@@ -56,6 +60,8 @@ class Entry(NamedTuple):
     @property
     def short_revision(self) -> str:
         """For a source with no revisions, the start of the content hash."""
+        if self.tag:
+            return self.tag
         if self.revision:
             return self.source.short_revision(self.revision)
         return self.listing.content.removeprefix("sha256:")[:12]
@@ -85,6 +91,10 @@ class Entry(NamedTuple):
 
 
 Lock: TypeAlias = Mapping[str, Entry]
+
+
+def members_of(collection: str, lock: Lock) -> dict[str, Entry]:
+    return {name: entry for name, entry in lock.items() if entry.collection == collection}
 
 
 def find_contradictions(lock: Lock) -> dict[str, ContentError]:

@@ -1,13 +1,13 @@
 """`skills.lock`: exactly what a project gets.
 
-The text is a function of the entries alone, sorted and with no line about the whole file, so
-that git merges two updates to different skills.
+The text is sorted and has no line about the whole file but its version, so that git merges two
+updates to different skills.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from skillsync.content.limits import MIB
 from skillsync.content.listing import Listing
@@ -20,34 +20,90 @@ from skillsync.errors import (
     raise_together,
 )
 from skillsync.formats import toml_text
+from skillsync.formats.collection import Collection, read_patterns
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.toml_text import quote, quote_key, quote_list
-from skillsync.sources.kinds import parse_source
+from skillsync.sources.git.refs import is_commit_id
+from skillsync.sources.kinds import parse_collection_source, parse_source
 
 LOCK_FILE = "skills.lock"
 MAX_LOCK = 64 * MIB
-VERSION = 1
+NEWEST_VERSION = 2
+
+T = TypeVar("T")
 
 _HEADER = "# Written by skillsync. Review it; change it with `skillsync update`."
-_TEXT_KEYS = ("source", "requested", "revision", "published", "archive", "content", "description")
+_TEXT_KEYS = (
+    *("collection", "listed-at", "source", "requested", "tag", "revision"),
+    *("published", "archive", "content", "description"),
+)
 _KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "files")
+_COLLECTION_TEXT_KEYS = ("source", "plugin", "requested", "tag", "revision")
+_COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
+# Version 2 has these fields too (docs/lock.md). Each changes what is installed or makes a claim
+# that must be checked, so none can be passed over.
+_RESERVED_KEYS = frozenset({"license", "upstream", "patch", "keep", "targets", "lock"})
+_UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 
 
-def render_lock(lock: Lock) -> str:
-    lines = [_HEADER, f"version = {VERSION}"]
-    for name, entry in sorted(lock.items()):
+class LockFile(NamedTuple):
+    skills: Lock
+    collections: Mapping[str, Collection]
+    version: int = 1
+
+    def in_format(self, version: int) -> "LockFile":
+        """Stale entries that need version 2 keep it there, whatever the manifest needs."""
+        needs_2 = self.collections or any(x.collection or x.tag for x in self.skills.values())
+        return self._replace(version=2 if needs_2 else version)
+
+    def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
+        """A collection takes its members with it."""
+        names, sets = set(skills), set(collections)
+        return self._replace(
+            skills={
+                name: entry
+                for name, entry in self.skills.items()
+                if name not in names and entry.collection not in sets
+            },
+            collections={name: x for name, x in self.collections.items() if name not in sets},
+        )
+
+
+NO_LOCK = LockFile({}, {})
+
+
+def render_lock(lock: LockFile) -> str:
+    lines = [_HEADER, f"version = {lock.version}"]
+    for name, collection in sorted(lock.collections.items()):
+        lines += _render_collection(f"collections.{quote_key(name)}", collection)
+    for name, entry in sorted(lock.skills.items()):
         lines += _render_entry(f"skills.{quote_key(name)}", entry)
     return "\n".join(lines) + "\n"
+
+
+def _render_collection(table: str, collection: Collection) -> list[str]:
+    texts = {
+        "source": str(collection.source),
+        "plugin": collection.plugin,
+        "requested": collection.requested,
+        "tag": collection.tag,
+        "revision": collection.revision,
+    }
+    lists = {key: sorted(patterns) for key, patterns in collection.patterns._asdict().items()}
+    return _render_table(table, texts, lists)
 
 
 def _render_entry(table: str, entry: Entry) -> list[str]:
     listing = entry.listing
     texts = {
+        "collection": entry.collection,
+        "listed-at": entry.listed_at,
         "source": str(entry.source),
         "requested": entry.requested,
+        "tag": entry.tag,
         "revision": entry.revision,
         "published": entry.published,
         "archive": entry.archive,
@@ -55,16 +111,22 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "description": entry.description,
     }
     lists = {"allowed-tools": entry.allowed_tools, "executable": sorted(listing.executable)}
-    lines = ["", f"[{table}]"]
-    lines += [f"{key} = {quote(text)}" for key, text in texts.items() if text]
-    lines += [f"{key} = {quote_list(items)}" for key, items in lists.items() if items]
-    lines += ["", f"[{table}.files]"]
+    lines = [*_render_table(table, texts, lists), "", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
 
 
+def _render_table(
+    table: str, texts: Mapping[str, str], lists: Mapping[str, Sequence[str]]
+) -> list[str]:
+    lines = ["", f"[{table}]"]
+    lines += [f"{key} = {quote(text)}" for key, text in texts.items() if text]
+    lines += [f"{key} = {quote_list(items)}" for key, items in lists.items() if items]
+    return lines
+
+
 @lru_cache(maxsize=1)  # an install reads the lock again once it has the project to itself
-def parse_lock(text: str, filename: str = LOCK_FILE) -> Lock:
+def parse_lock(text: str, filename: str = LOCK_FILE) -> LockFile:
     foreign = UsageError(
         f"{filename} was not written by skillsync",
         hint="other tools use this name too; it was left as it is, so move it away to go on",
@@ -81,45 +143,75 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> Lock:
             raise foreign from None
         raise UsageError(error.message, hint=_RESTORE) from None
 
-    version, skills = data.get("version"), data.get("skills", {})
+    version = data.get("version")
     if not signed and not _has_our_shape(data):
         raise foreign
-    if type(version) is int and version > VERSION:
-        raise UsageError(
-            f"{filename} has a newer format than version {VERSION}", hint="upgrade skillsync"
-        )
-    if type(version) is not int or version != VERSION:
+    if type(version) is int and version > NEWEST_VERSION:
+        message = f"{filename} has a newer format than version {NEWEST_VERSION}"
+        raise UsageError(message, hint=_UPGRADE)
+    if type(version) is not int or version < 1:
         raise UsageError(f"{filename} has no valid `version`", hint=_RESTORE)
-    toml_text.table(data, filename, ("version", "skills"))
-
-    lock, errors = {}, []
-    for name, value in toml_text.table(skills, f"{filename}: `skills`").items():
-        try:
-            lock[name] = _entry(name, value)
-        except SkillsyncError as error:
-            message = f"{filename}: {name}: {error.message}"
-            errors.append(type(error)(message, hint=_RESTORE, code=error.code))
-    raise_together(errors)
-    return lock
+    # Git can merge one side's step back to version 1 with the other's new fields. So they are
+    # read under either number, and a wrong number only makes the lock stale.
+    toml_text.table(data, filename, ("version", "collections", "skills"))
+    skills = _tables(data, "skills", _entry, filename)
+    return LockFile(skills, _tables(data, "collections", _collection, filename), version)
 
 
 def _has_our_shape(data: Mapping[str, Any]) -> bool:
     skills = data.get("skills", {})
     return (
-        data.keys() - {"skills"} == {"version"}
+        data.keys() - {"skills", "collections"} == {"version"}
         and isinstance(skills, dict)
         and all(isinstance(e, dict) and {"content", "files"} <= e.keys() for e in skills.values())
     )
 
 
-def _entry(name: str, value: object) -> Entry:
-    if not is_folder_name(name):
-        raise UsageError("that is not a folder name")
-    fields = toml_text.table(value, "the entry", _KEYS)
-    texts = {key: fields.get(key, "") for key in _TEXT_KEYS}
+def _tables(
+    data: Mapping[str, Any], key: str, read: Callable[[object], T], filename: str
+) -> dict[str, T]:
+    values, errors = {}, []
+    for name, value in toml_text.table(data.get(key, {}), f"{filename}: `{key}`").items():
+        if isinstance(value, dict) and (reserved := _RESERVED_KEYS.intersection(value)):
+            message = f"{filename}: {name}: this skillsync cannot honour `{min(reserved)}`"
+            raise UsageError(message, hint=_UPGRADE)
+        try:
+            if not is_folder_name(name):
+                raise UsageError("that is not a folder name")
+            values[name] = read(value)
+        except SkillsyncError as error:
+            message = f"{filename}: {name}: {error.message}"
+            errors.append(type(error)(message, hint=_RESTORE, code=error.code))
+    raise_together(errors)
+    return values
+
+
+def _texts(fields: Mapping[str, Any], keys: Iterable[str]) -> dict[str, str]:
+    texts = {key: fields.get(key, "") for key in keys}
     for key, text in texts.items():
         if not isinstance(text, str):
             raise UsageError(f"`{key}` must be a string")
+    return texts
+
+
+def _collection(value: object) -> Collection:
+    fields = toml_text.table(value, "the collection", _COLLECTION_KEYS)
+    texts = _texts(fields, _COLLECTION_TEXT_KEYS)
+    collection = Collection(
+        source=parse_collection_source(texts["source"]),
+        requested=texts["requested"],
+        plugin=texts["plugin"],
+        patterns=read_patterns(fields),
+        revision=texts["revision"],
+        tag=texts["tag"],
+    )
+    collection.source.check_pin(collection.requested, collection.version)
+    return collection
+
+
+def _entry(value: object) -> Entry:
+    fields = toml_text.table(value, "the entry", _KEYS)
+    texts = _texts(fields, _TEXT_KEYS)
     listing = _listing(fields)
     entry = Entry(
         allowed_tools=toml_text.strings(fields.get("allowed-tools", []), "`allowed-tools`"),
@@ -130,9 +222,14 @@ def _entry(name: str, value: object) -> Entry:
         archive=texts["archive"],
         description=texts["description"],
         listing=listing,
+        tag=texts["tag"],
+        collection=texts["collection"],
+        listed_at=texts["listed-at"],
     )
     if entry.published and not _TIME.fullmatch(entry.published):
         raise UsageError("`published` is not a time in UTC")
+    if entry.listed_at and not (entry.collection and is_commit_id(entry.listed_at)):
+        raise UsageError("`listed-at` must be a full commit id of the entry's `collection`")
     entry.source.check_pin(entry.requested, entry.version)
     return entry
 

@@ -1,13 +1,14 @@
 """`skills.toml`: what a project asks for."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from skillsync.content.limits import MIB
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
-from skillsync.sources.kinds import MANIFEST_KEYS, kind_for_keys
+from skillsync.formats.collection import Collection, Patterns, read_patterns
+from skillsync.sources.kinds import COLLECTION_KEYS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
     DEFAULT_REGISTRY,
     NO_FLAGS,
@@ -21,20 +22,27 @@ MANIFEST_FILE = "skills.toml"
 MAX_MANIFEST = MIB
 DEFAULT_TARGETS = (".skills",)
 
+T = TypeVar("T")
+
+_SKILL_KEYS = (*MANIFEST_KEYS, "collection")
+
 
 class Manifest(NamedTuple):
     text: str
     targets: tuple[str, ...]
     registries: Mapping[str, Registry]
-    skills: Mapping[str, Want]
+    skills: Mapping[str, Want]  # those with a source of their own
     has_registry_tables: bool
+    collections: Mapping[str, Collection]
+    members: Mapping[str, str]  # the other `[skills]` entries, and their collections
+    lock_version: int
 
 
 def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
     """`flags` override the values of the default registry."""
     hint = "resolve them by hand, then run `skillsync lock`"
     data = toml_text.parse(text, MANIFEST_FILE, hint)
-    toml_text.table(data, MANIFEST_FILE, ("targets", "registries", "skills"))
+    _table(data, MANIFEST_FILE, ("targets", "registries", "collections", "skills"))
     targets = toml_text.strings(data.get("targets", [*DEFAULT_TARGETS]), _where("`targets`"))
     if not targets:
         raise UsageError(_where("`targets` is empty"), hint='the default is [".skills"]')
@@ -44,19 +52,18 @@ def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
         registries[name] = _registry(name, value)
     registries[DEFAULT_REGISTRY] = flags.applied_to(registries[DEFAULT_REGISTRY])
 
-    skills, errors = {}, []
-    folded: dict[str, str] = {}
-    for name, value in toml_text.table(data.get("skills", {}), _where("`skills`")).items():
-        try:
-            check_name(name)
-            if (twin := folded.setdefault(fold(name), name)) != name:
-                raise UsageError(f"`{twin}` and `{name}` are one folder on macOS and Windows")
-            skills[name] = _want(name, value, registries)
-        except UsageError as error:
-            errors.append(UsageError(_where(f"{name}: {error.message}"), hint=error.hint))
-    raise_together(errors)
-    targets = tuple(target.replace("\\", "/") for target in targets)
-    return Manifest(text, targets, registries, skills, has_registry_tables="registries" in data)
+    collections = _entries(data, "collections", lambda _, value: _collection(value, registries))
+    entries = _entries(data, "skills", lambda name, x: _skill(name, x, registries, collections))
+    return Manifest(
+        text=text,
+        targets=tuple(target.replace("\\", "/") for target in targets),
+        registries=registries,
+        skills={name: want for name, want in entries.items() if isinstance(want, Want)},
+        has_registry_tables="registries" in data,
+        collections=collections,
+        members={name: owner for name, owner in entries.items() if isinstance(owner, str)},
+        lock_version=_lock_version(data),
+    )
 
 
 def check_name(name: str) -> str:
@@ -72,34 +79,101 @@ def _where(problem: str) -> str:
     return f"{MANIFEST_FILE}: {problem}"
 
 
+def _lock_version(data: Mapping[str, Any]) -> int:
+    """Version 1 for as long as every release can read the manifest."""
+    tables = (value for value in data.get("skills", {}).values() if isinstance(value, dict))
+    return 2 if "collections" in data or any("version" in table for table in tables) else 1
+
+
+def _table(value: object, what: str, known: Sequence[str]) -> Mapping[str, Any]:
+    try:
+        return toml_text.table(value, what, known)
+    except UsageError as error:
+        if error.hint:  # for an unknown key
+            error.hint += " (or this skillsync is too old for the manifest)"
+        raise
+
+
+def _entries(data: Mapping[str, Any], key: str, read: Callable[[str, object], T]) -> dict[str, T]:
+    entries, errors = {}, []
+    folded: dict[str, str] = {}
+    for name, value in toml_text.table(data.get(key, {}), _where(f"`{key}`")).items():
+        try:
+            check_name(name)
+            if (twin := folded.setdefault(fold(name), name)) != name:
+                raise UsageError(f"`{twin}` and `{name}` are one folder on macOS and Windows")
+            if name == "targets" and isinstance(value, list):
+                raise UsageError(
+                    "a skill cannot be a list", hint="put `targets` above every [table]"
+                )
+            entries[name] = read(name, value)
+        except UsageError as error:
+            errors.append(UsageError(_where(f"{name}: {error.message}"), hint=error.hint))
+    raise_together(errors)
+    return entries
+
+
 def _registry(name: str, value: object) -> Registry:
     try:
-        fields = toml_text.table(value, "it", ("service", "project", "location"))
+        fields = _table(value, "it", ("service", "project", "location"))
         service = _text(fields, "service", VERTEX)
         return Registry(service, _text(fields, "project"), _text(fields, "location"))
     except UsageError as error:
         raise UsageError(_where(f"registry {name}: {error.message}"), hint=error.hint) from None
 
 
-def _want(name: str, value: object, registries: Mapping[str, Registry]) -> Want:
-    if name == "targets" and isinstance(value, list):
-        raise UsageError("a skill cannot be a list", hint="put `targets` above every [table]")
-    fields = value if isinstance(value, dict) else {"revision": value}
+def _collection(value: object, registries: Mapping[str, Registry]) -> Collection:
+    fields = _fields(value, (*COLLECTION_KEYS, *Patterns._fields))
+    kind = kind_for_keys(fields)
+    if kind.NAME not in fields:
+        raise UsageError("the collection has no source", hint="give it `git`, `path` or `registry`")
+    if fields.get("include") == []:
+        raise UsageError("`include` is empty", hint="leave it out to include every skill")
+    own = {key: value for key, value in fields.items() if key not in Patterns._fields}
+    texts = _texts(own, f"a {kind.NAME} collection", kind.COLLECTION_KEYS)
+    if texts.get("plugin") == "":
+        raise UsageError("`plugin` is empty")
+    source, requested = kind.collection_from_manifest(texts, registries)
+    return Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
+
+
+def _skill(
+    name: str,
+    value: object,
+    registries: Mapping[str, Registry],
+    collections: Mapping[str, Collection],
+) -> Want | str:
+    """Its own source, or the name of its collection."""
+    fields = _fields(value if isinstance(value, dict) else {"revision": value}, _SKILL_KEYS)
+    if "collection" not in fields:
+        kind = kind_for_keys(fields)
+        return kind.from_manifest(
+            name, _texts(fields, f"a {kind.NAME} source", kind.KEYS), registries
+        )
+    owner = _texts(fields, "a member of a collection", ("collection",))["collection"]
+    if owner not in collections:
+        hint = suggestion(owner, collections) or "declare it under [collections]"
+        raise UsageError(f"there is no collection `{owner}`", hint=hint)
+    return owner
+
+
+def _fields(value: object, known: Sequence[str]) -> Mapping[str, Any]:
+    fields = toml_text.table(value, "it")
     if any(isinstance(inner, dict) for inner in fields.values()):
         raise UsageError("its value is a nested table", hint="quote a name that holds a dot")
     try:
-        toml_text.table(fields, "it", MANIFEST_KEYS)
+        return _table(fields, "it", known)
     except UsageError as error:
-        if len(fields) == 1 and not suggestion(min(fields), MANIFEST_KEYS):  # `a.b = "latest"`
+        if len(fields) == 1 and not suggestion(min(fields), known):  # `a.b = "latest"`
             error.hint += "; quote a name that holds a dot"
         raise
-    kind = kind_for_keys(fields)
-    if stray := sorted(fields.keys() - kind.KEYS):
-        raise UsageError(
-            f"`{stray[0]}` does not apply to a {kind.NAME} source",
-            hint=f"a {kind.NAME} source takes {', '.join(kind.KEYS)}",
-        )
-    return kind.from_manifest(name, {key: _text(fields, key) for key in fields}, registries)
+
+
+def _texts(fields: Mapping[str, Any], what: str, keys: Sequence[str]) -> dict[str, str]:
+    if stray := sorted(fields.keys() - keys):
+        hint = f"{what} takes {', '.join(keys)}"
+        raise UsageError(f"`{stray[0]}` does not apply to {what}", hint=hint)
+    return {key: _text(fields, key) for key in fields}
 
 
 def _text(fields: Mapping[str, Any], key: str, default: str = "") -> str:

@@ -1,36 +1,17 @@
-"""Changes a manifest's text and leaves every other line as the user wrote it.
+"""The changes that commands make to a manifest's text."""
 
-The text is cut into statements, and `tomli` says what each one means. A TOML editing library
-would attach a comment to the table above it, and offers no sorted insertion.
-"""
-
-import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import tomli
 
-from skillsync.errors import UsageError
-from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
-from skillsync.formats.toml_text import quote, quote_key, quote_list
+from skillsync.formats.document import Document
+from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.formats.toml_text import quote_list
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, VERTEX, Registry
-from skillsync.sources.source import Declaration
+from skillsync.sources.source import Declaration, Fields
 
-Key: TypeAlias = tuple[str, ...]
-
-_KEY_PART = r"""[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*"""
-_KEY = re.compile(rf"[ \t]*(\[?)({_KEY_PART}(?:\.{_KEY_PART})*)")
-
-
-class _Statement(NamedTuple):
-    text: str
-    table: Key
-    key: Key = ()  # in full; empty for a comment or a blank line
-    is_header: bool = False
-
-    @property
-    def is_comment(self) -> bool:
-        return not self.key and bool(self.text.strip())
+Table: TypeAlias = Literal["skills", "collections"]
 
 
 def new_manifest(registry: Registry | None = None, targets: Sequence[str] = ()) -> str:
@@ -46,175 +27,48 @@ def new_manifest(registry: Registry | None = None, targets: Sequence[str] = ()) 
 
 def set_registry(text: str, name: str, registry: Registry) -> str:
     """Write the values that the registry's table does not have yet."""
-    present = tomli.loads(text.removeprefix("\ufeff")).get("registries", {}).get(name, {})
+    present = written_entries(text, "registries").get(name, {})
     service = "" if registry.service == VERTEX else registry.service
     wanted = {"service": service, "project": registry.project, "location": registry.location}
     missing = {key: value for key, value in wanted.items() if value and not present.get(key)}
     if not missing:
         return text
-    document = _Document(text)
+    document = Document(text)
     document.set(("registries", name), missing, ordered=False)
     return document.text()
 
 
-def set_skills(text: str, skills: Mapping[str, Declaration]) -> str:
-    document = _Document(text)
-    document.set(("skills",), skills, ordered=True)
+def written_entries(text: str, table: str) -> Mapping[str, Any]:
+    """In the user's own spelling and order."""
+    return dict(tomli.loads(text.removeprefix("\ufeff")).get(table, {}))
+
+
+def set_entries(text: str, table: Table, entries: Mapping[str, Declaration]) -> str:
+    if not entries:
+        return text
+    document = Document(text)
+    document.set((table,), entries, ordered=True)
     return document.text()
 
 
-def remove_skills(text: str, names: Collection[str]) -> str:
-    document = _Document(text)
-    document.remove(("skills",), names)
+def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
+    """Change some keys of entries that are there, and leave the rest of each as it is written."""
+    if not entries:
+        return text
+    document = Document(text)
+    document.set_fields((table,), entries)
     return document.text()
 
 
-class _Document:
-    def __init__(self, text: str) -> None:
-        self._bom = "\ufeff" if text.startswith("\ufeff") else ""
-        text = text.removeprefix("\ufeff")
-        self._newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-        self._unfinished = bool(text) and not text.endswith("\n")
-        self._statements = _split(text + self._newline * self._unfinished)
-
-    def text(self) -> str:
-        text = "".join(statement.text for statement in self._statements)
-        return self._bom + (text.removesuffix(self._newline) if self._unfinished else text)
-
-    def remove(self, table: Key, names: Collection[str]) -> None:
-        """Comments stay, but for one on a removed line."""
-        self._refuse_inline(table)
-        kept: list[_Statement] = []
-        after_removal = False
-        for statement in self._statements:
-            if _name_in(table, statement) in names:
-                after_removal = True
-                continue
-            doubles_a_gap = kept and not kept[-1].text.strip() and not statement.text.strip()
-            if not (after_removal and doubles_a_gap):
-                kept.append(statement)
-            after_removal = False
-        while after_removal and kept and not kept[-1].text.strip():
-            kept.pop()
-        self._statements = kept
-
-    def set(self, table: Key, values: Mapping[str, Declaration], *, ordered: bool) -> None:
-        self._refuse_inline(table)
-        values = dict(values)
-        for at, old in enumerate(self._statements):
-            name = _name_in(table, old)
-            if name in values and old.key == (*table, name) and not old.is_header:
-                line = self._line(old.table, old.key, values.pop(name), _comment_on(old.text))
-                self._statements[at] = line
-        if not values:
-            return
-        self.remove(table, values)  # those that were written as tables of their own
-
-        members = self._members(table)
-        home = self._statements[members[0]].table
-        entries = [at for at in members if not self._statements[at].is_header]
-        names = sorted(values, key=str.casefold) if ordered else list(values)
-        before: dict[int, list[_Statement]] = {}
-        next_entry = 0 if ordered else len(entries)
-        for name in names:
-            while next_entry < len(entries) and (
-                self._statements[entries[next_entry]].key[len(table)].casefold() < name.casefold()
-            ):
-                next_entry += 1
-            past_end = next_entry == len(entries)
-            at = members[-1] + 1 if past_end else self._above_comments(entries[next_entry])
-            before.setdefault(at, []).append(self._line(home, (*table, name), values[name]))
-        for at in sorted(before, reverse=True):
-            self._statements[at:at] = before[at]
-
-    def _members(self, table: Key) -> list[int]:
-        """Where the table's header and own lines are. A header is added if there is neither."""
-        members = [
-            at
-            for at, statement in enumerate(self._statements)
-            if statement.key[: len(table)] == table and len(statement.table) <= len(table)
-        ]
-        if members:
-            return members
-        # A registry goes above the skills, and [skills] above any [skills.name].
-        later = (n for n, s in enumerate(self._statements) if s.is_header and s.key[0] == "skills")
-        at = next(map(self._above_comments, later), len(self._statements))
-        header = f"[{'.'.join(map(quote_key, table))}]{self._newline}"
-        gap = [_Statement(self._newline, table)]
-        above = gap if at and self._statements[at - 1].text.strip() else []
-        below = gap if at < len(self._statements) else []
-        self._statements[at:at] = [*above, _Statement(header, table, table, True), *below]
-        return [at + len(above)]
-
-    def _above_comments(self, at: int) -> int:
-        while at and self._statements[at - 1].is_comment:
-            at -= 1
-        return at
-
-    def _line(self, home: Key, key: Key, value: Declaration, comment: str = "") -> _Statement:
-        if isinstance(value, str):
-            written = quote(value)
-        else:
-            written = f"{{ {', '.join(f'{k} = {quote(v)}' for k, v in value.items())} }}"
-        name = ".".join(map(quote_key, key[len(home) :]))
-        return _Statement(f"{name} = {written}{comment}{self._newline}", home, key)
-
-    def _refuse_inline(self, table: Key) -> None:
-        for statement in self._statements:
-            if statement.key and not statement.is_header:  # noqa: SIM102
-                if statement.key == table[: len(statement.key)]:
-                    name = ".".join(statement.key)
-                    raise UsageError(
-                        f"{MANIFEST_FILE}: cannot edit `{name}`, which is one inline table",
-                        hint=f"write it as a [{name}] table",
-                    )
-
-
-def _name_in(table: Key, statement: _Statement) -> str | None:
-    """Which of the table's keys the statement belongs to."""
-    inside = len(statement.key) > len(table) and statement.key[: len(table)] == table
-    return statement.key[len(table)] if inside else None
-
-
-def _split(text: str) -> list[_Statement]:
-    statements: list[_Statement] = []
-    table: Key = ()
-    pending = ""
-    for line in text.split("\n")[:-1]:
-        pending += f"{line}\n"
-        if not _parses(pending):
-            continue  # a value that goes on in the next line
-        if not (start := _KEY.match(pending)):
-            statements.append(_Statement(pending, table))
-        elif start[1]:
-            table = _parse_key(start[2])
-            statements.append(_Statement(pending, table, table, True))
-        else:
-            statements.append(_Statement(pending, table, (*table, *_parse_key(start[2]))))
-        pending = ""
-    return statements
-
-
-def _parses(text: str) -> bool:
-    try:
-        tomli.loads(text)
-    except tomli.TOMLDecodeError:
-        return False
-    return True
-
-
-def _parse_key(written: str) -> Key:
-    key: list[str] = []
-    node = tomli.loads(f"{written} = 0")
-    while node:
-        [(part, node)] = node.items()
-        key.append(part)
-    return tuple(key)
-
-
-def _comment_on(text: str) -> str:
-    """The comment that ends a statement, with the space before it."""
-    for mark in re.finditer(r"[ \t]*#", text):
-        if _parses(text[: mark.start()]):
-            return text[mark.start() :].rstrip("\r\n")
-    return ""
+def remove_entries(text: str, skills: Collection[str], collections: Collection[str] = ()) -> str:
+    """The last collection takes the table's header with it, so that any release reads the rest."""
+    if not (skills or collections):
+        return text
+    document = Document(text)
+    if skills:
+        document.remove(("skills",), skills)
+    if collections:
+        document.remove(("collections",), collections)
+        if written_entries(text, "collections").keys() <= set(collections):
+            document.remove((), ["collections"])
+    return document.text()

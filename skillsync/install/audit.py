@@ -11,7 +11,8 @@ from skillsync.install.plan import Action, Step
 from skillsync.install.shadows import find_shadows
 from skillsync.install.survey import plan_project
 from skillsync.reporter import Reporter
-from skillsync.resolve.stale import stale_entries
+from skillsync.resolve.folders import check_member_name
+from skillsync.resolve.stale import find_stale
 from skillsync.store.copies import check_rules
 from skillsync.workspace.project import Project
 
@@ -30,8 +31,8 @@ def verify_disk(
     """With `strict`, what could reach an agent unhashed is a problem, not only a message."""
     if not project.has_lock:
         yield Problem("stale", "", message=f"there is no {LOCK_FILE}")
-    for name, why in stale_entries(project, reporter).items():
-        yield Problem("stale", name, message=f"{name} {why}")
+    for stale in find_stale(project, reporter):
+        yield Problem("stale", stale.name, message=stale.message)
 
     own_names = {}
     for step in plan_project(project, project.lock):
@@ -39,6 +40,7 @@ def verify_disk(
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
                 own_names[step.name] = check_rules(step.path, step.found, entry)
+                check_member_name(step.name, own_names[step.name], entry)
             except ContentError as error:
                 yield error.about(step.name)
             yield from _unhashed(step, entry, reporter, strict=strict)

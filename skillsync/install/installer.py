@@ -1,10 +1,10 @@
 """Carries out a plan: stage everything, look once more, then swap."""
 
 import os
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from skillsync.content.paths import RECEIPT_FILE
-from skillsync.errors import raise_together, some
+from skillsync.errors import SkillsyncError, raise_together, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import Writer, render_receipt
 from skillsync.install.plan import Action, Step
@@ -31,12 +31,15 @@ class Installer:
         self._reporter = reporter
         self._by = by
 
-    def check(self, steps: Sequence[Step]) -> None:
+    def check(self, steps: Sequence[Step]) -> Iterator[SkillsyncError]:
         """Fetch and check everything that the steps need."""
         needed = _needed(steps)
-        raise_together(find_false_requests(self._store.sources, needed).values())
-        for _ in self._store.require(needed, self._targets):
-            pass
+        false = find_false_requests(self._store.sources, needed)
+        yield from false.values()
+        others = {name: entry for name, entry in needed.items() if name not in false}
+        for name, result in self._store.obtain(others, self._targets):
+            if isinstance(result, SkillsyncError):
+                yield result.about(name)
 
     def apply(
         self, steps: Sequence[Step], locked: Container[str], rewrites: Iterable[Rewrite] = ()

@@ -1,6 +1,6 @@
 """What happens when the user's own files are where a skill should go."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from skillsync.errors import CheckError, raise_together
 from skillsync.install.plan import Action, Step
@@ -8,17 +8,24 @@ from skillsync.reporter import Reporter
 
 
 def refuse_obstacles(steps: Iterable[Step], command: str, *, force: bool) -> None:
-    errors = []
+    raise_together(error for _, error in find_obstacles(steps, command, force=force))
+
+
+def find_obstacles(
+    steps: Iterable[Step], command: str, *, force: bool
+) -> Iterator[tuple[str, CheckError]]:
     for step in steps:
         if step.action is Action.FOREIGN:
             message = f"{step.label} is in the way, and skillsync did not write it"
-            hint = "move it away, or give the other skill another name (`add --name`)"
-            errors.append(CheckError(message, hint=hint))
+            if step.entry and step.entry.collection:
+                hint = f"move it away, or add it to the `exclude` of {step.entry.collection}"
+            else:
+                hint = "move it away, or give the other skill another name (`add --name`)"
+            yield step.name, CheckError(message, hint=hint)
         elif step.action is Action.EDITED and not force:
             message = f"{step.label} has local edits that would be lost"
             hint = f"move them to a skill of your own, or run `skillsync {command} --force`"
-            errors.append(CheckError(message, details=map(str, step.edits), hint=hint))
-    raise_together(errors)
+            yield step.name, CheckError(message, details=map(str, step.edits), hint=hint)
 
 
 def skip_other_obstacles(

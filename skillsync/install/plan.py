@@ -11,6 +11,7 @@ from typing import NamedTuple
 from skillsync.content.installed import Installed
 from skillsync.content.listing import Difference
 from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LockFile
 from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
 from skillsync.workspace.targets import Target
 
@@ -45,8 +46,8 @@ class Step(NamedTuple):
 class Outcome(NamedTuple):
     """What a run did, or a dry run would do."""
 
-    before: Lock
-    after: Lock
+    before: LockFile
+    after: LockFile
     steps: list[Step]
 
 

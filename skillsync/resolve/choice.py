@@ -5,7 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from skillsync.errors import NotFoundError, UsageError, count, suggestion
+from skillsync.errors import Failures, NotFoundError, SkillsyncError, UsageError, count, suggestion
+from skillsync.formats.collection import Collection, Patterns
+from skillsync.resolve.members import listed_name
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Client, Member
 
@@ -17,6 +19,7 @@ class Choice:
     words: Sequence[str] = ()  # names or paths
     takes_all: bool = False
     ask: Ask | None = None
+    exclude: Sequence[str] = ()  # globs
 
 
 @dataclass(frozen=True)
@@ -40,15 +43,37 @@ def look(client: Client, place: Place, choice: Choice) -> Offer:
     return Offer(list(found.values()), names_left, client.members(place.want))
 
 
-def choose(place: Place, offer: Offer, choice: Choice) -> list[Member]:
+def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> list[Member]:
     """A name stands for every copy that has it."""
-    members = offer.members
-    if members is None:
-        return list(offer.by_path)
-    if not members:
-        raise NotFoundError(f"{place.label} has no SKILL.md")
-    if offer.names_left:
-        return [*offer.by_path, *_named(place, offer.names_left, members)]
+    try:
+        offered = _without_excluded(place, offer.members or (), choice)
+        chosen = _without_excluded(place, offer.by_path, choice)
+        if offer.members is None:
+            return chosen
+        if not offer.members:
+            raise NotFoundError(f"{place.label} has no SKILL.md")
+        if not offer.names_left:
+            return _unnamed(place, offered, choice)
+    except SkillsyncError as error:
+        failures.add_named([(place.label, error)])
+        return []
+    named = _named(place, offer.names_left, offer.members, failures)
+    return [*chosen, *_without_excluded(place, named, choice)]
+
+
+def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:
+    if not choice.exclude:
+        return list(members)
+    rest = Collection(*place.want, patterns=Patterns(exclude=frozenset(choice.exclude)))
+    kept = [
+        x for x in members if rest.patterns.admit(*rest.names_of(listed_name(x), x.want.source))
+    ]
+    if members and not kept:
+        raise UsageError(f"--exclude leaves no skill of {place.label}")
+    return kept
+
+
+def _unnamed(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:
     if choice.takes_all or len({member.name or member.path for member in members}) == 1:
         return list(members)
     if choice.ask:
@@ -61,7 +86,9 @@ def choose(place: Place, offer: Offer, choice: Choice) -> list[Member]:
     )
 
 
-def _named(place: Place, words: Sequence[str], members: Sequence[Member]) -> list[Member]:
+def _named(
+    place: Place, words: Sequence[str], members: Sequence[Member], failures: Failures
+) -> list[Member]:
     by_name: dict[str, list[Member]] = {}
     by_folder: dict[str, list[Member]] = {}
     for member in members:
@@ -69,11 +96,14 @@ def _named(place: Place, words: Sequence[str], members: Sequence[Member]) -> lis
         by_folder.setdefault(posixpath.basename(member.path), []).append(member)
     chosen = []
     for word in words:
-        matches = by_name.get(word) or by_folder.get(word)
+        matches = by_name.get(word) or by_folder.get(word, [])
         if not matches:
             hint = suggestion(word, [*by_name, *(member.path for member in members)])
             details = () if hint else _menu(members)
-            raise NotFoundError(f"{place.label} has no skill `{word}`", details=details, hint=hint)
+            error = NotFoundError(
+                f"{place.label} has no skill `{word}`", details=details, hint=hint
+            )
+            failures.add_named([(word, error)])
         chosen += matches
     return chosen
 

@@ -1,46 +1,48 @@
 """Resolves the skills that `add` was given, and finds each its folder name."""
 
-import posixpath
-import re
 from collections.abc import Sequence
 
-from skillsync.content.frontmatter import is_spec_name
-from skillsync.content.paths import composed, is_folder_name
-from skillsync.errors import ContentError, UsageError, raise_together
+from skillsync.content.paths import composed
+from skillsync.errors import ContentError, Failures, SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE, check_name
-from skillsync.resolve.wants import Resolved, resolve_wants
+from skillsync.resolve.folders import are_copies, folder_name, plainness
+from skillsync.resolve.wants import Resolved, try_wants
 from skillsync.sources.source import Source, Want
 from skillsync.store.store import Store
 
 
 def resolve_and_name(
-    store: Store, groups: Sequence[Sequence[Want]], name: str | None = None
+    store: Store, groups: Sequence[Sequence[Want]], name: str | None, failures: Failures
 ) -> dict[str, Resolved]:
     """A group is the skills of one place. Within it, equal copies of a skill count once."""
     labels = _labels([want for group in groups for want in group])
-    resolved = resolve_wants(store, {label: want for want, label in labels.items()})
+    results = try_wants(store, {label: want for want, label in labels.items()})
+    failures.add(x.about(label) for label, x in results.items() if isinstance(x, SkillsyncError))
 
     skills, errors = [], []
     for group in groups:
         namesakes: dict[str, list[Resolved]] = {}
         for want in group:
-            skill = resolved[labels[want]]
-            namesakes.setdefault(skill.own_name, []).append(skill)
+            if isinstance(skill := results[labels[want]], Resolved):
+                namesakes.setdefault(skill.own_name, []).append(skill)
         for own_name, copies in namesakes.items():
-            if len({copy.entry.listing.content for copy in copies}) > 1:
+            if are_copies(copy.entry for copy in copies):
+                skills.append(min(copies, key=lambda copy: plainness(copy.entry.source)))
+            else:
                 errors.append(_ambiguous(own_name, copies))
-            skills.append(min(copies, key=_plainest_path))
-    raise_together(errors)
+    failures.add(errors)
     if name is not None and len(skills) > 1:
         raise UsageError("--name applies to one skill, and several were given")
 
     named: dict[str, Resolved] = {}
     for skill in skills:
-        folder = _folder_name(skill) if name is None else check_name(name)
-        folder = composed(folder)
-        first = named.setdefault(folder, skill)
-        if first.entry != skill.entry:
-            raise name_taken(folder, first.entry.source, skill.entry.source)
+        source = skill.entry.source
+        folder = folder_name(skill.own_name, source) if name is None else composed(check_name(name))
+        if not folder:
+            message = f"neither `{skill.own_name}` nor `{source.label}` can be a folder name"
+            failures.add([UsageError(message, hint="pass --name")])
+        elif (first := named.setdefault(folder, skill)).entry != skill.entry:
+            failures.add_named([(folder, name_taken(folder, first.entry.source, source))])
     return named
 
 
@@ -67,21 +69,3 @@ def _ambiguous(own_name: str, copies: Sequence[Resolved]) -> ContentError:
         hint="choose one with --skill PATH",
         code="ambiguous-skill",
     )
-
-
-def _plainest_path(skill: Resolved) -> tuple[bool, int, str]:
-    """Among equal copies, `skills/x` is likelier the original than `.claude/skills/x`."""
-    path = skill.entry.source.label
-    is_hidden = re.search(r"(^|/)\.[^./]", path) is not None
-    return is_hidden, path.count("/"), path
-
-
-def _folder_name(skill: Resolved) -> str:
-    own = skill.own_name
-    if is_spec_name(own) and is_folder_name(own):
-        return own
-    last = posixpath.basename(skill.entry.source.label).rpartition(":")[2]
-    stem = re.sub(r"\.(git|zip|skill)$", "", last, flags=re.IGNORECASE)
-    if is_folder_name(stem):
-        return stem
-    raise UsageError(f"neither `{own}` nor `{last}` can be a folder name", hint="pass --name")

@@ -1,19 +1,28 @@
 """The lock for a manifest. Only stale entries, and those that are asked for, move."""
 
-from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 
-from skillsync.errors import UnavailableError, UsageError, raise_together
-from skillsync.formats.entry import Entry, Lock
+from skillsync.errors import Failures, UnavailableError
+from skillsync.formats.entry import members_of
+from skillsync.formats.lockfile import LockFile
 from skillsync.reporter import Reporter
-from skillsync.resolve.requirements import Requirement, expand
+from skillsync.resolve.collections import lock_collections
+from skillsync.resolve.draft import Draft, Gone, Scope
 from skillsync.resolve.select import differs_only_in_version
+from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
-from skillsync.resolve.wants import Resolved, resolve_wants, tell_notices
+from skillsync.resolve.wants import tell_notices
 from skillsync.settings import Settings
-from skillsync.sources.source import Want
 from skillsync.store.proof import prove_pins
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
+
+
+@dataclass(frozen=True)
+class Relocked:
+    lock: LockFile
+    gone: list[Gone]
+    held_out: set[str]
 
 
 def relock(
@@ -21,52 +30,63 @@ def relock(
     store: Store,
     settings: Settings,
     reporter: Reporter,
-    *,
-    update: Collection[str] = (),
-    ready: Mapping[str, Resolved] | None = None,
-    is_preview: bool = False,
-) -> dict[str, Entry]:
-    """`ready` has skills that the caller has resolved already."""
-    old = project.lock
-    requirements = expand(project.manifest, project.targets)
-    stale = stale_entries(project, reporter).keys() & requirements.keys()
-    moves = {name: resolved for name, resolved in (ready or {}).items() if name in stale}
-    wants = _complete(sorted((stale | set(update)) - moves.keys()), requirements, old, settings)
-    moves |= resolve_wants(store, wants, old, is_preview=is_preview)
+    scope: Scope | None = None,
+    failures: Failures | None = None,
+) -> Relocked:
+    draft, scope, old = Draft(), scope or Scope(), project.lock
+    stale = stale_entries(project, reporter)
+    lock_singles(draft, project, store, settings, scope, stale)
+    lock_collections(draft, project, store, settings, reporter, scope, stale)
+    _undo_needless_moves(draft, project, store)
+    _undo_needless_collection_moves(draft, project, store, scope)
+    (failures or Failures()).add(draft.errors)
 
-    for name in _needless_moves(store, old, moves):
-        store.cache.confirmations.record(old[name], moves.pop(name).entry.revision)
-    for name, resolved in sorted(moves.items()):
+    for name, resolved in sorted(draft.fresh.items()):
         if name not in old or old[name].listing != resolved.entry.listing:
             tell_notices(name, resolved, reporter)
-    return {
-        name: moves[name].entry if name in moves else old[name] for name in sorted(requirements)
-    }
+    skills = dict(sorted(draft.skills.items()))
+    lock = LockFile(skills, draft.collections, project.manifest.lock_version)
+    return Relocked(lock, draft.gone, draft.held_out)
 
 
-def _complete(
-    names: Iterable[str], requirements: Mapping[str, Requirement], old: Lock, settings: Settings
-) -> dict[str, Want]:
-    wants, errors = {}, []
-    for name in names:
-        want = requirements[name].want
-        locked = old[name].source if name in old else None
-        try:
-            wants[name] = Want(want.source.complete(locked, settings), want.requested)
-        except UsageError as error:
-            errors.append(error.about(name))
-    raise_together(errors)
-    return wants
-
-
-def _needless_moves(store: Store, old: Lock, moves: Mapping[str, Resolved]) -> set[str]:
-    """The skills whose best version brings nothing new, while the old pin is still true."""
+def _undo_needless_moves(draft: Draft, project: Project, store: Store) -> None:
+    """A skill whose best version brings nothing new keeps its old pin, while that is still true."""
+    old = project.lock
     same_content = {
         name: old[name]
-        for name in sorted(moves.keys() & old.keys())
-        if differs_only_in_version(old[name], moves[name].entry)
+        for name in sorted(draft.fresh.keys() & old.keys())
+        if differs_only_in_version(old[name], draft.skills[name])
     }
-    errors = list(prove_pins(store, same_content))
-    raise_together(error for error in errors if isinstance(error, UnavailableError))
-    false = {name for error in errors for name in error.skills}
-    return same_content.keys() - false
+    false: set[str] = set()
+    unproved: set[str] = set()
+    for error in prove_pins(store, same_content):
+        if isinstance(error, UnavailableError):
+            draft.errors.append(error)
+            unproved.update(error.skills)
+        else:
+            false.update(error.skills)
+    for name in same_content.keys() - false:
+        best = draft.fresh.pop(name).entry.revision
+        draft.skills[name] = old[name]
+        if name not in unproved:
+            store.cache.confirmations.record(old[name], best)
+
+
+def _undo_needless_collection_moves(
+    draft: Draft, project: Project, store: Store, scope: Scope
+) -> None:
+    """So does a collection whose members are as they were. A preview believes its pin."""
+    idle = {
+        name: old
+        for name, old in project.lock_file.collections.items()
+        if name in draft.collections
+        and draft.collections[name].follows_the_same(old)
+        and draft.collections[name].version != old.version
+        and members_of(name, draft.skills) == members_of(name, project.lock)
+    }
+    pins = {} if scope.is_preview else {name: old.pin for name, old in idle.items()}
+    errors = list(store.sources.prove(pins))
+    draft.errors += (error for error in errors if isinstance(error, UnavailableError))
+    false = {x.skills[0] for x in errors if not isinstance(x, UnavailableError)}
+    for name in idle.keys() - false:
+        draft.collections[name] = draft.collections[name].at(idle[name].version)

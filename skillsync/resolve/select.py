@@ -16,6 +16,8 @@ def stays_without_download(
     repairs false entries, so it needs proof. A preview believes the lock until it knows better.
     """
     best = versions[0]
+    if best.revision == entry.revision and best.tag != entry.tag:
+        return False
     if evidence is Evidence.AGREES and best.is_sealed:
         return True
     if not is_preview or evidence is Evidence.DIFFERS:
@@ -27,7 +29,13 @@ def stays_without_download(
 
 def differs_only_in_version(old: Entry, new: Entry) -> bool:
     """Whether a move would bring nothing new."""
-    unmoved = new._replace(revision=old.revision, published=old.published, archive=old.archive)
+    unmoved = new._replace(
+        revision=old.revision,
+        published=old.published,
+        archive=old.archive,
+        tag=old.tag,
+        listed_at=old.listed_at,
+    )
     return old.revision != new.revision and old == unmoved
 
 

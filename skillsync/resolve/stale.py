@@ -1,26 +1,56 @@
 """Compares the lock with the manifest. Nothing here writes or goes online."""
 
+from collections import Counter
+from typing import NamedTuple
+
+from skillsync.content.paths import fold
 from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.reporter import Reporter
-from skillsync.resolve.requirements import expand
 from skillsync.workspace.project import Project
+
+_UNDECLARED = "is locked but no longer declared"
+_UNLOCKED = "is declared but not locked"
+_OTHER_SOURCE = "is locked for another source or revision"
+
+
+class Stale(NamedTuple):
+    name: str  # of a skill or a collection; empty for the lock as a whole
+    message: str
+    hides_content: bool  # whether an `install` could bring in what the lock does not show
+
+
+def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
+    """Every way in which the lock is behind the manifest."""
+    manifest, lock = project.manifest, project.lock_file
+    found = []
+    for name in sorted(manifest.collections.keys() | lock.collections.keys()):
+        if why := _why_collection(project, name):
+            found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
+    for name, why in stale_entries(project, reporter).items():
+        found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
+    if project.has_lock and not found and lock.version != manifest.lock_version:
+        message = (
+            f"it is in format version {lock.version}, and should be in {manifest.lock_version}"
+        )
+        found.append(Stale("", f"{LOCK_FILE}: {message}", hides_content=False))
+    return found
 
 
 def stale_entries(project: Project, reporter: Reporter) -> dict[str, str]:
     """Why the lock is behind the manifest, by skill."""
-    requirements = expand(project.manifest, project.targets)
+    manifest, lock = project.manifest, project.lock
+    names = sorted({*manifest.skills, *manifest.members, *lock})
+    uses = Counter(map(fold, names)) if manifest.collections else Counter()
     stale = {}
-    for name in sorted(requirements.keys() | project.lock.keys()):
-        entry = project.lock.get(name)
-        if name not in requirements:
-            stale[name] = "is locked but no longer declared"
-        elif entry is None:
-            stale[name] = "is declared but not locked"
-        elif not entry.matches(requirements[name].want):
-            stale[name] = "is locked for another source or revision"
+    for name in names:
+        entry = lock.get(name)
+        if entry is None:
+            stale[name] = _UNLOCKED
+        elif why := _why_entry(project, name, entry, is_twin=uses[fold(name)] > 1):
+            stale[name] = why
         elif change := _local_change(project, name, entry, reporter):
             stale[name] = f"has changed in {entry.source.local_path}: {change}"
     return stale
@@ -30,9 +60,36 @@ def require_fresh(project: Project, reporter: Reporter) -> None:
     hint = "run `skillsync lock` and commit the result"
     if not project.has_lock:
         raise CheckError(f"there is no {LOCK_FILE}", hint=hint)
-    if stale := stale_entries(project, reporter):
-        details = [f"{name} {why}" for name, why in stale.items()]
+    if details := [stale.message for stale in find_stale(project, reporter)]:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
+
+
+def _why_collection(project: Project, name: str) -> str:
+    declared = project.manifest.collections.get(name)
+    locked = project.lock_file.collections.get(name)
+    if declared is None:
+        return _UNDECLARED
+    if locked is None:
+        return _UNLOCKED
+    if not declared.follows_the_same(locked):
+        return _OTHER_SOURCE
+    return "" if declared.matches(locked) else "is locked for another `include` or `exclude`"
+
+
+def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> str:
+    manifest, owner = project.manifest, entry.collection
+    if name in manifest.skills:
+        return "" if not owner and entry.matches(manifest.skills[name]) else _OTHER_SOURCE
+    if manifest.members.get(name, owner) != owner:
+        return _OTHER_SOURCE
+    if owner not in manifest.collections:
+        return _UNDECLARED
+    # The lock's own record knows what the manifest leaves to the environment.
+    declared = manifest.collections[owner]
+    source = project.lock_file.collections.get(owner, declared).source
+    if is_twin or not declared._replace(source=source).admits(name, entry.source):
+        return f"is locked as a member of {owner}, and cannot be one"
+    return ""
 
 
 def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:

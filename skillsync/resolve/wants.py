@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skillsync.content.frontmatter import Notice
-from skillsync.errors import InactiveError, SkillsyncError, raise_together
+from skillsync.errors import InactiveError, SkillsyncError
 from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
 from skillsync.resolve.select import stays_without_download
-from skillsync.sources.client import Fetched, Results
+from skillsync.sources.client import Fetched, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Version
@@ -24,21 +24,32 @@ class Resolved:
     notices: tuple[Notice, ...]
 
 
-def resolve_wants(
-    store: Store, wants: Mapping[str, Want], old: Lock | None = None, *, is_preview: bool = False
-) -> dict[str, Resolved]:
-    """What each want means today. One whose `old` entry plainly stays is left out."""
+def resolve_wants(store: Store, wants: Mapping[str, Want]) -> dict[str, Resolved]:
+    return dict(require_all(iter(try_wants(store, wants).items())))
+
+
+def try_wants(
+    store: Store,
+    wants: Mapping[str, Want],
+    old: Lock | None = None,
+    *,
+    chosen: Mapping[str, Version] | None = None,
+    is_preview: bool = False,
+) -> dict[str, Resolved | SkillsyncError]:
+    """What each want means today, or at its `chosen` version.
+
+    One whose `old` entry plainly stays is left out.
+    """
     old = old or {}
     current = {
         name: old[name] for name in wants.keys() & old.keys() if old[name].matches(wants[name])
     }
-    resolved: dict[str, Resolved] = {}
-    errors = []
+    results: dict[str, Resolved | SkillsyncError] = {}
     with store.sources.progress("Resolving", wants) as advance:
         candidates: dict[str, list[Version]] = {}
-        for name, versions in _list_versions(store.sources, wants, current):
+        for name, versions in _list_versions(store.sources, wants, current, chosen or {}):
             if isinstance(versions, SkillsyncError):
-                errors.append(versions.about(name))
+                results[name] = versions
                 advance(name)
             else:
                 candidates[name] = versions
@@ -56,13 +67,12 @@ def resolve_wants(
                     next_best[name] = candidates[name][1:]
                     continue
                 if isinstance(result, SkillsyncError):
-                    errors.append(result.about(name))
+                    results[name] = result
                 else:
-                    resolved[name] = _keep(store, wants[name], result, old.get(name))
+                    results[name] = _keep(store, wants[name], result, old.get(name))
                 advance(name)
             candidates = next_best
-    raise_together(errors)
-    return resolved
+    return results
 
 
 def tell_notices(folder: str, resolved: Resolved, reporter: Reporter) -> None:
@@ -82,13 +92,15 @@ def tell_notices(folder: str, resolved: Resolved, reporter: Reporter) -> None:
 
 
 def _list_versions(
-    sources: Sources, wants: Mapping[str, Want], current: Lock
+    sources: Sources, wants: Mapping[str, Want], current: Lock, chosen: Mapping[str, Version]
 ) -> Results[list[Version]]:
     """A new skill that names its version needs no listing: it will be fetched anyway."""
     to_list = {}
     for name, want in wants.items():
         exact = want.source.exact_version(want.requested)
-        if exact and name not in current:
+        if name in chosen:
+            yield name, [chosen[name]]
+        elif exact and name not in current:
             yield name, [exact]
         else:
             to_list[name] = want

@@ -2,16 +2,25 @@
 
 from typing import Any
 
+from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
-from skillsync.review.model import CAVEAT, FileChange, Finding, Review, SkillChange
+from skillsync.review.model import (
+    CAVEAT,
+    CollectionChange,
+    FileChange,
+    Finding,
+    Review,
+    SkillChange,
+)
 
 
 def review_json(review: Review, *, stat: bool = False) -> dict[str, Any]:
     return {
         "base": review.base,
         "note": CAVEAT,
-        "findings": [_finding(finding) for finding in review.lock_findings],
+        "findings": [finding_json(finding) for finding in review.lock_findings],
         "skills": [_skill(skill, stat) for skill in review.skills],
+        "collections": [collection_change_json(change) for change in review.collections],
         "unlocked": [_unlocked(change, stat) for change in review.unlocked],
         "unread": list(review.project_unread),
     }
@@ -29,6 +38,26 @@ def entry_json(entry: Entry | None) -> dict[str, Any] | None:
         "description": entry.description,
         "allowedTools": list(entry.allowed_tools),
         "executable": sorted(entry.listing.executable),
+        "tag": entry.tag or None,
+        "collection": entry.collection or None,
+    }
+
+
+def collection_change_json(change: CollectionChange) -> dict[str, Any]:
+    return {"name": change.name, "old": _collection(change.old), "new": _collection(change.new)}
+
+
+def _collection(collection: Collection | None) -> dict[str, Any] | None:
+    if collection is None:
+        return None
+    return {
+        "source": str(collection.source),
+        "plugin": collection.plugin or None,
+        "requested": collection.requested or None,
+        "revision": collection.revision or None,
+        "tag": collection.tag or None,
+        "include": sorted(collection.patterns.include),
+        "exclude": sorted(collection.patterns.exclude),
     }
 
 
@@ -47,13 +76,13 @@ def _skill(skill: SkillChange, stat: bool) -> dict[str, Any]:
 def _unlocked(change: SkillChange, stat: bool) -> dict[str, Any]:
     return {
         "name": change.name,
-        "findings": [_finding(finding) for finding in change.findings],
+        "findings": [finding_json(finding) for finding in change.findings],
         "files": [_file(file, stat) for file in change.files],
         "unread": list(change.unread),
     }
 
 
-def _finding(finding: Finding) -> dict[str, str]:
+def finding_json(finding: Finding) -> dict[str, str]:
     return {
         "level": finding.level,
         "kind": finding.kind,

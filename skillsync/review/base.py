@@ -11,7 +11,7 @@ from skillsync.content.limits import MAX_UNPACKED
 from skillsync.content.paths import installed_path
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
 from skillsync.formats.entry import Lock
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, parse_lock
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git
@@ -25,11 +25,15 @@ from skillsync.workspace.checkout import checkout_root
 
 @dataclass(frozen=True)
 class Base:
-    lock: Lock
+    lock_file: LockFile
     targets: tuple[str, ...] | None = None  # None where there is no manifest to tell
     git: Git | None = None  # None for a lock file
     commit: str = ""  # the empty tree when nothing has been committed
     has_broken_manifest: bool = False
+
+    @property
+    def lock(self) -> Lock:
+        return self.lock_file.skills
 
     def committed_files(self, wanted: Mapping[str, Collection[str]]) -> dict[str, dict[str, bytes]]:
         """Some files of each skill whose history has them all: in a target, or as a path source."""
@@ -77,7 +81,7 @@ def read_base(root: Path, base: str, settings: Settings, reporter: Reporter) -> 
         if git and (commit := _commit(git, base)):
             return _at_commit(git, commit, base)
         if git and base == "HEAD" and _is_unborn(git):
-            return Base({}, git=git, commit=_ask(git, "hash-object", "-t", "tree", "--stdin"))
+            return Base(NO_LOCK, git=git, commit=_ask(git, "hash-object", "-t", "tree", "--stdin"))
     except GitFailed as failure:
         if not is_a_file:
             raise UsageError(f"git could not read `{base}`", details=failure.details) from None
@@ -136,7 +140,7 @@ def _at_commit(git: Git, commit: str, base: str) -> Base:
     except UsageError:  # a change may be the very repair of a broken manifest
         is_broken = True
     try:
-        entries = {} if lock is None else parse_lock(lock, f"{LOCK_FILE} at {base}")
+        lock_file = NO_LOCK if lock is None else parse_lock(lock, f"{LOCK_FILE} at {base}")
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
-    return Base(entries, targets, git, commit, is_broken)
+    return Base(lock_file, targets, git, commit, is_broken)

@@ -9,13 +9,15 @@ from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.installed import inspect
 from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import ContentError, UsageError, suggestion
+from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.installer import ATTRIBUTES_FILE
 from skillsync.install.reach import Reached, agent_folders, walk
 from skillsync.install.shadows import find_shadows
 from skillsync.reporter import Reporter
-from skillsync.resolve.stale import stale_entries
+from skillsync.resolve.stale import find_stale
 from skillsync.review.base import Base
+from skillsync.review.collections import changed_collections, collection_findings
 from skillsync.review.compare import changed_names, compare
 from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.repeats import fold_repeats
@@ -49,6 +51,8 @@ def review_project(
         if finding.level == "high" and not is_shown:
             unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
     findings += _moved_targets(project, base)
+    findings += collection_findings(base.lock_file, project.lock_file)
+    collections = [] if only else changed_collections(base.lock_file, project.lock_file)
 
     if only:
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
@@ -60,7 +64,23 @@ def review_project(
     )
     skills, repeats = fold_repeats(list(changes))
     return Review(
-        label, tuple(skills), (*findings, *repeats), tuple(unlocked), tuple(unread.values())
+        label,
+        tuple(skills),
+        (*findings, *repeats),
+        tuple(unlocked),
+        tuple(unread.values()),
+        tuple(collections),
+    )
+
+
+def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
+    """What a new lock would change. Call it while the targets still hold the old content."""
+    old = project.lock_file
+    changes = compare(old.skills, lock.skills, store, project.targets, diffs=diffs)
+    skills, repeats = fold_repeats(list(changes))
+    findings = (*collection_findings(old, lock), *repeats)
+    return Review(
+        LOCK_FILE, tuple(skills), findings, collections=(*changed_collections(old, lock),)
     )
 
 
@@ -78,11 +98,9 @@ def _has_other_content(reached: Sequence[Reached], project: Project) -> bool:
 
 def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str, str]]:
     """What a plain `install` would bring in, and the lock cannot show."""
-    if stale := stale_entries(project, reporter):
+    if found := find_stale(project, reporter):
         reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
-    for name, why in stale.items():
-        if name in project.manifest.skills:
-            yield name, f"{name} {why}"
+    return ((stale.name, stale.message) for stale in found if stale.hides_content)
 
 
 def _moved_targets(project: Project, base: Base) -> Iterator[Finding]:

@@ -60,7 +60,7 @@ def compare_sides(
     name: str, old: Side, new: Side, locked: Mapping[str, str], *, diffs: bool = True
 ) -> SkillChange:
     if new is NOTHING:
-        renames, findings = {}, [Finding("low", "removed", name, "removed")]
+        renames, findings = {}, [_removal(name, old.entry)]
     else:
         renames = find_renames(old, new)
         findings = find(name, old, new, renames, locked)
@@ -103,6 +103,12 @@ def _compare_entries(
     elif isinstance(now, SkillsyncError):
         unread.append(f"the new content: {now.message}")
     return replace(change, findings=tuple(findings), unread=tuple(unread))
+
+
+def _removal(name: str, entry: Entry | None) -> Finding:
+    if entry and entry.collection:
+        return Finding("low", "removed", name, "removed from the collection", entry.collection)
+    return Finding("low", "removed", name, "removed")
 
 
 def _replaced(old: Entry, new: Entry | None) -> list[str]:

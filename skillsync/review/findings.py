@@ -16,7 +16,7 @@ from skillsync.review.matching import (
     match_settings,
     match_text,
 )
-from skillsync.review.model import Finding, ranked
+from skillsync.review.model import MOVED, Finding, ranked
 from skillsync.review.rules import FileRule, SettingRule, rules_of
 from skillsync.review.side import Side
 
@@ -31,7 +31,7 @@ def find(
     change = Change(name, old, new, paths)
     findings = [
         *_in_the_header(change),
-        *(_in_the_pin(name, old.entry, new.entry) if new.entry else ()),
+        *(_in_the_pin(change, old.entry, new.entry) if new.entry else ()),
         *_taken_name(change, locked),
         *_programs(change, renames),
         *match_files(change),
@@ -99,17 +99,45 @@ def _header(side: Side) -> tuple[tuple[str, ...], object]:
     return allowed_tools(fields), fields.get("description")
 
 
-def _in_the_pin(name: str, old: Entry | None, new: Entry) -> Iterator[Finding]:
+def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Finding]:
+    name = change.name
     if old is None:
-        yield Finding("medium", "new-skill", name, "new skill from", str(new.source))
-    elif old.source != new.source:
+        message = "new member from" if new.collection else "new skill from"
+        yield Finding("medium", "new-skill", name, message, str(new.source))
+        return
+    if old.source != new.source and not _has_moved(change, old, new):
         yield Finding("high", "changed-source", name, "source changed to", str(new.source))
+        return
+    if old.source != new.source:
+        yield Finding("low", MOVED, name, "moved to", new.source.label)
+    if old.tag and old.tag == new.tag and old.revision != new.revision:
+        yield Finding("high", "moved-tag", name, "another commit under the unchanged tag", new.tag)
     elif new.revision and old.revision == new.revision and old.listing != new.listing:
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
     elif old.revision != new.revision and "" < new.published < old.published:
         message = "moved to an older revision, of"
         yield Finding("medium", "older-revision", name, message, new.published[:10])
+
+
+def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
+    """Whether it is the same skill, at another path of one repository or of a followed folder.
+
+    Under one commit nothing can have moved: other content there is another skill.
+    """
+    is_in_one_folder = bool(old.source.local_path and new.source.local_path and old.collection)
+    if not (
+        old.source.is_sibling(new.source) or (is_in_one_folder and old.collection == new.collection)
+    ):
+        return False
+    if old.listing == new.listing:
+        return True
+    if new.revision and old.revision == new.revision:
+        return False
+    before, after = (
+        (known_settings(x, SKILL_FILE) or {}).get("name") for x in (change.old, change.new)
+    )
+    return after is not None and after == (before or change.name)
 
 
 def _taken_name(change: Change, locked: Mapping[str, str]) -> Iterator[Finding]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import count, some
+from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
 
 Level: TypeAlias = Literal["high", "medium", "low"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
-FALSE_PIN = "false-pin"
+FALSE_PIN, MOVED = "false-pin", "moved"
 NOT_READ, TOO_LARGE = "not read", "too large to show"
 
 
@@ -56,6 +57,10 @@ class SkillChange:
         return {"changed": "~", "added": "+", "removed": "-", "unlocked": "?"}[self.status]
 
     @property
+    def has_only_moved(self) -> bool:
+        return not self.files and [finding.kind for finding in self.findings] == [MOVED]
+
+    @property
     def compare_url(self) -> str | None:
         """The source's own page for what happened between the two pins."""
         old, new = self.old, self.new
@@ -87,6 +92,12 @@ class SkillChange:
         ]
 
 
+class CollectionChange(NamedTuple):
+    name: str
+    old: Collection | None
+    new: Collection | None
+
+
 @dataclass(frozen=True)
 class Review:
     base: str
@@ -94,6 +105,7 @@ class Review:
     project_findings: tuple[Finding, ...] = ()
     unlocked: tuple[SkillChange, ...] = ()
     project_unread: tuple[str, ...] = ()
+    collections: tuple[CollectionChange, ...] = ()
 
     @property
     def changes(self) -> tuple[SkillChange, ...]:
@@ -180,8 +192,11 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
 
 def _fields(entry: Entry) -> dict[str, str]:
     return {
+        "collection": entry.collection,
+        "listed-at": entry.listed_at,
         "source": str(entry.source),
         "requested": entry.requested,
+        "tag": entry.tag,
         "revision": entry.revision,
         "published": entry.published,
         "description": entry.description,

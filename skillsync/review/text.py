@@ -1,14 +1,16 @@
 """A review as lines for a terminal, each with a colour. The console keeps their text inert."""
 
-from collections.abc import Iterator
+import posixpath
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from skillsync.errors import count
-from skillsync.review.model import CAVEAT, FileChange, Review, SkillChange, grouped
+from skillsync.errors import count, some
+from skillsync.review.model import CAVEAT, MOVED, FileChange, Review, SkillChange, grouped
 from skillsync.visible import one_line
 
 Line: TypeAlias = tuple[str, str]
 
+_MOST_MOVES = 5  # lines
 _LEVEL_COLOURS = {"high": "red", "medium": "yellow", "low": "", "unread": "yellow"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
 
@@ -31,21 +33,40 @@ def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
     yield CAVEAT, ""
 
 
-def short_form(skill: SkillChange) -> Line:
+def short_forms(skills: Sequence[SkillChange]) -> Iterator[Line]:
+    """A line for each skill, but only a few for all those that have merely moved."""
+    moved = [skill for skill in skills if skill.has_only_moved]
+    if len(moved) <= _MOST_MOVES:
+        yield from map(_short_form, skills)
+        return
+    yield from (_short_form(skill) for skill in skills if not skill.has_only_moved)
+    by_folder: dict[str, list[str]] = {}
+    for skill in moved:
+        assert skill.new
+        by_folder.setdefault(posixpath.dirname(skill.new.source.label), []).append(skill.name)
+    largest = sorted(by_folder.items(), key=lambda item: (-len(item[1]), item[0]))
+    groups = [(f"to {folder or '.'}/", names) for folder, names in largest[: _MOST_MOVES - 1]]
+    if rest := [name for _, names in largest[_MOST_MOVES - 1 :] for name in names]:
+        groups.append(("elsewhere", rest))
+    for where, names in groups:
+        yield f"~ {count(len(names), 'skill')} moved {where}, unchanged: {some(names, 3)}", "yellow"
+
+
+def _short_form(skill: SkillChange) -> Line:
     """`~ report-writer  2026-09-30 -> 2026-11-02  2 files changed, new script export.py`"""
     entries = [entry for entry in (skill.old, skill.new) if entry]
-    marks = [entry.published[:10] for entry in entries]
+    marks = [entry.tag or entry.published[:10] for entry in entries]
     if not all(marks) or len(set(marks)) < len(marks):
         marks = [entry.short_revision for entry in entries]
     files = count(len(skill.files), "file") + (" changed" if skill.old and skill.new else "")
     levels = ("high", "medium") if skill.old else ("high",)
     notable = [
         f"{finding.message} {one_line(finding.subject, 60)}".rstrip()
-        for finding in skill.findings
-        if finding.level in levels
+        for finding in sorted(skill.findings, key=lambda finding: finding.kind != MOVED)
+        if finding.level in levels or finding.kind == MOVED
     ]
     more = [f"{len(notable) - 3} more"] if len(notable) > 3 else []
-    summary = ", ".join([files, *notable[:3], *more])
+    summary = ", ".join(notable if skill.has_only_moved else [files, *notable[:3], *more])
     return f"{skill.sign} {skill.name}  {' -> '.join(marks)}  {summary}", _SIGN_COLOURS[skill.sign]
 
 

@@ -16,8 +16,10 @@ class Argument:
 
     text: str
     revision: str | None  # --revision
+    range: str | None  # --range
     names_skills: bool  # --skill
     takes_all: bool  # --all
+    follows: bool  # --follow or --plugin
     cwd: Path
     root: Path
     registries: Registries
@@ -32,3 +34,4 @@ class Place:
     label: str  # for messages
     names_revision: bool = False  # the user chose `requested`; it is no mere default
     prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it
+    pattern: str = ""  # of the skills to follow, where the argument gives one

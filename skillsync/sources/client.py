@@ -10,7 +10,7 @@ from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError, raise_together
 from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Version
+from skillsync.sources.values import Found, Version
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
@@ -34,6 +34,8 @@ class Member:
     want: Want
     path: str  # as the user would give it to `--skill`
     name: str = ""  # empty if it is broken, or was not read
+    title: str = ""  # what a listing calls a skill that it cannot read
+    description: str = ""  # from such a listing
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,17 @@ class Client(Protocol):
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         """The skills at some paths from the place, for the paths that have one. No search."""
+        ...
+
+    def browse(self, place: Want, paths: Collection[str]) -> Found:
+        """What is at some paths from the place, for those that lead somewhere in the source.
+
+        A file that is larger than `LARGEST_BROWSED` reads as empty.
+        """
+        ...
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        """The newest release after a pin, if the pin's request rules it out."""
         ...
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:

@@ -19,6 +19,7 @@ class Kind(Protocol):
 
     NAME: str  # as in `Source.kind`; also the manifest key that marks an entry as this kind's
     KEYS: tuple[str, ...]  # all the manifest keys that it takes
+    COLLECTION_KEYS: tuple[str, ...]  # the same for a collection, but for its patterns
 
     def from_manifest(
         self, name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
@@ -26,9 +27,17 @@ class Kind(Protocol):
         """`fields` has none but `KEYS`."""
         ...
 
+    def collection_from_manifest(
+        self, fields: Mapping[str, str], registries: Mapping[str, Registry]
+    ) -> Want:
+        """`fields` has `NAME`, and none but `COLLECTION_KEYS`."""
+        ...
+
     def from_lock(self, text: str) -> Source | None:
         """The inverse of `str(source)`; None for another kind's text."""
         ...
+
+    def collection_from_lock(self, text: str) -> Source | None: ...
 
     def from_argument(self, argument: "Argument") -> "Place | None":
         """None for an argument that has none of this kind's forms."""

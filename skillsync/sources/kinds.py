@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 KINDS: tuple[Kind, ...] = (path, registry, git)
 
 MANIFEST_KEYS = tuple(dict.fromkeys(key for kind in KINDS for key in kind.KEYS))
+COLLECTION_KEYS = tuple(dict.fromkeys(key for kind in KINDS for key in kind.COLLECTION_KEYS))
 
 
 def kind_of(source: Source) -> Kind:
@@ -36,6 +37,13 @@ def parse_source(text: str) -> Source:
     """The inverse of `str(source)`."""
     for kind in KINDS:
         if source := kind.from_lock(text):
+            return source
+    raise _not_a_source(text)
+
+
+def parse_collection_source(text: str) -> Source:
+    for kind in KINDS:
+        if source := kind.collection_from_lock(text):
             return source
     raise _not_a_source(text)
 

@@ -1,7 +1,7 @@
-"""Where one skill comes from. A source is a light value: it loads no client and asks no one."""
+"""Where a skill or a collection comes from. A light value: it loads no client and asks no one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeAlias
 
@@ -11,13 +11,15 @@ from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.values import Version
 
-Declaration: TypeAlias = str | Mapping[str, str]  # the value of a `[skills]` entry
+Fields: TypeAlias = Mapping[str, str | Sequence[str]]
+Declaration: TypeAlias = str | Fields  # the value of an entry in the manifest
 
 
 class Source(ABC):
     """It keeps the user's spelling and never changes. Two are equal if the lock's would be."""
 
     kind: ClassVar[str]
+    has_history: ClassVar[bool] = False  # whether one revision pins all of its surroundings
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and str(self) == str(other)
@@ -51,6 +53,12 @@ class Source(ABC):
     def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
         """The shortest manifest entry that reads back as this source and request."""
 
+    def declare_collection(self, requested: str, registries: Registries) -> Fields:
+        """As `declare`, for following every skill that is here."""
+        fields = self.declare("", requested, registries)
+        assert not isinstance(fields, str)
+        return fields
+
     @abstractmethod
     def check_pin(self, requested: str, version: Version) -> None:
         """Refuse a lock's fields if this source could not have given them."""
@@ -59,6 +67,36 @@ class Source(ABC):
     def local_path(self) -> str | None:
         """From the manifest, for a source among the user's own files. It is its own pin."""
         return None
+
+    @property
+    def collection_name(self) -> str:
+        """What to call a collection that follows this, if that can be a name."""
+        return self.label.rpartition("/")[2]
+
+    @property
+    def surroundings(self) -> "Source | None":
+        """The repository or registry that this is a part of."""
+        return None
+
+    def is_sibling(self, other: "Source") -> bool:
+        """Whether a skill could have moved from here to there."""
+        return self.has_history and self.surroundings == other.surroundings
+
+    @property
+    def is_on_the_network(self) -> bool:
+        return self.local_path is None
+
+    def may_refer_to(self, other: "Source") -> bool:
+        """Whether a file in this source, which is untrusted, may send us to another."""
+        return other.is_on_the_network or self.is_sibling(other)
+
+    def path_to(self, other: "Source") -> str | None:
+        """The way to a source that is at or below this one."""
+        return None
+
+    def below(self, path: str) -> "Source":
+        """The inverse of `path_to`."""
+        raise NotImplementedError
 
     def list_local(self, root: Path, locked: Listing) -> Listing | None:
         """What a local source holds now, with the locked modes if its filesystem keeps none."""
@@ -104,5 +142,5 @@ class Pin(NamedTuple):
     is_locked: bool = False
 
 
-def without_defaults(fields: Mapping[str, str], **defaults: str) -> Declaration:
+def without_defaults(fields: Fields, **defaults: str) -> Fields:
     return {key: value for key, value in fields.items() if defaults.get(key) != value}

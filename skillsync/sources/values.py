@@ -2,9 +2,15 @@
 
 import posixpath
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
+from skillsync.content.limits import MIB
 from skillsync.errors import ContentError, UsageError
+
+Found: TypeAlias = Iterator[tuple[str, bytes | list[str]]]  # a file's bytes, or a folder's names
+
+LARGEST_BROWSED = 16 * MIB
 
 _CREDENTIALS = (
     r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@|://.*\?"
@@ -19,6 +25,7 @@ class Version(NamedTuple):
     archive: str = ""  # the digest of the download
     name: str = ""  # the branch or tag that it was found under
     is_sealed: bool = False  # listed by a hash that fixes its content and its history
+    tag: str = ""  # the release that a range chose
 
 
 def refuse_credentials(url: str) -> None:
@@ -40,3 +47,13 @@ def check_exact(requested: str, version: Version) -> None:
     """For a request that names one revision."""
     if requested != version.revision:
         raise ContentError("`revision` is not the one in `requested`", code="false-field")
+
+
+def path_from(folder: str, path: str) -> str | None:
+    """For two clean paths: the way from the first to the second, if that lies at or below it."""
+    if path == folder:
+        return "."
+    if folder != "." and not path.startswith(f"{folder}/"):
+        return None
+    rest = path if folder == "." else path[len(folder) + 1 :]
+    return None if rest.partition("/")[0] == ".." else rest

@@ -13,6 +13,7 @@ from skillsync.errors import CheckError
 from skillsync.reporter import Reporter
 from skillsync.store.confirmations import Confirmations
 from skillsync.store.copies import find_copy, read_copy
+from skillsync.store.listings import Listings
 
 _IN_MEMORY = 32 * MIB
 
@@ -25,6 +26,7 @@ class Cache:
         self.replaced = self.folder / "replaced"
         self._skills = self.folder / "content-v1"
         self.confirmations = Confirmations(self.folder / "confirmed-v1")
+        self.listings = Listings(self.folder / "listed-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._room = _IN_MEMORY
@@ -90,6 +92,7 @@ class Cache:
         """Delete the cached skills, and only them: the folder may be one the user shares."""
         entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
         discard(self.confirmations.folder)
+        discard(self.listings.folder)
         discard(self._skills)
         if self._skills.exists():
             raise CheckError(f"could not delete all of {self._skills}")

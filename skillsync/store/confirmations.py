@@ -45,7 +45,7 @@ class Confirmations:
 
 def _fingerprint(entry: Entry) -> bytes:
     content = entry.upstream.content, sorted(entry.upstream.executable)
-    claims = entry.published, entry.archive, entry.description, entry.allowed_tools
+    claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
     return _hash(content, claims).encode()
 
 

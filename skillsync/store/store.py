@@ -8,7 +8,7 @@ from skillsync.content.installed import as_comparable
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
-from skillsync.sources.client import Fetched, Results, require_all
+from skillsync.sources.client import Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
@@ -57,6 +57,14 @@ class Store:
                 if isinstance(result, Fetched):
                     result = attempt(partial(_checked, entries[name], result))
                 yield name, result
+
+    def members(self, places: Collection[Want]) -> dict[Want, list[Member] | SkillsyncError]:
+        """The skills at each place, from the cache if it has them."""
+        keyed = {repr(place): place for place in places}
+        found = self.sources.visit(
+            keyed, lambda client, key: self.cache.listings.members(client, keyed[key])
+        )
+        return {keyed[key]: members for key, members in found}
 
     def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
         """A checked copy in the cache or a target. No more than its `SKILL.md` is loaded."""

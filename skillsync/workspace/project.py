@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError, UsageError, suggestion
 from skillsync.formats.entry import Lock
-from skillsync.formats.lockfile import MAX_LOCK, parse_lock
+from skillsync.formats.lockfile import MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.toml_text import read_text
 from skillsync.reporter import Reporter
@@ -24,10 +24,21 @@ class Project(NamedTuple):
     workspace: Workspace
     manifest: Manifest
     targets: tuple[Target, ...]
-    lock: Lock
+    lock_file: LockFile
     saved_manifest: str | None  # None where there is no such file yet
     saved_lock: str | None
-    has_lock: bool  # a sound one, which `lock` is
+    has_lock: bool  # a sound one, which `lock_file` is
+
+    @property
+    def lock(self) -> Lock:
+        return self.lock_file.skills
+
+    @property
+    def skill_names(self) -> set[str]:
+        """The declared skills, and the locked members of the declared collections."""
+        manifest = self.manifest
+        members = (name for name, x in self.lock.items() if x.collection in manifest.collections)
+        return {*manifest.skills, *manifest.members, *members}
 
     @property
     def root(self) -> Path:
@@ -44,20 +55,32 @@ class Project(NamedTuple):
         return any(map(os.path.lexists, self.staging_folders))
 
     def require_declared(self, names: Iterable[str]) -> None:
+        known = {*self.skill_names, *self.manifest.collections}
         for name in names:
-            if name not in self.manifest.skills:
-                hint = suggestion(name, self.manifest.skills) or "see `skillsync list`"
+            if name not in known:
+                hint = suggestion(name, known) or "see `skillsync list`"
                 raise UsageError(f"`{name}` is not declared in {MANIFEST_FILE}", hint=hint)
 
+    def with_manifest(self, text: str) -> "Project":
+        if text == self.manifest.text:
+            return self
+        manifest = parse_manifest(text)
+        return self._replace(manifest=manifest, targets=resolve_targets(self.workspace, manifest))
+
     def registries(self, flags: RegistryFlags, settings: Settings) -> Registries:
-        manifest = self.manifest
+        manifest, collections = self.manifest, self.lock_file.collections
         declared_and_locked = [
             (want.source, self.lock[name].source)
             for name, want in manifest.skills.items()
             if name in self.lock and self.lock[name].matches(want)
         ]
+        declared_and_locked += [
+            (collection.source, collections[name].source)
+            for name, collection in manifest.collections.items()
+            if name in collections and collection.follows_the_same(collections[name])
+        ]
         tables = fill_tables(manifest.registries, declared_and_locked)
-        is_blank = not manifest.skills and not manifest.has_registry_tables
+        is_blank = not (manifest.skills or manifest.collections or manifest.has_registry_tables)
         return Registries(tables, flags, settings, is_default_free=is_blank)
 
 
@@ -89,7 +112,7 @@ def load_or_start(workspace: Workspace, targets: Sequence[str] = ()) -> Project:
 def load_without_lock(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Project:
     manifest = read_manifest(workspace, flags)
     targets = resolve_targets(workspace, manifest)
-    return Project(workspace, manifest, targets, {}, manifest.text, None, has_lock=False)
+    return Project(workspace, manifest, targets, NO_LOCK, manifest.text, None, has_lock=False)
 
 
 def load_if_any(workspace: Workspace, reporter: Reporter) -> Project | None:
@@ -106,6 +129,6 @@ def load_if_any(workspace: Workspace, reporter: Reporter) -> Project | None:
 
 def _with_lock(workspace: Workspace, manifest: Manifest, saved_manifest: str | None) -> Project:
     text = read_lock_text(workspace)
-    lock = {} if text is None else parse_lock(text)
+    lock = NO_LOCK if text is None else parse_lock(text)
     targets = resolve_targets(workspace, manifest)
     return Project(workspace, manifest, targets, lock, saved_manifest, text, text is not None)

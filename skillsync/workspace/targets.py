@@ -27,9 +27,10 @@ def resolve_targets(workspace: Workspace, manifest: Manifest) -> tuple[Target, .
                 raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
         targets.setdefault(path, Target(label.rstrip("/"), path))
 
-    for name, want in manifest.skills.items():
-        if want.source.local_path is not None:
-            _refuse_overlap(workspace, name, want.source.local_path, targets.values())
+    for table in (manifest.skills, manifest.collections):
+        for name, declared in table.items():
+            if (source := declared.source.local_path) is not None:
+                _refuse_overlap(workspace, name, source, targets.values())
     return tuple(targets.values())
 
 

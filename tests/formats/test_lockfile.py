@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from skillsync.content.listing import Listing
 from skillsync.content.paths import fold, installed_path, is_folder_name
 from skillsync.formats.entry import Entry
-from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.formats.lockfile import LockFile, parse_lock, render_lock
 from skillsync.sources.git.spec import GitSource
 from skillsync.sources.path.spec import PathSource
 from skillsync.sources.registry.spec import RegistrySource
@@ -37,11 +37,12 @@ def entries(draw):
 
 
 @given(st.dictionaries(NAMES, entries(), max_size=3))
-def test_a_lock_round_trips_and_has_one_text(lock):
+def test_a_lock_round_trips_and_has_one_text(skills):
+    lock = LockFile(skills, {})
     text = render_lock(lock)
     assert parse_lock(text) == lock
     assert parse_lock("\ufeff" + text.replace("\n", "\r\n")) == lock
-    assert render_lock(dict(reversed(lock.items()))) == text
+    assert render_lock(LockFile(dict(reversed(skills.items())), {})) == text
     assert not re.search(
         "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\U000e0000-\U000e007f]", text
     )
@@ -114,8 +115,8 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
     repo.commit(skill("jam"))
     user.write(under("pie", skill("pie")))
     user("add", {"tea": "tea", "jam": repo.url, "pie": "./pie"}[name])
-    entry = parse_lock((user / "skills.lock").read_text("utf-8"))[name]
-    user.write({"skills.lock": render_lock({name: entry._replace(**fields)})})
+    entry = parse_lock((user / "skills.lock").read_text("utf-8")).skills[name]
+    user.write({"skills.lock": render_lock(LockFile({name: entry._replace(**fields)}, {}))})
     for command in ("install", "verify"):
         error = user.fails(code, command)
         assert f"skills.lock: {name}: " in error and cause in error
@@ -124,7 +125,7 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 2", "upgrade skillsync"),
+        ("version = 3", "upgrade skillsync"),
         ("", "is empty"),
         ('{"version": 1, "skills": {}}', "was not written by skillsync"),
         ("version = 1\n[skills.a]\ncommit = 'x'", "was not written by skillsync"),

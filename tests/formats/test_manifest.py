@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from skillsync.errors import UsageError
 from skillsync.formats.manifest import parse_manifest
-from skillsync.formats.manifest_edit import remove_skills, set_registry, set_skills
+from skillsync.formats.manifest_edit import remove_entries, set_entries, set_registry
 from skillsync.sources.registry.tables import Registry
 
 TEXT = """\
@@ -32,18 +32,20 @@ revision = 3
 
 
 def test_add_is_one_line_in_sorted_position():
-    assert set_skills(TEXT, {"a": "1"}) == TEXT.replace("# about b", 'a = "1"\n# about b')
-    assert set_skills(TEXT, {"C": "1"}) == TEXT.replace("d = {", 'C = "1"\nd = {')
+    assert set_entries(TEXT, "skills", {"a": "1"}) == TEXT.replace(
+        "# about b", 'a = "1"\n# about b'
+    )
+    assert set_entries(TEXT, "skills", {"C": "1"}) == TEXT.replace("d = {", 'C = "1"\nd = {')
     added = '"d" }\n"z.é" = { path = "a\\"b" }\n'
-    assert set_skills(TEXT, {"z.é": {"path": 'a"b'}}) == TEXT.replace('"d" }\n', added)
+    assert set_entries(TEXT, "skills", {"z.é": {"path": 'a"b'}}) == TEXT.replace('"d" }\n', added)
 
 
 def test_a_changed_value_keeps_its_comment():
-    assert set_skills(TEXT, {"b": "#2"}) == TEXT.replace('"latest"', '"#2"')
+    assert set_entries(TEXT, "skills", {"b": "#2"}) == TEXT.replace('"latest"', '"#2"')
 
 
 def test_removing_a_table_keeps_the_next_ones_comment():
-    assert remove_skills(TEXT, ["e"]) == re.sub(r"(?s)\[skills.e\].*'''\n", "", TEXT)
+    assert remove_entries(TEXT, ["e"]) == re.sub(r"(?s)\[skills.e\].*'''\n", "", TEXT)
 
 
 def test_a_registry_goes_above_the_skills():
@@ -58,12 +60,12 @@ def test_a_registry_goes_above_the_skills():
 )
 def test_any_layout_can_be_added_to(text):
     before = parse_manifest(text).skills.keys()
-    assert parse_manifest(set_skills(text, {"a": "1"})).skills.keys() == {*before, "a"}
+    assert parse_manifest(set_entries(text, "skills", {"a": "1"})).skills.keys() == {*before, "a"}
 
 
 def test_one_inline_table_is_refused_with_advice():
     with pytest.raises(UsageError, match=r"write it as a \[skills\] table"):
-        set_skills('skills = { a = "1" }', {"b": "1"})
+        set_entries('skills = { a = "1" }', "skills", {"b": "1"})
 
 
 @given(
@@ -78,11 +80,11 @@ def test_one_inline_table_is_refused_with_advice():
 )
 def test_adding_then_removing_restores_every_byte(values, bom, newline, ending):
     text = bom + (TEXT if ending else TEXT.rstrip()).replace("\n", newline)
-    added = set_skills(text, values)
+    added = set_entries(text, "skills", values)
     expected = {**tomllib.loads(TEXT)["skills"], **values}
     assert tomllib.loads(added.removeprefix(bom))["skills"] == expected
     assert added.count(newline) == text.count(newline) + len(values) == added.count("\n")
-    assert remove_skills(added, values) == text
+    assert remove_entries(added, values) == text
 
 
 def test_spellings_that_mean_the_same():

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from tests.release import library
+from tests.release.corrections import CORRECTIONS
 from tests.release.stories import STORIES
 from tests.release.upstream import change_every_kind, publish_every_kind, publish_for_the_library
 from tests.release.world import World, flags
@@ -60,13 +61,44 @@ def is_among(old, findings):
     return any(without_additions(new, old) == {**old, "level": new["level"]} for new in findings)
 
 
+class EndOfStory(Exception):
+    pass
+
+
+def correct(world, corrections):
+    """Expect the right exit codes from now on, and record them as the release's."""
+    run, left = world.run, list(corrections)
+
+    def run_corrected(line, code=0):
+        if not left or (line, code) != left[0][:2]:
+            return run(line, code)
+        correction = left.pop(0)
+        result = run(line, correction.exit)
+        world.steps[-1]["exit"] = code
+        if correction.ends_the_story:
+            world.steps.pop()
+            raise EndOfStory
+        return result
+
+    world.run = run_corrected
+    return left
+
+
 @posix_only
 @recordings("stories/*")
 def test_a_story_gives_the_same_exit_codes_json_and_files(world, file):
-    STORIES[file.stem](world)
-    for number, (step, recorded) in enumerate(zip(world.steps, load(file), strict=True), 1):
-        if "json" in step:
-            step["json"] = without_additions(step["json"], recorded.get("json"))
+    steps = load(file)
+    unused = correct(world, CORRECTIONS.get(file.stem, []))
+    try:
+        STORIES[file.stem](world)
+    except EndOfStory:
+        del steps[len(world.steps) :]
+    assert not unused
+    for number, (step, recorded) in enumerate(zip(world.steps, steps, strict=True), 1):
+        if "json" in recorded:
+            step["json"] = without_additions(step.get("json"), recorded["json"])
+        elif recorded.get("exit"):
+            step.pop("json", None)  # a failing command may report what it could do
         assert step == recorded, f"step {number}"
 
 

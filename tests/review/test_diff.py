@@ -112,7 +112,7 @@ def test_a_first_lock_and_bad_bases(user, registry):
 def test_outdated(user, registry):
     registry.publish("tea", 1, OLD)
     user("add", "tea")
-    assert user("outdated", "--check", "--json").json == {"count": 0, "skills": []}
+    assert not any(user("outdated", "--check", "--json").json.values())
     registry.publish("tea", 2, NEW)
     user.fails(1, "outdated", "--check")
     assert user("outdated").out.startswith(

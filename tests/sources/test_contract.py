@@ -7,9 +7,9 @@ import pytest
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, UsageError
 from skillsync.formats.entry import Entry, find_contradictions
-from skillsync.formats.lockfile import parse_lock, render_lock
+from skillsync.formats.lockfile import LockFile, parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
-from skillsync.formats.manifest_edit import set_registry, set_skills
+from skillsync.formats.manifest_edit import set_entries, set_registry
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Argument
@@ -128,7 +128,9 @@ def test_the_manifest_reads_back_what_is_declared(publisher):
     want = publisher.want("tea")
     for name in ("tea", "other"):
         registries = Registries({}, NO_FLAGS, Settings({}))
-        text = set_skills("", {name: want.source.declare(name, want.requested, registries)})
+        text = set_entries(
+            "", "skills", {name: want.source.declare(name, want.requested, registries)}
+        )
         for table, registry in registries.needed.items():
             text = set_registry(text, table, registry)
         assert parse_manifest(text).skills == {name: want}
@@ -138,7 +140,7 @@ def test_the_lock_reads_back_what_is_fetched(publisher, connect):
     want = publisher.want("tea")
     entry = lock_entry(connect, want)
     assert parse_source(str(want.source)) == want.source
-    assert parse_lock(render_lock({"tea": entry})) == {"tea": entry}
+    assert parse_lock(render_lock(LockFile({"tea": entry}, {}))).skills == {"tea": entry}
     assert entry.matches(want) and not entry.matches(publisher.want("pie"))
     assert find_contradictions({"tea": entry}) == {}
 
@@ -155,6 +157,8 @@ def test_an_argument_names_the_same_skill(user, publisher):
         argument = Argument(
             text=publisher.argument("tea"),
             revision=None,
+            range=None,
+            follows=False,
             names_skills=False,
             takes_all=False,
             cwd=user.folder,

@@ -223,13 +223,13 @@ def test_after_a_force_push_the_pin_or_a_clear_error(user, teammate, anywhere, e
     assert user.lock["tea"]["revision"] == rewritten
 
 
-def test_a_skill_that_moved_keeps_its_copy_and_names_the_new_path(user, anywhere):
+def test_a_skill_that_moved_is_followed(user, anywhere):
     anywhere.commit(TEA)
     user("add", anywhere.url)
     anywhere.commit(under("drinks/hot", skill()))
-    assert 'set path = "drinks/hot"' in user.fails(4, "update")
-    user.edit("skills.toml", "skills/tea", "drinks/hot")
-    user("install")
+    assert "moved to drinks/hot" in user("update").out
+    assert user.manifest["skills"]["tea"]["path"] == "drinks/hot"
+    user("verify", "--remote")
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,14 @@ from tests.support.skills import Script, under
 
 def forge(user, name, files, *, receipt=True, **fields):
     """Put files into an installed skill, and make the lock and the receipt say the same."""
-    lock = dict(parse_lock((user / "skills.lock").read_text("utf-8")))
+    whole = parse_lock((user / "skills.lock").read_text("utf-8"))
+    lock = dict(whole.skills)
     old = lock[name].listing
     hashes = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
     scripts = {path for path, data in files.items() if isinstance(data, Script)}
     listing = Listing({**old.files, **hashes}, (old.executable - files.keys()) | scripts)
     lock[name] = lock[name]._replace(listing=listing, **fields)
-    user.write({"skills.lock": render_lock(lock), **under(f".skills/{name}", files)})
+    text = render_lock(whole._replace(skills=lock))
+    user.write({"skills.lock": text, **under(f".skills/{name}", files)})
     if receipt:
         user.write({f".skills/{name}/.skillsync.json": render_receipt(name, lock[name])})

@@ -33,14 +33,22 @@ def parse_repository(argument: Argument) -> Place:
         ref = argument.revision
     elif argument.revision not in (None, ref):
         raise UsageError(f"two refs are given: {ref}, {argument.revision}")
-    return _place(git_source(url), ref)
+    return _place(git_source(url), ref, argument.range)
 
 
-def _place(source: GitSource, ref: str | None) -> Place:
+def _place(source: GitSource, ref: str | None, range: str | None) -> Place:
+    if range is None:
+        requested = HEAD if ref is None else check_ref(ref)
+    elif ref is None:
+        from skillsync.sources.git.releases import range_request
+
+        requested = range_request(range)
+    else:
+        raise UsageError(f"both a ref and a range are given: {ref}, {range}")
     return Place(
-        Want(source, HEAD if ref is None else check_ref(ref)),
+        Want(source, requested),
         source.url if source.path == "." else f"`{source.path}` in {source.url}",
-        names_revision=ref is not None,
+        names_revision=ref is not None or range is not None,
         prefers_itself=source.path != ".",
     )
 
@@ -63,9 +71,9 @@ def _page(repository: GitSource, ref_and_path: str, argument: Argument) -> Place
     if is_skill_file(posixpath.basename(path)):
         path = posixpath.dirname(path)
     source = git_source(repository.url, path)
-    if argument.revision:
-        return _place(source, argument.revision)
-    return _place(source, None if ref == HEAD else ref)
+    if argument.revision or argument.range is not None:
+        return _place(source, argument.revision or None, argument.range)
+    return _place(source, None if ref == HEAD else ref, None)
 
 
 def _ref_length(repository: GitSource, parts: list[str], argument: Argument) -> int:

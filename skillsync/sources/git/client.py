@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, attempt
@@ -11,14 +12,18 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Fetched, Member, Results
 from skillsync.sources.git.connection import Connection
-from skillsync.sources.git.proof import check_abbreviation, prove_commits
+from skillsync.sources.git.proof import check_abbreviation, prove_commit
+from skillsync.sources.git.refs import HEAD, range_in
 from skillsync.sources.git.remote import Remote
-from skillsync.sources.git.search import Moves, find_skills
-from skillsync.sources.git.snapshot import NoSuchPathError, Snapshot
+from skillsync.sources.git.search import find_skills
+from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.git.spec import GitSource, git_source
 from skillsync.sources.git.trees import Folder, read_trees
 from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.values import Found, Version
+
+if TYPE_CHECKING:
+    from skillsync.sources.git.ranges import Ranges
 
 
 class GitClient:
@@ -27,18 +32,22 @@ class GitClient:
         self._remote = Remote(self._connection)
         self._reporter = reporter
         self._skills: dict[tuple[str, str], dict[str, str]] = {}  # by commit and path
-        self._moves: dict[str, Moves] = {}  # by commit
+        self._ranges: Ranges | None = None
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        refs = {want.requested for want in wants.values()}
-        found = {ref: attempt(partial(self._remote.version, ref)) for ref in sorted(refs)}
-        for name, want in wants.items():
-            version = found[want.requested]
+        by_ref: dict[str, Version | SkillsyncError] = {}
+        for name, (source, requested) in wants.items():
+            if range := range_in(requested):
+                yield name, attempt(partial(self._versions_within, name, source, range))
+                continue
+            if requested not in by_ref:
+                by_ref[requested] = attempt(partial(self._remote.version, requested))
+            version = by_ref[requested]
             yield name, version if isinstance(version, SkillsyncError) else [version]
 
     def members(self, place: Want) -> list[Member]:
         with self._remote.reading():
-            skills = self._search(self._remote.snapshot(place.requested), _path_of(place.source))
+            skills = self._search(self._snapshot_of(place), _path_of(place.source))
         return [self._member(place, path, name) for path, name in skills.items()]
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
@@ -48,11 +57,23 @@ class GitClient:
             for path in paths
         }
         with self._remote.reading():
-            snapshot = self._remote.snapshot(place.requested)
+            snapshot = self._snapshot_of(place)
             found = snapshot.objects.with_links(
                 lambda: [path for path in paths if snapshot.is_skill(from_root[path])]
             )
         return {path: self._member(place, from_root[path]) for path in found}
+
+    def browse(self, place: Want, paths: Collection[str]) -> Found:
+        base = _path_of(place.source)
+        given = {f"{base}/{path}": path for path in paths}
+        with self._remote.reading():
+            for from_root, found in self._snapshot_of(place).browse(given):
+                yield given[from_root], found
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        if pin.requested == HEAD:  # without loading what reads versions
+            return ""
+        return self._tags().later_release(name, pin)
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():
@@ -72,13 +93,41 @@ class GitClient:
                 else:
                     folders[name] = Folder(snapshot, _path_of(pin.source))
             for name, tree in read_trees(folders):
-                yield name, self._as_result(name, pins[name], folders[name], tree)
+                yield name, _as_result(pins[name], folders[name].snapshot, tree)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        return prove_commits(self._remote.history, pins, self._reporter)
+        for name, pin in pins.items():
+            if error := attempt(partial(self._prove, name, pin)):
+                yield error.about(name)
 
     def close(self) -> None:
         self._connection.close()
+
+    def _tags(self) -> "Ranges":
+        from skillsync.sources.git.ranges import Ranges
+
+        self._ranges = self._ranges or Ranges(self._remote.history)
+        return self._ranges
+
+    def _versions_within(self, name: str, source: Source, range: str) -> list[Version]:
+        return self._tags().versions(name, source, range)
+
+    def _prove(self, name: str, pin: Pin) -> None:
+        range = range_in(pin.requested)
+        if range and not pin.version.tag:  # any commit that the best release holds
+            best = self._versions_within(name, pin.source, range)[0]
+            pin = pin._replace(requested=f"refs/tags/{best.tag}")
+        prove_commit(self._remote.history, name, pin, self._reporter)
+
+    def _snapshot_of(self, place: Want) -> Snapshot:
+        """Where each skill has releases of its own, they are found on the default branch."""
+        ref = place.requested
+        if range := range_in(ref):
+            try:
+                ref = self._versions_within("", place.source, range)[0].revision
+            except NotFoundError:
+                ref = HEAD
+        return self._remote.snapshot(ref)
 
     def _snapshot(self, pin: Pin) -> Snapshot:
         commit = pin.version.revision
@@ -96,21 +145,6 @@ class GitClient:
             raise NotFoundError(f"{commit} is a tag object, not a commit", hint=hint)
         return snapshot
 
-    def _as_result(
-        self, name: str, pin: Pin, folder: Folder, tree: Tree | SkillsyncError
-    ) -> Fetched | SkillsyncError:
-        snapshot = folder.snapshot
-        if isinstance(tree, Tree):
-            return Fetched(tree, Version(snapshot.commit, snapshot.published))
-        if pin.is_locked or not isinstance(tree, NoSuchPathError):
-            return tree
-        if snapshot.commit not in self._moves:
-            skills = attempt(partial(self._search, snapshot, "."))
-            if isinstance(skills, SkillsyncError):  # the skill is lost all the same
-                skills = {}
-            self._moves[snapshot.commit] = Moves(skills)
-        return self._moves[snapshot.commit].explain(name, folder.path, tree)
-
     def _search(self, snapshot: Snapshot, under: str) -> dict[str, str]:
         key = snapshot.commit, under
         if key not in self._skills:
@@ -119,6 +153,14 @@ class GitClient:
 
     def _member(self, place: Want, path: str, name: str = "") -> Member:
         return Member(Want(git_source(self._remote.url, path), place.requested), path, name)
+
+
+def _as_result(
+    pin: Pin, snapshot: Snapshot, tree: Tree | SkillsyncError
+) -> Fetched | SkillsyncError:
+    if isinstance(tree, SkillsyncError):
+        return tree
+    return Fetched(tree, Version(snapshot.commit, snapshot.published, tag=pin.version.tag))
 
 
 def _path_of(source: Source) -> str:

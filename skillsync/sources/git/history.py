@@ -39,6 +39,11 @@ class History:
         advertised = self._refs()
         return advertised.get(f"{full_name}^{{}}", advertised[full_name])
 
+    def tags(self) -> dict[str, str]:
+        """Each tag's short name and its commit."""
+        names = (x for x in self._refs() if x.startswith("refs/tags/") and "^" not in x)
+        return {name.removeprefix("refs/tags/"): self.tip(name) for name in names}
+
     def reaches(self, commit: str) -> bool:
         """Whether a branch or tag leads to the commit. Hosts also serve the commits of forks."""
         return commit in self._all_commits()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.refs import HEAD, check_ref
@@ -16,18 +17,33 @@ if TYPE_CHECKING:
     from skillsync.sources.client import Client
 
 NAME = GitSource.kind
-KEYS: tuple[str, ...] = ("git", "path", "ref")
+KEYS: tuple[str, ...] = ("git", "path", "ref", "version")
+COLLECTION_KEYS: tuple[str, ...] = (*KEYS, "plugin")
 
 
 def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
     source = git_source(fields["git"], fields.get("path", "."))
-    return Want(source, check_ref(fields.get("ref", HEAD)))
+    if "version" not in fields:
+        return Want(source, check_ref(fields.get("ref", HEAD)))
+    if "ref" in fields:
+        raise UsageError("`ref` and `version` exclude one another")
+    from skillsync.sources.git.releases import range_request
+
+    return Want(source, range_request(fields["version"]))
+
+
+def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    return from_manifest("", fields, registries)
 
 
 def from_lock(text: str) -> Source | None:
     prefix, _, rest = text.partition(":")
     url, _, path = rest.partition("#")
     return git_source(url, path) if prefix == NAME else None
+
+
+def collection_from_lock(text: str) -> Source | None:
+    return from_lock(text)
 
 
 def from_argument(argument: "Argument") -> "Place | None":

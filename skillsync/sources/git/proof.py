@@ -1,8 +1,6 @@
 """Asks a repository whether a pinned commit is where the lock says it was found."""
 
-from collections.abc import Iterator, Mapping
-
-from skillsync.errors import ContentError, SkillsyncError
+from skillsync.errors import ContentError
 from skillsync.reporter import Reporter
 from skillsync.sources.git.history import History
 from skillsync.sources.git.refs import HEAD, may_be_commit_id, names_another_commit
@@ -10,16 +8,14 @@ from skillsync.sources.git.spec import misleading_ref
 from skillsync.sources.source import Pin
 
 
-def prove_commits(
-    history: History, pins: Mapping[str, Pin], reporter: Reporter
-) -> Iterator[SkillsyncError]:
-    """Yield an error for each pin that no branch or tag, or not the requested one, leads to."""
-    for name, pin in pins.items():
-        try:
-            _check_reachable(history, pin.version.revision)
-            _check_requested(history, name, pin.requested or HEAD, pin.version.revision, reporter)
-        except SkillsyncError as error:
-            yield error.about(name)
+def prove_commit(history: History, name: str, pin: Pin, reporter: Reporter) -> None:
+    """Refuse a pin that no branch or tag, or not the requested one, leads to."""
+    commit = pin.version.revision
+    _check_reachable(history, commit)
+    if pin.version.tag:
+        _check_tag(history, name, pin.version.tag, commit, reporter)
+    else:
+        _check_requested(history, name, pin.requested or HEAD, commit, reporter)
 
 
 def check_abbreviation(history: History, pin: Pin) -> None:
@@ -38,6 +34,19 @@ def _check_reachable(history: History, commit: str) -> None:
             hint="it may come from a fork, or have been force-pushed away; "
             "ask for a branch or tag, and run `skillsync update`",
             code="unreachable-commit",
+        )
+
+
+def _check_tag(history: History, name: str, tag: str, commit: str, reporter: Reporter) -> None:
+    """Unlike a tag that is asked for by name, a release is not meant to move."""
+    full_name = history.full_name(f"refs/tags/{tag}")
+    if full_name is None:
+        reporter.warn(f"{name}: `{tag}` is gone from {history.url}, so it proves nothing")
+    elif history.tip(full_name) != commit:
+        raise ContentError(
+            f"the tag `{tag}` does not name the pinned commit {commit[:12]}",
+            hint="the lock was edited, or the tag was moved; `skillsync update` moves the pin",
+            code="false-field",
         )
 
 

@@ -5,6 +5,7 @@ import re
 from skillsync.errors import UsageError
 
 HEAD = "HEAD"
+RANGE = "semver:"  # starts a request for a range of versions. No ref can hold a colon
 
 _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|/$|//")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -14,6 +15,10 @@ def check_ref(ref: str) -> str:
     if not ref or not ref.isprintable() or _BAD_REF.search(ref):
         raise UsageError(f"`{ref}` is not a branch, tag or commit id")
     return ref
+
+
+def range_in(requested: str) -> str | None:
+    return requested.removeprefix(RANGE) if requested.startswith(RANGE) else None
 
 
 def is_commit_id(text: str) -> bool:

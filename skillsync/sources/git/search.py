@@ -1,20 +1,19 @@
 """Finds the skills of a commit, within limits."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 from skillsync.content.folder import LinkError
-from skillsync.content.limits import MIB
 from skillsync.content.paths import is_dropped, is_skill_file
-from skillsync.errors import ContentError, NotFoundError, some
+from skillsync.errors import ContentError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER
 from skillsync.sources.git.snapshot import Snapshot
+from skillsync.sources.values import LARGEST_BROWSED
 
 _MOST_PATHS = 1_000_000
 _MOST_SKILLS = 50_000
 _LONGEST_PATH = 4096
-_LARGEST_SKILL_FILE = 16 * MIB
 
 
 def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, str]:
@@ -25,30 +24,10 @@ def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, str]:
     skill_files = list(_skill_files(snapshot, under))
     blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
     names = {}
-    for oid, data in objects.small_blobs(set(blobs.values()), _LARGEST_SKILL_FILE):
+    for oid, data in objects.small_blobs(set(blobs.values()), LARGEST_BROWSED):
         with suppress(ContentError):
             names[oid] = parse_front_matter(data).name
     return {folder: names.get(blobs[folder], "") for folder in sorted(blobs)}
-
-
-class Moves:
-    """Says where a skill went, when the commit holds one of its name."""
-
-    def __init__(self, skills: Mapping[str, str]) -> None:
-        self._folders: dict[str, set[str]] = {}
-        for folder, name in skills.items():
-            for key in (name, posixpath.basename(folder)):
-                self._folders.setdefault(key, set()).add(folder)
-
-    def explain(self, name: str, path: str, error: NotFoundError) -> NotFoundError:
-        keys = (name, posixpath.basename(path))
-        places = sorted({folder for key in keys for folder in self._folders.get(key, ())})
-        if not places:
-            return NotFoundError(error.message, hint="correct its `path`, or `skillsync remove` it")
-        return NotFoundError(
-            f"{error.message}; it seems to have moved to {some(places)}",
-            hint=f'set path = "{places[0]}" in skills.toml, then run `skillsync install`',
-        )
 
 
 def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ Whatever follows links must run within `Objects.with_links`.
 """
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from skillsync.content.folder import LinkError
 from skillsync.content.limits import check_depth, check_totals
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError
-from skillsync.git.objects import FOLDER, LINK, SUBMODULE, Commit, Node, Objects
+from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
+from skillsync.sources.values import LARGEST_BROWSED, Found
 
 _MAX_LINK_HOPS = 40
 _ENTRIES_FOR_A_FILE = 9  # a file, and the folders above it
@@ -47,10 +49,19 @@ class Snapshot:
         self._root = Node(FOLDER, commit.tree)
 
     def is_skill(self, path: str) -> bool:
-        try:
-            return self._holds_a_skill(self.locate(path).node)
-        except LinkError:
-            return False
+        return self._holds_a_skill(self._node_at(path))
+
+    def browse(self, paths: Collection[str]) -> Found:
+        """What is at each path that leads somewhere. It makes its own `with_links`."""
+        nodes = self.objects.with_links(lambda: {path: self._node_at(path) for path in paths})
+        files = {x.oid for x in nodes.values() if x and x.mode in (FILE, EXECUTABLE)}
+        sizes = self.objects.sizes(files)
+        for path, node in nodes.items():
+            if node and node.mode == FOLDER:
+                yield path, sorted(self.objects.tree(node.oid))
+            elif node and node.oid in sizes:
+                is_small = sizes[node.oid] <= LARGEST_BROWSED
+                yield path, self.objects.blob(node.oid) if is_small else b""
 
     def layout(self, path: str) -> Layout:
         parts, folder = self.locate(path)
@@ -96,6 +107,12 @@ class Snapshot:
                 raise LinkError.of(shown, "link-outside-source")
             ahead += target.split("/")[::-1]
         return Located(parts, trail[-1])
+
+    def _node_at(self, path: str) -> Node | None:
+        try:
+            return self.locate(path).node
+        except LinkError:
+            return None
 
     def _holds_a_skill(self, node: Node | None) -> bool:
         if node is None or node.mode != FOLDER:

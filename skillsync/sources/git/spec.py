@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Final
 
 from skillsync.errors import ContentError, UsageError
-from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, names_another_commit
+from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, names_another_commit, range_in
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import Declaration, Pin, Source, without_defaults
-from skillsync.sources.values import Version, check_exact, clean_path, refuse_credentials
+from skillsync.sources.source import Fields, Pin, Source, without_defaults
+from skillsync.sources.values import Version, check_exact, clean_path, path_from, refuse_credentials
 
 _GITHUB_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
 _GIT_URL = re.compile(
@@ -19,6 +19,7 @@ _GIT_URL = re.compile(
 
 class GitSource(Source):
     kind = "git"
+    has_history = True
 
     def __init__(self, url: str, path: str) -> None:
         self.url: Final = url
@@ -41,13 +42,48 @@ class GitSource(Source):
     def label(self) -> str:
         return self.url if self.path == "." else self.path
 
-    def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
-        return without_defaults({"git": self.url, "path": self.path, "ref": requested}, ref=HEAD)
+    @property
+    def collection_name(self) -> str:
+        """The repository's name; its owner's for the many that are called `skills`."""
+        *_, owner, name = re.split("[/:]", self.url.removesuffix(".git"))
+        return owner if name == "skills" else name
+
+    @property
+    def surroundings(self) -> Source:
+        return GitSource(self.url, ".")
+
+    @property
+    def is_on_the_network(self) -> bool:
+        return not self.url.startswith("file:")
+
+    def path_to(self, other: Source) -> str | None:
+        if isinstance(other, GitSource) and other.url == self.url:
+            return path_from(self.path, other.path)
+        return None
+
+    def below(self, path: str) -> Source:
+        return git_source(self.url, f"{self.path}/{path}")
+
+    def declare(self, name: str, requested: str, registries: Registries) -> Fields:
+        range = range_in(requested)
+        request = {"ref": requested} if range is None else {"version": range}
+        return without_defaults({"git": self.url, "path": self.path, **request}, ref=HEAD)
+
+    def declare_collection(self, requested: str, registries: Registries) -> Fields:
+        return without_defaults(self.declare("", requested, registries), path=".")
 
     def check_pin(self, requested: str, version: Version) -> None:
         if not is_commit_id(version.revision) or version.archive:
             raise UsageError("a git source is pinned by a full commit id, and by no archive")
-        if is_commit_id(check_ref(requested or HEAD)):
+        if (range := range_in(requested)) is not None:
+            from skillsync.sources.git.releases import is_in_range, range_request
+
+            range_request(range)
+            if not is_in_range(version.tag, range):
+                raise ContentError("`tag` is not in the requested range", code="false-field")
+        elif version.tag:
+            raise UsageError("only a range of versions has a `tag`")
+        elif is_commit_id(check_ref(requested or HEAD)):
             check_exact(requested, version)
 
     def exact_version(self, requested: str) -> Version | None:

@@ -23,7 +23,7 @@ def parse_path(argument: Argument) -> Place | None:
         return None
     refuse_credentials(text)
     given = Path(os.path.expanduser(text))
-    if argument.revision is not None:
+    if argument.revision is not None or argument.range is not None:
         raise UsageError(f"`{given}` is on disk, so it has no revision or ref")
     place = Path(os.path.abspath(argument.cwd / given))
     if is_skill_file(place.name):
@@ -32,6 +32,8 @@ def parse_path(argument: Argument) -> Place | None:
         raise NotFoundError(f"`{given}` does not exist")
     if argument.names_skills and not place.is_dir():
         raise UsageError(f"--skill does not apply to `{given}`: an archive holds one skill")
+    if argument.follows and not place.is_dir():
+        raise UsageError(f"`{given}` cannot be followed: an archive holds one skill")
     try:
         path = os.path.relpath(place, argument.root)
     except ValueError:

@@ -12,10 +12,10 @@ from skillsync.content.paths import is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.sources.client import Fetched, Member, Results
-from skillsync.sources.path.files import read_local, require_local, skill_folders
+from skillsync.sources.path.files import browse_folder, read_local, require_local, skill_folders
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.values import Found, Version
 
 
 class PathClient:
@@ -44,6 +44,12 @@ class PathClient:
             if is_skill:
                 members[path] = self._member(location, relative)
         return members
+
+    def browse(self, place: Want, paths: Collection[str]) -> Found:
+        return browse_folder(self._root / _path_of(place.source), paths)
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        return ""
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         for name, pin in pins.items():

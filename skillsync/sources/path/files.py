@@ -1,6 +1,7 @@
 """Reads a folder or an archive, and searches a folder for skills."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from skillsync.content.folder import read_folder
@@ -8,6 +9,7 @@ from skillsync.content.limits import MAX_ZIP
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
+from skillsync.sources.values import LARGEST_BROWSED, Found
 
 ARCHIVE_SUFFIXES = (".zip", ".skill")
 
@@ -55,6 +57,22 @@ def skill_folders(location: Path) -> list[str]:
             if any(is_skill_file(file.name) and file.is_file() for file in folder.iterdir()):
                 found.append(folder.relative_to(location).as_posix())
     return sorted(found)
+
+
+def browse_folder(location: Path, paths: Iterable[str]) -> Found:
+    """A link that leaves the folder leads nowhere."""
+    top = Path(os.path.realpath(location))
+    for path in paths:
+        place = Path(os.path.realpath(top / path))
+        if not place.is_relative_to(top):
+            continue
+        try:
+            if place.is_dir():
+                yield path, sorted(os.listdir(place))
+            elif place.is_file():
+                yield path, place.read_bytes() if place.stat().st_size <= LARGEST_BROWSED else b""
+        except OSError as error:
+            raise _unreadable(error) from None
 
 
 def _unreadable(error: OSError) -> SourceError:

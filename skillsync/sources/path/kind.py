@@ -16,15 +16,24 @@ if TYPE_CHECKING:
 
 NAME = PathSource.kind
 KEYS: tuple[str, ...] = ("path",)
+COLLECTION_KEYS: tuple[str, ...] = ("path", "plugin")
 
 
 def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
     return Want(path_source(fields["path"]))
 
 
+def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    return from_manifest("", fields, registries)
+
+
 def from_lock(text: str) -> Source | None:
     prefix, _, path = text.partition(":")
     return path_source(path) if prefix == NAME else None
+
+
+def collection_from_lock(text: str) -> Source | None:
+    return from_lock(text)
 
 
 def from_argument(argument: "Argument") -> "Place | None":

@@ -8,7 +8,7 @@ from skillsync.content.listing import Listing
 from skillsync.errors import UsageError
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Declaration, Source
-from skillsync.sources.values import Version, clean_path, refuse_credentials
+from skillsync.sources.values import Version, clean_path, path_from, refuse_credentials
 
 
 class PathSource(Source):
@@ -42,6 +42,12 @@ class PathSource(Source):
     def check_pin(self, requested: str, version: Version) -> None:
         if requested or version != Version():
             raise UsageError("a path source has no revision, time or archive")
+
+    def path_to(self, other: Source) -> str | None:
+        return path_from(self.path, other.path) if isinstance(other, PathSource) else None
+
+    def below(self, path: str) -> Source:
+        return path_source(f"{self.path}/{path}")
 
     def list_local(self, root: Path, locked: Listing) -> Listing:
         from skillsync.sources.path.files import read_local

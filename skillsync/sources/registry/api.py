@@ -11,6 +11,7 @@ from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
 from skillsync.errors import (
     ContentError,
+    DigestError,
     InactiveError,
     NotFoundError,
     SourceError,
@@ -167,11 +168,10 @@ class RegistryApi(ABC):
             )
         actual = digest(archive)
         if claimed and parse_digest(claimed) != actual:
-            raise ContentError(
+            raise DigestError(
                 "the download does not match the registry's SHA-256 digest",
                 details=[f"expected  {parse_digest(claimed)}", f"actual    {actual}"],
                 hint="try again; if it persists, tell the skill's publisher",
-                code="digest-mismatch",
             )
         tree = self._transport.decode(lambda: Tree.check(read_zip(archive)))
         published = timestamp(parse_time(reply, "createTime"))

@@ -1,10 +1,20 @@
-"""A registry skill on the command line: an id, `id@revision` or a resource name."""
+"""A registry skill on the command line: an id, `id@revision` or a resource name.
+
+To follow a registry, the id is a pattern. The name of a table or a location stands for all of it.
+"""
 
 import re
 
 from skillsync.errors import UsageError
 from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
+from skillsync.sources.registry.spec import (
+    LATEST,
+    RegistrySource,
+    WholeRegistry,
+    check_id,
+    parse_parent,
+    parse_resource,
+)
 from skillsync.sources.registry.tables import SERVICES, Registries
 from skillsync.sources.source import Want
 from skillsync.sources.values import refuse_credentials
@@ -18,6 +28,12 @@ def parse_registry_place(argument: Argument) -> Place | None:
     if not (is_bare_id or _RESOURCE_NAME.match(text)):
         return None
     refuse_credentials(text)
+    if argument.range is not None:
+        raise UsageError(f"--range goes by git tags, and `{text}` is in a registry")
+    if argument.follows:
+        return _followed(text, argument)
+    if "*" in text:
+        raise UsageError(f"`{text}` is a pattern", hint="add --follow to take all that match it")
     if argument.names_skills or argument.takes_all:
         raise UsageError(f"--skill and --all do not apply to the registry skill `{text}`")
     source, revision = parse_skill(text, argument.revision, argument.registries)
@@ -34,10 +50,7 @@ def parse_skill(
     if revision_flag is not None:
         revisions.add(revision_flag)
 
-    service = None
-    prefix, _, rest = name.partition(":")
-    if prefix in SERVICES and rest.startswith("projects/"):  # as the lock writes it
-        service, name = prefix, rest
+    service, name = _split_service(name)
     if resource := parse_resource(name, registries.choose_partly(service).service):
         source, named = resource
         if named:
@@ -49,3 +62,26 @@ def parse_skill(
         given = ", ".join(sorted(revisions))
         raise UsageError(f"two revisions are given for `{source.id}`: {given}")
     return source, check_id(revisions.pop(), "revision") if revisions else None
+
+
+def _followed(text: str, argument: Argument) -> Place:
+    registries = argument.registries
+    if argument.revision is not None or "@" in text or "/revisions/" in text:
+        raise UsageError(
+            "a followed registry has no revision: each member is at its latest",
+            hint="hold one at a revision with `skillsync add ID@REVISION`",
+        )
+    service, name = _split_service(text)
+    if whole := parse_parent(name, registries.choose_partly(service).service):
+        return Place(Want(whole), text)
+    if registry := registries.named(text):
+        return Place(Want(WholeRegistry(registry)), registry.parent)
+    source, _ = parse_skill(text, None, registries)
+    return Place(Want(source.surroundings), source.registry.parent, pattern=source.id)
+
+
+def _split_service(name: str) -> tuple[str | None, str]:
+    prefix, _, rest = name.partition(":")
+    if prefix in SERVICES and rest.startswith("projects/"):  # as the lock writes it
+        return prefix, rest
+    return None, name

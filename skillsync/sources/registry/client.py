@@ -13,12 +13,12 @@ from skillsync.sources.client import Fetched, Member, Results
 from skillsync.sources.registry.agent_registry import AgentRegistryApi
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.endpoint import choose_endpoint
-from skillsync.sources.registry.spec import RegistrySource
+from skillsync.sources.registry.spec import LATEST, RegistrySource, WholeRegistry
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport
 from skillsync.sources.registry.vertex import VertexApi
 from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Version
+from skillsync.sources.values import Found, Version
 
 T = TypeVar("T")
 Ask = TypeVar("Ask", Want, Pin)
@@ -45,13 +45,32 @@ class RegistryClient:
             return self._apis[registry]
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        return self._each(wants, lambda api, skill, want: api.versions(skill, want.requested))
+        skills = {}
+        for name, want in wants.items():
+            if isinstance(want.source, WholeRegistry):
+                yield name, [Version()]
+            else:
+                skills[name] = want
+        yield from self._each(skills, lambda api, skill, want: api.versions(skill, want.requested))
 
     def members(self, place: Want) -> list[Member]:
-        return [Member(place, ".", place.source.label)]  # a registry source is one skill
+        whole = place.source
+        if not isinstance(whole, WholeRegistry):
+            return [Member(place, ".", whole.label)]
+        skills = {skill.name: skill for skill in self.api(whole.registry).skills()}
+        return [
+            Member(Want(whole.below(id), LATEST), id, "", skill.display_name, skill.description)
+            for id, skill in sorted(skills.items())
+        ]
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         return {".": Member(place, ".")} if "." in paths else {}
+
+    def browse(self, place: Want, paths: Collection[str]) -> Found:
+        return iter(())  # it serves whole skills only
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        return ""
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._each(pins, RegistryApi.fetch)

@@ -1,4 +1,4 @@
-"""How a registry skill is written."""
+"""How a registry skill, or a whole registry, is written."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from skillsync.errors import UsageError, suggestion
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
+from skillsync.sources.registry.spec import (
+    LATEST,
+    RegistrySource,
+    WholeRegistry,
+    check_id,
+    parse_parent,
+    parse_resource,
+)
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, SERVICES, Registry
 from skillsync.sources.source import Source, Want
 from skillsync.sources.values import refuse_credentials
@@ -18,13 +25,11 @@ if TYPE_CHECKING:
 
 NAME = RegistrySource.kind
 KEYS: tuple[str, ...] = ("registry", "id", "revision")
+COLLECTION_KEYS: tuple[str, ...] = ("registry",)
 
 
 def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
-    table = fields.get("registry", DEFAULT_REGISTRY)
-    if table not in registries:
-        hint = suggestion(table, registries) or f"add a [registries.{table}] table"
-        raise UsageError(f"there is no registry `{table}`", hint=hint)
+    registry = _table(fields.get("registry", DEFAULT_REGISTRY), registries)
     revision = fields.get("revision", LATEST)
     refuse_credentials(revision)
     if "/" in revision:
@@ -32,8 +37,12 @@ def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str,
             f"`{revision}` is not a revision",
             hint='for another source, write { git = "..." } or { path = "..." }',
         )
-    source = RegistrySource(registries[table], fields.get("id", name))
+    source = RegistrySource(registry, fields.get("id", name))
     return Want(source, check_id(revision, "revision"))
+
+
+def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    return Want(WholeRegistry(_table(fields["registry"], registries)))
 
 
 def from_lock(text: str) -> Source | None:
@@ -42,6 +51,11 @@ def from_lock(text: str) -> Source | None:
         return None
     source, revision = resource
     return None if revision else source
+
+
+def collection_from_lock(text: str) -> Source | None:
+    service, _, parent = text.partition(":")
+    return parse_parent(parent, service) if service in SERVICES else None
 
 
 def from_argument(argument: "Argument") -> "Place | None":
@@ -54,3 +68,10 @@ def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> 
     from skillsync.sources.registry.client import RegistryClient
 
     return RegistryClient.from_settings(settings, reporter)
+
+
+def _table(name: str, registries: Mapping[str, Registry]) -> Registry:
+    if name not in registries:
+        hint = suggestion(name, registries) or f"add a [registries.{name}] table"
+        raise UsageError(f"there is no registry `{name}`", hint=hint)
+    return registries[name]

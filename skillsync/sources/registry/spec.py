@@ -1,4 +1,4 @@
-"""A skill in one of Google's registries."""
+"""A skill in one of Google's registries, or all of them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,9 @@ from skillsync.sources.values import Version, check_exact, refuse_credentials
 
 LATEST = "latest"
 
-_RESOURCE = r"projects/([^/]+)/locations/([^/]+)/skills/([^/]+)(?:/revisions/([^/]+))?"
+_PARENT = r"projects/([^/]+)/locations/([^/]+)"
+_ORIGIN = "the registry"  # all of them share a sign-in and a limit on connections
+_RESOURCE = _PARENT + r"/skills/([^/]+)(?:/revisions/([^/]+))?"
 
 
 class RegistrySource(Source):
@@ -35,11 +37,15 @@ class RegistrySource(Source):
 
     @property
     def origin(self) -> str:
-        return "the registry"  # all of them share a sign-in and a limit on connections
+        return _ORIGIN
 
     @property
     def label(self) -> str:
         return self.id
+
+    @property
+    def surroundings(self) -> Source:
+        return WholeRegistry(self.registry)
 
     def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
         table = registries.declare(self.registry)
@@ -50,6 +56,8 @@ class RegistrySource(Source):
 
     def check_pin(self, requested: str, version: Version) -> None:
         check_id(version.revision, "revision")
+        if version.tag:
+            raise UsageError("a registry skill has no `tag`")
         if not re.fullmatch(r"sha256:[0-9a-f]{64}", version.archive):
             raise UsageError("`archive` is not a SHA-256 digest")
         if requested != LATEST:
@@ -61,17 +69,71 @@ class RegistrySource(Source):
         return self.id == locked.id and self.registry.matches(locked.registry)
 
     def complete(self, locked: Source | None, settings: Settings) -> Source:
-        registry = self.registry
-        if isinstance(locked, RegistrySource) and locked.registry.service == registry.service:
-            registry = Registry(
-                registry.service,
-                registry.project or locked.registry.project,
-                registry.location or locked.registry.location,
-            )
-        return RegistrySource(registry.complete(settings), self.id)
+        return RegistrySource(_completed(self.registry, locked, settings), self.id)
 
     def exact_version(self, requested: str) -> Version | None:
         return None if requested == LATEST else Version(requested)
+
+
+class WholeRegistry(Source):
+    """Only a collection has this source. A registry has no revision of its own."""
+
+    kind = RegistrySource.kind
+
+    def __init__(self, registry: Registry) -> None:
+        self.registry: Final = registry
+
+    def __str__(self) -> str:
+        return f"{self.registry.service}:{self.registry.parent}"
+
+    @property
+    def identity(self) -> str:
+        return str(self)
+
+    @property
+    def origin(self) -> str:
+        return _ORIGIN
+
+    @property
+    def label(self) -> str:
+        return self.registry.parent
+
+    @property
+    def collection_name(self) -> str:
+        return self.registry.project.rpartition(":")[2]
+
+    def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
+        return {"registry": registries.declare(self.registry)}
+
+    def check_pin(self, requested: str, version: Version) -> None:
+        if requested or version != Version():
+            raise UsageError("a whole registry has no revision")
+
+    def matches(self, locked: Source) -> bool:
+        return isinstance(locked, WholeRegistry) and self.registry.matches(locked.registry)
+
+    def complete(self, locked: Source | None, settings: Settings) -> Source:
+        return WholeRegistry(_completed(self.registry, locked, settings))
+
+    def path_to(self, other: Source) -> str | None:
+        if isinstance(other, RegistrySource) and self.registry.matches(other.registry):
+            return other.id
+        return None
+
+    def below(self, path: str) -> Source:
+        return RegistrySource(self.registry, path)
+
+
+def registry_of(source: Source | None) -> Registry | None:
+    return source.registry if isinstance(source, RegistrySource | WholeRegistry) else None
+
+
+def _completed(registry: Registry, locked: Source | None, settings: Settings) -> Registry:
+    known = registry_of(locked)
+    if known and known.service == registry.service:
+        project, location = registry.project or known.project, registry.location or known.location
+        registry = Registry(registry.service, project, location)
+    return registry.complete(settings)
 
 
 def check_id(text: str, what: str) -> str:
@@ -91,6 +153,11 @@ def parse_resource(text: str, service: str) -> tuple[RegistrySource, str] | None
     return RegistrySource(Registry(service, project, location), skill), revision
 
 
+def parse_parent(text: str, service: str) -> WholeRegistry | None:
+    match = re.fullmatch(_PARENT, text)
+    return WholeRegistry(Registry(service, *match.groups())) if match else None
+
+
 def only_registry_sources(sources: Mapping[str, Source]) -> dict[str, RegistrySource]:
     return {name: source for name, source in sources.items() if isinstance(source, RegistrySource)}
 
@@ -98,10 +165,7 @@ def only_registry_sources(sources: Mapping[str, Source]) -> dict[str, RegistrySo
 def fill_tables(
     tables: Mapping[str, Registry], declared_and_locked: Iterable[tuple[Source, Source]]
 ) -> dict[str, Registry]:
-    """A manifest's tables, with their gaps filled from the skills that are locked under them."""
-    filled = {
-        declared.registry: locked.registry
-        for declared, locked in declared_and_locked
-        if isinstance(declared, RegistrySource) and isinstance(locked, RegistrySource)
-    }
+    """A manifest's tables, with their gaps filled from what is locked under them."""
+    pairs = (map(registry_of, sources) for sources in declared_and_locked)
+    filled = {declared: locked for declared, locked in pairs if declared and locked}
     return {name: filled.get(table, table) for name, table in tables.items()}

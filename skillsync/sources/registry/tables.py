@@ -119,6 +119,12 @@ class Registries:
             )
         return flags.applied_to(self._tables.get(name, Registry()))
 
+    def named(self, name: str) -> Registry | None:
+        """The registry of one of the manifest's tables."""
+        if name not in self._tables:
+            return None
+        return self._flags.applied_to(self._tables[name]).complete(self._settings)
+
     def declare(self, registry: Registry) -> str:
         """The table to declare `registry` under, such that no other skill's source moves."""
         name = self._table_for(registry)

@@ -1,0 +1,185 @@
+"""`update` and `outdated`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Exit, Option
+
+from skillsync.cli import options
+from skillsync.cli.changes import show_changes
+from skillsync.cli.console import console
+from skillsync.cli.options import settings_of
+from skillsync.commands import update as command
+from skillsync.errors import Failures, SkillsyncError, count, some
+from skillsync.resolve.draft import Gone
+from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
+from skillsync.review.text import short_forms
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.workspace import Workspace
+
+Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", show_default=False)]
+
+
+def update(
+    context: Context,
+    names: Names = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Hold a skill or collection back; repeatable."),
+    ] = None,
+    prune: Annotated[bool, Option("--prune", help="Undeclare what is gone upstream.")] = False,
+    keep_going: options.KeepGoing = False,
+    dry_run: options.DryRun = False,
+    diff: options.Diff = False,
+    force: options.Force = False,
+    as_json: options.Json = False,
+    project: options.Project = None,
+    location: options.Location = None,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Move pins to what the manifest asks for today, and install.
+
+    A skill that has moved is followed. One that is gone keeps its pin. A collection gains and
+    loses members.
+
+    \b
+    Examples:
+      skillsync update
+      skillsync update report-writer --dry-run --diff
+      skillsync update --keep-going --exclude pdf
+    """
+    options.check_preview(dry_run=dry_run, diff=diff)
+    failures = Failures(keep_going=keep_going, advice="`--keep-going` updates the rest")
+    moves = command.update(
+        Workspace.require(Path.cwd()),
+        settings_of(context, endpoint),
+        console,
+        RegistryFlags(project=project, location=location),
+        command.Request(names or (), exclude or (), prune),
+        failures,
+        force=force,
+        dry_run=dry_run,
+        diffs=diff,
+    )
+    if as_json:
+        console.json(_update_json(moves, failures, with_review=diff))
+    else:
+        show_changes(moves.review, in_full=diff)
+        console.status(_summary(moves, failures, dry_run=dry_run))
+    failures.raise_saved()
+
+
+def outdated(
+    context: Context,
+    names: Names = None,
+    check: Annotated[bool, Option("--check", help="Exit 1 if a pin would move.")] = False,
+    as_json: options.Json = False,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Show what `update` would move, and what else is new upstream.
+
+    \b
+    Examples:
+      skillsync outdated
+      skillsync outdated --check --json
+    """
+    workspace, settings = Workspace.require(Path.cwd()), settings_of(context, endpoint)
+    failures = Failures(keep_going=True)
+    moves = command.outdated(workspace, settings, console, names or (), failures)
+    changes = moves.review.skills
+    if as_json:
+        console.json(_outdated_json(moves, failures))
+    else:
+        for line in short_forms(changes):
+            console.result(*line)
+        for news in moves.news:
+            console.note(news.message)
+        if changes:
+            console.status(f"{count(len(changes), 'skill')} would move. Run `skillsync update`.")
+        else:
+            which = "other pin" if failures.saved or moves.gone else "pin"
+            console.status(f"Every {which} is up to date.")
+    failures.raise_saved()
+    if check and changes:
+        raise Exit(1)
+
+
+def _summary(moves: command.Moves, failures: Failures, *, dry_run: bool) -> str:
+    changes = moves.review.skills
+    if not (changes or moves.pruned):
+        is_complete = not (failures.saved or moves.gone)
+        return (
+            f"Up to date: {count(moves.considered, 'skill')}." if is_complete else "No pin moved."
+        )
+    removed = sum(change.new is None for change in changes)
+    done = f"{len(changes) - removed} of {count(len(moves.lock.skills), 'skill')}"
+    if removed:
+        done += f", {'remove' if dry_run else 'removed'} {removed}"
+    if collections := [gone.name for gone in moves.pruned if gone.is_collection]:
+        done += f", no longer following {some(collections)}"
+    return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."
+
+
+def _update_json(moves: command.Moves, failures: Failures, *, with_review: bool) -> dict[str, Any]:
+    skills = [
+        {
+            "name": change.name,
+            "status": change.status,
+            "old": entry_json(change.old),
+            "new": entry_json(change.new),
+            "findings": [finding_json(finding) for finding in change.findings],
+        }
+        for change in moves.review.skills
+    ]
+    return {
+        **_shared_json(skills, moves, failures),
+        "pruned": [_gone_json(gone) for gone in moves.pruned],
+        "review": review_json(moves.review) if with_review else None,
+    }
+
+
+def _outdated_json(moves: command.Moves, failures: Failures) -> dict[str, Any]:
+    skills = [
+        {
+            "name": x.name,
+            "status": x.status,
+            "locked": entry_json(x.old),
+            "available": entry_json(x.new),
+        }
+        for x in moves.review.skills
+    ]
+    notices = [
+        {
+            "kind": x.kind,
+            "source": x.origin,
+            "names": x.names,
+            "tag": x.tag or None,
+            "message": x.message,
+        }
+        for x in moves.news
+    ]
+    return {**_shared_json(skills, moves, failures), "notices": notices}
+
+
+def _shared_json(
+    skills: list[dict[str, Any]], moves: command.Moves, failures: Failures
+) -> dict[str, Any]:
+    return {
+        "count": len(skills),
+        "skills": skills,
+        "collections": [collection_change_json(change) for change in moves.review.collections],
+        "gone": [_gone_json(gone) for gone in moves.gone],
+        "failed": [
+            _failure_json(*failure) for failure in sorted(failures.saved, key=lambda x: x[0])
+        ],
+    }
+
+
+def _gone_json(gone: Gone) -> dict[str, Any]:
+    kind = "collection" if gone.is_collection else "ambiguous" if gone.is_ambiguous else "skill"
+    likely = [{"name": x.name or x.path, "source": str(x.want.source)} for x in gone.likely]
+    return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
+
+
+def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
+    return {"name": name, "message": error.message, "exitCode": error.exit_code}

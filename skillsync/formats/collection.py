@@ -1,0 +1,107 @@
+"""A collection: every skill of some place, less those that its patterns leave out."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from skillsync.formats import toml_text
+from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.values import Version
+
+
+class Patterns(NamedTuple):
+    """Globs on a skill's name or path. With no `include`, every skill is included."""
+
+    include: frozenset[str] = frozenset()
+    exclude: frozenset[str] = frozenset()
+
+    def admit(self, *names: str) -> bool:
+        """`names` are all that one skill is known by."""
+        if self.include and not matches_any(self.include, names):
+            return False
+        return not (self.exclude and matches_any(self.exclude, names))
+
+    def are_within(self, other: "Patterns") -> bool:
+        """Whether these plainly admit nothing that the others do not."""
+        includes_no_more = not other.include or (self.include and self.include <= other.include)
+        return bool(includes_no_more) and self.exclude >= other.exclude
+
+
+class Collection(NamedTuple):
+    """As the manifest declares it, or with its pin, as the lock records it."""
+
+    source: Source
+    requested: str = ""
+    plugin: str = ""
+    patterns: Patterns = Patterns()
+    revision: str = ""
+    tag: str = ""
+
+    @property
+    def want(self) -> Want:
+        return Want(self.source, self.requested)
+
+    @property
+    def version(self) -> Version:
+        return Version(self.revision, tag=self.tag)
+
+    @property
+    def pin(self) -> Pin:
+        return Pin(self.source, self.requested, self.version, is_locked=True)
+
+    def at(self, version: Version) -> "Collection":
+        return self._replace(revision=version.revision, tag=version.tag)
+
+    def follows_the_same(self, locked: "Collection") -> bool:
+        """Whether a lock's collection has this one's place and request, whatever the patterns."""
+        is_same_request = (self.requested, self.plugin) == (locked.requested, locked.plugin)
+        return is_same_request and self.source.matches(locked.source)
+
+    def matches(self, locked: "Collection") -> bool:
+        return self.follows_the_same(locked) and self.patterns == locked.patterns
+
+    def names_of(self, name: str, source: Source) -> tuple[str, ...]:
+        """What a pattern can match: the name, and the path from here or from the source's top."""
+        return name, self.source.path_to(source) or source.label, source.label
+
+    def admits(self, name: str, source: Source) -> bool:
+        """Whether this skill can be a member, as far as that shows without asking anyone."""
+        # A plugin can be in another repository, but nowhere else on this machine.
+        is_elsewhere = self.source.path_to(source) is None
+        if is_elsewhere and not (self.plugin and self.source.may_refer_to(source)):
+            return False
+        return self.patterns == Patterns() or self.patterns.admit(*self.names_of(name, source))
+
+
+def read_patterns(fields: Mapping[str, Any]) -> Patterns:
+    lists = (toml_text.strings(fields.get(key, []), f"`{key}`") for key in Patterns._fields)
+    return Patterns(*map(frozenset, lists))
+
+
+def matches_any(patterns: frozenset[str], names: Iterable[str]) -> bool:
+    return any(map(_matcher(patterns), names))
+
+
+def literal_pattern(name: str) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", name)
+
+
+@lru_cache(maxsize=64)
+def _matcher(patterns: frozenset[str]) -> Callable[[str], bool]:
+    """A pattern with a slash can also name a folder, and then matches everything below it."""
+    literals, globs = set(), []
+    for written in patterns:
+        pattern = written.replace("\\", "/")
+        bare = pattern.removeprefix("./").removesuffix("/SKILL.md").strip("/")
+        if "/" in pattern:
+            globs.append(f"{bare}/*")
+        if re.search(r"[*?[]", bare):
+            globs.append(bare)
+        else:
+            literals.add(bare)
+    if not globs:
+        return literals.__contains__
+    regex = re.compile("|".join(map(fnmatch.translate, globs)))
+    return lambda name: name in literals or regex.match(name) is not None

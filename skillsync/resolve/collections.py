@@ -1,0 +1,218 @@
+"""Locks the collections and their members."""
+
+from collections.abc import Container, Iterator, Mapping
+
+from skillsync.content.paths import fold
+from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
+from skillsync.formats.collection import matches_any
+from skillsync.formats.entry import members_of
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.reporter import Reporter
+from skillsync.resolve.draft import Draft, Gone, Scope
+from skillsync.resolve.folders import are_copies
+from skillsync.resolve.members import (
+    Claims,
+    Task,
+    find_candidates,
+    listed_name,
+    settle,
+    with_adopted,
+)
+from skillsync.resolve.moves import is_deleted_folder
+from skillsync.resolve.roster import Question, Roster, read_rosters
+from skillsync.resolve.tasks import plan_task
+from skillsync.resolve.wants import try_wants
+from skillsync.settings import Settings
+from skillsync.sources.plugins.marketplace import NoSuchPluginError
+from skillsync.store.store import Store
+from skillsync.workspace.project import Project
+
+_MOST_WARNINGS = 10  # about one collection's members
+
+
+def lock_collections(
+    draft: Draft,
+    project: Project,
+    store: Store,
+    settings: Settings,
+    reporter: Reporter,
+    scope: Scope,
+    stale: Container[str],
+) -> None:
+    tasks, questions = {}, {}
+    for name, declared in sorted(project.manifest.collections.items()):
+        locked = project.lock_file.collections.get(name)
+        try:
+            source = declared.source.complete(locked.source if locked else None, settings)
+        except UsageError as error:
+            draft.errors.append(error.about(name))
+            continue
+        tasks[name], to_read = plan_task(
+            project, name, declared._replace(source=source), scope, stale
+        )
+        if to_read:
+            questions[name] = Question(name, to_read)
+
+    claims, rosters = {}, {}
+    answers = read_rosters(store.sources, questions, store.cache.listings)
+    for name, task in tasks.items():
+        answer = _unless_empty(answers.get(name), task, scope)
+        if answer is None:
+            draft.collections[name], claims[name] = task.collection, Claims(dict(task.old))
+        elif isinstance(answer, SkillsyncError):
+            claims[name] = _keep_as_locked(draft, project, task, answer)
+        else:
+            rosters[name] = answer
+            draft.collections[name] = answer.collection if task.seen is None else task.collection
+            draft.held_out |= scope.held.intersection(map(listed_name, answer.members))
+
+    for name, settled in _read_members(project, store, scope, tasks, rosters):
+        claims[name] = settled
+        _require_declared_members(draft, tasks[name], settled)
+        _tell(reporter, tasks[name], rosters[name], settled)
+    _share_out(draft, project, claims)
+
+
+def _unless_empty(
+    answer: Roster | SkillsyncError | None, task: Task, scope: Scope
+) -> Roster | SkillsyncError | None:
+    """A place with no skill at all has more likely moved or been mistyped than been emptied."""
+    if not isinstance(answer, Roster):
+        return answer
+    collection = task.collection
+    place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
+    may_start_empty = not (collection.source.has_history or collection.plugin or task.old)
+    if not answer.members and (task.name in scope.added_collections or not may_start_empty):
+        return _EmptyError(f"{place} has no skill", details=answer.remarks)
+    if task.name in scope.added_collections and not any(
+        collection.admits(listed_name(x), x.want.source) for x in answer.members
+    ):
+        names = sorted(map(listed_name, answer.members))
+        close = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))
+        hint = next(filter(None, close), f"it has {some(names, 10)}")
+        return NotFoundError(f"the patterns leave no skill of {place}", hint=hint)
+    return answer
+
+
+class _EmptyError(NotFoundError):
+    pass
+
+
+def _keep_as_locked(draft: Draft, project: Project, task: Task, error: SkillsyncError) -> Claims:
+    locked = project.lock_file.collections.get(task.name)
+    is_absent = isinstance(error, _EmptyError | NoSuchPluginError) or is_deleted_folder(
+        project.root, task.collection.source
+    )
+    if is_absent and locked and task.collection.follows_the_same(locked):
+        draft.gone.append(Gone(task.name, locked.source, is_collection=True))
+        draft.collections[task.name] = task.collection.at(locked.version)
+        return Claims(dict(task.old))
+    draft.errors.append(error.about(task.name))
+    if locked:
+        draft.collections[task.name] = locked
+    members = members_of(task.name, project.lock)
+    return Claims({name: x for name, x in members.items() if fold(name) not in task.taken})
+
+
+def _read_members(
+    project: Project,
+    store: Store,
+    scope: Scope,
+    tasks: Mapping[str, Task],
+    rosters: Mapping[str, Roster],
+) -> Iterator[tuple[str, Claims]]:
+    """Of all the collections in one batch, so that their sources are read side by side."""
+    manifest = project.manifest
+    unclaimed = {
+        name: entry
+        for name, entry in project.lock.items()
+        if name not in manifest.skills and entry.collection not in manifest.collections
+    }
+    adopting = {name: with_adopted(tasks[name], rosters[name], unclaimed) for name in rosters}
+    candidates = {
+        name: {f"{name}/{x.member.path}": x for x in find_candidates(adopting[name], roster)}
+        for name, roster in rosters.items()
+    }
+    wants, old, chosen = {}, {}, {}
+    for name, roster in rosters.items():
+        for key, candidate in candidates[name].items():
+            if candidate.needs_reading:
+                wants[key] = candidate.member.want
+            if candidate.old:
+                old[key] = candidate.old
+            if roster.version.revision:
+                chosen[key] = roster.version
+    results = try_wants(store, wants, old, chosen=chosen, is_preview=scope.is_preview)
+    for name, roster in rosters.items():
+        answered = ((candidate, results.get(key)) for key, candidate in candidates[name].items())
+        yield name, settle(adopting[name], roster, answered)
+
+
+def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
+    """A member with an entry of its own is not taken away, as a skill with a source is not."""
+    failed = {name for error in claims.errors for name in error.skills}
+    for name in sorted(task.declared - claims.entries.keys() - failed):
+        if name in task.old:
+            claims.entries[name] = task.old[name]
+            draft.gone.append(Gone(name, task.old[name].source))
+        else:
+            error = NotFoundError(
+                f"the collection {task.name} has no such member",
+                details=filter(None, [claims.left_out.pop(name, "")]),
+                hint="check its name and the patterns; `skillsync update` finds new members",
+            )
+            claims.errors.append(error.about(name))
+
+
+def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> None:
+    for remark in roster.remarks:
+        reporter.note(f"{task.name}: {remark}")
+    names = [task.collection.names_of(listed_name(x), x.want.source) for x in roster.members]
+    offered = {name for each in names for name in each}
+    patterns = task.collection.patterns.include - offered
+    if idle := sorted(x for x in patterns if not matches_any(frozenset([x]), offered)):
+        reporter.warn(f"{task.name}: no skill matches {some(idle)} of its `include`")
+
+    left_out = sorted(claims.left_out)
+    for name in left_out[:_MOST_WARNINGS]:
+        fate = "keeps its pin" if name in claims.entries else "is left out"
+        reporter.warn(f"{task.name}: {name} {fate}: {claims.left_out[name]}")
+    if more := left_out[_MOST_WARNINGS:]:
+        reporter.warn(f"{task.name}: so too {count(len(more), 'more skill')}: {some(more)}")
+        for name in more:
+            reporter.trace(f"{task.name}: {name}: {claims.left_out[name]}")
+
+
+def _share_out(draft: Draft, project: Project, claims: Mapping[str, Claims]) -> None:
+    """Give each name to one collection. The one that has it keeps it."""
+    claimants: dict[str, list[tuple[str, str]]] = {}
+    for owner, claimed in sorted(claims.items()):
+        draft.errors += claimed.errors
+        for name in claimed.entries:
+            claimants.setdefault(fold(name), []).append((owner, name))
+
+    for rivals in claimants.values():
+        entries = [claims[owner].entries[name] for owner, name in rivals]
+        holders = [(owner, x) for owner, x in rivals if _is_locked_in(project, owner, x)]
+        owner, name = (holders or rivals)[0]
+        if len(rivals) > 1 and not (are_copies(entries) or len({x.source for x in entries}) == 1):
+            draft.errors.append(_clash(name, {x.collection: str(x.source) for x in entries}))
+            if holders:
+                draft.skills[name] = project.lock[name]
+        elif name in claims[owner].fresh:
+            draft.take(name, claims[owner].fresh[name])
+        else:
+            draft.skills[name] = claims[owner].entries[name]
+
+
+def _is_locked_in(project: Project, collection: str, name: str) -> bool:
+    return name in project.lock and project.lock[name].collection == collection
+
+
+def _clash(name: str, sources: Mapping[str, str]) -> SkillsyncError:
+    return UsageError(
+        f"the collections {some(list(sources))} offer different skills under this name",
+        details=[f"{collection}  {source}" for collection, source in sources.items()],
+        hint=f"add it to the `exclude` of all but one, or choose in {MANIFEST_FILE}: "
+        f'[skills] {name} = {{ collection = "{min(sources)}" }}',
+    ).about(name)

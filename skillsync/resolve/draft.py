@@ -1,0 +1,49 @@
+"""What a run may change in a lock, and the new lock while it is being made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skillsync.errors import SkillsyncError
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry
+from skillsync.resolve.wants import Resolved
+from skillsync.sources.client import Member
+from skillsync.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Scope:
+    """By default, nothing but what is stale."""
+
+    updated: frozenset[str] = frozenset()  # skills, members and whole collections
+    held: frozenset[str] = frozenset()  # skills and members that stay as they are, or stay out
+    is_preview: bool = False
+    ready: Mapping[str, Resolved] = field(default_factory=dict)  # skills that are being added
+    added_collections: frozenset[str] = frozenset()  # each must offer something
+
+
+@dataclass(frozen=True)
+class Gone:
+    """A declared skill or collection that its source no longer has. It keeps its pin."""
+
+    name: str
+    source: Source
+    likely: tuple[Member, ...] = ()  # what it may have become
+    is_ambiguous: bool = False  # it has moved to one of those
+    is_collection: bool = False
+
+
+@dataclass
+class Draft:
+    """Whatever fails keeps what the old lock had for it."""
+
+    skills: dict[str, Entry] = field(default_factory=dict)
+    collections: dict[str, Collection] = field(default_factory=dict)
+    fresh: dict[str, Resolved] = field(default_factory=dict)  # the skills that were just read
+    gone: list[Gone] = field(default_factory=list)
+    errors: list[SkillsyncError] = field(default_factory=list)
+    held_out: set[str] = field(default_factory=set)  # new members that the scope held
+
+    def take(self, name: str, resolved: Resolved) -> None:
+        self.skills[name] = resolved.entry
+        self.fresh[name] = resolved

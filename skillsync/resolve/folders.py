@@ -1,0 +1,41 @@
+"""Which folder a skill gets, and which of several with one name. Pure."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from skillsync.content.frontmatter import is_spec_name
+from skillsync.content.paths import composed, is_folder_name
+from skillsync.errors import ContentError
+from skillsync.formats.entry import Entry
+from skillsync.sources.source import Source
+
+
+def folder_name(own_name: str, source: Source) -> str:
+    """The name in the front matter if it is a valid one, else the source's, else nothing."""
+    if is_spec_name(own_name) and is_folder_name(own_name):
+        return composed(own_name)
+    last = posixpath.basename(source.label).rpartition(":")[2]
+    stem = re.sub(r"\.(git|zip|skill)$", "", last, flags=re.IGNORECASE)
+    return composed(stem) if is_folder_name(stem) else ""
+
+
+def check_member_name(name: str, own_name: str, entry: Entry) -> None:
+    """A member cannot choose its key, or it could pass a pattern that is meant for another."""
+    if entry.collection and name != (true := folder_name(own_name, entry.source)):
+        raise ContentError(
+            f"the collection {entry.collection} would call this skill `{true}`",
+            hint="the lock was edited; `skillsync update` finds the collection's members",
+            code="false-field",
+        )
+
+
+def are_copies(entries: Iterable[Entry]) -> bool:
+    return len({entry.listing.content for entry in entries}) == 1
+
+
+def plainness(source: Source) -> tuple[bool, int, str]:
+    """Least for the likeliest original of equal copies: `skills/x`, not `.claude/skills/x`."""
+    path = source.label
+    is_hidden = re.search(r"(^|/)\.[^./]", path) is not None
+    return is_hidden, path.count("/"), path

@@ -1,0 +1,173 @@
+"""Decides the members of one collection, from what it offers and what was locked. Pure."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from skillsync.content.paths import fold
+from skillsync.errors import ContentError, DigestError, NotFoundError, SkillsyncError, some
+from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.entry import Entry, Lock
+from skillsync.resolve.folders import are_copies, folder_name, plainness
+from skillsync.resolve.roster import Roster
+from skillsync.resolve.wants import Resolved
+from skillsync.sources.client import Member
+from skillsync.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Task:
+    """How far a run may change one collection. All names are keys of the lock."""
+
+    name: str
+    collection: Collection
+    old: Lock  # the members that still can be
+    movable: frozenset[str]  # their pins may move, though they match
+    frozen: frozenset[str]  # they stay, or stay out, whatever is offered
+    stale: frozenset[str]  # they cannot keep their pins
+    taken: frozenset[str]  # folded, the names that the manifest gives to others
+    declared: frozenset[str]  # the members that have a `[skills]` entry
+    seen: Patterns | None = None  # if given, only a skill that these left out can join
+
+    def may_join(self, name: str, source: Source) -> bool:
+        if self.seen is None or name in self.declared or name in self.movable:
+            return True
+        return not self.seen.admit(*self.collection.names_of(name, source))
+
+    def admits(self, name: str, source: Source) -> bool:
+        is_free = name not in self.frozen and fold(name) not in self.taken
+        return is_free and self.collection.admits(name, source)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    member: Member
+    name: str  # for a registry's new skill, a guess until it is read
+    old: Entry | None  # locked under that name, from this source
+    needs_reading: bool
+
+
+@dataclass
+class Claims:
+    """What a collection would put into the lock."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    fresh: dict[str, Resolved] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)  # why, by name
+    errors: list[SkillsyncError] = field(default_factory=list)
+
+
+class _Sound(NamedTuple):
+    name: str
+    entry: Entry
+    resolved: Resolved | None = None  # None for an entry of the old lock
+
+
+def listed_name(member: Member) -> str:
+    return folder_name(member.name or member.title, member.want.source) or member.path
+
+
+def with_adopted(task: Task, roster: Roster, unclaimed: Lock) -> Task:
+    """Skills that were locked singly keep their pins when a collection takes them over."""
+    adopted = {
+        name: entry._replace(collection=task.name, listed_at=roster.listed_at)
+        for member in roster.members
+        if (entry := unclaimed.get(name := listed_name(member)))
+        and entry.matches(member.want)
+        and entry.source.local_path is None
+        and task.admits(name, entry.source)
+    }
+    return replace(task, old={**adopted, **task.old})
+
+
+def find_candidates(task: Task, roster: Roster) -> Iterator[Candidate]:
+    locked_as = {entry.source: name for name, entry in task.old.items()}
+    for member in roster.members:
+        source, name = member.want.source, listed_name(member)
+        was = locked_as.get(source)
+        if was in task.frozen:
+            continue
+        if was and not member.name:  # only its content can give it another name
+            name = was
+        if not (task.admits(name, source) and (was or task.may_join(name, source))):
+            continue
+        old = task.old[name] if was == name else None
+        stays = old is not None and old.matches(member.want) and name not in task.movable
+        yield Candidate(member, name, old, needs_reading=not stays)
+
+
+def settle(
+    task: Task,
+    roster: Roster,
+    results: Iterable[tuple[Candidate, Resolved | SkillsyncError | None]],
+) -> Claims:
+    """A candidate with no result keeps its entry."""
+    claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
+    namesakes: dict[str, list[_Sound]] = {}
+    troubled = []
+    for candidate, result in results:
+        outcome = _outcome(task, roster, candidate, result)
+        if isinstance(outcome, SkillsyncError):
+            troubled.append(candidate)
+            if _is_broken(outcome) and candidate.name not in task.stale:
+                claims.left_out[candidate.name] = f"{candidate.member.path}: {outcome.message}"
+            else:
+                claims.errors.append(outcome.about(candidate.name))
+        elif task.admits(outcome.name, outcome.entry.source):
+            namesakes.setdefault(fold(outcome.name), []).append(outcome)
+
+    # A member that is broken where it stands is not replaced by a namesake from elsewhere.
+    claims.entries |= {x.name: x.old for x in troubled if x.old}
+    kept = set(map(fold, claims.entries))
+    for key, copies in namesakes.items():
+        if key not in kept:
+            _choose(claims, task, copies)
+    for candidate in troubled:  # it may have broken as it moved
+        if candidate.name in task.old and fold(candidate.name) not in namesakes:
+            claims.entries[candidate.name] = task.old[candidate.name]
+    return claims
+
+
+def _outcome(
+    task: Task, roster: Roster, candidate: Candidate, result: Resolved | SkillsyncError | None
+) -> _Sound | SkillsyncError:
+    old = candidate.old
+    if result is None:
+        assert old
+        return _Sound(candidate.name, old)
+    if isinstance(result, SkillsyncError):
+        return result
+    name = folder_name(result.own_name, result.entry.source)
+    if not name:
+        return ContentError(
+            f"neither its name, `{result.own_name}`, nor its path can be a folder's"
+        )
+    entry = result.entry._replace(collection=task.name, listed_at=roster.listed_at)
+    if old and name == candidate.name and old == entry._replace(listed_at=old.listed_at):
+        return _Sound(name, old)
+    return _Sound(name, entry, replace(result, entry=entry))
+
+
+def _is_broken(error: SkillsyncError) -> bool:
+    """Whether the fault is the skill's own, so that trying again would not help."""
+    return isinstance(error, ContentError | NotFoundError) and not isinstance(error, DigestError)
+
+
+def _choose(claims: Claims, task: Task, copies: list[_Sound]) -> None:
+    """Equal copies count once. The one that is locked stays the one."""
+    if not are_copies(copy.entry for copy in copies):
+        paths = some(sorted(copy.entry.source.label for copy in copies))
+        claims.left_out[copies[0].name] = (
+            f"different skills have this name ({paths}); exclude all but one by path"
+        )
+        claims.entries |= {x.name: task.old[x.name] for x in copies if x.name in task.old}
+        return
+
+    def preference(copy: _Sound) -> tuple[object, ...]:
+        is_locked = copy.name in task.old and task.old[copy.name].source == copy.entry.source
+        return not is_locked, plainness(copy.entry.source)
+
+    name, entry, resolved = min(copies, key=preference)
+    claims.entries[name] = entry
+    if resolved:
+        claims.fresh[name] = resolved

@@ -1,0 +1,97 @@
+"""Asks a collection's source whether the lock's members are its own."""
+
+from collections.abc import Iterator, Mapping
+
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry, Lock
+from skillsync.resolve.roster import Question, Roster, read_rosters
+from skillsync.sources.client import Client
+from skillsync.sources.pool import Sources
+from skillsync.sources.source import Source
+from skillsync.sources.values import Version
+
+
+def prove_members(
+    sources: Sources, collections: Mapping[str, Collection], members: Lock
+) -> Iterator[SkillsyncError]:
+    """Each member must be offered at its collection's pin.
+
+    One that was held back, or updated alone, may instead have been offered at its own revision of
+    the collection. Either revision must be one that the collection's request leads to.
+    """
+    at_pins = {name: Question(name, collection) for name, collection in collections.items()}
+    offers = _ask(sources, at_pins)
+    yield from (x.about(name) for name, x in offers.items() if isinstance(x, SkillsyncError))
+
+    doubts: dict[str, Question] = {}
+    keys = {}
+    for name, entry in members.items():
+        offered = offers.get(entry.collection)
+        if not isinstance(offered, dict) or offered.get(entry.source) == entry.requested:
+            continue
+        collection = collections[entry.collection]
+        if revision := _own_revision(collection, entry):
+            keys[name] = f"{entry.collection} {revision} {entry.revision}"
+            doubts[keys[name]] = Question(
+                entry.collection, collection.at(Version(revision)), entry.revision
+            )
+        else:
+            yield _not_a_member(name, entry)
+
+    earlier = _ask(sources, doubts)
+    for name, key in keys.items():
+        entry, offered = members[name], earlier[key]
+        if isinstance(offered, ContentError):
+            yield _not_a_member(name, entry, offered.message)
+        elif isinstance(offered, SkillsyncError):
+            yield offered.about(name)
+        elif entry.source not in offered or not _is_as_offered(entry, offered[entry.source]):
+            yield _not_a_member(name, entry)
+
+
+def _own_revision(collection: Collection, entry: Entry) -> str:
+    if not collection.source.has_history:
+        return ""
+    return entry.listed_at or (entry.revision if collection.source.is_sibling(entry.source) else "")
+
+
+def _is_as_offered(entry: Entry, requested: str) -> bool:
+    """A member that was read at the collection's own revision may be from an earlier request."""
+    return not entry.listed_at or entry.requested == requested
+
+
+def _ask(
+    sources: Sources, questions: Mapping[str, Question]
+) -> dict[str, dict[Source, str] | SkillsyncError]:
+    """The sources on offer, each with its request, at pins that have been proved."""
+
+    def prove(client: Client, key: str) -> None:
+        question = questions[key]
+        for error in client.prove({question.release_name: question.collection.pin}):
+            raise error
+
+    wants = {key: question.collection.want for key, question in questions.items()}
+    false = {key: error for key, error in sources.visit(wants, prove) if error}
+    sound = {key: question for key, question in questions.items() if key not in false}
+    answers = {**read_rosters(sources, sound, None), **false}
+    return {key: _offers(answer, questions[key].collection) for key, answer in answers.items()}
+
+
+def _offers(
+    answer: Roster | SkillsyncError, collection: Collection
+) -> dict[Source, str] | SkillsyncError:
+    if isinstance(answer, Roster):
+        return {member.want.source: member.want.requested for member in answer.members}
+    if isinstance(answer, NotFoundError) and collection.revision:  # the source did answer
+        return ContentError(answer.message, hint="`skillsync update` moves the pin")
+    return answer
+
+
+def _not_a_member(name: str, entry: Entry, why: str = "") -> ContentError:
+    return ContentError(
+        f"the collection {entry.collection} does not offer this skill",
+        details=filter(None, [str(entry.source), why]),
+        hint="the lock was edited, or the source has changed; `skillsync update` finds its members",
+        code="not-a-member",
+    ).about(name)

@@ -1,0 +1,222 @@
+"""Finds out what became of skills that are no longer at their sources.
+
+Each repository or registry is searched once, however many of its skills are missing.
+"""
+
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeAlias
+
+from skillsync.content.paths import SKILL_FILE
+from skillsync.errors import NotFoundError, SkillsyncError, SourceError, some
+from skillsync.formats.entry import Entry
+from skillsync.resolve.draft import Gone
+from skillsync.resolve.folders import are_copies, plainness
+from skillsync.resolve.similarity import find_similar
+from skillsync.resolve.wants import Resolved, try_wants
+from skillsync.sources.client import Client, Fetched, Member
+from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.values import Version
+from skillsync.store.store import Store
+from skillsync.workspace.project import Project
+
+Fate: TypeAlias = Resolved | Gone | SkillsyncError  # it has moved; it has not; nobody can tell
+
+
+@dataclass(frozen=True)
+class _Surroundings:
+    """Every skill of a repository at one commit, or of a registry."""
+
+    place: Want
+    members: Mapping[Source, Member]
+    by_name: Mapping[str, list[Member]]
+
+
+@dataclass
+class _Lost:
+    want: Want
+    version: Version
+    around: _Surroundings
+    own_name: str
+    text: str = ""  # of its SKILL.md
+    likely: list[Member] = field(default_factory=list)
+
+
+def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[str, Fate]:
+    """For locked skills. One that is left out is not shown to be absent: its own error stands."""
+    fates: dict[str, Fate] = {
+        name: Gone(name, want.source)
+        for name, want in missing.items()
+        if is_deleted_folder(project.root, want.source)
+    }
+    lost = _look_around(store, missing)
+    for name, tree in store.obtain({name: project.lock[name] for name in lost}, project.targets):
+        if not isinstance(tree, SkillsyncError):  # then its key and description must do
+            lost[name].own_name = tree.front.name
+            lost[name].text = tree.files[SKILL_FILE].decode()
+
+    fates |= _follow_namesakes(store, project, lost)
+    rest = {name: skill for name, skill in lost.items() if name not in fates}
+    _find_lookalikes(store, project, rest)
+    strangers = _strangers(store, project, rest)
+    for name, skill in rest.items():
+        likely = [x for x in skill.likely if (name, x.path) not in strangers]
+        fates[name] = Gone(name, skill.want.source, tuple(likely[:1]))
+    return fates
+
+
+def suggest_paths(
+    store: Store, missing: Mapping[str, Want], errors: Mapping[str, SkillsyncError]
+) -> Iterator[SkillsyncError]:
+    """For skills that have no pin to go by. Yields each error, with advice if there is any."""
+    lost = _look_around(store, {name: x for name, x in missing.items() if x.source.has_history})
+    for name, want in missing.items():
+        error = errors[name]
+        if name in lost:
+            by_name = lost[name].around.by_name
+            found = by_name.get(name) or by_name.get(posixpath.basename(want.source.label), [])
+            error = _with_advice(error, [member.path for member in found])
+        yield error.about(name)
+
+
+def is_deleted_folder(root: Path, source: Source) -> bool:
+    """Without the folder above it, a source is merely not on this machine."""
+    if source.local_path is None:
+        return False
+    place = root / source.local_path
+    return place.parent.is_dir() and not place.exists()
+
+
+def _with_advice(error: SkillsyncError, paths: list[str]) -> NotFoundError:
+    if not paths:
+        return NotFoundError(error.message, hint="correct its `path`, or `skillsync remove` it")
+    return NotFoundError(
+        f"{error.message}; it seems to have moved to {some(paths)}",
+        hint=f'set path = "{paths[0]}" in skills.toml, then run `skillsync install`',
+    )
+
+
+def _look_around(store: Store, missing: Mapping[str, Want]) -> dict[str, _Lost]:
+    """The skills whose surroundings can be listed, and lack them."""
+    versions = {name: Version() for name, x in missing.items() if not x.source.has_history}
+    in_history = {name: want for name, want in missing.items() if want.source.has_history}
+    for name, listed in store.sources.versions(in_history):
+        if not isinstance(listed, SkillsyncError):
+            versions[name] = listed[0]
+    places = {
+        name: Want(whole, version.revision)
+        for name, version in versions.items()
+        if (whole := missing[name].source.surroundings)
+    }
+    found = {
+        place: _index(place, members)
+        for place, members in store.members(set(places.values())).items()
+        if not isinstance(members, SkillsyncError)
+    }
+    return {
+        name: _Lost(missing[name], versions[name], found[place], own_name=name)
+        for name, place in sorted(places.items())
+        if place in found and missing[name].source not in found[place].members
+    }
+
+
+def _index(place: Want, members: list[Member]) -> _Surroundings:
+    by_name: dict[str, list[Member]] = {}
+    for member in members:
+        by_name.setdefault(member.name, []).append(member)
+    return _Surroundings(place, {member.want.source: member for member in members}, by_name)
+
+
+def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, _Lost]) -> dict[str, Fate]:
+    wants, chosen = {}, {}
+    for name, skill in lost.items():
+        skill.likely = skill.around.by_name.get(skill.own_name, [])
+        for member in skill.likely:
+            key = _key(name, member)
+            wants[key], chosen[key] = Want(member.want.source, skill.want.requested), skill.version
+    results = try_wants(store, wants, chosen=chosen)
+    strangers = _strangers(store, project, lost)
+
+    fates: dict[str, Fate] = {}
+    for name, skill in lost.items():
+        found = {member: results[_key(name, member)] for member in skill.likely}
+        same = {x: got for x, got in found.items() if _has_content_of(got, project.lock[name])}
+        arrivals = same or {x: got for x, got in found.items() if (name, x.path) not in strangers}
+        if arrivals:
+            fates[name] = _choose(Gone(name, skill.want.source), arrivals)
+    return fates
+
+
+def _has_content_of(result: Resolved | SkillsyncError, old: Entry) -> bool:
+    return isinstance(result, Resolved) and result.entry.listing.files == old.upstream.files
+
+
+def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) -> Fate:
+    sound = [result for result in arrivals.values() if isinstance(result, Resolved)]
+    errors = [result for result in arrivals.values() if isinstance(result, SkillsyncError)]
+    if errors and (not sound or isinstance(errors[0], SourceError)):
+        return errors[0]
+    if not errors and are_copies(result.entry for result in sound):
+        return min(sound, key=lambda result: plainness(result.entry.source))
+    return replace(gone, likely=tuple(arrivals), is_ambiguous=True)
+
+
+def _strangers(store: Store, project: Project, lost: Mapping[str, _Lost]) -> set[tuple[str, str]]:
+    """Each name and likely path where another skill stood already, at the old pin."""
+    pairs = {
+        _key(name, member): (name, member)
+        for name, skill in lost.items()
+        if skill.want.source.has_history
+        for member in skill.likely
+    }
+    pins = {
+        key: Pin(member.want.source, project.lock[name].requested, project.lock[name].version)
+        for key, (name, member) in pairs.items()
+    }
+    strangers = set()
+    for key, then in store.sources.fetch(pins):
+        name, member = pairs[key]
+        if isinstance(then, Fetched):
+            if then.tree.listing.files != project.lock[name].upstream.files:
+                strangers.add((name, member.path))
+        elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):
+            raise then.about(name)
+    return strangers
+
+
+def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, _Lost]) -> None:
+    groups: dict[Want, dict[str, _Lost]] = {}
+    for name, skill in lost.items():
+        groups.setdefault(skill.around.place, {})[name] = skill
+    by_key = {repr(place): group for place, group in groups.items()}
+    locked = {entry.source for entry in project.lock.values()}
+
+    def look(client: Client, key: str) -> None:
+        group = by_key[key]
+        around = next(iter(group.values())).around
+        others = {x.path: x for source, x in around.members.items() if source not in locked}
+        if around.place.source.has_history:
+            old = {name: skill.text for name, skill in group.items()}
+            new = _skill_texts(client, around.place, others)
+        else:  # a listing is all that can be had without downloading every skill
+            old = {name: f"{name} {project.lock[name].description}" for name in group}
+            new = ((path, f"{x.title} {x.description}") for path, x in others.items())
+        for name, paths in find_similar(old, new).items():
+            group[name].likely = [others[path] for path in paths]
+
+    for _, error in store.sources.visit({repr(place): place for place in groups}, look):
+        if error:
+            raise error
+
+
+def _skill_texts(client: Client, place: Want, paths: Collection[str]) -> Iterator[tuple[str, str]]:
+    files = {f"{path}/{SKILL_FILE}": path for path in paths}
+    for file, data in client.browse(place, files):
+        if isinstance(data, bytes):
+            yield files[file], data.decode(errors="replace")
+
+
+def _key(name: str, member: Member) -> str:
+    return f"{name}/{member.path}"

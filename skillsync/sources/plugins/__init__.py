@@ -1,0 +1,1 @@
+"""Plugin marketplaces, in any source whose files can be browsed."""

@@ -1,0 +1,23 @@
+"""The recorded steps whose results were wrong. Each has its right result and the reason."""
+
+from typing import NamedTuple
+
+
+class Correction(NamedTuple):
+    run: str
+    recorded_exit: int
+    exit: int
+    ends_the_story: bool = False  # the steps after it start from the wrong result
+
+
+CORRECTIONS = {
+    # One skill that had moved or gone stopped the updates of all the others.
+    "git_upstream_moves": [
+        Correction("outdated --json", 4, 0),
+        Correction("update", 4, 0, ends_the_story=True),
+    ],
+    "revisions_replaced_and_deleted": [
+        Correction("outdated --json", 4, 0),
+        Correction("update", 4, 0),
+    ],
+}
