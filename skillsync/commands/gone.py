@@ -1,5 +1,6 @@
 """What `update` and `outdated` say of skills that their sources no longer have."""
 
+import posixpath
 from collections.abc import Sequence
 
 from skillsync.errors import NotFoundError, count, some
@@ -33,6 +34,9 @@ def as_error(gone: Gone) -> NotFoundError:
 
 def _what_happened(gone: Gone) -> str:
     source = gone.source
+    if gone.is_collection and gone.likely:
+        folders = sorted({posixpath.dirname(member.path) or "." for member in gone.likely})
+        return f"its skills have moved from `{source.label}` to {some(folders)}"
     if gone.is_collection:
         return f"the collection is gone from {source.origin}, or has no skill left"
     if gone.is_ambiguous:

@@ -79,8 +79,10 @@ def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:
     skills |= {name: old.skills[name] for name in names if name in old.skills}
     collections = dict(new.collections)
     for name, before in old.collections.items():
-        is_idle = members_of(name, skills) == members_of(name, old.skills)
-        if is_idle and name in collections and collections[name].follows_the_same(before):
+        members = members_of(name, skills)
+        if name not in collections:
+            collections |= {name: before} if members else {}
+        elif members == members_of(name, old.skills) and collections[name].follows_the_same(before):
             collections[name] = collections[name].at(before.version)
     return new._replace(skills=skills, collections=collections)
 

@@ -7,6 +7,7 @@ from skillsync.commands.gone import as_error, warn_of_gone
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, raise_together
+from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
@@ -56,16 +57,16 @@ def update(
         project = load_project(workspace, flags)
         scope = _scope(project, request, is_preview=False)
         found = _relock(session, project, request, scope, failures)
-        pruned = [x for x in found.gone if request.prune and not x.is_ambiguous]
+        pruned = [x for x in found.gone if request.prune and _may_prune(project, x, scope)]
         warn_of_gone(reporter, [x for x in found.gone if x not in pruned])
 
-        lock = _without(found.lock, pruned)
+        lock = found.lock.without(*_names(pruned))
         concerned = _concerned(project.lock_file, lock, request, scope)
         steps = skip_other_obstacles(plan_changes(project, lock.skills), concerned, reporter)
         plan = prepare(session, project, lock, steps, "update", failures, force=force)
 
         review = review_lock(project, plan.lock, session.store, diffs=diffs)
-        pruned = [x for x in pruned if x.is_collection or x.name not in plan.lock.skills]
+        pruned = [x for x in pruned if not _is_locked(x, plan.lock)]
         project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
         sync(session, project, plan, dry_run=dry_run)
     gone = [x for x in found.gone if x not in pruned]
@@ -120,8 +121,16 @@ def _concerned(old: LockFile, new: LockFile, request: Request, scope: Scope) -> 
     }
 
 
-def _without(lock: LockFile, pruned: Sequence[Gone]) -> LockFile:
-    return lock.without(*_names(pruned))
+def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
+    if gone.is_ambiguous:  # it is not gone
+        return False
+    if not gone.is_collection:
+        return True
+    return gone.name in scope.updated and scope.held.isdisjoint(members_of(gone.name, project.lock))
+
+
+def _is_locked(gone: Gone, lock: LockFile) -> bool:
+    return gone.name in (lock.collections if gone.is_collection else lock.skills)
 
 
 def _names(gone: Sequence[Gone]) -> tuple[list[str], list[str]]:

@@ -82,4 +82,4 @@ def _prove(
         yield from prove_pins(session.store, changed.skills)
         others = project.lock_file.without(changed.skills).skills
         yield from find_false_requests(sources, others).values()
-        yield from prove_members(sources, collections, members)
+        yield from prove_members(sources, reporter, collections, members)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from skillsync.formats import toml_text
+from skillsync.formats.entry import Entry
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Version
 
@@ -65,6 +66,12 @@ class Collection(NamedTuple):
     def names_of(self, name: str, source: Source) -> tuple[str, ...]:
         """What a pattern can match: the name, and the path from here or from the source's top."""
         return name, self.source.path_to(source) or source.label, source.label
+
+    def is_answered_by(self, entry: Entry) -> bool:
+        """Whether a member is pinned for this request. One from elsewhere has its own."""
+        if not self.source.has_history or (self.plugin and entry.listed_at):
+            return True
+        return entry.requested == self.requested and not entry.listed_at
 
     def admits(self, name: str, source: Source) -> bool:
         """Whether this skill can be a member, as far as that shows without asking anyone."""

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
-from skillsync.formats.collection import matches_any
+from skillsync.formats.collection import Collection, matches_any
 from skillsync.formats.entry import members_of
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.reporter import Reporter
@@ -18,7 +18,7 @@ from skillsync.resolve.members import (
     settle,
     with_adopted,
 )
-from skillsync.resolve.moves import is_deleted_folder
+from skillsync.resolve.moves import find_members_elsewhere, is_deleted_folder
 from skillsync.resolve.roster import Question, Roster, read_rosters
 from skillsync.resolve.tasks import plan_task
 from skillsync.resolve.wants import try_wants
@@ -56,11 +56,17 @@ def lock_collections(
     claims, rosters = {}, {}
     answers = read_rosters(store.sources, questions, store.cache.listings)
     for name, task in tasks.items():
-        answer = _unless_empty(answers.get(name), task, scope)
+        answer = answers.get(name)
         if answer is None:
             draft.collections[name], claims[name] = task.collection, Claims(dict(task.old))
+        elif locked := _locked_and_gone(project, task, answer):
+            draft.gone.append(_as_gone(store, task, answer))
+            draft.collections[name] = task.collection.at(locked.version)
+            claims[name] = Claims(dict(task.old))
         elif isinstance(answer, SkillsyncError):
             claims[name] = _keep_as_locked(draft, project, task, answer)
+        elif emptiness := _emptiness(task, answer, is_being_added=name in scope.added_collections):
+            claims[name] = _keep_as_locked(draft, project, task, emptiness)
         else:
             rosters[name] = answer
             draft.collections[name] = answer.collection if task.seen is None else task.collection
@@ -73,42 +79,49 @@ def lock_collections(
     _share_out(draft, project, claims)
 
 
-def _unless_empty(
-    answer: Roster | SkillsyncError | None, task: Task, scope: Scope
-) -> Roster | SkillsyncError | None:
-    """A place with no skill at all has more likely moved or been mistyped than been emptied."""
-    if not isinstance(answer, Roster):
-        return answer
+def _locked_and_gone(
+    project: Project, task: Task, answer: Roster | SkillsyncError
+) -> Collection | None:
+    """A place that has lost every skill has more likely moved than been emptied on purpose."""
+    locked = project.lock_file.collections.get(task.name)
+    if not (locked and task.collection.follows_the_same(locked)):
+        return None
+    if isinstance(answer, Roster):
+        is_gone = bool(task.old) and not answer.members
+    else:
+        is_gone = isinstance(answer, NoSuchPluginError)
+    return locked if is_gone or is_deleted_folder(project.root, locked.source) else None
+
+
+def _as_gone(store: Store, task: Task, answer: Roster | SkillsyncError) -> Gone:
+    """Its `path` is not rewritten: the new folder may hold skills that nobody asked for."""
+    moved = []
+    if isinstance(answer, Roster):
+        moved = find_members_elsewhere(store, answer.collection, task.old)
+    return Gone(task.name, task.collection.source, tuple(moved), bool(moved), is_collection=True)
+
+
+def _emptiness(task: Task, roster: Roster, *, is_being_added: bool) -> NotFoundError | None:
+    """A registry or a folder may be followed before it has a skill, but not by `add`."""
     collection = task.collection
     place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
-    may_start_empty = not (collection.source.has_history or collection.plugin or task.old)
-    if not answer.members and (task.name in scope.added_collections or not may_start_empty):
-        return _EmptyError(f"{place} has no skill", details=answer.remarks)
-    if task.name in scope.added_collections and not any(
-        collection.admits(listed_name(x), x.want.source) for x in answer.members
-    ):
-        names = sorted(map(listed_name, answer.members))
-        close = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))
-        hint = next(filter(None, close), f"it has {some(names, 10)}")
-        return NotFoundError(f"the patterns leave no skill of {place}", hint=hint)
-    return answer
-
-
-class _EmptyError(NotFoundError):
-    pass
+    if not roster.members:
+        is_a_mistake = is_being_added or collection.plugin or collection.source.has_history
+        return (
+            NotFoundError(f"{place} has no skill", details=roster.remarks) if is_a_mistake else None
+        )
+    admitted = (collection.admits(listed_name(x), x.want.source) for x in roster.members)
+    if not is_being_added or any(admitted):
+        return None
+    names = sorted(map(listed_name, roster.members))
+    close = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))
+    hint = next(filter(None, close), f"it has {some(names, 10)}")
+    return NotFoundError(f"the patterns leave no skill of {place}", hint=hint)
 
 
 def _keep_as_locked(draft: Draft, project: Project, task: Task, error: SkillsyncError) -> Claims:
-    locked = project.lock_file.collections.get(task.name)
-    is_absent = isinstance(error, _EmptyError | NoSuchPluginError) or is_deleted_folder(
-        project.root, task.collection.source
-    )
-    if is_absent and locked and task.collection.follows_the_same(locked):
-        draft.gone.append(Gone(task.name, locked.source, is_collection=True))
-        draft.collections[task.name] = task.collection.at(locked.version)
-        return Claims(dict(task.old))
     draft.errors.append(error.about(task.name))
-    if locked:
+    if locked := project.lock_file.collections.get(task.name):
         draft.collections[task.name] = locked
     members = members_of(task.name, project.lock)
     return Claims({name: x for name, x in members.items() if fold(name) not in task.taken})
@@ -152,7 +165,7 @@ def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
     """A member with an entry of its own is not taken away, as a skill with a source is not."""
     failed = {name for error in claims.errors for name in error.skills}
     for name in sorted(task.declared - claims.entries.keys() - failed):
-        if name in task.old:
+        if name in task.old and name not in task.stale:
             claims.entries[name] = task.old[name]
             draft.gone.append(Gone(name, task.old[name].source))
         else:
@@ -162,6 +175,7 @@ def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
                 hint="check its name and the patterns; `skillsync update` finds new members",
             )
             claims.errors.append(error.about(name))
+            claims.entries |= {name: task.old[name]} if name in task.old else {}
 
 
 def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> None:

@@ -29,7 +29,7 @@ class Gone:
     name: str
     source: Source
     likely: tuple[Member, ...] = ()  # what it may have become
-    is_ambiguous: bool = False  # it has moved to one of those
+    is_ambiguous: bool = False  # it has moved, and the user must say where
     is_collection: bool = False
 
 

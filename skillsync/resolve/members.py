@@ -108,11 +108,13 @@ def settle(
     for candidate, result in results:
         outcome = _outcome(task, roster, candidate, result)
         if isinstance(outcome, SkillsyncError):
-            troubled.append(candidate)
-            if _is_broken(outcome) and candidate.name not in task.stale:
-                claims.left_out[candidate.name] = f"{candidate.member.path}: {outcome.message}"
-            else:
+            if not _is_left_out(task, candidate, outcome):
                 claims.errors.append(outcome.about(candidate.name))
+                troubled.append(candidate)
+                continue
+            claims.left_out[candidate.name] = f"{candidate.member.path}: {outcome.message}"
+            if candidate.name not in task.stale:
+                troubled.append(candidate)
         elif task.admits(outcome.name, outcome.entry.source):
             namesakes.setdefault(fold(outcome.name), []).append(outcome)
 
@@ -148,8 +150,10 @@ def _outcome(
     return _Sound(name, entry, replace(result, entry=entry))
 
 
-def _is_broken(error: SkillsyncError) -> bool:
-    """Whether the fault is the skill's own, so that trying again would not help."""
+def _is_left_out(task: Task, candidate: Candidate, error: SkillsyncError) -> bool:
+    """For a fault of the skill's own, unless the user has just made it in their own folder."""
+    if candidate.name in task.stale and candidate.member.want.source.local_path is not None:
+        return False
     return isinstance(error, ContentError | NotFoundError) and not isinstance(error, DigestError)
 
 
@@ -160,7 +164,11 @@ def _choose(claims: Claims, task: Task, copies: list[_Sound]) -> None:
         claims.left_out[copies[0].name] = (
             f"different skills have this name ({paths}); exclude all but one by path"
         )
-        claims.entries |= {x.name: task.old[x.name] for x in copies if x.name in task.old}
+        claims.entries |= {
+            x.name: task.old[x.name]
+            for x in copies
+            if x.name in task.old and x.name not in task.stale
+        }
         return
 
     def preference(copy: _Sound) -> tuple[object, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
+from skillsync.reporter import Reporter
 from skillsync.resolve.roster import Question, Roster, read_rosters
 from skillsync.sources.client import Client
 from skillsync.sources.pool import Sources
@@ -13,7 +14,7 @@ from skillsync.sources.values import Version
 
 
 def prove_members(
-    sources: Sources, collections: Mapping[str, Collection], members: Lock
+    sources: Sources, reporter: Reporter, collections: Mapping[str, Collection], members: Lock
 ) -> Iterator[SkillsyncError]:
     """Each member must be offered at its collection's pin.
 
@@ -46,19 +47,17 @@ def prove_members(
             yield _not_a_member(name, entry, offered.message)
         elif isinstance(offered, SkillsyncError):
             yield offered.about(name)
-        elif entry.source not in offered or not _is_as_offered(entry, offered[entry.source]):
+        elif offered.get(entry.source) != entry.requested:
             yield _not_a_member(name, entry)
+        else:
+            revision = entry.source.short_revision(doubts[key].collection.revision)
+            reporter.warn(f"{name}: {entry.collection} offers it at {revision}, but not at its pin")
 
 
 def _own_revision(collection: Collection, entry: Entry) -> str:
     if not collection.source.has_history:
         return ""
     return entry.listed_at or (entry.revision if collection.source.is_sibling(entry.source) else "")
-
-
-def _is_as_offered(entry: Entry, requested: str) -> bool:
-    """A member that was read at the collection's own revision may be from an earlier request."""
-    return not entry.listed_at or entry.requested == requested
 
 
 def _ask(

@@ -4,13 +4,14 @@ Each repository or registry is searched once, however many of its skills are mis
 """
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeAlias
 
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import NotFoundError, SkillsyncError, SourceError, some
+from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
 from skillsync.resolve.draft import Gone
 from skillsync.resolve.folders import are_copies, plainness
@@ -79,6 +80,19 @@ def suggest_paths(
             found = by_name.get(name) or by_name.get(posixpath.basename(want.source.label), [])
             error = _with_advice(error, [member.path for member in found])
         yield error.about(name)
+
+
+def find_members_elsewhere(
+    store: Store, collection: Collection, names: Container[str]
+) -> list[Member]:
+    """For a collection whose own path holds no skill any more."""
+    whole = collection.source.surroundings
+    if collection.plugin or not (whole and collection.revision):
+        return []
+    [members] = store.members([Want(whole, collection.revision)]).values()
+    if isinstance(members, SkillsyncError):
+        raise members
+    return [member for member in members if member.name in names]
 
 
 def is_deleted_folder(root: Path, source: Source) -> bool:
@@ -196,7 +210,8 @@ def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, _Lost]) 
     def look(client: Client, key: str) -> None:
         group = by_key[key]
         around = next(iter(group.values())).around
-        others = {x.path: x for source, x in around.members.items() if source not in locked}
+        unlocked = sorted(around.members.keys() - locked, key=plainness)
+        others = {around.members[source].path: around.members[source] for source in unlocked}
         if around.place.source.has_history:
             old = {name: skill.text for name, skill in group.items()}
             new = _skill_texts(client, around.place, others)
@@ -211,7 +226,7 @@ def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, _Lost]) 
             raise error
 
 
-def _skill_texts(client: Client, place: Want, paths: Collection[str]) -> Iterator[tuple[str, str]]:
+def _skill_texts(client: Client, place: Want, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
     files = {f"{path}/{SKILL_FILE}": path for path in paths}
     for file, data in client.browse(place, files):
         if isinstance(data, bytes):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
@@ -11,7 +12,7 @@ from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.sources.values import Version
-from skillsync.store.listings import Listings
+from skillsync.store.listings import Listed, Listings
 
 
 @dataclass(frozen=True)
@@ -37,45 +38,81 @@ class Roster:
     remarks: tuple[str, ...] = ()
 
 
+class _Referral(NamedTuple):
+    """To a plugin in another repository."""
+
+    collection: Collection
+    top: Want
+    plugin: Plugin
+
+
 def read_rosters(
     sources: Sources, questions: Mapping[str, Question], listings: Listings | None
 ) -> dict[str, Roster | SkillsyncError]:
     """Without `listings`, nothing is taken from the cache."""
-    remote: dict[str, Plugin] = {}
-
-    def read(client: Client, key: str) -> Roster:
-        question = questions[key]
-        collection, version = question.collection, question.collection.version
-        if not collection.revision:
-            version = _best_version(client, question.release_name, collection.want)
-        roster = Roster(collection.at(version), [], version)
-        place = Want(collection.source, version.revision)
-        if not collection.plugin:
-            members = listings.members(client, place) if listings else client.members(place)
-            return _with_members(roster, members, collection.requested)
-        plugin = locate_plugin(client, place, collection.plugin)
-        if plugin.name != collection.plugin:
-            roster = replace(roster, remarks=(f"its plugin is now called `{plugin.name}`",))
-        if plugin.remote:
-            remote[key] = plugin
-            return roster
-        return _with_plugin(roster, client, collection.want, plugin)
-
     wants = {key: question.collection.want for key, question in questions.items()}
-    rosters = dict(sources.visit(wants, read))
-    tops = {key: plugin.remote for key, plugin in remote.items() if plugin.remote}
+    answers = dict(
+        sources.visit(wants, lambda client, key: _read(client, questions[key], listings))
+    )
+    referrals = {key: x for key, x in answers.items() if isinstance(x, _Referral)}
 
-    def read_remote(client: Client, key: str) -> Roster:
-        top, roster = tops[key], rosters[key]
-        assert isinstance(roster, Roster)
-        revision = questions[key].plugin_revision
-        version = top.source.exact_version(top.requested) or (
-            Version(revision) if revision else _best_version(client, key, top)
+    def follow(client: Client, key: str) -> Roster:
+        return _follow(client, referrals[key], questions[key], listings)
+
+    rosters = {key: x for key, x in answers.items() if not isinstance(x, _Referral)}
+    return rosters | dict(sources.visit({key: x.top for key, x in referrals.items()}, follow))
+
+
+def _read(client: Client, question: Question, listings: Listings | None) -> Roster | _Referral:
+    collection, version = question.collection, question.collection.version
+    if not collection.revision:
+        version = _best_version(client, question.release_name, collection.want)
+        collection = collection.at(version)
+    place = Want(collection.source, version.revision)
+
+    listed = listings.get(place, collection.plugin) if listings else None
+    if listed is None:
+        plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
+        if plugin and plugin.remote:
+            return _Referral(collection, plugin.remote, plugin)
+        listed = (
+            _list_plugin(client, place, collection, plugin)
+            if plugin
+            else Listed(client.members(place))
         )
-        roster = replace(roster, version=version, listed_at=roster.collection.revision)
-        return _with_plugin(roster, client, top, remote[key])
+        if listings:
+            listings.put(place, listed, collection.plugin)
+    if listed.elsewhere:
+        return Roster(
+            collection,
+            listed.members,
+            Version(listed.elsewhere),
+            collection.revision,
+            listed.remarks,
+        )
+    members = (
+        _asked_as(listed.members, collection.requested) if version.revision else listed.members
+    )
+    return Roster(collection, members, version, remarks=listed.remarks)
 
-    return rosters | dict(sources.visit(tops, read_remote))
+
+def _follow(
+    client: Client, referral: _Referral, question: Question, listings: Listings | None
+) -> Roster:
+    collection, top, plugin = referral
+    exact = top.source.exact_version(top.requested)
+    if exact:
+        version = exact
+    elif question.plugin_revision:
+        version = Version(question.plugin_revision)
+    else:
+        version = _best_version(client, plugin.name, top)
+    listed = _list_plugin(client, Want(top.source, version.revision), collection, plugin)
+    if listings and exact:
+        place = Want(collection.source, collection.revision)
+        listings.put(place, listed._replace(elsewhere=exact.revision), collection.plugin)
+    members = _asked_as(listed.members, top.requested)
+    return Roster(collection, members, version, collection.revision, listed.remarks)
 
 
 def _best_version(client: Client, name: str, want: Want) -> Version:
@@ -85,14 +122,13 @@ def _best_version(client: Client, name: str, want: Want) -> Version:
     return versions[0]
 
 
-def _with_plugin(roster: Roster, client: Client, top: Want, plugin: Plugin) -> Roster:
-    members, remarks = plugin_skills(client, Want(top.source, roster.version.revision), plugin)
-    roster = replace(roster, remarks=(*roster.remarks, *remarks))
-    return _with_members(roster, members, top.requested)
+def _list_plugin(client: Client, top: Want, collection: Collection, plugin: Plugin) -> Listed:
+    members, remarks = plugin_skills(client, top, plugin)
+    if plugin.name != collection.plugin:
+        remarks.insert(0, f"its plugin is now called `{plugin.name}`")
+    return Listed(members, tuple(remarks))
 
 
-def _with_members(roster: Roster, members: list[Member], requested: str) -> Roster:
+def _asked_as(members: list[Member], requested: str) -> list[Member]:
     """Those that were read at one revision record the request that led to it."""
-    if roster.version.revision:
-        members = [replace(x, want=Want(x.want.source, requested)) for x in members]
-    return replace(roster, members=members)
+    return [replace(member, want=Want(member.want.source, requested)) for member in members]

@@ -14,7 +14,8 @@ _MOST_MATCHES = 3
 def find_similar(old: Mapping[str, str], new: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     """For each old text's key, those of the new texts that are most like it, best first.
 
-    The score is the share of pairs of neighbouring words that two texts have in common.
+    The score is the share of pairs of neighbouring words that two texts have in common. Of
+    equally good ones, the earlier comes first.
     """
     sharers: dict[tuple[str, str], list[str]] = {}
     for key, text in old.items():
@@ -34,7 +35,7 @@ def find_similar(old: Mapping[str, str], new: Iterable[tuple[str, str]]) -> dict
 
 
 def _best(scores: Mapping[str, float]) -> list[str]:
-    return sorted(scores, key=lambda key: (-scores[key], key))[:_MOST_MATCHES]
+    return sorted(scores, key=lambda key: -scores[key])[:_MOST_MATCHES]
 
 
 def _phrases(text: str) -> set[tuple[str, str]]:

@@ -28,9 +28,10 @@ def plan_task(
         if fold(member) not in taken and collection.admits(member, entry.source)
     }
     old = dict(by_folded.values())
-    changed = frozenset(x for x in old if x in stale and old[x].source.local_path is not None)
-    movable = changed | (old.keys() if name in scope.updated else old.keys() & scope.updated)
-    movable, held = movable - (scope.held - changed), scope.held - changed
+    changed = frozenset(member for member in old if member in stale)
+    asked = old.keys() if name in scope.updated else old.keys() & scope.updated
+    held = scope.held - changed
+    movable = (changed | asked) - held
 
     if name in scope.updated or not (locked and collection.follows_the_same(locked)):
         return Task(name, collection, old, movable, held, changed, taken, declared), collection

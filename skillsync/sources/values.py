@@ -11,6 +11,7 @@ from skillsync.errors import ContentError, UsageError
 Found: TypeAlias = Iterator[tuple[str, bytes | list[str]]]  # a file's bytes, or a folder's names
 
 LARGEST_BROWSED = 16 * MIB
+MOST_PATHS_SEARCHED = 1_000_000
 
 _CREDENTIALS = (
     r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@|://.*\?"

@@ -56,6 +56,8 @@ def _check_requested(
     if may_be_commit_id(ref) and commit.startswith(ref.lower()):
         return
     full_name = history.full_name(ref)
+    if full_name is None and may_be_commit_id(ref) and history.commits_starting_with(ref):
+        raise misleading_ref(ref, commit)
     if full_name is None:
         reporter.warn(f"{name}: `{ref}` is gone from {history.url}, so it proves nothing")
     elif not history.leads_to(full_name, commit):

@@ -15,14 +15,14 @@ _STABLE = "*"
 class Ranges:
     def __init__(self, history: History) -> None:
         self._history = history
-        self._commits = history.tags()
-        self._releases = Releases(self._commits)
+        self._tags = {tag: Version(x, is_sealed=True, tag=tag) for tag, x in history.tags().items()}
+        self._releases = Releases(self._tags)
 
     def versions(self, name: str, source: Source, range: str) -> list[Version]:
         """Highest first."""
         names = _names(name, source)
         if found := self._releases.within(range, names):
-            return [Version(self._commits[x.tag], is_sealed=True, tag=x.tag) for x in found]
+            return [self._tags[release.tag] for release in found]
         if known := [release.tag for release in self._releases.within(_STABLE, names)]:
             hint = f"its releases are {some(known)}"
         else:
@@ -44,7 +44,7 @@ class Ranges:
         return "" if range and stable[0].satisfies(range) else stable[0].tag
 
     def _release_at(self, commit: str, releases: list[Release]) -> Release | None:
-        return next((x for x in releases if self._commits[x.tag] == commit), None)
+        return next((x for x in releases if self._tags[x.tag].revision == commit), None)
 
 
 def _names(name: str, source: Source) -> tuple[str, str]:

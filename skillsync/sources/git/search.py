@@ -9,9 +9,8 @@ from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.values import LARGEST_BROWSED
+from skillsync.sources.values import LARGEST_BROWSED, MOST_PATHS_SEARCHED
 
-_MOST_PATHS = 1_000_000
 _MOST_SKILLS = 50_000
 _LONGEST_PATH = 4096
 
@@ -51,8 +50,8 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
             continue
         name, node = entry
         paths += 1
-        if paths > _MOST_PATHS:
-            raise _stopped(f"{_MOST_PATHS:,} paths")
+        if paths > MOST_PATHS_SEARCHED:
+            raise _stopped(f"{MOST_PATHS_SEARCHED:,} paths")
         if node.mode != FOLDER and is_skill_file(name):
             skills += 1
             if skills > _MOST_SKILLS:

@@ -18,6 +18,7 @@ from skillsync.sources.plugins.marketplace import (
     read_plugin_manifest,
 )
 from skillsync.sources.source import Want
+from skillsync.sources.values import MOST_PATHS_SEARCHED
 
 _PART_FILES = {
     "hooks/hooks.json": "hooks",
@@ -79,11 +80,11 @@ def _skill_files(client: Client, top: Want, folders: Collection[str]) -> dict[st
     """For each folder, its own SKILL.md, or else those of the folders in it."""
     found: dict[str, list[str]] = {folder: [] for folder in folders}
     children: dict[str, str] = {}
-    for folder, names in _folders(client, top, found).items():
+    for folder, names in _folders(client, top, found):
         found[folder] = _own_skill_file(folder, names)
         if not found[folder]:
             children |= {_join(folder, name): folder for name in names if not is_dropped(name)}
-    for child, names in _folders(client, top, children).items():
+    for child, names in _folders(client, top, children):
         found[children[child]] += _own_skill_file(child, names)
     return found
 
@@ -105,8 +106,17 @@ def _files(client: Client, place: Want, paths: Collection[str]) -> Mapping[str, 
     return {path: x for path, x in client.browse(place, paths) if isinstance(x, bytes)}
 
 
-def _folders(client: Client, place: Want, paths: Collection[str]) -> Mapping[str, list[str]]:
-    return {path: x for path, x in client.browse(place, paths) if isinstance(x, list)}
+def _folders(
+    client: Client, place: Want, paths: Collection[str]
+) -> Iterator[tuple[str, list[str]]]:
+    seen = 0
+    for path, names in client.browse(place, paths):
+        if isinstance(names, list):
+            seen += len(names)
+            if seen > MOST_PATHS_SEARCHED:
+                message = f"the search of the plugin stopped at {MOST_PATHS_SEARCHED:,} paths"
+                raise ContentError(message, code="too-many-files")
+            yield path, names
 
 
 def _join(folder: str, name: str) -> str:
