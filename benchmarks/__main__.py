@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks import isolation, report, tools
 from benchmarks.sandbox import Failure
-from benchmarks.suites import link, outdated, peers, pins, registry, review, scale
+from benchmarks.suites import collections, link, outdated, peers, pins, registry, review, scale
 
 DEFAULT_SUITES = {
     "peers": peers.run,
@@ -19,6 +19,7 @@ DEFAULT_SUITES = {
     "pins": pins.run,
     "registry": registry.run,
     "scale": scale.run,
+    "collections": collections.run,
     "review": review.run,
 }
 SUITES = {**DEFAULT_SUITES, "clones": partial(link.run, peers=())}

@@ -58,18 +58,21 @@ class GitHost(ThreadingHTTPServer):
         names = ("GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
         self.trust = dict.fromkeys(names, str(certificate))
 
+    def folder_of(self, repository: str) -> Path:
+        return self.folder / _route(repository)
+
     def publish(self, repository: str, skills: Skills) -> str:
         """Commit the skills under `skills/`, and return the repository's URL."""
         return self.commit(repository, repository_files(skills))
 
     def commit(self, repository: str, files: Files) -> str:
         """Commit the files over those that the repository has, and return its URL."""
-        commit_files(self.folder / _route(repository), files)
+        commit_files(self.folder_of(repository), files)
         return self._serve(repository)
 
     def import_history(self, repository: str, commits: Sequence[Files]) -> tuple[str, list[str]]:
         """Make a new repository, and return its URL and its commit ids, oldest first."""
-        folder = self.folder / _route(repository)
+        folder = self.folder_of(repository)
         folder.mkdir(parents=True)
         _git(folder, "-c", f"init.defaultBranch={BRANCH}", "init", "--bare")
         _git(folder, "fast-import", "--quiet", stdin=b"".join(fast_import.stream(BRANCH, commits)))
@@ -77,7 +80,7 @@ class GitHost(ThreadingHTTPServer):
         return self._serve(repository), _git(folder, "rev-list", "--reverse", BRANCH).split()
 
     def _serve(self, repository: str) -> str:
-        _git(self.folder / _route(repository), "repack", "-adq")  # no fetch waits for compression
+        _git(self.folder_of(repository), "repack", "-adq")  # no fetch waits for compression
         return f"https://127.0.0.1:{self.public_port}/{_route(repository)}"
 
 

@@ -4,6 +4,7 @@ Usage: python examples/demo.py [FOLDER]    (default: build/demo, which is replac
 """
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -19,18 +20,41 @@ def main() -> None:
         shutil.rmtree(folder, ignore_errors=True)
     project = shutil.copytree(EXAMPLES / "project", folder / "project")
     shutil.copy(project / "skills.lock", folder / "before.lock")
+    registry = shutil.copytree(EXAMPLES / "registry", folder / "registry")
+    follower = folder / "follower"
+    follower.mkdir()
 
-    serve = [*SKILLSYNC, "-q", "emulator", str(EXAMPLES / "registry"), "--port", "0"]
+    serve = [*SKILLSYNC, "-q", "emulator", str(registry), "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as emulator:
         try:
             variable, _, host = emulator.stdout.readline().strip().partition("=")
             env = {**os.environ, variable: host, "SKILLSYNC_CACHE_DIR": str(folder / "cache")}
-            for command in ("install --locked", "verify", "update", "diff ../before.lock"):
-                print(f"\n$ skillsync {command}", flush=True)
-                subprocess.run([*SKILLSYNC, *command.split()], cwd=project, env=env, check=True)
+            run(project, env, "install --locked", "verify", "update", "diff ../before.lock")
+
+            print("\n# Another project follows the registry's finance skills.")
+            publish(registry, "finance-close")
+            run(
+                follower,
+                env,
+                "init --project acme-ai --location us-central1",
+                "add 'finance-*' --follow",
+            )
+            print("\n# The registry gains one.")
+            publish(registry, "finance-forecast")
+            run(follower, env, "outdated", "update --dry-run --diff", "update", "verify --remote")
         finally:
             emulator.terminate()
-    print(f"\nThe project is in {project}")
+    print(f"\nThe projects are in {project} and {follower}")
+
+
+def run(project: Path, env: dict[str, str], *commands: str) -> None:
+    for command in commands:
+        print(f"\n$ skillsync {command}", flush=True)
+        subprocess.run([*SKILLSYNC, *shlex.split(command)], cwd=project, env=env, check=True)
+
+
+def publish(registry: Path, name: str) -> None:
+    shutil.copytree(EXAMPLES / "finance" / name, registry / name)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pytest
 from skillsync.formats.manifest import parse_manifest
 from tests.support.git import commit_all
 from tests.support.skills import ROOT, posix_only
+from tests.support.user import User
 
 EXAMPLES = ROOT / "examples"
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -37,6 +38,7 @@ def test_the_demo_ends_with_the_example_lock(tmp_path):
     subprocess.run([sys.executable, EXAMPLES / "demo.py", tmp_path / "demo"], check=True)
     lock = (tmp_path / "demo/project/skills.lock").read_bytes()
     assert lock == (ROOT / "skills.lock.example").read_bytes()
+    assert User(tmp_path / "demo/follower").folders == ["finance-close", "finance-forecast"]
 
 
 def test_the_readmes_samples_are_real_output(example):

@@ -1,6 +1,7 @@
 """Damaged input gives a value or one of our own errors. `make fuzz` runs these for longer."""
 
 import json
+from functools import partial
 
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -13,6 +14,8 @@ from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import remove_entries, set_entries
 from skillsync.formats.receipt import parse_receipt
+from skillsync.sources.git.spec import git_source
+from skillsync.sources.plugins.marketplace import find_plugin
 from tests.support.skills import ROOT, skill, skill_md, zipped
 
 SYNTAX = [*"[]{}\"'=:#,.-&*!|>?%@`\\/\n\r\t \0é\ufeff\x85", "---\n", "1", "true", "<<", "\\ud800"]
@@ -20,12 +23,18 @@ SYNTAX += ["[]", "{}", " = 1\n", "1979-05-27", "9" * 5000, "!!binary ", "<<<<<<<
 MANIFEST = """targets = [".skills"]
 [registries.default]
 project = "p"
+[collections]
+k = { git = "a/b", version = "^1.2", plugin = "p", exclude = ["x[", "y/*"] }
 [skills]
 a = "latest"  # why
+m = { collection = "k" }
 b = { git = "https://example.com/r", path = "x", ref = "main" }
 [skills.c]
 path = "../c"
 """
+MARKETPLACE = """{"metadata": {"pluginRoot": "./p"}, "renames": {"old": "b"}, "plugins": [
+{"name": "a", "source": "x/y", "skills": ["./../z"], "strict": false},
+{"name": "b", "source": {"source": "git-subdir", "url": "https://a.test/r", "path": "q/r"}}]}"""
 RECEIPT = '{"version": 1, "name": "a", "by": "pull", "executable": ["a"], "files": {"a": "b"}}'
 
 
@@ -118,3 +127,17 @@ def test_receipt(text):
         fields = json.loads(text)
         assert (fields["version"], fields["name"], receipt.by) == (1, "a", "pull")
         assert receipt.listing == (fields["files"], frozenset(fields["executable"]))
+
+
+@example(MARKETPLACE)
+@given(mutations(MARKETPLACE, st.sampled_from(["", "../", "/", "file:", "null", *SYNTAX])))
+def test_marketplace(text):
+    home = git_source("acme/skills")
+    found = [
+        unless_refused(partial(find_plugin, name=x, home=home), text.encode()) for x in ("a", "old")
+    ]
+    assert all(found) or text != MARKETPLACE
+    for plugin in filter(None, found):
+        for path in (plugin.root, *(plugin.contents.folders or ())):
+            assert home.path_to(home.below(path)) == path
+        assert not plugin.remote or not plugin.remote.source.url.startswith("file:")

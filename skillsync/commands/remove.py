@@ -1,10 +1,11 @@
 """`remove`. It touches no other skill, so it needs no source."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, UsageError
+from skillsync.formats.collection import Patterns, literal_pattern
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.install.plan import Outcome
@@ -33,8 +34,9 @@ def remove(
         skills = set(names) - collections
 
         project = undeclare(before, skills, collections)
-        project = exclude(project, _owners(before, project, skills))
-        lock = _with_patterns(before, project, before.lock_file.without(skills, collections))
+        excluded = _members_by_collection(before, project, skills)
+        project = exclude(project, excluded)
+        lock = _with_exclusions(before.lock_file.without(skills, collections), excluded)
         removed = skills | (before.lock.keys() - lock.skills.keys())
         steps = [step for step in plan_changes(project, lock.skills) if step.name in removed]
         plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
@@ -62,22 +64,23 @@ def _means_a_collection(project: Project, name: str, reporter: Reporter) -> bool
     return True
 
 
-def _owners(before: Project, after: Project, skills: Collection[str]) -> dict[str, str]:
-    """The collection of each skill that is a member."""
-    collections, owners = after.manifest.collections, {}
-    for name in skills:
+def _members_by_collection(
+    before: Project, after: Project, skills: set[str]
+) -> dict[str, list[str]]:
+    """As patterns, for the collections that stay."""
+    patterns: dict[str, list[str]] = {}
+    for name in sorted(skills - before.manifest.skills.keys()):
         entry = before.lock.get(name)
         owner = before.manifest.members.get(name) or (entry.collection if entry else "")
-        if owner in collections:
-            owners[name] = owner
-    return owners
+        if owner in after.manifest.collections:
+            patterns.setdefault(owner, []).append(literal_pattern(name))
+    return patterns
 
 
-def _with_patterns(before: Project, after: Project, lock: LockFile) -> LockFile:
-    """A collection that was locked as declared stays so. Its new patterns only leave out."""
+def _with_exclusions(lock: LockFile, excluded: Mapping[str, list[str]]) -> LockFile:
     collections = dict(lock.collections)
-    for name, locked in lock.collections.items():
-        declared = before.manifest.collections.get(name)
-        if declared and declared.matches(locked):
-            collections[name] = locked._replace(patterns=after.manifest.collections[name].patterns)
+    for name in excluded.keys() & collections.keys():
+        include, exclude = collections[name].patterns
+        patterns = Patterns(include, exclude.union(excluded[name]))
+        collections[name] = collections[name]._replace(patterns=patterns)
     return lock._replace(collections=collections)

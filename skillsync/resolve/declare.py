@@ -5,7 +5,7 @@ from itertools import chain, count
 
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import Failures, UsageError
-from skillsync.formats.collection import Collection, Patterns, literal_pattern
+from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.formats.manifest_edit import (
@@ -115,14 +115,13 @@ def undeclare(project: Project, skills: Iterable[str], collections: Iterable[str
     return project.with_manifest(remove_entries(project.manifest.text, {*skills, *members}, sets))
 
 
-def exclude(project: Project, members: Mapping[str, str]) -> Project:
-    """`members` has each one's collection."""
+def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:
+    """Add to the `exclude` of some collections."""
     written = written_entries(project.manifest.text, "collections")
-    lists: dict[str, dict[str, None]] = {}
-    for name, owner in sorted(members.items()):
-        patterns = lists.setdefault(owner, dict.fromkeys(written[owner].get("exclude", ())))
-        patterns[literal_pattern(name)] = None
-    fields = {owner: {"exclude": list(patterns)} for owner, patterns in lists.items()}
+    fields = {
+        name: {"exclude": list(dict.fromkeys([*written[name].get("exclude", ()), *more]))}
+        for name, more in patterns.items()
+    }
     return project.with_manifest(set_fields(project.manifest.text, "collections", fields))
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.skills import skill
+from tests.support.skills import skill, under
 
 NAMES = ("a", "b", "c")
 TARGETS = ("one", "two/deep")
@@ -96,3 +96,92 @@ def test_a_projects_life(user, registry, seed):
     for _ in range(50):
         rng.choice([*moves, life.edit, life.delete, life.switch_branch])(rng.choice(NAMES))
         life.check()
+
+
+class LifeWithUpstream:
+    """A repository whose skills change, move and go. One is declared, and the rest are followed.
+
+    The model is `upstream` and `pins`, which map each name to a folder and a revision.
+    """
+
+    def __init__(self, user, repo, rng):
+        self.user, self.repo, self.rng = user, repo, rng
+        self.upstream = dict.fromkeys(("anchor", *NAMES), ("x", 1))
+        self.pins, self.excluded, self.edited = dict(self.upstream), set(), set()
+        self.declared = {"a"}
+        self.push()
+        user("add", "acme/skills", "--skill", "a")
+        user("add", "acme/skills", "--follow")
+
+    def push(self):
+        places = self.upstream.items()
+        skills = (under(f"{folder}/{name}", content(name, n)) for name, (folder, n) in places)
+        self.repo.commit({path: data for files in skills for path, data in files.items()})
+
+    def publish(self, name):
+        folder, revision = self.upstream.get(name, ("x", self.rng.randrange(10, 99)))
+        self.upstream[name] = folder, revision + 1
+        self.push()
+
+    def move(self, name):
+        if name in self.upstream:
+            self.upstream[name] = self.rng.choice(("x", "y", "z/deep")), self.upstream[name][1]
+            self.push()
+
+    def delete(self, name):
+        if self.upstream.pop(name, None):
+            self.push()
+
+    def edit(self, name):
+        if name in self.edited:
+            (self.user / ".skills" / name / "notes.md").unlink()
+            self.edited.remove(name)
+        elif name in self.pins:
+            self.user.write({f".skills/{name}/notes.md": b"mine"})
+            self.edited.add(name)
+
+    def remove(self, name):
+        if name in self.pins and name not in self.edited:
+            self.user("remove", name)
+            del self.pins[name]
+            self.excluded |= {name} - self.declared
+            self.declared.discard(name)
+
+    def update(self, name):
+        prune, keep_going, holds = (self.rng.random() < 0.4 for _ in range(3))
+        held = {name} & self.pins.keys() if holds else set()
+        args = ["update", *["--prune"] * prune, *(f"--exclude={x}" for x in held)]
+        in_the_way = self.edited - held
+        if in_the_way and not keep_going:
+            self.user.fails(1, *args)
+            return
+        self.user(*args, *["--keep-going"] * keep_going, code=int(bool(in_the_way)))
+        for each in {*NAMES} - held - self.edited - self.excluded:
+            if each in self.upstream:
+                self.pins[each] = self.upstream[each]
+            elif prune or each not in self.declared:
+                self.pins.pop(each, None)
+                self.declared.discard(each)
+
+    def check(self):
+        paths = {name: f"{folder}/{name}" for name, (folder, _) in self.pins.items()}
+        assert {name: x["source"].partition("#")[2] for name, x in self.user.lock.items()} == paths
+        declared = {name: x["path"] for name, x in self.user.manifest["skills"].items()}
+        assert declared == {name: paths[name] for name in self.declared}
+        assert self.user.folders == sorted(self.pins)
+        for name, (_, revision) in self.pins.items():
+            assert self.user.installed(name) == content(name, revision, name in self.edited)
+        self.user("verify", code=int(bool(self.edited)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_life_with_moves_deletions_and_members(user, repo, seed):
+    rng = random.Random(seed)
+    life = LifeWithUpstream(user, repo, rng)
+    changes = [life.publish, life.publish, life.move, life.move, life.delete]
+    for step in range(45):
+        rare = [life.edit, life.remove] if step > 20 else [life.edit]
+        rng.choice([*changes, *[life.update] * 4, *rare])(rng.choice(NAMES))
+        life.check()
+    user("install", "--force")
+    user("verify", "--remote")

@@ -11,24 +11,6 @@ TEA = under("skills/tea", skill())
 BOTH_SERVICES = pytest.mark.parametrize("service", ["vertex", "agent-registry"])
 
 
-def fetches(user, *args):
-    lines = user("-v", *args).err.splitlines()
-    return sum(line.startswith("git ") and " fetch " in line for line in lines)
-
-
-def count_payloads(registry):
-    """Returns a list that grows with each reply that holds a skill."""
-    payloads = []
-
-    def count(request, reply):
-        if b"zippedFilesystem" in reply.body or reply.body.startswith(b"PK"):
-            payloads.append(request.path)
-        return reply
-
-    registry.faults.append(count)
-    return payloads
-
-
 def behind(user):
     return [each["name"] for each in user("outdated", "--json").json["skills"]]
 
@@ -37,21 +19,21 @@ def behind(user):
 def test_a_ref_that_has_not_moved_needs_no_fetch(user, repo, empty_cache, ref):
     repo.git("tag", "--annotate", "--message=1", "v1", repo.commit(TEA))
     user("add", repo.url, "--ref", ref)
-    assert fetches(user, "update") == 0
+    assert user.count_fetches("update") == 0
     empty_cache()
-    assert fetches(user, "outdated", "--check") == 0
+    assert user.count_fetches("outdated", "--check") == 0
 
 
 def test_a_commit_that_changes_no_skill_is_downloaded_once(user, repo):
     pinned = repo.commit(TEA)
     user("add", repo.url)
     repo.commit({**TEA, "README.md": b"new"})
-    assert fetches(user, "outdated", "--check") > 0
-    assert fetches(user, "outdated", "--check") == 0
-    assert fetches(user, "update") == 0
+    assert user.count_fetches("outdated", "--check") > 0
+    assert user.count_fetches("outdated", "--check") == 0
+    assert user.count_fetches("update") == 0
     assert user.lock["tea"]["revision"] == pinned
     user("cache", "clean")
-    assert fetches(user, "outdated", "--check") > 0
+    assert user.count_fetches("outdated", "--check") > 0
     repo.commit({**TEA, "skills/tea/new.md": b""})
     assert behind(user) == behind(user) == ["tea"]
 
@@ -70,7 +52,7 @@ def test_a_registry_with_nothing_new_sends_no_payload(
     registry.publish("tea", 1, skill(body="old"))
     registry.publish("tea", 2, skill())
     user("add", argument, "--service", service)
-    payloads = count_payloads(registry)
+    payloads = registry.count_payloads()
     assert behind(user) == []
     empty_cache()
     shutil.rmtree(user / ".skills")
@@ -85,7 +67,7 @@ def test_a_revision_with_the_same_content_is_downloaded_once(user, registry):
     user("add", "tea")
     registry.publish("tea", 2, skill())
     assert behind(user) == []
-    payloads = count_payloads(registry)
+    payloads = registry.count_payloads()
     assert behind(user) == []
     assert not payloads
     shutil.rmtree(registry.folder / "tea/1")
@@ -105,7 +87,7 @@ def test_a_listing_without_states_needs_no_payload_either(user, registry):
     registry.publish("tea", 1, skill())
     registry.rewrite(lambda body: body["skillRevisions"][0].pop("state"), "/revisions?")
     user("add", "tea")
-    payloads = count_payloads(registry)
+    payloads = registry.count_payloads()
     assert behind(user) == []
     assert not payloads
 

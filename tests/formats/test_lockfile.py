@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from skillsync.content.listing import Listing
 from skillsync.content.paths import fold, installed_path, is_folder_name
+from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile, parse_lock, render_lock
 from skillsync.sources.git.spec import GitSource
 from skillsync.sources.path.spec import PathSource
-from skillsync.sources.registry.spec import RegistrySource
+from skillsync.sources.registry.spec import RegistrySource, WholeRegistry
 from skillsync.sources.registry.tables import Registry
 from tests.support.skills import Script, skill, under
 
@@ -33,16 +34,45 @@ def entries(draw):
     files = {path: draw(HASHES) for path in [*paths, "SKILL.md"]}
     listing = Listing(files, draw(st.frozensets(st.sampled_from(sorted(files)))))
     tools = tuple(draw(st.lists(st.text(), max_size=2)))
-    return Entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
+    entry = Entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
+    return draw(
+        st.sampled_from([entry, entry._replace(collection=draw(NAMES), listed_at="b" * 40)])
+    )
 
 
-@given(st.dictionaries(NAMES, entries(), max_size=3))
-def test_a_lock_round_trips_and_has_one_text(skills):
-    lock = LockFile(skills, {})
+GLOBS = st.frozensets(st.text(), max_size=2)
+COLLECTIONS = st.builds(
+    lambda collection, *globs: collection._replace(patterns=Patterns(*globs)),
+    st.sampled_from(
+        [
+            Collection(
+                GitSource("git@example.com:a/b", "."),
+                "semver:^1",
+                "é",
+                revision="a" * 40,
+                tag="v1.2.3",
+            ),
+            Collection(WholeRegistry(Registry("agent-registry", "p", "global"))),
+            Collection(PathSource("../my style")),
+        ]
+    ),
+    GLOBS,
+    GLOBS,
+)
+
+
+@given(
+    st.dictionaries(NAMES, entries(), max_size=3), st.dictionaries(NAMES, COLLECTIONS, max_size=2)
+)
+def test_a_lock_round_trips_and_has_one_text(skills, collections):
+    lock = LockFile(skills, collections, 2)
     text = render_lock(lock)
     assert parse_lock(text) == lock
     assert parse_lock("\ufeff" + text.replace("\n", "\r\n")) == lock
-    assert render_lock(LockFile(dict(reversed(skills.items())), {})) == text
+    assert (
+        render_lock(LockFile(*(dict(reversed(x.items())) for x in (skills, collections)), 2))
+        == text
+    )
     assert not re.search(
         "[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\U000e0000-\U000e007f]", text
     )
@@ -90,6 +120,16 @@ IMPOSSIBLE = {
     "other-commit": ("jam", {"requested": "a" * 40}, 3, "not the one in `requested`"),
     "branch-as-pin": ("jam", {"revision": "main"}, 2, "pinned by a full commit id"),
     "git-archive": ("jam", {"archive": DIGEST}, 2, "and by no archive"),
+    "stray-tag": ("jam", {"tag": "v1.0.0"}, 2, "only a range of versions has a `tag`"),
+    "registry-tag": ("tea", {"tag": "v1.0.0"}, 2, "has no `tag`"),
+    "no-tag": ("jam", {"requested": "semver:^1"}, 3, "not in the requested range"),
+    "stray-listing": ("jam", {"listed_at": "a" * 40}, 2, "`listed-at` must be"),
+    "branch-as-listing": (
+        "jam",
+        {"collection": "c", "listed_at": "main"},
+        2,
+        "`listed-at` must be",
+    ),
     "path-request": ("pie", {"requested": "v1"}, 2, "a path source has no revision"),
     "path-time": ("pie", {"published": TIME}, 2, "a path source has no revision"),
     "short-hash": ("pie", {"listing": Listing({"SKILL.md": "0" * 63})}, 2, "SHA-256 hashes"),
@@ -126,6 +166,12 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
     ("text", "message"),
     [
         ("version = 3", "upgrade skillsync"),
+        ("# Written by skillsync.\nversion = 2\n[skills.a]\npatch = ''", "upgrade skillsync"),
+        ("# Written by skillsync.\nversion = 2\n[collections.a]\nlock = ''", "upgrade skillsync"),
+        (
+            "# Written by skillsync.\nversion = 2\n[collections.a]\nsource = 'git:a/b#.'",
+            "commit id",
+        ),
         ("", "is empty"),
         ('{"version": 1, "skills": {}}', "was not written by skillsync"),
         ("version = 1\n[skills.a]\ncommit = 'x'", "was not written by skillsync"),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from skillsync.errors import UsageError
 from skillsync.formats.manifest import parse_manifest
-from skillsync.formats.manifest_edit import remove_entries, set_entries, set_registry
+from skillsync.formats.manifest_edit import remove_entries, set_entries, set_fields, set_registry
 from skillsync.sources.registry.tables import Registry
 
 TEXT = """\
@@ -87,6 +87,29 @@ def test_adding_then_removing_restores_every_byte(values, bom, newline, ending):
     assert remove_entries(added, values) == text
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a = {git='a/b'} # }", 'a = {git=\'a/b\', exclude = ["x", "y"]} # }'),
+        ("a = { exclude = [], git = 'a/b' }", 'a = { exclude = ["x", "y"], git = \'a/b\' }'),
+        ("a = { exclude = [ 'x' ] }", "a = { exclude = [ 'x', \"y\" ] }"),
+        ("a = { git = 'exclude = []' }", 'a = { git = \'exclude = []\', exclude = ["x", "y"] }'),
+        ("a.git = 'a/b'\nb.git = ''", "a.git = 'a/b'\na.exclude = [\"x\", \"y\"]\nb.git = ''"),
+        (
+            "[collections.a]\nexclude = [\n  'x',  # not 'z'\n]\n# end",
+            "[collections.a]\nexclude = [\n  'x', \"y\",  # not 'z'\n]\n# end",
+        ),
+        (
+            "[collections.a]\nexclude = ['''x'''] # why",
+            '[collections.a]\nexclude = ["x", "y"] # why',
+        ),
+    ],
+)
+def test_a_field_is_changed_in_place(before, after):
+    edited = set_fields(f"[collections]\n{before}", "collections", {"a": {"exclude": ["x", "y"]}})
+    assert edited == f"[collections]\n{after}"
+
+
 def test_spellings_that_mean_the_same():
     forms = ['a = "45"', "a = 45", "a = { revision = 45 }", "[skills.a]\nrevision = '45'\nid = 'a'"]
     assert len({parse_manifest(f"[skills]\n{form}").skills["a"] for form in forms}) == 1
@@ -96,6 +119,21 @@ def test_spellings_that_mean_the_same():
     ("text", "message"),
     [
         ("target = []", "did you mean `targets`?"),
+        ("[policy]", "too old"),
+        ("[skills]\na = { git = 'a/b', patch = 'a.patch' }", "too old"),
+        ("[skills]\na = { git = 'a/b', version = '1', ref = 'v1' }", "exclude one another"),
+        ("[skills]\na = { git = 'a/b', version = 'main' }", "is not a range"),
+        ("[skills]\na = { git = 'a/b', version = 1.2 }", "must be a string"),
+        ("[skills]\na = { version = '^1' }", "does not apply to a registry source"),
+        ("[skills]\na = { collection = 'b' }", "there is no collection `b`"),
+        ("[skills]\na = { collection = 'b', git = 'a/b' }", "does not apply to a member"),
+        ("[collections]\na = 'a/b'", "must be a table"),
+        ("[collections]\na = { include = ['*'] }", "has no source"),
+        ("[collections]\na = { git = 'a/b', include = 'a' }", "must be a list of strings"),
+        ("[collections]\na = { git = 'a/b', include = [] }", "`include` is empty"),
+        ("[collections]\na = { git = 'a/b', excludes = [] }", "did you mean `exclude`?"),
+        ("[collections]\na = { git = 'a/b', plugin = '' }", "`plugin` is empty"),
+        ("[collections]\na = { registry = 'default', ref = 'a' }", "does not apply to a registry"),
         ("targets = '.skills'", "must be a list of strings"),
         ("[skills]\ntargets = ['a']", "put `targets` above every [table]"),
         ("[skills]\na = { revison = '1' }", "did you mean `revision`?"),

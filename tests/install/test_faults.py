@@ -6,12 +6,13 @@ import os
 import shutil
 import signal
 import sys
+import tempfile
 import threading
 import warnings
 
 import pytest
 
-from tests.support.skills import Script, posix_only, read_files, skill, snapshot
+from tests.support.skills import Script, posix_only, read_files, skill, snapshot, under
 
 TARGETS = (".skills", ".claude/skills")
 OLD = skill(files={"a/old.md": b"old", "run.sh": Script(b"old")})
@@ -31,14 +32,31 @@ def _audit(event, args):
 sys.addaudithook(_audit)
 
 
-def run_with(user, args, step, fault):
+def run_with(user, args, step, fault, events=None):
     """Run a command with `fault(event, is_first)` called from its nth change on."""
     seen = itertools.count()
-    _watchers.append(lambda event: (n := next(seen)) >= step and fault(event, n == step))
+
+    def watch(event):
+        if (events is None or event in events) and (number := next(seen)) >= step:
+            fault(event, number == step)
+
+    _watchers.append(watch)
     try:
         return user(*args, code=None), next(seen) > step
     finally:
         _watchers.clear()
+
+
+def is_killed(user, args, step, events=None):
+    """Whether the command got as far as its nth change, at which it was killed."""
+    with warnings.catch_warnings(action="ignore"):
+        child = os.fork()
+    if not child:
+        try:
+            run_with(user, args, step, lambda *_: os.kill(os.getpid(), signal.SIGKILL), events)
+        finally:
+            os._exit(0)
+    return os.waitpid(child, 0)[1] != 0
 
 
 def disk_full(event, _):
@@ -60,7 +78,9 @@ def visible(user):
     return {path: x for path, x in snapshot(user.folder).items() if ".skillsync-tmp" not in path}
 
 
-@pytest.fixture(params=["install", "update", "update --force", "add pie", "remove tea"])
+@pytest.fixture(
+    params=["install", "update", "update --force", "update --prune", "add pie", "remove tea"]
+)
 def story(request, user, registry, tmp_path, cache):
     """A command, the state after it, and a way back to the state before it."""
     registry.publish("tea", 1, OLD)
@@ -71,6 +91,14 @@ def story(request, user, registry, tmp_path, cache):
     if request.param == "install":
         shutil.rmtree(user / ".claude")
         user.edit("skills.toml", 'tea = "latest"', 'tea = "2"')
+    if "--prune" in request.param:  # the manifest loses a skill, and a collection gains one
+        user.edit(
+            "skills.toml", "[skills]", '[collections]\nc = { registry = "default" }\n[skills]'
+        )
+        shutil.move(registry.folder / "pie", tmp_path)
+        user("lock")
+        shutil.move(tmp_path / "pie", registry.folder)
+        shutil.rmtree(registry.folder / "tea")
     if "--force" in request.param:
         user.write({".skills/tea/notes.md": b"mine"})
     saved = shutil.copytree(user.folder, tmp_path / "saved")
@@ -115,20 +143,43 @@ def test_after_a_kill_at_any_step_skills_are_whole_and_one_rerun_finishes(user, 
     args, finished, rewind = story
     for step in itertools.count():
         rewind()
-        with warnings.catch_warnings(action="ignore"):
-            child = os.fork()
-        if not child:
-            try:
-                run_with(user, args, step, lambda *_: os.kill(os.getpid(), signal.SIGKILL))
-            finally:
-                os._exit(0)
-        if os.waitpid(child, 0)[1] == 0:
+        if not is_killed(user, args, step):
             break
         assert_whole_and_nothing_lost(user, cache, args)
         user(*args)
         assert snapshot(user.folder) == finished
         assert_whole_and_nothing_lost(user, cache, args)
     assert step > 20
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
+@pytest.mark.parametrize(
+    "line", ["update", "remove pie", "remove c", "add acme/skills --follow --exclude pie"]
+)
+def test_a_run_that_edits_entries_of_the_manifest_survives_each_rename(
+    user, repo, tmp_path, monkeypatch, line
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # a killed run leaves its mirrors
+    repo.commit(under("old/tea", OLD) | under("pie", PIE))
+    user("add", "acme/skills", "--skill", "tea")
+    user("add", "acme/skills", "--follow", "--name", "c")
+    repo.commit(under("new/tea", NEW) | under("pie", PIE))
+    args, before = line.split(), snapshot(user.folder)
+    saved = shutil.copytree(user.folder, tmp_path / "saved")
+    user(*args)
+    finished = snapshot(user.folder)
+    assert finished["skills.toml"] != before["skills.toml"]
+    for step in itertools.count():
+        shutil.rmtree(user.folder)
+        shutil.copytree(saved, user.folder)
+        result, reached = run_with(user, args, step, denied, ["os.rename"])
+        if not reached:
+            break
+        assert result.code == 1 and snapshot(user.folder) == before
+        assert is_killed(user, args, step, ["os.rename"])
+        user(*args)
+        assert snapshot(user.folder) == finished
+    assert step >= 3
 
 
 def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):

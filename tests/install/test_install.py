@@ -34,12 +34,14 @@ def test_a_second_install_asks_nothing_and_writes_nothing(user, registry, tmp_pa
 @pytest.mark.parametrize("flags", [[], ["--locked"], ["-v"]])
 def test_an_install_with_nothing_to_do_loads_nothing_heavy(user, flags):
     user.write(under("src/pie", skill("pie")))
-    user("add", "./src/pie")
+    user("add", "./src", "--follow", "--exclude", "x*")
     script = "import sys, skillsync.cli as c; c.run(sys.argv[1:]); print(*sys.modules)"
     command = [sys.executable, "-c", script, "install", *flags]
     said, modules = subprocess.check_output(command, cwd=user.folder, text=True).splitlines()
     assert said == "Up to date: 2 skills."
-    heavy = "filelock google platformdirs psutil pydantic requests rich sqlite3 tomli_w yaml"
+    heavy = (
+        "filelock google nodesemver platformdirs psutil pydantic requests rich sqlite3 tomli_w yaml"
+    )
     if "-v" not in flags:
         heavy += " dataclasses typer"
     assert not set(heavy.split()) & {name.partition(".")[0] for name in modules.split()}

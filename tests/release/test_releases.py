@@ -1,6 +1,7 @@
 """The current code keeps what each recorded release promised. It may add, and nothing else."""
 
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 import yaml
@@ -10,7 +11,7 @@ from tests.release.corrections import CORRECTIONS
 from tests.release.stories import STORIES
 from tests.release.upstream import change_every_kind, publish_every_kind, publish_for_the_library
 from tests.release.world import World, flags
-from tests.support.skills import Script, posix_only, snapshot
+from tests.support.skills import Script, posix_only, skill, snapshot
 from tests.support.user import SKILLSYNC, User
 
 HERE = Path(__file__).parent
@@ -102,14 +103,35 @@ def test_a_story_gives_the_same_exit_codes_json_and_files(world, file):
         assert step == recorded, f"step {number}"
 
 
+def unpack(recorded, world):
+    publish_every_kind(world)
+    for path, content in recorded["files"].items():
+        data = content.encode() if isinstance(content, str) else content
+        world.user.write({path: Script(data) if path in recorded["executable"] else data})
+
+
+@posix_only
+@recordings("projects/*")
+def test_a_stored_project_steps_up_to_version_2_and_back_with_no_pin_moved(world, user, file):
+    unpack(load(file), world)
+    before, entries = snapshot(user.folder), user.lock
+    change_every_kind(world)
+    unpack_again = {path: data for path, (data, _) in before.items() if data}
+    user.write({path: x for path, x in unpack_again.items() if (user / path).read_bytes() != x})
+    world.registry.publish("new-one", 1, skill("new-one"))
+    user("add", "new-*", "--follow", "--name", "c")
+    assert user.lock_file["version"] == 2 and user.lock == {**entries, "new-one": ANY}
+    user("verify")
+    user("remove", "c")
+    assert (user / "skills.lock").read_bytes() == before["skills.lock"][0]
+    assert "collections" not in user.manifest
+
+
 @posix_only
 @recordings("projects/*")
 def test_a_stored_project_opens_whole(world, user, file):
     recorded = load(file)
-    publish_every_kind(world)
-    for path, content in recorded["files"].items():
-        data = content.encode() if isinstance(content, str) else content
-        user.write({path: Script(data) if path in recorded["executable"] else data})
+    unpack(recorded, world)
     before = snapshot(user.folder, times=True)
     for line in ("verify", "lock --check", "install --locked", "install --offline", "install"):
         user(*line.split())

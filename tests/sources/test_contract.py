@@ -14,7 +14,13 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Argument
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.kinds import KINDS, kind_of, parse_argument, parse_source
+from skillsync.sources.kinds import (
+    KINDS,
+    kind_of,
+    parse_argument,
+    parse_collection_source,
+    parse_source,
+)
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.spec import RegistrySource
@@ -236,6 +242,29 @@ def test_a_skill_is_its_own_member(publisher, connect):
         assert [(member.want, member.name) for member in client.members(want)] == [(want, "tea")]
         found = client.members_at(want, [".", "nowhere"])
     assert found["."].want == want and "nowhere" not in found
+
+
+def test_the_place_around_a_skill_is_a_collection_that_has_it(publisher, connect):
+    want = publisher.want("tea")
+    whole = want.source.surroundings or path_source("src")
+    place = Want(whole, want.requested if whole.has_history else "")
+    assert whole.below(whole.path_to(want.source)) == want.source
+    assert want.source.path_to(whole) is None
+    assert parse_collection_source(str(whole)) == whole
+
+    registries = Registries({}, NO_FLAGS, Settings({}))
+    text = set_entries(
+        "", "collections", {"c": whole.declare_collection(place.requested, registries)}
+    )
+    for table, registry in registries.needed.items():
+        text = set_registry(text, table, registry)
+    assert parse_manifest(text).collections["c"].want == place
+
+    with connect() as client:
+        whole.check_pin(place.requested, only(client.versions({"c": place}))[0])
+        is_an_archive = want.source.label.endswith(".zip")  # a search finds only folders
+        assert [member.want for member in client.members(place)] == [want] * (not is_an_archive)
+        assert not list(client.browse(place, ["nowhere", "../outside"]))
 
 
 def test_offline_only_a_local_source_answers(user, publisher):

@@ -21,3 +21,18 @@ def forge(user, name, files, *, receipt=True, **fields):
     user.write({"skills.lock": text, **under(f".skills/{name}", files)})
     if receipt:
         user.write({f".skills/{name}/.skillsync.json": render_receipt(name, lock[name])})
+
+
+def relabel(user, name, *, new_name=None, **fields):
+    """Change what the lock says of an entry."""
+    whole = parse_lock((user / "skills.lock").read_text("utf-8"))
+    skills = dict(whole.skills)
+    skills[new_name or name] = skills.pop(name)._replace(**fields)
+    user.write({"skills.lock": render_lock(whole._replace(skills=skills))})
+
+
+def pass_off_as_member(user, name, collection, **fields):
+    """Turn a skill that is declared singly into a member, in the manifest and the lock."""
+    lines = (user / "skills.toml").read_text("utf-8").splitlines(keepends=True)
+    user.write({"skills.toml": "".join(x for x in lines if not x.startswith(f"{name} = "))})
+    relabel(user, name, collection=collection, **fields)

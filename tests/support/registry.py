@@ -62,6 +62,18 @@ class Registry:
 
         self.faults.append(fault)
 
+    def count_payloads(self):
+        """Returns a list that grows with each reply that holds a skill."""
+        payloads = []
+
+        def count(request, reply):
+            if b"zippedFilesystem" in reply.body or reply.body.startswith(b"PK"):
+                payloads.append(request.path)
+            return reply
+
+        self.faults.append(count)
+        return payloads
+
     def first(self, times, fault):
         """Apply a fault to the next few requests only."""
         left = iter(range(times))

@@ -84,3 +84,12 @@ def zipped(files, method=zipfile.ZIP_DEFLATED, modes=None):
 def real_skills():
     """Each real skill's folder, by name."""
     return {file.parent.name: file.parent for file in SHARED.glob("real-skills/*/*/SKILL.md")}
+
+
+def skills_at(*paths, **front):
+    """A skill at each path, named after its folder, with text of its own."""
+    files = {}
+    for path in paths:
+        name = path.rpartition("/")[2]
+        files |= under(path, skill(name, **{"description": f"About {name}.", **front}))
+    return files

@@ -57,6 +57,17 @@ class User:
         command = [*SKILLSYNC, *map(str, args)]
         return subprocess.Popen(command, cwd=self.folder, encoding="utf-8", **pipes, **settings)
 
+    def leaves_alone(self, *args):
+        """Expect a success that writes nothing in the project."""
+        before = snapshot(self.folder, times=True)
+        result = self(*args)
+        assert snapshot(self.folder, times=True) == before
+        return result
+
+    def count_fetches(self, *args):
+        lines = self("-v", *args).err.splitlines()
+        return sum(line.startswith("git ") and " fetch " in line for line in lines)
+
     def write(self, files):
         write_files(self.folder, files)
 
@@ -70,7 +81,15 @@ class User:
 
     @property
     def lock(self):
-        return tomllib.loads((self / "skills.lock").read_text("utf-8")).get("skills", {})
+        return self.lock_file.get("skills", {})
+
+    @property
+    def lock_file(self):
+        return tomllib.loads((self / "skills.lock").read_text("utf-8"))
+
+    @property
+    def folders(self):
+        return sorted(path.name for path in (self / ".skills").glob("[!.]*"))
 
     @property
     def manifest(self):
