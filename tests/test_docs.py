@@ -79,3 +79,10 @@ def test_links_lead_somewhere(page):
         text = (page.parent / path if path else page).read_text("utf-8")
         titles = re.findall(r"(?m)^#+ (.*)", text.lower())
         assert not anchor or anchor in (re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles)
+
+
+@pytest.mark.parametrize(("page", "collections"), [("collections", 4), ("updating", 0)])
+def test_the_examples_of_version_2_parse(page, collections):
+    [text] = blocks(f"docs/{page}.md", "toml")
+    manifest = parse_manifest(text)
+    assert (manifest.lock_version, len(manifest.collections)) == (2, collections)
