@@ -112,9 +112,9 @@ def _summary(moves: command.Moves, failures: Failures, *, dry_run: bool) -> str:
             f"Up to date: {count(moves.considered, 'skill')}." if is_complete else "No pin moved."
         )
     removed = sum(change.new is None for change in changes)
-    done = f"{len(changes) - removed} of {count(len(moves.lock.skills), 'skill')}"
+    done = f"{len(changes) - removed:,} of {count(len(moves.lock.skills), 'skill')}"
     if removed:
-        done += f", {'remove' if dry_run else 'removed'} {removed}"
+        done += f", {'remove' if dry_run else 'removed'} {removed:,}"
     if collections := [gone.name for gone in moves.pruned if gone.is_collection]:
         done += f", no longer following {some(collections)}"
     return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."

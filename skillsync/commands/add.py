@@ -7,14 +7,16 @@ from pathlib import Path
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, SkillsyncError, UsageError
-from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
-from skillsync.resolve.declare import declare, name_collections, without_taken_names
+from skillsync.resolve.declare import declare, without_taken_names
 from skillsync.resolve.draft import Scope
+from skillsync.resolve.following.adding import find_unmet, follow, name_collections
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import Resolved
@@ -69,10 +71,10 @@ def add(
         before = load_or_start(workspace)
         registries = before.registries(request.flags, settings)
         places = {x: _parse(x, request, before, registries, store.sources) for x in request.sources}
-        skills, collections = {}, {}
+        skills, followed, collections = {}, [], {}
         if request.follows:
-            followed = [_collection(place, request) for place in places.values()]
-            collections = name_collections(before, followed, request.name)
+            followed = [follow(x, request.choice, request.plugin or "") for x in places.values()]
+            collections = name_collections(before.manifest, followed, request.name)
         else:
             groups = _find_skills(request, before, places, store.sources, failures)
             skills = resolve_and_name(store, groups, request.name, failures)
@@ -81,12 +83,15 @@ def add(
         project = declare(before, registries, skills, collections)
         scope = Scope(ready=skills, added_collections=frozenset(collections))
         lock = relock(project, store, settings, reporter, scope, failures).lock
+        if not failures.saved:
+            failures.add(find_unmet(followed, collections, lock.skills))
         asked = _asked_for(before.lock_file, lock, skills, collections)
         steps = skip_other_obstacles(plan_changes(project, lock.skills), asked, reporter)
         plan = prepare(session, project, lock, steps, "add", failures, force=force)
 
         if failures.saved:
-            skills, collections = _locked(plan.lock, skills, collections)
+            skills = _locked_skills(plan.lock, skills)
+            collections = _locked_collections(before.lock_file, plan.lock, collections)
             if not (skills or collections):
                 failures.raise_saved()
             project = declare(
@@ -96,7 +101,12 @@ def add(
         sync(session, project, plan, dry_run=dry_run)
 
     changed = [change.name for change in review.skills if change.new and change.name in asked]
-    followed_now = [change.name for change in review.collections if change.name in collections]
+    declared = before.manifest.collections
+    followed_now = [
+        name
+        for name, x in collections.items()
+        if not (name in declared and declared[name].matches(x))
+    ]
     return Added(len(changed), followed_now, review)
 
 
@@ -109,14 +119,6 @@ def _check(request: Request) -> None:
         raise UsageError("--plugin needs a name")
 
 
-def _collection(place: Place, request: Request) -> tuple[Collection, bool]:
-    """With --skill, the pattern `*` stands for no more than the registry."""
-    words = request.choice.words
-    include = {*words, place.pattern} - ({"", "*"} if words else {""})
-    patterns = Patterns(frozenset(include), frozenset(request.choice.exclude))
-    return Collection(*place.want, request.plugin or "", patterns), place.names_revision
-
-
 def _asked_for(
     old: LockFile, new: LockFile, skills: Iterable[str], collections: Container[str]
 ) -> set[str]:
@@ -126,19 +128,21 @@ def _asked_for(
     return {*skills, *(x for x in members if old.skills.get(x) != new.skills.get(x))}
 
 
-def _locked(
-    lock: LockFile, skills: Mapping[str, Resolved], collections: Mapping[str, Collection]
-) -> tuple[dict[str, Resolved], dict[str, Collection]]:
-    """Those that did not fail."""
+def _locked_skills(lock: LockFile, skills: Mapping[str, Resolved]) -> dict[str, Resolved]:
     singles = {name: entry for name, entry in lock.skills.items() if not entry.collection}
-    return (
-        {n: x for n, x in skills.items() if n in singles and singles[n].matches(x.entry.want)},
-        {
-            n: x
-            for n, x in collections.items()
-            if n in lock.collections and x.matches(lock.collections[n])
-        },
-    )
+    return {n: x for n, x in skills.items() if n in singles and singles[n].matches(x.entry.want)}
+
+
+def _locked_collections(
+    old: LockFile, new: LockFile, collections: Mapping[str, Collection]
+) -> dict[str, Collection]:
+    """Wholly or in part."""
+    return {
+        name: collection
+        for name, collection in collections.items()
+        if (name in new.collections and collection.matches(new.collections[name]))
+        or members_of(name, new.skills) != members_of(name, old.skills)
+    }
 
 
 def _find_skills(

@@ -36,17 +36,18 @@ def _what_happened(gone: Gone) -> str:
     source = gone.source
     if gone.is_collection and gone.likely:
         folders = sorted({posixpath.dirname(member.path) or "." for member in gone.likely})
-        return f"its skills have moved from `{source.label}` to {some(folders)}"
+        return f"its skills have moved to {some(folders)}"
     if gone.is_collection:
         return f"the collection is gone from {source.origin}, or has no skill left"
     if gone.is_ambiguous:
-        return f"it has moved to one of {some([member.path for member in gone.likely])}"
+        paths = [member.path for member in gone.likely]
+        return f"it has moved to {'one of ' if paths[1:] else ''}{some(paths)}"
     return f"`{source.label}` is gone from {source.origin}"
 
 
 def _guess(gone: Gone) -> str:
     if gone.is_ambiguous:
-        return ". Choose its `path` in skills.toml"
+        return ". Say where in skills.toml"
     if not gone.likely:
         return ""
     name, path = _name_of_likely(gone), gone.likely[0].path

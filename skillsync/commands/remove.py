@@ -1,12 +1,12 @@
 """`remove`. It touches no other skill, so it needs no source."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Set
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, UsageError
-from skillsync.formats.collection import Patterns, literal_pattern
-from skillsync.formats.entry import members_of
+from skillsync.errors import Failures, UsageError, some
+from skillsync.formats.collection import Collection, Patterns, literal_pattern
+from skillsync.formats.entry import Entry, members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.install.plan import Outcome
 from skillsync.install.survey import plan_changes
@@ -21,7 +21,7 @@ def remove(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
-    names: Collection[str],
+    names: Set[str],
     *,
     force: bool = False,
     dry_run: bool = False,
@@ -38,12 +38,13 @@ def remove(
         project = exclude(project, excluded)
         lock = _with_exclusions(before.lock_file.without(skills, collections), excluded)
         removed = skills | (before.lock.keys() - lock.skills.keys())
+        _mention_returns(before, project, removed, reporter)
         steps = [step for step in plan_changes(project, lock.skills) if step.name in removed]
         plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
         return sync(session, project, plan, dry_run=dry_run)
 
 
-def _require_known(project: Project, names: Collection[str], reporter: Reporter) -> None:
+def _require_known(project: Project, names: Set[str], reporter: Reporter) -> None:
     locked = {*project.lock, *project.lock_file.collections}
     try:
         project.require_declared(name for name in names if name not in locked)
@@ -67,14 +68,29 @@ def _means_a_collection(project: Project, name: str, reporter: Reporter) -> bool
 def _members_by_collection(
     before: Project, after: Project, skills: set[str]
 ) -> dict[str, list[str]]:
-    """As patterns, for the collections that stay."""
+    """As patterns, for each collection that has a skill or would bring it back."""
     patterns: dict[str, list[str]] = {}
-    for name in sorted(skills - before.manifest.skills.keys()):
-        entry = before.lock.get(name)
-        owner = before.manifest.members.get(name) or (entry.collection if entry else "")
-        if owner in after.manifest.collections:
-            patterns.setdefault(owner, []).append(literal_pattern(name))
+    for owner, collection in after.manifest.collections.items():
+        for name in sorted(skills):
+            entry = before.lock.get(name)
+            is_member = owner in (before.manifest.members.get(name), entry and entry.collection)
+            if is_member or (entry and _would_offer(collection, name, entry)):
+                patterns.setdefault(owner, []).append(literal_pattern(name))
     return patterns
+
+
+def _would_offer(collection: Collection, name: str, entry: Entry) -> bool:
+    """Only its source could tell that of a plugin."""
+    return not collection.plugin and collection.covers(name, entry.source)
+
+
+def _mention_returns(
+    before: Project, after: Project, removed: set[str], reporter: Reporter
+) -> None:
+    for owner, collection in after.manifest.collections.items():
+        locked = sorted(removed & before.lock.keys())
+        if names := [x for x in locked if _would_offer(collection, x, before.lock[x])]:
+            reporter.note(f"{owner} offers {some(names)} too, so `update` would bring them back")
 
 
 def _with_exclusions(lock: LockFile, excluded: Mapping[str, list[str]]) -> LockFile:

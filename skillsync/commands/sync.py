@@ -84,7 +84,10 @@ def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:
             collections |= {name: before} if members else {}
         elif members == members_of(name, old.skills) and collections[name].follows_the_same(before):
             collections[name] = collections[name].at(before.version)
-    return new._replace(skills=skills, collections=collections)
+    unfinished = {
+        entry.collection for name, entry in new.skills.items() if skills.get(name) != entry
+    }
+    return new._replace(skills=skills, collections=collections).left_stale(old, unfinished)
 
 
 def _rewrites(project: Project, lock: LockFile) -> list[Rewrite]:

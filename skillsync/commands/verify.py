@@ -67,7 +67,7 @@ def _prove(
     project: Project, changed: LockFile, settings: Settings, reporter: Reporter
 ) -> Iterator[SkillsyncError]:
     from skillsync.commands.session import open_session
-    from skillsync.resolve.membership import prove_members
+    from skillsync.resolve.following.proof import prove_members
     from skillsync.store.proof import find_false_requests, prove_pins
 
     members = {

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,9 +20,9 @@ class Patterns(NamedTuple):
 
     def admit(self, *names: str) -> bool:
         """`names` are all that one skill is known by."""
-        if self.include and not matches_any(self.include, names):
+        if self.include and not _matches_any(self.include, names):
             return False
-        return not (self.exclude and matches_any(self.exclude, names))
+        return not (self.exclude and _matches_any(self.exclude, names))
 
     def are_within(self, other: "Patterns") -> bool:
         """Whether these plainly admit nothing that the others do not."""
@@ -73,6 +73,10 @@ class Collection(NamedTuple):
             return True
         return entry.requested == self.requested and not entry.listed_at
 
+    def covers(self, name: str, source: Source) -> bool:
+        """Whether it admits a skill that lies within it."""
+        return self.source.path_to(source) is not None and self.admits(name, source)
+
     def admits(self, name: str, source: Source) -> bool:
         """Whether this skill can be a member, as far as that shows without asking anyone."""
         # A plugin can be in another repository, but nowhere else on this machine.
@@ -87,12 +91,16 @@ def read_patterns(fields: Mapping[str, Any]) -> Patterns:
     return Patterns(*map(frozenset, lists))
 
 
-def matches_any(patterns: frozenset[str], names: Iterable[str]) -> bool:
-    return any(map(_matcher(patterns), names))
+def find_unmatched(patterns: Set[str], names: Set[str]) -> list[str]:
+    return sorted(x for x in patterns - names if not _matches_any(frozenset([x]), names))
 
 
 def literal_pattern(name: str) -> str:
     return re.sub(r"[*?[]", r"[\g<0>]", name)
+
+
+def _matches_any(patterns: frozenset[str], names: Iterable[str]) -> bool:
+    return any(map(_matcher(patterns), names))
 
 
 @lru_cache(maxsize=64)

@@ -5,23 +5,21 @@ would attach a comment to the table above it, and offers no sorted insertion.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import tomli
 
 from skillsync.errors import UsageError
+from skillsync.formats.drafts import with_new_key, with_other_value
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.toml_text import quote, quote_key, quote_list
+from skillsync.formats.toml_text import Value, quote_key, quote_value
 from skillsync.sources.source import Declaration, Fields
 
 Key: TypeAlias = tuple[str, ...]
-_Value: TypeAlias = Declaration | Sequence[str] | int
 
 _KEY_PART = r"""[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*"""
 _KEY = re.compile(rf"[ \t]*(\[?)({_KEY_PART}(?:\.{_KEY_PART})*)")
-_STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
-_ARRAY = rf"\[(?:[\s,]|#[^\n]*\n|{_STRING})*\]"
 
 
 class _Statement(NamedTuple):
@@ -46,6 +44,11 @@ class Document:
     def text(self) -> str:
         text = "".join(statement.text for statement in self._statements)
         return self._bom + (text.removesuffix(self._newline) if self._unfinished else text)
+
+    def inline_around(self, table: Key) -> Key | None:
+        """The inline table that is this one or holds it. Its entries are no statements."""
+        keys = (x.key for x in self._statements if x.key and not x.is_header)
+        return next((key for key in keys if key == table[: len(key)]), None)
 
     def remove(self, table: Key, names: Collection[str]) -> None:
         """Comments stay, but for one on a removed line."""
@@ -115,14 +118,11 @@ class Document:
             self._statements[at + 1 : at + 1] = lines
 
     def _with_field(self, old: _Statement, key: str, value: str | Sequence[str]) -> _Statement:
-        drafts = list(_with_other_value(old.text, key, value))
-        for end in re.finditer(r"\s*\}", old.text):
-            at = end.start()
-            drafts.append(f"{old.text[:at]}, {key} = {_written(value)}{old.text[at:]}")
+        drafts = [*with_other_value(old.text, key, value), *with_new_key(old.text, key, value)]
         return self._first_to_mean(old, drafts, {**_value_of(old), key: _plain(value)})
 
     def _with_value(self, old: _Statement, value: str | Sequence[str]) -> _Statement:
-        drafts = _with_other_value(old.text, old.key[-1], value)
+        drafts = with_other_value(old.text, old.key[-1], value)
         return self._first_to_mean(old, drafts, _plain(value))
 
     def _first_to_mean(self, old: _Statement, drafts: Iterable[str], meaning: Any) -> _Statement:
@@ -156,27 +156,17 @@ class Document:
             at -= 1
         return at
 
-    def _line(self, home: Key, key: Key, value: _Value, comment: str = "") -> _Statement:
+    def _line(self, home: Key, key: Key, value: Value, comment: str = "") -> _Statement:
         name = ".".join(map(quote_key, key[len(home) :]))
-        return _Statement(f"{name} = {_written(value)}{comment}{self._newline}", home, key)
+        return _Statement(f"{name} = {quote_value(value)}{comment}{self._newline}", home, key)
 
     def _refuse_inline(self, table: Key) -> None:
-        for statement in self._statements:
-            if statement.key and not statement.is_header:  # noqa: SIM102
-                if statement.key == table[: len(statement.key)]:
-                    name = ".".join(statement.key)
-                    raise UsageError(
-                        f"{MANIFEST_FILE}: cannot edit `{name}`, which is one inline table",
-                        hint=f"write it as a [{name}] table",
-                    )
-
-
-def _written(value: _Value) -> str:
-    if isinstance(value, str | int):
-        return quote(str(value))
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{key} = {_written(x)}' for key, x in value.items())} }}"
-    return quote_list(value)
+        if key := self.inline_around(table):
+            name = ".".join(key)
+            raise UsageError(
+                f"{MANIFEST_FILE}: cannot edit `{name}`, which is one inline table",
+                hint=f"write it as a [{name}] table",
+            )
 
 
 def _plain(value: str | Sequence[str]) -> str | list[str]:
@@ -189,18 +179,6 @@ def _value_of(statement: _Statement) -> Any:
     for part in statement.key[len(statement.table) :]:
         value = value[part]
     return value
-
-
-def _with_other_value(text: str, key: str, value: str | Sequence[str]) -> Iterator[str]:
-    """Ways to change a key's value in place, the smallest first. The caller sees which is right."""
-    for match in re.finditer(rf"""\b{key}["']?[ \t]*=[ \t]*({_STRING}|{_ARRAY})""", text):
-        start, end = match.span(1)
-        tokens = re.finditer(rf"#[^\n]*|({_STRING})", text[start:end])
-        ends = [start + token.end() for token in tokens if token[1]]
-        if ends and not isinstance(value, str):  # a longer list keeps its layout and comments
-            more = "".join(f", {quote(item)}" for item in value[len(ends) :])
-            yield text[: ends[-1]] + more + text[ends[-1] :]
-        yield text[:start] + _written(value) + text[end:]
 
 
 def _name_in(table: Key, statement: _Statement) -> str | None:

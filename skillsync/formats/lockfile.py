@@ -59,6 +59,16 @@ class LockFile(NamedTuple):
         needs_2 = self.collections or any(x.collection or x.tag for x in self.skills.values())
         return self._replace(version=2 if needs_2 else version)
 
+    def left_stale(self, old: "LockFile", collections: Iterable[str]) -> "LockFile":
+        """For collections that are not wholly locked as declared, so that `install` tries again."""
+        records = dict(self.collections)
+        for name in records.keys() & set(collections):
+            if name not in old.collections:
+                del records[name]
+            elif not records[name].matches(old.collections[name]):
+                records[name] = old.collections[name]
+        return self._replace(collections=records)
+
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """A collection takes its members with it."""
         names, sets = set(skills), set(collections)

@@ -43,6 +43,10 @@ def written_entries(text: str, table: str) -> Mapping[str, Any]:
     return dict(tomli.loads(text.removeprefix("\ufeff")).get(table, {}))
 
 
+def can_edit(text: str, table: Table) -> bool:
+    return Document(text).inline_around((table,)) is None
+
+
 def set_entries(text: str, table: Table, entries: Mapping[str, Declaration]) -> str:
     if not entries:
         return text

@@ -1,15 +1,17 @@
 """Reading and quoting, for the two TOML files that a repository supplies."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import tomli
 
 from skillsync.content.folder import is_present
 from skillsync.content.limits import MIB
 from skillsync.errors import MergeConflictError, UsageError, suggestion
+
+Value: TypeAlias = str | int | Sequence[str] | Mapping[str, str | Sequence[str]]
 
 _CONFLICT = re.compile(r"^(<{7,}|>{7,})( |\r?$)", re.MULTILINE)
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -82,3 +84,11 @@ def quote_key(key: str) -> str:
 
 def quote_list(items: Iterable[str]) -> str:
     return f"[{', '.join(map(quote, items))}]"
+
+
+def quote_value(value: Value) -> str:
+    if isinstance(value, str | int):
+        return quote(str(value))
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{key} = {quote_value(x)}' for key, x in value.items())} }}"
+    return quote_list(value)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from skillsync.errors import Failures, NotFoundError, SkillsyncError, UsageError, count, suggestion
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.resolve.members import listed_name
+from skillsync.resolve.folders import listed_name
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Client, Member
 

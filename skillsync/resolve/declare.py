@@ -1,13 +1,11 @@
 """Puts skills and collections into a project's manifest, and takes them out. Nothing is written."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, count
 
-from skillsync.content.paths import fold, is_folder_name
-from skillsync.errors import Failures, UsageError
+from skillsync.content.paths import fold
+from skillsync.errors import Failures
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Lock
-from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.formats.manifest_edit import (
     remove_entries,
     set_entries,
@@ -67,34 +65,6 @@ def declare(
     return project.with_manifest(set_entries(text, "skills", declarations))
 
 
-def name_collections(
-    project: Project, new: Iterable[tuple[Collection, bool]], name: str | None
-) -> dict[str, Collection]:
-    """Each comes with whether the user chose its request. One followed already is merged."""
-    known = dict(project.manifest.collections)
-    named = {}
-    for collection, names_revision in new:
-        same = [
-            key
-            for key, other in known.items()
-            if other.plugin == collection.plugin and other.source.matches(collection.source)
-        ]
-        key = check_name(name) if name is not None else min(same, default="")
-        if key in same:
-            requested = collection.requested if names_revision else known[key].requested
-            patterns = _merged(known[key].patterns, collection.patterns)
-            collection = collection._replace(requested=requested, patterns=patterns)
-        elif not key:
-            key = _free_name(collection, {*map(fold, (*known, *project.manifest.skills))})
-        elif fold(key) in map(fold, known):
-            raise UsageError(
-                f"another collection is called `{key}`",
-                hint=f"choose another --name, or take the old one out of {MANIFEST_FILE}",
-            )
-        known[key] = named[key] = collection
-    return named
-
-
 def follow_moves(project: Project, lock: Lock) -> Project:
     """Rewrite the `path` of each declared skill that the lock has found elsewhere."""
     paths: dict[str, Fields] = {}
@@ -102,17 +72,17 @@ def follow_moves(project: Project, lock: Lock) -> Project:
         old, new = project.lock.get(name), lock.get(name)
         if not (old and new and want.source.is_sibling(new.source)):
             continue
-        whole = new.source.surroundings
-        if whole and new != old and new.source != want.source:
-            paths[name] = {"path": whole.path_to(new.source) or "."}
+        if new != old and new.source != want.source:
+            paths[name] = {"path": new.source.place}
     return project.with_manifest(set_fields(project.manifest.text, "skills", paths))
 
 
 def undeclare(project: Project, skills: Iterable[str], collections: Iterable[str] = ()) -> Project:
     """A collection takes the entries of its members with it."""
-    sets = set(collections)
-    members = (name for name, owner in project.manifest.members.items() if owner in sets)
-    return project.with_manifest(remove_entries(project.manifest.text, {*skills, *members}, sets))
+    manifest, sets = project.manifest, set(collections)
+    names = {*skills} & {*manifest.skills, *manifest.members}
+    names.update(name for name, owner in manifest.members.items() if owner in sets)
+    return project.with_manifest(remove_entries(manifest.text, names, sets))
 
 
 def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:
@@ -125,12 +95,6 @@ def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:
     return project.with_manifest(set_fields(project.manifest.text, "collections", fields))
 
 
-def _merged(old: Patterns, new: Patterns) -> Patterns:
-    """What is asked for now is included, and what is turned down now is not."""
-    include = old.include | new.include if old.include else old.include
-    return Patterns(include, (old.exclude - new.include) | new.exclude)
-
-
 def _pattern_lists(patterns: Patterns, written: Fields) -> dict[str, Sequence[str]]:
     """In the user's order, with the new ones last."""
     return {
@@ -140,11 +104,3 @@ def _pattern_lists(patterns: Patterns, written: Fields) -> dict[str, Sequence[st
         ]
         for key, globs in patterns._asdict().items()
     }
-
-
-def _free_name(collection: Collection, taken: set[str]) -> str:
-    usual = next(
-        filter(is_folder_name, (collection.plugin, collection.source.collection_name, "skills"))
-    )
-    names = chain([usual], (f"{usual}-{number}" for number in count(2)))
-    return next(name for name in names if fold(name) not in taken)

@@ -43,6 +43,7 @@ class Draft:
     gone: list[Gone] = field(default_factory=list)
     errors: list[SkillsyncError] = field(default_factory=list)
     held_out: set[str] = field(default_factory=set)  # new members that the scope held
+    unfinished: set[str] = field(default_factory=set)  # collections of which a member failed
 
     def take(self, name: str, resolved: Resolved) -> None:
         self.skills[name] = resolved.entry

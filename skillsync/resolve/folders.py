@@ -3,12 +3,16 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from skillsync.content.frontmatter import is_spec_name
 from skillsync.content.paths import composed, is_folder_name
 from skillsync.errors import ContentError
 from skillsync.formats.entry import Entry
 from skillsync.sources.source import Source
+
+if TYPE_CHECKING:
+    from skillsync.sources.client import Member
 
 
 def folder_name(own_name: str, source: Source) -> str:
@@ -39,3 +43,8 @@ def plainness(source: Source) -> tuple[bool, int, str]:
     path = source.label
     is_hidden = re.search(r"(^|/)\.[^./]", path) is not None
     return is_hidden, path.count("/"), path
+
+
+def listed_name(member: "Member") -> str:
+    """For a registry's skill, a guess until it is read."""
+    return folder_name(member.name or member.title, member.want.source) or member.path

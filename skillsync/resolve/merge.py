@@ -7,6 +7,7 @@ from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import Manifest
+from skillsync.resolve.following.sharing import find_clash
 from skillsync.sources.source import Want
 
 Side: TypeAlias = Literal["ours", "theirs"]
@@ -73,6 +74,8 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
 
     def speaks_for(lock: LockFile, entry: Entry) -> bool:
         declared = manifest.collections.get(entry.collection)
+        if manifest.members.get(name, entry.collection) != entry.collection:
+            return False
         locked = declared and _collection_in(lock, entry.collection, declared)
         return all(x and x.admits(name, entry.source) for x in (declared, locked))
 
@@ -80,6 +83,10 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
         entry if (entry := lock.skills.get(name)) and speaks_for(lock, entry) else None
         for lock in (sides.ours, sides.theirs)
     )
+    if ours and theirs and ours.collection != theirs.collection:
+        if clash := find_clash([ours, theirs], name):
+            raise clash
+        return ours
     member = ours or theirs
     if not (member and speaks_for(sides.ours, member) and speaks_for(sides.theirs, member)):
         return member

@@ -52,11 +52,9 @@ def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[s
         for name, want in missing.items()
         if is_deleted_folder(project.root, want.source)
     }
-    lost = _look_around(store, missing)
-    for name, tree in store.obtain({name: project.lock[name] for name in lost}, project.targets):
-        if not isinstance(tree, SkillsyncError):  # then its key and description must do
-            lost[name].own_name = tree.front.name
-            lost[name].text = tree.files[SKILL_FILE].decode()
+    lost = _absent(_look_around(store, missing))
+    for name, (own_name, text) in _read_pins(store, project, lost).items():
+        lost[name].own_name, lost[name].text = own_name, text
 
     fates |= _follow_namesakes(store, project, lost)
     rest = {name: skill for name, skill in lost.items() if name not in fates}
@@ -68,18 +66,37 @@ def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[s
     return fates
 
 
+def trace_displaced(
+    store: Store, project: Project, found: Mapping[str, Resolved]
+) -> dict[str, Fate]:
+    """For skills that were read afresh. One whose path has gone to another may have moved."""
+    suspects = [
+        name
+        for name, now in found.items()
+        if now.entry.source.has_history
+        and now.own_name != name
+        and now.entry.listing.files[SKILL_FILE] != project.lock[name].upstream.files[SKILL_FILE]
+    ]
+    old_names = {name: own for name, (own, _) in _read_pins(store, project, suspects).items()}
+    renamed = {x: found[x].entry.want for x in old_names if old_names[x] != found[x].own_name}
+    lost = {
+        name: replace(x, own_name=old_names[name])
+        for name, x in _look_around(store, renamed).items()
+    }
+    return _follow_namesakes(store, project, lost)
+
+
 def suggest_paths(
     store: Store, missing: Mapping[str, Want], errors: Mapping[str, SkillsyncError]
-) -> Iterator[SkillsyncError]:
-    """For skills that have no pin to go by. Yields each error, with advice if there is any."""
-    lost = _look_around(store, {name: x for name, x in missing.items() if x.source.has_history})
-    for name, want in missing.items():
-        error = errors[name]
-        if name in lost:
-            by_name = lost[name].around.by_name
-            found = by_name.get(name) or by_name.get(posixpath.basename(want.source.label), [])
-            error = _with_advice(error, [member.path for member in found])
-        yield error.about(name)
+) -> dict[str, SkillsyncError]:
+    """For skills that have no pin to go by: their errors with advice, where there is any."""
+    in_history = {name: want for name, want in missing.items() if want.source.has_history}
+    advised: dict[str, SkillsyncError] = {}
+    for name, skill in _absent(_look_around(store, in_history)).items():
+        by_name = skill.around.by_name
+        found = by_name.get(name) or by_name.get(posixpath.basename(skill.want.source.label), [])
+        advised[name] = _with_advice(errors[name], [member.path for member in found])
+    return advised
 
 
 def find_members_elsewhere(
@@ -113,7 +130,7 @@ def _with_advice(error: SkillsyncError, paths: list[str]) -> NotFoundError:
 
 
 def _look_around(store: Store, missing: Mapping[str, Want]) -> dict[str, _Lost]:
-    """The skills whose surroundings can be listed, and lack them."""
+    """The skills whose surroundings can be listed."""
     versions = {name: Version() for name, x in missing.items() if not x.source.has_history}
     in_history = {name: want for name, want in missing.items() if want.source.has_history}
     for name, listed in store.sources.versions(in_history):
@@ -132,7 +149,20 @@ def _look_around(store: Store, missing: Mapping[str, Want]) -> dict[str, _Lost]:
     return {
         name: _Lost(missing[name], versions[name], found[place], own_name=name)
         for name, place in sorted(places.items())
-        if place in found and missing[name].source not in found[place].members
+        if place in found
+    }
+
+
+def _absent(lost: Mapping[str, _Lost]) -> dict[str, _Lost]:
+    return {name: x for name, x in lost.items() if x.want.source not in x.around.members}
+
+
+def _read_pins(store: Store, project: Project, names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """The own name and the SKILL.md of each locked skill that can still be had."""
+    return {
+        name: (tree.front.name, tree.files[SKILL_FILE].decode())
+        for name, tree in store.obtain({x: project.lock[x] for x in names}, project.targets)
+        if not isinstance(tree, SkillsyncError)
     }
 
 
@@ -178,7 +208,7 @@ def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) ->
 
 
 def _strangers(store: Store, project: Project, lost: Mapping[str, _Lost]) -> set[tuple[str, str]]:
-    """Each name and likely path where another skill stood already, at the old pin."""
+    """Each name and likely path where that other skill stood already, at the old pin."""
     pairs = {
         _key(name, member): (name, member)
         for name, skill in lost.items()
@@ -193,7 +223,8 @@ def _strangers(store: Store, project: Project, lost: Mapping[str, _Lost]) -> set
     for key, then in store.sources.fetch(pins):
         name, member = pairs[key]
         if isinstance(then, Fetched):
-            if then.tree.listing.files != project.lock[name].upstream.files:
+            is_a_copy = then.tree.listing.files == project.lock[name].upstream.files
+            if then.tree.front.name == member.name and not is_a_copy:
                 strangers.add((name, member.path))
         elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):
             raise then.about(name)

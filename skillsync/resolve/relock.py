@@ -6,8 +6,8 @@ from skillsync.errors import Failures, UnavailableError
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.reporter import Reporter
-from skillsync.resolve.collections import lock_collections
 from skillsync.resolve.draft import Draft, Gone, Scope
+from skillsync.resolve.following.lock import lock_collections
 from skillsync.resolve.select import differs_only_in_version
 from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
@@ -46,7 +46,9 @@ def relock(
             tell_notices(name, resolved, reporter)
     skills = dict(sorted(draft.skills.items()))
     lock = LockFile(skills, draft.collections, project.manifest.lock_version)
-    return Relocked(lock, draft.gone, draft.held_out)
+    return Relocked(
+        lock.left_stale(project.lock_file, draft.unfinished), draft.gone, draft.held_out
+    )
 
 
 def _undo_needless_moves(draft: Draft, project: Project, store: Store) -> None:

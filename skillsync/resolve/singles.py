@@ -3,10 +3,12 @@
 from collections.abc import Container, Mapping
 
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
+from skillsync.formats.manifest_edit import can_edit
 from skillsync.resolve.draft import Draft, Gone, Scope
-from skillsync.resolve.moves import suggest_paths, trace
+from skillsync.resolve.moves import Fate, suggest_paths, trace, trace_displaced
 from skillsync.resolve.wants import Resolved, try_wants
 from skillsync.settings import Settings
+from skillsync.sources.client import Member
 from skillsync.sources.source import Want
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
@@ -36,44 +38,56 @@ def lock_singles(
             except UsageError as error:
                 draft.errors.append(error.about(name))
 
-    missing: dict[str, SkillsyncError] = {}
-    for name, result in try_wants(store, wants, draft.skills, is_preview=scope.is_preview).items():
-        if isinstance(result, Resolved):
-            draft.take(name, result)
-        elif isinstance(result, NotFoundError):
-            missing[name] = result
+    results = try_wants(store, wants, draft.skills, is_preview=scope.is_preview)
+    for name, fate in sorted(_with_moves(project, store, scope, wants, results).items()):
+        if isinstance(fate, Resolved):
+            draft.take(name, fate)
+        elif isinstance(fate, Gone):
+            draft.gone.append(fate)
         else:
-            draft.errors.append(result.about(name))
-    if missing:
-        _look_for(draft, project, store, scope, {name: wants[name] for name in missing}, missing)
+            draft.errors.append(fate.about(name))
 
 
-def _look_for(
-    draft: Draft,
+def _with_moves(
     project: Project,
     store: Store,
     scope: Scope,
     wants: Mapping[str, Want],
-    errors: Mapping[str, SkillsyncError],
-) -> None:
+    results: Mapping[str, Resolved | SkillsyncError],
+) -> dict[str, Fate]:
     """Only an update follows a move, and only from the source that is locked."""
     old = project.lock
     followed = {
-        name: want
-        for name, want in wants.items()
-        if name in scope.updated and name in old and old[name].source == want.source
+        x for x in results.keys() & scope.updated & old.keys() if old[x].source == wants[x].source
     }
-    others = {name: want for name, want in wants.items() if name not in followed}
-    draft.errors += suggest_paths(store, others, errors)
+    found = {name: x for name, x in results.items() if isinstance(x, Resolved) and name in followed}
+    missing = {name: x for name, x in results.items() if isinstance(x, NotFoundError)}
 
-    fates = trace(store, project, followed)
-    for name in sorted(followed):
-        fate = fates.get(name, errors[name])
-        if isinstance(fate, Resolved):
-            draft.take(name, fate)
-        elif not isinstance(fate, Gone):
-            draft.errors.append(fate.about(name))
-        elif old[name].matches(wants[name]):
-            draft.gone.append(fate)
-        else:  # the manifest asks for another version, so the old pin cannot stay
-            draft.errors.append(errors[name].about(name))
+    advised = suggest_paths(store, {x: wants[x] for x in missing.keys() - followed}, missing)
+    fates = trace(store, project, {name: wants[name] for name in missing.keys() & followed})
+    fates |= trace_displaced(store, project, found)
+    fates |= _not_followable(project, store, fates)
+    # If the manifest asks for another version, the old pin cannot stay.
+    usable = {
+        name: x
+        for name, x in fates.items()
+        if not isinstance(x, Gone) or old[name].matches(wants[name])
+    }
+    return {**results, **advised, **usable}
+
+
+def _not_followable(project: Project, store: Store, fates: Mapping[str, Fate]) -> dict[str, Gone]:
+    """The moves that cannot be written down, or after which no tag would count for the skill."""
+    moved = {name: fate for name, fate in fates.items() if isinstance(fate, Resolved)}
+    if moved and can_edit(project.manifest.text, "skills"):
+        versions = store.sources.versions({name: x.entry.want for name, x in moved.items()})
+        moved = {name: moved[name] for name, x in versions if isinstance(x, NotFoundError)}
+    return {
+        name: Gone(
+            name,
+            project.lock[name].source,
+            (Member(x.entry.want, x.entry.source.place, x.own_name),),
+            is_ambiguous=True,
+        )
+        for name, x in moved.items()
+    }

@@ -109,7 +109,7 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
         yield Finding("high", "changed-source", name, "source changed to", str(new.source))
         return
     if old.source != new.source:
-        yield Finding("low", MOVED, name, "moved to", new.source.label)
+        yield Finding("low", MOVED, name, "moved to", new.source.place)
     if old.tag and old.tag == new.tag and old.revision != new.revision:
         yield Finding("high", "moved-tag", name, "another commit under the unchanged tag", new.tag)
     elif new.revision and old.revision == new.revision and old.listing != new.listing:

@@ -43,7 +43,7 @@ def short_forms(skills: Sequence[SkillChange]) -> Iterator[Line]:
     by_folder: dict[str, list[str]] = {}
     for skill in moved:
         assert skill.new
-        by_folder.setdefault(posixpath.dirname(skill.new.source.label), []).append(skill.name)
+        by_folder.setdefault(posixpath.dirname(skill.new.source.place), []).append(skill.name)
     largest = sorted(by_folder.items(), key=lambda item: (-len(item[1]), item[0]))
     groups = [(f"to {folder or '.'}/", names) for folder, names in largest[: _MOST_MOVES - 1]]
     if rest := [name for _, names in largest[_MOST_MOVES - 1 :] for name in names]:

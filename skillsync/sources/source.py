@@ -78,6 +78,12 @@ class Source(ABC):
         """The repository or registry that this is a part of."""
         return None
 
+    @property
+    def place(self) -> str:
+        """Where this is in its surroundings."""
+        whole = self.surroundings
+        return (whole and whole.path_to(self)) or self.label
+
     def is_sibling(self, other: "Source") -> bool:
         """Whether a skill could have moved from here to there."""
         return self.has_history and self.surroundings == other.surroundings

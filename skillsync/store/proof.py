@@ -19,7 +19,10 @@ def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
         entry = entries[name]
         if isinstance(result, NotFoundError) and entry.revision:
             # A source that answers, and has no such revision, is not merely unavailable.
-            hint = "it was deleted or never existed; `skillsync update` moves the pin"
+            hint = (
+                "it was deleted or never existed; `skillsync update` moves the pin, "
+                "or with --prune undeclares a skill that is gone"
+            )
             yield ContentError(result.message, hint=hint).about(name)
         elif isinstance(result, SkillsyncError):
             yield result.about(name)

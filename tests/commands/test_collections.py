@@ -294,7 +294,7 @@ def test_a_collection_whose_folder_has_moved_keeps_its_members(user, repo):
     repo.commit(skills_at("old/pie", "old/tea"))
     user("add", "https://github.com/acme/skills/tree/HEAD/old", "--follow")
     repo.commit(skills_at("new/pie", "new/tea"))
-    assert "have moved from `old` to new" in user.leaves_alone("update", "--prune").err
+    assert "have moved to new" in user.leaves_alone("update", "--prune").err
     repo.commit(skills_at("new/jam"))
     assert "the collection is gone" in user.fails(4, "update", "acme")
     user.leaves_alone("update", "--prune", "--exclude", "pie")
@@ -336,6 +336,96 @@ def test_rolling_back_is_a_checkout(followed, repo):
     followed("install", "--locked", "--offline")
     assert followed.folders == ["pie", "tea"]
     followed("verify", "--remote")
+
+
+@pytest.mark.parametrize("start", ["declared", "added", "widened"])
+def test_a_member_that_failed_is_tried_again_by_install(user, repo, start):
+    repo.commit(skills_at("pie", "tea"))
+    if start == "widened":
+        user("add", "acme/skills", "--follow", "--exclude", "pie")
+    if start != "added":
+        user.write(
+            {"skills.toml": '[collections]\nacme = { git = "https://github.com/acme/skills" }\n'}
+        )
+    user.write({".skills/pie/SKILL.md": "mine"})
+    command = ["add", "acme/skills", "--follow"] if start == "added" else ["install"]
+    user(*command, "--keep-going", code=1)
+    assert list(user.lock) == ["tea"] and "the collection acme" in user.fails(1, "verify")
+    shutil.rmtree(user / ".skills/pie")
+    user("install")
+    assert user.installed("pie") == skill("pie", description="About pie.")
+    user("verify", "--remote")
+
+
+def test_a_draft_beside_a_folders_member_does_not_displace_it(user):
+    user.write(skills_at("src/tea"))
+    user("add", "./src", "--follow")
+    user.write(skills_at("src/tea", body="New.\n") | under("src/a-draft", skill()))
+    assert "different skills have this name" in user("install").err
+    assert user.installed("tea")["SKILL.md"].endswith(b"New.\n")
+    user("verify")
+
+
+def test_remove_excludes_a_skill_from_all_that_would_bring_it_back(followed):
+    followed("add", "acme/skills", "--follow", "--name", "twin")
+    followed("add", "acme/skills@main", "--skill", "tea")
+    followed("remove", "pie", "tea")
+    assert followed.leaves_alone("update") and followed.folders == []
+    followed("add", "acme/skills", "--follow", "--skill", "pie", "--name", "acme")
+    followed("add", "acme/skills", "--follow", "--skill", "pie", "--name", "twin")
+    assert "twin offers pie too" in followed("remove", "acme").err
+
+
+def test_deleting_an_entry_hands_the_skill_back_to_its_collection(followed, repo):
+    before = {x: (followed / x).read_bytes() for x in ("skills.toml", "skills.lock")}
+    repo.commit(skills_at("skills/jam", "skills/pie", "skills/tea", body="New.\n"))
+    followed("add", "acme/skills@main", "--skill", "tea")
+    followed.write({"skills.toml": before["skills.toml"]})
+    followed("install")
+    assert (followed / "skills.lock").read_bytes() == before["skills.lock"]
+
+
+def test_nothing_is_taken_from_a_pin_that_was_force_pushed_away(user, repo):
+    repo.commit(skills_at("pie", "tea"))
+    user("add", "acme/skills", "--follow", "--exclude", "pie")
+    repo.commit(skills_at("pie", "tea", body="Rewritten.\n"), orphan=True)
+    assert "on no branch or tag" in user.fails(
+        3, "add", "acme/skills", "--follow", "--skill", "pie"
+    )
+
+
+def test_two_versions_of_one_repository_clash(user, repo):
+    for branch in ("main", "next"):
+        repo.commit(skills_at("tea", body=branch), branch)
+    entries = (f'{x} = {{ git = "acme/skills", ref = "{x}" }}\n' for x in ("main", "next"))
+    user.write({"skills.toml": "[collections]\n" + "".join(entries)})
+    user("install", "--keep-going", code=2)
+    assert "offer different skills" in user.fails(2, "install")
+
+
+def test_following_again_does_what_is_asked_or_says_why_not(user, repo):
+    repo.commit(skills_at("jam", "pie", "tea"))
+    user("add", "acme/skills", "--follow", "--skill", "tea", "--exclude", "p*")
+    for name in ("pie", "absent"):
+        assert f"no member matches `{name}`" in user.fails(
+            4, "add", "acme/skills", "--follow", "--skill", name
+        )
+    user("add", "acme/skills", "--follow", "--all")
+    assert user.folders == ["jam", "tea"]
+
+
+def test_a_move_that_defeats_a_pattern_is_said(user, repo):
+    repo.commit(skills_at("a/tea", "b/pie"))
+    user("add", "acme/skills", "--follow", "--skill", "a/*")
+    repo.commit(skills_at("c/tea", "d/pie"))
+    assert "have moved to c" in user.leaves_alone("update").err
+    user.edit("skills.toml", 'include = ["a/*"]', 'exclude = ["b/pie", "deleted"]')
+    assert "no skill matches b/pie of its `exclude`" in user("update").err
+
+
+def test_asking_for_a_broken_member_alone_fails(followed, repo):
+    repo.commit(skills_at("skills/pie") | under("skills/tea", BROKEN))
+    assert "tea: " in followed.fails(3, "update", "tea")
 
 
 # A registry, by name pattern
@@ -405,7 +495,7 @@ def test_a_wrong_digest_is_no_mere_broken_member(user, finance):
     [
         (["finance-*"], "--follow"),
         (["finance-*@3", "--follow"], "has no revision"),
-        (["finance-*", "--plugin", "a"], "`plugin` does not apply"),
+        (["finance-*", "--plugin", "a"], "--plugin needs a repository"),
         (["finance-close", "--range", "^1"], "git tags"),
     ],
 )

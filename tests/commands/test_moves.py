@@ -134,6 +134,27 @@ def test_a_namesake_that_was_there_already_is_not_where_it_went(user, repo):
     assert path_of(user) == "drinks/tea"
 
 
+def test_skills_that_swap_places_are_followed(user, repo):
+    pie = skill("pie", body="Changed too.\n")
+    repo.commit({**under("skills/pie", TEA), **under("skills/tea", pie)})
+    user("update")
+    assert (path_of(user), path_of(user, "pie")) == ("skills/pie", "skills/tea")
+    assert (user.installed("tea"), user.installed("pie")) == (TEA, pie)
+
+
+def test_a_new_name_at_the_same_path_is_an_ordinary_change(user, repo):
+    repo.commit({**under("skills/tea", skill("chai")), **NEWER_PIE})
+    assert "names it `chai`" in user("update").err and user.installed("tea") == skill("chai")
+
+
+def test_a_move_that_cannot_be_written_down_blocks_nothing(user, repo):
+    entries = (f'{x} = {{ git = "acme/skills", path = "skills/{x}" }}' for x in ("pie", "tea"))
+    user.write({"skills.toml": f"skills = {{ {', '.join(entries)} }}"})
+    repo.commit({**under("a/tea", TEA), **NEWER_PIE})
+    result = user("update", "--prune")
+    assert "tea: it has moved to a/tea" in result.err and "Updated 1 of 2" in result.out
+
+
 def test_a_deleted_skill_keeps_a_pin_that_installs(user, teammate, repo, empty_cache):
     before = user.lock["tea"]
     repo.commit(NEWER_PIE)

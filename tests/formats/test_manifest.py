@@ -97,10 +97,17 @@ def test_adding_then_removing_restores_every_byte(values, bom, newline, ending):
         ("a.git = 'a/b'\nb.git = ''", "a.git = 'a/b'\na.exclude = [\"x\", \"y\"]\nb.git = ''"),
         (
             "[collections.a]\nexclude = [\n  'x',  # not 'z'\n]\n# end",
-            "[collections.a]\nexclude = [\n  'x', \"y\",  # not 'z'\n]\n# end",
+            "[collections.a]\nexclude = [\n  'x',  # not 'z'\n  \"y\",\n]\n# end",
         ),
         (
-            "[collections.a]\nexclude = ['''x'''] # why",
+            "a.exclude = [\r\n\t'w', # old\r\n\t'x' # why\r\n]",
+            "a.exclude = [\r\n\t'x', # why\r\n\t\"y\",\r\n]",
+        ),
+        ("a.exclude = [\n # none yet\n]", 'a.exclude = [\n # none yet\n "x",\n "y",\n]'),
+        ("a.exclude = ['v', 'x', 'y', 'w'] # why", "a.exclude = ['x', 'y'] # why"),
+        ("a = {\n git = 'a/b', # up\n}", 'a = { exclude = ["x", "y"],\n git = \'a/b\', # up\n}'),
+        (
+            "[collections.a]\nexclude = ['''x'y'''] # why",
             '[collections.a]\nexclude = ["x", "y"] # why',
         ),
     ],

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.git import commit_all, git
+from tests.support.git import Repository, commit_all, git
 from tests.support.skills import skills_at
 
 FOLLOWING = '[collections]\nacme = {{ git = "acme/skills", exclude = [{}] }}\n'
@@ -91,6 +91,18 @@ def test_another_ref_on_one_side_brings_only_that_sides_members(user, repo, merg
     merge(update, lambda: user("add", "acme/skills@next", "--follow"))
     user("lock", "--offline")
     assert bodies(user) == {"a": "next", "n": "next"}
+
+
+def test_two_new_collections_that_clash_need_a_choice(user, merge, tmp_path):
+    for name in ("one", "two"):
+        Repository(tmp_path / "github/acme" / name).commit(skills_at("n", body=name))
+    merge(lambda: user("add", "acme/one", "--follow"), lambda: user("add", "acme/two", "--follow"))
+    text = FOLLOWING.format("") + "".join(f'{x} = {{ git = "acme/{x}" }}\n' for x in ("one", "two"))
+    user.write({"skills.toml": text})
+    assert "offer different skills" in user.fails(2, "lock")
+    user.write({"skills.toml": text + '[skills]\nn = { collection = "two" }\n'})
+    user("lock", "--offline")
+    assert bodies(user)["n"] == "two"
 
 
 def test_a_step_back_to_version_1_that_git_merges_with_a_range_is_put_right(user, repo):

@@ -5,7 +5,7 @@ import pytest
 from skillsync.sources.git.releases import Releases
 from tests.support.forgery import relabel
 from tests.support.git import commit_all
-from tests.support.skills import skill, skills_at
+from tests.support.skills import skill, skills_at, under
 
 TAGS = [
     *("v1.0.0", "1.2.0", "v1.9.0", "v1.10.0", "v1.11.0-rc.1", "v2.0.0-beta.2", "v2.0.0-beta.10"),
@@ -140,6 +140,14 @@ def test_a_move_is_followed_to_the_next_release(user, repo):
         "drinks/tea",
         "v1.1.0",
     )
+
+
+def test_a_move_away_from_the_name_of_its_tags_is_not_followed(user, repo):
+    release(repo, "tea@1.0.0")
+    assert "key or folder `tea`" in user.fails(4, "add", "acme/skills", "--follow", "--range", "1")
+    user("add", "acme/skills", "--skill", "tea", "--range", "^1", "--name", "mine")
+    repo.git("tag", "tea@1.1.0", repo.commit(under("skills/hot", skill())))
+    assert "moved to skills/hot" in user.leaves_alone("update").err
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,8 @@ class Ranges:
             return [self._tags[release.tag] for release in found]
         if known := [release.tag for release in self._releases.within(_STABLE, names)]:
             hint = f"its releases are {some(known)}"
+        elif other := self._releases.first_named():
+            hint = f"a tag such as {other.tag} counts only for a key or folder `{other.name}`"
         else:
             hint = "a range needs tags such as v1.2.3 or NAME@1.2.3; without them, give a ref"
         raise NotFoundError(f"{self._history.url} has no tag in the range {range}", hint=hint)

@@ -62,6 +62,9 @@ class Releases:
         for release in filter(None, map(parse_release, sorted(tags))):
             self._by_name.setdefault(release.name, []).append(release)
 
+    def first_named(self) -> Release | None:
+        return next((found[0] for name, found in self._by_name.items() if name), None)
+
     def within(self, range: str, names: Iterable[str]) -> list[Release]:
         """Highest first. Of two with one number, the named one comes first."""
         known = tuple(name for name in (*sorted(set(names) - {""}), "") if name in self._by_name)

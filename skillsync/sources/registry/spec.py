@@ -13,15 +13,27 @@ from skillsync.sources.values import Version, check_exact, refuse_credentials
 LATEST = "latest"
 
 _PARENT = r"projects/([^/]+)/locations/([^/]+)"
-_ORIGIN = "the registry"  # all of them share a sign-in and a limit on connections
 _RESOURCE = _PARENT + r"/skills/([^/]+)(?:/revisions/([^/]+))?"
 
 
-class RegistrySource(Source):
+class _InRegistry(Source):
     kind = "registry"
 
-    def __init__(self, registry: Registry, id: str) -> None:
+    def __init__(self, registry: Registry) -> None:
         self.registry: Final = registry
+
+    @property
+    def identity(self) -> str:
+        return str(self)
+
+    @property
+    def origin(self) -> str:
+        return "the registry"  # all of them share a sign-in and a limit on connections
+
+
+class RegistrySource(_InRegistry):
+    def __init__(self, registry: Registry, id: str) -> None:
+        super().__init__(registry)
         self.id: Final = check_id(id, "skill id")
 
     def __str__(self) -> str:
@@ -30,14 +42,6 @@ class RegistrySource(Source):
     @property
     def resource(self) -> str:
         return f"{self.registry.parent}/skills/{self.id}"
-
-    @property
-    def identity(self) -> str:
-        return str(self)
-
-    @property
-    def origin(self) -> str:
-        return _ORIGIN
 
     @property
     def label(self) -> str:
@@ -75,24 +79,11 @@ class RegistrySource(Source):
         return None if requested == LATEST else Version(requested)
 
 
-class WholeRegistry(Source):
+class WholeRegistry(_InRegistry):
     """Only a collection has this source. A registry has no revision of its own."""
-
-    kind = RegistrySource.kind
-
-    def __init__(self, registry: Registry) -> None:
-        self.registry: Final = registry
 
     def __str__(self) -> str:
         return f"{self.registry.service}:{self.registry.parent}"
-
-    @property
-    def identity(self) -> str:
-        return str(self)
-
-    @property
-    def origin(self) -> str:
-        return _ORIGIN
 
     @property
     def label(self) -> str:
@@ -124,12 +115,12 @@ class WholeRegistry(Source):
         return RegistrySource(self.registry, path)
 
 
-def registry_of(source: Source | None) -> Registry | None:
-    return source.registry if isinstance(source, RegistrySource | WholeRegistry) else None
+def _registry_of(source: Source | None) -> Registry | None:
+    return source.registry if isinstance(source, _InRegistry) else None
 
 
 def _completed(registry: Registry, locked: Source | None, settings: Settings) -> Registry:
-    known = registry_of(locked)
+    known = _registry_of(locked)
     if known and known.service == registry.service:
         project, location = registry.project or known.project, registry.location or known.location
         registry = Registry(registry.service, project, location)
@@ -166,6 +157,6 @@ def fill_tables(
     tables: Mapping[str, Registry], declared_and_locked: Iterable[tuple[Source, Source]]
 ) -> dict[str, Registry]:
     """A manifest's tables, with their gaps filled from what is locked under them."""
-    pairs = (map(registry_of, sources) for sources in declared_and_locked)
+    pairs = (map(_registry_of, sources) for sources in declared_and_locked)
     filled = {declared: locked for declared, locked in pairs if declared and locked}
     return {name: filled.get(table, table) for name, table in tables.items()}

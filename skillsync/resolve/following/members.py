@@ -6,43 +6,18 @@ from typing import NamedTuple
 
 from skillsync.content.paths import fold
 from skillsync.errors import ContentError, DigestError, NotFoundError, SkillsyncError, some
-from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Entry, Lock
-from skillsync.resolve.folders import are_copies, folder_name, plainness
-from skillsync.resolve.roster import Roster
+from skillsync.resolve.folders import are_copies, folder_name, listed_name, plainness
+from skillsync.resolve.following.roster import Roster
+from skillsync.resolve.following.tasks import Task
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.client import Member
-from skillsync.sources.source import Source
-
-
-@dataclass(frozen=True)
-class Task:
-    """How far a run may change one collection. All names are keys of the lock."""
-
-    name: str
-    collection: Collection
-    old: Lock  # the members that still can be
-    movable: frozenset[str]  # their pins may move, though they match
-    frozen: frozenset[str]  # they stay, or stay out, whatever is offered
-    stale: frozenset[str]  # they cannot keep their pins
-    taken: frozenset[str]  # folded, the names that the manifest gives to others
-    declared: frozenset[str]  # the members that have a `[skills]` entry
-    seen: Patterns | None = None  # if given, only a skill that these left out can join
-
-    def may_join(self, name: str, source: Source) -> bool:
-        if self.seen is None or name in self.declared or name in self.movable:
-            return True
-        return not self.seen.admit(*self.collection.names_of(name, source))
-
-    def admits(self, name: str, source: Source) -> bool:
-        is_free = name not in self.frozen and fold(name) not in self.taken
-        return is_free and self.collection.admits(name, source)
 
 
 @dataclass(frozen=True)
 class Candidate:
     member: Member
-    name: str  # for a registry's new skill, a guess until it is read
+    name: str
     old: Entry | None  # locked under that name, from this source
     needs_reading: bool
 
@@ -61,10 +36,6 @@ class _Sound(NamedTuple):
     name: str
     entry: Entry
     resolved: Resolved | None = None  # None for an entry of the old lock
-
-
-def listed_name(member: Member) -> str:
-    return folder_name(member.name or member.title, member.want.source) or member.path
 
 
 def with_adopted(task: Task, roster: Roster, unclaimed: Lock) -> Task:
@@ -151,31 +122,29 @@ def _outcome(
 
 
 def _is_left_out(task: Task, candidate: Candidate, error: SkillsyncError) -> bool:
-    """For a fault of the skill's own, unless the user has just made it in their own folder."""
-    if candidate.name in task.stale and candidate.member.want.source.local_path is not None:
+    """For a fault of the skill's own, unless the user asked for it alone or broke it themselves."""
+    is_local = candidate.member.want.source.local_path is not None
+    was_just_broken = is_local and candidate.name in task.stale
+    is_asked_for = task.seen is not None and candidate.name in task.movable
+    if was_just_broken or is_asked_for:
         return False
     return isinstance(error, ContentError | NotFoundError) and not isinstance(error, DigestError)
 
 
 def _choose(claims: Claims, task: Task, copies: list[_Sound]) -> None:
     """Equal copies count once. The one that is locked stays the one."""
-    if not are_copies(copy.entry for copy in copies):
+    locked = [x for x in copies if x.name in task.old and task.old[x.name].source == x.entry.source]
+    name, entry, resolved = min(locked or copies, key=lambda copy: plainness(copy.entry.source))
+    if len(copies) > 1 and not are_copies(copy.entry for copy in copies):
         paths = some(sorted(copy.entry.source.label for copy in copies))
-        claims.left_out[copies[0].name] = (
+        claims.left_out[name] = (
             f"different skills have this name ({paths}); exclude all but one by path"
         )
-        claims.entries |= {
-            x.name: task.old[x.name]
-            for x in copies
-            if x.name in task.old and x.name not in task.stale
-        }
-        return
-
-    def preference(copy: _Sound) -> tuple[object, ...]:
-        is_locked = copy.name in task.old and task.old[copy.name].source == copy.entry.source
-        return not is_locked, plainness(copy.entry.source)
-
-    name, entry, resolved = min(copies, key=preference)
+        if name in task.old and name not in task.stale:
+            claims.entries[name] = task.old[name]
+            return
+        if not (locked and entry.source.local_path is not None):  # a folder is its own pin
+            return
     claims.entries[name] = entry
     if resolved:
         claims.fresh[name] = resolved

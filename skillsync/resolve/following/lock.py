@@ -4,25 +4,24 @@ from collections.abc import Container, Iterator, Mapping
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
-from skillsync.formats.collection import Collection, matches_any
+from skillsync.formats.collection import Collection, find_unmatched
 from skillsync.formats.entry import members_of
-from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope
-from skillsync.resolve.folders import are_copies
-from skillsync.resolve.members import (
+from skillsync.resolve.folders import listed_name
+from skillsync.resolve.following.members import (
     Claims,
-    Task,
     find_candidates,
-    listed_name,
     settle,
     with_adopted,
 )
+from skillsync.resolve.following.roster import Question, Roster, read_rosters
+from skillsync.resolve.following.sharing import share_out
+from skillsync.resolve.following.tasks import Task, plan_task, unclaimed_entries
 from skillsync.resolve.moves import find_members_elsewhere, is_deleted_folder
-from skillsync.resolve.roster import Question, Roster, read_rosters
-from skillsync.resolve.tasks import plan_task
 from skillsync.resolve.wants import try_wants
 from skillsync.settings import Settings
+from skillsync.sources.client import Member
 from skillsync.sources.plugins.marketplace import NoSuchPluginError
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
@@ -76,7 +75,7 @@ def lock_collections(
         claims[name] = settled
         _require_declared_members(draft, tasks[name], settled)
         _tell(reporter, tasks[name], rosters[name], settled)
-    _share_out(draft, project, claims)
+    share_out(draft, project.lock, claims)
 
 
 def _locked_and_gone(
@@ -87,7 +86,7 @@ def _locked_and_gone(
     if not (locked and task.collection.follows_the_same(locked)):
         return None
     if isinstance(answer, Roster):
-        is_gone = bool(task.old) and not answer.members
+        is_gone = bool(task.old) and (not answer.members or bool(_moved_out(task, answer)))
     else:
         is_gone = isinstance(answer, NoSuchPluginError)
     return locked if is_gone or is_deleted_folder(project.root, locked.source) else None
@@ -97,8 +96,17 @@ def _as_gone(store: Store, task: Task, answer: Roster | SkillsyncError) -> Gone:
     """Its `path` is not rewritten: the new folder may hold skills that nobody asked for."""
     moved = []
     if isinstance(answer, Roster):
-        moved = find_members_elsewhere(store, answer.collection, task.old)
+        moved = _moved_out(task, answer) or find_members_elsewhere(
+            store, answer.collection, task.old
+        )
     return Gone(task.name, task.collection.source, tuple(moved), bool(moved), is_collection=True)
+
+
+def _moved_out(task: Task, roster: Roster) -> list[Member]:
+    """The members, if they have left the patterns' paths and nothing else matches those."""
+    if any(task.collection.admits(listed_name(x), x.want.source) for x in roster.members):
+        return []
+    return [member for member in roster.members if member.name in task.old]
 
 
 def _emptiness(task: Task, roster: Roster, *, is_being_added: bool) -> NotFoundError | None:
@@ -135,12 +143,7 @@ def _read_members(
     rosters: Mapping[str, Roster],
 ) -> Iterator[tuple[str, Claims]]:
     """Of all the collections in one batch, so that their sources are read side by side."""
-    manifest = project.manifest
-    unclaimed = {
-        name: entry
-        for name, entry in project.lock.items()
-        if name not in manifest.skills and entry.collection not in manifest.collections
-    }
+    unclaimed = unclaimed_entries(project)
     adopting = {name: with_adopted(tasks[name], rosters[name], unclaimed) for name in rosters}
     candidates = {
         name: {f"{name}/{x.member.path}": x for x in find_candidates(adopting[name], roster)}
@@ -183,9 +186,11 @@ def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> Non
         reporter.note(f"{task.name}: {remark}")
     names = [task.collection.names_of(listed_name(x), x.want.source) for x in roster.members]
     offered = {name for each in names for name in each}
-    patterns = task.collection.patterns.include - offered
-    if idle := sorted(x for x in patterns if not matches_any(frozenset([x]), offered)):
-        reporter.warn(f"{task.name}: no skill matches {some(idle)} of its `include`")
+    # An excluded name may simply be gone. An excluded path may have moved, and come in again.
+    include, exclude = task.collection.patterns
+    for key, patterns in (("include", include), ("exclude", {x for x in exclude if "/" in x})):
+        if idle := find_unmatched(patterns, offered):
+            reporter.warn(f"{task.name}: no skill matches {some(idle)} of its `{key}`")
 
     left_out = sorted(claims.left_out)
     for name in left_out[:_MOST_WARNINGS]:
@@ -195,38 +200,3 @@ def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> Non
         reporter.warn(f"{task.name}: so too {count(len(more), 'more skill')}: {some(more)}")
         for name in more:
             reporter.trace(f"{task.name}: {name}: {claims.left_out[name]}")
-
-
-def _share_out(draft: Draft, project: Project, claims: Mapping[str, Claims]) -> None:
-    """Give each name to one collection. The one that has it keeps it."""
-    claimants: dict[str, list[tuple[str, str]]] = {}
-    for owner, claimed in sorted(claims.items()):
-        draft.errors += claimed.errors
-        for name in claimed.entries:
-            claimants.setdefault(fold(name), []).append((owner, name))
-
-    for rivals in claimants.values():
-        entries = [claims[owner].entries[name] for owner, name in rivals]
-        holders = [(owner, x) for owner, x in rivals if _is_locked_in(project, owner, x)]
-        owner, name = (holders or rivals)[0]
-        if len(rivals) > 1 and not (are_copies(entries) or len({x.source for x in entries}) == 1):
-            draft.errors.append(_clash(name, {x.collection: str(x.source) for x in entries}))
-            if holders:
-                draft.skills[name] = project.lock[name]
-        elif name in claims[owner].fresh:
-            draft.take(name, claims[owner].fresh[name])
-        else:
-            draft.skills[name] = claims[owner].entries[name]
-
-
-def _is_locked_in(project: Project, collection: str, name: str) -> bool:
-    return name in project.lock and project.lock[name].collection == collection
-
-
-def _clash(name: str, sources: Mapping[str, str]) -> SkillsyncError:
-    return UsageError(
-        f"the collections {some(list(sources))} offer different skills under this name",
-        details=[f"{collection}  {source}" for collection, source in sources.items()],
-        hint=f"add it to the `exclude` of all but one, or choose in {MANIFEST_FILE}: "
-        f'[skills] {name} = {{ collection = "{min(sources)}" }}',
-    ).about(name)

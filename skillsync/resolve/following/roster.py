@@ -18,7 +18,7 @@ from skillsync.store.listings import Listed, Listings
 @dataclass(frozen=True)
 class Question:
     name: str
-    collection: Collection  # it is read at its pin if it has one, and else at its best version
+    collection: Collection  # read at its pin, once that is proved; with none, at its best version
     plugin_revision: str = ""  # where to read a plugin that follows a branch of its own
 
     @property
@@ -65,7 +65,10 @@ def read_rosters(
 
 def _read(client: Client, question: Question, listings: Listings | None) -> Roster | _Referral:
     collection, version = question.collection, question.collection.version
-    if not collection.revision:
+    if collection.revision:
+        for error in client.prove({question.release_name: collection.pin}):
+            raise error
+    else:
         version = _best_version(client, question.release_name, collection.want)
         collection = collection.at(version)
     place = Want(collection.source, version.revision)

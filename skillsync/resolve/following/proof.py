@@ -6,8 +6,7 @@ from skillsync.errors import ContentError, NotFoundError, SkillsyncError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
-from skillsync.resolve.roster import Question, Roster, read_rosters
-from skillsync.sources.client import Client
+from skillsync.resolve.following.roster import Question, Roster, read_rosters
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Source
 from skillsync.sources.values import Version
@@ -64,16 +63,7 @@ def _ask(
     sources: Sources, questions: Mapping[str, Question]
 ) -> dict[str, dict[Source, str] | SkillsyncError]:
     """The sources on offer, each with its request, at pins that have been proved."""
-
-    def prove(client: Client, key: str) -> None:
-        question = questions[key]
-        for error in client.prove({question.release_name: question.collection.pin}):
-            raise error
-
-    wants = {key: question.collection.want for key, question in questions.items()}
-    false = {key: error for key, error in sources.visit(wants, prove) if error}
-    sound = {key: question for key, question in questions.items() if key not in false}
-    answers = {**read_rosters(sources, sound, None), **false}
+    answers = read_rosters(sources, questions, None)
     return {key: _offers(answer, questions[key].collection) for key, answer in answers.items()}
 
 

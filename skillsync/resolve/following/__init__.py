@@ -1,0 +1,1 @@
+"""Collections: what they offer, and which of that becomes their members."""

@@ -1,0 +1,88 @@
+"""Turns the arguments of `add --follow` into named collections. Pure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+from skillsync.content.paths import fold, is_folder_name
+from skillsync.errors import NotFoundError, UsageError
+from skillsync.formats.collection import Collection, Patterns, find_unmatched
+from skillsync.formats.entry import Lock
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
+from skillsync.resolve.choice import Choice
+from skillsync.sources.arguments import Place
+from skillsync.sources.kinds import kind_of
+
+_EVERY_SKILL = "*"
+
+
+class Followed(NamedTuple):
+    collection: Collection
+    names_revision: bool
+    takes_all: bool
+
+
+def follow(place: Place, choice: Choice, plugin: str) -> Followed:
+    if plugin and "plugin" not in kind_of(place.want.source).COLLECTION_KEYS:
+        raise UsageError(f"--plugin needs a repository or a folder, and {place.label} is neither")
+    include = frozenset({*choice.words, place.pattern} - {"", _EVERY_SKILL})
+    collection = Collection(*place.want, plugin, Patterns(include, frozenset(choice.exclude)))
+    takes_all = choice.takes_all or (not include and _EVERY_SKILL in (*choice.words, place.pattern))
+    return Followed(collection, place.names_revision, takes_all)
+
+
+def name_collections(
+    manifest: Manifest, followed: Sequence[Followed], name: str | None
+) -> dict[str, Collection]:
+    """A source that is followed already keeps its collection, which gains the new patterns."""
+    known = dict(manifest.collections)
+    named = {}
+    for each in followed:
+        collection = each.collection
+        same = [key for key, other in known.items() if _is_same_place(other, collection)]
+        key = check_name(name) if name is not None else min(same, default="")
+        if key in same:
+            collection = _merged(known[key], each)
+        elif not key:
+            key = _free_name(collection, {*map(fold, (*known, *manifest.skills))})
+        elif fold(key) in map(fold, known):
+            raise UsageError(
+                f"another collection is called `{key}`",
+                hint=f"choose another --name, or take the old one out of {MANIFEST_FILE}",
+            )
+        known[key] = named[key] = collection
+    return named
+
+
+def find_unmet(
+    followed: Sequence[Followed], collections: Mapping[str, Collection], lock: Lock
+) -> Iterator[NotFoundError]:
+    """An error for each pattern that was asked for, and matches nothing in the new lock."""
+    for asked, *_ in followed:
+        name = next(key for key, other in collections.items() if _is_same_place(other, asked))
+        locked = {x for key, entry in lock.items() for x in asked.names_of(key, entry.source)}
+        hint = f"check the spelling and its `exclude`; `skillsync update {name}` finds new skills"
+        for pattern in find_unmatched(asked.patterns.include, locked):
+            yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
+
+
+def _is_same_place(known: Collection, new: Collection) -> bool:
+    return known.plugin == new.plugin and known.source.matches(new.source)
+
+
+def _merged(old: Collection, followed: Followed) -> Collection:
+    """What is asked for now is included, and what is turned down now is not."""
+    new = followed.collection
+    asked = {_EVERY_SKILL} if followed.takes_all else new.patterns.include
+    include = old.patterns.include | asked if old.patterns.include else old.patterns.include
+    exclude = (old.patterns.exclude - new.patterns.include) | new.patterns.exclude
+    requested = new.requested if followed.names_revision else old.requested
+    return new._replace(requested=requested, patterns=Patterns(include, exclude))
+
+
+def _free_name(collection: Collection, taken: set[str]) -> str:
+    usual = next(
+        filter(is_folder_name, (collection.plugin, collection.source.collection_name, "skills"))
+    )
+    names = chain([usual], (f"{usual}-{number}" for number in count(2)))
+    return next(name for name in names if fold(name) not in taken)
