@@ -1,6 +1,6 @@
 """`add`."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
 from skillsync.resolve.declare import declare, without_taken_names
 from skillsync.resolve.draft import Scope
-from skillsync.resolve.following.adding import find_unmet, follow, name_collections
+from skillsync.resolve.following.adding import Followed, find_unmet, follow, name_collections
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import Resolved
@@ -28,6 +28,7 @@ from skillsync.sources.kinds import parse_argument
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import Registries, RegistryFlags
 from skillsync.sources.source import Source, Want
+from skillsync.store.store import Store
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
 
@@ -54,6 +55,13 @@ class Added:
     review: Review
 
 
+@dataclass(frozen=True)
+class _Additions:
+    skills: Mapping[str, Resolved]
+    collections: Mapping[str, Collection]
+    followed: Sequence[Followed] = ()  # the arguments that gave the collections
+
+
 def add(
     workspace: Workspace,
     settings: Settings,
@@ -70,44 +78,29 @@ def add(
         store = session.store
         before = load_or_start(workspace)
         registries = before.registries(request.flags, settings)
-        places = {x: _parse(x, request, before, registries, store.sources) for x in request.sources}
-        skills, followed, collections = {}, [], {}
-        if request.follows:
-            followed = [follow(x, request.choice, request.plugin or "") for x in places.values()]
-            collections = name_collections(before.manifest, followed, request.name)
-        else:
-            groups = _find_skills(request, before, places, store.sources, failures)
-            skills = resolve_and_name(store, groups, request.name, failures)
-            skills = without_taken_names(before, skills, failures)
+        new = _find_additions(request, before, registries, store, failures)
 
-        project = declare(before, registries, skills, collections)
-        scope = Scope(ready=skills, added_collections=frozenset(collections))
+        project = declare(before, registries, new.skills, new.collections)
+        scope = Scope(ready=new.skills, added_collections=frozenset(new.collections))
         lock = relock(project, store, settings, reporter, scope, failures).lock
         if not failures.saved:
-            failures.add(find_unmet(followed, collections, lock.skills))
-        asked = _asked_for(before.lock_file, lock, skills, collections)
+            failures.add(find_unmet(new.followed, new.collections, lock.skills))
+        asked = _asked_for(new, before.lock_file, lock)
         steps = skip_other_obstacles(plan_changes(project, lock.skills), asked, reporter)
         plan = prepare(session, project, lock, steps, "add", failures, force=force)
 
         if failures.saved:
-            skills = _locked_skills(plan.lock, skills)
-            collections = _locked_collections(before.lock_file, plan.lock, collections)
-            if not (skills or collections):
+            new = _only_locked(new, before.lock_file, plan.lock)
+            if not (new.skills or new.collections):
                 failures.raise_saved()
-            project = declare(
-                before, before.registries(request.flags, settings), skills, collections
-            )
+            registries = before.registries(request.flags, settings)
+            project = declare(before, registries, new.skills, new.collections)
         review = review_lock(project, plan.lock, store, diffs=diffs)
         sync(session, project, plan, dry_run=dry_run)
 
-    changed = [change.name for change in review.skills if change.new and change.name in asked]
-    declared = before.manifest.collections
-    followed_now = [
-        name
-        for name, x in collections.items()
-        if not (name in declared and declared[name].matches(x))
-    ]
-    return Added(len(changed), followed_now, review)
+    added = sum(change.new is not None and change.name in asked for change in review.skills)
+    was, now = before.manifest.collections, project.manifest.collections
+    return Added(added, [name for name in new.collections if was.get(name) != now[name]], review)
 
 
 def _check(request: Request) -> None:
@@ -119,30 +112,40 @@ def _check(request: Request) -> None:
         raise UsageError("--plugin needs a name")
 
 
-def _asked_for(
-    old: LockFile, new: LockFile, skills: Iterable[str], collections: Container[str]
-) -> set[str]:
+def _find_additions(
+    request: Request, project: Project, registries: Registries, store: Store, failures: Failures
+) -> _Additions:
+    places = {x: _parse(x, request, project, registries, store.sources) for x in request.sources}
+    if request.follows:
+        followed = [follow(x, request.choice, request.plugin or "") for x in places.values()]
+        return _Additions({}, name_collections(project.manifest, followed, request.name), followed)
+    groups = _find_skills(request, project, places, store.sources, failures)
+    skills = resolve_and_name(store, groups, request.name, failures)
+    return _Additions(without_taken_names(project, skills, failures), {})
+
+
+def _asked_for(additions: _Additions, old: LockFile, new: LockFile) -> set[str]:
     """The skills, and the members that join, change or leave."""
     entries = (*old.skills.items(), *new.skills.items())
-    members = {name for name, entry in entries if entry.collection in collections}
-    return {*skills, *(x for x in members if old.skills.get(x) != new.skills.get(x))}
+    members = {name for name, entry in entries if entry.collection in additions.collections}
+    return {*additions.skills, *(x for x in members if old.skills.get(x) != new.skills.get(x))}
 
 
-def _locked_skills(lock: LockFile, skills: Mapping[str, Resolved]) -> dict[str, Resolved]:
-    singles = {name: entry for name, entry in lock.skills.items() if not entry.collection}
-    return {n: x for n, x in skills.items() if n in singles and singles[n].matches(x.entry.want)}
-
-
-def _locked_collections(
-    old: LockFile, new: LockFile, collections: Mapping[str, Collection]
-) -> dict[str, Collection]:
-    """Wholly or in part."""
-    return {
+def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additions:
+    """A collection counts even if only some of its members were locked."""
+    singles = {name: entry for name, entry in new.skills.items() if not entry.collection}
+    skills = {
+        name: skill
+        for name, skill in additions.skills.items()
+        if name in singles and singles[name].matches(skill.entry.want)
+    }
+    collections = {
         name: collection
-        for name, collection in collections.items()
+        for name, collection in additions.collections.items()
         if (name in new.collections and collection.matches(new.collections[name]))
         or members_of(name, new.skills) != members_of(name, old.skills)
     }
+    return _Additions(skills, collections)
 
 
 def _find_skills(

@@ -1,48 +1,23 @@
-"""Finds out what became of skills that are no longer at their sources.
+"""Decides what became of locked skills that are no longer at their sources."""
 
-Each repository or registry is searched once, however many of its skills are missing.
-"""
-
-import posixpath
-from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import NotFoundError, SkillsyncError, SourceError, some
-from skillsync.formats.collection import Collection
+from skillsync.errors import NotFoundError, SkillsyncError, SourceError
 from skillsync.formats.entry import Entry
 from skillsync.resolve.draft import Gone
 from skillsync.resolve.folders import are_copies, plainness
 from skillsync.resolve.similarity import find_similar
+from skillsync.resolve.surroundings import Lost, is_deleted_folder, look_around, only_absent
 from skillsync.resolve.wants import Resolved, try_wants
 from skillsync.sources.client import Client, Fetched, Member
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Want
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
 Fate: TypeAlias = Resolved | Gone | SkillsyncError  # it has moved; it has not; nobody can tell
-
-
-@dataclass(frozen=True)
-class _Surroundings:
-    """Every skill of a repository at one commit, or of a registry."""
-
-    place: Want
-    members: Mapping[Source, Member]
-    by_name: Mapping[str, list[Member]]
-
-
-@dataclass
-class _Lost:
-    want: Want
-    version: Version
-    around: _Surroundings
-    own_name: str
-    text: str = ""  # of its SKILL.md
-    likely: list[Member] = field(default_factory=list)
 
 
 def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[str, Fate]:
@@ -52,7 +27,7 @@ def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[s
         for name, want in missing.items()
         if is_deleted_folder(project.root, want.source)
     }
-    lost = _absent(_look_around(store, missing))
+    lost = only_absent(look_around(store, missing))
     for name, (own_name, text) in _read_pins(store, project, lost).items():
         lost[name].own_name, lost[name].text = own_name, text
 
@@ -62,7 +37,7 @@ def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[s
     strangers = _strangers(store, project, rest)
     for name, skill in rest.items():
         likely = [x for x in skill.likely if (name, x.path) not in strangers]
-        fates[name] = Gone(name, skill.want.source, tuple(likely[:1]))
+        fates[name] = skill.error or Gone(name, skill.want.source, tuple(likely[:1]))
     return fates
 
 
@@ -81,80 +56,9 @@ def trace_displaced(
     renamed = {x: found[x].entry.want for x in old_names if old_names[x] != found[x].own_name}
     lost = {
         name: replace(x, own_name=old_names[name])
-        for name, x in _look_around(store, renamed).items()
+        for name, x in look_around(store, renamed).items()
     }
     return _follow_namesakes(store, project, lost)
-
-
-def suggest_paths(
-    store: Store, missing: Mapping[str, Want], errors: Mapping[str, SkillsyncError]
-) -> dict[str, SkillsyncError]:
-    """For skills that have no pin to go by: their errors with advice, where there is any."""
-    in_history = {name: want for name, want in missing.items() if want.source.has_history}
-    advised: dict[str, SkillsyncError] = {}
-    for name, skill in _absent(_look_around(store, in_history)).items():
-        by_name = skill.around.by_name
-        found = by_name.get(name) or by_name.get(posixpath.basename(skill.want.source.label), [])
-        advised[name] = _with_advice(errors[name], [member.path for member in found])
-    return advised
-
-
-def find_members_elsewhere(
-    store: Store, collection: Collection, names: Container[str]
-) -> list[Member]:
-    """For a collection whose own path holds no skill any more."""
-    whole = collection.source.surroundings
-    if collection.plugin or not (whole and collection.revision):
-        return []
-    [members] = store.members([Want(whole, collection.revision)]).values()
-    if isinstance(members, SkillsyncError):
-        raise members
-    return [member for member in members if member.name in names]
-
-
-def is_deleted_folder(root: Path, source: Source) -> bool:
-    """Without the folder above it, a source is merely not on this machine."""
-    if source.local_path is None:
-        return False
-    place = root / source.local_path
-    return place.parent.is_dir() and not place.exists()
-
-
-def _with_advice(error: SkillsyncError, paths: list[str]) -> NotFoundError:
-    if not paths:
-        return NotFoundError(error.message, hint="correct its `path`, or `skillsync remove` it")
-    return NotFoundError(
-        f"{error.message}; it seems to have moved to {some(paths)}",
-        hint=f'set path = "{paths[0]}" in skills.toml, then run `skillsync install`',
-    )
-
-
-def _look_around(store: Store, missing: Mapping[str, Want]) -> dict[str, _Lost]:
-    """The skills whose surroundings can be listed."""
-    versions = {name: Version() for name, x in missing.items() if not x.source.has_history}
-    in_history = {name: want for name, want in missing.items() if want.source.has_history}
-    for name, listed in store.sources.versions(in_history):
-        if not isinstance(listed, SkillsyncError):
-            versions[name] = listed[0]
-    places = {
-        name: Want(whole, version.revision)
-        for name, version in versions.items()
-        if (whole := missing[name].source.surroundings)
-    }
-    found = {
-        place: _index(place, members)
-        for place, members in store.members(set(places.values())).items()
-        if not isinstance(members, SkillsyncError)
-    }
-    return {
-        name: _Lost(missing[name], versions[name], found[place], own_name=name)
-        for name, place in sorted(places.items())
-        if place in found
-    }
-
-
-def _absent(lost: Mapping[str, _Lost]) -> dict[str, _Lost]:
-    return {name: x for name, x in lost.items() if x.want.source not in x.around.members}
 
 
 def _read_pins(store: Store, project: Project, names: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -166,14 +70,7 @@ def _read_pins(store: Store, project: Project, names: Iterable[str]) -> dict[str
     }
 
 
-def _index(place: Want, members: list[Member]) -> _Surroundings:
-    by_name: dict[str, list[Member]] = {}
-    for member in members:
-        by_name.setdefault(member.name, []).append(member)
-    return _Surroundings(place, {member.want.source: member for member in members}, by_name)
-
-
-def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, _Lost]) -> dict[str, Fate]:
+def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, Lost]) -> dict[str, Fate]:
     wants, chosen = {}, {}
     for name, skill in lost.items():
         skill.likely = skill.around.by_name.get(skill.own_name, [])
@@ -188,7 +85,9 @@ def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, _Lost])
         found = {member: results[_key(name, member)] for member in skill.likely}
         same = {x: got for x, got in found.items() if _has_content_of(got, project.lock[name])}
         arrivals = same or {x: got for x, got in found.items() if (name, x.path) not in strangers}
-        if arrivals:
+        if skill.error:
+            fates[name] = skill.error
+        elif arrivals:
             fates[name] = _choose(Gone(name, skill.want.source), arrivals)
     return fates
 
@@ -207,7 +106,7 @@ def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) ->
     return replace(gone, likely=tuple(arrivals), is_ambiguous=True)
 
 
-def _strangers(store: Store, project: Project, lost: Mapping[str, _Lost]) -> set[tuple[str, str]]:
+def _strangers(store: Store, project: Project, lost: Mapping[str, Lost]) -> set[tuple[str, str]]:
     """Each name and likely path where that other skill stood already, at the old pin."""
     pairs = {
         _key(name, member): (name, member)
@@ -227,12 +126,12 @@ def _strangers(store: Store, project: Project, lost: Mapping[str, _Lost]) -> set
             if then.tree.front.name == member.name and not is_a_copy:
                 strangers.add((name, member.path))
         elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):
-            raise then.about(name)
+            lost[name].error = then
     return strangers
 
 
-def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, _Lost]) -> None:
-    groups: dict[Want, dict[str, _Lost]] = {}
+def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, Lost]) -> None:
+    groups: dict[Want, dict[str, Lost]] = {}
     for name, skill in lost.items():
         groups.setdefault(skill.around.place, {})[name] = skill
     by_key = {repr(place): group for place, group in groups.items()}
@@ -252,9 +151,9 @@ def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, _Lost]) 
         for name, paths in find_similar(old, new).items():
             group[name].likely = [others[path] for path in paths]
 
-    for _, error in store.sources.visit({repr(place): place for place in groups}, look):
-        if error:
-            raise error
+    for key, error in store.sources.visit({repr(place): place for place in groups}, look):
+        for skill in by_key[key].values():
+            skill.error = error
 
 
 def _skill_texts(client: Client, place: Want, paths: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,8 @@ from collections.abc import Container, Mapping
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.formats.manifest_edit import can_edit
 from skillsync.resolve.draft import Draft, Gone, Scope
-from skillsync.resolve.moves import Fate, suggest_paths, trace, trace_displaced
+from skillsync.resolve.moves import Fate, trace, trace_displaced
+from skillsync.resolve.surroundings import suggest_paths
 from skillsync.resolve.wants import Resolved, try_wants
 from skillsync.settings import Settings
 from skillsync.sources.client import Member

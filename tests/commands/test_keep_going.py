@@ -1,5 +1,6 @@
 """One skill's trouble need not hold up the others; and previews."""
 
+import itertools
 import shutil
 
 import pytest
@@ -107,6 +108,28 @@ def test_a_gone_skill_that_cannot_be_installed_is_held(user, registry, empty_cac
     assert "--prune" in user.fails(4, "update")
     user("update", "--keep-going", code=4)
     assert user.folders == ["tea"] and user.lock["tea"]["revision"] == "2"
+
+
+def test_a_server_that_fails_at_any_point_of_a_search_stops_no_other(
+    user, repo, git_server, empty_cache
+):
+    flaky = git_server.repository()
+    flaky.commit(skills_at("old/jam", "old/nut"))
+    repo.commit(skills_at("tea"))
+    user("add", flaky.url, "acme/skills", "--all")
+    flaky.commit(skills_at("new/jam") | under("new/nuts", skill("nuts", description="About nut.")))
+    repo.commit(skills_at("tea", body="New.\n"))
+    for allowed in itertools.count(step=3):
+        empty_cache()
+        git_server.requests.clear()
+        git_server.most_requests = allowed
+        result = user("update", "--dry-run", "--keep-going", "--prune", "--json", code=None)
+        assert "tea" in [x["name"] for x in result.json["skills"]]
+        assert "jam" not in [x["name"] for x in result.json["pruned"]]
+        if not result.code:
+            break
+        assert result.code == 4
+    assert allowed > 6 and [x["likely"][0]["name"] for x in result.json["pruned"]] == ["nuts"]
 
 
 def test_a_preview_is_the_review_that_diff_gives_afterwards(user, repo):

@@ -1,5 +1,6 @@
 """Real repositories, and git's own smart-HTTP server in front of them."""
 
+import math
 import os
 import subprocess
 import time
@@ -57,6 +58,9 @@ class _Backend(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.path)
+        if len(server.requests) > server.most_requests:
+            self.send_error(503)
+            return
         if server.authorization not in (None, self.headers.get("Authorization")):
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="private"')
@@ -104,7 +108,7 @@ class GitServer(ThreadingTCPServer):
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         self.authorization, self.version_2 = None, True
         self.requests, self.bytes_sent = [], 0
-        self.bytes_a_second = None
+        self.bytes_a_second, self.most_requests = None, math.inf
 
     def repository(self, name="skills", **settings):
         return Repository(self.folder / name, f"{self.origin}/{name}", **settings)

@@ -1,10 +1,11 @@
 """Locks the collections and their members."""
 
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
-from skillsync.formats.collection import Collection, find_unmatched
+from skillsync.formats.collection import find_unmatched
 from skillsync.formats.entry import members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope
@@ -18,7 +19,7 @@ from skillsync.resolve.following.members import (
 from skillsync.resolve.following.roster import Question, Roster, read_rosters
 from skillsync.resolve.following.sharing import share_out
 from skillsync.resolve.following.tasks import Task, plan_task, unclaimed_entries
-from skillsync.resolve.moves import find_members_elsewhere, is_deleted_folder
+from skillsync.resolve.surroundings import find_members_elsewhere, is_deleted_folder
 from skillsync.resolve.wants import try_wants
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
@@ -55,13 +56,15 @@ def lock_collections(
     claims, rosters = {}, {}
     answers = read_rosters(store.sources, questions, store.cache.listings)
     for name, task in tasks.items():
-        answer = answers.get(name)
+        answer: Roster | Gone | SkillsyncError | None = answers.get(name)
+        if name in answers and _is_gone(project, task, answers[name]):
+            answer = _as_gone(store, task, answers[name])
         if answer is None:
             draft.collections[name], claims[name] = task.collection, Claims(dict(task.old))
-        elif locked := _locked_and_gone(project, task, answer):
-            draft.gone.append(_as_gone(store, task, answer))
-            draft.collections[name] = task.collection.at(locked.version)
-            claims[name] = Claims(dict(task.old))
+        elif isinstance(answer, Gone):
+            draft.gone.append(answer)
+            pin = project.lock_file.collections[name].version
+            draft.collections[name], claims[name] = task.collection.at(pin), Claims(dict(task.old))
         elif isinstance(answer, SkillsyncError):
             claims[name] = _keep_as_locked(draft, project, task, answer)
         elif emptiness := _emptiness(task, answer, is_being_added=name in scope.added_collections):
@@ -78,28 +81,25 @@ def lock_collections(
     share_out(draft, project.lock, claims)
 
 
-def _locked_and_gone(
-    project: Project, task: Task, answer: Roster | SkillsyncError
-) -> Collection | None:
+def _is_gone(project: Project, task: Task, answer: Roster | SkillsyncError) -> bool:
     """A place that has lost every skill has more likely moved than been emptied on purpose."""
     locked = project.lock_file.collections.get(task.name)
     if not (locked and task.collection.follows_the_same(locked)):
-        return None
+        return False
     if isinstance(answer, Roster):
-        is_gone = bool(task.old) and (not answer.members or bool(_moved_out(task, answer)))
-    else:
-        is_gone = isinstance(answer, NoSuchPluginError)
-    return locked if is_gone or is_deleted_folder(project.root, locked.source) else None
+        return bool(task.old) and (not answer.members or bool(_moved_out(task, answer)))
+    return isinstance(answer, NoSuchPluginError) or is_deleted_folder(project.root, locked.source)
 
 
-def _as_gone(store: Store, task: Task, answer: Roster | SkillsyncError) -> Gone:
+def _as_gone(store: Store, task: Task, answer: Roster | SkillsyncError) -> Gone | SkillsyncError:
     """Its `path` is not rewritten: the new folder may hold skills that nobody asked for."""
-    moved = []
-    if isinstance(answer, Roster):
-        moved = _moved_out(task, answer) or find_members_elsewhere(
-            store, answer.collection, task.old
-        )
-    return Gone(task.name, task.collection.source, tuple(moved), bool(moved), is_collection=True)
+    gone = Gone(task.name, task.collection.source, is_collection=True)
+    if isinstance(answer, SkillsyncError):
+        return gone
+    moved = _moved_out(task, answer) or find_members_elsewhere(store, answer.collection, task.old)
+    if isinstance(moved, SkillsyncError):
+        return moved
+    return replace(gone, likely=tuple(moved), is_ambiguous=bool(moved))
 
 
 def _moved_out(task: Task, roster: Roster) -> list[Member]:
@@ -115,9 +115,8 @@ def _emptiness(task: Task, roster: Roster, *, is_being_added: bool) -> NotFoundE
     place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
     if not roster.members:
         is_a_mistake = is_being_added or collection.plugin or collection.source.has_history
-        return (
-            NotFoundError(f"{place} has no skill", details=roster.remarks) if is_a_mistake else None
-        )
+        error = NotFoundError(f"{place} has no skill", details=roster.remarks)
+        return error if is_a_mistake else None
     admitted = (collection.admits(listed_name(x), x.want.source) for x in roster.members)
     if not is_being_added or any(admitted):
         return None

@@ -78,11 +78,10 @@ def _read(client: Client, question: Question, listings: Listings | None) -> Rost
         plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
         if plugin and plugin.remote:
             return _Referral(collection, plugin.remote, plugin)
-        listed = (
-            _list_plugin(client, place, collection, plugin)
-            if plugin
-            else Listed(client.members(place))
-        )
+        if plugin:
+            listed = _list_plugin(client, place, collection, plugin)
+        else:
+            listed = Listed(client.members(place))
         if listings:
             listings.put(place, listed, collection.plugin)
     if listed.elsewhere:
