@@ -172,6 +172,8 @@ def test_an_edited_member_stops_its_removal(user, upstream):
     upstream.publish(bun="1", jam="1", tea="1")
     user.fails(1, "update")
     user.fails(1, "remove", "all")
+    user.fails(1, "update", "all")
+    user.leaves_alone("update", "--exclude", "all")
     user("update", "--keep-going", code=1)
     assert user.folders == ["bun", "jam", "pie", "tea"]
     user("lock", "--check")
@@ -254,6 +256,11 @@ def test_a_broken_member_is_not_replaced_by_a_namesake(followed, repo):
     assert followed.lock["tea"]["source"].endswith("#skills/tea")
 
 
+def test_a_member_that_breaks_as_it_moves_keeps_its_pin(followed, repo):
+    repo.commit(skills_at("skills/pie", "drinks/tea") | {"drinks/tea/aux.md": b""})
+    assert "tea keeps its pin" in followed.leaves_alone("update").err
+
+
 def test_two_collections_that_offer_one_name(followed, tmp_path):
     other = Repository(tmp_path / "github/acme/other")
     other.commit(skills_at("tea", "jam"))
@@ -290,6 +297,30 @@ def test_another_ref_takes_its_members_and_none_of_the_old_ones(followed, repo):
     followed("verify", "--remote")
 
 
+def test_a_missing_branch_or_a_new_empty_one_is_no_deletion(followed, repo):
+    repo.commit({"README.md": b"Soon."}, "next")
+    followed("add", "acme/skills@main", "--follow")
+    repo.git("branch", "--move", "main", "trunk")
+    assert "no branch or tag `main`" in followed.fails(4, "update", "--prune")
+    followed.edit("skills.toml", '"main"', '"next"')
+    assert "has no skill" in followed.fails(4, "update", "--prune")
+
+
+def test_a_declared_member_that_another_ref_lacks_keeps_its_files(followed, repo):
+    before = followed.lock["tea"]
+    repo.commit(skills_at("skills/pie"), "next")
+    followed.edit("skills.toml", " }", ', ref = "next" }')
+    followed.edit("skills.toml", "[skills]\n", '[skills]\ntea = { collection = "acme" }\n')
+    assert "no such member" in followed("install", "--keep-going", code=4).err
+    assert followed.folders == ["pie", "tea"] and followed.lock["tea"] == before
+
+
+def test_a_collection_whose_only_change_is_held_back_keeps_its_pin(followed, repo):
+    repo.commit(skills_at("skills/pie"))
+    followed.write({".skills/tea/notes.md": "mine"})
+    assert "local edits" in followed.fails(1, "update", "--keep-going")
+
+
 def test_a_collection_whose_folder_has_moved_keeps_its_members(user, repo):
     repo.commit(skills_at("old/pie", "old/tea"))
     user("add", "https://github.com/acme/skills/tree/HEAD/old", "--follow")
@@ -298,6 +329,7 @@ def test_a_collection_whose_folder_has_moved_keeps_its_members(user, repo):
     repo.commit(skills_at("new/jam"))
     assert "the collection is gone" in user.fails(4, "update", "acme")
     user.leaves_alone("update", "--prune", "--exclude", "pie")
+    user.leaves_alone("update", "--prune", "pie")
     user.write({".skills/tea/notes.md": "mine"})
     user("update", "--prune", "--keep-going", code=1)
     user("lock", "--check")
@@ -316,6 +348,16 @@ def test_a_folders_member_is_its_own_pin(user):
     assert user.folders == ["tart", "tea"] and user.installed("tea")["SKILL.md"].endswith(b"New.\n")
     user("verify")
     assert "overlaps the target" in user.fails(2, "add", ".", "--follow")
+    shutil.rmtree(user / "src")
+    assert "the collection is gone" in user.leaves_alone("update").err
+
+
+def test_removing_a_member_does_not_take_its_name_for_a_glob(user):
+    user.write(under("src/[ab]", skill("Odd Name")) | skills_at("src/a"))
+    user("add", "./src", "--follow")
+    user("remove", "[ab]")
+    user.leaves_alone("update")
+    assert user.folders == ["a"]
 
 
 def test_a_name_of_a_member_and_its_collection(user, repo):
@@ -485,6 +527,16 @@ def test_a_registry_that_cannot_be_listed_removes_nothing(user, finance):
     user.fails(4, "verify", "--remote")
 
 
+def test_a_member_that_is_out_of_reach_fails_and_is_tried_again(user, finance):
+    finance.faults.append(
+        lambda r, reply: reply._replace(status=403) if "8812" in r.path else reply
+    )
+    user("add", "finance-*", "--follow", "--keep-going", code=4)
+    finance.faults.clear()
+    user("install")
+    assert user.folders == ["finance-close", "finance-tax", "planner"]
+
+
 def test_a_wrong_digest_is_no_mere_broken_member(user, finance):
     finance.rewrite(lambda body: body["skill"].update(sha256="0" * 64), "8812/revisions/1")
     assert "SHA-256" in user.fails(3, "add", "finance-*", "--follow")
@@ -531,6 +583,17 @@ def test_a_member_of_another_branch_is_refused(followed, repo):
     relabel(followed, "jam", requested="HEAD")
     followed("verify")
     assert "does not lead to" in followed.fails(3, "verify", "--remote")
+
+
+def test_only_a_plugins_member_can_be_listed_at_another_commit(followed):
+    relabel(followed, "tea", listed_at=followed.lock["tea"]["revision"])
+    assert "another source or revision" in followed.fails(1, "verify")
+
+
+def test_an_entry_displaces_a_member_whose_name_differs_only_in_case(followed):
+    entry = 'Tea = { git = "acme/skills", path = "skills/tea" }'
+    followed.edit("skills.toml", "[skills]\n", f"[skills]\n{entry}\n")
+    assert "tea is locked as a member of acme, and cannot be one" in followed.fails(1, "verify")
 
 
 def test_a_member_cannot_take_a_name_to_pass_a_pattern(user, repo):

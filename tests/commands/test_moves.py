@@ -122,6 +122,20 @@ def test_an_ambiguous_move_keeps_the_pin_and_is_not_pruned(user, repo):
     assert "one of a/tea, b/tea" in user.fails(4, "update", "tea")
 
 
+def test_a_broken_namesake_makes_a_move_ambiguous(user, repo):
+    broken = skill(files={"aux.md": b""})
+    repo.commit({**under("a/tea", broken), **under("b/tea", skill()), **skills_at("skills/pie")})
+    assert "moved to one of a/tea, b/tea" in user.leaves_alone("update").err
+
+
+def test_a_move_is_followed_to_a_path_that_held_a_copy(user, repo):
+    repo.commit({**under("skills/tea", skill()), **under("hot", skill()), **NEWER_PIE})
+    user("update")
+    repo.commit({**under("hot", skill(body="Moved.\n")), **NEWER_PIE})
+    user("update")
+    assert path_of(user) == "hot"
+
+
 def test_a_namesake_that_was_there_already_is_not_where_it_went(user, repo):
     fixture = under("tests/tea", skill(body="A fixture.\n"))
     repo.commit({**under("skills/tea", skill()), **fixture, **NEWER_PIE})
@@ -207,6 +221,11 @@ def test_a_missing_branch_is_no_deletion(user, repo):
     assert "no branch or tag `next`" in user.fails(4, "update", "--prune")
 
 
+def test_a_mistyped_path_is_no_move(user):
+    user.edit("skills.toml", "skills/tea", "skills/tae")
+    assert 'set path = "skills/tea"' in user.fails(4, "update", "--prune")
+
+
 def test_install_names_the_new_path_and_update_follows_it_to_another_ref(user, repo):
     repo.commit(under("drinks/tea", TEA), "next")
     user.edit("skills.toml", '"skills/tea"', '"skills/tea", ref = "next"')
@@ -239,6 +258,13 @@ def test_a_deleted_registry_skill_is_gone_only_if_the_listing_says_so(user, regi
     assert "It may now be `jam-2`" in user.leaves_alone("update").err
     registry.faults.append(lambda *_: Reply(404, b"<html>No such host</html>"))
     user.fails(4, "update", "--prune")
+
+
+def test_a_registry_skill_that_is_still_listed_is_not_gone(user, registry):
+    registry.publish("jam", 1, skill("jam"))
+    user("add", "jam")
+    registry.faults.append(lambda r, reply: Reply(404, b"{}") if "/jam" in r.path else reply)
+    assert "jam: " in user.fails(4, "update", "--prune")
 
 
 def test_a_deleted_folder_is_gone_and_an_absent_parent_is_not(user):

@@ -1,5 +1,7 @@
 """Real merges of two branches that changed a collection, or the lock's format."""
 
+import shutil
+
 import pytest
 
 from tests.support.git import Repository, commit_all, git
@@ -55,6 +57,20 @@ def test_two_removals_are_merged_offline(user, merge, markers_only):
     assert list(bodies(user)) == ["b", "z"]
 
 
+def test_an_exclusion_that_the_merged_manifest_drops_removes_nothing(user, merge):
+    merge(lambda: user("remove", "a"), lambda: user("remove", "c"))
+    user.write({"skills.toml": FOLLOWING.format('"c"')})
+    user("lock", "--offline")
+    assert list(bodies(user)) == ["a", "b", "z"]
+
+
+def test_what_both_sides_excluded_is_read_at_the_pin_if_the_merge_admits_it(user, merge):
+    merge(lambda: user("remove", "a", "b"), lambda: user("remove", "b", "c"))
+    user.write({"skills.toml": FOLLOWING.format('"a", "c"')})
+    user("lock")
+    assert bodies(user) == dict.fromkeys("bz", "Boil water.\n")
+
+
 def test_an_update_and_a_removal_keep_both(user, repo, merge):
     def update():
         repo.commit(skills_at("a", "b", "new", body="2"))
@@ -79,6 +95,22 @@ def test_two_updates_of_a_collection_need_a_choice(user, repo, merge, keep, expe
     assert "acme: the two sides" in error and "ours    removed" in error
     user("lock", "--offline", "--keep", keep)
     assert bodies(user) == expected
+
+
+def test_a_folders_member_that_is_changed_and_removed_needs_a_choice(user, merge):
+    user.write(skills_at("src/pie", "src/tea"))
+    user("add", "./src", "--follow")
+
+    def delete():
+        shutil.rmtree(user / "src/tea")
+        user("update", "src")
+
+    def change():
+        user.write(skills_at("src/tea", body="2"))
+        user("update", "src")
+
+    merge(delete, change)
+    assert "ours    removed" in user.fails(2, "lock")
 
 
 def test_another_ref_on_one_side_brings_only_that_sides_members(user, repo, merge):

@@ -65,6 +65,25 @@ def test_links_to_skills_are_followed_within_the_repository(user, repo):
     user("verify", "--remote")
 
 
+def test_litter_is_no_member_and_a_removed_member_stays_out(user, repo):
+    repo.commit(SKILLS | market() | under("skills/__MACOSX", skill("litter")))
+    user(*ADD)
+    user("remove", "pie")
+    user.leaves_alone("update")
+    assert user.folders == ["tea"]
+
+
+def test_another_plugin_of_the_marketplace_is_another_source(user, repo):
+    plugins = [{"name": name, "source": "./"} for name in ("kit", "set")]
+    repo.commit(SKILLS | {FILE: json.dumps({"plugins": plugins})})
+    user(*ADD)
+    commit_all(user.folder)
+    user.edit("skills.toml", 'plugin = "kit"', 'plugin = "set"')
+    assert "another source or revision" in user.fails(1, "install", "--locked")
+    user("install")
+    assert "source changed" in user("diff", "--fail-on", "high", code=1).out
+
+
 def test_what_is_not_vendored_or_not_there_is_said(user, repo):
     parts = {"hooks/hooks.json": b"{}"} | manifest(mcpServers={"a": {"command": "false"}})
     repo.commit(SKILLS | parts | market(skills=["./absent"]))
@@ -114,6 +133,7 @@ def test_a_remote_plugin_without_a_sha_follows_its_ref(user, repo, remote, empty
     user(*ADD)
     remote.commit(skills_at("skills/jam", "skills/tea"), "stable")
     user("verify", "--remote")
+    assert "outside its collection" not in user("update", "--dry-run", "--diff").out
     user("update")
     assert user.folders == ["jam", "tea"]
     empty_cache()
@@ -165,6 +185,36 @@ def test_a_listing_on_another_branch_proves_nothing(user, repo, remote, request_
     user("add", f"acme/remote@{sha}")
     pass_off_as_member(user, "jam", "kit", listed_at=false)
     assert "does not offer this skill" in user.fails(3, "verify", "--remote")
+
+
+def test_a_member_from_another_branch_of_a_remote_plugin_is_refused(user, repo, remote):
+    remote.commit(skills_at("skills/tea"))
+    remote.commit(skills_at("skills/tea", body="Other.\n"), "unreviewed")
+    listing = repo.commit(market({"source": "github", "repo": "acme/remote"}))
+    user(*ADD)
+    user("add", "acme/remote@unreviewed", "--skill", "tea")
+    pass_off_as_member(user, "tea", "kit", listed_at=listing)
+    assert "does not offer this skill" in user.fails(3, "verify", "--remote")
+
+
+def test_a_pin_from_before_the_plugin_existed_is_false(user, repo):
+    false = repo.commit(SKILLS)
+    true = repo.commit(SKILLS | market())
+    user(*ADD)
+    user.write({"skills.lock": (user / "skills.lock").read_text().replace(true, false, 1)})
+    assert "is not the plugin `kit`" in user.fails(3, "verify", "--remote")
+
+
+def test_a_held_member_whose_source_is_out_of_reach_is_not_proved(user, repo, git_server):
+    remote = git_server.repository()
+    remote.commit(skills_at("skills/tea"))
+    repo.commit(market({"source": "url", "url": remote.url}))
+    user(*ADD)
+    commit_all(user.folder)
+    repo.commit(skills_at("skills/jam") | market())
+    user("update", "--exclude", "tea")
+    git_server.authorization = "Basic unknown"
+    assert "tea: " in user.fails(4, "verify", "--remote", "--since", "HEAD")
 
 
 def test_a_lock_cannot_give_a_plugin_a_member_on_this_machine(user, repo):

@@ -109,6 +109,8 @@ def test_a_tag_that_is_moved_is_a_high_finding(ranged, repo):
     ranged.fails(3, "verify", "--remote")
     ranged("update")
     assert "unchanged tag v1.1.0" in ranged("diff", "--fail-on", "high", code=1).out
+    repo.git("tag", "--delete", "v1.1.0")
+    assert "`v1.1.0` is gone" in ranged("verify", "--remote").err
 
 
 def test_each_skill_of_a_monorepo_goes_by_its_own_tags(user, repo):
