@@ -99,7 +99,9 @@ def _has_content_of(result: Resolved | SkillsyncError, old: Entry) -> bool:
 def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) -> Fate:
     sound = [result for result in arrivals.values() if isinstance(result, Resolved)]
     errors = [result for result in arrivals.values() if isinstance(result, SkillsyncError)]
-    if errors and (not sound or isinstance(errors[0], SourceError)):
+    if unread := [error for error in errors if isinstance(error, SourceError)]:
+        return unread[0]
+    if not sound:
         return errors[0]
     if not errors and are_copies(result.entry for result in sound):
         return min(sound, key=lambda result: plainness(result.entry.source))
