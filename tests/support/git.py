@@ -48,9 +48,8 @@ class Repository:
             mode = {Link: "120000", Script: "100755"}.get(type(data), "100644")
             data = data.encode() if isinstance(data, str) else data
             parts += [f"M {mode} inline {path}\ndata {len(data)}\n".encode(), data, b"\n"]
-        self.git(
-            "-c", "core.compression=1", "fast-import", "--quiet", "--force", stdin=b"".join(parts)
-        )
+        quickly = ("-c", "core.compression=0", "-c", "core.bigFileThreshold=1m")
+        self.git(*quickly, "fast-import", "--quiet", "--force", stdin=b"".join(parts))
         return self.git("rev-parse", ref)
 
 
