@@ -87,8 +87,8 @@ def _would_offer(collection: Collection, name: str, entry: Entry) -> bool:
 def _mention_returns(
     before: Project, after: Project, removed: set[str], reporter: Reporter
 ) -> None:
+    locked = sorted(removed & before.lock.keys())
     for owner, collection in after.manifest.collections.items():
-        locked = sorted(removed & before.lock.keys())
         if names := [x for x in locked if _would_offer(collection, x, before.lock[x])]:
             reporter.note(f"{owner} offers {some(names)} too, so `update` would bring them back")
 

@@ -58,7 +58,7 @@ def update(
         scope = _scope(project, request, is_preview=False)
         found = _relock(session, project, request, scope, failures)
         pruned = [x for x in found.gone if request.prune and _may_prune(project, x, scope)]
-        warn_of_gone(reporter, [x for x in found.gone if x not in pruned])
+        warn_of_gone(reporter, _kept(found.gone, pruned))
 
         lock = found.lock.without(*_names(pruned))
         concerned = _concerned(project.lock_file, lock, request, scope)
@@ -69,7 +69,7 @@ def update(
         pruned = [x for x in pruned if not _is_locked(x, plan.lock)]
         project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
         sync(session, project, plan, dry_run=dry_run)
-    gone = [x for x in found.gone if x not in pruned]
+    gone = _kept(found.gone, pruned)
     return Moves(plan.lock, review, len(concerned & plan.lock.skills.keys()), gone, pruned)
 
 
@@ -127,6 +127,11 @@ def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
     if not gone.is_collection:
         return True
     return gone.name in scope.updated and scope.held.isdisjoint(members_of(gone.name, project.lock))
+
+
+def _kept(gone: Sequence[Gone], pruned: Sequence[Gone]) -> list[Gone]:
+    taken = set(pruned)
+    return [each for each in gone if each not in taken]
 
 
 def _is_locked(gone: Gone, lock: LockFile) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
-from skillsync.sources.client import Client, Member
+from skillsync.sources.client import Client, Member, require_all
 from skillsync.sources.plugins.marketplace import Plugin
 from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
 from skillsync.sources.pool import Sources
@@ -118,9 +118,7 @@ def _follow(
 
 
 def _best_version(client: Client, name: str, want: Want) -> Version:
-    [(_, versions)] = client.versions({name: want})
-    if isinstance(versions, SkillsyncError):
-        raise versions
+    [(_, versions)] = require_all(client.versions({name: want}))
     return versions[0]
 
 

@@ -20,12 +20,6 @@ _MAX_LINK_HOPS = 40
 _ENTRIES_FOR_A_FILE = 9  # a file, and the folders above it
 
 
-class NoSuchPathError(NotFoundError):
-    """The commit exists, and has no skill at the path."""
-
-    code = "no-such-path"
-
-
 @dataclass
 class Layout:
     """A skill's files, by their paths in it, before any is read."""
@@ -66,7 +60,8 @@ class Snapshot:
     def layout(self, path: str) -> Layout:
         parts, folder = self.locate(path)
         if folder is None or not self._holds_a_skill(folder):
-            raise NoSuchPathError(f"there is no skill at `{path}` in commit {self.commit[:12]}")
+            message = f"there is no skill at `{path}` in commit {self.commit[:12]}"
+            raise NotFoundError(message, code="no-such-path")
         layout = Layout()
         self._collect(layout, parts, folder, "")
         if layout.bad_links:
