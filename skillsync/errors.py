@@ -148,6 +148,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
+def first_lines(lines: Sequence[object], most: int = 20) -> list[str]:
+    shown = list(map(str, lines[:most]))
+    return [*shown, f"and {len(lines) - most:,} more"] if len(lines) > most else shown
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -13,7 +13,7 @@ LAYERS = [
     {"interrupts", "pace", "parallel", "settings"},
     {"content"},
     {"net", "git"},
-    {"sources"},
+    {"patches", "sources"},
     {"formats"},
     {"workspace"},
     {"store"},

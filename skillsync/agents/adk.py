@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.formats.lockfile import MAX_LOCK, parse_lock
 from skillsync.formats.toml_text import read_text
 from skillsync.sources.registry.spec import RegistrySource, only_registry_sources
+from skillsync.store.patches import Patches
+from skillsync.workspace.workspace import Workspace
 
 _HITS = 10
 
@@ -74,6 +77,7 @@ class LockedRegistry(CheckedRegistry):
         if text is None:
             raise UsageError(f"there is no lock at {os.fspath(lock)}")
         self._entries = parse_lock(text, Path(lock).name).skills
+        self._patches = Patches(Workspace(Path(lock).parent.resolve()))
         sources = {name: entry.source for name, entry in self._entries.items()}
         self._sources = only_registry_sources(sources)
         self._names_by_id = {source.id: name for name, source in self._sources.items()}
@@ -84,8 +88,9 @@ class LockedRegistry(CheckedRegistry):
             raise NotFoundError(f"`{name}` is not a registry skill in the lock")
         entry, source = self._entries[key], self._sources[key]
         fetched = self._client._registries.api(source.registry).fetch(source.id, entry.pin)
-        entry.check(fetched.tree.listing, fetched.tree.front, fetched.version.archive)
-        return registry_document(source.resource, fetched)
+        entry.check_upstream(fetched.tree, fetched.version.archive)
+        patched = replace(fetched, tree=self._patches.apply(entry, fetched.tree))
+        return registry_document(source.resource, patched)
 
     def _search(self, query: str) -> list[tuple[str, str]]:
         # The reviewed description is shown, not whatever the registry says today.

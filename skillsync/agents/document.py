@@ -17,6 +17,7 @@ from skillsync.content.frontmatter import (
 )
 from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.errors import NotFoundError, SourceError, UsageError
+from skillsync.formats.receipt import read_kept_paths
 from skillsync.sources.client import Fetched
 from skillsync.visible import one_line
 
@@ -74,7 +75,7 @@ class SkillDocument:
         if not is_skill_file(file.name):  # a loose file has no folder of its own
             return {SKILL_FILE: file}
         try:
-            found = list_folder(file.parent, [])
+            found = list_folder(file.parent, [], read_kept_paths(file.parent))
         except OSError as error:
             raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
         return {SKILL_FILE if is_skill_file(path) else path: Path(at) for path, at, _ in found}

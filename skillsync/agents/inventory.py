@@ -14,7 +14,7 @@ from skillsync.content.paths import RECEIPT_FILE, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Entry
-from skillsync.formats.receipt import parse_receipt
+from skillsync.formats.receipt import parse_receipt, read_kept_paths
 from skillsync.workspace.project import Project
 
 _WITHIN_THE_SPEC = ("files-dropped",)
@@ -23,6 +23,7 @@ _WITHIN_THE_SPEC = ("files-dropped",)
 class Provenance(NamedTuple):
     state: str
     origin: str
+    patched: bool = False
 
 
 class Validation(NamedTuple):
@@ -68,16 +69,17 @@ def provenance(skill: SkillDocument, project: Project | None) -> Provenance:
 def _of_folder(folder: Path, entry: Entry | None) -> Provenance:
     if not (entry or (folder / RECEIPT_FILE).exists()):
         return Provenance("local", "local")
-    found = inspect(folder)
-    if entry and as_comparable(found.listing, entry.listing, folder) == entry.listing:
-        return Provenance("locked", str(entry.source))
+    found = inspect(folder, entry.keep if entry else read_kept_paths(folder))
+    is_patched = bool(entry and entry.patch)
+    if entry and as_comparable(found.listing, entry.written, folder) == entry.written:
+        return Provenance("locked", str(entry.source), is_patched)
     receipt = parse_receipt(found.receipt, folder.name)
     if receipt is None:
         return Provenance("local", "local")
     origin = receipt.source if receipt.by == "pull" else str(entry.source) if entry else "unknown"
     if as_comparable(found.listing, receipt.listing, folder) != receipt.listing:
-        return Provenance("edited", origin)
-    return Provenance("pulled" if receipt.by == "pull" else "stale", origin)
+        return Provenance("edited", origin, is_patched)
+    return Provenance("pulled" if receipt.by == "pull" else "stale", origin, is_patched)
 
 
 def validate(root: Path, extra_dirs: Iterable[Path]) -> Validation:
@@ -97,7 +99,7 @@ def _departures(file: Path) -> list[Notice]:
     if not is_skill_file(file.name):
         loose = Notice("loose-file", "the spec wants a folder that holds a SKILL.md")
         return [*read_front_matter(file).notices, loose]
-    tree = Tree.check(read_folder(file.parent))
+    tree = Tree.check(read_folder(file.parent, read_kept_paths(file.parent)))
     notices = [notice for notice in tree.notices if notice.code not in _WITHIN_THE_SPEC]
     if tree.front.name != file.parent.name:
         message = f"the name `{tree.front.name}` is not the folder's, `{file.parent.name}`"

@@ -22,6 +22,7 @@ COMMANDS = {
     "lock": "lock:lock",
     "update": "update:update",
     "outdated": "update:outdated",
+    "patch": "patch:patch",
     "verify": "verify:verify",
     "diff": "diff:diff",
     "search": "registry:search",

@@ -34,8 +34,9 @@ def list_(path: Place = None, as_json: options.Json = False) -> None:
     name_width = max((len(skill.name) for skill, _ in rows), default=0)
     places = [area.shown(skill.path) for skill, _ in rows]
     width = max(map(len, places), default=0)
-    for (skill, (state, origin)), place in zip(rows, places, strict=True):
+    for (skill, (state, origin, is_patched)), place in zip(rows, places, strict=True):
         source = "" if origin == "local" else origin
+        source += "  (patched)" if is_patched else ""
         console.result(
             f"{skill.name:<{name_width}}  {state:<6}  {place:<{width}}  {source}".rstrip()
         )

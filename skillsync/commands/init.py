@@ -26,7 +26,7 @@ def init(
     with exclusive(workspace.root, reporter), Transaction() as change:
         if workspace.has_manifest:
             raise CheckError(f"{MANIFEST_FILE} already exists", hint="edit it, or use `add`")
-        change.rewrite(Rewrite(workspace.manifest_file, None, text))
+        change.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
         change.commit()
 
 

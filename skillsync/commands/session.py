@@ -8,6 +8,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
 from skillsync.store.cache import Cache
+from skillsync.store.patches import Patches
 from skillsync.store.store import Store
 from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.workspace import Workspace
@@ -28,4 +29,5 @@ def open_session(
     with Sources(workspace.root, settings, reporter) as sources:
         if writes:
             sources.enter_context(exclusive(workspace.root, reporter))
-        yield Session(settings, reporter, Store(Cache(settings.cache_folder, reporter), sources))
+        cache = Cache(settings.cache_folder, reporter)
+        yield Session(settings, reporter, Store(cache, sources, Patches(workspace)))

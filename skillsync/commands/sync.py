@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Set
+from contextlib import suppress
 from dataclasses import dataclass
 
 from skillsync.commands.session import Session
@@ -11,10 +12,11 @@ from skillsync.errors import Failures, UsageError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
-from skillsync.install.ignored import warn_of_ignored_files
 from skillsync.install.installer import Installer
 from skillsync.install.obstacles import find_obstacles
 from skillsync.install.plan import Outcome, Step
+from skillsync.install.recovery import recover_kept_files
+from skillsync.install.tracking import warn_of_ignored_files
 from skillsync.install.transaction import Rewrite
 from skillsync.workspace.project import Project
 
@@ -52,10 +54,13 @@ def prepare(
 
 
 def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = False) -> Outcome:
-    """Carry out the steps, then write the manifest and the lock if they changed: all or nothing."""
+    """Write the patches and the manifest, carry out the steps, then write the lock: all or nothing.
+
+    After a kill between any two, the lock is merely stale, and no edit is in a staging folder only.
+    """
     reporter, steps = session.reporter, plan.steps
     lock = plan.lock.in_format(project.manifest.lock_version)
-    rewrites = _rewrites(project, lock)
+    declarations, lock_rewrite = _declarations(project), _lock_rewrite(project, lock)
 
     if dry_run:
         for step in steps:
@@ -67,9 +72,17 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     staging_folders = project.staging_folders
     for leftover in staging_folders:  # of a run that was killed
         discard(leftover)
-    Installer(session.store, project.targets, reporter).apply(steps, lock.skills, rewrites)
+    installer = Installer(session.store, project.targets, reporter)
+    installer.apply(steps, lock.skills, declarations, lock_rewrite)
+    recover_kept_files(project, session.settings, reporter)
+    for edit in project.patch_edits:
+        with suppress(OSError):
+            edit.file.path.parent.rmdir()  # if its last patch has gone
     for folder in filter(os.path.lexists, staging_folders):
         reporter.warn(f"could not delete all of {folder}; delete it yourself")
+    for name in sorted(project.lock.keys() - lock.skills.keys()):
+        if project.lock[name].patch:
+            reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
     warn_of_ignored_files(project.root, steps, session.settings, reporter)
     return Outcome(project.lock_file, lock, steps)
 
@@ -90,19 +103,32 @@ def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:
     return new._replace(skills=skills, collections=collections).left_stale(old, unfinished)
 
 
-def _rewrites(project: Project, lock: LockFile) -> list[Rewrite]:
-    """The manifest comes first: after a kill between the two, the lock is merely stale."""
-    workspace, rewrites = project.workspace, []
+def _declarations(project: Project) -> list[Rewrite]:
+    """In an order in which the manifest never names a patch that is not there."""
+    manifest_file, manifest = project.workspace.manifest_file, []
     if project.manifest.text != project.saved_manifest:
-        text = _within_limit(project.manifest.text, MANIFEST_FILE, MAX_MANIFEST)
-        rewrites.append(Rewrite(workspace.manifest_file, project.saved_manifest, text))
-    if not project.has_lock or lock != project.lock_file:
-        text = _within_limit(render_lock(lock), LOCK_FILE, MAX_LOCK)
-        rewrites.append(Rewrite(workspace.lock_file, project.saved_lock, text))
-    return rewrites
+        data = _within_limit(project.manifest.text, MANIFEST_FILE, MAX_MANIFEST)
+        manifest.append(Rewrite(manifest_file, _encoded(project.saved_manifest), data))
+    patches = [
+        Rewrite(file.path, file.saved, text, staged_with=manifest_file)
+        for file, text in project.patch_edits
+        if text != file.saved
+    ]
+    return [*(x for x in patches if x.new), *manifest, *(x for x in patches if not x.new)]
 
 
-def _within_limit(text: str, name: str, most: int) -> str:
-    if len(text.encode()) > most:
+def _lock_rewrite(project: Project, lock: LockFile) -> list[Rewrite]:
+    if project.has_lock and lock == project.lock_file:
+        return []
+    data = _within_limit(render_lock(lock), LOCK_FILE, MAX_LOCK)
+    return [Rewrite(project.workspace.lock_file, _encoded(project.saved_lock), data)]
+
+
+def _within_limit(text: str, name: str, most: int) -> bytes:
+    if len(data := text.encode()) > most:
         raise UsageError(f"{name} would grow past its limit of {most // MIB} MiB")
-    return text
+    return data
+
+
+def _encoded(text: str | None) -> bytes | None:
+    return None if text is None else text.encode()

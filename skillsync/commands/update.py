@@ -12,7 +12,7 @@ from skillsync.formats.lockfile import LockFile
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
-from skillsync.resolve.declare import follow_moves, undeclare
+from skillsync.resolve.declare import edit_patches, follow_moves, undeclare
 from skillsync.resolve.draft import Gone, Scope
 from skillsync.resolve.news import News, find_news
 from skillsync.resolve.relock import Relocked, relock
@@ -67,6 +67,7 @@ def update(
 
         review = review_lock(project, plan.lock, session.store, diffs=diffs)
         pruned = [x for x in pruned if not _is_locked(x, plan.lock)]
+        project = _with_merged_patches(project, found, plan.lock, reporter)
         project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
         sync(session, project, plan, dry_run=dry_run)
     gone = _kept(found.gone, pruned)
@@ -108,6 +109,21 @@ def _relock(
     if request.names and not request.prune and scope.updated <= {x.name for x in found.gone}:
         raise_together(map(as_error, found.gone))
     return found
+
+
+def _with_merged_patches(
+    project: Project, found: Relocked, lock: LockFile, reporter: Reporter
+) -> Project:
+    """Not those of the skills that were held back."""
+    edits = {
+        name: edit
+        for name, edit in found.patch_edits.items()
+        if lock.skills.get(name) == found.lock.skills[name]
+    }
+    for name, (file, text) in edits.items():
+        if text is None:
+            reporter.note(f"{name}: upstream now has all that {file.label} did, so it is dropped")
+    return edit_patches(project, lock.skills, edits)
 
 
 def _concerned(old: LockFile, new: LockFile, request: Request, scope: Scope) -> set[str]:

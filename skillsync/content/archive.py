@@ -9,9 +9,10 @@ import stat
 import struct
 import zipfile
 import zlib
+from contextlib import suppress
 
 from skillsync.content import limits
-from skillsync.content.paths import check_contained, is_dropped
+from skillsync.content.paths import check_contained, is_dropped, is_ignore_file
 from skillsync.content.tree import File, Unchecked
 from skillsync.errors import ContentError
 
@@ -28,11 +29,13 @@ def read_zip(data: bytes) -> Unchecked:
         problem = "a damaged or cut-off zip" if data.startswith(b"PK") else "not an archive"
         raise ContentError(f"the content is {problem}", code="bad-archive") from None
 
-    kept, dropped = [], []
+    kept, dropped, rules = [], [], []
     for entry in entries:
         path = _path(entry)
         if is_dropped(path):
             dropped.append(path)
+            if is_ignore_file(path, entry.file_size):
+                rules.append((path, entry))
         elif not _is_folder(entry, path):
             kept.append((path, entry))
 
@@ -48,7 +51,12 @@ def read_zip(data: bytes) -> Unchecked:
         File(path.removeprefix(wrapper), _inflate(raw, path, entry), bool(_mode(entry) & 0o100))
         for (path, entry), raw in zip(kept, packed, strict=True)
     ]
-    return Unchecked(files, [path.removeprefix(wrapper) for path in dropped])
+    ignore_files = []
+    for path, entry in rules[: limits.MAX_IGNORE_FILES]:
+        with suppress(ContentError):  # it is not installed, so its faults refuse nothing
+            text = _inflate(_packed_bytes(data, path, entry), path, entry)
+            ignore_files.append(File(path.removeprefix(wrapper), text))
+    return Unchecked(files, [path.removeprefix(wrapper) for path in dropped], ignore_files)
 
 
 def _raw_name(entry: zipfile.ZipInfo) -> bytes:

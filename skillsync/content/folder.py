@@ -3,14 +3,16 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from skillsync.content.limits import check_depth, check_totals
-from skillsync.content.paths import is_dropped
-from skillsync.content.tree import File, Tree, Unchecked
+from skillsync.content.kept import bare_paths
+from skillsync.content.limits import MAX_IGNORE_FILES, check_depth, check_totals
+from skillsync.content.paths import is_dropped, is_ignore_file, usual_spelling
+from skillsync.content.tree import File, Unchecked
 from skillsync.errors import ContentError
 
 
@@ -27,25 +29,38 @@ class LinkError(ContentError):
         return cls(f"`{path}` is a link that {problem}", code=code)
 
 
-def read_folder(folder: Path) -> Unchecked:
+def read_folder(folder: Path, keep: Iterable[str] = ()) -> Unchecked:
     """Read a folder's files. A link is copied as what it points to, which must be inside."""
     dropped: list[str] = []
-    found = list_folder(folder, dropped)
+    found = list_folder(folder, dropped, keep)
     files = []
     for path, location, status in found:
         with open(location, "rb", buffering=0) as file:
             files.append(File(path, file.readall(), bool(status.st_mode & stat.S_IXUSR)))
-    return Unchecked(files, dropped)
+    ignore_files = islice(_read_ignore_files(folder, dropped), MAX_IGNORE_FILES)
+    return Unchecked(files, dropped, list(ignore_files))
 
 
-def list_folder(folder: Path, dropped: list[str]) -> list[tuple[str, str, os.stat_result]]:
+def _read_ignore_files(folder: Path, dropped: Iterable[str]) -> Iterator[File]:
+    for path in dropped:
+        status = os.lstat(folder / path)
+        if stat.S_ISREG(status.st_mode) and is_ignore_file(path, status.st_size):
+            yield File(path, (folder / path).read_bytes())
+
+
+def list_folder(
+    folder: Path, dropped: list[str], keep: Iterable[str] = ()
+) -> list[tuple[str, str, os.stat_result]]:
     """Each file's path in the skill, place on disk and status, within the limits."""
+    kept = bare_paths(keep)
     links = 0
 
     def walk(location: str, prefix: str) -> Iterator[tuple[str, str, os.stat_result]]:
         nonlocal links
         for entry in sorted(os.scandir(location), key=lambda entry: entry.name):
             path = prefix + entry.name
+            if usual_spelling(path) in kept:
+                continue
             if is_dropped(entry.name):
                 dropped.append(path)
                 continue
@@ -90,13 +105,13 @@ def is_present(path: str | Path) -> bool:
     return True
 
 
-def write_folder(tree: Tree, folder: Path) -> None:
-    """Create `folder`, which must not exist, with the tree's files."""
+def write_folder(files: Collection[File], folder: Path) -> None:
+    """Create `folder`, which must not exist, with the files of a checked tree."""
     os.mkdir(folder)
-    for parent in sorted({path.rpartition("/")[0] for path in tree.files} - {""}):
+    for parent in sorted({file.path.rpartition("/")[0] for file in files} - {""}):
         os.makedirs(f"{folder}/{parent}", exist_ok=True)
-    for path, data in tree.files.items():
-        write_new(f"{folder}/{path}", data, executable=path in tree.listing.executable)
+    for path, data, executable in files:
+        write_new(f"{folder}/{path}", data, executable=executable)
 
 
 def write_new(

@@ -3,18 +3,17 @@
 import hashlib
 import os
 import stat
-import sys
-import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import keeps_modes
+from skillsync.content.kept import bare_paths
 from skillsync.content.limits import MAX_DEPTH, MIB
 from skillsync.content.listing import Listing
-from skillsync.content.paths import RECEIPT_FILE
+from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 
 _NOT_A_FILE = "not a file"  # in place of a hash: equal to no file's
-_MAX_RECEIPT = 64 * MIB
+MAX_RECEIPT = 64 * MIB
 
 
 class Installed(NamedTuple):
@@ -23,19 +22,22 @@ class Installed(NamedTuple):
     unhashed: tuple[str, ...] = ()  # litter that is no edit: bytecode and Finder's files
     is_folder: bool = True
     size: int = 0
+    keep: tuple[str, ...] = ()  # the paths that were not looked at, whether or not they exist
 
 
-def inspect(folder: str | Path) -> Installed:
+def inspect(folder: str | Path, keep: tuple[str, ...] = ()) -> Installed:
     if not stat.S_ISDIR(os.lstat(folder).st_mode):
         return Installed(Listing({}), is_folder=False)
     files: dict[str, str] = {}
     executable = set()
     receipt, unhashed, size = b"", [], 0
-    pending = [(str(folder), "")]
+    pending, kept = [(str(folder), "")], bare_paths(keep)
     while pending:
         location, prefix = pending.pop()
         for entry in os.scandir(location):
             path = prefix + usual_spelling(entry.name)
+            if path in kept:
+                continue
             if entry.name == "__pycache__" and not os.access(entry.path, os.R_OK):
                 unhashed.append(path)  # left by a script that another user ran
             elif entry.is_dir(follow_symlinks=False) and prefix.count("/") <= MAX_DEPTH:
@@ -44,7 +46,7 @@ def inspect(folder: str | Path) -> Installed:
                 files[path] = _NOT_A_FILE
             elif path == RECEIPT_FILE:
                 with open(entry.path, "rb", buffering=0) as file:
-                    receipt = file.read(min(entry.stat().st_size, _MAX_RECEIPT))
+                    receipt = file.read(min(entry.stat().st_size, MAX_RECEIPT))
             elif entry.name == ".DS_Store" or _is_bytecode(prefix, path):
                 unhashed.append(path)
             else:
@@ -53,7 +55,7 @@ def inspect(folder: str | Path) -> Installed:
                 if status.st_mode & stat.S_IXUSR:
                     executable.add(path)
     listing = Listing(files, frozenset(executable))
-    return Installed(listing, receipt, tuple(sorted(unhashed)), size=size)
+    return Installed(listing, receipt, tuple(sorted(unhashed)), size=size, keep=keep)
 
 
 def _is_bytecode(folder: str, path: str) -> bool:
@@ -73,7 +75,3 @@ def hash_file(location: str | Path) -> tuple[str, os.stat_result]:
         while piece := file.read(min(status.st_size + 1, MIB // 4)):
             digest.update(piece)
     return digest.hexdigest(), status
-
-
-def usual_spelling(name: str) -> str:
-    return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name

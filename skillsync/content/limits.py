@@ -11,6 +11,9 @@ MAX_FILES = 10_000
 MAX_UNPACKED = 500 * MIB
 MAX_DEPTH = 8
 MAX_FRONT_MATTER = 64 * KIB
+MAX_IGNORE_FILE = 64 * KIB
+MAX_IGNORE_FILES = 100  # more, or larger ones, are not read
+MAX_PATCH = 64 * MIB
 MAX_RATIO = 100
 RATIO_APPLIES_ABOVE = MIB  # real skills hold small files that deflate at 189:1
 

@@ -6,18 +6,20 @@ which would change or hide files in a committed copy.
 """
 
 import re
+import sys
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from skillsync.content.limits import check_depth, check_totals
+from skillsync.content.limits import MAX_IGNORE_FILE, check_depth, check_totals
 from skillsync.errors import ContentError
 
 SKILL_FILE = "SKILL.md"
 RECEIPT_FILE = ".skillsync.json"
+IGNORE_FILE = ".gitignore"
 
 _DROPPED = frozenset(
-    {".git", ".gitignore", ".gitattributes", "__macosx", ".ds_store", "__pycache__", RECEIPT_FILE}
+    {".git", IGNORE_FILE, ".gitattributes", "__macosx", ".ds_store", "__pycache__", RECEIPT_FILE}
 )
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NOT_ON_WINDOWS = re.compile(
@@ -52,6 +54,12 @@ def ends_in_skill_file(path: str) -> bool:
 
 def is_dropped(path: str) -> bool:
     return not _DROPPED.isdisjoint(fold(path).split("/"))
+
+
+def is_ignore_file(path: str, size: int) -> bool:
+    """Whether a dropped file is worth reading, for what upstream does not want committed."""
+    folder, _, name = path.rpartition("/")
+    return name == IGNORE_FILE and not is_dropped(folder) and size <= MAX_IGNORE_FILE
 
 
 def check_contained(path: str) -> None:
@@ -133,3 +141,8 @@ def is_folder_name(name: str) -> bool:
     except ContentError:
         return False
     return not ("/" in name or name.startswith((".", " ")) or is_dropped(name))
+
+
+def usual_spelling(name: str) -> str:
+    """Of a name on disk."""
+    return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name

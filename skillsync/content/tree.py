@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.limits import check_totals
@@ -32,6 +33,7 @@ class Unchecked(NamedTuple):
 
     files: Sequence[File]
     dropped: Sequence[str] = ()
+    ignore_files: Sequence[File] = ()  # some of the dropped
 
     def listing(self) -> Listing:
         return Listing(
@@ -47,6 +49,7 @@ class Tree(NamedTuple):
     listing: Listing
     front: "FrontMatter"
     notices: "tuple[Notice, ...]"
+    ignore_files: Mapping[str, bytes]  # never installed, so only a download has upstream's
 
     @classmethod
     def check(cls, found: Unchecked) -> "Tree":
@@ -68,11 +71,26 @@ class Tree(NamedTuple):
         if pointers := sorted(p for p, data in files.items() if data.startswith(_LFS_POINTER)):
             message = f"Git LFS pointers stand in for the real files: {some(pointers)}"
             notices.append(Notice("lfs-pointer", message))
-        return cls(files, found.listing(), front, tuple(notices))
+        ignore_files = _usable(found.ignore_files)
+        return cls(files, found.listing(), front, tuple(notices), ignore_files)
+
+    def by_path(self) -> dict[str, File]:
+        executable = self.listing.executable
+        return {path: File(path, data, path in executable) for path, data in self.files.items()}
 
     @property
     def size(self) -> int:
         return sum(map(len, self.files.values()))
+
+
+def _usable(ignore_files: Iterable[File]) -> dict[str, bytes]:
+    """An ignore file is only advice, so one with a path that breaks a rule refuses nothing."""
+    usable: dict[str, bytes] = {}
+    for path, data, _ in ignore_files:
+        with suppress(ContentError):
+            check_layout([*usable, composed(path)])
+            usable[composed(path)] = data
+    return usable
 
 
 def _no_skill_file(paths: Iterable[str]) -> ContentError:

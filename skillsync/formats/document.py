@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import tomli
 
 from skillsync.errors import UsageError
-from skillsync.formats.drafts import with_new_key, with_other_value
+from skillsync.formats.drafts import with_new_key, with_other_value, without_key
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.toml_text import Value, quote_key, quote_value
 from skillsync.sources.source import Declaration, Fields
@@ -116,6 +116,20 @@ class Document:
             home = self._statements[at].table
             lines = [self._line(home, (*table, name, k), v) for k, v in missing[name].items()]
             self._statements[at + 1 : at + 1] = lines
+
+    def remove_field(self, table: Key, names: Collection[str], key: str) -> None:
+        self._refuse_inline(table)
+        kept = []
+        for old in self._statements:
+            name = _name_in(table, old)
+            if name is None or name not in names or old.is_header:
+                kept.append(old)
+            elif old.key == (*table, name):
+                rest = {other: value for other, value in _value_of(old).items() if other != key}
+                kept.append(self._first_to_mean(old, without_key(old.text, key), rest))
+            elif old.key[-1] != key:
+                kept.append(old)
+        self._statements = kept
 
     def _with_field(self, old: _Statement, key: str, value: str | Sequence[str]) -> _Statement:
         drafts = [*with_other_value(old.text, key, value), *with_new_key(old.text, key, value)]

@@ -31,6 +31,14 @@ def with_new_key(text: str, key: str, value: str | Sequence[str]) -> Iterator[st
     yield text.replace("{", f"{{ {pair},", 1)
 
 
+def without_key(text: str, key: str) -> Iterator[str]:
+    """In an inline table, where the key's value is a string."""
+    pair = rf"""["']?{key}["']?[ \t]*=[ \t]*(?:{_STRING})"""
+    for pattern in (rf",\s*{pair}", rf"{pair}[ \t]*,?[ \t]*"):
+        for match in re.finditer(pattern, text):
+            yield text[: match.start()] + text[match.end() :]
+
+
 def _edited_array(array: str, items: Sequence[str]) -> str:
     """The items that stay keep their places, and new ones go last."""
     wanted = set(items)

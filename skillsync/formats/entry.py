@@ -1,15 +1,19 @@
 """A lock's entry: one skill, exactly."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from skillsync.content.kept import Keep, render_ignore_file
 from skillsync.content.listing import Listing
+from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import ContentError
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Version
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
+    from skillsync.content.tree import Tree
     from skillsync.sources.client import Fetched
 
 
@@ -25,6 +29,9 @@ class Entry(NamedTuple):
     tag: str = ""
     collection: str = ""  # of which it is a member
     listed_at: str = ""  # the collection's revision that offered it, unless that is its own
+    patch: str = ""  # its hash. The description, the tools and the listing are of the result
+    before_patch: str = ""  # the content hash
+    keep: Keep = ()
 
     @classmethod
     def of(cls, want: Want, fetched: "Fetched") -> "Entry":
@@ -40,10 +47,31 @@ class Entry(NamedTuple):
             tag=fetched.version.tag,
         )
 
+    def holding(self, tree: "Tree", patch: str = "") -> "Entry":
+        """The same pin, with upstream's own tree or with what a patch makes of it."""
+        return self._replace(
+            description=tree.front.description,
+            allowed_tools=tree.front.allowed_tools,
+            listing=tree.listing,
+            patch=patch,
+            before_patch=self.upstream if patch else "",
+        )
+
+    def keeping(self, keep: Keep) -> "Entry":
+        return self._replace(keep=keep)
+
     @property
-    def upstream(self) -> Listing:
-        """What the source holds at the pin. It is installed unchanged."""
-        return self.listing
+    def upstream(self) -> str:
+        """The content hash of what the source holds at the pin."""
+        return self.before_patch or self.listing.content
+
+    @property
+    def written(self) -> Listing:
+        """The skill's files, and the one that hides its kept paths from git."""
+        if not self.keep:
+            return self.listing
+        hidden = hashlib.sha256(render_ignore_file(self.keep)).hexdigest()
+        return Listing({**self.listing.files, IGNORE_FILE: hidden}, self.listing.executable)
 
     @property
     def version(self) -> Version:
@@ -70,21 +98,24 @@ class Entry(NamedTuple):
         """Whether this entry was resolved for what the manifest asks now."""
         return want.requested == self.requested and want.source.matches(self.source)
 
-    def check(self, listing: Listing, front: "FrontMatter", archive: str = "") -> None:
+    def check_upstream(self, tree: "Tree", archive: str) -> None:
+        """Refuse a download that is not the one that was locked."""
+        if not self.patch:
+            self.check(tree.listing, tree.front)
+        elif tree.listing.content != self.upstream:
+            raise _mismatch([f"lock    {self.upstream}", f"actual  {tree.listing.content}"])
+        if archive not in ("", self.archive):
+            raise false_field("archive", self.archive, archive)
+
+    def check(self, listing: Listing, front: "FrontMatter") -> None:
         """Refuse content that this entry does not describe."""
         differences = self.listing.differences(listing)
         if any(difference.kind != "mode" for difference in differences):
-            raise ContentError(
-                "the source holds other content than the lock pins",
-                details=map(str, differences[:20]),
-                hint="find out why; `skillsync update` takes the new content for review",
-                code="content-mismatch",
-            )
+            raise _mismatch(map(str, differences[:20]), is_patched=bool(self.patch))
         for key, locked, actual in (
             ("executable", sorted(self.listing.executable), sorted(listing.executable)),
             ("description", self.description, front.description),
             ("allowed-tools", list(self.allowed_tools), list(front.allowed_tools)),
-            ("archive", self.archive, archive or self.archive),
         ):
             if locked != actual:
                 raise false_field(key, locked, actual)
@@ -112,4 +143,14 @@ def false_field(key: str, locked: object, actual: object) -> ContentError:
         details=[f"lock    {locked}", f"actual  {actual}"],
         hint="find out why; `skillsync update` writes the true value",
         code="false-field",
+    )
+
+
+def _mismatch(details: Iterable[str], *, is_patched: bool = False) -> ContentError:
+    what = "the source and the patch give" if is_patched else "the source holds"
+    return ContentError(
+        f"{what} other content than the lock pins",
+        details=details,
+        hint="find out why; `skillsync update` takes the new content for review",
+        code="content-mismatch",
     )

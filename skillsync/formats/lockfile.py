@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from skillsync.content.kept import find_covered, parse_keep
 from skillsync.content.limits import MIB
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE, check_listed, is_folder_name
@@ -35,17 +36,18 @@ T = TypeVar("T")
 _HEADER = "# Written by skillsync. Review it; change it with `skillsync update`."
 _TEXT_KEYS = (
     *("collection", "listed-at", "source", "requested", "tag", "revision"),
-    *("published", "archive", "content", "description"),
+    *("published", "archive", "upstream", "patch", "content", "description"),
 )
-_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "files")
+_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "keep", "files")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "requested", "tag", "revision")
 _COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
 # Version 2 has these fields too (docs/lock.md). Each changes what is installed or makes a claim
 # that must be checked, so none can be passed over.
-_RESERVED_KEYS = frozenset({"license", "upstream", "patch", "keep", "targets", "lock"})
+_RESERVED_KEYS = frozenset({"license", "targets", "lock"})
 _UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
+_HASH = re.compile(r"sha256:[0-9a-f]{64}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 
 
@@ -56,7 +58,10 @@ class LockFile(NamedTuple):
 
     def in_format(self, version: int) -> "LockFile":
         """Stale entries that need version 2 keep it there, whatever the manifest needs."""
-        needs_2 = self.collections or any(x.collection or x.tag for x in self.skills.values())
+        entries = self.skills.values()
+        needs_2 = self.collections or any(
+            x.collection or x.tag or x.patch or x.keep for x in entries
+        )
         return self._replace(version=2 if needs_2 else version)
 
     def left_stale(self, old: "LockFile", collections: Iterable[str]) -> "LockFile":
@@ -68,6 +73,9 @@ class LockFile(NamedTuple):
             elif not records[name].matches(old.collections[name]):
                 records[name] = old.collections[name]
         return self._replace(collections=records)
+
+    def with_entry(self, name: str, entry: Entry) -> "LockFile":
+        return self._replace(skills={**self.skills, name: entry})
 
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """A collection takes its members with it."""
@@ -117,10 +125,16 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "revision": entry.revision,
         "published": entry.published,
         "archive": entry.archive,
+        "upstream": entry.before_patch,
+        "patch": entry.patch,
         "content": listing.content,
         "description": entry.description,
     }
-    lists = {"allowed-tools": entry.allowed_tools, "executable": sorted(listing.executable)}
+    lists = {
+        "allowed-tools": entry.allowed_tools,
+        "executable": sorted(listing.executable),
+        "keep": entry.keep,
+    }
     lines = [*_render_table(table, texts, lists), "", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
@@ -235,7 +249,15 @@ def _entry(value: object) -> Entry:
         tag=texts["tag"],
         collection=texts["collection"],
         listed_at=texts["listed-at"],
+        patch=texts["patch"],
+        before_patch=texts["upstream"],
+        keep=parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
     )
+    hashes = entry.patch, entry.before_patch
+    if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
+        raise UsageError("`upstream` and `patch` must both be SHA-256 hashes")
+    if covered := find_covered(entry.keep, listing.files):
+        raise ContentError(f"`keep` covers the locked `{covered[0]}`", code="false-field")
     if entry.published and not _TIME.fullmatch(entry.published):
         raise UsageError("`published` is not a time in UTC")
     if entry.listed_at and not (entry.collection and is_commit_id(entry.listed_at)):

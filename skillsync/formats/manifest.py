@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from skillsync.content.kept import Keep, parse_keep
 from skillsync.content.limits import MIB
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
@@ -24,7 +25,10 @@ DEFAULT_TARGETS = (".skills",)
 
 T = TypeVar("T")
 
-_SKILL_KEYS = (*MANIFEST_KEYS, "collection")
+SETTING_KEYS = ("patch", "keep")  # of a skill from any source, or of a member
+
+_SKILL_KEYS = (*MANIFEST_KEYS, "collection", *SETTING_KEYS)
+_KEYS_OF_VERSION_2 = frozenset({"version", *SETTING_KEYS})
 
 
 class Manifest(NamedTuple):
@@ -36,6 +40,14 @@ class Manifest(NamedTuple):
     collections: Mapping[str, Collection]
     members: Mapping[str, str]  # the other `[skills]` entries, and their collections
     lock_version: int
+    patches: Mapping[str, str]  # the path of each patched skill's patch
+    keep: Mapping[str, Keep]
+
+
+class _Skill(NamedTuple):
+    origin: Want | str  # its own source, or the name of its collection
+    patch: str
+    keep: Keep
 
 
 def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
@@ -54,15 +66,18 @@ def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
 
     collections = _entries(data, "collections", lambda _, value: _collection(value, registries))
     entries = _entries(data, "skills", lambda name, x: _skill(name, x, registries, collections))
+    origins = {name: entry.origin for name, entry in entries.items()}
     return Manifest(
         text=text,
         targets=tuple(target.replace("\\", "/") for target in targets),
         registries=registries,
-        skills={name: want for name, want in entries.items() if isinstance(want, Want)},
+        skills={name: want for name, want in origins.items() if isinstance(want, Want)},
         has_registry_tables="registries" in data,
         collections=collections,
-        members={name: owner for name, owner in entries.items() if isinstance(owner, str)},
+        members={name: owner for name, owner in origins.items() if isinstance(owner, str)},
         lock_version=_lock_version(data),
+        patches={name: entry.patch for name, entry in entries.items() if entry.patch},
+        keep={name: entry.keep for name, entry in entries.items() if entry.keep},
     )
 
 
@@ -82,7 +97,8 @@ def _where(problem: str) -> str:
 def _lock_version(data: Mapping[str, Any]) -> int:
     """Version 1 for as long as every release can read the manifest."""
     tables = (value for value in data.get("skills", {}).values() if isinstance(value, dict))
-    return 2 if "collections" in data or any("version" in table for table in tables) else 1
+    has_new_key = any(table.keys() & _KEYS_OF_VERSION_2 for table in tables)
+    return 2 if "collections" in data or has_new_key else 1
 
 
 def _table(value: object, what: str, known: Sequence[str]) -> Mapping[str, Any]:
@@ -142,9 +158,24 @@ def _skill(
     value: object,
     registries: Mapping[str, Registry],
     collections: Mapping[str, Collection],
-) -> Want | str:
-    """Its own source, or the name of its collection."""
+) -> _Skill:
     fields = _fields(value if isinstance(value, dict) else {"revision": value}, _SKILL_KEYS)
+    if fields.get("patch") == "":
+        raise UsageError("`patch` is empty")
+    others = {key: value for key, value in fields.items() if key not in SETTING_KEYS}
+    return _Skill(
+        _origin(name, others, registries, collections),
+        _text(fields, "patch").replace("\\", "/"),
+        parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
+    )
+
+
+def _origin(
+    name: str,
+    fields: Mapping[str, Any],
+    registries: Mapping[str, Registry],
+    collections: Mapping[str, Collection],
+) -> Want | str:
     if "collection" not in fields:
         kind = kind_for_keys(fields)
         return kind.from_manifest(

@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeAlias
 import tomli
 
 from skillsync.formats.document import Document
-from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.formats.manifest import DEFAULT_TARGETS, SETTING_KEYS
 from skillsync.formats.toml_text import quote_list
+from skillsync.sources.registry.spec import LATEST
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, VERTEX, Registry
 from skillsync.sources.source import Declaration, Fields
 
@@ -64,6 +65,41 @@ def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
     return document.text()
 
 
+def with_settings_of(written: object, declaration: Declaration) -> Declaration:
+    """A skill's `patch` and `keep` outlast a new source or revision."""
+    fields = written if isinstance(written, dict) else {}
+    settings = {key: value for key, value in fields.items() if key in SETTING_KEYS}
+    return {**_as_fields(declaration), **settings} if settings else declaration
+
+
+def set_patch(text: str, name: str, patch: str, collection: str) -> str:
+    """`collection` is that of a member, which may have no entry yet."""
+    written = written_entries(text, "skills").get(name)
+    if isinstance(written, dict):
+        return set_fields(text, "skills", {name: {"patch": patch}})
+    origin = {"collection": collection} if written is None else _as_fields(str(written))
+    return set_entries(text, "skills", {name: {**origin, "patch": patch}})
+
+
+def remove_patches(text: str, names: Collection[str]) -> str:
+    """Undoes `set_patch`, but a member's entry stays if it may choose between collections."""
+    if not names:
+        return text
+    written, document = written_entries(text, "skills"), Document(text)
+    has_one_collection = len(written_entries(text, "collections")) == 1
+    edited = []
+    for name in names:
+        rest = {key: value for key, value in written[name].items() if key != "patch"}
+        if rest.keys() <= {"revision"}:
+            document.set(("skills",), {name: rest.get("revision", LATEST)}, ordered=True)
+        elif rest.keys() == {"collection"} and has_one_collection:
+            document.remove(("skills",), [name])
+        else:
+            edited.append(name)
+    document.remove_field(("skills",), edited, "patch")
+    return document.text()
+
+
 def remove_entries(text: str, skills: Collection[str], collections: Collection[str] = ()) -> str:
     """The last collection takes the table's header with it, so that any release reads the rest."""
     if not (skills or collections):
@@ -76,3 +112,7 @@ def remove_entries(text: str, skills: Collection[str], collections: Collection[s
         if written_entries(text, "collections").keys() <= set(collections):
             document.remove((), ["collections"])
     return document.text()
+
+
+def _as_fields(declaration: Declaration) -> Fields:
+    return {"revision": declaration} if isinstance(declaration, str) else declaration

@@ -2,11 +2,12 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from skillsync.content.installed import Installed
+from skillsync.content.installed import MAX_RECEIPT, Installed
 from skillsync.content.listing import Listing
-from skillsync.content.paths import RECEIPT_FILE
+from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 from skillsync.formats.entry import Entry
 
 VERSION = 1
@@ -18,6 +19,7 @@ class Receipt(NamedTuple):
     by: str
     listing: Listing
     source: str
+    keep: tuple[str, ...]
 
 
 def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
@@ -30,7 +32,8 @@ def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
         "description": entry.description,
         "allowed-tools": entry.allowed_tools,
         "executable": sorted(entry.listing.executable),
-        "files": dict(sorted(entry.listing.files.items())),
+        **({"keep": entry.keep} if entry.keep else {}),
+        "files": dict(sorted(entry.written.files.items())),
     }
     return json.dumps(fields).encode() + b"\n"
 
@@ -52,5 +55,17 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
                 "executable": list(executable),
                 "files": dict(files),
             } if name == folder:
-                return Receipt(by, Listing(files, frozenset(executable)), str(fields.get("source")))
+                listing = Listing(files, frozenset(executable))
+                keep = tuple(map(str, fields.get("keep", ())))
+                return Receipt(by, listing, str(fields.get("source")), keep)
     return None
+
+
+def read_kept_paths(folder: Path) -> tuple[str, ...]:
+    """For readers that have no lock. A check must go by the lock instead."""
+    file = folder / RECEIPT_FILE
+    if not file.is_file():
+        return ()
+    with file.open("rb") as opened:
+        receipt = parse_receipt(opened.read(MAX_RECEIPT), usual_spelling(folder.resolve().name))
+    return receipt.keep if receipt else ()

@@ -36,14 +36,10 @@ class Git:
         self._lock = threading.Lock()
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
-        self._require_version()
-        try:
-            with self._start(args, stdin) as process:
-                return process.output(_LOCAL_TIMEOUT, ok=ok)
-        except Stalled:
-            raise UnavailableError(
-                f"git did nothing for {_LOCAL_TIMEOUT} s in {self.cwd}"
-            ) from None
+        return self._finish(args, stdin, ok)[0]
+
+    def exit_code(self, *args: str, ok: tuple[int, ...]) -> int:
+        return self._finish(args, b"", ok)[1]
 
     def attempt(self, *args: str) -> bytes | None:
         """The output, or None if git failed."""
@@ -67,6 +63,16 @@ class Git:
             running = list(self._running)
         for process in running:
             process.end()
+
+    def _finish(self, args: Sequence[str], stdin: bytes, ok: tuple[int, ...]) -> tuple[bytes, int]:
+        self._require_version()
+        try:
+            with self._start(args, stdin) as process:
+                return process.output(_LOCAL_TIMEOUT, ok=ok), process.popen.returncode
+        except Stalled:
+            raise UnavailableError(
+                f"git did nothing for {_LOCAL_TIMEOUT} s in {self.cwd}"
+            ) from None
 
     @contextmanager
     def _start(

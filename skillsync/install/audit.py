@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from skillsync.content.kept import find_covered, outermost
+from skillsync.content.paths import fold
 from skillsync.errors import ContentError, SkillsyncError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
@@ -10,9 +12,11 @@ from skillsync.formats.receipt import unhashed_paths
 from skillsync.install.plan import Action, Step
 from skillsync.install.shadows import find_shadows
 from skillsync.install.survey import plan_project
+from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
 from skillsync.resolve.folders import check_member_name
 from skillsync.resolve.stale import find_stale
+from skillsync.settings import Settings
 from skillsync.store.copies import check_rules
 from skillsync.workspace.project import Project
 
@@ -47,6 +51,23 @@ def verify_disk(
         else:
             yield from _differences(step, entry)
     yield from _shadows(project, own_names, reporter, strict=strict)
+
+
+def find_tracked_kept(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[Problem]:
+    """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
+    keeping = {fold(name): name for name, entry in project.lock.items() if entry.keep}
+    for target in project.targets if keeping else ():
+        tracked: dict[str, list[str]] = {}
+        for path in tracked_in(target.path, settings, reporter):
+            folder, _, inner = path.partition("/")
+            if name := keeping.get(fold(folder)):
+                tracked.setdefault(name, []).append(inner)
+        for name, paths in tracked.items():
+            label, entry = f"{target.label}/{name}", project.lock[name]
+            for path in outermost(find_covered(entry.keep, paths), entry.listing.files):
+                yield Problem("tracked", name, label, path, f"git tracks kept paths of {label}")
 
 
 def _unhashed(step: Step, entry: Entry, reporter: Reporter, *, strict: bool) -> Iterator[Problem]:
@@ -85,5 +106,5 @@ def _differences(step: Step, entry: Entry | None) -> Iterator[Problem]:
     elif not step.found.is_folder:
         yield Problem("absent", name, label, message=f"{label} is a link or file, not a folder")
     else:
-        for kind, path in entry.listing.differences(step.found.listing):
+        for kind, path in entry.written.differences(step.found.listing):
             yield Problem(kind, name, label, path, f"{label} differs from the lock")

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
-from skillsync.content.paths import RECEIPT_FILE
+from skillsync.content.kept import render_ignore_file
+from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE
+from skillsync.content.tree import File
 from skillsync.errors import SkillsyncError, raise_together, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import Writer, render_receipt
@@ -42,19 +44,25 @@ class Installer:
                 yield result.about(name)
 
     def apply(
-        self, steps: Sequence[Step], locked: Container[str], rewrites: Iterable[Rewrite] = ()
+        self,
+        steps: Sequence[Step],
+        locked: Container[str],
+        before: Iterable[Rewrite] = (),
+        after: Iterable[Rewrite] = (),
     ) -> None:
-        """Carry out the steps, then the rewrites in order. Edited folders are replaced."""
+        """Carry out the steps, between the rewrites. Edited folders are replaced."""
         with Transaction() as change:
+            for rewrite in before:
+                change.rewrite(rewrite)
             for target in {step.target for step in steps if step.entry}:
                 self._protect(change, target, locked)
             self._stage(change, steps)
-            for rewrite in rewrites:
+            for rewrite in after:
                 change.rewrite(rewrite)
 
             raise_together(changed_meanwhile(step.label) for step in steps if _has_changed(step))
             copies = {
-                step.label: self._store.cache.keep_edits(step.path)
+                step.label: self._store.cache.keep_edits(step.path, step.keep)
                 for step in steps
                 if step.action in (Action.EDITED, Action.TAKE_OVER)
             }
@@ -75,11 +83,14 @@ class Installer:
         needed = _needed(steps)
         for name, tree in self._store.require(needed, self._targets):
             receipt = render_receipt(name, needed[name], self._by)
+            files = [*tree.by_path().values(), File(RECEIPT_FILE, receipt)]
+            if keep := needed[name].keep:
+                files.append(File(IGNORE_FILE, render_ignore_file(keep)))
             for step in by_name[name]:
                 if step.action is Action.ADOPT:
                     change.put_file(step.path / RECEIPT_FILE, receipt, step.target.path)
                 else:
-                    change.put_folder(step.path, tree, receipt, replacing=bool(step.found))
+                    change.put_folder(step.path, files, replacing=bool(step.found), keep=step.keep)
 
     def _protect(self, change: Transaction, target: Target, locked: Container[str]) -> None:
         attributes = target.path / ATTRIBUTES_FILE
@@ -103,4 +114,5 @@ def _has_changed(step: Step) -> bool:
     """Fetching takes time, in which someone may have edited the folder."""
     if step.found is None:
         return False  # a rename never replaces a folder that has appeared and holds files
-    return survey_folder(step.target.path, step.name, step.entry).listing != step.found.listing
+    now = survey_folder(step.target.path, step.name, step.entry, step.keep)
+    return now.listing != step.found.listing

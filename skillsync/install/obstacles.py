@@ -2,7 +2,12 @@
 
 from collections.abc import Container, Iterable, Iterator
 
-from skillsync.errors import CheckError, raise_together
+from skillsync.content.kept import find_covered, outermost, usual_part
+from skillsync.content.listing import Difference
+from skillsync.errors import CheckError, first_lines, raise_together
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.receipt import parse_receipt
+from skillsync.formats.toml_text import quote_list
 from skillsync.install.plan import Action, Step
 from skillsync.reporter import Reporter
 
@@ -23,9 +28,7 @@ def find_obstacles(
                 hint = "move it away, or give the other skill another name (`add --name`)"
             yield step.name, CheckError(message, hint=hint)
         elif step.action is Action.EDITED and not force:
-            message = f"{step.label} has local edits that would be lost"
-            hint = f"move them to a skill of your own, or run `skillsync {command} --force`"
-            yield step.name, CheckError(message, details=map(str, step.edits), hint=hint)
+            yield step.name, _edited(step, command)
 
 
 def skip_other_obstacles(
@@ -41,3 +44,35 @@ def skip_other_obstacles(
         else:
             reporter.warn(f"{step.label} was not written by skillsync, and was left as it is")
     return kept
+
+
+def _edited(step: Step, command: str) -> CheckError:
+    receipt = parse_receipt(step.found.receipt, step.name) if step.found else None
+    assert receipt
+    added = [path for kind, path in step.edits if kind == "added"]
+    kept = set(find_covered(receipt.keep, added))
+    lines = [f"{'kept':<9} {path}" for path in outermost(kept, receipt.listing.files)]
+    lines += dict.fromkeys(  # a folder of packages is one line
+        str(Difference(kind, usual_part(path) or path if kind == "added" else path))
+        for kind, path in step.edits
+        if path not in kept
+    )
+    what = "kept files" if len(kept) == len(step.edits) else "local edits"
+    ways = _ways_to_keep(step, added) if step.entry and receipt.by != "pull" else "move them away"
+    return CheckError(
+        f"{step.label} has {what} that would be lost",
+        details=first_lines(lines),
+        hint=f"{ways}, or run `skillsync {command} --force`",
+    )
+
+
+def _ways_to_keep(step: Step, added: list[str]) -> str:
+    patch = f"save them with `skillsync patch {step.name}`"
+    if not added:
+        return patch
+    usual = [part for path in added if (part := usual_part(path))]
+    if not usual:
+        return f"{patch}, name private files in its `keep` in {MANIFEST_FILE}"
+    keep = quote_list(sorted({*step.keep, *usual}))
+    declare = f"give its entry in {MANIFEST_FILE} keep = {keep}"
+    return declare if len(usual) == len(step.edits) else f"{declare} and {patch}"

@@ -42,6 +42,11 @@ class Step(NamedTuple):
     def path(self) -> Path:
         return self.target.path / self.name
 
+    @property
+    def keep(self) -> tuple[str, ...]:
+        """What stays when the folder is replaced."""
+        return self.found.keep if self.found else ()
+
 
 class Outcome(NamedTuple):
     """What a run did, or a dry run would do."""
@@ -69,7 +74,7 @@ def _decide(
 ) -> tuple[Action | None, tuple[Difference, ...]]:
     if found is None:
         return Action.WRITE, ()
-    if entry and found.listing == entry.listing:
+    if entry and found.listing == entry.written:
         has_receipt = found.receipt == render_receipt(name, entry, by)
         return (Action.KEEP if has_receipt else Action.ADOPT), ()
 
@@ -81,7 +86,7 @@ def _decide(
         is_empty = found.is_folder and not found.listing.files
         return (Action.WRITE if is_empty else Action.FOREIGN), ()
 
-    locked = entry.listing.files if entry else {}
+    locked = entry.written.files if entry else {}
     edits = tuple(
         difference
         for difference in receipt.listing.differences(found.listing)

@@ -89,7 +89,7 @@ def _names(page: Reached) -> list[str]:
 
 
 def _is_exact_copy(folder: Path, key: str, lock: Lock) -> bool:
-    found = find_copy(folder, lock[key].listing)
+    found = find_copy(folder, lock[key].written)
     return found is not None and not unhashed_paths(key, lock[key], found)
 
 

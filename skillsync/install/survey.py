@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from skillsync.content.installed import Installed, as_comparable, inspect, usual_spelling
-from skillsync.content.paths import RECEIPT_FILE
+from skillsync.content.folder import is_present
+from skillsync.content.installed import Installed, as_comparable, inspect
+from skillsync.content.kept import Keep
+from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 from skillsync.formats.entry import Entry, Lock
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.resolve.requirements import entries_for, expand
@@ -24,6 +26,16 @@ def plan_changes(project: Project, lock: Lock) -> list[Step]:
     return [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
 
 
+def plan_skill(project: Project, name: str, entry: Entry) -> Iterator[Step]:
+    """No other skill is read."""
+    requirements = expand(project.manifest, project.targets)
+    for target in project.targets:
+        wanted = entries_for(target, {name: entry}, requirements)
+        present = [name for name in wanted if is_present(target.path / name)]
+        on_disk = {name: survey_folder(target.path, name, entry) for name in present}
+        yield from plan_target(target, wanted, on_disk)
+
+
 def survey(target: Path, wanted: Lock) -> dict[str, Installed]:
     """Whatever has a wanted name or a receipt. The user's other skills are not read."""
     if not target.is_dir():
@@ -36,9 +48,12 @@ def survey(target: Path, wanted: Lock) -> dict[str, Installed]:
     return found
 
 
-def survey_folder(target: Path, name: str, entry: Entry | None) -> Installed:
-    """On a filesystem that keeps no modes, the folder is taken to have the entry's."""
-    found = inspect(f"{target}/{name}")
+def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ()) -> Installed:
+    """Neither the entry's kept paths nor those in `keep` are looked at.
+
+    On a filesystem that keeps no modes, the folder is taken to have the entry's.
+    """
     if entry is None:
-        return found
+        return inspect(f"{target}/{name}")
+    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})))
     return found._replace(listing=as_comparable(found.listing, entry.listing, target))

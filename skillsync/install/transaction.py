@@ -2,35 +2,39 @@
 
 Everything is first written to a staging folder beside its place, then moved in by rename. An
 error undoes the renames. After a kill, each skill is the old one, the new one or absent, and
-the staging folder holds nothing that a rerun cannot make again.
+the staging folder holds nothing that a rerun cannot make again. Kept files go by `shelf.py`.
 """
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from skillsync.content.folder import discard, write_folder, write_new
-from skillsync.content.paths import RECEIPT_FILE
-from skillsync.content.tree import Tree
+from skillsync.content.kept import Keep
+from skillsync.content.paths import IGNORE_FILE
+from skillsync.content.tree import File
 from skillsync.errors import CheckError
+from skillsync.install.shelf import Slot, find_kept, remove_if_empty
 from skillsync.interrupts import interrupts
-from skillsync.workspace.workspace import staging_folder
+from skillsync.workspace.workspace import shelf_folder, staging_folder
 
 
 class Rewrite(NamedTuple):
     """New text for a file that people edit too."""
 
     file: Path
-    old: str | None  # as it was read; None if it was absent
-    new: str
+    old: bytes | None  # as it was read; None if it was absent
+    new: bytes | None  # None to delete it
+    staged_with: Path | None = None  # the file whose staging folder it shares
 
 
 class Transaction:
     def __init__(self) -> None:
         self._staging: dict[Path, Path] = {}
+        self._shelved: dict[Slot, Path] = {}  # with its target
         self._created: list[Path] = []
         self._moves: list[Callable[[], None]] = []
         self._undo: list[Callable[[], None]] = []
@@ -44,16 +48,25 @@ class Transaction:
             for undo in reversed(self._undo):
                 with suppress(OSError):
                     undo()
+            for slot, target in self._shelved.items():
+                slot.empty_into(target)
+            for shelf in {slot.path.parent for slot in self._shelved}:
+                remove_if_empty(shelf)
             for staging in self._staging.values():
                 discard(staging)
             for folder in reversed(self._created):
                 with suppress(OSError):
                     folder.rmdir()
 
-    def put_folder(self, folder: Path, tree: Tree, receipt: bytes, *, replacing: bool) -> None:
+    def put_folder(
+        self, folder: Path, files: Collection[File], *, replacing: bool, keep: Keep = ()
+    ) -> None:
+        """`keep` has the paths that move from the old folder into the new one."""
         staged = self._slot(folder.parent)
-        write_folder(tree, staged)
-        write_new(staged / RECEIPT_FILE, receipt)
+        write_folder(files, staged)
+        if replacing and keep:
+            self._swap_around(folder, staged, keep)
+            return
         if replacing:
             self.remove_folder(folder)
         self._moves.append(lambda: self._rename(staged, folder))
@@ -62,10 +75,10 @@ class Transaction:
         trash = self._slot(folder.parent)
         self._moves.append(lambda: self._rename(folder, trash))
 
-    def put_file(self, file: Path, data: bytes, target: Path | None = None) -> None:
-        """`target` is the target that holds the file, if one does."""
-        staged, backup = self._slot(target or file), self._slot(target or file)
-        write_new(staged, data, durable=target is None)
+    def put_file(self, file: Path, data: bytes, place: Path, *, durable: bool = False) -> None:
+        """It is staged with `place`, such as the target that holds it."""
+        staged, backup = self._slot(place), self._slot(place)
+        write_new(staged, data, durable=durable)
         if existed := file.is_file():
             write_new(backup, file.read_bytes())
             for copy in (staged, backup):
@@ -89,16 +102,20 @@ class Transaction:
 
     def rewrite(self, change: Rewrite) -> None:
         """`put_file`, unless the file has been saved since it was read."""
-        expected = None if change.old is None else change.old.encode()
 
         def require_unchanged() -> None:
             actual = change.file.read_bytes() if os.path.lexists(change.file) else None
-            if actual != expected:
+            if actual != change.old:
                 raise changed_meanwhile(change.file.name)
 
         require_unchanged()
         self._moves.append(require_unchanged)  # again, at the last moment
-        self.put_file(change.file, change.new.encode())
+        place = change.staged_with or change.file
+        if change.new is None:
+            trash = self._slot(place)
+            self._moves.append(lambda: self._rename(change.file, trash))
+        else:
+            self.put_file(change.file, change.new, place, durable=True)
 
     def commit(self) -> None:
         """Carry out the changes in the order that they were given."""
@@ -107,9 +124,26 @@ class Transaction:
         interrupts.too_late()
         self._undo, self._created = [], []
 
+    def _swap_around(self, folder: Path, staged: Path, keep: Keep) -> None:
+        shelf = shelf_folder(folder.parent)
+        slot = Slot(shelf / staged.name)
+        self._shelved[slot] = folder.parent
+        _make_hidden(shelf)
+        slot.prepare(folder.name, keep)
+
+        def swap() -> None:
+            self._rename(folder, slot.old_folder)
+            self._rename(staged, folder)
+            for path in find_kept(slot.old_folder, keep):
+                self._rename(slot.old_folder / path, folder / path)
+
+        self._moves.append(swap)
+
     def _rename(self, source: Path, destination: Path) -> None:
         # The undo is noted first, so that an interrupt cannot fall between the two.
-        self._undo.append(lambda: None if source.exists() else os.rename(destination, source))
+        self._undo.append(
+            lambda: None if os.path.lexists(source) else os.rename(destination, source)
+        )
         self._make(destination.parent)
         os.rename(source, destination)
 
@@ -120,9 +154,7 @@ class Transaction:
             discard(staging)
             self._make(staging.parent)
             # What an earlier run could not delete, such as another user's bytecode, stays put.
-            staging.mkdir(exist_ok=not staging.is_symlink())
-            with suppress(FileExistsError):
-                write_new(staging / ".gitignore", b"*\n")
+            _make_hidden(staging)
         self._slots += 1
         return self._staging[place] / f"{self._run}-{self._slots}"
 
@@ -131,6 +163,12 @@ class Transaction:
             self._make(folder.parent)
             self._created.append(folder)
             folder.mkdir()
+
+
+def _make_hidden(folder: Path) -> None:
+    folder.mkdir(exist_ok=not folder.is_symlink())
+    with suppress(FileExistsError):
+        write_new(folder / IGNORE_FILE, b"*\n")
 
 
 def changed_meanwhile(label: str) -> CheckError:

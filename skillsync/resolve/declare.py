@@ -8,15 +8,19 @@ from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest_edit import (
     remove_entries,
+    remove_patches,
     set_entries,
     set_fields,
+    set_patch,
     set_registry,
+    with_settings_of,
     written_entries,
 )
 from skillsync.resolve.naming import name_taken
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Fields
+from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project
 
 
@@ -40,11 +44,11 @@ def declare(
     collections: Mapping[str, Collection],
 ) -> Project:
     manifest = project.manifest
-    declarations = {}
+    declarations, entries = {}, written_entries(manifest.text, "skills")
     for name, skill in skills.items():
         declaration = skill.entry.source.declare(name, skill.entry.requested, registries)
         if name not in manifest.skills or not skill.entry.matches(manifest.skills[name]):
-            declarations[name] = declaration
+            declarations[name] = with_settings_of(entries.get(name), declaration)
 
     whole, patterns = {}, {}
     written = written_entries(manifest.text, "collections") if collections else {}
@@ -75,6 +79,16 @@ def follow_moves(project: Project, lock: Lock) -> Project:
         if new != old and new.source != want.source:
             paths[name] = {"path": new.source.place}
     return project.with_manifest(set_fields(project.manifest.text, "skills", paths))
+
+
+def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -> Project:
+    """Declare the patches that are new, and undeclare those that are dropped."""
+    text, declared = project.manifest.text, project.manifest.patches
+    for name, (file, patch) in edits.items():
+        if patch and name not in declared:
+            text = set_patch(text, name, file.label, lock[name].collection)
+    text = remove_patches(text, [x for x in edits if edits[x].text is None and x in declared])
+    return project.with_manifest(text)._replace(patch_edits=tuple(edits.values()))
 
 
 def undeclare(project: Project, skills: Iterable[str], collections: Iterable[str] = ()) -> Project:

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
+from skillsync.patches.merge import Conflicted
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.client import Member
 from skillsync.sources.source import Source
+from skillsync.workspace.patch_file import PatchEdit, PatchFile
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Gone:
     is_collection: bool = False
 
 
+@dataclass(frozen=True)
+class Unmerged:
+    """A patch that conflicts with the version that an update would take."""
+
+    onto: Entry
+    file: PatchFile
+    merge: Conflicted
+
+
 @dataclass
 class Draft:
     """Whatever fails keeps what the old lock had for it."""
@@ -44,6 +55,8 @@ class Draft:
     errors: list[SkillsyncError] = field(default_factory=list)
     held_out: set[str] = field(default_factory=set)  # new members that the scope held
     unfinished: set[str] = field(default_factory=set)  # collections of which a member failed
+    patch_edits: dict[str, PatchEdit] = field(default_factory=dict)
+    unmerged: dict[str, Unmerged] = field(default_factory=dict)
 
     def take(self, name: str, resolved: Resolved) -> None:
         self.skills[name] = resolved.entry

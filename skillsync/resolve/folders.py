@@ -25,8 +25,15 @@ def folder_name(own_name: str, source: Source) -> str:
 
 
 def check_member_name(name: str, own_name: str, entry: Entry) -> None:
-    """A member cannot choose its key, or it could pass a pattern that is meant for another."""
-    if entry.collection and name != (true := folder_name(own_name, entry.source)):
+    """A member cannot choose its key, or it could pass a pattern that is meant for another.
+
+    A patch may change the name in the front matter, but then the manifest has the key.
+    """
+    if (
+        entry.collection
+        and not entry.patch
+        and name != (true := folder_name(own_name, entry.source))
+    ):
         raise ContentError(
             f"the collection {entry.collection} would call this skill `{true}`",
             hint="the lock was edited; `skillsync update` finds the collection's members",
@@ -35,7 +42,7 @@ def check_member_name(name: str, own_name: str, entry: Entry) -> None:
 
 
 def are_copies(entries: Iterable[Entry]) -> bool:
-    return len({entry.listing.content for entry in entries}) == 1
+    return len({entry.upstream for entry in entries}) == 1
 
 
 def plainness(source: Source) -> tuple[bool, int, str]:

@@ -105,12 +105,19 @@ def _three_ways(
     # A local source is its own pin: the merged folder is locked afresh if it differs.
     if keep == "ours" or (ours and theirs and ours.source.local_path is not None):
         return ours
+    if isinstance(ours, Entry) and isinstance(theirs, Entry) and _differ_in_settings(ours, theirs):
+        return ours  # it is locked afresh, with the merged manifest and patch
     raise UsageError(
         "the two sides of the merge pin it differently",
         details=[f"ours    {_shown(ours)}", f"theirs  {_shown(theirs)}"],
         hint="choose with `skillsync lock --keep ours` or `--keep theirs`; "
         "that settles only the disputed skills (in a rebase, theirs is your own commit)",
     )
+
+
+def _differ_in_settings(ours: Entry, theirs: Entry) -> bool:
+    is_same_pin = (ours.pin, ours.upstream) == (theirs.pin, theirs.upstream)
+    return is_same_pin and (ours.patch, ours.keep) != (theirs.patch, theirs.keep)
 
 
 def _shown(pinned: Entry | Collection | None) -> str:

@@ -50,7 +50,7 @@ def trace_displaced(
         for name, now in found.items()
         if now.entry.source.has_history
         and now.own_name != name
-        and now.entry.listing.files[SKILL_FILE] != project.lock[name].upstream.files[SKILL_FILE]
+        and now.entry.listing.files[SKILL_FILE] != project.lock[name].listing.files[SKILL_FILE]
     ]
     old_names = {name: own for name, (own, _) in _read_pins(store, project, suspects).items()}
     renamed = {x: found[x].entry.want for x in old_names if old_names[x] != found[x].own_name}
@@ -65,7 +65,7 @@ def _read_pins(store: Store, project: Project, names: Iterable[str]) -> dict[str
     """The own name and the SKILL.md of each locked skill that can still be had."""
     return {
         name: (tree.front.name, tree.files[SKILL_FILE].decode())
-        for name, tree in store.obtain({x: project.lock[x] for x in names}, project.targets)
+        for name, tree in store.upstreams({x: project.lock[x] for x in names}, project.targets)
         if not isinstance(tree, SkillsyncError)
     }
 
@@ -93,7 +93,7 @@ def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, Lost]) 
 
 
 def _has_content_of(result: Resolved | SkillsyncError, old: Entry) -> bool:
-    return isinstance(result, Resolved) and result.entry.listing.files == old.upstream.files
+    return isinstance(result, Resolved) and result.entry.upstream == old.upstream
 
 
 def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) -> Fate:
@@ -124,7 +124,7 @@ def _strangers(store: Store, project: Project, lost: Mapping[str, Lost]) -> set[
     for key, then in store.sources.fetch(pins):
         name, member = pairs[key]
         if isinstance(then, Fetched):
-            is_a_copy = then.tree.listing.files == project.lock[name].upstream.files
+            is_a_copy = then.tree.listing.content == project.lock[name].upstream
             if then.tree.front.name == member.name and not is_a_copy:
                 strangers.add((name, member.path))
         elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):

@@ -2,19 +2,23 @@
 
 from dataclasses import dataclass
 
-from skillsync.errors import Failures, UnavailableError
+from skillsync.errors import Failures, UnavailableError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
+from skillsync.formats.toml_text import quote_list
+from skillsync.git.scratch import Scratch
 from skillsync.reporter import Reporter
-from skillsync.resolve.draft import Draft, Gone, Scope
+from skillsync.resolve.draft import Draft, Gone, Scope, Unmerged
 from skillsync.resolve.following.lock import lock_collections
 from skillsync.resolve.select import differs_only_in_version
 from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
+from skillsync.resolve.tailoring import tailor
 from skillsync.resolve.wants import tell_notices
 from skillsync.settings import Settings
 from skillsync.store.proof import prove_pins
 from skillsync.store.store import Store
+from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project
 
 
@@ -23,6 +27,8 @@ class Relocked:
     lock: LockFile
     gone: list[Gone]
     held_out: set[str]
+    patch_edits: dict[str, PatchEdit]  # only an update has any
+    unmerged: dict[str, Unmerged]
 
 
 def relock(
@@ -37,18 +43,23 @@ def relock(
     stale = stale_entries(project, reporter)
     lock_singles(draft, project, store, settings, scope, stale)
     lock_collections(draft, project, store, settings, reporter, scope, stale)
+    tailor(draft, project, store, Scratch(settings, reporter), scope)
     _undo_needless_moves(draft, project, store)
     _undo_needless_collection_moves(draft, project, store, scope)
     (failures or Failures()).add(draft.errors)
 
     for name, resolved in sorted(draft.fresh.items()):
-        if name not in old or old[name].listing != resolved.entry.listing:
+        if name not in old or old[name].listing != draft.skills[name].listing:
             tell_notices(name, resolved, reporter)
+        if resolved.keepable and name not in old and name not in project.manifest.keep:
+            reporter.note(
+                f"{name}: upstream keeps {some(resolved.keepable)} out of git; if your set-up "
+                f"makes them, add keep = {quote_list(resolved.keepable)} to its entry"
+            )
     skills = dict(sorted(draft.skills.items()))
     lock = LockFile(skills, draft.collections, project.manifest.lock_version)
-    return Relocked(
-        lock.left_stale(project.lock_file, draft.unfinished), draft.gone, draft.held_out
-    )
+    lock = lock.left_stale(project.lock_file, draft.unfinished)
+    return Relocked(lock, draft.gone, draft.held_out, draft.patch_edits, draft.unmerged)
 
 
 def _undo_needless_moves(draft: Draft, project: Project, store: Store) -> None:

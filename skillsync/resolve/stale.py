@@ -29,7 +29,7 @@ def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
     for name in sorted(manifest.collections.keys() | lock.collections.keys()):
         if why := _why_collection(project, name):
             found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
-    for name, why in stale_entries(project, reporter).items():
+    for name, why in (_stale_settings(project) | stale_entries(project, reporter)).items():
         found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
     if project.has_lock and not found and lock.version != manifest.lock_version:
         message = (
@@ -40,7 +40,7 @@ def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
 
 
 def stale_entries(project: Project, reporter: Reporter) -> dict[str, str]:
-    """Why the lock is behind the manifest, by skill."""
+    """Why a pin is behind the manifest, by skill."""
     manifest, lock = project.manifest, project.lock
     names = sorted({*manifest.skills, *manifest.members, *lock})
     uses = Counter(map(fold, names)) if manifest.collections else Counter()
@@ -62,6 +62,23 @@ def require_fresh(project: Project, reporter: Reporter) -> None:
         raise CheckError(f"there is no {LOCK_FILE}", hint=hint)
     if details := [stale.message for stale in find_stale(project, reporter)]:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
+
+
+def _stale_settings(project: Project) -> dict[str, str]:
+    """The entries that must be locked again at the same pin."""
+    manifest, stale = project.manifest, {}
+    for name, entry in sorted(project.lock.items()):
+        if entry.keep != manifest.keep.get(name, ()):
+            stale[name] = "is locked for another `keep`"
+        elif name in manifest.patches:
+            file = project.patch_file(name)
+            if file.saved is None:
+                stale[name] = f"has lost its patch, {file.label}"
+            elif file.hash != entry.patch:
+                stale[name] = f"is not locked with {file.label} as it is now"
+        elif entry.patch:
+            stale[name] = "is locked with a patch that is no longer declared"
+    return stale
 
 
 def _why_collection(project: Project, name: str) -> str:
@@ -94,7 +111,7 @@ def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> s
 
 def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:
     try:
-        listing = entry.source.list_local(project.root, entry.upstream)
+        listing = entry.source.list_local(project.root, entry.listing)
     except NotFoundError as error:
         reporter.warn(f"{name}: {error.message}; going by the lock")
         return ""
@@ -102,4 +119,6 @@ def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter)
         return error.message
     if listing is None:
         return ""
-    return some([difference.path for difference in entry.upstream.differences(listing)])
+    if entry.patch:  # the lock lists the result, and has only a hash of the source
+        return "" if listing.content == entry.upstream else "its content"
+    return some([difference.path for difference in entry.listing.differences(listing)])

@@ -1,9 +1,10 @@
 """Turns wants into lock entries: list the versions, select one, and fetch it if need be."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skillsync.content.frontmatter import Notice
+from skillsync.content.kept import suggest_keep
 from skillsync.errors import InactiveError, SkillsyncError
 from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
@@ -22,6 +23,7 @@ class Resolved:
     entry: Entry
     own_name: str  # in the front matter
     notices: tuple[Notice, ...]
+    keepable: Sequence[str] = ()  # what its own ignore files expect a set-up to make
 
 
 def resolve_wants(store: Store, wants: Mapping[str, Want]) -> dict[str, Resolved]:
@@ -114,5 +116,7 @@ def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool
 
 def _keep(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
     if old:
-        fetched = fetched.with_known_modes(old.upstream)
-    return Resolved(store.keep(want, fetched), fetched.tree.front.name, fetched.tree.notices)
+        fetched = fetched.with_known_modes(old.listing)
+    tree = fetched.tree
+    keepable = suggest_keep(tree.ignore_files, tree.files)
+    return Resolved(store.keep(want, fetched), tree.front.name, tree.notices, keepable)

@@ -40,6 +40,9 @@ def entry_json(entry: Entry | None) -> dict[str, Any] | None:
         "executable": sorted(entry.listing.executable),
         "tag": entry.tag or None,
         "collection": entry.collection or None,
+        "upstream": entry.upstream,
+        "patch": entry.patch or None,
+        "keep": list(entry.keep),
     }
 
 
@@ -68,7 +71,7 @@ def _skill(skill: SkillChange, stat: bool) -> dict[str, Any]:
         "old": entry_json(skill.old),
         "new": entry_json(skill.new),
         "compare": skill.compare_url,
-        "files": [_file(file, stat) for file in skill.files],
+        "files": [{**_file(file, stat), "origin": file.origin} for file in skill.files],
         "unread": list(skill.unread),
     }
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillsync.content.limits import MAX_UNPACKED
@@ -21,6 +21,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.workspace.checkout import checkout_root
+from skillsync.workspace.patch_file import as_written
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Base:
     git: Git | None = None  # None for a lock file
     commit: str = ""  # the empty tree when nothing has been committed
     has_broken_manifest: bool = False
+    patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
 
     @property
     def lock(self) -> Lock:
@@ -54,6 +56,13 @@ class Base:
                     if hashlib.sha256(data).hexdigest() == self.lock[name].listing.files[path]:
                         found[name][path] = data
         return {name: files for name, files in found.items() if len(files) == len(wanted[name])}
+
+    def committed_patches(self, names: Iterable[str]) -> Iterator[bytes]:
+        for label in filter(None, map(self.patches.get, names)):
+            if self.git and (
+                data := self.git.attempt("cat-file", "blob", f"{self.commit}:./{label}")
+            ):
+                yield as_written(data)
 
     def _blobs(
         self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]
@@ -133,14 +142,16 @@ def _at_commit(git: Git, commit: str, base: str) -> Base:
             return None
         return decode(git.run("cat-file", "blob", f"{commit}:./{name}"), f"{name} at {base}", most)
 
-    lock, targets, is_broken = text(LOCK_FILE, MAX_LOCK), None, False
+    lock, manifest, is_broken = text(LOCK_FILE, MAX_LOCK), None, False
     try:
-        if (manifest := text(MANIFEST_FILE, MAX_MANIFEST)) is not None:
-            targets = parse_manifest(manifest).targets
+        if (written := text(MANIFEST_FILE, MAX_MANIFEST)) is not None:
+            manifest = parse_manifest(written)
     except UsageError:  # a change may be the very repair of a broken manifest
         is_broken = True
     try:
         lock_file = NO_LOCK if lock is None else parse_lock(lock, f"{LOCK_FILE} at {base}")
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
-    return Base(lock_file, targets, git, commit, is_broken)
+    if manifest is None:
+        return Base(lock_file, None, git, commit, is_broken)
+    return Base(lock_file, manifest.targets, git, commit, patches=manifest.patches)

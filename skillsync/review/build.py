@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.installed import inspect
@@ -37,7 +37,9 @@ def review_project(
 ) -> Review:
     worktree = read_worktree(base.git, base.commit) if base.git else None
     folders = agent_folders(project, base.targets or ())
-    reached = list(walk(project.root, folders, new_links=worktree.changed if worktree else ()))
+    private = _private_places(project, worktree)
+    found = walk(project.root, folders, private, new_links=worktree.changed if worktree else ())
+    reached = [item for item in found if private.isdisjoint((item.place, *item.links))]
     has_other_content = _has_other_content(reached, project)
     unlocked = list(review_unlocked(project, base, reached, worktree)) if worktree else []
     if has_other_content and not worktree:
@@ -82,6 +84,17 @@ def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) 
     return Review(
         LOCK_FILE, tuple(skills), findings, collections=(*changed_collections(old, lock),)
     )
+
+
+def _private_places(project: Project, worktree: Worktree | None) -> set[Path]:
+    """The kept paths, unless git tracks something there."""
+    kept = (
+        target.path / name / path
+        for name, entry in project.lock.items()
+        for path in entry.keep
+        for target in project.targets
+    )
+    return {place for place in kept if not (worktree and worktree.tracks_any_of(place))}
 
 
 def _has_other_content(reached: Sequence[Reached], project: Project) -> bool:
@@ -142,7 +155,7 @@ def _leftovers(project: Project, base: Base, reached: Sequence[Reached]) -> Iter
     for item in reached:
         name = gone.get(fold(item.parts[0])) if len(item.parts) == 1 else None
         if name and item.kind == "folder" and (files := inspect(item.place).listing.files):
-            if files == base.lock[name].listing.files:
+            if files == base.lock[name].written.files:
                 yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
             else:
                 message = "still there, unlocked and rewritten:"

@@ -10,6 +10,7 @@ from skillsync.review.base import Base
 from skillsync.review.files import file_changes
 from skillsync.review.findings import find, find_renames
 from skillsync.review.model import FALSE_PIN, TOO_LARGE, Finding, SkillChange
+from skillsync.review.origins import with_origins
 from skillsync.review.side import NOTHING, Blob, Side
 from skillsync.store.proof import find_false_requests
 from skillsync.store.store import Store
@@ -47,13 +48,16 @@ def compare(
     before.found.update({name: {} for name, paths in replaced.items() if not paths})
     before.find_on_disk()
     if history:
+        for patch in history.committed_patches(before.entries):
+            store.patches.add(patch)
         before.found.update(history.committed_files({n: replaced[n] for n in before.lacking()}))
     before.fetch_the_rest()
 
     for name in names:
         was = before.take(name) if name in old else {}
         now = after.take(name) if name in new else {}
-        yield _compare_entries(name, old.get(name), was, new.get(name), now, locked, diffs=diffs)
+        change = _compare_entries(name, old.get(name), was, new.get(name), now, locked, diffs=diffs)
+        yield with_origins(change, store, targets)
 
 
 def compare_sides(

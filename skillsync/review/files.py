@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator, Mapping
 
 from skillsync.content.limits import MIB
-from skillsync.review.linediff import unified_diff
+from skillsync.content.linediff import unified_diff
 from skillsync.review.model import NOT_READ, TOO_LARGE, FileChange
 from skillsync.review.reading import as_text, is_text
 from skillsync.review.side import Edit, Side, read_edit

@@ -32,6 +32,7 @@ def find(
     findings = [
         *_in_the_header(change),
         *(_in_the_pin(change, old.entry, new.entry) if new.entry else ()),
+        *_kept_paths(change),
         *_taken_name(change, locked),
         *_programs(change, renames),
         *match_files(change),
@@ -112,12 +113,25 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
         yield Finding("low", MOVED, name, "moved to", new.source.place)
     if old.tag and old.tag == new.tag and old.revision != new.revision:
         yield Finding("high", "moved-tag", name, "another commit under the unchanged tag", new.tag)
-    elif new.revision and old.revision == new.revision and old.listing != new.listing:
+    elif new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
     elif old.revision != new.revision and "" < new.published < old.published:
         message = "moved to an older revision, of"
         yield Finding("medium", "older-revision", name, message, new.published[:10])
+
+
+def _has_same_upstream(old: Entry, new: Entry) -> bool:
+    """One patch makes the same of the same files."""
+    return old.upstream == new.upstream and (old.patch != new.patch or old.listing == new.listing)
+
+
+def _kept_paths(change: Change) -> Iterator[Finding]:
+    old, new = (set(side.entry.keep if side.entry else ()) for side in (change.old, change.new))
+    for path in sorted(new - old):
+        yield Finding("medium", "keep", change.name, "newly kept, and so never checked:", path)
+    for path in sorted(old - new):
+        yield Finding("medium", "keep", change.name, "no longer kept or hidden from git:", path)
 
 
 def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
@@ -130,7 +144,7 @@ def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
         old.source.is_sibling(new.source) or (is_in_one_folder and old.collection == new.collection)
     ):
         return False
-    if old.listing == new.listing:
+    if _has_same_upstream(old, new):
         return True
     if new.revision and old.revision == new.revision:
         return False

@@ -10,9 +10,10 @@ from skillsync.formats.entry import Entry
 
 Level: TypeAlias = Literal["high", "medium", "low"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
+Origin: TypeAlias = Literal["upstream", "project", "both", "unknown"]
 
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
-FALSE_PIN, MOVED = "false-pin", "moved"
+FALSE_PIN, MOVED, PATCH = "false-pin", "moved", "patch"
 NOT_READ, TOO_LARGE = "not read", "too large to show"
 
 
@@ -30,6 +31,7 @@ class FileChange(NamedTuple):
     status: Literal["added", "removed", "modified", "mode"]
     note: str = ""  # may hold a path
     diff: tuple[str, ...] = ()  # the hunks of a unified diff
+    origin: Origin = "upstream"
 
     def lines(self, signs: str = "+-") -> int:
         return sum(line[0] in signs for line in self.diff)
@@ -199,6 +201,8 @@ def _fields(entry: Entry) -> dict[str, str]:
         "tag": entry.tag,
         "revision": entry.revision,
         "published": entry.published,
+        "patch": entry.patch[:19],
+        "keep": ", ".join(entry.keep),
         "description": entry.description,
         "allowed-tools": ", ".join(entry.allowed_tools),
     }

@@ -85,7 +85,7 @@ def _is_accounted_for(item: Reached, lock: Lock) -> bool:
     elif path == RECEIPT_FILE:
         expected = hashlib.sha256(render_receipt(name, lock[name])).hexdigest()
     else:
-        expected = lock[name].listing.files.get(installed_path(path), "")
+        expected = lock[name].written.files.get(installed_path(path), "")
     return bool(expected) and hash_file(item.place)[0] == expected
 
 

@@ -67,7 +67,10 @@ def _short_form(skill: SkillChange) -> Line:
     ]
     more = [f"{len(notable) - 3} more"] if len(notable) > 3 else []
     summary = ", ".join(notable if skill.has_only_moved else [files, *notable[:3], *more])
-    return f"{skill.sign} {skill.name}  {' -> '.join(marks)}  {summary}", _SIGN_COLOURS[skill.sign]
+    return (
+        f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(marks))}  {summary}",
+        _SIGN_COLOURS[skill.sign],
+    )
 
 
 def _stat(skill: SkillChange) -> Iterator[Line]:

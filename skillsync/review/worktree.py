@@ -33,7 +33,10 @@ class Worktree:
 
     def is_as_committed(self, place: Path) -> bool:
         """Whether git knows a file or folder, and sees no change in it."""
-        if place in self._changed_places or not place.is_relative_to(self.top):
+        return place not in self._changed_places and self.tracks_any_of(place)
+
+    def tracks_any_of(self, place: Path) -> bool:
+        if not place.is_relative_to(self.top):
             return False
         return self.is_tracked(place) or place.relative_to(self.top) in self._tracked_folders
 

@@ -3,9 +3,12 @@
 import hashlib
 import os
 import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from skillsync.content.folder import discard, write_folder
+from skillsync.content.installed import inspect
 from skillsync.content.limits import KIB, MIB
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
@@ -14,6 +17,7 @@ from skillsync.reporter import Reporter
 from skillsync.store.confirmations import Confirmations
 from skillsync.store.copies import find_copy, read_copy
 from skillsync.store.listings import Listings
+from skillsync.store.notes import Notes
 
 _IN_MEMORY = 32 * MIB
 
@@ -27,8 +31,10 @@ class Cache:
         self._skills = self.folder / "content-v1"
         self.confirmations = Confirmations(self.folder / "confirmed-v1")
         self.listings = Listings(self.folder / "listed-v1")
+        self._ignore_files = Notes(self.folder / "ignored-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
+        self._keys: dict[str, set[str]] | None = None  # by content
         self._room = _IN_MEMORY
         self._writable = True
 
@@ -46,6 +52,41 @@ class Cache:
             self.keep_in_memory(tree)
         return tree
 
+    def find(self, content: str, like: Listing) -> Tree | None:
+        """By the content hash alone. Of copies with other modes, the one most `like` a listing."""
+        found = []
+        for key in sorted(self._keys_of(content)):
+            with suppress(OSError):
+                on_disk = inspect(self._skills / key).listing
+                # The filesystem may keep no modes.
+                found += [x for x in (on_disk, on_disk.with_modes_of(like)) if _key(x) == key]
+        closest = min(found, key=lambda x: len(x.executable ^ like.executable), default=None)
+        return closest and self.get(closest)
+
+    def _keys_of(self, content: str) -> set[str]:
+        """The folder is listed once in a run, and only if a patch needs it."""
+        if self._keys is None:
+            self._keys = {}
+            with suppress(OSError):
+                for key in os.listdir(self._skills):
+                    self._note_key(key)
+        return self._keys.get(content.removeprefix("sha256:"), set())
+
+    def _note_key(self, key: str) -> None:
+        if self._keys is not None:
+            self._keys.setdefault(key.partition("-")[0], set()).add(key)
+
+    def get_ignore_files(self, content: str) -> dict[str, bytes] | None:
+        """Those that came with the last download of this content. None if that is not known."""
+        texts = self._ignore_files.get(content)
+        if texts is None:
+            return None
+        return {path: text.encode("latin-1") for path, text in texts.items()}
+
+    def put_ignore_files(self, content: str, files: Mapping[str, bytes]) -> None:
+        texts = {path: data.decode("latin-1") for path, data in files.items()}
+        self._ignore_files.put(content, texts)
+
     def keep_in_memory(self, tree: Tree) -> None:
         """For this run only, while there is room."""
         cost = 2 * tree.size + KIB * len(tree.files)  # the parsed text is a second copy
@@ -62,10 +103,11 @@ class Cache:
         draft = self._skills / f"tmp-{os.urandom(8).hex()}"
         try:
             self._skills.mkdir(parents=True, exist_ok=True)
-            write_folder(tree, draft)
+            write_folder(tree.by_path().values(), draft)
             if os.path.lexists(final) and not find_copy(final, tree.listing):
                 discard(final)
             os.rename(draft, final)
+            self._note_key(final.name)
         except OSError as error:
             if not os.path.lexists(final):  # or another process got there first
                 self._writable = False
@@ -73,13 +115,23 @@ class Cache:
         finally:
             discard(draft)
 
-    def keep_edits(self, folder: Path) -> Path:
-        """Copy a folder that `--force` is about to replace. `clean` leaves these alone."""
+    def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
+        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone."""
         import shutil
+
+        kept = {place / path for path in keep}
+
+        def kept_among(folder: str, names: list[str]) -> list[str]:
+            return [name for name in names if Path(folder, name) in kept]
 
         copy = self.replaced / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         try:
-            return Path(shutil.copytree(folder, copy / folder.name, symlinks=True))
+            if place.is_dir():
+                shutil.copytree(place, copy / place.name, symlinks=True, ignore=kept_among)
+            else:
+                copy.mkdir(parents=True)
+                shutil.copy(place, copy)
+            return copy / place.name
         except OSError as error:
             discard(copy)
             raise CheckError(
@@ -91,8 +143,8 @@ class Cache:
     def clean(self) -> int:
         """Delete the cached skills, and only them: the folder may be one the user shares."""
         entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
-        discard(self.confirmations.folder)
-        discard(self.listings.folder)
+        for notes in (self.confirmations.notes, self.listings.notes, self._ignore_files):
+            discard(notes.folder)
         discard(self._skills)
         if self._skills.exists():
             raise CheckError(f"could not delete all of {self._skills}")

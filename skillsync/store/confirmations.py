@@ -1,11 +1,11 @@
 """Which entry a download showed to be right, so that the next run need not download it again."""
 
 import hashlib
-from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 
 from skillsync.formats.entry import Entry
+from skillsync.store.notes import Notes
 
 
 class Evidence(Enum):
@@ -18,36 +18,25 @@ class Confirmations:
     """One small file for each pin and best revision. A lost or damaged one costs a download."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._has_folder = False
+        self.notes = Notes(folder)
 
     def record(self, entry: Entry, best_revision: str) -> None:
         """Note that `entry` is right while its source's best revision is this one."""
-        if not best_revision:
-            return
-        with suppress(OSError):
-            if not self._has_folder:
-                self.folder.mkdir(parents=True, exist_ok=True)
-                self._has_folder = True
-            self._file(entry, best_revision).write_bytes(_fingerprint(entry))
+        if best_revision:
+            self.notes.put(_key(entry, best_revision), _fingerprint(entry))
 
     def look_up(self, entry: Entry, best_revision: str) -> Evidence:
-        try:
-            recorded = self._file(entry, best_revision).read_bytes()
-        except OSError:
+        recorded = self.notes.get(_key(entry, best_revision))
+        if recorded is None:
             return Evidence.NONE
         return Evidence.AGREES if recorded == _fingerprint(entry) else Evidence.DIFFERS
 
-    def _file(self, entry: Entry, best_revision: str) -> Path:
-        key = _hash(entry.source.identity, entry.requested, entry.revision, best_revision)
-        return self.folder / key
+
+def _key(entry: Entry, best_revision: str) -> object:
+    return entry.source.identity, entry.requested, entry.revision, entry.patch, best_revision
 
 
-def _fingerprint(entry: Entry) -> bytes:
-    content = entry.upstream.content, sorted(entry.upstream.executable)
+def _fingerprint(entry: Entry) -> str:
+    content = entry.before_patch, entry.listing.content, sorted(entry.listing.executable)
     claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
-    return _hash(content, claims).encode()
-
-
-def _hash(*values: object) -> str:
-    return hashlib.sha256(ascii(values).encode()).hexdigest()
+    return hashlib.sha256(ascii((content, claims)).encode()).hexdigest()

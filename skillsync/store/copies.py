@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillsync.content.folder import read_folder
 from skillsync.content.installed import Installed, as_comparable, inspect
+from skillsync.content.kept import Keep
 from skillsync.content.limits import check_totals
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
@@ -16,23 +17,34 @@ from skillsync.errors import ContentError
 from skillsync.formats.entry import Entry
 
 
-def read_copy(folder: Path, listing: Listing) -> Tree | None:
+def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:
     """The skill in a folder, if it has exactly the listed files."""
     try:
-        tree = Tree.check(read_folder(folder))
+        tree = Tree.check(read_folder(folder, keep))
     except OSError:
         return None
     except ContentError:
-        if find_copy(folder, listing):
+        if find_copy(folder, listing, keep):
             raise
         return None
     return tree if tree.listing.files == listing.files else None
 
 
-def find_copy(folder: Path, listing: Listing) -> Installed | None:
+def read_unpatched(folder: Path, entry: Entry) -> Tree | None:
+    """The skill in a folder, if it is a patched entry's upstream."""
+    try:
+        tree = Tree.check(read_folder(folder, entry.keep))
+    except (OSError, ContentError):
+        return None
+    if tree.listing.content != entry.upstream:
+        return None
+    return tree._replace(listing=as_comparable(tree.listing, entry.listing, folder.parent))
+
+
+def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | None:
     """What is in a folder, if it has exactly the listed files. They are hashed, not loaded."""
     try:
-        found = inspect(folder)
+        found = inspect(folder, keep)
     except OSError:
         return None
     return found if found.listing.files == listing.files else None
@@ -40,10 +52,11 @@ def find_copy(folder: Path, listing: Listing) -> Installed | None:
 
 def check_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
     """Whether a folder holds the entry's content, which must then pass `check_rules`."""
-    found = find_copy(folder, entry.listing)
+    written = entry.written
+    found = find_copy(folder, written, entry.keep)
     if found is None:
         return False
-    if with_modes and as_comparable(found.listing, entry.listing, folder.parent) != entry.listing:
+    if with_modes and as_comparable(found.listing, written, folder.parent) != written:
         return False
     check_rules(folder, found, entry)
     return True
@@ -53,7 +66,7 @@ def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
     """Apply the rules that a lock cannot show to a copy that matches it. Return its own name."""
     from skillsync.content.frontmatter import read_front_matter
 
-    check_totals(len(found.listing.files), found.size)
+    check_totals(len(entry.listing.files), found.size)
     front = read_front_matter(folder / SKILL_FILE)
     entry.check(entry.listing, front)
     return front.name

@@ -1,9 +1,11 @@
 """Asks the sources whether a lock's pins are true."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError
-from skillsync.formats.entry import Lock, false_field, find_contradictions
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, attempt
+from skillsync.formats.entry import Entry, Lock, false_field, find_contradictions
+from skillsync.sources.client import Fetched
 from skillsync.sources.pool import Sources
 from skillsync.store.store import Store
 
@@ -26,8 +28,8 @@ def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
             yield ContentError(result.message, hint=hint).about(name)
         elif isinstance(result, SkillsyncError):
             yield result.about(name)
-        elif result.version.published != entry.published:
-            yield false_field("published", entry.published, result.version.published).about(name)
+        elif error := attempt(partial(_check_the_rest, store, entry, result)):
+            yield error.about(name)
         else:
             fetched[name] = entry.pin
     yield from store.sources.prove(fetched)
@@ -40,3 +42,9 @@ def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentErr
         if not isinstance(versions, SkillsyncError) and versions[0].name:
             del false[name]
     return false
+
+
+def _check_the_rest(store: Store, entry: Entry, fetched: Fetched) -> None:
+    store.patches.apply(entry, fetched.tree)
+    if fetched.version.published != entry.published:
+        raise false_field("published", entry.published, fetched.version.published)

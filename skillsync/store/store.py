@@ -1,46 +1,41 @@
 """A pin's checked content, from the cache, an installed copy or its source, in that order."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
 from skillsync.content.installed import as_comparable
 from skillsync.content.tree import Tree
-from skillsync.errors import SkillsyncError, attempt
+from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
 from skillsync.sources.client import Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
-from skillsync.store.copies import check_copy, read_copy
+from skillsync.store.copies import check_copy, read_copy, read_unpatched
+from skillsync.store.patches import Patches
 from skillsync.workspace.targets import Target
 
 
 class Store:
-    def __init__(self, cache: Cache, sources: Sources) -> None:
+    def __init__(self, cache: Cache, sources: Sources, patches: Patches) -> None:
         self.cache = cache
         self.sources = sources
+        self.patches = patches
 
     def obtain(self, entries: Lock, targets: Collection[Target] = ()) -> Results[Tree]:
-        """What is fetched also goes to the cache."""
-        missing = {}
-        for name, entry in entries.items():
-            found = attempt(partial(self._read_local, name, entry, targets))
-            if found is None:
-                missing[name] = entry
-            else:
-                yield name, found
-        for name, result in self.fetch(missing):
-            if isinstance(result, SkillsyncError):
-                yield name, result
-            else:
-                self.keep(entries[name].want, result)
-                yield name, result.tree
+        """What the targets should hold. What is fetched or patched also goes to the cache."""
+        return self._obtain(entries, partial(self._read_local, targets), self._patched)
+
+    def upstreams(self, entries: Lock, targets: Collection[Target]) -> Results[Tree]:
+        """What the sources hold at the pins."""
+        return self._obtain(entries, partial(self._read_upstream, targets), lambda _, tree: tree)
 
     def keep(self, want: Want, fetched: Fetched) -> Entry:
         """Put a download into the cache, and return the entry that is true of it."""
         entry = Entry.of(want, fetched)
         self.cache.put(fetched.tree)
+        self.cache.put_ignore_files(entry.upstream, fetched.tree.ignore_files)
         self.cache.confirmations.record(entry, entry.revision)
         return entry
 
@@ -49,7 +44,7 @@ class Store:
         return require_all(self.obtain(entries, targets))
 
     def fetch(self, entries: Lock) -> Results[Fetched]:
-        """From the source, whatever the cache holds, and checked against the lock."""
+        """Upstream's content from the source, whatever the cache holds, and true to the lock."""
         pins = {name: entry.pin for name, entry in entries.items()}
         with self.sources.progress("Fetching", pins) as advance:
             for name, result in self.sources.fetch(pins):
@@ -57,6 +52,17 @@ class Store:
                 if isinstance(result, Fetched):
                     result = attempt(partial(_checked, entries[name], result))
                 yield name, result
+
+    def ignore_files(self, name: str, entry: Entry) -> Mapping[str, bytes] | SkillsyncError:
+        """Upstream's, which no installed copy has. A folder's can change under its pin."""
+        known = self.cache.get_ignore_files(entry.upstream)
+        if known is not None and entry.source.local_path is None:
+            return known
+        [(_, result)] = self.fetch({name: entry})
+        if isinstance(result, SkillsyncError):
+            return result if known is None else known
+        self.keep(entry.want, result)
+        return result.tree.ignore_files
 
     def members(self, places: Collection[Want]) -> dict[Want, list[Member] | SkillsyncError]:
         """The skills at each place, from the cache if it has them."""
@@ -69,30 +75,78 @@ class Store:
     def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
         """A checked copy in the cache or a target. No more than its `SKILL.md` is loaded."""
         cached = self.cache.place_of(entry.listing)
-        if check_copy(cached, entry, with_modes=False):
+        if check_copy(cached, entry.keeping(()), with_modes=False):
             return cached
         for target in targets:
             if check_copy(target.path / name, entry, with_modes=True):
                 return target.path / name
         return None
 
-    def _read_local(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
-        tree = self.cache.get(entry.listing) or self._read_installed(name, entry, targets)
+    def _obtain(
+        self,
+        entries: Lock,
+        read: Callable[[str, Entry], Tree | None],
+        from_upstream: Callable[[Entry, Tree], Tree],
+    ) -> Results[Tree]:
+        missing = {}
+        for name, entry in entries.items():
+            found = attempt(partial(read, name, entry))
+            if found is None:
+                missing[name] = entry
+            else:
+                yield name, found
+        for name, result in self.fetch(missing):
+            if isinstance(result, SkillsyncError):
+                yield name, result
+            else:
+                self.keep(entries[name].want, result)
+                yield name, attempt(partial(from_upstream, entries[name], result.tree))
+
+    def _read_local(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+        tree = self._read_copy(targets, name, entry)
+        if tree or not entry.patch:
+            return tree
+        upstream = self._find_unpatched(targets, name, entry)
+        try:
+            return upstream and self._patched(entry, upstream)
+        except ContentError:  # a hash says nothing of modes, so the source has the last word
+            return None
+
+    def _read_upstream(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+        tree = self._read_copy(targets, name, entry)
+        if not entry.patch:
+            return tree
+        reverted = tree and self.patches.revert(entry, tree)
+        return reverted or self._find_unpatched(targets, name, entry)
+
+    def _read_copy(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+        tree = self.cache.get(entry.listing) or self._read_installed(targets, name, entry)
         if tree:
             entry.check(tree.listing, tree.front)
         return tree
 
-    def _read_installed(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
+    def _read_installed(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
         for target in targets:
-            tree = read_copy(target.path / name, entry.listing)
+            tree = read_copy(target.path / name, entry.listing, entry.keep)
             if tree and as_comparable(tree.listing, entry.listing, target.path) == entry.listing:
                 tree = tree._replace(listing=entry.listing)
                 self.cache.keep_in_memory(tree)
                 return tree
         return None
 
+    def _find_unpatched(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+        """In the cache, or in a target that was installed before the patch came."""
+        copies = (read_unpatched(target.path / name, entry) for target in targets)
+        return self.cache.find(entry.upstream, entry.listing) or next(filter(None, copies), None)
+
+    def _patched(self, entry: Entry, upstream: Tree) -> Tree:
+        tree = self.patches.apply(entry, upstream)
+        if entry.patch:
+            self.cache.put(tree)
+        return tree
+
 
 def _checked(entry: Entry, fetched: Fetched) -> Fetched:
-    fetched = fetched.with_known_modes(entry.upstream)
-    entry.check(fetched.tree.listing, fetched.tree.front, fetched.version.archive)
+    fetched = fetched.with_known_modes(entry.listing)
+    entry.check_upstream(fetched.tree, fetched.version.archive)
     return fetched

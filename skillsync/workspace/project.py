@@ -14,8 +14,9 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.spec import fill_tables
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
+from skillsync.workspace.patch_file import PatchEdit, PatchFile, read_patch_file, usual_patch_label
 from skillsync.workspace.targets import Target, resolve_targets
-from skillsync.workspace.workspace import Workspace, staging_folder
+from skillsync.workspace.workspace import Workspace, shelf_folder, staging_folder
 
 
 class Project(NamedTuple):
@@ -28,6 +29,7 @@ class Project(NamedTuple):
     saved_manifest: str | None  # None where there is no such file yet
     saved_lock: str | None
     has_lock: bool  # a sound one, which `lock_file` is
+    patch_edits: tuple[PatchEdit, ...] = ()  # not yet written
 
     @property
     def lock(self) -> Lock:
@@ -52,7 +54,13 @@ class Project(NamedTuple):
 
     @property
     def was_interrupted(self) -> bool:
-        return any(map(os.path.lexists, self.staging_folders))
+        shelves = (shelf_folder(target.path) for target in self.targets)
+        return any(map(os.path.lexists, (*self.staging_folders, *shelves)))
+
+    def patch_file(self, name: str) -> PatchFile:
+        """The skill's declared patch, or else the place for one."""
+        label = self.manifest.patches.get(name) or usual_patch_label(name)
+        return read_patch_file(self.workspace, label)
 
     def require_declared(self, names: Iterable[str]) -> None:
         known = {*self.skill_names, *self.manifest.collections}

@@ -9,7 +9,8 @@ from skillsync.content.paths import fold
 from skillsync.errors import UsageError
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.patch_file import patch_path
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace
 
 
 class Target(NamedTuple):
@@ -31,6 +32,7 @@ def resolve_targets(workspace: Workspace, manifest: Manifest) -> tuple[Target, .
         for name, declared in table.items():
             if (source := declared.source.local_path) is not None:
                 _refuse_overlap(workspace, name, source, targets.values())
+    _check_patch_places(workspace, manifest, targets.values())
     return tuple(targets.values())
 
 
@@ -40,7 +42,7 @@ def _target_path(workspace: Workspace, label: str) -> Path:
     path = workspace.inside(label, f"the target `{label}`")
     is_blocked = any(os.path.lexists(each) and not each.is_dir() for each in (path, *path.parents))
     top = fold(path.relative_to(workspace.root).parts[0])
-    if is_blocked or top in (MANIFEST_FILE, LOCK_FILE):
+    if is_blocked or top in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
         raise UsageError(f"the target `{label}` is not a folder")
     return path
 
@@ -56,6 +58,21 @@ def _refuse_overlap(
                 hint="keep a source apart from the targets; "
                 "a skill written inside a target needs no entry",
             ).about(name)
+
+
+def _check_patch_places(
+    workspace: Workspace, manifest: Manifest, targets: Collection[Target]
+) -> None:
+    """A patch gets rewritten, so its file can be nothing else."""
+    if not manifest.patches:
+        return
+    owners = {fold(str(workspace.root / file)): file for file in (MANIFEST_FILE, LOCK_FILE)}
+    for name, label in manifest.patches.items():
+        place, own = patch_path(workspace, label), f"the patch of {name}"
+        if (owner := owners.setdefault(fold(str(place)), own)) != own:
+            raise UsageError(f"its patch `{label}` is {owner} too").about(name)
+        if any(_overlap(place, target.path) for target in targets):
+            raise UsageError(f"its patch `{label}` lies in a target").about(name)
 
 
 def _overlap(first: Path, second: Path) -> bool:

@@ -11,6 +11,7 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 
 STAGING_PREFIX = ".skillsync-tmp-"
+REBASE_FOLDER = ".skillsync-rebase"
 
 
 class Workspace(NamedTuple):
@@ -76,3 +77,8 @@ def staging_folder(place: Path) -> Path:
     if os.path.ismount(place) or (place.is_dir() and not os.access(place.parent, os.W_OK)):
         return place / name
     return place.with_name(name)
+
+
+def shelf_folder(target: Path) -> Path:
+    """Where kept files wait during a swap. Unlike a staging folder, it is never just deleted."""
+    return staging_folder(target).with_name(f"{STAGING_PREFIX}kept-from-{target.name}")

@@ -127,7 +127,7 @@ def test_spellings_that_mean_the_same():
     [
         ("target = []", "did you mean `targets`?"),
         ("[policy]", "too old"),
-        ("[skills]\na = { git = 'a/b', patch = 'a.patch' }", "too old"),
+        ("[skills]\na = { git = 'a/b', mirror = 'c/d' }", "too old"),
         ("[skills]\na = { git = 'a/b', version = '1', ref = 'v1' }", "exclude one another"),
         ("[skills]\na = { git = 'a/b', version = 'main' }", "is not a range"),
         ("[skills]\na = { git = 'a/b', version = 1.2 }", "must be a string"),

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skillsync.content.folder import LinkError
-from skillsync.content.limits import check_depth, check_totals
-from skillsync.content.paths import is_dropped, is_skill_file
+from skillsync.content.limits import MAX_IGNORE_FILES, check_depth, check_totals
+from skillsync.content.paths import IGNORE_FILE, is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
 from skillsync.sources.values import LARGEST_BROWSED, Found
@@ -26,6 +26,7 @@ class Layout:
 
     files: list[tuple[str, Node]] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
+    ignore_files: list[tuple[str, Node]] = field(default_factory=list)  # some of the dropped
     bad_links: list[LinkError] = field(default_factory=list)
     entries: int = 0
 
@@ -121,6 +122,9 @@ class Snapshot:
             check_totals(layout.entries // _ENTRIES_FOR_A_FILE)
             if is_dropped(name):
                 layout.dropped.append(path)
+                has_rules = name == IGNORE_FILE and node.mode in (FILE, EXECUTABLE)
+                if has_rules and len(layout.ignore_files) < MAX_IGNORE_FILES:
+                    layout.ignore_files.append((path, node))
                 continue
             check_depth(path)
             if node.mode == LINK:

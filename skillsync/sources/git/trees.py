@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from skillsync.content.limits import check_totals
+from skillsync.content.paths import is_ignore_file
 from skillsync.content.tree import File, Tree, Unchecked
 from skillsync.errors import SkillsyncError, attempt
 from skillsync.git.objects import EXECUTABLE, Objects
@@ -35,7 +36,7 @@ def _read_group(objects: Objects, folders: Mapping[str, Folder]) -> Results[Tree
     try:
         layouts = objects.with_links(lay_out)
         sound = [layout for layout in layouts.values() if isinstance(layout, Layout)]
-        sizes = objects.sizes({node.oid for layout in sound for _, node in layout.files})
+        sizes = objects.sizes({node.oid for x in sound for _, node in (*x.files, *x.ignore_files)})
     except SkillsyncError as error:
         for name in folders:
             yield name, error
@@ -52,4 +53,9 @@ def _read_tree(objects: Objects, layout: Layout, sizes: Mapping[str, int]) -> Tr
     files = [
         File(path, objects.blob(node.oid), node.mode == EXECUTABLE) for path, node in layout.files
     ]
-    return Tree.check(Unchecked(files, layout.dropped))
+    ignore_files = [
+        File(path, objects.blob(node.oid))
+        for path, node in layout.ignore_files
+        if is_ignore_file(path, sizes[node.oid])
+    ]
+    return Tree.check(Unchecked(files, layout.dropped, ignore_files))

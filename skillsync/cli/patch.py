@@ -1,0 +1,76 @@
+"""`patch`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from skillsync.cli import options
+from skillsync.cli.console import console
+from skillsync.cli.options import settings_of
+from skillsync.commands.patch import Saved, remove_patch
+from skillsync.commands.patch import patch as save_patch
+from skillsync.commands.rebase import Started, finish_rebase
+from skillsync.commands.rebase import rebase as start_rebase
+from skillsync.errors import UsageError, count, first_lines
+from skillsync.workspace.workspace import Workspace
+
+
+def patch(
+    context: Context,
+    name: Annotated[str, Argument(metavar="NAME", show_default=False)],
+    remove: Annotated[bool, Option("--remove", help="Drop the patch, and use upstream.")] = False,
+    rebase: Annotated[
+        bool, Option("--rebase", help="Update the skill, with conflicts in a work folder.")
+    ] = False,
+    finish: Annotated[
+        bool, Option("--continue", help="Take the resolved work folder as the new patch.")
+    ] = False,
+    offline: options.Offline = False,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Save your edits to an installed skill as a patch that survives updates.
+
+    \b
+    Examples:
+      skillsync patch pdf              # after editing .skills/pdf
+      skillsync patch pdf --rebase     # when `update` finds a conflict
+      skillsync patch pdf --continue
+      skillsync patch pdf --remove
+    """
+    if remove + rebase + finish > 1:
+        raise UsageError("--remove, --rebase and --continue exclude one another")
+    workspace = Workspace.require(Path.cwd())
+    arguments = workspace, settings_of(context, endpoint, offline=offline), console, name
+    result: Saved | Started
+    if remove:
+        result = remove_patch(*arguments)
+    elif rebase:
+        result = start_rebase(*arguments)
+    elif finish:
+        result = finish_rebase(*arguments)
+    else:
+        result = save_patch(*arguments)
+
+    if isinstance(result, Started):
+        for conflict in result.conflicts:
+            console.result(f"conflict  {conflict}", "red")
+        console.result(f"Resolve in {result.folder}, then run `skillsync patch {name} --continue`.")
+    else:
+        _show(name, result)
+
+
+def _show(name: str, saved: Saved) -> None:
+    before, after = saved.before, saved.after
+    rows = [f"{'deleted' if kind == 'missing' else kind:<9} {path}" for kind, path in saved.changes]
+    for line in first_lines(rows):
+        console.status(f"  {line}")
+    has_moved = before.upstream != after.upstream
+    moved = f"Updated {name} to {after.short_revision}. " if has_moved else ""
+    if not after.patch:
+        done = f"Dropped {saved.label}." if before.patch else f"{name} has no edits, and no patch."
+    elif after.patch == before.patch:
+        done = f"{saved.label} is up to date."
+    else:
+        done = f"Wrote {saved.label}, which changes {count(len(saved.changes), 'file')}."
+    console.status(moved + done)

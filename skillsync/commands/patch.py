@@ -1,0 +1,144 @@
+"""`patch` and `patch --remove`. They touch no other skill, and move no pin."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+
+from skillsync.commands.session import Session, open_session
+from skillsync.commands.sync import prepare, sync
+from skillsync.content.listing import Difference
+from skillsync.content.tree import File, Tree, Unchecked
+from skillsync.errors import CheckError, Failures, SkillsyncError, UsageError
+from skillsync.formats.entry import Entry
+from skillsync.install.edits import Copy, EditReader, agreed_content
+from skillsync.install.plan import Action, Step, plan_target
+from skillsync.install.survey import plan_skill
+from skillsync.patches.merge import OUTER_MARKERS, find_unresolved
+from skillsync.reporter import Reporter
+from skillsync.resolve.declare import edit_patches
+from skillsync.resolve.patching import Patched, apply_file, with_content
+from skillsync.resolve.tailoring import with_keep
+from skillsync.review.base import read_base
+from skillsync.settings import Settings
+from skillsync.sources.client import require_all
+from skillsync.workspace.checkout import checkout_root
+from skillsync.workspace.patch_file import PatchEdit
+from skillsync.workspace.project import Project, load_project
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Saved:
+    label: str  # of the patch file
+    before: Entry
+    after: Entry
+    changes: list[Difference]  # from upstream
+
+
+def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project = load_project(workspace)
+        entry, file = locked_entry(project, name), project.patch_file(name)
+        is_declared = name in project.manifest.patches
+        _cache_the_committed_copy(session, project, name)
+        upstream = upstream_of(session, project, name, entry)
+        if is_declared and file.saved is not None:
+            locked = apply_file(file, upstream)
+        elif is_declared:
+            [(_, locked)] = session.store.require({name: entry}, project.targets)
+        else:
+            locked = upstream
+
+        keep = project.manifest.keep.get(name, ())
+        current = with_keep(entry.holding(locked, entry.patch), keep)
+        reader = EditReader(project, name, current, session.store, settings, reporter)
+        copies = list(reader.read_copies(locked))
+        wanted = agreed_content(copies, name, locked)
+        if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
+            raise CheckError(
+                "it has conflict markers",
+                details=unresolved,
+                hint="resolve the conflict; a marker that you mean can be indented",
+            ).about(name)
+
+        if not is_declared and wanted.listing == upstream.listing:
+            return save(session, project, name, Patched(entry.holding(upstream)), upstream, copies)
+        patched = with_content(session.store, entry, upstream, file, wanted)
+        if not is_declared and file.saved is not None and file.hash != patched.entry.patch:
+            raise CheckError(
+                f"{file.label} is in the way: skills.toml does not declare it",
+                hint=f'move it away, or add patch = "{file.label}" to the entry of {name}',
+            )
+        return save(session, project, name, patched, upstream, copies)
+
+
+def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project = load_project(workspace)
+        entry, file = locked_entry(project, name), project.patch_file(name)
+        upstream = upstream_of(session, project, name, entry)
+        # A killed run may have undeclared it already.
+        is_its_patch = name in project.manifest.patches or file.hash == entry.patch
+        patched = Patched(entry.holding(upstream), PatchEdit(file, None) if is_its_patch else None)
+        copy = session.store.cache.keep_edits(file.path) if is_its_patch and file.saved else None
+        saved = save(session, project, name, patched, upstream)
+    if copy:
+        reporter.note(f"the old {file.label} is kept at {copy}")
+    return saved
+
+
+def locked_entry(project: Project, name: str) -> Entry:
+    project.require_declared([name])
+    if name not in project.skill_names:
+        raise UsageError(f"`{name}` is a collection", hint="patch its members, one at a time")
+    if name not in project.lock:
+        raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
+    return project.lock[name]
+
+
+def upstream_of(session: Session, project: Project, name: str, entry: Entry) -> Tree:
+    [(_, upstream)] = require_all(session.store.upstreams({name: entry}, project.targets))
+    session.store.cache.put(upstream)  # it may have come from the very copy that is to change
+    return upstream
+
+
+def save(
+    session: Session,
+    project: Project,
+    name: str,
+    patched: Patched,
+    upstream: Tree,
+    copies: Collection[Copy] = (),
+) -> Saved:
+    """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
+    before, label = project.lock[name], project.patch_file(name).label
+    entry = with_keep(patched.entry, project.manifest.keep.get(name, ()))
+    lock = project.lock_file.with_entry(name, entry)
+    steps = {step.target: step for step in plan_skill(project, name, entry)}
+    steps |= {copy.target: _step_for(copy, name, entry) for copy in copies}
+    changes = [step for step in steps.values() if step.action is not Action.KEEP]
+    plan = prepare(session, project, lock, changes, "install", Failures())
+    edits = {name: patched.edit} if patched.edit else {}
+    sync(session, edit_patches(project, lock.skills, edits), plan)
+    return Saved(label, before, entry, upstream.listing.differences(entry.listing))
+
+
+def _step_for(copy: Copy, name: str, entry: Entry) -> Step:
+    [step] = plan_target(copy.target, {name: entry}, {name: copy.found})
+    is_right = step.action in (Action.KEEP, Action.ADOPT)
+    return step if is_right else step._replace(action=Action.WRITE, edits=())
+
+
+def _cache_the_committed_copy(session: Session, project: Project, name: str) -> None:
+    """In a fresh clone, the only copy of a skill may be the edited one. Git has it unedited."""
+    entry, store = project.lock[name], session.store
+    if not checkout_root(project.root):
+        return
+    with suppress(SkillsyncError):  # the source is still there to be asked
+        if store.find_folder(name, entry, project.targets):
+            return
+        base = read_base(project.root, "HEAD", session.settings, session.reporter)
+        if name in base.lock and base.lock[name].listing == entry.listing:
+            committed = base.committed_files({name: entry.listing.files}).get(name, {})
+            files = [File(x, data, x in entry.listing.executable) for x, data in committed.items()]
+            store.cache.put(Tree.check(Unchecked(files)))

@@ -1,0 +1,101 @@
+"""`patch --rebase` and `--continue`: updating one skill, with a person to end its conflicts."""
+
+from dataclasses import dataclass
+
+from skillsync.commands.gone import as_error
+from skillsync.commands.patch import Saved, locked_entry, save, upstream_of
+from skillsync.commands.session import open_session
+from skillsync.content.installed import inspect
+from skillsync.content.listing import Listing
+from skillsync.content.tree import Tree
+from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
+from skillsync.install.edits import EditReader, read_edited
+from skillsync.install.obstacles import refuse_obstacles
+from skillsync.install.survey import plan_skill
+from skillsync.install.work_folder import Rebase, WorkFolder
+from skillsync.patches.merge import ALL_MARKERS, UPSTREAMS, YOURS, Conflict, find_unresolved
+from skillsync.reporter import Reporter
+from skillsync.resolve.declare import follow_moves
+from skillsync.resolve.draft import Scope
+from skillsync.resolve.patching import Patched, with_content
+from skillsync.resolve.relock import relock
+from skillsync.settings import Settings
+from skillsync.workspace.project import load_project
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Started:
+    folder: str  # from the project's root
+    conflicts: list[Conflict]
+
+
+def rebase(
+    workspace: Workspace, settings: Settings, reporter: Reporter, name: str
+) -> Started | Saved:
+    """With no conflict, it updates the skill at once."""
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project, work = load_project(workspace), WorkFolder(workspace, name)
+        entry = locked_entry(project, name)
+        if name not in project.manifest.patches:
+            hint = f"`skillsync update {name}` moves its pin"
+            raise UsageError("it has no patch", hint=hint).about(name)
+        if work.exists:
+            raise CheckError(
+                f"{work.label} holds a rebase that is not finished",
+                hint=f"run `skillsync patch {name} --continue`, or delete that folder",
+            )
+        refuse_obstacles(plan_skill(project, name, entry), "install", force=False)
+
+        failures, scope = Failures(keep_going=True), Scope(frozenset([name]))
+        found = relock(project, session.store, settings, reporter, scope, failures)
+        if unmerged := found.unmerged.get(name):
+            start = entry._replace(patch=unmerged.file.hash, before_patch=entry.upstream)
+            work.start(Rebase(start, unmerged.onto), unmerged.merge.files)
+            return Started(work.label, unmerged.merge.conflicts)
+        raise_together(error for who, error in failures.saved if who in (name, entry.collection))
+        raise_together(as_error(x) for x in found.gone if x.name in (name, entry.collection))
+
+        new = found.lock.skills[name]
+        upstream = upstream_of(session, project, name, new)
+        project = follow_moves(project, {name: new})
+        return save(session, project, name, Patched(new, found.patch_edits.get(name)), upstream)
+
+
+def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project, work = load_project(workspace), WorkFolder(workspace, name)
+        entry, file = locked_entry(project, name), project.patch_file(name)
+        start, onto = work.read_rebase()
+        upstream = upstream_of(session, project, name, onto)
+
+        reader = EditReader(project, name, onto, session.store, settings, reporter)
+        known = Listing({**start.listing.files, **upstream.listing.files})
+        left_out, _ = reader.find_left_out(work.path, inspect(work.path).listing, known)
+        wanted = read_edited(work.path, work.label, left_out, upstream)
+        [(_, yours)] = session.store.obtain({name: entry}, project.targets)
+        sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
+        if unresolved := find_unresolved(wanted, sides, ALL_MARKERS):
+            raise CheckError(
+                f"{work.label} still has conflicts",
+                details=unresolved,
+                hint=f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}",
+            )
+        patched = with_content(session.store, onto, upstream, file, wanted)
+
+        # A killed run may have written some of the result already.
+        is_same_pin = (entry.revision, entry.upstream) in (
+            (x.revision, x.upstream) for x in (start, onto)
+        )
+        if not is_same_pin or (file.saved and file.hash not in (start.patch, patched.entry.patch)):
+            raise CheckError(
+                f"the pin or the patch of {name} has changed since the rebase began",
+                hint=f"move {work.label} away, and run `skillsync patch {name} --rebase` again",
+            )
+        project = follow_moves(project, {name: onto})
+        saved = save(session, project, name, patched, upstream)
+        if left_out:
+            copy = session.store.cache.keep_edits(work.path)
+            reporter.warn(f"left out of the patch: {some(left_out)}; they are kept in {copy}")
+        work.delete()
+    return saved

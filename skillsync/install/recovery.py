@@ -1,0 +1,31 @@
+"""Gives back the kept files that a killed run left on a shelf."""
+
+import os
+
+from skillsync.install.shelf import remove_if_empty, slots_of
+from skillsync.install.tracking import tracked_in
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import shelf_folder
+
+
+def recover_kept_files(project: Project, settings: Settings, reporter: Reporter) -> None:
+    """Call it once the skills' folders are back."""
+    for target in project.targets:
+        shelf = shelf_folder(target.path)
+        if not os.path.lexists(shelf):
+            continue
+        # A commit must not be able to pass files into a skill this way, unreviewed.
+        if shelf.is_symlink() or not shelf.is_dir() or tracked_in(shelf, settings, reporter):
+            reporter.warn(f"{shelf} was not left by skillsync; delete it")
+            continue
+        for slot in slots_of(shelf):
+            if not slot.empty_into(target.path):
+                reporter.warn(
+                    f"an interrupted run left kept files in {slot.old_folder}; "
+                    "take what you need, and delete that folder"
+                )
+        remove_if_empty(shelf)
+        if shelf.exists():
+            reporter.warn(f"could not delete all of {shelf}")

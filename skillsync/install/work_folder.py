@@ -1,0 +1,63 @@
+"""Where a person resolves a patch's conflicts. No agent reads it, and git ignores it."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillsync.content.folder import discard, is_present
+from skillsync.content.paths import IGNORE_FILE
+from skillsync.content.tree import File
+from skillsync.errors import UsageError
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
+from skillsync.formats.toml_text import read_text
+from skillsync.install.transaction import Transaction
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace
+
+
+class Rebase(NamedTuple):
+    start: Entry
+    onto: Entry  # unpatched
+
+
+class WorkFolder:
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.label = f"{REBASE_FOLDER}/{name}"
+        self.path = workspace.root / self.label
+        self._name = name
+        self._state = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
+        if workspace.inside(self.label) != self.path:
+            raise UsageError(f"{self.label} is a link", hint="delete it")
+
+    @property
+    def exists(self) -> bool:
+        return is_present(self.path)
+
+    def start(self, rebase: Rebase, files: Collection[File]) -> None:
+        state = render_lock(LockFile(rebase._asdict(), {}, NEWEST_VERSION))
+        home = self.path.parent
+        with Transaction() as change:
+            change.put_file(home / IGNORE_FILE, b"*\n", home)
+            change.put_file(self._state, state.encode(), home)
+            change.put_folder(self.path, files, replacing=False)
+            change.commit()
+
+    def read_rebase(self) -> Rebase:
+        text = read_text(self._state, MAX_LOCK) if self.exists else None
+        entries = parse_lock(text, self._state.name).skills if text else {}
+        if entries.keys() != set(Rebase._fields):
+            raise UsageError(
+                f"no rebase of {self._name} is under way",
+                hint=f"start one with `skillsync patch {self._name} --rebase`",
+            )
+        return Rebase(**entries)
+
+    def delete(self) -> None:
+        with Transaction() as change:  # by one rename, so that no half of it is ever continued
+            change.remove_folder(self.path)
+            change.commit()
+        discard(self._state)
+        with suppress(OSError):
+            if os.listdir(self.path.parent) == [IGNORE_FILE]:
+                discard(self.path.parent)

@@ -1,0 +1,204 @@
+"""Reads the diffs that `git diff --binary` writes, and plain unified ones.
+
+Text before or between the files' sections is a comment. Errors give a line's number and never its
+text: the manifest may name any file of the project as a patch.
+"""
+
+import codecs
+import io
+import re
+
+from skillsync.content.limits import check_totals
+from skillsync.content.paths import check_contained, check_portable, installed_path, is_dropped
+from skillsync.patches.binary import decode_line
+from skillsync.patches.model import (
+    EXECUTABLE_MODE,
+    Binary,
+    Hunk,
+    Packed,
+    PatchError,
+    Section,
+)
+
+_GIT_HEADER = b"diff --git "
+_START = re.compile(rb"^(diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+_FIELD = re.compile(
+    rb"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)"
+    rb"|(?:dis)?similarity index|index|---|\+\+\+) (.*)\n"
+)
+_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_PACKED = re.compile(rb"(literal|delta) (\d{1,18})\n")
+_QUOTED = re.compile(rb'"((?:[^"\\]|\\[0-3][0-7]{2})*)"')
+_CONFLICT = re.compile(rb"<{7}|={7}\n|>{7}")
+_SIGNATURE = b"-- \n"  # ends a mail from `git format-patch`
+
+
+def comment_of(text: bytes) -> bytes:
+    """What stands above the first section."""
+    start = _START.search(text)
+    return text[: start.start()] if start else b""
+
+
+def parse_patch(text: bytes) -> list[Section]:
+    lines = _Lines(text)
+    sections: list[Section] = []
+    while lines.peek():
+        if _START.match(lines.peek() + lines.peek(1)):
+            sections.append(_section(lines))
+            check_totals(len(sections) // 2)  # every file may go, and another come
+        elif lines.peek().startswith(b"@@ -") or (sections and _is_stray(lines.peek())):
+            raise lines.error("belongs to no hunk; check the counts in the `@@` line above it")
+        else:
+            lines.take()
+    if not sections:
+        raise PatchError("it holds no diff")
+    return sections
+
+
+class _Lines:
+    def __init__(self, text: bytes) -> None:
+        self._lines = io.BytesIO(text if text.endswith(b"\n") else text + b"\n").readlines()
+        self._at = 0
+
+    def peek(self, ahead: int = 0) -> bytes:
+        """Nothing after the end."""
+        return self._lines[self._at + ahead] if self._at + ahead < len(self._lines) else b""
+
+    def take(self) -> bytes:
+        line = self.peek()
+        if _CONFLICT.match(line):
+            raise self.error("is a merge conflict marker")
+        self._at += 1
+        return line
+
+    def error(self, problem: str) -> PatchError:
+        if _CONFLICT.match(self.peek()):
+            problem = "is a merge conflict marker"
+        return PatchError(f"line {min(self._at + 1, len(self._lines))} {problem}")
+
+
+def _is_stray(line: bytes) -> bool:
+    return line.startswith((b"+", b"-")) and line not in (_SIGNATURE, b"--\n")
+
+
+def _section(lines: _Lines) -> Section:
+    malformed = lines.error("starts a header that does not name one file, as a/PATH and b/PATH")
+    header = lines.take()[len(_GIT_HEADER) : -1] if lines.peek().startswith(_GIT_HEADER) else b""
+    fields: dict[str, bytes] = {}
+    while "+++" not in fields and (field := _FIELD.fullmatch(lines.peek())):
+        fields[field[1].decode()] = field[2]
+        lines.take()
+    try:
+        old_path, new_path = _paths(header, fields)
+    except ValueError:
+        raise malformed from None
+
+    ids, _, same_mode = fields.get("index", b"").decode("latin-1").partition(" ")
+    path = new_path or old_path
+    _is_executable(path, same_mode.encode("latin-1"))
+    if lines.peek().startswith(b"Binary files "):
+        raise lines.error("leaves a binary file out; make the patch with `git diff --binary`")
+    return Section(
+        old_path,
+        new_path,
+        _is_executable(path, fields.get("old mode") or fields.get("deleted file mode")),
+        _is_executable(path, fields.get("new mode") or fields.get("new file mode")),
+        _binary(lines, ids) if lines.peek() == b"GIT binary patch\n" else _hunks(lines),
+        is_copy="copy from" in fields,
+    )
+
+
+def _paths(header: bytes, fields: dict[str, bytes]) -> tuple[str, str]:
+    """A header names its file up to three times. Raises `ValueError` unless they agree."""
+    marked = {key: fields[key].partition(b"\t")[0] for key in ("---", "+++") if key in fields}
+    absent = {key for key, name in marked.items() if name == b"/dev/null"}
+    named = {key: _path(name, has_prefix=True) for key, name in marked.items() if key not in absent}
+
+    verb = "copy" if "copy from" in fields else "rename"
+    if f"{verb} from" in fields:
+        old, new = (_path(fields.get(f"{verb} {end}", b"")) for end in ("from", "to"))
+    elif header:
+        middle = len(header) // 2
+        [old] = {_path(half, has_prefix=True) for half in (header[:middle], header[middle + 1 :])}
+        new = old
+    else:
+        [old] = set(named.values())
+        new = old
+    if (named.get("---", old), named.get("+++", new)) != (old, new):
+        raise ValueError
+    is_new = "---" in absent or "new file mode" in fields
+    is_deleted = "+++" in absent or "deleted file mode" in fields
+    if is_new and is_deleted:
+        raise ValueError
+    return "" if is_new else old, "" if is_deleted else new
+
+
+def _path(written: bytes, *, has_prefix: bool = False) -> str:
+    if quoted := _QUOTED.fullmatch(written):
+        written = codecs.decode(quoted[1], "unicode_escape").encode("latin-1")
+    path = written.decode()
+    check_contained(path)
+    if has_prefix:
+        _, path = path.split("/", 1)
+    check_portable(path)
+    if is_dropped(path):
+        raise PatchError(f"`{path}` is not a path that skillsync installs")
+    return installed_path(path)
+
+
+def _is_executable(path: str, mode: bytes | None) -> bool | None:
+    if not mode:
+        return None
+    if not re.fullmatch(rb"100[0-7]{3}", mode):
+        raise PatchError(f"`{path}` would be a link, a submodule or a folder, and not a file")
+    return mode.decode() == EXECUTABLE_MODE
+
+
+def _hunks(lines: _Lines) -> list[Hunk]:
+    hunks = []
+    while header := _HUNK.match(lines.peek()):
+        lines.take()
+        start, old_count, new_count = (int(number or 1) for number in header.groups())
+        hunk = Hunk(start - 1 if old_count else start, [], [])
+        while len(hunk.old) < old_count or len(hunk.new) < new_count:
+            line = lines.peek()
+            sign, text = (b" ", line) if line == b"\n" else (line[:1], line[1:])  # trimmed blanks
+            is_old, is_new = sign in (b" ", b"-"), sign in (b" ", b"+")
+            fits = len(hunk.old) + is_old <= old_count and len(hunk.new) + is_new <= new_count
+            if not (fits and (is_old or is_new)):
+                raise lines.error("does not fit the counts in the `@@` line above it")
+            lines.take()
+            if lines.peek().startswith(b"\\"):  # No newline at end of file
+                text = text[:-1]
+                lines.take()
+            if is_old:
+                hunk.old.append(text)
+            if is_new:
+                hunk.new.append(text)
+        hunks.append(hunk)
+    return hunks
+
+
+def _binary(lines: _Lines, ids: str) -> Binary:
+    lines.take()
+    old_id, _, new_id = ids.partition("..")
+    forward = _packed(lines)
+    if forward is None:
+        raise lines.error("is not binary data")
+    return Binary(old_id, new_id, forward, _packed(lines))
+
+
+def _packed(lines: _Lines) -> Packed | None:
+    header = _PACKED.fullmatch(lines.peek())
+    if not header:
+        return None
+    lines.take()
+    data = bytearray()
+    while line := lines.peek().strip():
+        try:
+            data += decode_line(line)
+        except ValueError:
+            raise lines.error("is not binary data") from None
+        lines.take()
+    lines.take()
+    return Packed(header[1] == b"delta", int(header[2]), bytes(data))

@@ -1,0 +1,129 @@
+"""Makes each pinned skill the project's own, with the manifest's `patch` and `keep`.
+
+No pin moves here. A skill that fails goes back to its old entry.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+
+from skillsync.content.kept import Keep, find_covered
+from skillsync.content.tree import Tree
+from skillsync.errors import CheckError, SkillsyncError, UsageError, attempt, first_lines, some
+from skillsync.formats.entry import Entry, Lock
+from skillsync.git.scratch import Scratch
+from skillsync.patches.merge import Conflicted
+from skillsync.resolve.draft import Draft, Scope, Unmerged
+from skillsync.resolve.patching import Patched, merge_patch, with_content, with_patch
+from skillsync.store.store import Store
+from skillsync.workspace.patch_file import PatchFile
+from skillsync.workspace.project import Project
+
+
+def tailor(draft: Draft, project: Project, store: Store, git: Scratch, scope: Scope) -> None:
+    manifest, old = project.manifest, project.lock
+    files: dict[str, PatchFile | None] = {}
+    for name, entry in sorted(draft.skills.items()):
+        file = attempt(partial(project.patch_file, name)) if name in manifest.patches else None
+        if isinstance(file, SkillsyncError):
+            _fail(draft, old, name, file)
+        elif entry.patch != (file.hash if file else ""):
+            files[name] = file
+
+    pins = {name: draft.skills[name] for name in files}
+    bases = {x: old[x] for x in pins if files[x] and _needs_merging(x, old.get(x), pins[x], scope)}
+    upstreams, old_upstreams = (_Upstreams(store, project, lock) for lock in (pins, bases))
+    for name, file in files.items():
+        try:
+            base = old_upstreams.take(name) if name in bases else None
+            result = _patch(store, git, pins[name], upstreams.take(name), base, file)
+        except SkillsyncError as error:
+            _fail(draft, old, name, error)
+            continue
+        if isinstance(result, Patched):
+            draft.skills[name] = result.entry
+            draft.patch_edits |= {name: result.edit} if result.edit else {}
+        else:
+            draft.unmerged[name] = result
+            _fail(draft, old, name, _conflict(name, result))
+
+    failed = {name for error in draft.errors for name in error.skills}
+    for name in sorted(draft.skills.keys() - failed):
+        try:
+            _finish(draft, old.get(name), store, name, manifest.keep.get(name, ()))
+        except UsageError as error:
+            _fail(draft, old, name, error)
+
+
+def with_keep(entry: Entry, keep: Keep) -> Entry:
+    if covered := find_covered(keep, entry.listing.files):
+        raise UsageError(
+            f"its `keep` covers files of the skill itself: {some(covered)}",
+            hint="keep only what the skill does not ship; `skillsync patch` saves other changes",
+        )
+    return entry.keeping(keep)
+
+
+class _Upstreams:
+    """Fetched in one batch. They wait in the cache, so that few are in memory at a time."""
+
+    def __init__(self, store: Store, project: Project, entries: Lock) -> None:
+        self._read = partial(store.upstreams, targets=project.targets)
+        self._entries = entries
+        self._errors = {name: x for name, x in self._read(entries) if not isinstance(x, Tree)}
+
+    def take(self, name: str) -> Tree | SkillsyncError:
+        return self._errors.get(name) or next(self._read({name: self._entries[name]}))[1]
+
+
+def _needs_merging(name: str, old: Entry | None, new: Entry, scope: Scope) -> bool:
+    is_updated = bool(scope.updated & {name, new.collection}) and name not in scope.held
+    return is_updated and old is not None and old.upstream != new.upstream
+
+
+def _patch(
+    store: Store,
+    git: Scratch,
+    entry: Entry,
+    upstream: Tree | SkillsyncError,
+    base: Tree | SkillsyncError | None,
+    file: PatchFile | None,
+) -> Patched | Unmerged:
+    if isinstance(upstream, SkillsyncError):
+        raise upstream
+    if file is None:
+        store.cache.put(upstream)
+        return Patched(entry.holding(upstream))
+    if base is None:
+        return with_patch(store, entry, upstream, file)
+    merged = merge_patch(file, base, upstream, git)
+    if isinstance(merged, Conflicted):
+        return Unmerged(entry, file, merged)
+    return with_content(store, entry, upstream, file, merged)
+
+
+def _finish(draft: Draft, old: Entry | None, store: Store, name: str, keep: Keep) -> None:
+    entry = draft.skills[name]
+    if not (keep or entry.keep or entry.patch):
+        return
+    entry = with_keep(entry, keep)
+    is_as_before = old and old == entry._replace(listed_at=old.listed_at)
+    draft.skills[name] = old if old and is_as_before and name in draft.fresh else entry
+    if entry.patch and name in draft.fresh:
+        store.cache.confirmations.record(entry, entry.revision)
+
+
+def _conflict(name: str, unmerged: Unmerged) -> CheckError:
+    return CheckError(
+        f"{unmerged.file.label} conflicts with upstream's {unmerged.onto.short_revision}",
+        details=first_lines(unmerged.merge.conflicts),
+        hint=f"it keeps its pin and its patch; resolve it with `skillsync patch {name} --rebase`",
+    )
+
+
+def _fail(draft: Draft, old: Mapping[str, Entry], name: str, error: SkillsyncError) -> None:
+    draft.errors.append(error.about(name))
+    draft.unfinished.add(draft.skills.pop(name).collection)
+    draft.fresh.pop(name, None)
+    draft.patch_edits.pop(name, None)
+    if name in old:
+        draft.skills[name] = old[name]
