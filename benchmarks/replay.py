@@ -1,6 +1,7 @@
 """A local clone as an upstream that can be put back to the end of any month."""
 
 import subprocess
+import tomllib
 from pathlib import Path
 
 from benchmarks.sandbox import Failure, Sandbox
@@ -22,6 +23,10 @@ class Upstream:
 
     def git(self, *args: str) -> str:
         return run(self._setup, "git", "--git-dir", self._place / "upstream", *args)
+
+    def read(self, commit: str, path: str) -> bytes:
+        show = ["git", "--git-dir", self._place / "upstream", "show", f"{commit}:{path}"]
+        return subprocess.check_output(show, env=self._setup.env, timeout=_PATIENCE)
 
     def go_to(self, commit: str) -> None:
         self.git("update-ref", "HEAD", commit)
@@ -53,3 +58,8 @@ def run(sandbox: Sandbox, *command: str | Path) -> str:
     if done.returncode:
         raise Failure(f"{command[1]} exited with {done.returncode}: {done.stderr[-600:]}")
     return done.stdout
+
+
+def locked(sandbox: Sandbox) -> dict[str, dict]:
+    lock = sandbox.project / "skills.lock"
+    return tomllib.loads(lock.read_text("utf-8")).get("skills", {}) if lock.exists() else {}

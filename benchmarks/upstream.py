@@ -8,12 +8,11 @@ import argparse
 import json
 import sys
 import tempfile
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.replay import Upstream, attempt, run
+from benchmarks.replay import Upstream, attempt, locked, run
 from benchmarks.report import print_table
 from benchmarks.sandbox import Failure, Sandbox
 from benchmarks.tools import PROGRAM
@@ -53,20 +52,20 @@ def _replay(upstream: Upstream, way: str) -> Counter[str]:
     for month, commit in upstream.month_ends.items():
         print(f"replaying {upstream.name} {month}, {way}", file=sys.stderr)
         upstream.go_to(commit)
-        if _locked(sandbox):
+        if locked(sandbox):
             tally += _update(upstream, sandbox, month)
         if way == "singly":
             _add_new_skills(upstream, sandbox)
-        elif not _locked(sandbox):
+        elif not locked(sandbox):
             attempt(sandbox, PROGRAM, "add", upstream.name, "--follow")  # it may have no skill yet
-        if _locked(sandbox):
+        if locked(sandbox):
             run(sandbox, PROGRAM, "verify", "--remote")
     return tally
 
 
 def _update(upstream: Upstream, sandbox: Sandbox, month: str) -> Counter[str]:
     """Refused content stops an update by design. Any other failure blocks the month."""
-    before = _locked(sandbox)
+    before = locked(sandbox)
     preview = attempt(sandbox, PROGRAM, "outdated")
     (sandbox.folder / f"{month}.txt").write_text(preview.stderr + preview.stdout, "utf-8")
     done = attempt(sandbox, PROGRAM, "update", "--json")
@@ -119,18 +118,13 @@ def _examples(upstream: Upstream) -> Iterator[tuple[str, str]]:
     if upstream.name == "anthropics/skills":
         command = ("add", upstream.name, "--plugin", "document-skills")
         run(sandbox, PROGRAM, *command)
-        yield " ".join(command), ", ".join(_locked(sandbox))
+        yield " ".join(command), ", ".join(locked(sandbox))
     if upstream.name == "obra/superpowers":
         command = ("add", upstream.name, "--follow", "--range", "^5")
         run(sandbox, PROGRAM, *command)
-        yield " ".join(command), ", ".join({entry["tag"] for entry in _locked(sandbox).values()})
+        yield " ".join(command), ", ".join({entry["tag"] for entry in locked(sandbox).values()})
         notices = json.loads(run(sandbox, PROGRAM, "outdated", "--check", "--json"))["notices"]
         yield "outdated --check", "; ".join(notice["message"] for notice in notices)
-
-
-def _locked(sandbox: Sandbox) -> dict[str, dict]:
-    lock = sandbox.project / "skills.lock"
-    return tomllib.loads(lock.read_text("utf-8")).get("skills", {}) if lock.exists() else {}
 
 
 if __name__ == "__main__":

@@ -21,8 +21,9 @@ def main() -> None:
     project = shutil.copytree(EXAMPLES / "project", folder / "project")
     shutil.copy(project / "skills.lock", folder / "before.lock")
     registry = shutil.copytree(EXAMPLES / "registry", folder / "registry")
-    follower = folder / "follower"
+    follower, tuner = folder / "follower", folder / "tuner"
     follower.mkdir()
+    tuner.mkdir()
 
     serve = [*SKILLSYNC, "-q", "emulator", str(registry), "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as emulator:
@@ -42,9 +43,21 @@ def main() -> None:
             print("\n# The registry gains one.")
             publish(registry, "finance-forecast")
             run(follower, env, "outdated", "update --dry-run --diff", "update", "verify --remote")
+
+            print("\n# A third project edits a skill, and keeps the edit through an update.")
+            run(tuner, env, "init --project acme-ai --location us-central1", "add finance-close")
+            skill_file = tuner / ".skills" / "finance-close" / "SKILL.md"
+            with skill_file.open("a", encoding="utf-8", newline="") as file:
+                file.write("\nOur financial year ends in March.\n")
+            run(tuner, env, "patch finance-close")
+            publish(registry, "finance-close", 2)
+            run(tuner, env, "update --dry-run --diff", "update", "list", "verify --remote")
+            print(
+                f"\n$ cat .skills/finance-close/SKILL.md\n{skill_file.read_text('utf-8')}", end=""
+            )
         finally:
             emulator.terminate()
-    print(f"\nThe projects are in {project} and {follower}")
+    print(f"\nThe projects are in {folder}")
 
 
 def run(project: Path, env: dict[str, str], *commands: str) -> None:
@@ -53,8 +66,8 @@ def run(project: Path, env: dict[str, str], *commands: str) -> None:
         subprocess.run([*SKILLSYNC, *shlex.split(command)], cwd=project, env=env, check=True)
 
 
-def publish(registry: Path, name: str) -> None:
-    shutil.copytree(EXAMPLES / "finance" / name, registry / name)
+def publish(registry: Path, name: str, revision: int = 1) -> None:
+    shutil.copytree(EXAMPLES / "finance" / name / str(revision), registry / name / str(revision))
 
 
 if __name__ == "__main__":

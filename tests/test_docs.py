@@ -39,6 +39,9 @@ def test_the_demo_ends_with_the_example_lock(tmp_path):
     lock = (tmp_path / "demo/project/skills.lock").read_bytes()
     assert lock == (ROOT / "skills.lock.example").read_bytes()
     assert User(tmp_path / "demo/follower").folders == ["finance-close", "finance-forecast"]
+    upstream = (EXAMPLES / "finance/finance-close/2/SKILL.md").read_bytes()
+    patched = User(tmp_path / "demo/tuner").installed("finance-close")["SKILL.md"]
+    assert patched == upstream + b"\nOur financial year ends in March.\n"
 
 
 def test_the_readmes_samples_are_real_output(example):
@@ -81,7 +84,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in (re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles)
 
 
-@pytest.mark.parametrize(("page", "collections"), [("collections", 4), ("updating", 0)])
+@pytest.mark.parametrize(
+    ("page", "collections"), [("collections", 4), ("updating", 0), ("patches", 0)]
+)
 def test_the_examples_of_version_2_parse(page, collections):
     [text] = blocks(f"docs/{page}.md", "toml")
     manifest = parse_manifest(text)

@@ -66,7 +66,7 @@ def _merge_single(name: str, want: Want, sides: Sides, keep: Side | None) -> Ent
     )
     if ours is None or theirs is None:
         return ours or theirs
-    return _three_ways(sides.base.skills.get(name), ours, theirs, keep)
+    return _merge_entries(sides.base.skills.get(name), ours, theirs, keep)
 
 
 def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None) -> Entry | None:
@@ -90,7 +90,21 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
     member = ours or theirs
     if not (member and speaks_for(sides.ours, member) and speaks_for(sides.theirs, member)):
         return member
-    return _three_ways(sides.base.skills.get(name), ours, theirs, keep)
+    return _merge_entries(sides.base.skills.get(name), ours, theirs, keep)
+
+
+def _merge_entries(
+    base: Entry | None, ours: Entry | None, theirs: Entry | None, keep: Side | None
+) -> Entry | None:
+    """Kept paths and patches are not disputed: the merged manifest and patch file settle them."""
+    base, ours, theirs = (entry and entry.keeping(()) for entry in (base, ours, theirs))
+    if ours and theirs and ours.patch != theirs.patch and _have_one_pin(ours, theirs):
+        return ours
+    return _three_ways(base, ours, theirs, keep)
+
+
+def _have_one_pin(ours: Entry, theirs: Entry) -> bool:
+    return (ours.pin, ours.upstream) == (theirs.pin, theirs.upstream)
 
 
 def _three_ways(
@@ -105,19 +119,12 @@ def _three_ways(
     # A local source is its own pin: the merged folder is locked afresh if it differs.
     if keep == "ours" or (ours and theirs and ours.source.local_path is not None):
         return ours
-    if isinstance(ours, Entry) and isinstance(theirs, Entry) and _differ_in_settings(ours, theirs):
-        return ours  # it is locked afresh, with the merged manifest and patch
     raise UsageError(
         "the two sides of the merge pin it differently",
         details=[f"ours    {_shown(ours)}", f"theirs  {_shown(theirs)}"],
         hint="choose with `skillsync lock --keep ours` or `--keep theirs`; "
         "that settles only the disputed skills (in a rebase, theirs is your own commit)",
     )
-
-
-def _differ_in_settings(ours: Entry, theirs: Entry) -> bool:
-    is_same_pin = (ours.pin, ours.upstream) == (theirs.pin, theirs.upstream)
-    return is_same_pin and (ours.patch, ours.keep) != (theirs.patch, theirs.keep)
 
 
 def _shown(pinned: Entry | Collection | None) -> str:
