@@ -8,15 +8,19 @@ from hypothesis import strategies as st
 
 from skillsync.content.archive import read_zip
 from skillsync.content.frontmatter import parse_front_matter
+from skillsync.content.paths import check_listed
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import remove_entries, set_entries
 from skillsync.formats.receipt import parse_receipt
+from skillsync.patches.apply import apply_patch, revert_patch
+from skillsync.patches.render import render_patch
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.plugins.marketplace import find_plugin
-from tests.support.skills import ROOT, skill, skill_md, zipped
+from tests.support.patches import steps, tree_of
+from tests.support.skills import ROOT, Script, skill, skill_md, zipped
 
 SYNTAX = [*"[]{}\"'=:#,.-&*!|>?%@`\\/\n\r\t \0é\ufeff\x85", "---\n", "1", "true", "<<", "\\ud800"]
 SYNTAX += ["[]", "{}", " = 1\n", "1979-05-27", "9" * 5000, "!!binary ", "<<<<<<< a\n"]
@@ -27,7 +31,7 @@ project = "p"
 k = { git = "a/b", version = "^1.2", plugin = "p", exclude = ["x[", "y/*"] }
 [skills]
 a = "latest"  # why
-m = { collection = "k" }
+m = { collection = "k", patch = "p/m.patch", keep = [".env", "a/b/"] }
 b = { git = "https://example.com/r", path = "x", ref = "main" }
 [skills.c]
 path = "../c"
@@ -141,3 +145,20 @@ def test_marketplace(text):
         for path in (plugin.root, *(plugin.contents.folders or ())):
             assert home.path_to(home.below(path)) == path
         assert not plugin.remote or not plugin.remote.source.url.startswith("file:")
+
+
+UPSTREAM = tree_of(steps(files={"b": b"\0", "old": b"x\n"}))
+PATCH = render_patch(UPSTREAM, tree_of(steps((5, "x"), files={"b": b"\0\1", "é n": Script(b"y")})))
+PATCH += b'diff --git a/b "b/\\303\\251"\ncopy from b\ncopy to "\\303\\251"\n'
+PATCH_SYNTAX = [*'"\\\n\r\t /.+-@09z\0', "../", "delta", "/dev/null", "rename from a\n", "9" * 5000]
+
+
+@example(PATCH)
+@given(mutations(PATCH, st.sampled_from([b"", b"\xff", *map(str.encode, PATCH_SYNTAX)])))
+def test_patch(text):
+    tree = unless_refused(lambda data: apply_patch(data, UPSTREAM), text)
+    if text == PATCH:
+        assert tree.files.keys() == {"SKILL.md", "b", "é", "é n"}
+    if tree:
+        check_listed(tree.files)
+        unless_refused(lambda data: revert_patch(data, tree), text)

@@ -78,7 +78,9 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
         entry, file = locked_entry(project, name), project.patch_file(name)
         upstream = upstream_of(session, project, name, entry)
         # A killed run may have undeclared it already.
-        is_its_patch = name in project.manifest.patches or file.hash == entry.patch
+        is_its_patch = (
+            name in project.manifest.patches or file.hash == entry.patch or file.saved is None
+        )
         patched = Patched(entry.holding(upstream), PatchEdit(file, None) if is_its_patch else None)
         copy = session.store.cache.keep_edits(file.path) if is_its_patch and file.saved else None
         saved = save(session, project, name, patched, upstream)

@@ -66,6 +66,8 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
     with open_session(workspace, settings, reporter, writes=True) as session:
         project, work = load_project(workspace), WorkFolder(workspace, name)
         entry, file = locked_entry(project, name), project.patch_file(name)
+        if not work.exists:
+            work.delete()  # what is left of one that was given up, or killed as it ended
         start, onto = work.read_rebase()
         upstream = upstream_of(session, project, name, onto)
 

@@ -13,7 +13,7 @@ from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.toml_text import read_text
 from skillsync.install.transaction import Transaction
-from skillsync.workspace.workspace import REBASE_FOLDER, Workspace
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, staging_folder
 
 
 class Rebase(NamedTuple):
@@ -44,7 +44,7 @@ class WorkFolder:
             change.commit()
 
     def read_rebase(self) -> Rebase:
-        text = read_text(self._state, MAX_LOCK) if self.exists else None
+        text = read_text(self._state, MAX_LOCK)
         entries = parse_lock(text, self._state.name).skills if text else {}
         if entries.keys() != set(Rebase._fields):
             raise UsageError(
@@ -54,10 +54,13 @@ class WorkFolder:
         return Rebase(**entries)
 
     def delete(self) -> None:
-        with Transaction() as change:  # by one rename, so that no half of it is ever continued
-            change.remove_folder(self.path)
-            change.commit()
+        home = self.path.parent
+        if self.exists:
+            with Transaction() as change:  # by one rename, so that no half of it is continued
+                change.remove_folder(self.path)
+                change.commit()
+        discard(staging_folder(home))
         discard(self._state)
         with suppress(OSError):
-            if os.listdir(self.path.parent) == [IGNORE_FILE]:
-                discard(self.path.parent)
+            if set(os.listdir(home)) <= {IGNORE_FILE}:
+                discard(home)

@@ -12,6 +12,7 @@ import warnings
 
 import pytest
 
+from tests.support.patches import declare, steps
 from tests.support.skills import Script, posix_only, read_files, skill, snapshot, under
 
 TARGETS = (".skills", ".claude/skills")
@@ -182,6 +183,65 @@ def test_a_run_that_edits_entries_of_the_manifest_survives_each_rename(
         user(*args)
         assert snapshot(user.folder) == finished
     assert step >= 3
+
+
+KEPT = {".env": b"secret", "node_modules/a": b"a"}
+OWN_FILE_STORIES = ["patch tea", "patch tea --remove", "patch tea --continue", "update --force"]
+
+
+def with_own_files(user, registry, line):
+    """A project with kept files, in which `line` has a patch to write, drop or merge."""
+    registry.publish("tea", 1, steps())
+    user("add", "tea")
+    declare(user, 'keep = [".env", "node_modules/"]')
+    user("install")
+    user.write(under(".skills/tea", KEPT | steps((5, "mine"))))
+    if line != "patch tea":
+        user("patch", "tea")
+    if "--continue" in line:
+        registry.publish("tea", 2, steps((5, "theirs")))
+        user("patch", "tea", "--rebase")
+        user.write(under(".skillsync-rebase/tea", steps((5, "mine and theirs"))))
+    if "--force" in line:
+        registry.publish("tea", 2, steps((1, "one\ntwo")))
+        user.write({".skills/tea/notes.md": b"mine"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
+@pytest.mark.parametrize("line", OWN_FILE_STORIES)
+def test_no_fault_at_any_step_loses_a_patch_or_a_kept_file(
+    user, registry, tmp_path, monkeypatch, line
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # a killed merge leaves its files
+    with_own_files(user, registry, line)
+    args, before, old = line.split(), snapshot(user.folder), user.installed("tea")
+    saved = shutil.copytree(user.folder, tmp_path / "saved")
+    user(*args)
+    finished, new, new_lock = snapshot(user.folder), user.installed("tea"), user.lock
+    assert KEPT.items() <= new.items() and finished["skills.lock"] != before["skills.lock"]
+
+    def rewind():
+        shutil.rmtree(user.folder)
+        shutil.copytree(saved, user.folder)
+
+    def without_kept(files):
+        return {path: data for path, data in files.items() if path not in KEPT}
+
+    for step in itertools.count():
+        rewind()
+        result, reached = run_with(user, args, step, [denied, ctrl_c][step % 2])
+        if not reached:
+            break
+        if user.installed("tea") != new or user.lock != new_lock:
+            assert result.code and snapshot(user.folder) == before
+
+        rewind()
+        assert is_killed(user, args, step)
+        assert without_kept(user.installed("tea")) in ({}, without_kept(old), without_kept(new))
+        rerun = user(*args, code=None)
+        assert rerun.code == 0 or "no rebase of tea is under way" in rerun.err
+        assert snapshot(user.folder) == finished
+    assert step > 20
 
 
 def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):

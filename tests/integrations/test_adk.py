@@ -75,6 +75,15 @@ def test_a_wrong_digest_never_reaches_the_model(client, registry):
     assert "does not match the registry's SHA-256" in loaded["error"]
 
 
+def test_a_locked_skill_is_served_with_its_patch(client, registry, user):
+    user("add", "tea")
+    user.write({".skills/tea/SKILL.md": user.installed("tea")["SKILL.md"] + b"Boil milk.\n"})
+    user("patch", "tea")
+    locked = adk_skill_registry(client, lock=user / "skills.lock")
+    [loaded] = answers(SkillToolset(registry=locked), LOAD)
+    assert "Boil milk." in loaded["instructions"]
+
+
 def test_a_lock_holds_the_agent_to_its_pins(client, registry, user):
     user("add", "tea")
     registry.publish("tea", 2, skill(description="Brews tea, unreviewed.", body="Unreviewed."))

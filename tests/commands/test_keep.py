@@ -1,0 +1,198 @@
+"""`keep`: paths in an installed skill that are the user's."""
+
+import json
+import os
+
+import pytest
+
+from skillsync import load_skill_index
+from tests.support.forgery import relabel
+from tests.support.git import commit_all, git
+from tests.support.patches import declare, patch_line, steps
+from tests.support.skills import Link, posix_only, under, zipped
+
+KEEP = 'keep = [".env", "node_modules/", "config/[a].json"]'
+MINE = {".env": b"secret", "node_modules/x/SKILL.md": b"x", "config/[a].json": b"secret"}
+
+
+@pytest.fixture
+def keeper(user, registry):
+    registry.publish("tea", 1, steps())
+    user("add", "tea")
+    user.write(under(".skills/tea", MINE))
+    declare(user, KEEP)
+    user("install")
+    return user
+
+
+def has_mine(user):
+    return MINE.items() <= user.installed("tea").items()
+
+
+def test_a_set_up_stops_an_install_and_the_message_says_what_to_keep(user, registry):
+    registry.publish("tea", 1, steps())
+    user("add", "tea")
+    user.write(under(".skills/tea", {".env": "x", **{f"node_modules/{n}": "" for n in range(50)}}))
+    error = user.fails(1, "install")
+    assert "  added     .env\n  added     node_modules/\nhint" in error
+    assert 'keep = [".env", "node_modules/"], or run' in error
+
+
+@pytest.mark.parametrize("source", ["tea", "acme/skills", "./src", "./tea.zip"])
+def test_add_says_what_upstream_ignores(user, registry, repo, source):
+    rules = {".gitignore": "*.log\r\n.env*\r\n", "js/.gitignore": "/node_modules/\n"}
+    files = steps(files={"js/a.js": b"", **rules})
+    registry.publish("tea", 1, zipped(files))
+    repo.commit(files)
+    user.write(under("src", files) | {"tea.zip": zipped(under("wrapper", files))})
+    assert 'keep = [".env", "js/node_modules/"]' in user("add", source).err
+    assert "keep" not in user("update").err
+
+
+@posix_only
+def test_kept_paths_are_no_edit_and_are_hidden_from_git_and_agents(keeper, empty_cache):
+    keeper.write({".skills/tea/node_modules/python": Link("/usr/bin/python3")})
+    assert keeper.lock["tea"]["keep"] == [".env", "config/[a].json", "node_modules/"]
+    keeper.leaves_alone("install")
+    keeper.leaves_alone("patch", "tea")
+    keeper("validate", "--strict")
+    assert keeper("list", "--json").json["skills"][0]["state"] == "locked"
+    assert [x.files() for x in load_skill_index(keeper.folder)] == [["SKILL.md"]]
+    commit_all(keeper.folder)
+    assert git(keeper / ".skills/tea", "ls-files").split() == [
+        *(".gitignore", ".skillsync.json", "SKILL.md")
+    ]
+    keeper("verify", "--strict")
+
+    empty_cache()
+    keeper.edit("skills.toml", '[".skills"]', '[".skills", "more"]')
+    keeper("install", "--offline")
+    assert keeper.installed("tea", "more").keys() == {"SKILL.md", ".gitignore"}
+    keeper.write(under("more/tea", MINE))
+    assert "secret" not in keeper("diff", "--strict").out
+
+
+def test_kept_paths_survive_updates_patches_and_force(keeper, registry, cache):
+    inode = (keeper / ".skills/tea/.env").stat().st_ino
+    registry.publish("tea", 2, steps((15, "new")))
+    keeper("update")
+    patch_line(keeper)
+    assert b"secret" not in (keeper / "patches/tea.patch").read_bytes()
+    keeper.write({".skills/tea/notes.md": "edit"})
+    keeper("install", "--force")
+    keeper("patch", "tea", "--remove")
+    assert has_mine(keeper) and (keeper / ".skills/tea/.env").stat().st_ino == inode
+    assert list(cache.glob("replaced/*/tea/notes.md")) and not list(cache.rglob(".env"))
+    assert sorted(os.listdir(keeper.folder)) == [".skills", "skills.lock", "skills.toml"]
+
+
+@pytest.mark.parametrize("how", ["remove tea", "install"])
+def test_kept_paths_are_never_deleted_in_silence(keeper, cache, how):
+    if how == "install":
+        keeper.edit("skills.toml", KEEP, "")
+    error = keeper.fails(1, *how.split())
+    assert "kept files that would be lost\n  kept      .env\n  kept      config/\n" in error
+    assert "is kept at" in keeper(*how.split(), "--force").err
+    assert [file.read_bytes() for file in cache.glob("replaced/*/tea/.env")] == [b"secret"]
+
+
+@pytest.mark.parametrize("path", [".ENV", "node_modules/a", "config"])
+def test_keep_cannot_cover_a_file_of_the_skill(keeper, registry, path):
+    registry.publish("tea", 2, steps(files={path: b"upstream's"}))
+    assert f"`keep` covers files of the skill itself: {path}" in keeper.fails(2, "update")
+    keeper.fails(2, "update", "--keep-going", "--force")
+
+
+@pytest.mark.parametrize(
+    "keep",
+    [
+        '".env"',
+        '["../x"]',
+        '["/x"]',
+        '["*.log"]',
+        '["."]',
+        '[""]',
+        '[".gitignore"]',
+        '["skill.md"]',
+    ],
+)
+def test_a_bad_keep_is_named(keeper, keep):
+    keeper.edit("skills.toml", KEEP, f"keep = {keep}")
+    error = keeper.fails(2, "install")
+    assert "keep" in error or "kept" in error
+
+
+def test_only_the_manifest_can_keep_a_path(keeper):
+    keeper.write({".skills/tea/extra.md": "unhashed"})
+    receipt = json.loads((keeper / ".skills/tea/.skillsync.json").read_bytes())
+    keeper.write({".skills/tea/.skillsync.json": json.dumps(receipt | {"keep": ["extra.md"]})})
+    assert "added     extra.md" in keeper.fails(1, "verify")
+    relabel(keeper, "tea", keep=("extra.md",))
+    assert "locked for another `keep`" in keeper.fails(1, "install", "--locked")
+    relabel(keeper, "tea", keep=("SKILL.md",))
+    assert "`keep` covers the locked" in keeper.fails(3, "verify")
+
+
+def test_the_ignore_file_is_checked_and_put_back(keeper):
+    (keeper / ".skills/tea/.gitignore").unlink()
+    assert "missing   .gitignore" in keeper.fails(1, "verify")
+    keeper("install")
+    keeper.edit(".skills/tea/.gitignore", "/.env", "")
+    assert "modified  .gitignore" in keeper.fails(1, "install")
+    assert "no patch can hold it" in keeper.fails(1, "patch", "tea")
+    assert has_mine(keeper)
+
+
+def test_a_change_to_keep_is_a_finding_and_a_tracked_file_fails_the_gate(keeper):
+    commit_all(keeper.folder)
+    keeper.edit("skills.toml", '".env"', '".env", "bin"')
+    keeper("install")
+    [finding] = keeper("diff", "--json").json["findings"]
+    assert (finding["level"], finding["kind"], finding["subject"]) == ("medium", "keep", "bin")
+    keeper.write({".skills/tea/bin/run.sh": "smuggled"})
+    git(keeper.folder, "add", "--force", ".skills/tea/bin")
+    keeper("verify")
+    [problem] = keeper("verify", "--strict", "--json", code=1).json["problems"]
+    assert (problem["kind"], problem["path"]) == ("tracked", "bin/")
+    assert "+smuggled" in keeper("diff").out
+
+
+def test_a_branch_that_changes_keep_merges_with_one_that_updates(keeper, registry):
+    commit_all(keeper.folder)
+    git(keeper.folder, "checkout", "--quiet", "-b", "other")
+    keeper.edit("skills.toml", '".env"', '".env", "bin"')
+    keeper("install")
+    commit_all(keeper.folder)
+    git(keeper.folder, "checkout", "--quiet", "main")
+    registry.publish("tea", 2, steps(description="New."))
+    keeper("update")
+    commit_all(keeper.folder)
+    git(keeper.folder, "merge", "other", check=False)
+    keeper("lock")
+    keeper("install")
+    assert keeper.lock["tea"]["revision"] == "2" and "bin" in keeper.lock["tea"]["keep"]
+    assert has_mine(keeper)
+
+
+@posix_only
+def test_a_link_on_the_way_to_a_kept_path_is_not_followed(keeper, tmp_path):
+    outside = (keeper / ".skills/tea/config").rename(tmp_path / "outside")
+    keeper.write({".skills/tea/config": Link(str(outside))})
+    keeper("install", "--force")
+    assert os.listdir(outside) == ["[a].json"]
+
+
+def test_a_commit_cannot_pass_files_in_by_the_shelf(keeper):
+    (keeper / ".skills/tea/.env").unlink()
+    slot = {"kept.json": '["tea", ".env"]', "old/.env": "smuggled"}
+    keeper.write(under(".skillsync-tmp-kept-from-.skills/1", slot))
+    commit_all(keeper.folder)
+    assert "was not left by skillsync" in keeper("install").err
+    assert ".env" not in keeper.installed("tea")
+
+
+def test_what_a_killed_run_left_never_replaces_a_newer_file(keeper):
+    slot = {"kept.json": '["tea", ".env"]', "old/.env": "older"}
+    keeper.write(under(".skillsync-tmp-kept-from-.skills/1", slot))
+    assert "an interrupted run left kept files in" in keeper("install").err
+    assert has_mine(keeper) and (keeper / ".skillsync-tmp-kept-from-.skills/1/old/.env").exists()

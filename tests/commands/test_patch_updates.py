@@ -1,0 +1,218 @@
+"""A patch meets upstream's changes, and a teammate's."""
+
+import shutil
+
+import pytest
+
+from tests.support.git import commit_all, git
+from tests.support.patches import patch_line, steps
+from tests.support.skills import Script, posix_only, skill, under
+
+PATCH, WORK = "patches/tea.patch", ".skillsync-rebase/tea"
+SHIFTED = (1, "one\nand a half")
+
+
+@pytest.fixture
+def patched(user, registry):
+    registry.publish("tea", 1, steps())
+    registry.publish("pie", 1, skill("pie"))
+    user("add", "tea", "pie")
+    patch_line(user)
+    return user
+
+
+def origins(review):
+    return {file["path"]: file["origin"] for skill in review["skills"] for file in skill["files"]}
+
+
+def kinds(review):
+    return {(finding["level"], finding["kind"]) for finding in review["findings"]}
+
+
+def test_an_update_merges_and_rewrites_the_patch(patched, registry, teammate, empty_cache):
+    registry.publish("tea", 2, steps(SHIFTED))
+    patched.leaves_alone("install")
+    assert "~ tea" in patched.leaves_alone("outdated").out
+    patched.leaves_alone("update", "--dry-run")
+    shutil.rmtree(registry.folder / "tea/1")  # the old upstream comes from the installed copy
+    empty_cache()
+    patched("update")
+    assert patched.installed("tea") == steps(SHIFTED, (5, "mine"))
+    patched("verify", "--remote")
+    payloads = registry.count_payloads()
+    assert "Every pin is up to date" in patched("outdated").out and not payloads
+
+
+def test_a_patch_that_upstream_has_absorbed_is_dropped(patched, registry):
+    registry.publish("tea", 2, steps(SHIFTED, (5, "mine")))
+    assert f"all that {PATCH} did, so it is dropped" in patched("update").err
+    assert (patched.manifest["skills"]["tea"], patched.lock_file["version"]) == ("latest", 1)
+    assert not (patched / "patches").exists()
+
+
+def test_a_skill_that_is_held_back_for_an_edit_keeps_its_old_patch(patched, registry):
+    registry.publish("tea", 2, steps(SHIFTED))
+    patched.edit(".skills/tea/SKILL.md", "step 9", "more")
+    patched.fails(1, "update", "--keep-going")
+
+
+def test_a_conflict_holds_the_skill_until_it_is_rebased(patched, registry):
+    commit_all(patched.folder)
+    registry.publish("tea", 2, steps((5, "theirs"), (15, "new")))
+    registry.publish("pie", 2, skill("pie", body="new"))
+    for command in ("update", "update --force", "outdated"):
+        assert "`skillsync patch tea --rebase`" in patched.fails(1, *command.split())
+    entry = patched.lock["tea"]
+    patched("update", "--keep-going", code=1)
+    assert (patched.lock["tea"], patched.lock["pie"]["revision"]) == (entry, "2")
+    commit_all(patched.folder)
+
+    assert "no rebase of tea" in patched.fails(2, "patch", "tea", "--continue")
+    assert f"Resolve in {WORK}" in patched("patch", "tea", "--rebase").out
+    assert git(patched.folder, "status", "--porcelain") == ""
+    patched("verify", "--strict")
+    assert "not finished" in patched.fails(1, "patch", "tea", "--rebase")
+    for marker in ("<<<<<<< yours\n", ">>>>>>> upstream\n", "=======\n"):
+        assert "still has conflicts" in patched.fails(1, "patch", "tea", "--continue")
+        patched.edit(f"{WORK}/SKILL.md", marker, "")
+    patched.write({f"{WORK}/.env": "secret"})
+    assert "left out of the patch: .env" in patched("patch", "tea", "--continue").err
+    assert patched.installed("tea") == steps((5, "mine\ntheirs"), (15, "new"))
+    assert not (patched / ".skillsync-rebase").exists()
+    patched("verify", "--remote")
+    patched.leaves_alone("update")
+
+
+def test_a_file_that_upstream_deleted_must_be_chosen_or_given_up(user, registry):
+    registry.publish("tea", 1, skill(files={"a.md": b"old"}))
+    user("add", "tea")
+    user.write({".skills/tea/a.md": b"mine"})
+    user("patch", "tea")
+    registry.publish("tea", 2, skill())
+    user("patch", "tea", "--rebase")
+    assert "a.md.conflict-yours" in user.fails(1, "patch", "tea", "--continue")
+    (user / WORK / "a.md.conflict-yours").unlink()
+    assert f"Updated tea to 2. Dropped {PATCH}" in user("patch", "tea", "--continue").out
+
+
+def test_a_rebase_cannot_overwrite_edits_or_a_newer_patch(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    patched.write(under(WORK, steps((5, "both"))))
+    patched.edit(".skills/tea/SKILL.md", "step 9", "more")
+    assert "local edits" in patched.fails(1, "patch", "tea", "--continue")
+    patched("patch", "tea")
+    assert "changed since the rebase began" in patched.fails(1, "patch", "tea", "--continue")
+
+
+def test_a_rebase_with_no_conflict_is_an_update(patched, registry):
+    assert "has no patch" in patched.fails(2, "patch", "pie", "--rebase")
+    registry.publish("tea", 2, steps(SHIFTED))
+    assert "Updated tea to 2" in patched("patch", "tea", "--rebase").out
+    assert patched.installed("tea") == steps(SHIFTED, (5, "mine"))
+    patched("verify", "--remote")
+
+
+@pytest.mark.parametrize("way", ["--skill=tea", "--follow"])
+def test_a_patch_follows_its_skill_through_moves_and_past_its_end(user, repo, way):
+    pie = under("pie", skill("pie"))
+    repo.commit(under("old/tea", steps()) | pie)
+    user("add", "acme/skills", way)
+    patch_line(user)
+    repo.commit(under("old/tea", steps()) | pie | {"README": "more"})
+    user.leaves_alone("update")
+    user("outdated")
+    assert user.count_fetches("outdated") == 0
+    repo.commit(under("new/tea", steps(SHIFTED)) | pie)
+    user("update")
+    assert user.installed("tea") == steps(SHIFTED, (5, "mine"))
+    repo.commit(under("last/tea", steps((5, "theirs"))) | pie)
+    user("patch", "tea", "--rebase")
+    user.write(under(WORK, steps((5, "both"))))
+    user("patch", "tea", "--continue")
+    assert user.lock["tea"]["source"].endswith("#last/tea")
+    user("verify", "--remote")
+    repo.commit(pie)
+    assert "keeps its pin" in user("update").err
+    assert user.installed("tea") == steps((5, "both"))
+
+
+@posix_only
+def test_a_changed_folder_is_merged_by_update_alone(user, empty_cache):
+    user.write(under("src/tea", steps(files={"run": b"run"})))
+    user("add", "./src/tea")
+    patch_line(user)
+    user.write(under("src/tea", steps(SHIFTED)))
+    empty_cache()
+    assert "has changed in src/tea" in user.fails(1, "verify")
+    assert "`skillsync update` merges" in user.fails(3, "install")
+    user("update")
+    assert user.installed("tea") == steps(SHIFTED, (5, "mine"), files={"run": b"run"})
+    user.write({"src/tea/run": Script(b"run")})
+    user("update")
+    assert user.lock["tea"]["executable"] == ["run"]
+
+
+def test_the_review_shows_what_a_patch_does_and_who_did_what(patched, registry, empty_cache):
+    patched.write({".gitignore": ".skills/"})
+    commit_all(patched.folder)
+    script = {"run.sh": Script(b"#!/bin/sh\n")}
+    patched.write(under(".skills/tea", script))
+    patched("patch", "tea")
+    review = patched("diff", "--json").json
+    assert origins(review) == {"run.sh": "project"}
+    assert kinds(review) == {("high", "script"), ("medium", "patch")}
+    assert "run.sh (executable, from the project)" in patched("diff").out
+    commit_all(patched.folder)
+
+    registry.publish("tea", 2, steps(SHIFTED, files={"a.md": b"a"}))
+    patched("update")
+    review = patched("diff", "--json").json
+    assert origins(review) == {"SKILL.md": "upstream", "a.md": "upstream"}
+    assert kinds(review) == {("low", "files"), ("low", "patch")}
+
+    patched.write({".skills/tea/run.sh": Script(b"#!/bin/sh\nls\n")})
+    patch_line(patched, 15, "slipped in with the update")
+    shutil.rmtree(patched / ".skills")
+    empty_cache()  # as in CI, where the old patch comes from git
+    review = patched("diff", "--json", "--strict").json
+    assert origins(review) == {"SKILL.md": "both", "a.md": "upstream", "run.sh": "project"}
+    assert ("medium", "patch") in kinds(review)
+    empty_cache()
+    assert set(origins(patched("diff", "--json", "--offline").json).values()) == {"unknown"}
+
+    commit_all(patched.folder)
+    patched.edit(PATCH, "+mine", "+unlocked")
+    assert f"not locked with {PATCH}" in patched("diff", "--strict", code=1).out
+
+
+@pytest.mark.parametrize("line", [5, 15])
+def test_two_branches_that_patch_one_skill_can_be_merged(patched, line):
+    commit_all(patched.folder)
+    git(patched.folder, "checkout", "--quiet", "-b", "other")
+    patched.write(
+        under(
+            ".skills/tea",
+            steps((5, "mine"), (line, "theirs")) if line == 15 else steps((5, "theirs")),
+        )
+    )
+    patched("patch", "tea")
+    commit_all(patched.folder)
+    git(patched.folder, "checkout", "--quiet", "main")
+    patched.write(under(".skills/tea", steps((5, "ours"))))
+    patched("patch", "tea")
+    commit_all(patched.folder)
+    git(patched.folder, "merge", "other", check=False)
+
+    if line == 15:
+        merged = steps((5, "ours"), (15, "theirs"))
+        patched("lock")
+        patched("install")
+    else:
+        merged = steps((5, "ours and theirs"))
+        assert "merge conflict marker" in patched.fails(3, "lock")
+        git(patched.folder, "checkout", "--ours", "skills.lock", PATCH)
+        patched.write(under(".skills/tea", merged))
+        patched("patch", "tea")
+    assert patched.installed("tea") == merged
+    patched("verify", "--strict", "--remote")
