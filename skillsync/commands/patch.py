@@ -2,18 +2,30 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
+from skillsync.content.kept import find_covered, outermost
 from skillsync.content.listing import Difference
 from skillsync.content.tree import File, Tree, Unchecked
-from skillsync.errors import CheckError, Failures, SkillsyncError, UsageError
+from skillsync.errors import (
+    CheckError,
+    ContentError,
+    Failures,
+    NotFoundError,
+    SkillsyncError,
+    UsageError,
+    first_lines,
+)
 from skillsync.formats.entry import Entry
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.edits import Copy, EditReader, agreed_content
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.install.survey import plan_skill
+from skillsync.install.work_folder import WorkFolder
 from skillsync.patches.merge import OUTER_MARKERS, find_unresolved
+from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches
 from skillsync.resolve.patching import Patched, apply_file, with_content
@@ -40,6 +52,7 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         project = load_project(workspace)
         entry, file = locked_entry(project, name), project.patch_file(name)
         is_declared = name in project.manifest.patches
+        WorkFolder(workspace, name).refuse_unfinished()
         _cache_the_committed_copy(session, project, name)
         upstream = upstream_of(session, project, name, entry)
         if is_declared and file.saved is not None:
@@ -49,10 +62,9 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         else:
             locked = upstream
 
-        keep = project.manifest.keep.get(name, ())
-        current = with_keep(entry.holding(locked, entry.patch), keep)
-        reader = EditReader(project, name, current, session.store, settings, reporter)
-        copies = list(reader.read_copies(locked))
+        current = entry.holding(locked, entry.patch).keeping(project.manifest.keep.get(name, ()))
+        reader = EditReader(name, current, session.store, settings, reporter)
+        copies = list(reader.read_copies(project.targets, locked))
         wanted = agreed_content(copies, name, locked)
         if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
             raise CheckError(
@@ -66,7 +78,7 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         patched = with_content(session.store, entry, upstream, file, wanted)
         if not is_declared and file.saved is not None and file.hash != patched.entry.patch:
             raise CheckError(
-                f"{file.label} is in the way: skills.toml does not declare it",
+                f"{file.label} is in the way: {MANIFEST_FILE} does not declare it",
                 hint=f'move it away, or add patch = "{file.label}" to the entry of {name}',
             )
         return save(session, project, name, patched, upstream, copies)
@@ -76,13 +88,17 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace)
         entry, file = locked_entry(project, name), project.patch_file(name)
-        upstream = upstream_of(session, project, name, entry)
+        try:
+            upstream = upstream_of(session, project, name, entry)
+        except (ContentError, NotFoundError) as error:
+            error.hint = f"take `patch` out of {MANIFEST_FILE}, and run `skillsync update {name}`"
+            raise
         # A killed run may have undeclared it already.
-        is_its_patch = (
-            name in project.manifest.patches or file.hash == entry.patch or file.saved is None
-        )
-        patched = Patched(entry.holding(upstream), PatchEdit(file, None) if is_its_patch else None)
-        copy = session.store.cache.keep_edits(file.path) if is_its_patch and file.saved else None
+        is_its_patch = name in project.manifest.patches or file.hash == entry.patch
+        if not (is_its_patch and is_a_diff(file.text)):
+            file = file._replace(saved=None)  # whatever is there stays
+        patched = Patched(entry.holding(upstream), PatchEdit(file, None))
+        copy = session.store.cache.keep_edits(file.path) if file.saved else None
         saved = save(session, project, name, patched, upstream)
     if copy:
         reporter.note(f"the old {file.label} is kept at {copy}")
@@ -121,12 +137,29 @@ def save(
     changes = [step for step in steps.values() if step.action is not Action.KEEP]
     plan = prepare(session, project, lock, changes, "install", Failures())
     edits = {name: patched.edit} if patched.edit else {}
-    sync(session, edit_patches(project, lock.skills, edits), plan)
+    sync(
+        session, edit_patches(project, lock.skills, edits), replace(plan, saves_edits=bool(copies))
+    )
+    if any(copy.edited.left_out for copy in copies):
+        session.reporter.note(
+            "`install` stops for what was left out until it is in `keep`, or gone"
+        )
     return Saved(label, before, entry, upstream.listing.differences(entry.listing))
 
 
 def _step_for(copy: Copy, name: str, entry: Entry) -> Step:
-    [step] = plan_target(copy.target, {name: entry}, {name: copy.found})
+    """What was left out of the patch is carried over, as if it were kept."""
+    left_out, found = copy.edited.left_out, copy.found
+    listing = found.listing.without(left_out)
+    carried = outermost(left_out, [*listing.files, *entry.listing.files])
+    if clashes := find_covered(carried, entry.written.files):
+        raise CheckError(
+            f"{copy.target.label}/{name} has files of yours where the skill now has its own",
+            details=first_lines(clashes),
+            hint="move yours away",
+        )
+    found = found._replace(listing=listing, keep=(*found.keep, *carried))
+    [step] = plan_target(copy.target, {name: entry}, {name: found})
     is_right = step.action in (Action.KEEP, Action.ADOPT)
     return step if is_right else step._replace(action=Action.WRITE, edits=())
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from skillsync.commands.gone import as_error
 from skillsync.commands.patch import Saved, locked_entry, save, upstream_of
-from skillsync.commands.session import open_session
+from skillsync.commands.session import Session, open_session
 from skillsync.content.installed import inspect
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
-from skillsync.install.edits import EditReader, read_edited
+from skillsync.install.edits import Edited, EditReader
 from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.survey import plan_skill
 from skillsync.install.work_folder import Rebase, WorkFolder
@@ -20,7 +20,7 @@ from skillsync.resolve.draft import Scope
 from skillsync.resolve.patching import Patched, with_content
 from skillsync.resolve.relock import relock
 from skillsync.settings import Settings
-from skillsync.workspace.project import load_project
+from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
 
@@ -40,11 +40,7 @@ def rebase(
         if name not in project.manifest.patches:
             hint = f"`skillsync update {name}` moves its pin"
             raise UsageError("it has no patch", hint=hint).about(name)
-        if work.exists:
-            raise CheckError(
-                f"{work.label} holds a rebase that is not finished",
-                hint=f"run `skillsync patch {name} --continue`, or delete that folder",
-            )
+        work.refuse_unfinished()
         refuse_obstacles(plan_skill(project, name, entry), "install", force=False)
 
         failures, scope = Failures(keep_going=True), Scope(frozenset([name]))
@@ -70,34 +66,48 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
             work.delete()  # what is left of one that was given up, or killed as it ended
         start, onto = work.read_rebase()
         upstream = upstream_of(session, project, name, onto)
-
-        reader = EditReader(project, name, onto, session.store, settings, reporter)
-        known = Listing({**start.listing.files, **upstream.listing.files})
-        left_out, _ = reader.find_left_out(work.path, inspect(work.path).listing, known)
-        wanted = read_edited(work.path, work.label, left_out, upstream)
-        [(_, yours)] = session.store.obtain({name: entry}, project.targets)
-        sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
-        if unresolved := find_unresolved(wanted, sides, ALL_MARKERS):
-            raise CheckError(
-                f"{work.label} still has conflicts",
-                details=unresolved,
-                hint=f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}",
-            )
-        patched = with_content(session.store, onto, upstream, file, wanted)
+        resolved = _read_resolved(session, project, work, Rebase(start, onto), upstream)
+        patched = with_content(session.store, onto, upstream, file, resolved.tree)
 
         # A killed run may have written some of the result already.
-        is_same_pin = (entry.revision, entry.upstream) in (
-            (x.revision, x.upstream) for x in (start, onto)
-        )
-        if not is_same_pin or (file.saved and file.hash not in (start.patch, patched.entry.patch)):
+        pins = [(x.revision, x.upstream) for x in (start, onto)]
+        is_same_patch = file.saved is None or file.hash in (start.patch, patched.entry.patch)
+        if (entry.revision, entry.upstream) not in pins or not is_same_patch:
             raise CheckError(
                 f"the pin or the patch of {name} has changed since the rebase began",
                 hint=f"move {work.label} away, and run `skillsync patch {name} --rebase` again",
             )
-        project = follow_moves(project, {name: onto})
-        saved = save(session, project, name, patched, upstream)
-        if left_out:
-            copy = session.store.cache.keep_edits(work.path)
-            reporter.warn(f"left out of the patch: {some(left_out)}; they are kept in {copy}")
+        steps = plan_skill(project, name, patched.entry.keeping(entry.keep))
+        if edited := [step.label for step in steps if step.edits]:
+            raise CheckError(
+                f"{some(edited)} has local edits that would be lost",
+                hint=f"make them in {work.label} too, and run `skillsync install --force` first",
+            )
+
+        saved = save(session, follow_moves(project, {name: onto}), name, patched, upstream)
+        if resolved.left_out:
+            reporter.warn(f"{work.label} is kept at {session.store.cache.keep_edits(work.path)}")
         work.delete()
     return saved
+
+
+def _read_resolved(
+    session: Session, project: Project, work: WorkFolder, rebase: Rebase, upstream: Tree
+) -> Edited:
+    name, found, old = work.name, inspect(work.path).listing, rebase.start.listing
+    # Only a file that neither side had is new, and may have to be left out.
+    known = found.without(found.files.keys() - {*old.files, *upstream.files})
+    modes = upstream.listing.executable | (old.executable - upstream.files.keys())
+    base = upstream._replace(listing=Listing(known.files, modes))
+    reader = EditReader(name, rebase.onto, session.store, session.settings, session.reporter)
+    resolved = reader.read(work.path, work.label, found, base)
+
+    [(_, yours)] = session.store.obtain({name: project.lock[name]}, project.targets)
+    sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
+    if unresolved := find_unresolved(resolved.tree, sides, ALL_MARKERS):
+        raise CheckError(
+            f"{work.label} still has conflicts",
+            details=unresolved,
+            hint=f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}",
+        )
+    return resolved

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from skillsync.git.scratch import Scratch
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
@@ -30,4 +31,5 @@ def open_session(
         if writes:
             sources.enter_context(exclusive(workspace.root, reporter))
         cache = Cache(settings.cache_folder, reporter)
-        yield Session(settings, reporter, Store(cache, sources, Patches(workspace)))
+        store = Store(cache, sources, Patches(workspace), Scratch(settings, reporter))
+        yield Session(settings, reporter, store)

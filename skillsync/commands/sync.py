@@ -27,6 +27,7 @@ class Plan:
 
     lock: LockFile
     steps: list[Step]
+    saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
 
 
 def prepare(
@@ -54,9 +55,9 @@ def prepare(
 
 
 def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = False) -> Outcome:
-    """Write the patches and the manifest, carry out the steps, then write the lock: all or nothing.
+    """Carry out the steps, then write the patches, the manifest and the lock: all or nothing.
 
-    After a kill between any two, the lock is merely stale, and no edit is in a staging folder only.
+    After a kill between any two, the lock is merely stale.
     """
     reporter, steps = session.reporter, plan.steps
     lock = plan.lock.in_format(project.manifest.lock_version)
@@ -73,7 +74,10 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     for leftover in staging_folders:  # of a run that was killed
         discard(leftover)
     installer = Installer(session.store, project.targets, reporter)
-    installer.apply(steps, lock.skills, declarations, lock_rewrite)
+    if plan.saves_edits:
+        installer.apply(steps, lock.skills, before=declarations, after=lock_rewrite)
+    else:
+        installer.apply(steps, lock.skills, after=[*declarations, *lock_rewrite])
     recover_kept_files(project, session.settings, reporter)
     for edit in project.patch_edits:
         with suppress(OSError):
@@ -83,7 +87,7 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     for name in sorted(project.lock.keys() - lock.skills.keys()):
         if project.lock[name].patch:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
-    warn_of_ignored_files(project.root, steps, session.settings, reporter)
+    warn_of_ignored_files(project, steps, session.settings, reporter)
     return Outcome(project.lock_file, lock, steps)
 
 

@@ -13,9 +13,9 @@ from skillsync.errors import ContentError, UsageError
 
 Keep: TypeAlias = tuple[str, ...]
 
-# What a skill's set-up usually makes.
-USUAL = (".env", ".env.local", ".venv/", "node_modules/", "venv/")
-
+_USUAL = (".env", ".env.local", ".venv/", "node_modules/", "venv/")  # what a set-up makes
+_EXAMPLES = (".example", ".sample", ".template")
+_EDITORS_FILE = r"(^|/)(\.[^/]*\.sw[a-p]|\.#[^/]*|[^/]*~)$"
 _HEADER = "# Written by skillsync, from `keep` in skills.toml.\n"
 
 
@@ -61,13 +61,31 @@ def render_ignore_file(keep: Keep) -> bytes:
     return "".join([_HEADER, *rules]).encode()
 
 
+def is_env_file(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return f"{name}.".startswith(".env.") and not name.endswith(_EXAMPLES)
+
+
 def usual_part(path: str) -> str:
-    """The start of a path, up to a name in `USUAL`, if it has one."""
+    """The start of a path, up to a folder or file that a set-up usually makes, if it has one."""
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
-        if part in USUAL or f"{part}/" in USUAL:
-            return "/".join(parts[:depth]) + ("" if part in USUAL else "/")
+        if f"{part}/" in _USUAL or is_env_file(part):
+            return "/".join(parts[:depth]) + ("" if is_env_file(part) else "/")
     return ""
+
+
+def find_private(added: Collection[str]) -> set[str]:
+    """The new files that are plainly not meant as part of a skill."""
+    environments = {path.rpartition("/")[0] for path in added if path.endswith("/pyvenv.cfg")}
+    return {
+        path
+        for path in added
+        if usual_part(path)
+        or is_dropped(path)
+        or re.search(_EDITORS_FILE, path)
+        or not environments.isdisjoint(_folders_of(path))
+    }
 
 
 def outermost(paths: Iterable[str], others: Iterable[str]) -> Keep:
@@ -86,7 +104,7 @@ def suggest_keep(ignore_files: Mapping[str, bytes], files: Collection[str]) -> l
     for path, data in ignore_files.items():
         rules = {rule.strip("/*") for rule in data.decode("utf-8-sig", "replace").split()}
         folder = path.removesuffix(IGNORE_FILE)
-        named.update(folder + usual for usual in USUAL if usual.removesuffix("/") in rules)
+        named.update(folder + usual for usual in _USUAL if usual.removesuffix("/") in rules)
     return sorted(path for path in named if not find_covered([path], files))
 
 

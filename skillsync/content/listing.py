@@ -1,7 +1,7 @@
 """A skill's files by hash: what a lock, a receipt and a folder on disk have in common."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 
@@ -37,6 +37,11 @@ class Listing(NamedTuple):
             elif (path in self.executable) != (path in actual.executable):
                 found.append(Difference("mode", path))
         return found
+
+    def without(self, paths: Iterable[str]) -> "Listing":
+        gone = frozenset(paths)
+        files = {path: digest for path, digest in self.files.items() if path not in gone}
+        return Listing(files, self.executable - gone)
 
     def with_modes_of(self, other: "Listing") -> "Listing":
         """For files from a filesystem that has no executable bit."""

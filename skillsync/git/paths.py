@@ -2,19 +2,37 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from skillsync.git.command import Git
 
 
+class Rule(NamedTuple):
+    file: str
+    line: int
+
+
 def find_ignored(git: Git, paths: Iterable[str]) -> set[str]:
     """By the rules alone: a path need not exist, and may be tracked."""
-    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
-    reply = git.run("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, ok=(0, 1))
-    return {path.removeprefix("./") for path in _fields(reply)}
+    return {path.removeprefix("./") for path in _check_ignore(git, paths)}
+
+
+def find_rule(git: Git, path: str) -> Rule | None:
+    """The one that makes git ignore a path."""
+    match _check_ignore(git, [path], "--verbose"):
+        case [file, line, pattern, _] if not pattern.startswith("!"):
+            return Rule(file, int(line))
+    return None
 
 
 def list_tracked(git: Git) -> list[str]:
     return _fields(git.run("ls-files", "-z"))
+
+
+def _check_ignore(git: Git, paths: Iterable[str], *flags: str) -> list[str]:
+    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+    command = ("check-ignore", "--no-index", "-z", "--stdin", *flags)
+    return _fields(git.run(*command, stdin=asked, ok=(0, 1)))
 
 
 def _fields(reply: bytes) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from skillsync.git.command import Git
-from skillsync.git.paths import find_ignored
+from skillsync.git.paths import find_ignored, find_rule
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -28,12 +28,18 @@ class Scratch:
             conflicts = git.exit_code("merge-file", "--quiet", *_LABELS, ok=tuple(range(128)))
             return (git.cwd / _LABELS[0]).read_bytes(), conflicts == 0
 
-    def find_ignored(self, rules: Mapping[str, bytes], paths: Collection[str]) -> set[str]:
-        """`rules` has each `.gitignore` by its path, which must be a checked one."""
+    def find_ignored(
+        self, rules: Mapping[str, bytes], paths: Collection[str], *, sparing: str = ""
+    ) -> set[str]:
+        """`rules` has each `.gitignore` by its path. Those against `sparing` are set aside."""
         if not (rules and paths):
             return set()
         with self._holding(rules) as git:
             git.run("init", "--quiet", "--template=")
+            while sparing and (rule := find_rule(git, sparing)):
+                lines = (git.cwd / rule.file).read_bytes().split(b"\n")
+                del lines[rule.line - 1]
+                (git.cwd / rule.file).write_bytes(b"\n".join(lines))
             return find_ignored(git, paths)
 
     @contextmanager

@@ -4,94 +4,114 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from skillsync.content.folder import is_present, read_folder
+from skillsync.content.folder import LinkError, is_present, read_folder
 from skillsync.content.installed import Installed, as_comparable
-from skillsync.content.kept import Keep, outermost, usual_part
+from skillsync.content.kept import Keep, find_covered, find_private, is_env_file, outermost
 from skillsync.content.listing import Listing
-from skillsync.content.paths import IGNORE_FILE, is_dropped
+from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import Tree, Unchecked
 from skillsync.errors import CheckError, ContentError, SkillsyncError, first_lines, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import parse_receipt
-from skillsync.git.scratch import Scratch
+from skillsync.install.ignoring import ignored_in_skill
 from skillsync.install.survey import survey_folder
-from skillsync.install.tracking import ignored_in_skill
-from skillsync.patches.merge import Conflicted, merge_trees
+from skillsync.patches.merge import UPSTREAMS, YOURS, Conflicted, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.store import Store
-from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
 _START_AFRESH = "run `skillsync install --force`, which saves the folder, and edit it again"
 
 
-@dataclass(frozen=True)
-class Copy:
-    """An installed folder of skillsync's. All that `found` lists is accounted for in `tree`."""
+class Edited(NamedTuple):
+    tree: Tree
+    left_out: frozenset[str] = frozenset()  # the files that no patch may take
+
+
+class Copy(NamedTuple):
+    """An installed folder of skillsync's."""
 
     target: Target
-    found: Installed  # it also keeps the files that no patch may take
-    tree: Tree  # the locked skill, with this copy's edits
+    found: Installed
+    edited: Edited  # the locked skill, with this copy's edits
 
 
 @dataclass(frozen=True)
 class EditReader:
-    project: Project
     name: str
     entry: Entry
     store: Store
     settings: Settings
     reporter: Reporter
 
-    def read_copies(self, locked: Tree) -> Iterator[Copy]:
-        for target in self.project.targets:
+    def read_copies(self, targets: Collection[Target], locked: Tree) -> Iterator[Copy]:
+        for target in targets:
             if is_present(target.path / self.name):
                 found = survey_folder(target.path, self.name, self.entry)
                 if found.receipt and found.listing.files.keys() - {IGNORE_FILE}:
-                    yield self._read_copy(target, found, locked)
+                    yield Copy(target, found, self._read_copy(target, found, locked))
 
-    def find_left_out(self, folder: Path, found: Listing, start: Listing) -> tuple[Keep, set[str]]:
-        """The added paths that no patch may take, and the files that are missing for git's sake."""
-        added = found.files.keys() - start.files.keys()
-        missing = start.files.keys() - found.files.keys()
-        left_out = {path for path in added if usual_part(path) or is_dropped(path)}
-        root, settings, reporter = self.project.root, self.settings, self.reporter
-        ignored = ignored_in_skill(root, folder, added - left_out, missing, settings, reporter)
+    def read(self, folder: Path, label: str, found: Listing, base: Tree) -> Edited:
+        """`found` is what the folder holds, and `base` what it held before it was edited."""
+        changed: dict[str, set[str]] = {"added": set(), "missing": set(), "modified": set()}
+        for kind, path in base.listing.differences(found):
+            changed.get(kind, set()).add(path)
+        added, modified = changed["added"], changed["modified"]
+        missing = changed["missing"].difference(find_covered(self.entry.keep, changed["missing"]))
+
+        added = {path for path in added if not path.endswith((YOURS, UPSTREAMS))}  # never hidden
+        left_out = find_private(added)
+        asked = (added - left_out) | modified
+        ignored = ignored_in_skill(folder, asked, missing, self.settings, self.reporter)
+        if private := sorted(x for x in modified if x in ignored or is_env_file(x)):
+            raise CheckError(
+                f"{label} has edits to files that are not to be committed",
+                details=first_lines(private),
+                hint="if they are yours alone, name them in `keep` and run this again; "
+                "if they are to be shared, stop ignoring them, or write the patch yourself",
+            )
         left_out |= ignored & added
         left_out |= self._ignored_upstream(added - left_out)
-        return outermost(left_out, found.files.keys() - left_out), ignored & missing
+        if absent := sorted(ignored & missing):
+            self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(absent)}")
 
-    def _read_copy(self, target: Target, found: Installed, locked: Tree) -> Copy:
-        folder, label = target.path / self.name, f"{target.label}/{self.name}"
+        skipped = outermost(left_out, found.files.keys() - left_out)
+        tree = _read_tree(folder, label, (*self.entry.keep, *skipped), base, absent)
+        if skipped:
+            self.reporter.warn(f"{label}: left out of the patch: {some(skipped)}")
+        return Edited(tree, frozenset(left_out))
+
+    def _read_copy(self, target: Target, found: Installed, locked: Tree) -> Edited:
+        label, listing = f"{target.label}/{self.name}", found.listing
         receipt = parse_receipt(found.receipt, self.name)  # a merge can leave markers in it
         written = receipt.listing if receipt else self.entry.written
-        if as_comparable(found.listing, written, target.path) in (written, self.entry.written):
-            return Copy(target, found, locked)
-        if self.entry.keep and _has_edited_ignore_file(found.listing, written, self.entry.written):
+        if as_comparable(listing, written, target.path) in (written, self.entry.written):
+            return Edited(locked)
+
+        if receipt and (unkept := find_covered(receipt.keep, listing.files)):
+            raise CheckError(
+                f"{label} holds files that are no longer kept",
+                details=first_lines(outermost(unkept, written.files)),
+                hint="move them away, or name them in `keep` again",
+            )
+        ours = {
+            x.files[IGNORE_FILE] for x in (written, self.entry.written) if IGNORE_FILE in x.files
+        }
+        if ours and IGNORE_FILE in listing.files and listing.files[IGNORE_FILE] not in ours:
             raise CheckError(
                 f"{label}/{IGNORE_FILE} is written by skillsync, and no patch can hold it",
                 hint="name your own paths in `keep`, and delete the file",
             )
+        if ours:
+            listing = listing.without([IGNORE_FILE])
 
-        start = _without_ignore_file(written)
-        now = _without_ignore_file(found.listing) if self._owns_ignore_file(written) else None
-        left_out, absent = self.find_left_out(folder, now or found.listing, start)
-        if left_out:
-            self.reporter.warn(
-                f"{label}: left out of the patch: {some(left_out)}; "
-                "`install` stops for them until you name them in `keep`, or delete them"
-            )
-            found = survey_folder(target.path, self.name, self.entry, left_out)
-        if absent:
-            self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(sorted(absent))}")
+        start = written.without([IGNORE_FILE])
         base = locked if start == locked.listing else self._earlier_version(label, start)
-        edited = read_edited(folder, label, found.keep, base, absent)
-        return Copy(target, found, self._carried_over(label, base, edited, locked))
-
-    def _owns_ignore_file(self, written: Listing) -> bool:
-        return IGNORE_FILE in written.files or bool(self.entry.keep)
+        edited = self.read(target.path / self.name, label, listing, base)
+        return edited._replace(tree=self._carried_over(label, base, edited.tree, locked))
 
     def _earlier_version(self, label: str, listing: Listing) -> Tree:
         """The lock has moved on since this copy was installed, as after `git pull`."""
@@ -103,7 +123,7 @@ class EditReader:
         )
 
     def _carried_over(self, label: str, base: Tree, edited: Tree, locked: Tree) -> Tree:
-        merged = merge_trees(base, edited, locked, self._git)
+        merged = merge_trees(base, edited, locked, self.store.scratch)
         if isinstance(merged, Conflicted):
             raise CheckError(
                 f"the edits in {label} conflict with what has been locked since it was installed",
@@ -120,49 +140,39 @@ class EditReader:
                 f"{self.name}: could not check whether upstream ignores {some(sorted(added))}"
             )
             return set()
-        return self._git.find_ignored(rules, added)
+        return self.store.scratch.find_ignored(rules, added)
 
     @cached_property
     def _upstream_rules(self) -> Mapping[str, bytes] | SkillsyncError:
         return self.store.ignore_files(self.name, self.entry)
 
-    @property
-    def _git(self) -> Scratch:
-        return Scratch(self.settings, self.reporter)
-
-
-def read_edited(
-    folder: Path, label: str, keep: Keep, base: Tree, absent: Collection[str] = ()
-) -> Tree:
-    """`base` gives the `absent` files, and the modes if the filesystem keeps none."""
-    unchanged = base.by_path()
-    try:
-        files = [*read_folder(folder, keep).files, *(unchanged[path] for path in absent)]
-        tree = Tree.check(Unchecked(files))
-    except ContentError as error:
-        message = f"{label} cannot be made a patch: {error.message}"
-        raise ContentError(message, details=error.details, code=error.code) from None
-    return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))
-
 
 def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
     """A copy with no edit has no say."""
-    edited = [copy for copy in copies if copy.tree.listing != locked.listing]
-    for other in edited[1:]:
-        if differences := edited[0].tree.listing.differences(other.tree.listing):
-            first, second = (f"{copy.target.label}/{name}" for copy in (edited[0], other))
+    trees = {
+        f"{copy.target.label}/{name}": copy.edited.tree
+        for copy in copies
+        if copy.edited.tree.listing != locked.listing
+    }
+    first, tree = next(iter(trees.items()), ("", locked))
+    for label, other in trees.items():
+        if differences := tree.listing.differences(other.listing):
             raise CheckError(
-                f"{first} and {second} have different edits",
+                f"{first} and {label} have different edits",
                 details=first_lines([difference.path for difference in differences]),
                 hint="make them the same, or delete the folder whose edits you do not want",
             )
-    return edited[0].tree if edited else locked
+    return tree
 
 
-def _has_edited_ignore_file(found: Listing, *ours: Listing) -> bool:
-    return found.files.get(IGNORE_FILE) not in (None, *(x.files.get(IGNORE_FILE) for x in ours))
-
-
-def _without_ignore_file(listing: Listing) -> Listing:
-    files = {path: digest for path, digest in listing.files.items() if path != IGNORE_FILE}
-    return Listing(files, listing.executable - {IGNORE_FILE})
+def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collection[str]) -> Tree:
+    """`base` gives the `absent` files, and the modes if the filesystem keeps none."""
+    unchanged = base.by_path()
+    try:
+        files = [*read_folder(folder, skip).files, *(unchanged[path] for path in absent)]
+        tree = Tree.check(Unchecked(files))
+    except ContentError as error:
+        message = f"{label} cannot be made a patch: {error.message}"
+        hint = "name it in `keep` if it is yours alone" if isinstance(error, LinkError) else ""
+        raise ContentError(message, details=error.details, hint=hint, code=error.code) from None
+    return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))

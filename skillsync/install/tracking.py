@@ -3,20 +3,21 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE
+from skillsync.content.paths import RECEIPT_FILE
 from skillsync.errors import SourceError, some
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.checkout import checkout_root
-
-_STAND_IN = "skillsync-patch"  # a folder that no rule is likely to name
+from skillsync.workspace.project import Project
 
 
 def warn_of_ignored_files(
-    root: Path, steps: Iterable[Step], settings: Settings, reporter: Reporter
+    project: Project, steps: Iterable[Step], settings: Settings, reporter: Reporter
 ) -> None:
     """A rule such as `lib/` makes a committed skill arrive without some of its files."""
+    root = project.root
+    patches = [x.file.path.relative_to(root).as_posix() for x in project.patch_edits if x.text]
     folders = {
         step.path.relative_to(root).as_posix(): [RECEIPT_FILE, *step.entry.written.files]
         for step in steps
@@ -24,10 +25,12 @@ def warn_of_ignored_files(
     }
     paths = [f"{folder}/{path}" for folder in folders for path in folders[folder]]
     try:
-        ignored = _ignored(root, paths, settings, reporter)
+        ignored = _ignored(root, [*paths, *patches], settings, reporter)
     except SourceError:  # advice is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return
+    for patch in sorted(ignored.intersection(patches)):
+        reporter.warn(f"git ignores {patch}, and no clone can install without it")
     for folder, files in folders.items():
         hidden = [path for path in files if f"{folder}/{path}" in ignored]
         if 0 < len(hidden) < len(files):
@@ -35,30 +38,6 @@ def warn_of_ignored_files(
                 f"git ignores part of {folder}: {some(hidden)}; "
                 f"if you commit it, add `!**/{folder.rpartition('/')[0]}/**` to .gitignore"
             )
-
-
-def ignored_in_skill(
-    root: Path,
-    folder: Path,
-    added: Collection[str],
-    missing: Collection[str],
-    settings: Settings,
-    reporter: Reporter,
-) -> set[str]:
-    """The added files that git ignores, and the missing ones that it would not have checked out.
-
-    A rule against the whole skill says nothing of any one file. Then the added files are judged
-    as if they lay elsewhere in the project.
-    """
-
-    def ignored_at(place: str, paths: Collection[str]) -> set[str]:
-        found = _ignored(root, [f"{place}/{path}" for path in paths], settings, reporter)
-        return {path for path in paths if f"{place}/{path}" in found}
-
-    if not (added or missing):
-        return set()
-    ignored = ignored_at(folder.relative_to(root).as_posix(), [SKILL_FILE, *added, *missing])
-    return ignored_at(_STAND_IN, added) if SKILL_FILE in ignored else ignored
 
 
 def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillsync.content.folder import discard, is_present
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import File
-from skillsync.errors import UsageError
+from skillsync.errors import CheckError, UsageError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.toml_text import read_text
@@ -25,7 +25,7 @@ class WorkFolder:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.label = f"{REBASE_FOLDER}/{name}"
         self.path = workspace.root / self.label
-        self._name = name
+        self.name = name
         self._state = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
         if workspace.inside(self.label) != self.path:
             raise UsageError(f"{self.label} is a link", hint="delete it")
@@ -33,6 +33,14 @@ class WorkFolder:
     @property
     def exists(self) -> bool:
         return is_present(self.path)
+
+    def refuse_unfinished(self) -> None:
+        if self.exists:
+            raise CheckError(
+                f"{self.label} holds a rebase that is not finished",
+                hint=f"make your edits there and run `skillsync patch {self.name} --continue`, "
+                "or delete that folder",
+            )
 
     def start(self, rebase: Rebase, files: Collection[File]) -> None:
         state = render_lock(LockFile(rebase._asdict(), {}, NEWEST_VERSION))
@@ -48,8 +56,8 @@ class WorkFolder:
         entries = parse_lock(text, self._state.name).skills if text else {}
         if entries.keys() != set(Rebase._fields):
             raise UsageError(
-                f"no rebase of {self._name} is under way",
-                hint=f"start one with `skillsync patch {self._name} --rebase`",
+                f"no rebase of {self.name} is under way",
+                hint=f"start one with `skillsync patch {self.name} --rebase`",
             )
         return Rebase(**entries)
 

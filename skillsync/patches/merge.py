@@ -36,7 +36,7 @@ def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: Scratch) -> Tree | C
     merged: dict[str, File] = {}
     conflicts = {}
     for path in sorted({path for side in sides for path in side}):
-        file, why = _merge_file(git, *(side.get(path) for side in sides))
+        file, why = merge_file(git, *(side.get(path) for side in sides))
         if file:
             merged[path] = file
         if why:
@@ -74,7 +74,7 @@ def find_unresolved(result: Tree, sides: Sequence[Tree], markers: Sequence[bytes
     ]
 
 
-def _merge_file(
+def merge_file(
     git: Scratch, base: File | None, yours: File | None, theirs: File | None
 ) -> tuple[File | None, str]:
     """The file, if there is to be one, and what is in conflict."""

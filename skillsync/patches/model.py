@@ -13,6 +13,12 @@ class PatchError(ContentError):
     code = "bad-patch"
 
 
+class MarkersError(ContentError):
+    """Git could not merge two changes to the patch itself."""
+
+    code = PatchError.code
+
+
 class Hunk(NamedTuple):
     start: int  # how many lines of the old file come before it
     old: list[bytes]  # with their line ends

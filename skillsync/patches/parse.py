@@ -15,6 +15,7 @@ from skillsync.patches.model import (
     EXECUTABLE_MODE,
     Binary,
     Hunk,
+    MarkersError,
     Packed,
     PatchError,
     Section,
@@ -30,6 +31,8 @@ _HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _PACKED = re.compile(rb"(literal|delta) (\d{1,18})\n")
 _QUOTED = re.compile(rb'"((?:[^"\\]|\\[0-3][0-7]{2})*)"')
 _CONFLICT = re.compile(rb"<{7}|={7}\n|>{7}")
+_NO_FILE = re.compile(rb"/dev/null(\t|$)|.*\t(1970-01-01|1969-12-31) ")  # or as `diff -N` says it
+_STRAY = "belongs to no hunk; check the `@@` line above it"
 _SIGNATURE = b"-- \n"  # ends a mail from `git format-patch`
 
 
@@ -39,15 +42,23 @@ def comment_of(text: bytes) -> bytes:
     return text[: start.start()] if start else b""
 
 
+def is_a_diff(text: bytes) -> bool:
+    return _START.search(text) is not None
+
+
 def parse_patch(text: bytes) -> list[Section]:
     lines = _Lines(text)
     sections: list[Section] = []
-    while lines.peek():
-        if _START.match(lines.peek() + lines.peek(1)):
+    while line := lines.peek():
+        if _START.match(line + lines.peek(1)):
             sections.append(_section(lines))
             check_totals(len(sections) // 2)  # every file may go, and another come
-        elif lines.peek().startswith(b"@@ -") or (sections and _is_stray(lines.peek())):
-            raise lines.error("belongs to no hunk; check the counts in the `@@` line above it")
+            if _is_stray(lines.peek()) and not _START.match(lines.peek() + lines.peek(1)):
+                raise lines.error(_STRAY)
+        elif line.startswith(b"@@"):
+            raise lines.error(_STRAY)
+        elif line.startswith(b"Binary files "):
+            raise lines.error("leaves a binary file out; make the patch with `git diff --binary`")
         else:
             lines.take()
     if not sections:
@@ -67,18 +78,19 @@ class _Lines:
     def take(self) -> bytes:
         line = self.peek()
         if _CONFLICT.match(line):
-            raise self.error("is a merge conflict marker")
+            raise self.error("is a marker")
         self._at += 1
         return line
 
-    def error(self, problem: str) -> PatchError:
+    def error(self, problem: str) -> PatchError | MarkersError:
+        number = min(self._at + 1, len(self._lines))
         if _CONFLICT.match(self.peek()):
-            problem = "is a merge conflict marker"
-        return PatchError(f"line {min(self._at + 1, len(self._lines))} {problem}")
+            return MarkersError(f"line {number} is a merge conflict marker")
+        return PatchError(f"line {number} {problem}")
 
 
 def _is_stray(line: bytes) -> bool:
-    return line.startswith((b"+", b"-")) and line not in (_SIGNATURE, b"--\n")
+    return line.startswith((b"+", b"-", b" ")) and line not in (_SIGNATURE, b"--\n")
 
 
 def _section(lines: _Lines) -> Section:
@@ -96,8 +108,6 @@ def _section(lines: _Lines) -> Section:
     ids, _, same_mode = fields.get("index", b"").decode("latin-1").partition(" ")
     path = new_path or old_path
     _is_executable(path, same_mode.encode("latin-1"))
-    if lines.peek().startswith(b"Binary files "):
-        raise lines.error("leaves a binary file out; make the patch with `git diff --binary`")
     return Section(
         old_path,
         new_path,
@@ -111,7 +121,7 @@ def _section(lines: _Lines) -> Section:
 def _paths(header: bytes, fields: dict[str, bytes]) -> tuple[str, str]:
     """A header names its file up to three times. Raises `ValueError` unless they agree."""
     marked = {key: fields[key].partition(b"\t")[0] for key in ("---", "+++") if key in fields}
-    absent = {key for key, name in marked.items() if name == b"/dev/null"}
+    absent = {key for key in marked if _NO_FILE.match(fields[key])}
     named = {key: _path(name, has_prefix=True) for key, name in marked.items() if key not in absent}
 
     verb = "copy" if "copy from" in fields else "rename"

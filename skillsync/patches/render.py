@@ -24,11 +24,6 @@ def render_patch(upstream: Tree, patched: Tree) -> bytes:
     return "".join(lines).encode()
 
 
-def diff_lines(old: bytes, new: bytes) -> Iterator[str]:
-    """The hunks of a unified diff. A line of a file has its own line end, if any."""
-    return unified_diff(_lines(old), _lines(new))
-
-
 def _section(path: str, old: File | None, new: File | None) -> Iterator[str]:
     yield f"diff --git a/{path} b/{path}\n"
     if old and new and old.executable != new.executable:
@@ -51,7 +46,7 @@ def _section(path: str, old: File | None, new: File | None) -> Iterator[str]:
     end = "\t\n" if " " in path else "\n"
     yield f"--- a/{path}{end}" if old else "--- /dev/null\n"
     yield f"+++ b/{path}{end}" if new else "+++ /dev/null\n"
-    for line in diff_lines(before, after):
+    for line in unified_diff(_lines(before), _lines(after)):
         if line.startswith("@"):
             yield f"{line}\n"
         else:

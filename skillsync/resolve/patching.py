@@ -1,16 +1,18 @@
 """Puts a project's patch on one skill: exactly, or by a merge when an update has moved upstream."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, UsageError, attempt
 from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.git.scratch import Scratch
 from skillsync.patches.apply import apply_patch
 from skillsync.patches.merge import Conflicted, merge_trees
-from skillsync.patches.model import PatchError
+from skillsync.patches.model import MarkersError, PatchError
 from skillsync.patches.parse import comment_of
 from skillsync.patches.render import render_patch
 from skillsync.store.store import Store
@@ -48,20 +50,28 @@ def with_content(
 def merge_patch(
     file: PatchFile, base: Tree | SkillsyncError, upstream: Tree, git: Scratch
 ) -> Tree | Conflicted:
-    """`base` is the old upstream. A patch that does not fit it may be meant for the new one."""
-    yours = base if isinstance(base, SkillsyncError) else attempt(lambda: apply_file(file, base))
-    if isinstance(base, Tree) and isinstance(yours, Tree):
-        return merge_trees(base, yours, upstream, git)
-    try:
-        return apply_file(file, upstream)
-    except ContentError:
-        assert isinstance(yours, SkillsyncError)
-        if yours is base:
-            yours.message = f"cannot merge {file.label} without its old upstream: {yours.message}"
-        raise yours from None
+    """`base` is the old upstream.
+
+    A killed run, or git's merge of two branches, can leave a patch that is for the new upstream,
+    or whose line numbers are for neither. So whichever it fits will do.
+    """
+    for may_shift in (False, True):
+        if isinstance(base, Tree):
+            yours = attempt(partial(apply_file, file, base, may_shift=may_shift))
+            if isinstance(yours, Tree):
+                return merge_trees(base, yours, upstream, git)
+        try:
+            return apply_file(file, upstream, may_shift=may_shift)
+        except PatchError as error:
+            misfit = error.message
+    hint = f"take `patch` out of {MANIFEST_FILE}, update the skill, and make your edits again"
+    if isinstance(base, Tree):
+        raise PatchError(misfit, hint=f"restore it; or {hint}")
+    message = f"cannot merge {file.label} without the old version: {base.message}"
+    raise type(base)(message, hint=f"update where that is installed or cached; or {hint}")
 
 
-def apply_file(file: PatchFile, upstream: Tree) -> Tree:
+def apply_file(file: PatchFile, upstream: Tree, *, may_shift: bool = False) -> Tree:
     if file.saved is None:
         raise UsageError(
             f"its patch {file.label} is missing",
@@ -69,12 +79,17 @@ def apply_file(file: PatchFile, upstream: Tree) -> Tree:
             "`skillsync patch` writes it again from an installed copy",
         )
     try:
-        return apply_patch(file.text, upstream)
+        return apply_patch(file.text, upstream, may_shift=may_shift)
+    except MarkersError as error:
+        raise MarkersError(
+            f"{file.label}: {error.message}",
+            hint=f"take one side with `git checkout --ours {LOCK_FILE} {file.label}`, "
+            "make the other side's edits in the installed skill, and run `skillsync patch`",
+        ) from None
     except PatchError as error:
         raise PatchError(
             f"{file.label} does not apply: {error.message}",
-            hint="if upstream has changed, `skillsync update` merges the patch; otherwise "
-            "restore it, or delete it and let `skillsync patch` write it again",
+            hint="if it is for another version, `skillsync update` merges it; otherwise restore it",
         ) from None
     except ContentError as error:
         message = f"{file.label} is refused: {error.message}"

@@ -6,7 +6,6 @@ from skillsync.errors import Failures, UnavailableError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.toml_text import quote_list
-from skillsync.git.scratch import Scratch
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope, Unmerged
 from skillsync.resolve.following.lock import lock_collections
@@ -43,7 +42,7 @@ def relock(
     stale = stale_entries(project, reporter)
     lock_singles(draft, project, store, settings, scope, stale)
     lock_collections(draft, project, store, settings, reporter, scope, stale)
-    tailor(draft, project, store, Scratch(settings, reporter), scope)
+    tailor(draft, project, store, scope)
     _undo_needless_moves(draft, project, store)
     _undo_needless_collection_moves(draft, project, store, scope)
     (failures or Failures()).add(draft.errors)

@@ -10,7 +10,6 @@ from skillsync.content.kept import Keep, find_covered
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, SkillsyncError, UsageError, attempt, first_lines, some
 from skillsync.formats.entry import Entry, Lock
-from skillsync.git.scratch import Scratch
 from skillsync.patches.merge import Conflicted
 from skillsync.resolve.draft import Draft, Scope, Unmerged
 from skillsync.resolve.patching import Patched, merge_patch, with_content, with_patch
@@ -19,7 +18,7 @@ from skillsync.workspace.patch_file import PatchFile
 from skillsync.workspace.project import Project
 
 
-def tailor(draft: Draft, project: Project, store: Store, git: Scratch, scope: Scope) -> None:
+def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
     manifest, old = project.manifest, project.lock
     files: dict[str, PatchFile | None] = {}
     for name, entry in sorted(draft.skills.items()):
@@ -30,12 +29,14 @@ def tailor(draft: Draft, project: Project, store: Store, git: Scratch, scope: Sc
             files[name] = file
 
     pins = {name: draft.skills[name] for name in files}
-    bases = {x: old[x] for x in pins if files[x] and _needs_merging(x, old.get(x), pins[x], scope)}
+    merging = {name for name, pin in pins.items() if files[name] and _is_updated(name, pin, scope)}
+    bases = {x: old[x] for x in merging & old.keys() if old[x].upstream != pins[x].upstream}
     upstreams, old_upstreams = (_Upstreams(store, project, lock) for lock in (pins, bases))
     for name, file in files.items():
         try:
-            base = old_upstreams.take(name) if name in bases else None
-            result = _patch(store, git, pins[name], upstreams.take(name), base, file)
+            upstream = upstreams.take(name)
+            base = old_upstreams.take(name) if name in bases else upstream
+            result = _patch(store, pins[name], upstream, base if name in merging else None, file)
         except SkillsyncError as error:
             _fail(draft, old, name, error)
             continue
@@ -58,7 +59,8 @@ def with_keep(entry: Entry, keep: Keep) -> Entry:
     if covered := find_covered(keep, entry.listing.files):
         raise UsageError(
             f"its `keep` covers files of the skill itself: {some(covered)}",
-            hint="keep only what the skill does not ship; `skillsync patch` saves other changes",
+            hint="take them out of `keep`; or, if they are installed, "
+            "`skillsync patch` deletes them from the skill and leaves you your copies",
         )
     return entry.keeping(keep)
 
@@ -75,14 +77,12 @@ class _Upstreams:
         return self._errors.get(name) or next(self._read({name: self._entries[name]}))[1]
 
 
-def _needs_merging(name: str, old: Entry | None, new: Entry, scope: Scope) -> bool:
-    is_updated = bool(scope.updated & {name, new.collection}) and name not in scope.held
-    return is_updated and old is not None and old.upstream != new.upstream
+def _is_updated(name: str, entry: Entry, scope: Scope) -> bool:
+    return bool(scope.updated & {name, entry.collection}) and name not in scope.held
 
 
 def _patch(
     store: Store,
-    git: Scratch,
     entry: Entry,
     upstream: Tree | SkillsyncError,
     base: Tree | SkillsyncError | None,
@@ -95,7 +95,7 @@ def _patch(
         return Patched(entry.holding(upstream))
     if base is None:
         return with_patch(store, entry, upstream, file)
-    merged = merge_patch(file, base, upstream, git)
+    merged = merge_patch(file, base, upstream, store.scratch)
     if isinstance(merged, Conflicted):
         return Unmerged(entry, file, merged)
     return with_content(store, entry, upstream, file, merged)

@@ -91,7 +91,7 @@ def _private_places(project: Project, worktree: Worktree | None) -> set[Path]:
     kept = (
         target.path / name / path
         for name, entry in project.lock.items()
-        for path in entry.keep
+        for path in (*entry.keep, *project.manifest.keep.get(name, ()))
         for target in project.targets
     )
     return {place for place in kept if not (worktree and worktree.tracks_any_of(place))}

@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from skillsync.content.tree import File, Tree
-from skillsync.errors import SkillsyncError, some
+from skillsync.errors import SkillsyncError, attempt, some
 from skillsync.formats.entry import Entry
-from skillsync.patches.render import diff_lines
+from skillsync.git.scratch import Scratch
+from skillsync.patches.merge import merge_file
 from skillsync.review.model import PATCH, Finding, Origin, SkillChange, ranked
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
@@ -51,33 +52,30 @@ def _origins(
     trees = [tree for entry in (old, new) for tree in read(entry) if tree is not None]
     if len(trees) < 4:
         return ["unknown"] * len(change.files)
-    return [_origin(*(tree.get(file.path) for tree in trees)) for file in change.files]
+    return [_origin(store.scratch, *(x.get(file.path) for x in trees)) for file in change.files]
 
 
 def _origin(
-    old_upstream: File | None, old: File | None, new_upstream: File | None, new: File | None
+    git: Scratch,
+    old_upstream: File | None,
+    old: File | None,
+    new_upstream: File | None,
+    new: File | None,
 ) -> Origin:
+    """A change is upstream's alone only if merging the old patch gives exactly that."""
     if old_upstream == new_upstream:
         return "project"
-    return "upstream" if _effect(old_upstream, old) == _effect(new_upstream, new) else "both"
-
-
-def _effect(upstream: File | None, patched: File | None) -> object:
-    """What a patch does to a file, wherever in it the lines are."""
-    if upstream == patched:
-        return None
-    if upstream is None or patched is None:
-        return upstream is None, patched
-    # Of several blank lines, a diff may pick any.
-    lines = [x for x in diff_lines(upstream.data, patched.data) if x[0] in "+-" and x[1:].strip()]
-    return upstream.executable != patched.executable, lines
+    merged = attempt(lambda: merge_file(git, old_upstream, old, new_upstream))
+    if isinstance(merged, SkillsyncError):
+        return "unknown"
+    return "upstream" if merged == (new, "") else "both"
 
 
 def _findings(change: SkillChange, new: Entry) -> Iterator[Finding]:
     name, had_patch = change.name, bool(change.old and change.old.patch)
     ours = [file.path for file in change.files if file.origin != "upstream"]
     if not new.patch:
-        yield Finding("medium", PATCH, name, "the project's patch is dropped")
+        yield Finding("medium" if ours else "low", PATCH, name, "the project's patch is dropped")
     elif ours:
         message = "the project's patch now changes" if had_patch else "patched by the project:"
         yield Finding("medium", PATCH, name, message, some(ours))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.installed import hash_file
+from skillsync.content.kept import usual_part
 from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import render_receipt
@@ -43,6 +44,8 @@ def find_strays(
                 yield Stray(item)
         elif not (is_changed or is_newly_reached) or _is_accounted_for(item, project.lock):
             continue
+        elif _looks_private(item) and not worktree.is_tracked(item.place):
+            yield _unread(item, "is not tracked by git, and looks private")
         elif item.kind == "file" and not _may_be_printed(item, known, worktree):
             yield _unread(item, "is not tracked by git, and lies behind a link or in a new target")
         else:
@@ -58,6 +61,11 @@ def find_strays(
 
 def _unread(item: Reached, problem: str) -> Stray:
     return Stray(item._replace(kind="unreadable", problem=problem))
+
+
+def _looks_private(item: Reached) -> bool:
+    """Such as a `.env` that is not kept yet."""
+    return bool(usual_part("/".join(item.parts[1:])))
 
 
 def _may_be_printed(file: Reached, known_folders: Sequence[str], worktree: Worktree) -> bool:

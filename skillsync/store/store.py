@@ -8,6 +8,7 @@ from skillsync.content.installed import as_comparable
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
+from skillsync.git.scratch import Scratch
 from skillsync.sources.client import Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
@@ -18,10 +19,11 @@ from skillsync.workspace.targets import Target
 
 
 class Store:
-    def __init__(self, cache: Cache, sources: Sources, patches: Patches) -> None:
+    def __init__(self, cache: Cache, sources: Sources, patches: Patches, scratch: Scratch) -> None:
         self.cache = cache
         self.sources = sources
         self.patches = patches
+        self.scratch = scratch
 
     def obtain(self, entries: Lock, targets: Collection[Target] = ()) -> Results[Tree]:
         """What the targets should hold. What is fetched or patched also goes to the cache."""

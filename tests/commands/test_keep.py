@@ -32,10 +32,15 @@ def has_mine(user):
 def test_a_set_up_stops_an_install_and_the_message_says_what_to_keep(user, registry):
     registry.publish("tea", 1, steps())
     user("add", "tea")
-    user.write(under(".skills/tea", {".env": "x", **{f"node_modules/{n}": "" for n in range(50)}}))
+    commit_all(user.folder)
+    user.write(
+        under(".skills/tea", {".env": "secret", **{f"node_modules/{n}": "" for n in range(50)}})
+    )
     error = user.fails(1, "install")
     assert "  added     .env\n  added     node_modules/\nhint" in error
     assert 'keep = [".env", "node_modules/"], or run' in error
+    review = user("diff").out
+    assert "looks private" in review and "secret" not in review
 
 
 @pytest.mark.parametrize("source", ["tea", "acme/skills", "./src", "./tea.zip"])
@@ -90,6 +95,7 @@ def test_kept_paths_survive_updates_patches_and_force(keeper, registry, cache):
 def test_kept_paths_are_never_deleted_in_silence(keeper, cache, how):
     if how == "install":
         keeper.edit("skills.toml", KEEP, "")
+        assert "no longer kept\n  .env" in keeper.fails(1, "patch", "tea")
     error = keeper.fails(1, *how.split())
     assert "kept files that would be lost\n  kept      .env\n  kept      config/\n" in error
     assert "is kept at" in keeper(*how.split(), "--force").err

@@ -9,7 +9,7 @@ import pytest
 from tests.support.forgery import forge, relabel
 from tests.support.git import commit_all, git
 from tests.support.patches import declare, patch_line, steps
-from tests.support.skills import Link, Script, posix_only, under, zipped
+from tests.support.skills import Link, Script, posix_only, under, write_files, zipped
 from tests.support.user import User
 
 PATCH = "patches/tea.patch"
@@ -249,25 +249,75 @@ def test_what_stops_a_patch(tea):
     assert "skillsync did not write it" in tea.fails(1, "patch", "tea")
 
 
-@pytest.mark.parametrize("ignores_the_target", [False, True])
-def test_no_file_that_git_or_upstream_ignores_is_swept_up(user, registry, ignores_the_target):
+@pytest.mark.parametrize("ignores_the_target", ["", ".skills/", ".skills/**", "/*\n!/patches"])
+def test_no_file_that_git_or_upstream_ignores_is_swept_up(user, registry, home, ignores_the_target):
     rules = {".gitignore": "out/\n*.key\n!public.key\n", "sub/.gitignore": "/local"}
     registry.publish("tea", 1, zipped(steps(files={"lib/a.log": b"a", **rules})))
     user("init", "--target=.skills", "--target=.claude/skills")
     user("add", "tea")
-    user.write({".gitignore": "*.log\n" + ".skills/\n" * ignores_the_target})
+    user.write({".gitignore": f"*.log\n.skills/tea/token\n{ignores_the_target}"})
+    write_files(home, {".config/git/ignore": ".idea/"})
     commit_all(user.folder)
     private = ["out/a", "b.key", "sub/local", "c.log", ".env", "sub/node_modules/d", ".gitignore"]
-    public = dict.fromkeys(["public.key", "local", "sub/e"], b"public")
+    private += ["token", "secret", ".idea/a", ".env.production", ".SKILL.md.swp", "e/pyvenv.cfg"]
+    public = dict.fromkeys(["public.key", "local", "sub/e", ".env.example"], b"public")
     user.write(under(".skills/tea", dict.fromkeys(private, b"secret") | public))
     (user / ".skills/tea/lib/a.log").unlink()
 
     err = user("patch", "tea", "--offline").err
-    assert "left out of the patch: .env, .gitignore, b.key, c.log, out/ and 2 more" in err
+    assert (
+        "left out of the patch: .SKILL.md.swp, .env, .env.production, .gitignore, .idea/ and 8 more"
+        in err
+    )
     assert b"secret" not in (user / PATCH).read_bytes()
     undeleted = {} if ignores_the_target else {"lib/a.log": b"a"}
     assert user.installed("tea", ".claude/skills") == steps(files=public | undeleted)
     assert all((user / ".skills/tea" / path).read_bytes() == b"secret" for path in private)
+
+
+@pytest.mark.parametrize("path", [".env", "creds.json"])
+def test_a_template_that_is_filled_in_is_no_patch_but_can_be_kept(user, registry, path):
+    registry.publish("tea", 1, steps(files={path: b"KEY=\n"}))
+    user("add", "tea")
+    user.write({".gitignore": "creds.json"})
+    commit_all(user.folder)
+    user.write({f".skills/tea/{path}": "KEY=secret\n"})
+    assert f"not to be committed\n  {path}" in user.fails(1, "patch", "tea")
+    declare(user, f'keep = ["{path}"]')
+    assert f"deleted   {path}" in user("patch", "tea").out
+    assert b"secret" not in (user / PATCH).read_bytes()
+    assert user.installed("tea")[path] == b"KEY=secret\n"
+    user.leaves_alone("install")
+
+
+def test_an_ignored_file_that_git_tracks_can_be_patched(user, registry):
+    registry.publish("tea", 1, steps(files={"lib/a": b"old"}))
+    user("add", "tea")
+    commit_all(user.folder)
+    user.write({".gitignore": "lib/\n*.patch", ".skills/tea/lib/a": "new"})
+    assert f"git ignores {PATCH}" in user("patch", "tea").err
+
+
+def test_what_is_left_out_never_replaces_a_file_of_the_skill(tea, registry, teammate):
+    tea.write({".gitignore": "*.key", ".skills/tea/cfg/my.key": "secret"})
+    tea.write({".claude/skills/tea/cfg/defaults.md": "shared"})
+    commit_all(tea.folder)
+    tea("patch", "tea")
+    assert tea.installed("tea") == steps(
+        files={"cfg/my.key": b"secret", "cfg/defaults.md": b"shared"}
+    )
+
+    registry.publish("tea", 2, steps(files={"cfg/my.key": b"upstream's"}))
+    hand_over(tea, teammate)("update")
+    hand_over(teammate, tea)
+    assert "where the skill now has its own\n  cfg/my.key" in tea.fails(1, "patch", "tea")
+
+
+def test_remove_deletes_no_file_that_is_not_a_diff(tea):
+    tea.write({"README.md": "ours"})
+    declare(tea, 'patch = "README.md"')
+    tea("patch", "tea", "--remove")
+    assert (tea / "README.md").exists() and tea.manifest["skills"] == {"tea": "latest"}
 
 
 def test_a_lock_cannot_claim_more_than_upstream_and_the_patch_give(user, registry, teammate):

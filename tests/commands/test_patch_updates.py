@@ -100,8 +100,10 @@ def test_a_rebase_cannot_overwrite_edits_or_a_newer_patch(patched, registry):
     patched("patch", "tea", "--rebase")
     patched.write(under(WORK, steps((5, "both"))))
     patched.edit(".skills/tea/SKILL.md", "step 9", "more")
-    assert "local edits" in patched.fails(1, "patch", "tea", "--continue")
-    patched("patch", "tea")
+    assert f"make them in {WORK} too" in patched.fails(1, "patch", "tea", "--continue")
+    assert "not finished" in patched.fails(1, "patch", "tea")
+    patched.edit(PATCH, "+mine", "+a teammate's")
+    patched("install", "--force")
     assert "changed since the rebase began" in patched.fails(1, "patch", "tea", "--continue")
 
 
@@ -151,6 +153,50 @@ def test_a_changed_folder_is_merged_by_update_alone(user, empty_cache):
     user.write({"src/tea/run": Script(b"run")})
     user("update")
     assert user.lock["tea"]["executable"] == ["run"]
+
+
+def test_without_the_old_version_a_patch_goes_where_it_fits(user, empty_cache):
+    user.write(under("src/tea", steps()))
+    user("add", "./src/tea")
+    patch_line(user)
+    shutil.rmtree(user / ".skills")
+    empty_cache()
+    user.write(under("src/tea", steps((4, "theirs"))))
+    for command in ("update", "patch tea --rebase", "patch tea --remove"):
+        assert "take `patch` out of skills.toml" in user.fails(3, *command.split())
+    user.write(under("src/tea", steps(SHIFTED)))
+    user("update")
+    assert user.installed("tea") == steps(SHIFTED, (5, "mine"))
+
+
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_a_branch_that_patches_merges_with_one_that_updates(patched, registry, side):
+    patched.write({".gitignore": ".skills/"})
+    commit_all(patched.folder)
+    git(patched.folder, "checkout", "--quiet", "-b", "other")
+    patch_line(patched, 15, "more")
+    commit_all(patched.folder)
+    git(patched.folder, "checkout", "--quiet", "main")
+    registry.publish("tea", 2, steps(SHIFTED))
+    patched("update")
+    commit_all(patched.folder)
+    git(patched.folder, "merge", "other", check=False)
+    git(patched.folder, "checkout", side, "skills.lock")
+    patched("update", "tea")
+    assert patched.installed("tea") == steps(SHIFTED, (5, "mine"), (15, "more"))
+    patched("verify", "--remote")
+
+
+def test_a_line_that_the_project_moves_is_not_put_down_to_upstream(user, registry):
+    registry.publish("tea", 1, steps())
+    user("add", "tea")
+    patch_line(user, 5, "step 5\nask first")
+    commit_all(user.folder)
+    registry.publish("tea", 2, steps(SHIFTED))
+    user("update")
+    user.write(under(".skills/tea", steps(SHIFTED, (19, "step 19\nask first"))))
+    user("patch", "tea")
+    assert origins(user("diff", "--json").json) == {"SKILL.md": "both"}
 
 
 def test_the_review_shows_what_a_patch_does_and_who_did_what(patched, registry, empty_cache):
@@ -210,7 +256,7 @@ def test_two_branches_that_patch_one_skill_can_be_merged(patched, line):
         patched("install")
     else:
         merged = steps((5, "ours and theirs"))
-        assert "merge conflict marker" in patched.fails(3, "lock")
+        assert f"git checkout --ours skills.lock {PATCH}" in patched.fails(3, "lock")
         git(patched.folder, "checkout", "--ours", "skills.lock", PATCH)
         patched.write(under(".skills/tea", merged))
         patched("patch", "tea")

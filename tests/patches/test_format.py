@@ -81,6 +81,22 @@ def test_a_plain_unified_diff_with_trimmed_blanks_and_no_last_newline():
     assert apply_patch(text, old).files["a.md"] == b"one\n\n2\n"
 
 
+def test_what_diff_says_of_new_and_deleted_files():
+    text = "--- a/a.md\t2026-01-01 00:00:00 +0000\n+++ b/a.md\t1970-01-01 00:00:00 +0000\n"
+    text += "@@ -1,2 +0,0 @@\n-one\n-two\ndiff -ruN a/new b/new\n"
+    text += "--- a/new\t1969-12-31 19:00:00 -0500\n+++ b/new\t2026-01-01 00:00:00 -0500\n"
+    text += "@@ -0,0 +1 @@\n+x\n"
+    assert apply_patch(text.encode(), BASE).files.keys() == {"SKILL.md", "empty", "new"}
+
+
+def test_a_hunk_shifts_only_to_the_one_place_that_it_fits():
+    text = changed(HUNK).encode()
+    once, twice = (tree_of(skill(files={"a.md": b"zero\n" + b"one\ntwo\n" * n})) for n in (1, 2))
+    assert apply_patch(text, once, may_shift=True).files["a.md"] == b"zero\none\n2\n"
+    with pytest.raises(ContentError, match="other text"):
+        apply_patch(text, twice, may_shift=True)
+
+
 def added(path, mode="100644", text="x"):
     header = f"diff --git a/{path} b/{path}\nnew file mode {mode}\n"
     return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+{text}\n"
@@ -138,6 +154,8 @@ REFUSED = {
     "line 1 starts a header": changed(HUNK).replace("+++ b/a.md", "+++ b/SKILL.md"),
     "a/PATH and b/PATH": changed(HUNK).replace("a/a", "a").replace("b/a", "a"),
     "git diff --binary": "diff --git a/a b/a\nBinary files a/a and b/a differ\n",
+    "line 8 leaves a binary": changed(HUNK) + "Binary files a/b and b/b differ\n",
+    "line 4 belongs to no hunk": changed("@@-1 +1 @@\n one\n"),
     "not the file that it was made for": binary(b"x", f"{'1' * 40}..{blob_id(b'x')}", "a.md"),
     "for `b.bin` is damaged": binary(b"x", f"{'0' * 40}..{'1' * 40}"),
     "binary data is damaged": binary(bytes(10**6)).replace("literal 1000000", "literal 10"),
