@@ -87,15 +87,17 @@ def remove_patches(text: str, names: Collection[str]) -> str:
         return text
     written, document = written_entries(text, "skills"), Document(text)
     has_one_collection = len(written_entries(text, "collections")) == 1
-    edited = []
+    shortened, emptied, edited = {}, set(), set()
     for name in names:
         rest = {key: value for key, value in written[name].items() if key != "patch"}
         if rest.keys() <= {"revision"}:
-            document.set(("skills",), {name: rest.get("revision", LATEST)}, ordered=True)
+            shortened[name] = rest.get("revision", LATEST)
         elif rest.keys() == {"collection"} and has_one_collection:
-            document.remove(("skills",), [name])
+            emptied.add(name)
         else:
-            edited.append(name)
+            edited.add(name)
+    document.set(("skills",), shortened, ordered=True)
+    document.remove(("skills",), emptied)
     document.remove_field(("skills",), edited, "patch")
     return document.text()
 
