@@ -17,7 +17,7 @@ from skillsync.workspace.workspace import Workspace
 _INSTALL = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
     "unhashed": "delete them, then run `skillsync install`",
-    "tracked": "untrack them with `git rm -r --cached`, or take them out of `keep`",
+    "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
     "shadow": "rename or delete it; if it is an old copy, add its folder to `targets`",
     "unchecked": "replace a link or YAML alias with what it stands for, or move it elsewhere",
 }

@@ -12,6 +12,7 @@ from skillsync.errors import CheckError, Failures, UsageError, raise_together, s
 from skillsync.install.edits import Edited, EditReader
 from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.survey import plan_skill
+from skillsync.install.tracking import tracked_in
 from skillsync.install.work_folder import Rebase, WorkFolder
 from skillsync.patches.merge import ALL_MARKERS, UPSTREAMS, YOURS, Conflict, find_unresolved
 from skillsync.reporter import Reporter
@@ -19,6 +20,7 @@ from skillsync.resolve.declare import follow_moves
 from skillsync.resolve.draft import Scope
 from skillsync.resolve.patching import Patched, with_content
 from skillsync.resolve.relock import relock
+from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
@@ -62,6 +64,8 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
     with open_session(workspace, settings, reporter, writes=True) as session:
         project, work = load_project(workspace), WorkFolder(workspace, name)
         entry, file = locked_entry(project, name), project.patch_file(name)
+        if tracked_in(work.path.parent, settings, reporter):
+            raise CheckError(f"{work.label} came with a commit, not from you", hint="delete it")
         if not work.exists:
             work.delete()  # what is left of one that was given up, or killed as it ended
         start, onto = work.read_rebase()
@@ -88,6 +92,8 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
         if resolved.left_out:
             reporter.warn(f"{work.label} is kept at {session.store.cache.keep_edits(work.path)}")
         work.delete()
+        if find_stale(load_project(workspace), reporter):
+            reporter.warn("the rest of the lock is behind the manifest; run `skillsync install`")
     return saved
 
 

@@ -57,7 +57,7 @@ def prepare(
 def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = False) -> Outcome:
     """Carry out the steps, then write the patches, the manifest and the lock: all or nothing.
 
-    After a kill between any two, the lock is merely stale.
+    After a kill between any two, the lock is stale, and the same command finishes the job.
     """
     reporter, steps = session.reporter, plan.steps
     lock = plan.lock.in_format(project.manifest.lock_version)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
-from skillsync.install.audit import Problem, find_tracked_kept, verify_disk
+from skillsync.install.audit import Problem, find_tracked, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project, load_project
@@ -35,7 +35,7 @@ def verify(
     project = load_project(workspace)
     found = list(verify_disk(project, reporter, strict=strict))
     if strict:
-        found += find_tracked_kept(project, settings, reporter)
+        found += find_tracked(project, settings, reporter)
     to_prove = NO_LOCK
     if remote:
         to_prove = _changed_since(project, since, settings, reporter)

@@ -12,7 +12,7 @@ from skillsync.content.limits import MAX_DEPTH, MIB
 from skillsync.content.listing import Listing
 from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 
-_NOT_A_FILE = "not a file"  # in place of a hash: equal to no file's
+NOT_A_FILE = "not a file"  # in place of a hash: equal to no file's
 MAX_RECEIPT = 64 * MIB
 
 
@@ -43,7 +43,7 @@ def inspect(folder: str | Path, keep: tuple[str, ...] = ()) -> Installed:
             elif entry.is_dir(follow_symlinks=False) and prefix.count("/") <= MAX_DEPTH:
                 pending.append((entry.path, f"{path}/"))
             elif not entry.is_file(follow_symlinks=False):
-                files[path] = _NOT_A_FILE
+                files[path] = NOT_A_FILE
             elif path == RECEIPT_FILE:
                 with open(entry.path, "rb", buffering=0) as file:
                     receipt = file.read(min(entry.stat().st_size, MAX_RECEIPT))

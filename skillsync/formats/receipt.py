@@ -55,8 +55,8 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
                 "executable": list(executable),
                 "files": dict(files),
             } if name == folder:
-                listing = Listing(files, frozenset(executable))
-                keep = tuple(map(str, fields.get("keep", ())))
+                listing, keep = Listing(files, frozenset(executable)), tuple(fields.get("keep", ()))
+                "".join([*files, *files.values(), *executable, *keep]).encode()  # all must be text
                 return Receipt(by, listing, str(fields.get("source")), keep)
     return None
 

@@ -20,6 +20,7 @@ _LOCATING = {
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 }
+_READING_PATHS = {f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 
 CONFIGURATION = (
@@ -35,8 +36,9 @@ CONFIGURATION = (
 
 def git_variables(inherited: Mapping[str, str]) -> dict[str, str]:
     allowed = inherited.get("GIT_ALLOW_PROTOCOL", ":".join(_PROTOCOLS)).split(":")
+    unwanted = _LOCATING | _READING_PATHS
     return {
-        **{name: value for name, value in inherited.items() if name not in _LOCATING},
+        **{name: value for name, value in inherited.items() if name not in unwanted},
         "GIT_ALLOW_PROTOCOL": ":".join(name for name in _PROTOCOLS if name in allowed),
         "GIT_NO_REPLACE_OBJECTS": "1",
         "GIT_TERMINAL_PROMPT": "0",

@@ -1,4 +1,8 @@
-"""What git makes of paths in a working tree. They are relative to its folder."""
+"""What git makes of paths in a working tree.
+
+Run it at the top of the tree. A folder further down could be a committed bare repository, which
+git before 2.38 would take for the one that is meant.
+"""
 
 import os
 from collections.abc import Iterable
@@ -25,8 +29,10 @@ def find_rule(git: Git, path: str) -> Rule | None:
     return None
 
 
-def list_tracked(git: Git) -> list[str]:
-    return _fields(git.run("ls-files", "-z"))
+def list_tracked(git: Git, folder: str) -> list[str]:
+    """From that folder, in any spelling of its case."""
+    paths = _fields(git.run("ls-files", "-z", "--", f":(literal,icase){folder}"))
+    return paths if folder == "." else [path[len(folder) + 1 :] for path in paths]
 
 
 def _check_ignore(git: Git, paths: Iterable[str], *flags: str) -> list[str]:

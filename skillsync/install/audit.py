@@ -19,6 +19,7 @@ from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.store.copies import check_rules
 from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import REBASE_FOLDER, shelf_folder
 
 
 class Problem(NamedTuple):
@@ -53,10 +54,14 @@ def verify_disk(
     yield from _shadows(project, own_names, reporter, strict=strict)
 
 
-def find_tracked_kept(
-    project: Project, settings: Settings, reporter: Reporter
-) -> Iterator[Problem]:
+def find_tracked(project: Project, settings: Settings, reporter: Reporter) -> Iterator[Problem]:
     """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
+    shelves = (shelf_folder(target.path) for target in project.targets)
+    for place in (*shelves, project.root / REBASE_FOLDER):  # their files can end up in a skill
+        if tracked_in(place, settings, reporter):
+            label = place.relative_to(project.root).as_posix()
+            yield Problem("tracked", "", label, message=f"git tracks skillsync's own {label}")
+
     keeping = {fold(name): name for name, entry in project.lock.items() if entry.keep}
     for target in project.targets if keeping else ():
         tracked: dict[str, list[str]] = {}

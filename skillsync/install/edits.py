@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import LinkError, is_present, read_folder
-from skillsync.content.installed import Installed, as_comparable
+from skillsync.content.folder import is_present, read_folder
+from skillsync.content.installed import NOT_A_FILE, Installed, as_comparable
 from skillsync.content.kept import Keep, find_covered, find_private, is_env_file, outermost
 from skillsync.content.listing import Listing
 from skillsync.content.paths import IGNORE_FILE
@@ -78,6 +78,15 @@ class EditReader:
         if absent := sorted(ignored & missing):
             self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(absent)}")
 
+        # A link would be read as what it leads to, which may be kept or left out.
+        if links := sorted(
+            x for x in found.files.keys() - left_out if found.files[x] == NOT_A_FILE
+        ):
+            raise ContentError(
+                f"{label} holds what no patch can: a link, a special file or too deep a folder",
+                details=first_lines(links),
+                hint="name it in `keep` if it is yours alone, or replace it with a copy",
+            )
         skipped = outermost(left_out, found.files.keys() - left_out)
         tree = _read_tree(folder, label, (*self.entry.keep, *skipped), base, absent)
         if skipped:
@@ -173,6 +182,5 @@ def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collect
         tree = Tree.check(Unchecked(files))
     except ContentError as error:
         message = f"{label} cannot be made a patch: {error.message}"
-        hint = "name it in `keep` if it is yours alone" if isinstance(error, LinkError) else ""
-        raise ContentError(message, details=error.details, hint=hint, code=error.code) from None
+        raise ContentError(message, details=error.details, code=error.code) from None
     return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))

@@ -31,7 +31,7 @@ def ignored_in_skill(
     paths = {f"{place}/{path}": path for path in (SKILL_FILE, *present, *missing)}
     ignored = {paths[path] for path in find_ignored(git, paths)}
     if SKILL_FILE not in ignored:
-        return ignored and ignored - set(list_tracked(Git(folder, settings, reporter)))
+        return ignored and ignored - set(list_tracked(git, place))
 
     asked = [f"{place}/{path}" for path in present]
     rules = _read_rules(git, asked, settings)

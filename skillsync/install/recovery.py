@@ -20,12 +20,12 @@ def recover_kept_files(project: Project, settings: Settings, reporter: Reporter)
         if shelf.is_symlink() or not shelf.is_dir() or tracked_in(shelf, settings, reporter):
             reporter.warn(f"{shelf} was not left by skillsync; delete it")
             continue
-        for slot in slots_of(shelf):
-            if not slot.empty_into(target.path):
-                reporter.warn(
-                    f"an interrupted run left kept files in {slot.old_folder}; "
-                    "take what you need, and delete that folder"
-                )
+        stuck = [slot for slot in slots_of(shelf) if not slot.empty_into(target.path)]
+        for slot in stuck:
+            reporter.warn(
+                f"an interrupted run left kept files in {slot.old_folder}; `skillsync install` "
+                "puts them back, unless their skill is gone or their place is taken"
+            )
         remove_if_empty(shelf)
-        if shelf.exists():
-            reporter.warn(f"could not delete all of {shelf}")
+        if shelf.exists() and not stuck:
+            reporter.warn(f"could not delete all of {shelf}; delete it yourself")

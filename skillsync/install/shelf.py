@@ -6,12 +6,14 @@ deleted only once it holds none of them, so a kill at any step loses nothing.
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import discard, is_present, write_new
 from skillsync.content.kept import Keep, bare_paths
+from skillsync.content.paths import is_folder_name
 
 _NOTE, _OLD = "kept.json", "old"
 
@@ -32,7 +34,7 @@ class Slot(NamedTuple):
         try:
             if is_present(self.old_folder) and not self._put_back(target):
                 return False
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, RecursionError):
             return False
         discard(self.old_folder)
         if not os.path.lexists(self.old_folder):  # or the note is still needed
@@ -40,7 +42,9 @@ class Slot(NamedTuple):
         return True
 
     def _put_back(self, target: Path) -> bool:
-        name, *keep = json.loads((self.path / _NOTE).read_bytes())
+        name, *keep = map(str, json.loads((self.path / _NOTE).read_bytes()))
+        if not is_folder_name(name):
+            return False
         folder = target / name
         for path in find_kept(self.old_folder, keep):
             if folder.is_dir() and _is_direct(folder / path) and not is_present(folder / path):
@@ -49,7 +53,7 @@ class Slot(NamedTuple):
         return not find_kept(self.old_folder, keep)
 
 
-def find_kept(folder: Path, keep: Keep) -> list[str]:
+def find_kept(folder: Path, keep: Iterable[str]) -> list[str]:
     """The kept paths that are really in the folder."""
     paths = sorted(bare_paths(keep))
     return [path for path in paths if _is_direct(folder / path) and is_present(folder / path)]
@@ -62,7 +66,7 @@ def remove_if_empty(shelf: Path) -> None:
 
 
 def slots_of(shelf: Path) -> list[Slot]:
-    return [Slot(child) for child in sorted(shelf.iterdir()) if child.is_dir()]
+    return [Slot(x) for x in sorted(shelf.iterdir()) if x.is_dir() and not x.is_symlink()]
 
 
 def _is_direct(place: Path) -> bool:

@@ -1,5 +1,6 @@
 """What the project's git ignores and tracks of its installed skills."""
 
+import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -41,12 +42,13 @@ def warn_of_ignored_files(
 
 
 def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str]:
-    if not (folder.is_dir() and checkout_root(folder)):
+    top = checkout_root(folder) if os.path.lexists(folder) else None
+    if top is None:
         return []
     from skillsync.git.command import Git
     from skillsync.git.paths import list_tracked
 
-    return list_tracked(Git(folder, settings, reporter))
+    return list_tracked(Git(top, settings, reporter), folder.relative_to(top).as_posix())
 
 
 def _ignored(

@@ -89,7 +89,8 @@ def apply_file(file: PatchFile, upstream: Tree, *, may_shift: bool = False) -> T
     except PatchError as error:
         raise PatchError(
             f"{file.label} does not apply: {error.message}",
-            hint="if it is for another version, `skillsync update` merges it; otherwise restore it",
+            hint=f"to take another version, declare it in {MANIFEST_FILE}, and "
+            "`skillsync update` merges the patch; otherwise restore the patch",
         ) from None
     except ContentError as error:
         message = f"{file.label} is refused: {error.message}"

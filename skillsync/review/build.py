@@ -37,7 +37,7 @@ def review_project(
 ) -> Review:
     worktree = read_worktree(base.git, base.commit) if base.git else None
     folders = agent_folders(project, base.targets or ())
-    private = _private_places(project, worktree)
+    private = _private_places(project, base, worktree)
     found = walk(project.root, folders, private, new_links=worktree.changed if worktree else ())
     reached = [item for item in found if private.isdisjoint((item.place, *item.links))]
     has_other_content = _has_other_content(reached, project)
@@ -86,12 +86,15 @@ def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) 
     )
 
 
-def _private_places(project: Project, worktree: Worktree | None) -> set[Path]:
-    """The kept paths, unless git tracks something there."""
+def _private_places(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:
+    """The paths that are or were kept, unless git tracks something there."""
+    locked = [
+        (name, entry.keep) for lock in (base.lock, project.lock) for name, entry in lock.items()
+    ]
     kept = (
         target.path / name / path
-        for name, entry in project.lock.items()
-        for path in (*entry.keep, *project.manifest.keep.get(name, ()))
+        for name, keep in (*locked, *project.manifest.keep.items())
+        for path in keep
         for target in project.targets
     )
     return {place for place in kept if not (worktree and worktree.tracks_any_of(place))}

@@ -9,7 +9,7 @@ from skillsync import load_skill_index
 from tests.support.forgery import relabel
 from tests.support.git import commit_all, git
 from tests.support.patches import declare, patch_line, steps
-from tests.support.skills import Link, posix_only, under, zipped
+from tests.support.skills import Link, posix_only, snapshot, under, write_files, zipped
 
 KEEP = 'keep = [".env", "node_modules/", "config/[a].json"]'
 MINE = {".env": b"secret", "node_modules/x/SKILL.md": b"x", "config/[a].json": b"secret"}
@@ -158,6 +158,7 @@ def test_a_change_to_keep_is_a_finding_and_a_tracked_file_fails_the_gate(keeper)
     keeper.write({".skills/tea/bin/run.sh": "smuggled"})
     git(keeper.folder, "add", "--force", ".skills/tea/bin")
     keeper("verify")
+    keeper.write(under(".skills", {"HEAD": "ref: refs/heads/a", "objects/a": "", "refs/a": ""}))
     [problem] = keeper("verify", "--strict", "--json", code=1).json["problems"]
     assert (problem["kind"], problem["path"]) == ("tracked", "bin/")
     assert "+smuggled" in keeper("diff").out
@@ -195,6 +196,32 @@ def test_a_commit_cannot_pass_files_in_by_the_shelf(keeper):
     commit_all(keeper.folder)
     assert "was not left by skillsync" in keeper("install").err
     assert ".env" not in keeper.installed("tea")
+    assert "git tracks skillsync's own" in keeper.fails(1, "verify", "--strict")
+
+
+@posix_only
+def test_a_shelf_cannot_reach_outside_the_target(keeper, tmp_path):
+    outside = write_files(tmp_path / "outside", {"kept.json": '["tea"]', "old/a": "precious"})
+    before = snapshot(outside)
+    slots = {"1/kept.json": json.dumps([str(outside), "b"]), "1/old/b": "", "2": Link(str(outside))}
+    keeper.write(under(".skillsync-tmp-kept-from-.skills", slots))
+    keeper("install")
+    assert snapshot(outside) == before
+
+
+@posix_only
+def test_no_patch_takes_a_kept_file_through_a_link(keeper):
+    keeper.write({".skills/tea/notes.md": Link(".env")})
+    assert "no patch can: a link" in keeper.fails(3, "patch", "tea")
+
+
+def test_a_review_does_not_print_what_was_kept_before(keeper):
+    commit_all(keeper.folder)
+    keeper.edit("skills.toml", KEEP, "")
+    keeper("lock")
+    (keeper / ".skills/tea/.gitignore").unlink()
+    review = keeper("diff").out
+    assert "no longer kept" in review and "secret" not in review
 
 
 def test_what_a_killed_run_left_never_replaces_a_newer_file(keeper):

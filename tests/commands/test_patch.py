@@ -366,3 +366,13 @@ def test_adding_again_keeps_the_patch_and_remove_leaves_its_file(tea, registry):
     assert "`skillsync update` merges" in tea.fails(3, "add", "tea@3")
     assert "yours to delete" in tea("remove", "tea").err
     assert (tea / PATCH).exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"executable": []', '"executable": [1]'), ('"files": {', '"files": {"\\ud800": "", ')],
+)
+def test_a_damaged_receipt_does_not_stop_a_patch(tea, old, new):
+    tea.edit(".skills/tea/.skillsync.json", old, new)
+    patch_line(tea)
+    tea("verify", "--strict")

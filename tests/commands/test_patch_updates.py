@@ -262,3 +262,13 @@ def test_two_branches_that_patch_one_skill_can_be_merged(patched, line):
         patched("patch", "tea")
     assert patched.installed("tea") == merged
     patched("verify", "--strict", "--remote")
+
+
+def test_a_committed_work_folder_is_not_continued(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    patched.write(under(WORK, steps((5, "planted"))))
+    commit_all(patched.folder)
+    git(patched.folder, "add", "--force", ".skillsync-rebase")
+    assert "came with a commit" in patched.fails(1, "patch", "tea", "--continue")
+    patched.fails(1, "verify", "--strict")
