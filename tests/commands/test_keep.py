@@ -12,6 +12,7 @@ from tests.support.patches import declare, patch_line, steps
 from tests.support.skills import Link, posix_only, snapshot, under, write_files, zipped
 
 KEEP = 'keep = [".env", "node_modules/", "config/[a].json"]'
+SHELF = ".skillsync-tmp-kept-from-.skills"
 MINE = {".env": b"secret", "node_modules/x/SKILL.md": b"x", "config/[a].json": b"secret"}
 
 
@@ -229,3 +230,79 @@ def test_what_a_killed_run_left_never_replaces_a_newer_file(keeper):
     keeper.write(under(".skillsync-tmp-kept-from-.skills/1", slot))
     assert "an interrupted run left kept files in" in keeper("install").err
     assert has_mine(keeper) and (keeper / ".skillsync-tmp-kept-from-.skills/1/old/.env").exists()
+
+
+def test_a_kept_path_may_lie_in_another(keeper, registry):
+    keeper.edit("skills.toml", '".env"', '".env", "node_modules/x"')
+    registry.publish("tea", 2, steps((15, "new")))
+    keeper("update")
+    assert has_mine(keeper) and "node_modules/x" not in keeper.lock["tea"]["keep"]
+
+
+@posix_only
+def test_a_link_that_stands_for_a_kept_folder_is_hidden_from_git(keeper, tmp_path):
+    outside = (keeper / ".skills/tea/node_modules").rename(tmp_path / "outside")
+    keeper.write({".skills/tea/node_modules": Link(str(outside))})
+    commit_all(keeper.folder)
+    assert "node_modules" not in git(keeper.folder, "ls-files")
+
+
+@posix_only
+def test_what_a_killed_run_left_is_not_put_back_through_a_link(keeper):
+    keeper.write({"docs/a.md": "ours", ".skills/tea/node_modules/out": Link("../../../docs")})
+    slot = {"kept.json": '["tea", "node_modules/out/b"]', "old/node_modules/out/b": "secret"}
+    keeper.write(under(f"{SHELF}/1", slot))
+    assert "an interrupted run left kept files in" in keeper("install").err
+    assert os.listdir(keeper / "docs") == ["a.md"]
+
+
+@pytest.mark.parametrize("note", ['["gone", ".env"]', '["tea", ".e'])
+def test_what_a_killed_run_left_waits_if_it_has_nowhere_to_go(keeper, note):
+    keeper.write(under(f"{SHELF}/1", {"kept.json": note, "old/.env": "older"}))
+    assert "an interrupted run left kept files in" in keeper("install").err
+    assert keeper.folders == ["tea"] and (keeper / SHELF / "1/old/.env").exists()
+
+
+@posix_only
+def test_a_shelf_that_is_a_link_is_not_emptied(keeper):
+    keeper.write({"docs/guide/a.md": "ours", SHELF: Link("docs")})
+    assert "was not left by skillsync" in keeper("install").err
+    assert (keeper / "docs/guide/a.md").exists()
+
+
+def test_git_never_sees_what_is_on_the_shelf(keeper, registry):
+    keeper.write(under(f"{SHELF}/1", {"kept.json": '["gone", ".env"]', "old/.env": "older"}))
+    registry.publish("tea", 2, steps((15, "new")))
+    keeper("update")
+    commit_all(keeper.folder)
+    assert (keeper / SHELF).exists() and SHELF not in git(keeper.folder, "ls-files")
+
+
+def test_a_tracked_file_under_another_case_of_the_skill_fails_the_gate(keeper):
+    commit_all(keeper.folder)
+    blob = git(keeper.folder, "hash-object", "-w", "--stdin", stdin=b"smuggled").strip()
+    git(keeper.folder, "update-index", "--add", "--cacheinfo", f"100644,{blob},.skills/TEA/.env")
+    assert "git tracks kept paths of .skills/tea" in keeper.fails(1, "verify", "--strict")
+
+
+def test_a_path_that_is_no_longer_kept_is_a_finding(keeper):
+    commit_all(keeper.folder)
+    (keeper / ".skills/tea/.env").unlink()
+    keeper.edit("skills.toml", '".env", ', "")
+    keeper("install")
+    [finding] = keeper("diff", "--json").json["findings"]
+    assert (finding["level"], finding["kind"], finding["subject"]) == ("medium", "keep", ".env")
+
+
+def test_a_private_name_does_not_hide_a_tracked_file_from_the_review(keeper):
+    commit_all(keeper.folder)
+    keeper.write({".skills/tea/venv/run.sh": "smuggled"})
+    git(keeper.folder, "add", ".skills/tea/venv")
+    assert "+smuggled" in keeper("diff").out
+
+
+def test_the_review_does_not_print_a_kept_file_before_it_is_locked(keeper):
+    commit_all(keeper.folder)
+    keeper.write({".skills/tea/token": "secret"})
+    keeper.edit("skills.toml", '".env"', '".env", "token"')
+    assert "secret" not in keeper("diff").out

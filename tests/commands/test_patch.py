@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from skillsync.content.limits import MAX_PATCH
 from tests.support.forgery import forge, relabel
 from tests.support.git import commit_all, git
 from tests.support.patches import declare, patch_line, steps
@@ -376,3 +377,74 @@ def test_a_damaged_receipt_does_not_stop_a_patch(tea, old, new):
     tea.edit(".skills/tea/.skillsync.json", old, new)
     patch_line(tea)
     tea("verify", "--strict")
+
+
+def test_a_skill_that_speaks_of_conflict_markers_can_be_patched(user, registry):
+    lesson = (15, "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x")
+    registry.publish("tea", 1, steps(lesson))
+    user("add", "tea")
+    patch_line(user)
+    assert user.installed("tea") == steps((5, "mine"), lesson)
+
+
+def test_a_patch_file_over_the_limit_is_not_read(tea):
+    patch_line(tea)
+    with (tea / PATCH).open("r+b") as file:
+        file.truncate(MAX_PATCH + 1)
+    assert f"{PATCH} is larger than 64 MiB" in tea("install", code=3).err
+
+
+def test_remove_deletes_no_patch_that_is_not_declared(tea):
+    draft = b"--- a/SKILL.md\n+++ b/SKILL.md\n@@ -9 +9 @@\n-step 5\n+mine\n"
+    tea.write({PATCH: draft})
+    tea("patch", "tea", "--remove")
+    assert (tea / PATCH).read_bytes() == draft
+
+
+def test_an_emptied_copy_is_no_edit(tea):
+    (tea / ".claude/skills/tea/SKILL.md").unlink()
+    patch_line(tea)
+    assert tea.installed("tea", ".claude/skills") == MINE
+
+
+@pytest.mark.parametrize("rules", [".git/info/exclude", "my-rules"])
+def test_rules_outside_gitignore_count_when_the_target_is_ignored(tea, rules):
+    tea.write({".gitignore": ".skills/"})
+    commit_all(tea.folder)
+    git(tea.folder, "config", "core.excludesFile", tea / "my-rules")
+    tea.write({rules: "token", ".skills/tea/token": "secret"})
+    assert "left out of the patch: token" in patch_line(tea).err
+    assert b"secret" not in (tea / PATCH).read_bytes()
+
+
+def test_a_hand_written_patch_that_is_still_right_is_left_as_it_is(tea):
+    text = b"--- a/SKILL.md\n+++ b/SKILL.md\n@@ -9 +9 @@\n-step 5\n+mine\n"
+    tea.write({PATCH: text})
+    declare(tea, f'patch = "{PATCH}"')
+    tea("install")
+    tea("patch", "tea")
+    tea("update")
+    assert (tea / PATCH).read_bytes() == text
+
+
+def test_a_copy_that_is_not_upstream_is_never_taken_for_it(tea, empty_cache):
+    patch_line(tea)
+    forge(tea, "tea", {"extra.md": b"more"})
+    shutil.rmtree(tea / ".claude")
+    empty_cache()
+    assert "not in the cache" in tea.fails(4, "patch", "tea", "--remove", "--offline")
+
+
+def test_the_lock_and_the_review_have_the_tools_that_a_patch_allows(tea):
+    commit_all(tea.folder)
+    tea.write(under(".skills/tea", steps(extra="allowed-tools: Bash\n")))
+    tea("patch", "tea")
+    assert tea.lock["tea"]["allowed-tools"] == ["Bash"]
+    assert "Bash" in [finding["subject"] for finding in tea("diff", "--json").json["findings"]]
+
+
+@pytest.mark.parametrize("fields", [{"patch": ""}, {"before_patch": ""}, {"before_patch": "../x"}])
+def test_a_patched_entry_needs_both_of_its_hashes(tea, fields):
+    patch_line(tea)
+    relabel(tea, "tea", **fields)
+    assert "must both be SHA-256 hashes" in tea.fails(2, "verify")

@@ -4,11 +4,13 @@ import shutil
 
 import pytest
 
+from tests.support.forgery import forge
 from tests.support.git import commit_all, git
 from tests.support.patches import patch_line, steps
-from tests.support.skills import Script, posix_only, skill, under
+from tests.support.skills import Link, Script, posix_only, skill, under
 
 PATCH, WORK = "patches/tea.patch", ".skillsync-rebase/tea"
+ZEROS = f"sha256:{'0' * 64}"
 SHIFTED = (1, "one\nand a half")
 
 
@@ -272,3 +274,101 @@ def test_a_committed_work_folder_is_not_continued(patched, registry):
     git(patched.folder, "add", "--force", ".skillsync-rebase")
     assert "came with a commit" in patched.fails(1, "patch", "tea", "--continue")
     patched.fails(1, "verify", "--strict")
+
+
+def test_no_trace_of_a_conflict_is_continued(user, registry):
+    registry.publish("tea", 1, skill(files={".env.bin": b"\0", "dos.md": b"old\r\n"}))
+    user("add", "tea")
+    (user / ".skills/tea/.env.bin").unlink()
+    user.write({".skills/tea/dos.md": b"mine\r\n"})
+    user("patch", "tea")
+    registry.publish("tea", 2, skill(files={".env.bin": b"\0\0", "dos.md": b"theirs\r\n"}))
+    user("patch", "tea", "--rebase")
+    user.write({f"{WORK}/dos.md": b"mine\r\n=======\r\ntheirs\r\n"})
+    error = user.fails(1, "patch", "tea", "--continue")
+    assert "still has conflicts\n  .env.bin.conflict-upstream\n  dos.md" in error
+
+
+def test_a_rebase_does_not_start_over_unsaved_edits(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched.edit(".skills/tea/SKILL.md", "step 9", "more")
+    assert "local edits" in patched.fails(1, "patch", "tea", "--rebase")
+
+
+def test_a_rebase_cannot_take_back_a_newer_pin(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    patched.write(under(WORK, steps((5, "both"))))
+    registry.publish("tea", 3, steps((15, "new")))
+    patched("update")
+    assert "changed since the rebase began" in patched.fails(1, "patch", "tea", "--continue")
+
+
+def test_what_a_rebase_leaves_out_is_saved(patched, registry, cache):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    patched.write(under(WORK, steps((5, "both"), files={".env": b"secret"})))
+    assert f"{WORK} is kept at" in patched("patch", "tea", "--continue").err
+    assert [file.read_bytes() for file in cache.glob("replaced/*/tea/.env")] == [b"secret"]
+
+
+def test_an_underline_that_the_patch_adds_is_no_marker(patched, registry):
+    patch_line(patched, 15, "Heading\n=======")
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    resolved = steps((5, "both"), (15, "Heading\n======="))
+    patched.write(under(WORK, resolved))
+    patched("patch", "tea", "--continue")
+    assert patched.installed("tea") == resolved
+
+
+@posix_only
+def test_a_work_folder_is_never_reached_by_a_link(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched.write({"docs/a.md": "ours", ".skillsync-rebase": Link("docs")})
+    assert f"{WORK} is a link" in patched.fails(2, "patch", "tea", "--rebase")
+
+
+def test_finishing_one_rebase_leaves_another_alone(patched, registry):
+    registry.publish("tea", 2, steps((5, "theirs")))
+    patched("patch", "tea", "--rebase")
+    patched.write(under(WORK, steps((5, "both"))) | {".skillsync-rebase/pie/a.md": "half done"})
+    patched("patch", "tea", "--continue")
+    assert (patched / ".skillsync-rebase/pie/a.md").read_text() == "half done"
+
+
+def test_an_excluded_members_patch_is_not_merged(user, repo):
+    repo.commit(under("tea", steps()))
+    user("add", "acme/skills", "--follow")
+    patch_line(user)
+    user.edit(PATCH, "@@ -6,", "@@ -7,")
+    assert "does not apply" in user.fails(3, "update", "--exclude=tea")
+
+
+def test_a_merge_that_keep_stops_leaves_the_old_patch(patched, registry):
+    patched.edit("skills.toml", "patch =", 'keep = ["notes"], patch =')
+    patched("install")
+    registry.publish("tea", 2, steps(SHIFTED, files={"notes": b"upstream's"}))
+    assert "`keep` covers" in patched.fails(2, "update", "--keep-going")
+
+
+@pytest.mark.parametrize("fields", [{}, {"patch": ZEROS, "before_patch": ZEROS}])
+def test_a_patch_does_not_excuse_other_content_at_one_revision(patched, fields):
+    commit_all(patched.folder)
+    forge(patched, "tea", {"extra.md": b"more"}, **fields)
+    assert ("high", "same-revision") in kinds(patched("diff", "--json", code=None).json)
+
+
+def test_dropping_a_patch_is_a_medium_finding(patched):
+    commit_all(patched.folder)
+    patched("patch", "tea", "--remove")
+    assert ("medium", "patch") in kinds(patched("diff", "--json").json)
+
+
+def test_a_change_of_unknown_origin_is_not_put_down_to_upstream(patched, registry, empty_cache):
+    commit_all(patched.folder)
+    registry.publish("tea", 2, steps(SHIFTED))
+    patched("update")
+    empty_cache()
+    review = patched("diff", "--json", "--offline").json
+    assert origins(review) == {"SKILL.md": "unknown"} and ("medium", "patch") in kinds(review)

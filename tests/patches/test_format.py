@@ -153,6 +153,7 @@ REFUSED = {
     "line 1 is a merge conflict": "<<<<<<< HEAD\n" + changed(HUNK),
     "line 1 starts a header": changed(HUNK).replace("+++ b/a.md", "+++ b/SKILL.md"),
     "a/PATH and b/PATH": changed(HUNK).replace("a/a", "a").replace("b/a", "a"),
+    "not name one file": "diff --git a/a b/a\nnew file mode 100644\ndeleted file mode 100644\n",
     "git diff --binary": "diff --git a/a b/a\nBinary files a/a and b/a differ\n",
     "line 8 leaves a binary": changed(HUNK) + "Binary files a/b and b/b differ\n",
     "line 4 belongs to no hunk": changed("@@-1 +1 @@\n one\n"),
@@ -183,3 +184,31 @@ def test_copies_and_deltas_cannot_multiply_past_the_limits(monkeypatch):
     )
     with pytest.raises(ContentError, match="unpacks to more"):
         apply_patch(text.encode(), old)
+
+
+def test_no_more_than_a_hundred_hunks_of_a_file_shift():
+    old = tree_of(skill(files={"a.md": b"".join(b"%d\n" % n for n in range(102))}))
+    hunks = [f"@@ -{n} +{n} @@\n-{n}\n+x\n" for n in range(1, 102)]
+    new = apply_patch(changed("".join(hunks[:100])).encode(), old, may_shift=True)
+    assert new.files["a.md"].count(b"x") == 100
+    with pytest.raises(ContentError, match="other text at line 101"):
+        apply_patch(changed("".join(hunks)).encode(), old, may_shift=True)
+
+
+def test_a_delta_cannot_grow_past_the_size_that_it_declares():
+    old = BASE.files["a.md"]
+    delta = b"\x08\x08" + b"\x80" * 3  # eight bytes, in three copies of all eight
+    text = binary(delta, f"{blob_id(old)}..{blob_id(old * 3)}", "a.md").replace("literal", "delta")
+    with pytest.raises(ContentError, match="damaged"):
+        apply_patch(text.encode(), BASE)
+
+
+def test_a_patch_for_too_many_files_is_not_read_to_its_end():
+    text = "diff --git a/a b/a\n" * (2 * limits.MAX_FILES + 2) + "@@ never reached\n"
+    with pytest.raises(ContentError, match="more than 10,000 files"):
+        apply_patch(text.encode(), BASE)
+
+
+def test_carriage_returns_in_a_hand_written_hunk_are_content():
+    text = as_written(added("dos.md", text="x\r").encode())
+    assert apply_patch(text, BASE).files["dos.md"] == b"x\r\n"

@@ -7,7 +7,7 @@ from skillsync.patches.merge import Conflicted, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from tests.support.patches import steps, tree_of
-from tests.support.skills import Script, skill
+from tests.support.skills import Script, skill, write_files
 
 
 def merge(*sides):
@@ -65,3 +65,20 @@ def test_the_users_git_configuration_has_no_say(home, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_PARAMETERS", "'merge.conflictstyle=diff3'")
     assert merge(*sides) == plain
     assert b"<<<<<<< yours\na\n=======\nb\n>>>>>>> upstream\n" in plain.files[0].data
+
+
+def test_a_file_that_only_upstream_made_binary_is_not_merged_by_lines():
+    result = merge(*with_files({"a": b"1"}, {"a": b"2"}, {"a": b"\0"}))
+    assert result.conflicts == [("a", "both changed this binary file")]
+
+
+def test_a_file_can_hold_several_conflicts():
+    result = merge(steps(), steps((3, "a"), (15, "a")), steps((3, "b"), (15, "b")))
+    assert result.files[0].data.count(b"<<<<<<< yours\n") == 2
+
+
+def test_the_users_own_ignore_file_is_not_taken_for_upstreams(tmp_path, monkeypatch):
+    write_files(tmp_path, {"xdg/git/ignore": "b\n"})
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
+    git = Scratch(Settings.from_environment(), Reporter())
+    assert git.find_ignored({".gitignore": b"a\n"}, ["a", "b"]) == {"a"}
