@@ -6,6 +6,7 @@ from skillsync.commands.gone import as_error
 from skillsync.commands.patch import Saved, locked_entry, save, upstream_of
 from skillsync.commands.session import Session, open_session
 from skillsync.content.installed import inspect
+from skillsync.content.kept import is_env_file
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
@@ -101,11 +102,17 @@ def _read_resolved(
     session: Session, project: Project, work: WorkFolder, rebase: Rebase, upstream: Tree
 ) -> Edited:
     name, found, old = work.name, inspect(work.path).listing, rebase.start.listing
-    # Only a file that neither side had is new, and may have to be left out.
-    known = found.without(found.files.keys() - {*old.files, *upstream.files})
+    # The merge changes files too, so only a `.env` that is neither side's counts as edited.
+    both = {**old.files, **upstream.listing.files}
+    known = {
+        path: both[path] if is_env_file(path) and digest != old.files.get(path) else digest
+        for path, digest in found.files.items()
+        if path in both
+    }
     modes = upstream.listing.executable | (old.executable - upstream.files.keys())
-    base = upstream._replace(listing=Listing(known.files, modes))
-    reader = EditReader(name, rebase.onto, session.store, session.settings, session.reporter)
+    base = upstream._replace(listing=Listing(known, modes))
+    entry = rebase.onto.keeping(project.manifest.keep.get(name, ()))
+    reader = EditReader(name, entry, session.store, session.settings, session.reporter)
     resolved = reader.read(work.path, work.label, found, base)
 
     [(_, yours)] = session.store.obtain({name: project.lock[name]}, project.targets)

@@ -62,7 +62,7 @@ def render_ignore_file(keep: Keep) -> bytes:
 
 
 def is_env_file(path: str) -> bool:
-    name = path.rpartition("/")[2]
+    name = path.rpartition("/")[2].lower()
     return f"{name}.".startswith(".env.") and not name.endswith(_EXAMPLES)
 
 

@@ -63,7 +63,7 @@ class EditReader:
         missing = changed["missing"].difference(find_covered(self.entry.keep, changed["missing"]))
 
         added = {path for path in added if not path.endswith((YOURS, UPSTREAMS))}  # never hidden
-        left_out = find_private(added)
+        left_out = find_private(added).union(find_covered(self.entry.keep, added))
         asked = (added - left_out) | modified
         ignored = ignored_in_skill(folder, asked, missing, self.settings, self.reporter)
         if private := sorted(x for x in modified if x in ignored or is_env_file(x)):

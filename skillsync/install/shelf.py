@@ -71,4 +71,4 @@ def slots_of(shelf: Path) -> list[Slot]:
 
 def _is_direct(place: Path) -> bool:
     """Whether the way to it has no link and no `..`."""
-    return Path(os.path.realpath(place.parent)) == place.parent and place.name != ".."
+    return Path(os.path.realpath(place.parent)) == place.parent

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.forgery import forge
 from tests.support.git import commit_all, git
-from tests.support.patches import patch_line, steps
+from tests.support.patches import declare, patch_line, steps
 from tests.support.skills import Link, Script, posix_only, skill, under
 
 PATCH, WORK = "patches/tea.patch", ".skillsync-rebase/tea"
@@ -372,3 +372,18 @@ def test_a_change_of_unknown_origin_is_not_put_down_to_upstream(patched, registr
     empty_cache()
     review = patched("diff", "--json", "--offline").json
     assert origins(review) == {"SKILL.md": "unknown"} and ("medium", "patch") in kinds(review)
+
+
+def test_no_secret_passes_through_the_work_folder(user, registry):
+    template = {".ENV": b"KEY=\n"}
+    registry.publish("tea", 1, steps(files=template))
+    user("add", "tea")
+    declare(user, 'keep = ["token"]')
+    patch_line(user)
+    registry.publish("tea", 2, steps((5, "theirs"), files=template))
+    user("patch", "tea", "--rebase")
+    user.write(under(WORK, steps((5, "both"), files={".ENV": b"KEY=secret\n", "token": b"secret"})))
+    assert "not to be committed\n  .ENV" in user.fails(1, "patch", "tea", "--continue")
+    user.write(under(WORK, template))
+    assert "left out of the patch: token" in user("patch", "tea", "--continue").err
+    assert b"secret" not in (user / PATCH).read_bytes()
