@@ -132,9 +132,9 @@ def save(
     before, label = project.lock[name], project.patch_file(name).label
     entry = with_keep(patched.entry, project.manifest.keep.get(name, ()))
     lock = project.lock_file.with_entry(name, entry)
-    steps = {step.target: step for step in plan_skill(project, name, entry)}
-    steps |= {copy.target: _step_for(copy, name, entry) for copy in copies}
-    changes = [step for step in steps.values() if step.action is not Action.KEEP]
+    steps = [_step_for(copy, name, entry) for copy in copies]
+    steps += plan_skill(project, name, entry, skip=[copy.target for copy in copies])
+    changes = [step for step in steps if step.action is not Action.KEEP]
     plan = prepare(session, project, lock, changes, "install", Failures())
     edits = {name: patched.edit} if patched.edit else {}
     sync(

@@ -36,8 +36,8 @@ def parse_keep(written: Iterable[str]) -> Keep:
         if is_dropped(bare):
             raise UsageError(f"`{text}` cannot be kept: skillsync writes or drops that name")
         spellings[bare] = path
-    outermost = (bare for bare in spellings if spellings.keys().isdisjoint(_folders_of(bare)))
-    return tuple(sorted(spellings[bare] for bare in outermost))
+    outer = (bare for bare in spellings if spellings.keys().isdisjoint(_folders_of(bare)))
+    return tuple(sorted(spellings[bare] for bare in outer))
 
 
 def bare_paths(keep: Iterable[str]) -> frozenset[str]:

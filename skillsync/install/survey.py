@@ -1,7 +1,7 @@
 """Looks at what is in the targets, and makes a plan for each."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from skillsync.content.folder import is_present
@@ -12,6 +12,7 @@ from skillsync.formats.entry import Entry, Lock
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.resolve.requirements import entries_for, expand
 from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
 
 
 def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
@@ -26,10 +27,12 @@ def plan_changes(project: Project, lock: Lock) -> list[Step]:
     return [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
 
 
-def plan_skill(project: Project, name: str, entry: Entry) -> Iterator[Step]:
+def plan_skill(
+    project: Project, name: str, entry: Entry, skip: Container[Target] = ()
+) -> Iterator[Step]:
     """No other skill is read."""
     requirements = expand(project.manifest, project.targets)
-    for target in project.targets:
+    for target in (target for target in project.targets if target not in skip):
         wanted = entries_for(target, {name: entry}, requirements)
         present = [name for name in wanted if is_present(target.path / name)]
         on_disk = {name: survey_folder(target.path, name, entry) for name in present}

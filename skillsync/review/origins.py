@@ -1,14 +1,15 @@
 """Says of a patched skill's changes which came from upstream, and which from the project."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 
 from skillsync.content.tree import File, Tree
 from skillsync.errors import SkillsyncError, attempt, some
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import Entry, Lock
 from skillsync.git.scratch import Scratch
 from skillsync.patches.merge import merge_file
 from skillsync.review.model import PATCH, Finding, Origin, SkillChange, ranked
+from skillsync.sources.client import Results
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
 
@@ -42,17 +43,28 @@ def _origins(
     if old and (old.revision, old.upstream) == (new.revision, new.upstream):
         return ["project"] * len(change.files)
 
-    def read(entry: Entry | None) -> Iterator[Mapping[str, File] | None]:
-        """Upstream's files, then the installed ones."""
-        for find in (store.upstreams, store.obtain):
-            found: Tree | SkillsyncError | None
-            found = next(find({change.name: entry}, targets))[1] if entry else None
-            yield None if isinstance(found, SkillsyncError) else found.by_path() if found else {}
-
-    trees = [tree for entry in (old, new) for tree in read(entry) if tree is not None]
-    if len(trees) < 4:
+    sides = [
+        _read(find, change.name, entry, targets)
+        for entry in (old, new)
+        for find in (store.upstreams, store.obtain)
+    ]
+    trees = [files for files in sides if files is not None]
+    if len(trees) < len(sides):
         return ["unknown"] * len(change.files)
     return [_origin(store.scratch, *(x.get(file.path) for x in trees)) for file in change.files]
+
+
+def _read(
+    find: Callable[[Lock, Collection[Target]], Results[Tree]],
+    name: str,
+    entry: Entry | None,
+    targets: Collection[Target],
+) -> Mapping[str, File] | None:
+    """None if it cannot be had."""
+    if entry is None:
+        return {}
+    [(_, tree)] = find({name: entry}, targets)
+    return tree.by_path() if isinstance(tree, Tree) else None
 
 
 def _origin(
