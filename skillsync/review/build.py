@@ -91,13 +91,11 @@ def _private_places(project: Project, base: Base, worktree: Worktree | None) -> 
     locked = [
         (name, entry.keep) for lock in (base.lock, project.lock) for name, entry in lock.items()
     ]
-    kept = (
-        target.path / name / path
-        for name, keep in (*locked, *project.manifest.keep.items())
-        for path in keep
-        for target in project.targets
-    )
-    return {place for place in kept if not (worktree and worktree.tracks_any_of(place))}
+    kept = {
+        (name, path) for name, keep in (*locked, *project.manifest.keep.items()) for path in keep
+    }
+    places = (target.path / name / path for name, path in kept for target in project.targets)
+    return {place for place in places if not (worktree and worktree.tracks_any_of(place))}
 
 
 def _has_other_content(reached: Sequence[Reached], project: Project) -> bool:
