@@ -55,13 +55,23 @@ def verify_disk(
 
 
 def find_tracked(project: Project, settings: Settings, reporter: Reporter) -> Iterator[Problem]:
-    """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
+    yield from _tracked_own_folders(project, settings, reporter)
+    yield from _tracked_kept(project, settings, reporter)
+
+
+def _tracked_own_folders(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[Problem]:
+    """What a shelf or a work folder holds can end up in a skill."""
     shelves = (shelf_folder(target.path) for target in project.targets)
-    for place in (*shelves, project.root / REBASE_FOLDER):  # their files can end up in a skill
+    for place in (*shelves, project.root / REBASE_FOLDER):
         if tracked_in(place, settings, reporter):
             label = place.relative_to(project.root).as_posix()
             yield Problem("tracked", "", label, message=f"git tracks skillsync's own {label}")
 
+
+def _tracked_kept(project: Project, settings: Settings, reporter: Reporter) -> Iterator[Problem]:
+    """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
     keeping = {fold(name): name for name, entry in project.lock.items() if entry.keep}
     for target in project.targets if keeping else ():
         tracked: dict[str, list[str]] = {}

@@ -78,15 +78,7 @@ class EditReader:
         if absent := sorted(ignored & missing):
             self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(absent)}")
 
-        # A link would be read as what it leads to, which may be kept or left out.
-        if links := sorted(
-            x for x in found.files.keys() - left_out if found.files[x] == NOT_A_FILE
-        ):
-            raise ContentError(
-                f"{label} holds what no patch can: a link, a special file or too deep a folder",
-                details=first_lines(links),
-                hint="name it in `keep` if it is yours alone, or replace it with a copy",
-            )
+        _refuse_links(label, found.without(left_out))
         skipped = outermost(left_out, found.files.keys() - left_out)
         tree = _read_tree(folder, label, (*self.entry.keep, *skipped), base, absent)
         if skipped:
@@ -172,6 +164,16 @@ def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
                 hint="make them the same, or delete the folder whose edits you do not want",
             )
     return tree
+
+
+def _refuse_links(label: str, found: Listing) -> None:
+    """A link would be read as what it leads to, which may be kept or left out."""
+    if links := sorted(path for path, digest in found.files.items() if digest == NOT_A_FILE):
+        raise ContentError(
+            f"{label} holds what no patch can: a link, a special file or too deep a folder",
+            details=first_lines(links),
+            hint="name it in `keep` if it is yours alone, or replace it with a copy",
+        )
 
 
 def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collection[str]) -> Tree:

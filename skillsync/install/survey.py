@@ -32,7 +32,9 @@ def plan_skill(
 ) -> Iterator[Step]:
     """No other skill is read."""
     requirements = expand(project.manifest, project.targets)
-    for target in (target for target in project.targets if target not in skip):
+    for target in project.targets:
+        if target in skip:
+            continue
         wanted = entries_for(target, {name: entry}, requirements)
         present = [name for name in wanted if is_present(target.path / name)]
         on_disk = {name: survey_folder(target.path, name, entry) for name in present}

@@ -193,7 +193,7 @@ def test_a_link_on_the_way_to_a_kept_path_is_not_followed(keeper, tmp_path):
 def test_a_commit_cannot_pass_files_in_by_the_shelf(keeper):
     (keeper / ".skills/tea/.env").unlink()
     slot = {"kept.json": '["tea", ".env"]', "old/.env": "smuggled"}
-    keeper.write(under(".skillsync-tmp-kept-from-.skills/1", slot))
+    keeper.write(under(f"{SHELF}/1", slot))
     commit_all(keeper.folder)
     assert "was not left by skillsync" in keeper("install").err
     assert ".env" not in keeper.installed("tea")
@@ -205,7 +205,7 @@ def test_a_shelf_cannot_reach_outside_the_target(keeper, tmp_path):
     outside = write_files(tmp_path / "outside", {"kept.json": '["tea"]', "old/a": "precious"})
     before = snapshot(outside)
     slots = {"1/kept.json": json.dumps([str(outside), "b"]), "1/old/b": "", "2": Link(str(outside))}
-    keeper.write(under(".skillsync-tmp-kept-from-.skills", slots))
+    keeper.write(under(SHELF, slots))
     keeper("install")
     assert snapshot(outside) == before
 
@@ -227,9 +227,9 @@ def test_a_review_does_not_print_what_was_kept_before(keeper):
 
 def test_what_a_killed_run_left_never_replaces_a_newer_file(keeper):
     slot = {"kept.json": '["tea", ".env"]', "old/.env": "older"}
-    keeper.write(under(".skillsync-tmp-kept-from-.skills/1", slot))
+    keeper.write(under(f"{SHELF}/1", slot))
     assert "an interrupted run left kept files in" in keeper("install").err
-    assert has_mine(keeper) and (keeper / ".skillsync-tmp-kept-from-.skills/1/old/.env").exists()
+    assert has_mine(keeper) and (keeper / SHELF / "1/old/.env").exists()
 
 
 def test_a_kept_path_may_lie_in_another(keeper, registry):
