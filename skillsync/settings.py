@@ -59,6 +59,14 @@ class Settings(NamedTuple):
 
         return platformdirs.user_cache_path("skillsync", appauthor=False)
 
+    @property
+    def global_folder(self) -> Path:
+        if chosen := self.variables.get("SKILLSYNC_GLOBAL_DIR"):
+            return Path(os.path.abspath(os.path.expanduser(chosen)))
+        import platformdirs
+
+        return platformdirs.user_config_path("skillsync", appauthor=False)
+
 
 def check_timeout(seconds: float) -> float:
     if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:

@@ -93,7 +93,7 @@ def test_front_matter(text):
     if text == PAGE:
         assert (front.name, front.allowed_tools) == ("tea", ("A", "B"))
     if front:
-        assert front.name.encode() and front.description.encode()
+        assert front.description and (front.name + front.description).encode()
         assert text.endswith(front.body)
 
 

@@ -88,6 +88,7 @@ class LockedRegistry(CheckedRegistry):
             raise NotFoundError(f"`{name}` is not a registry skill in the lock")
         entry, source = self._entries[key], self._sources[key]
         fetched = self._client._registries.api(source.registry).fetch(source.id, entry.pin)
+        fetched = fetched.as_locked(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
         patched = replace(fetched, tree=self._patches.apply(entry, fetched.tree))
         return registry_document(source.resource, patched)

@@ -12,10 +12,11 @@ from skillsync.content.limits import KIB, MAX_DEPTH
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER, known_folders
 from skillsync.workspace.project import load_without_lock
 from skillsync.workspace.workspace import STAGING_PREFIX, Workspace
 
-_USUAL_FOLDERS = (".skills", ".agents/skills", ".claude/skills")
+_USUAL_FOLDERS = (".skills", SHARED_FOLDER, CLAUDE_FOLDER)
 _PARTS_OF_A_SKILL = ("references", "scripts", "assets")
 
 
@@ -27,18 +28,19 @@ def load_skill_index(
     A skill that cannot be read is listed in the index's `broken`, and raises nothing.
     """
     broken: list[BrokenSkill] = []
-    skills = local_documents(root, extra_dirs, broken)
+    base = Path(os.path.realpath(root))
+    if not base.is_dir():
+        raise UsageError(f"`{os.fspath(root)}` is not a folder")
+    extras = [extra_dirs] if isinstance(extra_dirs, str | os.PathLike) else extra_dirs or ()
+    folders = skill_folders(Workspace(base), broken)
+    skills = local_documents([*folders, *(base / os.path.expanduser(x) for x in extras)], broken)
     return SkillIndex(skills, broken)
 
 
-def local_documents(
-    root: str | os.PathLike[str],
-    extra_dirs: Iterable[str | os.PathLike[str]],
-    broken: list[BrokenSkill],
-) -> list[SkillDocument]:
+def local_documents(folders: Iterable[Path], broken: list[BrokenSkill]) -> list[SkillDocument]:
     """Every copy of every skill. Of those with one name, the first is the one to use."""
     skills = []
-    for files in _files_by_folder(root, extra_dirs, broken):
+    for files in _files_by_folder(folders, broken):
         in_folder = []
         for file in files:
             try:
@@ -57,25 +59,12 @@ def _rank(skill: SkillDocument) -> tuple[bool, bool]:
     return not is_installed, not has_own_name
 
 
-def skill_files(
-    root: str | os.PathLike[str],
-    extra_dirs: Iterable[str | os.PathLike[str]],
-    broken: list[BrokenSkill],
-) -> Iterator[Path]:
+def skill_files(folders: Iterable[Path], broken: list[BrokenSkill]) -> Iterator[Path]:
     """Each skill's `SKILL.md` or loose file, once. What cannot be searched goes to `broken`."""
-    return chain.from_iterable(_files_by_folder(root, extra_dirs, broken))
+    return chain.from_iterable(_files_by_folder(folders, broken))
 
 
-def _files_by_folder(
-    root: str | os.PathLike[str],
-    extra_dirs: Iterable[str | os.PathLike[str]],
-    broken: list[BrokenSkill],
-) -> Iterator[list[Path]]:
-    base = Path(os.path.realpath(root))
-    if not base.is_dir():
-        raise UsageError(f"`{os.fspath(root)}` is not a folder")
-    extras = [extra_dirs] if isinstance(extra_dirs, str | os.PathLike) else extra_dirs or ()
-    folders = [*skill_folders(base, broken), *(base / os.path.expanduser(x) for x in extras)]
+def _files_by_folder(folders: Iterable[Path], broken: list[BrokenSkill]) -> Iterator[list[Path]]:
     seen: set[str] = set()
 
     def search(folder: Path, depth: int) -> Iterator[Path]:
@@ -109,13 +98,14 @@ def _files_by_folder(
             yield list(search(folder, 0))
 
 
-def skill_folders(root: Path, broken: list[BrokenSkill]) -> list[Path]:
-    folders = [root / name for name in _USUAL_FOLDERS]
-    if os.path.lexists(root / MANIFEST_FILE):
+def skill_folders(workspace: Workspace, broken: list[BrokenSkill]) -> list[Path]:
+    usual = known_folders(is_global=True) if workspace.is_global else _USUAL_FOLDERS
+    folders = [workspace.locate(label) for label in usual]
+    if os.path.lexists(manifest := workspace.root / MANIFEST_FILE):
         try:
-            folders += [target.path for target in load_without_lock(Workspace(root)).targets]
+            folders += [target.path for target in load_without_lock(workspace).targets]
         except (SkillsyncError, OSError) as error:
-            broken.append(as_broken(root / MANIFEST_FILE, error))
+            broken.append(as_broken(manifest, error))
     return folders
 
 

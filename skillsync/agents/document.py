@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from skillsync.content.frontmatter import (
     split_list,
 )
 from skillsync.content.paths import SKILL_FILE, is_skill_file
-from skillsync.errors import NotFoundError, SourceError, UsageError
+from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
 from skillsync.formats.receipt import read_kept_paths
 from skillsync.sources.client import Fetched
 from skillsync.visible import one_line
@@ -84,14 +84,17 @@ class SkillDocument:
 def local_document(file: Path) -> SkillDocument:
     data = read_skill_file(file)
     modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-    return _document(parse_front_matter(data, file.name), data, str(file), file, modified, None)
+    front = parse_front_matter(data, file.name)
+    if not (front.name or is_skill_file(file.name)):
+        raise ContentError(f"{file.name} has no name in its front matter", code="missing-name")
+    front = replace(front, name=front.name or file.parent.name)
+    return _document(front, data, str(file), file, modified, None)
 
 
 def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
     files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
-    return _document(
-        fetched.tree.front, files[SKILL_FILE], path, files, None, fetched.version.revision
-    )
+    front = replace(fetched.tree.front, name=fetched.tree.front.name or resource.rpartition("/")[2])
+    return _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
 
 
 def _document(

@@ -1,23 +1,24 @@
 """Where each skill on disk came from, and what is wrong with it: for `list` and `validate`."""
 
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.agents.discovery import as_broken, skill_files
-from skillsync.agents.document import SkillDocument
+from skillsync.agents.document import SkillDocument, local_document
 from skillsync.agents.index import BrokenSkill
 from skillsync.content.folder import read_folder
-from skillsync.content.frontmatter import Notice, read_front_matter
+from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.installed import as_comparable, inspect
+from skillsync.content.notices import Notice, Oddity
 from skillsync.content.paths import RECEIPT_FILE, is_skill_file
+from skillsync.content.siblings import find_siblings
 from skillsync.content.tree import Tree
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import parse_receipt, read_kept_paths
 from skillsync.workspace.project import Project
-
-_WITHIN_THE_SPEC = ("files-dropped",)
 
 
 class Provenance(NamedTuple):
@@ -26,29 +27,32 @@ class Provenance(NamedTuple):
     patched: bool = False
 
 
-class Validation(NamedTuple):
-    total: int
-    broken: list[BrokenSkill]
-    departures: list[tuple[str, Notice]]
+class Examined(NamedTuple):
+    file: Path
+    own_name: str
+    notices: list[Notice]
+    missing_siblings: list[str]
 
 
-def distinct(skills: Iterable[SkillDocument], project: Project | None) -> list[SkillDocument]:
-    """In order of name, with one for each set of equal copies, and for a locked skill's."""
-    installed = {t.path / name for t in project.targets for name in project.lock} if project else ()
-    listed = []
-    texts: set[str] = set()
-    keys: set[str] = set()
+def distinct(
+    skills: Iterable[SkillDocument], project: Project | None
+) -> list[tuple[str, SkillDocument]]:
+    """One for each locked skill, with its key, and one for each other set of equal copies."""
+    installed = project.installed_folders if project else ()
+    locked: dict[str, SkillDocument] = {}
+    others: dict[str, SkillDocument] = {}
+    texts = set()
     for skill in skills:
-        folder = Path(skill.path).parent.resolve()
-        if folder in installed:
-            is_new = folder.name not in keys
-            keys.add(folder.name)
+        if (folder := Path(skill.path).parent.resolve()) in installed:
+            locked.setdefault(folder.name, skill)
+            texts.add(skill.hash)
         else:
-            is_new = True
-        if is_new and skill.hash not in texts:
-            listed.append(skill)
-        texts.add(skill.hash)
-    return sorted(listed, key=lambda skill: skill.name)
+            others.setdefault(skill.hash, skill)
+    listed = [
+        *locked.items(),
+        *(("", skill) for skill in others.values() if skill.hash not in texts),
+    ]
+    return sorted(listed, key=lambda row: row[0] or row[1].name)
 
 
 def provenance(skill: SkillDocument, project: Project | None) -> Provenance:
@@ -59,9 +63,9 @@ def provenance(skill: SkillDocument, project: Project | None) -> Provenance:
     folder = file.parent.resolve()
     entry = project.lock.get(folder.name) if project else None
     own = _of_folder(folder, entry)
-    if not project or own.state != "locked":
+    if not (project and entry) or own.state != "locked":
         return own
-    copies = {target.path / folder.name for target in project.targets} - {folder}
+    copies = {target.path / folder.name for target in project.targets_of(entry)} - {folder}
     others = (_of_folder(copy, entry) for copy in copies if copy.is_dir())
     return next((other for other in others if other.state == "edited"), own)
 
@@ -69,7 +73,10 @@ def provenance(skill: SkillDocument, project: Project | None) -> Provenance:
 def _of_folder(folder: Path, entry: Entry | None) -> Provenance:
     if not (entry or (folder / RECEIPT_FILE).exists()):
         return Provenance("local", "local")
-    found = inspect(folder, entry.keep if entry else read_kept_paths(folder))
+    if entry:
+        found = inspect(folder, entry.keep, entry.listing.files)
+    else:
+        found = inspect(folder, read_kept_paths(folder))
     is_patched = bool(entry and entry.patch)
     if entry and as_comparable(found.listing, entry.written, folder) == entry.written:
         return Provenance("locked", str(entry.source), is_patched)
@@ -82,26 +89,28 @@ def _of_folder(folder: Path, entry: Entry | None) -> Provenance:
     return Provenance("pulled" if receipt.by == "pull" else "stale", origin, is_patched)
 
 
-def validate(root: Path, extra_dirs: Iterable[Path]) -> Validation:
-    """Hold every copy of every skill to the rules that an install applies."""
-    broken: list[BrokenSkill] = []
-    departures = []
-    files = list(skill_files(root, extra_dirs, broken))
+def examine(folders: Iterable[Path], broken: list[BrokenSkill]) -> tuple[int, list[Examined]]:
+    """Hold every copy of every skill to the rules that an install applies, and count them."""
+    files, sound = list(skill_files(folders, broken)), []
     for file in files:
         try:
-            departures += [(str(file), notice) for notice in _departures(file)]
+            sound.append(_examine(file))
         except (SkillsyncError, OSError) as error:
             broken.append(as_broken(file, error))
-    return Validation(len(files), broken, departures)
+    return len(files), sound
 
 
-def _departures(file: Path) -> list[Notice]:
+def _examine(file: Path) -> Examined:
     if not is_skill_file(file.name):
-        loose = Notice("loose-file", "the spec wants a folder that holds a SKILL.md")
-        return [*read_front_matter(file).notices, loose]
-    tree = Tree.check(read_folder(file.parent, read_kept_paths(file.parent)))
-    notices = [notice for notice in tree.notices if notice.code not in _WITHIN_THE_SPEC]
-    if tree.front.name != file.parent.name:
-        message = f"the name `{tree.front.name}` is not the folder's, `{file.parent.name}`"
-        notices.append(Notice("name-mismatch", message))
-    return notices
+        notices = [*read_front_matter(file).notices, Notice(Oddity.LOOSE_FILE)]
+        return Examined(file, local_document(file).name, notices, [])
+    folder = file.parent
+    tree = Tree.check(read_folder(folder, read_kept_paths(folder)).without_clutter())
+    name = tree.front.name or folder.name
+    notices = [notice for notice in tree.notices if notice.kind is not Oddity.FILES_DROPPED]
+    if file.name == "skill.md":  # the spec allows this one
+        notices.remove(Notice(Oddity.MARKER_RENAMED))
+    if unicodedata.normalize("NFKC", name) != unicodedata.normalize("NFKC", folder.name):
+        notices.append(Notice(Oddity.OTHER_FOLDER, name))
+    missing = [x for x in find_siblings(tree.files) if not (folder.parent / x).exists()]
+    return Examined(file, name, notices, missing)

@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
 from skillsync.cli.console import console
@@ -63,11 +62,11 @@ def run(args: Sequence[str]) -> int:
 def _dispatch(args: Sequence[str], settings: Settings) -> int:
     # Loading typer takes a third of an install that has nothing to do.
     if list(args) in _PLAIN_INSTALLS:
+        from skillsync.cli.scope import find_workspace
         from skillsync.cli.summary import show_steps
         from skillsync.commands.install import install
-        from skillsync.workspace.workspace import Workspace
 
-        workspace = Workspace.require(Path.cwd())
+        workspace = find_workspace(settings)
         outcome = install(workspace, settings, console, locked=len(args) > 1, failures=Failures())
         show_steps(outcome, dry_run=False)
         return 0

@@ -1,25 +1,31 @@
 """`add`."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option, prompt
+from typer import Argument, Context, Option
 
-from skillsync.cli import options
+from skillsync.cli import options, targets
 from skillsync.cli.changes import show_changes
+from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.scope import manifest_label
 from skillsync.commands import add as command
+from skillsync.commands.request import Request
 from skillsync.errors import Failures, count, some
-from skillsync.resolve.choice import Choice
+from skillsync.resolve.choice import Ask, Choice
+from skillsync.settings import Settings
+from skillsync.sources.client import Member
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.workspace.workspace import Workspace
 
 
 def add(
     context: Context,
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", show_default=False)],
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", show_default=False, autocompletion=declared_names)
+    ],
     revision: Annotated[
         str | None,
         Option("--revision", "--ref", metavar="REV", help="A revision, branch, tag or commit."),
@@ -33,9 +39,19 @@ def add(
     ] = None,
     skill: Annotated[
         list[str] | None,
-        Option(metavar="NAME-OR-PATH", help="A skill of a repository or folder; repeatable."),
+        Option(
+            "--skill", "-s", metavar="NAME...", help="Skills of the source, by name, path or glob."
+        ),
     ] = None,
     everything: Annotated[bool, Option("--all", help="Every skill of the source.")] = False,
+    yes: Annotated[
+        bool, Option("--yes", "-y", help="Do not ask: with no --skill, take every skill.")
+    ] = False,
+    lists: Annotated[
+        bool, Option("--list", "-l", help="Only show the skills' names and descriptions.")
+    ] = False,
+    agent: targets.Agents = None,
+    target: targets.Folders = None,
     follow: Annotated[
         bool, Option("--follow", help="Declare a collection: `update` takes new skills too.")
     ] = False,
@@ -57,25 +73,30 @@ def add(
 ) -> None:
     """Declare, lock and install skills.
 
-    SOURCE is a registry id, ID@REVISION or a resource name; OWNER/REPO, OWNER/REPO@REF, a git
-    URL or a GitHub tree URL; or a ./folder, .zip or .skill file. With --follow, a registry id
-    and each --skill are globs.
+    SOURCE is OWNER/REPO, with /PATH, @REF or @SKILL if you like; a git URL or the page of a
+    folder; a ./folder, .zip or .skill file; a registry id, ID@REVISION or a resource name; or a
+    declared skill's name. With --follow, a registry id is a glob.
+
+    --agent and --target give a new manifest's targets, or else those of the added skills.
 
     \b
     Examples:
+      skillsync add anthropics/skills --list
+      skillsync add anthropics/skills --skill pdf --agent claude-code
+      skillsync add -g obra/superpowers --follow --range '^6'
+      skillsync add anthropics/skills --plugin document-skills --dry-run --diff
+      skillsync add ../style/house-style
       skillsync add report-writer --project acme-ai --location us-central1
       skillsync add sql-review@4500503402626678784
-      skillsync add anthropics/skills --skill pdf
-      skillsync add ../style/house-style
       skillsync add 'finance-*' --follow
-      skillsync add obra/superpowers --follow --range '^6' --dry-run --diff
-      skillsync add anthropics/skills --plugin document-skills
     """
     options.check_preview(dry_run=dry_run, diff=diff)
-    request = command.Request(
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
+    chosen = targets.targets_of(workspace, agent, target)
+    request = Request(
         sources=sources,
         cwd=Path.cwd().resolve(),
-        choice=Choice(skill or (), everything, _ask if console.can_ask else None, exclude or ()),
+        choice=Choice(skill or (), everything, _asker(settings, yes=yes), exclude or ()),
         flags=RegistryFlags(registry, service, project, location),
         revision=revision,
         name=name,
@@ -83,31 +104,49 @@ def add(
         follows=follow or plugin is not None,
         plugin=plugin,
     )
-    workspace, settings = Workspace.find_or_new(request.cwd), settings_of(context, endpoint)
+    if lists:
+        from skillsync.cli.info import show_offered
+        from skillsync.commands.info import list_offered
+
+        show_offered(list_offered(workspace, settings, console, request))
+        return
+
     failures = Failures(keep_going=keep_going)
     added = command.add(
-        workspace, settings, console, request, failures, force=force, dry_run=dry_run, diffs=diff
+        workspace,
+        settings,
+        console,
+        request,
+        failures,
+        targets=chosen,
+        force=force,
+        dry_run=dry_run,
+        diffs=diff,
     )
     show_changes(added.review, in_full=diff)
-    done = f"{'Would add' if dry_run else 'Added'} {count(added.count, 'skill')}"
-    if added.collections:
-        console.status(f"{done}, following {some(added.collections)}.")
-    elif added.count:
-        console.status(f"{done}.")
-    else:
-        console.status("Already declared. `skillsync update` moves a pin.")
+    console.status(_summary(added, dry_run=dry_run))
+    if workspace.root != request.cwd:
+        console.status(f"The manifest is {manifest_label(workspace)}.")
+    if added.start:
+        targets.show_start(workspace, added.start)
     failures.raise_saved()
 
 
-def _ask(names: Mapping[str, str]) -> list[str]:
-    paths = list(names)
-    for number, path in enumerate(paths, 1):
-        console.aside(f"{number:>3}  {names[path] or '(broken)'}  {path}")
-    numbered = {str(number): path for number, path in enumerate(paths, 1)}
-    while True:
-        answer = prompt("Which skills (numbers, or `all`)", err=True)
-        words = answer.replace(",", " ").split()
-        if words == ["all"]:
-            return paths
-        if words and all(word in numbered for word in words):
-            return [numbered[word] for word in words]
+def _summary(added: command.Added, *, dry_run: bool) -> str:
+    if not (added.count or added.collections):
+        return "Already declared. `skillsync update` moves a pin."
+    where = f" to {', '.join(added.targets)}" if added.targets else ""
+    following = f", following {some(added.collections)}" if added.collections else ""
+    return f"{'Would add' if dry_run else 'Added'} {count(added.count, 'skill')}{where}{following}."
+
+
+def _asker(settings: Settings, *, yes: bool) -> Ask | None:
+    if yes:
+        return lambda members: members
+    return _pick if console.can_ask and settings.variables.get("TERM") != "dumb" else None
+
+
+def _pick(members: Sequence[Member]) -> list[Member]:
+    from skillsync.cli.picker import pick
+
+    return pick(members)

@@ -26,7 +26,7 @@ COMMANDS = {
     "verify": "verify:verify",
     "diff": "diff:diff",
     "search": "registry:search",
-    "info": "registry:info",
+    "info": "info:info",
     "pull": "registry:pull",
     "list": "local:list_",
     "match": "local:match",
@@ -34,6 +34,8 @@ COMMANDS = {
     "cache": "cache:cache",
     "emulator": "emulator:emulator",
 }
+_HELP = ["-h", "--help"]
+_WITHOUT_A_SCOPE = ("cache", "emulator", "pull")
 
 
 def _root() -> None:
@@ -41,21 +43,22 @@ def _root() -> None:
 
     \b
     Examples:
+      skillsync add anthropics/skills --skill pdf --agent claude-code
       skillsync add report-writer --project acme-ai --location us-central1
-      skillsync add anthropics/skills --skill pdf
       skillsync install --locked
     """
 
 
 def dispatch(args: Sequence[str], settings: Settings) -> int:
+    args = _as_the_parser_reads(args)
     app = typer.Typer(
         cls=_Group,
         callback=_root,
-        add_completion=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": _HELP, "max_content_width": 100},
     )
-    for name in [name for name in COMMANDS if name in args] or COMMANDS:
+    at = _find_command(args)
+    for name in COMMANDS if at is None else [args[at]]:
         module, _, function = COMMANDS[name].partition(":")
         app.command(name, cls=_Command)(getattr(import_module(f"skillsync.cli.{module}"), function))
     try:
@@ -65,12 +68,36 @@ def dispatch(args: Sequence[str], settings: Settings) -> int:
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "skillsync")
         message = " ".join(error.format_message().split())
-        raise UsageError(message, hint=f"see `{command} --help`") from None
+        hint = f"see `{command} --help`"
+        if command == "skillsync install" and "extra argument" in message:
+            hint = "`install` restores what is declared; `skillsync add SOURCE` declares a skill"
+        raise UsageError(message, hint=hint) from None
     except typer.Abort:
         raise KeyboardInterrupt from None
     if code == INTERRUPTED:  # typer's word for Ctrl-C
         raise KeyboardInterrupt
     return code or 0
+
+
+def _find_command(args: Sequence[str]) -> int | None:
+    for at, word in enumerate(args):
+        if not word.startswith("-") and args[at - 1 : at] != ["-C"]:
+            return at if word in COMMANDS else None
+    return None
+
+
+def _as_the_parser_reads(args: Sequence[str]) -> list[str]:
+    """`--help add` asks about `add`."""
+    args = list(args)
+    if (at := _find_command(args)) is None:
+        return args
+    before, after = args[:at], args[at + 1 :]
+    if args[at] == "add":
+        from skillsync.cli.pasted import plain_arguments
+
+        after = plain_arguments(after)
+    asks_for_help = [word for word in before if word in _HELP]
+    return [*(word for word in before if word not in _HELP), args[at], *asks_for_help, *after]
 
 
 def _global_options() -> list[TyperOption]:
@@ -96,6 +123,11 @@ def _global_options() -> list[TyperOption]:
             "Show requests and git calls.",
             lambda on: setattr(console, "verbose", on),
         ),
+        option(
+            "-g --global _is_global",
+            "Use your own manifest, for every project.",
+            lambda on: setattr(console, "is_global", on),
+        ),
         option("--version", "Show the version and exit.", _show_version, is_eager=True),
     ]
 
@@ -110,6 +142,11 @@ class _Command(TyperCommand):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.params += _global_options()
+
+    def invoke(self, ctx: Any) -> Any:
+        if console.is_global and self.name in _WITHOUT_A_SCOPE:
+            raise UsageError(f"-g does not apply to `{self.name}`")
+        return super().invoke(ctx)
 
 
 def _change_folder(folder: str) -> None:

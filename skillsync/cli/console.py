@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
+_SUGGESTED = r"`skillsync (?!cache|pull)[a-z]+"
 
 
 class Console(Reporter):
@@ -35,6 +36,7 @@ class Console(Reporter):
     def reset(self, *, allows_colour: bool = False) -> None:
         self.quiet = False
         self.verbose = False
+        self.is_global = False
         self.lost_result: OSError | None = None
         self._allows_colour = allows_colour
         self._said: set[str] = set()
@@ -54,10 +56,10 @@ class Console(Reporter):
         """What a command did."""
         if not self.quiet:
             with suppress(OSError):
-                _write(sys.stdout, self._styled(sys.stdout, line, colour))
+                _write(sys.stdout, self._styled(sys.stdout, self._in_scope(line), colour))
 
     def aside(self, line: str, colour: str = "") -> None:
-        line = re.sub(_SECRET, _unless_ssh_user, line)
+        line = re.sub(_SECRET, _unless_ssh_user, self._in_scope(line))
         with suppress(OSError):
             _write(sys.stderr, self._styled(sys.stderr, line, colour))
 
@@ -94,6 +96,10 @@ class Console(Reporter):
     def can_ask(self) -> bool:
         return self.has_terminal and _is_terminal(sys.stderr)
 
+    @property
+    def is_watched(self) -> bool:
+        return _is_terminal(sys.stdout)
+
     @contextmanager
     def lend_terminal(self) -> Iterator[None]:
         with self._terminal:
@@ -126,6 +132,10 @@ class Console(Reporter):
         finally:
             self._bar = None
             bar.hide()
+
+    def _in_scope(self, line: str) -> str:
+        """A command that we suggest must work on the same manifest."""
+        return re.sub(_SUGGESTED, r"\g<0> -g", line) if self.is_global else line
 
     def _write_result(self, text: str) -> None:
         try:

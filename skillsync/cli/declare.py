@@ -3,18 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
-from skillsync.cli import options
+from skillsync.cli import options, targets
+from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.scope import manifest_label
 from skillsync.cli.summary import show_lock_changes, show_steps
 from skillsync.commands.import_npx import import_npx
 from skillsync.commands.init import init as write_manifest
 from skillsync.commands.remove import remove as remove_skills
 from skillsync.errors import count
-from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.npx_lock import NPX_LOCK_FILE
+from skillsync.formats.npx_lock import NPX_LOCK_FILE, user_lock_file
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.workspace import Workspace
 
@@ -24,26 +25,37 @@ def init(
     project: options.Project = None,
     location: options.Location = None,
     service: options.Service = None,
-    target: Annotated[
-        list[str] | None, Option(metavar="DIR", help="A folder to install into; repeatable.")
-    ] = None,
+    agent: targets.Agents = None,
+    target: targets.Folders = None,
 ) -> None:
     """Write a short, commented skills.toml.
+
+    Unless you choose, its targets are .skills and the folders of the agents that the project
+    shows signs of.
 
     \b
     Examples:
       skillsync init --project acme-ai --location us-central1
-      skillsync init --target .claude/skills --target .agents/skills
+      skillsync init --agent claude-code --agent codex
     """
-    workspace = Workspace(Path.cwd().resolve())
+    settings = settings_of(context)
+    here = Workspace(Path.cwd().resolve())
+    workspace = Workspace.of_user(settings) if console.is_global else here
     flags = RegistryFlags(service=service, project=project, location=location)
-    write_manifest(workspace, settings_of(context), console, flags, target or ())
-    console.status(f"Wrote {MANIFEST_FILE}. Declare a skill with `skillsync add`.")
+    chosen = targets.targets_of(workspace, agent, target)
+    start = write_manifest(workspace, settings, console, flags, chosen)
+    console.status(
+        f"Wrote {manifest_label(workspace)}, for {', '.join(start.targets)}. "
+        "Declare a skill with `skillsync add`."
+    )
+    targets.show_start(workspace, start)
 
 
 def remove(
     context: Context,
-    names: Annotated[list[str], Argument(metavar="NAME...", show_default=False)],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", show_default=False, autocompletion=declared_names)
+    ],
     force: options.Force = False,
     dry_run: options.DryRun = False,
 ) -> None:
@@ -55,28 +67,31 @@ def remove(
     Example:
       skillsync remove report-writer sql-review
     """
-    workspace, settings = Workspace.require(Path.cwd()), settings_of(context)
+    workspace, settings = workspace_of(context), settings_of(context)
     outcome = remove_skills(workspace, settings, console, set(names), force=force, dry_run=dry_run)
     show_steps(outcome, dry_run=dry_run)
 
 
 def import_(
     context: Context,
-    file: Annotated[str, Argument(metavar="[FILE]")] = NPX_LOCK_FILE,
+    file: Annotated[str | None, Argument(metavar="[FILE]", show_default=False)] = None,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Adopt the skills-lock.json of `npx skills`.
+    """Adopt what `npx skills` installed.
 
-    Each skill is pinned at its source's current commit. An installed folder that equals it is
-    adopted; one that differs is reported and left as it is.
+    FILE is its lock: by default skills-lock.json, or with -g that of `npx skills -g`. Each skill
+    is pinned at its source's current commit. An installed folder that equals it is adopted; one
+    that differs is reported and left as it is.
 
     \b
-    Example:
+    Examples:
       skillsync import
+      skillsync import -g
     """
-    cwd = Path.cwd().resolve()
-    workspace = Workspace.find_or_new(cwd)
-    outcome = import_npx(workspace, settings_of(context), console, cwd / file, dry_run=dry_run)
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context)
+    usual = user_lock_file(settings, workspace.home) if workspace.home else NPX_LOCK_FILE
+    lock = Path.cwd().resolve() / (file or usual)
+    outcome = import_npx(workspace, settings, console, lock, dry_run=dry_run)
     before, after = outcome.before.skills, outcome.after.skills
     show_lock_changes(before, after)
     imported = count(len(after.keys() - before.keys()), "skill")

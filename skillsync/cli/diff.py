@@ -1,13 +1,13 @@
 """`diff`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option
 
 from skillsync.cli import options
+from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import diff as command
 from skillsync.errors import UsageError
 from skillsync.review.as_json import review_json
@@ -15,7 +15,6 @@ from skillsync.review.gate import passes
 from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, render_markdown
 from skillsync.review.model import Level
 from skillsync.review.text import long_form
-from skillsync.workspace.workspace import Workspace
 
 
 def diff(
@@ -32,7 +31,10 @@ def diff(
     ] = False,
     stat: Annotated[bool, Option("--stat", help="Count changed lines; leave diffs out.")] = False,
     skill: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this skill. May be repeated.")
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Only this skill. May be repeated.", autocompletion=declared_names
+        ),
     ] = None,
     max_bytes: Annotated[
         int | None,
@@ -58,7 +60,7 @@ def diff(
     if max_bytes is not None and format != "markdown":
         raise UsageError("--max-bytes goes with --format markdown")
     settings = settings_of(context, endpoint, offline=offline)
-    review = command.diff(Workspace.require(Path.cwd()), settings, console, base, skill or ())
+    review = command.diff(workspace_of(context), settings, console, base, skill or ())
     if format == "json":
         console.json(review_json(review, stat=stat))
     elif format == "markdown":

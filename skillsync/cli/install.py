@@ -1,18 +1,16 @@
 """`install`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.cli.summary import show_steps
 from skillsync.commands import install as command
 from skillsync.errors import Failures
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.workspace.workspace import Workspace
 
 
 def install(
@@ -39,7 +37,7 @@ def install(
     """
     failures = Failures(keep_going=keep_going)
     outcome = command.install(
-        Workspace.require(Path.cwd()),
+        workspace_of(context),
         settings_of(context, endpoint, offline=offline),
         console,
         RegistryFlags(project=project, location=location),

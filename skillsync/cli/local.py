@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from skillsync.agents.document import SkillDocument
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
-from skillsync.errors import CheckError, UsageError, count, raise_together
+from skillsync.errors import CheckError, UsageError, count, first_lines, raise_together
 from skillsync.visible import one_line
 
 Place = Annotated[
@@ -18,33 +18,39 @@ Place = Annotated[
 Tags = list[str] | None
 
 
-def list_(path: Place = None, as_json: options.Json = False) -> None:
+def list_(context: Context, path: Place = None, as_json: options.Json = False) -> None:
     """List the skills on disk, with their origin and state.
 
     \b
     Example:
       skillsync list --json
     """
-    area = _area(path)
+    area = _area(context, path)
     rows = command.list_skills(area, console)
+    characters = sum(len(row.skill.description) for row in rows)
     if as_json:
-        skills = [{**_summary(skill), **found._asdict()} for skill, found in rows]
-        console.json({"count": len(skills), "skills": skills})
+        skills = [
+            {**_summary(x.skill), "key": x.key or None, **x.provenance._asdict()} for x in rows
+        ]
+        console.json({"count": len(skills), "descriptionChars": characters, "skills": skills})
         return
-    name_width = max((len(skill.name) for skill, _ in rows), default=0)
-    places = [area.shown(skill.path) for skill, _ in rows]
-    width = max(map(len, places), default=0)
-    for (skill, (state, origin, is_patched)), place in zip(rows, places, strict=True):
+    names = [row.key or row.skill.name for row in rows]
+    places = [area.shown(row.skill.path) for row in rows]
+    name_width, width = (max(map(len, column), default=0) for column in (names, places))
+    for name, place, row in zip(names, places, rows, strict=True):
+        state, origin, is_patched = row.provenance
         source = "" if origin == "local" else origin
         source += "  (patched)" if is_patched else ""
-        console.result(
-            f"{skill.name:<{name_width}}  {state:<6}  {place:<{width}}  {source}".rstrip()
-        )
-    if not rows:
+        console.result(f"{name:<{name_width}}  {state:<6}  {place:<{width}}  {source}".rstrip())
+    if rows:
+        text = f"{count(characters, 'character')} of descriptions"
+        console.status(f"{count(len(rows), 'skill')}, with {text} for an agent to carry.")
+    else:
         console.note("no skills found")
 
 
 def match(
+    context: Context,
     words: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="The query, as an option.")] = None,
     top_k: Annotated[int, Option(metavar="N", help="The most matches.")] = 3,
@@ -64,7 +70,7 @@ def match(
         raise UsageError("the query is given twice", hint="drop --query, or quote all of it")
     request = query or " ".join(words or ())
     matches = command.match(
-        _area(path),
+        _area(context, path),
         console,
         request,
         top_k=top_k,
@@ -85,6 +91,7 @@ def match(
 
 
 def validate(
+    context: Context,
     strict: Annotated[
         bool, Option("--strict", help="Also fail on departures from the Agent Skills spec.")
     ] = False,
@@ -98,8 +105,8 @@ def validate(
       skillsync validate
       skillsync validate --strict --path skills/house-style
     """
-    area = _area(path)
-    found = command.validate(area, strict=strict)
+    area = _area(context, path)
+    found = command.validate(area, console, strict=strict)
     if as_json:
         console.json(
             {
@@ -109,15 +116,20 @@ def validate(
                 "warnings": [remark._asdict() for remark in found.warnings],
             }
         )
-    for remark in found.warnings:
-        console.warn(f"{area.shown(remark.path)}: {remark.message}")
+    for line in first_lines([f"{area.shown(x.path)}: {x.message}" for x in found.warnings]):
+        console.warn(line)
     raise_together(CheckError(f"{area.shown(x.path)}: {x.message}") for x in found.errors)
     if not as_json:
         console.status(f"Validated {count(found.count, 'skill')}.")
 
 
-def _area(path: str | None) -> command.Area:
-    return command.Area.of(Path.cwd().resolve(), path)
+def _area(context: Context, path: str | None) -> command.Area:
+    cwd = Path.cwd().resolve()
+    if path is None:
+        return command.Area(options.workspace_of(context, or_new=True), cwd)
+    if console.is_global:
+        raise UsageError("-g and --path exclude one another")
+    return command.Area.named(cwd, path)
 
 
 def _summary(skill: SkillDocument) -> dict[str, Any]:

@@ -1,19 +1,17 @@
 """`lock`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.cli.summary import show_lock_changes
 from skillsync.commands import lock as locking
 from skillsync.errors import count
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.workspace.workspace import Workspace
 
 
 def lock(
@@ -36,7 +34,7 @@ def lock(
       skillsync lock --check
       skillsync lock --keep theirs
     """
-    workspace = Workspace.require(Path.cwd())
+    workspace = workspace_of(context)
     flags = RegistryFlags(project=project, location=location)
     if check:
         locking.check_lock(workspace, console, flags)

@@ -4,8 +4,10 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from skillsync.cli.scope import find_workspace
 from skillsync.errors import UsageError
 from skillsync.settings import Settings
+from skillsync.workspace.workspace import Workspace
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
 Location = Annotated[
@@ -38,6 +40,10 @@ def settings_of(
 ) -> Settings:
     settings: Settings = context.obj
     return settings.with_flags(endpoint=endpoint, offline=offline)
+
+
+def workspace_of(context: Context, *, or_new: bool = False) -> Workspace:
+    return find_workspace(context.obj, or_new=or_new)
 
 
 def check_preview(*, dry_run: bool, diff: bool) -> None:

@@ -1,24 +1,25 @@
 """`patch`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from skillsync.cli import options
+from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands.patch import Saved, remove_patch
 from skillsync.commands.patch import patch as save_patch
 from skillsync.commands.rebase import Started, finish_rebase
 from skillsync.commands.rebase import rebase as start_rebase
 from skillsync.errors import UsageError, count, first_lines
-from skillsync.workspace.workspace import Workspace
 
 
 def patch(
     context: Context,
-    name: Annotated[str, Argument(metavar="NAME", show_default=False)],
+    name: Annotated[
+        str, Argument(metavar="NAME", show_default=False, autocompletion=declared_names)
+    ],
     remove: Annotated[bool, Option("--remove", help="Drop the patch, and use upstream.")] = False,
     rebase: Annotated[
         bool, Option("--rebase", help="Update the skill, with conflicts in a work folder.")
@@ -40,7 +41,7 @@ def patch(
     """
     if remove + rebase + finish > 1:
         raise UsageError("--remove, --rebase and --continue exclude one another")
-    workspace = Workspace.require(Path.cwd())
+    workspace = workspace_of(context)
     arguments = workspace, settings_of(context, endpoint, offline=offline), console, name
     result: Saved | Started
     if remove:

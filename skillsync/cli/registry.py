@@ -1,19 +1,17 @@
-"""`search`, `info` and `pull`: a registry without a manifest."""
+"""`search` and `pull`: a registry without a manifest."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import pull as pulling
 from skillsync.commands import registry as reading
-from skillsync.sources.registry.replies import timestamp
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.visible import one_line
-from skillsync.workspace.workspace import Workspace
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 
@@ -35,7 +33,7 @@ def search(
     Example:
       skillsync search "quarterly reporting" --top-k 5
     """
-    workspace, settings = Workspace.find_or_new(Path.cwd()), settings_of(context, endpoint)
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
     flags = RegistryFlags(registry, service, project, location)
     hits = reading.search(workspace, settings, console, flags, " ".join(query), top_k)
     if as_json:
@@ -46,31 +44,6 @@ def search(
         console.result(f"{hit.name:<{width}}  {one_line(hit.description, 120)}")
     if not hits:
         console.note("no skill matches")
-
-
-def info(
-    context: Context,
-    name: Name,
-    as_json: options.Json = False,
-    registry: options.RegistryName = None,
-    service: options.Service = None,
-    project: options.Project = None,
-    location: options.Location = None,
-    endpoint: options.Endpoint = None,
-) -> None:
-    """Show a registry skill's details and revisions.
-
-    \b
-    Example:
-      skillsync info report-writer
-    """
-    workspace, settings = Workspace.find_or_new(Path.cwd()), settings_of(context, endpoint)
-    flags = RegistryFlags(registry, service, project, location)
-    details = reading.info(workspace, settings, console, flags, name)
-    if as_json:
-        console.json(_details_json(details))
-    else:
-        _show_details(details)
 
 
 def pull(
@@ -95,40 +68,7 @@ def pull(
     """
     flags = RegistryFlags(registry, service, project, location)
     request = pulling.Request(name, revision, flags, Path.cwd().resolve(), folder)
-    workspace, settings = Workspace.find_or_new(request.cwd), settings_of(context, endpoint)
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
     pulled = pulling.pull(workspace, settings, console, request, force=force)
     verb = "Up to date:" if pulled.was_up_to_date else "Pulled"
     console.status(f"{verb} {pulled.label} at revision {pulled.revision}.")
-
-
-def _details_json(details: reading.Details) -> dict[str, Any]:
-    skill = details.skill
-    return {
-        **skill.to_json(),
-        "displayName": skill.display_name,
-        "state": skill.state,
-        "updateTime": timestamp(skill.updated) or None,
-        "revisions": [
-            {"id": x.id, "createTime": timestamp(x.created) or None, "state": x.state}
-            for x in details.revisions
-        ],
-    }
-
-
-def _show_details(details: reading.Details) -> None:
-    skill = details.skill
-    console.result(skill.name, "bold")
-    for key, value in (
-        ("resource", skill.skill_name),
-        ("display name", skill.display_name),
-        ("description", one_line(skill.description, 2000)),
-        ("state", skill.state),
-        ("updated", timestamp(skill.updated)),
-    ):
-        if value:
-            console.result(f"  {key:<12}  {value}")
-    console.result("Revisions, newest first:", "bold")
-    width = max((len(revision.id) for revision in details.revisions), default=0)
-    for revision in details.revisions:
-        created = timestamp(revision.created)
-        console.result(f"  {revision.id:<{width}}  {created:<20}  {revision.state}".rstrip())

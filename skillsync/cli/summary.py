@@ -1,7 +1,7 @@
 """What a command that changed the project says of it."""
 
 from skillsync.cli.console import console
-from skillsync.errors import count
+from skillsync.errors import count, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.install.plan import Action, Outcome
@@ -11,7 +11,8 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
     after = outcome.after.skills
     written = {x.name for x in outcome.steps if x.entry and x.action is not Action.ADOPT}
     replaced = {step.name for step in outcome.steps if step.found}
-    removed = {step.name for step in outcome.steps if step.entry is None}
+    emptied = {step.name for step in outcome.steps if step.entry is None}
+    removed = {*emptied, *outcome.undeclared} - after.keys()
     for name in sorted(written | removed):
         if name in removed:
             console.status(f"- {name}", "red")
@@ -25,6 +26,8 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
         deeds.append(f"{'install' if dry_run else 'installed'} {count(len(written), 'skill')}")
     if removed:
         deeds.append(f"{'remove' if dry_run else 'removed'} {count(len(removed), 'skill')}")
+    if copies := emptied - removed:
+        deeds.append(f"{'take' if dry_run else 'took'} {some(sorted(copies))} out of a target")
     if outcome.before != outcome.after:
         deeds.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
     sentence = ", ".join(deeds)

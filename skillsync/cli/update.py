@@ -1,23 +1,25 @@
 """`update` and `outdated`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.changes import show_changes
+from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import update as command
 from skillsync.errors import Failures, SkillsyncError, count, some
 from skillsync.resolve.draft import Gone
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.text import short_forms
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.workspace.workspace import Workspace
 
-Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", show_default=False)]
+Names = Annotated[
+    list[str] | None,
+    Argument(metavar="[NAME]...", show_default=False, autocompletion=declared_names),
+]
 
 
 def update(
@@ -25,7 +27,11 @@ def update(
     names: Names = None,
     exclude: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Hold a skill or collection back; repeatable."),
+        Option(
+            metavar="NAME",
+            help="Hold a skill or collection back; repeatable.",
+            autocompletion=declared_names,
+        ),
     ] = None,
     prune: Annotated[bool, Option("--prune", help="Undeclare what is gone upstream.")] = False,
     keep_going: options.KeepGoing = False,
@@ -51,7 +57,7 @@ def update(
     options.check_preview(dry_run=dry_run, diff=diff)
     failures = Failures(keep_going=keep_going, advice="`--keep-going` updates the rest")
     moves = command.update(
-        Workspace.require(Path.cwd()),
+        workspace_of(context),
         settings_of(context, endpoint),
         console,
         RegistryFlags(project=project, location=location),
@@ -83,7 +89,7 @@ def outdated(
       skillsync outdated
       skillsync outdated --check --json
     """
-    workspace, settings = Workspace.require(Path.cwd()), settings_of(context, endpoint)
+    workspace, settings = workspace_of(context), settings_of(context, endpoint)
     failures = Failures(keep_going=True)
     moves = command.outdated(workspace, settings, console, names or (), failures)
     changes = moves.review.skills

@@ -1,23 +1,22 @@
 """`verify`."""
 
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import verify as command
 from skillsync.errors import CheckError, ContentError, SkillsyncError, count, raise_together
 from skillsync.install.audit import Problem
-from skillsync.workspace.workspace import Workspace
 
 _INSTALL = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
     "unhashed": "delete them, then run `skillsync install`",
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
+    "leftover": "delete it, or add its folder to `targets`",
     "shadow": "rename or delete it; if it is an old copy, add its folder to `targets`",
     "unchecked": "replace a link or YAML alias with what it stands for, or move it elsewhere",
 }
@@ -46,7 +45,7 @@ def verify(
       skillsync verify
       skillsync verify --strict --remote --since origin/main...
     """
-    workspace, settings = Workspace.require(Path.cwd()), settings_of(context, endpoint)
+    workspace, settings = workspace_of(context), settings_of(context, endpoint)
     found = command.verify(workspace, settings, console, strict=strict, remote=remote, since=since)
     if as_json:
         listed = [x._asdict() for x in (*found.problems, *map(_as_problem, found.errors))]

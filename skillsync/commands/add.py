@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from skillsync.commands.session import open_session
+from skillsync.commands.request import Request, choose_skills, find_places
+from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, SkillsyncError, UsageError
+from skillsync.commands.targets import Start, start_of, starting_targets
+from skillsync.errors import Failures, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
+from skillsync.formats.manifest import target_label
+from skillsync.formats.manifest_edit import new_manifest
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
-from skillsync.resolve.choice import Choice, choose, look
-from skillsync.resolve.declare import declare, without_taken_names
+from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
 from skillsync.resolve.following.adding import Followed, find_unmet, follow, name_collections
 from skillsync.resolve.naming import resolve_and_name
@@ -23,29 +25,11 @@ from skillsync.resolve.wants import Resolved
 from skillsync.review.build import review_lock
 from skillsync.review.model import Review
 from skillsync.settings import Settings
-from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.kinds import parse_argument
-from skillsync.sources.pool import Sources
-from skillsync.sources.registry.tables import Registries, RegistryFlags
+from skillsync.sources.arguments import Place
+from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Source, Want
-from skillsync.store.store import Store
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Request:
-    """What to add."""
-
-    sources: Sequence[str]
-    cwd: Path  # what relative paths among them start from
-    choice: Choice
-    flags: RegistryFlags
-    revision: str | None = None
-    name: str | None = None
-    range: str | None = None
-    follows: bool = False
-    plugin: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +37,8 @@ class Added:
     count: int  # of the requested skills, those that were not there already
     collections: list[str]  # those that are new or changed
     review: Review
+    targets: list[str]  # that they are in
+    start: Start | None  # of a new manifest
 
 
 @dataclass(frozen=True)
@@ -60,6 +46,11 @@ class _Additions:
     skills: Mapping[str, Resolved]
     collections: Mapping[str, Collection]
     followed: Sequence[Followed] = ()  # the arguments that gave the collections
+
+    @property
+    def sources(self) -> list[Source]:
+        singles = [skill.entry.source for skill in self.skills.values()]
+        return [*singles, *(collection.source for collection in self.collections.values())]
 
 
 def add(
@@ -69,18 +60,26 @@ def add(
     request: Request,
     failures: Failures,
     *,
+    targets: Sequence[str] = (),
     force: bool = False,
     dry_run: bool = False,
     diffs: bool = False,
 ) -> Added:
+    """`targets` are a new manifest's, or else those of the added skills."""
     _check(request)
     with open_session(workspace, settings, reporter, writes=True) as session:
         store = session.store
-        before = load_or_start(workspace)
+        before = load_or_start(workspace, targets)
         registries = before.registries(request.flags, settings)
-        new = _find_additions(request, before, registries, store, failures)
+        new = _find_additions(request, before, registries, session, failures)
+        is_new = before.saved_manifest is None
+        if is_new and not targets:
+            usual = starting_targets(workspace, reporter, new.sources)
+            before = before.with_manifest(
+                new_manifest(targets=usual, is_global=workspace.is_global)
+            )
 
-        project = declare(before, registries, new.skills, new.collections)
+        project = _declare(before, registries, new, targets)
         scope = Scope(ready=new.skills, added_collections=frozenset(new.collections))
         lock = relock(project, store, settings, reporter, scope, failures).lock
         if not failures.saved:
@@ -94,13 +93,25 @@ def add(
             if not (new.skills or new.collections):
                 failures.raise_saved()
             registries = before.registries(request.flags, settings)
-            project = declare(before, registries, new.skills, new.collections)
+            project = _declare(before, registries, new, targets)
         review = review_lock(project, plan.lock, store, diffs=diffs)
         sync(session, project, plan, dry_run=dry_run)
 
-    added = sum(change.new is not None and change.name in asked for change in review.skills)
+    added = [change.new for change in review.skills if change.new and change.name in asked]
+    labels = dict.fromkeys(target.label for entry in added for target in project.targets_of(entry))
     was, now = before.manifest.collections, project.manifest.collections
-    return Added(added, [name for name in new.collections if was.get(name) != now[name]], review)
+    changed = [name for name in new.collections if was.get(name) != now[name]]
+    return Added(len(added), changed, review, list(labels), start_of(project) if is_new else None)
+
+
+def _declare(
+    project: Project, registries: Registries, new: _Additions, targets: Sequence[str]
+) -> Project:
+    project = declare(project, registries, new.skills, new.collections)
+    if not targets:
+        return project
+    labels = list(map(target_label, targets))
+    return set_targets(project, new.skills.keys(), new.collections.keys(), labels)
 
 
 def _check(request: Request) -> None:
@@ -113,14 +124,21 @@ def _check(request: Request) -> None:
 
 
 def _find_additions(
-    request: Request, project: Project, registries: Registries, store: Store, failures: Failures
+    request: Request, project: Project, registries: Registries, session: Session, failures: Failures
 ) -> _Additions:
-    places = {x: _parse(x, request, project, registries, store.sources) for x in request.sources}
+    store, reporter = session.store, session.reporter
+    places = find_places(request, project, registries, store.sources, session.settings, reporter)
     if request.follows:
         followed = [follow(x, request.choice, request.plugin or "") for x in places.values()]
         return _Additions({}, name_collections(project.manifest, followed, request.name), followed)
-    groups = _find_skills(request, project, places, store.sources, failures)
-    skills = resolve_and_name(store, groups, request.name, failures)
+
+    declared = {} if request.name else _declared_wants(project)
+    keys = {place.want: place.declared_as for place in places.values() if place.declared_as}
+    groups = [[want] for want in keys]
+    others = {text: place for text, place in places.items() if not place.declared_as}
+    for place, members in choose_skills(others, request.choice, store.sources, reporter, failures):
+        groups.append([_as_declared(member.want, place, declared) for member in members])
+    skills = resolve_and_name(store, groups, request.name, failures, keys)
     return _Additions(without_taken_names(project, skills, failures), {})
 
 
@@ -148,56 +166,17 @@ def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additi
     return _Additions(skills, collections)
 
 
-def _find_skills(
-    request: Request,
-    project: Project,
-    places: Mapping[str, Place],
-    sources: Sources,
-    failures: Failures,
-) -> list[list[Want]]:
-    """The skills of each argument. One that is declared keeps its revision, unless one is given."""
-    choice = request.choice
-    wants = {text: place.want for text, place in places.items()}
-    offers = dict(sources.visit(wants, lambda client, text: look(client, places[text], choice)))
-    declared = {} if request.name else _declared_requests(project)
-
-    groups = []
-    for text, place in places.items():
-        offer = offers[text]
-        if isinstance(offer, SkillsyncError):
-            failures.add_named([(text, offer)])
-            continue
-        members = choose(place, offer, choice, failures)
-        group = [member.want for member in members]
-        if not place.names_revision:
-            group = [Want(x.source, declared.get(x.source, x.requested)) for x in group]
-        groups.append(group)
-    return groups
+def _as_declared(want: Want, place: Place, declared: Mapping[str, Want]) -> Want:
+    """A declared skill keeps the spelling of its source, and its revision unless one is given."""
+    known = declared.get(want.source.identity, want)
+    return Want(known.source, want.requested if place.names_revision else known.requested)
 
 
-def _parse(
-    text: str, request: Request, project: Project, registries: Registries, sources: Sources
-) -> Place:
-    argument = Argument(
-        text=text.strip(),
-        revision=request.revision,
-        range=request.range,
-        follows=request.follows,
-        names_skills=bool(request.choice.words),
-        takes_all=request.choice.takes_all,
-        cwd=request.cwd,
-        root=project.root,
-        registries=registries,
-        list_versions=sources.versions,
-    )
-    return parse_argument(argument)
-
-
-def _declared_requests(project: Project) -> dict[Source, str]:
-    """By the source as the manifest has it, and as the lock has completed it."""
+def _declared_wants(project: Project) -> dict[str, Want]:
+    """By the identity of the source as the manifest has it, and as the lock has completed it."""
     declared = project.manifest.skills
-    requests = {want.source: want.requested for want in declared.values()}
+    wants = {want.source.identity: want for want in declared.values()}
     for name, entry in project.lock.items():
         if entry.collection or (name in declared and entry.matches(declared[name])):
-            requests[entry.source] = entry.requested
-    return requests
+            wants[entry.source.identity] = entry.want
+    return wants

@@ -22,5 +22,5 @@ def diff(
     """Compare the project with a git ref or a lock file. `only` narrows that to some skills."""
     with open_session(workspace, settings, reporter, writes=False) as session:
         project = load_project(workspace)
-        earlier = read_base(project.root, base, settings, reporter)
+        earlier = read_base(workspace, base, settings, reporter)
         return review_project(project, earlier, base, session.store, reporter, only)

@@ -1,21 +1,25 @@
 """`import`: adopts what `npx skills` installed."""
 
+import os
 import posixpath
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, UsageError, some
+from skillsync.content.installed import inspect
+from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
+from skillsync.install.left_behind import warn_of_dangling_links
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.plan import Action, Outcome, Step
-from skillsync.install.reach import relative_label
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
 from skillsync.resolve.declare import declare, without_taken_names
 from skillsync.resolve.draft import Scope
+from skillsync.resolve.folders import plainness
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
@@ -24,10 +28,14 @@ from skillsync.sources.client import Client, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.sources.source import Want
+from skillsync.workspace.agents import SHARED_FOLDER, known_folders
 from skillsync.workspace.project import Project, load_or_start
+from skillsync.workspace.targets import overlap
 from skillsync.workspace.workspace import Workspace
 
-_NPX_FOLDERS = (".agents/skills", ".claude/skills")
+# Releases of `npx skills` have left these out of their copies.
+_NOT_COPIED = re.compile(r"(.*/)?(metadata\.json|README\.md|_[^/]*(/.*)?)")
+_GITS_FILES = (".gitignore", ".gitattributes")
 
 
 def import_npx(
@@ -42,7 +50,7 @@ def import_npx(
         store = session.store
         listed = _read_skills(file, workspace, reporter)
         project = _load_project(workspace, file, listed, reporter)
-        skills = resolve_wants(store, _locate(store.sources, listed))
+        skills = resolve_wants(store, _locate(store.sources, project, listed, reporter))
 
         skills = without_taken_names(project, skills, Failures())
         project = declare(project, project.registries(NO_FLAGS, settings), skills, {})
@@ -50,7 +58,9 @@ def import_npx(
         steps = _take_over(plan_changes(project, lock.skills), skills, reporter)
         steps = skip_other_obstacles(steps, (), reporter)
         plan = prepare(session, project, lock, steps, "import", Failures())
-        return sync(session, project, plan, dry_run=dry_run)
+        outcome = sync(session, project, plan, dry_run=dry_run)
+    warn_of_dangling_links(workspace, reporter)
+    return outcome
 
 
 def _read_skills(file: Path, workspace: Workspace, reporter: Reporter) -> dict[str, NpxSkill]:
@@ -69,44 +79,69 @@ def _load_project(
     workspace: Workspace, file: Path, names: Collection[str], reporter: Reporter
 ) -> Project:
     """A new manifest targets the real copies, so the links that `npx skills` made keep working."""
-    root = workspace.root
-    home = file.parent if file.parent.resolve().is_relative_to(root) else root
+    if workspace.is_global:
+        folders = [workspace.locate(label) for label in known_folders(is_global=True)]
+    else:
+        top = (
+            file.parent if file.parent.resolve().is_relative_to(workspace.root) else workspace.root
+        )
+        known = [SHARED_FOLDER, *known_folders(is_global=False)]
+        folders = [top / label for label in dict.fromkeys(known) if label != ".skills"]
 
     def holds_a_copy(folder: Path) -> bool:
         return any((folder / name).is_dir() and not (folder / name).is_symlink() for name in names)
 
-    folders = [home / name for name in _NPX_FOLDERS]
     with_copies = [folder for folder in folders if holds_a_copy(folder)]
-    labels = {folder: relative_label(root, str(folder)) for folder in with_copies or folders[:1]}
-    project = load_or_start(workspace, list(labels.values()))
+    if workspace.is_global:  # a new laptop has none of the links
+        labels = [*workspace.default_targets, *map(workspace.label_of, with_copies)]
+    else:
+        labels = [workspace.label_of(folder) for folder in with_copies or folders[:1]]
+    project = load_or_start(workspace, list(dict.fromkeys(labels)))
     for folder in with_copies:
         if all(folder.resolve() != target.path for target in project.targets):
             reporter.warn(
-                f"the copies in {labels[folder]} are not adopted: "
+                f"the copies in {workspace.label_of(folder)} are not adopted: "
                 "add it to `targets`, then import again"
             )
     return project
 
 
-def _locate(sources: Sources, skills: Mapping[str, NpxSkill]) -> dict[str, Want]:
+def _locate(
+    sources: Sources, project: Project, skills: Mapping[str, NpxSkill], reporter: Reporter
+) -> dict[str, Want]:
     """Find by name each skill that has no path, or has since moved from it."""
+
+    def is_a_source(want: Want) -> bool:
+        """Not so an installed copy, which a search of the project's own folder finds too."""
+        path = want.source.local_path
+        place = path and Path(os.path.realpath(project.root / path))
+        return not (place and any(overlap(place, target.path) for target in project.targets))
 
     def find(client: Client, name: str) -> Want:
         skill = skills[name]
-        if skill.is_exact:
-            return skill.place
         if skill.path and (found := client.members_at(skill.place, [skill.path])):
-            return found[skill.path].want
-        place, choice = Place(skill.place, skill.place.source.label), Choice([name])
-        members = choose(place, look(client, place, choice), choice, Failures())
-        return min(members, key=lambda member: len(member.path)).want
+            members = list(found.values())
+        else:
+            place, choice = Place(skill.place, skill.place.source.label), Choice([name])
+            members = choose(place, look(client, place, choice), choice, Failures())
+        if not (wants := [member.want for member in members if is_a_source(member.want)]):
+            raise NotFoundError(f"its source `{skill.place.source.label}` overlaps a target")
+        return min(wants, key=lambda want: plainness(want.source))
 
     places = {name: skill.place for name, skill in skills.items()}
-    return dict(require_all(sources.visit(places, find)))
+    results = {}
+    for name, result in sources.visit(places, find):
+        if isinstance(result, NotFoundError) and places[name].source.local_path is not None:
+            reporter.warn(f"{name}: not imported: {result.message}")
+        else:
+            results[name] = result
+    if not results:
+        raise UsageError("no skill can be imported")
+    return dict(require_all(iter(results.items())))
 
 
 def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter) -> list[Step]:
-    """Replace the copies that equal their source, and leave the others alone."""
+    """Replace the copies that equal their source, and the links to them. Leave the others alone."""
     kept = []
     for step in steps:
         if step.action is not Action.FOREIGN or step.name not in imported:
@@ -116,16 +151,35 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
                 f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
                 "move it away, then run `skillsync install`"
             )
+        elif step.path.is_symlink():
+            what = "a link" if step.path.exists() else "a link that points at nothing"
+            reporter.note(f"{step.label} is {what}, and gives way to a copy")
+            kept.append(step._replace(action=Action.WRITE))
+        elif _only_lacks_files(step):
+            kept.append(step._replace(action=Action.WRITE))
         else:
             kept.append(step._replace(action=Action.TAKE_OVER))
     return kept
 
 
-def _edits(step: Step) -> list[str]:
-    """`npx skills` also copies git's control files, and may lose modes. Neither is an edit."""
+def _only_lacks_files(step: Step) -> bool:
+    """Then there is nothing in it to keep."""
     assert step.entry and step.found
+    return all(kind == "missing" for kind, _ in step.entry.listing.differences(step.found.listing))
+
+
+def _edits(step: Step) -> list[str]:
+    """`npx skills` copies git's control files, leaves others out, and may lose modes."""
+    assert step.entry and step.found
+    found = step.found
+    if step.path.is_symlink():
+        if not step.path.exists():
+            return []
+        found = inspect(step.path.resolve(), listed=step.entry.listing.files)
     return [
         path
-        for kind, path in step.entry.listing.differences(step.found.listing)
-        if kind != "mode" and posixpath.basename(path) not in (".gitignore", ".gitattributes")
+        for kind, path in step.entry.listing.differences(found.listing)
+        if kind != "mode"
+        and posixpath.basename(path) not in _GITS_FILES
+        and not (kind == "missing" and _NOT_COPIED.fullmatch(path))
     ]

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from skillsync.commands.targets import Start, start_of, starting_targets
 from skillsync.errors import CheckError, UsageError
-from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import new_manifest
 from skillsync.install.transaction import Rewrite, Transaction
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.targets import resolve_targets
+from skillsync.workspace.project import blank_project
 from skillsync.workspace.workspace import Workspace
 
 
@@ -20,14 +21,17 @@ def init(
     reporter: Reporter,
     flags: RegistryFlags,
     targets: Sequence[str] = (),
-) -> None:
-    text = new_manifest(_default_registry(flags, settings, reporter), targets)
-    resolve_targets(workspace, parse_manifest(text))
+) -> Start:
+    registry = _default_registry(flags, settings, reporter)
+    targets = targets or starting_targets(workspace, reporter)
+    text = new_manifest(registry, targets, is_global=workspace.is_global)
+    project = blank_project(workspace).with_manifest(text)
     with exclusive(workspace.root, reporter), Transaction() as change:
         if workspace.has_manifest:
             raise CheckError(f"{MANIFEST_FILE} already exists", hint="edit it, or use `add`")
         change.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
         change.commit()
+    return start_of(project)
 
 
 def _default_registry(flags: RegistryFlags, settings: Settings, reporter: Reporter) -> Registry:

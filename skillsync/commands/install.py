@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from skillsync.errors import Failures
 from skillsync.formats.entry import find_contradictions
+from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Outcome
 from skillsync.install.survey import plan_changes, plan_project
 from skillsync.reporter import Reporter
@@ -28,6 +29,7 @@ def install(
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
         if _is_settled(project, reporter):
+            warn_of_left_behind(find_left_behind(project, reporter), reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
     from skillsync.commands.session import open_session
@@ -48,7 +50,9 @@ def install(
         installed = lock.without(step.name for step in steps).skills
         failures.add(find_false_requests(session.store.sources, installed).values())
         plan = prepare(session, project, lock, steps, "install", failures, force=force)
-        return sync(session, project, plan, dry_run=dry_run)
+        outcome = sync(session, project, plan, dry_run=dry_run)
+        warn_of_left_behind(find_left_behind(project, reporter), reporter)
+        return outcome
 
 
 def _is_settled(project: Project, reporter: Reporter) -> bool:

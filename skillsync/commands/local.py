@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,47 +12,59 @@ from skillsync.agents import inventory
 from skillsync.agents.discovery import local_documents, skill_folders
 from skillsync.agents.document import SkillDocument
 from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch
+from skillsync.content.notices import OFF_SPEC, Oddity
 from skillsync.content.paths import is_skill_file
-from skillsync.errors import UsageError
+from skillsync.errors import UsageError, some
 from skillsync.reporter import Reporter
+from skillsync.resolve.hazards import Arrival, tell_hazards
 from skillsync.workspace.project import load_if_any
+from skillsync.workspace.signs import readers_of
+from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace
+
+# Agents have keys and YAML of their own, which only the spec minds.
+_ALWAYS_MENTIONED = (OFF_SPEC - {Oddity.UNKNOWN_KEYS, Oddity.FANCY_YAML}) | {
+    Oddity.CUT_DESCRIPTION,
+    Oddity.LFS_POINTER,
+}
 
 
 @dataclass(frozen=True)
 class Area:
     """Where to look: a project's skill folders, and perhaps the root itself."""
 
-    root: Path
+    workspace: Workspace
     cwd: Path
     is_named: bool = False  # by --path
     includes_root: bool = False
 
     @classmethod
-    def of(cls, cwd: Path, path: str | None) -> Self:
-        if path is None:
-            return cls(Workspace.find_or_new(cwd).root, cwd)
+    def named(cls, cwd: Path, path: str) -> Self:
         place = (cwd / os.path.expanduser(path)).resolve()
         if is_skill_file(place.name) and place.exists():
             place = place.parent
         if not place.is_dir():
             raise UsageError(f"`{path}` is not a folder")
-        has_skill_folders = any(folder.is_dir() for folder in skill_folders(place, []))
-        is_project = Workspace(place).has_manifest or has_skill_folders
+        workspace = Workspace(place)
+        has_skill_folders = any(folder.is_dir() for folder in skill_folders(workspace, []))
+        is_project = workspace.has_manifest or has_skill_folders
         is_skill = any(map(is_skill_file, os.listdir(place)))
-        return cls(place, cwd, is_named=True, includes_root=is_skill or not is_project)
+        return cls(workspace, cwd, is_named=True, includes_root=is_skill or not is_project)
 
-    @property
-    def extra_folders(self) -> list[Path]:
-        return [self.root] if self.includes_root else []
+    def folders(self, broken: list[BrokenSkill]) -> list[Path]:
+        own = [self.workspace.root] if self.includes_root else []
+        return [*skill_folders(self.workspace, broken), *own]
 
     def shown(self, path: str) -> str:
         """A skill's place, as short as it can be."""
         place = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
+        if self.workspace.is_global:
+            return self.workspace.label_of(place)
         return (place.relative_to(self.cwd) if place.is_relative_to(self.cwd) else place).as_posix()
 
 
 class Listed(NamedTuple):
+    key: str  # in the lock, if it is there
     skill: SkillDocument
     provenance: inventory.Provenance
 
@@ -69,11 +82,12 @@ class Validation:
 
 
 def list_skills(area: Area, reporter: Reporter) -> list[Listed]:
-    project = None
+    project, workspace = None, area.workspace
     with suppress(UsageError):  # the search for skills reports a broken manifest
-        project = load_if_any(Workspace.find_or_new(area.root), reporter)
+        nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
+        project = load_if_any(nearest, reporter)
     skills = inventory.distinct(_documents(area, reporter), project)
-    return [Listed(skill, inventory.provenance(skill, project)) for skill in skills]
+    return [Listed(key, skill, inventory.provenance(skill, project)) for key, skill in skills]
 
 
 def match(
@@ -95,21 +109,44 @@ def match(
     )
 
 
-def validate(area: Area, *, strict: bool) -> Validation:
-    total, broken, departures = inventory.validate(area.root, area.extra_folders)
+def validate(area: Area, reporter: Reporter, *, strict: bool) -> Validation:
+    broken: list[BrokenSkill] = []
+    total, skills = inventory.examine(area.folders(broken), broken)
     errors = [Remark(skill.path, skill.message) for skill in broken]
     if area.is_named and not total:
         where = "here" if area.includes_root else "in this project's skill folders"
-        errors.append(Remark(str(area.root), f"there is no SKILL.md {where}"))
-    warnings = [Remark(path, notice.message) for path, notice in departures]
-    if strict:
-        return Validation(total, errors + warnings, [])
+        errors.append(Remark(str(area.workspace.root), f"there is no SKILL.md {where}"))
+
+    warnings = []
+    for skill in skills:
+        for notice in skill.notices:
+            remark = Remark(str(skill.file), notice.message)
+            if strict and notice.kind in OFF_SPEC:
+                errors.append(remark)
+            elif notice.kind in _ALWAYS_MENTIONED:
+                warnings.append(remark)
+        if missing := skill.missing_siblings:
+            message = f"it refers to a skill that is not beside it: {some(missing)}"
+            warnings.append(Remark(str(skill.file), message))
+    _tell_what_agents_do(area, skills, reporter)
     return Validation(total, errors, warnings)
+
+
+def _tell_what_agents_do(area: Area, skills: list[inventory.Examined], reporter: Reporter) -> None:
+    @cache
+    def agents(folder: Path) -> list[str]:
+        return [x.title for x in readers_of(area.workspace, [Target("", folder.resolve())])]
+
+    arrivals = (
+        Arrival(x.file.parent.name, x.own_name, x.notices, agents(x.file.parent.parent))
+        for x in skills
+    )
+    tell_hazards((arrival for arrival in arrivals if arrival.agents), reporter)
 
 
 def _documents(area: Area, reporter: Reporter) -> list[SkillDocument]:
     broken: list[BrokenSkill] = []
-    skills = local_documents(area.root, area.extra_folders, broken)
+    skills = local_documents(area.folders(broken), broken)
     for skipped in broken:
         reporter.warn(f"skipped {area.shown(skipped.path)}: {skipped.message}")
     return skills

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
+from skillsync.content.folder import checkout_root
 from skillsync.content.kept import find_covered, outermost
 from skillsync.content.listing import Difference
 from skillsync.content.tree import File, Tree, Unchecked
@@ -29,11 +30,10 @@ from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches
 from skillsync.resolve.patching import Patched, apply_file, with_content
-from skillsync.resolve.tailoring import with_keep
+from skillsync.resolve.tailoring import with_settings
 from skillsync.review.base import read_base
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
-from skillsync.workspace.checkout import checkout_root
 from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
@@ -64,7 +64,9 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
 
         current = entry.holding(locked, entry.patch).keeping(project.manifest.keep.get(name, ()))
         reader = EditReader(name, current, session.store, settings, reporter)
-        copies = list(reader.read_copies(project.targets, locked))
+        own_targets = project.manifest.own_targets(name, entry.collection)
+        targets = project.targets_of(entry._replace(targets=own_targets))
+        copies = list(reader.read_copies(targets, locked))
         wanted = agreed_content(copies, name, locked)
         if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
             raise CheckError(
@@ -130,7 +132,7 @@ def save(
 ) -> Saved:
     """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
     before, label = project.lock[name], project.patch_file(name).label
-    entry = with_keep(patched.entry, project.manifest.keep.get(name, ()))
+    entry = with_settings(patched.entry, name, project.manifest)
     lock = project.lock_file.with_entry(name, entry)
     steps = [_step_for(copy, name, entry) for copy in copies]
     steps += plan_skill(project, name, entry, skip=[copy.target for copy in copies])
@@ -167,12 +169,12 @@ def _step_for(copy: Copy, name: str, entry: Entry) -> Step:
 def _cache_the_committed_copy(session: Session, project: Project, name: str) -> None:
     """In a fresh clone, the only copy of a skill may be the edited one. Git has it unedited."""
     entry, store = project.lock[name], session.store
-    if not checkout_root(project.root):
+    if not checkout_root(project.workspace.lock_file.parent):
         return
     with suppress(SkillsyncError):  # the source is still there to be asked
         if store.find_folder(name, entry, project.targets):
             return
-        base = read_base(project.root, "HEAD", session.settings, session.reporter)
+        base = read_base(project.workspace, "HEAD", session.settings, session.reporter)
         if name in base.lock and base.lock[name].listing == entry.listing:
             committed = base.committed_files({name: entry.listing.files}).get(name, {})
             files = [File(x, data, x in entry.listing.executable) for x, data in committed.items()]

@@ -14,7 +14,8 @@ from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.plan import Action, plan_target
 from skillsync.install.survey import survey_folder
 from skillsync.reporter import Reporter
-from skillsync.resolve.wants import resolve_wants, tell_notices
+from skillsync.resolve.hazards import Arrival, agents_of, tell_hazards
+from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
 from skillsync.sources.registry.arguments import parse_skill
 from skillsync.sources.registry.spec import LATEST
@@ -65,7 +66,8 @@ def pull(
 
     with open_session(workspace, settings, reporter, writes=False) as session:
         skill = resolve_wants(session.store, {name: Want(source, revision or LATEST)})[name]
-        tell_notices(name, skill, reporter)
+        arrival = Arrival(name, skill.own_name, skill.notices, agents_of(workspace, [target]))
+        tell_hazards([arrival], reporter)
         target.path.parent.mkdir(parents=True, exist_ok=True)
         with exclusive(owner.root if owner else target.path.parent, reporter):
             on_disk = {}

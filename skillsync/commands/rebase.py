@@ -82,7 +82,9 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
                 f"the pin or the patch of {name} has changed since the rebase began",
                 hint=f"move {work.label} away, and run `skillsync patch {name} --rebase` again",
             )
-        steps = plan_skill(project, name, patched.entry.keeping(entry.keep))
+        steps = plan_skill(
+            project, name, patched.entry._replace(keep=entry.keep, targets=entry.targets)
+        )
         if edited := [step.label for step in steps if step.edits]:
             raise CheckError(
                 f"{some(edited)} has local edits that would be lost",
@@ -101,9 +103,10 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
 def _read_resolved(
     session: Session, project: Project, work: WorkFolder, rebase: Rebase, upstream: Tree
 ) -> Edited:
-    name, found, old = work.name, inspect(work.path).listing, rebase.start.listing
+    name, old = work.name, rebase.start.listing
     # The merge changes files too, so only a `.env` that is neither side's counts as edited.
     both = {**old.files, **upstream.listing.files}
+    found = inspect(work.path, listed=both).listing
     known = {
         path: both[path] if is_env_file(path) and digest != old.files.get(path) else digest
         for path, digest in found.files.items()

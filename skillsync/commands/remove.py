@@ -41,7 +41,8 @@ def remove(
         _mention_returns(before, project, removed, reporter)
         steps = [step for step in plan_changes(project, lock.skills) if step.name in removed]
         plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
-        return sync(session, project, plan, dry_run=dry_run)
+        outcome = sync(session, project, plan, dry_run=dry_run)
+    return outcome._replace(undeclared=tuple(removed or collections))
 
 
 def _require_known(project: Project, names: Set[str], reporter: Reporter) -> None:

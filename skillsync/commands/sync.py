@@ -13,11 +13,13 @@ from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
 from skillsync.install.installer import Installer
+from skillsync.install.left_behind import warn_of_dangling_links
 from skillsync.install.obstacles import find_obstacles
 from skillsync.install.plan import Outcome, Step
 from skillsync.install.recovery import recover_kept_files
 from skillsync.install.tracking import warn_of_ignored_files
 from skillsync.install.transaction import Rewrite
+from skillsync.reporter import Reporter
 from skillsync.workspace.project import Project
 
 
@@ -63,6 +65,7 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     lock = plan.lock.in_format(project.manifest.lock_version)
     declarations, lock_rewrite = _declarations(project), _lock_rewrite(project, lock)
 
+    _mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
     if dry_run:
         for step in steps:
             if step.edits:
@@ -88,7 +91,22 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
         if project.lock[name].patch:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
+    if any(step.entry is None for step in steps):
+        warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)
+
+
+def _mention_other_removals(
+    project: Project, lock: LockFile, steps: list[Step], reporter: Reporter, *, dry_run: bool
+) -> None:
+    """Those that no skill's leaving the lock explains."""
+    verb = "would remove" if dry_run else "removing"
+    going = [step for step in steps if step.entry is None]
+    if moved := [step.label for step in going if step.name in lock.skills]:
+        reporter.note(f"{verb} {some(moved)}: no longer one of the skill's targets")
+    known = {*lock.skills, *project.lock, *project.skill_names}
+    if unknown := [step.label for step in going if step.name not in known]:
+        reporter.note(f"{verb} {some(unknown)}: written by skillsync, but not in the lock")
 
 
 def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:

@@ -58,7 +58,7 @@ def _changed_since(
     lock = project.lock_file
     if since is None:
         return lock
-    old = read_base(project.root, since, settings, reporter).lock_file
+    old = read_base(project.workspace, since, settings, reporter).lock_file
     return lock._replace(
         skills={name: x for name, x in lock.skills.items() if old.skills.get(name) != x},
         collections={n: x for n, x in lock.collections.items() if old.collections.get(n) != x},

@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -29,10 +29,16 @@ class LinkError(ContentError):
         return cls(f"`{path}` is a link that {problem}", code=code)
 
 
-def read_folder(folder: Path, keep: Iterable[str] = ()) -> Unchecked:
-    """Read a folder's files. A link is copied as what it points to, which must be inside."""
+def read_folder(
+    folder: Path, keep: Iterable[str] = (), is_shared: Callable[[Path], bool] | None = None
+) -> Unchecked:
+    """Read a folder's files. A link is copied as what it points to.
+
+    That must be inside the folder, unless `is_shared` says so of it. A link to a folder that holds
+    the link itself is dropped.
+    """
     dropped: list[str] = []
-    found = list_folder(folder, dropped, keep)
+    found = list_folder(folder, dropped, keep, is_shared)
     files = []
     for path, location, status in found:
         with open(location, "rb", buffering=0) as file:
@@ -49,13 +55,18 @@ def _read_ignore_files(folder: Path, dropped: Iterable[str]) -> Iterator[File]:
 
 
 def list_folder(
-    folder: Path, dropped: list[str], keep: Iterable[str] = ()
+    folder: Path,
+    dropped: list[str],
+    keep: Iterable[str] = (),
+    is_shared: Callable[[Path], bool] | None = None,
 ) -> list[tuple[str, str, os.stat_result]]:
     """Each file's path in the skill, place on disk and status, within the limits."""
     kept = bare_paths(keep)
     links = 0
 
-    def walk(location: str, prefix: str) -> Iterator[tuple[str, str, os.stat_result]]:
+    def walk(
+        location: str, prefix: str, is_behind_a_link: bool
+    ) -> Iterator[tuple[str, str, os.stat_result]]:
         nonlocal links
         for entry in sorted(os.scandir(location), key=lambda entry: entry.name):
             path = prefix + entry.name
@@ -65,35 +76,44 @@ def list_folder(
                 dropped.append(path)
                 continue
             check_depth(path)
+            is_linked = is_behind_a_link or entry.is_symlink()
             if entry.is_symlink():
                 links += 1
                 check_totals(links)  # links to folders multiply without holding a file
-                _check_link(Path(entry.path), path, folder)
+                if Path(location).resolve().is_relative_to(os.path.realpath(entry.path)):
+                    dropped.append(path)
+                    continue
+            if is_linked:
+                _check_link(Path(entry.path), path, folder, is_shared)
             status = entry.stat()
             if stat.S_ISDIR(status.st_mode):
-                yield from walk(entry.path, f"{path}/")
+                yield from walk(entry.path, f"{path}/", is_linked)
             elif stat.S_ISREG(status.st_mode):
                 yield path, entry.path, status
             else:
                 raise ContentError(f"`{path}` is a device, pipe or socket", code="special-file")
 
     found, size = [], 0
-    for file in walk(str(folder), ""):
+    for file in walk(str(folder), "", False):
         found.append(file)
         size += file[2].st_size
         check_totals(len(found), size)
     return found
 
 
-def _check_link(link: Path, path: str, folder: Path) -> None:
+def _check_link(
+    link: Path, path: str, folder: Path, is_shared: Callable[[Path], bool] | None
+) -> None:
     root, real = folder.resolve(), Path(os.path.realpath(link))
-    # A clone's `.git` is in the folder but not in the skill, and can hold credentials.
-    if not real.is_relative_to(root) or is_dropped(real.relative_to(root).as_posix()):
+    if real.is_relative_to(root):
+        # A clone's `.git` is in the folder but not in the skill, and can hold credentials.
+        is_in_the_source = not is_dropped(real.relative_to(root).as_posix())
+    else:
+        is_in_the_source = is_shared is not None and is_shared(real)
+    if not is_in_the_source:
         raise LinkError.of(path, "link-outside-source")
     if not os.path.exists(link):
         raise LinkError.of(path, "dangling-link")
-    if link.parent.resolve().is_relative_to(real):
-        raise LinkError.of(path, "link-loop")
 
 
 def is_present(path: str | Path) -> bool:
@@ -103,6 +123,11 @@ def is_present(path: str | Path) -> bool:
     except (FileNotFoundError, NotADirectoryError):
         return False
     return True
+
+
+def checkout_root(folder: Path) -> Path | None:
+    """The top of the git repository that a folder is in."""
+    return next((p for p in (folder, *folder.parents) if is_present(p / ".git")), None)
 
 
 def write_folder(files: Collection[File], folder: Path) -> None:

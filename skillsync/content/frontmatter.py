@@ -1,48 +1,43 @@
-"""Reads the header of a `SKILL.md` as leniently as agents do, and no more cleverly.
+"""The front matter of a `SKILL.md`.
 
-Every scalar stays text, so version `1.10` is not `1.1`. YAML that two parsers could read in
-two ways (aliases, merge keys, a repeated key that reaches the agent) is refused: the lock
-would show a reviewer one meaning while an agent acts on the other.
+YAML that two parsers could read in two ways (aliases, merge keys, a repeated key that reaches the
+agent) is refused: the lock would show a reviewer one meaning while an agent acts on the other.
 """
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
-import yaml
-
-from skillsync.content.limits import KIB, MAX_FRONT_MATTER, check_totals
-from skillsync.errors import ContentError
-
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+from skillsync.content.header import Header, Pairs, Value, read_header
+from skillsync.content.limits import KIB, check_totals
+from skillsync.content.notices import Notice, Oddity
+from skillsync.errors import ContentError, some
 
 _OPENING = re.compile(r"\A[ \t\r\n]*---[ \t]*(?:\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
-_TOP_LEVEL_KEY = re.compile(r"^(?=[^\s#-][^\n:]*:)", re.MULTILINE)
 _SPEC_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.: -]*", re.ASCII)
+_TYPED_VALUE = re.compile(r"[-+]?\d+(\.\d*)?|true|false|True|False")
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _SINGLE_KEYS = {"name", "description", "allowed-tools", "allowed_tools", "hooks"}
-_MAX_NESTING = 32
-
-
-class Notice(NamedTuple):
-    """Something odd that is no reason to refuse a skill."""
-
-    code: str
-    message: str
 
 
 @dataclass(frozen=True)
 class FrontMatter:
-    name: str
+    name: str  # empty if it has none
     description: str
     allowed_tools: tuple[str, ...]
     fields: Mapping[str, Value]
     body: str
     notices: tuple[Notice, ...]
+    unmended: Mapping[str, Value]  # what the first release read, and so what a lock may hold
+
+    def was_read_as(self, description: str, tools: tuple[str, ...]) -> bool:
+        fields = self.unmended
+        return (description, tools) == (str(fields["description"]).strip(), allowed_tools(fields))
 
     def lookup(self, key: str) -> Value:
         """A field that authors put either at the top or under `metadata`."""
@@ -51,6 +46,7 @@ class FrontMatter:
 
 
 def is_spec_name(name: str) -> bool:
+    """Within the spec, and in ASCII."""
     return len(name) <= 64 and _SPEC_NAME.fullmatch(name) is not None
 
 
@@ -85,16 +81,23 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
             f"{filename} does not start with front matter between two `---` lines",
             code="missing-frontmatter",
         )
-    pairs, notices = _read_header(text[opening.end() : closing.start()])
-    fields = _unambiguous(pairs)
-    name, description = (_required(fields, key, filename) for key in ("name", "description"))
-    if not data.startswith(b"---"):
-        notices.append(
-            Notice("late-frontmatter", "a BOM or blank line precedes `---`; some agents mind")
-        )
-    notices += _spec_departures(name, description, fields)
-    body = text[closing.end() :]
-    return FrontMatter(name, description, allowed_tools(fields), fields, body, tuple(notices))
+    header = read_header(text[opening.end() : closing.start()])
+    fields = _unambiguous(header.pairs)
+    unmended = fields if header.unmended is None else dict(header.unmended)
+    name, description = (_text(fields, unmended, x, filename) for x in ("name", "description"))
+    if not description:
+        message = f"{filename} has no description in its front matter"
+        raise ContentError(message, code="missing-description")
+
+    notices = [*header.notices, *_about_the_name(name), *_about_the_fields(header, fields)]
+    if data.startswith(b"\xef\xbb\xbf"):
+        notices.append(Notice(Oddity.BOM))
+    if not text.startswith("---"):
+        notices.append(Notice(Oddity.BLANK_LINE))
+    if len(description) > 1024:
+        notices.append(Notice(Oddity.LONG_DESCRIPTION))
+    body, tools = text[closing.end() :], allowed_tools(fields)
+    return FrontMatter(name, description, tools, fields, body, (*dict.fromkeys(notices),), unmended)
 
 
 def allowed_tools(fields: Mapping[str, Value]) -> tuple[str, ...]:
@@ -106,10 +109,10 @@ def declared_names(data: bytes) -> list[str]:
     header = _loose_header(data)
     if "name" not in header and "\\" not in header:  # an escape could spell the key
         return []
-    pairs, notices = _read_header(header)
-    values = [value for key, value in pairs if key == "name"]
+    _, pairs, _, unmended = read_header(header)
+    values = [value for key, value in (*pairs, *(unmended or ())) if key == "name"]
     _unambiguous([(key, value) for key, value in pairs if key == "<<"])
-    if notices and not values and re.search(r"\bname[\"']?\s*:", header):
+    if unmended is not None and not values and re.search(r"\bname[\"']?\s*:", header):
         raise ContentError("the front matter is not valid YAML", code="invalid-yaml")
     # Claude Code ends the front matter at the first `---`, even within a line.
     texts = [value for value in values if isinstance(value, str)]
@@ -123,7 +126,7 @@ def read_page_fields(data: bytes) -> Mapping[str, Value]:
 
 def read_fields(text: str) -> Mapping[str, Value]:
     """The fields of a small YAML file, read as front matter is."""
-    return _unambiguous(_read_header(text)[0])
+    return _unambiguous(read_header(text).pairs)
 
 
 def split_list(value: "Value | None") -> list[str]:
@@ -160,71 +163,7 @@ def _loose_header(data: bytes) -> str:
     return text[opening.end() : closing.start() if closing else None]
 
 
-def _read_header(header: str) -> tuple[list[tuple[str, Value]], list[Notice]]:
-    if len(header.encode()) > MAX_FRONT_MATTER:
-        raise ContentError(
-            f"the front matter is larger than {MAX_FRONT_MATTER // KIB} KiB",
-            code="frontmatter-too-large",
-        )
-    return _read_pairs(re.sub(r"\r\n?", "\n", header))
-
-
-def _read_pairs(header: str) -> tuple[list[tuple[str, Value]], list[Notice]]:
-    try:
-        return _yaml_pairs(header), []
-    except yaml.YAMLError:
-        pass
-    # Authors write `description: Use when: ...`. A key that YAML rejects is taken as plain text.
-    pairs: list[tuple[str, Value]] = []
-    for block in _TOP_LEVEL_KEY.split(header):
-        try:
-            pairs += _yaml_pairs(block)
-        except yaml.YAMLError:
-            key, colon, rest = block.partition(":")
-            if colon:
-                pairs.append((key.strip().strip("\"'"), " ".join(rest.split())))
-    message = "the front matter is not valid YAML; quote values that hold `: ` or brackets"
-    return pairs, [Notice("invalid-yaml", message)]
-
-
-def _yaml_pairs(text: str) -> list[tuple[str, Value]]:
-    """Built from parser events, because a loader would expand aliases and recurse without end."""
-    events = iter(yaml.parse(text, Loader=yaml.CBaseLoader))
-    anchors: set[str | None] = set()
-
-    def children(depth: int) -> Iterator[Value]:
-        if depth > _MAX_NESTING:
-            raise ContentError("the front matter is nested too deeply", code="yaml-too-deep")
-        for event in events:
-            if isinstance(event, yaml.AliasEvent):
-                if event.anchor not in anchors:
-                    raise yaml.YAMLError  # only text that starts with `*`
-                raise ContentError("the front matter uses a YAML alias", code="yaml-alias")
-            if not isinstance(event, yaml.NodeEvent):
-                return
-            anchors.add(event.anchor)
-            if isinstance(event, yaml.ScalarEvent):
-                yield event.value
-            elif isinstance(event, yaml.SequenceStartEvent):
-                yield list(children(depth + 1))
-            else:
-                yield dict(pairs(depth + 1))
-
-    def pairs(depth: int) -> list[tuple[str, Value]]:
-        items = list(children(depth))
-        return list(zip(map(str, items[::2]), items[1::2], strict=True))
-
-    found: list[tuple[str, Value]] = []
-    for event in events:
-        if isinstance(event, yaml.MappingStartEvent):
-            anchors.add(event.anchor)
-            found += pairs(1)
-        elif isinstance(event, yaml.NodeEvent):
-            raise yaml.YAMLError
-    return found
-
-
-def _unambiguous(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
+def _unambiguous(pairs: Pairs) -> dict[str, Value]:
     fields: dict[str, Value] = {}
     for key, value in pairs:
         if key == "<<":
@@ -235,31 +174,47 @@ def _unambiguous(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
     return fields
 
 
-def _required(fields: Mapping[str, Value], key: str, filename: str) -> str:
-    value = fields.get(key, "")
-    if not isinstance(value, str):
-        raise ContentError(
-            f"the {key} in {filename} is a list or mapping, not text",
-            hint="put it in quotes",
-            code=f"missing-{key}",
-        )
-    if not value.strip():
-        raise ContentError(f"{filename} has no {key} in its front matter", code=f"missing-{key}")
-    return value.strip()
+def _text(
+    fields: Mapping[str, Value], unmended: Mapping[str, Value], key: str, filename: str
+) -> str:
+    for value in (fields.get(key, ""), unmended.get(key, "")):
+        if isinstance(value, str):
+            return value.strip()
+    raise ContentError(
+        f"the {key} in {filename} is a list or mapping, not text",
+        hint="put it in quotes",
+        code=f"missing-{key}",
+    )
 
 
-def _spec_departures(name: str, description: str, fields: Mapping[str, Value]) -> Iterator[Notice]:
-    if not is_spec_name(name):
-        yield Notice(
-            "name-off-spec", f"the name `{name}` is not 1 to 64 of a-z, 0-9 and single hyphens"
-        )
-    if len(description) > 1024:
-        yield Notice("long-description", "the description is longer than 1,024 characters")
-    if len(fields.get("compatibility", "")) > 500:
-        yield Notice("long-compatibility", "`compatibility` is longer than 500 characters")
-    if not isinstance(fields.get("allowed-tools", ""), str):
-        yield Notice("tools-not-text", "`allowed-tools` is a list; the spec wants one string")
-    if not isinstance(fields.get("metadata") or {}, dict):
-        yield Notice("metadata-off-spec", "`metadata` is not a mapping")
+def _about_the_name(name: str) -> Iterator[Notice]:
+    if not name:
+        yield Notice(Oddity.NO_NAME)
+        return
+    is_long = len(name) > 64
+    words = [] if is_long else unicodedata.normalize("NFKC", name).split("-")
+    if is_long:
+        yield Notice(Oddity.LONG_NAME)
+    if is_long or not all(word.isalnum() and word == word.lower() for word in words):
+        yield Notice(Oddity.NAME_OFF_SPEC, name)
+    if not _PLAIN_NAME.fullmatch(name):
+        yield Notice(Oddity.NAME_NOT_PLAIN, name)
+
+
+def _about_the_fields(header: Header, fields: Mapping[str, Value]) -> Iterator[Notice]:
+    written = header.unquoted("description")
+    if re.search(r"[ \t]#", written) and not re.search(r"\s#", str(fields["description"])):
+        yield Notice(Oddity.CUT_DESCRIPTION)
+    if any(map(_TYPED_VALUE.fullmatch, (written, header.unquoted("name")))):
+        yield Notice(Oddity.NOT_TEXT)
+    if "---" in str(fields["description"]):
+        yield Notice(Oddity.DASHES)
+    compatibility = fields.get("compatibility", "")
+    if not isinstance(compatibility, str) or len(compatibility) > 500:
+        yield Notice(Oddity.BAD_COMPATIBILITY)
+    if not isinstance(fields.get("argument-hint", ""), str):
+        yield Notice(Oddity.HINT_NOT_TEXT)
+    if fields.get("allowed-tools") == "" and re.search(r"(?m)^allowed-tools: *$", header.text):
+        yield Notice(Oddity.EMPTY_TOOLS)
     if unknown := sorted(fields.keys() - _SPEC_KEYS):
-        yield Notice("unknown-keys", f"keys outside the Agent Skills spec: {', '.join(unknown)}")
+        yield Notice(Oddity.UNKNOWN_KEYS, some(unknown))

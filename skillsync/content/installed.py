@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from skillsync.content.folder import keeps_modes
 from skillsync.content.kept import bare_paths
 from skillsync.content.limits import MAX_DEPTH, MIB
 from skillsync.content.listing import Listing
-from skillsync.content.paths import RECEIPT_FILE, usual_spelling
+from skillsync.content.paths import RECEIPT_FILE, is_clutter, usual_spelling
 
 NOT_A_FILE = "not a file"  # in place of a hash: equal to no file's
 MAX_RECEIPT = 64 * MIB
@@ -19,13 +20,16 @@ MAX_RECEIPT = 64 * MIB
 class Installed(NamedTuple):
     listing: Listing
     receipt: bytes = b""
-    unhashed: tuple[str, ...] = ()  # litter that is no edit: bytecode and Finder's files
+    unhashed: tuple[str, ...] = ()  # litter that is no edit: bytecode and a desktop's files
     is_folder: bool = True
     size: int = 0
     keep: tuple[str, ...] = ()  # the paths that were not looked at, whether or not they exist
 
 
-def inspect(folder: str | Path, keep: tuple[str, ...] = ()) -> Installed:
+def inspect(
+    folder: str | Path, keep: tuple[str, ...] = (), listed: Container[str] = ()
+) -> Installed:
+    """Clutter counts as a file only if it is `listed`."""
     if not stat.S_ISDIR(os.lstat(folder).st_mode):
         return Installed(Listing({}), is_folder=False)
     files: dict[str, str] = {}
@@ -47,7 +51,7 @@ def inspect(folder: str | Path, keep: tuple[str, ...] = ()) -> Installed:
             elif path == RECEIPT_FILE:
                 with open(entry.path, "rb", buffering=0) as file:
                     receipt = file.read(min(entry.stat().st_size, MAX_RECEIPT))
-            elif entry.name == ".DS_Store" or _is_bytecode(prefix, path):
+            elif path not in listed and _is_litter(prefix, path):
                 unhashed.append(path)
             else:
                 files[path], status = hash_file(entry.path)
@@ -58,8 +62,9 @@ def inspect(folder: str | Path, keep: tuple[str, ...] = ()) -> Installed:
     return Installed(listing, receipt, tuple(sorted(unhashed)), size=size, keep=keep)
 
 
-def _is_bytecode(folder: str, path: str) -> bool:
-    return path.endswith(".pyc") and f"/{folder}".endswith("/__pycache__/")
+def _is_litter(folder: str, path: str) -> bool:
+    is_bytecode = path.endswith(".pyc") and f"/{folder}".endswith("/__pycache__/")
+    return is_bytecode or path == f"{folder}.DS_Store" or is_clutter(path)
 
 
 def as_comparable(actual: Listing, expected: Listing, folder: Path) -> Listing:

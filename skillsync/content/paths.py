@@ -2,7 +2,8 @@
 
 A path is relative, uses `/`, and names the same single file on Linux, macOS and Windows.
 Litter from git, Finder and Python is dropped before hashing. So are git's control files,
-which would change or hide files in a committed copy.
+which would change or hide files in a committed copy. A desktop's clutter is dropped too, unless a
+lock lists it.
 """
 
 import re
@@ -27,6 +28,7 @@ _NOT_ON_WINDOWS = re.compile(
     r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)",
     re.IGNORECASE,
 )
+_CLUTTER = r"(?i)(thumbs|ehthumbs)\.db|desktop\.ini|\._.+|.*[:\uf03a]zone\.identifier"
 _LONGEST_PATH = 8192  # nine names of 255 bytes, with every accent apart
 _IGNORED_BY_HFS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x206A, 0x2070), 0xFEFF])
 
@@ -54,6 +56,13 @@ def ends_in_skill_file(path: str) -> bool:
 
 def is_dropped(path: str) -> bool:
     return not _DROPPED.isdisjoint(fold(path).split("/"))
+
+
+def is_clutter(path: str) -> bool:
+    """Whether Explorer, WSL or macOS leaves such a file. Locks of the first release list them."""
+    name = path.rpartition("/")[2]
+    could_be = name.startswith("._") or name.lower().endswith((".db", ".ini", ".identifier"))
+    return could_be and re.fullmatch(_CLUTTER, name) is not None  # most runs never compile it
 
 
 def is_ignore_file(path: str, size: int) -> bool:

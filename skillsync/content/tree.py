@@ -1,7 +1,7 @@
 """The one type through which content enters, whatever its source."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,11 +13,13 @@ from skillsync.content.paths import (
     composed,
     ends_in_skill_file,
     installed_path,
+    is_clutter,
 )
 from skillsync.errors import ContentError, some
 
 if TYPE_CHECKING:
-    from skillsync.content.frontmatter import FrontMatter, Notice
+    from skillsync.content.frontmatter import FrontMatter
+    from skillsync.content.notices import Notice
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
@@ -34,6 +36,23 @@ class Unchecked(NamedTuple):
     files: Sequence[File]
     dropped: Sequence[str] = ()
     ignore_files: Sequence[File] = ()  # some of the dropped
+    notices: "Sequence[Notice]" = ()
+    earlier_files: Sequence[File] = ()  # as the first release read them, if that differs
+
+    def without_clutter(self, listed: Container[str] = ()) -> "Unchecked":
+        clutter = {x.path for x in self.files if is_clutter(x.path) and x.path not in listed}
+        if not clutter:
+            return self
+        return self._replace(
+            files=[file for file in self.files if file.path not in clutter],
+            dropped=[*self.dropped, *clutter],
+            earlier_files=self.earlier_files or self.files,
+        )
+
+    def as_locked(self, content: str) -> "Unchecked":
+        """The earlier reading, if that is the one with this content hash."""
+        earlier = Unchecked(self.earlier_files, ignore_files=self.ignore_files)
+        return earlier if earlier.files and earlier.listing().content == content else self
 
     def listing(self) -> Listing:
         return Listing(
@@ -50,11 +69,13 @@ class Tree(NamedTuple):
     front: "FrontMatter"
     notices: "tuple[Notice, ...]"
     ignore_files: Mapping[str, bytes]  # never installed, so only a download has upstream's
+    found: Unchecked | None = None  # what was read, if a lock may pin another reading of it
 
     @classmethod
     def check(cls, found: Unchecked) -> "Tree":
         # Imported late, so that comparing a folder with the lock does not load YAML.
-        from skillsync.content.frontmatter import Notice, parse_front_matter
+        from skillsync.content.frontmatter import parse_front_matter
+        from skillsync.content.notices import Notice, Oddity
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
         check_layout(composed(file.path) for file in found.files)
@@ -63,16 +84,23 @@ class Tree(NamedTuple):
             raise _no_skill_file(files)
         front = parse_front_matter(files[SKILL_FILE])
 
-        notices = list(front.notices)
+        notices = [*front.notices, *found.notices]
         if all(file.path != SKILL_FILE for file in found.files):
-            notices.append(Notice("marker-renamed", f"{SKILL_FILE} is spelt in another case"))
-        if found.dropped:
-            notices.append(Notice("files-dropped", f"left out {some(sorted(found.dropped))}"))
-        if pointers := sorted(p for p, data in files.items() if data.startswith(_LFS_POINTER)):
-            message = f"Git LFS pointers stand in for the real files: {some(pointers)}"
-            notices.append(Notice("lfs-pointer", message))
-        ignore_files = _usable(found.ignore_files)
-        return cls(files, found.listing(), front, tuple(notices), ignore_files)
+            notices.append(Notice(Oddity.MARKER_RENAMED))
+        for kind, paths in (
+            (Oddity.FILES_DROPPED, found.dropped),
+            (Oddity.LFS_POINTER, [p for p, data in files.items() if data.startswith(_LFS_POINTER)]),
+            (Oddity.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
+        ):
+            if paths:
+                notices.append(Notice(kind, some(sorted(paths))))
+        ignore_files, kept = _usable(found.ignore_files), found if found.earlier_files else None
+        return cls(files, found.listing(), front, tuple(notices), ignore_files, kept)
+
+    def as_locked(self, content: str) -> "Tree":
+        """So that no newer rule changes a skill under its pin."""
+        reading = self.found and self.found.as_locked(content)
+        return self if reading is None or reading is self.found else Tree.check(reading)
 
     def by_path(self) -> dict[str, File]:
         executable = self.listing.executable

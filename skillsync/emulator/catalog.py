@@ -26,7 +26,7 @@ from skillsync.content.frontmatter import FrontMatter, read_front_matter
 from skillsync.content.paths import is_folder_name, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError
-from skillsync.sources.path.files import ARCHIVE_SUFFIXES
+from skillsync.sources.path.archives import ARCHIVE_SUFFIXES
 
 _DAY_ZERO = date(2025, 12, 31)
 
@@ -58,7 +58,7 @@ class Revision:
     def front(self) -> FrontMatter | None:
         with suppress(ContentError):
             if not self.place.is_dir():
-                return Tree.check(read_zip(self.archive)).front
+                return Tree.check(read_zip(self.archive).without_clutter()).front
             for name in filter(is_skill_file, os.listdir(self.place)):
                 return read_front_matter(self.place / name)
         return None

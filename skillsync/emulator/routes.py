@@ -97,7 +97,7 @@ class _Service:
     def described(self, skill: str, revision: Revision) -> dict[str, Any]:
         return {
             "name": self.name(skill),
-            "displayName": revision.front.name if revision.front else skill,
+            "displayName": (revision.front and revision.front.name) or skill,
             "description": revision.front.description if revision.front else "",
             "createTime": self.catalog.revisions(skill)[0].created,
             "updateTime": revision.created,

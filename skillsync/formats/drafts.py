@@ -32,8 +32,8 @@ def with_new_key(text: str, key: str, value: str | Sequence[str]) -> Iterator[st
 
 
 def without_key(text: str, key: str) -> Iterator[str]:
-    """In an inline table, where the key's value is a string."""
-    pair = rf"""["']?{key}["']?[ \t]*=[ \t]*(?:{_STRING})"""
+    """In an inline table."""
+    pair = rf"""["']?{key}["']?[ \t]*=[ \t]*(?:{_STRING}|{_ARRAY})"""
     for pattern in (rf",\s*{pair}", rf"{pair}[ \t]*,?[ \t]*"):
         for match in re.finditer(pattern, text):
             yield text[: match.start()] + text[match.end() :]

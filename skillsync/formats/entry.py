@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from skillsync.content.tree import Tree
     from skillsync.sources.client import Fetched
 
+Targets: TypeAlias = tuple[str, ...]
+
 
 class Entry(NamedTuple):
     source: Source
@@ -32,6 +34,7 @@ class Entry(NamedTuple):
     patch: str = ""  # its hash. The description, the tools and the listing are of the result
     before_patch: str = ""  # the content hash
     keep: Keep = ()
+    targets: Targets | None = None  # None for the manifest's
 
     @classmethod
     def of(cls, want: Want, fetched: "Fetched") -> "Entry":
@@ -59,6 +62,9 @@ class Entry(NamedTuple):
 
     def keeping(self, keep: Keep) -> "Entry":
         return self._replace(keep=keep)
+
+    def without_settings(self) -> "Entry":
+        return self._replace(keep=(), targets=None)
 
     @property
     def upstream(self) -> str:
@@ -112,13 +118,15 @@ class Entry(NamedTuple):
         differences = self.listing.differences(listing)
         if any(difference.kind != "mode" for difference in differences):
             raise _mismatch(map(str, differences[:20]), is_patched=bool(self.patch))
-        for key, locked, actual in (
-            ("executable", sorted(self.listing.executable), sorted(listing.executable)),
-            ("description", self.description, front.description),
-            ("allowed-tools", list(self.allowed_tools), list(front.allowed_tools)),
-        ):
-            if locked != actual:
-                raise false_field(key, locked, actual)
+        if self.listing.executable != listing.executable:
+            locked, actual = sorted(self.listing.executable), sorted(listing.executable)
+            raise false_field("executable", locked, actual)
+        if front.was_read_as(self.description, self.allowed_tools):
+            return
+        if self.description != front.description:
+            raise false_field("description", self.description, front.description)
+        if self.allowed_tools != front.allowed_tools:
+            raise false_field("allowed-tools", list(self.allowed_tools), list(front.allowed_tools))
 
 
 Lock: TypeAlias = Mapping[str, Entry]

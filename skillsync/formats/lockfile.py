@@ -38,12 +38,12 @@ _TEXT_KEYS = (
     *("collection", "listed-at", "source", "requested", "tag", "revision"),
     *("published", "archive", "upstream", "patch", "content", "description"),
 )
-_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "keep", "files")
+_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "keep", "targets", "files")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "requested", "tag", "revision")
 _COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
 # Version 2 has these fields too (docs/lock.md). Each changes what is installed or makes a claim
 # that must be checked, so none can be passed over.
-_RESERVED_KEYS = frozenset({"license", "targets", "lock"})
+_RESERVED_KEYS = frozenset({"license", "lock"})
 _UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
@@ -60,7 +60,7 @@ class LockFile(NamedTuple):
         """Stale entries that need version 2 keep it there, whatever the manifest needs."""
         entries = self.skills.values()
         needs_2 = self.collections or any(
-            x.collection or x.tag or x.patch or x.keep for x in entries
+            x.collection or x.tag or x.patch or x.keep or x.targets is not None for x in entries
         )
         return self._replace(version=2 if needs_2 else version)
 
@@ -135,7 +135,10 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "executable": sorted(listing.executable),
         "keep": entry.keep,
     }
-    lines = [*_render_table(table, texts, lists), "", f"[{table}.files]"]
+    lines = _render_table(table, texts, lists)
+    if entry.targets is not None:
+        lines.append(f"targets = {quote_list(entry.targets)}")
+    lines += ["", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
 
@@ -252,6 +255,7 @@ def _entry(value: object) -> Entry:
         patch=texts["patch"],
         before_patch=texts["upstream"],
         keep=parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
+        targets=toml_text.strings(fields["targets"], "`targets`") if "targets" in fields else None,
     )
     hashes = entry.patch, entry.before_patch
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):

@@ -9,6 +9,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, read_patterns
+from skillsync.formats.entry import Targets
 from skillsync.sources.kinds import COLLECTION_KEYS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
     DEFAULT_REGISTRY,
@@ -25,9 +26,10 @@ DEFAULT_TARGETS = (".skills",)
 
 T = TypeVar("T")
 
-SETTING_KEYS = ("patch", "keep")  # of a skill from any source, or of a member
+SETTING_KEYS = ("patch", "keep", "targets")  # of a skill from any source, or of a member
 
 _SKILL_KEYS = (*MANIFEST_KEYS, "collection", *SETTING_KEYS)
+_COLLECTION_LISTS = (*Patterns._fields, "targets")
 _KEYS_OF_VERSION_2 = frozenset({"version", *SETTING_KEYS})
 
 
@@ -42,34 +44,50 @@ class Manifest(NamedTuple):
     lock_version: int
     patches: Mapping[str, str]  # the path of each patched skill's patch
     keep: Mapping[str, Keep]
+    skill_targets: Mapping[str, Targets]  # of the skills that have their own
+    collection_targets: Mapping[str, Targets]
+
+    @property
+    def all_targets(self) -> tuple[str, ...]:
+        own = (*self.skill_targets.values(), *self.collection_targets.values())
+        return tuple(dict.fromkeys([*self.targets, *(label for each in own for label in each)]))
+
+    def own_targets(self, name: str, collection: str) -> Targets | None:
+        """None for a skill that goes into the manifest's."""
+        return self.skill_targets.get(name, self.collection_targets.get(collection))
 
 
 class _Skill(NamedTuple):
     origin: Want | str  # its own source, or the name of its collection
     patch: str
     keep: Keep
+    targets: Targets | None
 
 
-def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
+def parse_manifest(
+    text: str, flags: RegistryFlags = NO_FLAGS, default_targets: Targets = DEFAULT_TARGETS
+) -> Manifest:
     """`flags` override the values of the default registry."""
     hint = "resolve them by hand, then run `skillsync lock`"
     data = toml_text.parse(text, MANIFEST_FILE, hint)
     _table(data, MANIFEST_FILE, ("targets", "registries", "collections", "skills"))
-    targets = toml_text.strings(data.get("targets", [*DEFAULT_TARGETS]), _where("`targets`"))
+    targets = toml_text.strings(data.get("targets", [*default_targets]), _where("`targets`"))
     if not targets:
-        raise UsageError(_where("`targets` is empty"), hint='the default is [".skills"]')
+        hint = f"the default is {toml_text.quote_list(default_targets)}"
+        raise UsageError(_where("`targets` is empty"), hint=hint)
 
     registries = {DEFAULT_REGISTRY: Registry()}
     for name, value in toml_text.table(data.get("registries", {}), _where("`registries`")).items():
         registries[name] = _registry(name, value)
     registries[DEFAULT_REGISTRY] = flags.applied_to(registries[DEFAULT_REGISTRY])
 
-    collections = _entries(data, "collections", lambda _, value: _collection(value, registries))
+    followed = _entries(data, "collections", lambda _, value: _collection(value, registries))
+    collections = {name: collection for name, (collection, _) in followed.items()}
     entries = _entries(data, "skills", lambda name, x: _skill(name, x, registries, collections))
     origins = {name: entry.origin for name, entry in entries.items()}
     return Manifest(
         text=text,
-        targets=tuple(target.replace("\\", "/") for target in targets),
+        targets=tuple(map(target_label, targets)),
         registries=registries,
         skills={name: want for name, want in origins.items() if isinstance(want, Want)},
         has_registry_tables="registries" in data,
@@ -78,6 +96,8 @@ def parse_manifest(text: str, flags: RegistryFlags = NO_FLAGS) -> Manifest:
         lock_version=_lock_version(data),
         patches={name: entry.patch for name, entry in entries.items() if entry.patch},
         keep={name: entry.keep for name, entry in entries.items() if entry.keep},
+        skill_targets={name: x.targets for name, x in entries.items() if x.targets is not None},
+        collection_targets={name: own for name, (_, own) in followed.items() if own is not None},
     )
 
 
@@ -88,6 +108,17 @@ def check_name(name: str) -> str:
             hint="use one name that every system can create and that does not start with a dot",
         )
     return name
+
+
+def target_label(written: str) -> str:
+    label = written.replace("\\", "/")
+    return label.rstrip("/") or label
+
+
+def _own_targets(fields: Mapping[str, Any]) -> Targets | None:
+    if "targets" not in fields:
+        return None
+    return tuple(sorted(set(map(target_label, toml_text.strings(fields["targets"], "`targets`")))))
 
 
 def _where(problem: str) -> str:
@@ -138,19 +169,22 @@ def _registry(name: str, value: object) -> Registry:
         raise UsageError(_where(f"registry {name}: {error.message}"), hint=error.hint) from None
 
 
-def _collection(value: object, registries: Mapping[str, Registry]) -> Collection:
-    fields = _fields(value, (*COLLECTION_KEYS, *Patterns._fields))
+def _collection(
+    value: object, registries: Mapping[str, Registry]
+) -> tuple[Collection, Targets | None]:
+    fields = _fields(value, (*COLLECTION_KEYS, *_COLLECTION_LISTS))
     kind = kind_for_keys(fields)
     if kind.NAME not in fields:
         raise UsageError("the collection has no source", hint="give it `git`, `path` or `registry`")
     if fields.get("include") == []:
         raise UsageError("`include` is empty", hint="leave it out to include every skill")
-    own = {key: value for key, value in fields.items() if key not in Patterns._fields}
+    own = {key: value for key, value in fields.items() if key not in _COLLECTION_LISTS}
     texts = _texts(own, f"a {kind.NAME} collection", kind.COLLECTION_KEYS)
     if texts.get("plugin") == "":
         raise UsageError("`plugin` is empty")
     source, requested = kind.collection_from_manifest(texts, registries)
-    return Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
+    collection = Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
+    return collection, _own_targets(fields)
 
 
 def _skill(
@@ -167,6 +201,7 @@ def _skill(
         _origin(name, others, registries, collections),
         _text(fields, "patch").replace("\\", "/"),
         parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
+        _own_targets(fields),
     )
 
 

@@ -15,14 +15,23 @@ from skillsync.sources.source import Declaration, Fields
 Table: TypeAlias = Literal["skills", "collections"]
 
 
-def new_manifest(registry: Registry | None = None, targets: Sequence[str] = ()) -> str:
-    text = (
-        "# Agent skills for this project. Commit this file and skills.lock.\n"
-        "# `skillsync add` declares a skill; `skillsync install` restores them all.\n\n"
-        "# The folders that skills go into. Claude Code reads .claude/skills;\n"
-        "# Codex, Gemini CLI, Cursor and Copilot read .agents/skills.\n"
-        f"targets = {quote_list(targets or DEFAULT_TARGETS)}\n\n[skills]\n"
-    )
+_FOR_A_PROJECT = (
+    "# Agent skills for this project. Commit this file and skills.lock.\n"
+    "# `skillsync add` declares a skill; `skillsync install` restores them all.\n\n"
+    "# The folders that skills go into. Claude Code reads .claude/skills;\n"
+    "# Codex, Gemini CLI, Cursor and Copilot read .agents/skills.\n"
+)
+_FOR_A_USER = (
+    "# Your agent skills, in every project. Keep this file and skills.lock with your dotfiles.\n"
+    "# `skillsync add -g` declares a skill; `skillsync install -g` restores them all.\n\n"
+)
+
+
+def new_manifest(
+    registry: Registry | None = None, targets: Sequence[str] = (), *, is_global: bool = False
+) -> str:
+    text = _FOR_A_USER if is_global else _FOR_A_PROJECT
+    text += f"targets = {quote_list(targets or DEFAULT_TARGETS)}\n\n[skills]\n"
     return set_registry(text, DEFAULT_REGISTRY, registry) if registry else text
 
 
@@ -66,30 +75,35 @@ def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
 
 
 def with_settings_of(written: object, declaration: Declaration) -> Declaration:
-    """A skill's `patch` and `keep` outlast a new source or revision."""
+    """An entry's `patch`, `keep` and `targets` outlast a new source or revision."""
     fields = written if isinstance(written, dict) else {}
     settings = {key: value for key, value in fields.items() if key in SETTING_KEYS}
     return {**_as_fields(declaration), **settings} if settings else declaration
 
 
-def set_patch(text: str, name: str, patch: str, collection: str) -> str:
-    """`collection` is that of a member, which may have no entry yet."""
-    written = written_entries(text, "skills").get(name)
-    if isinstance(written, dict):
-        return set_fields(text, "skills", {name: {"patch": patch}})
-    origin = {"collection": collection} if written is None else _as_fields(str(written))
-    return set_entries(text, "skills", {name: {**origin, "patch": patch}})
+def set_setting(
+    text: str, key: str, value: str | Sequence[str], collections: Mapping[str, str]
+) -> str:
+    """For some skills, each with its collection if it is a member, and so may have no entry yet."""
+    written = written_entries(text, "skills")
+    tables = {name: {key: value} for name in collections if isinstance(written.get(name), dict)}
+    others = {}
+    for name in collections.keys() - tables.keys():
+        is_member = name not in written
+        origin = {"collection": collections[name]} if is_member else _as_fields(str(written[name]))
+        others[name] = {**origin, key: value}
+    return set_entries(set_fields(text, "skills", tables), "skills", others)
 
 
-def remove_patches(text: str, names: Collection[str]) -> str:
-    """Undoes `set_patch`, but a member's entry stays if it may choose between collections."""
+def remove_setting(text: str, key: str, names: Collection[str]) -> str:
+    """Undoes `set_setting`, but a member's entry stays if it may choose between collections."""
     if not names:
         return text
     written, document = written_entries(text, "skills"), Document(text)
     has_one_collection = len(written_entries(text, "collections")) == 1
     shortened, emptied, edited = {}, set(), set()
     for name in names:
-        rest = {key: value for key, value in written[name].items() if key != "patch"}
+        rest = {other: value for other, value in written[name].items() if other != key}
         if rest.keys() <= {"revision"}:
             shortened[name] = rest.get("revision", LATEST)
         elif rest.keys() == {"collection"} and has_one_collection:
@@ -98,7 +112,15 @@ def remove_patches(text: str, names: Collection[str]) -> str:
             edited.add(name)
     document.set(("skills",), shortened, ordered=True)
     document.remove(("skills",), emptied)
-    document.remove_field(("skills",), edited, "patch")
+    document.remove_field(("skills",), edited, key)
+    return document.text()
+
+
+def remove_field(text: str, table: Table, key: str, names: Collection[str]) -> str:
+    if not names:
+        return text
+    document = Document(text)
+    document.remove_field((table,), names, key)
     return document.text()
 
 

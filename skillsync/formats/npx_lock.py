@@ -1,4 +1,4 @@
-"""The `skills-lock.json` that `npx skills` writes. It pins no commit."""
+"""The locks that `npx skills` writes, for a project and for a user. They pin no commit."""
 
 import json
 import os
@@ -13,19 +13,28 @@ from skillsync.errors import UsageError
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import check_name
 from skillsync.formats.toml_text import read_text
+from skillsync.settings import Settings
 from skillsync.sources.git.refs import HEAD, check_ref
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.source import Want
 
 NPX_LOCK_FILE = "skills-lock.json"
+_USER_LOCK_FILE = ".skill-lock.json"
 
 
 @dataclass(frozen=True)
 class NpxSkill:
     place: Want
-    is_exact: bool = False  # the place is the skill, and no repository to find it in
-    path: str | None = None  # where it was in the repository, if the entry says
+    path: str | None = None  # where it was in the source, if the entry says
+
+
+def user_lock_file(settings: Settings, home: Path) -> Path:
+    """That of `npx skills -g`."""
+    state = settings.variables.get("XDG_STATE_HOME")
+    files = [Path(state, "skills", _USER_LOCK_FILE)] if state else []
+    usual = home / ".agents" / _USER_LOCK_FILE
+    return next((file for file in files if file.exists()), usual)
 
 
 def read_npx_lock(file: Path) -> Mapping[str, Any]:
@@ -38,9 +47,9 @@ def read_npx_lock(file: Path) -> Mapping[str, Any]:
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{file.name} is not valid JSON: {error}") from None
     match data:
-        case {"version": 1, "skills": dict(skills)}:
+        case {"version": 1 | 3, "skills": dict(skills)}:
             return skills
-    raise UsageError(f"{file.name} is not a version 1 lock of `npx skills`")
+    raise UsageError(f"{file.name} is not a lock of `npx skills`, of version 1 or 3")
 
 
 def npx_folder_name(name: str) -> str:
@@ -55,8 +64,10 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
 
     source_type = text("sourceType")
     if source_type == "local" and text("source"):
-        path = os.path.relpath(lock_folder / text("source"), root)
-        return NpxSkill(Want(path_source(path)), is_exact=True)
+        place = lock_folder / text("source").replace("\\", "/")
+        if "\0" in text("source") or not place.exists():
+            raise UsageError(f"its source `{text('source')}` is not on this machine")
+        return NpxSkill(Want(path_source(os.path.relpath(place, root))), path=".")
     if source_type not in ("github", "gitlab", "git"):
         raise UsageError(f"skillsync has no source of the type `{source_type}`")
     url = text("sourceUrl") or text("source")

@@ -61,11 +61,16 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
     return None
 
 
-def read_kept_paths(folder: Path) -> tuple[str, ...]:
-    """For readers that have no lock. A check must go by the lock instead."""
+def read_receipt(folder: Path) -> Receipt | None:
     file = folder / RECEIPT_FILE
     if not file.is_file():
-        return ()
+        return None
     with file.open("rb") as opened:
-        receipt = parse_receipt(opened.read(MAX_RECEIPT), usual_spelling(folder.resolve().name))
+        data = opened.read(min(file.stat().st_size, MAX_RECEIPT))
+    return parse_receipt(data, usual_spelling(folder.resolve().name))
+
+
+def read_kept_paths(folder: Path) -> tuple[str, ...]:
+    """For readers that have no lock. A check must go by the lock instead."""
+    receipt = read_receipt(folder)
     return receipt.keep if receipt else ()

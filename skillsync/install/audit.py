@@ -9,6 +9,7 @@ from skillsync.errors import ContentError, SkillsyncError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import unhashed_paths
+from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Step
 from skillsync.install.shadows import find_shadows
 from skillsync.install.survey import plan_project
@@ -50,7 +51,14 @@ def verify_disk(
                 yield error.about(step.name)
             yield from _unhashed(step, entry, reporter, strict=strict)
         else:
-            yield from _differences(step, entry)
+            yield from _differences(step, entry, is_locked=step.name in project.lock)
+    left_behind = find_left_behind(project, reporter)
+    if strict:
+        for each in left_behind:
+            message = f"{each.label} was written by skillsync, and {each.folder} is no target"
+            yield Problem("leftover", each.name, each.label, message=message)
+    else:
+        warn_of_left_behind(left_behind, reporter)
     yield from _shadows(project, own_names, reporter, strict=strict)
 
 
@@ -66,7 +74,7 @@ def _tracked_own_folders(
     shelves = (shelf_folder(target.path) for target in project.targets)
     for place in (*shelves, project.root / REBASE_FOLDER):
         if tracked_in(place, settings, reporter):
-            label = place.relative_to(project.root).as_posix()
+            label = project.workspace.label_of(place)
             yield Problem("tracked", "", label, message=f"git tracks skillsync's own {label}")
 
 
@@ -112,10 +120,11 @@ def _shadows(
             reporter.warn(message)
 
 
-def _differences(step: Step, entry: Entry | None) -> Iterator[Problem]:
+def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterator[Problem]:
     name, label = step.name, step.label
     if entry is None:
-        yield Problem("undeclared", name, label, message=f"{label} is no longer in the lock")
+        why = "is not in one of its targets" if is_locked else "is no longer in the lock"
+        yield Problem("undeclared", name, label, message=f"{label} {why}")
     elif step.found is None:
         yield Problem("absent", name, label, message=f"{label} is not installed")
     elif not step.found.is_folder:

@@ -180,7 +180,8 @@ def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collect
     """`base` gives the `absent` files, and the modes if the filesystem keeps none."""
     unchanged = base.by_path()
     try:
-        files = [*read_folder(folder, skip).files, *(unchanged[path] for path in absent)]
+        found = read_folder(folder, skip).without_clutter(base.files)
+        files = [*found.files, *(unchanged[path] for path in absent)]
         tree = Tree.check(Unchecked(files))
     except ContentError as error:
         message = f"{label} cannot be made a patch: {error.message}"

@@ -4,13 +4,13 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
+from skillsync.content.folder import checkout_root
 from skillsync.content.paths import IGNORE_FILE, SKILL_FILE
 from skillsync.git.command import Git
 from skillsync.git.paths import find_ignored, list_tracked
 from skillsync.git.scratch import Scratch
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.workspace.checkout import checkout_root
 
 
 def ignored_in_skill(

@@ -54,6 +54,7 @@ class Outcome(NamedTuple):
     before: LockFile
     after: LockFile
     steps: list[Step]
+    undeclared: tuple[str, ...] = ()  # by `remove`, whether or not they were installed
 
 
 def plan_target(

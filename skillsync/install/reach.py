@@ -4,26 +4,16 @@ import os
 import stat
 from collections import deque
 from collections.abc import Container, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from skillsync.content.folder import checkout_root
 from skillsync.content.paths import fold, is_skill_file
-from skillsync.workspace.checkout import checkout_root
+from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import Workspace
 
-# Where coding agents look for a project's skills, whatever the manifest's targets are.
-AGENT_FOLDERS = (
-    ".skills",
-    ".agents/skills",
-    ".claude/skills",
-    ".codex/skills",
-    ".cursor/skills",
-    ".gemini/skills",
-    ".github/skills",
-    ".kiro/skills",
-    ".opencode/skills",
-    ".windsurf/skills",
-)
 _MOST_REPEATED = 2_000  # entries of folders that several new links lead to, as links multiply
 
 
@@ -48,28 +38,30 @@ def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
     Linux keeps `.Claude/skills` apart from `.claude/skills`, but a checkout on macOS does not.
     Where the way to one ends in something that another checkout may fill, that is given instead.
     """
-    root, boundary = project.root, _boundary(project.root)
+    workspace, boundary = project.workspace, _boundary(project.workspace)
+    known = known_folders(is_global=workspace.is_global)
+    spellings = cache(_spellings)
     found: list[Path] = []
-    for label in (*project.manifest.targets, *AGENT_FOLDERS, *others):
-        places = [root]
-        for part in Path(relative_label(root, label)).parts:
+    for label in (*project.by_label, *known, *others):
+        place = Path(os.path.normpath(workspace.locate(label)))
+        tops = filter(None, (workspace.root, workspace.home))
+        places = [top for top in tops if place.is_relative_to(top)][:1]
+        for part in place.relative_to(places[0]).parts if places else ():
             found += [place for place in places if _is_blind_end(place, boundary)]
-            places = [match for place in places for match in _spellings(place, part)]
+            places = [match for place in places for match in spellings(place).get(fold(part), ())]
         found += places
     # A label with `..` after a link leads elsewhere than it reads.
     real = set(map(os.path.realpath, found))
     found += [x.path for x in project.targets if x.path.is_dir() and str(x.path) not in real]
-    return list(dict.fromkeys(place.relative_to(root).as_posix() for place in found))
+    return list(dict.fromkeys(map(workspace.label_of, found)))
 
 
-def relative_label(root: Path, label: str) -> str:
-    return Path(os.path.relpath(root / label, root)).as_posix()
-
-
-def _spellings(folder: Path, name: str) -> list[Path]:
-    if not folder.is_dir():
-        return []
-    return [folder / found for found in sorted(os.listdir(folder)) if fold(found) == fold(name)]
+def _spellings(folder: Path) -> dict[str, list[Path]]:
+    """What a folder holds, by folded name."""
+    found: dict[str, list[Path]] = {}
+    for name in sorted(os.listdir(folder)) if folder.is_dir() else ():
+        found.setdefault(fold(name), []).append(folder / name)
+    return found
 
 
 def _is_blind_end(place: Path, boundary: Path) -> bool:
@@ -79,22 +71,26 @@ def _is_blind_end(place: Path, boundary: Path) -> bool:
     return place.is_dir() and not os.listdir(place)
 
 
-def _boundary(root: Path) -> Path:
-    return checkout_root(root) or root
+def _boundary(workspace: Workspace) -> Path:
+    root = workspace.root
+    return Path(root.anchor) if workspace.is_global else checkout_root(root) or root
 
 
 def walk(
-    root: Path, folders: Iterable[str], skip: Container[Path] = (), new_links: Container[Path] = ()
+    workspace: Workspace,
+    folders: Iterable[str],
+    skip: Container[Path] = (),
+    new_links: Container[Path] = (),
 ) -> Iterator[Reached]:
     """Follow links as agents do, but not out of the repository, nor into the places in `skip`.
 
     A link is yielded, and later what it leads to. Each folder is entered once, under its own
     name if it has one, and once more through each of `new_links`.
     """
-    boundary = _boundary(root)
+    boundary = _boundary(workspace)
     pending: deque[Reached] = deque()
     for label in folders:
-        place = root / label
+        place = workspace.locate(label)
         if (real := Path(os.path.realpath(place))) == place:
             pending.appendleft(Reached("folder", label, (), real))
         else:

@@ -14,6 +14,7 @@ from skillsync.formats.receipt import unhashed_paths
 from skillsync.install.reach import Reached, agent_folders, skill_folders, walk
 from skillsync.store.copies import find_copy
 from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import Workspace
 
 # No agent takes a page in one of these folders of a skill for a skill of its own.
 _PARTS_OF_A_SKILL = ("references", "scripts", "agents")
@@ -32,18 +33,20 @@ def find_shadows(project: Project, own_names: Mapping[str, str]) -> Iterator[Sha
     The project's installed skills are not searched. An exact copy of one is no shadow.
     """
     lock = project.lock
-    keys = {fold(name): key for key, name in own_names.items()} | {fold(key): key for key in lock}
+    keys = {fold(name): key for key, name in own_names.items() if name} | {
+        fold(key): key for key in lock
+    }
     folders = agent_folders(project)
-    installed = {target.path / name for target in project.targets for name in lock}
+    installed = project.installed_folders
 
     settled = set(installed)
-    for label, place, key in _named_folders(project.root, folders, keys):
+    for label, place, key in _named_folders(project.workspace, folders, keys):
         is_installed = place in installed and place.name == key
         if not is_installed and not _is_exact_copy(place, key, lock):
             yield Shadow(label, place, key)
         settled.add(place)
 
-    reached = list(walk(project.root, folders, skip=settled))
+    reached = list(walk(project.workspace, folders, skip=settled))
     skills = skill_folders(reached)
     for item in reached:
         if item.kind == "unreadable" and _could_be_a_skill(item):
@@ -53,12 +56,12 @@ def find_shadows(project: Project, own_names: Mapping[str, str]) -> Iterator[Sha
 
 
 def _named_folders(
-    root: Path, folders: list[str], keys: Mapping[str, str]
+    workspace: Workspace, folders: list[str], keys: Mapping[str, str]
 ) -> Iterator[tuple[str, Path, str]]:
     """Some agents know a skill by its folder's name."""
     seen = set()
     for folder in folders:
-        real = Path(os.path.realpath(root / folder))
+        real = Path(os.path.realpath(workspace.locate(folder)))
         if real.is_dir() and real not in seen:
             seen.add(real)
             for name in sorted(os.listdir(real)):

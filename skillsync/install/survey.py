@@ -10,16 +10,17 @@ from skillsync.content.kept import Keep
 from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 from skillsync.formats.entry import Entry, Lock
 from skillsync.install.plan import Action, Step, plan_target
-from skillsync.resolve.requirements import entries_for, expand
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
 
 def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
     """A target is read only when the caller gets to it."""
-    requirements = expand(project.manifest, project.targets)
-    for target in project.targets:
-        wanted = entries_for(target, lock, requirements)
+    by_target: dict[Target, dict[str, Entry]] = {target: {} for target in project.targets}
+    for name, entry in lock.items():
+        for target in project.targets_of(entry):
+            by_target[target][name] = entry
+    for target, wanted in by_target.items():
         yield from plan_target(target, wanted, survey(target.path, wanted))
 
 
@@ -31,13 +32,13 @@ def plan_skill(
     project: Project, name: str, entry: Entry, skip: Container[Target] = ()
 ) -> Iterator[Step]:
     """No other skill is read."""
-    requirements = expand(project.manifest, project.targets)
     for target in project.targets:
         if target in skip:
             continue
-        wanted = entries_for(target, {name: entry}, requirements)
-        present = [name for name in wanted if is_present(target.path / name)]
-        on_disk = {name: survey_folder(target.path, name, entry) for name in present}
+        wanted = {name: entry} if target in project.targets_of(entry) else {}
+        on_disk = {}
+        if is_present(target.path / name):
+            on_disk[name] = survey_folder(target.path, name, wanted.get(name))
         yield from plan_target(target, wanted, on_disk)
 
 
@@ -60,5 +61,5 @@ def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ())
     """
     if entry is None:
         return inspect(f"{target}/{name}")
-    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})))
+    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})), entry.listing.files)
     return found._replace(listing=as_comparable(found.listing, entry.listing, target))

@@ -23,8 +23,8 @@ class Rebase(NamedTuple):
 
 class WorkFolder:
     def __init__(self, workspace: Workspace, name: str) -> None:
-        self.label = f"{REBASE_FOLDER}/{name}"
-        self.path = workspace.root / self.label
+        self.path = workspace.root / REBASE_FOLDER / name
+        self.label = workspace.label_of(self.path)
         self.name = name
         self._state = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
         if workspace.inside(self.label) != self.path:

@@ -1,25 +1,40 @@
 """Chooses among the skills of a repository, a folder or any other place."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from skillsync.errors import Failures, NotFoundError, SkillsyncError, UsageError, count, suggestion
+from skillsync.errors import (
+    Failures,
+    NotFoundError,
+    SkillsyncError,
+    UsageError,
+    count,
+    some,
+    suggestion,
+)
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.resolve.folders import listed_name
+from skillsync.resolve.folders import is_set_aside, listed_name
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Client, Member
+from skillsync.sources.submodules import Submodule, find_submodules
 
-Ask: TypeAlias = Callable[[Mapping[str, str]], Sequence[str]]  # names by path, to chosen paths
+Ask: TypeAlias = Callable[[Sequence[Member]], Sequence[Member]]
 
 
 @dataclass(frozen=True)
 class Choice:
-    words: Sequence[str] = ()  # names or paths
+    words: Sequence[str] = ()  # names, paths or globs
     takes_all: bool = False
     ask: Ask | None = None
     exclude: Sequence[str] = ()  # globs
+
+    def at(self, place: Place) -> "Choice":
+        """With the skills that the place's own argument names."""
+        return replace(self, words=(*self.words, *place.skills))
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,8 @@ class Offer:
     by_path: Sequence[Member]  # chosen already, with no search
     names_left: Sequence[str] = ()  # the words that are no path
     members: Sequence[Member] | None = None  # None if no search was needed
+    set_aside: Sequence[Member] = ()  # only a path chooses these
+    submodules: Sequence[Submodule] = ()
 
 
 def look(client: Client, place: Place, choice: Choice) -> Offer:
@@ -40,7 +57,11 @@ def look(client: Client, place: Place, choice: Choice) -> Offer:
     names_left = [word for word in words if word not in found]
     if found and not names_left:
         return Offer(list(found.values()))
-    return Offer(list(found.values()), names_left, client.members(place.want))
+    everything, top = client.members(place.want), place.want.source
+    members = [x for x in everything if not is_set_aside(top, x.want.source)]
+    set_aside = [x for x in everything if is_set_aside(top, x.want.source)]
+    submodules = find_submodules(client, place.want)
+    return Offer(list(found.values()), names_left, members, set_aside, submodules)
 
 
 def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> list[Member]:
@@ -51,61 +72,99 @@ def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> li
         if offer.members is None:
             return chosen
         if not offer.members:
-            raise NotFoundError(f"{place.label} has no SKILL.md")
+            message = f"{place.label} has no SKILL.md"
+            raise NotFoundError(message, details=_elsewhere(offer), hint=place.advice)
         if not offer.names_left:
-            return _unnamed(place, offered, choice)
+            return _unnamed(place, offer, offered, choice)
     except SkillsyncError as error:
         failures.add_named([(place.label, error)])
         return []
-    named = _named(place, offer.names_left, offer.members, failures)
-    return [*chosen, *_without_excluded(place, named, choice)]
+    return [*chosen, *_without_excluded(place, _named(place, offer, failures), choice)]
+
+
+def menu_names(members: Sequence[Member]) -> list[str]:
+    """Each as `--skill` takes it: its name, or its path where that would not tell it apart."""
+    names = [member.name or member.title or member.path for member in members]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else x.path for name, x in zip(names, members, strict=True)]
 
 
 def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:
     if not choice.exclude:
         return list(members)
-    rest = Collection(*place.want, patterns=Patterns(exclude=frozenset(choice.exclude)))
-    kept = [
-        x for x in members if rest.patterns.admit(*rest.names_of(listed_name(x), x.want.source))
-    ]
+    kept = _matching(place, members, Patterns(exclude=frozenset(choice.exclude)))
     if members and not kept:
         raise UsageError(f"--exclude leaves no skill of {place.label}")
     return kept
 
 
-def _unnamed(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:
+def _matching(place: Place, members: Sequence[Member], patterns: Patterns) -> list[Member]:
+    whole = Collection(*place.want)
+    return [x for x in members if patterns.admit(*whole.names_of(listed_name(x), x.want.source))]
+
+
+def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choice) -> list[Member]:
     if choice.takes_all or len({member.name or member.path for member in members}) == 1:
         return list(members)
-    if choice.ask:
-        by_path = {member.path: member for member in members}
-        return [by_path[path] for path in choice.ask({x.path: x.name for x in members})]
+    if choice.ask and any(member.name for member in members):
+        return list(choice.ask(members))
     raise UsageError(
         f"{place.label} has {count(len(members), 'skill')}",
-        details=_menu(members),
-        hint="choose with --skill NAME-OR-PATH, or take them all with --all",
+        details=[*_menu(members), *(submodule.remark for submodule in offer.submodules)],
+        hint="choose with --skill NAME-OR-PATH, or take them all with --all; --list describes them",
     )
 
 
-def _named(
-    place: Place, words: Sequence[str], members: Sequence[Member], failures: Failures
-) -> list[Member]:
-    by_name: dict[str, list[Member]] = {}
-    by_folder: dict[str, list[Member]] = {}
+def _named(place: Place, offer: Offer, failures: Failures) -> list[Member]:
+    members = offer.members or ()
+    indexes: list[dict[str, list[Member]]] = [{}, {}, {}]
     for member in members:
-        by_name.setdefault(member.name, []).append(member)
-        by_folder.setdefault(posixpath.basename(member.path), []).append(member)
+        keys = member.name, posixpath.basename(member.path), _loosely(member.name)
+        for index, key in zip(indexes, keys, strict=True):
+            index.setdefault(key, []).append(member)
+    by_name, by_folder, by_loose_name = indexes
+
+    def find(word: str) -> list[Member]:
+        if exact := by_name.get(word) or by_folder.get(word):
+            return exact
+        if re.search(r"[*?[]", word):
+            return _matching(place, members, Patterns(frozenset([word])))
+        return by_loose_name.get(_loosely(word) or word, [])
+
     chosen = []
-    for word in words:
-        matches = by_name.get(word) or by_folder.get(word, [])
-        if not matches:
-            hint = suggestion(word, [*by_name, *(member.path for member in members)])
-            details = () if hint else _menu(members)
-            error = NotFoundError(
-                f"{place.label} has no skill `{word}`", details=details, hint=hint
-            )
-            failures.add_named([(word, error)])
-        chosen += matches
-    return chosen
+    for written in offer.names_left:
+        parts = [part.strip() for part in written.split(",") if part.strip()]
+        for word in parts if parts and not find(written) else [written]:
+            if matches := find(word):
+                chosen += matches
+            else:
+                failures.add_named([(word, _no_such_skill(place, offer, word))])
+    return list(dict.fromkeys(chosen))
+
+
+def _loosely(name: str) -> str:
+    """`npx skills` takes `PDF Tools` for `pdf-tools`."""
+    return re.sub(r"[\s_-]+", "-", name.casefold())
+
+
+def _no_such_skill(place: Place, offer: Offer, word: str) -> NotFoundError:
+    members = offer.members or ()
+    guess = suggestion(word, [*(x.name for x in members), *(x.path for x in members)])
+    aside = [x for x in offer.set_aside if word in (x.name, posixpath.basename(x.path))]
+    details = [
+        *(() if guess or aside else _menu(members)),
+        *_elsewhere(replace(offer, set_aside=aside)),
+    ]
+    hint = "; ".join(filter(None, (guess, place.advice if place.skills else "")))
+    return NotFoundError(f"{place.label} has no skill `{word}`", details=details, hint=hint)
+
+
+def _elsewhere(offer: Offer) -> list[str]:
+    """Where a search does not go."""
+    remarks = [submodule.remark for submodule in offer.submodules]
+    if paths := [member.path for member in offer.set_aside]:
+        remarks.append(f"test data and dependencies are taken only by --skill PATH: {some(paths)}")
+    return remarks
 
 
 def _menu(members: Sequence[Member]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from skillsync.content.folder import checkout_root
 from skillsync.errors import ContentError, SkillsyncError, UsageError
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.toml_text import decode
@@ -11,7 +12,6 @@ from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.resolve.merge import Side, Sides, merge_locks
 from skillsync.settings import Settings
-from skillsync.workspace.checkout import checkout_root
 from skillsync.workspace.project import Project
 
 _MARKER = re.compile(r"(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)")

@@ -1,6 +1,6 @@
 """Puts skills and collections into a project's manifest, and takes them out. Nothing is written."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from skillsync.content.paths import fold
 from skillsync.errors import Failures
@@ -8,11 +8,12 @@ from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest_edit import (
     remove_entries,
-    remove_patches,
+    remove_field,
+    remove_setting,
     set_entries,
     set_fields,
-    set_patch,
     set_registry,
+    set_setting,
     with_settings_of,
     written_entries,
 )
@@ -60,13 +61,29 @@ def declare(
             patterns[name] = {key: x for key, x in lists.items() if x != written[name].get(key, [])}
         else:
             own = {**fields, "plugin": collection.plugin, **lists}
-            whole[name] = {key: value for key, value in own.items() if value}
+            kept = {key: value for key, value in own.items() if value}
+            whole[name] = with_settings_of(written.get(name), kept)
 
     text = manifest.text
     for table, registry in registries.needed.items():
         text = set_registry(text, table, registry)
     text = set_fields(set_entries(text, "collections", whole), "collections", patterns)
     return project.with_manifest(set_entries(text, "skills", declarations))
+
+
+def set_targets(
+    project: Project, skills: Set[str], collections: Set[str], targets: Sequence[str]
+) -> Project:
+    """For declared skills and collections. The manifest's own targets need no key."""
+    manifest, text = project.manifest, project.manifest.text
+    if set(targets) == set(manifest.targets):
+        text = remove_setting(text, "targets", skills & manifest.skill_targets.keys())
+        own = collections & manifest.collection_targets.keys()
+        text = remove_field(text, "collections", "targets", own)
+    else:
+        text = set_setting(text, "targets", targets, dict.fromkeys(skills, ""))
+        text = set_fields(text, "collections", {name: {"targets": targets} for name in collections})
+    return project.with_manifest(text)
 
 
 def follow_moves(project: Project, lock: Lock) -> Project:
@@ -86,8 +103,10 @@ def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -
     text, declared = project.manifest.text, project.manifest.patches
     for name, (file, patch) in edits.items():
         if patch and name not in declared:
-            text = set_patch(text, name, file.label, lock[name].collection)
-    text = remove_patches(text, [x for x in edits if edits[x].text is None and x in declared])
+            text = set_setting(text, "patch", file.label, {name: lock[name].collection})
+    text = remove_setting(
+        text, "patch", [x for x in edits if edits[x].text is None and x in declared]
+    )
     return project.with_manifest(text)._replace(patch_edits=tuple(edits.values()))
 
 

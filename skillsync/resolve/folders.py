@@ -1,6 +1,5 @@
-"""Which folder a skill gets, and which of several with one name. Pure."""
+"""Which skills are on offer, which folder each gets, and which of several with one name. Pure."""
 
-import posixpath
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -14,14 +13,20 @@ from skillsync.sources.source import Source
 if TYPE_CHECKING:
     from skillsync.sources.client import Member
 
+_NOT_FOR_USE = frozenset(
+    {
+        *("node_modules", "site-packages", ".venv", "venv", "__pypackages__"),
+        *("test", "tests", "__tests__", "testdata", "test-data", "test_data"),
+        *("fixtures", "__fixtures__", "test-fixtures", "test_fixtures"),
+    }
+)
+
 
 def folder_name(own_name: str, source: Source) -> str:
     """The name in the front matter if it is a valid one, else the source's, else nothing."""
     if is_spec_name(own_name) and is_folder_name(own_name):
         return composed(own_name)
-    last = posixpath.basename(source.label).rpartition(":")[2]
-    stem = re.sub(r"\.(git|zip|skill)$", "", last, flags=re.IGNORECASE)
-    return composed(stem) if is_folder_name(stem) else ""
+    return composed(source.usual_name) if is_folder_name(source.usual_name) else ""
 
 
 def check_member_name(name: str, own_name: str, entry: Entry) -> None:
@@ -50,6 +55,16 @@ def plainness(source: Source) -> tuple[bool, int, str]:
     path = source.label
     is_hidden = re.search(r"(^|/)\.[^./]", path) is not None
     return is_hidden, path.count("/"), path
+
+
+def is_set_aside(place: Source, skill: Source) -> bool:
+    """Whether a skill below a place is test data or a dependency's, and no one's to install."""
+    above = (place.path_to(skill) or ".").lower().split("/")[:-1]
+    for parent, folder in zip(["", *above], above, strict=False):
+        is_a_category = parent == "skills" and folder in ("test", "tests")
+        if folder in _NOT_FOR_USE and not is_a_category:
+            return True
+    return False
 
 
 def listed_name(member: "Member") -> str:

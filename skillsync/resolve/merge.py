@@ -96,8 +96,8 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
 def _merge_entries(
     base: Entry | None, ours: Entry | None, theirs: Entry | None, keep: Side | None
 ) -> Entry | None:
-    """Kept paths and patches are not disputed: the merged manifest and patch file settle them."""
-    base, ours, theirs = (entry and entry.keeping(()) for entry in (base, ours, theirs))
+    """Settings and patches are not disputed: the merged manifest and patch file settle them."""
+    base, ours, theirs = (entry and entry.without_settings() for entry in (base, ours, theirs))
     if ours and theirs and ours.patch != theirs.patch and _have_one_pin(ours, theirs):
         return ours
     return _three_ways(base, ours, theirs, keep)

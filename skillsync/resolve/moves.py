@@ -64,7 +64,10 @@ def trace_displaced(
 def _read_pins(store: Store, project: Project, names: Iterable[str]) -> dict[str, tuple[str, str]]:
     """The own name and the SKILL.md of each locked skill that can still be had."""
     return {
-        name: (tree.front.name, tree.files[SKILL_FILE].decode())
+        name: (
+            tree.front.name or project.lock[name].source.usual_name,
+            tree.files[SKILL_FILE].decode(),
+        )
         for name, tree in store.upstreams({x: project.lock[x] for x in names}, project.targets)
         if not isinstance(tree, SkillsyncError)
     }
@@ -125,7 +128,7 @@ def _strangers(store: Store, project: Project, lost: Mapping[str, Lost]) -> set[
         name, member = pairs[key]
         if isinstance(then, Fetched):
             is_a_copy = then.tree.listing.content == project.lock[name].upstream
-            if then.tree.front.name == member.name and not is_a_copy:
+            if then.tree.front.name in (member.name, "") and not is_a_copy:
                 strangers.add((name, member.path))
         elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):
             lost[name].error = then

@@ -1,6 +1,6 @@
 """Resolves the skills that `add` was given, and finds each its folder name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skillsync.content.paths import composed
 from skillsync.errors import ContentError, Failures, SkillsyncError, UsageError
@@ -12,9 +12,16 @@ from skillsync.store.store import Store
 
 
 def resolve_and_name(
-    store: Store, groups: Sequence[Sequence[Want]], name: str | None, failures: Failures
+    store: Store,
+    groups: Sequence[Sequence[Want]],
+    name: str | None,
+    failures: Failures,
+    declared: Mapping[Want, str],
 ) -> dict[str, Resolved]:
-    """A group is the skills of one place. Within it, equal copies of a skill count once."""
+    """A group is the skills of one place. Within it, equal copies of a skill count once.
+
+    `declared` has the folders of those that were asked for by their declared names.
+    """
     labels = _labels([want for group in groups for want in group])
     results = try_wants(store, {label: want for want, label in labels.items()})
     failures.add(x.about(label) for label, x in results.items() if isinstance(x, SkillsyncError))
@@ -37,12 +44,19 @@ def resolve_and_name(
     named: dict[str, Resolved] = {}
     for skill in skills:
         source = skill.entry.source
-        folder = folder_name(skill.own_name, source) if name is None else composed(check_name(name))
+        if name is None:
+            folder = declared.get(skill.entry.want) or folder_name(skill.own_name, source)
+        else:
+            folder = composed(check_name(name))
         if not folder:
             message = f"neither `{skill.own_name}` nor `{source.label}` can be a folder name"
             failures.add([UsageError(message, hint="pass --name")])
-        elif (first := named.setdefault(folder, skill)).entry != skill.entry:
-            failures.add_named([(folder, name_taken(folder, first.entry.source, source))])
+            continue
+        first = named.setdefault(folder, skill).entry
+        if first.source.identity != source.identity or first != skill.entry._replace(
+            source=first.source
+        ):
+            failures.add_named([(folder, name_taken(folder, first.source, source))])
     return named
 
 

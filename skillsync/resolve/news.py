@@ -8,6 +8,7 @@ from skillsync.errors import SkillsyncError, count, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
 from skillsync.reporter import Reporter
+from skillsync.resolve.folders import is_set_aside
 from skillsync.sources.client import Member
 from skillsync.sources.source import Pin, Want
 from skillsync.store.store import Store
@@ -91,7 +92,8 @@ def _new_skills(
             error = next(x for x in (after, before) if isinstance(x, SkillsyncError))
             reporter.note(f"could not look for new skills in {origin}: {error.message}")
         else:
-            found.setdefault(origin, set()).update(_arrivals(before, after, new))
+            offered = [x for x in after if not is_set_aside(end.source, x.want.source)]
+            found.setdefault(origin, set()).update(_arrivals(before, offered, new))
     for origin, names in sorted(found.items()):
         if names:
             yield News("new-skills", origin, tuple(sorted(names)))

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 
-from skillsync.errors import Failures, UnavailableError, some
+from skillsync.errors import Failures, UnavailableError
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.toml_text import quote_list
 from skillsync.reporter import Reporter
+from skillsync.resolve.advice import advise
 from skillsync.resolve.draft import Draft, Gone, Scope, Unmerged
 from skillsync.resolve.following.lock import lock_collections
 from skillsync.resolve.select import differs_only_in_version
 from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
 from skillsync.resolve.tailoring import tailor
-from skillsync.resolve.wants import tell_notices
 from skillsync.settings import Settings
 from skillsync.store.proof import prove_pins
 from skillsync.store.store import Store
@@ -38,7 +37,7 @@ def relock(
     scope: Scope | None = None,
     failures: Failures | None = None,
 ) -> Relocked:
-    draft, scope, old = Draft(), scope or Scope(), project.lock
+    draft, scope = Draft(), scope or Scope()
     stale = stale_entries(project, reporter)
     lock_singles(draft, project, store, settings, scope, stale)
     lock_collections(draft, project, store, settings, reporter, scope, stale)
@@ -47,14 +46,7 @@ def relock(
     _undo_needless_collection_moves(draft, project, store, scope)
     (failures or Failures()).add(draft.errors)
 
-    for name, resolved in sorted(draft.fresh.items()):
-        if name not in old or old[name].listing != draft.skills[name].listing:
-            tell_notices(name, resolved, reporter)
-        if resolved.keepable and name not in old and name not in project.manifest.keep:
-            reporter.note(
-                f"{name}: upstream keeps {some(resolved.keepable)} out of git; if your set-up "
-                f"makes them, add keep = {quote_list(resolved.keepable)} to its entry"
-            )
+    advise(draft, project, store, settings, reporter)
     skills = dict(sorted(draft.skills.items()))
     lock = LockFile(skills, draft.collections, project.manifest.lock_version)
     lock = lock.left_stale(project.lock_file, draft.unfinished)

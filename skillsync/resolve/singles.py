@@ -28,6 +28,8 @@ def lock_singles(
         old, is_stale = project.lock.get(name), name in stale
         if old and old.collection and old.matches(want) and want.source.local_path is None:
             old, is_stale = old._replace(collection="", listed_at=""), False  # it keeps its pin
+        if old and old.source.is_respelt_as(want.source) and old.requested == want.requested:
+            old, is_stale = old._replace(source=want.source, collection="", listed_at=""), False
         if old:
             draft.skills[name] = old
         if is_stale and name in scope.ready:

@@ -70,6 +70,8 @@ def _stale_settings(project: Project) -> dict[str, str]:
     for name, entry in sorted(project.lock.items()):
         if entry.keep != manifest.keep.get(name, ()):
             stale[name] = "is locked for another `keep`"
+        elif entry.targets != manifest.own_targets(name, entry.collection):
+            stale[name] = "is locked for other `targets`"
         elif name in manifest.patches:
             file = project.patch_file(name)
             if file.saved is None:
@@ -111,7 +113,7 @@ def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> s
 
 def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:
     try:
-        listing = entry.source.list_local(project.root, entry.listing)
+        listing = entry.source.list_local(project.root, entry.upstream, entry.listing)
     except NotFoundError as error:
         reporter.warn(f"{name}: {error.message}; going by the lock")
         return ""

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillsync.errors import NotFoundError, SkillsyncError, some
 from skillsync.formats.collection import Collection
+from skillsync.resolve.folders import is_set_aside
 from skillsync.sources.client import Member
 from skillsync.sources.source import Source, Want
 from skillsync.sources.values import Version
@@ -101,7 +102,8 @@ def is_deleted_folder(root: Path, source: Source) -> bool:
 def _index(place: Want, members: list[Member]) -> Surroundings:
     by_name: dict[str, list[Member]] = {}
     for member in members:
-        by_name.setdefault(member.name, []).append(member)
+        if not is_set_aside(place.source, member.want.source):
+            by_name.setdefault(member.name, []).append(member)
     return Surroundings(place, {member.want.source: member for member in members}, by_name)
 
 

@@ -1,4 +1,4 @@
-"""Makes each pinned skill the project's own, with the manifest's `patch` and `keep`.
+"""Makes each pinned skill the project's own, with the manifest's `patch`, `keep` and `targets`.
 
 No pin moves here. A skill that fails goes back to its old entry.
 """
@@ -6,10 +6,11 @@ No pin moves here. A skill that fails goes back to its old entry.
 from collections.abc import Mapping
 from functools import partial
 
-from skillsync.content.kept import Keep, find_covered
+from skillsync.content.kept import find_covered
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, SkillsyncError, UsageError, attempt, first_lines, some
 from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.manifest import Manifest
 from skillsync.patches.merge import Conflicted
 from skillsync.resolve.draft import Draft, Scope, Unmerged
 from skillsync.resolve.patching import Patched, merge_patch, with_content, with_patch
@@ -50,19 +51,20 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
     failed = {name for error in draft.errors for name in error.skills}
     for name in sorted(draft.skills.keys() - failed):
         try:
-            _finish(draft, old.get(name), store, name, manifest.keep.get(name, ()))
+            _finish(draft, old.get(name), store, name, manifest)
         except UsageError as error:
             _fail(draft, old, name, error)
 
 
-def with_keep(entry: Entry, keep: Keep) -> Entry:
+def with_settings(entry: Entry, name: str, manifest: Manifest) -> Entry:
+    keep = manifest.keep.get(name, ())
     if covered := find_covered(keep, entry.listing.files):
         raise UsageError(
             f"its `keep` covers files of the skill itself: {some(covered)}",
             hint="take them out of `keep`; or, if they are installed, "
             "`skillsync patch` deletes them from the skill and leaves you your copies",
         )
-    return entry.keeping(keep)
+    return entry._replace(keep=keep, targets=manifest.own_targets(name, entry.collection))
 
 
 class _Upstreams:
@@ -101,11 +103,10 @@ def _patch(
     return with_content(store, entry, upstream, file, merged)
 
 
-def _finish(draft: Draft, old: Entry | None, store: Store, name: str, keep: Keep) -> None:
-    entry = draft.skills[name]
-    if not (keep or entry.keep or entry.patch):
+def _finish(draft: Draft, old: Entry | None, store: Store, name: str, manifest: Manifest) -> None:
+    entry = with_settings(draft.skills[name], name, manifest)
+    if entry == draft.skills[name] and not entry.patch:
         return
-    entry = with_keep(entry, keep)
     is_as_before = old and old == entry._replace(listed_at=old.listed_at)
     draft.skills[name] = old if old and is_as_before and name in draft.fresh else entry
     if entry.patch and name in draft.fresh:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from skillsync.content.frontmatter import Notice
 from skillsync.content.kept import suggest_keep
+from skillsync.content.notices import Notice
+from skillsync.content.siblings import find_siblings
 from skillsync.errors import InactiveError, SkillsyncError
 from skillsync.formats.entry import Entry, Lock
-from skillsync.reporter import Reporter
 from skillsync.resolve.select import stays_without_download
 from skillsync.sources.client import Fetched, Results, require_all
 from skillsync.sources.pool import Sources
@@ -21,9 +21,10 @@ class Resolved:
     """A new entry, and what else its content told. The content itself is in the cache."""
 
     entry: Entry
-    own_name: str  # in the front matter
+    own_name: str  # in the front matter, or else at its source
     notices: tuple[Notice, ...]
     keepable: Sequence[str] = ()  # what its own ignore files expect a set-up to make
+    siblings: Sequence[str] = ()  # the skills that it expects beside itself
 
 
 def resolve_wants(store: Store, wants: Mapping[str, Want]) -> dict[str, Resolved]:
@@ -77,22 +78,6 @@ def try_wants(
     return results
 
 
-def tell_notices(folder: str, resolved: Resolved, reporter: Reporter) -> None:
-    for notice in resolved.notices:
-        message = f"{folder}: {notice.message}"
-        if notice.code == "files-dropped":
-            reporter.note(message)
-        elif notice.code == "late-frontmatter":
-            reporter.trace(message)
-        else:
-            reporter.warn(message)
-    if resolved.own_name != folder:
-        reporter.warn(
-            f"{folder}: its front matter names it `{resolved.own_name}`; "
-            "google-adk loads a skill only from a folder of that name"
-        )
-
-
 def _list_versions(
     sources: Sources, wants: Mapping[str, Want], current: Lock, chosen: Mapping[str, Version]
 ) -> Results[list[Version]]:
@@ -116,7 +101,8 @@ def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool
 
 def _keep(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
     if old:
-        fetched = fetched.with_known_modes(old.listing)
+        fetched = fetched.as_locked(old.upstream, old.listing)
     tree = fetched.tree
     keepable = suggest_keep(tree.ignore_files, tree.files)
-    return Resolved(store.keep(want, fetched), tree.front.name, tree.notices, keepable)
+    name, siblings = tree.front.name or want.source.usual_name, find_siblings(tree.files)
+    return Resolved(store.keep(want, fetched), name, tree.notices, keepable, siblings)

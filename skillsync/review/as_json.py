@@ -43,6 +43,7 @@ def entry_json(entry: Entry | None) -> dict[str, Any] | None:
         "upstream": entry.upstream,
         "patch": entry.patch or None,
         "keep": list(entry.keep),
+        "targets": None if entry.targets is None else list(entry.targets),
     }
 
 

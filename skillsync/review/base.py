@@ -1,12 +1,14 @@
 """The lock to compare with: the one at a git ref, or in another file."""
 
 import hashlib
+import os
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skillsync.content.folder import checkout_root
 from skillsync.content.limits import MAX_UNPACKED
 from skillsync.content.paths import installed_path
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
@@ -20,8 +22,8 @@ from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.workspace.checkout import checkout_root
 from skillsync.workspace.patch_file import as_written
+from skillsync.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Base:
     commit: str = ""  # the empty tree when nothing has been committed
     has_broken_manifest: bool = False
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
+    all_targets: tuple[str, ...] = ()  # with the skills' own
 
     @property
     def lock(self) -> Lock:
@@ -69,7 +72,7 @@ class Base:
     ) -> Iterator[tuple[str, str, str]]:
         """The skill, the path and the blob of each wanted file, in each committed copy."""
         for name, paths in wanted.items():
-            places = [f"{target}/{name}" for target in self.targets or ()]
+            places = [f"{target}/{name}" for target in self.all_targets]
             if local_path := self.lock[name].source.local_path:
                 places.append(local_path)
             for place in places:
@@ -79,7 +82,9 @@ class Base:
                     yield from ((name, path, oids[path]) for path in paths if path in oids)
 
 
-def read_base(root: Path, base: str, settings: Settings, reporter: Reporter) -> Base:
+def read_base(workspace: Workspace, base: str, settings: Settings, reporter: Reporter) -> Base:
+    # The user's own files may be links into a repository of dotfiles.
+    root = workspace.lock_file.parent if workspace.is_global else workspace.root
     git = Git(root, settings, reporter) if checkout_root(root) else None
     file = Path(base)
     # A pull request could add a file named `origin/main`, so one must look like a path.
@@ -88,7 +93,7 @@ def read_base(root: Path, base: str, settings: Settings, reporter: Reporter) -> 
     is_a_file = is_a_path and file.exists() and not file.is_dir()
     try:
         if git and (commit := _commit(git, base)):
-            return _at_commit(git, commit, base)
+            return _at_commit(git, commit, base, workspace)
         if git and base == "HEAD" and _is_unborn(git):
             return Base(NO_LOCK, git=git, commit=_ask(git, "hash-object", "-t", "tree", "--stdin"))
     except GitFailed as failure:
@@ -136,8 +141,13 @@ def _is_unborn(git: Git) -> bool:
     return is_on_a_branch and not _ask(git, "rev-parse", "--quiet", "--verify", "HEAD")
 
 
-def _at_commit(git: Git, commit: str, base: str) -> Base:
+def _at_commit(git: Git, commit: str, base: str, workspace: Workspace) -> Base:
     def text(name: str, most: int) -> str | None:
+        if workspace.is_global:
+            file = workspace.inside(name)
+            if checkout_root(file.parent) != checkout_root(git.cwd):
+                return None
+            name = Path(os.path.relpath(file, git.cwd)).as_posix()
         if not git.run("ls-tree", commit, "--", name):
             return None
         return decode(git.run("cat-file", "blob", f"{commit}:./{name}"), f"{name} at {base}", most)
@@ -145,7 +155,7 @@ def _at_commit(git: Git, commit: str, base: str) -> Base:
     lock, manifest, is_broken = text(LOCK_FILE, MAX_LOCK), None, False
     try:
         if (written := text(MANIFEST_FILE, MAX_MANIFEST)) is not None:
-            manifest = parse_manifest(written)
+            manifest = parse_manifest(written, default_targets=workspace.default_targets)
     except UsageError:  # a change may be the very repair of a broken manifest
         is_broken = True
     try:
@@ -154,4 +164,11 @@ def _at_commit(git: Git, commit: str, base: str) -> Base:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
     if manifest is None:
         return Base(lock_file, None, git, commit, is_broken)
-    return Base(lock_file, manifest.targets, git, commit, patches=manifest.patches)
+    return Base(
+        lock_file,
+        manifest.targets,
+        git,
+        commit,
+        patches=manifest.patches,
+        all_targets=manifest.all_targets,
+    )

@@ -35,15 +35,19 @@ def review_project(
     reporter: Reporter,
     only: Collection[str] = (),
 ) -> Review:
-    worktree = read_worktree(base.git, base.commit) if base.git else None
-    folders = agent_folders(project, base.targets or ())
+    git = None if project.workspace.is_global else base.git
+    worktree = read_worktree(git, base.commit) if git else None
+    folders = agent_folders(project, base.all_targets)
     private = _private_places(project, base, worktree)
-    found = walk(project.root, folders, private, new_links=worktree.changed if worktree else ())
+    found = walk(
+        project.workspace, folders, private, new_links=worktree.changed if worktree else ()
+    )
     reached = [item for item in found if private.isdisjoint((item.place, *item.links))]
     has_other_content = _has_other_content(reached, project)
     unlocked = list(review_unlocked(project, base, reached, worktree)) if worktree else []
     if has_other_content and not worktree:
-        reporter.note("skills outside the lock are not compared: that takes a git ref as the base")
+        why = "-g has no project" if base.git else "that takes a git ref as the base"
+        reporter.note(f"skills outside the lock are not compared: {why}")
 
     findings = [*_shadows(project, base, unlocked, worktree)] if has_other_content else []
     unread = dict(_not_locked_yet(project, reporter))
@@ -100,12 +104,13 @@ def _private_places(project: Project, base: Base, worktree: Worktree | None) -> 
 
 def _has_other_content(reached: Sequence[Reached], project: Project) -> bool:
     """Whether anything lies outside the installed skills."""
-    targets = {target.path for target in project.targets}
-    labels = {item.folder for item in reached if not item.parts and item.place in targets}
+    installed = project.installed_folders
+    tops = {item.folder: item.place for item in reached if not item.parts}
     for item in reached:
         if item.kind == "folder" or (item.kind == "file" and item.parts == (ATTRIBUTES_FILE,)):
             continue
-        if not (item.folder in labels and len(item.parts) > 1 and item.parts[0] in project.lock):
+        top = tops.get(item.folder)
+        if not (top and len(item.parts) > 1 and top / item.parts[0] in installed):
             return True
     return False
 
@@ -142,8 +147,8 @@ def _shadows(
 
 
 def _own_names(project: Project) -> Iterator[tuple[str, str]]:
-    for name in project.lock:
-        for target in reversed(project.targets):
+    for name, entry in project.lock.items():
+        for target in reversed(project.targets_of(entry)):
             with suppress(ContentError):  # not installed: the skill is known by its key alone
                 yield name, read_front_matter(target.path / name / SKILL_FILE).name
                 break
@@ -155,12 +160,15 @@ def _leftovers(project: Project, base: Base, reached: Sequence[Reached]) -> Iter
     gone = {fold(name): name for name in base.lock if fold(name) not in locked}
     for item in reached:
         name = gone.get(fold(item.parts[0])) if len(item.parts) == 1 else None
-        if name and item.kind == "folder" and (files := inspect(item.place).listing.files):
-            if files == base.lock[name].written.files:
-                yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
-            else:
-                message = "still there, unlocked and rewritten:"
-                yield Finding("high", "leftover", name, message, item.label)
+        if not (name and item.kind == "folder"):
+            continue
+        written = base.lock[name].written.files
+        files = inspect(item.place, listed=written).listing.files
+        if files == written:
+            yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
+        elif files:
+            message = "still there, unlocked and rewritten:"
+            yield Finding("high", "leftover", name, message, item.label)
 
 
 def _require_known(only: Collection[str], locked: set[str], unlocked: list[SkillChange]) -> None:

@@ -16,7 +16,7 @@ from skillsync.review.matching import (
     match_settings,
     match_text,
 )
-from skillsync.review.model import MOVED, Finding, ranked
+from skillsync.review.model import MOVED, Finding, describe_targets, ranked
 from skillsync.review.rules import FileRule, SettingRule, rules_of
 from skillsync.review.side import Side
 
@@ -33,6 +33,7 @@ def find(
         *_in_the_header(change),
         *(_in_the_pin(change, old.entry, new.entry) if new.entry else ()),
         *_kept_paths(change),
+        *_own_targets(change),
         *_taken_name(change, locked),
         *_programs(change, renames),
         *match_files(change),
@@ -106,6 +107,13 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
         message = "new member from" if new.collection else "new skill from"
         yield Finding("medium", "new-skill", name, message, str(new.source))
         return
+    if (
+        old.source.is_respelt_as(new.source)
+        and old.revision == new.revision
+        and _has_same_upstream(old, new)
+    ):
+        yield Finding("low", "pin", name, "the same pin, with its source spelt", str(new.source))
+        return
     if old.source != new.source and not _has_moved(change, old, new):
         yield Finding("high", "changed-source", name, "source changed to", str(new.source))
         return
@@ -134,6 +142,13 @@ def _kept_paths(change: Change) -> Iterator[Finding]:
         yield Finding("medium", "keep", change.name, "no longer kept or hidden from git:", path)
 
 
+def _own_targets(change: Change) -> Iterator[Finding]:
+    old, new = (side.entry.targets if side.entry else None for side in (change.old, change.new))
+    if old != new:
+        subject = describe_targets(new) or "the manifest's"
+        yield Finding("medium", "changed-targets", change.name, "its targets are now", subject)
+
+
 def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
     """Whether it is the same skill, at another path of one repository or of a followed folder.
 
@@ -148,10 +163,12 @@ def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
         return True
     if new.revision and old.revision == new.revision:
         return False
-    before, after = (
-        (known_settings(x, SKILL_FILE) or {}).get("name") for x in (change.old, change.new)
+    before, after = (known_settings(x, SKILL_FILE) for x in (change.old, change.new))
+    if not after:
+        return False
+    return (after.get("name") or new.source.usual_name) == (
+        (before or {}).get("name") or change.name
     )
-    return after is not None and after == (before or change.name)
 
 
 def _taken_name(change: Change, locked: Mapping[str, str]) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import count, some
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import Entry, Targets
 
 Level: TypeAlias = Literal["high", "medium", "low"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
@@ -192,6 +192,10 @@ def ranked(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
 
 
+def describe_targets(targets: Targets | None) -> str:
+    return "" if targets is None else ", ".join(targets) or "none"
+
+
 def _fields(entry: Entry) -> dict[str, str]:
     return {
         "collection": entry.collection,
@@ -203,6 +207,7 @@ def _fields(entry: Entry) -> dict[str, str]:
         "published": entry.published,
         "patch": entry.patch[:19],
         "keep": ", ".join(entry.keep),
+        "targets": describe_targets(entry.targets),
         "description": entry.description,
         "allowed-tools": ", ".join(entry.allowed_tools),
     }

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from skillsync.content.frontmatter import Value, split_list
+from skillsync.content.frontmatter import split_list
+from skillsync.content.header import Value
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.review.commands import install_commands, load_commands
 from skillsync.review.downloads import piped_downloads

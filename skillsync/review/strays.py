@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import render_receipt
 from skillsync.install.installer import ATTRIBUTES, ATTRIBUTES_FILE
-from skillsync.install.reach import AGENT_FOLDERS, Reached, relative_label
+from skillsync.install.reach import Reached
 from skillsync.review.base import Base
 from skillsync.review.worktree import Worktree
+from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 
 
@@ -27,9 +28,11 @@ class Stray(NamedTuple):
 def find_strays(
     project: Project, base: Base, reached: Sequence[Reached], worktree: Worktree
 ) -> Iterator[Stray]:
-    known = [relative_label(project.root, x) for x in (*AGENT_FOLDERS, *(base.targets or ()))]
-    targets = [relative_label(project.root, label) for label in project.manifest.targets]
-    new_targets = {label for label in targets if fold(label) not in map(fold, known)}
+    def plain(labels: Iterable[str]) -> list[str]:
+        return [project.workspace.label_of(project.root / label) for label in labels]
+
+    known = plain([*known_folders(is_global=False), *base.all_targets])
+    new_targets = {x for x in plain(project.by_label) if fold(x) not in map(fold, known)}
 
     for item in reached:
         is_changed = item.place in worktree.changed

@@ -1,6 +1,6 @@
 """A SOURCE argument of `add`, and the place that it names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +24,7 @@ class Argument:
     root: Path
     registries: Registries
     list_versions: Callable[[Mapping[str, Want]], Results[list[Version]]]
+    others: Sequence[str] = ()  # all the SOURCE arguments
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,7 @@ class Place:
     names_revision: bool = False  # the user chose `requested`; it is no mere default
     prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it
     pattern: str = ""  # of the skills to follow, where the argument gives one
+    skills: tuple[str, ...] = ()  # those that the argument names, as `--skill` would
+    declared_as: str = ""  # if the argument is the name of a declared skill
+    remarks: tuple[str, ...] = ()  # on how it was read
+    advice: str = ""  # what else it may have meant, should nothing be found there

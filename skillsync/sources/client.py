@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Protocol, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 from skillsync.content.installed import as_comparable
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
-from skillsync.errors import SkillsyncError, raise_together
+from skillsync.errors import ContentError, SkillsyncError, raise_together
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Found, Version
 
@@ -35,7 +35,29 @@ class Member:
     path: str  # as the user would give it to `--skill`
     name: str = ""  # empty if it is broken, or was not read
     title: str = ""  # what a listing calls a skill that it cannot read
-    description: str = ""  # from such a listing
+    description: str = ""
+
+    @classmethod
+    def read(cls, want: Want, path: str, about: "About | None") -> "Member":
+        """`about` is None for a broken skill."""
+        if about is None:
+            return cls(want, path)
+        return cls(want, path, about.name or want.source.usual_name, description=about.description)
+
+
+class About(NamedTuple):
+    name: str
+    description: str
+
+
+def read_about(skill_file: bytes) -> About | None:
+    from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
+
+    try:
+        front = parse_front_matter(skill_file)
+    except ContentError:
+        return None
+    return About(front.name, front.description)
 
 
 @dataclass(frozen=True)
@@ -46,12 +68,12 @@ class Fetched:
     version: Version
     folder: Path | None = None  # where it was read, if the modes are a filesystem's
 
-    def with_known_modes(self, locked: Listing) -> "Fetched":
+    def as_locked(self, content: str, locked: Listing) -> "Fetched":
         """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
-        if self.folder is None:
-            return self
-        listing = as_comparable(self.tree.listing, locked, self.folder)
-        return replace(self, tree=self.tree._replace(listing=listing))
+        tree = self.tree.as_locked(content)
+        if self.folder is not None:
+            tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
+        return replace(self, tree=tree)
 
 
 class Client(Protocol):

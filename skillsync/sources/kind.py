@@ -43,6 +43,10 @@ class Kind(Protocol):
         """None for an argument that has none of this kind's forms."""
         ...
 
+    def request_from(self, argument: "Argument") -> str | None:
+        """What its revision or range asks of a source of this kind. None if it has neither."""
+        ...
+
     def connect(self, origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
         """Import and make the client. It contacts no one yet."""
         ...

@@ -1,5 +1,6 @@
 """Where a skill or a collection comes from. A light value: it loads no client and asks no one."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -47,7 +48,7 @@ class Source(ABC):
     @property
     @abstractmethod
     def label(self) -> str:
-        """A short name for messages. Its last part names the folder if the skill cannot."""
+        """A short name for messages."""
 
     @abstractmethod
     def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
@@ -67,6 +68,12 @@ class Source(ABC):
     def local_path(self) -> str | None:
         """From the manifest, for a source among the user's own files. It is its own pin."""
         return None
+
+    @property
+    def usual_name(self) -> str:
+        """What a skill from here is called, if its front matter does not say."""
+        last = re.split("[/:]", self.label)[-1]
+        return re.sub(r"(?i)\.(git|zip|skill)$", "", last)
 
     @property
     def collection_name(self) -> str:
@@ -104,13 +111,17 @@ class Source(ABC):
         """The inverse of `path_to`."""
         raise NotImplementedError
 
-    def list_local(self, root: Path, locked: Listing) -> Listing | None:
+    def list_local(self, root: Path, content: str, locked: Listing) -> Listing | None:
         """What a local source holds now, with the locked modes if its filesystem keeps none."""
         return None
 
     def matches(self, locked: "Source") -> bool:
         """Whether a lock's source is what this one, from the manifest, asks for."""
         return self == locked
+
+    def is_respelt_as(self, other: "Source") -> bool:
+        """Whether another spelling reaches the same place, in the same way."""
+        return False
 
     def complete(self, locked: "Source | None", settings: Settings) -> "Source":
         """With what the manifest leaves out filled in from the lock, or else the settings."""

@@ -30,7 +30,7 @@ class Cache:
         self.replaced = self.folder / "replaced"
         self._skills = self.folder / "content-v1"
         self.confirmations = Confirmations(self.folder / "confirmed-v1")
-        self.listings = Listings(self.folder / "listed-v1")
+        self.listings = Listings(self.folder / "listed-v2")
         self._ignore_files = Notes(self.folder / "ignored-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
@@ -57,7 +57,7 @@ class Cache:
         found = []
         for key in sorted(self._keys_of(content)):
             with suppress(OSError):
-                on_disk = inspect(self._skills / key).listing
+                on_disk = inspect(self._skills / key, listed=like.files).listing
                 # The filesystem may keep no modes.
                 found += [x for x in (on_disk, on_disk.with_modes_of(like)) if _key(x) == key]
         closest = min(found, key=lambda x: len(x.executable ^ like.executable), default=None)

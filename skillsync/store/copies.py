@@ -20,7 +20,7 @@ from skillsync.formats.entry import Entry
 def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:
     """The skill in a folder, if it has exactly the listed files."""
     try:
-        tree = Tree.check(read_folder(folder, keep))
+        tree = Tree.check(read_folder(folder, keep).without_clutter(listing.files))
     except OSError:
         return None
     except ContentError:
@@ -33,7 +33,9 @@ def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:
 def read_unpatched(folder: Path, entry: Entry) -> Tree | None:
     """The skill in a folder, if it is a patched entry's upstream."""
     try:
-        tree = Tree.check(read_folder(folder, entry.keep))
+        tree = Tree.check(
+            read_folder(folder, entry.keep).without_clutter().as_locked(entry.upstream)
+        )
     except (OSError, ContentError):
         return None
     if tree.listing.content != entry.upstream:
@@ -44,7 +46,7 @@ def read_unpatched(folder: Path, entry: Entry) -> Tree | None:
 def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | None:
     """What is in a folder, if it has exactly the listed files. They are hashed, not loaded."""
     try:
-        found = inspect(folder, keep)
+        found = inspect(folder, keep, listing.files)
     except OSError:
         return None
     return found if found.listing.files == listing.files else None

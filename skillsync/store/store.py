@@ -149,6 +149,6 @@ class Store:
 
 
 def _checked(entry: Entry, fetched: Fetched) -> Fetched:
-    fetched = fetched.with_known_modes(entry.listing)
+    fetched = fetched.as_locked(entry.upstream, entry.listing)
     entry.check_upstream(fetched.tree, fetched.version.archive)
     return fetched

@@ -1,12 +1,12 @@
 """A workspace's manifest and lock, as they were read."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError, UsageError, suggestion
-from skillsync.formats.entry import Lock
+from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.toml_text import read_text
@@ -24,7 +24,7 @@ class Project(NamedTuple):
 
     workspace: Workspace
     manifest: Manifest
-    targets: tuple[Target, ...]
+    by_label: Mapping[str, Target]
     lock_file: LockFile
     saved_manifest: str | None  # None where there is no such file yet
     saved_lock: str | None
@@ -34,6 +34,20 @@ class Project(NamedTuple):
     @property
     def lock(self) -> Lock:
         return self.lock_file.skills
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        """Those of any skill."""
+        return tuple(dict.fromkeys(self.by_label.values()))
+
+    def targets_of(self, entry: Entry) -> list[Target]:
+        labels = self.manifest.targets if entry.targets is None else entry.targets
+        return list(dict.fromkeys(self.by_label[x] for x in labels if x in self.by_label))
+
+    @property
+    def installed_folders(self) -> set[Path]:
+        """Where the lock puts its skills."""
+        return {x.path / name for name, entry in self.lock.items() for x in self.targets_of(entry)}
 
     @property
     def skill_names(self) -> set[str]:
@@ -72,8 +86,9 @@ class Project(NamedTuple):
     def with_manifest(self, text: str) -> "Project":
         if text == self.manifest.text:
             return self
-        manifest = parse_manifest(text)
-        return self._replace(manifest=manifest, targets=resolve_targets(self.workspace, manifest))
+        manifest = parse_manifest(text, default_targets=self.workspace.default_targets)
+        targets = resolve_targets(self.workspace, manifest, self.lock)
+        return self._replace(manifest=manifest, by_label=targets)
 
     def registries(self, flags: RegistryFlags, settings: Settings) -> Registries:
         manifest, collections = self.manifest, self.lock_file.collections
@@ -96,7 +111,7 @@ def read_manifest(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Mani
     text = read_text(workspace.manifest_file, MAX_MANIFEST)
     if text is None:
         raise UsageError(f"{MANIFEST_FILE} is missing, or is a link that points at nothing")
-    return parse_manifest(text, flags)
+    return parse_manifest(text, flags, workspace.default_targets)
 
 
 def read_lock_text(workspace: Workspace) -> str | None:
@@ -114,7 +129,13 @@ def load_or_start(workspace: Workspace, targets: Sequence[str] = ()) -> Project:
 
     if workspace.has_manifest:
         return load_project(workspace)
-    return _with_lock(workspace, parse_manifest(new_manifest(targets=targets)), None)
+    text = new_manifest(targets=targets or workspace.default_targets, is_global=workspace.is_global)
+    return _with_lock(workspace, parse_manifest(text), None)
+
+
+def blank_project(workspace: Workspace) -> Project:
+    """For commands that write nothing, where there is no manifest."""
+    return Project(workspace, parse_manifest(""), {}, NO_LOCK, None, None, has_lock=False)
 
 
 def load_without_lock(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Project:
@@ -138,5 +159,5 @@ def load_if_any(workspace: Workspace, reporter: Reporter) -> Project | None:
 def _with_lock(workspace: Workspace, manifest: Manifest, saved_manifest: str | None) -> Project:
     text = read_lock_text(workspace)
     lock = NO_LOCK if text is None else parse_lock(text)
-    targets = resolve_targets(workspace, manifest)
+    targets = resolve_targets(workspace, manifest, lock.skills)
     return Project(workspace, manifest, targets, lock, saved_manifest, text, text is not None)

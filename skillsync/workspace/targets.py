@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.paths import fold
 from skillsync.errors import UsageError
+from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
 from skillsync.workspace.patch_file import patch_path
@@ -18,33 +20,56 @@ class Target(NamedTuple):
     path: Path  # with links resolved
 
 
-def resolve_targets(workspace: Workspace, manifest: Manifest) -> tuple[Target, ...]:
-    """Two labels for one folder are one target."""
-    targets: dict[Path, Target] = {}
-    for label in manifest.targets:
-        path = _target_path(workspace, label)
-        for other in targets.values():
-            if path != other.path and _overlap(path, other.path):
-                raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
-        targets.setdefault(path, Target(label.rstrip("/"), path))
+def resolve_targets(
+    workspace: Workspace, manifest: Manifest, lock: Lock | None = None
+) -> dict[str, Target]:
+    """By label, for the manifest and each skill. Two labels for one folder are one target.
 
-    for table in (manifest.skills, manifest.collections):
-        for name, declared in table.items():
-            if (source := declared.source.local_path) is not None:
-                _refuse_overlap(workspace, name, source, targets.values())
-    _check_patch_places(workspace, manifest, targets.values())
-    return tuple(targets.values())
+    One that only the lock still has stays a target while it can, so that its skill is taken out.
+    """
+    targets: dict[str, Target] = {}
+    for label in manifest.all_targets:
+        targets[label] = _new_target(workspace, label, targets.values())
+    _check_others(workspace, manifest, set(targets.values()))
+
+    locked = {label for entry in (lock or {}).values() for label in entry.targets or ()}
+    for label in sorted(locked - targets.keys()):
+        with suppress(UsageError):
+            target = _new_target(workspace, label, targets.values())
+            _check_others(workspace, manifest, [target])
+            targets[label] = target
+    return targets
+
+
+def _new_target(workspace: Workspace, label: str, others: Collection[Target]) -> Target:
+    path = _target_path(workspace, label)
+    for other in others:
+        if path == other.path:
+            return other
+        if overlap(path, other.path):
+            raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
+    return Target(label, path)
 
 
 def _target_path(workspace: Workspace, label: str) -> Path:
-    if label.startswith("~"):
-        raise UsageError(f"the target `{label}` leads outside the project")
+    if label.startswith("~") and not (workspace.is_global and label.startswith("~/")):
+        hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"
+        raise UsageError(f"the target `{label}` leads outside the project", hint=hint)
     path = workspace.inside(label, f"the target `{label}`")
     is_blocked = any(os.path.lexists(each) and not each.is_dir() for each in (path, *path.parents))
-    top = fold(path.relative_to(workspace.root).parts[0])
+    is_below = path.is_relative_to(workspace.root)
+    top = fold(path.relative_to(workspace.root).parts[0]) if is_below else ""
     if is_blocked or top in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
         raise UsageError(f"the target `{label}` is not a folder")
     return path
+
+
+def _check_others(workspace: Workspace, manifest: Manifest, targets: Collection[Target]) -> None:
+    for table in (manifest.skills, manifest.collections):
+        for name, declared in table.items():
+            if (source := declared.source.local_path) is not None:
+                _refuse_overlap(workspace, name, source, targets)
+    _check_patch_places(workspace, manifest, targets)
 
 
 def _refuse_overlap(
@@ -52,7 +77,7 @@ def _refuse_overlap(
 ) -> None:
     place = Path(os.path.realpath(workspace.root / source))
     for target in targets:
-        if _overlap(place, target.path):
+        if overlap(place, target.path):
             raise UsageError(
                 f"its source `{source}` overlaps the target `{target.label}`",
                 hint="keep a source apart from the targets; "
@@ -71,9 +96,9 @@ def _check_patch_places(
         place, own = patch_path(workspace, label), f"the patch of {name}"
         if (owner := owners.setdefault(fold(str(place)), own)) != own:
             raise UsageError(f"its patch `{label}` is {owner} too").about(name)
-        if any(_overlap(place, target.path) for target in targets):
+        if any(overlap(place, target.path) for target in targets):
             raise UsageError(f"its patch `{label}` lies in a target").about(name)
 
 
-def _overlap(first: Path, second: Path) -> bool:
+def overlap(first: Path, second: Path) -> bool:
     return first.is_relative_to(second) or second.is_relative_to(first)

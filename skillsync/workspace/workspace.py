@@ -8,14 +8,27 @@ from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold
 from skillsync.errors import ContentError, UsageError
 from skillsync.formats.lockfile import LOCK_FILE
-from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
+from skillsync.settings import Settings
+from skillsync.workspace.agents import USER_TARGETS
 
 STAGING_PREFIX = ".skillsync-tmp-"
 REBASE_FOLDER = ".skillsync-rebase"
 
 
 class Workspace(NamedTuple):
-    root: Path  # the manifest's folder, with links resolved. Nothing outside it is written
+    root: Path  # the manifest's folder, with links resolved
+    home: Path | None = None  # only the user's own workspace has one
+
+    @classmethod
+    def of_user(cls, settings: Settings) -> Self:
+        root, home = Path(os.path.realpath(settings.global_folder)), home_folder()
+        if home.is_relative_to(root):
+            raise UsageError(
+                f"your own {MANIFEST_FILE} cannot be in {root}, where every project would find it",
+                hint="set SKILLSYNC_GLOBAL_DIR to a folder such as ~/dotfiles/skillsync",
+            )
+        return cls(root, home)
 
     @classmethod
     def find(cls, start: Path) -> Self | None:
@@ -38,6 +51,14 @@ class Workspace(NamedTuple):
         )
 
     @property
+    def is_global(self) -> bool:
+        return self.home is not None
+
+    @property
+    def default_targets(self) -> tuple[str, ...]:
+        return USER_TARGETS if self.is_global else DEFAULT_TARGETS
+
+    @property
     def has_manifest(self) -> bool:
         return is_present(self.root / MANIFEST_FILE)
 
@@ -49,17 +70,36 @@ class Workspace(NamedTuple):
     def lock_file(self) -> Path:
         return self.inside(LOCK_FILE)
 
+    def locate(self, written: str) -> Path:
+        """Where a path of the manifest is, with no link followed."""
+        if self.home and written.partition("/")[0] == "~":
+            return self.home / written[2:]
+        return self.root / written
+
+    def label_of(self, path: Path) -> str:
+        """The inverse of `locate`."""
+        if self.home is None:
+            return Path(os.path.relpath(path, self.root)).as_posix()
+        path = Path(os.path.normpath(path))
+        if path.is_relative_to(self.home):
+            return f"~/{path.relative_to(self.home).as_posix()}"
+        return path.as_posix()
+
     def inside(self, written: str, what: str = "") -> Path:
-        """The real path of something that we write, which a link must not lead astray."""
+        """The real path of something that we write.
+
+        A project's links come with its repository, and must not lead astray. The user's own may
+        lead anywhere, as into a repository of dotfiles.
+        """
         what = what or written
         if "\0" in written:
             raise UsageError(f"{what} is not a path")
-        real = Path(os.path.realpath(self.root / written))
+        real = Path(os.path.realpath(self.locate(written)))
         if real == self.root:
             raise UsageError(f"{what} is the project's root", hint="use a folder such as .skills")
-        if not real.is_relative_to(self.root):
-            raise UsageError(f"{what} leads outside the project")
-        relative = real.relative_to(self.root).as_posix()
+        relative = (
+            self._way_in_the_home(written, real, what) if self.home else self._way(real, what)
+        )
         parts = fold(relative).split("/")
         if any(part == ".git" or part.startswith(STAGING_PREFIX) for part in parts):
             raise UsageError(f"{what} is inside .git or a staging folder")
@@ -68,6 +108,25 @@ class Workspace(NamedTuple):
         except ContentError as error:
             raise UsageError(f"{what} is not usable: {error.message}") from None
         return real
+
+    def _way(self, real: Path, what: str) -> str:
+        if not real.is_relative_to(self.root):
+            raise UsageError(f"{what} leads outside the project")
+        return real.relative_to(self.root).as_posix()
+
+    def _way_in_the_home(self, written: str, real: Path, what: str) -> str:
+        assert self.home
+        if self.home.is_relative_to(real) or self.root.is_relative_to(real):
+            raise UsageError(f"{what} holds your home folder or {MANIFEST_FILE}")
+        place = Path(os.path.normpath(self.locate(written)))
+        for top in (self.root, self.home):
+            if place.is_relative_to(top):
+                return place.relative_to(top).as_posix()
+        raise UsageError(f"{what} leads outside your home folder", hint="a link there may")
+
+
+def home_folder() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
 
 
 def staging_folder(place: Path) -> Path:

@@ -159,7 +159,7 @@ def test_list_shows_origin_and_state(user, registry):
 
 def test_validate(user):
     user.write({**under(".skills/tea", skill()), **under(".skills/odd", skill("Odd Name"))})
-    assert "warning: .skills/odd: the name `Odd Name`" in user("validate").err
+    assert "warning: .skills/odd: the name is not 1 to 64" in user("validate").err
     assert "error: .skills/odd: the name" in user.fails(1, "validate", "--strict")
     user("validate", "--strict", "--path", ".skills/tea")
     user.write({".claude/skills/tea/SKILL.md": b"---\nname: tea\n---\n"})

@@ -220,7 +220,7 @@ def test_a_commit_that_changes_no_member_moves_nothing_and_is_fetched_once(follo
 
 
 def test_a_damaged_listing_in_the_cache_is_a_miss(followed, cache):
-    [file] = (cache / "listed-v1").iterdir()
+    [file] = (cache / "listed-v2").iterdir()
     file.write_bytes(file.read_bytes().replace(b"pie", b"pin"))
     followed.leaves_alone("update")
     followed("cache", "clean")

@@ -29,7 +29,7 @@ def test_init_refuses_a_bad_target(user):
     "args", [["tea@1"], ["tea", "--revision", "1"], [f"{RESOURCE}/revisions/1"], [f"{RESOURCE}@1"]]
 )
 def test_ways_to_pin_a_revision(user, args):
-    assert user("add", *args).out == "+ tea  2026-01-01  1 file\nAdded 1 skill.\n"
+    assert user("add", *args).out.startswith("+ tea  2026-01-01  1 file\nAdded 1 skill to ")
     assert user.manifest["skills"] == {"tea": "1"}
     assert user.manifest["registries"] == {
         "default": {"project": "acme-ai", "location": "us-central1"}
@@ -104,7 +104,7 @@ def test_a_name_is_one_portable_path_element(user, name):
 
 def test_an_off_spec_name_gives_way_to_the_id(user, registry):
     registry.publish("timer-2026", 1, skill("../Tea Timer"))
-    assert "google-adk loads a skill only from" in user("add", "timer-2026").err
+    assert "folder's: ../Tea Timer; google-adk will drop it" in user("add", "timer-2026").err
     assert list(user.lock) == ["timer-2026"]
 
 

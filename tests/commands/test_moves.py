@@ -158,7 +158,7 @@ def test_skills_that_swap_places_are_followed(user, repo):
 
 def test_a_new_name_at_the_same_path_is_an_ordinary_change(user, repo):
     repo.commit({**under("skills/tea", skill("chai")), **NEWER_PIE})
-    assert "names it `chai`" in user("update").err and user.installed("tea") == skill("chai")
+    assert "folder's: chai" in user("update").err and user.installed("tea") == skill("chai")
 
 
 def test_a_move_that_cannot_be_written_down_blocks_nothing(user, repo):

@@ -63,7 +63,7 @@ def test_a_skill_that_is_gone_changes_nothing(user, repo):
     assert "has no skill `gone`" in user.fails(4, "import")
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"version": 3, "skills": {}}', b"\xff"])
+@pytest.mark.parametrize("text", ["{", "[]", '{"version": 9, "skills": {}}', b"\xff"])
 def test_a_bad_file(user, text):
     user.write({"skills-lock.json": text})
     assert "skills-lock.json is not" in user.fails(2, "import")
@@ -79,3 +79,29 @@ def test_a_copy_with_upstreams_git_files_is_taken_over_and_kept(user, repo, cach
     user("import")
     user("verify")
     assert len(list(cache.glob("replaced/*/tea/.gitignore"))) == 1
+
+
+def test_local_entries_are_found_by_name_or_skipped_and_named(user, tmp_path):
+    local = {"sourceType": "local"}
+    entries = {"tea": {"source": "./kit", **local}, "pie": {"source": f"{tmp_path}/x", **local}}
+    user.write({**npx_lock(**entries), **under("kit/drinks/tea", skill())})
+    assert "pie: not imported: its source" in user("import").err
+    assert user.manifest["skills"] == {"tea": {"path": "kit/drinks/tea"}}
+
+
+def test_a_copy_without_what_npx_leaves_out_is_adopted_in_any_agents_folder(user, repo):
+    files = skill(files={"metadata.json": b"{}"})
+    repo.commit(under("tea", files))
+    user.write({**npx_lock(tea=github("tea")), **under(".windsurf/skills/tea", skill())})
+    assert "warning" not in user("import").err
+    assert user.manifest["targets"] == [".windsurf/skills"]
+    assert user.installed("tea", ".windsurf/skills") == files
+
+
+@posix_only
+def test_a_link_that_is_left_dangling_is_mentioned(user, repo):
+    repo.commit(under("tea", skill()))
+    user.write({**npx_lock(tea=github("tea")), **under(".agents/skills/tea", skill())})
+    user.write({f".roo/skills/{x}": Link(f"../../.agents/skills/{x}") for x in ("tea", "gone")})
+    assert "yours to delete: .roo/skills/gone\n" in user("import").err
+    assert ".roo/skills/tea" in user("remove", "tea").err

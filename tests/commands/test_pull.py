@@ -51,7 +51,7 @@ def test_install_never_prunes_a_pulled_skill_until_it_is_declared(user):
 
 def test_the_folder_is_the_id_with_a_warning_when_the_name_differs(user, registry):
     registry.publish("tea-2026", 1, NEW)
-    assert "its front matter names it `tea`" in user("pull", "tea-2026", "--dir", ".").err
+    assert "is not the folder's: tea" in user("pull", "tea-2026", "--dir", ".").err
     assert [path.name for path in user.folder.iterdir()] == ["tea-2026"]
 
 

@@ -81,7 +81,6 @@ REFUSED = {
     "not-utf8": (lambda: only(skill_md() + b"caf\xe9"), "is not UTF-8 (line 6)"),
     "utf16": (lambda: only(skill_md().decode().encode("utf-16")), "is not UTF-8"),
     "no-header": (lambda: only(b"# Tea\n"), "front matter"),
-    "no-name": (lambda: only(b"---\ndescription: x\n---\n"), "has no name"),
     "no-description": (lambda: only(b"---\nname: x\ndescription:\n---\n"), "has no description"),
     "big-header": (lambda: only(skill_md(extra=f"a: {'x' * 65536}\n")), "larger than 64 KiB"),
     "alias": (lambda: only(skill_md(extra="a: &a [1]\nb: [*a, *a]\n")), "YAML alias"),

@@ -119,4 +119,4 @@ def test_many_repositories_under_a_limit_on_address_space(user, git_server):
     urls = (repo.url for repo in repos)
     process = user.spawn("add", *urls, preexec_fn=lambda: resource.setrlimit(*cap))
     output, error = process.communicate()
-    assert (process.returncode, output.splitlines()[-1:]) == (0, ["Added 16 skills."]), error
+    assert (process.returncode, "Added 16 skills" in output) == (0, True), error

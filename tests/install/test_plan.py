@@ -9,7 +9,6 @@ from skillsync.content.listing import Listing
 from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import render_receipt
 from skillsync.install.plan import Action, plan_target
-from skillsync.resolve.requirements import Requirement, entries_for
 from skillsync.sources.path.spec import PathSource
 from skillsync.workspace.targets import Target
 
@@ -82,12 +81,3 @@ def test_pull_keeps_only_its_own_copy():
         for by in ("pull", "install")
     ]
     assert [step.action for [step] in actions] == [Action.KEEP, Action.ADOPT]
-
-
-def test_each_target_gets_the_skills_that_are_required_in_it():
-    other = Target(".claude/skills", Path("nowhere/.claude/skills"))
-    lock = dict.fromkeys(["both", "one", "undeclared"], entry(OLD))
-    want = lock["both"].want
-    required = {"both": Requirement(want, (TARGET, other)), "one": Requirement(want, (other,))}
-    assert list(entries_for(TARGET, lock, required)) == ["both", "undeclared"]
-    assert entries_for(other, lock, required) == lock

@@ -93,6 +93,7 @@ def test_ordinary_hand_written_skills_and_exact_copies_pass(user):
         }
     )
     shutil.copytree(user / ".skills/tea", user / ".agents/skills/tea")
+    (user / ".agents/skills/tea/.skillsync.json").unlink()
     assert user("verify", "--strict") == (0, "Verified 2 skills.\n", "")
 
 

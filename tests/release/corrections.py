@@ -11,6 +11,8 @@ class Correction(NamedTuple):
 
 
 CORRECTIONS = {
+    # The name of a skill that is declared in a second registry was looked up in the default one.
+    "registry_tables": [Correction("add pie", 2, 0)],
     # One skill that had moved or gone stopped the updates of all the others.
     "git_upstream_moves": [
         Correction("outdated --json", 4, 0),

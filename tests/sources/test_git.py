@@ -1,7 +1,6 @@
 import os
 import random
 import shutil
-import subprocess
 import threading
 
 import pytest
@@ -19,7 +18,7 @@ from tests.support.skills import (
     snapshot,
     under,
 )
-from tests.support.user import SKILLSYNC
+from tests.support.terminal import Terminal
 
 TEA = under("skills/tea", skill())
 TWO = {**TEA, **under("skills/pie", skill("pie"))}
@@ -130,18 +129,11 @@ def test_several_skills_need_a_choice(user, repo):
 
 
 @posix_only
-def test_a_terminal_is_asked_and_shown_a_progress_bar(user, repo):
+def test_a_terminal_is_shown_a_progress_bar(user, repo):
     repo.commit(TWO)
-    ours, theirs = os.openpty()
-    os.write(ours, b"7\n2\n")
-    env = {**os.environ, "TERM": "xterm"}
-    subprocess.run(
-        [*SKILLSYNC, "add", repo.url], cwd=user.folder, stdin=theirs, stderr=theirs, env=env
-    )
-    screen = os.read(ours, 65536).decode()
-    os.close(ours), os.close(theirs)
-    assert list(user.lock) == ["tea"]
-    assert "━" in screen
+    with Terminal(user, "add", repo.url, "--all") as terminal:
+        assert terminal.finish() == 0
+    assert "━" in terminal.screen
 
 
 def test_equal_copies_count_once_and_differing_ones_are_listed(user, teammate, repo):
@@ -173,7 +165,7 @@ def test_a_link_to_a_folder_is_copied(user, repo):
 
 
 @pytest.mark.parametrize(
-    ("target", "cause"), [("..", "loops"), ("link", "loops"), ("/etc/hosts", "leaves the source")]
+    ("target", "cause"), [("link", "loops"), ("/etc/hosts", "leaves the source")]
 )
 def test_bad_links(user, repo, target, cause):
     repo.commit({**TEA, "skills/tea/link": Link(target)})

@@ -83,7 +83,6 @@ def test_a_folder_of_skills(user):
         (".git/config", "leaves the source"),
         ("gone", "points at nothing"),
         ("link", "points at nothing"),
-        (".", "loops"),
     ],
 )
 def test_bad_links(user, target, cause):

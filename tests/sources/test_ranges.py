@@ -170,7 +170,7 @@ def test_a_pin_hears_of_a_newer_tag(user, repo, ref, is_behind):
         (["acme/skills", "--range", "main"], 2, "not a range"),
         (["acme/skills", "--range", ""], 2, "not a range"),
         (["acme/skills", "--range", "1" * 5000], 2, "not a range"),
-        (["acme/skills@v1", "--range", "^1"], 2, "both a ref and a range"),
+        (["acme/skills@main", "--range", "^1"], 2, "both a ref and a range"),
         (["acme/skills", "--ref", "semver:^1"], 2, "not a branch"),
         (["./src", "--range", "^1"], 2, "on disk"),
         (["acme/skills", "--range", "^1"], 4, "a range needs tags"),

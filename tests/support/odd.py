@@ -16,7 +16,7 @@ NOTE = b"Green tea: two minutes.\n"
 RUN = Script(b"#!/bin/sh\necho steeping\n")
 
 DROPPED = "left out"
-OFF_SPEC_NAME = "is not 1 to 64 of a-z"
+OFF_SPEC_NAME = "the name is not 1 to 64 lower-case letters"
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _front_matter_cases():
         ),
         "non-ascii-name": _read_as(
             document(green_tea, joined_emoji),
-            OFF_SPEC_NAME,
+            "more than ASCII letters",
             name=green_tea,
             description=joined_emoji,
         ),

@@ -25,7 +25,7 @@ class Followed(NamedTuple):
 def follow(place: Place, choice: Choice, plugin: str) -> Followed:
     if plugin and "plugin" not in kind_of(place.want.source).COLLECTION_KEYS:
         raise UsageError(f"--plugin needs a repository or a folder, and {place.label} is neither")
-    include = frozenset({*choice.words, place.pattern} - {"", _EVERY_SKILL})
+    include = frozenset({*choice.words, *place.skills, place.pattern} - {"", _EVERY_SKILL})
     collection = Collection(*place.want, plugin, Patterns(include, frozenset(choice.exclude)))
     takes_all = choice.takes_all or (not include and _EVERY_SKILL in (*choice.words, place.pattern))
     return Followed(collection, place.names_revision, takes_all)
@@ -67,7 +67,8 @@ def find_unmet(
 
 
 def _is_same_place(known: Collection, new: Collection) -> bool:
-    return known.plugin == new.plugin and known.source.matches(new.source)
+    is_same_source = known.source.matches(new.source) or known.source.is_respelt_as(new.source)
+    return known.plugin == new.plugin and is_same_source
 
 
 def _merged(old: Collection, followed: Followed) -> Collection:
@@ -77,7 +78,8 @@ def _merged(old: Collection, followed: Followed) -> Collection:
     include = old.patterns.include | asked if old.patterns.include else old.patterns.include
     exclude = (old.patterns.exclude - new.patterns.include) | new.patterns.exclude
     requested = new.requested if followed.names_revision else old.requested
-    return new._replace(requested=requested, patterns=Patterns(include, exclude))
+    source = old.source if old.source.is_respelt_as(new.source) else new.source
+    return new._replace(source=source, requested=requested, patterns=Patterns(include, exclude))
 
 
 def _free_name(collection: Collection, taken: set[str]) -> str:

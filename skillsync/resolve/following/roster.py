@@ -11,6 +11,7 @@ from skillsync.sources.plugins.marketplace import Plugin
 from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
+from skillsync.sources.submodules import find_submodules
 from skillsync.sources.values import Version
 from skillsync.store.listings import Listed, Listings
 
@@ -81,7 +82,9 @@ def _read(client: Client, question: Question, listings: Listings | None) -> Rost
         if plugin:
             listed = _list_plugin(client, place, collection, plugin)
         else:
-            listed = Listed(client.members(place))
+            listed = Listed(
+                client.members(place), tuple(x.remark for x in find_submodules(client, place))
+            )
         if listings:
             listings.put(place, listed, collection.plugin)
     if listed.elsewhere:

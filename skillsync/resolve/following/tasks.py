@@ -7,6 +7,7 @@ from skillsync.content.paths import fold
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Lock, members_of
 from skillsync.resolve.draft import Scope
+from skillsync.resolve.folders import is_set_aside
 from skillsync.sources.source import Source
 from skillsync.workspace.project import Project
 
@@ -27,6 +28,8 @@ class Task:
     seen: Patterns | None = None  # if given, only a skill that these left out can join
 
     def may_join(self, name: str, source: Source) -> bool:
+        if not offers(self.collection, source):
+            return False
         if self.seen is None or any(name in x for x in (self.declared, self.freed, self.movable)):
             return True
         return not self.seen.admit(*self.collection.names_of(name, source))
@@ -34,6 +37,14 @@ class Task:
     def admits(self, name: str, source: Source) -> bool:
         is_free = name not in self.frozen and fold(name) not in self.taken
         return is_free and self.collection.admits(name, source)
+
+
+def offers(collection: Collection, source: Source) -> bool:
+    """Test data only if a plugin lists it, or a pattern names its path."""
+    if collection.plugin or not is_set_aside(collection.source, source):
+        return True
+    paths = frozenset(x for x in collection.patterns.include if "/" in x and x[0] != "*")
+    return bool(paths) and Patterns(paths).admit(*collection.names_of("", source))
 
 
 def plan_task(

@@ -1,83 +1,123 @@
-"""A repository on the command line: `owner/repo`, a URL, either with `@ref`, or a GitHub page."""
+"""A repository on the command line. No part of the argument is passed over in silence."""
 
 import posixpath
 import re
-from urllib.parse import unquote
+from dataclasses import replace
 
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.git.refs import HEAD, check_ref
-from skillsync.sources.git.spec import GitSource, git_source, is_github_shorthand
+from skillsync.sources.git.addresses import Address, read_address
+from skillsync.sources.git.pages import GITHUB, Page
+from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, is_ref
+from skillsync.sources.git.spec import GitSource, git_source
 from skillsync.sources.source import Want
-from skillsync.sources.values import refuse_credentials
 
-_GITHUB_PAGE = re.compile(r"(https://github\.com/[^/]+/[^/]+)/(?:tree|blob)/(.+)")
+_DOWNLOADS = (".zip", ".skill", ".tar.gz", ".tgz", ".md", ".json")
 
 
 def parse_repository(argument: Argument) -> Place:
-    text = argument.text
-    if text.startswith("https://github.com/"):  # as copied from a browser
-        text = re.split("[?#]", text)[0]
-    if page := _GITHUB_PAGE.match(text):
-        return _page(git_source(page[1]), unquote(page[2]).strip("/"), argument)
-    refuse_credentials(text)
-
-    url, ref = _split_at_ref(text)
-    if "://" not in url and (argument.cwd / url).is_dir():
-        raise UsageError(
-            f"`{url}` is a folder here, but reads as a repository",
-            hint=f"write ./{url} for the folder, or the repository's full URL",
-        )
-    if ref is None:
-        ref = argument.revision
-    elif argument.revision not in (None, ref):
-        raise UsageError(f"two refs are given: {ref}, {argument.revision}")
-    return _place(git_source(url), ref, argument.range)
+    _refuse_lookalikes(argument)
+    try:
+        address = read_address(argument.text)
+        place = _resolve(address, argument)
+    except UsageError as error:
+        error.hint = _npx_prefix_advice(argument.text) or error.hint
+        raise
+    remarks = list(place.remarks)
+    if address.has_lost_account:
+        remarks.append("the account's name is left out of the URL; git asks its credential helper")
+    if address.page.unread:
+        remarks.append(f"the URL's {', '.join(address.page.unread)} is not used")
+    return replace(place, remarks=tuple(remarks))
 
 
-def _place(source: GitSource, ref: str | None, range: str | None) -> Place:
+def request_for(ref: str | None, range: str | None) -> str | None:
+    """None if neither is given."""
     if range is None:
-        requested = HEAD if ref is None else check_ref(ref)
-    elif ref is None:
-        from skillsync.sources.git.releases import range_request
-
-        requested = range_request(range)
-    else:
+        return None if ref is None else check_ref(ref)
+    if ref is not None:
         raise UsageError(f"both a ref and a range are given: {ref}, {range}")
+    from skillsync.sources.git.releases import range_request
+
+    return range_request(range)
+
+
+def _refuse_lookalikes(argument: Argument) -> None:
+    text = argument.text
+    if ":" in text:
+        return
+    folder = re.split("[@#]", text)[0]
+    if folder and (argument.cwd / folder).is_dir():
+        raise UsageError(
+            f"`{folder}` is a folder here, but reads as a repository",
+            hint=f"write ./{folder} for the folder, or the repository's full URL",
+        )
+    if plugin := re.fullmatch(r"([\w.-]+)@([\w-]+/[\w.-]+)", text):
+        raise UsageError(
+            f"`{text}` reads as a plugin of a marketplace",
+            hint=f"run `skillsync add {plugin[2]} --plugin {plugin[1]}`",
+        )
+
+
+def _resolve(address: Address, argument: Argument) -> Place:
+    page, repository = address.page, git_source(address.page.url)
+    shown_ref, path = page.ref, page.path
+    if page.ref_and_path:
+        shown_ref, path = _split_at_the_ref(repository, page.ref_and_path, argument)
+    if is_skill_file(name := posixpath.basename(path)) or name.lower() == "readme.md":
+        path = posixpath.dirname(path)
+
+    refs = [] if argument.revision is None else [argument.revision]
+    skills, remarks, advice = [address.skill] if address.skill else [], [], ""
+    if (word := address.suffix) is not None:
+        if word and not argument.names_skills and (absence := _no_ref(repository, word, argument)):
+            skills.append(word)
+            advice = "; ".join(filter(None, (f"nor is `{word}` a branch or tag", absence.hint)))
+        else:
+            refs.append(word)
+    if word := address.fragment:
+        may_be_an_anchor = page.is_a_view or word.lower() == "readme"
+        if may_be_an_anchor and _no_ref(repository, word, argument):
+            remarks.append(f"`#{word}` is no branch or tag, and is taken for a place on the page")
+        else:
+            refs.append(word)
+    # A flag beats the ref that a page happens to show.
+    if shown_ref not in ("", HEAD) and argument.revision is None and argument.range is None:
+        refs.insert(0, shown_ref)
+    if len(set(refs)) > 1:
+        raise UsageError(f"two refs are given: {', '.join(dict.fromkeys(refs))}")
+
+    source = git_source(repository.url, path)
+    requested = request_for(refs[0] if refs else None, argument.range)
     return Place(
-        Want(source, requested),
+        Want(source, requested or HEAD),
         source.url if source.path == "." else f"`{source.path}` in {source.url}",
-        names_revision=ref is not None or range is not None,
+        names_revision=requested is not None,
         prefers_itself=source.path != ".",
+        skills=tuple(skills),
+        remarks=tuple(remarks),
+        advice=advice or _advice(argument.text, address.page),
     )
 
 
-def _split_at_ref(text: str) -> tuple[str, str | None]:
-    """An `@` starts a ref only after `owner/repo` or `.git`. Elsewhere it follows a user."""
-    url, at, ref = text.partition("@")
-    if at and is_github_shorthand(url):
-        return url, ref
-    url, at, ref = text.partition(".git@")
-    if at:
-        return f"{url}.git", ref
-    return text, None
+def _no_ref(repository: GitSource, word: str, argument: Argument) -> NotFoundError | None:
+    """None if the word is a ref of the repository."""
+    if is_commit_id(word):
+        return None
+    if not is_ref(word):
+        return NotFoundError(word)
+    [(_, result)] = argument.list_versions({word: Want(repository, word)})
+    if isinstance(result, NotFoundError):
+        return result
+    if isinstance(result, SkillsyncError):
+        raise result
+    return None
 
 
-def _page(repository: GitSource, ref_and_path: str, argument: Argument) -> Place:
-    parts = ref_and_path.split("/")
-    length = _ref_length(repository, parts, argument)
-    ref, path = "/".join(parts[:length]), "/".join(parts[length:])
-    if is_skill_file(posixpath.basename(path)):
-        path = posixpath.dirname(path)
-    source = git_source(repository.url, path)
-    if argument.revision or argument.range is not None:
-        return _place(source, argument.revision or None, argument.range)
-    return _place(source, None if ref == HEAD else ref, None)
-
-
-def _ref_length(repository: GitSource, parts: list[str], argument: Argument) -> int:
+def _split_at_the_ref(repository: GitSource, both: str, argument: Argument) -> tuple[str, str]:
     """A page's URL does not show where a branch such as `fix/a` ends and the path begins."""
+    parts = both.split("/")
     lengths = {
         f"refs/{group}/{'/'.join(parts[:length])}": length
         for length in range(2, len(parts) + 1)
@@ -89,4 +129,22 @@ def _ref_length(repository: GitSource, parts: list[str], argument: Argument) -> 
             longest = max(longest, lengths[ref])
         elif not isinstance(result, NotFoundError):
             raise result
-    return longest
+    return "/".join(parts[:longest]), "/".join(parts[longest:])
+
+
+def _advice(text: str, page: Page) -> str:
+    """What else the argument may have meant, should the place turn out to hold no skill."""
+    if page.path and page.url.startswith(GITHUB):
+        name, last = page.url.removeprefix(f"{GITHUB}/"), posixpath.basename(page.path)
+        return f"if that is a skill's name, run `skillsync add {name} --skill {last}`"
+    if page.url.startswith("http") and page.url.lower().endswith(_DOWNLOADS):
+        return "if that is a file and no repository, download it, and add the zip or its folder"
+    return _npx_prefix_advice(text)
+
+
+def _npx_prefix_advice(text: str) -> str:
+    """To git, `github:` is a host or an alias of the user's."""
+    host, colon, rest = text.partition(":")
+    if colon and host in ("github", "gitlab"):
+        return f"for {host}.com, run `skillsync add {host}.com/{rest}`"
+    return ""

@@ -10,7 +10,7 @@ from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, attempt
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.client import About, Fetched, Member, Results
 from skillsync.sources.git.connection import Connection
 from skillsync.sources.git.proof import check_abbreviation, prove_commit
 from skillsync.sources.git.refs import HEAD, range_in
@@ -31,7 +31,7 @@ class GitClient:
         self._connection = Connection(url, settings, reporter)
         self._remote = Remote(self._connection)
         self._reporter = reporter
-        self._skills: dict[tuple[str, str], dict[str, str]] = {}  # by commit and path
+        self._skills: dict[tuple[str, str], dict[str, About | None]] = {}  # by commit and path
         self._ranges: Ranges | None = None
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
@@ -48,7 +48,7 @@ class GitClient:
     def members(self, place: Want) -> list[Member]:
         with self._remote.reading():
             skills = self._search(self._snapshot_of(place), _path_of(place.source))
-        return [self._member(place, path, name) for path, name in skills.items()]
+        return [self._member(place, path, about) for path, about in skills.items()]
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         base = _path_of(place.source)
@@ -145,14 +145,14 @@ class GitClient:
             raise NotFoundError(f"{commit} is a tag object, not a commit", hint=hint)
         return snapshot
 
-    def _search(self, snapshot: Snapshot, under: str) -> dict[str, str]:
+    def _search(self, snapshot: Snapshot, under: str) -> dict[str, About | None]:
         key = snapshot.commit, under
         if key not in self._skills:
             self._skills[key] = find_skills(snapshot, under)
         return self._skills[key]
 
-    def _member(self, place: Want, path: str, name: str = "") -> Member:
-        return Member(Want(git_source(self._remote.url, path), place.requested), path, name)
+    def _member(self, place: Want, path: str, about: About | None = None) -> Member:
+        return Member.read(Want(git_source(self._remote.url, path), place.requested), path, about)
 
 
 def _as_result(

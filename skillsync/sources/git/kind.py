@@ -52,6 +52,12 @@ def from_argument(argument: "Argument") -> "Place | None":
     return parse_repository(argument)
 
 
+def request_from(argument: "Argument") -> str | None:
+    from skillsync.sources.git.arguments import request_for
+
+    return request_for(argument.revision, argument.range)
+
+
 def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
     from skillsync.sources.git.client import GitClient
 

@@ -11,8 +11,12 @@ _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|/$|//")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
 
+def is_ref(text: str) -> bool:
+    return bool(text) and text.isprintable() and not _BAD_REF.search(text)
+
+
 def check_ref(ref: str) -> str:
-    if not ref or not ref.isprintable() or _BAD_REF.search(ref):
+    if not is_ref(ref):
         raise UsageError(f"`{ref}` is not a branch, tag or commit id")
     return ref
 

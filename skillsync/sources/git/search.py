@@ -8,6 +8,7 @@ from skillsync.content.folder import LinkError
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER
+from skillsync.sources.client import About, read_about
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.values import LARGEST_BROWSED, MOST_PATHS_SEARCHED
 
@@ -15,18 +16,14 @@ _MOST_SKILLS = 50_000
 _LONGEST_PATH = 4096
 
 
-def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, str]:
-    """Each skill's folder and front-matter name; the name is empty for a broken skill."""
-    from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
-
+def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, About | None]:
+    """By each skill's folder. A broken skill has None."""
     objects = snapshot.objects
     skill_files = list(_skill_files(snapshot, under))
     blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
-    names = {}
-    for oid, data in objects.small_blobs(set(blobs.values()), LARGEST_BROWSED):
-        with suppress(ContentError):
-            names[oid] = parse_front_matter(data).name
-    return {folder: names.get(blobs[folder], "") for folder in sorted(blobs)}
+    texts = objects.small_blobs(set(blobs.values()), LARGEST_BROWSED)
+    about = {oid: read_about(data) for oid, data in texts}
+    return {folder: about.get(blobs[folder]) for folder in sorted(blobs)}
 
 
 def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:

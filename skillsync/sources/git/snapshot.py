@@ -134,6 +134,9 @@ class Snapshot:
                     layout.bad_links.append(error)  # go on: the other links are read in this round
                     check_totals(len(layout.bad_links))
                     continue
+                if real == parts[: len(real)]:  # as `.agents/skills/x -> ../..` does
+                    layout.dropped.append(path)
+                    continue
             if node.mode == FOLDER:
                 self._collect(layout, real, node, f"{path}/")
             elif node.mode == SUBMODULE:
@@ -146,6 +149,4 @@ class Snapshot:
         real, node = self.locate("/".join([*folder, name]), shown)
         if node is None:
             raise LinkError.of(shown, "dangling-link")
-        if real == folder[: len(real)]:
-            raise LinkError.of(shown, "link-loop")
         return real, node

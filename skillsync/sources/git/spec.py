@@ -56,6 +56,12 @@ class GitSource(Source):
     def is_on_the_network(self) -> bool:
         return not self.url.startswith("file:")
 
+    def is_respelt_as(self, other: Source) -> bool:
+        if not isinstance(other, GitSource) or other.url == self.url:
+            return False
+        protocols = {url.rpartition("://")[0] or "ssh" for url in (self.url, other.url)}
+        return len(protocols) == 1 and other.identity == self.identity
+
     def path_to(self, other: Source) -> str | None:
         if isinstance(other, GitSource) and other.url == self.url:
             return path_from(self.path, other.path)

@@ -58,4 +58,4 @@ def _read_tree(objects: Objects, layout: Layout, sizes: Mapping[str, int]) -> Tr
         for path, node in layout.ignore_files
         if is_ignore_file(path, sizes[node.oid])
     ]
-    return Tree.check(Unchecked(files, layout.dropped, ignore_files))
+    return Tree.check(Unchecked(files, layout.dropped, ignore_files).without_clutter())

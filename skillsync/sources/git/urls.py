@@ -26,7 +26,10 @@ def repository_identity(url: str) -> str:
     path = posixpath.normpath("/" + path.lstrip("/"))
     if scheme != "file":  # on disk, `kit` and `kit.git` can be two repositories
         path = path.removesuffix(".git").rstrip("/")
-    return host.rpartition("@")[2].lower() + path
+    host = host.rpartition("@")[2].lower()
+    if host in ("github.com", "www.github.com"):  # it ignores case
+        return f"github.com{path.lower()}"
+    return host + path
 
 
 def compare_page(url: str, old: str, new: str) -> str | None:

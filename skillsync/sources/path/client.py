@@ -7,11 +7,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from skillsync.content.frontmatter import read_front_matter
+from skillsync.content.frontmatter import read_skill_file
 from skillsync.content.paths import is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
-from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.client import About, Fetched, Member, Results, read_about
+from skillsync.sources.path.archives import InArchive, find_in_archive
 from skillsync.sources.path.files import browse_folder, read_local, require_local, skill_folders
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.source import Pin, Source, Want
@@ -29,8 +30,15 @@ class PathClient:
 
     def members(self, place: Want) -> list[Member]:
         location = self._root / _path_of(place.source)
-        paths = skill_folders(location) if location.is_dir() else ["."]
-        return [self._member(location, path, _name_of(location / path)) for path in paths]
+        if inner := find_in_archive(location):
+            files = inner.skill_files()
+            # An archive with no skill is refused when it is read, for its own reason.
+            paths = ["."] if "." in files or not files else files
+            about = {path: _about_in_archive(inner, files.get(path)) for path in paths}
+        else:
+            paths = skill_folders(location) if location.is_dir() else ["."]
+            about = {path: _about_in_folder(location / path) for path in paths}
+        return [self._member(location, path, about[path]) for path in paths]
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         location = self._root / _path_of(place.source)
@@ -39,14 +47,18 @@ class PathClient:
             relative = posixpath.normpath(f"./{path}")
             if (location / relative).is_dir():
                 is_skill = any(map(is_skill_file, os.listdir(location / relative)))
+            elif inner := find_in_archive(location / relative):
+                is_skill = inner.is_skill
             else:
-                is_skill = relative == "." and location.exists()  # an archive
+                is_skill = relative == "." and location.exists()
             if is_skill:
                 members[path] = self._member(location, relative)
         return members
 
     def browse(self, place: Want, paths: Collection[str]) -> Found:
-        return browse_folder(self._root / _path_of(place.source), paths)
+        location = self._root / _path_of(place.source)
+        inner = find_in_archive(location)
+        return inner.browse(paths) if inner else browse_folder(location, paths)
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
@@ -66,9 +78,9 @@ class PathClient:
         tree = Tree.check(read_local(self._root, path))
         return Fetched(tree, Version(), location if location.is_dir() else None)
 
-    def _member(self, location: Path, path: str, name: str = "") -> Member:
+    def _member(self, location: Path, path: str, about: About | None = None) -> Member:
         source = path_source(os.path.relpath(location / path, self._root))
-        return Member(Want(source), path, name)
+        return Member.read(Want(source), path, about)
 
 
 def _path_of(source: Source) -> str:
@@ -76,11 +88,15 @@ def _path_of(source: Source) -> str:
     return source.path
 
 
-def _name_of(skill: Path) -> str:
+def _about_in_folder(skill: Path) -> About | None:
     with suppress(ContentError, OSError):
-        if not skill.is_dir():
-            return Tree.check(read_local(skill.parent, skill.name)).front.name
         for file in skill.iterdir():
             if is_skill_file(file.name):
-                return read_front_matter(file).name
-    return ""
+                return read_about(read_skill_file(file))
+    return None
+
+
+def _about_in_archive(inner: InArchive, file: str | None) -> About | None:
+    with suppress(ContentError):
+        return read_about(inner.archive.read_file(file)) if file else None
+    return None

@@ -4,22 +4,22 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillsync.content.folder import read_folder
-from skillsync.content.limits import MAX_ZIP
+from skillsync.content.folder import LinkError, read_folder
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
+from skillsync.sources.path.archives import InArchive, find_in_archive
+from skillsync.sources.path.clone import Clone
 from skillsync.sources.values import LARGEST_BROWSED, Found
 
-ARCHIVE_SUFFIXES = (".zip", ".skill")
 
-
-def require_local(root: Path, path: str) -> Path:
+def require_local(root: Path, path: str) -> Path | InArchive:
     location = root / path
     try:
-        is_archive = location.is_file() and location.suffix.lower() in ARCHIVE_SUFFIXES
-        if is_archive or location.is_dir():
+        if location.is_dir():
             return location
+        if (inner := find_in_archive(location)) and inner.exists:
+            return inner
     except OSError as error:
         raise _unreadable(error) from None
     problem = "is not a folder, .zip or .skill file" if location.exists() else "does not exist"
@@ -28,13 +28,14 @@ def require_local(root: Path, path: str) -> Path:
 
 def read_local(root: Path, path: str) -> Unchecked:
     location = require_local(root, path)
+    if isinstance(location, InArchive):
+        return location.archive.read(location.folder).without_clutter()
     try:
-        if location.is_dir():
-            return read_folder(location)
-        from skillsync.content.archive import read_zip
-
-        with location.open("rb") as file:
-            return read_zip(file.read(MAX_ZIP + 1))
+        return read_folder(location, is_shared=Clone(location).tracks).without_clutter()
+    except LinkError as error:
+        if error.code == "link-outside-source":
+            error.hint = "a link may lead within the folder, or to a file that its clone tracks"
+        raise
     except OSError as error:
         raise _unreadable(error) from None
 

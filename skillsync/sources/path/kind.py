@@ -42,6 +42,13 @@ def from_argument(argument: "Argument") -> "Place | None":
     return parse_path(argument)
 
 
+def request_from(argument: "Argument") -> str | None:
+    from skillsync.sources.path.arguments import refuse_revision
+
+    refuse_revision(argument)
+    return None
+
+
 def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
     from skillsync.sources.path.client import PathClient
 

@@ -49,10 +49,10 @@ class PathSource(Source):
     def below(self, path: str) -> Source:
         return path_source(f"{self.path}/{path}")
 
-    def list_local(self, root: Path, locked: Listing) -> Listing:
+    def list_local(self, root: Path, content: str, locked: Listing) -> Listing:
         from skillsync.sources.path.files import read_local
 
-        listing, place = read_local(root, self.path).listing(), root / self.path
+        listing, place = read_local(root, self.path).as_locked(content).listing(), root / self.path
         return as_comparable(listing, locked, place) if place.is_dir() else listing
 
 

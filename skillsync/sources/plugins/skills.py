@@ -2,13 +2,11 @@
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
-from skillsync.content.frontmatter import parse_front_matter
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, some
-from skillsync.sources.client import Client, Member
+from skillsync.sources.client import Client, Member, read_about
 from skillsync.sources.plugins.marketplace import (
     MARKETPLACE_FILE,
     PLUGIN_FILES,
@@ -96,10 +94,8 @@ def _own_skill_file(folder: str, names: list[str]) -> list[str]:
 def _members(client: Client, top: Want, skill_files: list[str]) -> Iterator[Member]:
     for path, data in client.browse(top, skill_files):
         if isinstance(data, bytes):
-            name = ""
-            with suppress(ContentError):
-                name = parse_front_matter(data).name
-            yield Member(Want(top.source.below(_folder(path)), top.requested), _folder(path), name)
+            want = Want(top.source.below(_folder(path)), top.requested)
+            yield Member.read(want, _folder(path), read_about(data))
 
 
 def _files(client: Client, place: Want, paths: Collection[str]) -> Mapping[str, bytes]:

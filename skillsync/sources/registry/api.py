@@ -173,7 +173,7 @@ class RegistryApi(ABC):
                 details=[f"expected  {parse_digest(claimed)}", f"actual    {actual}"],
                 hint="try again; if it persists, tell the skill's publisher",
             )
-        tree = self._transport.decode(lambda: Tree.check(read_zip(archive)))
+        tree = self._transport.decode(lambda: Tree.check(read_zip(archive).without_clutter()))
         published = timestamp(parse_time(reply, "createTime"))
         return Fetched(tree, Version(pin.version.revision, published, actual))
 

@@ -20,6 +20,12 @@ from skillsync.sources.source import Want
 from skillsync.sources.values import refuse_credentials
 
 _RESOURCE_NAME = re.compile(r"([a-z-]+:)?projects/[^/]+/locations/")
+# Claude Code reserves these names, and writes a plugin as `plugin@marketplace`.
+_MARKETPLACES = {
+    "anthropic-agent-skills": "anthropics/skills",
+    "claude-plugins-official": "anthropics/claude-plugins-official",
+    "claude-code-plugins": "anthropics/claude-code",
+}
 
 
 def parse_registry_place(argument: Argument) -> Place | None:
@@ -28,8 +34,9 @@ def parse_registry_place(argument: Argument) -> Place | None:
     if not (is_bare_id or _RESOURCE_NAME.match(text)):
         return None
     refuse_credentials(text)
-    if argument.range is not None:
-        raise UsageError(f"--range goes by git tags, and `{text}` is in a registry")
+    if is_bare_id:
+        _refuse_other_meanings(argument)
+    refuse_range(argument)
     if argument.follows:
         return _followed(text, argument)
     if "*" in text:
@@ -38,6 +45,30 @@ def parse_registry_place(argument: Argument) -> Place | None:
         raise UsageError(f"--skill and --all do not apply to the registry skill `{text}`")
     source, revision = parse_skill(text, argument.revision, argument.registries)
     return Place(Want(source, revision or LATEST), text, names_revision=revision is not None)
+
+
+def refuse_range(argument: Argument) -> None:
+    if argument.range is not None:
+        raise UsageError(f"--range goes by git tags, and `{argument.text}` is in a registry")
+
+
+def _refuse_other_meanings(argument: Argument) -> None:
+    """Someone who has set up no registry is unlikely to mean one."""
+    text = argument.text
+    name, at, marketplace = text.partition("@")
+    if argument.registries.is_set_up and marketplace not in _MARKETPLACES:
+        return
+    repositories = [other for other in argument.others if "/" in other] or ["OWNER/REPO"]
+    if text and ("\\" in text or (argument.cwd / text).exists()):
+        way = f"for the folder, run `skillsync add ./{text}`".replace("\\", "/")
+    elif at and not marketplace.isdigit():
+        repository = _MARKETPLACES.get(marketplace, "OWNER/REPO")
+        way = f"for a marketplace's plugin, run `skillsync add {repository} --plugin {name}`"
+    else:
+        way = f"for a repository's skill, run `skillsync add {repositories[0]} --skill {name}`"
+    if marketplace not in _MARKETPLACES:
+        way += "; for a registry's, pass --project and --location"
+    raise UsageError(f"`{text}` is no repository, path or declared skill", hint=way)
 
 
 def parse_skill(

@@ -64,6 +64,13 @@ def from_argument(argument: "Argument") -> "Place | None":
     return parse_registry_place(argument)
 
 
+def request_from(argument: "Argument") -> str | None:
+    from skillsync.sources.registry.arguments import refuse_range
+
+    refuse_range(argument)
+    return None if argument.revision is None else check_id(argument.revision, "revision")
+
+
 def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
     from skillsync.sources.registry.client import RegistryClient
 

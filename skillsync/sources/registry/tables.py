@@ -103,6 +103,14 @@ class Registries:
         self._settings = settings
         self._is_default_free = is_default_free
 
+    @property
+    def is_set_up(self) -> bool:
+        """The project's variable alone is often set for another product."""
+        settings = self._settings
+        has_variables = bool(settings.google_project and settings.google_location)
+        has_tables = self._tables != {DEFAULT_REGISTRY: Registry()}
+        return has_variables or has_tables or self._flags != NO_FLAGS
+
     def choose(self, service: str | None = None) -> Registry:
         """The registry that the command means."""
         return self.choose_partly(service).complete(self._settings)

@@ -1,0 +1,196 @@
+"""`info`, and the list that `add --list` prints."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option
+
+from skillsync.cli import options
+from skillsync.cli.completion import declared_names
+from skillsync.cli.console import console
+from skillsync.cli.options import settings_of, workspace_of
+from skillsync.commands import info as command
+from skillsync.commands.request import Request
+from skillsync.errors import UsageError, count, first_lines
+from skillsync.resolve.choice import Choice, menu_names
+from skillsync.review.as_json import entry_json, finding_json
+from skillsync.review.model import grouped
+from skillsync.review.reading import as_text, is_text
+from skillsync.sources.client import Member
+from skillsync.sources.registry.replies import timestamp
+from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.visible import one_line
+
+_LICENCE_FILE = re.compile(r"(licen[cs]e|copying)([.-][^/]*)?", re.IGNORECASE)
+_MOST_FILES = 50
+
+
+def info(
+    context: Context,
+    source: Annotated[
+        str, Argument(metavar="SOURCE", show_default=False, autocompletion=declared_names)
+    ],
+    skill: Annotated[
+        str | None, Option(metavar="NAME-OR-PATH", help="A skill of a repository or folder.")
+    ] = None,
+    file: Annotated[str | None, Option(metavar="PATH", help="Print one file's text.")] = None,
+    as_json: options.Json = False,
+    registry: options.RegistryName = None,
+    service: options.Service = None,
+    project: options.Project = None,
+    location: options.Location = None,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Show a skill's details, licence, files and findings.
+
+    SOURCE is a declared skill's name, or anything that `add` takes. Nothing is installed.
+
+    \b
+    Examples:
+      skillsync info anthropics/skills --skill pdf
+      skillsync info pdf --file SKILL.md
+      skillsync info report-writer
+    """
+    choice = Choice([] if skill is None else [skill])
+    flags = RegistryFlags(registry, service, project, location)
+    request = Request([source], Path.cwd().resolve(), choice, flags)
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
+    found = command.info(workspace, settings, console, request, needs_content=file is not None)
+    if isinstance(found, list) and as_json:
+        console.json({"count": len(found), "skills": list(map(_member_json, found))})
+    elif isinstance(found, list):
+        show_offered(found)
+    elif file is not None and found.content:
+        _show_file(file, found.content.read(file), as_json=as_json)
+    elif as_json:
+        console.json(_details_json(found))
+    else:
+        _show_details(found)
+
+
+def show_offered(members: Sequence[Member]) -> None:
+    """On a terminal, a line each. A path is shown where the name alone would not do."""
+    names = menu_names(members)
+    width = min(40, max(map(len, names), default=0))
+    room = max(40, shutil.get_terminal_size().columns - width - 3) if console.is_watched else 2000
+    for name, member in zip(names, members, strict=True):
+        console.result(f"{name:<{width}}  {one_line(member.description, room)}".rstrip())
+    console.note(f"{count(len(members), 'skill')}; `skillsync info SOURCE --skill NAME` shows one")
+
+
+def _member_json(member: Member) -> dict[str, Any]:
+    return {
+        "name": member.name or None,
+        "path": member.path,
+        "source": str(member.want.source),
+        "description": member.description,
+    }
+
+
+def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
+    if not is_text(path, data):
+        raise UsageError(f"`{path}` is not text; it has {count(len(data), 'byte')}")
+    if as_json:
+        console.json({"path": path, "text": as_text(data)})
+        return
+    for line in as_text(data).removesuffix("\n").split("\n"):
+        console.result(line.removesuffix("\r"))
+
+
+def _licence(content: command.Content) -> tuple[str, list[str]]:
+    """What the front matter says, and the files that say more."""
+    stated = content.tree.front.lookup("license")
+    files = sorted(filter(_LICENCE_FILE.fullmatch, content.tree.files))
+    return stated if isinstance(stated, str) else "", files
+
+
+def _details_json(details: command.Details) -> dict[str, Any]:
+    content, record = details.content, details.record
+    data: dict[str, Any] = {"name": details.name}
+    if content:
+        stated, licence_files = _licence(content)
+        executable = content.entry.listing.executable
+        data |= {
+            "description": content.entry.description,
+            "locked": content.is_locked,
+            "pin": entry_json(content.entry),
+            "license": stated or None,
+            "licenseFiles": licence_files,
+            "files": [
+                {"path": path, "size": len(text), "executable": path in executable}
+                for path, text in sorted(content.tree.files.items())
+            ],
+            "findings": [finding_json(finding) for finding in content.findings],
+        }
+    if record:
+        data |= {
+            **record.skill.to_json(),
+            "displayName": record.skill.display_name,
+            "state": record.skill.state,
+            "updateTime": timestamp(record.skill.updated) or None,
+            "revisions": [
+                {"id": x.id, "createTime": timestamp(x.created) or None, "state": x.state}
+                for x in record.revisions
+            ],
+        }
+    return data
+
+
+def _show_details(details: command.Details) -> None:
+    content, record = details.content, details.record
+    console.result(details.name, "bold")
+    facts = (_record_facts(record) if record else {}) | (_content_facts(content) if content else {})
+    for key, value in facts.items():
+        if value:
+            console.result(f"  {key:<13}  {one_line(value, 2000)}")
+    if content:
+        _show_content(content)
+    if record:
+        console.result("Revisions, newest first:", "bold")
+        width = max((len(revision.id) for revision in record.revisions), default=0)
+        for revision in record.revisions:
+            created = timestamp(revision.created)
+            console.result(f"  {revision.id:<{width}}  {created:<20}  {revision.state}".rstrip())
+
+
+def _record_facts(record: command.Record) -> dict[str, str]:
+    skill = record.skill
+    return {
+        "resource": skill.skill_name,
+        "display name": skill.display_name,
+        "description": skill.description,
+        "state": skill.state,
+        "updated": timestamp(skill.updated),
+    }
+
+
+def _content_facts(content: command.Content) -> dict[str, str]:
+    entry = content.entry
+    stated, files = _licence(content)
+    revision = " ".join(filter(None, (entry.tag, entry.revision)))
+    return {
+        "description": entry.description,
+        "source": str(entry.source),
+        "locked at" if content.is_locked else "revision": revision,
+        "published": entry.published,
+        "patched": "yes" if entry.patch else "",
+        "licence": "; ".join(filter(None, (stated, *files))) or "none stated in the skill",
+        "allowed-tools": ", ".join(entry.allowed_tools),
+    }
+
+
+def _show_content(content: command.Content) -> None:
+    files, executable = content.tree.files, content.entry.listing.executable
+    console.result(f"{count(len(files), 'file')}, {count(content.tree.size, 'byte')}:", "bold")
+    rows = [
+        f"{len(files[path]):>11,}  {path}{' (executable)' if path in executable else ''}"
+        for path in sorted(files)
+    ]
+    for row in first_lines(rows, _MOST_FILES):
+        console.result(f"  {row}")
+    console.result("Findings:" if content.findings else "No findings.", "bold")
+    for group in grouped(content.findings):
+        console.result(f"  {group.level:<6}  {group.words(one_line)}")

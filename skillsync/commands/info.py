@@ -1,0 +1,186 @@
+"""`info` and `add --list`: a look at skills, with nothing written to the project."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from skillsync.commands.request import Request, choose_skills, find_places
+from skillsync.commands.session import Session, open_session
+from skillsync.content.tree import Tree
+from skillsync.errors import (
+    ContentError,
+    Failures,
+    NotFoundError,
+    SkillsyncError,
+    UsageError,
+    count,
+    suggestion,
+)
+from skillsync.formats.entry import Entry
+from skillsync.reporter import Reporter
+from skillsync.resolve.folders import listed_name
+from skillsync.resolve.following.adding import follow
+from skillsync.resolve.following.roster import Question, read_rosters
+from skillsync.resolve.following.tasks import offers
+from skillsync.resolve.wants import Resolved, resolve_wants, try_wants
+from skillsync.review.compare import compare
+from skillsync.review.model import Finding
+from skillsync.settings import Settings
+from skillsync.sources.arguments import Place
+from skillsync.sources.client import Member, require_all
+from skillsync.sources.registry.replies import SkillInfo, SkillRevision
+from skillsync.sources.registry.spec import only_registry_sources
+from skillsync.sources.source import Want
+from skillsync.workspace.project import Project, blank_project, load_if_any
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Content:
+    entry: Entry
+    tree: Tree
+    findings: Sequence[Finding]
+    is_locked: bool
+
+    def read(self, path: str) -> bytes:
+        files = self.tree.files
+        if (data := files.get(path.replace("\\", "/").removeprefix("./"))) is None:
+            hint = suggestion(path, files) or "without --file, `info` lists them"
+            raise NotFoundError(f"the skill has no file `{path}`", hint=hint)
+        return data
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a registry says of a skill."""
+
+    skill: SkillInfo
+    revisions: list[SkillRevision]
+
+
+@dataclass(frozen=True)
+class Details:
+    name: str
+    content: Content | None  # None if only the registry's record could be had
+    record: Record | None
+
+
+def list_offered(
+    workspace: Workspace, settings: Settings, reporter: Reporter, request: Request
+) -> list[Member]:
+    """A pattern of registry ids needs no --follow here."""
+    if any("*" in text for text in request.sources):
+        request = replace(request, follows=True)
+    with open_session(workspace, settings, reporter, writes=False) as session:
+        _, places = _find_places(session, workspace, request)
+        if request.follows:
+            return _members(session, places.values(), request)
+        choice = replace(request.choice, takes_all=not request.choice.words)
+        chosen = choose_skills(places, choice, session.store.sources, reporter, Failures())
+        return _described(session, [member for _, members in chosen for member in members])
+
+
+def info(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    request: Request,
+    *,
+    needs_content: bool = False,
+) -> Details | list[Member]:
+    """One skill's details, or the list of a source that has several."""
+    with open_session(workspace, settings, reporter, writes=False) as session:
+        project, places = _find_places(session, workspace, request)
+        [place] = places.values()
+        if place.declared_as:
+            name, want = place.declared_as, place.want
+        else:
+            choice = replace(request.choice, ask=lambda members: members)
+            sources = session.store.sources
+            [(_, members)] = choose_skills(places, choice, sources, reporter, Failures())
+            if members[1:] and needs_content:
+                message = f"{place.label} has {count(len(members), 'skill')}"
+                raise UsageError(message, hint="choose one with --skill NAME-OR-PATH")
+            if members[1:]:
+                return _described(session, members)
+            name, want = listed_name(members[0]), members[0].want
+
+        record = None if needs_content else _record(session, want)
+        locked = None if place.names_revision else project.lock.get(place.declared_as)
+        try:
+            content = _content(session, project, name, want, locked)
+        except SkillsyncError as error:
+            if record is None:
+                raise
+            reporter.warn(f"its content is not shown: {error.message}")
+            return Details(name, None, record)
+        return Details(place.declared_as or content.tree.front.name or name, content, record)
+
+
+def _find_places(
+    session: Session, workspace: Workspace, request: Request
+) -> tuple[Project, dict[str, Place]]:
+    settings, reporter = session.settings, session.reporter
+    project = load_if_any(workspace, reporter) or blank_project(workspace)
+    registries, sources = project.registries(request.flags, settings), session.store.sources
+    return project, find_places(request, project, registries, sources, settings, reporter)
+
+
+def _members(session: Session, places: Iterable[Place], request: Request) -> list[Member]:
+    questions = {
+        place.label: Question("", follow(place, request.choice, request.plugin or "").collection)
+        for place in places
+    }
+    members = []
+    for _, roster in require_all(
+        iter(read_rosters(session.store.sources, questions, None).items())
+    ):
+        for remark in roster.remarks:
+            session.reporter.note(remark)
+        members += [
+            member
+            for member in roster.members
+            if offers(roster.collection, member.want.source)
+            and roster.collection.admits(listed_name(member), member.want.source)
+        ]
+    return members
+
+
+def _described(session: Session, members: list[Member]) -> list[Member]:
+    """Those that were not found by a search, or are broken, are yet to be read."""
+    unread = {f"{x.want.source}": x.want for x in members if not x.description}
+    results = try_wants(session.store, unread)
+    described = []
+    for member in members:
+        result = results.get(f"{member.want.source}")
+        if isinstance(result, Resolved):
+            member = replace(member, name=result.own_name, description=result.entry.description)
+        elif isinstance(result, ContentError):
+            member = replace(member, name="", description=f"(broken: {result.message})")
+        elif result:
+            raise result.about(listed_name(member))
+        described.append(member)
+    return described
+
+
+def _record(session: Session, want: Want) -> Record | None:
+    for source in only_registry_sources({"": want.source}).values():
+        from skillsync.sources.registry.client import RegistryClient
+
+        with closing(RegistryClient.from_settings(session.settings, session.reporter)) as client:
+            api = client.api(source.registry)
+            return Record(api.get(source.id), api.revisions(source.id))
+    return None
+
+
+def _content(
+    session: Session, project: Project, name: str, want: Want, locked: Entry | None
+) -> Content:
+    store = session.store
+    if not (locked and locked.matches(want)):
+        locked = None
+    entry = locked or resolve_wants(store, {name: want})[name].entry
+    [(_, tree)] = store.require({name: entry}, project.targets)
+    [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
+    findings = [x for x in change.findings if x.kind not in ("new-skill", "changed-targets")]
+    return Content(entry, tree, findings, is_locked=locked is not None)

@@ -1,0 +1,59 @@
+"""The targets that a command's options choose, and those that a new manifest gets."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillsync.errors import UsageError
+from skillsync.formats.manifest import parse_manifest, target_label
+from skillsync.formats.manifest_edit import new_manifest
+from skillsync.reporter import Reporter
+from skillsync.sources.source import Source
+from skillsync.workspace.agents import targets_for
+from skillsync.workspace.project import Project
+from skillsync.workspace.signs import folders_in_use, readers_of
+from skillsync.workspace.targets import overlap, resolve_targets
+from skillsync.workspace.workspace import Workspace
+
+
+class Start(NamedTuple):
+    """Where a new manifest sends its skills."""
+
+    targets: tuple[str, ...]
+    reaches_an_agent: bool
+
+
+def start_of(project: Project) -> Start:
+    return Start(project.manifest.targets, bool(readers_of(project.workspace, project.targets)))
+
+
+def chosen_targets(
+    workspace: Workspace, cwd: Path, agents: Sequence[str], folders: Sequence[str]
+) -> list[str]:
+    """In the user's scope, a folder is from `cwd`, and the shell has spelt out its `~`."""
+    if workspace.is_global:
+        places = (cwd / os.path.expanduser(folder) for folder in folders)
+        folders = [workspace.label_of(place) for place in places]
+    return list(dict.fromkeys([*targets_for(agents, is_global=workspace.is_global), *folders]))
+
+
+def starting_targets(
+    workspace: Workspace, reporter: Reporter, sources: Iterable[Source] = ()
+) -> list[str]:
+    """The default, and the folders of the agents in use, where those can be targets."""
+    targets = list(workspace.default_targets)
+    paths = filter(None, (source.local_path for source in sources))
+    local = [Path(os.path.realpath(workspace.root / path)) for path in paths]
+    for folder in () if workspace.is_global else folders_in_use(workspace):
+        try:
+            manifest = parse_manifest(new_manifest(targets=[*targets, folder]))
+            target = resolve_targets(workspace, manifest)[target_label(folder)]
+        except UsageError as error:
+            reporter.warn(f"{folder} is not made a target: {error.message}")
+            continue
+        if any(overlap(place, target.path) for place in local):
+            reporter.note(f"{folder} is not made a target, as it overlaps the source")
+        else:
+            targets.append(folder)
+    return targets
