@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint fuzz bench
+.PHONY: demo test lint fuzz bench agents
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,9 @@ fuzz: .venv/installed-dev
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+agents: .venv/installed-dev
+	$(BIN)/python -m tests.real_agents $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Keeps the peers away from the network."""
+"""Keeps other people's programs away from the network."""
 
 import os
 import shutil
@@ -21,8 +21,8 @@ def restart_offline() -> NoReturn:
     offline = [*unshare, "sh", "-c", 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"', "sh"]
     if not shutil.which("unshare") or subprocess.run([*offline, "true"]).returncode:
         raise Failure(
-            "peers run only in a network namespace, which needs `unshare`, `ip` and permission\n"
-            "hint: only the suites `peers` and `link` need one; choose others with --suite"
+            "other programs run only in a network namespace: it needs `unshare`, `ip` and "
+            "permission\nhint: of the benchmarks, only the suites `peers` and `link` need one"
         )
     os.environ[_OUTER_NAMESPACE] = _namespace()
     os.execvp("unshare", [*offline, *sys.orig_argv])
