@@ -1,6 +1,7 @@
 """The examples are real output, and the documentation's own examples run."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,11 @@ import sys
 import pytest
 
 from skillsync.formats.manifest import parse_manifest
-from tests.support.git import commit_all
-from tests.support.skills import ROOT, posix_only
+from skillsync.resolve.hazards import HAZARDS
+from skillsync.workspace.agents import AGENTS, COMMON_AGENTS
+from tests.real_agents.programs import PACKAGES
+from tests.support.git import Repository, commit_all
+from tests.support.skills import ROOT, posix_only, skills_at
 from tests.support.user import User
 
 EXAMPLES = ROOT / "examples"
@@ -91,3 +95,48 @@ def test_the_examples_of_version_2_parse(page, collections):
     [text] = blocks(f"docs/{page}.md", "toml")
     manifest = parse_manifest(text)
     assert (manifest.lock_version, len(manifest.collections)) == (2, collections)
+
+
+def table_rows(page):
+    lines = (ROOT / page).read_text("utf-8").splitlines()
+    return [[cell.strip() for cell in x.split("|")[1:-1]] for x in lines if x.startswith("| ")]
+
+
+def quoted(*words):
+    return ", ".join(f"`{word}`" for word in words if word)
+
+
+def test_the_agents_page_has_the_codes_table_of_agents():
+    rows = [row for row in table_rows("docs/agents.md") if row[0].strip("`").islower()]
+    common = [row for row in rows if len(row) == 5][1:]
+    assert common == [
+        [quoted(x.name), x.title, quoted(x.folder), quoted(x.user_folder), quoted(*x.signs)]
+        for x in COMMON_AGENTS
+    ]
+    documented = {
+        (name, *(cell.strip("`").replace("NAME", name) for cell in row[1:]))
+        for row in rows
+        if len(row) == 3 and "skills`" in row[1]
+        for name in re.findall("`(.+?)`", row[0])
+    }
+    others = set(AGENTS) - set(COMMON_AGENTS)
+    assert documented == {(x.name, x.folder, x.user_folder) for x in others}
+
+
+def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
+    rows = table_rows("docs/agents.md")
+    start = rows.index(["A skill in which", "Is dropped by", "Is misread by"]) + 1
+    assert rows[start : rows.index(next(row for row in rows if row[0] == "System"))] == [
+        [kind.value, ", ".join(hazard.drop), ", ".join(hazard.misread)]
+        for kind, hazard in HAZARDS.items()
+        if hazard.drop or hazard.misread
+    ]
+    versions = ", ".join(f"{agent} {version}" for agent, (_, version) in PACKAGES.items())
+    assert versions in (ROOT / "docs/agents.md").read_text("utf-8")
+
+
+def test_the_readmes_first_command_reaches_claude_code(user, tmp_path):
+    Repository(tmp_path / "github/anthropics/skills").commit(skills_at("skills/pdf", "skills/x"))
+    first = re.search(r"(?m)^skillsync (.*)", blocks("README.md", "sh")[0])
+    user(*shlex.split(first[1], comments=True))
+    assert list(user.installed("pdf", ".claude/skills")) == ["SKILL.md"]
