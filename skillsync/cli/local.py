@@ -116,7 +116,11 @@ def validate(
                 "warnings": [remark._asdict() for remark in found.warnings],
             }
         )
-    for line in first_lines([f"{area.shown(x.path)}: {x.message}" for x in found.warnings]):
+    lines: dict[tuple[str, str], str] = {}  # one for all the copies of a skill
+    for path, message in found.warnings:
+        place = area.shown(path)
+        lines.setdefault((Path(place).name, message), f"{place}: {message}")
+    for line in first_lines(list(lines.values())):
         console.warn(line)
     raise_together(CheckError(f"{area.shown(x.path)}: {x.message}") for x in found.errors)
     if not as_json:

@@ -1,40 +1,56 @@
-"""Choosing among many skills on a terminal. Importing this takes a fifth of a second."""
+"""Choosing among many skills on a terminal. It is slow to import, so only then is it."""
 
 import shutil
 import sys
 from collections.abc import Sequence
 
-import questionary
 from prompt_toolkit.output import create_output
+from questionary import Choice, checkbox
+from questionary.prompts.common import InquirerControl
 
 from skillsync.resolve.choice import menu_names
 from skillsync.sources.client import Member
 from skillsync.visible import one_line, visible
 
 
+class _BestFirst(InquirerControl):
+    """The stock search leaves `pdf` below the rows that mention it, and shows all for no match."""
+
+    @property
+    def filtered_choices(self) -> list[Choice]:
+        word = (self.search_filter or "").lower()
+        found = [row for row in self.choices if word in str(row.title).lower()]
+        self.found_in_search = bool(found)
+
+        def rank(row: Choice) -> tuple[bool, bool]:
+            name = str(row.title).lower().partition("  ")[0]
+            return name != word, word not in name
+
+        return sorted(found, key=rank) or [Choice("(no match)")]
+
+
 def pick(members: Sequence[Member]) -> list[Member]:
     """The search goes by the whole row, so it finds words of a description too."""
-    names = [visible(name) for name in menu_names(members)]
+    sound = [member for member in members if member.name]
+    names = [visible(name) for name in menu_names(sound)]
     width = min(40, max(map(len, names)))
-    columns = shutil.get_terminal_size().columns
-    choices = []
-    for name, member in zip(names, members, strict=True):
+    room = max(20, shutil.get_terminal_size().columns - 20)
+    rows = []
+    for name, member in zip(names, sound, strict=True):
         about = visible(one_line(member.description, 1024))
-        choices.append(
-            questionary.Choice(
-                f"{name:<{width}}  {about}",
-                value=member,
-                description=one_line(about, max(20, columns - 20)) or None,
-                disabled=None if member.name else "broken",
-            )
-        )
-    chosen: list[Member] = questionary.checkbox(
-        "Which skills?",
-        choices,
+        rows.append(Choice(f"{name:<{width}}  {about}", member, description=one_line(about, room)))
+    broken = len(members) - len(sound)
+    question = checkbox(
+        f"Which skills? ({broken} broken: see --list)" if broken else "Which skills?",
+        rows,
         instruction="(type to search, space to select, enter to add)",
         validate=lambda selected: bool(selected) or "select a skill with space; Ctrl-C gives up",
         use_search_filter=True,
         use_jk_keys=False,
         output=create_output(sys.stderr),
-    ).unsafe_ask()
+    )
+    for control in question.application.layout.find_all_controls():
+        if isinstance(control, InquirerControl):
+            control.__class__ = _BestFirst  # `checkbox` takes no control of ours
+    chosen: list[Member] = question.unsafe_ask()
     return chosen

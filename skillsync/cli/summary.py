@@ -47,5 +47,5 @@ def show_lock_changes(before: Lock, after: Lock) -> None:
         elif name not in before:
             console.status(f"+ {name}  {after[name].short_revision}", "green")
         elif before[name] != after[name]:
-            move = f"{before[name].short_revision} -> {after[name].short_revision}"
+            move = " -> ".join(dict.fromkeys(x[name].short_revision for x in (before, after)))
             console.status(f"~ {name}  {move}", "yellow")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skillsync.commands.request import Request, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.commands.targets import Start, start_of, starting_targets
+from skillsync.commands.targets import Start, mention_unreached_agents, start_of, starting_targets
 from skillsync.errors import Failures, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
@@ -99,6 +99,8 @@ def add(
 
     added = [change.new for change in review.skills if change.new and change.name in asked]
     labels = dict.fromkeys(target.label for entry in added for target in project.targets_of(entry))
+    if not (is_new or targets):
+        mention_unreached_agents(project, labels, reporter)
     was, now = before.manifest.collections, project.manifest.collections
     changed = [name for name in new.collections if was.get(name) != now[name]]
     return Added(len(added), changed, review, list(labels), start_of(project) if is_new else None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
+from skillsync.commands.targets import starting_targets
 from skillsync.content.installed import inspect
 from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
@@ -94,15 +95,22 @@ def _load_project(
     with_copies = [folder for folder in folders if holds_a_copy(folder)]
     if workspace.is_global:  # a new laptop has none of the links
         labels = [*workspace.default_targets, *map(workspace.label_of, with_copies)]
+    elif with_copies:
+        labels = list(map(workspace.label_of, with_copies))
     else:
-        labels = [workspace.label_of(folder) for folder in with_copies or folders[:1]]
+        labels = [workspace.label_of(folders[0]), *starting_targets(workspace, reporter)[1:]]
     project = load_or_start(workspace, list(dict.fromkeys(labels)))
-    for folder in with_copies:
-        if all(folder.resolve() != target.path for target in project.targets):
-            reporter.warn(
-                f"the copies in {workspace.label_of(folder)} are not adopted: "
-                "add it to `targets`, then import again"
-            )
+    targets = {target.path for target in project.targets}
+    others = {workspace.label_of(x): x for x in folders if x.resolve() not in targets}
+    way = "add it to `targets`, then import again"
+    for label, folder in others.items():
+        if folder in with_copies:
+            reporter.warn(f"the copies in {label} are not adopted: {way}")
+    if linked := [x for x in others if any((others[x] / name).is_symlink() for name in names)]:
+        reporter.note(
+            f"the links in {some(linked)} keep working, but a clone or a new skill gets none. "
+            f"To have skillsync fill a folder, {way}"
+        )
     return project
 
 
@@ -149,7 +157,8 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
         elif edits := _edits(step):
             reporter.warn(
                 f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
-                "move it away, then run `skillsync install`"
+                "move it away and run `skillsync install`; to keep your edits, then put them back "
+                f"and run `skillsync patch {step.name}`"
             )
         elif step.path.is_symlink():
             what = "a link" if step.path.exists() else "a link that points at nothing"

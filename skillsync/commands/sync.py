@@ -43,6 +43,8 @@ def prepare(
     force: bool = False,
 ) -> Plan:
     """If the run is to keep going, a skill that fails keeps its old entry and its folders."""
+    if project.saved_manifest is None:
+        steps = _without_strangers(project, lock, steps, session.reporter)
     obstacles = list(find_obstacles(steps, command, force=force))
     failures.add_named(obstacles)
     held = {name for name, _ in obstacles}
@@ -94,6 +96,19 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     if any(step.entry is None for step in steps):
         warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)
+
+
+def _without_strangers(
+    project: Project, lock: LockFile, steps: list[Step], reporter: Reporter
+) -> list[Step]:
+    """A manifest that is only now made has installed nothing, and may be made by mistake."""
+    known = {*lock.skills, *project.lock}
+    if strangers := [step.label for step in steps if step.name not in known]:
+        reporter.warn(
+            f"another manifest installed {some(strangers)}; they are left for now, but this one's "
+            "next run removes them"
+        )
+    return [step for step in steps if step.name in known]
 
 
 def _mention_other_removals(

@@ -14,7 +14,7 @@ from skillsync.workspace.agents import targets_for
 from skillsync.workspace.project import Project
 from skillsync.workspace.signs import folders_in_use, readers_of
 from skillsync.workspace.targets import overlap, resolve_targets
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, home_folder
 
 
 class Start(NamedTuple):
@@ -28,13 +28,31 @@ def start_of(project: Project) -> Start:
     return Start(project.manifest.targets, bool(readers_of(project.workspace, project.targets)))
 
 
+def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
+    workspace, targets = project.workspace, [project.by_label[label] for label in labels]
+    if workspace.is_global or not targets or readers_of(workspace, targets):
+        return
+    if folders := folders_in_use(workspace):
+        reporter.note(
+            f"to reach the coding agents that are used here, add {', '.join(folders)} to `targets`"
+        )
+
+
 def chosen_targets(
     workspace: Workspace, cwd: Path, agents: Sequence[str], folders: Sequence[str]
 ) -> list[str]:
-    """In the user's scope, a folder is from `cwd`, and the shell has spelt out its `~`."""
+    """A folder is from the project's root, or in the user's scope from `cwd`."""
+    if agents and workspace.root == home_folder():
+        raise UsageError(
+            "the agents' folders in your home are for all of your projects",
+            hint="pass -g, or run this in a project",
+        )
     if workspace.is_global:
-        places = (cwd / os.path.expanduser(folder) for folder in folders)
-        folders = [workspace.label_of(place) for place in places]
+        folders = [workspace.label_of(cwd / os.path.expanduser(x)) for x in folders]
+    else:
+        folders = [
+            workspace.label_of(Path(x).resolve()) if os.path.isabs(x) else x for x in folders
+        ]
     return list(dict.fromkeys([*targets_for(agents, is_global=workspace.is_global), *folders]))
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 class Oddity(Enum):
     NO_NAME = "the front matter has no `name`, so the folder's is used"
     NAME_OFF_SPEC = "the name is not 1 to 64 lower-case letters, digits and single hyphens"
-    NAME_NOT_PLAIN = "the name holds more than ASCII letters, digits, spaces and `-_.:`"
+    NAME_NOT_PLAIN = "the name is not an ASCII letter or digit, then those, spaces and `-_.:`"
     LONG_NAME = "the name is longer than 64 characters"
     OTHER_FOLDER = "the name in the front matter is not the folder's"
     LONG_DESCRIPTION = "the description is longer than 1,024 characters"

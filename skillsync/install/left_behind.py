@@ -40,7 +40,7 @@ def warn_of_left_behind(found: Sequence[LeftBehind], reporter: Reporter) -> None
         labels = some([each.label for each in found if each.folder == folder])
         reporter.warn(
             f"{folder} is not a target, so skillsync no longer updates {labels}; "
-            "delete what it left there, or add the folder to `targets`"
+            "delete what you do not need, or add the folder to `targets`"
         )
 
 

@@ -25,7 +25,10 @@ def find_obstacles(
             if step.entry and step.entry.collection:
                 hint = f"move it away, or add it to the `exclude` of {step.entry.collection}"
             else:
-                hint = "move it away, or give the other skill another name (`add --name`)"
+                hint = (
+                    "move it away, or give the other skill another name (`add --name`); "
+                    "`skillsync import` adopts what `npx skills` installed"
+                )
             yield step.name, CheckError(message, hint=hint)
         elif step.action is Action.EDITED and not force:
             yield step.name, _edited(step, command)

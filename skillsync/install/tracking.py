@@ -35,9 +35,15 @@ def warn_of_ignored_files(
     except SourceError:  # advice is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return
-    for edit in project.patch_edits:
-        if edit.text and edit.file.path.name in ignored[edit.file.path.parent]:
-            reporter.warn(f"git ignores {edit.file.label}, and no clone can install without it")
+    for file in (edit.file for edit in project.patch_edits if edit.text):
+        top = checkout_root(project.workspace.manifest_file.parent)
+        if file.path.name in ignored[file.path.parent]:
+            reporter.warn(f"git ignores {file.label}, and no clone can install without it")
+        elif top and not file.path.is_relative_to(top):  # the user's manifest is a link
+            reporter.warn(
+                f"{file.path} is outside the repository that has the manifest, and no clone can "
+                "install without it; move its folder there, and link to it"
+            )
 
     in_part, whole = [], set()
     for step, files in written:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from skillsync.content.notices import Notice, Oddity
 from skillsync.errors import some
 from skillsync.reporter import Reporter
+from skillsync.visible import one_line
 from skillsync.workspace.signs import readers_of
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace
@@ -65,24 +66,25 @@ def agents_of(workspace: Workspace, targets: Iterable[Target]) -> set[str]:
 
 def tell_hazards(arrivals: Iterable[Arrival], reporter: Reporter) -> None:
     """One line for each kind, however many skills have it."""
-    by_kind: dict[Oddity, dict[str, tuple[Notice, Collection[str]]]] = {}
+    by_kind: dict[Oddity, dict[str, Notice]] = {}
+    readers: dict[Oddity, set[str]] = {}
     for folder, own_name, notices, agents in arrivals:
         is_named = all(notice.kind is not Oddity.NO_NAME for notice in notices)
         elsewhere = [Notice(Oddity.OTHER_FOLDER, own_name)] * (is_named and own_name != folder)
         for notice in (*notices, *elsewhere):
             if notice.kind is Oddity.FILES_DROPPED or _concerns(notice.kind, agents):
-                by_kind.setdefault(notice.kind, {}).setdefault(folder, (notice, agents))
+                by_kind.setdefault(notice.kind, {}).setdefault(folder, notice)
+                readers.setdefault(notice.kind, set()).update(agents)
 
     for kind in filter(by_kind.__contains__, Oddity):
         skills = by_kind[kind]
         names = some(sorted(skills), 3)
-        subjects = list(dict.fromkeys(x.subject for x, _ in skills.values() if x.subject))
-        what = Notice(kind, some(subjects, 3)).message
+        subjects = list(dict.fromkeys(x.subject for x in skills.values() if x.subject))
+        what = Notice(kind, one_line(some(subjects, 3), 120)).message
         if kind is Oddity.FILES_DROPPED:
             reporter.note(f"{names}: {what}")
             continue
-        agents = {agent for _, readers in skills.values() for agent in readers}
-        fates = _fates(HAZARDS[kind], agents, "them" if len(skills) > 1 else "it")
+        fates = _fates(HAZARDS[kind], readers[kind], "them" if len(skills) > 1 else "it")
         reporter.warn("; ".join([f"{names}: {what}", *fates]))
 
 

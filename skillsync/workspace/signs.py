@@ -13,9 +13,8 @@ def folders_in_use(workspace: Workspace) -> list[str]:
     """A package of a monorepo uses the agents that the repository does."""
     root = workspace.root
     top = checkout_root(root) or root
-    if top == home_folder():  # a repository of dotfiles says nothing of one project
-        top = root
-    places = [place for place in (root, *root.parents) if place.is_relative_to(top)]
+    home = home_folder()  # what it holds is the user's, and says nothing of a project
+    places = [x for x in (root, *root.parents) if x.is_relative_to(top) and x != home]
     in_use = (
         agent.folder
         for agent in AGENTS

@@ -81,8 +81,9 @@ class Workspace(NamedTuple):
         if self.home is None:
             return Path(os.path.relpath(path, self.root)).as_posix()
         path = Path(os.path.normpath(path))
-        if path.is_relative_to(self.home):
-            return f"~/{path.relative_to(self.home).as_posix()}"
+        for home in (self.home, os.path.expanduser("~")):  # the second may be a link to the first
+            if path.is_relative_to(home):
+                return f"~/{path.relative_to(home).as_posix()}"
         return path.as_posix()
 
     def inside(self, written: str, what: str = "") -> Path:
@@ -122,7 +123,8 @@ class Workspace(NamedTuple):
         for top in (self.root, self.home):
             if place.is_relative_to(top):
                 return place.relative_to(top).as_posix()
-        raise UsageError(f"{what} leads outside your home folder", hint="a link there may")
+        hint = "make a link to it in your home, and use that"
+        raise UsageError(f"{what} leads outside your home folder", hint=hint)
 
 
 def home_folder() -> Path:

@@ -105,3 +105,13 @@ def test_list_totals_the_descriptions_once_for_all_targets(user):
     user("add", "./kit", "--all", "--agent", "all")
     assert "2 skills, with 1,200 characters of descriptions" in user("list").out
     assert user("list", "--json").json["descriptionChars"] == 1200
+
+
+def test_validate_speaks_once_of_all_the_copies_and_their_readers(user):
+    user.write({"tea/SKILL.md": b"\n" + skill()["SKILL.md"]})
+    [said] = warnings(user("add", "./tea", "--agent", "claude-code", "codex"))
+    assert said.endswith("Copilot will drop it; Claude Code will misread it")
+    assert warnings(user("validate")) == [
+        said,
+        "warning: .agents/skills/tea: a blank line precedes the first `---`",
+    ]

@@ -105,3 +105,22 @@ def test_a_link_that_is_left_dangling_is_mentioned(user, repo):
     user.write({f".roo/skills/{x}": Link(f"../../.agents/skills/{x}") for x in ("tea", "gone")})
     assert "yours to delete: .roo/skills/gone\n" in user("import").err
     assert ".roo/skills/tea" in user("remove", "tea").err
+
+
+@posix_only
+def test_a_folder_of_links_is_named_and_can_become_a_target(user, repo):
+    repo.commit(under("tea", skill()))
+    user.write({**npx_lock(tea=github("tea")), **under(".agents/skills/tea", skill())})
+    user.write({".claude/skills/tea": Link("../../.agents/skills/tea")})
+    assert "the links in .claude/skills keep working" in user("import").err
+    user.edit("skills.toml", '[".agents/skills"]', '[".agents/skills", ".claude/skills"]')
+    user("import")
+    assert not (user / ".claude/skills/tea").is_symlink()
+    user("verify", "--strict")
+
+
+def test_with_nothing_installed_the_agents_in_use_are_the_targets(user, repo):
+    repo.commit(under("tea", skill()))
+    user.write({**npx_lock(tea=github("tea")), "CLAUDE.md": ""})
+    user("import")
+    assert user.manifest["targets"] == [".agents/skills", ".claude/skills"]

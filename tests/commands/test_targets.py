@@ -50,8 +50,13 @@ def test_with_no_sign_it_says_where_the_skill_went_and_how_to_reach_an_agent(use
 
 def test_a_manifest_without_targets_means_dot_skills_whatever_the_signs(user):
     user.write({"CLAUDE.md": "", "skills.toml": "[skills]\n"})
-    user("add", "acme/skills@tea")
+    assert f"add {CLAUDE} to `targets`" in user("add", "acme/skills@tea").err
     assert places(user, "tea") == [".skills"]
+
+
+def test_an_absolute_target_is_stored_from_the_project(user):
+    user("init", "--target", user / "vendor/skills")
+    assert user.manifest["targets"] == ["vendor/skills"]
 
 
 def test_a_package_of_a_monorepo_uses_the_repositorys_agents(user):

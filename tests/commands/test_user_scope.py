@@ -140,3 +140,46 @@ def test_import_adopts_what_npx_skills_installed_for_the_user(user, home, own):
     assert "~/.kiro/skills/gone" in user("import", "-g").err
     assert (list(User(own).lock), copies(home, "tea")) == (["tea"], [tea, tea])
     user("verify", "-g")
+
+
+def test_forgetting_g_in_the_home_leaves_the_users_skills(user, home):
+    user("add", "-g", "acme/skills@tea")
+    at_home = User(home)
+    assert "pass -g" in at_home.fails(2, "add", "acme/skills@pie", "--agent", "claude-code")
+    assert "use -g" in at_home("add", "acme/skills@pie").err
+    at_home("install")
+    assert at_home.manifest["targets"] == [".skills"]
+    user("verify", "-g")
+
+
+def test_a_manifest_that_is_made_by_mistake_removes_nothing(user, home, monkeypatch):
+    user("add", "-g", "acme/skills@tea")
+    monkeypatch.setenv("SKILLSYNC_GLOBAL_DIR", "~/mistyped")
+    assert "another manifest installed" in user("add", "-g", "acme/skills@pie").err
+    assert {} not in copies(home, "tea")
+
+
+@posix_only
+def test_a_home_behind_a_link_leaves_no_trace_in_the_manifest(user, home, own, monkeypatch):
+    (link := home.with_name("linked home")).symlink_to(home)
+    monkeypatch.setenv("HOME", str(link))
+    write_files(home / "dotfiles/mine", skill("mine"))
+    user("add", "-g", link / "dotfiles/mine", "--target", link / ".foo/skills")
+    assert User(own).manifest == {
+        "targets": ["~/.foo/skills"],
+        "skills": {"mine": {"path": "../mine"}},
+    }
+
+
+@posix_only
+def test_a_patch_that_the_dotfiles_would_lack_gets_a_warning(user, home, own, tmp_path):
+    user("add", "-g", "acme/skills@tea")
+    (kept := tmp_path / "kept").mkdir()
+    for place in (own / "skills.toml", own / "skills.lock"):
+        place.symlink_to(place.rename(kept / place.name))
+    commit_all(kept)
+    User(home).edit(".claude/skills/tea/SKILL.md", "Boil", "Heat")
+    assert "outside the repository" in user("patch", "-g", "tea").err
+    (own / "patches").symlink_to((own / "patches").rename(kept / "patches"))
+    User(home).edit(".claude/skills/tea/SKILL.md", "Heat", "Warm")
+    assert "warning" not in user("patch", "-g", "tea").err

@@ -76,7 +76,7 @@ def _front_matter_cases():
         ),
         "non-ascii-name": _read_as(
             document(green_tea, joined_emoji),
-            "more than ASCII letters",
+            "not an ASCII letter",
             name=green_tea,
             description=joined_emoji,
         ),

@@ -29,10 +29,16 @@ def parse_path(argument: Argument) -> Place | None:
     if not (place.exists() or find_in_archive(place)):
         raise NotFoundError(f"`{given}` does not exist")
     try:
-        path = os.path.relpath(place, argument.root)
+        path = _way_to(place, argument.root)
     except ValueError:
         raise UsageError(f"`{given}` is on another drive than the project") from None
     return Place(Want(path_source(path)), str(given))
+
+
+def _way_to(place: Path, root: Path) -> str:
+    """The root has its links resolved. A way round by one of them would hold only here."""
+    ways = (os.path.relpath(x, root) for x in (place, place.parent.resolve() / place.name))
+    return min(ways, key=lambda way: Path(way).parts.count(".."))
 
 
 def refuse_revision(argument: Argument) -> None:
