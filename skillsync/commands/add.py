@@ -11,7 +11,7 @@ from skillsync.errors import Failures, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.manifest import target_label
+from skillsync.formats.manifest import MANIFEST_FILE, target_label
 from skillsync.formats.manifest_edit import new_manifest
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
@@ -139,7 +139,7 @@ def _find_additions(
     groups = [[want] for want in keys]
     others = {text: place for text, place in places.items() if not place.declared_as}
     for place, members in choose_skills(others, request.choice, store.sources, reporter, failures):
-        groups.append([_as_declared(member.want, place, declared) for member in members])
+        groups.append([_as_declared(x.want, place, declared, reporter) for x in members])
     skills = resolve_and_name(store, groups, request.name, failures, keys)
     return _Additions(without_taken_names(project, skills, failures), {})
 
@@ -168,9 +168,13 @@ def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additi
     return _Additions(skills, collections)
 
 
-def _as_declared(want: Want, place: Place, declared: Mapping[str, Want]) -> Want:
+def _as_declared(
+    want: Want, place: Place, declared: Mapping[str, Want], reporter: Reporter
+) -> Want:
     """A declared skill keeps the spelling of its source, and its revision unless one is given."""
     known = declared.get(want.source.identity, want)
+    if want.source.has_history and known.source.origin != want.source.origin:
+        reporter.note(f"{known.source} keeps that spelling; edit {MANIFEST_FILE} to change it")
     return Want(known.source, want.requested if place.names_revision else known.requested)
 
 

@@ -141,8 +141,11 @@ def _locate(
     for name, result in sources.visit(places, find):
         if isinstance(result, NotFoundError) and places[name].source.local_path is not None:
             reporter.warn(f"{name}: not imported: {result.message}")
-        else:
-            results[name] = result
+            continue
+        if isinstance(result, NotFoundError):
+            way = "to go on without it, delete its entry from that lock"
+            result.hint = "; ".join(filter(None, (result.hint, way)))
+        results[name] = result
     if not results:
         raise UsageError("no skill can be imported")
     return dict(require_all(iter(results.items())))

@@ -33,9 +33,7 @@ def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: 
     if workspace.is_global or not targets or readers_of(workspace, targets):
         return
     if folders := folders_in_use(workspace):
-        reporter.note(
-            f"to reach the coding agents that are used here, add {', '.join(folders)} to `targets`"
-        )
+        reporter.note(f"to reach the agents in use here, add {', '.join(folders)} to `targets`")
 
 
 def chosen_targets(
@@ -47,13 +45,14 @@ def chosen_targets(
             "the agents' folders in your home are for all of your projects",
             hint="pass -g, or run this in a project",
         )
-    if workspace.is_global:
-        folders = [workspace.label_of(cwd / os.path.expanduser(x)) for x in folders]
-    else:
-        folders = [
-            workspace.label_of(Path(x).resolve()) if os.path.isabs(x) else x for x in folders
-        ]
-    return list(dict.fromkeys([*targets_for(agents, is_global=workspace.is_global), *folders]))
+
+    def label(folder: str) -> str:
+        if workspace.is_global:
+            return workspace.label_of(cwd / os.path.expanduser(folder))
+        return workspace.label_of(Path(folder).resolve()) if os.path.isabs(folder) else folder
+
+    of_agents = targets_for(agents, is_global=workspace.is_global)
+    return list(dict.fromkeys([*of_agents, *map(label, folders)]))
 
 
 def starting_targets(

@@ -87,7 +87,9 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
     name, description = (_text(fields, unmended, x, filename) for x in ("name", "description"))
     if not description:
         message = f"{filename} has no description in its front matter"
-        raise ContentError(message, code="missing-description")
+        is_a_comment = header.unquoted("description").startswith("#")
+        hint = "put it in quotes: `#` starts a YAML comment" if is_a_comment else ""
+        raise ContentError(message, hint=hint, code="missing-description")
 
     notices = [*header.notices, *_about_the_name(name), *_about_the_fields(header, fields)]
     if data.startswith(b"\xef\xbb\xbf"):

@@ -1,7 +1,7 @@
 """What to say of the skills that come into a lock, or change in it. None of it stops a run."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -130,7 +130,8 @@ def _warn_of_private_files(
     files = {name: entries[name].listing.files for name in folders}
     found: list[str] = []
     try:
-        ignored = find_ignored_below({folders[x]: files[x] for x in folders}, settings, reporter)
+        asked = {folders[name]: _not_behind_links(folders[name], files[name]) for name in folders}
+        ignored = find_ignored_below(asked, settings, reporter)
         for name, folder in folders.items():
             private = ignored[folder]
             if not private or SKILL_FILE in private:  # a rule against all of it says nothing
@@ -146,3 +147,9 @@ def _warn_of_private_files(
             f"vendored, though private or ignored by git at the source: {some(found, 10)}; "
             "move what is secret out of the folder, and run `skillsync install`"
         )
+
+
+def _not_behind_links(folder: Path, paths: Iterable[str]) -> list[str]:
+    """Git answers for no other."""
+    is_real = cache(lambda parent: (folder / parent).resolve() == folder / parent)
+    return [path for path in paths if is_real(path.rpartition("/")[0])]

@@ -106,6 +106,12 @@ def _matching(place: Place, members: Sequence[Member], patterns: Patterns) -> li
 def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choice) -> list[Member]:
     if choice.takes_all or len({member.name or member.path for member in members}) == 1:
         return list(members)
+    word = place.bare_ref
+    if word and any(word in (x.name, posixpath.basename(x.path)) for x in members):
+        raise UsageError(
+            f"`{word}` is both a skill and a branch or tag of {place.label}",
+            hint=f"in place of @{word}, write --skill {word} or --ref {word}",
+        )
     if choice.ask and any(member.name for member in members):
         return list(choice.ask(members))
     raise UsageError(

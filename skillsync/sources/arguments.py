@@ -37,6 +37,7 @@ class Place:
     prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it
     pattern: str = ""  # of the skills to follow, where the argument gives one
     skills: tuple[str, ...] = ()  # those that the argument names, as `--skill` would
+    bare_ref: str = ""  # a ref that is written as `npx skills` writes a skill
     declared_as: str = ""  # if the argument is the name of a declared skill
     remarks: tuple[str, ...] = ()  # on how it was read
     advice: str = ""  # what else it may have meant, should nothing be found there

@@ -86,6 +86,17 @@ def test_the_picker_searches_descriptions_and_takes_several(user):
 
 
 @posix_only
+def test_the_picker_puts_a_name_first_and_offers_nothing_for_no_match(user):
+    user.write({**skills_at("kit/tea", "kit/iced-tea"), **under("kit/cup", skill("cup"))})
+    user.write({"kit/bad/SKILL.md": "todo"})
+    with Terminal(user, "add", "./kit") as terminal:
+        terminal.read_until(lambda: "1 broken" in terminal.screen)
+        terminal.type("teaz \x7f ")
+        assert terminal.finish() == 0
+    assert user.folders == ["tea"]
+
+
+@posix_only
 def test_giving_up_in_the_picker_writes_nothing(user):
     with Terminal(user, "add", "acme/skills") as terminal:
         terminal.read_until(lambda: "Brews tea." in terminal.screen)

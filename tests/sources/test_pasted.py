@@ -15,7 +15,8 @@ GITHUB = "https://github.com/acme/skills"
 def publish(repo):
     for branch in ("old", "fix/a", "main"):
         repo.commit(skills_at(*(f"skills/{name}" for name in NAMES), body=branch), branch)
-    repo.git("tag", "v1", "old")
+    for tag in ("v1", "pdf@1.0"):
+        repo.git("tag", tag, "old")
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +25,13 @@ def repo(tmp_path):
     repo = Repository(tmp_path / "github/acme/skills.git")
     publish(repo)
     return repo
+
+
+@pytest.fixture(autouse=True)
+def hosts(home, tmp_path):
+    """Every other host is a folder in this one."""
+    git(home, "config", "--global", f"url.{(tmp_path / 'hosts').as_uri()}/.insteadOf", "https://")
+    return tmp_path / "hosts"
 
 
 def installed(user):
@@ -42,6 +50,9 @@ def installed(user):
         ("acme/skills@v1 -s pdf", "pdf", "old"),
         ("acme/skills@pdf", "pdf", "main"),
         ("acme/skills@pdf --ref v1", "pdf", "old"),
+        ("acme/skills@pdf -s sql", "pdf sql", "main"),
+        ("acme/skills#pdf@1.0 -s sql", "sql", "old"),
+        ("skills.sh/acme/skills/pdf/security/audit", "pdf", "main"),
         ("acme/skills/skills/pdf", "pdf", "main"),
         ("acme/skills/skills/pdf/SKILL.md#v1", "pdf", "old"),
         ("github.com/acme/skills -s pdf", "pdf", "main"),
@@ -89,9 +100,8 @@ def test_it_installs_what_it_means(user, line, names, branch):
         ),
     ],
 )
-def test_the_folder_pages_of_other_hosts(user, home, tmp_path, page, repository):
-    git(home, "config", "--global", f"url.{(tmp_path / 'hosts').as_uri()}/.insteadOf", "https://")
-    publish(Repository(tmp_path / "hosts" / repository))
+def test_the_folder_pages_of_other_hosts(user, hosts, page, repository):
+    publish(Repository(hosts / repository))
     user("add", f"https://{page}")
     assert installed(user) == {"pdf": "old"}
     assert user.manifest["skills"]["pdf"]["git"] == f"https://{repository}"
@@ -103,10 +113,20 @@ def test_the_folder_pages_of_other_hosts(user, home, tmp_path, page, repository)
         "https://org:SECRET@dev.azure.com/org/p/_git/kit",
         "https://SECRET@github.com/acme/skills/tree/main/skills/pdf",
         "https://git.test/g/kit?private_token=SECRET",
+        "https://me:SECRET#x@git.test/g/kit",
+        "https://me:SECRET?x@git.test/g/kit",
+        "SECRET@github.com/acme/skills",
     ],
 )
 def test_a_secret_is_refused_and_not_echoed(user, url):
     assert "SECRET" not in user.fails(2, "add", url)
+
+
+@pytest.mark.parametrize("repository", ["git.test/g/team/tree/kit", "git.test/g/team/raw/x/kit"])
+def test_a_repository_whose_url_looks_like_a_page(user, hosts, repository):
+    publish(Repository(hosts / repository))
+    user("add", f"https://{repository}", "--skill", "pdf")
+    assert installed(user) == {"pdf": "main"}
 
 
 def test_a_part_that_is_not_used_is_mentioned_and_not_stored(user):
@@ -127,6 +147,8 @@ def test_a_part_that_is_not_used_is_mentioned_and_not_stored(user):
         ("acme/skills pdf", 2, "skillsync add acme/skills --skill pdf"),
         ("pdf", 2, "skillsync add OWNER/REPO --skill pdf"),
         ("acme/skills/pdf", 4, "skillsync add acme/skills --skill pdf"),
+        ("https://skills.sh/acme", 2, "give a skill's page"),
+        (f"{GITHUB}/tree/main/skills/pdf/scripts", 4, "a folder that holds a SKILL.md"),
         (f"{GITHUB}/issues/3", 2, "skillsync add acme/skills"),
         (f"{GITHUB}#v1 --ref main", 2, "two refs are given"),
         (f"{GITHUB}#v9 -s pdf", 4, "v9"),
@@ -139,8 +161,13 @@ def test_it_names_the_command_and_not_google(user, line, code, way):
     assert "google" not in said.lower()
 
 
-def test_a_ref_beats_a_skill_of_its_name(user, repo):
+def test_pull_takes_no_repository(user):
+    assert "Google" not in user.fails(2, "pull", "acme/skills@pdf")
+
+
+def test_a_word_that_is_a_ref_and_a_skill_needs_a_choice(user, repo):
     repo.git("tag", "pdf", "old")
+    assert "--skill pdf or --ref pdf" in user.fails(2, "add", "acme/skills@pdf", "-y")
     user("add", "acme/skills@pdf", "--all")
     assert installed(user) == dict.fromkeys(NAMES, "old")
 
@@ -156,7 +183,9 @@ def test_a_declared_skills_name_stands_for_its_source(user):
 def test_one_repository_is_one_source_however_it_is_spelt(user, repo):
     user("add", "acme/skills@pdf")
     repo.commit(skills_at("skills/pdf", body="newer"))
-    assert "Already declared" in user.leaves_alone("add", f"{GITHUB}.git", "-s", "pdf").out
+    result = user.leaves_alone("add", f"{GITHUB}.git", "-s", "pdf")
+    assert "Already declared" in result.out
+    assert "keeps that spelling" in result.err
     user.edit("skills.toml", GITHUB, f"{GITHUB}.git")
     user("install")
     assert installed(user) == {"pdf": "main"}

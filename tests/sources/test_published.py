@@ -30,6 +30,8 @@ def test_a_description_that_a_comment_cuts_gets_a_warning(user):
     user.write(under("whole", skill("whole", description='"Posts to #dev." # a comment')))
     assert "cut: the description ends at ` #`" in user("add", "./cut", "-a", "kiro-cli").err
     assert "warning" not in user("add", "./whole").err
+    user.write(under("none", skill("none", description="#1 for tea.")))
+    assert "put it in quotes" in user.fails(3, "add", "./none")
 
 
 def test_a_tab_indented_list_is_a_list_and_an_old_misreading_installs(user, repo, teammate):
@@ -151,6 +153,14 @@ def test_an_ignored_file_of_a_folder_source_is_named(user):
     user.write({".gitignore": "*.log\n.env\n", **under("src/tea", files)})
     commit_all(user.folder)
     assert "at the source: tea/.env, tea/notes.log;" in user("add", "./src/tea").err
+
+
+@posix_only
+def test_an_ignored_file_is_named_beside_a_link_to_a_folder(user):
+    files = skill(files={"secrets.json": b"", "common": Link("../shared")})
+    user.write({".gitignore": "secrets.json\n", "shared/a.md": "", **under("tea", files)})
+    commit_all(user.folder)
+    assert "at the source: tea/secrets.json;" in user("add", "./tea").err
 
 
 def test_a_comment_does_not_change_which_registry_table_is_written(user, teammate, registry):

@@ -13,7 +13,7 @@ from skillsync.sources.git.pages import GITHUB, Page, read_page
 from skillsync.sources.values import refuse_credentials
 
 _SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@].*)?", re.ASCII | re.DOTALL)
-_HOST_FIRST = re.compile(r"([\w-]+\.)+[a-z]{2,}/[^:]+", re.ASCII)
+_HOST_FIRST = re.compile(r"([^/@]+@)?([\w-]+\.)+[a-z]{2,}/[^:]+", re.ASCII)
 _SUFFIX = re.compile(
     rf"(?P<before>{re.escape(GITHUB)}/[^/]+/[^/@]+(/(?!(tree|blob|raw|commits|releases|archive)/)"
     r"[^@]*[^/@])?|.+?\.git)@(?P<word>.*)"
@@ -40,7 +40,7 @@ def read_address(written: str) -> Address:
     text, _, ending = written.removeprefix("git+").partition("#")
     fragment, _, skill = unquote(ending).partition("@")
     text, lost = _NAMED_ACCOUNT.subn("", _with_scheme(text))
-    refuse_credentials(text.partition("?")[0])
+    refuse_credentials(f"{text}#{ending}".replace("?", "-"))  # a password can hold either sign
 
     suffix = None
     if match := _SUFFIX.fullmatch(text):
@@ -63,6 +63,8 @@ def _with_scheme(text: str) -> str:
 
 
 def _refuse_other_pages(page: Page) -> None:
+    if re.match(r"https?://(www\.)?skills\.sh(/|$)", page.url):
+        raise UsageError("that page of skills.sh shows no repository", hint="give a skill's page")
     if page.url.startswith(GITHUB) and page.path.partition("/")[0] in _GITHUBS_OTHER_PAGES:
         name = page.url.removeprefix(f"{GITHUB}/")
         raise UsageError(

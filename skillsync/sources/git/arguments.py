@@ -19,7 +19,7 @@ _DOWNLOADS = (".zip", ".skill", ".tar.gz", ".tgz", ".md", ".json")
 def parse_repository(argument: Argument) -> Place:
     _refuse_lookalikes(argument)
     try:
-        address = read_address(argument.text)
+        address = _unless_a_repository(read_address(argument.text), argument)
         place = _resolve(address, argument)
     except UsageError as error:
         error.hint = _npx_prefix_advice(argument.text) or error.hint
@@ -60,6 +60,22 @@ def _refuse_lookalikes(argument: Argument) -> None:
         )
 
 
+def _unless_a_repository(address: Address, argument: Argument) -> Address:
+    """Where groups nest, `group/tree/kit` can be a repository and no page."""
+    page = address.page
+    if not page.is_a_view or page.url.startswith(f"{GITHUB}/"):
+        return address
+    whole = re.split("[#?]", argument.text)[0]
+    if not whole.startswith(page.url) or _answers(page.url, argument):
+        return address
+    return address._replace(page=Page(whole)) if _answers(whole, argument) else address
+
+
+def _answers(url: str, argument: Argument) -> bool:
+    [(_, result)] = argument.list_versions({HEAD: Want(git_source(url), HEAD)})
+    return isinstance(result, NotFoundError) or not isinstance(result, SkillsyncError)
+
+
 def _resolve(address: Address, argument: Argument) -> Place:
     page, repository = address.page, git_source(address.page.url)
     shown_ref, path = page.ref, page.path
@@ -69,9 +85,12 @@ def _resolve(address: Address, argument: Argument) -> Place:
         path = posixpath.dirname(path)
 
     refs = [] if argument.revision is None else [argument.revision]
+    both = f"{address.fragment}@{address.skill}"  # a tag such as `pdf@1.0`
+    if address.fragment and address.skill and not _no_ref(repository, both, argument):
+        address = address._replace(fragment=both, skill="")
     skills, remarks, advice = [address.skill] if address.skill else [], [], ""
     if (word := address.suffix) is not None:
-        if word and not argument.names_skills and (absence := _no_ref(repository, word, argument)):
+        if word and (absence := _no_ref(repository, word, argument)):
             skills.append(word)
             advice = "; ".join(filter(None, (f"nor is `{word}` a branch or tag", absence.hint)))
         else:
@@ -96,6 +115,7 @@ def _resolve(address: Address, argument: Argument) -> Place:
         names_revision=requested is not None,
         prefers_itself=source.path != ".",
         skills=tuple(skills),
+        bare_ref=address.suffix if address.suffix in refs else "",
         remarks=tuple(remarks),
         advice=advice or _advice(argument.text, address.page),
     )
@@ -134,6 +154,8 @@ def _split_at_the_ref(repository: GitSource, both: str, argument: Argument) -> t
 
 def _advice(text: str, page: Page) -> str:
     """What else the argument may have meant, should the place turn out to hold no skill."""
+    if page.ref_and_path:
+        return "give the page of a folder that holds a SKILL.md"
     if page.path and page.url.startswith(GITHUB):
         name, last = page.url.removeprefix(f"{GITHUB}/"), posixpath.basename(page.path)
         return f"if that is a skill's name, run `skillsync add {name} --skill {last}`"

@@ -23,7 +23,7 @@ _PAGES = (
         GITHUB + "/{name}",
     ),
     (
-        r"https?://(?:www\.)?skills\.sh/(?P<name>[^/]+/[^/]+)(?:/(?P<skill>[^/]+))?",
+        r"https?://(?:www\.)?skills\.sh/(?P<name>[^/]+/[^/]+)(?:/(?P<skill>[^/]+).*)?",
         GITHUB + "/{name}",
     ),
     # GitLab

@@ -22,8 +22,10 @@ def require_local(root: Path, path: str) -> Path | InArchive:
             return inner
     except OSError as error:
         raise _unreadable(error) from None
-    problem = "is not a folder, .zip or .skill file" if location.exists() else "does not exist"
-    raise NotFoundError(f"`{path}` {problem}", hint="paths are relative to skills.toml")
+    if location.exists():
+        message = f"`{path}` is not a folder, .zip or .skill file"
+        raise NotFoundError(message, hint="if it is another kind of archive, unpack it")
+    raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
 
 
 def read_local(root: Path, path: str) -> Unchecked:

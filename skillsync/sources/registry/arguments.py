@@ -86,6 +86,9 @@ def parse_skill(
         source, named = resource
         if named:
             revisions.add(named)
+    elif "/" in name and not name.startswith("projects/"):
+        hint = "`add` and `info` take repositories and folders"
+        raise UsageError(f"`{name}` is not a registry's skill id or resource name", hint=hint)
     else:
         source = RegistrySource(registries.choose(service), name)
 
