@@ -31,6 +31,9 @@ class SkillsyncError(Exception):
         error.skills = skills
         return error
 
+    def add_hint(self, hint: str) -> None:
+        self.hint = "; ".join(filter(None, (self.hint, hint)))
+
     @property
     def headline(self) -> str:
         return f"{some(self.skills)}: {self.message}" if self.skills else self.message
@@ -135,7 +138,7 @@ class Failures:
             raise_together(error for _, error in named)
         except SkillsyncError as error:
             last = (error, *error.others)[-1]
-            last.hint = "; ".join(filter(None, (last.hint, self._advice)))
+            last.add_hint(self._advice)
             raise
 
     def raise_saved(self) -> None:

@@ -10,8 +10,10 @@ from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.commands.targets import starting_targets
 from skillsync.content.installed import inspect
+from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
+from skillsync.install.installer import ATTRIBUTES_FILE
 from skillsync.install.left_behind import warn_of_dangling_links
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.plan import Action, Outcome, Step
@@ -36,7 +38,7 @@ from skillsync.workspace.workspace import Workspace
 
 # Releases of `npx skills` have left these out of their copies.
 _NOT_COPIED = re.compile(r"(.*/)?(metadata\.json|README\.md|_[^/]*(/.*)?)")
-_GITS_FILES = (".gitignore", ".gitattributes")
+_GITS_FILES = (IGNORE_FILE, ATTRIBUTES_FILE)
 
 
 def import_npx(
@@ -143,8 +145,7 @@ def _locate(
             reporter.warn(f"{name}: not imported: {result.message}")
             continue
         if isinstance(result, NotFoundError):
-            way = "to go on without it, delete its entry from that lock"
-            result.hint = "; ".join(filter(None, (result.hint, way)))
+            result.add_hint("to go on without it, delete its entry from that lock")
         results[name] = result
     if not results:
         raise UsageError("no skill can be imported")

@@ -80,7 +80,7 @@ def choose_skills(
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
             if isinstance(offer, SourceError):
-                offer.hint = "; ".join(filter(None, (offer.hint, place.advice)))
+                offer.add_hint(place.advice)
             failures.add_named([(text, offer)])
             continue
         members = choose(place, offer, choices[text], failures)

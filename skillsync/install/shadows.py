@@ -33,9 +33,8 @@ def find_shadows(project: Project, own_names: Mapping[str, str]) -> Iterator[Sha
     The project's installed skills are not searched. An exact copy of one is no shadow.
     """
     lock = project.lock
-    keys = {fold(name): key for key, name in own_names.items() if name} | {
-        fold(key): key for key in lock
-    }
+    keys = {fold(name): key for key, name in own_names.items() if name}
+    keys |= {fold(key): key for key in lock}
     folders = agent_folders(project)
     installed = project.installed_folders
 

@@ -1,7 +1,7 @@
 """What the project's git ignores and tracks of its installed skills."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -12,6 +12,7 @@ from skillsync.git.ignored import find_ignored_below
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.workspace.patch_file import PatchFile
 from skillsync.workspace.project import Project
 from skillsync.workspace.signs import readers_of
 from skillsync.workspace.targets import Target
@@ -35,15 +36,8 @@ def warn_of_ignored_files(
     except SourceError:  # advice is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return
-    for file in (edit.file for edit in project.patch_edits if edit.text):
-        top = checkout_root(project.workspace.manifest_file.parent)
-        if file.path.name in ignored[file.path.parent]:
-            reporter.warn(f"git ignores {file.label}, and no clone can install without it")
-        elif top and not file.path.is_relative_to(top):  # the user's manifest is a link
-            reporter.warn(
-                f"{file.path} is outside the repository that has the manifest, and no clone can "
-                "install without it; move its folder there, and link to it"
-            )
+    if patches := [edit.file for edit in project.patch_edits if edit.text]:
+        _warn_of_unshared_patches(project, patches, ignored, reporter)
 
     in_part, whole = [], set()
     for step, files in written:
@@ -63,6 +57,23 @@ def warn_of_ignored_files(
     with suppress(SourceError):  # git has only just answered, and this is advice
         for target in sorted(whole):
             _warn_for_gemini(project, target, settings, reporter)
+
+
+def _warn_of_unshared_patches(
+    project: Project,
+    patches: Iterable[PatchFile],
+    ignored: Mapping[Path, set[str]],
+    reporter: Reporter,
+) -> None:
+    top = checkout_root(project.workspace.manifest_file.parent)
+    for file in patches:
+        if file.path.name in ignored[file.path.parent]:
+            reporter.warn(f"git ignores {file.label}, and no clone can install without it")
+        elif top and not file.path.is_relative_to(top):  # the user's manifest is a link
+            reporter.warn(
+                f"{file.path} is outside the repository that has the manifest, and no clone can "
+                "install without it; move its folder there, and link to it"
+            )
 
 
 def _from_the_root(project: Project, target: Target) -> str:

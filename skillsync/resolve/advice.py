@@ -37,7 +37,7 @@ def advise(
     tell_hazards(arrivals, reporter)
     _warn_of_namesakes(skills, lock, project, reporter)
     if missing := dict(_missing_siblings(skills, lock, project)):
-        tell_missing_siblings(missing, reporter)
+        _warn_of_missing_siblings(missing, reporter)
     _warn_of_private_files(
         {name: lock[name] for name in skills}, project, store, settings, reporter
     )
@@ -54,7 +54,7 @@ def advise(
         reporter.note(f"so too for {some(more)}")
 
 
-def tell_missing_siblings(missing: Mapping[str, Sequence[str]], reporter: Reporter) -> None:
+def _warn_of_missing_siblings(missing: Mapping[str, Sequence[str]], reporter: Reporter) -> None:
     """`missing` has what each skill lacks."""
     wanted = sorted({name for names in missing.values() for name in names})
     reporter.warn(

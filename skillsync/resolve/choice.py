@@ -57,9 +57,12 @@ def look(client: Client, place: Place, choice: Choice) -> Offer:
     names_left = [word for word in words if word not in found]
     if found and not names_left:
         return Offer(list(found.values()))
-    everything, top = client.members(place.want), place.want.source
-    members = [x for x in everything if not is_set_aside(top, x.want.source)]
-    set_aside = [x for x in everything if is_set_aside(top, x.want.source)]
+    members, set_aside = [], []
+    for member in client.members(place.want):
+        if is_set_aside(place.want.source, member.want.source):
+            set_aside.append(member)
+        else:
+            members.append(member)
     submodules = find_submodules(client, place.want)
     return Offer(list(found.values()), names_left, members, set_aside, submodules)
 
@@ -123,12 +126,13 @@ def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choi
 
 def _named(place: Place, offer: Offer, failures: Failures) -> list[Member]:
     members = offer.members or ()
-    indexes: list[dict[str, list[Member]]] = [{}, {}, {}]
+    by_name: dict[str, list[Member]] = {}
+    by_folder: dict[str, list[Member]] = {}
+    by_loose_name: dict[str, list[Member]] = {}
     for member in members:
-        keys = member.name, posixpath.basename(member.path), _loosely(member.name)
-        for index, key in zip(indexes, keys, strict=True):
-            index.setdefault(key, []).append(member)
-    by_name, by_folder, by_loose_name = indexes
+        by_name.setdefault(member.name, []).append(member)
+        by_folder.setdefault(posixpath.basename(member.path), []).append(member)
+        by_loose_name.setdefault(_loosely(member.name), []).append(member)
 
     def find(word: str) -> list[Member]:
         if exact := by_name.get(word) or by_folder.get(word):

@@ -53,9 +53,8 @@ def resolve_and_name(
             failures.add([UsageError(message, hint="pass --name")])
             continue
         first = named.setdefault(folder, skill).entry
-        if first.source.identity != source.identity or first != skill.entry._replace(
-            source=first.source
-        ):
+        is_same_source = first.source.identity == source.identity
+        if not is_same_source or first != skill.entry._replace(source=first.source):
             failures.add_named([(folder, name_taken(folder, first.source, source))])
     return named
 

@@ -166,9 +166,8 @@ def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
     before, after = (known_settings(x, SKILL_FILE) for x in (change.old, change.new))
     if not after:
         return False
-    return (after.get("name") or new.source.usual_name) == (
-        (before or {}).get("name") or change.name
-    )
+    old_name = (before or {}).get("name") or change.name
+    return old_name == (after.get("name") or new.source.usual_name)
 
 
 def _taken_name(change: Change, locked: Mapping[str, str]) -> Iterator[Finding]:
