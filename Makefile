@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint fuzz bench agents
+.PHONY: demo test lint fuzz bench agents action-pins
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,11 @@ bench: .venv/installed
 
 agents: .venv/installed-dev
 	$(BIN)/python -m tests.real_agents $(ARGS)
+
+action-pins: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet uv
+	echo hatchling | $(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.13 \
+		--generate-hashes --no-annotate --no-header pyproject.toml - -o action/requirements.txt
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,13 +1,16 @@
 name: skillsync
-description: Check vendored agent skills against skills.lock, and review what a pull request changes.
+description: Check vendored agent skills against skills.lock, review what a pull request changes, or propose updates.
 branding:
   icon: lock
   color: blue
 
 inputs:
   command:
-    description: "`verify` for committed skills, or `install` to run `install --locked`."
+    description: "`verify` for committed skills, `install` for `install --locked`, or `update` to open a pull request."
     default: verify
+  policy:
+    description: The path of an outer policy, which must pass beside the manifest's own.
+    default: ""
   remote:
     description: Also prove pins at their sources; on a pull request, only those that it changes.
     default: "false"
@@ -21,7 +24,7 @@ inputs:
     description: Also keep the review in one comment on the pull request.
     default: "false"
   token:
-    description: The token for the comment. It needs write access to pull requests.
+    description: For the comment, or for the branch and the pull request of an update.
     default: ${{ github.token }}
   working-directory:
     description: The folder of skills.toml.
@@ -51,6 +54,10 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Outside the folder that it was built in, this Python finds libpython only if told where.
+        if [ "$RUNNER_OS" = Linux ]; then
+          export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
         "$PYTHON" -I "$GITHUB_ACTION_PATH/action/install.py"
 
     - id: prepare
@@ -66,7 +73,7 @@ runs:
         INPUTS_STRICT: ${{ inputs.strict }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/steps.py" prepare
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" prepare
 
     - id: restore
       if: inputs.cache == 'true'
@@ -78,17 +85,19 @@ runs:
 
     - id: check
       name: Check and review the skills
+      if: inputs.command != 'update'
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
         SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
         INPUTS_COMMAND: ${{ inputs.command }}
         INPUTS_FAIL_ON: ${{ inputs.fail-on }}
+        INPUTS_POLICY: ${{ inputs.policy }}
         INPUTS_REMOTE: ${{ inputs.remote }}
         INPUTS_STRICT: ${{ inputs.strict }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/steps.py" check
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" check
 
     - id: comment
       name: Comment on the pull request
@@ -101,7 +110,31 @@ runs:
         INPUTS_TOKEN: ${{ inputs.token }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action/steps.py" comment
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" comment
+
+    - id: update
+      name: Update the skills
+      if: inputs.command == 'update'
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
+        INPUTS_POLICY: ${{ inputs.policy }}
+        INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      run: |
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" update
+
+    - id: propose
+      name: Open or refresh the pull request
+      if: ${{ !cancelled() && steps.update.outputs.proposal != '' }}
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        PROPOSAL: ${{ steps.update.outputs.proposal }}
+        INPUTS_TOKEN: ${{ inputs.token }}
+        INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      run: |
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" propose
 
     - id: save
       if: inputs.cache == 'true' && steps.restore.outputs.cache-hit != 'true'

@@ -73,6 +73,17 @@ class DigestError(ContentError):
     code = "digest-mismatch"
 
 
+class PolicyError(SkillsyncError):
+    """A policy does not allow a source, a licence or a version."""
+
+    exit_code = 3
+    code = "policy"
+
+
+class TooYoungError(PolicyError):
+    """It will be allowed, in time."""
+
+
 class SourceError(SkillsyncError):
     """A source is unreachable or denies access."""
 
@@ -83,6 +94,10 @@ class UnavailableError(SourceError):
     """A whole source is out of reach, so none of its other skills would fare better."""
 
     code = "unavailable"
+
+
+class StalledError(UnavailableError):
+    """It took the whole timeout to learn that."""
 
 
 class NotFoundError(SourceError):
@@ -103,6 +118,10 @@ def attempt(call: Callable[[], T]) -> T | SkillsyncError:
 
 # Refused content comes first: a pipeline that retries on 4 must not retry past a 3.
 _GRAVEST_FIRST = (3, 2, 4, 1)
+
+
+def gravest(exit_codes: Iterable[int]) -> int:
+    return min(filter(None, exit_codes), key=_GRAVEST_FIRST.index, default=0)
 
 
 def raise_together(errors: Iterable[SkillsyncError]) -> None:
@@ -132,7 +151,8 @@ class Failures:
 
     def add_named(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
         if self._keep_going:
-            self.saved += named
+            known = {(name, error.message) for name, error in self.saved}
+            self.saved += (x for x in named if (x[0], x[1].message) not in known)
             return
         try:
             raise_together(error for _, error in named)

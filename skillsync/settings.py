@@ -16,6 +16,8 @@ class Settings(NamedTuple):
     variables: Mapping[str, str]
     endpoint_flag: str | None = None
     offline: bool = False
+    policy_flag: str | None = None
+    ignores_age: bool = False
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -23,6 +25,15 @@ class Settings(NamedTuple):
 
     def with_flags(self, *, endpoint: str | None = None, offline: bool = False) -> Self:
         return self._replace(endpoint_flag=endpoint, offline=offline)
+
+    def with_policy(self, file: str | None, *, ignores_age: bool = False) -> Self:
+        return self._replace(policy_flag=file, ignores_age=ignores_age)
+
+    @property
+    def policy_files(self) -> list[str]:
+        """The flag adds to the variable, and cannot turn it off."""
+        files = [self.variables.get("SKILLSYNC_POLICY") or None, self.policy_flag]
+        return [os.path.expanduser(file) for file in dict.fromkeys(files) if file is not None]
 
     @property
     def endpoint(self) -> str | None:

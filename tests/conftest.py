@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.git import GitServer, Repository
 from tests.support.registry import Registry, serving
+from tests.support.site import Site
 from tests.support.user import User
 
 os.environ["NO_GCE_CHECK"] = "true"  # read when google-auth is imported
@@ -106,6 +107,12 @@ def use_registry(host, monkeypatch):
 @pytest.fixture
 def git_server(tmp_path):
     with serving(GitServer(tmp_path / "served")) as server:
+        yield server
+
+
+@pytest.fixture
+def site():
+    with serving(Site()) as server:
         yield server
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from skillsync.content.archive import read_zip
 from skillsync.content.frontmatter import parse_front_matter
 from skillsync.content.paths import check_listed
 from skillsync.content.tree import Tree
+from skillsync.content.zips import read_zip
 from skillsync.errors import SkillsyncError
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest

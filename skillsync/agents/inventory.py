@@ -1,5 +1,6 @@
 """Where each skill on disk came from, and what is wrong with it: for `list` and `validate`."""
 
+import os
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,8 +10,9 @@ from skillsync.agents.discovery import as_broken, skill_files
 from skillsync.agents.document import SkillDocument, local_document
 from skillsync.agents.index import BrokenSkill
 from skillsync.content.folder import read_folder
-from skillsync.content.frontmatter import read_front_matter
+from skillsync.content.frontmatter import read_front_matter, read_skill_file
 from skillsync.content.installed import as_comparable, inspect
+from skillsync.content.licences import Terms, licence_files_among, stated_in
 from skillsync.content.notices import Notice, Oddity
 from skillsync.content.paths import RECEIPT_FILE, is_skill_file
 from skillsync.content.siblings import find_siblings
@@ -87,6 +89,18 @@ def _of_folder(folder: Path, entry: Entry | None) -> Provenance:
     if as_comparable(found.listing, receipt.listing, folder) != receipt.listing:
         return Provenance("edited", origin, is_patched)
     return Provenance("pulled" if receipt.by == "pull" else "stale", origin, is_patched)
+
+
+def own_licence(skill: SkillDocument) -> str:
+    """By its front matter and its own folder."""
+    file = Path(skill.path)
+    try:
+        names = licence_files_among(os.listdir(file.parent)) if is_skill_file(file.name) else []
+        places = (file.with_name(name) for name in names)
+        files = {x.name: read_skill_file(x) for x in places if x.is_file()}
+        return Terms(stated_in(read_front_matter(file)), files).licence
+    except (SkillsyncError, OSError):
+        return ""
 
 
 def examine(folders: Iterable[Path], broken: list[BrokenSkill]) -> tuple[int, list[Examined]]:

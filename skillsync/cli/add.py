@@ -1,6 +1,6 @@
 """`add`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from skillsync.cli.options import settings_of, workspace_of
 from skillsync.cli.scope import manifest_label
 from skillsync.commands import add as command
 from skillsync.commands.request import Request
+from skillsync.content.licences import PROPRIETARY, in_words
 from skillsync.errors import Failures, count, some
 from skillsync.resolve.choice import Ask, Choice
 from skillsync.settings import Settings
@@ -58,6 +59,9 @@ def add(
     plugin: Annotated[
         str | None, Option("--plugin", metavar="NAME", help="Follow a plugin of a marketplace.")
     ] = None,
+    from_lock: Annotated[
+        bool, Option("--from-lock", help="Follow the exact pins of another project's lock.")
+    ] = False,
     exclude: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Names or paths to leave out; repeatable.")
     ] = None,
@@ -70,12 +74,15 @@ def add(
     dry_run: options.DryRun = False,
     diff: options.Diff = False,
     keep_going: options.KeepGoing = False,
+    policy: options.Policy = None,
+    ignore_age: options.IgnoreAge = False,
 ) -> None:
     """Declare, lock and install skills.
 
     SOURCE is OWNER/REPO, with /PATH, @REF or @SKILL if you like; a git URL or the page of a
-    folder; a ./folder, .zip or .skill file; a registry id, ID@REVISION or a resource name; or a
-    declared skill's name. With --follow, a registry id is a glob.
+    folder; the URL of an archive, or of a site with a well-known index; a ./folder, .zip or .skill
+    file; a registry id, ID@REVISION or a resource name; or a declared skill's name. With --follow,
+    a registry id is a glob.
 
     --agent and --target give a new manifest's targets, or else those of the added skills.
 
@@ -85,13 +92,16 @@ def add(
       skillsync add anthropics/skills --skill pdf --agent claude-code
       skillsync add -g obra/superpowers --follow --range '^6'
       skillsync add anthropics/skills --plugin document-skills --dry-run --diff
+      skillsync add acme/approved-skills --from-lock
+      skillsync add https://docs.example.com --skill billing
       skillsync add ../style/house-style
       skillsync add report-writer --project acme-ai --location us-central1
       skillsync add sql-review@4500503402626678784
       skillsync add 'finance-*' --follow
     """
     options.check_preview(dry_run=dry_run, diff=diff)
-    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
+    workspace = workspace_of(context, or_new=True)
+    settings = settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age)
     chosen = targets.targets_of(workspace, agent, target)
     request = Request(
         sources=sources,
@@ -101,8 +111,9 @@ def add(
         revision=revision,
         name=name,
         range=range,
-        follows=follow or plugin is not None,
+        follows=follow or from_lock or plugin is not None,
         plugin=plugin,
+        from_lock=from_lock,
     )
     if lists:
         from skillsync.cli.info import show_offered
@@ -125,6 +136,7 @@ def add(
     )
     show_changes(added.review, in_full=diff)
     console.status(_summary(added, dry_run=dry_run))
+    _show_licences(added.licences)
     if workspace.root != request.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
@@ -138,6 +150,22 @@ def _summary(added: command.Added, *, dry_run: bool) -> str:
     where = f" to {', '.join(added.targets)}" if added.targets else ""
     following = f", following {some(added.collections)}" if added.collections else ""
     return f"{'Would add' if dry_run else 'Added'} {count(added.count, 'skill')}{where}{following}."
+
+
+def _show_licences(licences: Mapping[str, str]) -> None:
+    names: dict[str, list[str]] = {}
+    for name, licence in sorted(licences.items()):
+        names.setdefault(licence, []).append(name)
+    if len(names) > 1:
+        groups = (f"{in_words(x)} ({some(names[x], 3)})" for x in sorted(names, key=in_words))
+        console.status(f"Licences: {', '.join(groups)}.")
+    elif any(names):
+        console.status(f"Licence: {in_words(min(names))}.")
+    if PROPRIETARY in names:
+        console.warn(
+            f"{some(names[PROPRIETARY])}: proprietary, so its terms may forbid a copy in your "
+            "repository; `skillsync export --format notices` prints them"
+        )
 
 
 def _asker(settings: Settings, *, yes: bool) -> Ask | None:

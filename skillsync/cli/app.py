@@ -25,6 +25,7 @@ COMMANDS = {
     "patch": "patch:patch",
     "verify": "verify:verify",
     "diff": "diff:diff",
+    "export": "export:export",
     "search": "registry:search",
     "info": "info:info",
     "pull": "registry:pull",
@@ -35,7 +36,7 @@ COMMANDS = {
     "emulator": "emulator:emulator",
 }
 _HELP = ["-h", "--help"]
-_WITHOUT_A_SCOPE = ("cache", "emulator", "pull")
+_WITHOUT_A_SCOPE = ("emulator", "pull")
 
 
 def _root() -> None:

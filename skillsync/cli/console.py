@@ -37,6 +37,7 @@ class Console(Reporter):
         self.quiet = False
         self.verbose = False
         self.is_global = False
+        self.subject = ""  # of the warnings and errors, where one run has several projects
         self.lost_result: OSError | None = None
         self._allows_colour = allows_colour
         self._said: set[str] = set()
@@ -65,20 +66,21 @@ class Console(Reporter):
 
     def error(self, error: SkillsyncError) -> None:
         for each in (error, *error.others):
-            self.aside(f"error: {each.headline}", "red")
+            self.aside(f"error: {self._about(each.headline)}", "red")
             for detail in each.details:
                 self.aside(f"  {detail}")
             if each.hint:
                 self.aside(f"hint: {each.hint}", "cyan")
 
     def warn(self, message: str) -> None:
+        message = self._about(message)
         if message not in self._said:
             self._said.add(message)
             self.aside(f"warning: {message}", "yellow")
 
     def note(self, message: str) -> None:
         if not self.quiet:
-            self.aside(f"note: {message}")
+            self.aside(f"note: {self._about(message)}")
 
     def waiting(self, whom: str) -> None:
         if not self._terminal.locked():  # or it is the user whom we wait for
@@ -132,6 +134,9 @@ class Console(Reporter):
         finally:
             self._bar = None
             bar.hide()
+
+    def _about(self, message: str) -> str:
+        return f"{self.subject}: {message}" if self.subject else message
 
     def _in_scope(self, line: str) -> str:
         """A command that we suggest must work on the same manifest."""

@@ -42,6 +42,7 @@ def diff(
     ] = None,
     as_json: options.Json = False,
     offline: options.Offline = False,
+    policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
     """Review the lock against a git ref or another lock file.
@@ -59,7 +60,7 @@ def diff(
         format = "json"
     if max_bytes is not None and format != "markdown":
         raise UsageError("--max-bytes goes with --format markdown")
-    settings = settings_of(context, endpoint, offline=offline)
+    settings = settings_of(context, endpoint, offline=offline).with_policy(policy)
     review = command.diff(workspace_of(context), settings, console, base, skill or ())
     if format == "json":
         console.json(review_json(review, stat=stat))

@@ -1,6 +1,5 @@
 """`info`, and the list that `add --list` prints."""
 
-import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import info as command
 from skillsync.commands.request import Request
+from skillsync.content.licences import in_words
 from skillsync.errors import UsageError, count, first_lines
 from skillsync.resolve.choice import Choice, menu_names
 from skillsync.review.as_json import entry_json, finding_json
@@ -24,7 +24,6 @@ from skillsync.sources.registry.replies import timestamp
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.visible import one_line
 
-_LICENCE_FILE = re.compile(r"(licen[cs]e|copying)([.-][^/]*)?", re.IGNORECASE)
 _MOST_FILES = 50
 
 
@@ -100,25 +99,25 @@ def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
         console.result(line.removesuffix("\r"))
 
 
-def _licence(content: command.Content) -> tuple[str, list[str]]:
-    """What the front matter says, and the files that say more."""
-    stated = content.tree.front.lookup("license")
-    files = sorted(filter(_LICENCE_FILE.fullmatch, content.tree.files))
-    return stated if isinstance(stated, str) else "", files
+def _licence(content: command.Content) -> str:
+    """With what the front matter says, and the files that say more."""
+    stated, files = content.terms
+    basis = "; ".join(text for text in (stated, *files) if text not in ("", content.licence))
+    return in_words(content.licence) + (f" ({basis})" if basis else "")
 
 
 def _details_json(details: command.Details) -> dict[str, Any]:
     content, record = details.content, details.record
     data: dict[str, Any] = {"name": details.name}
     if content:
-        stated, licence_files = _licence(content)
         executable = content.entry.listing.executable
         data |= {
             "description": content.entry.description,
             "locked": content.is_locked,
             "pin": entry_json(content.entry),
-            "license": stated or None,
-            "licenseFiles": licence_files,
+            "license": content.terms.stated or None,
+            "licenseFiles": list(content.terms.files),
+            "spdx": content.licence or None,
             "files": [
                 {"path": path, "size": len(text), "executable": path in executable}
                 for path, text in sorted(content.tree.files.items())
@@ -169,7 +168,6 @@ def _record_facts(record: command.Record) -> dict[str, str]:
 
 def _content_facts(content: command.Content) -> dict[str, str]:
     entry = content.entry
-    stated, files = _licence(content)
     revision = " ".join(filter(None, (entry.tag, entry.revision)))
     return {
         "description": entry.description,
@@ -177,7 +175,7 @@ def _content_facts(content: command.Content) -> dict[str, str]:
         "locked at" if content.is_locked else "revision": revision,
         "published": entry.published,
         "patched": "yes" if entry.patch else "",
-        "licence": "; ".join(filter(None, (stated, *files))) or "none stated in the skill",
+        "licence": _licence(content),
         "allowed-tools": ", ".join(entry.allowed_tools),
     }
 

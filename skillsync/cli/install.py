@@ -23,6 +23,8 @@ def install(
     force: options.Force = False,
     dry_run: options.DryRun = False,
     keep_going: options.KeepGoing = False,
+    policy: options.Policy = None,
+    ignore_age: options.IgnoreAge = False,
     project: options.Project = None,
     location: options.Location = None,
     endpoint: options.Endpoint = None,
@@ -38,7 +40,7 @@ def install(
     failures = Failures(keep_going=keep_going)
     outcome = command.install(
         workspace_of(context),
-        settings_of(context, endpoint, offline=offline),
+        settings_of(context, endpoint, offline=offline).with_policy(policy, ignores_age=ignore_age),
         console,
         RegistryFlags(project=project, location=location),
         locked=locked,

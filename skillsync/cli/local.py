@@ -9,6 +9,7 @@ from skillsync.agents.document import SkillDocument
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
+from skillsync.content.licences import in_words
 from skillsync.errors import CheckError, UsageError, count, first_lines, raise_together
 from skillsync.visible import one_line
 
@@ -19,19 +20,17 @@ Tags = list[str] | None
 
 
 def list_(context: Context, path: Place = None, as_json: options.Json = False) -> None:
-    """List the skills on disk, with their origin and state.
+    """List the skills on disk, with their origin, state and licence.
 
     \b
     Example:
       skillsync list --json
     """
     area = _area(context, path)
-    rows = command.list_skills(area, console)
+    rows = command.list_skills(area, options.settings_of(context), console)
     characters = sum(len(row.skill.description) for row in rows)
     if as_json:
-        skills = [
-            {**_summary(x.skill), "key": x.key or None, **x.provenance._asdict()} for x in rows
-        ]
+        skills = list(map(_listed_json, rows))
         console.json({"count": len(skills), "descriptionChars": characters, "skills": skills})
         return
     names = [row.key or row.skill.name for row in rows]
@@ -41,7 +40,9 @@ def list_(context: Context, path: Place = None, as_json: options.Json = False) -
         state, origin, is_patched = row.provenance
         source = "" if origin == "local" else origin
         source += "  (patched)" if is_patched else ""
-        console.result(f"{name:<{name_width}}  {state:<6}  {place:<{width}}  {source}".rstrip())
+        source += f"  [{in_words(row.licence)}]" if row.licence else ""
+        line = f"{name:<{name_width}}  {state:<6}  {place:<{width}}  {source.strip()}"
+        console.result(line.rstrip())
     if rows:
         text = f"{count(characters, 'character')} of descriptions"
         console.status(f"{count(len(rows), 'skill')}, with {text} for an agent to carry.")
@@ -134,6 +135,11 @@ def _area(context: Context, path: str | None) -> command.Area:
     if console.is_global:
         raise UsageError("-g and --path exclude one another")
     return command.Area.named(cwd, path)
+
+
+def _listed_json(row: command.Listed) -> dict[str, Any]:
+    facts = {"key": row.key or None, **row.provenance._asdict(), "license": row.licence or None}
+    return {**_summary(row.skill), **facts}
 
 
 def _summary(skill: SkillDocument) -> dict[str, Any]:

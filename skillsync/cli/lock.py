@@ -22,6 +22,8 @@ def lock(
         Option(help="After a merge, the side to take where the two pin a skill differently."),
     ] = None,
     offline: options.Offline = False,
+    policy: options.Policy = None,
+    ignore_age: options.IgnoreAge = False,
     project: options.Project = None,
     location: options.Location = None,
     endpoint: options.Endpoint = None,
@@ -36,11 +38,12 @@ def lock(
     """
     workspace = workspace_of(context)
     flags = RegistryFlags(project=project, location=location)
+    settings = settings_of(context, endpoint, offline=offline)
+    settings = settings.with_policy(policy, ignores_age=ignore_age)
     if check:
-        locking.check_lock(workspace, console, flags)
+        locking.check_lock(workspace, settings, console, flags)
         console.status(f"{LOCK_FILE} is up to date.")
         return
-    settings = settings_of(context, endpoint, offline=offline)
     locked = locking.lock(workspace, settings, console, flags, keep)
     show_lock_changes(locked.before, locked.after)
     verb = "Merged both sides and locked" if locked.was_merged else "Locked"

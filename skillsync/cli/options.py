@@ -32,6 +32,10 @@ KeepGoing = Annotated[
     bool, Option("--keep-going", help="Do what can be done, then name the rest and fail.")
 ]
 Offline = Annotated[bool, Option("--offline", help="Use only what is on this machine.")]
+Policy = Annotated[
+    str | None, Option("--policy", metavar="FILE", help="An outer policy, which must pass too.")
+]
+IgnoreAge = Annotated[bool, Option("--ignore-age", help="Take what is too young for min-age.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

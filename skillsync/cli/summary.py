@@ -46,6 +46,6 @@ def show_lock_changes(before: Lock, after: Lock) -> None:
             console.status(f"- {name}", "red")
         elif name not in before:
             console.status(f"+ {name}  {after[name].short_revision}", "green")
-        elif before[name] != after[name]:
+        elif before[name].without_licence() != after[name].without_licence():
             move = " -> ".join(dict.fromkeys(x[name].short_revision for x in (before, after)))
             console.status(f"~ {name}  {move}", "yellow")

@@ -10,8 +10,9 @@ from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import update as command
-from skillsync.errors import Failures, SkillsyncError, count, some
+from skillsync.errors import Failures, SkillsyncError, count, first_lines, some
 from skillsync.resolve.draft import Gone
+from skillsync.resolve.waiting import Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.text import short_forms
 from skillsync.sources.registry.tables import RegistryFlags
@@ -39,6 +40,8 @@ def update(
     diff: options.Diff = False,
     force: options.Force = False,
     as_json: options.Json = False,
+    policy: options.Policy = None,
+    ignore_age: options.IgnoreAge = False,
     project: options.Project = None,
     location: options.Location = None,
     endpoint: options.Endpoint = None,
@@ -58,7 +61,7 @@ def update(
     failures = Failures(keep_going=keep_going, advice="`--keep-going` updates the rest")
     moves = command.update(
         workspace_of(context),
-        settings_of(context, endpoint),
+        settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age),
         console,
         RegistryFlags(project=project, location=location),
         command.Request(names or (), exclude or (), prune),
@@ -71,6 +74,8 @@ def update(
         console.json(_update_json(moves, failures, with_review=diff))
     else:
         show_changes(moves.review, in_full=diff)
+        for line in first_lines([waiting.message for waiting in moves.waiting], 8):
+            console.note(line)
         console.status(_summary(moves, failures, dry_run=dry_run))
     failures.raise_saved()
 
@@ -80,6 +85,7 @@ def outdated(
     names: Names = None,
     check: Annotated[bool, Option("--check", help="Exit 1 if a pin would move.")] = False,
     as_json: options.Json = False,
+    policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
     """Show what `update` would move, and what else is new upstream.
@@ -89,7 +95,7 @@ def outdated(
       skillsync outdated
       skillsync outdated --check --json
     """
-    workspace, settings = workspace_of(context), settings_of(context, endpoint)
+    workspace, settings = workspace_of(context), settings_of(context, endpoint).with_policy(policy)
     failures = Failures(keep_going=True)
     moves = command.outdated(workspace, settings, console, names or (), failures)
     changes = moves.review.skills
@@ -98,12 +104,14 @@ def outdated(
     else:
         for line in short_forms(changes):
             console.result(*line)
+        for waiting in moves.waiting:
+            console.result(f"  {waiting.message}")
         for news in moves.news:
             console.note(news.message)
         if changes:
             console.status(f"{count(len(changes), 'skill')} would move. Run `skillsync update`.")
         else:
-            which = "other pin" if failures.saved or moves.gone else "pin"
+            which = "other pin" if failures.saved or moves.gone or moves.waiting else "pin"
             console.status(f"Every {which} is up to date.")
     failures.raise_saved()
     if check and changes:
@@ -113,7 +121,7 @@ def outdated(
 def _summary(moves: command.Moves, failures: Failures, *, dry_run: bool) -> str:
     changes = moves.review.skills
     if not (changes or moves.pruned):
-        is_complete = not (failures.saved or moves.gone)
+        is_complete = not (failures.saved or moves.gone or moves.waiting)
         return (
             f"Up to date: {count(moves.considered, 'skill')}." if is_complete else "No pin moved."
         )
@@ -175,6 +183,7 @@ def _shared_json(
         "skills": skills,
         "collections": [collection_change_json(change) for change in moves.review.collections],
         "gone": [_gone_json(gone) for gone in moves.gone],
+        "waiting": [_waiting_json(waiting) for waiting in moves.waiting],
         "failed": [
             _failure_json(*failure) for failure in sorted(failures.saved, key=lambda x: x[0])
         ],
@@ -185,6 +194,17 @@ def _gone_json(gone: Gone) -> dict[str, Any]:
     kind = "collection" if gone.is_collection else "ambiguous" if gone.is_ambiguous else "skill"
     likely = [{"name": x.name or x.path, "source": str(x.want.source)} for x in gone.likely]
     return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
+
+
+def _waiting_json(waiting: Waiting) -> dict[str, Any]:
+    version = waiting.version
+    return {
+        "name": waiting.name,
+        "revision": version.revision,
+        "tag": version.tag or None,
+        "published": version.published,
+        "until": waiting.until,
+    }
 
 
 def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:

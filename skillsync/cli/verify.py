@@ -1,16 +1,30 @@
 """`verify`."""
 
+from collections.abc import Callable
 from itertools import groupby
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import verify as command
-from skillsync.errors import CheckError, ContentError, SkillsyncError, count, raise_together
+from skillsync.errors import (
+    CheckError,
+    ContentError,
+    PolicyError,
+    SkillsyncError,
+    UsageError,
+    count,
+    gravest,
+    raise_together,
+    some,
+)
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem
+from skillsync.workspace.workspace import Workspace
 
 _INSTALL = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
@@ -33,7 +47,11 @@ def verify(
     strict: Annotated[
         bool, Option("--strict", help="Also fail on what could reach an agent unhashed.")
     ] = False,
+    recursive: Annotated[
+        bool, Option("--recursive", help="Every project at or below this folder.")
+    ] = False,
     as_json: options.Json = False,
+    policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
     """Check that the manifest, the lock and the installed files agree.
@@ -44,21 +62,85 @@ def verify(
     Examples:
       skillsync verify
       skillsync verify --strict --remote --since origin/main...
+      skillsync verify --recursive
     """
-    workspace, settings = workspace_of(context), settings_of(context, endpoint)
-    found = command.verify(workspace, settings, console, strict=strict, remote=remote, since=since)
+    if since is not None and not remote:
+        raise UsageError("--since goes with --remote")
+    settings = settings_of(context, endpoint).with_policy(policy)
+
+    def check(workspace: Workspace) -> command.Verification:
+        return command.verify(
+            workspace, settings, console, strict=strict, remote=remote, since=since
+        )
+
+    if recursive:
+        _verify_each(check, remote=remote, as_json=as_json)
+        return
+    found = check(workspace_of(context))
     if as_json:
-        listed = [x._asdict() for x in (*found.problems, *map(_as_problem, found.errors))]
-        console.json({"ok": not listed, "count": found.skills, "problems": listed})
-    raise_together([*found.errors, *_as_errors(found.problems)])
+        console.json(_as_json(found))
+    _raise_failures(found)
     if not as_json:
-        pins = f", and {count(found.pins_proved, 'pin')} at the source" if remote else ""
-        console.status(f"Verified {count(found.skills, 'skill')}{pins}.")
+        console.status(f"Verified {_tally(found, remote=remote)}.")
+
+
+def _verify_each(
+    check: Callable[[Workspace], command.Verification], *, remote: bool, as_json: bool
+) -> None:
+    """One that fails, or cannot be read, stops no other."""
+    from skillsync.workspace.below import find_projects
+
+    if console.is_global:
+        raise UsageError("-g and --recursive exclude one another")
+    top = Path.cwd().resolve()
+    projects, exit_codes = [], {}
+    for workspace in find_projects(top):
+        console.subject = path = workspace.root.relative_to(top).as_posix()
+        try:
+            found = check(workspace)
+        except SkillsyncError as error:
+            found = command.Verification(0, 0, [], [error, *error.others])
+        projects.append({"path": path, **_as_json(found)})
+        try:
+            _raise_failures(found)
+            if not as_json:
+                console.status(f"{path}: {_tally(found, remote=remote)}")
+        except SkillsyncError as error:
+            console.error(error)
+            exit_codes[path] = error.exit_code
+        console.subject = ""
+    if not projects:
+        raise UsageError(f"there is no {MANIFEST_FILE} here or below")
+    if as_json:
+        console.json({"ok": not exit_codes, "count": len(projects), "projects": projects})
+    if exit_codes:
+        failed = f"{len(exit_codes)} of {count(len(projects), 'project')} failed"
+        console.error(SkillsyncError(f"{failed}: {some(list(exit_codes))}"))
+        raise Exit(gravest(exit_codes.values()))
+    if not as_json:
+        console.status(f"Verified {count(len(projects), 'project')}.")
+
+
+def _raise_failures(found: command.Verification) -> None:
+    raise_together([*found.errors, *_as_errors(found.problems)])
+
+
+def _tally(found: command.Verification, *, remote: bool) -> str:
+    pins = f", and {count(found.pins_proved, 'pin')} at the source" if remote else ""
+    return count(found.skills, "skill") + pins
+
+
+def _as_json(found: command.Verification) -> dict[str, Any]:
+    listed = [x._asdict() for x in (*found.problems, *map(_as_problem, found.errors))]
+    return {"ok": not listed, "count": found.skills, "problems": listed}
 
 
 def _as_problem(error: SkillsyncError) -> Problem:
     kind = "refused" if isinstance(error, ContentError) else "unread"
-    return Problem(kind, error.skills[0], message=error.message)
+    skill = error.skills[0] if error.skills else ""
+    return Problem(
+        "policy" if isinstance(error, PolicyError) else kind, skill, message=error.message
+    )
 
 
 def _as_errors(problems: list[Problem]) -> list[SkillsyncError]:

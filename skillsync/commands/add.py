@@ -18,16 +18,18 @@ from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
-from skillsync.resolve.following.adding import Followed, find_unmet, follow, name_collections
+from skillsync.resolve.following.adding import Followed, find_unmet, name_collections
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import Resolved
 from skillsync.review.build import review_lock
+from skillsync.review.compare import changed_names
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Place
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Source, Want
+from skillsync.store.licensing import find_licences
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
 
@@ -39,6 +41,7 @@ class Added:
     review: Review
     targets: list[str]  # that they are in
     start: Start | None  # of a new manifest
+    licences: Mapping[str, str]  # of the added skills, where they could be looked up
 
 
 @dataclass(frozen=True)
@@ -95,15 +98,20 @@ def add(
             registries = before.registries(request.flags, settings)
             project = _declare(before, registries, new, targets)
         review = review_lock(project, plan.lock, store, diffs=diffs)
+        added = {x.name: x.new for x in review.skills if x.new and x.name in asked}
+        found = find_licences(store, added, project.targets)
+        licences = {name: licence for name, licence in found if isinstance(licence, str)}
         sync(session, project, plan, dry_run=dry_run)
 
-    added = [change.new for change in review.skills if change.new and change.name in asked]
-    labels = dict.fromkeys(target.label for entry in added for target in project.targets_of(entry))
+    labels = dict.fromkeys(x.label for entry in added.values() for x in project.targets_of(entry))
+    if store.policies.has_passed_over:
+        reporter.note("what is younger than min-age was passed over; see `skillsync outdated`")
     if not (is_new or targets):
         mention_unreached_agents(project, labels, reporter)
     was, now = before.manifest.collections, project.manifest.collections
     changed = [name for name in new.collections if was.get(name) != now[name]]
-    return Added(len(added), changed, review, list(labels), start_of(project) if is_new else None)
+    start = start_of(project) if is_new else None
+    return Added(len(added), changed, review, list(labels), start, licences)
 
 
 def _declare(
@@ -123,15 +131,17 @@ def _check(request: Request) -> None:
         raise UsageError("--name applies to one collection, and several were given")
     if request.plugin == "":
         raise UsageError("--plugin needs a name")
+    if request.plugin and request.from_lock:
+        raise UsageError("--plugin and --from-lock exclude one another")
 
 
 def _find_additions(
     request: Request, project: Project, registries: Registries, session: Session, failures: Failures
 ) -> _Additions:
     store, reporter = session.store, session.reporter
-    places = find_places(request, project, registries, store.sources, session.settings, reporter)
+    places = find_places(request, project, registries, session)
     if request.follows:
-        followed = [follow(x, request.choice, request.plugin or "") for x in places.values()]
+        followed = list(map(request.follow, places.values()))
         return _Additions({}, name_collections(project.manifest, followed, request.name), followed)
 
     declared = {} if request.name else _declared_wants(project)
@@ -148,7 +158,7 @@ def _asked_for(additions: _Additions, old: LockFile, new: LockFile) -> set[str]:
     """The skills, and the members that join, change or leave."""
     entries = (*old.skills.items(), *new.skills.items())
     members = {name for name, entry in entries if entry.collection in additions.collections}
-    return {*additions.skills, *(x for x in members if old.skills.get(x) != new.skills.get(x))}
+    return {*additions.skills, *members.intersection(changed_names(old.skills, new.skills))}
 
 
 def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additions:

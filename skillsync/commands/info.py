@@ -1,11 +1,12 @@
 """`info` and `add --list`: a look at skills, with nothing written to the project."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 
 from skillsync.commands.request import Request, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
+from skillsync.content.licences import Terms
 from skillsync.content.tree import Tree
 from skillsync.errors import (
     ContentError,
@@ -19,7 +20,6 @@ from skillsync.errors import (
 from skillsync.formats.entry import Entry
 from skillsync.reporter import Reporter
 from skillsync.resolve.folders import listed_name
-from skillsync.resolve.following.adding import follow
 from skillsync.resolve.following.roster import Question, read_rosters
 from skillsync.resolve.following.tasks import offers
 from skillsync.resolve.wants import Resolved, resolve_wants, try_wants
@@ -31,6 +31,7 @@ from skillsync.sources.client import Member, require_all
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Want
+from skillsync.store.licensing import find_terms
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 
@@ -41,6 +42,11 @@ class Content:
     tree: Tree
     findings: Sequence[Finding]
     is_locked: bool
+    terms: Terms
+
+    @property
+    def licence(self) -> str:
+        return self.entry.licence or self.terms.licence
 
     def read(self, path: str) -> bytes:
         files = self.tree.files
@@ -71,7 +77,7 @@ def list_offered(
     """A pattern of registry ids needs no --follow here."""
     if any("*" in text for text in request.sources):
         request = replace(request, follows=True)
-    with open_session(workspace, settings, reporter, writes=False) as session:
+    with _open(workspace, settings, reporter) as session:
         _, places = _find_places(session, workspace, request)
         if request.follows:
             return _members(session, places.values(), request)
@@ -89,7 +95,7 @@ def info(
     needs_content: bool = False,
 ) -> Details | list[Member]:
     """One skill's details, or the list of a source that has several."""
-    with open_session(workspace, settings, reporter, writes=False) as session:
+    with _open(workspace, settings, reporter) as session:
         project, places = _find_places(session, workspace, request)
         [place] = places.values()
         if place.declared_as:
@@ -117,23 +123,27 @@ def info(
         return Details(place.declared_as or content.tree.front.name or name, content, record)
 
 
+def _open(
+    workspace: Workspace, settings: Settings, reporter: Reporter
+) -> AbstractContextManager[Session]:
+    """One may look at what is too young to install."""
+    return open_session(workspace, settings._replace(ignores_age=True), reporter, writes=False)
+
+
 def _find_places(
     session: Session, workspace: Workspace, request: Request
 ) -> tuple[Project, dict[str, Place]]:
     settings, reporter = session.settings, session.reporter
     project = load_if_any(workspace, reporter) or blank_project(workspace)
-    registries, sources = project.registries(request.flags, settings), session.store.sources
-    return project, find_places(request, project, registries, sources, settings, reporter)
+    registries = project.registries(request.flags, settings)
+    return project, find_places(request, project, registries, session)
 
 
 def _members(session: Session, places: Iterable[Place], request: Request) -> list[Member]:
-    questions = {
-        place.label: Question("", follow(place, request.choice, request.plugin or "").collection)
-        for place in places
-    }
+    questions = {place.label: Question("", request.follow(place).collection) for place in places}
     members = []
     for _, roster in require_all(
-        iter(read_rosters(session.store.sources, questions, None).items())
+        iter(read_rosters(session.store, questions, cached=False).items())
     ):
         for remark in roster.remarks:
             session.reporter.note(remark)
@@ -183,4 +193,8 @@ def _content(
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
     findings = [x for x in change.findings if x.kind not in ("new-skill", "changed-targets")]
-    return Content(entry, tree, findings, is_locked=locked is not None)
+    [(_, terms)] = find_terms(store, {name: entry}, project.targets)
+    if isinstance(terms, SkillsyncError):
+        session.reporter.note(f"could not look for a licence above the skill: {terms.message}")
+        terms = Terms.of(tree)
+    return Content(entry, tree, findings, locked is not None, terms)

@@ -28,12 +28,13 @@ def install(
 ) -> Outcome:
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
-        if _is_settled(project, reporter):
+        if _is_settled(project, reporter) and _is_plainly_allowed(project, settings):
             warn_of_left_behind(find_left_behind(project, reporter), reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
     from skillsync.commands.session import open_session
     from skillsync.commands.sync import prepare, sync
+    from skillsync.resolve.enforce import check_lock
     from skillsync.store.proof import find_false_requests
 
     with open_session(workspace, settings, reporter, writes=True) as session:
@@ -41,6 +42,7 @@ def install(
         if locked:
             require_fresh(project, reporter)
             lock = project.lock_file
+            failures.add(check_lock(session.store, lock, project.targets))
         else:
             from skillsync.resolve.relock import relock
 
@@ -64,3 +66,13 @@ def _is_settled(project: Project, reporter: Reporter) -> bool:
         and all(step.action is Action.KEEP for step in plan_project(project, project.lock))
         and not find_stale(project, reporter)
     )
+
+
+def _is_plainly_allowed(project: Project, settings: Settings) -> bool:
+    """By what the lock itself records."""
+    if not (project.manifest.policy or settings.policy_files):
+        return True
+    from skillsync.policy.breaches import find_breaches
+    from skillsync.policy.policies import load_policies
+
+    return not any(find_breaches(load_policies(project.manifest, settings), project.lock_file))

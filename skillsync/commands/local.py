@@ -15,8 +15,11 @@ from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.content.notices import OFF_SPEC, Oddity
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import UsageError, some
+from skillsync.formats.entry import Entry
 from skillsync.reporter import Reporter
 from skillsync.resolve.hazards import Arrival, tell_hazards
+from skillsync.settings import Settings
+from skillsync.store.cache import Cache
 from skillsync.workspace.project import load_if_any
 from skillsync.workspace.signs import readers_of
 from skillsync.workspace.targets import Target
@@ -67,6 +70,7 @@ class Listed(NamedTuple):
     key: str  # in the lock, if it is there
     skill: SkillDocument
     provenance: inventory.Provenance
+    licence: str
 
 
 class Remark(NamedTuple):
@@ -81,13 +85,26 @@ class Validation:
     warnings: list[Remark]
 
 
-def list_skills(area: Area, reporter: Reporter) -> list[Listed]:
+def list_skills(area: Area, settings: Settings, reporter: Reporter) -> list[Listed]:
     project, workspace = None, area.workspace
     with suppress(UsageError):  # the search for skills reports a broken manifest
         nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
         project = load_if_any(nearest, reporter)
     skills = inventory.distinct(_documents(area, reporter), project)
-    return [Listed(key, skill, inventory.provenance(skill, project)) for key, skill in skills]
+    lock, cache = project.lock if project else {}, Cache(settings.cache_folder, reporter)
+    return [
+        Listed(key, x, inventory.provenance(x, project), _licence(x, lock.get(key), cache))
+        for key, x in skills
+    ]
+
+
+def _licence(skill: SkillDocument, entry: Entry | None, cache: Cache) -> str:
+    """As far as this machine knows."""
+    if entry and entry.licence:
+        return entry.licence
+    if terms := entry and cache.terms.get(entry):
+        return terms.licence
+    return "" if entry and entry.patch else inventory.own_licence(skill)
 
 
 def match(

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from skillsync.commands.policy import check_policies
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import Plan, sync
-from skillsync.errors import MergeConflictError
+from skillsync.errors import MergeConflictError, raise_together
 from skillsync.formats.entry import Lock
 from skillsync.reporter import Reporter
 from skillsync.resolve.conflicts import merge_conflicted
@@ -47,5 +48,9 @@ def lock(
     return Locked(project.lock, new_lock.skills, was_merged)
 
 
-def check_lock(workspace: Workspace, reporter: Reporter, flags: RegistryFlags) -> None:
-    require_fresh(load_project(workspace, flags), reporter)
+def check_lock(
+    workspace: Workspace, settings: Settings, reporter: Reporter, flags: RegistryFlags
+) -> None:
+    project = load_project(workspace, flags)
+    require_fresh(project, reporter)
+    raise_together(check_policies(project, settings, reporter, remote=False))

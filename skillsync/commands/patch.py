@@ -30,7 +30,7 @@ from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches
 from skillsync.resolve.patching import Patched, apply_file, with_content
-from skillsync.resolve.tailoring import with_settings
+from skillsync.resolve.tailoring import patched_twice, with_settings
 from skillsync.review.base import read_base
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
@@ -113,6 +113,8 @@ def locked_entry(project: Project, name: str) -> Entry:
         raise UsageError(f"`{name}` is a collection", hint="patch its members, one at a time")
     if name not in project.lock:
         raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
+    if project.manifest.inherits_patch(project.lock[name]):
+        raise patched_twice(project.lock[name]).about(name)
     return project.lock[name]
 
 

@@ -64,6 +64,7 @@ def pull(
     if owner:
         _refuse_managed(owner, target.path / name)
 
+    settings = settings._replace(ignores_age=True)  # it locks nothing, and has no way round that
     with open_session(workspace, settings, reporter, writes=False) as session:
         skill = resolve_wants(session.store, {name: Want(source, revision or LATEST)})[name]
         arrival = Arrival(name, skill.own_name, skill.notices, agents_of(workspace, [target]))

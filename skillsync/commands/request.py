@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillsync.errors import Failures, SkillsyncError, SourceError
+from skillsync.commands.session import Session
+from skillsync.errors import Failures, SkillsyncError, SourceError, StalledError
 from skillsync.reporter import Reporter
-from skillsync.resolve.choice import Choice, choose, look
+from skillsync.resolve.choice import Choice, Offer, choose, look
+from skillsync.resolve.following.adding import Followed, follow
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.client import Member
@@ -28,6 +30,18 @@ class Request:
     range: str | None = None
     follows: bool = False
     plugin: str | None = None
+    from_lock: bool = False
+
+    def follow(self, place: Place) -> Followed:
+        return follow(place, self.choice, self.plugin or "", from_lock=self.from_lock)
+
+    def likely_names(self, place: Place) -> Sequence[str]:
+        """Of the skills or the collection that will come from there."""
+        if self.name:
+            return [self.name]
+        if self.follows:
+            return [self.plugin or place.want.source.collection_name]
+        return self.choice.at(place).words or [place.want.source.usual_name]
 
     @property
     def may_name_declared(self) -> bool:
@@ -40,10 +54,10 @@ def find_places(
     request: Request,
     project: Project,
     registries: Registries,
-    sources: Sources,
-    settings: Settings,
-    reporter: Reporter,
+    session: Session,
 ) -> dict[str, Place]:
+    sources, policies = session.store.sources, session.store.policies
+    settings, reporter = session.settings, session.reporter
     places = {}
     for text in request.sources:
         argument = Argument(
@@ -61,8 +75,13 @@ def find_places(
         )
         declared = _declared(argument, project, settings) if request.may_name_declared else None
         places[text] = declared or parse_argument(argument)
-        for remark in places[text].remarks:
-            reporter.note(remark)
+        for name in request.likely_names(places[text]):  # an exception may come before its skill
+            for place in filter(None, (places[text], places[text].otherwise)):
+                policies.introduce(name, place.want.source)
+    if request.follows:  # `choose_skills` waits for a failure, which costs no request
+        places |= _other_meanings(places, sources)
+    for remark in (remark for place in places.values() for remark in place.remarks):
+        reporter.note(remark)
     return places
 
 
@@ -73,20 +92,40 @@ def choose_skills(
     reporter: Reporter,
     failures: Failures,
 ) -> Iterator[tuple[Place, list[Member]]]:
-    choices = {text: choice.at(place) for text, place in places.items()}
-    wants = {text: place.want for text, place in places.items()}
-    offers = dict(sources.visit(wants, lambda client, x: look(client, places[x], choices[x])))
-    for text, place in places.items():
+    def look_at(places: Mapping[str, Place]) -> dict[str, Offer | SkillsyncError]:
+        wants = {text: place.want for text, place in places.items()}
+        return dict(
+            sources.visit(wants, lambda client, x: look(client, places[x], choice.at(places[x])))
+        )
+
+    offers = look_at(places)
+    failed = {text: places[text] for text in places if isinstance(offers[text], SourceError)}
+    others = _other_meanings(failed, sources)
+    offers |= look_at(others)
+    for text, place in {**places, **others}.items():
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
             if isinstance(offer, SourceError):
                 offer.add_hint(place.advice)
             failures.add_named([(text, offer)])
             continue
-        members = choose(place, offer, choices[text], failures)
+        members = choose(place, offer, choice.at(place), failures)
         for submodule in () if offer.names_left else offer.submodules:
             reporter.note(submodule.remark)
         yield place, members
+
+
+def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, Place]:
+    """Where neither meaning answers, the first is left to say what is wrong."""
+    doubtful = {text: place.want for text, place in places.items() if place.otherwise}
+    others = {
+        text: other
+        for text, answer in sources.versions(doubtful)
+        if isinstance(answer, SourceError) and not isinstance(answer, StalledError)
+        if (other := places[text].otherwise)
+    }
+    answers = sources.versions({text: place.want for text, place in others.items()})
+    return {text: others[text] for text, answer in answers if not isinstance(answer, SourceError)}
 
 
 def _declared(argument: Argument, project: Project, settings: Settings) -> Place | None:

@@ -1,10 +1,11 @@
 """What one run of a command holds open."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from skillsync.git.scratch import Scratch
+from skillsync.policy.policies import Policies, load_policies
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
@@ -12,6 +13,7 @@ from skillsync.store.cache import Cache
 from skillsync.store.patches import Patches
 from skillsync.store.store import Store
 from skillsync.workspace.exclusive import exclusive
+from skillsync.workspace.project import load_if_any, read_manifest
 from skillsync.workspace.workspace import Workspace
 
 
@@ -27,9 +29,20 @@ def open_session(
     workspace: Workspace, settings: Settings, reporter: Reporter, *, writes: bool
 ) -> Iterator[Session]:
     """Load a project to change only inside the session: until then, another process may."""
-    with Sources(workspace.root, settings, reporter) as sources:
+    with ExitStack() as stack:
         if writes:
-            sources.enter_context(exclusive(workspace.root, reporter))
+            stack.enter_context(exclusive(workspace.root, reporter))
+        policies = _policies_of(workspace, settings)
+        sources = stack.enter_context(Sources(workspace.root, settings, reporter, policies))
         cache = Cache(settings.cache_folder, reporter)
-        store = Store(cache, sources, Patches(workspace), Scratch(settings, reporter))
+        store = Store(cache, sources, Patches(workspace), Scratch(settings, reporter), policies)
         yield Session(settings, reporter, store)
+
+
+def _policies_of(workspace: Workspace, settings: Settings) -> Policies:
+    manifest = read_manifest(workspace) if workspace.has_manifest else None
+    policies = load_policies(manifest, settings)
+    if manifest and any(policy.exceptions for policy in policies.all):
+        project = load_if_any(workspace, Reporter())  # the command reports a broken lock
+        policies.introduce_all(manifest, project.lock if project else {})
+    return policies

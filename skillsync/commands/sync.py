@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.limits import MIB
-from skillsync.errors import Failures, UsageError, some
+from skillsync.errors import Failures, SkillsyncError, UsageError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
@@ -20,6 +20,7 @@ from skillsync.install.recovery import recover_kept_files
 from skillsync.install.tracking import warn_of_ignored_files
 from skillsync.install.transaction import Rewrite
 from skillsync.reporter import Reporter
+from skillsync.resolve.enforce import check_lock
 from skillsync.workspace.project import Project
 
 
@@ -47,7 +48,9 @@ def prepare(
         steps = _without_strangers(project, lock, steps, session.reporter)
     obstacles = list(find_obstacles(steps, command, force=force))
     failures.add_named(obstacles)
-    held = {name for name, _ in obstacles}
+    refused = _refused(session, project, steps)
+    failures.add(refused)
+    held = {*(name for name, _ in obstacles), *(name for x in refused for name in x.skills)}
     installer = Installer(session.store, project.targets, session.reporter)
     errors = list(installer.check([step for step in steps if step.name not in held]))
     failures.add(errors)
@@ -96,6 +99,12 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     if any(step.entry is None for step in steps):
         warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)
+
+
+def _refused(session: Session, project: Project, steps: list[Step]) -> list[SkillsyncError]:
+    """A run that keeps going past an entry that a policy refuses must not install it."""
+    entries = {step.name: step.entry for step in steps if step.entry}
+    return check_lock(session.store, LockFile(entries, {}), project.targets)
 
 
 def _without_strangers(

@@ -1,7 +1,7 @@
 """`update`, and `outdated`, which is its preview."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from skillsync.commands.gone import as_error, warn_of_gone
 from skillsync.commands.session import Session, open_session
@@ -16,6 +16,7 @@ from skillsync.resolve.declare import edit_patches, follow_moves, undeclare
 from skillsync.resolve.draft import Gone, Scope
 from skillsync.resolve.news import News, find_news
 from skillsync.resolve.relock import Relocked, relock
+from skillsync.resolve.waiting import Waiting, find_waiting
 from skillsync.review.build import review_lock
 from skillsync.review.model import Review
 from skillsync.settings import Settings
@@ -39,6 +40,8 @@ class Moves:
     gone: list[Gone]  # those that are still declared
     pruned: Sequence[Gone] = ()
     news: Sequence[News] = ()
+    waiting: Sequence[Waiting] = ()
+    left_out: Mapping[str, str] = field(default_factory=dict)  # broken members, and why
 
 
 def update(
@@ -59,6 +62,7 @@ def update(
         found = _relock(session, project, request, scope, failures)
         pruned = [x for x in found.gone if request.prune and _may_prune(project, x, scope)]
         warn_of_gone(reporter, _kept(found.gone, pruned))
+        waiting = _waiting(session, project, scope, found, failures)
 
         lock = found.lock.without(*_names(pruned))
         concerned = _concerned(project.lock_file, lock, request, scope)
@@ -71,7 +75,10 @@ def update(
         project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
         sync(session, project, plan, dry_run=dry_run)
     gone = _kept(found.gone, pruned)
-    return Moves(plan.lock, review, len(concerned & plan.lock.skills.keys()), gone, pruned)
+    considered = len(concerned & plan.lock.skills.keys())
+    return Moves(
+        plan.lock, review, considered, gone, pruned, waiting=waiting, left_out=found.left_out
+    )
 
 
 def outdated(
@@ -89,7 +96,8 @@ def outdated(
         review = review_lock(project, found.lock, session.store, diffs=False)
         answered = scope.updated - {name for name, _ in failures.saved}
         news = find_news(session.store, reporter, project.lock_file, found.lock, answered)
-    return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news)
+        waiting = _waiting(session, project, scope, found, failures)
+    return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news, waiting=waiting)
 
 
 def _scope(project: Project, request: Request, *, is_preview: bool) -> Scope:
@@ -109,6 +117,14 @@ def _relock(
     if request.names and not request.prune and scope.updated <= {x.name for x in found.gone}:
         raise_together(map(as_error, found.gone))
     return found
+
+
+def _waiting(
+    session: Session, project: Project, scope: Scope, found: Relocked, failures: Failures
+) -> list[Waiting]:
+    failed = {name for name, _ in failures.saved}
+    store, settings, reporter = session.store, session.settings, session.reporter
+    return find_waiting(project, store, settings, reporter, scope, found.lock, failed)
 
 
 def _with_merged_patches(

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillsync.errors import SkillsyncError, UsageError
+from skillsync.commands.policy import check_policies
+from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
 from skillsync.install.audit import Problem, find_tracked, verify_disk
@@ -18,7 +19,7 @@ class Verification:
     skills: int
     pins_proved: int
     problems: list[Problem]  # differences
-    errors: list[SkillsyncError]  # false pins, and pins that could not be proved
+    errors: list[SkillsyncError]  # false or forbidden pins, and pins that could not be proved
 
 
 def verify(
@@ -30,12 +31,11 @@ def verify(
     remote: bool = False,
     since: str | None = None,
 ) -> Verification:
-    if since is not None and not remote:
-        raise UsageError("--since goes with --remote")
     project = load_project(workspace)
     found = list(verify_disk(project, reporter, strict=strict))
     if strict:
         found += find_tracked(project, settings, reporter)
+    found += check_policies(project, settings, reporter, remote=remote)
     to_prove = NO_LOCK
     if remote:
         to_prove = _changed_since(project, since, settings, reporter)
@@ -84,4 +84,4 @@ def _prove(
         yield from prove_pins(session.store, changed.skills)
         others = project.lock_file.without(changed.skills).skills
         yield from find_false_requests(sources, others).values()
-        yield from prove_members(sources, reporter, collections, members)
+        yield from prove_members(session.store, reporter, collections, members)

@@ -5,7 +5,7 @@ from skillsync.errors import ContentError
 KIB = 1024
 MIB = 1024 * KIB
 
-MAX_ZIP = 10 * MIB
+MAX_ARCHIVE = 10 * MIB
 MAX_RESPONSE = 64 * MIB
 MAX_FILES = 10_000
 MAX_UNPACKED = 500 * MIB
@@ -30,10 +30,10 @@ def check_depth(path: str) -> None:
         raise ContentError(f"`{path}` is more than {MAX_DEPTH} folders deep", code="too-deep")
 
 
-def check_zip_size(size: int) -> None:
-    if size > MAX_ZIP:
+def check_archive_size(size: int) -> None:
+    if size > MAX_ARCHIVE:
         raise ContentError(
-            f"the archive is larger than {MAX_ZIP // MIB} MiB", code="archive-too-large"
+            f"the archive is larger than {MAX_ARCHIVE // MIB} MiB", code="archive-too-large"
         )
 
 

@@ -20,11 +20,11 @@ from functools import cached_property
 from pathlib import Path
 
 from skillsync.agents.ranking import Fields, Ranker
-from skillsync.content.archive import read_zip
 from skillsync.content.folder import read_folder
 from skillsync.content.frontmatter import FrontMatter, read_front_matter
 from skillsync.content.paths import is_folder_name, is_skill_file
 from skillsync.content.tree import Tree
+from skillsync.content.zips import read_zip
 from skillsync.errors import ContentError
 from skillsync.sources.path.archives import ARCHIVE_SUFFIXES
 

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from skillsync.errors import UsageError
 from skillsync.formats import toml_text
 from skillsync.formats.entry import Entry
 from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.values import Version, clean_path
 
 
 class Patterns(NamedTuple):
@@ -39,6 +40,12 @@ class Collection(NamedTuple):
     patterns: Patterns = Patterns()
     revision: str = ""
     tag: str = ""
+    lock: str = ""  # the path of another project's, whose pins the members have
+
+    @property
+    def refers(self) -> bool:
+        """Whether a file lists its members, which can then be anywhere."""
+        return bool(self.plugin or self.lock)
 
     @property
     def want(self) -> Want:
@@ -57,8 +64,9 @@ class Collection(NamedTuple):
 
     def follows_the_same(self, locked: "Collection") -> bool:
         """Whether a lock's collection has this one's place and request, whatever the patterns."""
-        is_same_request = (self.requested, self.plugin) == (locked.requested, locked.plugin)
-        return is_same_request and self.source.matches(locked.source)
+        is_same_list = (self.plugin, self.lock) == (locked.plugin, locked.lock)
+        is_same_request = self.requested == locked.requested
+        return is_same_list and is_same_request and self.source.matches(locked.source)
 
     def matches(self, locked: "Collection") -> bool:
         return self.follows_the_same(locked) and self.patterns == locked.patterns
@@ -69,7 +77,7 @@ class Collection(NamedTuple):
 
     def is_answered_by(self, entry: Entry) -> bool:
         """Whether a member is pinned for this request. One from elsewhere has its own."""
-        if not self.source.has_history or (self.plugin and entry.listed_at):
+        if not self.source.has_history or (self.refers and entry.listed_at):
             return True
         return entry.requested == self.requested and not entry.listed_at
 
@@ -79,11 +87,18 @@ class Collection(NamedTuple):
 
     def admits(self, name: str, source: Source) -> bool:
         """Whether this skill can be a member, as far as that shows without asking anyone."""
-        # A plugin can be in another repository, but nowhere else on this machine.
+        # A file can list skills of another repository, but nowhere else on this machine.
         is_elsewhere = self.source.path_to(source) is None
-        if is_elsewhere and not (self.plugin and self.source.may_refer_to(source)):
+        if is_elsewhere and not (self.refers and self.source.may_refer_to(source)):
             return False
         return self.patterns == Patterns() or self.patterns.admit(*self.names_of(name, source))
+
+
+def read_lock_path(written: str) -> str:
+    path = clean_path(written)
+    if path.startswith(("/", "../")) or path in (".", "..") or ":" in path:
+        raise UsageError(f"`lock` is `{written}`", hint="give a file's path within the source")
+    return path
 
 
 def read_patterns(fields: Mapping[str, Any]) -> Patterns:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from skillsync.content.kept import Keep, render_ignore_file
+from skillsync.content.licences import Terms, read_statement, stated_in
 from skillsync.content.listing import Listing
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import ContentError
@@ -35,6 +36,8 @@ class Entry(NamedTuple):
     before_patch: str = ""  # the content hash
     keep: Keep = ()
     targets: Targets | None = None  # None for the manifest's
+    licence: str = ""  # upstream's, which no patch changes; empty if unknown, and in version 1
+    patch_from: Want | None = None  # the file and its revision, if the patch is another project's
 
     @classmethod
     def of(cls, want: Want, fetched: "Fetched") -> "Entry":
@@ -58,6 +61,13 @@ class Entry(NamedTuple):
             listing=tree.listing,
             patch=patch,
             before_patch=self.upstream if patch else "",
+            patch_from=None,
+        )
+
+    def at(self, version: Version) -> "Entry":
+        """For the same content."""
+        return self._replace(
+            revision=version.revision, published=version.published, tag=version.tag
         )
 
     def keeping(self, keep: Keep) -> "Entry":
@@ -65,6 +75,13 @@ class Entry(NamedTuple):
 
     def without_settings(self) -> "Entry":
         return self._replace(keep=(), targets=None)
+
+    def without_licence(self) -> "Entry":
+        return self._replace(licence="")
+
+    def has_the_pin_of(self, other: "Entry") -> bool:
+        """Whatever the project makes of it."""
+        return (self.pin, self.upstream) == (other.pin, other.upstream)
 
     @property
     def upstream(self) -> str:
@@ -113,6 +130,11 @@ class Entry(NamedTuple):
         if archive not in ("", self.archive):
             raise false_field("archive", self.archive, archive)
 
+    def check_licence(self, terms: Terms) -> None:
+        """To claim none is never false."""
+        if self.licence and self.licence != terms.licence:
+            raise false_field("license", self.licence, terms.licence or "unknown")
+
     def check(self, listing: Listing, front: "FrontMatter") -> None:
         """Refuse content that this entry does not describe."""
         differences = self.listing.differences(listing)
@@ -121,6 +143,9 @@ class Entry(NamedTuple):
         if self.listing.executable != listing.executable:
             locked, actual = sorted(self.listing.executable), sorted(listing.executable)
             raise false_field("executable", locked, actual)
+        stated = read_statement(stated_in(front)) if self.licence and not self.patch else None
+        if stated not in (None, self.licence):
+            raise false_field("license", self.licence, stated or "unknown")
         if front.was_read_as(self.description, self.allowed_tools):
             return
         if self.description != front.description:

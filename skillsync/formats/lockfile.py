@@ -21,11 +21,13 @@ from skillsync.errors import (
     raise_together,
 )
 from skillsync.formats import toml_text
-from skillsync.formats.collection import Collection, read_patterns
+from skillsync.formats.collection import Collection, read_lock_path, read_patterns
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.toml_text import quote, quote_key, quote_list
 from skillsync.sources.git.refs import is_commit_id
 from skillsync.sources.kinds import parse_collection_source, parse_source
+from skillsync.sources.source import Want
+from skillsync.sources.values import Version
 
 LOCK_FILE = "skills.lock"
 MAX_LOCK = 64 * MIB
@@ -36,18 +38,17 @@ T = TypeVar("T")
 _HEADER = "# Written by skillsync. Review it; change it with `skillsync update`."
 _TEXT_KEYS = (
     *("collection", "listed-at", "source", "requested", "tag", "revision"),
-    *("published", "archive", "upstream", "patch", "content", "description"),
+    *("published", "archive", "upstream", "patch", "patch-from", "content"),
+    *("description", "license"),
 )
 _KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "keep", "targets", "files")
-_COLLECTION_TEXT_KEYS = ("source", "plugin", "requested", "tag", "revision")
+_COLLECTION_TEXT_KEYS = ("source", "plugin", "lock", "requested", "tag", "revision")
 _COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
-# Version 2 has these fields too (docs/lock.md). Each changes what is installed or makes a claim
-# that must be checked, so none can be passed over.
-_RESERVED_KEYS = frozenset({"license", "lock"})
 _UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
 _HASH = re.compile(r"sha256:[0-9a-f]{64}")
+_EXPRESSION = re.compile(r"[A-Za-z0-9 ().+-]{1,1000}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 
 
@@ -62,7 +63,12 @@ class LockFile(NamedTuple):
         needs_2 = self.collections or any(
             x.collection or x.tag or x.patch or x.keep or x.targets is not None for x in entries
         )
-        return self._replace(version=2 if needs_2 else version)
+        if needs_2 or version == 2:
+            return self._replace(version=2)
+        return self.without_licences()._replace(version=version)
+
+    def without_licences(self) -> "LockFile":
+        return self._replace(skills={name: x.without_licence() for name, x in self.skills.items()})
 
     def left_stale(self, old: "LockFile", collections: Iterable[str]) -> "LockFile":
         """For collections that are not wholly locked as declared, so that `install` tries again."""
@@ -106,6 +112,7 @@ def _render_collection(table: str, collection: Collection) -> list[str]:
     texts = {
         "source": str(collection.source),
         "plugin": collection.plugin,
+        "lock": collection.lock,
         "requested": collection.requested,
         "tag": collection.tag,
         "revision": collection.revision,
@@ -127,8 +134,10 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "archive": entry.archive,
         "upstream": entry.before_patch,
         "patch": entry.patch,
+        "patch-from": _render_place(entry.patch_from),
         "content": listing.content,
         "description": entry.description,
+        "license": entry.licence,
     }
     lists = {
         "allowed-tools": entry.allowed_tools,
@@ -141,6 +150,12 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
     lines += ["", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
+
+
+def _render_place(place: Want | None) -> str:
+    if place is None:
+        return ""
+    return f"{place.source}@{place.requested}" if place.requested else str(place.source)
 
 
 def _render_table(
@@ -160,7 +175,7 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> LockFile:
     )
     if not text.strip():
         raise UsageError(f"{filename} is empty", hint="restore it, or delete it to lock afresh")
-    signed = _HEADER[:22] in text[:4096]
+    signed = is_our_lock(text)
     try:
         data = toml_text.parse(text, filename, "run `skillsync lock` to merge the two sides")
     except MergeConflictError:
@@ -185,6 +200,11 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> LockFile:
     return LockFile(skills, _tables(data, "collections", _collection, filename), version)
 
 
+def is_our_lock(text: str) -> bool:
+    """By its first lines. Other tools use the file's name too."""
+    return _HEADER[:22] in text[:4096]
+
+
 def _has_our_shape(data: Mapping[str, Any]) -> bool:
     skills = data.get("skills", {})
     return (
@@ -199,9 +219,6 @@ def _tables(
 ) -> dict[str, T]:
     values, errors = {}, []
     for name, value in toml_text.table(data.get(key, {}), f"{filename}: `{key}`").items():
-        if isinstance(value, dict) and (reserved := _RESERVED_KEYS.intersection(value)):
-            message = f"{filename}: {name}: this skillsync cannot honour `{min(reserved)}`"
-            raise UsageError(message, hint=_UPGRADE)
         try:
             if not is_folder_name(name):
                 raise UsageError("that is not a folder name")
@@ -231,6 +248,7 @@ def _collection(value: object) -> Collection:
         patterns=read_patterns(fields),
         revision=texts["revision"],
         tag=texts["tag"],
+        lock=texts["lock"] and read_lock_path(texts["lock"]),
     )
     collection.source.check_pin(collection.requested, collection.version)
     return collection
@@ -256,18 +274,33 @@ def _entry(value: object) -> Entry:
         before_patch=texts["upstream"],
         keep=parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
         targets=toml_text.strings(fields["targets"], "`targets`") if "targets" in fields else None,
+        licence=texts["license"],
+        patch_from=_place(texts["patch-from"]),
     )
     hashes = entry.patch, entry.before_patch
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
         raise UsageError("`upstream` and `patch` must both be SHA-256 hashes")
+    if entry.patch_from and not (entry.patch and entry.collection):
+        raise UsageError("`patch-from` needs `patch` and `collection`")
     if covered := find_covered(entry.keep, listing.files):
         raise ContentError(f"`keep` covers the locked `{covered[0]}`", code="false-field")
     if entry.published and not _TIME.fullmatch(entry.published):
         raise UsageError("`published` is not a time in UTC")
+    if entry.licence and not _EXPRESSION.fullmatch(entry.licence):
+        raise UsageError("`license` is not an SPDX expression")
     if entry.listed_at and not (entry.collection and is_commit_id(entry.listed_at)):
         raise UsageError("`listed-at` must be a full commit id of the entry's `collection`")
     entry.source.check_pin(entry.requested, entry.version)
     return entry
+
+
+def _place(text: str) -> Want | None:
+    if not text:
+        return None
+    source, _, commit = text.rpartition("@")
+    place = Want(parse_source(source), commit) if is_commit_id(commit) else Want(parse_source(text))
+    place.source.check_pin(place.requested, Version(place.requested))
+    return place
 
 
 def _listing(fields: Mapping[str, Any]) -> Listing:

@@ -1,16 +1,16 @@
 """`skills.toml`: what a project asks for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from skillsync.content.kept import Keep, parse_keep
 from skillsync.content.limits import MIB
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
-from skillsync.formats.collection import Collection, Patterns, read_patterns
-from skillsync.formats.entry import Targets
-from skillsync.sources.kinds import COLLECTION_KEYS, MANIFEST_KEYS, kind_for_keys
+from skillsync.formats.collection import Collection, Patterns, read_lock_path, read_patterns
+from skillsync.formats.entry import Entry, Targets
+from skillsync.sources.kinds import COLLECTION_KEYS, KINDS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
     DEFAULT_REGISTRY,
     NO_FLAGS,
@@ -19,6 +19,9 @@ from skillsync.sources.registry.tables import (
     RegistryFlags,
 )
 from skillsync.sources.source import Want
+
+if TYPE_CHECKING:
+    from skillsync.formats.policy import Policy
 
 MANIFEST_FILE = "skills.toml"
 MAX_MANIFEST = MIB
@@ -30,7 +33,7 @@ SETTING_KEYS = ("patch", "keep", "targets")  # of a skill from any source, or of
 
 _SKILL_KEYS = (*MANIFEST_KEYS, "collection", *SETTING_KEYS)
 _COLLECTION_LISTS = (*Patterns._fields, "targets")
-_KEYS_OF_VERSION_2 = frozenset({"version", *SETTING_KEYS})
+_KEYS_OF_VERSION_1 = frozenset({"registry", "id", "revision", "git", "path", "ref"})
 
 
 class Manifest(NamedTuple):
@@ -46,6 +49,7 @@ class Manifest(NamedTuple):
     keep: Mapping[str, Keep]
     skill_targets: Mapping[str, Targets]  # of the skills that have their own
     collection_targets: Mapping[str, Targets]
+    policy: "Policy | None"
 
     @property
     def all_targets(self) -> tuple[str, ...]:
@@ -55,6 +59,11 @@ class Manifest(NamedTuple):
     def own_targets(self, name: str, collection: str) -> Targets | None:
         """None for a skill that goes into the manifest's."""
         return self.skill_targets.get(name, self.collection_targets.get(collection))
+
+    def inherits_patch(self, entry: Entry) -> bool:
+        """From the lock that its collection follows."""
+        collection = self.collections.get(entry.collection)
+        return bool(entry.patch_from and collection and collection.lock)
 
 
 class _Skill(NamedTuple):
@@ -70,7 +79,7 @@ def parse_manifest(
     """`flags` override the values of the default registry."""
     hint = "resolve them by hand, then run `skillsync lock`"
     data = toml_text.parse(text, MANIFEST_FILE, hint)
-    _table(data, MANIFEST_FILE, ("targets", "registries", "collections", "skills"))
+    _table(data, MANIFEST_FILE, ("targets", "policy", "registries", "collections", "skills"))
     targets = toml_text.strings(data.get("targets", [*default_targets]), _where("`targets`"))
     if not targets:
         hint = f"the default is {toml_text.quote_list(default_targets)}"
@@ -98,6 +107,7 @@ def parse_manifest(
         keep={name: entry.keep for name, entry in entries.items() if entry.keep},
         skill_targets={name: x.targets for name, x in entries.items() if x.targets is not None},
         collection_targets={name: own for name, (_, own) in followed.items() if own is not None},
+        policy=_policy(data["policy"]) if "policy" in data else None,
     )
 
 
@@ -128,8 +138,8 @@ def _where(problem: str) -> str:
 def _lock_version(data: Mapping[str, Any]) -> int:
     """Version 1 for as long as every release can read the manifest."""
     tables = (value for value in data.get("skills", {}).values() if isinstance(value, dict))
-    has_new_key = any(table.keys() & _KEYS_OF_VERSION_2 for table in tables)
-    return 2 if "collections" in data or has_new_key else 1
+    has_new_key = any(table.keys() - _KEYS_OF_VERSION_1 for table in tables)
+    return 2 if data.keys() & {"collections", "policy"} or has_new_key else 1
 
 
 def _table(value: object, what: str, known: Sequence[str]) -> Mapping[str, Any]:
@@ -160,6 +170,12 @@ def _entries(data: Mapping[str, Any], key: str, read: Callable[[str, object], T]
     return entries
 
 
+def _policy(value: object) -> "Policy":
+    from skillsync.formats.policy import read_policy
+
+    return read_policy(value, MANIFEST_FILE)
+
+
 def _registry(name: str, value: object) -> Registry:
     try:
         fields = _table(value, "it", ("service", "project", "location"))
@@ -175,16 +191,20 @@ def _collection(
     fields = _fields(value, (*COLLECTION_KEYS, *_COLLECTION_LISTS))
     kind = kind_for_keys(fields)
     if kind.NAME not in fields:
-        raise UsageError("the collection has no source", hint="give it `git`, `path` or `registry`")
+        keys = ", ".join(sorted(f"`{each.NAME}`" for each in KINDS))
+        raise UsageError("the collection has no source", hint=f"give it one of {keys}")
     if fields.get("include") == []:
         raise UsageError("`include` is empty", hint="leave it out to include every skill")
     own = {key: value for key, value in fields.items() if key not in _COLLECTION_LISTS}
     texts = _texts(own, f"a {kind.NAME} collection", kind.COLLECTION_KEYS)
     if texts.get("plugin") == "":
         raise UsageError("`plugin` is empty")
+    if texts.keys() >= {"plugin", "lock"}:
+        raise UsageError("`plugin` and `lock` exclude one another")
+    lock = read_lock_path(texts["lock"]) if "lock" in texts else ""
     source, requested = kind.collection_from_manifest(texts, registries)
     collection = Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
-    return collection, _own_targets(fields)
+    return collection._replace(lock=lock), _own_targets(fields)
 
 
 def _skill(

@@ -18,6 +18,7 @@ from skillsync.sources.git.refs import HEAD, check_ref
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.source import Want
+from skillsync.sources.web.spec import Index, check_url
 
 NPX_LOCK_FILE = "skills-lock.json"
 _USER_LOCK_FILE = ".skill-lock.json"
@@ -68,6 +69,9 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
         if "\0" in text("source") or not place.exists():
             raise UsageError(f"its source `{text('source')}` is not on this machine")
         return NpxSkill(Want(path_source(os.path.relpath(place, root))), path=".")
+    if source_type == "well-known":
+        site = text("sourceBaseUrl") or text("sourceUrl")
+        return NpxSkill(Want(Index(check_url(site.partition("/.well-known/")[0]))))
     if source_type not in ("github", "gitlab", "git"):
         raise UsageError(f"skillsync has no source of the type `{source_type}`")
     url = text("sourceUrl") or text("source")

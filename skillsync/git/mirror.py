@@ -4,9 +4,10 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillsync.errors import UnavailableError
+from skillsync.errors import StalledError
 from skillsync.git.command import Git
 from skillsync.git.process import GitFailed, Stalled
+from skillsync.git.redirects import find_redirect, tracing_to
 from skillsync.pace import STALL_HINT
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -23,6 +24,7 @@ class Mirror(Git):
         self._url = url
         self._timeout = settings.timeout
         self._configuration += [f"remote.{REMOTE}.url={url}", "core.fsync=none"]
+        self._trace = folder / "http-trace"
         # Left to itself, git fetches missing objects one by one, and can do so recursively.
         self._variables |= {"GIT_DIR": str(folder), "GIT_NO_LAZY_FETCH": "1"}
         self._has_answered = False
@@ -53,6 +55,19 @@ class Mirror(Git):
         with self._reporter.lend_terminal():
             return self._contact(args, stdin, {}, on_terminal=True)
 
+    def stop_at_redirects(self) -> None:
+        """From now on one fails the command, and `redirected_to` tells of it."""
+        self._configuration += ["http.followRedirects=false"]
+        self._variables |= tracing_to(self._trace)
+
+    def redirected_to(self) -> str | None:
+        return find_redirect(self._trace, self._url)
+
+    def move_to(self, url: str) -> None:
+        self._configuration.remove(f"remote.{REMOTE}.url={self._url}")
+        self._configuration.append(f"remote.{REMOTE}.url={url}")
+        self._url = url
+
     def borrow_objects(self, other: "Mirror") -> None:
         location = (other.cwd / "objects").as_posix()
         (self.cwd / "objects/info/alternates").write_bytes(f"{location}\n".encode())
@@ -71,6 +86,6 @@ class Mirror(Git):
                 output = process.output(self._timeout, downloads=self.cwd / "objects")
         except Stalled:
             message = f"cannot read {self._url}: it timed out after {self._timeout:g} s"
-            raise UnavailableError(message, hint=STALL_HINT) from None
+            raise StalledError(message, hint=STALL_HINT) from None
         self._has_answered = True
         return output

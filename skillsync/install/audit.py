@@ -46,7 +46,9 @@ def verify_disk(
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
                 own_names[step.name] = check_rules(step.path, step.found, entry)
-                check_member_name(step.name, own_names[step.name], entry)
+                collection = project.manifest.collections.get(entry.collection)
+                if not (collection and collection.lock):  # which has keys of its own
+                    check_member_name(step.name, own_names[step.name], entry)
             except ContentError as error:
                 yield error.about(step.name)
             yield from _unhashed(step, entry, reporter, strict=strict)

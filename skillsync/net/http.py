@@ -13,7 +13,7 @@ import urllib3
 from skillsync.content.limits import KIB, MAX_RESPONSE, MIB
 from skillsync.errors import ContentError, SourceError, UnavailableError
 from skillsync.net.session import open_session
-from skillsync.net.urls import is_private_channel
+from skillsync.net.urls import is_safe_step
 from skillsync.pace import STALL_HINT
 from skillsync.reporter import Reporter
 
@@ -70,7 +70,14 @@ class Http:
     def close(self) -> None:
         self._session.close()
 
-    def get(self, url: str, parse: Callable[[IO[bytes]], T], *, redirects: int = 0) -> T:
+    def get(
+        self,
+        url: str,
+        parse: Callable[[IO[bytes]], T],
+        *,
+        redirects: int = 0,
+        before_redirect: Callable[[str], None] = lambda url: None,
+    ) -> T:
         """`parse` may raise `Broken`, to have the request made again."""
         retries = _Retries(urlsplit(url).netloc)
         refused_token = ""
@@ -78,7 +85,7 @@ class Http:
             headers = self._authorize(url, refused_token) if self._authorize else {}
             try:
                 with SpooledTemporaryFile(MIB) as body:
-                    self._download(url, headers, body, redirects)
+                    self._download(url, headers, body, redirects, before_redirect)
                     body.seek(0)
                     return parse(body)
             except Rejected as reply:
@@ -101,7 +108,12 @@ class Http:
             self._reporter.note(message)
 
     def _download(
-        self, url: str, headers: Mapping[str, str], body: IO[bytes], redirects: int
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        body: IO[bytes],
+        redirects: int,
+        before_redirect: Callable[[str], None],
     ) -> None:
         self._reporter.trace(f"GET {url}")
         home = urlsplit(url)
@@ -110,13 +122,13 @@ class Http:
             for _ in range(redirects):
                 if reply.status_code not in _REDIRECTS:
                     break
-                url = urljoin(url, reply.headers.get("Location", ""))
+                last, url = url, urljoin(url, reply.headers.get("Location", ""))
                 there = urlsplit(url)
                 if (there.scheme, there.netloc) != (home.scheme, home.netloc):
                     headers = {}
-                    leaves_https = home.scheme == "https" and there.scheme != "https"
-                    if leaves_https or not is_private_channel(url):
-                        raise SourceError(f"{home.netloc} redirected a download to plain HTTP")
+                if urlsplit(last)[:2] != there[:2] and not is_safe_step(last, url):
+                    raise SourceError(f"{home.netloc} redirected a download to plain HTTP")
+                before_redirect(url)
                 reply = self._request(url, headers, body)
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             raise _as_broken(error) from None

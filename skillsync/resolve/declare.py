@@ -60,7 +60,7 @@ def declare(
         if declared and declared.follows_the_same(collection):
             patterns[name] = {key: x for key, x in lists.items() if x != written[name].get(key, [])}
         else:
-            own = {**fields, "plugin": collection.plugin, **lists}
+            own = {**fields, "plugin": collection.plugin, "lock": collection.lock, **lists}
             kept = {key: value for key, value in own.items() if value}
             whole[name] = with_settings_of(written.get(name), kept)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import Entry, Lock
 from skillsync.patches.merge import Conflicted
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.client import Member
@@ -22,6 +22,9 @@ class Scope:
     is_preview: bool = False
     ready: Mapping[str, Resolved] = field(default_factory=dict)  # skills that are being added
     added_collections: frozenset[str] = frozenset()  # each must offer something
+
+    def moves(self, name: str, collection: str) -> bool:
+        return bool(self.updated & {name, collection}) and name not in self.held
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Draft:
     gone: list[Gone] = field(default_factory=list)
     errors: list[SkillsyncError] = field(default_factory=list)
     held_out: set[str] = field(default_factory=set)  # new members that the scope held
+    left_out: dict[str, str] = field(default_factory=dict)  # broken members, and why
     unfinished: set[str] = field(default_factory=set)  # collections of which a member failed
     patch_edits: dict[str, PatchEdit] = field(default_factory=dict)
     unmerged: dict[str, Unmerged] = field(default_factory=dict)
@@ -61,3 +65,11 @@ class Draft:
     def take(self, name: str, resolved: Resolved) -> None:
         self.skills[name] = resolved.entry
         self.fresh[name] = resolved
+
+    def fail(self, name: str, error: SkillsyncError, old: Lock) -> None:
+        self.errors.append(error.about(name))
+        self.unfinished.add(self.skills.pop(name).collection)
+        self.fresh.pop(name, None)
+        self.patch_edits.pop(name, None)
+        if name in old:
+            self.skills[name] = old[name]

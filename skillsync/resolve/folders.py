@@ -69,4 +69,5 @@ def is_set_aside(place: Source, skill: Source) -> bool:
 
 def listed_name(member: "Member") -> str:
     """For a registry's skill, a guess until it is read."""
-    return folder_name(member.name or member.title, member.want.source) or member.path
+    usual = folder_name(member.name or member.title, member.want.source)
+    return member.folder or usual or member.path

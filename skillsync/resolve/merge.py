@@ -21,6 +21,19 @@ class Sides(NamedTuple):
 
 
 def merge_locks(manifest: Manifest, sides: Sides, keep: Side | None) -> LockFile:
+    merged = _merge(manifest, Sides(*(side.without_licences() for side in sides)), keep)
+    skills = {name: _with_licence(name, entry, sides) for name, entry in merged.skills.items()}
+    # Where a side has recorded no licences, the next step looks them up.
+    return merged._replace(skills=skills, version=min(sides.ours.version, sides.theirs.version))
+
+
+def _with_licence(name: str, entry: Entry, sides: Sides) -> Entry:
+    entries = (side.skills.get(name) for side in (sides.ours, sides.theirs))
+    licences = [x.licence for x in entries if x and x.licence and x.has_the_pin_of(entry)]
+    return entry._replace(licence=licences[0]) if licences else entry
+
+
+def _merge(manifest: Manifest, sides: Sides, keep: Side | None) -> LockFile:
     collections, skills, errors = {}, {}, []
     for name, declared in manifest.collections.items():
         try:
@@ -39,7 +52,7 @@ def merge_locks(manifest: Manifest, sides: Sides, keep: Side | None) -> LockFile
         except UsageError as error:
             errors.append(error.about(name))
     raise_together(errors)
-    return LockFile(skills, collections, manifest.lock_version)
+    return LockFile(skills, collections)
 
 
 def _merge_collection(
@@ -98,13 +111,9 @@ def _merge_entries(
 ) -> Entry | None:
     """Settings and patches are not disputed: the merged manifest and patch file settle them."""
     base, ours, theirs = (entry and entry.without_settings() for entry in (base, ours, theirs))
-    if ours and theirs and ours.patch != theirs.patch and _have_one_pin(ours, theirs):
+    if ours and theirs and ours.patch != theirs.patch and ours.has_the_pin_of(theirs):
         return ours
     return _three_ways(base, ours, theirs, keep)
-
-
-def _have_one_pin(ours: Entry, theirs: Entry) -> bool:
-    return (ours.pin, ours.upstream) == (theirs.pin, theirs.upstream)
 
 
 def _three_ways(

@@ -8,7 +8,9 @@ from skillsync.formats.lockfile import LockFile
 from skillsync.reporter import Reporter
 from skillsync.resolve.advice import advise
 from skillsync.resolve.draft import Draft, Gone, Scope, Unmerged
+from skillsync.resolve.enforce import enforce
 from skillsync.resolve.following.lock import lock_collections
+from skillsync.resolve.licences import record_licences
 from skillsync.resolve.select import differs_only_in_version
 from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
@@ -25,6 +27,7 @@ class Relocked:
     lock: LockFile
     gone: list[Gone]
     held_out: set[str]
+    left_out: dict[str, str]
     patch_edits: dict[str, PatchEdit]  # only an update has any
     unmerged: dict[str, Unmerged]
 
@@ -38,19 +41,35 @@ def relock(
     failures: Failures | None = None,
 ) -> Relocked:
     draft, scope = Draft(), scope or Scope()
-    stale = stale_entries(project, reporter)
-    lock_singles(draft, project, store, settings, scope, stale)
-    lock_collections(draft, project, store, settings, reporter, scope, stale)
-    tailor(draft, project, store, scope)
-    _undo_needless_moves(draft, project, store)
-    _undo_needless_collection_moves(draft, project, store, scope)
+    store.policies.introduce_all(project.manifest, project.lock)
+    _move_pins(draft, project.without_licences(), store, settings, reporter, scope)
+    record_licences(draft, project, store, reporter, scope)
+    enforce(draft, project, store)
     (failures or Failures()).add(draft.errors)
 
     advise(draft, project, store, settings, reporter)
     skills = dict(sorted(draft.skills.items()))
     lock = LockFile(skills, draft.collections, project.manifest.lock_version)
     lock = lock.left_stale(project.lock_file, draft.unfinished)
-    return Relocked(lock, draft.gone, draft.held_out, draft.patch_edits, draft.unmerged)
+    return Relocked(
+        lock, draft.gone, draft.held_out, draft.left_out, draft.patch_edits, draft.unmerged
+    )
+
+
+def _move_pins(
+    draft: Draft,
+    project: Project,
+    store: Store,
+    settings: Settings,
+    reporter: Reporter,
+    scope: Scope,
+) -> None:
+    stale = stale_entries(project, reporter)
+    lock_singles(draft, project, store, settings, scope, stale)
+    lock_collections(draft, project, store, settings, reporter, scope, stale)
+    tailor(draft, project, store, scope)
+    _undo_needless_moves(draft, project, store)
+    _undo_needless_collection_moves(draft, project, store, scope)
 
 
 def _undo_needless_moves(draft: Draft, project: Project, store: Store) -> None:

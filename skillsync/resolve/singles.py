@@ -84,7 +84,10 @@ def _not_followable(project: Project, store: Store, fates: Mapping[str, Fate]) -
     moved = {name: fate for name, fate in fates.items() if isinstance(fate, Resolved)}
     if moved and can_edit(project.manifest.text, "skills"):
         versions = store.sources.versions({name: x.entry.want for name, x in moved.items()})
-        moved = {name: moved[name] for name, x in versions if isinstance(x, NotFoundError)}
+        untagged = {name for name, x in versions if isinstance(x, NotFoundError)}
+        moved = {
+            x: moved[x] for x in moved if x in untagged or not moved[x].entry.source.has_history
+        }
     return {
         name: Gone(
             name,

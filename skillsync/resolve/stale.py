@@ -76,9 +76,9 @@ def _stale_settings(project: Project) -> dict[str, str]:
             file = project.patch_file(name)
             if file.saved is None:
                 stale[name] = f"has lost its patch, {file.label}"
-            elif file.hash != entry.patch:
+            elif file.hash != entry.patch or entry.patch_from:
                 stale[name] = f"is not locked with {file.label} as it is now"
-        elif entry.patch:
+        elif entry.patch and not manifest.inherits_patch(entry):
             stale[name] = "is locked with a patch that is no longer declared"
     return stale
 

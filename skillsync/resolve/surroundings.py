@@ -10,6 +10,7 @@ from pathlib import Path
 
 from skillsync.errors import NotFoundError, SkillsyncError, some
 from skillsync.formats.collection import Collection
+from skillsync.resolve.ages import list_eligible
 from skillsync.resolve.folders import is_set_aside
 from skillsync.sources.client import Member
 from skillsync.sources.source import Source, Want
@@ -41,7 +42,7 @@ def look_around(store: Store, missing: Mapping[str, Want]) -> dict[str, Lost]:
     """The skills whose surroundings can be listed."""
     versions = {name: Version() for name, x in missing.items() if not x.source.has_history}
     in_history = {name: want for name, want in missing.items() if want.source.has_history}
-    for name, listed in store.sources.versions(in_history):
+    for name, listed in list_eligible(store, in_history):
         if not isinstance(listed, SkillsyncError):
             versions[name] = listed[0]
     places = {

@@ -3,7 +3,6 @@
 No pin moves here. A skill that fails goes back to its old entry.
 """
 
-from collections.abc import Mapping
 from functools import partial
 
 from skillsync.content.kept import find_covered
@@ -25,12 +24,17 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
     for name, entry in sorted(draft.skills.items()):
         file = attempt(partial(project.patch_file, name)) if name in manifest.patches else None
         if isinstance(file, SkillsyncError):
-            _fail(draft, old, name, file)
-        elif entry.patch != (file.hash if file else ""):
+            draft.fail(name, file, old)
+        elif manifest.inherits_patch(entry):
+            if file:
+                draft.fail(name, patched_twice(entry), old)
+        elif entry.patch_from or entry.patch != (file.hash if file else ""):
             files[name] = file
 
     pins = {name: draft.skills[name] for name in files}
-    merging = {name for name, pin in pins.items() if files[name] and _is_updated(name, pin, scope)}
+    merging = {
+        name for name, pin in pins.items() if files[name] and scope.moves(name, pin.collection)
+    }
     bases = {x: old[x] for x in merging & old.keys() if old[x].upstream != pins[x].upstream}
     upstreams, old_upstreams = (_Upstreams(store, project, lock) for lock in (pins, bases))
     for name, file in files.items():
@@ -39,21 +43,21 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
             base = old_upstreams.take(name) if name in bases else upstream
             result = _patch(store, pins[name], upstream, base if name in merging else None, file)
         except SkillsyncError as error:
-            _fail(draft, old, name, error)
+            draft.fail(name, error, old)
             continue
         if isinstance(result, Patched):
             draft.skills[name] = result.entry
             draft.patch_edits |= {name: result.edit} if result.edit else {}
         else:
             draft.unmerged[name] = result
-            _fail(draft, old, name, _conflict(name, result))
+            draft.fail(name, _conflict(name, result), old)
 
     failed = {name for error in draft.errors for name in error.skills}
     for name in sorted(draft.skills.keys() - failed):
         try:
             _finish(draft, old.get(name), store, name, manifest)
         except UsageError as error:
-            _fail(draft, old, name, error)
+            draft.fail(name, error, old)
 
 
 def with_settings(entry: Entry, name: str, manifest: Manifest) -> Entry:
@@ -67,6 +71,13 @@ def with_settings(entry: Entry, name: str, manifest: Manifest) -> Entry:
     return entry._replace(keep=keep, targets=manifest.own_targets(name, entry.collection))
 
 
+def patched_twice(entry: Entry) -> UsageError:
+    return UsageError(
+        f"{entry.collection} patches it, and a skill has one patch",
+        hint="make your change in that project, or give the skill an entry with its own source",
+    )
+
+
 class _Upstreams:
     """Fetched in one batch. They wait in the cache, so that few are in memory at a time."""
 
@@ -77,10 +88,6 @@ class _Upstreams:
 
     def take(self, name: str) -> Tree | SkillsyncError:
         return self._errors.get(name) or next(self._read({name: self._entries[name]}))[1]
-
-
-def _is_updated(name: str, entry: Entry, scope: Scope) -> bool:
-    return bool(scope.updated & {name, entry.collection}) and name not in scope.held
 
 
 def _patch(
@@ -119,12 +126,3 @@ def _conflict(name: str, unmerged: Unmerged) -> CheckError:
         details=first_lines(unmerged.merge.conflicts),
         hint=f"it keeps its pin and its patch; resolve it with `skillsync patch {name} --rebase`",
     )
-
-
-def _fail(draft: Draft, old: Mapping[str, Entry], name: str, error: SkillsyncError) -> None:
-    draft.errors.append(error.about(name))
-    draft.unfinished.add(draft.skills.pop(name).collection)
-    draft.fresh.pop(name, None)
-    draft.patch_edits.pop(name, None)
-    if name in old:
-        draft.skills[name] = old[name]

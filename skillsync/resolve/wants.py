@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from skillsync.content.kept import suggest_keep
 from skillsync.content.notices import Notice
 from skillsync.content.siblings import find_siblings
-from skillsync.errors import InactiveError, SkillsyncError
+from skillsync.errors import InactiveError, NotFoundError, SkillsyncError
 from skillsync.formats.entry import Entry, Lock
+from skillsync.resolve.ages import find_only_young, list_eligible
 from skillsync.resolve.select import stays_without_download
 from skillsync.sources.client import Fetched, Results, require_all
-from skillsync.sources.pool import Sources
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Version
 from skillsync.store.store import Store
@@ -43,19 +43,22 @@ def try_wants(
 
     One whose `old` entry plainly stays is left out.
     """
-    old = old or {}
+    old, chosen = old or {}, chosen or {}
     current = {
         name: old[name] for name in wants.keys() & old.keys() if old[name].matches(wants[name])
     }
     results: dict[str, Resolved | SkillsyncError] = {}
+    absent: dict[str, Want] = {}
     with store.sources.progress("Resolving", wants) as advance:
         candidates: dict[str, list[Version]] = {}
-        for name, versions in _list_versions(store.sources, wants, current, chosen or {}):
+        for name, versions in _list_versions(store, wants, current, chosen):
             if isinstance(versions, SkillsyncError):
                 results[name] = versions
                 advance(name)
-            else:
+            elif versions:
                 candidates[name] = versions
+            else:
+                advance(name)
 
         while candidates:
             pins = {}
@@ -69,29 +72,33 @@ def try_wants(
                 if isinstance(result, InactiveError) and candidates[name][1:]:
                     next_best[name] = candidates[name][1:]
                     continue
+                if isinstance(result, NotFoundError) and name not in current:
+                    absent[name] = wants[name]
                 if isinstance(result, SkillsyncError):
                     results[name] = result
                 else:
                     results[name] = _keep(store, wants[name], result, old.get(name))
                 advance(name)
             candidates = next_best
-    return results
+    return results | dict(find_only_young(store, absent))
 
 
 def _list_versions(
-    sources: Sources, wants: Mapping[str, Want], current: Lock, chosen: Mapping[str, Version]
+    store: Store, wants: Mapping[str, Want], current: Lock, chosen: Mapping[str, Version]
 ) -> Results[list[Version]]:
-    """A new skill that names its version needs no listing: it will be fetched anyway."""
+    """A new skill that names its version needs no listing, unless for its age."""
     to_list = {}
     for name, want in wants.items():
         exact = want.source.exact_version(want.requested)
+        limit = store.policies.age_limit(want.source)
         if name in chosen:
-            yield name, [chosen[name]]
-        elif exact and name not in current:
+            published = current[name].published if name in current else ""
+            yield name, [] if store.policies.is_too_young(limit, published) else [chosen[name]]
+        elif exact and name not in current and not limit:
             yield name, [exact]
         else:
             to_list[name] = want
-    yield from sources.versions(to_list)
+    yield from list_eligible(store, to_list, {name: x.version for name, x in current.items()})
 
 
 def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool) -> bool:

@@ -44,6 +44,7 @@ def entry_json(entry: Entry | None) -> dict[str, Any] | None:
         "patch": entry.patch or None,
         "keep": list(entry.keep),
         "targets": None if entry.targets is None else list(entry.targets),
+        "license": entry.licence or None,
     }
 
 
@@ -57,6 +58,7 @@ def _collection(collection: Collection | None) -> dict[str, Any] | None:
     return {
         "source": str(collection.source),
         "plugin": collection.plugin or None,
+        "lock": collection.lock or None,
         "requested": collection.requested or None,
         "revision": collection.revision or None,
         "tag": collection.tag or None,

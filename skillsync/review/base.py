@@ -15,6 +15,7 @@ from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageE
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
+from skillsync.formats.policy import Policy
 from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git
 from skillsync.git.objects import Objects
@@ -35,6 +36,7 @@ class Base:
     has_broken_manifest: bool = False
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
     all_targets: tuple[str, ...] = ()  # with the skills' own
+    policy: Policy | None = None
 
     @property
     def lock(self) -> Lock:
@@ -171,4 +173,5 @@ def _at_commit(git: Git, commit: str, base: str, workspace: Workspace) -> Base:
         commit,
         patches=manifest.patches,
         all_targets=manifest.all_targets,
+        policy=manifest.policy,
     )

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.installed import inspect
 from skillsync.content.paths import SKILL_FILE, fold
-from skillsync.errors import ContentError, UsageError, suggestion
+from skillsync.errors import ContentError, UsageError, some, suggestion
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.installer import ATTRIBUTES_FILE
@@ -18,8 +18,9 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.review.base import Base
 from skillsync.review.collections import changed_collections, collection_findings
-from skillsync.review.compare import changed_names, compare
+from skillsync.review.compare import changed_names, compare, newly_licensed
 from skillsync.review.model import Finding, Review, SkillChange
+from skillsync.review.policy import policy_findings, young_pin_findings
 from skillsync.review.repeats import fold_repeats
 from skillsync.review.unlocked import review_unlocked
 from skillsync.review.worktree import Worktree, read_worktree
@@ -57,6 +58,11 @@ def review_project(
         if finding.level == "high" and not is_shown:
             unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
     findings += _moved_targets(project, base)
+    if names := newly_licensed(base.lock, project.lock):
+        recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
+        findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
+    findings += _policy_changes(project, base)
+    findings += young_pin_findings(store.policies, base.lock, project.lock)
     findings += collection_findings(base.lock_file, project.lock_file)
     collections = [] if only else changed_collections(base.lock_file, project.lock_file)
 
@@ -125,11 +131,16 @@ def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str,
 def _moved_targets(project: Project, base: Base) -> Iterator[Finding]:
     now = ", ".join(project.manifest.targets)
     if base.has_broken_manifest:
-        message = f"the earlier {MANIFEST_FILE} cannot be read; the targets are now"
+        message = f"the earlier {MANIFEST_FILE} and its policy cannot be read; the targets are now"
         yield Finding("medium", "changed-targets", "", message, now)
     elif base.targets is not None and set(base.targets) != set(project.manifest.targets):
         move = f"{', '.join(base.targets)} -> {now}"
         yield Finding("medium", "changed-targets", "", "targets changed:", move)
+
+
+def _policy_changes(project: Project, base: Base) -> Iterator[Finding]:
+    if base.targets is not None:  # there is a manifest to compare with
+        yield from policy_findings(base.policy, project.manifest.policy)
 
 
 def _shadows(

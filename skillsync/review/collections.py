@@ -30,7 +30,7 @@ def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
 
 
 def _differences(name: str, old: Collection, new: Collection) -> Iterator[Finding]:
-    if (old.source, old.plugin) != (new.source, new.plugin):
+    if (old.source, old.plugin, old.lock) != (new.source, new.plugin, new.lock):
         subject = f"{name}: {_place(old)} -> {_place(new)}"
         yield Finding("high", "changed-source", "", "a collection's source changed,", subject)
     if old.requested != new.requested:
@@ -69,4 +69,5 @@ def _strangers(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
 
 
 def _place(collection: Collection) -> str:
-    return f"{collection.source}{f', plugin {collection.plugin}' if collection.plugin else ''}"
+    lists = {"plugin": collection.plugin, "lock": collection.lock}
+    return ", ".join([str(collection.source), *(f"{key} {x}" for key, x in lists.items() if x)])

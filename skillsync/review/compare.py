@@ -20,7 +20,13 @@ _Content = Mapping[str, Blob] | SkillsyncError
 
 
 def changed_names(old: Lock, new: Lock) -> list[str]:
-    return sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+    changed = (name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+    return sorted(set(changed) - set(newly_licensed(old, new)) - set(newly_licensed(new, old)))
+
+
+def newly_licensed(old: Lock, new: Lock) -> list[str]:
+    """The entries that differ only in recording a licence, as after the step to version 2."""
+    return sorted(x for x in new if new[x].licence and new[x].without_licence() == old.get(x))
 
 
 def compare(

@@ -1,7 +1,8 @@
 """What kind of file a path and its first bytes make it."""
 
 import posixpath
-import re
+
+from skillsync.content.licences import is_licence
 
 _SCRIPTS = """
     .applescript .awk .bash .bat .cjs .cmd .command .cts .dll .exe .fish .jar .js .ksh .lua .mjs
@@ -12,7 +13,6 @@ _SCRIPT_SUFFIXES = frozenset(_SCRIPTS.split())
 _RUN_BY_TOOLS = ("makefile", "dockerfile", "justfile", "package.json", "hooks.json", ".mcp.json")
 _PROSE_SUFFIXES = (".md", ".txt", ".rst")
 _TEXT_SUFFIXES = (*_PROSE_SUFFIXES, ".csv", ".html", ".json", ".xml", ".xsd", ".yaml", ".yml")
-_LICENCE = re.compile(r"(un)?licen[cs]e([._-][\w.-]*)?|copying(\.\w+)?", re.IGNORECASE)
 
 
 def is_script(path: str, head: bytes | None) -> bool:
@@ -37,9 +37,3 @@ def is_prose(path: str) -> bool:
 
 def has_text_name(path: str) -> bool:
     return path.lower().endswith(_TEXT_SUFFIXES) or is_licence(path)
-
-
-def is_licence(path: str) -> bool:
-    """Whether this is the licence of the skill itself."""
-    is_code = posixpath.splitext(path.lower())[1] in _SCRIPT_SUFFIXES
-    return _LICENCE.fullmatch(path) is not None and not is_code

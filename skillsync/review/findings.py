@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 
 from skillsync.content.frontmatter import allowed_tools
+from skillsync.content.licences import in_words
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.errors import count, some
 from skillsync.formats.entry import Entry
@@ -40,6 +41,8 @@ def find(
         *match_settings(change),
         *match_text(change),
     ]
+    if all(finding.kind != "license" for finding in findings):
+        findings += _licence_above(change)
     for path, old_path in renames.items():
         findings.append(Finding("low", "renamed", name, "renamed", f"{old_path} -> {path}", path))
     if not change.is_new:
@@ -132,6 +135,13 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
 def _has_same_upstream(old: Entry, new: Entry) -> bool:
     """One patch makes the same of the same files."""
     return old.upstream == new.upstream and (old.patch != new.patch or old.listing == new.listing)
+
+
+def _licence_above(change: Change) -> Iterator[Finding]:
+    """Only the lock shows a change of a licence file outside the skill."""
+    old, new = change.old.entry, change.new.entry
+    if old and new and old.licence and old.licence != new.licence:
+        yield Finding("medium", "license", change.name, "licence changed to", in_words(new.licence))
 
 
 def _kept_paths(change: Change) -> Iterator[Finding]:

@@ -208,6 +208,7 @@ def _fields(entry: Entry) -> dict[str, str]:
         "patch": entry.patch[:19],
         "keep": ", ".join(entry.keep),
         "targets": describe_targets(entry.targets),
+        "license": entry.licence,
         "description": entry.description,
         "allowed-tools": ", ".join(entry.allowed_tools),
     }

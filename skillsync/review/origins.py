@@ -86,10 +86,12 @@ def _origin(
 def _findings(change: SkillChange, new: Entry) -> Iterator[Finding]:
     name, had_patch = change.name, bool(change.old and change.old.patch)
     ours = [file.path for file in change.files if file.origin != "upstream"]
+    patched = new if new.patch else change.old
+    who = "the followed project" if patched and patched.patch_from else "the project"
     if not new.patch:
-        yield Finding("medium" if ours else "low", PATCH, name, "the project's patch is dropped")
+        yield Finding("medium" if ours else "low", PATCH, name, f"{who}'s patch is dropped")
     elif ours:
-        message = "the project's patch now changes" if had_patch else "patched by the project:"
+        message = f"{who}'s patch now changes" if had_patch else f"patched by {who}:"
         yield Finding("medium", PATCH, name, message, some(ours))
     elif change.files:
         yield Finding("low", PATCH, name, "changed by upstream, and still patched")

@@ -1,11 +1,12 @@
 """The one way to ask a source anything. `tests/sources/test_contract.py` holds every kind to it."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 from skillsync.content.installed import as_comparable
+from skillsync.content.licences import Terms
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, raise_together
@@ -36,6 +37,7 @@ class Member:
     name: str = ""  # empty if it is broken, or was not read
     title: str = ""  # what a listing calls a skill that it cannot read
     description: str = ""
+    folder: str = ""  # where the source has chosen one for it
 
     @classmethod
     def read(cls, want: Want, path: str, about: "About | None") -> "Member":
@@ -67,6 +69,11 @@ class Fetched:
     tree: Tree
     version: Version
     folder: Path | None = None  # where it was read, if the modes are a filesystem's
+    licence_above: Mapping[str, bytes] = field(default_factory=dict)  # as in `Terms.files`
+
+    @property
+    def terms(self) -> Terms:
+        return Terms.of(self.tree, self.licence_above)
 
     def as_locked(self, content: str, locked: Listing) -> "Fetched":
         """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
@@ -86,6 +93,10 @@ class Client(Protocol):
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         """The versions that could answer each want: at least one, best first. Reads no content."""
+        ...
+
+    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        """As `versions`, with the earlier ones too, each with its time if the source tells any."""
         ...
 
     def members(self, place: Want) -> list[Member]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.guard import Guard
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.source import Source, Want
 
@@ -47,6 +48,8 @@ class Kind(Protocol):
         """What its revision or range asks of a source of this kind. None if it has neither."""
         ...
 
-    def connect(self, origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+    def connect(
+        self, origin: str, root: Path, settings: Settings, reporter: Reporter, guard: Guard
+    ) -> "Client":
         """Import and make the client. It contacts no one yet."""
         ...

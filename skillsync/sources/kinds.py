@@ -10,12 +10,13 @@ from skillsync.sources.path import kind as path
 from skillsync.sources.registry import kind as registry
 from skillsync.sources.source import Source
 from skillsync.sources.values import refuse_credentials
+from skillsync.sources.web import kind as web
 
 if TYPE_CHECKING:
     from skillsync.sources.arguments import Argument, Place
 
 # An argument is offered to each in turn. Git is last, as it explains what no kind can read.
-KINDS: tuple[Kind, ...] = (path, registry, git)
+KINDS: tuple[Kind, ...] = (path, registry, web, git)
 
 MANIFEST_KEYS = tuple(dict.fromkeys(key for kind in KINDS for key in kind.KEYS))
 COLLECTION_KEYS = tuple(dict.fromkeys(key for kind in KINDS for key in kind.COLLECTION_KEYS))

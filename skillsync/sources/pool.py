@@ -12,6 +12,7 @@ from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Results
+from skillsync.sources.guard import Guard
 from skillsync.sources.kinds import kind_of
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Version
@@ -25,11 +26,14 @@ _PATIENCE = 5  # seconds before we say whom we wait for
 class Sources(ExitStack):
     """Keeps connections and fetched repositories until it is closed."""
 
-    def __init__(self, root: Path, settings: Settings, reporter: Reporter) -> None:
+    def __init__(
+        self, root: Path, settings: Settings, reporter: Reporter, guard: Guard | None = None
+    ) -> None:
         super().__init__()
         self._root = root
         self._settings = settings
         self._reporter = reporter
+        self._guard = guard or Guard()
         self._clients: dict[tuple[str, str], Client] = {}
 
     def __exit__(self, *details: Any) -> bool | None:
@@ -38,6 +42,9 @@ class Sources(ExitStack):
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         return self._ask(wants, lambda client, group: client.versions(group))
+
+    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        return self._ask(wants, lambda client, group: client.timelines(group))
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._ask(pins, lambda client, group: client.fetch(group))
@@ -72,7 +79,10 @@ class Sources(ExitStack):
     ) -> Results[T]:
         groups: dict[tuple[str, str], dict[str, Ask]] = {}
         for name, ask in asks.items():
-            groups.setdefault((ask.source.kind, ask.source.origin), {})[name] = ask
+            if refusal := attempt(partial(self._guard.check, ask.source)):
+                yield name, refusal
+            else:
+                groups.setdefault((ask.source.kind, ask.source.origin), {})[name] = ask
 
         jobs = []
         for group in groups.values():
@@ -107,7 +117,9 @@ class Sources(ExitStack):
         key = source.kind, source.origin
         if key not in self._clients:
             kind = kind_of(source)
-            client = kind.connect(source.origin, self._root, self._settings, self._reporter)
+            client = kind.connect(
+                source.origin, self._root, self._settings, self._reporter, self._guard
+            )
             self.callback(client.close)
             self._clients[key] = client
         return self._clients[key]

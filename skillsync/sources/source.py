@@ -41,6 +41,11 @@ class Source(ABC):
         """One spelling for all the ways to write this source."""
 
     @property
+    def address(self) -> str:
+        """What `allow-sources` is matched with. Empty if its spelling leaves any doubt."""
+        return self.identity
+
+    @property
     @abstractmethod
     def origin(self) -> str:
         """Whom to ask, as a message names them. Sources of one origin share a client."""
@@ -137,6 +142,10 @@ class Source(ABC):
 
     def short_revision(self, revision: str) -> str:
         return revision
+
+    def package_url(self, revision: str) -> str | None:
+        """Its purl, where that standard has a type for it."""
+        return None
 
     def compare_page(self, old: "Pin", new: Version) -> str | None:
         """The source's own web page for what happened since an earlier pin."""

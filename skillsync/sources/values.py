@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import time
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -27,6 +28,11 @@ class Version(NamedTuple):
     name: str = ""  # the branch or tag that it was found under
     is_sealed: bool = False  # listed by a hash that fixes its content and its history
     tag: str = ""  # the release that a range chose
+
+
+def utc_time(seconds: float) -> str:
+    """As in `Version.published`. Such times sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(max(0, min(seconds, 2**32))))
 
 
 def refuse_credentials(url: str) -> None:

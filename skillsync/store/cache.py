@@ -18,6 +18,7 @@ from skillsync.store.confirmations import Confirmations
 from skillsync.store.copies import find_copy, read_copy
 from skillsync.store.listings import Listings
 from skillsync.store.notes import Notes
+from skillsync.store.terms import KnownTerms
 
 _IN_MEMORY = 32 * MIB
 
@@ -31,12 +32,13 @@ class Cache:
         self._skills = self.folder / "content-v1"
         self.confirmations = Confirmations(self.folder / "confirmed-v1")
         self.listings = Listings(self.folder / "listed-v2")
+        self.terms = KnownTerms(self.folder / "licences-v1")
         self._ignore_files = Notes(self.folder / "ignored-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._keys: dict[str, set[str]] | None = None  # by content
         self._room = _IN_MEMORY
-        self._writable = True
+        self.is_writable = True
 
     def place_of(self, listing: Listing) -> Path:
         """Where this content is kept, if it is. Nothing there has been checked."""
@@ -98,7 +100,7 @@ class Cache:
     def put(self, tree: Tree) -> None:
         self.keep_in_memory(tree)
         final = self.place_of(tree.listing)
-        if not self._writable or find_copy(final, tree.listing):
+        if not self.is_writable or find_copy(final, tree.listing):
             return
         draft = self._skills / f"tmp-{os.urandom(8).hex()}"
         try:
@@ -110,7 +112,7 @@ class Cache:
             self._note_key(final.name)
         except OSError as error:
             if not os.path.lexists(final):  # or another process got there first
-                self._writable = False
+                self.is_writable = False
                 self._reporter.warn(f"going on without the cache {self.folder}: {error.strerror}")
         finally:
             discard(draft)
@@ -143,7 +145,8 @@ class Cache:
     def clean(self) -> int:
         """Delete the cached skills, and only them: the folder may be one the user shares."""
         entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
-        for notes in (self.confirmations.notes, self.listings.notes, self._ignore_files):
+        kinds = self.confirmations, self.listings, self.terms
+        for notes in (*(kind.notes for kind in kinds), self._ignore_files):
             discard(notes.folder)
         discard(self._skills)
         if self._skills.exists():

@@ -9,6 +9,7 @@ from pathlib import Path
 from skillsync.content.folder import read_folder
 from skillsync.content.installed import Installed, as_comparable, inspect
 from skillsync.content.kept import Keep
+from skillsync.content.licences import Terms, licence_files_among, stated_in
 from skillsync.content.limits import check_totals
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
@@ -71,4 +72,6 @@ def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
     check_totals(len(entry.listing.files), found.size)
     front = read_front_matter(folder / SKILL_FILE)
     entry.check(entry.listing, front)
+    if entry.licence and not entry.patch and (own := licence_files_among(entry.listing.files)):
+        entry.check_licence(Terms(stated_in(front), {x: (folder / x).read_bytes() for x in own}))
     return front.name

@@ -23,6 +23,9 @@ class Patches:
     def add(self, text: bytes) -> None:
         self._others[digest(text)] = text
 
+    def lacks(self, entry: Entry) -> bool:
+        return bool(entry.patch) and self._find(entry.patch) is None
+
     def apply(self, entry: Entry, upstream: Tree) -> Tree:
         """What a target should hold, checked against the entry."""
         if not entry.patch:

@@ -10,9 +10,13 @@ from skillsync.sources.pool import Sources
 from skillsync.store.store import Store
 
 
-def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
-    """Fetch each pin again, and yield an error where it differs from the lock."""
-    false = find_false_requests(store.sources, entries)
+def prove_pins(store: Store, entries: Lock, *, keep: bool = False) -> Iterator[SkillsyncError]:
+    """Fetch each pin again, and yield an error where it differs from the lock.
+
+    With `keep`, what was fetched goes to the cache.
+    """
+    false = {name: error.about(name) for name, error in store.fetch_patches(entries)}
+    false |= find_false_requests(store.sources, entries)
     yield from false.values()
 
     fetched = {}
@@ -28,7 +32,7 @@ def prove_pins(store: Store, entries: Lock) -> Iterator[SkillsyncError]:
             yield ContentError(result.message, hint=hint).about(name)
         elif isinstance(result, SkillsyncError):
             yield result.about(name)
-        elif error := attempt(partial(_check_the_rest, store, entry, result)):
+        elif error := attempt(partial(_check_the_rest, store, entry, result, keep)):
             yield error.about(name)
         else:
             fetched[name] = entry.pin
@@ -44,7 +48,11 @@ def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentErr
     return false
 
 
-def _check_the_rest(store: Store, entry: Entry, fetched: Fetched) -> None:
-    store.patches.apply(entry, fetched.tree)
+def _check_the_rest(store: Store, entry: Entry, fetched: Fetched, keep: bool) -> None:
+    tree = store.patches.apply(entry, fetched.tree)
+    entry.check_licence(fetched.terms)
     if fetched.version.published != entry.published:
         raise false_field("published", entry.published, fetched.version.published)
+    if keep:
+        store.keep(entry.want, fetched)
+        store.cache.put(tree)

@@ -5,29 +5,43 @@ from functools import partial
 from pathlib import Path
 
 from skillsync.content.installed import as_comparable
+from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
-from skillsync.errors import ContentError, SkillsyncError, attempt
-from skillsync.formats.entry import Entry, Lock
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, attempt
+from skillsync.formats.entry import Entry, Lock, false_field
 from skillsync.git.scratch import Scratch
-from skillsync.sources.client import Fetched, Member, Results, require_all
+from skillsync.policy.policies import Policies
+from skillsync.sources.client import Client, Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
 from skillsync.store.copies import check_copy, read_copy, read_unpatched
 from skillsync.store.patches import Patches
+from skillsync.workspace.patch_file import as_written
 from skillsync.workspace.targets import Target
 
 
 class Store:
-    def __init__(self, cache: Cache, sources: Sources, patches: Patches, scratch: Scratch) -> None:
+    def __init__(
+        self, cache: Cache, sources: Sources, patches: Patches, scratch: Scratch, policies: Policies
+    ) -> None:
         self.cache = cache
         self.sources = sources
         self.patches = patches
         self.scratch = scratch
+        self.policies = policies
 
     def obtain(self, entries: Lock, targets: Collection[Target] = ()) -> Results[Tree]:
         """What the targets should hold. What is fetched or patched also goes to the cache."""
-        return self._obtain(entries, partial(self._read_local, targets), self._patched)
+        uncopied = {
+            name: entry
+            for name, entry in entries.items()
+            if entry.patch_from and not attempt(partial(self._read_copy, targets, name, entry))
+        }
+        errors = dict(self.fetch_patches(uncopied))
+        yield from errors.items()
+        others = {name: entry for name, entry in entries.items() if name not in errors}
+        yield from self._obtain(others, partial(self._read_local, targets), self._patched)
 
     def upstreams(self, entries: Lock, targets: Collection[Target]) -> Results[Tree]:
         """What the sources hold at the pins."""
@@ -38,6 +52,7 @@ class Store:
         entry = Entry.of(want, fetched)
         self.cache.put(fetched.tree)
         self.cache.put_ignore_files(entry.upstream, fetched.tree.ignore_files)
+        self.cache.terms.put(entry, fetched.terms)
         self.cache.confirmations.record(entry, entry.revision)
         return entry
 
@@ -52,8 +67,30 @@ class Store:
             for name, result in self.sources.fetch(pins):
                 advance(name)
                 if isinstance(result, Fetched):
-                    result = attempt(partial(_checked, entries[name], result))
+                    result = attempt(partial(self._checked, entries[name], result))
                 yield name, result
+
+    def fetch_patches(self, entries: Lock) -> Iterator[tuple[str, SkillsyncError]]:
+        """Those that are another project's. Yields only the failures."""
+        places = {
+            name: entry.patch_from
+            for name, entry in entries.items()
+            if entry.patch_from and self.patches.lacks(entry)
+        }
+
+        def read(client: Client, name: str) -> bytes:
+            data = dict(client.browse(places[name], ["."])).get(".")
+            if not isinstance(data, bytes):
+                raise NotFoundError(f"its patch is not at {places[name].source}")
+            return as_written(data)
+
+        for name, text in self.sources.visit(places, read):
+            if isinstance(text, SkillsyncError):
+                yield name, text
+            elif digest(text) != entries[name].patch:
+                yield name, false_field("patch", entries[name].patch, digest(text))
+            else:
+                self.patches.add(text)
 
     def ignore_files(self, name: str, entry: Entry) -> Mapping[str, bytes] | SkillsyncError:
         """Upstream's, which no installed copy has. A folder's can change under its pin."""
@@ -83,6 +120,11 @@ class Store:
             if check_copy(target.path / name, entry, with_modes=True):
                 return target.path / name
         return None
+
+    def find_upstream(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
+        """From the cache or a target."""
+        found = attempt(partial(self._read_upstream, targets, name, entry))
+        return None if isinstance(found, SkillsyncError) else found
 
     def _obtain(
         self,
@@ -147,8 +189,9 @@ class Store:
             self.cache.put(tree)
         return tree
 
-
-def _checked(entry: Entry, fetched: Fetched) -> Fetched:
-    fetched = fetched.as_locked(entry.upstream, entry.listing)
-    entry.check_upstream(fetched.tree, fetched.version.archive)
-    return fetched
+    def _checked(self, entry: Entry, fetched: Fetched) -> Fetched:
+        fetched = fetched.as_locked(entry.upstream, entry.listing)
+        entry.check_upstream(fetched.tree, fetched.version.archive)
+        if entry.revision:  # without one, a licence file above the skill is not pinned
+            entry.check_licence(fetched.terms)
+        return fetched

@@ -90,6 +90,9 @@ class Project(NamedTuple):
         targets = resolve_targets(self.workspace, manifest, self.lock)
         return self._replace(manifest=manifest, by_label=targets)
 
+    def without_licences(self) -> "Project":
+        return self._replace(lock_file=self.lock_file.without_licences())
+
     def registries(self, flags: RegistryFlags, settings: Settings) -> Registries:
         manifest, collections = self.manifest, self.lock_file.collections
         declared_and_locked = [

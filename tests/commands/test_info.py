@@ -44,7 +44,7 @@ def test_list_takes_a_pattern_of_registry_ids(user, registry):
 
 def test_info_shows_a_skill_that_is_not_installed(user, upstream):
     shown = user.leaves_alone("info", "acme/skills", "--skill", "tea").out
-    for fact in ("Brews tea.", upstream, "MIT; LICENSE.txt", "run.sh (executable)", "new script"):
+    for fact in ("Brews tea.", upstream, "MIT (LICENSE.txt)", "run.sh (executable)", "new script"):
         assert fact in shown
     data = user("info", "acme/skills@tea", "--json").json
     assert (data["locked"], data["license"], data["pin"]["revision"]) == (False, "MIT", upstream)

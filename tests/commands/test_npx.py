@@ -19,13 +19,13 @@ def github(path=None, **more):
 def test_import_adopts_equal_folders_and_reports_the_rest(user, repo):
     names = ("same", "edited", "absent")
     commit = repo.commit({f"skills/{name}/SKILL.md": skill(name)["SKILL.md"] for name in names})
-    site = {"source": "example.com", "sourceType": "well-known"}
+    site = {"source": "example.com", "sourceType": "node_modules"}
     user.write(npx_lock(**{name: github(f"skills/{name}") for name in names}, site=site))
     user.write(under(".agents/skills/same", skill("same")))
     user.write(under(".agents/skills/edited", skill("edited", body="mine")))
     user.write({".claude/skills/same": Link("../../.agents/skills/same")})
     result = user("import")
-    assert "site: not imported: skillsync has no source of the type `well-known`" in result.err
+    assert "site: not imported: skillsync has no source of the type `node_modules`" in result.err
     assert ".agents/skills/edited differs from its source" in result.err
     assert user.manifest["targets"] == [".agents/skills"]
     assert {name: entry["revision"] for name, entry in user.lock.items()} == dict.fromkeys(

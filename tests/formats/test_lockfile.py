@@ -166,8 +166,6 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
     ("text", "message"),
     [
         ("version = 3", "upgrade skillsync"),
-        ("# Written by skillsync.\nversion = 2\n[skills.a]\nlicense = ''", "upgrade skillsync"),
-        ("# Written by skillsync.\nversion = 2\n[collections.a]\nlock = ''", "upgrade skillsync"),
         (
             "# Written by skillsync.\nversion = 2\n[collections.a]\nsource = 'git:a/b#.'",
             "commit id",

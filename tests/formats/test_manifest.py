@@ -126,7 +126,7 @@ def test_spellings_that_mean_the_same():
     ("text", "message"),
     [
         ("target = []", "did you mean `targets`?"),
-        ("[policy]", "too old"),
+        ("[signatures]", "too old"),
         ("[skills]\na = { git = 'a/b', mirror = 'c/d' }", "too old"),
         ("[skills]\na = { git = 'a/b', version = '1', ref = 'v1' }", "exclude one another"),
         ("[skills]\na = { git = 'a/b', version = 'main' }", "is not a range"),

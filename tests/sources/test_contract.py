@@ -14,6 +14,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.arguments import Argument
 from skillsync.sources.git.spec import git_source
+from skillsync.sources.guard import Guard
 from skillsync.sources.kinds import (
     KINDS,
     kind_of,
@@ -27,7 +28,8 @@ from skillsync.sources.registry.spec import RegistrySource
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, Registry
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Version
-from tests.support.skills import Script, posix_only, skill, under, write_files, zipped
+from skillsync.sources.web.spec import IndexedSkill, web_archive
+from tests.support.skills import Script, posix_only, skill, tarred, under, write_files, zipped
 
 TEA = skill(files={"a/é.md": b"a\r\n"})
 NEWER = skill(body="Newer.\n")
@@ -83,12 +85,42 @@ class Disk:
         write_files(self._root / "src", content)
 
 
+class WellKnown:
+    def __init__(self, request, form):
+        self._site, self._form = request.getfixturevalue("site"), form
+
+    def want(self, name):
+        return Want(IndexedSkill(self._site.url, name))
+
+    def argument(self, name):
+        return str(self.want(name).source)
+
+    def publish(self, name, files):
+        self._site.publish(name, files, self._form)
+
+
+class Download:
+    def __init__(self, request):
+        self._site = request.getfixturevalue("site")
+
+    def want(self, name):
+        return Want(web_archive(self.argument(name)))
+
+    def argument(self, name):
+        return f"{self._site.url}/{name}.tar.gz"
+
+    def publish(self, name, files):
+        self._site.files[f"/{name}.tar.gz"] = tarred(files)
+
+
 PUBLISHERS = {
     "vertex": lambda request: Service(request, "vertex"),
     "agent-registry": lambda request: Service(request, "agent-registry"),
     "git": Repository,
     "folder": lambda request: Disk(request, ""),
     "zip": lambda request: Disk(request, ".zip"),
+    "index": lambda request: WellKnown(request, "zip"),
+    "download": Download,
 }
 
 
@@ -105,7 +137,7 @@ def connect(user, publisher):
     source = publisher.want("tea").source
     settings = Settings.from_environment()
     kind = kind_of(source)
-    return lambda: closing(kind.connect(source.origin, user.folder, settings, Reporter()))
+    return lambda: closing(kind.connect(source.origin, user.folder, settings, Reporter(), Guard()))
 
 
 def only(results):
@@ -172,7 +204,9 @@ def test_an_argument_names_the_same_skill(user, publisher):
             registries=Registries({}, NO_FLAGS, settings),
             list_versions=sources.versions,
         )
-        assert parse_argument(argument).want == publisher.want("tea")
+        place = parse_argument(argument)
+    named = [place.want.source.below(name) for name in place.skills] or [place.want.source]
+    assert [Want(source, place.want.requested) for source in named] == [publisher.want("tea")]
 
 
 def test_two_skills_have_one_origin_and_two_identities(publisher):
@@ -204,13 +238,21 @@ def test_a_listing_agrees_with_the_fetch_and_reads_no_content(publisher, connect
         assert only(client.versions({"tea": want}))
 
 
+def test_a_timeline_starts_with_the_best_version_and_has_its_time(publisher, connect):
+    want = publisher.want("tea")
+    entry = lock_entry(connect, want)
+    with connect() as client:
+        [best, *_] = only(client.timelines({"tea": want}))
+    assert (best.revision, best.published) == (entry.revision, entry.published)
+
+
 def test_a_pin_holds_when_upstream_moves(publisher, connect):
     entry = lock_entry(connect, publisher.want("tea"))
     publisher.publish("tea", NEWER)
     with connect() as client:
         fetched = only(client.fetch({"tea": entry.pin}))
         assert not list(client.prove({"tea": entry.pin}))
-    is_its_own_pin = entry.source.local_path is not None
+    is_its_own_pin = not entry.revision
     assert fetched.tree.files == (NEWER if is_its_own_pin else TEA)
     assert fetched.version == entry.version
 
@@ -246,10 +288,11 @@ def test_a_skill_is_its_own_member(publisher, connect):
 
 def test_the_place_around_a_skill_is_a_collection_that_has_it(publisher, connect):
     want = publisher.want("tea")
-    whole = want.source.surroundings or path_source("src")
+    is_a_download = isinstance(publisher, Download)
+    whole = want.source.surroundings or (want.source if is_a_download else path_source("src"))
     place = Want(whole, want.requested if whole.has_history else "")
     assert whole.below(whole.path_to(want.source)) == want.source
-    assert want.source.path_to(whole) is None
+    assert want.source.path_to(whole) is None or is_a_download
     assert parse_collection_source(str(whole)) == whole
 
     registries = Registries({}, NO_FLAGS, Settings({}))

@@ -37,11 +37,13 @@ class Repository:
     def git(self, *args, **settings):
         return git(self.folder, *args, **settings)
 
-    def commit(self, files, branch="main", *, orphan=False):
+    def commit(self, files, branch="main", *, orphan=False, days_ago=None):
         self._day += 1
         ref = f"refs/heads/{branch}"
         parent = "" if orphan else self.git("rev-parse", "--verify", "-q", ref, check=False)
         when = 1767139200 + 86400 * self._day  # the first commit is on 2026-01-01
+        if days_ago is not None:
+            when = int(time.time() - 86400 * days_ago)
         head = f"commit {ref}\ncommitter T <t@example.com> {when} +0000\ndata 0\n"
         parts = [f"{head}{f'from {parent}{chr(10)}' if parent else ''}deleteall\n".encode()]
         for path, data in files.items():
@@ -60,6 +62,12 @@ class _Backend(BaseHTTPRequestHandler):
         if len(server.requests) > server.most_requests:
             self.send_error(503)
             return
+        for old, new in server.moved.items():
+            if self.path.startswith(f"/{old}/"):
+                self.send_response(301)
+                self.send_header("Location", self.path.replace(f"/{old}", new, 1))
+                self.end_headers()
+                return
         if server.authorization not in (None, self.headers.get("Authorization")):
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="private"')
@@ -106,6 +114,7 @@ class GitServer(ThreadingTCPServer):
         self.folder = folder
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         self.authorization, self.version_2 = None, True
+        self.moved = {}
         self.requests, self.bytes_sent = [], 0
         self.bytes_a_second, self.most_requests = None, math.inf
 

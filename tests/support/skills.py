@@ -4,6 +4,7 @@ import io
 import os
 import stat
 import sys
+import tarfile
 import warnings
 import zipfile
 from pathlib import Path
@@ -78,6 +79,18 @@ def zipped(files, method=zipfile.ZIP_DEFLATED, modes=None):
             mode = stat.S_IFREG | (0o755 if isinstance(data, Script) else 0o644)
             entry.external_attr = (modes or {}).get(path, mode) << 16
             archive.writestr(entry, data, method)
+    return buffer.getvalue()
+
+
+def tarred(files, kinds=None, mtime=0):
+    """A tar.gz. As for `zipped`; `kinds` gives some entries another type than a file's."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for path, data in files.items() if isinstance(files, dict) else files:
+            entry = tarfile.TarInfo(path)
+            entry.type, entry.mtime = (kinds or {}).get(path, tarfile.REGTYPE), mtime
+            entry.size, entry.mode = len(data), 0o755 if isinstance(data, Script) else 0o644
+            archive.addfile(entry, io.BytesIO(data))
     return buffer.getvalue()
 
 

@@ -8,6 +8,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import NotFoundError, UsageError
 from skillsync.formats.collection import Collection, Patterns, find_unmatched
 from skillsync.formats.entry import Lock
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
 from skillsync.resolve.choice import Choice
 from skillsync.sources.arguments import Place
@@ -22,11 +23,18 @@ class Followed(NamedTuple):
     takes_all: bool
 
 
-def follow(place: Place, choice: Choice, plugin: str) -> Followed:
-    if plugin and "plugin" not in kind_of(place.want.source).COLLECTION_KEYS:
-        raise UsageError(f"--plugin needs a repository or a folder, and {place.label} is neither")
+def follow(place: Place, choice: Choice, plugin: str, *, from_lock: bool = False) -> Followed:
+    source, requested = place.want
+    for flag, key, is_given in (("--plugin", "plugin", plugin), ("--from-lock", "lock", from_lock)):
+        if is_given and key not in kind_of(source).COLLECTION_KEYS:
+            raise UsageError(f"{flag} needs a repository or a folder, and {place.label} is neither")
+    lock = LOCK_FILE if from_lock else ""
+    if from_lock and source.label.endswith(".lock"):  # the file itself is given
+        source, lock = source.below(".."), source.usual_name
     include = frozenset({*choice.words, *place.skills, place.pattern} - {"", _EVERY_SKILL})
-    collection = Collection(*place.want, plugin, Patterns(include, frozenset(choice.exclude)))
+    collection = Collection(
+        source, requested, plugin, Patterns(include, frozenset(choice.exclude)), lock=lock
+    )
     takes_all = choice.takes_all or (not include and _EVERY_SKILL in (*choice.words, place.pattern))
     return Followed(collection, place.names_revision, takes_all)
 
@@ -68,7 +76,7 @@ def find_unmet(
 
 def _is_same_place(known: Collection, new: Collection) -> bool:
     is_same_source = known.source.matches(new.source) or known.source.is_respelt_as(new.source)
-    return known.plugin == new.plugin and is_same_source
+    return (known.plugin, known.lock) == (new.plugin, new.lock) and is_same_source
 
 
 def _merged(old: Collection, followed: Followed) -> Collection:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
-from skillsync.formats.collection import find_unmatched
+from skillsync.formats.collection import Collection, find_unmatched
 from skillsync.formats.entry import members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope
@@ -16,6 +16,7 @@ from skillsync.resolve.following.members import (
     settle,
     with_adopted,
 )
+from skillsync.resolve.following.mirroring import mirror
 from skillsync.resolve.following.roster import Question, Roster, read_rosters
 from skillsync.resolve.following.sharing import share_out
 from skillsync.resolve.following.tasks import Task, plan_task, unclaimed_entries
@@ -24,6 +25,7 @@ from skillsync.resolve.wants import try_wants
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.plugins.marketplace import NoSuchPluginError
+from skillsync.sources.values import Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
@@ -51,10 +53,10 @@ def lock_collections(
             project, name, declared._replace(source=source), scope, stale
         )
         if to_read:
-            questions[name] = Question(name, to_read)
+            questions[name] = Question(name, to_read, pinned=_floor(store, tasks[name], locked))
 
     claims, rosters = {}, {}
-    answers = read_rosters(store.sources, questions, store.cache.listings)
+    answers = read_rosters(store, questions, cached=True)
     for name, task in tasks.items():
         answer: Roster | Gone | SkillsyncError | None = answers.get(name)
         if name in answers and _is_gone(project, task, answers[name]):
@@ -74,17 +76,31 @@ def lock_collections(
             draft.collections[name] = answer.collection if task.seen is None else task.collection
             draft.held_out |= scope.held.intersection(map(listed_name, answer.members))
 
-    for name, settled in _read_members(project, store, scope, tasks, rosters):
+    locks = {name: roster for name, roster in rosters.items() if roster.collection.lock}
+    others = {name: roster for name, roster in rosters.items() if name not in locks}
+    mirrored = [(name, mirror(store, reporter, tasks[name], locks[name])) for name in locks]
+    for name, settled in (*_read_members(project, store, scope, tasks, others), *mirrored):
         claims[name] = settled
         _require_declared_members(draft, tasks[name], settled)
+        draft.left_out |= settled.left_out
         _tell(reporter, tasks[name], rosters[name], settled)
     share_out(draft, project.lock, claims)
+
+
+def _floor(store: Store, task: Task, locked: Collection | None) -> Version | None:
+    """The collection's pin. It has no time of its own, but is no older than its members."""
+    if not (locked and task.collection.follows_the_same(locked)):
+        return None
+    limit = store.policies.age_limit(locked.source)
+    times = (x.published for x in task.old.values() if not x.listed_at)
+    aged = (time for time in times if not store.policies.is_too_young(limit, time))
+    return locked.version._replace(published=max(aged, default=""))
 
 
 def _is_gone(project: Project, task: Task, answer: Roster | SkillsyncError) -> bool:
     """A place that has lost every skill has more likely moved than been emptied on purpose."""
     locked = project.lock_file.collections.get(task.name)
-    if not (locked and task.collection.follows_the_same(locked)):
+    if not (locked and task.collection.follows_the_same(locked)) or locked.lock:
         return False
     if isinstance(answer, Roster):
         return bool(task.old) and (not answer.members or bool(_moved_out(task, answer)))
@@ -113,6 +129,8 @@ def _emptiness(task: Task, roster: Roster, *, is_being_added: bool) -> NotFoundE
     """A registry or a folder may be followed before it has a skill, but not by `add`."""
     collection = task.collection
     place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
+    if collection.lock and not (is_being_added and len(roster.members) == len(roster.entries)):
+        return None
     if not roster.members:
         is_a_mistake = is_being_added or collection.plugin or collection.source.has_history
         error = NotFoundError(f"{place} has no skill", details=roster.remarks)

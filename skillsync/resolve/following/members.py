@@ -5,7 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from skillsync.content.paths import fold
-from skillsync.errors import ContentError, DigestError, NotFoundError, SkillsyncError, some
+from skillsync.errors import (
+    ContentError,
+    DigestError,
+    NotFoundError,
+    SkillsyncError,
+    TooYoungError,
+    some,
+)
 from skillsync.formats.entry import Entry, Lock
 from skillsync.resolve.folders import are_copies, folder_name, listed_name, plainness
 from skillsync.resolve.following.roster import Roster
@@ -75,9 +82,11 @@ def settle(
     """A candidate with no result keeps its entry."""
     claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
     namesakes: dict[str, list[_Sound]] = {}
-    troubled = []
+    troubled, known = [], {*task.old, *task.declared}
     for candidate, result in results:
         outcome = _outcome(task, roster, candidate, result)
+        if isinstance(outcome, TooYoungError) and candidate.name not in known:
+            continue  # it is reported as waiting
         if isinstance(outcome, SkillsyncError):
             if not _is_left_out(task, candidate, outcome):
                 claims.errors.append(outcome.about(candidate.name))

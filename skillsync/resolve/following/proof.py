@@ -7,13 +7,12 @@ from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
 from skillsync.resolve.following.roster import Question, Roster, read_rosters
-from skillsync.sources.pool import Sources
-from skillsync.sources.source import Source
 from skillsync.sources.values import Version
+from skillsync.store.store import Store
 
 
 def prove_members(
-    sources: Sources, reporter: Reporter, collections: Mapping[str, Collection], members: Lock
+    store: Store, reporter: Reporter, collections: Mapping[str, Collection], members: Lock
 ) -> Iterator[SkillsyncError]:
     """Each member must be offered at its collection's pin.
 
@@ -21,14 +20,14 @@ def prove_members(
     the collection. Either revision must be one that the collection's request leads to.
     """
     at_pins = {name: Question(name, collection) for name, collection in collections.items()}
-    offers = _ask(sources, at_pins)
+    offers = _ask(store, at_pins)
     yield from (x.about(name) for name, x in offers.items() if isinstance(x, SkillsyncError))
 
     doubts: dict[str, Question] = {}
     keys = {}
     for name, entry in members.items():
         offered = offers.get(entry.collection)
-        if not isinstance(offered, dict) or offered.get(entry.source) == entry.requested:
+        if not isinstance(offered, Roster) or offered.offers(name, entry):
             continue
         collection = collections[entry.collection]
         if revision := _own_revision(collection, entry):
@@ -39,14 +38,14 @@ def prove_members(
         else:
             yield _not_a_member(name, entry)
 
-    earlier = _ask(sources, doubts)
+    earlier = _ask(store, doubts)
     for name, key in keys.items():
         entry, offered = members[name], earlier[key]
         if isinstance(offered, ContentError):
             yield _not_a_member(name, entry, offered.message)
         elif isinstance(offered, SkillsyncError):
             yield offered.about(name)
-        elif offered.get(entry.source) != entry.requested:
+        elif not offered.offers(name, entry):
             yield _not_a_member(name, entry)
         else:
             revision = entry.source.short_revision(doubts[key].collection.revision)
@@ -59,19 +58,14 @@ def _own_revision(collection: Collection, entry: Entry) -> str:
     return entry.listed_at or (entry.revision if collection.source.is_sibling(entry.source) else "")
 
 
-def _ask(
-    sources: Sources, questions: Mapping[str, Question]
-) -> dict[str, dict[Source, str] | SkillsyncError]:
-    """The sources on offer, each with its request, at pins that have been proved."""
-    answers = read_rosters(sources, questions, None)
-    return {key: _offers(answer, questions[key].collection) for key, answer in answers.items()}
+def _ask(store: Store, questions: Mapping[str, Question]) -> dict[str, Roster | SkillsyncError]:
+    """What is on offer, at pins that have been proved."""
+    with store.policies.ignoring_age():
+        answers = read_rosters(store, questions, cached=False)
+    return {key: _as_proof(answer, questions[key].collection) for key, answer in answers.items()}
 
 
-def _offers(
-    answer: Roster | SkillsyncError, collection: Collection
-) -> dict[Source, str] | SkillsyncError:
-    if isinstance(answer, Roster):
-        return {member.want.source: member.want.requested for member in answer.members}
+def _as_proof(answer: Roster | SkillsyncError, collection: Collection) -> Roster | SkillsyncError:
     if isinstance(answer, NotFoundError) and collection.revision:  # the source did answer
         return ContentError(answer.message, hint="`skillsync update` moves the pin")
     return answer

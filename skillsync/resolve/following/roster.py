@@ -1,19 +1,24 @@
 """Asks the sources which skills some collections offer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry
+from skillsync.policy.policies import Policies
+from skillsync.resolve.ages import old_enough
+from skillsync.resolve.following.other_lock import Offered, OtherLock, is_offered_as
 from skillsync.sources.client import Client, Member, require_all
 from skillsync.sources.plugins.marketplace import Plugin
 from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
-from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.sources.submodules import find_submodules
 from skillsync.sources.values import Version
 from skillsync.store.listings import Listed, Listings
+from skillsync.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Question:
     name: str
     collection: Collection  # read at its pin, once that is proved; with none, at its best version
     plugin_revision: str = ""  # where to read a plugin that follows a branch of its own
+    pinned: Version | None = None  # behind which `min-age` must not take it
 
     @property
     def release_name(self) -> str:
@@ -37,6 +43,17 @@ class Roster:
     version: Version  # of every member; empty where each has versions of its own
     listed_at: str = ""
     remarks: tuple[str, ...] = ()
+    entries: Offered = field(default_factory=dict)  # by name, if it follows a lock
+
+    def offers(self, name: str, entry: Entry) -> bool:
+        if self.collection.lock:
+            offered = self.entries.get(name)
+            return isinstance(offered, Entry) and is_offered_as(entry, offered)
+        return entry.want in self._wants
+
+    @cached_property
+    def _wants(self) -> set[Want]:
+        return {member.want for member in self.members}
 
 
 class _Referral(NamedTuple):
@@ -48,30 +65,38 @@ class _Referral(NamedTuple):
 
 
 def read_rosters(
-    sources: Sources, questions: Mapping[str, Question], listings: Listings | None
+    store: Store, questions: Mapping[str, Question], *, cached: bool
 ) -> dict[str, Roster | SkillsyncError]:
-    """Without `listings`, nothing is taken from the cache."""
+    sources, policies = store.sources, store.policies
+    listings = store.cache.listings if cached else None
     wants = {key: question.collection.want for key, question in questions.items()}
     answers = dict(
-        sources.visit(wants, lambda client, key: _read(client, questions[key], listings))
+        sources.visit(wants, lambda client, key: _read(client, policies, questions[key], listings))
     )
     referrals = {key: x for key, x in answers.items() if isinstance(x, _Referral)}
 
     def follow(client: Client, key: str) -> Roster:
-        return _follow(client, referrals[key], questions[key], listings)
+        return _follow(client, policies, referrals[key], questions[key], listings)
 
     rosters = {key: x for key, x in answers.items() if not isinstance(x, _Referral)}
     return rosters | dict(sources.visit({key: x.top for key, x in referrals.items()}, follow))
 
 
-def _read(client: Client, question: Question, listings: Listings | None) -> Roster | _Referral:
+def _read(
+    client: Client, policies: Policies, question: Question, listings: Listings | None
+) -> Roster | _Referral:
     collection, version = question.collection, question.collection.version
     if collection.revision:
         for error in client.prove({question.release_name: collection.pin}):
             raise error
     else:
-        version = _best_version(client, question.release_name, collection.want)
+        # The members of a lock have ages of their own.
+        binding = Policies() if collection.lock else policies
+        name, pinned = question.release_name, question.pinned
+        version = _best_version(client, binding, name, collection.want, pinned)
         collection = collection.at(version)
+    if collection.lock:
+        return _of_lock(collection, OtherLock(client, collection).read())
     place = Want(collection.source, version.revision)
 
     listed = listings.get(place, collection.plugin) if listings else None
@@ -102,7 +127,11 @@ def _read(client: Client, question: Question, listings: Listings | None) -> Rost
 
 
 def _follow(
-    client: Client, referral: _Referral, question: Question, listings: Listings | None
+    client: Client,
+    policies: Policies,
+    referral: _Referral,
+    question: Question,
+    listings: Listings | None,
 ) -> Roster:
     collection, top, plugin = referral
     exact = top.source.exact_version(top.requested)
@@ -111,7 +140,7 @@ def _follow(
     elif question.plugin_revision:
         version = Version(question.plugin_revision)
     else:
-        version = _best_version(client, plugin.name, top)
+        version = _best_version(client, policies, plugin.name, top, None)
     listed = _list_plugin(client, Want(top.source, version.revision), collection, plugin)
     if listings and exact:
         place = Want(collection.source, collection.revision)
@@ -120,9 +149,22 @@ def _follow(
     return Roster(collection, members, version, collection.revision, listed.remarks)
 
 
-def _best_version(client: Client, name: str, want: Want) -> Version:
-    [(_, versions)] = require_all(client.versions({name: want}))
-    return versions[0]
+def _best_version(
+    client: Client, policies: Policies, name: str, want: Want, pinned: Version | None
+) -> Version:
+    list_versions = client.timelines if policies.age_limit(want.source) else client.versions
+    [(_, versions)] = require_all(list_versions({name: want}))
+    eligible = old_enough(policies, want.source, versions, pinned)
+    return eligible[0] if eligible else pinned or versions[0]
+
+
+def _of_lock(collection: Collection, entries: Offered) -> Roster:
+    members = [
+        Member(entry.want, name, name, description=entry.description, folder=name)
+        for name, entry in entries.items()
+        if isinstance(entry, Entry)
+    ]
+    return Roster(collection, members, Version(), collection.revision, entries=entries)
 
 
 def _list_plugin(client: Client, top: Want, collection: Collection, plugin: Plugin) -> Listed:

@@ -40,8 +40,8 @@ class Task:
 
 
 def offers(collection: Collection, source: Source) -> bool:
-    """Test data only if a plugin lists it, or a pattern names its path."""
-    if collection.plugin or not is_set_aside(collection.source, source):
+    """Test data only if a plugin or a lock lists it, or a pattern names its path."""
+    if collection.refers or not is_set_aside(collection.source, source):
         return True
     paths = frozenset(x for x in collection.patterns.include if "/" in x and x[0] != "*")
     return bool(paths) and Patterns(paths).admit(*collection.names_of("", source))

@@ -69,5 +69,5 @@ def _refuse_other_pages(page: Page) -> None:
         name = page.url.removeprefix(f"{GITHUB}/")
         raise UsageError(
             f"that page of {page.url} shows no folder of the repository",
-            hint=f"run `skillsync add {name}`, or download a release's zip and add that file",
+            hint=f"run `skillsync add {name}`, or give the URL of a release's zip or tar.gz",
         )

@@ -13,8 +13,6 @@ from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, is_ref
 from skillsync.sources.git.spec import GitSource, git_source
 from skillsync.sources.source import Want
 
-_DOWNLOADS = (".zip", ".skill", ".tar.gz", ".tgz", ".md", ".json")
-
 
 def parse_repository(argument: Argument) -> Place:
     _refuse_lookalikes(argument)
@@ -159,8 +157,10 @@ def _advice(text: str, page: Page) -> str:
     if page.path and page.url.startswith(GITHUB):
         name, last = page.url.removeprefix(f"{GITHUB}/"), posixpath.basename(page.path)
         return f"if that is a skill's name, run `skillsync add {name} --skill {last}`"
-    if page.url.startswith("http") and page.url.lower().endswith(_DOWNLOADS):
-        return "if that is a file and no repository, download it, and add the zip or its folder"
+    if page.url.startswith("http") and page.url.lower().endswith(".md"):
+        return "if that is a file and no repository, download it into a folder, and add that"
+    if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_a_view):
+        return "nor did it answer as an archive, or as a site with a well-known index"
     return _npx_prefix_advice(text)
 
 

@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, attempt
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -18,7 +18,9 @@ from skillsync.sources.git.remote import Remote
 from skillsync.sources.git.search import find_skills
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.git.spec import GitSource, git_source
+from skillsync.sources.git.timelines import Timelines
 from skillsync.sources.git.trees import Folder, read_trees
+from skillsync.sources.guard import Guard
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Found, Version
 
@@ -27,9 +29,10 @@ if TYPE_CHECKING:
 
 
 class GitClient:
-    def __init__(self, url: str, settings: Settings, reporter: Reporter) -> None:
-        self._connection = Connection(url, settings, reporter)
+    def __init__(self, url: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
+        self._connection = Connection(url, settings, reporter, guard)
         self._remote = Remote(self._connection)
+        self._timelines = Timelines(self._remote)
         self._reporter = reporter
         self._skills: dict[tuple[str, str], dict[str, About | None]] = {}  # by commit and path
         self._ranges: Ranges | None = None
@@ -44,6 +47,12 @@ class GitClient:
                 by_ref[requested] = attempt(partial(self._remote.version, requested))
             version = by_ref[requested]
             yield name, version if isinstance(version, SkillsyncError) else [version]
+
+    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        for name, versions in self.versions(wants):
+            if not isinstance(versions, SkillsyncError):
+                versions = attempt(partial(self._timelines.of, versions))
+            yield name, versions
 
     def members(self, place: Want) -> list[Member]:
         with self._remote.reading():
@@ -92,8 +101,8 @@ class GitClient:
                     yield name, error
                 else:
                     folders[name] = Folder(snapshot, _path_of(pin.source))
-            for name, tree in read_trees(folders):
-                yield name, _as_result(pins[name], folders[name].snapshot, tree)
+            for name, result in read_trees(folders):
+                yield name, _with_tag(result, pins[name].version.tag)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
         for name, pin in pins.items():
@@ -155,12 +164,10 @@ class GitClient:
         return Member.read(Want(git_source(self._remote.url, path), place.requested), path, about)
 
 
-def _as_result(
-    pin: Pin, snapshot: Snapshot, tree: Tree | SkillsyncError
-) -> Fetched | SkillsyncError:
-    if isinstance(tree, SkillsyncError):
-        return tree
-    return Fetched(tree, Version(snapshot.commit, snapshot.published, tag=pin.version.tag))
+def _with_tag(result: Fetched | SkillsyncError, tag: str) -> Fetched | SkillsyncError:
+    if isinstance(result, SkillsyncError):
+        return result
+    return replace(result, version=result.version._replace(tag=tag))
 
 
 def _path_of(source: Source) -> str:

@@ -5,11 +5,13 @@ import threading
 from pathlib import Path
 
 from skillsync.content.folder import discard
-from skillsync.errors import UnavailableError
+from skillsync.errors import PolicyError, SkillsyncError, UnavailableError
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.git.spec import git_source
+from skillsync.sources.guard import Guard
 
 FETCH = (
     *("-c", "fetch.negotiationAlgorithm=noop", "-c", "fetch.unpackLimit=1"),
@@ -19,6 +21,8 @@ FETCH = (
 )
 BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
+_MOST_REDIRECTS = 5
+
 
 class Connection:
     """One thread at a time, except for `close`. After an outage, it asks nothing more.
@@ -27,14 +31,17 @@ class Connection:
     for all instances, so remotes would wait for one another.
     """
 
-    def __init__(self, url: str, settings: Settings, reporter: Reporter) -> None:
+    def __init__(self, url: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
         self.url = url
         self._settings = settings
         self._reporter = reporter
+        self._guard = guard
+        self._source = git_source(url)
+        self._urls = [url]  # and those that it has redirected to
         self._lock = threading.Lock()
         self._mirrors: dict[str, Mirror] = {}
         self._is_complete = False
-        self._outage: UnavailableError | None = None
+        self._outage: SkillsyncError | None = None
 
     def close(self) -> None:
         with self._lock:
@@ -56,6 +63,8 @@ class Connection:
             except BaseException:
                 discard(folder)
                 raise
+            if self._guard.restricts(self._source):
+                self._mirrors[purpose].stop_at_redirects()
             return self._mirrors[purpose]
 
     def complete_mirror(self) -> Mirror:
@@ -88,7 +97,24 @@ class Connection:
         if self._outage:
             raise self._outage
         try:
-            return mirror.contact(*args, stdin=stdin)
-        except UnavailableError as error:
+            while True:
+                mirror.move_to(self._urls[-1])
+                try:
+                    return mirror.contact(*args, stdin=stdin)
+                except GitFailed:
+                    if not self._follow_redirect(mirror):
+                        raise
+        except (UnavailableError, PolicyError) as error:
             self._outage = error
             raise
+
+    def _follow_redirect(self, mirror: Mirror) -> bool:
+        """Under a policy git follows none by itself."""
+        url = mirror.redirected_to()
+        if url is None or len(self._urls) > _MOST_REDIRECTS:
+            return False
+        if self._urls[-1].startswith("https:") and not url.startswith("https:"):
+            raise UnavailableError(f"{self.url} redirected to plain HTTP")
+        self._guard.check(self._source, url)
+        self._urls.append(url)
+        return True

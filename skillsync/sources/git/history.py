@@ -4,6 +4,7 @@ from skillsync.errors import NotFoundError, suggestion
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.sources.git.connection import BRANCHES_AND_TAGS, FETCH, Connection
 from skillsync.sources.git.refs import HEAD, is_commit_id, may_be_commit_id
+from skillsync.sources.values import utc_time
 
 # Without a depth, a filtered fetch from a shallow remote asks for its boundary lazily, for ever.
 _FETCH_COMMITS = (*FETCH, "--filter=tree:0", "--depth=2147483647")
@@ -25,6 +26,7 @@ class History:
         self._advertised: dict[str, str] | None = None
         self._mirror: Mirror | None = None
         self._ancestors: dict[tuple[str, ...], frozenset[str]] = {}
+        self._times: dict[str, int] | None = None
 
     def full_name(self, ref: str) -> str | None:
         """The advertised ref that a fetch of `ref` would take."""
@@ -59,6 +61,19 @@ class History:
                 spec = f"+{full_name}:{tip}"
                 self._connection.require(self._commits_mirror(), *_FETCH_COMMITS, REMOTE, spec)
         return commit in self._commits_from(tip)
+
+    def first_parents(self, commit: str) -> list[str]:
+        """From a commit that a branch or tag leads to, that one first."""
+        listing = self._commits_mirror().run("rev-list", "--first-parent", commit, "--")
+        return listing.decode().split()
+
+    def time_of(self, commit: str) -> str:
+        """For a commit that a branch or tag leads to."""
+        if self._times is None:
+            command = ("rev-list", "--timestamp", "--branches", "--tags", "--")
+            words = self._commits_mirror().run(*command).decode().split()
+            self._times = dict(zip(words[1::2], map(int, words[::2]), strict=True))
+        return utc_time(self._times[commit])
 
     def commits_starting_with(self, prefix: str) -> list[str]:
         prefix = prefix.lower()

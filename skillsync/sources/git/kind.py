@@ -9,6 +9,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.refs import HEAD, check_ref
 from skillsync.sources.git.spec import GitSource, git_source
+from skillsync.sources.guard import Guard
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.source import Source, Want
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 NAME = GitSource.kind
 KEYS: tuple[str, ...] = ("git", "path", "ref", "version")
-COLLECTION_KEYS: tuple[str, ...] = (*KEYS, "plugin")
+COLLECTION_KEYS: tuple[str, ...] = (*KEYS, "plugin", "lock")
 
 
 def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
@@ -58,7 +59,9 @@ def request_from(argument: "Argument") -> str | None:
     return request_for(argument.revision, argument.range)
 
 
-def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+def connect(
+    origin: str, root: Path, settings: Settings, reporter: Reporter, guard: Guard
+) -> "Client":
     from skillsync.sources.git.client import GitClient
 
-    return GitClient(origin, settings, reporter)
+    return GitClient(origin, settings, reporter, guard)

@@ -4,17 +4,17 @@ Nothing is checked out or archived, so line-end, export and LFS rules cannot cha
 Whatever follows links must run within `Objects.with_links`.
 """
 
-import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skillsync.content.folder import LinkError
+from skillsync.content.licences import licence_files_among
 from skillsync.content.limits import MAX_IGNORE_FILES, check_depth, check_totals
 from skillsync.content.paths import IGNORE_FILE, is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
-from skillsync.sources.values import LARGEST_BROWSED, Found
+from skillsync.sources.values import LARGEST_BROWSED, Found, utc_time
 
 _MAX_LINK_HOPS = 40
 _ENTRIES_FOR_A_FILE = 9  # a file, and the folders above it
@@ -27,6 +27,7 @@ class Layout:
     files: list[tuple[str, Node]] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     ignore_files: list[tuple[str, Node]] = field(default_factory=list)  # some of the dropped
+    licence_above: list[tuple[str, Node | None]] = field(default_factory=list)
     bad_links: list[LinkError] = field(default_factory=list)
     entries: int = 0
 
@@ -40,8 +41,9 @@ class Snapshot:
     def __init__(self, objects: Objects, commit: Commit) -> None:
         self.objects = objects
         self.commit = commit.id
-        self.published = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(min(commit.time, 2**32)))
+        self.published = utc_time(commit.time)
         self._root = Node(FOLDER, commit.tree)
+        self._licence_names: dict[str, list[str]] = {}  # by tree
 
     def is_skill(self, path: str) -> bool:
         return self._holds_a_skill(self._node_at(path))
@@ -49,7 +51,7 @@ class Snapshot:
     def browse(self, paths: Collection[str]) -> Found:
         """What is at each path that leads somewhere. It makes its own `with_links`."""
         nodes = self.objects.with_links(lambda: {path: self._node_at(path) for path in paths})
-        files = {x.oid for x in nodes.values() if x and x.mode in (FILE, EXECUTABLE)}
+        files = {x.oid for x in nodes.values() if x and _is_file(x)}
         sizes = self.objects.sizes(files)
         for path, node in nodes.items():
             if node and node.mode == FOLDER:
@@ -67,6 +69,8 @@ class Snapshot:
         self._collect(layout, parts, folder, "")
         if layout.bad_links:
             raise layout.bad_links[0]
+        if not licence_files_among(path for path, _ in layout.files):
+            layout.licence_above = self._licence_above(parts)
         return layout
 
     def locate(self, path: str, shown: str = "") -> Located:
@@ -103,6 +107,21 @@ class Snapshot:
                 raise LinkError.of(shown, "link-outside-source")
             ahead += target.split("/")[::-1]
         return Located(parts, trail[-1])
+
+    def _licence_above(self, parts: list[str]) -> list[tuple[str, Node | None]]:
+        """The files of the nearest folder that has any. One that cannot be read has None."""
+        for height in range(1, len(parts) + 1):
+            above = "/".join([".", *parts[:-height]])
+            folder = self._node_at(above)
+            assert folder
+            if folder.oid not in self._licence_names:
+                entries = self.objects.tree(folder.oid).items()
+                files = (name for name, node in entries if node.mode != FOLDER)
+                self._licence_names[folder.oid] = licence_files_among(files)
+            if names := self._licence_names[folder.oid]:
+                nodes = {"../" * height + x: self._node_at(f"{above}/{x}") for x in names}
+                return [(path, x if _is_file(x) else None) for path, x in nodes.items()]
+        return []
 
     def _node_at(self, path: str) -> Node | None:
         try:
@@ -150,3 +169,7 @@ class Snapshot:
         if node is None:
             raise LinkError.of(shown, "dangling-link")
         return real, node
+
+
+def _is_file(node: Node | None) -> bool:
+    return node is not None and node.mode in (FILE, EXECUTABLE)

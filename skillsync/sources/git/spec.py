@@ -35,6 +35,12 @@ class GitSource(Source):
         return f"git:{repository_identity(self.url)}#{self.path}"
 
     @property
+    def address(self) -> str:
+        from skillsync.sources.addresses import address_of
+
+        return address_of(self.url)
+
+    @property
     def origin(self) -> str:
         return self.url
 
@@ -104,6 +110,13 @@ class GitSource(Source):
 
     def short_revision(self, revision: str) -> str:
         return revision[:12]
+
+    def package_url(self, revision: str) -> str | None:
+        from urllib.parse import quote
+
+        repository = re.fullmatch(r"github\.com/([\w.-]+/[\w.-]+)", self.address, re.ASCII)
+        folder = "" if self.path == "." else f"#{quote(self.path)}"
+        return f"pkg:github/{repository[1]}@{revision}{folder}" if repository else None
 
     def compare_page(self, old: Pin, new: Version) -> str | None:
         from skillsync.sources.git.urls import compare_page

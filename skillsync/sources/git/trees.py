@@ -1,16 +1,18 @@
 """Reads the skills at any number of commits and paths, with one request for all their blobs."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
+from skillsync.content.licences import LARGEST_LICENCE
 from skillsync.content.limits import check_totals
 from skillsync.content.paths import is_ignore_file
 from skillsync.content.tree import File, Tree, Unchecked
 from skillsync.errors import SkillsyncError, attempt
-from skillsync.git.objects import EXECUTABLE, Objects
-from skillsync.sources.client import Results
+from skillsync.git.objects import EXECUTABLE, Node, Objects
+from skillsync.sources.client import Fetched, Results
 from skillsync.sources.git.snapshot import Layout, Snapshot
+from skillsync.sources.values import Version
 
 
 class Folder(NamedTuple):
@@ -18,7 +20,7 @@ class Folder(NamedTuple):
     path: str
 
 
-def read_trees(folders: Mapping[str, Folder]) -> Results[Tree]:
+def read_trees(folders: Mapping[str, Folder]) -> Results[Fetched]:
     by_mirror: dict[Objects, dict[str, Folder]] = {}
     for name, folder in folders.items():
         by_mirror.setdefault(folder.snapshot.objects, {})[name] = folder
@@ -26,7 +28,7 @@ def read_trees(folders: Mapping[str, Folder]) -> Results[Tree]:
         yield from _read_group(objects, group)
 
 
-def _read_group(objects: Objects, folders: Mapping[str, Folder]) -> Results[Tree]:
+def _read_group(objects: Objects, folders: Mapping[str, Folder]) -> Results[Fetched]:
     def lay_out() -> dict[str, Layout | SkillsyncError]:
         return {
             name: attempt(partial(folder.snapshot.layout, folder.path))
@@ -36,16 +38,27 @@ def _read_group(objects: Objects, folders: Mapping[str, Folder]) -> Results[Tree
     try:
         layouts = objects.with_links(lay_out)
         sound = [layout for layout in layouts.values() if isinstance(layout, Layout)]
-        sizes = objects.sizes({node.oid for x in sound for _, node in (*x.files, *x.ignore_files)})
+        files = (file for x in sound for file in (*x.files, *x.ignore_files, *x.licence_above))
+        sizes = objects.sizes({node.oid for _, node in files if node})
     except SkillsyncError as error:
         for name in folders:
             yield name, error
         return
+
+    @cache
+    def licence_text(node: Node | None) -> bytes:
+        return objects.blob(node.oid) if node and sizes[node.oid] <= LARGEST_LICENCE else b""
+
+    def read(snapshot: Snapshot, layout: Layout) -> Fetched:
+        above = {path: licence_text(node) for path, node in layout.licence_above}
+        version = Version(snapshot.commit, snapshot.published)
+        return Fetched(_read_tree(objects, layout, sizes), version, licence_above=above)
+
     for name, layout in layouts.items():
         if isinstance(layout, SkillsyncError):
             yield name, layout
         else:
-            yield name, attempt(partial(_read_tree, objects, layout, sizes))
+            yield name, attempt(partial(read, folders[name].snapshot, layout))
 
 
 def _read_tree(objects: Objects, layout: Layout, sizes: Mapping[str, int]) -> Tree:

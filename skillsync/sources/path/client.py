@@ -12,8 +12,14 @@ from skillsync.content.paths import is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.sources.client import About, Fetched, Member, Results, read_about
-from skillsync.sources.path.archives import InArchive, find_in_archive
-from skillsync.sources.path.files import browse_folder, read_local, require_local, skill_folders
+from skillsync.sources.path.archives import find_in_archive
+from skillsync.sources.path.files import (
+    browse_folder,
+    read_licence_above,
+    read_local,
+    require_local,
+    skill_folders,
+)
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Found, Version
@@ -28,17 +34,17 @@ class PathClient:
             found = attempt(partial(require_local, self._root, _path_of(want.source)))
             yield name, found if isinstance(found, SkillsyncError) else [Version()]
 
+    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        return self.versions(wants)
+
     def members(self, place: Want) -> list[Member]:
         location = self._root / _path_of(place.source)
         if inner := find_in_archive(location):
-            files = inner.skill_files()
-            # An archive with no skill is refused when it is read, for its own reason.
-            paths = ["."] if "." in files or not files else files
-            about = {path: _about_in_archive(inner, files.get(path)) for path in paths}
+            about = inner.search()
         else:
             paths = skill_folders(location) if location.is_dir() else ["."]
             about = {path: _about_in_folder(location / path) for path in paths}
-        return [self._member(location, path, about[path]) for path in paths]
+        return [self._member(location, path, about[path]) for path in about]
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         location = self._root / _path_of(place.source)
@@ -76,7 +82,8 @@ class PathClient:
     def _read(self, path: str) -> Fetched:
         location = self._root / path
         tree = Tree.check(read_local(self._root, path))
-        return Fetched(tree, Version(), location if location.is_dir() else None)
+        folder = location if location.is_dir() else None
+        return Fetched(tree, Version(), folder, read_licence_above(self._root, path))
 
     def _member(self, location: Path, path: str, about: About | None = None) -> Member:
         source = path_source(os.path.relpath(location / path, self._root))
@@ -93,10 +100,4 @@ def _about_in_folder(skill: Path) -> About | None:
         for file in skill.iterdir():
             if is_skill_file(file.name):
                 return read_about(read_skill_file(file))
-    return None
-
-
-def _about_in_archive(inner: InArchive, file: str | None) -> About | None:
-    with suppress(ContentError):
-        return read_about(inner.archive.read_file(file)) if file else None
     return None

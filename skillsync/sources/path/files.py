@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillsync.content.folder import LinkError, read_folder
+from skillsync.content.folder import LinkError, checkout_root, read_folder
+from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
-from skillsync.sources.path.archives import InArchive, find_in_archive
+from skillsync.sources.in_archive import InArchive
+from skillsync.sources.path.archives import find_in_archive
 from skillsync.sources.path.clone import Clone
 from skillsync.sources.values import LARGEST_BROWSED, Found
 
@@ -40,6 +42,31 @@ def read_local(root: Path, path: str) -> Unchecked:
         raise
     except OSError as error:
         raise _unreadable(error) from None
+
+
+def read_licence_above(root: Path, path: str) -> dict[str, bytes]:
+    """The files of the nearest folder that has any, within the skill's archive or clone."""
+    location = require_local(root, path)
+    if isinstance(location, InArchive):
+        return location.licence_above()
+    location = location.resolve()
+    try:
+        top = checkout_root(location)
+        folders = [x for x in location.parents if top and x.is_relative_to(top)]
+        for height, folder in enumerate(folders, 1):
+            found = licence_files_among(os.listdir(folder))
+            if files := [folder / name for name in found if not (folder / name).is_dir()]:
+                return {"../" * height + x.name: _licence_text(x, folders[-1]) for x in files}
+    except OSError as error:
+        raise _unreadable(error) from None
+    return {}
+
+
+def _licence_text(file: Path, top: Path) -> bytes:
+    real = Path(os.path.realpath(file))
+    is_in_the_clone = real.is_relative_to(top) and not is_dropped(real.relative_to(top).as_posix())
+    is_sound = is_in_the_clone and file.is_file() and file.stat().st_size <= LARGEST_LICENCE
+    return file.read_bytes() if is_sound else b""
 
 
 def skill_folders(location: Path) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.guard import Guard
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.source import Source, Want
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 NAME = PathSource.kind
 KEYS: tuple[str, ...] = ("path",)
-COLLECTION_KEYS: tuple[str, ...] = ("path", "plugin")
+COLLECTION_KEYS: tuple[str, ...] = ("path", "plugin", "lock")
 
 
 def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
@@ -49,7 +50,9 @@ def request_from(argument: "Argument") -> str | None:
     return None
 
 
-def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+def connect(
+    origin: str, root: Path, settings: Settings, reporter: Reporter, guard: Guard
+) -> "Client":
     from skillsync.sources.path.client import PathClient
 
     return PathClient(root)

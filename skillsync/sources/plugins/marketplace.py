@@ -23,7 +23,7 @@ PLUGIN_FILES = (".claude-plugin/plugin.json", "plugin.json")
 _REFUSED_SOURCES = {
     "command": "runs a command, which skillsync never does",
     "npm": "is an npm package, which skillsync does not install",
-    "archive": "is an archive on the web, which skillsync does not download",
+    "archive": "is an archive on the web: give its URL to `skillsync add`",
 }
 _PART_KEYS = {
     "hooks": "hooks",

@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from skillsync.content.limits import check_zip_size
+from skillsync.content.limits import check_archive_size
 from skillsync.errors import NotFoundError
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
@@ -75,7 +75,7 @@ class AgentRegistryApi(RegistryApi):
         reply = self._listed.pop((skill, revision), None) or self._get(skill, revision)
         require_active(state_of(reply), skill, revision)
         if (size := text(reply, "sizeBytes")).isdecimal():
-            check_zip_size(int(size[:20]))
+            check_archive_size(int(size[:20]))
         with self._explained(f"the archive of revision {revision} of `{skill}`"):
             archive = self._transport.get_media(self._url(skill, revision))
         return self._unpack(skill, pin, archive, text(reply, "sha256Hash"), reply)

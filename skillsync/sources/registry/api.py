@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from skillsync.content.archive import read_zip
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
+from skillsync.content.zips import read_zip
 from skillsync.errors import (
     ContentError,
     DigestError,

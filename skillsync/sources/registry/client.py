@@ -53,6 +53,9 @@ class RegistryClient:
                 skills[name] = want
         yield from self._each(skills, lambda api, skill, want: api.versions(skill, want.requested))
 
+    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+        return self.versions(wants)
+
     def members(self, place: Want) -> list[Member]:
         whole = place.source
         if not isinstance(whole, WholeRegistry):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from skillsync.errors import UsageError, suggestion
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.guard import Guard
 from skillsync.sources.registry.spec import (
     LATEST,
     RegistrySource,
@@ -71,7 +72,9 @@ def request_from(argument: "Argument") -> str | None:
     return None if argument.revision is None else check_id(argument.revision, "revision")
 
 
-def connect(origin: str, root: Path, settings: Settings, reporter: Reporter) -> "Client":
+def connect(
+    origin: str, root: Path, settings: Settings, reporter: Reporter, guard: Guard
+) -> "Client":
     from skillsync.sources.registry.client import RegistryClient
 
     return RegistryClient.from_settings(settings, reporter)

@@ -1,0 +1,134 @@
+"""Pushes an update's commit, and opens or refreshes its one pull request."""
+
+import base64
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+import requests
+
+from skillsync.errors import SourceError
+from skillsync.git.command import Git
+from skillsync.git.process import GitFailed
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+
+from commit import AUTHOR, EMAIL
+from github import Api, open_api, why_not
+from runner import annotate, given, project_root
+
+NEEDS_PERMISSION = (
+    "it takes `pull-requests: write`, and the repository's setting that lets Actions "
+    "create pull requests"
+)
+
+
+class Proposal(NamedTuple):
+    base: str
+    branch: str
+    commit: str | None
+    title: str
+    body: str
+    is_complete: bool  # no skill failed
+
+
+class Commit(NamedTuple):
+    id: str
+    content: list[str]  # its tree and parents
+    is_ours: bool
+
+
+def propose() -> int:
+    proposal = Proposal(**json.loads(Path(os.environ["PROPOSAL"]).read_bytes()))
+    try:
+        with open_api() as api:
+            _propose(api, Git(project_root(), _signed_in(), Reporter()), proposal)
+    except requests.RequestException as error:
+        why = why_not(error, NEEDS_PERMISSION)
+        raise SourceError(f"could not open or refresh the pull request ({why})") from None
+    except GitFailed as failure:
+        message, hint = f"could not push {proposal.branch}", "it takes `contents: write`"
+        raise SourceError(message, details=failure.details, hint=hint) from None
+    return 0
+
+
+def _propose(api: Api, git: Git, proposal: Proposal) -> None:
+    number = _open_pull_request(api, proposal)
+    if proposal.commit is None and (number is None or not proposal.is_complete):
+        print("There is nothing to propose.")
+        return
+    pushed = _pushed_commit(git, proposal.branch)
+    if (
+        pushed
+        and not pushed.is_ours
+        and not (number is None and _is_settled(api, proposal, pushed))
+    ):
+        message = f"someone has pushed to {proposal.branch}, so it is left alone"
+        annotate("warning", f"{message}; merge or close its pull request, or delete the branch")
+        return
+    if proposal.commit is None:
+        api.send("PATCH", f"pulls/{number}", state="closed")
+        print(f"Closed pull request {number}: {proposal.base} is up to date.")
+        return
+
+    if not (pushed and pushed.content == _read_commit(git, proposal.commit).content):
+        ref = f"refs/heads/{proposal.branch}"
+        lease = f"--force-with-lease={ref}:{pushed.id if pushed else ''}"
+        git.run("push", "--quiet", "--no-follow-tags", lease, "origin", f"{proposal.commit}:{ref}")
+    text = {"title": proposal.title, "body": proposal.body}
+    if number is None:
+        opened = api.send("POST", "pulls", head=proposal.branch, base=proposal.base, **text)
+        print(f"Opened pull request {opened['number']}.")
+    else:
+        api.send("PATCH", f"pulls/{number}", **text)
+        print(f"Refreshed pull request {number}.")
+
+
+def _open_pull_request(api: Api, proposal: Proposal) -> int | None:
+    return next((pull["number"] for pull in api.pages(_listing(proposal, "open"))), None)
+
+
+def _is_settled(api: Api, proposal: Proposal, pushed: Commit) -> bool:
+    """Whether a closed pull request holds the commit, so that replacing it loses nothing."""
+    return any(pull["head"]["sha"] == pushed.id for pull in api.pages(_listing(proposal, "closed")))
+
+
+def _listing(proposal: Proposal, state: str) -> str:
+    """With the owner's name, so that a fork's branch of the same name is not taken for ours."""
+    owner = os.environ["GITHUB_REPOSITORY"].partition("/")[0]
+    query = {"state": state, "head": f"{owner}:{proposal.branch}", "base": proposal.base}
+    return f"pulls?{urlencode(query)}"
+
+
+def _pushed_commit(git: Git, branch: str) -> Commit | None:
+    ref = f"refs/heads/{branch}"
+    rows = (line.split() for line in git.run("ls-remote", "origin", ref).decode().splitlines())
+    if not any(name == ref for _, name in rows):
+        return None
+    is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+    depth = ["--depth=1"] if is_shallow else []
+    git.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *depth, "origin", ref)
+    return _read_commit(git, git.run("rev-parse", "FETCH_HEAD").decode().strip())
+
+
+def _read_commit(git: Git, id: str) -> Commit:
+    """A shallow clone hides a commit's parents from `rev-parse`, but the object names them."""
+    header = git.run("cat-file", "commit", id).decode(errors="replace").partition("\n\n")[0]
+    lines = header.split("\n")
+    content = [line for line in lines if line.startswith(("tree ", "parent "))]
+    return Commit(id, content, any(x.startswith(f"committer {AUTHOR} <{EMAIL}>") for x in lines))
+
+
+def _signed_in() -> Settings:
+    """The token goes to GitHub's own server alone, and is in no file or command line."""
+    secret = base64.b64encode(f"x-access-token:{given('token').strip()}".encode()).decode()
+    key = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
+    variables = dict(os.environ)
+    number = int(variables.get("GIT_CONFIG_COUNT") or 0)
+    # The empty value drops a header that actions/checkout has left.
+    for value in ("", f"Authorization: Basic {secret}"):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        number += 1
+    return Settings(variables | {"GIT_CONFIG_COUNT": str(number)})

@@ -1,0 +1,79 @@
+"""What the runner gives a step, and takes from it."""
+
+import hashlib
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from skillsync.content.folder import is_present
+from skillsync.errors import SkillsyncError, UsageError
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.settings import Settings
+from skillsync.visible import inert
+
+
+class PullRequest(NamedTuple):
+    number: int
+    base: str
+    head: str
+
+
+def project_root() -> Path:
+    folder = Path(given("working-directory"))
+    # Never the project above it, which a misspelt folder or a deleted manifest would lead to.
+    if not is_present(folder / MANIFEST_FILE):
+        raise UsageError(f"there is no {MANIFEST_FILE} in the working-directory `{folder}`")
+    return folder.resolve()
+
+
+def policy_file() -> str | None:
+    return os.path.abspath(given("policy")) if given("policy") else None
+
+
+def read_settings() -> Settings:
+    return Settings.from_environment().with_policy(policy_file())
+
+
+def pull_request() -> PullRequest | None:
+    pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request")
+    return PullRequest(pull["number"], pull["base"]["sha"], pull["head"]["sha"]) if pull else None
+
+
+def given(name: str) -> str:
+    return os.environ[f"INPUTS_{name.upper().replace('-', '_')}"]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def output(name: str, value: str) -> None:
+    append("GITHUB_OUTPUT", f"{name}={value}\n")
+
+
+def output_file(name: str, text: str) -> None:
+    """For what is too long, or too foreign, for an output of its own."""
+    handle, path = tempfile.mkstemp(prefix=f"skillsync-{name}-", dir=os.environ["RUNNER_TEMP"])
+    with open(handle, "wb") as file:
+        file.write(text.encode())
+    output(name, path)
+
+
+def append(variable: str, text: str) -> None:
+    with open(os.environ[variable], "ab") as file:
+        file.write(text.encode())
+
+
+def annotate(level: str, message: str) -> None:
+    text = inert(message).replace("%", "%25")
+    print(f"::{level} title=skillsync::{text}", flush=True)
+
+
+def report(error: SkillsyncError | OSError) -> int:
+    if isinstance(error, OSError):
+        annotate("error", f"{error.strerror}: {error.filename}")
+        return 1
+    annotate("error", "; ".join(filter(None, [error.headline, *error.details, error.hint])))
+    return error.exit_code

@@ -1,0 +1,96 @@
+"""`command: update`: updates what it can, and commits that. This step has no token."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from skillsync.cli.changes import show_changes
+from skillsync.cli.console import console
+from skillsync.commands import update as command
+from skillsync.commands.gone import as_error
+from skillsync.content.folder import checkout_root
+from skillsync.errors import Failures, UsageError, gravest
+from skillsync.git.command import Git
+from skillsync.policy.refusals import in_minutes
+from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
+from skillsync.review.markup import code, size
+from skillsync.sources.registry.tables import NO_FLAGS
+from skillsync.workspace.project import load_project
+from skillsync.workspace.workspace import Workspace
+
+from commit import commit_update, identity
+from runner import append, digest, output_file, project_root, pull_request, read_settings, report
+
+ROOM_FOR_HELD_BACK = 15_000  # bytes
+
+
+def update() -> int:
+    """As `update --keep-going`, it fails if a skill does. What it could do is still proposed."""
+    workspace, settings = Workspace(project_root()), read_settings()
+    top = checkout_root(workspace.root) or workspace.root
+    git = Git(top, settings._replace(variables={**os.environ, **identity()}), console)
+    base, folder = _base_branch(git), workspace.root.relative_to(top).as_posix()
+
+    before, failures = load_project(workspace), Failures(keep_going=True)
+    request = command.Request()
+    moves = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
+    show_changes(moves.review, in_full=False)
+    title = "Update skills" if folder == "." else f"Update skills in {folder}"
+    commit = commit_update(git, before, load_project(workspace), title)
+
+    review, held_back = replace(moves.review, base=base), _held_back(moves, failures)
+    append(
+        "GITHUB_STEP_SUMMARY", render_markdown(review, SUMMARY_LIMIT - size(held_back)) + held_back
+    )
+    proposal = {
+        "base": base,
+        "branch": _branch_for(base, folder),
+        "commit": commit,
+        "title": title,
+        "body": render_markdown(review, COMMENT_LIMIT - size(held_back)) + held_back,
+        "is_complete": not failures.saved,
+    }
+    output_file("proposal", json.dumps(proposal))
+    return gravest([report(error) for _, error in failures.saved])
+
+
+def _base_branch(git: Git) -> str:
+    ref = git.attempt("symbolic-ref", "--quiet", "HEAD")
+    if ref is None or pull_request():
+        raise UsageError(
+            "`update` needs a checkout of the branch that its pull request is for",
+            hint="run it on `schedule` or `workflow_dispatch`, after actions/checkout",
+        )
+    return ref.decode().strip().removeprefix("refs/heads/")
+
+
+def _branch_for(base: str, folder: str) -> str:
+    """One for each base and project."""
+    if folder == "." and re.fullmatch(r"[\w-]+", base, re.ASCII):
+        return f"skillsync/update-{base}"
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", f"{base} {Path(folder).name}").strip("-")
+    return f"skillsync/update-{readable[:60]}-{digest(f'{base}:{folder}')[:8]}"
+
+
+def _held_back(moves: command.Moves, failures: Failures) -> str:
+    lines, text = list(_reasons(moves, failures)), "\n### Held back\n\n"
+    for number, line in enumerate(lines):
+        if size(text) + size(line) > ROOM_FOR_HELD_BACK:
+            return f"{text}- and {len(lines) - number:,} more, which the job's log names\n"
+        text += line
+    return text if lines else ""
+
+
+def _reasons(moves: command.Moves, failures: Failures) -> Iterator[str]:
+    errors = [*failures.saved, *((gone.name, as_error(gone)) for gone in moves.gone)]
+    for name, error in errors:
+        hint = f" ({code(error.hint)})" if error.hint else ""
+        yield f"- {code(name)}: {code(error.message)}{hint}\n"
+    for name, why in moves.left_out.items():
+        yield f"- {code(name)}: {code(why)}\n"
+    for each in moves.waiting:
+        until = in_minutes(each.until)
+        yield f"- {code(each.name)}: {code(each.short_revision)} waits for `min-age` until {until}\n"

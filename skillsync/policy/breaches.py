@@ -1,0 +1,68 @@
+"""Holds a lock to the policies. Pure."""
+
+from collections.abc import Iterator, Mapping
+
+from skillsync.content.licences import is_permitted
+from skillsync.errors import SkillsyncError
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LockFile
+from skillsync.formats.policy import Policy
+from skillsync.policy import refusals
+from skillsync.policy.policies import Policies, strictest
+from skillsync.sources.addresses import is_covered
+from skillsync.sources.source import Source
+
+
+def find_breaches(
+    policies: Policies, lock: LockFile, licences: Mapping[str, str | SkillsyncError] = {}
+) -> Iterator[SkillsyncError]:
+    """One for each skill or collection that has any. `licences` adds to those of the lock.
+
+    A pin's age is no breach: it counts when the pin is chosen.
+    """
+    if not policies.all:
+        return
+    for name, collection in sorted(lock.collections.items()):
+        for error in _off_the_list(policies, collection.source, name):
+            yield error.about(name)
+            break
+    for name, entry in sorted(lock.skills.items()):
+        for error in _breaches_of(policies, name, entry, licences.get(name, entry.licence)):
+            yield error.about(name)
+            break
+
+
+def lacking_a_licence(policies: Policies, lock: Lock) -> Lock:
+    """The entries that need one to pass."""
+    return {
+        name: entry
+        for name, entry in lock.items()
+        if not entry.licence and policies.binding("allow-licenses", name, entry.collection)
+    }
+
+
+def find_young_pins(policies: Policies, lock: Lock) -> Iterator[tuple[str, Policy]]:
+    for name, entry in sorted(lock.items()) if policies.all else ():
+        policy = strictest(policies.binding("min-age", name, entry.collection))
+        if policy and policies.is_too_young(policy, entry.published):
+            yield name, policy
+
+
+def _breaches_of(
+    policies: Policies, name: str, entry: Entry, licence: str | SkillsyncError
+) -> Iterator[SkillsyncError]:
+    names = name, entry.collection
+    yield from _off_the_list(policies, entry.source, *names)
+    for policy in policies.binding("allow-licenses", *names):
+        if isinstance(licence, SkillsyncError):
+            yield licence
+        elif not is_permitted(licence, policy.licences or ()):
+            yield refusals.other_licence(policy, licence, is_member=bool(entry.collection))
+    if not entry.published:
+        yield from map(refusals.no_clock, policies.binding("min-age", *names))
+
+
+def _off_the_list(policies: Policies, source: Source, *names: str) -> Iterator[SkillsyncError]:
+    for policy in policies.binding("allow-sources", *names):
+        if not is_covered(source.address, policy.sources or ()):
+            yield refusals.off_the_list(policy, source, source.address, is_sent_on=False)

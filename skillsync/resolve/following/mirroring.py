@@ -1,0 +1,93 @@
+"""Decides the members of a collection that follows a lock: exactly its pins, each proved."""
+
+from collections.abc import Mapping
+
+from skillsync.content.paths import fold
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, some
+from skillsync.formats.entry import Entry
+from skillsync.reporter import Reporter
+from skillsync.resolve.ages import list_eligible
+from skillsync.resolve.following.members import Claims
+from skillsync.resolve.following.other_lock import is_offered_as
+from skillsync.resolve.following.roster import Roster
+from skillsync.resolve.following.tasks import Task
+from skillsync.sources.client import Fetched
+from skillsync.sources.source import Pin
+from skillsync.sources.values import Version
+from skillsync.store.proof import prove_pins
+from skillsync.store.store import Store
+
+
+def mirror(store: Store, reporter: Reporter, task: Task, roster: Roster) -> Claims:
+    claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
+
+    def hold_back(name: str, error: SkillsyncError | None = None) -> None:
+        claims.errors += [error.about(name)] if error else []
+        if name in task.old:
+            claims.entries[name] = task.old[name]
+        else:
+            claims.entries.pop(name, None)
+
+    wanted = {}
+    for name, offered in roster.entries.items():
+        old = task.old.get(name)
+        if isinstance(offered, SkillsyncError):
+            if _is_asked_for(task, name):
+                hold_back(name, offered)
+        elif task.admits(name, offered.source) and (old or task.may_join(name, offered.source)):
+            if old and is_offered_as(old, offered):
+                claims.entries[name] = old
+            else:
+                wanted[name] = offered._replace(collection=task.name, listed_at=roster.listed_at)
+                store.policies.introduce_member(name, task.name, offered.source)
+
+    ready = {}
+    for name, entry in {**wanted, **_date_own_folders(store, task, wanted)}.items():
+        if isinstance(entry, SkillsyncError):
+            hold_back(name, entry)
+        elif store.policies.is_too_young(store.policies.age_limit(entry.source), entry.published):
+            store.policies.has_passed_over = True
+            hold_back(name)
+        else:
+            ready[name] = entry
+    claims.entries |= ready
+    for error in prove_pins(store, ready, keep=True):
+        hold_back(error.skills[0], _as_the_other_locks(error, task))
+
+    if task.seen is None and (own := [x for x in roster.entries if fold(x) in task.taken]):
+        reporter.note(f"{task.name}: {some(own)}: the project's own entry wins over this lock's")
+    return claims
+
+
+def _is_asked_for(task: Task, name: str) -> bool:
+    is_free = name not in task.frozen and fold(name) not in task.taken
+    return is_free and task.collection.patterns.admit(name)
+
+
+def _date_own_folders(
+    store: Store, task: Task, wanted: Mapping[str, Entry]
+) -> dict[str, Entry | SkillsyncError]:
+    """The other project's `path` skills. Under `min-age`, an older commit may have the same."""
+    own = {x: wanted[x] for x in wanted if wanted[x].source.has_history and not wanted[x].published}
+    older: list[Version] = []
+    if own and store.policies.age_limit(task.collection.source):
+        [(_, versions)] = list_eligible(store, {task.name: task.collection.want})
+        older = [] if isinstance(versions, SkillsyncError) else versions[:1]
+
+    dated: dict[str, Entry | SkillsyncError] = {}
+    for version in older:
+        pins = {name: Pin(*entry.want, version) for name, entry in own.items()}
+        for name, result in store.sources.fetch(pins):
+            if isinstance(result, Fetched) and result.tree.listing.content == own[name].upstream:
+                dated[name] = own[name].at(result.version)
+    pins = {name: entry.pin for name, entry in own.items() if name not in dated}
+    for name, result in store.sources.fetch(pins):
+        dated[name] = own[name].at(result.version) if isinstance(result, Fetched) else result
+    return dated
+
+
+def _as_the_other_locks(error: SkillsyncError, task: Task) -> SkillsyncError:
+    """The usual advice, to update, is for that project to take."""
+    if isinstance(error, ContentError | NotFoundError):
+        error.hint = f"that pin is in the lock of {task.name}: tell its owner, or `exclude` it"
+    return error

@@ -1,0 +1,34 @@
+"""Puts each skill's licence on its entry. The other steps of resolving never see one."""
+
+from skillsync.errors import SkillsyncError, some
+from skillsync.reporter import Reporter
+from skillsync.resolve.draft import Draft, Scope
+from skillsync.store.licensing import find_licences
+from skillsync.store.store import Store
+from skillsync.workspace.project import Project
+
+
+def record_licences(
+    draft: Draft, project: Project, store: Store, reporter: Reporter, scope: Scope
+) -> None:
+    """A pin that stays keeps what it had, unless it is being updated or had none recorded."""
+    if project.manifest.lock_version == 1:
+        return
+    unread = {}
+    for name, entry in draft.skills.items():
+        old = project.lock.get(name)
+        if old and old.has_the_pin_of(entry):
+            draft.skills[name] = entry._replace(licence=old.licence)
+            is_updated = scope.moves(name, entry.collection) and not scope.is_preview
+            if project.lock_file.version > 1 and not is_updated:
+                continue
+        unread[name] = entry
+
+    failed = []
+    for name, licence in find_licences(store, unread, project.targets):
+        if isinstance(licence, SkillsyncError):
+            failed.append(name)
+        else:
+            draft.skills[name] = unread[name]._replace(licence=licence)
+    if unknown := sorted(name for name in failed if not draft.skills[name].licence):
+        reporter.note(f"could not look up the licence of {some(unknown)}; `update` tries again")

@@ -1,0 +1,1 @@
+"""Archives and well-known indexes, over HTTPS."""

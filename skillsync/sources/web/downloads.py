@@ -1,0 +1,76 @@
+"""GET for one site. It sends no credential of any kind, and asks the policy before each hop."""
+
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from skillsync.errors import NotFoundError, SourceError, UnavailableError
+from skillsync.net.http import Http, Rejected
+from skillsync.net.urls import is_safe_step
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.sources.guard import Guard
+from skillsync.sources.source import Source
+
+_MOST_REDIRECTS = 10
+
+
+class DeniedError(SourceError):
+    """A bucket that may not be listed says this of a file that it lacks, too."""
+
+
+class Download(NamedTuple):
+    url: str  # after any redirects
+    data: bytes
+
+
+class Downloads:
+    """Thread-safe. A host that is out of reach is waited for once."""
+
+    def __init__(self, origin: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
+        self._http = Http(reporter, settings.timeout, use_proxies=origin.startswith("https:"))
+        self._guard = guard
+        self._down: dict[str, UnavailableError] = {}
+
+    def close(self) -> None:
+        self._http.close()
+
+    def get(self, source: Source, url: str, referrer: str = "") -> Download:
+        """`referrer` is the page that gave the URL."""
+        if not is_safe_step(referrer or url, url):
+            raise SourceError(f"{source.origin} sends a download to something other than HTTPS")
+        visited = []
+
+        def visit(next_url: str) -> None:
+            self._guard.check(source, next_url.partition("?")[0].partition("#")[0])
+            visited.append(next_url)
+
+        visit(url)
+        host, shown = urlsplit(url).netloc, url.partition("?")[0]  # a query can be a secret
+        if host in self._down:
+            raise self._down[host]
+        try:
+            data = self._http.get(
+                url, lambda body: body.read(), redirects=_MOST_REDIRECTS, before_redirect=visit
+            )
+        except UnavailableError as error:
+            self._down[host] = error
+            raise
+        except Rejected as reply:
+            raise _explained(reply.status, shown) from None
+        return Download(visited[-1], data)
+
+
+def is_web_page(data: bytes) -> bool:
+    """Many sites answer every path with one, and with 200."""
+    start = data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    return start.startswith((b"<!doctype html", b"<html"))
+
+
+def _explained(status: int, url: str) -> SourceError:
+    message = f"{url} answers HTTP {status}"
+    if status in (404, 410):
+        return NotFoundError(message)
+    if status in (401, 403):
+        hint = "skillsync signs in to no web site; for private skills use git or a registry"
+        return DeniedError(message, hint=hint)
+    return SourceError(message, hint="it redirects without end" if 300 <= status < 400 else "")
