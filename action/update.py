@@ -93,4 +93,4 @@ def _reasons(moves: command.Moves, failures: Failures) -> Iterator[str]:
         yield f"- {code(name)}: {code(why)}\n"
     for each in moves.waiting:
         until = in_minutes(each.until)
-        yield f"- {code(each.name)}: {code(each.short_revision)} waits for `min-age` until {until}\n"
+        yield f"- {code(each.name)}: {code(each.short_revision)} waits for min-age until {until}\n"

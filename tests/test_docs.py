@@ -89,7 +89,8 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "collections"), [("collections", 4), ("updating", 0), ("patches", 0)]
+    ("page", "collections"),
+    [("collections", 5), ("updating", 0), ("patches", 0), ("policy", 0), ("organisations", 1)],
 )
 def test_the_examples_of_version_2_parse(page, collections):
     [text] = blocks(f"docs/{page}.md", "toml")

@@ -18,6 +18,7 @@ from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
+from skillsync.resolve.folders import listed_name
 from skillsync.resolve.following.adding import Followed, find_unmet, name_collections
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
@@ -150,6 +151,8 @@ def _find_additions(
     others = {text: place for text, place in places.items() if not place.declared_as}
     for place, members in choose_skills(others, request.choice, store.sources, reporter, failures):
         groups.append([_as_declared(x.want, place, declared, reporter) for x in members])
+        for member in members:
+            store.policies.introduce(request.name or listed_name(member), member.want.source)
     skills = resolve_and_name(store, groups, request.name, failures, keys)
     return _Additions(without_taken_names(project, skills, failures), {})
 

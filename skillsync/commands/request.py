@@ -77,7 +77,7 @@ def find_places(
         places[text] = declared or parse_argument(argument)
         for name in request.likely_names(places[text]):  # an exception may come before its skill
             for place in filter(None, (places[text], places[text].otherwise)):
-                policies.introduce(name, place.want.source)
+                policies.introduce_place(name, place.want.source)
     if request.follows:  # `choose_skills` waits for a failure, which costs no request
         places |= _other_meanings(places, sources)
     for remark in (remark for place in places.values() for remark in place.remarks):

@@ -100,9 +100,7 @@ def as_spdx(text: str) -> str:
 
 def is_permitted(licence: str, allowed: Collection[str]) -> bool:
     """One side of an OR will do, and an AND needs both."""
-    if licence in allowed or not licence:
-        return licence in allowed
-    return _satisfies(licence, tuple(allowed))
+    return licence in allowed or _satisfies(licence, tuple(allowed))
 
 
 def in_words(licence: str) -> str:
@@ -111,6 +109,8 @@ def in_words(licence: str) -> str:
 
 @lru_cache(maxsize=256)
 def _satisfies(licence: str, allowed: tuple[str, ...]) -> bool:
+    if not as_spdx(licence):
+        return False
     import license_expression as spdx
 
     def holds(part: object) -> bool:

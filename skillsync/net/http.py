@@ -139,8 +139,15 @@ class Http:
     def _request(self, url: str, headers: Mapping[str, str], body: IO[bytes]) -> requests.Response:
         body.seek(0)
         body.truncate()
+        # Plain HTTP is for loopback, which a proxy would take for its own.
+        direct = {"http": "", "all": ""} if url.startswith("http:") else None
         with self._session.get(
-            url, headers=dict(headers), stream=True, timeout=self._timeout, allow_redirects=False
+            url,
+            headers=dict(headers),
+            stream=True,
+            timeout=self._timeout,
+            allow_redirects=False,
+            proxies=direct,
         ) as reply:
             while chunk := reply.raw.read1(64 * KIB, decode_content=True):
                 body.write(chunk)

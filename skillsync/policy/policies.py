@@ -27,10 +27,16 @@ class Policies(Guard):
         self.has_passed_over = False  # some version, for its age
         self._now = time.time()
         self._excepted: dict[str, set[Source]] = {x: set() for p in policies for x in p.exceptions}
+        self._places: dict[str, set[Source]] = {}
 
     def introduce(self, name: str, source: Source) -> None:
         if name in self._excepted:
             self._excepted[name].add(source)
+
+    def introduce_place(self, name: str, place: Source) -> None:
+        """Where a skill of that name will be looked for. It may be contacted, and no more."""
+        if name in self._excepted:
+            self._places.setdefault(name, set()).add(place)
 
     def introduce_member(self, name: str, collection: str, source: Source) -> None:
         self.introduce(name, source)
@@ -77,9 +83,13 @@ class Policies(Guard):
     def _binding_at(self, rule: Rule, source: Source) -> Iterator[Policy]:
         for policy in self.all:
             names = (name for name, rules in policy.exceptions.items() if rule in rules)
-            excepted = (other for name in names for other in self._excepted[name])
+            excepted = (other for name in names for other in self._sources_of(name, rule))
             if policy.sets(rule) and not any(_stands_for(x, source, rule) for x in excepted):
                 yield policy
+
+    def _sources_of(self, name: str, rule: Rule) -> set[Source]:
+        places = self._places.get(name, set()) if rule == "allow-sources" else set()
+        return self._excepted[name] | places
 
 
 def strictest(policies: Sequence[Policy]) -> Policy | None:

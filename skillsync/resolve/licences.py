@@ -1,6 +1,7 @@
 """Puts each skill's licence on its entry. The other steps of resolving never see one."""
 
 from skillsync.errors import SkillsyncError, some
+from skillsync.policy.breaches import lacking_a_licence
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Scope
 from skillsync.store.licensing import find_licences
@@ -11,16 +12,16 @@ from skillsync.workspace.project import Project
 def record_licences(
     draft: Draft, project: Project, store: Store, reporter: Reporter, scope: Scope
 ) -> None:
-    """A pin that stays keeps what it had, unless it is being updated or had none recorded."""
+    """A pin that stays keeps what it had, unless it is being updated, or lacks what must be recorded."""
     if project.manifest.lock_version == 1:
         return
-    unread = {}
+    unread, needed = {}, lacking_a_licence(store.policies, project.lock)
     for name, entry in draft.skills.items():
         old = project.lock.get(name)
         if old and old.has_the_pin_of(entry):
             draft.skills[name] = entry._replace(licence=old.licence)
             is_updated = scope.moves(name, entry.collection) and not scope.is_preview
-            if project.lock_file.version > 1 and not is_updated:
+            if project.lock_file.version > 1 and not is_updated and name not in needed:
                 continue
         unread[name] = entry
 

@@ -7,135 +7,16 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
-from http.server import BaseHTTPRequestHandler
+import tomllib
 from pathlib import Path
-from socketserver import TCPServer
-from typing import NamedTuple
 
 import pytest
-import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support.git import commit_all, git
-from tests.support.registry import serving
-from tests.support.skills import ROOT, Script, skill, skill_md, write_files
-
-ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
-STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
-TOKEN, BOT = "token-of-the-job", "github-actions[bot]"
-
-
-class Api(BaseHTTPRequestHandler):
-    """GitHub's comments on pull request 7, one to a page."""
-
-    def do_GET(self):
-        page = int(self.path.partition("&page=")[2] or 0)
-        more = f'<{self.server.url}{self.path.partition("&")[0]}&page={page + 1}>; rel="next"'
-        comments = self.server.comments
-        self.reply(200, comments[page : page + 1], more if comments[page + 1 :] else "")
-
-    def do_POST(self):
-        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        comments, request = self.server.comments, f"{self.command} {self.path}"
-        if self.headers["Authorization"] != f"Bearer {TOKEN}":
-            return self.reply(401, {})
-        if request == "POST /graphql":
-            return self.reply(200, {"data": {"viewer": {"login": BOT}}})
-        if self.server.read_only:
-            return self.reply(403, {})
-        if len(sent["body"]) > 65_536:
-            return self.reply(422, {})
-        if request == "POST /repos/acme/app/issues/7/comments":
-            comments.append({"id": len(comments), "user": {"login": BOT}, **sent})
-        else:
-            comments[int(request.removeprefix("PATCH /repos/acme/app/issues/comments/"))] |= sent
-        return self.reply(200, {})
-
-    do_PATCH = do_POST
-
-    def reply(self, status, value, link=""):
-        self.send_response(status)
-        self.send_header("Link", link)
-        self.end_headers()
-        self.wfile.write(json.dumps(value).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-class Job(NamedTuple):
-    code: int
-    log: str
-    summary: str
-    context: dict
-
-
-class GitHub:
-    """Hosts the user's repository, and plays the runner for the steps that need no download."""
-
-    def __init__(self, user, folder, api):
-        self.origin, self.folder, self.api = user.folder, folder, api
-        self.event = {}
-
-    def push(self):
-        """Commit to the pull request's branch, and make the trial merge as GitHub does."""
-        head = commit_all(self.origin)
-        self.event["pull_request"]["head"] = {"sha": head}
-        git(self.origin, "checkout", "-B", "trial", "main")
-        git(self.origin, "merge", "--no-ff", "--no-edit", head)
-        git(self.origin, "checkout", "topic")
-
-    def branch(self):
-        self.event = {"pull_request": {"number": 7, "base": {"sha": commit_all(self.origin)}}}
-        git(self.origin, "checkout", "-B", "topic")
-
-    def checkout(self, ref="trial", depth=1):
-        self.workspace = Path(tempfile.mkdtemp(dir=self.folder))
-        shallow = [f"--depth={depth}"] if depth else []
-        git(self.workspace, "clone", *shallow, "--branch", ref, self.origin.as_uri(), ".")
-        return self
-
-    def run(self, **inputs):
-        temp = Path(tempfile.mkdtemp(dir=self.folder))
-        write_files(temp, {"event": json.dumps(self.event), "summary": ""})
-        context = {f"inputs.{name}": spec["default"] for name, spec in ACTION["inputs"].items()}
-        context |= {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
-        context |= {"inputs.token": TOKEN, "steps.install.outputs.python": sys.executable}
-        self.log = ""
-        code = self._step("prepare", context, temp) or self._step("check", context, temp)
-        if context["inputs.comment"] == "true" and "steps.check.outputs.review" in context:
-            code = self._step("comment", context, temp) or code
-        return Job(code, self.log, (temp / "summary").read_text("utf-8"), context)
-
-    def _step(self, name, context, temp):
-        write_files(temp, {"output": "", "step.sh": STEPS[name]["run"]})
-        env = {
-            **{key: value for key, value in os.environ.items() if key != "SKILLSYNC_CACHE_DIR"},
-            **{key: context[value.strip("${ }")] for key, value in STEPS[name]["env"].items()},
-            "GITHUB_ACTION_PATH": str(ROOT),
-            "GITHUB_API_URL": self.api.url,
-            "GITHUB_GRAPHQL_URL": f"{self.api.url}/graphql",
-            "GITHUB_REPOSITORY": "acme/app",
-            "GITHUB_EVENT_PATH": str(temp / "event"),
-            "GITHUB_OUTPUT": str(temp / "output"),
-            "GITHUB_STEP_SUMMARY": str(temp / "summary"),
-            "RUNNER_OS": "Linux",
-            "RUNNER_TEMP": str(temp),
-        }
-        done = subprocess.run(
-            [shutil.which("bash"), "-eo", "pipefail", temp / "step.sh"],
-            cwd=self.workspace,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        self.log += done.stdout + done.stderr
-        assert "Traceback" not in self.log and TOKEN not in self.log, self.log
-        for line in (temp / "output").read_text("utf-8").splitlines():
-            key, _, value = line.partition("=")
-            context[f"steps.{name}.outputs.{key}"] = value
-        return done.returncode
+from tests.support.github import ACTION, BOT, STEPS, GitHub, serving_api
+from tests.support.skills import ROOT, Script, posix_only, skill, skill_md, write_files
 
 
 @pytest.fixture
@@ -144,9 +25,7 @@ def github(user, registry, tmp_path):
     for name in ("tea", "toast"):
         registry.publish(name, 1, skill(name))
     user("add", "tea", "toast")
-    with serving(TCPServer(("127.0.0.1", 0), Api)) as api:
-        api.url = f"http://127.0.0.1:{api.server_address[1]}"
-        api.comments, api.read_only = [], False
+    with serving_api() as api:
         github = GitHub(user, tmp_path, api)
         github.branch()
         yield github
@@ -360,9 +239,60 @@ def test_no_python_in_the_repository_is_imported(github, update, user, monkeypat
     assert not (github.workspace / "ran").exists()
 
 
-def test_only_the_comment_step_has_the_token_and_no_script_holds_an_expression():
-    assert [name for name, step in STEPS.items() if "token" in json.dumps(step)] == ["comment"]
+def test_only_the_steps_that_write_have_the_token_and_no_script_holds_an_expression():
+    assert [name for name, step in STEPS.items() if "token" in json.dumps(step)] == [
+        "comment",
+        "propose",
+    ]
     assert not any("${{" in step.get("run", "") for step in STEPS.values())
+
+
+def test_a_policy_binds_the_check_whatever_the_pull_request_says(github, user, tmp_path):
+    user.edit("skills.toml", "[skills]", '[policy]\nexcept = { tea = ["allow-sources"] }\n[skills]')
+    user("lock")
+    github.push()
+    write_files(tmp_path, {"org.toml": 'allow-sources = ["github.com/acme"]'})
+    assert github.checkout().run().code == 0
+    for command in ("verify", "install"):
+        job = github.run(command=command, policy=str(tmp_path / "org.toml"))
+        assert job.code == 3 and "error: tea: vertex:projects/acme-ai" in job.log
+    job = github.run(policy="misspelt.toml")
+    assert job.code == 2 and "there is no policy file" in job.log
+
+
+def test_the_pins_have_hashes_and_meet_the_projects_requirements():
+    text = (ROOT / "action/requirements.txt").read_text("utf-8").replace("\\\n", "")
+    pins = {}
+    for line in text.splitlines():
+        requirement, *hashes = line.split("--hash=sha256:")
+        pin = Requirement(requirement)
+        [exactly] = pin.specifier
+        assert hashes and exactly.operator == "=="
+        pins[canonicalize_name(pin.name)] = exactly.version
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+    needs = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
+    for need in map(Requirement, needs):
+        assert pins[canonicalize_name(need.name)] in need.specifier
+
+
+@posix_only
+def test_a_python_that_needs_a_library_path_gets_it_in_every_step(tmp_path):
+    """The stand-in for `install.py` has the real launcher, and no download."""
+    lib = tmp_path / "tool cache/lib"
+    needy = f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = "{lib}:/opt/own" ] || exit 127\n'
+    needy = Script(f'{needy}exec "{sys.executable}" "$@"\n'.encode())
+    install = (
+        f"import runpy, pathlib; real = runpy.run_path({str(ROOT / 'action/install.py')!r})\n"
+        f"print(real['launcher'](pathlib.Path({str(tmp_path / 'venv')!r}), 'python'))"
+    )
+    files = {"tool cache/bin/python": needy, "venv/bin/python": needy}
+    write_files(tmp_path, {**files, "action/install.py": install})
+    job = {**os.environ, "LD_LIBRARY_PATH": "/opt/own", "RUNNER_OS": "Linux"}
+    step = {"PYTHON": str(lib.parent / "bin/python"), "GITHUB_ACTION_PATH": str(tmp_path)}
+    command = ["bash", "-eo", "pipefail", "-c", STEPS["install"]["run"]]
+    python = subprocess.check_output(command, env=job | step, text=True).strip()
+    expected = 0 if sys.platform == "linux" else 127
+    assert subprocess.call([python, "-c", ""], env=job) == expected
 
 
 def test_the_manual_lists_every_input():

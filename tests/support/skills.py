@@ -106,3 +106,9 @@ def skills_at(*paths, **front):
         name = path.rpartition("/")[2]
         files |= under(path, skill(name, **{"description": f"About {name}.", **front}))
     return files
+
+
+def licence_text(id, owner="2026 Acme"):
+    from identify.vendor.licenses import LICENSES
+
+    return dict(LICENSES)[id].replace("[year] [fullname]", owner).encode()

@@ -76,6 +76,14 @@ class User:
         assert old in text
         (self / path).write_bytes(text.replace(old, new).encode())
 
+    def set_policy(self, *lines):
+        """In place of any that this has written before."""
+        file = self / "skills.toml"
+        rest = (
+            file.read_text("utf-8").partition("\n[policy]\n")[0] if file.exists() else "[skills]\n"
+        )
+        self.write({"skills.toml": "\n".join([rest, "[policy]", *lines, ""])})
+
     def installed(self, name, target=".skills"):
         return read_files(self / target / name)
 

@@ -26,8 +26,8 @@ class Download(NamedTuple):
 class Downloads:
     """Thread-safe. A host that is out of reach is waited for once."""
 
-    def __init__(self, origin: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
-        self._http = Http(reporter, settings.timeout, use_proxies=origin.startswith("https:"))
+    def __init__(self, settings: Settings, reporter: Reporter, guard: Guard) -> None:
+        self._http = Http(reporter, settings.timeout)
         self._guard = guard
         self._down: dict[str, UnavailableError] = {}
 

@@ -77,4 +77,4 @@ def connect(
     from skillsync.sources.web.client import WebClient
     from skillsync.sources.web.downloads import Downloads
 
-    return WebClient(Downloads(origin, settings, reporter, guard), reporter)
+    return WebClient(Downloads(settings, reporter, guard), reporter)

@@ -1,0 +1,165 @@
+"""The Action's `command: update`, against real git and the stand-in API."""
+
+import base64
+
+import pytest
+
+from tests.support.git import commit_all, git
+from tests.support.github import TOKEN, GitHub, serving_api
+from tests.support.skills import Script, skill, skills_at, under
+
+BRANCH = "skillsync/update-main"
+NEWER = skill(body="Steep it.\n")
+
+
+@pytest.fixture
+def github(user, registry, tmp_path):
+    for name in ("tea", "toast"):
+        registry.publish(name, 1, skill(name))
+    user("add", "tea", "toast")
+    commit_all(user.folder)
+    with serving_api() as api:
+        yield GitHub(user, tmp_path, api)
+
+
+def run_bot(github, code=0, **inputs):
+    job = github.checkout("main").run(command="update", **inputs)
+    assert job.code == code, job.log
+    return job
+
+
+def changed(user, branch=BRANCH):
+    return git(user.folder, "diff", "--name-only", "--no-renames", "main", branch).splitlines()
+
+
+def test_one_pull_request_is_opened_refreshed_and_closed(github, user, registry):
+    assert "nothing to propose" in run_bot(github).log and not github.api.pulls
+
+    registry.publish("tea", 2, skill(files={"brew.sh": Script(b"echo\n")}))
+    job = run_bot(github)
+    [pull] = github.api.pulls
+    assert (pull["head"], pull["base"], pull["title"]) == (BRANCH, "main", "Update skills")
+    assert "**high** `tea`: new script `brew.sh`" in pull["body"] and pull["body"] == job.summary
+    first = git(user.folder, "rev-parse", BRANCH)
+    run_bot(github)
+    assert git(user.folder, "rev-parse", BRANCH) == first
+
+    registry.publish("toast", 2, skill("toast", body="Butter it.\n"))
+    run_bot(github)
+    assert github.api.pulls == [pull] and "Butter it." in pull["body"]
+    assert git(user.folder, "rev-list", "--count", f"main..{BRANCH}") == "1"
+
+    user("update")
+    commit_all(user.folder)
+    run_bot(github)
+    assert pull["state"] == "closed"
+
+
+def test_the_commit_is_the_whole_update_and_nothing_else(user, teammate, repo, tmp_path):
+    body = "".join(f"Step {n}.\n" for n in range(9))
+    repo.commit({**skills_at("old/tea", "kit/pie", "kit/jam", body=body), "old/tea/a.txt": "a"})
+    targets = (f"--target={label}" for label in (".claude/skills", ".agents/skills", "ignored"))
+    user("add", "acme/skills", "--skill", "tea", *targets)
+    user("add", "acme/skills/kit", "--follow")
+    user.edit(".claude/skills/tea/SKILL.md", "Step 8.", "Our step.")
+    user("patch", "tea")
+    user.write({".gitignore": "ignored/\n*.log\n", ".claude/skills/mine/SKILL.md": "mine"})
+    commit_all(user.folder)
+    upstream = skills_at("new/tea", "kit/pie", "kit/bun", body=f"First.\n{body}")
+    repo.commit({**upstream, "new/tea/sample.log": "x", "new/tea/run": Script(b"#!/bin/sh\n")})
+
+    with serving_api() as api:
+        github = GitHub(user, tmp_path, api).checkout("main")
+        strays = ("gha-creds.json", ".claude/skills/mine/SKILL.md", ".claude/skills/stray.md")
+        for path in strays:
+            (github.workspace / path).write_text("secret")
+        git(github.workspace, "add", "gha-creds.json")
+        assert github.run(command="update").code == 0, github.log
+    paths = changed(user)
+    assert {"skills.toml", "skills.lock", "patches/tea.patch"} <= set(paths)
+    assert not [path for path in paths if path in strays or path.startswith("ignored")]
+
+    git(teammate.folder, "clone", "--branch", BRANCH, user.folder, ".")
+    problems = teammate("verify", "--json", code=1).json["problems"]
+    assert sorted(x["folder"] for x in problems) == ["ignored/bun", "ignored/pie", "ignored/tea"]
+    assert b"Our step." in teammate.installed("tea", ".agents/skills")["SKILL.md"]
+
+
+def test_what_fails_or_is_gone_is_named_and_the_rest_is_proposed(github, user, registry, repo):
+    repo.commit(skills_at("pie", "jam"))
+    user("add", "acme/skills", "--skill", "pie")
+    commit_all(user.folder)
+    repo.commit(skills_at("jam"))
+    registry.publish("tea", 2, NEWER)
+    registry.publish("toast", 2, under("a", {"@everyone <b>.md": b""}))
+    job = run_bot(github, code=3)
+    held_back = github.api.pulls[0]["body"].partition("### Held back")[2]
+    assert "- `toast`: " in held_back and "- `pie`: " in held_back and "is gone" in held_back
+    assert "::error title=skillsync::toast" in job.log
+    assert changed(user) == [".skills/tea/.skillsync.json", ".skills/tea/SKILL.md", "skills.lock"]
+
+
+def test_an_outage_closes_no_pull_request(github, registry):
+    registry.publish("tea", 2, NEWER)
+    run_bot(github)
+    registry.faults.append(lambda request, reply: reply._replace(status=403))
+    run_bot(github, code=4)
+    assert github.api.pulls[0]["state"] == "open"
+
+
+def test_a_persons_commit_is_kept_until_its_pull_request_is_closed(github, user, registry):
+    registry.publish("tea", 2, NEWER)
+    run_bot(github)
+    git(user.folder, "checkout", BRANCH)
+    theirs = commit_all(user.folder, "Fix what the update broke")
+    git(user.folder, "checkout", "main")
+    registry.publish("tea", 3, skill(body="Later.\n"))
+    assert "someone has pushed" in run_bot(github).log
+    assert git(user.folder, "rev-parse", BRANCH) == theirs
+
+    github.api.pulls[0] |= {"state": "closed", "sha": theirs}
+    run_bot(github)
+    assert "Later." in github.api.pulls[1]["body"]
+
+
+def test_each_project_has_a_branch_of_its_own(github, user, registry):
+    user.write({"svc a/skills.toml": (user / "skills.toml").read_bytes()})
+    user("-C", "svc a", "install")
+    commit_all(user.folder)
+    registry.publish("tea", 2, NEWER)
+    run_bot(github)
+    run_bot(github, working_directory="svc a")
+    top, inner = github.api.pulls
+    assert inner["title"] == "Update skills in svc a" and inner["head"] != top["head"]
+    assert all(path.startswith("svc a/") for path in changed(user, inner["head"]))
+
+
+def test_the_push_signs_in_with_the_token_and_leaves_it_nowhere(github, user, registry, git_server):
+    hosted = git_server.repository("app")
+    hosted.git("config", "http.receivepack", "true")
+    git(user.folder, "push", hosted.folder, "main")
+    github.url, github.server_url = hosted.url, git_server.origin
+    registry.publish("tea", 2, NEWER)
+    github.checkout("main")
+    git(github.workspace, "config", f"http.{git_server.origin}/.extraheader", "Authorization: old")
+    secret = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+
+    git_server.authorization = "another"
+    assert github.run(command="update").code == 4 and "contents: write" in github.log
+    git_server.authorization = f"Basic {secret}"
+    assert github.run(command="update").code == 0, github.log
+    assert hosted.git("rev-parse", f"{BRANCH}^") == git(user.folder, "rev-parse", "main")
+    assert secret not in github.log + (github.workspace / ".git/config").read_text()
+
+
+def test_a_token_that_cannot_open_one_fails_with_the_remedy(github, registry):
+    registry.publish("tea", 2, NEWER)
+    github.api.read_only = True
+    assert "pull-requests: write" in run_bot(github, code=4).log
+
+
+def test_it_does_not_run_on_a_pull_request(github):
+    github.branch()
+    github.push()
+    job = github.checkout().run(command="update")
+    assert job.code == 2 and "run it on `schedule`" in job.log
