@@ -6,12 +6,13 @@ from importlib import import_module
 
 from skillsync.errors import SkillsyncError
 
-from runner import report
+from runner import report, trust_the_checkout
 
 
 def main(step: str) -> int:
     os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # on Windows, not the checkout's git.exe
     try:
+        trust_the_checkout()
         return int(getattr(import_module(step), step)())
     except (SkillsyncError, OSError) as error:
         return report(error)

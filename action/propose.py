@@ -17,7 +17,7 @@ from skillsync.settings import Settings
 
 from commit import AUTHOR, EMAIL
 from github import Api, open_api, why_not
-from runner import annotate, given, project_root
+from runner import annotate, given, project_root, with_git_setting
 
 NEEDS_PERMISSION = (
     "it takes `pull-requests: write`, and the repository's setting that lets Actions "
@@ -49,7 +49,7 @@ def propose() -> int:
         why = why_not(error, NEEDS_PERMISSION)
         raise SourceError(f"could not open or refresh the pull request ({why})") from None
     except GitFailed as failure:
-        message, hint = f"could not push {proposal.branch}", "it takes `contents: write`"
+        message, hint = f"could not push {proposal.branch}", "a push takes `contents: write`"
         raise SourceError(message, details=failure.details, hint=hint) from None
     return 0
 
@@ -125,10 +125,6 @@ def _signed_in() -> Settings:
     """The token goes to GitHub's own server alone, and is in no file or command line."""
     secret = base64.b64encode(f"x-access-token:{given('token').strip()}".encode()).decode()
     key = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
-    variables = dict(os.environ)
-    number = int(variables.get("GIT_CONFIG_COUNT") or 0)
     # The empty value drops a header that actions/checkout has left.
-    for value in ("", f"Authorization: Basic {secret}"):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        number += 1
-    return Settings(variables | {"GIT_CONFIG_COUNT": str(number)})
+    variables = with_git_setting(os.environ, key, "")
+    return Settings(with_git_setting(variables, key, f"Authorization: Basic {secret}"))

@@ -4,10 +4,11 @@ import hashlib
 import json
 import os
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import is_present
+from skillsync.content.folder import checkout_root, is_present
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.settings import Settings
@@ -34,6 +35,18 @@ def policy_file() -> str | None:
 
 def read_settings() -> Settings:
     return Settings.from_environment().with_policy(policy_file())
+
+
+def with_git_setting(variables: Mapping[str, str], key: str, value: str) -> dict[str, str]:
+    number = int(variables.get("GIT_CONFIG_COUNT") or 0)
+    setting = {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return {**variables, **setting, "GIT_CONFIG_COUNT": str(number + 1)}
+
+
+def trust_the_checkout() -> None:
+    """In a container it belongs to the runner's user, so git would refuse it."""
+    if top := checkout_root(Path(given("working-directory")).resolve()):
+        os.environ.update(with_git_setting(os.environ, "safe.directory", top.as_posix()))
 
 
 def pull_request() -> PullRequest | None:

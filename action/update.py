@@ -38,8 +38,10 @@ def update() -> int:
     request = command.Request()
     moves = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
     show_changes(moves.review, in_full=False)
+    exit_code = gravest([report(error) for _, error in failures.saved])
+    failed = {name for name, _ in failures.saved}
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
-    commit = commit_update(git, before, load_project(workspace), title)
+    commit = commit_update(git, before, load_project(workspace), failed, title)
 
     review, held_back = replace(moves.review, base=base), _held_back(moves, failures)
     append(
@@ -54,12 +56,12 @@ def update() -> int:
         "is_complete": not failures.saved,
     }
     output_file("proposal", json.dumps(proposal))
-    return gravest([report(error) for _, error in failures.saved])
+    return exit_code
 
 
 def _base_branch(git: Git) -> str:
-    ref = git.attempt("symbolic-ref", "--quiet", "HEAD")
-    if ref is None or pull_request():
+    ref = git.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
+    if not ref or pull_request():
         raise UsageError(
             "`update` needs a checkout of the branch that its pull request is for",
             hint="run it on `schedule` or `workflow_dispatch`, after actions/checkout",
@@ -87,8 +89,8 @@ def _held_back(moves: command.Moves, failures: Failures) -> str:
 def _reasons(moves: command.Moves, failures: Failures) -> Iterator[str]:
     errors = [*failures.saved, *((gone.name, as_error(gone)) for gone in moves.gone)]
     for name, error in errors:
-        hint = f" ({code(error.hint)})" if error.hint else ""
-        yield f"- {code(name)}: {code(error.message)}{hint}\n"
+        words = "; ".join(filter(None, (error.message, *error.details[:3], error.hint)))
+        yield f"- {code(name)}: {code(words, 700)}\n"
     for name, why in moves.left_out.items():
         yield f"- {code(name)}: {code(why)}\n"
     for each in moves.waiting:

@@ -1,13 +1,14 @@
 """`add`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from skillsync.commands.request import Request, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.commands.targets import Start, mention_unreached_agents, start_of, starting_targets
-from skillsync.errors import Failures, UsageError
+from skillsync.errors import Failures, NotFoundError, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
@@ -71,7 +72,7 @@ def add(
 ) -> Added:
     """`targets` are a new manifest's, or else those of the added skills."""
     _check(request)
-    with open_session(workspace, settings, reporter, writes=True) as session:
+    with open_session(workspace, settings, reporter, writes=True) as session, _minding_age(session):
         store = session.store
         before = load_or_start(workspace, targets)
         registries = before.registries(request.flags, settings)
@@ -113,6 +114,17 @@ def add(
     changed = [name for name in new.collections if was.get(name) != now[name]]
     start = start_of(project) if is_new else None
     return Added(len(added), changed, review, list(labels), start, licences)
+
+
+@contextmanager
+def _minding_age(session: Session) -> Iterator[None]:
+    """What is missing from the version that was read may be in a younger one."""
+    try:
+        yield
+    except NotFoundError as error:
+        if session.store.policies.has_passed_over:
+            error.hint = "what is younger than `min-age` was passed over; --ignore-age takes it"
+        raise
 
 
 def _declare(

@@ -1,11 +1,12 @@
 """`cache clean` and `cache fill`."""
 
 from skillsync.commands.session import open_session
-from skillsync.errors import CheckError
+from skillsync.errors import CheckError, SkillsyncError, some
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
+from skillsync.store.licensing import find_terms
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
@@ -27,6 +28,9 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
         cache = session.store.cache
         for _, tree in session.store.require(project.lock, project.targets):
             cache.put(tree)
+        terms = find_terms(session.store, project.lock, project.targets)
+        if unread := sorted(name for name, found in terms if isinstance(found, SkillsyncError)):
+            reporter.note(f"could not fetch the licence files of {some(unread)}, for `export`")
     if not cache.is_writable:
         hint = "set SKILLSYNC_CACHE_DIR to a writable folder"
         raise CheckError(f"cannot fill the cache {cache.folder}", hint=hint)

@@ -39,6 +39,8 @@ def _what_happened(gone: Gone) -> str:
         return f"its skills have moved to {some(folders)}"
     if gone.is_collection:
         return f"the collection is gone from {source.origin}, or has no skill left"
+    if gone.withdrawn_by:
+        return f"the lock of {gone.withdrawn_by} no longer has it"
     if gone.is_ambiguous:
         paths = [member.path for member in gone.likely]
         return f"it has moved to {'one of ' if paths[1:] else ''}{some(paths)}"

@@ -20,12 +20,13 @@ def check_policies(
     settings = settings._replace(offline=not remote)
     with open_session(project.workspace, settings, reporter, writes=False) as session:
         policies, lock = session.store.policies, project.lock
-        lacking = lacking_a_licence(policies, lock)
+        # Version 2 is believed, so that no cache can change the answer.
+        lacking = lacking_a_licence(policies, lock) if project.lock_file.version == 1 else {}
         licences = dict(find_licences(session.store, lacking, project.targets))
     for name, entry in () if remote else lacking.items():
         if isinstance(licences[name], SourceError):
             policy = policies.binding("allow-licenses", name, entry.collection)[0]
-            licences[name] = "" if project.lock_file.version > 1 else unrecorded_licence(policy)
+            licences[name] = unrecorded_licence(policy)
     for name, policy in find_young_pins(policies, lock):
         reporter.warn(f"{name}: {describe_youth(policy, lock[name].published)}")
     return list(find_breaches(policies, project.lock_file, licences))

@@ -3,13 +3,15 @@
 from contextlib import closing
 
 from skillsync.errors import UsageError
+from skillsync.policy.policies import load_policies
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.api import check_search
 from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.replies import SkillInfo
+from skillsync.sources.registry.spec import WholeRegistry
 from skillsync.sources.registry.tables import Registries, RegistryFlags
-from skillsync.workspace.project import load_if_any
+from skillsync.workspace.project import load_if_any, read_manifest
 from skillsync.workspace.workspace import Workspace
 
 
@@ -30,6 +32,8 @@ def search(
             "for a repository's skills, run `skillsync add OWNER/REPO --list`",
         )
     registry = registries.choose()
+    manifest = read_manifest(workspace) if workspace.has_manifest else None
+    load_policies(manifest, settings).check(WholeRegistry(registry))
     with closing(RegistryClient.from_settings(settings, reporter)) as client:
         return client.api(registry).search(query, top_k)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillsync.commands.session import Session
-from skillsync.errors import Failures, SkillsyncError, SourceError, StalledError
+from skillsync.errors import Failures, PolicyError, SkillsyncError, SourceError, StalledError
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, Offer, choose, look
 from skillsync.resolve.following.adding import Followed, follow
@@ -76,7 +76,7 @@ def find_places(
         declared = _declared(argument, project, settings) if request.may_name_declared else None
         places[text] = declared or parse_argument(argument)
         for name in request.likely_names(places[text]):  # an exception may come before its skill
-            for place in filter(None, (places[text], places[text].otherwise)):
+            for place in (places[text], *places[text].otherwise):
                 policies.introduce_place(name, place.want.source)
     if request.follows:  # `choose_skills` waits for a failure, which costs no request
         places |= _other_meanings(places, sources)
@@ -102,6 +102,8 @@ def choose_skills(
     failed = {text: places[text] for text in places if isinstance(offers[text], SourceError)}
     others = _other_meanings(failed, sources)
     offers |= look_at(others)
+    for remark in (remark for place in others.values() for remark in place.remarks):
+        reporter.note(remark)
     for text, place in {**places, **others}.items():
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
@@ -116,16 +118,21 @@ def choose_skills(
 
 
 def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, Place]:
-    """Where neither meaning answers, the first is left to say what is wrong."""
+    """Where no meaning answers, the first is left to say what is wrong."""
     doubtful = {text: place.want for text, place in places.items() if place.otherwise}
-    others = {
-        text: other
-        for text, answer in sources.versions(doubtful)
-        if isinstance(answer, SourceError) and not isinstance(answer, StalledError)
-        if (other := places[text].otherwise)
-    }
-    answers = sources.versions({text: place.want for text, place in others.items()})
-    return {text: others[text] for text, answer in answers if not isinstance(answer, SourceError)}
+    meant = {}
+    for text, answer in dict(sources.versions(doubtful)).items():
+        if not isinstance(answer, SourceError) or isinstance(answer, StalledError):
+            continue
+        for other in places[text].otherwise:
+            [(_, answer)] = sources.versions({text: other.want})
+            is_elsewhere = other.want.source.address != places[text].want.source.address
+            if is_elsewhere and isinstance(answer, PolicyError):
+                continue
+            if not isinstance(answer, SourceError):
+                meant[text] = other
+                break
+    return meant
 
 
 def _declared(argument: Argument, project: Project, settings: Settings) -> Place | None:

@@ -93,7 +93,7 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     for folder in filter(os.path.lexists, staging_folders):
         reporter.warn(f"could not delete all of {folder}; delete it yourself")
     for name in sorted(project.lock.keys() - lock.skills.keys()):
-        if project.lock[name].patch:
+        if project.lock[name].patch and not project.lock[name].patch_from:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
     if any(step.entry is None for step in steps):

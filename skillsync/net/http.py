@@ -139,17 +139,20 @@ class Http:
     def _request(self, url: str, headers: Mapping[str, str], body: IO[bytes]) -> requests.Response:
         body.seek(0)
         body.truncate()
+        # Some servers call the gzip of such a file its `Content-Encoding`.
+        is_gzip = urlsplit(url).path.lower().endswith((".gz", ".tgz"))
+        sent = {**headers, "Accept-Encoding": "identity"} if is_gzip else dict(headers)
         # Plain HTTP is for loopback, which a proxy would take for its own.
         direct = {"http": "", "all": ""} if url.startswith("http:") else None
         with self._session.get(
             url,
-            headers=dict(headers),
+            headers=sent,
             stream=True,
             timeout=self._timeout,
             allow_redirects=False,
             proxies=direct,
         ) as reply:
-            while chunk := reply.raw.read1(64 * KIB, decode_content=True):
+            while chunk := reply.raw.read1(64 * KIB, decode_content=not is_gzip):
                 body.write(chunk)
                 if body.tell() > MAX_RESPONSE:
                     raise ContentError(

@@ -27,7 +27,7 @@ def find_breaches(
             yield error.about(name)
             break
     for name, entry in sorted(lock.skills.items()):
-        for error in _breaches_of(policies, name, entry, licences.get(name, entry.licence)):
+        for error in _breaches_of(policies, name, entry, licences):
             yield error.about(name)
             break
 
@@ -49,15 +49,18 @@ def find_young_pins(policies: Policies, lock: Lock) -> Iterator[tuple[str, Polic
 
 
 def _breaches_of(
-    policies: Policies, name: str, entry: Entry, licence: str | SkillsyncError
+    policies: Policies, name: str, entry: Entry, licences: Mapping[str, str | SkillsyncError]
 ) -> Iterator[SkillsyncError]:
-    names = name, entry.collection
+    names, licence = (name, entry.collection), licences.get(name, entry.licence)
     yield from _off_the_list(policies, entry.source, *names)
     for policy in policies.binding("allow-licenses", *names):
         if isinstance(licence, SkillsyncError):
             yield licence
         elif not is_permitted(licence, policy.licences or ()):
-            yield refusals.other_licence(policy, licence, is_member=bool(entry.collection))
+            error = refusals.other_licence(policy, licence, is_member=bool(entry.collection))
+            if not licence and name not in licences:
+                error.add_hint("if a merge left it out of the lock, run `skillsync lock`")
+            yield error
     if not entry.published:
         yield from map(refusals.no_clock, policies.binding("min-age", *names))
 

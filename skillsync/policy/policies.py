@@ -75,6 +75,9 @@ class Policies(Guard):
         finally:
             self.ignores_age = before
 
+    def must_wait(self, source: Source, published: str) -> bool:
+        return self.is_too_young(self.age_limit(source), published)
+
     def is_too_young(self, policy: Policy | None, published: str) -> bool:
         if policy is None or policy.min_age is None:
             return False
@@ -103,12 +106,12 @@ def load_policies(manifest: Manifest | None, settings: Settings) -> Policies:
 
 
 def _stands_for(excepted: Source, source: Source, rule: Rule) -> bool:
-    if excepted.matches(source) or excepted.path_to(source) is not None:
-        return True
+    if rule == "min-age" or excepted.matches(source):
+        return excepted.matches(source)
     # To read a skill is to contact the repository or index that it is in.
     whole = excepted.surroundings
     is_around = whole is not None and (whole.matches(source) or excepted.is_sibling(source))
-    return rule == "allow-sources" and is_around
+    return is_around or excepted.path_to(source) is not None
 
 
 def _read_outer(file: str) -> Policy:

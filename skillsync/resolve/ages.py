@@ -68,27 +68,25 @@ def first_change(
 def old_enough(
     policies: Policies, source: Source, timeline: list[Version], pinned: Version | None
 ) -> list[Version]:
-    """A source with no clock is let through, to be refused by the name of its skill."""
-    young = too_young_in(policies, source, timeline)
-    limit = policies.age_limit(source)
+    """A source with no clock is let through, to be refused by the name of its skill.
+
+    `pinned` has no time if it was for another request, and so can stay only if it answers this one.
+    """
+    young, limit = too_young_in(policies, source, timeline), policies.age_limit(source)
     candidates = islice(timeline, len(young), len(young) + _MOST_CANDIDATES)
     eligible = [x for x in candidates if not policies.is_too_young(limit, x.published)]
     if not (young and limit):
         return eligible
     policies.has_passed_over = True
-    if pinned is None and not eligible:
+    pinned = pinned or Version()
+    if itself := [version for version in young if version.revision == pinned.revision]:
+        return itself[:1]
+    if not (eligible or pinned.published):
         raise too_young(limit, min(version.published for version in young))
-    return [] if pinned and not (eligible and _is_ahead(eligible[0], pinned, young)) else eligible
+    return eligible if eligible and eligible[0].published >= pinned.published else []
 
 
 def too_young_in(policies: Policies, source: Source, timeline: list[Version]) -> list[Version]:
     """Those that come before the best one that is old enough."""
     limit = policies.age_limit(source)
     return list(takewhile(lambda x: policies.is_too_young(limit, x.published), timeline))
-
-
-def _is_ahead(best: Version, pinned: Version, young: list[Version]) -> bool:
-    """Or is the pin itself, which an update then checks as ever."""
-    if any(version.revision == pinned.revision for version in young):
-        return False
-    return best.published >= pinned.published

@@ -36,6 +36,7 @@ class Gone:
     likely: tuple[Member, ...] = ()  # what it may have become
     is_ambiguous: bool = False  # it has moved, and the user must say where
     is_collection: bool = False
+    withdrawn_by: str = ""  # the collection whose lock had it; its source may have it still
 
 
 @dataclass(frozen=True)

@@ -44,5 +44,5 @@ def _new_and_young(store: Store, draft: Draft, old: Lock) -> Iterator[SkillsyncE
         return
     for name, policy in find_young_pins(store.policies, draft.skills):
         entry, was = draft.skills[name], old.get(name)
-        if not (was and (was.revision, was.upstream) == (entry.revision, entry.upstream)):
+        if not (was and was.upstream == entry.upstream):
             yield too_young(policy, entry.published).about(name)

@@ -12,7 +12,7 @@ from skillsync.workspace.project import Project
 def record_licences(
     draft: Draft, project: Project, store: Store, reporter: Reporter, scope: Scope
 ) -> None:
-    """A pin that stays keeps what it had, unless it is being updated, or lacks what must be recorded."""
+    """A pin that stays keeps what it had, unless it is updated or lacks one that is needed."""
     if project.manifest.lock_version == 1:
         return
     unread, needed = {}, lacking_a_licence(store.policies, project.lock)
@@ -31,5 +31,6 @@ def record_licences(
             failed.append(name)
         else:
             draft.skills[name] = unread[name]._replace(licence=licence)
-    if unknown := sorted(name for name in failed if not draft.skills[name].licence):
+    reported = {name for error in draft.errors for name in error.skills}
+    if unknown := sorted(x for x in failed if not draft.skills[x].licence and x not in reported):
         reporter.note(f"could not look up the licence of {some(unknown)}; `update` tries again")

@@ -113,7 +113,14 @@ def _merge_entries(
     base, ours, theirs = (entry and entry.without_settings() for entry in (base, ours, theirs))
     if ours and theirs and ours.patch != theirs.patch and ours.has_the_pin_of(theirs):
         return ours
+    if ours and theirs and _unlisted(ours) == _unlisted(theirs) and ours != base:
+        return ours
     return _three_ways(base, ours, theirs, keep)
+
+
+def _unlisted(entry: Entry) -> Entry:
+    """Two commits of a collection can offer one pin."""
+    return entry._replace(listed_at="", patch_from=None)
 
 
 def _three_ways(
@@ -140,4 +147,6 @@ def _shown(pinned: Entry | Collection | None) -> str:
     if pinned is None:
         return "removed"
     version = pinned.version
+    if isinstance(pinned, Entry) and not version.revision:
+        return pinned.upstream
     return "  ".join(filter(None, (version.revision, version.tag, version.published)))

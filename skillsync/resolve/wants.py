@@ -51,7 +51,7 @@ def try_wants(
     absent: dict[str, Want] = {}
     with store.sources.progress("Resolving", wants) as advance:
         candidates: dict[str, list[Version]] = {}
-        for name, versions in _list_versions(store, wants, current, chosen):
+        for name, versions in _list_versions(store, wants, old, current, chosen):
             if isinstance(versions, SkillsyncError):
                 results[name] = versions
                 advance(name)
@@ -84,7 +84,7 @@ def try_wants(
 
 
 def _list_versions(
-    store: Store, wants: Mapping[str, Want], current: Lock, chosen: Mapping[str, Version]
+    store: Store, wants: Mapping[str, Want], old: Lock, current: Lock, chosen: Mapping[str, Version]
 ) -> Results[list[Version]]:
     """A new skill that names its version needs no listing, unless for its age."""
     to_list = {}
@@ -98,7 +98,11 @@ def _list_versions(
             yield name, [exact]
         else:
             to_list[name] = want
-    yield from list_eligible(store, to_list, {name: x.version for name, x in current.items()})
+    pinned = {
+        name: old[name].version if name in current else Version(old[name].revision)
+        for name in to_list.keys() & old.keys()
+    }
+    yield from list_eligible(store, to_list, pinned)
 
 
 def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool) -> bool:

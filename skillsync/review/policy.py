@@ -24,7 +24,7 @@ def policy_findings(old: Policy | None, new: Policy | None) -> Iterator[Finding]
 
 
 def young_pin_findings(policies: Policies, old: Lock, new: Lock) -> Iterator[Finding]:
-    moved = {x: new[x] for x in new if x not in old or old[x].revision != new[x].revision}
+    moved = {x: new[x] for x in new if x not in old or old[x].upstream != new[x].upstream}
     for name, policy in find_young_pins(policies, moved):
         yield Finding(
             "high", _KIND, name, "a new pin:", describe_youth(policy, new[name].published)

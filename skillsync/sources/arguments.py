@@ -41,4 +41,4 @@ class Place:
     declared_as: str = ""  # if the argument is the name of a declared skill
     remarks: tuple[str, ...] = ()  # on how it was read
     advice: str = ""  # what else it may have meant, should nothing be found there
-    otherwise: "Place | None" = None  # what it does mean, if that answers and this does not
+    otherwise: "tuple[Place, ...]" = ()  # if this does not answer, it means the first that does

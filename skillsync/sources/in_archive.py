@@ -27,6 +27,14 @@ class InArchive(NamedTuple):
             folder = folder[len(archive.wrapper) :] or "."
         return cls(archive, folder)
 
+    def or_unwrapped(self) -> "InArchive":
+        """When a file is put beside the wrapping folder, that becomes a part of each path."""
+        if self.exists:
+            return self
+        tops = {path.partition("/")[0] for path in self.archive.paths if f"/{self.folder}/" in path}
+        found = [x for top in tops if (x := self._replace(folder=f"{top}/{self.folder}")).is_skill]
+        return found[0] if len(found) == 1 else self
+
     def search(self) -> "dict[str, About | None]":
         """The skills by their folders, from here. A broken one has None."""
         found = filter(ends_in_skill_file, self.archive.paths)

@@ -21,6 +21,7 @@ class Source(ABC):
 
     kind: ClassVar[str]
     has_history: ClassVar[bool] = False  # whether one revision pins all of its surroundings
+    is_a_folder: ClassVar[bool] = False  # of something larger, which may have a licence file
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and str(self) == str(other)

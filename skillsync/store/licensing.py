@@ -29,7 +29,8 @@ def find_terms(
             missing[name] = entry
     for name, fetched in store.fetch(missing):
         if isinstance(fetched, SkillsyncError):
-            yield name, store.cache.terms.get(missing[name]) or fetched
+            error = type(fetched)(f"its licence file: {fetched.message}", hint=fetched.hint)
+            yield name, store.cache.terms.get(missing[name]) or error
         else:
             store.keep(missing[name].want, fetched)
             yield name, fetched.terms
@@ -44,4 +45,5 @@ def _in_a_copy(
         return None
     terms = Terms.of(upstream)
     is_stated = read_statement(terms.stated) is not None
-    return terms if terms.files or (is_stated and not needs_texts) else None
+    is_all = terms.files or not entry.source.is_a_folder
+    return terms if is_all or (is_stated and not needs_texts) else None

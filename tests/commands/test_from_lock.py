@@ -239,3 +239,32 @@ def test_a_source_with_no_lock(user, tmp_path):
     assert "needs a repository or a folder" in user.fails(
         2, "add", "https://a.example/b.zip", "--from-lock"
     )
+
+
+def test_an_update_repairs_what_a_force_push_of_the_hub_took_away(user, hub, empty_cache):
+    patch_tea(hub)
+    user(*FOLLOW)
+    git(hub.folder, "commit", "--amend", "--message", "Reworded")
+    git(hub.folder, "reflog", "expire", "--expire=now", "--all")
+    git(hub.folder, "gc", "--prune=now")
+    empty_cache()
+    user("update")
+    empty_cache()
+    shutil.rmtree(user / ".skills")
+    user("install", "--locked")
+    user("verify", "--remote")
+    assert "patch file" not in user("remove", "tea").err
+
+
+def test_a_member_with_settings_keeps_its_pin_when_the_hub_withdraws_it(user, hub):
+    user(*FOLLOW)
+    user.edit("skills.toml", "[skills]", '[skills]\ntea = { collection = "hub", keep = [".env"] }')
+    hub("remove", "tea")
+    commit_all(hub.folder)
+    assert "tea: the lock of hub no longer has it; it keeps its pin" in user("update").err
+
+
+def test_a_folder_of_the_hub_that_has_left_its_lock_is_refused(user, hub):
+    user("add", hub.folder, "--from-lock")
+    hub.write(skills_at("ours/style", body="Not locked.\n"))
+    assert "in the lock of hub" in user.fails(3, "install")

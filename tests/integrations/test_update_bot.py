@@ -1,12 +1,13 @@
 """The Action's `command: update`, against real git and the stand-in API."""
 
 import base64
+import shutil
 
 import pytest
 
 from tests.support.git import commit_all, git
 from tests.support.github import TOKEN, GitHub, serving_api
-from tests.support.skills import Script, skill, skills_at, under
+from tests.support.skills import Link, Script, posix_only, skill, skills_at, under
 
 BRANCH = "skillsync/update-main"
 NEWER = skill(body="Steep it.\n")
@@ -163,3 +164,43 @@ def test_it_does_not_run_on_a_pull_request(github):
     github.push()
     job = github.checkout().run(command="update")
     assert job.code == 2 and "run it on `schedule`" in job.log
+
+
+@pytest.mark.parametrize("rules", [".skills/*/**\n", ".skills/*\n!.skills/.gitkeep\n"])
+def test_skills_that_git_ignores_stay_out(github, user, registry, rules):
+    git(user.folder, "rm", "-r", "--cached", ".skills")
+    user.write({".gitignore": rules, ".skills/.gitkeep": ""})
+    commit_all(user.folder)
+    registry.publish("tea", 2, NEWER)
+    run_bot(github)
+    assert changed(user) == ["skills.lock"]
+
+
+@posix_only
+def test_a_link_in_one_skills_place_holds_back_no_other(github, user, registry):
+    shutil.rmtree(user / ".skills/toast")
+    user.write({".skills/toast": Link("tea")})
+    commit_all(user.folder)
+    registry.publish("tea", 2, NEWER)
+    run_bot(github, code=1)
+    assert "- `toast`: " in github.api.pulls[0]["body"] and ".skills/tea/SKILL.md" in changed(user)
+
+
+def test_line_ends_and_a_dropped_target_are_committed_too(github, user, teammate, registry):
+    user("add", "toast", "--target", ".skills", "--target", ".claude/skills")
+    user.edit("skills.toml", ', targets = [".skills", ".claude/skills"]', "")
+    user.write({".gitattributes": "* text=auto\n", ".skills/.gitattributes": "* vendored\n"})
+    commit_all(user.folder)
+    registry.publish("tea", 2, skill(files={"a.bat": b"echo\r\n"}))
+    run_bot(github)
+    git(teammate.folder, "clone", "--branch", BRANCH, user.folder, ".")
+    teammate("verify", "--strict")
+    assert not (teammate / ".claude/skills/toast").exists()
+
+
+def test_a_checkout_of_another_owner_works_as_in_a_container(github, registry, monkeypatch):
+    registry.publish("tea", 2, NEWER)
+    github.checkout("main")
+    git(github.origin, "config", "--global", "safe.directory", (github.origin / ".git").as_posix())
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert github.run(command="update").code == 0, github.log

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.git import commit_all
+from tests.support.git import Repository, commit_all
 from tests.support.skills import skill, skills_at, under
 
 WEEK = 'min-age = "7d"'
@@ -144,3 +144,43 @@ def test_an_exception_frees_a_new_skill_and_not_those_beside_it(project, repo):
     project.set_policy(WEEK, 'except = { tea = ["min-age"] }')
     project("add", "acme/skills", "--skill", "tea", "pie")
     assert (project.lock["tea"]["revision"], project.lock["pie"]["revision"]) == (young, old)
+
+
+@pytest.mark.parametrize("how", [["--skill", "tea"], ["--follow"]])
+def test_a_wider_range_keeps_an_urgent_fix(project, repo, how):
+    repo.git("tag", "v1.1.0", repo.commit(tea("1", "jam"), days_ago=20))
+    project("add", "acme/skills", "--range", "^1", *how)
+    repo.git("tag", "v1.2.0", repo.commit(tea("2", "jam", "pie"), days_ago=2))
+    project("update", "--ignore-age")
+    folders = project.folders
+    project.edit("skills.toml", "^1", ">=1")
+    project("install")
+    assert (project.lock["tea"]["tag"], project.folders) == ("v1.2.0", folders)
+
+
+def test_a_young_member_of_a_plugin_elsewhere_stays(user, repo, tmp_path):
+    plugin = Repository(tmp_path / "github/acme/plugin")
+    plugin.commit(tea("1"), days_ago=50)
+    plugin.commit(tea("1", "pie"), days_ago=1)
+    entry = '{"name": "p", "source": {"source": "github", "repo": "acme/plugin"}}'
+    repo.commit({".claude-plugin/marketplace.json": f'{{"plugins": [{entry}]}}'})
+    user("add", "acme/skills", "--plugin", "p")
+    user.set_policy(WEEK)
+    user("update")
+    assert user.folders == ["pie", "tea"]
+
+
+def test_a_collections_exception_frees_only_its_members(project, repo):
+    old = repo.commit(skills_at("tea", "pie"), days_ago=20)
+    young = repo.commit(skills_at("tea", "pie", body="New.\n"), days_ago=1)
+    project.set_policy(WEEK, 'except = { acme = ["min-age"] }')
+    project("add", "acme/skills", "--follow", "--skill", "tea")
+    project("add", "acme/skills", "--skill", "pie")
+    project("update")
+    assert (project.lock["tea"]["revision"], project.lock["pie"]["revision"]) == (young, old)
+
+
+def test_a_pattern_that_only_a_young_skill_matches_says_so(project, repo):
+    repo.commit(tea("1"), days_ago=20)
+    repo.commit(tea("1", "pie"), days_ago=1)
+    assert "--ignore-age" in project.fails(4, "add", "acme/skills", "--follow", "--skill", "pie")

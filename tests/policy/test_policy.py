@@ -63,6 +63,7 @@ def test_a_source_off_the_list_is_never_contacted(user, git_server, registry, si
         for command in (["add"], ["info"], ["add", "--follow"]):
             user.fails(3, *command, source)
     user.fails(3, "pull", "tea")
+    user.fails(3, "search", "tea")
     assert git_server.requests == registry.paths == site.paths == []
 
 
@@ -134,6 +135,7 @@ def test_so_it_does_after_a_patch_has_made_the_lock_version_2(project):
     project.edit(".skills/tea/SKILL.md", "Boil", "Heat")
     project("patch", "tea")
     project.set_policy('allow-licenses = ["MIT"]')
+    assert "run `skillsync lock`" in project.fails(3, "verify")
     project("install")
     assert project.lock["tea"]["license"] == "MIT"
 
@@ -144,6 +146,9 @@ def test_a_lock_of_version_1_says_how_an_outer_policy_can_be_met(project, outer,
     assert "with a [policy] table in skills.toml" in project.fails(3, "verify", *policy)
     project.leaves_alone("verify", "--remote", *policy)
     project.leaves_alone("install", "--locked", *policy)
+    empty_cache()
+    project("cache", "fill")
+    project("install", "--locked", "--offline", *policy)
 
 
 def test_a_member_that_is_refused_stops_an_update_or_stays_out(user, repo):

@@ -18,7 +18,7 @@ from tests.support.site import INDEX, OLDER_INDEX, SCHEMA, Redirect, Site
 from tests.support.skills import Script, posix_only, skill, skills_at, tarred, under, zipped
 
 TEA = skill(files={"a b/é.md": b"a\r\n"})
-PAGE = b"<!DOCTYPE html>\n<title>Docs</title>"
+PAGE = b"<!-- built -->\n<!DOCTYPE html>\n<title>Docs</title>"
 
 
 @pytest.mark.parametrize("form", ["zip", "tar.gz", "md", "files"])
@@ -112,7 +112,7 @@ def test_a_site_that_answers_every_path_with_a_page(user, site):
     assert "is a web page" in user.fails(3, "add", f"{site.url}/a.zip")
     site.publish("tea", skill(), "files")
     user("add", site.url)
-    site.list("tea", {"files": ["SKILL.md", "lost.md"]}, OLDER_INDEX)
+    site.list("tea", {"files": ["SKILL.md", "lost.csv"]}, OLDER_INDEX)
     assert "answers with a web page" in user.fails(4, "update")
 
 
@@ -139,13 +139,33 @@ def test_unknown_types_and_fields_are_passed_over(user, site):
     assert user.folders == ["tea"] and "pie (its type `oci` is unknown), entry 3" in warning
 
 
-def test_an_index_is_sought_under_the_path_then_at_the_root_and_an_error_is_no_absence(user, site):
+def test_only_add_falls_back_to_the_root_and_an_error_is_no_absence(user, site):
     site.publish("tea", skill())
     site.files[f"/docs{INDEX}"] = 400
     user.write({"skills.toml": f'[skills]\ntea = {{ url = "{site.url}/docs/" }}\n'})
     assert "answers HTTP 400" in user.fails(4, "install")
     site.files[f"/docs{INDEX}"] = 403
-    assert f"so that of {site.url} is used" in user("install").err
+    assert "answers HTTP 403" in user.fails(4, "install")
+    del site.files[f"/docs{INDEX}"]
+    assert f"at the root, write {site.url}" in user.fails(4, "install")
+    user.write({"skills.toml": ""})
+    assert f"so that of {site.url} is used" in user("add", f"{site.url}/docs").err
+    assert user.manifest["skills"]["tea"]["url"] == site.url
+
+
+def test_a_file_beside_the_wrapping_folder_moves_no_skill(user, site):
+    files = skills_at("skills/tea", "skills/pie")
+    site.files["/team/raw/kit.tgz"] = tarred(files)
+    user("add", f"{site.url}/team/raw/kit.tgz", "--skill", "tea")
+    site.files["/team/raw/kit.tgz"] = tarred({**files, "README.md": b""})
+    user.leaves_alone("update")
+
+
+def test_the_gzip_of_a_tar_is_no_encoding_whatever_the_server_says(user, site):
+    site.publish("tea", skill())
+    site.calls_gzip_an_encoding = True
+    user("add", site.url)
+    assert user.installed("tea") == skill()
 
 
 def test_links_are_relative_to_where_the_index_was_found(user, site):

@@ -27,6 +27,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Location", found)
         else:
             self.send_response(found if isinstance(found, int) else 200)
+        if site.calls_gzip_an_encoding and self.path.endswith(".gz"):
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
         if isinstance(found, bytes):
             self.wfile.write(found)
@@ -48,6 +50,7 @@ class Site(ThreadingTCPServer):
         self.host = f"127.0.0.1:{self.server_address[1]}"
         self.url = f"{'https' if tls else 'http'}://{self.host}"
         self.files, self.otherwise = {}, 404
+        self.calls_gzip_an_encoding = False
         self.paths, self.headers = [], []
         self.entries = {INDEX: {}, OLDER_INDEX: {}}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
 from skillsync.formats.collection import Collection, find_unmatched
-from skillsync.formats.entry import members_of
+from skillsync.formats.entry import Entry, members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope
 from skillsync.resolve.folders import listed_name
@@ -78,7 +78,10 @@ def lock_collections(
 
     locks = {name: roster for name, roster in rosters.items() if roster.collection.lock}
     others = {name: roster for name, roster in rosters.items() if name not in locks}
-    mirrored = [(name, mirror(store, reporter, tasks[name], locks[name])) for name in locks]
+    mirrored = [
+        (name, mirror(store, reporter, tasks[name], roster, is_preview=scope.is_preview))
+        for name, roster in locks.items()
+    ]
     for name, settled in (*_read_members(project, store, scope, tasks, others), *mirrored):
         claims[name] = settled
         _require_declared_members(draft, tasks[name], settled)
@@ -89,11 +92,12 @@ def lock_collections(
 
 def _floor(store: Store, task: Task, locked: Collection | None) -> Version | None:
     """The collection's pin. It has no time of its own, but is no older than its members."""
-    if not (locked and task.collection.follows_the_same(locked)):
+    if not (locked and task.collection.source.matches(locked.source)):
         return None
-    limit = store.policies.age_limit(locked.source)
+    if not task.collection.follows_the_same(locked):
+        return locked.version
     times = (x.published for x in task.old.values() if not x.listed_at)
-    aged = (time for time in times if not store.policies.is_too_young(limit, time))
+    aged = (time for time in times if not store.policies.must_wait(locked.source, time))
     return locked.version._replace(published=max(aged, default=""))
 
 
@@ -169,6 +173,7 @@ def _read_members(
     wants, old, chosen = {}, {}, {}
     for name, roster in rosters.items():
         for key, candidate in candidates[name].items():
+            store.policies.introduce_member(candidate.name, name, candidate.member.want.source)
             if candidate.needs_reading:
                 wants[key] = candidate.member.want
             if candidate.old:
@@ -178,7 +183,17 @@ def _read_members(
     results = try_wants(store, wants, old, chosen=chosen, is_preview=scope.is_preview)
     for name, roster in rosters.items():
         answered = ((candidate, results.get(key)) for key, candidate in candidates[name].items())
-        yield name, settle(adopting[name], roster, answered)
+        claims = settle(adopting[name], roster, answered)
+        claims.entries = dict(_ahead_of(store, tasks[name], roster)) | claims.entries
+        yield name, claims
+
+
+def _ahead_of(store: Store, task: Task, roster: Roster) -> Iterator[tuple[str, Entry]]:
+    """The members that are younger than what `min-age` had read, which may lack them."""
+    for name, entry in task.old.items():
+        is_young = store.policies.must_wait(entry.source, entry.published)
+        if is_young and name not in task.stale and "" < roster.version.published < entry.published:
+            yield name, entry
 
 
 def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
@@ -187,7 +202,8 @@ def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
     for name in sorted(task.declared - claims.entries.keys() - failed):
         if name in task.old and name not in task.stale:
             claims.entries[name] = task.old[name]
-            draft.gone.append(Gone(name, task.old[name].source))
+            withdrawn_by = task.name if task.collection.lock else ""
+            draft.gone.append(Gone(name, task.old[name].source, withdrawn_by=withdrawn_by))
         else:
             error = NotFoundError(
                 f"the collection {task.name} has no such member",

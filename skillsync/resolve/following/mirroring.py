@@ -1,9 +1,9 @@
 """Decides the members of a collection that follows a lock: exactly its pins, each proved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from skillsync.content.paths import fold
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError, some
+from skillsync.errors import ContentError, NotFoundError, PolicyError, SkillsyncError, some
 from skillsync.formats.entry import Entry
 from skillsync.reporter import Reporter
 from skillsync.resolve.ages import list_eligible
@@ -18,7 +18,9 @@ from skillsync.store.proof import prove_pins
 from skillsync.store.store import Store
 
 
-def mirror(store: Store, reporter: Reporter, task: Task, roster: Roster) -> Claims:
+def mirror(
+    store: Store, reporter: Reporter, task: Task, roster: Roster, *, is_preview: bool
+) -> Claims:
     claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
 
     def hold_back(name: str, error: SkillsyncError | None = None) -> None:
@@ -29,13 +31,14 @@ def mirror(store: Store, reporter: Reporter, task: Task, roster: Roster) -> Clai
             claims.entries.pop(name, None)
 
     wanted = {}
+    lost = set() if is_preview else _find_lost_commits(store, task, roster)
     for name, offered in roster.entries.items():
         old = task.old.get(name)
         if isinstance(offered, SkillsyncError):
             if _is_asked_for(task, name):
                 hold_back(name, offered)
         elif task.admits(name, offered.source) and (old or task.may_join(name, offered.source)):
-            if old and is_offered_as(old, offered):
+            if old and name not in task.stale and _may_stay(old, offered, lost):
                 claims.entries[name] = old
             else:
                 wanted[name] = offered._replace(collection=task.name, listed_at=roster.listed_at)
@@ -45,7 +48,7 @@ def mirror(store: Store, reporter: Reporter, task: Task, roster: Roster) -> Clai
     for name, entry in {**wanted, **_date_own_folders(store, task, wanted)}.items():
         if isinstance(entry, SkillsyncError):
             hold_back(name, entry)
-        elif store.policies.is_too_young(store.policies.age_limit(entry.source), entry.published):
+        elif store.policies.must_wait(entry.source, entry.published):
             store.policies.has_passed_over = True
             hold_back(name)
         else:
@@ -57,6 +60,23 @@ def mirror(store: Store, reporter: Reporter, task: Task, roster: Roster) -> Clai
     if task.seen is None and (own := [x for x in roster.entries if fold(x) in task.taken]):
         reporter.note(f"{task.name}: {some(own)}: the project's own entry wins over this lock's")
     return claims
+
+
+def _find_lost_commits(store: Store, task: Task, roster: Roster) -> set[str]:
+    """Those of the other project that members rest on, and that a force push has taken away."""
+    source, requested = roster.collection.want
+    own = (x.revision for x in task.old.values() if source.is_sibling(x.source))
+    commits = {*own, *(x.listed_at for x in task.old.values())} - {"", roster.collection.revision}
+    pins = {commit: Pin(source, requested, Version(commit)) for commit in commits}
+    return {x.skills[0] for x in store.sources.prove(pins) if isinstance(x, ContentError)}
+
+
+def _may_stay(old: Entry, offered: Entry, lost: Set[str]) -> bool:
+    # The other project's own patch is the same at any of its commits.
+    place = offered.patch_from
+    if place and old.patch_from not in (place, place._replace(requested=old.listed_at)):
+        return False
+    return is_offered_as(old, offered) and not lost & {old.revision, old.listed_at}
 
 
 def _is_asked_for(task: Task, name: str) -> bool:
@@ -90,4 +110,7 @@ def _as_the_other_locks(error: SkillsyncError, task: Task) -> SkillsyncError:
     """The usual advice, to update, is for that project to take."""
     if isinstance(error, ContentError | NotFoundError):
         error.hint = f"that pin is in the lock of {task.name}: tell its owner, or `exclude` it"
+    elif isinstance(error, PolicyError):
+        error = error.about(*error.skills)
+        error.add_hint("or `exclude` it")
     return error

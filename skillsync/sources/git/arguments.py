@@ -160,7 +160,7 @@ def _advice(text: str, page: Page) -> str:
     if page.url.startswith("http") and page.url.lower().endswith(".md"):
         return "if that is a file and no repository, download it into a folder, and add that"
     if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_a_view):
-        return "nor did it answer as an archive, or as a site with a well-known index"
+        return "nor has it a well-known index; for an archive, write url: before the URL"
     return _npx_prefix_advice(text)
 
 

@@ -20,6 +20,7 @@ _GIT_URL = re.compile(
 class GitSource(Source):
     kind = "git"
     has_history = True
+    is_a_folder = True
 
     def __init__(self, url: str, path: str) -> None:
         self.url: Final = url

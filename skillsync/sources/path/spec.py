@@ -13,6 +13,7 @@ from skillsync.sources.values import Version, clean_path, path_from, refuse_cred
 
 class PathSource(Source):
     kind = "path"
+    is_a_folder = True
 
     def __init__(self, path: str) -> None:
         self.path: Final = path

@@ -34,7 +34,11 @@ def parse_url(argument: Argument) -> Place | None:
         return Place(Want(whole), whole.label, skills=(source.label,))
     has_revision = argument.revision is not None or argument.range is not None
     if not has_revision and (source := _perhaps_on_the_web(argument.text.rstrip("/"))):
-        return replace(parse_repository(argument), otherwise=Place(Want(source), source.label))
+        others = [Place(Want(source), source.label)]
+        if isinstance(source, Index) and source.url != source.origin:
+            remark = f"{source.url} has no index of skills, so that of {source.origin} is used"
+            others.append(Place(Want(Index(source.origin)), source.origin, remarks=(remark,)))
+        return replace(parse_repository(argument), otherwise=tuple(others))
     return None
 
 
@@ -54,6 +58,8 @@ def _plainly_on_the_web(text: str) -> Source | None:
     if is_as_locked:
         return web_archive(url, within)
     page = read_page(url)
+    if page and re.search(r"/raw[/.]", url) and is_archive_url(url):
+        return web_archive(url, within)
     if page and (page.is_a_view or page.url == url):
         return None
     # A repository can be called `name.skill`.

@@ -108,7 +108,7 @@ class WebClient:
 
     def _from_archive(self, source: Source) -> Fetched:
         assert isinstance(source, WebArchive)
-        inner = self._inside(source)
+        inner = self._inside(source).or_unwrapped()
         if not inner.exists:
             raise NotFoundError(f"{source.url} has no folder `{source.path}`")
         tree = Tree.check(inner.archive.read(inner.folder).without_clutter())
@@ -117,8 +117,7 @@ class WebClient:
     def _index(self, source: Source) -> Listing:
         assert isinstance(source, OnTheWeb)
         if source.url not in self._indexes:
-            find = partial(find_index, self._downloads, source, self._reporter)
-            self._indexes[source.url] = attempt(find)
+            self._indexes[source.url] = attempt(partial(find_index, self._downloads, source))
         return _unless_failed(self._indexes[source.url])
 
     def _inside(self, source: WebArchive) -> InArchive:

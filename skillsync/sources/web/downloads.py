@@ -1,5 +1,6 @@
 """GET for one site. It sends no credential of any kind, and asks the policy before each hop."""
 
+import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from skillsync.sources.guard import Guard
 from skillsync.sources.source import Source
 
 _MOST_REDIRECTS = 10
+_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
 
 
 class DeniedError(SourceError):
@@ -62,8 +64,7 @@ class Downloads:
 
 def is_web_page(data: bytes) -> bool:
     """Many sites answer every path with one, and with 200."""
-    start = data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
-    return start.startswith((b"<!doctype html", b"<html"))
+    return _PAGE.match(data[:8192]) is not None
 
 
 def _explained(status: int, url: str) -> SourceError:

@@ -1,5 +1,6 @@
 """Finds a site's index, and downloads a skill that it lists: all of it, checked, or none."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import quote, urljoin
@@ -16,21 +17,22 @@ from skillsync.errors import (
     SourceError,
     suggestion,
 )
-from skillsync.reporter import Reporter
 from skillsync.sources.web.archives import open_archive
 from skillsync.sources.web.downloads import DeniedError, Downloads, is_web_page
 from skillsync.sources.web.index import FILES, INDEX_PATHS, SKILL_MD, Listed, Listing, parse_index
 from skillsync.sources.web.spec import IndexedSkill, OnTheWeb
 
-_NEVER_A_PAGE = (".md", ".py", ".sh", ".js", ".json", ".yaml", ".yml")
+_MAY_BE_A_PAGE = r"(?i)htm|templ|\.(tpl|tmpl|j2|jinja2?|hbs|ejs|erb|njk|liquid|mustache|twig|php)$"
 
 
-def find_index(downloads: Downloads, site: OnTheWeb, reporter: Reporter) -> Listing:
-    """Under the site's path, and then at its host's root. The URL may also be the index's own."""
-    bases = dict.fromkeys([site.url, site.origin])
-    places = [(base, f"{base}/{path}") for base in bases for path in INDEX_PATHS]
+def find_index(downloads: Downloads, site: OnTheWeb) -> Listing:
+    """Under the site's path alone, or an outage there would bring in the skills of the root.
+
+    The URL may also be the index's own.
+    """
+    places = [site.url] if site.url.endswith(".json") else [f"{site.url}/{x}" for x in INDEX_PATHS]
     denials = []
-    for base, url in [(site.url, site.url)] if site.url.endswith(".json") else places:
+    for url in places:
         try:
             download = downloads.get(site, url)
         except NotFoundError:
@@ -39,12 +41,11 @@ def find_index(downloads: Downloads, site: OnTheWeb, reporter: Reporter) -> List
             denials.append(denial)
             continue
         if not is_web_page(download.data):
-            if base != site.url:
-                reporter.note(f"{site.url} has no index of skills, so that of {base} is used")
             return parse_index(download.data, download.url)
     if denials:
         raise denials[0]
-    raise NotFoundError(f"{site.url} has no {' or '.join(INDEX_PATHS)}")
+    hint = "" if site.url == site.origin else f"if the index is at the root, write {site.origin}"
+    raise NotFoundError(f"{site.url} has no {' or '.join(INDEX_PATHS)}", hint=hint)
 
 
 def look_up(index: Listing, skill: IndexedSkill) -> Listed:
@@ -85,7 +86,7 @@ def _from_files(paths: list[str], get: Callable[[str], bytes]) -> Unchecked:
     files, size = [], 0
     for path in wanted:
         data = get(path)
-        if path.endswith(_NEVER_A_PAGE) and is_web_page(data):
+        if is_web_page(data) and not re.search(_MAY_BE_A_PAGE, path):
             raise SourceError(f"the index lists `{path}`, and the site answers with a web page")
         size += len(data)
         check_totals(len(wanted), size)

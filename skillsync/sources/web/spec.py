@@ -41,6 +41,8 @@ class OnTheWeb(Source):
 
 
 class WebArchive(OnTheWeb):
+    is_a_folder = True
+
     def __init__(self, url: str, path: str) -> None:
         super().__init__(url)
         self.path: Final = path  # without the folder that wraps it; "." for all of it
@@ -141,7 +143,7 @@ def check_url(url: str) -> str:
     if "?" in url or re.match(r"[^/]*//[^/]*@", url):
         raise UsageError(
             "the URL holds a user name, a password or a query, which must not be committed",
-            hint="give one that needs none; or download the archive, and add the file",
+            hint="give one that needs none; or download and unpack it, and add the folder",
         )
     if not (re.fullmatch(r"https?://[\w.:\[\]-]+(/[^\s#\\]*)?", url) and url.isprintable()):
         raise UsageError("`url` is not the URL of an archive or a site", hint="start with https://")
