@@ -16,7 +16,7 @@ def cache(
     action: Annotated[Literal["dir", "clean", "fill"], Argument(show_default=False)],
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Show the cache's folder, empty it, or fill it with the lock's skills.
+    """Show the cache's folder, empty it, or fill it from the lock.
 
     `fill` takes the installed copies where it can, for a runner that has no network.
 

@@ -3,9 +3,7 @@
 import re
 from dataclasses import replace
 
-from skillsync.errors import (
-    UsageError,
-)
+from skillsync.errors import UsageError
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.git.arguments import parse_repository
 from skillsync.sources.git.pages import read_page

@@ -11,6 +11,8 @@ from skillsync.sources.values import Version, clean_path, path_from
 INDEX_PREFIX = "well-known"
 ARCHIVE_SUFFIX = r"(?i)\.(zip|skill|tar\.gz|tgz)$"
 
+_URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d+)?(/[^\s#\\]*)?"
+
 
 class OnTheWeb(Source):
     kind = "url"
@@ -145,7 +147,7 @@ def check_url(url: str) -> str:
             "the URL holds a user name, a password or a query, which must not be committed",
             hint="give one that needs none; or download and unpack it, and add the folder",
         )
-    if not (re.fullmatch(r"https?://[\w.:\[\]-]+(/[^\s#\\]*)?", url) and url.isprintable()):
+    if not (re.fullmatch(_URL, url) and url.isprintable()):
         raise UsageError("`url` is not the URL of an archive or a site", hint="start with https://")
     try:
         is_private = is_private_channel(url)
