@@ -14,6 +14,7 @@ from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markd
 from skillsync.review.model import Review
 from skillsync.workspace.workspace import Workspace
 
+from commit import read_header
 from runner import (
     PullRequest,
     annotate,
@@ -78,9 +79,8 @@ def gate(review: Review) -> int:
 
 def find_base(git: Git, pull: PullRequest) -> str:
     """The commit that differs from the checkout by the pull request, and by nothing else."""
-    # A shallow clone hides a commit's parents from `rev-parse`, but the object still names them.
-    header = git.run("cat-file", "commit", "HEAD").partition(b"\n\n")[0]
-    parents = [line[7:].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+    header = read_header(git, "HEAD")
+    parents = [line.removeprefix("parent ") for line in header if line.startswith("parent ")]
     if parents[1:] == [pull.head]:
         # GitHub's trial merge. The event's base can be older than what was merged into.
         base = parents[0]

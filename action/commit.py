@@ -34,6 +34,12 @@ def commit_update(
     return _ask(git, "commit-tree", "-p", "HEAD", "-m", message, tree)
 
 
+def read_header(git: Git, commit: str) -> list[str]:
+    """A shallow clone hides a commit's parents from `rev-parse`, but the object names them."""
+    text = git.run("cat-file", "commit", commit).decode(errors="replace")
+    return text.partition("\n\n")[0].split("\n")
+
+
 def identity() -> dict[str, str]:
     fields = {"NAME": AUTHOR, "EMAIL": EMAIL}
     return {f"GIT_{who}_{key}": fields[key] for who in ("AUTHOR", "COMMITTER") for key in fields}
@@ -48,6 +54,8 @@ def _vendored(
     for target in {*before.targets, *after.targets}:
         label = target.path.relative_to(git.cwd).as_posix()
         tracked = list_tracked(git, label)
+        if not tracked:
+            continue
         for path in tracked:
             if target.path / path.partition("/")[0] in installed:
                 yield target.path / path, False
@@ -55,7 +63,7 @@ def _vendored(
         names = {x for x in after.lock.keys() - failed if target in after.targets_of(after.lock[x])}
         untracked = names - {path.partition("/")[0] for path in tracked}
         ignored = find_ignored(git, (f"{label}/{name}/{SKILL_FILE}" for name in untracked))
-        for name in names if tracked else ():
+        for name in names:
             if f"{label}/{name}/{SKILL_FILE}" not in ignored:
                 written = after.lock[name].written
                 yield target.path / ATTRIBUTES_FILE, False

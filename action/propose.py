@@ -15,7 +15,7 @@ from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
-from commit import AUTHOR, EMAIL
+from commit import AUTHOR, EMAIL, read_header
 from github import Api, open_api, why_not
 from runner import annotate, given, project_root, with_git_setting
 
@@ -60,11 +60,7 @@ def _propose(api: Api, git: Git, proposal: Proposal) -> None:
         print("There is nothing to propose.")
         return
     pushed = _pushed_commit(git, proposal.branch)
-    if (
-        pushed
-        and not pushed.is_ours
-        and not (number is None and _is_settled(api, proposal, pushed))
-    ):
+    if pushed and not _may_replace(api, proposal, pushed, is_open=number is not None):
         message = f"someone has pushed to {proposal.branch}, so it is left alone"
         annotate("warning", f"{message}; merge or close its pull request, or delete the branch")
         return
@@ -90,8 +86,12 @@ def _open_pull_request(api: Api, proposal: Proposal) -> int | None:
     return next((pull["number"] for pull in api.pages(_listing(proposal, "open"))), None)
 
 
-def _is_settled(api: Api, proposal: Proposal, pushed: Commit) -> bool:
-    """Whether a closed pull request holds the commit, so that replacing it loses nothing."""
+def _may_replace(api: Api, proposal: Proposal, pushed: Commit, *, is_open: bool) -> bool:
+    """Someone else's commit only if a closed pull request holds it, so that nothing is lost."""
+    if pushed.is_ours:
+        return True
+    if is_open:
+        return False
     return any(pull["head"]["sha"] == pushed.id for pull in api.pages(_listing(proposal, "closed")))
 
 
@@ -114,9 +114,7 @@ def _pushed_commit(git: Git, branch: str) -> Commit | None:
 
 
 def _read_commit(git: Git, id: str) -> Commit:
-    """A shallow clone hides a commit's parents from `rev-parse`, but the object names them."""
-    header = git.run("cat-file", "commit", id).decode(errors="replace").partition("\n\n")[0]
-    lines = header.split("\n")
+    lines = read_header(git, id)
     content = [line for line in lines if line.startswith(("tree ", "parent "))]
     return Commit(id, content, any(x.startswith(f"committer {AUTHOR} <{EMAIL}>") for x in lines))
 

@@ -22,6 +22,7 @@ from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
 from commit import commit_update, identity
+from propose import Proposal
 from runner import append, digest, output_file, project_root, pull_request, read_settings, report
 
 ROOM_FOR_HELD_BACK = 15_000  # bytes
@@ -39,23 +40,18 @@ def update() -> int:
     moves = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
     show_changes(moves.review, in_full=False)
     exit_code = gravest([report(error) for _, error in failures.saved])
-    failed = {name for name, _ in failures.saved}
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
-    commit = commit_update(git, before, load_project(workspace), failed, title)
+    commit = commit_update(git, before, load_project(workspace), failures.names, title)
 
     review, held_back = replace(moves.review, base=base), _held_back(moves, failures)
-    append(
-        "GITHUB_STEP_SUMMARY", render_markdown(review, SUMMARY_LIMIT - size(held_back)) + held_back
-    )
-    proposal = {
-        "base": base,
-        "branch": _branch_for(base, folder),
-        "commit": commit,
-        "title": title,
-        "body": render_markdown(review, COMMENT_LIMIT - size(held_back)) + held_back,
-        "is_complete": not failures.saved,
-    }
-    output_file("proposal", json.dumps(proposal))
+
+    def page(limit: int) -> str:
+        return render_markdown(review, limit - size(held_back)) + held_back
+
+    append("GITHUB_STEP_SUMMARY", page(SUMMARY_LIMIT))
+    branch, body = _branch_for(base, folder), page(COMMENT_LIMIT)
+    proposal = Proposal(base, branch, commit, title, body, is_complete=not failures.saved)
+    output_file("proposal", json.dumps(proposal._asdict()))
     return exit_code
 
 

@@ -146,6 +146,10 @@ class Failures:
         self._advice = advice  # ends the last hint of a run that stops
         self.saved: list[tuple[str, SkillsyncError]] = []  # each with its skill's name, if any
 
+    @property
+    def names(self) -> set[str]:
+        return {name for name, _ in self.saved}
+
     def add(self, errors: Iterable[SkillsyncError]) -> None:
         self.add_named((error.skills[0] if error.skills else "", error) for error in errors)
 

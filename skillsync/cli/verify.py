@@ -136,11 +136,14 @@ def _as_json(found: command.Verification) -> dict[str, Any]:
 
 
 def _as_problem(error: SkillsyncError) -> Problem:
-    kind = "refused" if isinstance(error, ContentError) else "unread"
+    if isinstance(error, PolicyError):
+        kind = "policy"
+    elif isinstance(error, ContentError):
+        kind = "refused"
+    else:
+        kind = "unread"
     skill = error.skills[0] if error.skills else ""
-    return Problem(
-        "policy" if isinstance(error, PolicyError) else kind, skill, message=error.message
-    )
+    return Problem(kind, skill, message=error.message)
 
 
 def _as_errors(problems: list[Problem]) -> list[SkillsyncError]:

@@ -94,7 +94,7 @@ def outdated(
         found = _relock(session, project, request, scope, failures)
         warn_of_gone(reporter, found.gone)
         review = review_lock(project, found.lock, session.store, diffs=False)
-        answered = scope.updated - {name for name, _ in failures.saved}
+        answered = scope.updated - failures.names
         news = find_news(session.store, reporter, project.lock_file, found.lock, answered)
         waiting = _waiting(session, project, scope, found, failures)
     return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news, waiting=waiting)
@@ -122,9 +122,8 @@ def _relock(
 def _waiting(
     session: Session, project: Project, scope: Scope, found: Relocked, failures: Failures
 ) -> list[Waiting]:
-    failed = {name for name, _ in failures.saved}
     store, settings, reporter = session.store, session.settings, session.reporter
-    return find_waiting(project, store, settings, reporter, scope, found.lock, failed)
+    return find_waiting(project, store, settings, reporter, scope, found.lock, failures.names)
 
 
 def _with_merged_patches(

@@ -106,8 +106,10 @@ def load_policies(manifest: Manifest | None, settings: Settings) -> Policies:
 
 
 def _stands_for(excepted: Source, source: Source, rule: Rule) -> bool:
-    if rule == "min-age" or excepted.matches(source):
-        return excepted.matches(source)
+    if excepted.matches(source):
+        return True
+    if rule == "min-age":
+        return False
     # To read a skill is to contact the repository or index that it is in.
     whole = excepted.surroundings
     is_around = whole is not None and (whole.matches(source) or excepted.is_sibling(source))

@@ -63,6 +63,10 @@ class Draft:
     patch_edits: dict[str, PatchEdit] = field(default_factory=dict)
     unmerged: dict[str, Unmerged] = field(default_factory=dict)
 
+    @property
+    def failed(self) -> set[str]:
+        return {name for error in self.errors for name in error.skills}
+
     def take(self, name: str, resolved: Resolved) -> None:
         self.skills[name] = resolved.entry
         self.fresh[name] = resolved

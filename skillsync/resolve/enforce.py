@@ -21,7 +21,7 @@ def check_lock(store: Store, lock: LockFile, targets: Collection[Target]) -> lis
 
 def enforce(draft: Draft, project: Project, store: Store) -> None:
     """A skill that is refused goes back to its old entry, if it has one."""
-    failed = {name for error in draft.errors for name in error.skills}
+    failed = draft.failed
     lock = LockFile(draft.skills, draft.collections)
     breaches = [
         *check_lock(store, lock, project.targets),

@@ -31,6 +31,6 @@ def record_licences(
             failed.append(name)
         else:
             draft.skills[name] = unread[name]._replace(licence=licence)
-    reported = {name for error in draft.errors for name in error.skills}
+    reported = draft.failed
     if unknown := sorted(x for x in failed if not draft.skills[x].licence and x not in reported):
         reporter.note(f"could not look up the licence of {some(unknown)}; `update` tries again")

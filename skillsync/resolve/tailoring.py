@@ -52,8 +52,7 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
             draft.unmerged[name] = result
             draft.fail(name, _conflict(name, result), old)
 
-    failed = {name for error in draft.errors for name in error.skills}
-    for name in sorted(draft.skills.keys() - failed):
+    for name in sorted(draft.skills.keys() - draft.failed):
         try:
             _finish(draft, old.get(name), store, name, manifest)
         except UsageError as error:

@@ -8,7 +8,7 @@ from skillsync.formats.entry import Entry
 from skillsync.reporter import Reporter
 from skillsync.resolve.ages import list_eligible
 from skillsync.resolve.following.members import Claims
-from skillsync.resolve.following.other_lock import is_offered_as
+from skillsync.resolve.following.other_lock import is_offered_as, is_own_folder
 from skillsync.resolve.following.roster import Roster
 from skillsync.resolve.following.tasks import Task
 from skillsync.sources.client import Fetched
@@ -35,7 +35,7 @@ def mirror(
     for name, offered in roster.entries.items():
         old = task.old.get(name)
         if isinstance(offered, SkillsyncError):
-            if _is_asked_for(task, name):
+            if task.is_free(name) and task.collection.patterns.admit(name):
                 hold_back(name, offered)
         elif task.admits(name, offered.source) and (old or task.may_join(name, offered.source)):
             if old and name not in task.stale and _may_stay(old, offered, lost):
@@ -79,24 +79,14 @@ def _may_stay(old: Entry, offered: Entry, lost: Set[str]) -> bool:
     return is_offered_as(old, offered) and not lost & {old.revision, old.listed_at}
 
 
-def _is_asked_for(task: Task, name: str) -> bool:
-    is_free = name not in task.frozen and fold(name) not in task.taken
-    return is_free and task.collection.patterns.admit(name)
-
-
 def _date_own_folders(
     store: Store, task: Task, wanted: Mapping[str, Entry]
 ) -> dict[str, Entry | SkillsyncError]:
-    """The other project's `path` skills. Under `min-age`, an older commit may have the same."""
-    own = {x: wanted[x] for x in wanted if wanted[x].source.has_history and not wanted[x].published}
-    older: list[Version] = []
-    if own and store.policies.age_limit(task.collection.source):
-        [(_, versions)] = list_eligible(store, {task.name: task.collection.want})
-        older = [] if isinstance(versions, SkillsyncError) else versions[:1]
-
+    """Under `min-age`, an older commit may have the same."""
+    own = {name: entry for name, entry in wanted.items() if is_own_folder(entry)}
     dated: dict[str, Entry | SkillsyncError] = {}
-    for version in older:
-        pins = {name: Pin(*entry.want, version) for name, entry in own.items()}
+    if own and (older := _newest_old_enough(store, task)):
+        pins = {name: Pin(*entry.want, older) for name, entry in own.items()}
         for name, result in store.sources.fetch(pins):
             if isinstance(result, Fetched) and result.tree.listing.content == own[name].upstream:
                 dated[name] = own[name].at(result.version)
@@ -104,6 +94,14 @@ def _date_own_folders(
     for name, result in store.sources.fetch(pins):
         dated[name] = own[name].at(result.version) if isinstance(result, Fetched) else result
     return dated
+
+
+def _newest_old_enough(store: Store, task: Task) -> Version | None:
+    """Of the other project's commits, if `min-age` binds it."""
+    if not store.policies.age_limit(task.collection.source):
+        return None
+    [(_, versions)] = list_eligible(store, {task.name: task.collection.want})
+    return None if isinstance(versions, SkillsyncError) or not versions else versions[0]
 
 
 def _as_the_other_locks(error: SkillsyncError, task: Task) -> SkillsyncError:

@@ -54,7 +54,7 @@ class OtherLock:
             raise ContentError(error.message, hint=hint, code="bad-lock") from None
 
     def _from_here(self, name: str, theirs: Entry) -> Entry:
-        entry = theirs.without_settings().without_licence()._replace(collection="", listed_at="")
+        entry = _bare(theirs)
         collection, source = self._collection, self._reachable(theirs.source)
         if theirs.source.local_path is not None:
             entry = entry._replace(
@@ -94,9 +94,11 @@ class OtherLock:
             data = self._file(posixpath.join(self._folder, label))
             return data is not None and digest(as_written(data)) == hash
 
-        if is_at(label := usual_patch_label(name)) or is_at(
-            label := self._patches.get(name, label)
-        ):
+        usual = usual_patch_label(name)
+        if is_at(usual):
+            return usual
+        label = self._patches.get(name, usual)
+        if is_at(label):
             return label
         raise ContentError(
             f"the patch that it is locked with is not at {label} of {self._home.label}",
@@ -120,15 +122,22 @@ class OtherLock:
 
 def is_offered_as(member: Entry, offered: Entry) -> bool:
     """Whether a member is what the other lock has, but for what its own project adds."""
-    if offered.revision and not offered.published and offered.source.has_history:
+    if is_own_folder(offered):
         # A folder of that repository is the same at any commit that has its content.
-        offered = offered._replace(
-            revision=member.revision, published=member.published, tag=member.tag
-        )
+        offered = offered.at(member.version)
     if member.patch and not member.patch_from:
         return not offered.patch and member.has_the_pin_of(offered)
-    bare = member.without_settings().without_licence()._replace(collection="", listed_at="")
-    return bare._replace(patch_from=None) == offered._replace(patch_from=None)
+    return _bare(member)._replace(patch_from=None) == offered._replace(patch_from=None)
+
+
+def is_own_folder(offered: Entry) -> bool:
+    """Whether it is a `path` skill of the other project's repository, and so has no time yet."""
+    return offered.source.has_history and not offered.published
+
+
+def _bare(entry: Entry) -> Entry:
+    """Without what a project adds to a pin."""
+    return entry.without_settings().without_licence()._replace(collection="", listed_at="")
 
 
 def _outside(place: str) -> ContentError:

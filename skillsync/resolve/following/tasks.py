@@ -34,9 +34,11 @@ class Task:
             return True
         return not self.seen.admit(*self.collection.names_of(name, source))
 
+    def is_free(self, name: str) -> bool:
+        return name not in self.frozen and fold(name) not in self.taken
+
     def admits(self, name: str, source: Source) -> bool:
-        is_free = name not in self.frozen and fold(name) not in self.taken
-        return is_free and self.collection.admits(name, source)
+        return self.is_free(name) and self.collection.admits(name, source)
 
 
 def offers(collection: Collection, source: Source) -> bool:
