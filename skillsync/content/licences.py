@@ -56,7 +56,11 @@ class Terms(NamedTuple):
 
 def is_licence(path: str) -> bool:
     """Whether a file at the top of a skill, or of any folder, holds its licence."""
-    return bool(re.fullmatch(_LICENCE_FILE, path)) and not re.fullmatch(_NOT_PROSE, path)
+    return has_licence_name(path) and not re.fullmatch(_NOT_PROSE, path)
+
+
+def has_licence_name(path: str) -> bool:
+    return re.fullmatch(_LICENCE_FILE, path) is not None
 
 
 def licence_files_among(paths: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from skillsync.content.licences import is_licence
+from skillsync.content.licences import has_licence_name
 
 _SCRIPTS = """
     .applescript .awk .bash .bat .cjs .cmd .command .cts .dll .exe .fish .jar .js .ksh .lua .mjs
@@ -32,8 +32,14 @@ def is_data(path: str) -> bool:
 
 
 def is_prose(path: str) -> bool:
-    return path.lower().endswith(_PROSE_SUFFIXES) or is_licence(path)
+    return path.lower().endswith(_PROSE_SUFFIXES) or may_be_licence(path)
 
 
 def has_text_name(path: str) -> bool:
-    return path.lower().endswith(_TEXT_SUFFIXES) or is_licence(path)
+    return path.lower().endswith(_TEXT_SUFFIXES) or may_be_licence(path)
+
+
+def may_be_licence(path: str) -> bool:
+    """Wider than what is read as a licence: a reviewer should see `license.json` change, too."""
+    is_code = posixpath.splitext(path.lower())[1] in _SCRIPT_SUFFIXES
+    return has_licence_name(path) and not is_code

@@ -10,10 +10,10 @@ from typing import TypeAlias, TypeVar
 
 from skillsync.content.frontmatter import split_list
 from skillsync.content.header import Value
-from skillsync.content.licences import is_licence
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.review.commands import install_commands, load_commands
 from skillsync.review.downloads import piped_downloads
+from skillsync.review.filetypes import may_be_licence
 from skillsync.review.hidden import hidden_text
 from skillsync.review.hosts import placeholder_hosts, real_hosts
 from skillsync.review.model import Level
@@ -198,7 +198,7 @@ RULES: tuple[Rule, ...] = (
         "medium",
         "license",
         "{age} licence file",
-        is_licence,
+        may_be_licence,
         ("new", "changed", "removed"),
         in_new_skills=False,
     ),

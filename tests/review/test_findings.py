@@ -74,6 +74,8 @@ CHANGES = {
     "manual-only": (with_key("disable-model-invocation: true"), "low files"),
     "licence": (with_key("license: Proprietary"), "medium license"),
     "licence-file": (tea({"LICENSE.txt": b"Ours."}), "medium license"),
+    "licence-named": (tea({"COPYING.lesser": b"Ours."}), "medium license"),
+    "licence-as-data": (tea({"license.json": b"{}"}), "medium license"),
     "install": (tea({"notes.md": b"Run `npm install -g x`."}), "medium install-command"),
     "bare-host": (tea({"notes.md": b"See www.example.net."}), "medium new-host"),
     "placeholder": (tea({"notes.md": b"https://api.example.com http://[::1]/"}), "low new-host"),
