@@ -10,8 +10,11 @@ from typing import NamedTuple
 
 from identify.vendor.licenses import LICENSES
 
-_NOTICE = re.compile(r"(?m)^[\W_]*(Copyright\b|©|\([cC]\) *[\d\[]|All [Rr]ights [Rr]eserved\W*$).*")
-_BULLET = re.compile(r"(?m)^\s*\d\.\s")
+# What leads up to either stays within its line, or a run of blank lines takes quadratic time.
+_NOTICE = re.compile(
+    r"(?m)^(?:[^\w\n]|_)*(Copyright\b|©|\([cC]\) *[\d\[]|All [Rr]ights [Rr]eserved\W*$).*"
+)
+_BULLET = re.compile(r"(?m)^[^\S\n]*\d\.\s")
 _END = "end of terms and conditions"
 _IN_ANY_TITLE = frozenset({"the", "license"})
 # Where the copies of one licence name their owners, or differ in spelling.

@@ -26,6 +26,7 @@ def test_every_known_text_is_itself():
         ("\ufeff" + MIT.replace("\n", "\r\n"), "MIT"),
         (MIT.replace("MIT License", "# The MIT Licence (MIT)").replace('"', "\u201d"), "MIT"),
         ("© 2026 Acme\n\n" + textwrap.fill(MIT[MIT.index("Permission") :], 40), "MIT"),
+        (MIT + "\n" * 200_000, "MIT"),
         (APACHE.partition(END)[0], "Apache-2.0"),
         (APACHE.replace("[yyyy] [name of copyright owner]", "2026 Acme"), "Apache-2.0"),
         (BSD.replace("of the copyright holder nor", "of Acme, Inc. nor"), "BSD-3-Clause"),
@@ -37,7 +38,7 @@ def test_every_known_text_is_itself():
         (MIT[:600], ""),
         ("", ""),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_layout_and_owners_do_not_count_and_any_other_word_does(text, licence):
     assert of_text(text) == licence
