@@ -25,6 +25,7 @@ __all__ = [
     "SourceError",
     "UsageError",
     "adk_skill_registry",
+    "load_locked_skills",
     "load_skill_index",
     "load_skill_index_from_registry",
     "merge_skill_indexes",
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from skillsync.agents.discovery import load_skill_index
     from skillsync.agents.document import SkillDocument
     from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch, merge_skill_indexes
+    from skillsync.agents.locked import load_locked_skills
     from skillsync.agents.remote import RegistrySkillFilter, load_skill_index_from_registry
     from skillsync.agents.tools import SkillSearchTool, adk_skill_registry
     from skillsync.errors import (
@@ -49,7 +51,7 @@ else:
     # Lightest first, so that a name costs little more than its own module.
     _HOMES = (
         "errors",
-        *("agents.document", "agents.index", "agents.discovery"),
+        *("agents.document", "agents.index", "agents.discovery", "agents.locked"),
         *("sources.registry.replies", "agents.client", "agents.remote", "agents.tools"),
     )
 

@@ -50,7 +50,7 @@ def as_ready(
             results.put(error)
 
     try:
-        running = _start(work, min(_most_workers(), len(waiting)))
+        running = start_threads(work, min(_most_workers(), len(waiting)))
         while running:
             try:
                 item = results.get(timeout=when_idle.seconds if when_idle else None)
@@ -70,7 +70,7 @@ def as_ready(
         room.release(WORKERS)
 
 
-def _start(work: Callable[[], None], wanted: int) -> int:
+def start_threads(work: Callable[[], None], wanted: int) -> int:
     """Start as many of the threads as the system allows, and return their number."""
     for started in range(wanted):
         try:

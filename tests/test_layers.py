@@ -9,8 +9,9 @@ from tests.support.skills import ROOT
 
 # A module may import from its own package, and from the rows above it.
 LAYERS = [
-    {"__init__", "errors", "reporter", "visible"},
+    {"__init__", "errors", "per_process", "reporter", "visible"},
     {"interrupts", "pace", "parallel", "settings"},
+    {"threads"},
     {"content"},
     {"net", "git"},
     {"patches", "sources"},

@@ -2,24 +2,28 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from google.adk.skills import Frontmatter, Resources, Script, Skill, SkillRegistry
+from google.adk.skills import Frontmatter, Skill, SkillRegistry
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
+from skillsync.agents.adk_skills import adk_names, as_adk_skill, as_adk_skills
 from skillsync.agents.client import SkillRegistryClient
-from skillsync.agents.document import SkillDocument, registry_document
-from skillsync.errors import NotFoundError, SkillsyncError, UsageError
-from skillsync.formats.lockfile import MAX_LOCK, parse_lock
-from skillsync.formats.toml_text import read_text
+from skillsync.agents.document import locked_document
+from skillsync.agents.locked import LockedSkills
+from skillsync.agents.log import LogReporter
+from skillsync.agents.ranking import Fields, Ranker
+from skillsync.content.paths import is_folder_name
+from skillsync.content.tree import Tree
+from skillsync.errors import NotFoundError, SkillsyncError, SourceError
 from skillsync.sources.registry.spec import RegistrySource, only_registry_sources
-from skillsync.store.patches import Patches
-from skillsync.workspace.workspace import Workspace
+from skillsync.threads import in_a_thread
+
+T = TypeVar("T")
 
 _HITS = 10
 
@@ -42,7 +46,7 @@ class SearchTool(BaseTool):
     async def run_async(self, *, args: dict[str, Any], tool_context: ToolContext) -> Any:
         query, top_k = args.get("query", ""), args.get("top_k", 10)
         try:
-            return await asyncio.to_thread(self._search, query, top_k)
+            return await _off_the_loop(lambda: self._search(query, top_k))
         except SkillsyncError as error:
             return {"error": str(error)}
 
@@ -52,83 +56,67 @@ class CheckedRegistry(SkillRegistry):
         self._client = client
 
     async def get_skill(self, *, name: str) -> Skill:
-        return await asyncio.to_thread(lambda: _as_adk_skill(self._load(name)))
+        return await _off_the_loop(lambda: self._load(name))
 
     async def search_skills(self, *, query: str) -> list[Frontmatter]:
-        hits = await asyncio.to_thread(self._search, query)
+        hits = await _off_the_loop(lambda: self._search(query))
         # Not validated: registry ids need not follow the rules for front-matter names.
         return [Frontmatter.model_construct(name=n, description=text) for n, text in hits[:_HITS]]
 
-    def _load(self, name: str) -> SkillDocument:
+    def _load(self, name: str) -> Skill:
         # The model chooses the name, so it may not be a resource name in another project.
-        return self._client.fetch_skill(RegistrySource(self._client._home, name).id)
+        skill_id = RegistrySource(self._client._home, name).id
+        [skill] = as_adk_skills([self._client.fetch_skill(skill_id)])
+        return skill
 
     def _search(self, query: str) -> list[tuple[str, str]]:
-        return [(hit.name, hit.description) for hit in self._client.search_skills(query, _HITS)]
+        hits = self._client.search_skills(query, _HITS)
+        return [(hit.name, hit.description) for hit in hits if is_folder_name(hit.name)]
 
 
 class LockedRegistry(CheckedRegistry):
     def __init__(self, client: SkillRegistryClient, lock: str | os.PathLike[str]) -> None:
         super().__init__(client)
-        try:
-            text = read_text(Path(lock), MAX_LOCK)
-        except OSError as error:
-            raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
-        if text is None:
-            raise UsageError(f"there is no lock at {os.fspath(lock)}")
-        self._entries = parse_lock(text, Path(lock).name).skills
-        self._patches = Patches(Workspace(Path(lock).parent.resolve()))
-        sources = {name: entry.source for name, entry in self._entries.items()}
-        self._sources = only_registry_sources(sources)
-        self._names_by_id = {source.id: name for name, source in self._sources.items()}
+        self._locked = LockedSkills(Path(lock))
+        self._entries = self._locked.entries
+        self._sources = only_registry_sources({x: self._entries[x].source for x in self._entries})
+        self._adk_names = adk_names(self._sources)
+        self._keys_by_id = {source.id: key for key, source in self._sources.items()}
+        self._keys = {
+            **{name: key for key, name in self._adk_names.items()},
+            **self._keys_by_id,
+            **{key: key for key in self._sources},
+        }
 
-    def _load(self, name: str) -> SkillDocument:
-        key = name if name in self._sources else self._names_by_id.get(name)
+    def _load(self, name: str) -> Skill:
+        key = self._keys.get(name)
         if key is None:
             raise NotFoundError(f"`{name}` is not a registry skill in the lock")
+        tree = self._locked.find(key) or self._fetch(key)
+        return as_adk_skill(locked_document(key, self._entries[key], tree), self._adk_names[key])
+
+    def _fetch(self, key: str) -> Tree:
         entry, source = self._entries[key], self._sources[key]
-        fetched = self._client._registries.api(source.registry).fetch(source.id, entry.pin)
+        fetched = self._client._api(source.registry).fetch(source.id, entry.pin)
         fetched = fetched.as_locked(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
-        patched = replace(fetched, tree=self._patches.apply(entry, fetched.tree))
-        return registry_document(source.resource, patched)
+        return self._locked.store.patches.apply(entry, fetched.tree)
 
     def _search(self, query: str) -> list[tuple[str, str]]:
+        try:
+            ids = [hit.name for hit in self._client.search_skills(query, 100)]
+            keys = [self._keys_by_id[x] for x in ids if x in self._keys_by_id]
+        except SourceError as error:
+            LogReporter().warn(f"searching the lock by words instead: {error.message}")
+            keys = self._search_by_words(query)
         # The reviewed description is shown, not whatever the registry says today.
-        names = (self._names_by_id.get(hit.name) for hit in self._client.search_skills(query, 100))
-        return [(name, self._entries[name].description) for name in names if name]
+        return [(key, self._entries[key].description) for key in keys]
+
+    def _search_by_words(self, query: str) -> list[str]:
+        keys = sorted(self._sources)
+        scores = Ranker(Fields(x, self._entries[x].description, "") for x in keys).scores(query)
+        return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
 
 
-def _as_adk_skill(skill: SkillDocument) -> Skill:
-    def folder(name: str) -> dict[str, str | bytes]:
-        paths = (path for path in skill.files() if path.startswith(f"{name}/"))
-        return {path.partition("/")[2]: _text_if_utf8(skill.read_file(path)) for path in paths}
-
-    fields = skill.front_matter
-    front = Frontmatter.model_construct(
-        name=skill.name,
-        description=skill.description,
-        allowed_tools=" ".join(skill.allowed_tools) or None,
-        metadata=_metadata(fields.get("metadata")),
-        **{k: fields[k] for k in ("license", "compatibility") if isinstance(fields.get(k), str)},
-    )
-    scripts = {name: Script(src=x) for name, x in folder("scripts").items() if isinstance(x, str)}
-    resources = Resources(references=folder("references"), assets=folder("assets"), scripts=scripts)
-    return Skill(frontmatter=front, instructions=skill.body.strip(), resources=resources)
-
-
-def _metadata(value: object) -> dict[str, Any]:
-    """Our parser keeps scalars as text; google-adk needs these two keys typed."""
-    metadata = dict(value) if isinstance(value, Mapping) else {}
-    if "adk_inject_state" in metadata:
-        metadata["adk_inject_state"] = str(metadata["adk_inject_state"]).lower() == "true"
-    if not isinstance(metadata.get("adk_additional_tools", []), list):
-        del metadata["adk_additional_tools"]
-    return metadata
-
-
-def _text_if_utf8(data: bytes) -> str | bytes:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data
+async def _off_the_loop(work: Callable[[], T]) -> T:
+    return await asyncio.wrap_future(in_a_thread(work))

@@ -1,26 +1,23 @@
 """A read-only view of one registry, on the same checked download path as `install`."""
 
-import logging
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from skillsync.agents.document import SkillDocument, registry_document
+from skillsync.agents.log import LogReporter
 from skillsync.errors import UsageError
-from skillsync.reporter import Reporter
+from skillsync.per_process import PerProcess
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
+from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.endpoint import choose_endpoint
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport
-from skillsync.visible import visible
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
-
-_log = logging.getLogger("skillsync")
-_log.addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -60,26 +57,21 @@ class SkillRegistryConfig:
         return cls(**{**fields, **overrides})
 
 
-class _LogReporter(Reporter):
-    def warn(self, message: str) -> None:
-        _log.warning("%s", visible(message))
-
-    def note(self, message: str) -> None:
-        _log.info("%s", visible(message))
-
-    def trace(self, message: str) -> None:
-        _log.debug("%s", visible(message))
-
-
 class SkillRegistryClient:
-    """Thread-safe. A `name` is a skill's id in this registry, or any skill's resource name."""
+    """Safe across threads and forks.
+
+    A `name` is a skill's id in this registry, or any skill's resource name.
+    """
 
     def __init__(self, config: SkillRegistryConfig) -> None:
         self.config = config
         self._home = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
-        transport = Transport(endpoint, _LogReporter(), config.timeout, config.credentials)
-        self._registries = RegistryClient(transport)
+        self._registries = PerProcess(
+            lambda: RegistryClient(
+                Transport(endpoint, LogReporter(), config.timeout, config.credentials)
+            )
+        )
 
     def __enter__(self) -> Self:
         return self
@@ -89,30 +81,33 @@ class SkillRegistryClient:
 
     def close(self) -> None:
         """Close the kept-alive connections."""
-        self._registries.close()
+        self._registries.get().close()
 
     def get_skill(self, name: str) -> SkillInfo:
         source, _ = self._parse(name)
-        return self._registries.api(source.registry).get(source.id)
+        return self._api(source.registry).get(source.id)
 
     def list_skills(self) -> list[SkillInfo]:
-        return self._registries.api(self._home).skills()
+        return self._api(self._home).skills()
 
     def search_skills(self, query: str, top_k: int = 10) -> list[SkillInfo]:
         """The registry's semantic search, best first. `top_k` is from 1 to 100."""
-        return self._registries.api(self._home).search(query, top_k)
+        return self._api(self._home).search(query, top_k)
 
     def list_revisions(self, name: str) -> list[SkillRevision]:
         """Newest first."""
         source, _ = self._parse(name)
-        return self._registries.api(source.registry).revisions(source.id)
+        return self._api(source.registry).revisions(source.id)
 
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
         """A revision's content, or the latest, checked against its digest and the content rules."""
         source, named = self._parse(name)
         wanted = (named or LATEST) if revision is None else check_id(str(revision), "revision")
-        fetched = self._registries.api(source.registry).fetch_requested(source.id, wanted)
+        fetched = self._api(source.registry).fetch_requested(source.id, wanted)
         return registry_document(source.resource, fetched)
+
+    def _api(self, registry: Registry) -> RegistryApi:
+        return self._registries.get().api(registry)
 
     def _parse(self, name: str) -> tuple[RegistrySource, str]:
         if not isinstance(name, str):

@@ -25,16 +25,30 @@ def load_skill_index(
 ) -> SkillIndex:
     """The skills in a project's skill folders, then in `extra_dirs`, which are relative to it.
 
-    A skill that cannot be read is listed in the index's `broken`, and raises nothing.
+    Without `extra_dirs`, `root` may also be a folder of skills, or one skill. A skill that cannot
+    be read is listed in the index's `broken`, and raises nothing.
     """
     broken: list[BrokenSkill] = []
     base = Path(os.path.realpath(root))
     if not base.is_dir():
         raise UsageError(f"`{os.fspath(root)}` is not a folder")
-    extras = [extra_dirs] if isinstance(extra_dirs, str | os.PathLike) else extra_dirs or ()
+    extras = [extra_dirs] if isinstance(extra_dirs, str | os.PathLike) else list(extra_dirs or ())
     folders = skill_folders(Workspace(base), broken)
-    skills = local_documents([*folders, *(base / os.path.expanduser(x) for x in extras)], broken)
-    return SkillIndex(skills, broken)
+    folders += [base / os.path.expanduser(extra) for extra in extras]
+    if not extras and holds_skills_itself(base):
+        folders.append(base)
+    return SkillIndex(local_documents(folders, broken), broken)
+
+
+def holds_skills_itself(folder: Path) -> bool:
+    """Whether it is a skill, or else no project."""
+    workspace = Workspace(folder)
+    try:
+        has_skill_folders = any(each.is_dir() for each in skill_folders(workspace, []))
+        is_project = workspace.has_manifest or has_skill_folders
+        return not is_project or any(map(is_skill_file, os.listdir(folder)))
+    except OSError:  # searching it reports that
+        return True
 
 
 def local_documents(folders: Iterable[Path], broken: list[BrokenSkill]) -> list[SkillDocument]:

@@ -16,7 +16,9 @@ from skillsync.content.frontmatter import (
     split_list,
 )
 from skillsync.content.paths import SKILL_FILE, is_skill_file
+from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
+from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import read_kept_paths
 from skillsync.sources.client import Fetched
 from skillsync.visible import one_line
@@ -51,10 +53,7 @@ class SkillDocument:
         content = self._contents().get(path)
         if content is None:
             raise NotFoundError(f"the skill `{self.name}` has no file `{path}`")
-        try:
-            return content if isinstance(content, bytes) else content.read_bytes()
-        except OSError as error:
-            raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
+        return _read(content)
 
     def prompt_block(self, max_chars: int = 2000) -> str:
         """The instructions between `[skill:name]` and `[/skill]`, in at most `max_chars`."""
@@ -77,8 +76,24 @@ class SkillDocument:
         try:
             found = list_folder(file.parent, [], read_kept_paths(file.parent))
         except OSError as error:
-            raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
+            raise _unreadable(error) from None
         return {SKILL_FILE if is_skill_file(path) else path: Path(at) for path, at, _ in found}
+
+
+def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
+    """With one listing of its folder, where `read_file` makes one for each file."""
+    return {path: _read(content) for path, content in sorted(skill._contents().items())}
+
+
+def _read(content: bytes | Path) -> bytes:
+    try:
+        return content if isinstance(content, bytes) else content.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: OSError) -> SourceError:
+    return SourceError(f"cannot read {error.filename}: {error.strerror}")
 
 
 def local_document(file: Path) -> SkillDocument:
@@ -95,6 +110,12 @@ def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
     files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
     front = replace(fetched.tree.front, name=fetched.tree.front.name or resource.rpartition("/")[2])
     return _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
+
+
+def locked_document(name: str, entry: Entry, tree: Tree) -> SkillDocument:
+    """Its path is no file's: whatever is on disk may have changed since it was checked."""
+    front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
+    return _document(front, tree.files[SKILL_FILE], path, tree.files, None, entry.revision or None)
 
 
 def _document(

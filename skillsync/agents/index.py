@@ -3,11 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
+from typing import TYPE_CHECKING
 
 from skillsync.agents.document import SkillDocument
+from skillsync.agents.extras import needing_adk
 from skillsync.agents.ranking import Fields, Ranker
 from skillsync.errors import UsageError
+from skillsync.per_process import PerProcess
+
+if TYPE_CHECKING:
+    from google.adk.skills import Skill
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class SkillIndex:
         for skill in skills:
             self._by_name.setdefault(skill.name, skill)
         self._skills = sorted(self._by_name.values(), key=lambda skill: skill.name)
+        self._ranker = PerProcess(partial(_ranker_of, self._skills))
         self.broken = tuple(broken)
 
     def __iter__(self) -> Iterator[SkillDocument]:
@@ -90,14 +97,21 @@ class SkillIndex:
 
         matches = [
             SkillMatch(round(score, 4), self._skills[row])
-            for row, score in self._ranker.scores(query).items()
+            for row, score in self._ranker.get().scores(query).items()
             if round(score, 4) >= min_score and is_eligible(self._skills[row])
         ]
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))[:top_k]
 
-    @cached_property
-    def _ranker(self) -> Ranker:
-        return Ranker(Fields(s.name, " ".join([s.description, *s.tags]), s.body) for s in self)
+    def for_adk(self) -> "list[Skill]":
+        """For google-adk's `SkillToolset(skills=...)`, each with all of its files."""
+        with needing_adk():
+            from skillsync.agents.adk_skills import as_adk_skills
+
+        return as_adk_skills(self._skills)
+
+
+def _ranker_of(skills: Iterable[SkillDocument]) -> Ranker:
+    return Ranker(Fields(s.name, " ".join([s.description, *s.tags]), s.body) for s in skills)
 
 
 def merge_skill_indexes(*indexes: SkillIndex) -> SkillIndex:

@@ -1,11 +1,10 @@
 """What an agent framework is handed. google-adk is imported only when it is asked for."""
 
 import os
-from types import ModuleType
 from typing import TYPE_CHECKING, Any, cast
 
 from skillsync.agents.client import SkillRegistryClient
-from skillsync.errors import UsageError
+from skillsync.agents.extras import needing_adk
 
 if TYPE_CHECKING:
     from google.adk.skills import SkillRegistry
@@ -56,8 +55,10 @@ class SkillSearchTool:
 
     def for_adk(self) -> "BaseTool":
         """A google-adk tool that leaves the event loop free, and shows errors to the model."""
-        tool = _adk().SearchTool(self, self.name, self.description, self.parameters_schema)
-        return cast("BaseTool", tool)
+        with needing_adk():
+            from skillsync.agents.adk import SearchTool
+
+        return SearchTool(self, self.name, self.description, self.parameters_schema)
 
 
 def adk_skill_registry(
@@ -66,18 +67,9 @@ def adk_skill_registry(
     """A google-adk `SkillRegistry` that checks digests.
 
     With `lock`, the path of a `skills.lock`, it serves only that file's registry skills, at
-    their pins.
+    their pins, and from a vendored or cached copy if there is one.
     """
-    adk = _adk()
-    registry = adk.CheckedRegistry(client) if lock is None else adk.LockedRegistry(client, lock)
-    return cast("SkillRegistry", registry)
+    with needing_adk():
+        from skillsync.agents.adk import CheckedRegistry, LockedRegistry
 
-
-def _adk() -> ModuleType:
-    try:
-        from skillsync.agents import adk
-    except ImportError as error:
-        raise UsageError(
-            f"google-adk cannot be imported: {error}", hint="install skillsync's `adk` extra"
-        ) from None
-    return adk
+    return CheckedRegistry(client) if lock is None else LockedRegistry(client, lock)

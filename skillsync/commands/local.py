@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from skillsync.agents import inventory
-from skillsync.agents.discovery import local_documents, skill_folders
+from skillsync.agents.discovery import holds_skills_itself, local_documents, skill_folders
 from skillsync.agents.document import SkillDocument
 from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.content.notices import OFF_SPEC, Oddity
@@ -48,11 +48,7 @@ class Area:
             place = place.parent
         if not place.is_dir():
             raise UsageError(f"`{path}` is not a folder")
-        workspace = Workspace(place)
-        has_skill_folders = any(folder.is_dir() for folder in skill_folders(workspace, []))
-        is_project = workspace.has_manifest or has_skill_folders
-        is_skill = any(map(is_skill_file, os.listdir(place)))
-        return cls(workspace, cwd, is_named=True, includes_root=is_skill or not is_project)
+        return cls(Workspace(place), cwd, is_named=True, includes_root=holds_skills_itself(place))
 
     def folders(self, broken: list[BrokenSkill]) -> list[Path]:
         own = [self.workspace.root] if self.includes_root else []

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 
-from skillsync.content.installed import as_comparable
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError, attempt
+from skillsync.errors import NotFoundError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock, false_field
 from skillsync.git.scratch import Scratch
 from skillsync.policy.policies import Policies
@@ -15,19 +13,18 @@ from skillsync.sources.client import Client, Fetched, Member, Results, require_a
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
-from skillsync.store.copies import check_copy, read_copy, read_unpatched
+from skillsync.store.local import LocalStore
 from skillsync.store.patches import Patches
 from skillsync.workspace.patch_file import as_written
 from skillsync.workspace.targets import Target
 
 
-class Store:
+class Store(LocalStore):
     def __init__(
         self, cache: Cache, sources: Sources, patches: Patches, scratch: Scratch, policies: Policies
     ) -> None:
-        self.cache = cache
+        super().__init__(cache, patches)
         self.sources = sources
-        self.patches = patches
         self.scratch = scratch
         self.policies = policies
 
@@ -41,7 +38,7 @@ class Store:
         errors = dict(self.fetch_patches(uncopied))
         yield from errors.items()
         others = {name: entry for name, entry in entries.items() if name not in errors}
-        yield from self._obtain(others, partial(self._read_local, targets), self._patched)
+        yield from self._obtain(others, partial(self.find, targets), self._patched)
 
     def upstreams(self, entries: Lock, targets: Collection[Target]) -> Results[Tree]:
         """What the sources hold at the pins."""
@@ -111,21 +108,6 @@ class Store:
         )
         return {keyed[key]: members for key, members in found}
 
-    def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
-        """A checked copy in the cache or a target. No more than its `SKILL.md` is loaded."""
-        cached = self.cache.place_of(entry.listing)
-        if check_copy(cached, entry.keeping(()), with_modes=False):
-            return cached
-        for target in targets:
-            if check_copy(target.path / name, entry, with_modes=True):
-                return target.path / name
-        return None
-
-    def find_upstream(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
-        """From the cache or a target."""
-        found = attempt(partial(self._read_upstream, targets, name, entry))
-        return None if isinstance(found, SkillsyncError) else found
-
     def _obtain(
         self,
         entries: Lock,
@@ -145,49 +127,6 @@ class Store:
             else:
                 self.keep(entries[name].want, result)
                 yield name, attempt(partial(from_upstream, entries[name], result.tree))
-
-    def _read_local(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        tree = self._read_copy(targets, name, entry)
-        if tree or not entry.patch:
-            return tree
-        upstream = self._find_unpatched(targets, name, entry)
-        try:
-            return upstream and self._patched(entry, upstream)
-        except ContentError:  # a hash says nothing of modes, so the source has the last word
-            return None
-
-    def _read_upstream(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        tree = self._read_copy(targets, name, entry)
-        if not entry.patch:
-            return tree
-        reverted = tree and self.patches.revert(entry, tree)
-        return reverted or self._find_unpatched(targets, name, entry)
-
-    def _read_copy(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        tree = self.cache.get(entry.listing) or self._read_installed(targets, name, entry)
-        if tree:
-            entry.check(tree.listing, tree.front)
-        return tree
-
-    def _read_installed(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        for target in targets:
-            tree = read_copy(target.path / name, entry.listing, entry.keep)
-            if tree and as_comparable(tree.listing, entry.listing, target.path) == entry.listing:
-                tree = tree._replace(listing=entry.listing)
-                self.cache.keep_in_memory(tree)
-                return tree
-        return None
-
-    def _find_unpatched(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        """In the cache, or in a target that was installed before the patch came."""
-        copies = (read_unpatched(target.path / name, entry) for target in targets)
-        return self.cache.find(entry.upstream, entry.listing) or next(filter(None, copies), None)
-
-    def _patched(self, entry: Entry, upstream: Tree) -> Tree:
-        tree = self.patches.apply(entry, upstream)
-        if entry.patch:
-            self.cache.put(tree)
-        return tree
 
     def _checked(self, entry: Entry, fetched: Fetched) -> Fetched:
         fetched = fetched.as_locked(entry.upstream, entry.listing)

@@ -194,3 +194,17 @@ def test_validate_does_not_pass_by_finding_nothing(user):
     )
     assert "there is no SKILL.md here" in user.fails(1, "validate", "--path", "tea")
     assert "a.md is not UTF-8" in user.fails(1, "validate")
+
+
+@pytest.mark.parametrize("path", ["kit", "kit/deep/pie"])
+def test_a_folder_of_skills_or_one_skill_is_read_as_list_reads_it(user, path):
+    user.write(under("kit/tea", skill()) | under("kit/deep/pie", skill("pie")))
+    listed = [x["name"] for x in user("list", "--path", path, "--json").json["skills"]]
+    assert [x.name for x in load_skill_index(user / path)] == listed != []
+
+
+def test_a_projects_other_folders_are_not_searched(user):
+    user.write(under("fixtures/tea", skill()) | under("kit/pie", skill("pie")))
+    assert [x.name for x in load_skill_index(user.folder, ["kit"])] == ["pie"]
+    user("init")
+    assert not load_skill_index(user.folder)

@@ -4,21 +4,24 @@ import json
 import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, TypeVar
 from urllib.parse import urlencode
 
 from skillsync.net.http import Broken, Http
+from skillsync.per_process import PerProcess
 from skillsync.reporter import Reporter
 from skillsync.sources.registry.credentials import SignIn
 from skillsync.sources.registry.endpoint import Endpoint
 from skillsync.sources.registry.replies import Json
+from skillsync.threads import OneThread
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
 
 T = TypeVar("T")
+
+_decoder = PerProcess(OneThread)
 
 
 class Transport:
@@ -42,7 +45,6 @@ class Transport:
             use_proxies=not self.origin.startswith("http:"),
             sleep=sleep,
         )
-        self._decoder = ThreadPoolExecutor(1)
         # One new reply queues at a time, so those already in memory are finished first.
         self._admission = threading.Lock()
 
@@ -54,7 +56,7 @@ class Transport:
 
         A lock would not do: the allocator keeps freed memory for each thread that used it.
         """
-        return self._decoder.submit(work).result()
+        return _decoder.get().run(work)
 
     def get_json(self, url: str, query: Mapping[str, str | int] | None = None) -> Json:
         return self._get(f"{url}?{urlencode(query)}" if query else url, _parse_json, redirects=0)
