@@ -13,28 +13,31 @@ from skillsync.cli.console import console
 from skillsync.errors import INTERRUPTED, UsageError
 from skillsync.settings import Settings
 
-COMMANDS = {
-    "init": "declare:init",
-    "add": "add:add",
-    "remove": "declare:remove",
-    "import": "declare:import_",
-    "install": "install:install",
-    "lock": "lock:lock",
-    "update": "update:update",
-    "outdated": "update:outdated",
-    "patch": "patch:patch",
-    "verify": "verify:verify",
-    "diff": "diff:diff",
-    "export": "export:export",
-    "search": "registry:search",
-    "info": "info:info",
-    "pull": "registry:pull",
-    "list": "local:list_",
-    "match": "local:match",
-    "validate": "local:validate",
-    "cache": "cache:cache",
-    "emulator": "emulator:emulator",
+_BY_PURPOSE = {
+    "Find skills": {"search": "registry:search", "info": "info:info"},
+    "Choose and install them": {
+        "init": "declare:init",
+        "add": "add:add",
+        "remove": "declare:remove",
+        "install": "install:install",
+        "import": "declare:import_",
+        "pull": "registry:pull",
+    },
+    "Keep them current": {
+        "outdated": "update:outdated",
+        "update": "update:update",
+        "patch": "patch:patch",
+        "lock": "lock:lock",
+    },
+    "Review and check": {"diff": "diff:diff", "verify": "verify:verify", "export": "export:export"},
+    "See what is on disk": {
+        "list": "local:list_",
+        "match": "local:match",
+        "validate": "local:validate",
+    },
+    "Work offline": {"cache": "cache:cache", "emulator": "emulator:emulator"},
 }
+COMMANDS = {name: home for group in _BY_PURPOSE.values() for name, home in group.items()}
 _HELP = ["-h", "--help"]
 _WITHOUT_A_SCOPE = ("emulator", "pull")
 
@@ -137,6 +140,17 @@ class _Group(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.params += _global_options()
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for purpose, names in _BY_PURPOSE.items():
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
+                for name in names
+                if name in self.commands
+            ]
+            with formatter.section(purpose):
+                formatter.write_dl(rows)
 
 
 class _Command(TyperCommand):

@@ -15,6 +15,12 @@ def test_every_command_is_listed_and_has_an_example(user, command):
     assert f"    skillsync {command}" in user(command, "--help").out
 
 
+def test_help_groups_the_commands_by_purpose(user):
+    groups = user("--help").out.split("\n\n")
+    [current] = (group for group in groups if group.startswith("Keep them current:"))
+    assert "\n  update " in current and "\n  add " not in current
+
+
 def test_version_and_bad_usage(user):
     assert user("--version").out == f"skillsync {__version__}\n"
     assert "Did you mean 'install'" in user.fails(2, "instal")

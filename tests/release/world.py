@@ -133,13 +133,17 @@ def emulator(command, folder):
 def flags(program, folder):
     """Each command's flags, from `--help`: `--all`, `--name=` with a value, `--keep=ours`."""
 
-    def section(title, *command):
-        text = program.run(folder, [*command, "--help"]).out.partition(f"\n{title}:\n")[2]
-        rows = (line[2:] for line in text.partition("\n\n")[0].splitlines())
-        return [row.partition("  ")[0] for row in rows if not row.startswith(" ")]
+    def rows_of(text):
+        lines = (line[2:] for line in text.splitlines() if line.startswith("  "))
+        return [line.partition("  ")[0] for line in lines if not line.startswith(" ")]
+
+    def options_and_commands(*command):
+        text = program.run(folder, [*command, "--help"]).out.partition("\nOptions:\n")[2]
+        options, _, commands = text.partition("\n\n")
+        return rows_of(options), rows_of(commands)
 
     def flags_of(*command):
-        for row in section("Options", *command):
+        for row in options_and_commands(*command)[0]:
             words = row.replace(",", "").split()
             names = [word for word in words if word.startswith("-")]
             if words == names:
@@ -150,5 +154,5 @@ def flags(program, folder):
             else:
                 yield from (f"{name}=" for name in names)
 
-    commands = {command: list(flags_of(command)) for command in section("Commands")}
+    commands = {command: list(flags_of(command)) for command in options_and_commands()[1]}
     return {"skillsync": list(flags_of()), **commands}
