@@ -52,7 +52,7 @@ def isolate(tmp_path, monkeypatch):
     """Shut out the machine's own settings, and return the new home."""
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GOOGLE_", "SKILLSYNC_", "CLOUDSDK_", "XDG_", "GITHUB_"))
-        if ours or name.lower().endswith("_proxy"):
+        if ours or name.upper().endswith(("_PROXY", "_CA_BUNDLE")) or name.startswith("SSL_CERT_"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"
     folder.mkdir()

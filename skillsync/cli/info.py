@@ -21,6 +21,7 @@ from skillsync.review.model import grouped
 from skillsync.review.reading import as_text, is_text
 from skillsync.sources.client import Member
 from skillsync.sources.registry.replies import timestamp
+from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.visible import one_line
 
@@ -134,8 +135,19 @@ def _details_json(details: command.Details) -> dict[str, Any]:
                 {"id": x.id, "createTime": timestamp(x.created) or None, "state": x.state}
                 for x in record.revisions
             ],
+            "scan": _scan_json(record.scan) if record.scan else None,
         }
     return data
+
+
+def _scan_json(scan: Scan) -> dict[str, Any]:
+    return {
+        "revision": scan.revision,
+        "state": scan.state,
+        "error": scan.error,
+        "count": scan.total,
+        "findings": [finding._asdict() for finding in scan.findings],
+    }
 
 
 def _show_details(details: command.Details) -> None:
@@ -147,12 +159,22 @@ def _show_details(details: command.Details) -> None:
             console.result(f"  {key:<13}  {one_line(value, 2000)}")
     if content:
         _show_content(content)
+    if record and record.scan:
+        _show_scan(record.scan)
     if record:
         console.result("Revisions, newest first:", "bold")
         width = max((len(revision.id) for revision in record.revisions), default=0)
         for revision in record.revisions:
             created = timestamp(revision.created)
             console.result(f"  {revision.id:<{width}}  {created:<20}  {revision.state}".rstrip())
+
+
+def _show_scan(scan: Scan) -> None:
+    console.result(f"Registry's {scan.summary}{':' if scan.findings else ''}", "bold")
+    for finding in scan.findings:
+        console.result(f"  {finding}")
+    if unread := scan.total - len(scan.findings):
+        console.result(f"  and {unread:,} more")
 
 
 def _record_facts(record: command.Record) -> dict[str, str]:

@@ -13,6 +13,7 @@ from skillsync.errors import (
     Failures,
     NotFoundError,
     SkillsyncError,
+    SourceError,
     UsageError,
     count,
     suggestion,
@@ -29,6 +30,7 @@ from skillsync.settings import Settings
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Member, require_all
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
+from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Want
 from skillsync.store.licensing import find_terms
@@ -62,6 +64,7 @@ class Record:
 
     skill: SkillInfo
     revisions: list[SkillRevision]
+    scan: Scan | None
 
 
 @dataclass(frozen=True)
@@ -111,8 +114,10 @@ def info(
                 return _described(session, members)
             name, want = listed_name(members[0]), members[0].want
 
-        record = None if needs_content else _record(session, want)
         locked = None if place.names_revision else project.lock.get(place.declared_as)
+        if locked and not locked.matches(want):
+            locked = None
+        record = None if needs_content else _record(session, want, locked)
         try:
             content = _content(session, project, name, want, locked)
         except SkillsyncError as error:
@@ -173,13 +178,19 @@ def _described(session: Session, members: list[Member]) -> list[Member]:
     return described
 
 
-def _record(session: Session, want: Want) -> Record | None:
+def _record(session: Session, want: Want, locked: Entry | None) -> Record | None:
     for source in only_registry_sources({"": want.source}).values():
         from skillsync.sources.registry.client import RegistryClient
 
         with closing(RegistryClient.from_settings(session.settings, session.reporter)) as client:
             api = client.api(source.registry)
-            return Record(api.get(source.id), api.revisions(source.id))
+            skill, revisions = api.get(source.id), api.revisions(source.id)
+            revision = locked.revision if locked else want.requested
+            try:
+                return Record(skill, revisions, api.scan(source.id, revision))
+            except SourceError as error:
+                session.reporter.warn(f"the registry's scan is not shown: {error.message}")
+                return Record(skill, revisions, None)
     return None
 
 
@@ -187,8 +198,6 @@ def _content(
     session: Session, project: Project, name: str, want: Want, locked: Entry | None
 ) -> Content:
     store = session.store
-    if not (locked and locked.matches(want)):
-        locked = None
     entry = locked or resolve_wants(store, {name: want})[name].entry
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)

@@ -34,14 +34,20 @@ def error_reply(status: int, message: str) -> Reply:
     return Reply(status, json.dumps({"error": error}).encode())
 
 
-def answer(catalog: Catalog, url: str) -> Reply:
-    """The reply to a GET. Every project and location holds the same skills."""
+def is_search(url: str) -> bool:
+    """Whether it is the one route that takes a POST."""
+    route = _ROUTE.fullmatch(url.partition("?")[0])
+    return route is not None and route["verb"] == "search" and route["version"] != "v1beta1"
+
+
+def answer(catalog: Catalog, url: str, posted: bytes = b"") -> Reply:
+    """The reply to a read. Every project and location holds the same skills."""
     path, _, query = url.partition("?")
     try:
         if not (route := _ROUTE.fullmatch(path)):
             raise NotFoundError("The emulator has no such route.")
         service = _Vertex if route["version"] == "v1beta1" else _AgentRegistry
-        result = service(catalog, route, dict(parse_qsl(query))).answer()
+        result = service(catalog, route, dict(parse_qsl(query)) | _fields(posted)).answer()
     except SkillsyncError as error:
         return error_reply(404 if isinstance(error, NotFoundError) else 400, error.message)
     except OSError as error:
@@ -50,6 +56,14 @@ def answer(catalog: Catalog, url: str) -> Reply:
         return result
     # Like Google's, a reply leaves out what is empty.
     return Reply(200, json.dumps({key: value for key, value in result.items() if value}).encode())
+
+
+def _fields(posted: bytes) -> dict[str, str]:
+    try:
+        fields = json.loads(posted or b"{}").items()
+        return {key: str(value) for key, value in fields if value is not None}
+    except (ValueError, AttributeError, RecursionError):
+        raise UsageError("The body is not a JSON object.") from None
 
 
 class _Service:

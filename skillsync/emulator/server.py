@@ -8,8 +8,10 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from skillsync.emulator.catalog import Catalog
-from skillsync.emulator.routes import Reply, answer, error_reply
+from skillsync.emulator.routes import Reply, answer, error_reply, is_search
 from skillsync.reporter import Reporter
+
+_LARGEST_BODY = 1 << 24
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,15 +24,22 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self) -> None:
-        self.send(answer(self.server.catalog, self.path))
+        self.answer(b"")
 
     def do_POST(self) -> None:
-        if (size := self.headers.get("Content-Length", "")).isdecimal():
-            self.rfile.read(min(int(size[:9]), 1 << 24))  # closing on unread data resets the reply
+        size = self.headers.get("Content-Length", "")
+        # Also one that is refused: closing on unread data resets the reply.
+        body = self.rfile.read(min(int(size[:9]), _LARGEST_BODY)) if size.isdecimal() else b""
+        if self.command == "POST" and is_search(self.path) and len(body) < _LARGEST_BODY:
+            self.answer(body)
+            return
         refusal = error_reply(405, "The emulator is read-only.")
         self.send(refusal._replace(headers={**refusal.headers, "Connection": "close"}))
 
     do_PUT = do_PATCH = do_DELETE = do_POST
+
+    def answer(self, posted: bytes) -> None:
+        self.send(answer(self.server.catalog, self.path, posted))
 
     def send(self, reply: Reply) -> None:
         self.send_response(reply.status)

@@ -1,10 +1,10 @@
-"""GET over kept-alive connections, with a limit on size, and retries that say why they wait."""
+"""Reads over kept-alive connections, with a limit on size, and retries that say why they wait."""
 
 import random
 import time
 from collections.abc import Callable, Mapping
 from tempfile import SpooledTemporaryFile
-from typing import IO, TypeAlias, TypeVar
+from typing import IO, NamedTuple, TypeAlias, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -13,6 +13,7 @@ import urllib3
 from skillsync.content.limits import KIB, MAX_RESPONSE, MIB
 from skillsync.errors import ContentError, SourceError, UnavailableError
 from skillsync.net.session import open_session
+from skillsync.net.tls import TLS_HINT, Identify
 from skillsync.net.urls import is_safe_step
 from skillsync.pace import STALL_HINT
 from skillsync.reporter import Reporter
@@ -40,9 +41,20 @@ class Rejected(Exception):
 class Broken(Exception):
     """No complete reply. Its text holds no URL, since a signed one is a secret."""
 
+    def __init__(self, problem: str, hint: str = "") -> None:
+        super().__init__(problem)
+        self.hint = hint
+
 
 class _Stalled(Broken):
     pass
+
+
+class _Request(NamedTuple):
+    session: requests.Session
+    url: str
+    headers: Mapping[str, str]
+    posted: object  # JSON, or None for a GET
 
 
 class Http:
@@ -54,6 +66,7 @@ class Http:
         timeout: float,
         *,
         authorize: Authorize | None = None,
+        identify: Identify | None = None,
         use_proxies: bool = True,
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
@@ -62,30 +75,38 @@ class Http:
         self._authorize = authorize
         self._sleep = sleep
         self._quiet_until = 0.0
-        self._session = open_session()
-        self._session.trust_env = use_proxies
-        # requests reads a redirect's whole body, with no limit, even when told not to follow it.
-        self._session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
+        self._session = open_session(identify)
+        self._anonymous = open_session() if identify else self._session
+        for session in (self._session, self._anonymous):
+            session.trust_env = use_proxies
+            # requests reads a redirect's whole body, with no limit, even if it does not follow it.
+            session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
 
     def close(self) -> None:
         self._session.close()
+        self._anonymous.close()
 
     def get(
         self,
         url: str,
         parse: Callable[[IO[bytes]], T],
         *,
+        posted: object = None,
         redirects: int = 0,
         before_redirect: Callable[[str], None] = lambda url: None,
     ) -> T:
-        """`parse` may raise `Broken`, to have the request made again."""
+        """`parse` may raise `Broken`, to have the request made again.
+
+        With `posted`, it is a POST of that JSON. It is retried like a GET, so it must only read.
+        """
         retries = _Retries(urlsplit(url).netloc)
         refused_token = ""
         while True:
             headers = self._authorize(url, refused_token) if self._authorize else {}
             try:
                 with SpooledTemporaryFile(MIB) as body:
-                    self._download(url, headers, body, redirects, before_redirect)
+                    request = _Request(self._session, url, headers, posted)
+                    self._download(request, body, redirects, before_redirect)
                     body.seek(0)
                     return parse(body)
             except Rejected as reply:
@@ -109,34 +130,35 @@ class Http:
 
     def _download(
         self,
-        url: str,
-        headers: Mapping[str, str],
+        request: _Request,
         body: IO[bytes],
         redirects: int,
         before_redirect: Callable[[str], None],
     ) -> None:
-        self._reporter.trace(f"GET {url}")
-        home = urlsplit(url)
+        self._reporter.trace(f"{_method(request)} {request.url}")
+        home = urlsplit(request.url)
         try:
-            reply = self._request(url, headers, body)
+            reply = self._send(request, body)
             for _ in range(redirects):
                 if reply.status_code not in _REDIRECTS:
                     break
-                last, url = url, urljoin(url, reply.headers.get("Location", ""))
+                url = urljoin(request.url, reply.headers.get("Location", ""))
                 there = urlsplit(url)
-                if (there.scheme, there.netloc) != (home.scheme, home.netloc):
-                    headers = {}
-                if urlsplit(last)[:2] != there[:2] and not is_safe_step(last, url):
+                if urlsplit(request.url)[:2] != there[:2] and not is_safe_step(request.url, url):
                     raise SourceError(f"{home.netloc} redirected a download to plain HTTP")
+                if there[:2] != home[:2]:
+                    request = request._replace(session=self._anonymous, headers={})
+                request = request._replace(url=url)
                 before_redirect(url)
-                reply = self._request(url, headers, body)
+                reply = self._send(request, body)
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             raise _as_broken(error) from None
         if reply.status_code != 200:
             body.seek(0)
             raise Rejected(reply.status_code, body.read(64 * KIB), _retry_after(reply))
 
-    def _request(self, url: str, headers: Mapping[str, str], body: IO[bytes]) -> requests.Response:
+    def _send(self, request: _Request, body: IO[bytes]) -> requests.Response:
+        url, headers = request.url, request.headers
         body.seek(0)
         body.truncate()
         # Some servers call the gzip of such a file its `Content-Encoding`.
@@ -144,8 +166,10 @@ class Http:
         sent = {**headers, "Accept-Encoding": "identity"} if is_gzip else dict(headers)
         # Plain HTTP is for loopback, which a proxy would take for its own.
         direct = {"http": "", "all": ""} if url.startswith("http:") else None
-        with self._session.get(
+        with request.session.request(
+            _method(request),
             url,
+            json=request.posted,
             headers=sent,
             stream=True,
             timeout=self._timeout,
@@ -184,15 +208,18 @@ class _Retries:
         if isinstance(problem, _Stalled):
             self._stalls += 1
         if self._failures == _MOST_FAILURES or self._stalls == _MOST_STALLS:
-            hint = STALL_HINT if isinstance(problem, _Stalled) else ""
             message = f"could not read from {self.host}: {problem}"
-            raise UnavailableError(message, hint=hint) from None
+            raise UnavailableError(message, hint=problem.hint) from None
         return self._pause(0)
 
     def _pause(self, least: float) -> float:
         backoff: float = min(0.25 * 2 ** len(self._pauses), 15) * random.uniform(0.5, 1)
         self._pauses.append(max(least, backoff))
         return self._pauses[-1]
+
+
+def _method(request: _Request) -> str:
+    return "GET" if request.posted is None else "POST"
 
 
 def _retry_after(reply: requests.Response) -> float:
@@ -204,11 +231,11 @@ def _retry_after(reply: requests.Response) -> float:
 
 def _as_broken(error: Exception) -> Broken:
     if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
-        return _Stalled("it timed out")
+        return _Stalled("it timed out", STALL_HINT)
     if isinstance(error, requests.exceptions.SSLError):
-        return Broken("the TLS handshake or certificate check failed")
+        return Broken("the TLS handshake or certificate check failed", TLS_HINT)
     if isinstance(error, requests.exceptions.ProxyError):
-        return Broken("the proxy refused the connection")
+        return Broken("the proxy refused the connection", "check HTTPS_PROXY and NO_PROXY")
     if isinstance(error, requests.ConnectionError):
         return Broken("the connection failed")
     if isinstance(error, ValueError):

@@ -7,38 +7,60 @@ status line, headers, chunk sizes or body can hold a request for ever.
 import http.client
 import io
 import socket
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPSConnection
 
 from skillsync import __version__
 from skillsync.content.limits import MAX_RESPONSE
+from skillsync.errors import UsageError
+from skillsync.net.tls import TLS_HINT, Identify, new_context
 from skillsync.pace import Pace
 from skillsync.parallel import WORKERS
 from skillsync.settings import DEFAULT_TIMEOUT
 
 
-def open_session() -> requests.Session:
+def open_session(identify: Identify | None = None) -> requests.Session:
     session = requests.Session()
     session.headers["User-Agent"] = f"skillsync/{__version__}"
     session.auth = lambda request: request  # or a ~/.netrc would replace the caller's token
     for scheme in ("http://", "https://"):
-        session.mount(scheme, _PacedAdapter(pool_maxsize=WORKERS))
+        session.mount(scheme, _Adapter(identify))
     return session
 
 
-class _PacedAdapter(HTTPAdapter):
+class _Adapter(HTTPAdapter):
+    def __init__(self, identify: Identify | None) -> None:
+        super().__init__(pool_maxsize=WORKERS)
+        self._ours = cache(partial(_our_connection, identify))
+
     def get_connection_with_tls_context(self, *args: Any, **options: Any) -> Any:
         pool: Any = super().get_connection_with_tls_context(*args, **options)
-        pool.ConnectionCls = _with_paced_responses(type(pool).ConnectionCls)
+        pool.ConnectionCls = self._ours(type(pool).ConnectionCls)
         return pool
 
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        try:
+            super().cert_verify(conn, url, verify, cert)  # type: ignore[no-untyped-call]
+        except OSError:
+            raise UsageError(f"the CA bundle `{verify}` does not exist", hint=TLS_HINT) from None
 
-@cache
-def _with_paced_responses(connection: type) -> type:
-    return type(connection.__name__, (connection,), {"response_class": _PacedResponse})
+
+def _our_connection(identify: Identify | None, theirs: type[Any]) -> type:
+    """Theirs depends on the scheme, and on the kind of proxy."""
+
+    class Connection(theirs):  # type: ignore[misc]
+        response_class = _PacedResponse
+
+        def connect(self) -> None:
+            if isinstance(self, HTTPSConnection):
+                self.ssl_context = new_context(identify)
+            super().connect()
+
+    return Connection
 
 
 class _PacedResponse(http.client.HTTPResponse):

@@ -114,3 +114,13 @@ def test_revisions_are_in_natural_order(user, registry):
         "  2   2026-01-02T00:00:00Z  ACTIVE\n"
         "  1   2026-01-01T00:00:00Z  ACTIVE\n"
     )
+
+
+def test_agent_registry_searches_by_post_as_by_get(registry):
+    url = f"http://{registry.host}/v1/{PARENT}/skills:search"
+    found = requests.get(url, {"searchString": "baking"}).json()
+    assert len(found["skills"]) == 1
+    for key in ("searchString", "search_string"):
+        assert requests.post(url, json={key: "baking", "pageSize": 5}).json() == found
+    assert [requests.post(url, body).status_code for body in (b"[]", b"{")] == [400, 400]
+    assert requests.put(url).status_code == 405

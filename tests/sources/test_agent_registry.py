@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from skillsync.emulator.routes import Reply
+from skillsync.emulator.routes import Reply, error_reply
 from tests.support.skills import skill
 
 MANIFEST = """[registries.default]
@@ -32,7 +34,30 @@ def test_latest_is_the_default_revision_and_update_follows_it(user, registry):
 def test_search_falls_back_to_keywords(user, registry):
     registry.rewrite(dict.clear, "SEMANTIC")
     assert [hit["name"] for hit in user("search", "brew tea", "--json").json] == ["private-tea"]
-    assert "KEYWORD" in registry.paths[-1]
+    assert "KEYWORD" in registry.requests[-1].posted
+
+
+@pytest.mark.parametrize(
+    ("refused", "status", "methods"),
+    [("GET", 404, ["POST"]), ("POST", 404, ["POST", "GET"]), ("POST", 405, ["POST", "GET"])],
+)
+def test_search_by_either_method(user, registry, refused, status, methods):
+    registry.publish("pie", 1, skill("pie", description="Bakes pies."))
+    registry.faults.append(lambda r, ok: error_reply(status, "No.") if r.command == refused else ok)
+    assert [hit["name"] for hit in user("search", "brew tea", "--json").json] == ["private-tea"]
+    assert registry.methods == methods
+
+
+def test_a_posted_search_reads_every_page(user, registry):
+    registry.publish("more-tea", 1, skill())
+
+    def one_hit(body):
+        if len(body["skills"]) == 2:
+            body.update(skills=body["skills"][:1], nextPageToken="1")
+
+    registry.rewrite(one_hit)
+    assert len({hit["name"] for hit in user("search", "brew tea", "--json").json}) == 2
+    assert registry.methods == ["POST", "POST"]
 
 
 def test_info_and_pull(user):
@@ -46,6 +71,102 @@ def test_states(user, registry):
     registry.rewrite(lambda body: "defaultRevision" in body and body.update(state=next(states)))
     assert "is DISABLED" in user.fails(4, "add", "private-tea")
     assert "deprecated" in user("add", "private-tea").err
+
+
+def set_state(registry, state):
+    registry.rewrite(lambda body: "defaultRevision" in body and body.update(state=f"STATE_{state}"))
+
+
+def test_a_pinned_skill_that_is_deprecated_says_so(user, teammate, registry, empty_cache):
+    user("add", "private-tea@1")
+    set_state(registry, "DEPRECATED")
+    empty_cache()
+    user.hand_over(teammate)
+    for result in (teammate("install", "--locked"), user("update"), user("verify", "--remote")):
+        assert "warning: private-tea: its publisher has deprecated it" in result.err
+    assert user("info", "tea", "--json").json["state"] == "DEPRECATED"
+
+
+def test_a_pinned_skill_that_is_disabled_says_so(user, teammate, registry, empty_cache):
+    user("add", "private-tea@1")
+    set_state(registry, "DISABLED")
+    assert "warning: private-tea: it is DISABLED" in user("outdated").err
+    assert "is DISABLED" in user.fails(4, "update", "--prune")
+    empty_cache()
+    error = user.hand_over(teammate).fails(4, "install", "--locked")
+    assert "is DISABLED, so the registry serves none of its revisions" in error
+    user("install", "--locked")
+
+
+def test_a_state_that_may_not_be_read_stops_no_install(user, registry):
+    registry.faults.append(
+        lambda r, ok: error_reply(403, "No.") if r.path.endswith("/private-tea") else ok
+    )
+    assert "could not learn whether it is deprecated" in user("add", "private-tea@1").err
+
+
+FINDINGS = {
+    "a": {"severity": "SEVERITY_LOW", "findingClass": "VULNERABILITY", "detail": "Old\x1b[2J."},
+    "b": {
+        "severity": "SEVERITY_HIGH",
+        "findingClass": "SECRET",
+        "detail": "An API key.",
+        "files": [{"path": "SKILL.md", "lineNumber": "7"}],
+    },
+}
+PLACE = "projects/1/locations/global/findings"
+
+
+def scan(registry, revision, *ids, **result):
+    findings = [f"{PLACE}/{id}" for id in ids]
+    result = {"scanState": "SUCCEEDED", "findings": findings, **result}
+    registry.rewrite(lambda body: body.update(scanResult=result), f"/revisions/{revision}")
+    bodies = {f"/v1/{PLACE}/{id}": json.dumps(body).encode() for id, body in FINDINGS.items()}
+    registry.faults.append(lambda r, ok: Reply(200, bodies[r.path]) if r.path in bodies else ok)
+
+
+def test_the_registrys_findings_are_shown_by_add_update_and_info(user, registry):
+    scan(registry, 2, "a", "b")
+    added = user("add", "private-tea").err
+    assert "scan of revision 2 has 2 findings; high secret in SKILL.md:7: An API key.; low" in added
+    assert "\x1b" not in added
+    registry.publish("private-tea", 3, skill(body="newer"))
+    scan(registry, 3, "b")
+    assert "revision 2 has 2 findings:\n  high secret in SKILL.md:7" in user("info", "tea").out
+    assert "scan of revision 3 has 1 finding; high secret" in user("update").err
+    finding = {"severity": "HIGH", "kind": "SECRET", "detail": "An API key."}
+    assert user("info", "tea", "--json").json["scan"] == {
+        "revision": "3",
+        "state": "SUCCEEDED",
+        "error": "",
+        "count": 1,
+        "findings": [{**finding, "places": ["SKILL.md:7"]}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("result", "shown", "warns"),
+    [
+        ({}, "found nothing", False),
+        ({"scanState": "RUNNING"}, "has no result: running", False),
+        ({"scanState": "FAILED", "errorMessage": "Too big."}, "has no result: Too big.", True),
+        ({"findings": [f"{PLACE}/absent"]}, "absent could not be read", True),
+        ({"findings": ["../../../other", 7]}, "not the name of a finding", True),
+        ({"findings": [FINDINGS["b"]] * 50}, "has 50 findings", True),
+    ],
+)
+def test_a_scan_that_cannot_be_seen_is_not_a_clean_one(user, registry, result, shown, warns):
+    scan(registry, 2, **result)
+    assert (shown in user("add", "private-tea").err) == warns
+    assert shown in user("info", "tea").out
+    assert not [path for path in registry.paths if "other" in path]
+
+
+def test_a_download_that_a_scan_blocks(user, registry):
+    scan(registry, 2, "b")
+    registry.faults.append(lambda r, ok: error_reply(403, "No.") if "alt=media" in r.path else ok)
+    error = user.fails(4, "add", "private-tea")
+    assert "An API key." in error and "a scan policy can block" in error
 
 
 def test_a_wrong_digest_is_fatal(user, registry):

@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from skillsync.emulator.routes import Reply, error_reply
+from tests.support.registry import forbidden
 from tests.support.skills import needs_shared, read_files, real_skills, skill, snapshot
 
 OLD, NEW = skill(body="old"), skill(body="new")
@@ -166,6 +167,19 @@ DISABLED = {"error": {"message": "Off.", "details": [{"reason": "SERVICE_DISABLE
     [
         (error_reply(403, "Denied."), "ask for roles/aiplatform.viewer"),
         (Reply(403, json.dumps(DISABLED).encode()), "gcloud services enable aiplatform"),
+        (forbidden("SERVICE_DISABLED"), "aiplatform.googleapis.com --project 123`"),
+        (forbidden("SERVICE_DISABLED", consumer="projects/;ls"), "--project acme-ai`"),
+        (
+            forbidden("SERVICE_DISABLED", "The API requires a quota project, which is not set."),
+            "hint: run `gcloud auth application-default set-quota-project acme-ai`",
+        ),
+        (forbidden("USER_PROJECT_DENIED"), "ask for serviceusage.services.use"),
+        (forbidden("BILLING_DISABLED"), "link a billing account"),
+        (forbidden("ACCESS_TOKEN_SCOPE_INSUFFICIENT"), "lack the cloud-platform scope"),
+        (forbidden("SECURITY_POLICY_VIOLATED"), "run inside the perimeter"),
+        (forbidden("IAM_PERMISSION_DENIED"), "ask for roles/aiplatform.viewer"),
+        (Reply(403, b"<html>"), "a proxy may have sent it"),
+        (Reply(403, b'{"error": "no"}'), "ask for roles/aiplatform.viewer"),
         (error_reply(401, "Who?"), "gcloud auth application-default login"),
         (Reply(404, b"<html>"), "a skill lives in one region"),
         (Reply(302, b"", {"Location": "/elsewhere"}), "HTTP 302"),

@@ -5,19 +5,21 @@ import shutil
 import threading
 from contextlib import contextmanager
 
-from skillsync.emulator.routes import answer
+from skillsync.emulator.routes import Reply, answer
 from skillsync.emulator.server import Emulator, Handler
 from skillsync.reporter import Reporter
 from tests.support.skills import write_files
 
 
 class _Handler(Handler):
-    def do_GET(self):
+    def answer(self, posted):
         registry = self.server.registry
+        self.posted = posted.decode(errors="replace")
         registry.requests.append(self)
+        registry.methods.append(self.command)
         registry.paths.append(self.path)
         registry.headers.append({name.lower(): value for name, value in self.headers.items()})
-        reply = answer(self.server.catalog, self.path)
+        reply = answer(self.server.catalog, self.path, posted)
         for fault in registry.faults:
             if reply is not None:
                 reply = fault(self, reply)
@@ -40,7 +42,7 @@ class Registry:
         self.host = self.server.host
 
     def forget(self):
-        self.requests, self.paths, self.headers = [], [], []
+        self.requests, self.methods, self.paths, self.headers = [], [], [], []
 
     def publish(self, name, revision, content):
         """`content` is a dictionary of files, or the bytes of a zip."""
@@ -51,10 +53,11 @@ class Registry:
             write_files(self.folder / name / str(revision), content)
 
     def rewrite(self, change, where=""):
-        """Let `change` alter the JSON body of each good reply whose URL holds `where`."""
+        """Let `change` alter the JSON body of each good reply whose request holds `where`."""
 
         def fault(request, reply):
-            if where not in request.path or not reply.body.startswith(b"{") or reply.status != 200:
+            asked = request.path + request.posted
+            if where not in asked or not reply.body.startswith(b"{") or reply.status != 200:
                 return reply
             body = json.loads(reply.body)
             change(body)
@@ -78,6 +81,12 @@ class Registry:
         """Apply a fault to the next few requests only."""
         left = iter(range(times))
         self.faults.append(lambda r, reply: reply if next(left, None) is None else fault(r, reply))
+
+
+def forbidden(reason, message="Denied.", consumer="projects/123"):
+    """A 403 with Google's ErrorInfo."""
+    details = [{"reason": reason, "metadata": {"consumer": consumer}}]
+    return Reply(403, json.dumps({"error": {"message": message, "details": details}}).encode())
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What Google's two registries share: paging, revisions, digests and explained errors."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
@@ -34,9 +34,10 @@ from skillsync.sources.registry.replies import (
     text,
     timestamp,
 )
+from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.spec import LATEST, RegistrySource
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.registry.transport import Transport
+from skillsync.sources.registry.transport import Query, Transport
 from skillsync.sources.source import Pin
 from skillsync.sources.values import Version
 
@@ -92,6 +93,10 @@ class RegistryApi(ABC):
         oldest = datetime.min.replace(tzinfo=UTC)
         return sorted(found, key=lambda r: (r.created or oldest, r.id), reverse=True)
 
+    def scan(self, skill: str, revision: str) -> Scan | None:
+        """What the service's own scan made of a revision, which may be `latest`."""
+        return None
+
     def versions(self, skill: str, requested: str) -> list[Version]:
         """What could answer a request, best first. No payload is read."""
         if requested == LATEST:
@@ -145,13 +150,19 @@ class RegistryApi(ABC):
         return reply
 
     def _pages(
-        self, url: str, key: str, what: str, query: Mapping[str, str | int] | None = None
+        self,
+        url: str,
+        key: str,
+        what: str,
+        query: Query | None = None,
+        read: Callable[[str, Query], Json] | None = None,
     ) -> Iterator[Json]:
+        read = read or self._transport.get_json
         query = {"pageSize": 100, **(query or {})}
         seen: set[str] = set()
         while True:
             with self._explained(what):
-                page = self._transport.get_json(url, query)
+                page = read(url, query)
             yield from objects(page, key)
             if not (token := text(page, "nextPageToken")):
                 return

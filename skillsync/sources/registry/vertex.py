@@ -42,8 +42,11 @@ class VertexApi(RegistryApi):
             )
 
     def _base_url(self) -> str:
-        origin = self._transport.origin or f"https://{self.registry.location}-{self.api}"
-        return f"{origin}/v1beta1"
+        location = self.registry.location
+        host = f"{location}-{self.api}"
+        if location in ("us", "eu"):
+            host = f"aiplatform.{location}.rep.googleapis.com"
+        return f"{self._transport.origin_of(host)}/v1beta1"
 
     def _where_to_look(self) -> str:
         return (
