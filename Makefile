@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint fuzz bench agents action-pins
+.PHONY: demo test lint fuzz bench agents live action-pins
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,9 @@ bench: .venv/installed
 
 agents: .venv/installed-dev
 	$(BIN)/python -m tests.real_agents $(ARGS)
+
+live: .venv/installed
+	$(BIN)/python -m tests.live $(ARGS)
 
 action-pins: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet uv
