@@ -1,10 +1,12 @@
 """The examples are real output, and the documentation's own examples run."""
 
+import asyncio
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 
 import pytest
 
@@ -57,13 +59,42 @@ def test_the_readmes_samples_are_real_output(example):
     assert quoted in (ROOT / "README.md").read_text("utf-8")
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_the_library_page_runs(example, monkeypatch):
+@pytest.fixture
+def library_page(example, monkeypatch):
+    """The names that its examples define."""
+    example("install", "--locked")
     monkeypatch.chdir(example.folder)
     names = {}
-    exec("\n".join(blocks("docs/library.md", "python")), names)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        exec("\n".join(blocks("docs/library.md", "python")), names)
     names["client"].close()
-    assert names["worker"].tools
+    return names
+
+
+def test_the_library_page_runs(library_page):
+    assert library_page["worker"].tools
+
+
+def test_the_library_pages_mcp_server_gives_the_sdks_client_the_locked_bytes(example, library_page):
+    from mcp import Client
+    from mcp.extensions.skills.client import SkillsClientExtension
+
+    async def read_everything():
+        async with Client(library_page["server"], extensions=[SkillsClientExtension()]) as client:
+            skills = client.extension(SkillsClientExtension)
+            return {
+                file.uri: (await skills.read_file(skill, file.uri)).content
+                for skill in (await skills.list_skills()).skills
+                for file in skill.resources
+            }
+
+    locked = {
+        f"skill://{name}/{path}": data
+        for name in example.lock
+        for path, data in example.installed(name).items()
+    }
+    example.write({".skills/sql-review/SKILL.md": b"Edited since."})
+    assert asyncio.run(read_everything()) == locked
 
 
 def test_the_manifest_pages_example_parses():

@@ -71,9 +71,7 @@ def test_an_edited_copy_gives_way_to_the_cache_or_another_target(user, tea, empt
 def test_with_no_true_copy_it_names_the_edit_and_the_remedy(user, tea, cache, path, kind):
     for folder in (user / ".skills/tea", *cache.glob("content-*/*")):
         (folder / path).write_bytes(b"Edited.")
-    with pytest.raises(
-        ContentError, match=rf"\.skills/tea differs.*\n  {kind} +{path}"
-    ) as told:
+    with pytest.raises(ContentError, match=rf"\.skills/tea differs.*\n  {kind} +{path}") as told:
         load_locked_skills(user.folder)
     assert "`skillsync patch tea` keeps them" in told.value.hint
     user("patch", "tea")
