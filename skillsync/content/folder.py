@@ -11,6 +11,7 @@ from typing import Self
 
 from skillsync.content.kept import bare_paths
 from skillsync.content.limits import MAX_IGNORE_FILES, check_depth, check_totals
+from skillsync.content.links import is_link, walk
 from skillsync.content.paths import is_dropped, is_ignore_file, usual_spelling
 from skillsync.content.tree import File, Unchecked
 from skillsync.errors import ContentError
@@ -64,7 +65,7 @@ def list_folder(
     kept = bare_paths(keep)
     links = 0
 
-    def walk(
+    def visit(
         location: str, prefix: str, is_behind_a_link: bool
     ) -> Iterator[tuple[str, str, os.stat_result]]:
         nonlocal links
@@ -76,8 +77,9 @@ def list_folder(
                 dropped.append(path)
                 continue
             check_depth(path)
-            is_linked = is_behind_a_link or entry.is_symlink()
-            if entry.is_symlink():
+            is_linked = is_behind_a_link
+            if is_link(entry):
+                is_linked = True
                 links += 1
                 check_totals(links)  # links to folders multiply without holding a file
                 if Path(location).resolve().is_relative_to(os.path.realpath(entry.path)):
@@ -87,14 +89,14 @@ def list_folder(
                 _check_link(Path(entry.path), path, folder, is_shared)
             status = entry.stat()
             if stat.S_ISDIR(status.st_mode):
-                yield from walk(entry.path, f"{path}/", is_linked)
+                yield from visit(entry.path, f"{path}/", is_linked)
             elif stat.S_ISREG(status.st_mode):
                 yield path, entry.path, status
             else:
                 raise ContentError(f"`{path}` is a device, pipe or socket", code="special-file")
 
     found, size = [], 0
-    for file in walk(str(folder), "", False):
+    for file in visit(str(folder), "", False):
         found.append(file)
         size += file[2].st_size
         check_totals(len(found), size)
@@ -151,19 +153,22 @@ def write_new(
 
 
 def discard(location: Path) -> None:
-    """Delete a file, link or folder of ours as far as possible, read-only parts too."""
+    """Delete a file, link or folder of ours as far as possible, read-only parts too.
+
+    What a link leads to is never touched: `rmtree` enters no junction either.
+    """
     import shutil
 
     with suppress(OSError):
-        if location.is_symlink() or not location.is_dir():
+        if is_link(location) or not location.is_dir():
             location.unlink(missing_ok=True)
             return
         shutil.rmtree(location, ignore_errors=True)
         if location.exists():
             location.chmod(0o700)
-            for parent, folders, files in os.walk(location):
-                for child in (Path(parent, name) for name in (*folders, *files)):
-                    if not child.is_symlink():
+            for parent, folders, files in walk(location):
+                for child in (parent / name for name in (*folders, *files)):
+                    if not is_link(child):
                         child.chmod(0o700)
             shutil.rmtree(location)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skillsync.content.folder import keeps_modes
 from skillsync.content.kept import bare_paths
 from skillsync.content.limits import MAX_DEPTH, MIB
+from skillsync.content.links import is_link
 from skillsync.content.listing import Listing
 from skillsync.content.paths import RECEIPT_FILE, is_clutter, usual_spelling
 
@@ -30,7 +31,7 @@ def inspect(
     folder: str | Path, keep: tuple[str, ...] = (), listed: Container[str] = ()
 ) -> Installed:
     """Clutter counts as a file only if it is `listed`."""
-    if not stat.S_ISDIR(os.lstat(folder).st_mode):
+    if not stat.S_ISDIR(os.lstat(folder).st_mode) or is_link(folder):
         return Installed(Listing({}), is_folder=False)
     files: dict[str, str] = {}
     executable = set()
@@ -44,9 +45,11 @@ def inspect(
                 continue
             if entry.name == "__pycache__" and not os.access(entry.path, os.R_OK):
                 unhashed.append(path)  # left by a script that another user ran
-            elif entry.is_dir(follow_symlinks=False) and prefix.count("/") <= MAX_DEPTH:
+            elif is_link(entry):
+                files[path] = NOT_A_FILE
+            elif entry.is_dir() and prefix.count("/") <= MAX_DEPTH:
                 pending.append((entry.path, f"{path}/"))
-            elif not entry.is_file(follow_symlinks=False):
+            elif not entry.is_file():
                 files[path] = NOT_A_FILE
             elif path == RECEIPT_FILE:
                 with open(entry.path, "rb", buffering=0) as file:

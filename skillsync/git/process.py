@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skillsync.content.links import walk
 from skillsync.errors import SourceError
 from skillsync.pace import SLOWEST, Pace
 
@@ -113,8 +114,8 @@ def _bytes_read(process: "psutil.Process") -> int:
 
 def _size_of(folder: Path | None) -> int:
     size = 0
-    for parent, _, names in os.walk(folder) if folder else ():
+    for parent, _, names in walk(folder) if folder else ():
         for name in names:
             with suppress(FileNotFoundError):  # git renames a file when it is whole
-                size += os.path.getsize(os.path.join(parent, name))
+                size += os.path.getsize(parent / name)
     return size

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from skillsync.content.links import is_link
 from skillsync.content.paths import RECEIPT_FILE
 from skillsync.errors import some
 from skillsync.formats.receipt import read_receipt
@@ -28,7 +29,7 @@ def find_left_behind(project: Project, reporter: Reporter) -> list[LeftBehind]:
     found = []
     targets = {target.path for target in project.targets}
     for folder, child in _children(project.workspace, targets, reporter):
-        if child.is_symlink() or not os.path.lexists(child / RECEIPT_FILE):
+        if is_link(child) or not os.path.lexists(child / RECEIPT_FILE):
             continue
         if (receipt := read_receipt(child)) and receipt.by == "install":
             found.append(LeftBehind(folder, child.name))
@@ -48,7 +49,7 @@ def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
     """`npx skills` links each agent's folder to one copy of a skill."""
     by_folder: dict[str, list[str]] = {}
     for folder, child in _children(workspace, set(), reporter):
-        if child.is_symlink() and not os.path.exists(child):
+        if is_link(child) and not os.path.exists(child):
             by_folder.setdefault(folder, []).append(f"{folder}/{child.name}")
     for links in by_folder.values():
         reporter.warn(f"a link that points at nothing is yours to delete: {', '.join(links)}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skillsync.content.folder import checkout_root
+from skillsync.content.links import is_link, read_link
 from skillsync.content.paths import fold, is_skill_file
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
@@ -130,7 +131,7 @@ def skill_folders(reached: Iterable[Reached]) -> set[tuple[str, ...]]:
 def _children(folder: Reached) -> Iterator[Reached]:
     for entry in sorted(os.scandir(folder.place), key=lambda entry: entry.name):
         child = folder._replace(parts=(*folder.parts, entry.name), place=Path(entry.path))
-        if entry.is_symlink():
+        if is_link(entry):
             yield child._replace(kind="link")
         elif entry.is_file():
             yield child._replace(kind="file")
@@ -159,9 +160,9 @@ def _links_on_the_way(path: Path) -> set[Path]:
     pending = [path]
     while pending:
         current = pending.pop()
-        for step in filter(os.path.islink, (current, *current.parents)):
+        for step in filter(is_link, (current, *current.parents)):
             link = Path(os.path.realpath(step.parent), step.name)
             if link not in links:
                 links.add(link)
-                pending.append(link.parent / os.readlink(link))
+                pending.append(link.parent / read_link(link))
     return links

@@ -2,6 +2,7 @@
 
 import os
 
+from skillsync.content.links import is_link
 from skillsync.install.shelf import remove_if_empty, slots_of
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
@@ -17,7 +18,7 @@ def recover_kept_files(project: Project, settings: Settings, reporter: Reporter)
         if not os.path.lexists(shelf):
             continue
         # A commit must not be able to pass files into a skill this way, unreviewed.
-        if shelf.is_symlink() or not shelf.is_dir() or tracked_in(shelf, settings, reporter):
+        if is_link(shelf) or not shelf.is_dir() or tracked_in(shelf, settings, reporter):
             reporter.warn(f"{shelf} was not left by skillsync; delete it")
             continue
         stuck = [slot for slot in slots_of(shelf) if not slot.empty_into(target.path)]

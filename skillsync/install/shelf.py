@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from skillsync.content.folder import discard, is_present, write_new
 from skillsync.content.kept import Keep, bare_paths
+from skillsync.content.links import is_link
 from skillsync.content.paths import is_folder_name
 
 _NOTE, _OLD = "kept.json", "old"
@@ -66,7 +67,7 @@ def remove_if_empty(shelf: Path) -> None:
 
 
 def slots_of(shelf: Path) -> list[Slot]:
-    return [Slot(x) for x in sorted(shelf.iterdir()) if x.is_dir() and not x.is_symlink()]
+    return [Slot(x) for x in sorted(shelf.iterdir()) if x.is_dir() and not is_link(x)]
 
 
 def _is_direct(place: Path) -> bool:

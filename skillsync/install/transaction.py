@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 
 from skillsync.content.folder import discard, write_folder, write_new
 from skillsync.content.kept import Keep
+from skillsync.content.links import is_link
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import File
 from skillsync.errors import CheckError
@@ -166,7 +167,7 @@ class Transaction:
 
 
 def _make_hidden(folder: Path) -> None:
-    folder.mkdir(exist_ok=not folder.is_symlink())
+    folder.mkdir(exist_ok=not is_link(folder))
     with suppress(FileExistsError):
         write_new(folder / IGNORE_FILE, b"*\n")
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from skillsync.content.folder import discard, write_folder
 from skillsync.content.installed import inspect
 from skillsync.content.limits import KIB, MIB
+from skillsync.content.links import is_junction
 from skillsync.content.listing import Listing
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError
@@ -118,18 +119,22 @@ class Cache:
             discard(draft)
 
     def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
-        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone."""
+        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone.
+
+        A junction is left out, as `copytree` would copy all that it leads to.
+        """
         import shutil
 
         kept = {place / path for path in keep}
 
-        def kept_among(folder: str, names: list[str]) -> list[str]:
-            return [name for name in names if Path(folder, name) in kept]
+        def left_out(folder: str, names: list[str]) -> list[str]:
+            places = (Path(folder, name) for name in names)
+            return [x.name for x in places if x in kept or is_junction(x)]
 
         copy = self.replaced / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
         try:
             if place.is_dir():
-                shutil.copytree(place, copy / place.name, symlinks=True, ignore=kept_among)
+                shutil.copytree(place, copy / place.name, symlinks=True, ignore=left_out)
             else:
                 copy.mkdir(parents=True)
                 shutil.copy(place, copy)

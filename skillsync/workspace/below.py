@@ -1,10 +1,10 @@
 """Finds every project at or below a folder."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from skillsync.content.links import walk
 from skillsync.errors import SkillsyncError
 from skillsync.formats.lockfile import LOCK_FILE, is_our_lock
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -21,8 +21,7 @@ def find_projects(top: Path) -> Iterator[Workspace]:
         raise error
 
     installed: set[Path] = set()  # a skill may hold a manifest of its own, as data
-    for parent, folders, files in os.walk(top, onerror=refuse):
-        here = Path(parent)
+    for here, folders, files in walk(top, refuse):
         if MANIFEST_FILE in (*files, *folders) or (LOCK_FILE in files and _has_our_lock(here)):
             yield Workspace(here)
             with suppress(SkillsyncError):  # verifying it says why

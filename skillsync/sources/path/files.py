@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillsync.content.folder import LinkError, checkout_root, read_folder
 from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
+from skillsync.content.links import is_link, walk
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
@@ -76,14 +77,14 @@ def skill_folders(location: Path) -> list[str]:
         raise _unreadable(error)
 
     found = []
-    for parent, folders, _ in os.walk(location, onerror=refuse):
+    for parent, folders, _ in walk(location, refuse):
         folders[:] = [
             name
             for name in folders
             if not is_dropped(name) and not os.path.exists(f"{parent}/{name}/{RECEIPT_FILE}")
         ]
-        links = [Path(parent, name) for name in folders if Path(parent, name).is_symlink()]
-        for folder in (Path(parent), *links):
+        links = [parent / name for name in folders if is_link(parent / name)]
+        for folder in (parent, *links):
             if any(is_skill_file(file.name) and file.is_file() for file in folder.iterdir()):
                 found.append(folder.relative_to(location).as_posix())
     return sorted(found)
