@@ -10,6 +10,7 @@ from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.commands.targets import starting_targets
 from skillsync.content.installed import inspect
+from skillsync.content.links import is_link
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
@@ -92,7 +93,7 @@ def _load_project(
         folders = [top / label for label in dict.fromkeys(known) if label != ".skills"]
 
     def holds_a_copy(folder: Path) -> bool:
-        return any((folder / name).is_dir() and not (folder / name).is_symlink() for name in names)
+        return any((folder / name).is_dir() and not is_link(folder / name) for name in names)
 
     with_copies = [folder for folder in folders if holds_a_copy(folder)]
     if workspace.is_global:  # a new laptop has none of the links
@@ -108,7 +109,7 @@ def _load_project(
     for label, folder in others.items():
         if folder in with_copies:
             reporter.warn(f"the copies in {label} are not adopted: {way}")
-    if linked := [x for x in others if any((others[x] / name).is_symlink() for name in names)]:
+    if linked := [x for x in others if any(is_link(others[x] / name) for name in names)]:
         reporter.note(
             f"the links in {some(linked)} keep working, but a clone or a new skill gets none. "
             f"To have skillsync fill a folder, {way}"
@@ -164,7 +165,7 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
                 "move it away and run `skillsync install`; to keep your edits, then put them back "
                 f"and run `skillsync patch {step.name}`"
             )
-        elif step.path.is_symlink():
+        elif is_link(step.path):
             what = "a link" if step.path.exists() else "a link that points at nothing"
             reporter.note(f"{step.label} is {what}, and gives way to a copy")
             kept.append(step._replace(action=Action.WRITE))
@@ -185,7 +186,7 @@ def _edits(step: Step) -> list[str]:
     """`npx skills` copies git's control files, leaves others out, and may lose modes."""
     assert step.entry and step.found
     found = step.found
-    if step.path.is_symlink():
+    if is_link(step.path):
         if not step.path.exists():
             return []
         found = inspect(step.path.resolve(), listed=step.entry.listing.files)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from skillsync.content.folder import keeps_modes
 from skillsync.content.installed import hash_file
+from skillsync.content.links import read_link
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import some
@@ -135,7 +136,7 @@ def _add_new(unit: _Unit, path: str, item: Reached, worktree: Worktree) -> None:
     if item.kind == "unreadable":
         unit.unread.setdefault(item.problem, []).append(path)
     elif item.kind == "link":
-        unit.new.add(path + _LINK, _link_text(os.fsencode(os.readlink(item.place))))
+        unit.new.add(path + _LINK, _link_text(os.fsencode(read_link(item.place))))
     elif item.kind == "file":
         was_executable = path in unit.old.executable
         executable = bool(item.place.stat().st_mode & stat.S_IXUSR)
