@@ -50,9 +50,7 @@ def run(args: Sequence[str]) -> int:
     except SkillsyncError as error:
         failure = error
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        hint = "check free space and permissions, then run the command again"
-        failure = SkillsyncError(f"{place}{error.strerror or error}", hint=hint)
+        failure = _explain(error)
     except MemoryError:
         failure = SkillsyncError("out of memory")
     console.error(failure)
@@ -73,6 +71,15 @@ def _dispatch(args: Sequence[str], settings: Settings) -> int:
     from skillsync.cli.app import dispatch
 
     return dispatch(args, settings)
+
+
+def _explain(error: OSError) -> SkillsyncError:
+    place = f"{error.filename}: " if error.filename else ""
+    check = "free space and permissions"
+    if sys.platform == "win32" and isinstance(error, PermissionError):
+        check = "that it is not in use or read-only"  # opening a file does not say which
+    hint = f"check {check}, then run the command again"
+    return SkillsyncError(f"{place}{error.strerror or error}", hint=hint)
 
 
 def _report_lost_result() -> int:

@@ -44,7 +44,7 @@ class Scratch:
 
     @contextmanager
     def _holding(self, files: Mapping[str, bytes]) -> Iterator[Git]:
-        with tempfile.TemporaryDirectory(prefix="skillsync-") as home:
+        with tempfile.TemporaryDirectory(prefix="skillsync-", ignore_cleanup_errors=True) as home:
             folder = Path(os.path.realpath(home), "work")
             for path, data in files.items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from skillsync.content.folder import discard, is_present, write_new
 from skillsync.content.kept import Keep, bare_paths
 from skillsync.content.links import is_link
+from skillsync.content.moving import move
 from skillsync.content.paths import is_folder_name
 
 _NOTE, _OLD = "kept.json", "old"
@@ -50,7 +51,7 @@ class Slot(NamedTuple):
         for path in find_kept(self.old_folder, keep):
             if folder.is_dir() and _is_direct(folder / path) and not is_present(folder / path):
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                os.rename(self.old_folder / path, folder / path)
+                move(self.old_folder / path, folder / path)
         return not find_kept(self.old_folder, keep)
 
 

@@ -7,14 +7,15 @@ the staging folder holds nothing that a rerun cannot make again. Kept files go b
 
 import os
 import stat
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from skillsync.content.folder import discard, write_folder, write_new
 from skillsync.content.kept import Keep
 from skillsync.content.links import is_link
+from skillsync.content.moving import find_held, may_be_in_use, move
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import File
 from skillsync.errors import CheckError
@@ -70,11 +71,11 @@ class Transaction:
             return
         if replacing:
             self.remove_folder(folder)
-        self._moves.append(lambda: self._rename(staged, folder))
+        self._moves.append(lambda: self._rename(staged, folder, known_as=folder))
 
     def remove_folder(self, folder: Path) -> None:
         trash = self._slot(folder.parent)
-        self._moves.append(lambda: self._rename(folder, trash))
+        self._moves.append(lambda: self._rename(folder, trash, known_as=folder))
 
     def put_file(self, file: Path, data: bytes, place: Path, *, durable: bool = False) -> None:
         """It is staged with `place`, such as the target that holds it."""
@@ -90,16 +91,17 @@ class Transaction:
             if staged.exists():
                 return
             if existed:
-                os.replace(backup, file)
+                move(backup, file, replacing=True)
             else:
                 file.unlink()
 
-        def move() -> None:
+        def put() -> None:
             self._undo.append(undo)
             self._make(file.parent)
-            os.replace(staged, file)
+            with _naming(file):
+                move(staged, file, replacing=True)
 
-        self._moves.append(move)
+        self._moves.append(put)
 
     def rewrite(self, change: Rewrite) -> None:
         """`put_file`, unless the file has been saved since it was read."""
@@ -114,14 +116,14 @@ class Transaction:
         place = change.staged_with or change.file
         if change.new is None:
             trash = self._slot(place)
-            self._moves.append(lambda: self._rename(change.file, trash))
+            self._moves.append(lambda: self._rename(change.file, trash, known_as=change.file))
         else:
             self.put_file(change.file, change.new, place, durable=True)
 
     def commit(self) -> None:
         """Carry out the changes in the order that they were given."""
-        for move in self._moves:
-            move()
+        for carry_out in self._moves:
+            carry_out()
         interrupts.too_late()
         self._undo, self._created = [], []
 
@@ -133,20 +135,19 @@ class Transaction:
         slot.prepare(folder.name, keep)
 
         def swap() -> None:
-            self._rename(folder, slot.old_folder)
-            self._rename(staged, folder)
+            self._rename(folder, slot.old_folder, known_as=folder)
+            self._rename(staged, folder, known_as=folder)
             for path in find_kept(slot.old_folder, keep):
-                self._rename(slot.old_folder / path, folder / path)
+                self._rename(slot.old_folder / path, folder / path, known_as=folder / path)
 
         self._moves.append(swap)
 
-    def _rename(self, source: Path, destination: Path) -> None:
+    def _rename(self, source: Path, destination: Path, *, known_as: Path) -> None:
         # The undo is noted first, so that an interrupt cannot fall between the two.
-        self._undo.append(
-            lambda: None if os.path.lexists(source) else os.rename(destination, source)
-        )
+        self._undo.append(lambda: None if os.path.lexists(source) else move(destination, source))
         self._make(destination.parent)
-        os.rename(source, destination)
+        with _naming(known_as):
+            move(source, destination)
 
     def _slot(self, place: Path) -> Path:
         """An unused path in the staging folder for `place`."""
@@ -164,6 +165,22 @@ class Transaction:
             self._make(folder.parent)
             self._created.append(folder)
             folder.mkdir()
+
+
+@contextmanager
+def _naming(place: Path) -> Iterator[None]:
+    """A failure is about the user's file or folder, never about its staged copy."""
+    try:
+        yield
+    except OSError as error:
+        is_read_only = place.is_file() and not os.access(place, os.W_OK)
+        if is_read_only or not may_be_in_use(error):
+            raise OSError(error.errno, error.strerror, str(place)) from None
+        raise CheckError(
+            f"{find_held(place)} is in use",
+            hint="close the program or terminal that has it open, then run the command again; "
+            "if there is none, check its permissions",
+        ) from None
 
 
 def _make_hidden(folder: Path) -> None:

@@ -12,6 +12,7 @@ from skillsync.content.installed import inspect
 from skillsync.content.limits import KIB, MIB
 from skillsync.content.links import is_junction
 from skillsync.content.listing import Listing
+from skillsync.content.moving import move
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError
 from skillsync.reporter import Reporter
@@ -109,7 +110,7 @@ class Cache:
             write_folder(tree.by_path().values(), draft)
             if os.path.lexists(final) and not find_copy(final, tree.listing):
                 discard(final)
-            os.rename(draft, final)
+            move(draft, final)
             self._note_key(final.name)
         except OSError as error:
             if not os.path.lexists(final):  # or another process got there first
