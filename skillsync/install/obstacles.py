@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from skillsync.content.kept import find_covered, outermost, usual_part
 from skillsync.content.listing import Difference
+from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.errors import CheckError, first_lines, raise_together
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import parse_receipt
@@ -21,7 +22,8 @@ def find_obstacles(
 ) -> Iterator[tuple[str, CheckError]]:
     for step in steps:
         if step.action is Action.FOREIGN:
-            message = f"{step.label} is in the way, and skillsync did not write it"
+            name = spelt_as_on_disk(step.target.path, step.name)
+            message = f"{step.target.label}/{name} is in the way, and skillsync did not write it"
             if step.entry and step.entry.collection:
                 hint = f"move it away, or add it to the `exclude` of {step.entry.collection}"
             else:

@@ -1,17 +1,23 @@
 """Looks at what is in the targets, and makes a plan for each."""
 
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 
 from skillsync.content.folder import is_present
 from skillsync.content.installed import Installed, as_comparable, inspect
 from skillsync.content.kept import Keep
+from skillsync.content.listing import Listing
 from skillsync.content.paths import RECEIPT_FILE, usual_spelling
+from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.receipt import parse_receipt
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
+
+# Where case is ignored, `PDF` takes the place of `pdf`. Whatever it holds, it is not that skill.
+_IN_ANOTHER_CASE = Installed(Listing({}), is_folder=False)
 
 
 def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
@@ -51,7 +57,16 @@ def survey(target: Path, wanted: Lock) -> dict[str, Installed]:
         name = usual_spelling(child.name)
         if name in wanted or os.path.lexists(f"{child.path}/{RECEIPT_FILE}"):
             found[name] = survey_folder(target, child.name, wanted.get(name))
+    for name in wanted.keys() - found.keys():
+        if is_present(target / name) and not _will_go(spelt_as_on_disk(target, name), found):
+            found[name] = _IN_ANOTHER_CASE
     return found
+
+
+def _will_go(name: str, found: Mapping[str, Installed]) -> bool:
+    """Whether an install wrote this folder, for a skill whose name has since changed its case."""
+    receipt = parse_receipt(found[name].receipt, name) if name in found else None
+    return receipt is not None and receipt.by == "install"
 
 
 def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ()) -> Installed:

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from skillsync.content.paths import is_skill_file
+from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.errors import NotFoundError, UsageError
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.path.archives import ARCHIVE_SUFFIXES, find_in_archive
@@ -19,6 +20,7 @@ _PATH = re.compile(r"\.\.?([/\\]|$)|\.\w[^:]*[/\\]|[/\\~]|[A-Za-z]:[/\\]")
 def parse_path(argument: Argument) -> Place | None:
     text = argument.text
     if not (_is_archive(text, argument.cwd) or _PATH.match(text)):
+        _refuse_backslashes(text)
         return None
     refuse_credentials(text)
     given = Path(os.path.expanduser(text))
@@ -32,7 +34,17 @@ def parse_path(argument: Argument) -> Place | None:
         path = _way_to(place, argument.root)
     except ValueError:
         raise UsageError(f"`{given}` is on another drive than the project") from None
-    return Place(Want(path_source(path)), str(given))
+    return Place(Want(path_source(spelt_as_on_disk(argument.root, path))), str(given))
+
+
+def _refuse_backslashes(text: str) -> None:
+    """No other kind of source has them."""
+    if "\\" in text and ":" not in text:
+        path = text.replace("\\", "/")
+        raise UsageError(
+            f"`{text}` is no repository, path or declared skill",
+            hint=f"for the folder, run `skillsync add ./{path}`",
+        )
 
 
 def _way_to(place: Path, root: Path) -> str:

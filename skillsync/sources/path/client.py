@@ -9,8 +9,10 @@ from pathlib import Path
 
 from skillsync.content.frontmatter import read_skill_file
 from skillsync.content.paths import is_skill_file
+from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
+from skillsync.reporter import Reporter
 from skillsync.sources.client import About, Fetched, Member, Results, read_about
 from skillsync.sources.path.archives import find_in_archive
 from skillsync.sources.path.files import (
@@ -26,8 +28,9 @@ from skillsync.sources.values import Found, Version
 
 
 class PathClient:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, reporter: Reporter) -> None:
         self._root = root
+        self._reporter = reporter
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         for name, want in wants.items():
@@ -50,7 +53,7 @@ class PathClient:
         location = self._root / _path_of(place.source)
         members = {}
         for path in paths:
-            relative = posixpath.normpath(f"./{path}")
+            relative = spelt_as_on_disk(location, posixpath.normpath(f"./{path}"))
             if (location / relative).is_dir():
                 is_skill = any(map(is_skill_file, os.listdir(location / relative)))
             elif inner := find_in_archive(location / relative):
@@ -82,6 +85,8 @@ class PathClient:
     def _read(self, path: str) -> Fetched:
         location = self._root / path
         tree = Tree.check(read_local(self._root, path))
+        if (on_disk := spelt_as_on_disk(self._root, path)) != path:
+            self._reporter.warn(f"Linux will not find `{path}`: write it as on disk, `{on_disk}`")
         folder = location if location.is_dir() else None
         return Fetched(tree, Version(), folder, read_licence_above(self._root, path))
 
