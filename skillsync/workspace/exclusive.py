@@ -1,4 +1,7 @@
-"""Lets one process at a time change a project. The lock dies with its process."""
+"""Lets one process at a time change a project.
+
+The lock dies with its process, leaves no file behind, and works in a read-only checkout.
+"""
 
 import os
 import sys
@@ -26,28 +29,46 @@ def exclusive(folder: Path, reporter: Reporter) -> Iterator[None]:
 
 
 if sys.platform == "win32":
+    import ctypes
+    import time
+    from ctypes import wintypes
+
+    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    _kernel.CreateMutexW.restype = wintypes.HANDLE
+    _ANOTHER_USERS, _ALREADY_EXISTS = 5, 183
 
     @contextmanager
     def _locked(folder: Path, reporter: Reporter) -> Iterator[None]:
-        import filelock
-
-        lock = filelock.FileLock(folder / ".skillsync-running")
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
+        # A folder cannot be locked, so the lock is a name that only one process can create.
+        status = folder.stat()
+        name = f"Global\\skillsync-{status.st_dev}-{status.st_ino}"
+        handle = _create_mutex(name)
+        if handle is None:
             reporter.note(_WAITING)
-            lock.acquire()
+        while handle is None:
+            time.sleep(0.1)
+            handle = _create_mutex(name)
         try:
             yield
         finally:
-            lock.release()
+            _kernel.CloseHandle(handle)
+
+    def _create_mutex(name: str) -> wintypes.HANDLE | None:
+        """None if it exists."""
+        handle = wintypes.HANDLE(_kernel.CreateMutexW(None, False, name))
+        error = ctypes.get_last_error()
+        if error in (_ANOTHER_USERS, _ALREADY_EXISTS):
+            _kernel.CloseHandle(handle)
+            return None
+        if not handle:
+            raise ctypes.WinError(error)
+        return handle
 
 else:
     import fcntl
 
     @contextmanager
     def _locked(folder: Path, reporter: Reporter) -> Iterator[None]:
-        # Locking the folder itself leaves no file behind, and works in a read-only checkout.
         handle = os.open(folder, os.O_RDONLY)
         try:
             try:
