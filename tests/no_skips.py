@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.skills import SHARED, needs_shared
+from tests.support.skills import SHARED, needs_shared, windows_only
 
 
 def _is_expected(reason):
@@ -13,7 +13,7 @@ def _is_expected(reason):
         return not SHARED.is_dir()
     if reason == "needs actionlint":
         return not shutil.which("actionlint")
-    return sys.platform != "linux"
+    return reason == windows_only.kwargs["reason"] or sys.platform != "linux"
 
 
 def _fail_if_unexpected(report):

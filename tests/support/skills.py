@@ -16,6 +16,7 @@ SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the outside test data")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs modes, links or signals")
+windows_only = pytest.mark.skipif(sys.platform != "win32", reason="needs Windows; see `make wine`")
 
 
 class Script(bytes):
