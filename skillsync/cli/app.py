@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
 from typer.core import TyperCommand, TyperGroup, TyperOption
@@ -133,6 +133,14 @@ def _global_options() -> list[TyperOption]:
             lambda on: setattr(console, "is_global", on),
         ),
         option("--version", "Show the version and exit.", _show_version, is_eager=True),
+        TyperOption(
+            param_decls=_HELP,
+            help="Show this message and exit.",
+            callback=lambda context, _option, value: value and _show_help(context),
+            expose_value=False,
+            is_flag=True,
+            is_eager=True,
+        ),
     ]
 
 
@@ -173,4 +181,10 @@ def _change_folder(folder: str) -> None:
 
 def _show_version(_: bool) -> None:
     console.result(f"skillsync {__version__}")
+    raise typer.Exit
+
+
+def _show_help(context: Any) -> NoReturn:
+    """Through the console, which knows what to make of a closed stream."""
+    console.markdown(f"{context.get_help()}\n")
     raise typer.Exit
