@@ -160,7 +160,12 @@ class Console(Reporter):
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:  # closed before we started, as by `>&-`
         raise OSError(errno.EBADF, "it is closed")
-    stream.write(text)
+    try:
+        stream.write(text)
+    except OSError as error:
+        if error.errno == errno.EINVAL and sys.platform == "win32":  # its word for a closed pipe
+            raise BrokenPipeError from None
+        raise
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

@@ -155,7 +155,7 @@ class Objects:
             raise _lacking(kind)
         except BaseException as error:
             self.close()  # the rest of the reply is still in the pipe
-            if isinstance(error, BrokenPipeError):
+            if isinstance(error, OSError):  # git has ended
                 raise _lacking(kind) from None
             raise
 
