@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillsync.git.command import Git
+from skillsync.git.objects import EXECUTABLE
 
 
 class Rule(NamedTuple):
@@ -33,6 +34,12 @@ def list_tracked(git: Git, folder: str) -> list[str]:
     """From that folder, in any spelling of its case."""
     paths = _fields(git.run("ls-files", "-z", "--", f":(literal,icase){folder}"))
     return paths if folder == "." else [path[len(folder) + 1 :] for path in paths]
+
+
+def read_tracked_modes(git: Git) -> dict[str, bool]:
+    """Each tracked path, and whether a checkout makes it executable."""
+    lines = _fields(git.run("ls-files", "-z", "--stage"))
+    return {line.partition("\t")[2]: line.startswith(EXECUTABLE) for line in lines}
 
 
 def _check_ignore(git: Git, paths: Iterable[str], *flags: str) -> list[str]:

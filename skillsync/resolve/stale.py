@@ -123,4 +123,8 @@ def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter)
         return ""
     if entry.patch:  # the lock lists the result, and has only a hash of the source
         return "" if listing.content == entry.upstream else "its content"
-    return some([difference.path for difference in entry.listing.differences(listing)])
+    differences = entry.listing.differences(listing)
+    paths = some([difference.path for difference in differences])
+    if {difference.kind for difference in differences} == {"mode"}:
+        return f"the mode of {paths} (on Windows, lock it with `skillsync update {name}`)"
+    return paths

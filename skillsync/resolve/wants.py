@@ -113,6 +113,7 @@ def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool
 def _keep(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
     if old:
         fetched = fetched.as_locked(old.upstream, old.listing)
+    fetched = fetched.as_checked_out()
     tree = fetched.tree
     keepable = suggest_keep(tree.ignore_files, tree.files)
     name, siblings = tree.front.name or want.source.usual_name, find_siblings(tree.files)

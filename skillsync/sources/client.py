@@ -70,6 +70,7 @@ class Fetched:
     version: Version
     folder: Path | None = None  # where it was read, if the modes are a filesystem's
     licence_above: Mapping[str, bytes] = field(default_factory=dict)  # as in `Terms.files`
+    modes_in_git: Mapping[str, bool] = field(default_factory=dict)  # if the folder keeps none
 
     @property
     def terms(self) -> Terms:
@@ -81,6 +82,12 @@ class Fetched:
         if self.folder is not None:
             tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
         return replace(self, tree=tree)
+
+    def as_checked_out(self) -> "Fetched":
+        """With the modes that a clone on another machine will have, for a new lock entry."""
+        listing, known = self.tree.listing, self.modes_in_git
+        executable = frozenset(x for x in listing.files if known.get(x, x in listing.executable))
+        return replace(self, tree=self.tree._replace(listing=Listing(listing.files, executable)))
 
 
 class Client(Protocol):

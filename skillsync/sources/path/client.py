@@ -2,19 +2,22 @@
 
 import os
 import posixpath
+import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from skillsync.content.folder import checkout_root, keeps_modes
 from skillsync.content.frontmatter import read_skill_file
-from skillsync.content.paths import is_skill_file
+from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.reporter import Reporter
 from skillsync.sources.client import About, Fetched, Member, Results, read_about
 from skillsync.sources.path.archives import find_in_archive
+from skillsync.sources.path.clone import Clone
 from skillsync.sources.path.files import (
     browse_folder,
     read_licence_above,
@@ -31,6 +34,7 @@ class PathClient:
     def __init__(self, root: Path, reporter: Reporter) -> None:
         self._root = root
         self._reporter = reporter
+        self._clones: dict[Path | None, Clone] = {}
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         for name, want in wants.items():
@@ -87,8 +91,18 @@ class PathClient:
         tree = Tree.check(read_local(self._root, path))
         if (on_disk := spelt_as_on_disk(self._root, path)) != path:
             self._reporter.warn(f"Linux will not find `{path}`: write it as on disk, `{on_disk}`")
-        folder = location if location.is_dir() else None
-        return Fetched(tree, Version(), folder, read_licence_above(self._root, path))
+        above = read_licence_above(self._root, path)
+        if not location.is_dir():
+            return Fetched(tree, Version(), licence_above=above)
+        return Fetched(tree, Version(), location, above, self._modes_in_git(location, tree))
+
+    def _modes_in_git(self, folder: Path, tree: Tree) -> dict[str, bool]:
+        """Where none are kept, Windows shows no file as executable, and other systems every one."""
+        may_keep_none = sys.platform == "win32" or SKILL_FILE in tree.listing.executable
+        if not may_keep_none or keeps_modes(folder):
+            return {}
+        top = checkout_root(folder.resolve())
+        return self._clones.setdefault(top, Clone(top)).modes_in(folder, tree.files)
 
     def _member(self, location: Path, path: str, about: About | None = None) -> Member:
         source = path_source(os.path.relpath(location / path, self._root))

@@ -36,7 +36,8 @@ def read_local(root: Path, path: str) -> Unchecked:
     if isinstance(location, InArchive):
         return location.archive.read(location.folder).without_clutter()
     try:
-        return read_folder(location, is_shared=Clone(location).tracks).without_clutter()
+        clone = Clone(checkout_root(location.resolve()))
+        return read_folder(location, is_shared=clone.tracks).without_clutter()
     except LinkError as error:
         if error.code == "link-outside-source":
             error.hint = "a link may lead within the folder, or to a file that its clone tracks"
