@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skillsync.content.kept import find_covered, outermost
 from skillsync.content.paths import fold
+from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.errors import ContentError, SkillsyncError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
@@ -129,6 +130,8 @@ def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterato
         yield Problem("undeclared", name, label, message=f"{label} {why}")
     elif step.found is None:
         yield Problem("absent", name, label, message=f"{label} is not installed")
+    elif (on_disk := spelt_as_on_disk(step.target.path, name)) != name:
+        yield Problem("absent", name, label, message=f"{label} is spelt `{on_disk}` on disk")
     elif not step.found.is_folder:
         yield Problem("absent", name, label, message=f"{label} is a link or file, not a folder")
     else:
