@@ -15,6 +15,7 @@ SKILLSYNC = [sys.executable, "-m", "skillsync"]
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take every folder's name
     folder = Path(sys.argv[1]).resolve() if sys.argv[1:] else EXAMPLES.parent / "build" / "demo"
     if not sys.argv[1:]:
         shutil.rmtree(folder, ignore_errors=True)
