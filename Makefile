@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint fuzz bench agents live action-pins
+.PHONY: demo test lint fuzz bench agents live wine action-pins
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -25,6 +25,9 @@ agents: .venv/installed-dev
 
 live: .venv/installed
 	$(BIN)/python -m tests.live $(ARGS)
+
+wine: .venv/installed-dev
+	$(BIN)/python -m tests.wine $(ARGS)
 
 action-pins: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet uv
