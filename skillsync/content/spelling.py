@@ -1,4 +1,4 @@
-"""How a path is spelt on disk. Windows and macOS find it in any case, and Linux does not."""
+"""Paths for a manifest or a message, which must read the same on every system."""
 
 import os
 from contextlib import suppress
@@ -7,8 +7,19 @@ from pathlib import Path, PurePath
 from skillsync.content.paths import fold, usual_spelling
 
 
+def way_from(folder: Path, place: Path) -> str:
+    """With `/`. It is relative, unless the place is on another drive."""
+    try:
+        return PurePath(os.path.relpath(place, folder)).as_posix()
+    except ValueError:
+        return place.as_posix()
+
+
 def spelt_as_on_disk(top: Path, path: str) -> str:
-    """A relative path, with `/`. What does not exist stays as it is written."""
+    """Windows and macOS find a relative path in any case, and Linux does not.
+
+    What does not exist stays as it is written.
+    """
     parts: list[str] = []
     for part in PurePath(path).parts:
         parts.append(_name_on_disk(top.joinpath(*parts), part))

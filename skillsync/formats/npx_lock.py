@@ -1,7 +1,6 @@
 """The locks that `npx skills` writes, for a project and for a user. They pin no commit."""
 
 import json
-import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from skillsync.content.spelling import way_from
 from skillsync.errors import UsageError
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import check_name
@@ -68,7 +68,7 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
         place = lock_folder / text("source").replace("\\", "/")
         if "\0" in text("source") or not place.exists():
             raise UsageError(f"its source `{text('source')}` is not on this machine")
-        return NpxSkill(Want(path_source(os.path.relpath(place, root))), path=".")
+        return NpxSkill(Want(path_source(way_from(root, place))), path=".")
     if source_type == "well-known":
         site = text("sourceBaseUrl") or text("sourceUrl")
         return NpxSkill(Want(Index(check_url(site.partition("/.well-known/")[0]))))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold
+from skillsync.content.spelling import way_from
 from skillsync.errors import ContentError, UsageError
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
@@ -79,7 +80,7 @@ class Workspace(NamedTuple):
     def label_of(self, path: Path) -> str:
         """The inverse of `locate`."""
         if self.home is None:
-            return Path(os.path.relpath(path, self.root)).as_posix()
+            return way_from(self.root, path)
         path = Path(os.path.normpath(path))
         for home in (self.home, os.path.expanduser("~")):  # the second may be a link to the first
             if path.is_relative_to(home):

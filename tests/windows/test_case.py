@@ -1,6 +1,5 @@
 """Windows finds a name in any case, and takes backslashes. What is written must hold on Linux."""
 
-import os
 
 import pytest
 
@@ -46,7 +45,7 @@ def test_a_folder_in_another_case_is_in_the_way(user, files):
 @windows_only
 def test_verify_says_that_the_case_differs(user):
     user("add", "./src/pdf")
-    os.rename(user / ".skills/pdf", user / ".skills/PDF")
+    (user / ".skills/pdf").rename(user / "moved").rename(user / ".skills/PDF")
     assert ".skills/pdf is spelt `PDF` on disk" in "".join(user("verify", code=1)[1:])
 
 

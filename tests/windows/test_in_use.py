@@ -94,7 +94,8 @@ def test_a_file_that_cannot_even_be_read(user, path):
 
 
 @windows_only
-def test_a_read_only_lock_is_named(user):
+def test_a_read_only_lock_is_not_said_to_be_open(user, held):
+    held.add(user / "skills.lock")  # Windows refuses in the same words, and Wine not at all
     (user / "skills.lock").chmod(0o444)
     message = user.fails(1, "update")
     assert message.count(f"error: {user / 'skills.lock'}: ") == 1 and "read-only" in message

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from skillsync.content.paths import is_skill_file
-from skillsync.content.spelling import spelt_as_on_disk
+from skillsync.content.spelling import spelt_as_on_disk, way_from
 from skillsync.errors import NotFoundError, UsageError
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.path.archives import ARCHIVE_SUFFIXES, find_in_archive
@@ -30,10 +30,9 @@ def parse_path(argument: Argument) -> Place | None:
         place = place.parent
     if not (place.exists() or find_in_archive(place)):
         raise NotFoundError(f"`{given}` does not exist")
-    try:
-        path = _way_to(place, argument.root)
-    except ValueError:
-        raise UsageError(f"`{given}` is on another drive than the project") from None
+    path = _way_to(place, argument.root)
+    if os.path.isabs(path):
+        raise UsageError(f"`{given}` is on another drive than the project")
     return Place(Want(path_source(spelt_as_on_disk(argument.root, path))), str(given))
 
 
@@ -49,8 +48,8 @@ def _refuse_backslashes(text: str) -> None:
 
 def _way_to(place: Path, root: Path) -> str:
     """The root has its links resolved. A way round by one of them would hold only here."""
-    ways = (os.path.relpath(x, root) for x in (place, place.parent.resolve() / place.name))
-    return min(ways, key=lambda way: Path(way).parts.count(".."))
+    ways = (way_from(root, x) for x in (place, place.parent.resolve() / place.name))
+    return min(ways, key=lambda way: (os.path.isabs(way), way.split("/").count("..")))
 
 
 def refuse_revision(argument: Argument) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from skillsync.content.folder import checkout_root, keeps_modes
 from skillsync.content.frontmatter import read_skill_file
 from skillsync.content.paths import SKILL_FILE, is_skill_file
-from skillsync.content.spelling import spelt_as_on_disk
+from skillsync.content.spelling import spelt_as_on_disk, way_from
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.reporter import Reporter
@@ -105,7 +105,7 @@ class PathClient:
         return self._clones.setdefault(top, Clone(top)).modes_in(folder, tree.files)
 
     def _member(self, location: Path, path: str, about: About | None = None) -> Member:
-        source = path_source(os.path.relpath(location / path, self._root))
+        source = path_source(way_from(self._root, location / path))
         return Member.read(Want(source), path, about)
 
 
