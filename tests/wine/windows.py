@@ -14,7 +14,8 @@ from tests.wine.programs import DRIVE, FOLDER, PREFIX
 from tests.wine.relay import Relay
 
 CHECKOUT = DRIVE / "skillsync"
-PYTHON = ("wine", "C:\\python\\python.exe")
+# Where Wine has no preloader, one start in some thousands fails on a randomised address.
+PYTHON = ("setarch", "--addr-no-randomize", "wine", "C:\\python\\python.exe")
 VARIABLES = {
     "PATH": os.environ["PATH"],
     "HOME": str(FOLDER / "home"),
