@@ -191,7 +191,12 @@ def _shared_json(
 
 
 def _gone_json(gone: Gone) -> dict[str, Any]:
-    kind = "collection" if gone.is_collection else "ambiguous" if gone.is_ambiguous else "skill"
+    if gone.is_collection:
+        kind = "collection"
+    elif gone.is_ambiguous:
+        kind = "ambiguous"
+    else:
+        kind = "skill"
     likely = [{"name": x.name or x.path, "source": str(x.want.source)} for x in gone.likely]
     return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
 

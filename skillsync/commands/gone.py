@@ -43,7 +43,7 @@ def _what_happened(gone: Gone) -> str:
         return f"the lock of {gone.withdrawn_by} no longer has it"
     if gone.is_ambiguous:
         paths = [member.path for member in gone.likely]
-        return f"it has moved to {'one of ' if paths[1:] else ''}{some(paths)}"
+        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{some(paths)}"
     return f"`{source.label}` is gone from {source.origin}"
 
 

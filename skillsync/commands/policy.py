@@ -23,8 +23,8 @@ def check_policies(
         # Version 2 is believed, so that no cache can change the answer.
         lacking = lacking_a_licence(policies, lock) if project.lock_file.version == 1 else {}
         licences = dict(find_licences(session.store, lacking, project.targets))
-    for name, entry in () if remote else lacking.items():
-        if isinstance(licences[name], SourceError):
+    for name, entry in lacking.items():
+        if not remote and isinstance(licences[name], SourceError):
             policy = policies.binding("allow-licenses", name, entry.collection)[0]
             licences[name] = unrecorded_licence(policy)
     for name, policy in find_young_pins(policies, lock):

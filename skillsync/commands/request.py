@@ -112,8 +112,9 @@ def choose_skills(
             failures.add_named([(text, offer)])
             continue
         members = choose(place, offer, choice.at(place), failures)
-        for submodule in () if offer.names_left else offer.submodules:
-            reporter.note(submodule.remark)
+        if not offer.names_left:
+            for submodule in offer.submodules:
+                reporter.note(submodule.remark)
         yield place, members
 
 

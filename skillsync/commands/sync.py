@@ -134,13 +134,15 @@ def _mention_other_removals(
 
 
 def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:
+    """The new lock, with the old entries of these skills and what those need of a collection."""
     skills = {name: entry for name, entry in new.skills.items() if name not in names}
     skills |= {name: old.skills[name] for name in names if name in old.skills}
     collections = dict(new.collections)
     for name, before in old.collections.items():
         members = members_of(name, skills)
         if name not in collections:
-            collections |= {name: before} if members else {}
+            if members:
+                collections[name] = before
         elif members == members_of(name, old.skills) and collections[name].follows_the_same(before):
             collections[name] = collections[name].at(before.version)
     unfinished = {

@@ -60,9 +60,11 @@ def starting_targets(
 ) -> list[str]:
     """The default, and the folders of the agents in use, where those can be targets."""
     targets = list(workspace.default_targets)
+    if workspace.is_global:
+        return targets
     paths = filter(None, (source.local_path for source in sources))
     local = [Path(os.path.realpath(workspace.root / path)) for path in paths]
-    for folder in () if workspace.is_global else folders_in_use(workspace):
+    for folder in folders_in_use(workspace):
         try:
             manifest = parse_manifest(new_manifest(targets=[*targets, folder]))
             target = resolve_targets(workspace, manifest)[target_label(folder)]

@@ -23,13 +23,11 @@ def find_breaches(
     if not policies.all:
         return
     for name, collection in sorted(lock.collections.items()):
-        for error in _off_the_list(policies, collection.source, name):
+        if error := next(_off_the_list(policies, collection.source, name), None):
             yield error.about(name)
-            break
     for name, entry in sorted(lock.skills.items()):
-        for error in _breaches_of(policies, name, entry, licences):
+        if error := next(_breaches_of(policies, name, entry, licences), None):
             yield error.about(name)
-            break
 
 
 def lacking_a_licence(policies: Policies, lock: Lock) -> Lock:
@@ -42,7 +40,9 @@ def lacking_a_licence(policies: Policies, lock: Lock) -> Lock:
 
 
 def find_young_pins(policies: Policies, lock: Lock) -> Iterator[tuple[str, Policy]]:
-    for name, entry in sorted(lock.items()) if policies.all else ():
+    if not policies.all:
+        return
+    for name, entry in sorted(lock.items()):
         policy = strictest(policies.binding("min-age", name, entry.collection))
         if policy and policies.is_too_young(policy, entry.published):
             yield name, policy

@@ -1,7 +1,7 @@
 """What to say of the skills that come into a lock, or change in it. None of it stops a run."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,6 +29,8 @@ def advise(
     draft: Draft, project: Project, store: Store, settings: Settings, reporter: Reporter
 ) -> None:
     lock, skills = draft.skills, dict(_arriving(draft, project, store))
+    if not skills:
+        return
     agents = cache(lambda targets: agents_of(project.workspace, targets))
     arrivals = (
         Arrival(name, x.own_name, x.notices, agents((*project.targets_of(lock[name]),)))
@@ -36,12 +38,15 @@ def advise(
     )
     tell_hazards(arrivals, reporter)
     _warn_of_namesakes(skills, lock, project, reporter)
-    if missing := dict(_missing_siblings(skills, lock, project)):
-        _warn_of_missing_siblings(missing, reporter)
+    _warn_of_missing_siblings(skills, lock, project, reporter)
     _warn_of_private_files(
         {name: lock[name] for name in skills}, project, store, settings, reporter
     )
 
+    _suggest_keep(skills, project, reporter)
+
+
+def _suggest_keep(skills: Mapping[str, Resolved], project: Project, reporter: Reporter) -> None:
     new = [x for x in skills if x not in project.lock and x not in project.manifest.keep]
     with_set_up = [name for name in new if skills[name].keepable]
     for name in with_set_up[:_MOST_LINES]:
@@ -54,8 +59,12 @@ def advise(
         reporter.note(f"so too for {some(more)}")
 
 
-def _warn_of_missing_siblings(missing: Mapping[str, Sequence[str]], reporter: Reporter) -> None:
-    """`missing` has what each skill lacks."""
+def _warn_of_missing_siblings(
+    skills: Mapping[str, Resolved], lock: Lock, project: Project, reporter: Reporter
+) -> None:
+    missing = dict(_missing_siblings(skills, lock, project))
+    if not missing:
+        return
     wanted = sorted({name for names in missing.values() for name in names})
     reporter.warn(
         f"{some(sorted(missing), 3)}: refers to a skill that is not installed beside it: "
@@ -83,13 +92,13 @@ def _warn_of_namesakes(
     skills: Mapping[str, Resolved], lock: Lock, project: Project, reporter: Reporter
 ) -> None:
     keys: dict[str, list[str]] = {}
-    for key in sorted(lock) if skills else ():
+    for key in sorted(lock):
         own_name = skills[key].own_name if key in skills else _installed_name(project, key, lock)
         keys.setdefault(own_name, []).append(key)
     groups = [
         f"{' and '.join(same)} are named `{name}`"
         for name, same in keys.items()
-        if same[1:] and not skills.keys().isdisjoint(same)
+        if len(same) > 1 and not skills.keys().isdisjoint(same)
     ]
     if groups:
         reporter.warn(f"in their front matter, {some(groups, 3)}; some agents keep only one")

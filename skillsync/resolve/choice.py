@@ -141,10 +141,14 @@ def _named(place: Place, offer: Offer, failures: Failures) -> list[Member]:
             return _matching(place, members, Patterns(frozenset([word])))
         return by_loose_name.get(_loosely(word) or word, [])
 
+    def words_in(written: str) -> list[str]:
+        """`a,b` is two names, unless a skill is called that."""
+        parts = [part.strip() for part in written.split(",") if part.strip()]
+        return parts if parts and not find(written) else [written]
+
     chosen = []
     for written in offer.names_left:
-        parts = [part.strip() for part in written.split(",") if part.strip()]
-        for word in parts if parts and not find(written) else [written]:
+        for word in words_in(written):
             if matches := find(word):
                 chosen += matches
             else:

@@ -70,8 +70,9 @@ def tell_hazards(arrivals: Iterable[Arrival], reporter: Reporter) -> None:
     readers: dict[Oddity, set[str]] = {}
     for folder, own_name, notices, agents in arrivals:
         is_named = all(notice.kind is not Oddity.NO_NAME for notice in notices)
-        elsewhere = [Notice(Oddity.OTHER_FOLDER, own_name)] * (is_named and own_name != folder)
-        for notice in (*notices, *elsewhere):
+        if is_named and own_name != folder:
+            notices = [*notices, Notice(Oddity.OTHER_FOLDER, own_name)]
+        for notice in notices:
             if notice.kind is Oddity.FILES_DROPPED or _concerns(notice.kind, agents):
                 by_kind.setdefault(notice.kind, {}).setdefault(folder, notice)
                 readers.setdefault(notice.kind, set()).update(agents)

@@ -47,7 +47,8 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
             continue
         if isinstance(result, Patched):
             draft.skills[name] = result.entry
-            draft.patch_edits |= {name: result.edit} if result.edit else {}
+            if result.edit:
+                draft.patch_edits[name] = result.edit
         else:
             draft.unmerged[name] = result
             draft.fail(name, _conflict(name, result), old)
@@ -113,8 +114,10 @@ def _finish(draft: Draft, old: Entry | None, store: Store, name: str, manifest: 
     entry = with_settings(draft.skills[name], name, manifest)
     if entry == draft.skills[name] and not entry.patch:
         return
-    is_as_before = old and old == entry._replace(listed_at=old.listed_at)
-    draft.skills[name] = old if old and is_as_before and name in draft.fresh else entry
+    if name in draft.fresh and old and old == entry._replace(listed_at=old.listed_at):
+        draft.skills[name] = old  # it was read again, and is as before
+    else:
+        draft.skills[name] = entry
     if entry.patch and name in draft.fresh:
         store.cache.confirmations.record(entry, entry.revision)
 

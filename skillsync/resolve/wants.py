@@ -69,7 +69,7 @@ def try_wants(
                     pins[name] = Pin(wants[name].source, wants[name].requested, versions[0])
             next_best = {}
             for name, result in store.sources.fetch(pins):
-                if isinstance(result, InactiveError) and candidates[name][1:]:
+                if isinstance(result, InactiveError) and len(candidates[name]) > 1:
                     next_best[name] = candidates[name][1:]
                     continue
                 if isinstance(result, NotFoundError) and name not in current:

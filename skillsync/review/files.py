@@ -29,7 +29,8 @@ def file_changes(
             notes.append(f"renamed to {moved_to[path]}")
         elif diffs and kind != "mode":
             note, lines = _diff(path, read_edit(old, new, path))
-            notes += [note] if note else []
+            if note:
+                notes.append(note)
         yield FileChange(path, "removed" if kind == "missing" else kind, ", ".join(notes), lines)
 
 

@@ -63,8 +63,10 @@ def find_renames(old: Side, new: Side) -> dict[str, str]:
     for path in sorted(old.listing.files.keys() - new.listing.files.keys()):
         if (digest := old.listing.files[path]) in heads:
             gone.setdefault(_role(old, path, heads[digest]), deque()).append(path)
+    if not gone:
+        return {}
     renames = {}
-    for path in arrived if gone else ():
+    for path in arrived:
         if earlier := gone.get(_role(new, path, heads[new.listing.files[path]])):
             renames[path] = earlier.popleft()
     return renames
@@ -80,7 +82,7 @@ def _role(side: Side, path: str, head: bytes | None) -> object:
         is_prose(path),
         has_text_name(path),
         path if matters_by_path or holds_settings else "",
-        [rule.matches(path) for rule in rules_of(FileRule)].count(True),
+        sum(rule.matches(path) for rule in rules_of(FileRule)),
     )
 
 
@@ -182,9 +184,9 @@ def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
 
 def _taken_name(change: Change, locked: Mapping[str, str]) -> Iterator[Finding]:
     """Of two skills with one name in their front matter, some agents keep one."""
-    for path in change.paths if change.new.entry else ():
-        if not ends_in_skill_file(path):
-            continue
+    if change.new.entry is None:
+        return
+    for path in filter(ends_in_skill_file, change.paths):
         old_name, own = (
             (known_settings(x, path) or {}).get("name") for x in (change.old, change.new)
         )

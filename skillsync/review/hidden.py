@@ -20,7 +20,9 @@ _EMOJI_GLUE = "\ufe0f\u200d"
 
 def hidden_text(text: str) -> Iterator[str]:
     """Bidirectional controls, tag characters, and runs of characters that take no room."""
-    for stretch in () if text.isascii() else _NOT_ASCII.findall(_FLAGS.sub("\U0001f3f4", text)):
+    if text.isascii():
+        return
+    for stretch in _NOT_ASCII.findall(_FLAGS.sub("\U0001f3f4", text)):
         for hidden, chars in groupby(stretch, is_invisible):
             run = "".join(chars)
             if hidden and (_ALWAYS_HIDING.search(run) or (len(run) > 1 and run != _EMOJI_GLUE)):

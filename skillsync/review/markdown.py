@@ -41,7 +41,9 @@ def _whole(review: Review, stat: bool) -> Iterator[str]:
     for lines in _finding_lines(review):
         yield from lines
     yield from _table(review)
-    for skill in () if stat else _highest_first(review):
+    if stat:
+        return
+    for skill in _highest_first(review):
         yield markup.details_start(skill)
         for file in skill.files:
             yield markup.file_title(file)

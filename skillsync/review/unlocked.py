@@ -72,6 +72,8 @@ def review_unlocked(
 
 
 def _units(strays: list[Stray], reached: Sequence[Reached], worktree: Worktree) -> dict[str, _Unit]:
+    if not strays:
+        return {}
     skills = skill_folders([*reached, *(stray.item for stray in strays)])
     old_blobs = worktree.old_blobs(stray.item.place for stray in strays if stray.has_old_text)
     units: dict[str, _Unit] = {}
@@ -86,7 +88,7 @@ def _units(strays: list[Stray], reached: Sequence[Reached], worktree: Worktree) 
 
     # The rest of a changed skill tells which of its hosts and commands are new.
     seen = {stray.item for stray in strays}
-    for item in reached if units else ():
+    for item in reached:
         label, path = _split(item, skills)
         if item.kind != "file" or label not in units or item in seen:
             continue
@@ -167,7 +169,7 @@ def _as_change(label: str, unit: _Unit) -> SkillChange:
 
 
 def _reason(paths: list[str], problem: str) -> str:
-    others = f" (so too {some(paths[1:])})" if paths[1:] else ""
+    others = f" (so too {some(paths[1:])})" if len(paths) > 1 else ""
     return f"{paths[0]} {problem}{others}"
 
 

@@ -211,7 +211,8 @@ def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
                 hint="check its name and the patterns; `skillsync update` finds new members",
             )
             claims.errors.append(error.about(name))
-            claims.entries |= {name: task.old[name]} if name in task.old else {}
+            if name in task.old:
+                claims.entries[name] = task.old[name]
 
 
 def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> None:

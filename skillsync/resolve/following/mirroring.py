@@ -24,7 +24,8 @@ def mirror(
     claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
 
     def hold_back(name: str, error: SkillsyncError | None = None) -> None:
-        claims.errors += [error.about(name)] if error else []
+        if error:
+            claims.errors.append(error.about(name))
         if name in task.old:
             claims.entries[name] = task.old[name]
         else:
