@@ -72,7 +72,10 @@ def add(
 ) -> Added:
     """`targets` are a new manifest's, or else those of the added skills."""
     _check(request)
-    with open_session(workspace, settings, reporter, writes=True) as session, _minding_age(session):
+    with (
+        open_session(workspace, settings, reporter, writes=True) as session,
+        _with_age_hint(session),
+    ):
         store = session.store
         before = load_or_start(workspace, targets)
         registries = before.registries(request.flags, settings)
@@ -117,7 +120,7 @@ def add(
 
 
 @contextmanager
-def _minding_age(session: Session) -> Iterator[None]:
+def _with_age_hint(session: Session) -> Iterator[None]:
     """What is missing from the version that was read may be in a younger one."""
     try:
         yield

@@ -34,7 +34,7 @@ def install(
 
     from skillsync.commands.session import open_session
     from skillsync.commands.sync import prepare, sync
-    from skillsync.resolve.enforce import check_lock
+    from skillsync.resolve.enforce import find_refused
     from skillsync.store.proof import find_false_requests
 
     with open_session(workspace, settings, reporter, writes=True) as session:
@@ -42,7 +42,7 @@ def install(
         if locked:
             require_fresh(project, reporter)
             lock = project.lock_file
-            failures.add(check_lock(session.store, lock, project.targets))
+            failures.add(find_refused(session.store, lock, project.targets))
         else:
             from skillsync.resolve.relock import relock
 

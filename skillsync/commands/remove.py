@@ -82,7 +82,7 @@ def _members_by_collection(
 
 def _would_offer(collection: Collection, name: str, entry: Entry) -> bool:
     """Only its source could tell that of a plugin or a lock."""
-    return not collection.refers and collection.covers(name, entry.source)
+    return not collection.is_listed and collection.covers(name, entry.source)
 
 
 def _mention_returns(

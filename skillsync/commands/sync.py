@@ -20,13 +20,13 @@ from skillsync.install.recovery import recover_kept_files
 from skillsync.install.tracking import warn_of_ignored_files
 from skillsync.install.transaction import Rewrite
 from skillsync.reporter import Reporter
-from skillsync.resolve.enforce import check_lock
+from skillsync.resolve.enforce import find_refused
 from skillsync.workspace.project import Project
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A new lock and its steps. Nothing is in their way, and all their content is at hand."""
+    """A new lock and its steps. Nothing is in their way, and all their content is checked."""
 
     lock: LockFile
     steps: list[Step]
@@ -45,7 +45,7 @@ def prepare(
 ) -> Plan:
     """If the run is to keep going, a skill that fails keeps its old entry and its folders."""
     if project.saved_manifest is None:
-        steps = _without_strangers(project, lock, steps, session.reporter)
+        steps = _without_other_manifests(project, lock, steps, session.reporter)
     obstacles = list(find_obstacles(steps, command, force=force))
     failures.add_named(obstacles)
     refused = _refused(session, project, steps)
@@ -104,17 +104,17 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
 def _refused(session: Session, project: Project, steps: list[Step]) -> list[SkillsyncError]:
     """A run that keeps going past an entry that a policy refuses must not install it."""
     entries = {step.name: step.entry for step in steps if step.entry}
-    return check_lock(session.store, LockFile(entries, {}), project.targets)
+    return find_refused(session.store, LockFile(entries, {}), project.targets)
 
 
-def _without_strangers(
+def _without_other_manifests(
     project: Project, lock: LockFile, steps: list[Step], reporter: Reporter
 ) -> list[Step]:
     """A manifest that is only now made has installed nothing, and may be made by mistake."""
     known = {*lock.skills, *project.lock}
-    if strangers := [step.label for step in steps if step.name not in known]:
+    if foreign := [step.label for step in steps if step.name not in known]:
         reporter.warn(
-            f"another manifest installed {some(strangers)}; they are left for now, but this one's "
+            f"another manifest installed {some(foreign)}; they are left for now, but this one's "
             "next run removes them"
         )
     return [step for step in steps if step.name in known]

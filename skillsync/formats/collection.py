@@ -43,7 +43,7 @@ class Collection(NamedTuple):
     lock: str = ""  # the path of another project's, whose pins the members have
 
     @property
-    def refers(self) -> bool:
+    def is_listed(self) -> bool:
         """Whether a file lists its members, which can then be anywhere."""
         return bool(self.plugin or self.lock)
 
@@ -75,9 +75,9 @@ class Collection(NamedTuple):
         """What a pattern can match: the name, and the path from here or from the source's top."""
         return name, self.source.path_to(source) or source.label, source.label
 
-    def is_answered_by(self, entry: Entry) -> bool:
+    def matches_member(self, entry: Entry) -> bool:
         """Whether a member is pinned for this request. One from elsewhere has its own."""
-        if not self.source.has_history or (self.refers and entry.listed_at):
+        if not self.source.has_history or (self.is_listed and entry.listed_at):
             return True
         return entry.requested == self.requested and not entry.listed_at
 
@@ -89,7 +89,7 @@ class Collection(NamedTuple):
         """Whether this skill can be a member, as far as that shows without asking anyone."""
         # A file can list skills of another repository, but nowhere else on this machine.
         is_elsewhere = self.source.path_to(source) is None
-        if is_elsewhere and not (self.refers and self.source.may_refer_to(source)):
+        if is_elsewhere and not (self.is_listed and self.source.may_refer_to(source)):
             return False
         return self.patterns == Patterns() or self.patterns.admit(*self.names_of(name, source))
 

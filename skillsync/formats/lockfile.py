@@ -35,7 +35,8 @@ NEWEST_VERSION = 2
 
 T = TypeVar("T")
 
-_HEADER = "# Written by skillsync. Review it; change it with `skillsync update`."
+_SIGNATURE = "# Written by skillsync"
+_HEADER = f"{_SIGNATURE}. Review it; change it with `skillsync update`."
 _TEXT_KEYS = (
     *("collection", "listed-at", "source", "requested", "tag", "revision"),
     *("published", "archive", "upstream", "patch", "patch-from", "content"),
@@ -85,14 +86,14 @@ class LockFile(NamedTuple):
 
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """A collection takes its members with it."""
-        names, sets = set(skills), set(collections)
+        names, owners = set(skills), set(collections)
         return self._replace(
             skills={
                 name: entry
                 for name, entry in self.skills.items()
-                if name not in names and entry.collection not in sets
+                if name not in names and entry.collection not in owners
             },
-            collections={name: x for name, x in self.collections.items() if name not in sets},
+            collections={name: x for name, x in self.collections.items() if name not in owners},
         )
 
 
@@ -134,7 +135,7 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "archive": entry.archive,
         "upstream": entry.before_patch,
         "patch": entry.patch,
-        "patch-from": _render_place(entry.patch_from),
+        "patch-from": _render_patch_from(entry.patch_from),
         "content": listing.content,
         "description": entry.description,
         "license": entry.licence,
@@ -152,7 +153,7 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
     return lines
 
 
-def _render_place(place: Want | None) -> str:
+def _render_patch_from(place: Want | None) -> str:
     if place is None:
         return ""
     return f"{place.source}@{place.requested}" if place.requested else str(place.source)
@@ -202,7 +203,7 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> LockFile:
 
 def is_our_lock(text: str) -> bool:
     """By its first lines. Other tools use the file's name too."""
-    return _HEADER[:22] in text[:4096]
+    return _SIGNATURE in text[:4096]
 
 
 def _has_our_shape(data: Mapping[str, Any]) -> bool:
@@ -275,7 +276,7 @@ def _entry(value: object) -> Entry:
         keep=parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
         targets=toml_text.strings(fields["targets"], "`targets`") if "targets" in fields else None,
         licence=texts["license"],
-        patch_from=_place(texts["patch-from"]),
+        patch_from=_patch_from(texts["patch-from"]),
     )
     hashes = entry.patch, entry.before_patch
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
@@ -294,7 +295,7 @@ def _entry(value: object) -> Entry:
     return entry
 
 
-def _place(text: str) -> Want | None:
+def _patch_from(text: str) -> Want | None:
     if not text:
         return None
     source, _, commit = text.rpartition("@")

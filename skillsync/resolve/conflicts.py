@@ -14,6 +14,7 @@ from skillsync.resolve.merge import Side, Sides, merge_locks
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
 
+_BASE, _OURS, _THEIRS = "1", "2", "3"  # the stages of a conflict in git's index
 _MARKER = re.compile(r"(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)")
 
 
@@ -51,12 +52,12 @@ def _from_git(git: Git) -> Sides | None:
     blobs = dict(zip(rows[2::4], rows[1::4], strict=False))
     if not blobs and len(parents := words("log", "-1", "--format=%P", "--", LOCK_FILE)) == 2:
         commits = [*parents, *words("merge-base", *parents)]  # the markers were committed
-        blobs = {n: blob_in(commit) for n, commit in zip("231", commits, strict=False)}
-    if not {"2", "3"} <= blobs.keys():
+        blobs = dict(zip((_OURS, _THEIRS, _BASE), map(blob_in, commits), strict=False))
+    if not {_OURS, _THEIRS} <= blobs.keys():
         return None
-    ours, theirs = lock(blobs["2"]), lock(blobs["3"])
+    ours, theirs = lock(blobs[_OURS]), lock(blobs[_THEIRS])
     try:
-        return Sides(lock(blobs.get("1", "")), ours, theirs)
+        return Sides(lock(blobs.get(_BASE, "")), ours, theirs)
     except (ContentError, UsageError):  # a base that is itself a merge can hold markers
         return Sides(NO_LOCK, ours, theirs)
 

@@ -112,10 +112,10 @@ def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -
 
 def undeclare(project: Project, skills: Iterable[str], collections: Iterable[str] = ()) -> Project:
     """A collection takes the entries of its members with it."""
-    manifest, sets = project.manifest, set(collections)
+    manifest, owners = project.manifest, set(collections)
     names = {*skills} & {*manifest.skills, *manifest.members}
-    names.update(name for name, owner in manifest.members.items() if owner in sets)
-    return project.with_manifest(remove_entries(manifest.text, names, sets))
+    names.update(name for name, owner in manifest.members.items() if owner in owners)
+    return project.with_manifest(remove_entries(manifest.text, names, owners))
 
 
 def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:

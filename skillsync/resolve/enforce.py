@@ -14,7 +14,7 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
 
-def check_lock(store: Store, lock: LockFile, targets: Collection[Target]) -> list[SkillsyncError]:
+def find_refused(store: Store, lock: LockFile, targets: Collection[Target]) -> list[SkillsyncError]:
     lacking = lacking_a_licence(store.policies, lock.skills)
     return list(find_breaches(store.policies, lock, dict(find_licences(store, lacking, targets))))
 
@@ -24,7 +24,7 @@ def enforce(draft: Draft, project: Project, store: Store) -> None:
     failed = draft.failed
     lock = LockFile(draft.skills, draft.collections)
     breaches = [
-        *check_lock(store, lock, project.targets),
+        *find_refused(store, lock, project.targets),
         *_new_and_young(store, draft, project.lock),
     ]
     for error in breaches:

@@ -34,9 +34,9 @@ def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[s
     fates |= _follow_namesakes(store, project, lost)
     rest = {name: skill for name, skill in lost.items() if name not in fates}
     _find_lookalikes(store, project, rest)
-    strangers = _strangers(store, project, rest)
+    already_there = _already_there(store, project, rest)
     for name, skill in rest.items():
-        likely = [x for x in skill.likely if (name, x.path) not in strangers]
+        likely = [x for x in skill.likely if (name, x.path) not in already_there]
         fates[name] = skill.error or Gone(name, skill.want.source, tuple(likely[:1]))
     return fates
 
@@ -81,13 +81,15 @@ def _follow_namesakes(store: Store, project: Project, lost: Mapping[str, Lost]) 
             key = _key(name, member)
             wants[key], chosen[key] = Want(member.want.source, skill.want.requested), skill.version
     results = try_wants(store, wants, chosen=chosen)
-    strangers = _strangers(store, project, lost)
+    already_there = _already_there(store, project, lost)
 
     fates: dict[str, Fate] = {}
     for name, skill in lost.items():
         found = {member: results[_key(name, member)] for member in skill.likely}
         same = {x: got for x, got in found.items() if _has_content_of(got, project.lock[name])}
-        arrivals = same or {x: got for x, got in found.items() if (name, x.path) not in strangers}
+        arrivals = same or {
+            x: got for x, got in found.items() if (name, x.path) not in already_there
+        }
         if skill.error:
             fates[name] = skill.error
         elif arrivals:
@@ -111,7 +113,9 @@ def _choose(gone: Gone, arrivals: Mapping[Member, Resolved | SkillsyncError]) ->
     return replace(gone, likely=tuple(arrivals), is_ambiguous=True)
 
 
-def _strangers(store: Store, project: Project, lost: Mapping[str, Lost]) -> set[tuple[str, str]]:
+def _already_there(
+    store: Store, project: Project, lost: Mapping[str, Lost]
+) -> set[tuple[str, str]]:
     """Each name and likely path where that other skill stood already, at the old pin."""
     pairs = {
         _key(name, member): (name, member)
@@ -123,16 +127,16 @@ def _strangers(store: Store, project: Project, lost: Mapping[str, Lost]) -> set[
         key: Pin(member.want.source, project.lock[name].requested, project.lock[name].version)
         for key, (name, member) in pairs.items()
     }
-    strangers = set()
+    already_there = set()
     for key, then in store.sources.fetch(pins):
         name, member = pairs[key]
         if isinstance(then, Fetched):
             is_a_copy = then.tree.listing.content == project.lock[name].upstream
             if then.tree.front.name in (member.name, "") and not is_a_copy:
-                strangers.add((name, member.path))
+                already_there.add((name, member.path))
         elif isinstance(then, SourceError) and not isinstance(then, NotFoundError):
             lost[name].error = then
-    return strangers
+    return already_there
 
 
 def _find_lookalikes(store: Store, project: Project, lost: Mapping[str, Lost]) -> None:

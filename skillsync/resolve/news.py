@@ -103,7 +103,7 @@ def _arrivals(before: list[Member], after: list[Member], lock: LockFile) -> Iter
     """Not those that moved, nor those that a collection has taken or turned down."""
     names = {"", *lock.skills, *(member.name for member in before)}
     sources = {*(x.source for x in lock.skills.values()), *(x.want.source for x in before)}
-    followed = [x.source for x in lock.collections.values() if not x.refers]
+    followed = [x.source for x in lock.collections.values() if not x.is_listed]
     for member in after:
         source = member.want.source
         is_known = member.name in names or source in sources

@@ -108,7 +108,7 @@ def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> s
     source = project.lock_file.collections.get(owner, declared).source
     if is_twin or not declared._replace(source=source).admits(name, entry.source):
         return f"is locked as a member of {owner}, and cannot be one"
-    return "" if declared.is_answered_by(entry) else _OTHER_SOURCE
+    return "" if declared.matches_member(entry) else _OTHER_SOURCE
 
 
 def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:

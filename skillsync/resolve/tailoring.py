@@ -55,7 +55,7 @@ def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:
 
     for name in sorted(draft.skills.keys() - draft.failed):
         try:
-            _finish(draft, old.get(name), store, name, manifest)
+            _apply_settings(draft, old.get(name), store, name, manifest)
         except UsageError as error:
             draft.fail(name, error, old)
 
@@ -110,7 +110,9 @@ def _patch(
     return with_content(store, entry, upstream, file, merged)
 
 
-def _finish(draft: Draft, old: Entry | None, store: Store, name: str, manifest: Manifest) -> None:
+def _apply_settings(
+    draft: Draft, old: Entry | None, store: Store, name: str, manifest: Manifest
+) -> None:
     entry = with_settings(draft.skills[name], name, manifest)
     if entry == draft.skills[name] and not entry.patch:
         return

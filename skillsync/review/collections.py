@@ -26,7 +26,7 @@ def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
             yield from _differences(name, before, after)
     for name in sorted(old.collections.keys() & new.collections.keys()):
         if old.collections[name].source == new.collections[name].source:
-            yield from _strangers(name, old, new)
+            yield from _members_from_elsewhere(name, old, new)
 
 
 def _differences(name: str, old: Collection, new: Collection) -> Iterator[Finding]:
@@ -56,7 +56,7 @@ def _pattern_changes(old: Collection, new: Collection) -> Iterator[str]:
             yield f"{key} loses {some(lost, 10)}"
 
 
-def _strangers(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
+def _members_from_elsewhere(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
     """New members from a repository that the collection did not draw on before."""
     members = members_of(name, old.skills).values()
     known = {old.collections[name].source.surroundings, *(x.source.surroundings for x in members)}

@@ -53,7 +53,9 @@ def lock_collections(
             project, name, declared._replace(source=source), scope, stale
         )
         if to_read:
-            questions[name] = Question(name, to_read, pinned=_floor(store, tasks[name], locked))
+            questions[name] = Question(
+                name, to_read, pinned=_current_pin(store, tasks[name], locked)
+            )
 
     claims, rosters = {}, {}
     answers = read_rosters(store, questions, cached=True)
@@ -73,7 +75,9 @@ def lock_collections(
             claims[name] = _keep_as_locked(draft, project, task, emptiness)
         else:
             rosters[name] = answer
-            draft.collections[name] = answer.collection if task.seen is None else task.collection
+            draft.collections[name] = (
+                answer.collection if task.old_patterns is None else task.collection
+            )
             draft.held_out |= scope.held.intersection(map(listed_name, answer.members))
 
     locks = {name: roster for name, roster in rosters.items() if roster.collection.lock}
@@ -86,11 +90,11 @@ def lock_collections(
         claims[name] = settled
         _require_declared_members(draft, tasks[name], settled)
         draft.left_out |= settled.left_out
-        _tell(reporter, tasks[name], rosters[name], settled)
+        _report(reporter, tasks[name], rosters[name], settled)
     share_out(draft, project.lock, claims)
 
 
-def _floor(store: Store, task: Task, locked: Collection | None) -> Version | None:
+def _current_pin(store: Store, task: Task, locked: Collection | None) -> Version | None:
     """The collection's pin. It has no time of its own, but is no older than its members."""
     if not (locked and task.collection.source.matches(locked.source)):
         return None
@@ -184,11 +188,11 @@ def _read_members(
     for name, roster in rosters.items():
         answered = ((candidate, results.get(key)) for key, candidate in candidates[name].items())
         claims = settle(adopting[name], roster, answered)
-        claims.entries = dict(_ahead_of(store, tasks[name], roster)) | claims.entries
+        claims.entries = dict(_younger_members(store, tasks[name], roster)) | claims.entries
         yield name, claims
 
 
-def _ahead_of(store: Store, task: Task, roster: Roster) -> Iterator[tuple[str, Entry]]:
+def _younger_members(store: Store, task: Task, roster: Roster) -> Iterator[tuple[str, Entry]]:
     """The members that are younger than what `min-age` had read, which may lack them."""
     for name, entry in task.old.items():
         is_young = store.policies.must_wait(entry.source, entry.published)
@@ -215,7 +219,7 @@ def _require_declared_members(draft: Draft, task: Task, claims: Claims) -> None:
                 claims.entries[name] = task.old[name]
 
 
-def _tell(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> None:
+def _report(reporter: Reporter, task: Task, roster: Roster, claims: Claims) -> None:
     for remark in roster.remarks:
         reporter.note(f"{task.name}: {remark}")
     names = [task.collection.names_of(listed_name(x), x.want.source) for x in roster.members]

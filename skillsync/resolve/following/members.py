@@ -82,7 +82,7 @@ def settle(
     """A candidate with no result keeps its entry."""
     claims = Claims({name: entry for name, entry in task.old.items() if name in task.frozen})
     namesakes: dict[str, list[_Sound]] = {}
-    troubled, known = [], {*task.old, *task.declared}
+    failing, known = [], {*task.old, *task.declared}
     for candidate, result in results:
         outcome = _outcome(task, roster, candidate, result)
         if isinstance(outcome, TooYoungError) and candidate.name not in known:
@@ -90,21 +90,21 @@ def settle(
         if isinstance(outcome, SkillsyncError):
             if not _is_left_out(task, candidate, outcome):
                 claims.errors.append(outcome.about(candidate.name))
-                troubled.append(candidate)
+                failing.append(candidate)
                 continue
             claims.left_out[candidate.name] = f"{candidate.member.path}: {outcome.message}"
             if candidate.name not in task.stale:
-                troubled.append(candidate)
+                failing.append(candidate)
         elif task.admits(outcome.name, outcome.entry.source):
             namesakes.setdefault(fold(outcome.name), []).append(outcome)
 
     # A member that is broken where it stands is not replaced by a namesake from elsewhere.
-    claims.entries |= {x.name: x.old for x in troubled if x.old}
+    claims.entries |= {x.name: x.old for x in failing if x.old}
     kept = set(map(fold, claims.entries))
     for key, copies in namesakes.items():
         if key not in kept:
             _choose(claims, task, copies)
-    for candidate in troubled:  # it may have broken as it moved
+    for candidate in failing:  # it may have broken as it moved
         if candidate.name in task.old and fold(candidate.name) not in namesakes:
             claims.entries[candidate.name] = task.old[candidate.name]
     return claims
@@ -134,7 +134,7 @@ def _is_left_out(task: Task, candidate: Candidate, error: SkillsyncError) -> boo
     """For a fault of the skill's own, unless the user asked for it alone or broke it themselves."""
     is_local = candidate.member.want.source.local_path is not None
     was_just_broken = is_local and candidate.name in task.stale
-    is_asked_for = task.seen is not None and candidate.name in task.movable
+    is_asked_for = task.old_patterns is not None and candidate.name in task.movable
     if was_just_broken or is_asked_for:
         return False
     return isinstance(error, ContentError | NotFoundError) and not isinstance(error, DigestError)

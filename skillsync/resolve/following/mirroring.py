@@ -58,7 +58,7 @@ def mirror(
     for error in prove_pins(store, ready, keep=True):
         hold_back(error.skills[0], _as_the_other_locks(error, task))
 
-    if task.seen is None and (own := [x for x in roster.entries if fold(x) in task.taken]):
+    if task.old_patterns is None and (own := [x for x in roster.entries if fold(x) in task.taken]):
         reporter.note(f"{task.name}: {some(own)}: the project's own entry wins over this lock's")
     return claims
 

@@ -1,7 +1,7 @@
 """Decides how far a run may change each collection, and whether its source must be asked. Pure."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillsync.content.paths import fold
 from skillsync.formats.collection import Collection, Patterns
@@ -25,14 +25,16 @@ class Task:
     taken: frozenset[str]  # folded, the names that the manifest gives to others
     declared: frozenset[str]  # the members that have a `[skills]` entry
     freed: frozenset[str] = frozenset()  # it may offer these, which nothing else declares any more
-    seen: Patterns | None = None  # if given, only a skill that these left out can join
+    old_patterns: Patterns | None = None  # if given, only a skill that these left out can join
 
     def may_join(self, name: str, source: Source) -> bool:
         if not offers(self.collection, source):
             return False
-        if self.seen is None or any(name in x for x in (self.declared, self.freed, self.movable)):
+        if self.old_patterns is None or any(
+            name in x for x in (self.declared, self.freed, self.movable)
+        ):
             return True
-        return not self.seen.admit(*self.collection.names_of(name, source))
+        return not self.old_patterns.admit(*self.collection.names_of(name, source))
 
     def is_free(self, name: str) -> bool:
         return name not in self.frozen and fold(name) not in self.taken
@@ -43,7 +45,7 @@ class Task:
 
 def offers(collection: Collection, source: Source) -> bool:
     """Test data only if a plugin or a lock lists it, or a pattern names its path."""
-    if collection.refers or not is_set_aside(collection.source, source):
+    if collection.is_listed or not is_set_aside(collection.source, source):
         return True
     paths = frozenset(x for x in collection.patterns.include if "/" in x and x[0] != "*")
     return bool(paths) and Patterns(paths).admit(*collection.names_of("", source))
@@ -72,8 +74,11 @@ def plan_task(
     held = scope.held - changed
     movable = (changed | asked) - held
 
+    task = Task(
+        name, collection, old, movable, frozen=held, stale=changed, taken=taken, declared=declared
+    )
     if name in scope.updated or not (locked and collection.follows_the_same(locked)):
-        return Task(name, collection, old, movable, held, changed, taken, declared), collection
+        return task, collection
 
     frozen = held | (old.keys() - movable)
     pinned = collection.at(locked.version)
@@ -82,8 +87,8 @@ def plan_task(
         for member, entry in unclaimed_entries(project).items()
         if member not in held and collection.covers(member, entry.source)
     )
-    task = Task(
-        name, pinned, old, movable, frozen, changed, taken, declared, freed, locked.patterns
+    task = replace(
+        task, collection=pinned, frozen=frozen, freed=freed, old_patterns=locked.patterns
     )
     if movable:
         return task, collection

@@ -64,12 +64,12 @@ def _unless_a_repository(address: Address, argument: Argument) -> Address:
     if not page.is_a_view or page.url.startswith(f"{GITHUB}/"):
         return address
     whole = re.split("[#?]", argument.text)[0]
-    if not whole.startswith(page.url) or _answers(page.url, argument):
+    if not whole.startswith(page.url) or _is_readable(page.url, argument):
         return address
-    return address._replace(page=Page(whole)) if _answers(whole, argument) else address
+    return address._replace(page=Page(whole)) if _is_readable(whole, argument) else address
 
 
-def _answers(url: str, argument: Argument) -> bool:
+def _is_readable(url: str, argument: Argument) -> bool:
     [(_, result)] = argument.list_versions({HEAD: Want(git_source(url), HEAD)})
     return isinstance(result, NotFoundError) or not isinstance(result, SkillsyncError)
 
@@ -84,18 +84,18 @@ def _resolve(address: Address, argument: Argument) -> Place:
 
     refs = [] if argument.revision is None else [argument.revision]
     both = f"{address.fragment}@{address.skill}"  # a tag such as `pdf@1.0`
-    if address.fragment and address.skill and not _no_ref(repository, both, argument):
+    if address.fragment and address.skill and not _missing_ref(repository, both, argument):
         address = address._replace(fragment=both, skill="")
     skills, remarks, advice = [address.skill] if address.skill else [], [], ""
     if (word := address.suffix) is not None:
-        if word and (absence := _no_ref(repository, word, argument)):
+        if word and (absence := _missing_ref(repository, word, argument)):
             skills.append(word)
             advice = "; ".join(filter(None, (f"nor is `{word}` a branch or tag", absence.hint)))
         else:
             refs.append(word)
     if word := address.fragment:
         may_be_an_anchor = page.is_a_view or word.lower() == "readme"
-        if may_be_an_anchor and _no_ref(repository, word, argument):
+        if may_be_an_anchor and _missing_ref(repository, word, argument):
             remarks.append(f"`#{word}` is no branch or tag, and is taken for a place on the page")
         else:
             refs.append(word)
@@ -119,7 +119,7 @@ def _resolve(address: Address, argument: Argument) -> Place:
     )
 
 
-def _no_ref(repository: GitSource, word: str, argument: Argument) -> NotFoundError | None:
+def _missing_ref(repository: GitSource, word: str, argument: Argument) -> NotFoundError | None:
     """None if the word is a ref of the repository."""
     if is_commit_id(word):
         return None
