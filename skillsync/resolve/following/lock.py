@@ -1,30 +1,22 @@
 """Locks the collections and their members."""
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import replace
 
 from skillsync.content.paths import fold
-from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some, suggestion
+from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some
 from skillsync.formats.collection import Collection, find_unmatched
 from skillsync.formats.entry import Entry, members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Gone, Scope
 from skillsync.resolve.folders import listed_name
-from skillsync.resolve.following.members import (
-    Claims,
-    find_candidates,
-    settle,
-    with_adopted,
-)
+from skillsync.resolve.following.absence import as_gone, error_if_empty, is_gone
+from skillsync.resolve.following.members import Claims, find_candidates, settle, with_adopted
 from skillsync.resolve.following.mirroring import mirror
 from skillsync.resolve.following.roster import Question, Roster, read_rosters
 from skillsync.resolve.following.sharing import share_out
 from skillsync.resolve.following.tasks import Task, plan_task, unclaimed_entries
-from skillsync.resolve.surroundings import find_members_elsewhere, is_deleted_folder
 from skillsync.resolve.wants import try_wants
 from skillsync.settings import Settings
-from skillsync.sources.client import Member
-from skillsync.sources.plugins.marketplace import NoSuchPluginError
 from skillsync.sources.values import Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
@@ -61,8 +53,8 @@ def lock_collections(
     answers = read_rosters(store, questions, cached=True)
     for name, task in tasks.items():
         answer: Roster | Gone | SkillsyncError | None = answers.get(name)
-        if name in answers and _is_gone(project, task, answers[name]):
-            answer = _as_gone(store, task, answers[name])
+        if name in answers and is_gone(project, task, answers[name]):
+            answer = as_gone(store, task, answers[name])
         if answer is None:
             draft.collections[name], claims[name] = task.collection, Claims(dict(task.old))
         elif isinstance(answer, Gone):
@@ -71,8 +63,8 @@ def lock_collections(
             draft.collections[name], claims[name] = task.collection.at(pin), Claims(dict(task.old))
         elif isinstance(answer, SkillsyncError):
             claims[name] = _keep_as_locked(draft, project, task, answer)
-        elif emptiness := _emptiness(task, answer, is_being_added=name in scope.added_collections):
-            claims[name] = _keep_as_locked(draft, project, task, emptiness)
+        elif empty := error_if_empty(task, answer, is_being_added=name in scope.added_collections):
+            claims[name] = _keep_as_locked(draft, project, task, empty)
         else:
             rosters[name] = answer
             draft.collections[name] = (
@@ -103,53 +95,6 @@ def _current_pin(store: Store, task: Task, locked: Collection | None) -> Version
     times = (x.published for x in task.old.values() if not x.listed_at)
     aged = (time for time in times if not store.policies.must_wait(locked.source, time))
     return locked.version._replace(published=max(aged, default=""))
-
-
-def _is_gone(project: Project, task: Task, answer: Roster | SkillsyncError) -> bool:
-    """A place that has lost every skill has more likely moved than been emptied on purpose."""
-    locked = project.lock_file.collections.get(task.name)
-    if not (locked and task.collection.follows_the_same(locked)) or locked.lock:
-        return False
-    if isinstance(answer, Roster):
-        return bool(task.old) and (not answer.members or bool(_moved_out(task, answer)))
-    return isinstance(answer, NoSuchPluginError) or is_deleted_folder(project.root, locked.source)
-
-
-def _as_gone(store: Store, task: Task, answer: Roster | SkillsyncError) -> Gone | SkillsyncError:
-    """Its `path` is not rewritten: the new folder may hold skills that nobody asked for."""
-    gone = Gone(task.name, task.collection.source, is_collection=True)
-    if isinstance(answer, SkillsyncError):
-        return gone
-    moved = _moved_out(task, answer) or find_members_elsewhere(store, answer.collection, task.old)
-    if isinstance(moved, SkillsyncError):
-        return moved
-    return replace(gone, likely=tuple(moved), is_ambiguous=bool(moved))
-
-
-def _moved_out(task: Task, roster: Roster) -> list[Member]:
-    """The members, if they have left the patterns' paths and nothing else matches those."""
-    if any(task.collection.admits(listed_name(x), x.want.source) for x in roster.members):
-        return []
-    return [member for member in roster.members if member.name in task.old]
-
-
-def _emptiness(task: Task, roster: Roster, *, is_being_added: bool) -> NotFoundError | None:
-    """A registry or a folder may be followed before it has a skill, but not by `add`."""
-    collection = task.collection
-    place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
-    if collection.lock and not (is_being_added and len(roster.members) == len(roster.entries)):
-        return None
-    if not roster.members:
-        is_a_mistake = is_being_added or collection.plugin or collection.source.has_history
-        error = NotFoundError(f"{place} has no skill", details=roster.remarks)
-        return error if is_a_mistake else None
-    admitted = (collection.admits(listed_name(x), x.want.source) for x in roster.members)
-    if not is_being_added or any(admitted):
-        return None
-    names = sorted(map(listed_name, roster.members))
-    close = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))
-    hint = next(filter(None, close), f"it has {some(names, 10)}")
-    return NotFoundError(f"the patterns leave no skill of {place}", hint=hint)
 
 
 def _keep_as_locked(draft: Draft, project: Project, task: Task, error: SkillsyncError) -> Claims:
