@@ -145,6 +145,7 @@ class Failures:
         self._keep_going = keep_going
         self._advice = advice  # ends the last hint of a run that stops
         self.saved: list[tuple[str, SkillsyncError]] = []  # each with its skill's name, if any
+        self._seen: set[tuple[str, str]] = set()  # their names and messages
 
     @property
     def names(self) -> set[str]:
@@ -155,8 +156,9 @@ class Failures:
 
     def add_named(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
         if self._keep_going:
-            known = {(name, error.message) for name, error in self.saved}
-            self.saved += (x for x in named if (x[0], x[1].message) not in known)
+            new = [(name, x) for name, x in named if (name, x.message) not in self._seen]
+            self._seen.update((name, error.message) for name, error in new)
+            self.saved += new
             return
         try:
             raise_together(error for _, error in named)

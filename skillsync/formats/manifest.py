@@ -1,6 +1,7 @@
 """`skills.toml`: what a project asks for."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from skillsync.content.kept import Keep, parse_keep
@@ -73,6 +74,7 @@ class _Skill(NamedTuple):
     targets: Targets | None
 
 
+@lru_cache(maxsize=1)  # a session reads it for the policy, and then its command does
 def parse_manifest(
     text: str, flags: RegistryFlags = NO_FLAGS, default_targets: Targets = DEFAULT_TARGETS
 ) -> Manifest:
