@@ -1,4 +1,4 @@
-"""`patch` and `patch --remove`. They touch no other skill, and move no pin."""
+"""`patch` and `patch --remove`. They write no other skill's folder, and move no pin."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -29,6 +29,8 @@ from skillsync.patches.merge import OUTER_MARKERS, find_unresolved
 from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches
+from skillsync.resolve.draft import Draft, Scope
+from skillsync.resolve.licences import record_licences
 from skillsync.resolve.patching import Patched, apply_file, with_content
 from skillsync.resolve.tailoring import patched_twice, with_settings
 from skillsync.review.base import read_base
@@ -135,15 +137,16 @@ def save(
     """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
     before, label = project.lock[name], project.patch_file(name).label
     entry = with_settings(patched.entry, name, project.manifest)
-    lock = project.lock_file.with_entry(name, entry)
+    draft = Draft(skills={**project.lock, name: entry})
+    declared = edit_patches(project, draft.skills, {name: patched.edit} if patched.edit else {})
+    # A first patch takes the lock to version 2, and a rebase moves the pin.
+    record_licences(draft, declared, session.store, session.reporter, Scope())
+    lock = project.lock_file._replace(skills=draft.skills)
     steps = [_step_for(copy, name, entry) for copy in copies]
     steps += plan_skill(project, name, entry, skip=[copy.target for copy in copies])
     changes = [step for step in steps if step.action is not Action.KEEP]
     plan = prepare(session, project, lock, changes, "install", Failures())
-    edits = {name: patched.edit} if patched.edit else {}
-    sync(
-        session, edit_patches(project, lock.skills, edits), replace(plan, saves_edits=bool(copies))
-    )
+    sync(session, declared, replace(plan, saves_edits=bool(copies)))
     if any(copy.edited.left_out for copy in copies):
         session.reporter.note(
             "`install` stops for what was left out until it is in `keep`, or gone"

@@ -81,9 +81,6 @@ class LockFile(NamedTuple):
                 records[name] = old.collections[name]
         return self._replace(collections=records)
 
-    def with_entry(self, name: str, entry: Entry) -> "LockFile":
-        return self._replace(skills={**self.skills, name: entry})
-
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """A collection takes its members with it."""
         names, owners = set(skills), set(collections)

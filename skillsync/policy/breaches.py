@@ -59,7 +59,7 @@ def _breaches_of(
         elif not is_permitted(licence, policy.licences or ()):
             error = refusals.other_licence(policy, licence, is_member=bool(entry.collection))
             if not licence and name not in licences:
-                error.add_hint("if a merge left it out of the lock, run `skillsync lock`")
+                error.add_hint("if the lock merely lacks it, run `skillsync lock`")
             yield error
     if not entry.published:
         yield from map(refusals.no_clock, policies.binding("min-age", *names))

@@ -77,13 +77,24 @@ def test_the_sbom_is_valid_and_the_same_on_any_machine(project, teammate, regist
 def test_a_patch_is_named_and_cannot_change_the_licence(project):
     project.edit(".skills/docx/SKILL.md", "Proprietary", "MIT")
     project("patch", "docx")
-    project("update")
-    assert project.lock["docx"]["license"] == "LicenseRef-Proprietary"
+    assert {name: entry.get("license") for name, entry in project.lock.items()} == LICENCES
     made = project("export", "--format", "cyclonedx")
     assert JsonStrictValidator(SchemaVersion.V1_6).validate_str(made.out) is None
     assert made.json["components"][0]["pedigree"] == {"patches": [{"type": "unofficial"}]}
     assert "yes, by a patch" in project("export", "--format", "notices").out
     project("verify", "--remote")
+
+
+def test_a_rebase_records_the_licence_of_its_new_pin(user, repo):
+    repo.commit({"LICENSE": MIT, **skills_at("tea", body="old\n")})
+    user("add", "acme/skills")
+    user.edit(".skills/tea/SKILL.md", "old", "mine")
+    user("patch", "tea")
+    repo.commit({"LICENSE": ISC, **skills_at("tea", body="theirs\n")})
+    user("patch", "tea", "--rebase")
+    user.write(skills_at(".skillsync-rebase/tea", body="both\n"))
+    user("patch", "tea", "--continue")
+    assert user.lock["tea"]["license"] == "ISC"
 
 
 @pytest.mark.parametrize(("name", "is_seen_offline"), [("docx", 1), ("pdf", 1), ("tea", 0)])

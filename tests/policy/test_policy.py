@@ -131,9 +131,11 @@ def test_a_policy_records_the_licences_of_old_pins_and_moves_none(project, repo,
     assert "its licence is unknown" in project.fails(3, "update")
 
 
-def test_so_it_does_after_a_patch_has_made_the_lock_version_2(project):
+def test_so_it_does_after_an_offline_patch_has_made_the_lock_version_2(project, empty_cache):
+    commit_all(project.folder)
+    empty_cache()
     project.edit(".skills/tea/SKILL.md", "Boil", "Heat")
-    project("patch", "tea")
+    assert "could not look up the licence of tea" in project("patch", "tea", "--offline").err
     project.set_policy('allow-licenses = ["MIT"]')
     assert "run `skillsync lock`" in project.fails(3, "verify")
     project("install")
