@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from skillsync.content.frontmatter import read_front_matter
@@ -36,6 +37,7 @@ def review_project(
     reporter: Reporter,
     only: Collection[str] = (),
 ) -> Review:
+    base = replace(base, lock_file=_comparable(base.lock_file, project.lock_file))
     git = None if project.workspace.is_global else base.git
     worktree = read_worktree(git, base.commit) if git else None
     folders = agent_folders(project, base.all_targets)
@@ -87,13 +89,18 @@ def review_project(
 
 def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
     """What a new lock would change. Call it while the targets still hold the old content."""
-    old = project.lock_file
+    old = _comparable(project.lock_file, lock)
     changes = compare(old.skills, lock.skills, store, project.targets, diffs=diffs)
     skills, repeats = fold_repeats(list(changes))
     findings = (*collection_findings(old, lock), *repeats)
     return Review(
         LOCK_FILE, tuple(skills), findings, collections=(*changed_collections(old, lock),)
     )
+
+
+def _comparable(old: LockFile, new: LockFile) -> LockFile:
+    """Version 1 records no licence, so a step back to it changes none."""
+    return old.without_licences() if new.version == 1 else old
 
 
 def _private_places(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:

@@ -21,7 +21,7 @@ _Content = Mapping[str, Blob] | SkillsyncError
 
 def changed_names(old: Lock, new: Lock) -> list[str]:
     changed = (name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
-    return sorted(set(changed) - set(newly_licensed(old, new)) - set(newly_licensed(new, old)))
+    return sorted(set(changed) - set(newly_licensed(old, new)))
 
 
 def newly_licensed(old: Lock, new: Lock) -> list[str]:

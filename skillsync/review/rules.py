@@ -193,7 +193,7 @@ RULES: tuple[Rule, ...] = (
     ),
     MentionRule("medium", "new-host", "new URL host", real_hosts, "URL hosts"),
     MentionRule("low", "new-host", "new placeholder host", placeholder_hosts, "placeholder hosts"),
-    SettingRule("medium", "license", "licence changed to", _licence, in_new_skills=False),
+    SettingRule("medium", "license", "the license field is now", _licence, in_new_skills=False),
     FileRule(
         "medium",
         "license",

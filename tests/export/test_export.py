@@ -136,6 +136,24 @@ def test_the_step_to_version_2_records_licences_and_is_no_change_of_a_skill(user
 
 
 @posix_only
+def test_the_step_back_to_version_1_changes_no_licence(user, repo):
+    repo.commit(UPSTREAM)
+    user("add", "acme/skills", "--skill", "pie")
+    user("add", "acme/skills", "--skill", "tea", "--agent", "codex")
+    commit_all(user.folder)
+    assert "licence changed" not in user("add", "tea", "--target", ".skills").out
+    assert [x["kind"] for x in user("diff", "--json").json["findings"]] == ["changed-targets"]
+
+
+def test_a_licence_above_a_folder_that_becomes_unknown_is_a_finding(user):
+    user.write({"LICENSE": MIT, **skills_at("src/tea")})
+    commit_all(user.folder)
+    user("add", "./src", "--follow")
+    commit_all(user.folder)
+    user.write({"LICENSE": "Closed."})
+    assert "licence changed to unknown" in user("update").out
+
+
 def test_a_folder_looks_up_to_the_top_of_its_clone_or_archive(user, tmp_path):
     (tmp_path / "LICENSE").write_bytes(ISC)
     user.write({"kit.zip": zipped(under("kit-main", {"LICENSE": MIT, **skills_at("a/jam")}))})
