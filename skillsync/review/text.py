@@ -11,6 +11,7 @@ from skillsync.visible import one_line
 Line: TypeAlias = tuple[str, str]
 
 _MOST_MOVES = 5  # lines
+_MOST_MESSAGES = 4  # in a skill's one line
 _LEVEL_COLOURS = {"high": "red", "medium": "yellow", "low": "", "unread": "yellow"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
 
@@ -58,19 +59,28 @@ def _short_form(skill: SkillChange) -> Line:
     marks = [entry.tag or entry.published[:10] for entry in entries]
     if not all(marks) or len(set(marks)) < len(marks):
         marks = [entry.short_revision for entry in entries]
-    files = count(len(skill.files), "file") + (" changed" if skill.old and skill.new else "")
-    levels = ("high", "medium") if skill.old else ("high",)
-    notable = [
-        f"{finding.message} {one_line(finding.subject, 60)}".rstrip()
-        for finding in sorted(skill.findings, key=lambda finding: finding.kind != MOVED)
-        if finding.level in levels or finding.kind == MOVED
-    ]
-    more = [f"{len(notable) - 3} more"] if len(notable) > 3 else []
-    summary = ", ".join(notable if skill.has_only_moved else [files, *notable[:3], *more])
+    parts = _notable(skill)
+    if skill.files or not parts:
+        changed = " changed" if skill.old and skill.new else ""
+        parts.insert(0, count(len(skill.files), "file") + changed)
     return (
-        f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(marks))}  {summary}",
+        f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(marks))}  {', '.join(parts)}",
         _SIGN_COLOURS[skill.sign],
     )
+
+
+def _notable(skill: SkillChange) -> list[str]:
+    """Each message once, so that many scripts leave room for a finding of another kind."""
+    levels = ("high", "medium") if skill.old else ("high",)
+    subjects: dict[str, list[str]] = {}
+    for finding in sorted(skill.findings, key=lambda finding: finding.kind != MOVED):
+        if finding.level in levels or finding.kind == MOVED:
+            subjects.setdefault(finding.message, []).append(one_line(finding.subject, 60))
+    groups = list(subjects.items())
+    parts = [f"{message} {some(each, 1)}".rstrip() for message, each in groups[:_MOST_MESSAGES]]
+    if rest := sum(len(each) for _, each in groups[_MOST_MESSAGES:]):
+        parts.append(count(rest, "other finding"))
+    return parts
 
 
 def _stat(skill: SkillChange) -> Iterator[Line]:

@@ -200,6 +200,15 @@ def test_findings_of_one_kind_fold_but_not_in_json(user, update):
     assert list(findings[0]) == ["level", "kind", "skill", "message", "subject"]
 
 
+def test_many_scripts_leave_room_in_the_short_form_for_other_findings(user, registry):
+    scripts = {f"{number}.sh": b"go\n" for number in range(9)}
+    registry.publish("tea", 1, skill(body="!`id`\n", files=scripts))
+    assert user("add", "tea").out.startswith(
+        "+ tea  2026-01-01  10 files, new script 0.sh and 8 more, "
+        "a command that runs on loading in SKILL.md: id\n"
+    )
+
+
 def test_stat_counts_lines(user, update):
     update()
     assert user("diff", "--stat").out.splitlines()[5:8] == [
