@@ -145,11 +145,20 @@ def add(
 
 
 def _summary(added: command.Added, *, dry_run: bool) -> str:
-    if not (added.count or added.collections):
+    if not (added.new or added.changed or added.collections):
         return "Already declared. `skillsync update` moves a pin."
-    where = f" to {', '.join(added.targets)}" if added.targets else ""
-    following = f", following {some(added.collections)}" if added.collections else ""
-    return f"{'Would add' if dry_run else 'Added'} {count(added.count, 'skill')}{where}{following}."
+    folders = ", ".join(added.targets)
+    if added.changed and not added.new:
+        summary = f"{'Would change' if dry_run else 'Changed'} {count(added.changed, 'skill')}"
+        summary += f" in {folders}" if folders else ""
+    else:
+        summary = f"{'Would add' if dry_run else 'Added'} {count(added.new, 'skill')}"
+        summary += f" to {folders}" if folders else ""
+        if added.changed:
+            summary += f", {'change' if dry_run else 'changed'} {added.changed:,}"
+    if added.collections:
+        summary += f", following {some(added.collections)}"
+    return f"{summary}."
 
 
 def _show_licences(licences: Mapping[str, str]) -> None:
@@ -163,7 +172,7 @@ def _show_licences(licences: Mapping[str, str]) -> None:
         console.status(f"Licence: {in_words(min(names))}.")
     if PROPRIETARY in names:
         console.warn(
-            f"{some(names[PROPRIETARY])}: proprietary, so its terms may forbid a copy in your "
+            f"{some(names[PROPRIETARY])}: proprietary, so the terms may forbid a copy in your "
             "repository; `skillsync export --format notices` prints them"
         )
 

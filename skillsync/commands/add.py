@@ -20,7 +20,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
 from skillsync.resolve.folders import listed_name
-from skillsync.resolve.following.adding import Followed, find_unmet, name_collections
+from skillsync.resolve.following.adding import Followed, find_narrower, find_unmet, name_collections
 from skillsync.resolve.naming import resolve_and_name
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import Resolved
@@ -38,7 +38,8 @@ from skillsync.workspace.workspace import Workspace
 
 @dataclass(frozen=True)
 class Added:
-    count: int  # of the requested skills, those that were not there already
+    new: int  # of the requested skills, those that were not in the lock
+    changed: int  # and those that were, with another pin or other targets
     collections: list[str]  # those that are new or changed
     review: Review
     targets: list[str]  # that they are in
@@ -114,9 +115,10 @@ def add(
     if not (is_new or targets):
         mention_unreached_agents(project, labels, reporter)
     was, now = before.manifest.collections, project.manifest.collections
-    changed = [name for name in new.collections if was.get(name) != now[name]]
+    followed = [name for name in new.collections if was.get(name) != now[name]]
+    changed = len(added.keys() & before.lock.keys())
     start = start_of(project) if is_new else None
-    return Added(len(added), changed, review, list(labels), start, licences)
+    return Added(len(added) - changed, changed, followed, review, list(labels), start, licences)
 
 
 @contextmanager
@@ -158,7 +160,10 @@ def _find_additions(
     places = find_places(request, project, registries, session)
     if request.follows:
         followed = list(map(request.follow, places.values()))
-        return _Additions({}, name_collections(project.manifest, followed, request.name), followed)
+        collections = name_collections(project.manifest, followed, request.name)
+        for remark in find_narrower(followed, collections):
+            reporter.note(remark)
+        return _Additions({}, collections, followed)
 
     declared = {} if request.name else _declared_wants(project)
     keys = {place.want: place.declared_as for place in places.values() if place.declared_as}

@@ -68,6 +68,8 @@ def declare(
     for table, registry in registries.needed.items():
         text = set_registry(text, table, registry)
     text = set_fields(set_entries(text, "collections", whole), "collections", patterns)
+    emptied = [name for name, lists in patterns.items() if lists.get("exclude") == []]
+    text = remove_field(text, "collections", "exclude", emptied)
     return project.with_manifest(set_entries(text, "skills", declarations))
 
 

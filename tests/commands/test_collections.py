@@ -456,6 +456,25 @@ def test_following_again_does_what_is_asked_or_says_why_not(user, repo):
     assert user.folders == ["jam", "tea"]
 
 
+def test_following_again_says_what_changed_and_what_is_still_left_out(user, repo):
+    repo.commit(skills_at("jam", "pie", "tea"))
+    repo.git("tag", "v1.0.0")
+    user("add", "acme/skills", "--follow", "--skill", "tea")
+    again = user("add", "acme/skills", "--follow", "--range", "^1")
+    assert "Changed 1 skill in .skills, following acme." in again.out
+    assert "acme includes only tea; --all takes every skill" in again.err
+    again = user("add", "acme/skills", "--follow", "--all", "--ref", "main")
+    assert "Added 2 skills to .skills, changed 1, following acme." in again.out
+    assert "includes only" not in again.err
+
+
+def test_bringing_a_member_back_undoes_its_removal(followed):
+    manifest = (followed / "skills.toml").read_bytes()
+    followed("remove", "tea")
+    followed("add", "acme/skills", "--follow", "--skill", "tea")
+    assert (followed / "skills.toml").read_bytes() == manifest
+
+
 def test_a_move_that_defeats_a_pattern_is_said(user, repo):
     repo.commit(skills_at("a/tea", "b/pie"))
     user("add", "acme/skills", "--follow", "--skill", "a/*")

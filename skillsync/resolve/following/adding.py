@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from skillsync.content.paths import fold, is_folder_name
-from skillsync.errors import NotFoundError, UsageError
+from skillsync.errors import NotFoundError, UsageError, some
 from skillsync.formats.collection import Collection, Patterns, find_unmatched
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
@@ -67,11 +67,26 @@ def find_unmet(
 ) -> Iterator[NotFoundError]:
     """An error for each pattern that was asked for, and matches nothing in the new lock."""
     for asked, *_ in followed:
-        name = next(key for key, other in collections.items() if _is_same_place(other, asked))
+        name = _name_of(asked, collections)
         locked = {x for key, entry in lock.items() for x in asked.names_of(key, entry.source)}
         hint = f"check the spelling and its `exclude`; `skillsync update {name}` finds new skills"
         for pattern in find_unmatched(asked.patterns.include, locked):
             yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
+
+
+def find_narrower(
+    followed: Sequence[Followed], collections: Mapping[str, Collection]
+) -> Iterator[str]:
+    """A remark for each source that is given with no pattern, and keeps its earlier `include`."""
+    for asked, *_ in followed:
+        name = _name_of(asked, collections)
+        include = collections[name].patterns.include
+        if include and _EVERY_SKILL not in include and not asked.patterns.include:
+            yield f"{name} includes only {some(sorted(include))}; --all takes every skill"
+
+
+def _name_of(asked: Collection, collections: Mapping[str, Collection]) -> str:
+    return next(name for name, other in collections.items() if _is_same_place(other, asked))
 
 
 def _is_same_place(known: Collection, new: Collection) -> bool:
