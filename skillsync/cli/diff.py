@@ -33,7 +33,9 @@ def diff(
     skill: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="Only this skill. May be repeated.", autocompletion=declared_names
+            metavar="NAME",
+            help="Only this skill or collection; repeatable.",
+            autocompletion=declared_names,
         ),
     ] = None,
     max_bytes: Annotated[

@@ -10,6 +10,7 @@ from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.installed import inspect
 from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import ContentError, UsageError, some, suggestion
+from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.installer import ATTRIBUTES_FILE
@@ -69,6 +70,7 @@ def review_project(
     collections = [] if only else changed_collections(base.lock_file, project.lock_file)
 
     if only:
+        only = _with_members(only, base.lock, project.lock)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
         unlocked = [change for change in unlocked if _names(change).intersection(only)]
         findings = [finding for finding in findings if finding.skill in only]
@@ -187,6 +189,14 @@ def _leftovers(project: Project, base: Base, reached: Sequence[Reached]) -> Iter
         elif files:
             message = "still there, unlocked and rewritten:"
             yield Finding("high", "leftover", name, message, item.label)
+
+
+def _with_members(names: Collection[str], old: Lock, new: Lock) -> set[str]:
+    """A collection's name stands for its members, unless a skill has it."""
+    owners = set(names) - {"", *old, *new}
+    members = [(name, x) for name, x in (*old.items(), *new.items()) if x.collection in owners]
+    others = set(names) - {entry.collection for _, entry in members}
+    return others | {name for name, _ in members}
 
 
 def _require_known(only: Collection[str], locked: set[str], unlocked: list[SkillChange]) -> None:

@@ -234,6 +234,14 @@ def test_skill_narrows_the_review_and_the_gate(user, registry, update):
     assert "did you mean `tea`?" in user.fails(2, "diff", "--skill", "tee")
 
 
+def test_skill_takes_a_collection_for_its_members(user, repo, update):
+    update()
+    repo.commit({**under("jam", skill("jam")), **under("pie", skill("pie"))})
+    user("add", "acme/skills", "--follow")
+    review = user("diff", "--skill", "acme", "--json").json
+    assert [x["name"] for x in review["skills"]] == ["jam", "pie"]
+
+
 def test_a_git_update_links_to_its_upstream(user, repo):
     old = repo.commit(OLD)
     user("add", "acme/skills")
