@@ -56,7 +56,7 @@ def patch(
     if isinstance(result, Started):
         for conflict in result.conflicts:
             console.result(f"conflict  {conflict}", "red")
-        console.result(f"Resolve in {result.folder}, then run `skillsync patch {name} --continue`.")
+        console.status(f"Resolve in {result.folder}, then run `skillsync patch {name} --continue`.")
     else:
         _show(name, result)
 

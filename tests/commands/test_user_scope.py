@@ -121,6 +121,14 @@ def test_nothing_is_made_by_a_command_that_fails_or_only_looks(user, home):
     assert "-g does not apply" in user.fails(2, "cache", "dir", "-g")
 
 
+def test_a_rebase_says_how_to_continue_in_the_same_scope(user, home, repo):
+    user("add", "-g", "acme/skills@tea")
+    write_files(home, skills_at(".claude/skills/tea", body="mine\n"))
+    user("patch", "-g", "tea")
+    repo.commit(skills_at("tea", body="theirs\n"))
+    assert "`skillsync patch -g tea --continue`" in user("patch", "-g", "tea", "--rebase").out
+
+
 def test_a_hint_keeps_the_scope(user, home):
     user("add", "-g", "acme/skills@tea")
     shutil.rmtree(home / ".claude")
