@@ -1,14 +1,16 @@
 """`patch` and `patch --remove`. They write no other skill's folder, and move no pin."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.content.folder import checkout_root
 from skillsync.content.kept import find_covered, outermost
 from skillsync.content.listing import Difference
+from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import File, Tree, Unchecked
 from skillsync.errors import (
     CheckError,
@@ -25,7 +27,7 @@ from skillsync.install.edits import Copy, EditReader, agreed_content
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.install.survey import plan_skill
 from skillsync.install.work_folder import WorkFolder
-from skillsync.patches.merge import OUTER_MARKERS, find_unresolved
+from skillsync.patches.merge import OUTER_MARKERS, find_unresolved, has_new_markers
 from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches
@@ -68,15 +70,12 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         reader = EditReader(name, current, session.store, settings, reporter)
         own_targets = project.manifest.own_targets(name, entry.collection)
         targets = project.targets_of(entry._replace(targets=own_targets))
+        if any(has_markers_in_skill_file(x.path / name, [locked, upstream]) for x in targets):
+            raise _has_markers(name, [SKILL_FILE])
         copies = list(reader.read_copies(targets, locked))
         wanted = agreed_content(copies, name, locked)
         if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
-            raise CheckError(
-                "it has conflict markers",
-                details=unresolved,
-                hint="resolve the conflict; a marker that you mean can be indented",
-            ).about(name)
-
+            raise _has_markers(name, unresolved)
         if not is_declared and wanted.listing == upstream.listing:
             return save(session, project, name, Patched(entry.holding(upstream)), upstream, copies)
         patched = with_content(session.store, entry, upstream, file, wanted)
@@ -126,6 +125,14 @@ def upstream_of(session: Session, project: Project, name: str, entry: Entry) -> 
     return upstream
 
 
+def has_markers_in_skill_file(folder: Path, sides: Sequence[Tree]) -> bool:
+    """Ask before reading the folder: markers in its front matter would pass for a broken skill."""
+    file = folder / SKILL_FILE
+    return file.is_file() and has_new_markers(
+        File(SKILL_FILE, file.read_bytes()), sides, OUTER_MARKERS
+    )
+
+
 def save(
     session: Session,
     project: Project,
@@ -152,6 +159,11 @@ def save(
             "`install` stops for what was left out until it is in `keep`, or gone"
         )
     return Saved(label, before, entry, upstream.listing.differences(entry.listing))
+
+
+def _has_markers(name: str, paths: list[str]) -> CheckError:
+    hint = "resolve the conflict; a marker that you mean can be indented"
+    return CheckError("it has conflict markers", details=paths, hint=hint).about(name)
 
 
 def _step_for(copy: Copy, name: str, entry: Entry) -> Step:

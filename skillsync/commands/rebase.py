@@ -3,11 +3,18 @@
 from dataclasses import dataclass
 
 from skillsync.commands.gone import as_error
-from skillsync.commands.patch import Saved, locked_entry, save, upstream_of
+from skillsync.commands.patch import (
+    Saved,
+    has_markers_in_skill_file,
+    locked_entry,
+    save,
+    upstream_of,
+)
 from skillsync.commands.session import Session, open_session
 from skillsync.content.installed import inspect
 from skillsync.content.kept import is_env_file
 from skillsync.content.listing import Listing
+from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
 from skillsync.install.edits import Edited, EditReader
@@ -103,27 +110,34 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
 def _read_resolved(
     session: Session, project: Project, work: WorkFolder, rebase: Rebase, upstream: Tree
 ) -> Edited:
-    name, old = work.name, rebase.start.listing
-    # The merge changes files too, so only a `.env` that is neither side's counts as edited.
-    both = {**old.files, **upstream.listing.files}
-    found = inspect(work.path, listed=both).listing
-    known = {
-        path: both[path] if is_env_file(path) and digest != old.files.get(path) else digest
-        for path, digest in found.files.items()
-        if path in both
-    }
-    modes = upstream.listing.executable | (old.executable - upstream.files.keys())
-    base = upstream._replace(listing=Listing(known, modes))
+    name = work.name
+    [(_, yours)] = session.store.obtain({name: project.lock[name]}, project.targets)
+    sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
+    if has_markers_in_skill_file(work.path, sides):
+        raise _still_conflicts(work, [SKILL_FILE])
+
+    old = rebase.start.listing
+    found = inspect(work.path, listed={**old.files, **upstream.listing.files}).listing
+    base = upstream._replace(listing=_unedited(found, old, upstream.listing))
     entry = rebase.onto.keeping(project.manifest.keep.get(name, ()))
     reader = EditReader(name, entry, session.store, session.settings, session.reporter)
     resolved = reader.read(work.path, work.label, found, base)
-
-    [(_, yours)] = session.store.obtain({name: project.lock[name]}, project.targets)
-    sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
     if unresolved := find_unresolved(resolved.tree, sides, ALL_MARKERS):
-        raise CheckError(
-            f"{work.label} still has conflicts",
-            details=unresolved,
-            hint=f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}",
-        )
+        raise _still_conflicts(work, unresolved)
     return resolved
+
+
+def _unedited(found: Listing, old: Listing, new: Listing) -> Listing:
+    """The merge changes files too, so only a `.env` that is neither side's counts as edited."""
+    either = {**old.files, **new.files}
+    files = {
+        path: either[path] if is_env_file(path) and digest != old.files.get(path) else digest
+        for path, digest in found.files.items()
+        if path in either
+    }
+    return Listing(files, new.executable | (old.executable - new.files.keys()))
+
+
+def _still_conflicts(work: WorkFolder, paths: list[str]) -> CheckError:
+    hint = f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}"
+    return CheckError(f"{work.label} still has conflicts", details=paths, hint=hint)

@@ -59,19 +59,26 @@ def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: Scratch) -> Tree | C
 
 
 def find_unresolved(result: Tree, sides: Sequence[Tree], markers: Sequence[bytes]) -> list[str]:
-    """The files that show a conflict. A skill may itself speak of markers, so they are counted."""
-
-    def has_gained(path: str, marker: bytes) -> bool:
-        pattern = re.compile(rb"^%b(?: |\r?$)" % marker, re.MULTILINE)
-        now, *before = (len(pattern.findall(x.files.get(path, b""))) for x in (result, *sides))
-        return now > max(before)
-
+    """The files that show a conflict."""
     return [
         path
         for kind, path in sides[0].listing.differences(result.listing)
         if kind != "missing"
-        and (path.endswith((YOURS, UPSTREAMS)) or any(has_gained(path, x) for x in markers))
+        and (
+            path.endswith((YOURS, UPSTREAMS))
+            or has_new_markers(File(path, result.files[path]), sides, markers)
+        )
     ]
+
+
+def has_new_markers(file: File, sides: Sequence[Tree], markers: Sequence[bytes]) -> bool:
+    """A skill may itself speak of markers, so they are counted."""
+    for marker in markers:
+        pattern = re.compile(rb"^%b(?: |\r?$)" % marker, re.MULTILINE)
+        before = max(len(pattern.findall(side.files.get(file.path, b""))) for side in sides)
+        if len(pattern.findall(file.data)) > before:
+            return True
+    return False
 
 
 def merge_file(

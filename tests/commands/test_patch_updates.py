@@ -85,6 +85,19 @@ def test_a_conflict_holds_the_skill_until_it_is_rebased(patched, registry):
     patched.leaves_alone("update")
 
 
+def test_markers_in_the_front_matter_are_a_conflict_and_no_broken_skill(user, registry):
+    registry.publish("tea", 1, skill(description="Old."))
+    user("add", "tea")
+    user.edit(".skills/tea/SKILL.md", "Old.", "Mine.")
+    user("patch", "tea")
+    registry.publish("tea", 2, skill(description="Theirs."))
+    user("patch", "tea", "--rebase")
+    assert "still has conflicts\n  SKILL.md" in user.fails(1, "patch", "tea", "--continue")
+    (user / WORK / "SKILL.md").replace(user / ".skills/tea/SKILL.md")
+    (user / WORK).rmdir()
+    assert "has conflict markers\n  SKILL.md" in user.fails(1, "patch", "tea")
+
+
 def test_a_file_that_upstream_deleted_must_be_chosen_or_given_up(user, registry):
     registry.publish("tea", 1, skill(files={"a.md": b"old"}))
     user("add", "tea")
