@@ -48,15 +48,21 @@ def _diff(path: str, edit: Edit) -> tuple[str, tuple[str, ...]]:
     hunks = tuple(unified_diff(_lines(before), _lines(after), edit.lines_before))
     if old is None:
         return "shown whole, as the old text could not be read", hunks
-    if old and new and (not hunks or _form(old, before) != _form(new, after)):
-        return "line ends or BOM changed", hunks
-    return "", hunks
+    if not (old and new):
+        return "", hunks
+    was, now = _form(old, before), _form(new, after)
+    if changed := [aspect for aspect in was if was[aspect] != now[aspect]]:
+        return f"{' and '.join(changed)} changed", hunks
+    return ("", hunks) if hunks else ("encoding changed", ())
 
 
-def _form(data: bytes, text: str) -> tuple[bool, ...]:
+def _form(data: bytes, text: str) -> dict[str, object]:
     """What the lines of a diff leave out."""
-    boms = (data.startswith(bom) for bom in (codecs.BOM_UTF8, codecs.BOM_UTF16_LE))
-    return *boms, _is_crlf(text), text.endswith("\n")
+    return {
+        "BOM": (data.startswith(codecs.BOM_UTF8), data.startswith(codecs.BOM_UTF16_LE)),
+        "line ends": _is_crlf(text),
+        "final newline": text.endswith("\n"),
+    }
 
 
 def _is_crlf(text: str) -> bool:

@@ -209,6 +209,20 @@ def test_many_scripts_leave_room_in_the_short_form_for_other_findings(user, regi
     )
 
 
+def test_a_note_names_the_change_that_no_line_shows(user, registry):
+    changes = {
+        "BOM changed": (b"a\n", b"\xef\xbb\xbfa\n"),
+        "line ends changed": (b"a\n", b"a\r\n"),
+        "final newline changed": (b"a\nb", b"a\nc\n"),
+        "encoding changed": (b"\xe9\n", b"\xe8\n"),
+    }
+    registry.publish("tea", 1, skill(files={f"{x}.md": old for x, (old, _) in changes.items()}))
+    user("add", "tea")
+    registry.publish("tea", 2, skill(files={f"{x}.md": new for x, (_, new) in changes.items()}))
+    [tea] = user("update", "--dry-run", "--diff", "--json").json["review"]["skills"]
+    assert {x["path"]: x["note"] for x in tea["files"]} == {f"{x}.md": x for x in changes}
+
+
 def test_stat_counts_lines(user, update):
     update()
     assert user("diff", "--stat").out.splitlines()[5:8] == [
