@@ -1,6 +1,6 @@
 """`update` and `outdated`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Context, Exit, Option
 
@@ -9,11 +9,9 @@ from skillsync.cli.changes import show_changes
 from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.update_json import outdated_json, update_json
 from skillsync.commands import update as command
-from skillsync.errors import Failures, SkillsyncError, count, first_lines, some
-from skillsync.resolve.draft import Gone
-from skillsync.resolve.waiting import Waiting
-from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
+from skillsync.errors import Failures, count, first_lines, some
 from skillsync.review.text import short_forms
 from skillsync.sources.registry.tables import RegistryFlags
 
@@ -71,7 +69,7 @@ def update(
         diffs=diff,
     )
     if as_json:
-        console.json(_update_json(moves, failures, with_review=diff))
+        console.json(update_json(moves, failures, with_review=diff))
     else:
         show_changes(moves.review, in_full=diff)
         for line in first_lines([waiting.message for waiting in moves.waiting], 8):
@@ -100,7 +98,7 @@ def outdated(
     moves = command.outdated(workspace, settings, console, names or (), failures)
     changes = moves.review.skills
     if as_json:
-        console.json(_outdated_json(moves, failures))
+        console.json(outdated_json(moves, failures))
     else:
         for line in short_forms(changes):
             console.result(*line)
@@ -132,85 +130,3 @@ def _summary(moves: command.Moves, failures: Failures, *, dry_run: bool) -> str:
     if collections := [gone.name for gone in moves.pruned if gone.is_collection]:
         done += f", no longer following {some(collections)}"
     return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."
-
-
-def _update_json(moves: command.Moves, failures: Failures, *, with_review: bool) -> dict[str, Any]:
-    skills = [
-        {
-            "name": change.name,
-            "status": change.status,
-            "old": entry_json(change.old),
-            "new": entry_json(change.new),
-            "findings": [finding_json(finding) for finding in change.findings],
-        }
-        for change in moves.review.skills
-    ]
-    return {
-        **_shared_json(skills, moves, failures),
-        "pruned": [_gone_json(gone) for gone in moves.pruned],
-        "review": review_json(moves.review) if with_review else None,
-    }
-
-
-def _outdated_json(moves: command.Moves, failures: Failures) -> dict[str, Any]:
-    skills = [
-        {
-            "name": x.name,
-            "status": x.status,
-            "locked": entry_json(x.old),
-            "available": entry_json(x.new),
-        }
-        for x in moves.review.skills
-    ]
-    notices = [
-        {
-            "kind": x.kind,
-            "source": x.origin,
-            "names": x.names,
-            "tag": x.tag or None,
-            "message": x.message,
-        }
-        for x in moves.news
-    ]
-    return {**_shared_json(skills, moves, failures), "notices": notices}
-
-
-def _shared_json(
-    skills: list[dict[str, Any]], moves: command.Moves, failures: Failures
-) -> dict[str, Any]:
-    return {
-        "count": len(skills),
-        "skills": skills,
-        "collections": [collection_change_json(change) for change in moves.review.collections],
-        "gone": [_gone_json(gone) for gone in moves.gone],
-        "waiting": [_waiting_json(waiting) for waiting in moves.waiting],
-        "failed": [
-            _failure_json(*failure) for failure in sorted(failures.saved, key=lambda x: x[0])
-        ],
-    }
-
-
-def _gone_json(gone: Gone) -> dict[str, Any]:
-    if gone.is_collection:
-        kind = "collection"
-    elif gone.is_ambiguous:
-        kind = "ambiguous"
-    else:
-        kind = "skill"
-    likely = [{"name": x.name or x.path, "source": str(x.want.source)} for x in gone.likely]
-    return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
-
-
-def _waiting_json(waiting: Waiting) -> dict[str, Any]:
-    version = waiting.version
-    return {
-        "name": waiting.name,
-        "revision": version.revision,
-        "tag": version.tag or None,
-        "published": version.published,
-        "until": waiting.until,
-    }
-
-
-def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
-    return {"name": name, "message": error.message, "exitCode": error.exit_code}
