@@ -64,7 +64,8 @@ def _move_pins(
     reporter: Reporter,
     scope: Scope,
 ) -> None:
-    stale = stale_entries(project, reporter)
+    updating = {name for name, x in project.lock.items() if scope.moves(name, x.collection)}
+    stale = stale_entries(project, reporter, updating)
     lock_singles(draft, project, store, settings, scope, stale)
     lock_collections(draft, project, store, settings, reporter, scope, stale)
     tailor(draft, project, store, scope)

@@ -1,6 +1,7 @@
 """Compares the lock with the manifest. Nothing here writes or goes online."""
 
 from collections import Counter
+from collections.abc import Container
 from typing import NamedTuple
 
 from skillsync.content.paths import fold
@@ -39,19 +40,23 @@ def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
     return found
 
 
-def stale_entries(project: Project, reporter: Reporter) -> dict[str, str]:
-    """Why a pin is behind the manifest, by skill."""
+def stale_entries(
+    project: Project, reporter: Reporter, updating: Container[str] = ()
+) -> dict[str, str]:
+    """Why a pin is behind the manifest, by skill. An update says itself what became of a folder."""
     manifest, lock = project.manifest, project.lock
     names = sorted({*manifest.skills, *manifest.members, *lock})
     uses = Counter(map(fold, names)) if manifest.collections else Counter()
-    stale = {}
+    stale, silent = {}, Reporter()
     for name in names:
         entry = lock.get(name)
         if entry is None:
             stale[name] = _UNLOCKED
         elif why := _why_entry(project, name, entry, is_twin=uses[fold(name)] > 1):
             stale[name] = why
-        elif change := _local_change(project, name, entry, reporter):
+        elif change := _local_change(
+            project, name, entry, silent if name in updating else reporter
+        ):
             stale[name] = f"has changed in {entry.source.local_path}: {change}"
     return stale
 

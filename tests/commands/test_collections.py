@@ -352,6 +352,14 @@ def test_a_folders_member_is_its_own_pin(user):
     assert "the collection is gone" in user.leaves_alone("update").err
 
 
+def test_an_update_that_removes_a_folders_member_does_not_claim_to_keep_it(user):
+    user.write(skills_at("src/pie", "src/tea"))
+    user("add", "./src", "--follow")
+    shutil.rmtree(user / "src/pie")
+    assert "going by the lock" in user("install").err
+    assert (user("update").err, user.folders) == ("", ["tea"])
+
+
 def test_removing_a_member_does_not_take_its_name_for_a_glob(user):
     user.write(under("src/[ab]", skill("Odd Name")) | skills_at("src/a"))
     user("add", "./src", "--follow")
