@@ -201,3 +201,9 @@ def test_a_manifest_further_up_is_named(user):
 
 def test_help_may_come_before_the_command(user):
     assert user("--help", "add").out == user("add", "--help").out
+
+
+def test_a_page_that_is_pasted_into_the_manifest_is_named_as_one(user):
+    page = "https://github.com/acme/skills/tree/main/tea"
+    user.write({"skills.toml": f'[skills]\ntea = {{ git = "{page}" }}\n'})
+    assert "a page of https://github.com/acme/skills; `skillsync add`" in user.fails(4, "install")

@@ -10,6 +10,7 @@ from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.process import GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.git.pages import read_page
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.guard import Guard
 
@@ -88,8 +89,7 @@ class Connection:
         try:
             return self._contact(mirror, args, b"")
         except GitFailed as failure:
-            hint = "check the URL; a private repository needs a git credential helper or an SSH key"
-            message = f"cannot read {self.url}"
+            message, hint = f"cannot read {self.url}", _how_to_reach(self.url)
             self._outage = UnavailableError(message, details=failure.details, hint=hint)
             raise self._outage from None
 
@@ -118,3 +118,10 @@ class Connection:
         self._guard.check(self._source, url)
         self._urls.append(url)
         return True
+
+
+def _how_to_reach(url: str) -> str:
+    page = read_page(url)
+    if page and page.is_a_view:  # pasted into the manifest, which takes only a repository's URL
+        return f"that reads as a page of {page.url}; `skillsync add` declares the skill of a page"
+    return "check the URL; a private repository needs a git credential helper or an SSH key"
