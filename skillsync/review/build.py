@@ -2,26 +2,21 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from skillsync.content.frontmatter import read_front_matter
-from skillsync.content.installed import inspect
-from skillsync.content.paths import SKILL_FILE, fold
-from skillsync.errors import ContentError, UsageError, some, suggestion
+from skillsync.errors import UsageError, some, suggestion
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
-from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.installer import ATTRIBUTES_FILE
 from skillsync.install.reach import Reached, agent_folders, walk
-from skillsync.install.shadows import find_shadows
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.review.base import Base
 from skillsync.review.collections import changed_collections, collection_findings
-from skillsync.review.compare import changed_names, compare, newly_licensed
+from skillsync.review.compare import compare, newly_licensed
 from skillsync.review.model import Finding, Review, SkillChange
+from skillsync.review.places import leftover_findings, shadow_findings, target_findings
 from skillsync.review.policy import policy_findings, young_pin_findings
 from skillsync.review.repeats import fold_repeats
 from skillsync.review.unlocked import review_unlocked
@@ -53,18 +48,19 @@ def review_project(
         why = "-g has no project" if base.git else "that takes a git ref as the base"
         reporter.note(f"skills outside the lock are not compared: {why}")
 
-    findings = [*_shadows(project, base, unlocked, worktree)] if has_other_content else []
+    findings = [*shadow_findings(project, base, unlocked, worktree)] if has_other_content else []
     unread = dict(_not_locked_yet(project, reporter))
-    for finding in _leftovers(project, base, reached):
+    for finding in leftover_findings(project, base, reached):
         findings.append(finding)
         is_shown = any(change.name == finding.subject for change in unlocked)
         if finding.level == "high" and not is_shown:
             unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
-    findings += _moved_targets(project, base)
+    findings += target_findings(project, base)
     if names := newly_licensed(base.lock, project.lock):
         recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
         findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
-    findings += _policy_changes(project, base)
+    if base.targets is not None:  # there is a manifest to compare with
+        findings += policy_findings(base.policy, project.manifest.policy)
     findings += young_pin_findings(store.policies, base.lock, project.lock)
     findings += collection_findings(base.lock_file, project.lock_file)
     collections = [] if only else changed_collections(base.lock_file, project.lock_file)
@@ -135,60 +131,6 @@ def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str,
     if found := find_stale(project, reporter):
         reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
     return ((stale.name, stale.message) for stale in found if stale.hides_content)
-
-
-def _moved_targets(project: Project, base: Base) -> Iterator[Finding]:
-    now = ", ".join(project.manifest.targets)
-    if base.has_broken_manifest:
-        message = f"the earlier {MANIFEST_FILE} and its policy cannot be read; the targets are now"
-        yield Finding("medium", "changed-targets", "", message, now)
-    elif base.targets is not None and set(base.targets) != set(project.manifest.targets):
-        move = f"{', '.join(base.targets)} -> {now}"
-        yield Finding("medium", "changed-targets", "", "targets changed:", move)
-
-
-def _policy_changes(project: Project, base: Base) -> Iterator[Finding]:
-    if base.targets is not None:  # there is a manifest to compare with
-        yield from policy_findings(base.policy, project.manifest.policy)
-
-
-def _shadows(
-    project: Project, base: Base, unlocked: Sequence[SkillChange], worktree: Worktree | None
-) -> Iterator[Finding]:
-    """Those that the change may have brought about. `verify` names the others."""
-    changed = {*changed_names(base.lock, project.lock), *(change.name for change in unlocked)}
-    for shadow in find_shadows(project, dict(_own_names(project))):
-        label = PurePosixPath(shadow.label)
-        is_touched = not changed.isdisjoint([shadow.skill, *map(str, (label, *label.parents))])
-        if shadow.skill and (
-            is_touched or not (worktree and worktree.is_as_committed(shadow.place))
-        ):
-            yield Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
-
-
-def _own_names(project: Project) -> Iterator[tuple[str, str]]:
-    for name, entry in project.lock.items():
-        for target in reversed(project.targets_of(entry)):
-            with suppress(ContentError):  # not installed: the skill is known by its key alone
-                yield name, read_front_matter(target.path / name / SKILL_FILE).name
-                break
-
-
-def _leftovers(project: Project, base: Base, reached: Sequence[Reached]) -> Iterator[Finding]:
-    """The folders of skills that left the lock."""
-    locked = set(map(fold, project.lock))
-    gone = {fold(name): name for name in base.lock if fold(name) not in locked}
-    for item in reached:
-        name = gone.get(fold(item.parts[0])) if len(item.parts) == 1 else None
-        if not (name and item.kind == "folder"):
-            continue
-        written = base.lock[name].written.files
-        files = inspect(item.place, listed=written).listing.files
-        if files == written:
-            yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
-        elif files:
-            message = "still there, unlocked and rewritten:"
-            yield Finding("high", "leftover", name, message, item.label)
 
 
 def _with_members(names: Collection[str], old: Lock, new: Lock) -> set[str]:
