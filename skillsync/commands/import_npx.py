@@ -13,6 +13,7 @@ from skillsync.content.installed import inspect
 from skillsync.content.links import is_link
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
+from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
 from skillsync.install.installer import ATTRIBUTES_FILE
 from skillsync.install.left_behind import warn_of_dangling_links
@@ -83,38 +84,48 @@ def _load_project(
     workspace: Workspace, file: Path, names: Collection[str], reporter: Reporter
 ) -> Project:
     """A new manifest targets the real copies, so the links that `npx skills` made keep working."""
-    if workspace.is_global:
-        folders = [workspace.locate(label) for label in known_folders(is_global=True)]
-    else:
-        top = (
-            file.parent if file.parent.resolve().is_relative_to(workspace.root) else workspace.root
-        )
-        known = [SHARED_FOLDER, *known_folders(is_global=False)]
-        folders = [top / label for label in dict.fromkeys(known) if label != ".skills"]
-
-    def holds_a_copy(folder: Path) -> bool:
-        return any((folder / name).is_dir() and not is_link(folder / name) for name in names)
-
-    with_copies = [folder for folder in folders if holds_a_copy(folder)]
+    folders = _npx_folders(workspace, file)
+    with_copies = [folder for folder in folders if _holds_a_copy(folder, names)]
     if workspace.is_global:  # a new laptop has none of the links
         labels = [*workspace.default_targets, *map(workspace.label_of, with_copies)]
     elif with_copies:
         labels = list(map(workspace.label_of, with_copies))
     else:
-        labels = [workspace.label_of(folders[0]), *starting_targets(workspace, reporter)[1:]]
+        in_use = [x for x in starting_targets(workspace, reporter) if x not in DEFAULT_TARGETS]
+        labels = [workspace.label_of(folders[0]), *in_use]
     project = load_or_start(workspace, list(dict.fromkeys(labels)))
+    _mention_other_folders(project, folders, names, reporter)
+    return project
+
+
+def _npx_folders(workspace: Workspace, file: Path) -> list[Path]:
+    """Where `npx skills` may have installed. In a project, its own choice comes first."""
+    if workspace.is_global:
+        return [workspace.locate(label) for label in known_folders(is_global=True)]
+    top = file.parent if file.parent.resolve().is_relative_to(workspace.root) else workspace.root
+    labels = dict.fromkeys([SHARED_FOLDER, *known_folders(is_global=False)])
+    return [top / label for label in labels if label not in DEFAULT_TARGETS]
+
+
+def _holds_a_copy(folder: Path, names: Collection[str]) -> bool:
+    return any((folder / name).is_dir() and not is_link(folder / name) for name in names)
+
+
+def _mention_other_folders(
+    project: Project, folders: list[Path], names: Collection[str], reporter: Reporter
+) -> None:
+    """Those that hold some of the skills, and are no targets."""
     targets = {target.path for target in project.targets}
-    others = {workspace.label_of(x): x for x in folders if x.resolve() not in targets}
+    others = {project.workspace.label_of(x): x for x in folders if x.resolve() not in targets}
     way = "add it to `targets`, then import again"
     for label, folder in others.items():
-        if folder in with_copies:
+        if _holds_a_copy(folder, names):
             reporter.warn(f"the copies in {label} are not adopted: {way}")
     if linked := [x for x in others if any(is_link(others[x] / name) for name in names)]:
         reporter.note(
             f"the links in {some(linked)} keep working, but a clone or a new skill gets none. "
             f"To have skillsync fill a folder, {way}"
         )
-    return project
 
 
 def _locate(

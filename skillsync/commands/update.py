@@ -61,10 +61,10 @@ def update(
         scope = _scope(project, request, is_preview=False)
         found = _relock(session, project, request, scope, failures)
         pruned = [x for x in found.gone if request.prune and _may_prune(project, x, scope)]
-        warn_of_gone(reporter, _kept(found.gone, pruned))
+        warn_of_gone(reporter, _not_pruned(found.gone, pruned))
         waiting = _waiting(session, project, scope, found, failures)
 
-        lock = found.lock.without(*_names(pruned))
+        lock = found.lock.without(*_names_by_kind(pruned))
         concerned = _concerned(project.lock_file, lock, request, scope)
         steps = skip_other_obstacles(plan_changes(project, lock.skills), concerned, reporter)
         plan = prepare(session, project, lock, steps, "update", failures, force=force)
@@ -72,9 +72,9 @@ def update(
         review = review_lock(project, plan.lock, session.store, diffs=diffs)
         pruned = [x for x in pruned if not _is_locked(x, plan.lock)]
         project = _with_merged_patches(project, found, plan.lock, reporter)
-        project = undeclare(follow_moves(project, plan.lock.skills), *_names(pruned))
+        project = undeclare(follow_moves(project, plan.lock.skills), *_names_by_kind(pruned))
         sync(session, project, plan, dry_run=dry_run)
-    gone = _kept(found.gone, pruned)
+    gone = _not_pruned(found.gone, pruned)
     considered = len(concerned & plan.lock.skills.keys())
     return Moves(
         plan.lock, review, considered, gone, pruned, waiting=waiting, left_out=found.left_out
@@ -160,7 +160,7 @@ def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
     return gone.name in scope.updated and scope.held.isdisjoint(members_of(gone.name, project.lock))
 
 
-def _kept(gone: Sequence[Gone], pruned: Sequence[Gone]) -> list[Gone]:
+def _not_pruned(gone: Sequence[Gone], pruned: Sequence[Gone]) -> list[Gone]:
     taken = set(pruned)
     return [each for each in gone if each not in taken]
 
@@ -169,6 +169,6 @@ def _is_locked(gone: Gone, lock: LockFile) -> bool:
     return gone.name in (lock.collections if gone.is_collection else lock.skills)
 
 
-def _names(gone: Sequence[Gone]) -> tuple[list[str], list[str]]:
+def _names_by_kind(gone: Sequence[Gone]) -> tuple[list[str], list[str]]:
     """Of the skills, and of the collections."""
     return [x.name for x in gone if not x.is_collection], [x.name for x in gone if x.is_collection]

@@ -34,13 +34,12 @@ def check_member_name(name: str, own_name: str, entry: Entry) -> None:
 
     A patch may change the name in the front matter, but then the manifest has the key.
     """
-    if (
-        entry.collection
-        and not entry.patch
-        and name != (true := folder_name(own_name, entry.source))
-    ):
+    if not entry.collection or entry.patch:
+        return
+    true_name = folder_name(own_name, entry.source)
+    if name != true_name:
         raise ContentError(
-            f"the collection {entry.collection} would call this skill `{true}`",
+            f"the collection {entry.collection} would call this skill `{true_name}`",
             hint="the lock was edited; `skillsync update` finds the collection's members",
             code="false-field",
         )

@@ -20,7 +20,7 @@ from skillsync.workspace.project import Project
 Fate: TypeAlias = Resolved | Gone | SkillsyncError  # it has moved; it has not; nobody can tell
 
 
-def trace(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[str, Fate]:
+def trace_missing(store: Store, project: Project, missing: Mapping[str, Want]) -> dict[str, Fate]:
     """For locked skills. One that is left out is not shown to be absent: its own error stands."""
     fates: dict[str, Fate] = {
         name: Gone(name, want.source)

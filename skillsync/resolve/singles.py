@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.formats.manifest_edit import can_edit
 from skillsync.resolve.draft import Draft, Gone, Scope
-from skillsync.resolve.moves import Fate, trace, trace_displaced
+from skillsync.resolve.moves import Fate, trace_displaced, trace_missing
 from skillsync.resolve.surroundings import suggest_paths
 from skillsync.resolve.wants import Resolved, try_wants
 from skillsync.settings import Settings
@@ -67,7 +67,7 @@ def _with_moves(
     missing = {name: x for name, x in results.items() if isinstance(x, NotFoundError)}
 
     advised = suggest_paths(store, {x: wants[x] for x in missing.keys() - followed}, missing)
-    fates = trace(store, project, {name: wants[name] for name in missing.keys() & followed})
+    fates = trace_missing(store, project, {name: wants[name] for name in missing.keys() & followed})
     fates |= trace_displaced(store, project, found)
     fates |= _not_followable(project, store, fates)
     # If the manifest asks for another version, the old pin cannot stay.

@@ -77,7 +77,7 @@ def try_wants(
                 if isinstance(result, SkillsyncError):
                     results[name] = result
                 else:
-                    results[name] = _keep(store, wants[name], result, old.get(name))
+                    results[name] = _as_resolved(store, wants[name], result, old.get(name))
                 advance(name)
             candidates = next_best
     return results | dict(find_only_young(store, absent))
@@ -110,7 +110,7 @@ def _stays(store: Store, entry: Entry, versions: list[Version], is_preview: bool
     return stays_without_download(entry, versions, evidence, is_preview=is_preview)
 
 
-def _keep(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
+def _as_resolved(store: Store, want: Want, fetched: Fetched, old: Entry | None) -> Resolved:
     if old:
         fetched = fetched.as_locked(old.upstream, old.listing)
     fetched = fetched.as_checked_out()

@@ -15,6 +15,8 @@ _INSTALLERS = r"""
   | (?:claude|codex|gemini)\ +mcp\ +add
 """
 _INSTALL = re.compile(rf"\b(?:{_INSTALLERS})(?=[ \t]([^\n`;&|#()<]{{0,300}}))", re.VERBOSE)
+# Each installer holds one of these. Looking for them first spares most texts the pattern.
+_SIGNS = ("install", " add", " i ", "npx", "bunx", "uvx", "dlx", "pipx")
 _RUNNERS = ("npx", "bunx", "uvx", "pipx run")
 _PROSE = """
     a after and are as before but can command does first for if in is on or so that the then to
@@ -29,9 +31,7 @@ _FENCED = re.compile(r"(?:```|~~~)!(.*?)(?:```|\Z)", re.DOTALL)
 
 def install_commands(text: str) -> Iterator[str]:
     """Each command without the prose around it. One that names nothing to install is left out."""
-    if not any(
-        word in text for word in ("install", " add", " i ", "npx", "nx ", "vx ", "lx ", "px r")
-    ):
+    if not any(sign in text for sign in _SIGNS):
         return
     for command in _INSTALL.finditer(text.replace("\\\n", " ")):
         installer = " ".join(command[0].split())

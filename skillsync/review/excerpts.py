@@ -138,7 +138,7 @@ class Excerpt:
 
 class Excerpts:
     def __init__(self, skills: Sequence[SkillChange], limit: int) -> None:
-        high = sum(skill.rank == _HIGH for skill in skills)
+        high = sum(skill.has_high_finding for skill in skills)
         longest_line = max(120, min(2000, limit // (5 * high + 1)))
         self._all = [Excerpt(skill, longest_line) for skill in skills]
 
@@ -147,7 +147,7 @@ class Excerpts:
 
     def begin_high(self, room: int) -> int:
         """Show some diff of each skill that has a high finding. Return the bytes used."""
-        high = [excerpt for excerpt in self if excerpt.skill.rank == _HIGH]
+        high = [excerpt for excerpt in self if excerpt.skill.has_high_finding]
         used = 0
         for excerpt in high:
             used += excerpt.begin(min(2 * _TURN, room // (2 * len(high))), room - used)

@@ -129,7 +129,7 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
     elif new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
-    elif old.revision != new.revision and "" < new.published < old.published:
+    elif old.revision != new.revision and new.published and new.published < old.published:
         message = "moved to an older revision, of"
         yield Finding("medium", "older-revision", name, message, new.published[:10])
 

@@ -41,7 +41,7 @@ def details_start(skill: SkillChange, *, brief: bool = False) -> str:
     """When `brief`, the lock's facts are left to the findings and the diff."""
     name = html.escape(inert(one_line(skill.name, 300)))
     totals = f"{count(len(skill.files), 'file')}, {_line_counts(skill)}"
-    level = " (high)" if skill.rank == 0 else ""
+    level = " (high)" if skill.has_high_finding else ""
     start = f"\n<details><summary><code>{name}</code>{level}: {totals}</summary>\n\n"
     if brief:
         return f"{start}{_revisions(skill)}\n" if skill.old and skill.new else start

@@ -78,6 +78,10 @@ class SkillChange:
         """Lower for a higher finding."""
         return min((LEVELS.index(x.level) for x in self.findings), default=len(LEVELS))
 
+    @property
+    def has_high_finding(self) -> bool:
+        return any(finding.level == "high" for finding in self.findings)
+
     def changed_facts(self) -> list[tuple[str, list[str]]]:
         """All of a new skill's facts, and none of a removed one's."""
         if self.status == "added":

@@ -33,22 +33,7 @@ def lock_collections(
     scope: Scope,
     stale: Container[str],
 ) -> None:
-    tasks, questions = {}, {}
-    for name, declared in sorted(project.manifest.collections.items()):
-        locked = project.lock_file.collections.get(name)
-        try:
-            source = declared.source.complete(locked.source if locked else None, settings)
-        except UsageError as error:
-            draft.errors.append(error.about(name))
-            continue
-        tasks[name], to_read = plan_task(
-            project, name, declared._replace(source=source), scope, stale
-        )
-        if to_read:
-            questions[name] = Question(
-                name, to_read, pinned=_current_pin(store, tasks[name], locked)
-            )
-
+    tasks, questions = _plan_tasks(draft, project, store, settings, scope, stale)
     claims, rosters = {}, {}
     answers = read_rosters(store, questions, cached=True)
     for name, task in tasks.items():
@@ -84,6 +69,33 @@ def lock_collections(
         draft.left_out |= settled.left_out
         _report(reporter, tasks[name], rosters[name], settled)
     share_out(draft, project.lock, claims)
+
+
+def _plan_tasks(
+    draft: Draft,
+    project: Project,
+    store: Store,
+    settings: Settings,
+    scope: Scope,
+    stale: Container[str],
+) -> tuple[dict[str, Task], dict[str, Question]]:
+    """Each collection's task, and a question for those whose source must be asked."""
+    tasks, questions = {}, {}
+    for name, declared in sorted(project.manifest.collections.items()):
+        locked = project.lock_file.collections.get(name)
+        try:
+            source = declared.source.complete(locked.source if locked else None, settings)
+        except UsageError as error:
+            draft.errors.append(error.about(name))
+            continue
+        tasks[name], to_read = plan_task(
+            project, name, declared._replace(source=source), scope, stale
+        )
+        if to_read:
+            questions[name] = Question(
+                name, to_read, pinned=_current_pin(store, tasks[name], locked)
+            )
+    return tasks, questions
 
 
 def _current_pin(store: Store, task: Task, locked: Collection | None) -> Version | None:
@@ -139,9 +151,10 @@ def _read_members(
 
 def _younger_members(store: Store, task: Task, roster: Roster) -> Iterator[tuple[str, Entry]]:
     """The members that are younger than what `min-age` had read, which may lack them."""
+    read_at = roster.version.published
     for name, entry in task.old.items():
         is_young = store.policies.must_wait(entry.source, entry.published)
-        if is_young and name not in task.stale and "" < roster.version.published < entry.published:
+        if is_young and name not in task.stale and read_at and read_at < entry.published:
             yield name, entry
 
 

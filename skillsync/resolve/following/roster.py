@@ -104,12 +104,7 @@ def _read(
         plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
         if plugin and plugin.remote:
             return _Referral(collection, plugin.remote, plugin)
-        if plugin:
-            listed = _list_plugin(client, place, collection, plugin)
-        else:
-            listed = Listed(
-                client.members(place), tuple(x.remark for x in find_submodules(client, place))
-            )
+        listed = _list_plugin(client, place, collection, plugin) if plugin else _list(client, place)
         if listings:
             listings.put(place, listed, collection.plugin)
     if listed.elsewhere:
@@ -165,6 +160,11 @@ def _of_lock(collection: Collection, entries: Offered) -> Roster:
         if isinstance(entry, Entry)
     ]
     return Roster(collection, members, Version(), collection.revision, entries=entries)
+
+
+def _list(client: Client, place: Want) -> Listed:
+    members = client.members(place)
+    return Listed(members, tuple(x.remark for x in find_submodules(client, place)))
 
 
 def _list_plugin(client: Client, top: Want, collection: Collection, plugin: Plugin) -> Listed:
