@@ -20,6 +20,7 @@ class Receipt(NamedTuple):
     listing: Listing
     source: str
     keep: tuple[str, ...]
+    is_conflicted: bool  # git could not merge two, and this is the first of them
 
 
 def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
@@ -46,6 +47,9 @@ def unhashed_paths(name: str, entry: Entry, found: Installed) -> list[str]:
 
 def parse_receipt(data: bytes, folder: str) -> Receipt | None:
     """None unless this is a sound receipt for a folder of this name. A copy is the user's."""
+    is_conflicted = data.startswith(b"<<<<<<<")
+    if is_conflicted:  # a receipt is one line
+        data = data.partition(b"\n")[2].partition(b"\n")[0]
     with suppress(ValueError, RecursionError, TypeError):
         match fields := json.loads(data):
             case {
@@ -57,7 +61,7 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
             } if name == folder:
                 listing, keep = Listing(files, frozenset(executable)), tuple(fields.get("keep", ()))
                 "".join([*files, *files.values(), *executable, *keep]).encode()  # all must be text
-                return Receipt(by, listing, str(fields.get("source")), keep)
+                return Receipt(by, listing, str(fields.get("source")), keep, is_conflicted)
     return None
 
 

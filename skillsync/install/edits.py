@@ -87,7 +87,9 @@ class EditReader:
 
     def _read_copy(self, target: Target, found: Installed, locked: Tree) -> Edited:
         label, listing = f"{target.label}/{self.name}", found.listing
-        receipt = parse_receipt(found.receipt, self.name)  # a merge can leave markers in it
+        receipt = parse_receipt(found.receipt, self.name)
+        if receipt and receipt.is_conflicted:  # the folder is git's merge, and neither side's
+            receipt = None
         written = receipt.listing if receipt else self.entry.written
         if as_comparable(listing, written, target.path) in (written, self.entry.written):
             return Edited(locked)

@@ -122,3 +122,20 @@ def test_an_update_beside_an_addition_however_far_the_merge_got(user, registry, 
     user("lock")
     assert pins(user) == {"a": "1", "z": "4", "zz": "1"}
     assert not registry.paths
+
+
+def test_a_committed_copy_whose_receipt_conflicts_is_still_ours(user, registry):
+    registry.publish("tea", 1, skill(body="1\n"))
+    user("add", "tea")
+    base = commit_all(user.folder)
+    for revision in (2, 3):
+        git(user.folder, "checkout", "--quiet", "-b", f"to-{revision}", base)
+        registry.publish("tea", revision, skill(body=f"{revision}\n"))
+        user("update")
+        commit_all(user.folder)
+    git(user.folder, "merge", "to-2", check=False)
+    user("lock", "--keep", "theirs")
+    assert "has local edits that would be lost\n  modified  SKILL.md" in user.fails(1, "install")
+    user("install", "--force")
+    assert user.installed("tea") == skill(body="2\n")
+    user("verify", "--strict")
