@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
+# The tests start Python hundreds of times, and it would compile skillsync at each.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint fuzz bench agents live wine action-pins
 
 demo: .venv/installed
@@ -40,5 +43,5 @@ action-pins: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@

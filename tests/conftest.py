@@ -1,5 +1,6 @@
 """Every test gets an empty home and cache, and can reach loopback only."""
 
+import gc
 import os
 import sys
 from ipaddress import ip_address
@@ -41,6 +42,11 @@ def _refuse_other_hosts(event, args):
 
 
 sys.addaudithook(_refuse_other_hosts)
+
+
+def pytest_collection_finish():
+    """Google's SDKs are millions of objects, which every full collection would walk."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -25,11 +25,14 @@ def folders_in_use(workspace: Workspace) -> list[str]:
 
 def readers_of(workspace: Workspace, targets: Iterable[Target]) -> list[Agent]:
     paths = {str(target.path) for target in targets}
-    return [
-        agent
-        for agent in AGENTS
-        if any(
-            os.path.realpath(workspace.locate(folder)) in paths
-            for folder in agent.reads(is_global=workspace.is_global)
-        )
-    ]
+    reads = {agent: agent.reads(is_global=workspace.is_global) for agent in AGENTS}
+    folders = {folder for each in reads.values() for folder in each}
+    reached = {folder for folder in folders if _real_path(workspace, folder) in paths}
+    return [agent for agent in AGENTS if not reached.isdisjoint(reads[agent])]
+
+
+def _real_path(workspace: Workspace, folder: str) -> str:
+    """Most agents' homes are absent, and what is absent holds no link to resolve."""
+    place = workspace.locate(folder)
+    top = os.path.join(workspace.root, folder.partition("/")[0])
+    return os.path.realpath(place) if workspace.is_global or os.path.lexists(top) else str(place)

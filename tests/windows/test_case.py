@@ -1,6 +1,5 @@
 """Windows finds a name in any case, and takes backslashes. What is written must hold on Linux."""
 
-
 import pytest
 
 from tests.support.skills import skill, under, windows_only
