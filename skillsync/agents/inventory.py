@@ -57,19 +57,23 @@ def distinct(
     return sorted(listed, key=lambda row: row[0] or row[1].name)
 
 
-def provenance(skill: SkillDocument, project: Project | None) -> Provenance:
-    """A locked skill counts as edited if its copy in any target is."""
+def provenance(skill: SkillDocument, project: Project | None) -> tuple[Provenance, str]:
+    """With the path that it is true of: a locked skill is edited if its copy in any target is."""
     file = Path(skill.path)
     if not is_skill_file(file.name):
-        return Provenance("local", "local")
+        return Provenance("local", "local"), skill.path
     folder = file.parent.resolve()
     entry = project.lock.get(folder.name) if project else None
     own = _of_folder(folder, entry)
     if not (project and entry) or own.state != "locked":
-        return own
-    copies = {target.path / folder.name for target in project.targets_of(entry)} - {folder}
-    others = (_of_folder(copy, entry) for copy in copies if copy.is_dir())
-    return next((other for other in others if other.state == "edited"), own)
+        return own, skill.path
+    for target in project.targets_of(entry):
+        copy = target.path / folder.name
+        if copy != folder and copy.is_dir():
+            other = _of_folder(copy, entry)
+            if other.state == "edited":
+                return other, str(copy / file.name)
+    return own, skill.path
 
 
 def _of_folder(folder: Path, entry: Entry | None) -> Provenance:

@@ -96,7 +96,7 @@ class LockedSkills:
 
 def _not_installed() -> NotFoundError:
     return NotFoundError(
-        "is neither installed nor in the cache", hint="run `skillsync install --locked`"
+        "it is neither installed nor in the cache", hint="run `skillsync install --locked`"
     )
 
 

@@ -34,7 +34,7 @@ def list_(context: Context, path: Place = None, as_json: options.Json = False) -
         console.json({"count": len(skills), "descriptionChars": characters, "skills": skills})
         return
     names = [row.key or row.skill.name for row in rows]
-    places = [area.shown(row.skill.path) for row in rows]
+    places = [area.shown(row.path) for row in rows]
     name_width, width = (max(map(len, column), default=0) for column in (names, places))
     for name, place, row in zip(names, places, rows, strict=True):
         state, origin, is_patched = row.provenance

@@ -66,6 +66,7 @@ class Listed(NamedTuple):
     key: str  # in the lock, if it is there
     skill: SkillDocument
     provenance: inventory.Provenance
+    path: str  # of the copy that the provenance describes
     licence: str
 
 
@@ -89,7 +90,7 @@ def list_skills(area: Area, settings: Settings, reporter: Reporter) -> list[List
     skills = inventory.distinct(_documents(area, reporter), project)
     lock, cache = project.lock if project else {}, Cache(settings.cache_folder, reporter)
     return [
-        Listed(key, x, inventory.provenance(x, project), _licence(x, lock.get(key), cache))
+        Listed(key, x, *inventory.provenance(x, project), _licence(x, lock.get(key), cache))
         for key, x in skills
     ]
 

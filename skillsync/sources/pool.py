@@ -127,5 +127,5 @@ class Sources(ExitStack):
 
 def _offline(ask: Want | Pin) -> SourceError:
     is_locked = isinstance(ask, Pin) and ask.is_locked
-    problem = "is not in the cache" if is_locked else "is not locked yet"
+    problem = "it is not in the cache" if is_locked else "it is not locked yet"
     return SourceError(problem, hint="run once without --offline")

@@ -185,7 +185,7 @@ def test_a_locked_skill_is_not_hidden_by_a_pulled_copy_nor_is_an_edit(user, regi
     assert user.installed("a-tea") == skill()
     assert user("list").out.split()[:3] == ["tea", "locked", ".skills/tea"]
     user.write({"other/tea/notes.md": b""})
-    assert user("list").out.split()[:2] == ["tea", "edited"]
+    assert user("list").out.split()[:3] == ["tea", "edited", "other/tea"]
 
 
 def test_validate_does_not_pass_by_finding_nothing(user):

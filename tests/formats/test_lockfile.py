@@ -99,7 +99,7 @@ LIES = {
 @pytest.mark.parametrize("field", LIES)
 @pytest.mark.parametrize("state", ["installed", "cached", "cold"])
 def test_a_lock_cannot_mislead(user, registry, empty_cache, field, state):
-    files = skill(extra="allowed-tools: Read Bash\n", files={"run.sh": Script(b"")})
+    files = skill(extra="allowed-tools: Read Bash\n", files={"run.sh": Script(b"#!")})
     registry.publish("tea", 1, files)
     user("add", "tea")
     user.edit("skills.lock", *LIES[field])

@@ -61,7 +61,7 @@ def test_offline_restores_from_the_cache_or_says_what_is_missing(user, registry,
     assert user.installed("tea") == OLD
     shutil.rmtree(user / ".skills")
     empty_cache()
-    assert "tea: is not in the cache" in user.fails(4, "install", "--offline")
+    assert "tea: it is not in the cache" in user.fails(4, "install", "--offline")
     assert not registry.paths
 
 
