@@ -18,7 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy --strict skillsync
 
 fuzz: .venv/installed-dev
-	$(BIN)/python -m pytest -n auto --hypothesis-profile=long -m hypothesis $(ARGS)
+	$(BIN)/python -m pytest -n auto --hypothesis-profile=long -m "hypothesis or sweep" $(ARGS)
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -64,6 +64,7 @@ def isolate(tmp_path, monkeypatch):
     folder.mkdir()
     (folder / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[gc]\nauto = 0\n"
+        "[core]\nfsync = none\n[maintenance]\nauto = false\n"
         # `owner/repo` leads to a folder of the test's, never to GitHub.
         f'[url "{(tmp_path / "github").as_uri()}/"]\ninsteadOf = https://github.com/\n'
     )

@@ -3,8 +3,7 @@
 import random
 import shutil
 
-import pytest
-
+from tests.support.effort import with_seeds
 from tests.support.skills import skill, under
 
 NAMES = ("a", "b", "c")
@@ -88,7 +87,7 @@ class Life:
         self.user("verify", code=int(self.disk != wanted or bool(self.edited)))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@with_seeds(4)
 def test_a_projects_life(user, registry, seed):
     rng = random.Random(seed)
     life = Life(user, registry, rng)
@@ -174,7 +173,7 @@ class LifeWithUpstream:
         self.user("verify", code=int(bool(self.edited)))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@with_seeds(3)
 def test_a_life_with_moves_deletions_and_members(user, repo, seed):
     rng = random.Random(seed)
     life = LifeWithUpstream(user, repo, rng)

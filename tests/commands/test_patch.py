@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from skillsync.content.limits import MAX_PATCH
+from tests.support.effort import with_seeds
 from tests.support.forgery import forge, relabel
 from tests.support.git import commit_all, git
 from tests.support.patches import declare, patch_line, steps
@@ -91,7 +92,7 @@ def test_every_source_can_be_patched_offline(user, teammate, repo, registry, emp
 
 
 @posix_only
-@pytest.mark.parametrize("seed", range(6))
+@with_seeds(6)
 def test_for_random_edits_patch_then_install_gives_the_edited_bytes(
     user, teammate, registry, empty_cache, seed
 ):

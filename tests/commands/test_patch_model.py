@@ -3,8 +3,7 @@
 import random
 import shutil
 
-import pytest
-
+from tests.support.effort import with_seeds
 from tests.support.patches import steps
 from tests.support.skills import under
 
@@ -67,7 +66,7 @@ class Life:
         self.user("verify", "--strict", "--remote")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@with_seeds(3)
 def test_a_patched_skills_life(user, registry, empty_cache, seed):
     rng = random.Random(seed)
     life = Life(user, registry, rng)

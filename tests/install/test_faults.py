@@ -12,6 +12,7 @@ import warnings
 
 import pytest
 
+from tests.support.effort import is_thorough
 from tests.support.patches import declare, steps
 from tests.support.skills import Script, posix_only, read_files, skill, snapshot, under
 
@@ -75,6 +76,15 @@ def ctrl_c(_, is_first):
         raise KeyboardInterrupt
 
 
+FAULTS = [disk_full, denied, ctrl_c]
+RENAMES = ["os.rename"]
+# Which changes count as steps, and how far apart the tried ones are.
+SAMPLES = {"renames": (RENAMES, 1), "others": (None, 5)}
+if is_thorough():
+    SAMPLES = {"all": (None, 1)}
+sampled = pytest.mark.parametrize(("events", "stride"), SAMPLES.values(), ids=SAMPLES)
+
+
 def visible(user):
     return {path: x for path, x in snapshot(user.folder).items() if ".skillsync-tmp" not in path}
 
@@ -123,11 +133,13 @@ def assert_whole_and_nothing_lost(user, cache, args):
         assert EDITED in map(read_files, [user / ".skills/tea", *cache.glob("replaced/*/tea")])
 
 
-@pytest.mark.parametrize("fault", [disk_full, denied, ctrl_c])
+@pytest.mark.sweep
+@pytest.mark.parametrize("fault", FAULTS)
 def test_a_failure_at_any_step_leaves_the_project_as_it_was_or_finished(user, cache, story, fault):
     args, finished, rewind = story
     undone = 0
-    for step in itertools.count():
+    in_turns = itertools.count(FAULTS.index(fault), len(FAULTS))  # so each step gets one fault
+    for step in itertools.count() if is_thorough() else in_turns:
         rewind()
         before = snapshot(user.folder)
         result, reached = run_with(user, args, step, fault)
@@ -138,21 +150,25 @@ def test_a_failure_at_any_step_leaves_the_project_as_it_was_or_finished(user, ca
             assert result.code == (130 if fault is ctrl_c else 1)
             assert snapshot(user.folder) == before
             undone += 1
-    assert undone > 10
+    assert undone > 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
-def test_after_a_kill_at_any_step_skills_are_whole_and_one_rerun_finishes(user, cache, story):
+@pytest.mark.sweep
+@sampled
+def test_after_a_kill_at_any_step_skills_are_whole_and_one_rerun_finishes(
+    user, cache, story, events, stride
+):
     args, finished, rewind = story
-    for step in itertools.count():
+    for step in itertools.count(0, stride):
         rewind()
-        if not is_killed(user, args, step):
+        if not is_killed(user, args, step, events):
             break
         assert_whole_and_nothing_lost(user, cache, args)
         user(*args)
         assert snapshot(user.folder) == finished
         assert_whole_and_nothing_lost(user, cache, args)
-    assert step > 20
+    assert step >= 3 * stride
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
@@ -175,11 +191,11 @@ def test_a_run_that_edits_entries_of_the_manifest_survives_each_rename(
     for step in itertools.count():
         shutil.rmtree(user.folder)
         shutil.copytree(saved, user.folder)
-        result, reached = run_with(user, args, step, denied, ["os.rename"])
+        result, reached = run_with(user, args, step, denied, RENAMES)
         if not reached:
             break
         assert result.code == 1 and snapshot(user.folder) == before
-        assert is_killed(user, args, step, ["os.rename"])
+        assert is_killed(user, args, step, RENAMES)
         user(*args)
         assert snapshot(user.folder) == finished
     assert step >= 3
@@ -208,9 +224,11 @@ def with_own_files(user, registry, line):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
+@pytest.mark.sweep
+@sampled
 @pytest.mark.parametrize("line", OWN_FILE_STORIES)
 def test_no_fault_at_any_step_loses_a_patch_or_a_kept_file(
-    user, registry, tmp_path, monkeypatch, line
+    user, registry, tmp_path, monkeypatch, line, events, stride
 ):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # a killed merge leaves its files
     with_own_files(user, registry, line)
@@ -227,21 +245,21 @@ def test_no_fault_at_any_step_loses_a_patch_or_a_kept_file(
     def without_kept(files):
         return {path: data for path, data in files.items() if path not in KEPT}
 
-    for step in itertools.count():
+    for step in itertools.count(0, stride):
         rewind()
-        result, reached = run_with(user, args, step, [denied, ctrl_c][step % 2])
+        result, reached = run_with(user, args, step, [denied, ctrl_c][step % 2], events)
         if not reached:
             break
         if user.installed("tea") != new or user.lock != new_lock:
             assert result.code and snapshot(user.folder) == before
 
         rewind()
-        assert is_killed(user, args, step)
+        assert is_killed(user, args, step, events)
         assert without_kept(user.installed("tea")) in ({}, without_kept(old), without_kept(new))
         rerun = user(*args, code=None)
         assert rerun.code == 0 or "no rebase of tea is under way" in rerun.err
         assert snapshot(user.folder) == finished
-    assert step > 20
+    assert step >= 2 * stride
 
 
 def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):

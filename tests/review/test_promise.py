@@ -9,8 +9,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-import pytest
-
+from tests.support.effort import with_seeds
 from tests.support.forgery import forge
 from tests.support.git import commit_all, git
 from tests.support.skills import Link, Script, posix_only, skill, skill_md, under
@@ -136,7 +135,7 @@ CHANGES = [name for name in vars(Author) if name.startswith("change_")]
 
 
 @posix_only
-@pytest.mark.parametrize("seed", range(8))
+@with_seeds(4)
 def test_the_strict_checks_fail_or_the_review_shows_it(user, repo, tmp_path, empty_cache, seed):
     repo.commit(skill())
     user.write({**under("src/pie", skill("pie")), **under(".claude/skills/mine", skill("mine"))})

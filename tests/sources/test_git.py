@@ -58,7 +58,7 @@ def test_real_skills_are_restored_after_upstream_moved(user, teammate, anywhere,
 def test_one_small_skill_of_a_large_repository_costs_only_its_blobs(user, git_server):
     noise = random.Random(0).randbytes
     repo = git_server.repository()
-    repo.commit({**TEA, **{f"media/{n}": noise(10_000_000) for n in range(20)}})
+    repo.commit({**TEA, **{f"media/{n}": noise(1_000_000) for n in range(20)}})
     user("add", repo.url)
     assert user.installed("tea") == skill()
     assert git_server.bytes_sent < 10_000
