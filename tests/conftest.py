@@ -14,6 +14,7 @@ from tests.support.site import Site
 from tests.support.user import User
 
 os.environ["NO_GCE_CHECK"] = "true"  # read when google-auth is imported
+gc.set_threshold(50_000)  # as the command does
 
 settings.register_profile(
     "quick",

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from tests.support import odd
+from tests.support.effort import is_thorough
 from tests.support.git import Repository, commit_all, git
 from tests.support.skills import (
     Link,
@@ -24,7 +25,10 @@ TEA = under("skills/tea", skill())
 TWO = {**TEA, **under("skills/pie", skill("pie"))}
 
 
-@pytest.fixture(params=["file", "file-no-filter", "http", "http-no-filter", "http-version-0"])
+SERVERS = ["file", "http-no-filter", "file-no-filter", "http", "http-version-0"]
+
+
+@pytest.fixture(params=SERVERS)
 def anywhere(request, tmp_path, git_server):
     """A repository behind each kind of server. Version 0 refuses objects it did not advertise."""
     filters = "no-filter" not in request.param
@@ -34,6 +38,8 @@ def anywhere(request, tmp_path, git_server):
     return git_server.repository(filters=filters)
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("anywhere", SERVERS if is_thorough() else SERVERS[:2], indirect=True)
 @pytest.mark.parametrize("case", odd.TREES.values(), ids=odd.TREES)
 def test_odd_trees(user, anywhere, case):
     anywhere.commit(case.source)

@@ -91,7 +91,7 @@ def forbidden(reason, message="Denied.", consumer="projects/123"):
 
 @contextmanager
 def serving(server):
-    thread = threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True)
+    thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
     thread.start()
     with server:
         try:
