@@ -13,6 +13,7 @@ from socketserver import TCPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
+import pytest
 import yaml
 
 from tests.support.git import commit_all, git
@@ -102,6 +103,8 @@ class GitHub:
     """Hosts the user's repository, and plays the runner for the steps that need no download."""
 
     def __init__(self, user, folder, api):
+        if not shutil.which("bash"):
+            pytest.skip("needs bash, which runs the Action's steps")
         self.origin, self.folder, self.api = user.folder, folder, api
         self.event, self.python = {}, sys.executable
         self.url, self.server_url = self.origin.as_uri(), api.url
