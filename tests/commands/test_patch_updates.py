@@ -1,6 +1,7 @@
 """A patch meets upstream's changes, and a teammate's."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -223,7 +224,8 @@ def test_the_review_shows_what_a_patch_does_and_who_did_what(patched, registry, 
     review = patched("diff", "--json").json
     assert origins(review) == {"run.sh": "project"}
     assert kinds(review) == {("high", "script"), ("medium", "patch")}
-    assert "run.sh (executable, from the project)" in patched("diff").out
+    mode = "" if sys.platform == "win32" else "executable, "
+    assert f"run.sh ({mode}from the project)" in patched("diff").out
     commit_all(patched.folder)
 
     registry.publish("tea", 2, steps(SHIFTED, files={"a.md": b"a"}))

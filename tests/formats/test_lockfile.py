@@ -1,6 +1,7 @@
 import hashlib
 import re
 import shutil
+import sys
 
 import pytest
 from hypothesis import given
@@ -99,6 +100,8 @@ LIES = {
 @pytest.mark.parametrize("field", LIES)
 @pytest.mark.parametrize("state", ["installed", "cached", "cold"])
 def test_a_lock_cannot_mislead(user, registry, empty_cache, field, state):
+    if (field, state, sys.platform) == ("executable", "installed", "win32"):
+        pytest.skip("needs modes")
     files = skill(extra="allowed-tools: Read Bash\n", files={"run.sh": Script(b"#!")})
     registry.publish("tea", 1, files)
     user("add", "tea")

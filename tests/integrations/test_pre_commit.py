@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -18,6 +19,8 @@ PRE_COMMIT = [sys.executable, "-m", "pre_commit"]
 
 @pytest.fixture
 def project(user, registry, home, monkeypatch):
+    if not shutil.which("bash"):
+        pytest.skip("needs bash, which runs the hook")
     monkeypatch.setenv("PRE_COMMIT_HOME", str(home / "pre-commit"))
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     registry.publish("tea", 1, skill(files={"notes.md": "Warm the pot.\n"}))

@@ -1,6 +1,7 @@
 """What a change introduces, and only that."""
 
 import re
+import sys
 
 import pytest
 
@@ -106,6 +107,8 @@ def reviewed(user, registry):
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_gives_its_one_finding(user, registry, reviewed, change):
+    if change in ("made-executable", "executable-page") and sys.platform == "win32":
+        pytest.skip("needs modes")  # there, the emulator goes by `#!`
     files, expected = CHANGES[change]
     registry.publish("tea", 3, files)
     user("update")

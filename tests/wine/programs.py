@@ -18,7 +18,8 @@ _PYTHON = "3.11"
 _COMPILER = "x86_64-w64-mingw32-gcc"
 _NEEDED = ("wine", "wineserver", "git", "micromamba", _COMPILER)
 _FOR_LINT = ("mypy", "ruff", "types-")
-_ONLY_ON_WINDOWS = ("colorama", "tzdata")  # pip reads markers as for the system that it runs on
+# Named here, since pip reads markers as for the system that it runs on.
+_ONLY_ON_WINDOWS = ("colorama", "pywin32", "tzdata")
 _PATIENCE = 1200
 
 

@@ -72,7 +72,7 @@ class _Call(StreamRequestHandler):
         args = split_command_line(line)[1:]
         variables = dict(re.findall("(?:^|\0)([^=\0]+)=([^\0]*)", block))
         self._sending = threading.Lock()
-        self._prints_paths = "rev-parse" in args
+        self._prints_paths = "rev-parse" in args or "--path" in args
         git = self.server.start_git(args, folder, variables)
         feeder = threading.Thread(target=self._feed, args=(git,), daemon=True)
         complaints = threading.Thread(target=self._pass_on, args=(_ERROR, git.stderr), daemon=True)
