@@ -55,6 +55,7 @@ def _install_python():
         *("--platform", "win_amd64", "--python-version", _PYTHON, "--only-binary", ":all:"),
         *wanted,
     )
+    shutil.copytree(packages / "bin", folder / "Scripts", dirs_exist_ok=True)  # as pip would
     (packages / "skillsync.pth").write_text("C:\\skillsync\n", "utf-8")
     record.write_text(repr([_PYTHON, *wanted]), "utf-8")
 
