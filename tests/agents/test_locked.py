@@ -82,7 +82,8 @@ def test_a_fresh_clone_names_every_skill_that_is_not_there(user, tea, teammate, 
     user("add", "tea", "--name", "chai")
     user.hand_over(teammate)
     empty_cache()
-    with pytest.raises(NotFoundError, match=r"chai, tea: it is neither.*\nhint: .*install"):
+    message = r"chai, tea: it is neither.*\nhint: .*install --locked"
+    with pytest.raises(NotFoundError, match=message):
         load_locked_skills(teammate.folder)
     teammate("install", "--locked")
     assert [x.name for x in load_locked_skills(teammate.folder)] == ["chai", "tea"]

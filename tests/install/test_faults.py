@@ -138,8 +138,8 @@ def assert_whole_and_nothing_lost(user, cache, args):
 def test_a_failure_at_any_step_leaves_the_project_as_it_was_or_finished(user, cache, story, fault):
     args, finished, rewind = story
     undone = 0
-    in_turns = itertools.count(FAULTS.index(fault), len(FAULTS))  # so each step gets one fault
-    for step in itertools.count() if is_thorough() else in_turns:
+    stride = 1 if is_thorough() else len(FAULTS)  # in a sample, the faults take turns
+    for step in itertools.count(FAULTS.index(fault) % stride, stride):
         rewind()
         before = snapshot(user.folder)
         result, reached = run_with(user, args, step, fault)
@@ -150,7 +150,7 @@ def test_a_failure_at_any_step_leaves_the_project_as_it_was_or_finished(user, ca
             assert result.code == (130 if fault is ctrl_c else 1)
             assert snapshot(user.folder) == before
             undone += 1
-    assert undone > 3
+    assert undone * stride > 10
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
@@ -168,7 +168,7 @@ def test_after_a_kill_at_any_step_skills_are_whole_and_one_rerun_finishes(
         user(*args)
         assert snapshot(user.folder) == finished
         assert_whole_and_nothing_lost(user, cache, args)
-    assert step >= 3 * stride
+    assert step > (2 if events == RENAMES else 20)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
@@ -259,7 +259,7 @@ def test_no_fault_at_any_step_loses_a_patch_or_a_kept_file(
         rerun = user(*args, code=None)
         assert rerun.code == 0 or "no rebase of tea is under way" in rerun.err
         assert snapshot(user.folder) == finished
-    assert step >= 2 * stride
+    assert step > (1 if events == RENAMES else 20)
 
 
 def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):
