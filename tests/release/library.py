@@ -6,7 +6,9 @@ A release's own Python runs this file, so it imports only skillsync and the stan
 import dataclasses
 import inspect
 import json
+import sys
 from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 
 import skillsync
@@ -84,6 +86,15 @@ def call():
     return outcomes
 
 
+def call_in_project():
+    """What the library serves from the lock of the project in the current folder."""
+    served = {}
+    for skill in skillsync.load_locked_skills():
+        digests = {path: sha256(skill.read_file(path)).hexdigest() for path in skill.files()}
+        served[skill.name] = {"id": skill.id, "revision": skill.revision, "files": digests}
+    return served
+
+
 def _registry_calls(client):
     return {
         "get": lambda: client.get_skill("tea"),
@@ -128,6 +139,7 @@ def _other_calls(client):
         "load absent and broken": lambda: load(by_names(["absent", "colon"])),
         "load no names": lambda: by_names([]),
         "load an absent folder": lambda: skillsync.load_skill_index("absent"),
+        "load an absent lock": lambda: skillsync.load_locked_skills(),
         "local broken": lambda: [Path(x.path).parent.name for x in local.broken],
         "merged": lambda: [(skill.id, skill.revision) for skill in merged],
         "lookups": lambda: [len(merged), "tea" in merged, "jam" in merged, merged.get("jam")],
@@ -174,4 +186,5 @@ def _plain(value):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"api": describe(), "calls": call()}))
+    in_project = sys.argv[1:] == ["project"]
+    print(json.dumps(call_in_project() if in_project else {"api": describe(), "calls": call()}))

@@ -1,7 +1,8 @@
 """Record a release: python -m tests.release.record PYTHON NAME
 
 PYTHON belongs to an environment where the release is installed. Every command, the emulator and
-the library run in it. The data goes to `tests/release/NAME`.
+the library run in it. The data goes to `tests/release/NAME`. A story or a project that another
+release has recorded is not recorded again.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import yaml
 from tests.conftest import isolate, use_registry
 from tests.release import library
 from tests.release.stories import STORED, STORIES
-from tests.release.upstream import change_every_kind, publish_every_kind, publish_for_the_library
+from tests.release.upstream import publish_for_the_library
 from tests.release.world import World, emulator, flags, project_files
 from tests.support.registry import Registry
 from tests.support.user import Result
@@ -52,16 +53,18 @@ def new_world(release):
             yield World(root, monkeypatch, release, registry)
 
 
-def record_project(world, make):
-    """The project whole, and the lock after every source has changed and `update` has run."""
-    publish_every_kind(world)
-    make(world)
+def record_project(world, stored):
+    """The project whole, what the library serves, and the lock after a change and `update`."""
+    stored.publish(world)
+    stored.make(world)
     files = project_files(world.user.folder)
-    change_every_kind(world)
+    served = run_library(world, "project")
+    stored.change(world)
     world.run("update")
     return {
         "files": {path: _text_or_bytes(data) for path, (data, _) in files.items()},
         "executable": [path for path, (_, executable) in files.items() if executable],
+        "served": served,
         "updated lock": (world.user / "skills.lock").read_bytes().decode(),
     }
 
@@ -72,7 +75,11 @@ def _text_or_bytes(data):
 
 def record_library(world):
     publish_for_the_library(world.registry)
-    command = [*world.program.python, library.__file__]
+    return run_library(world)
+
+
+def run_library(world, *args):
+    command = [*world.program.python, library.__file__, *args]
     return json.loads(subprocess.check_output(command, cwd=world.user.folder))
 
 
@@ -100,6 +107,10 @@ def save(file, data):
     print(file)
 
 
+def recorded_elsewhere(folder, path):
+    return any(file != folder / path for file in folder.parent.glob(f"*/{path}"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", type=os.path.abspath)
@@ -110,13 +121,15 @@ def main():
         save(folder / "flags.yaml", flags(release, world.user.folder))
         for name, data in record_library(world).items():
             save(folder / f"{name}.yaml", data)
-    for name, make in STORED.items():
-        with new_world(release) as world:
-            save(folder / f"projects/{name}.yaml", record_project(world, make))
+    for name, stored in STORED.items():
+        if not recorded_elsewhere(folder, f"projects/{name}.yaml"):
+            with new_world(release) as world:
+                save(folder / f"projects/{name}.yaml", record_project(world, stored))
     for name, play in STORIES.items():
-        with new_world(release) as world:
-            play(world)
-            save(folder / f"stories/{name}.yaml", world.steps)
+        if not recorded_elsewhere(folder, f"stories/{name}.yaml"):
+            with new_world(release) as world:
+                play(world)
+                save(folder / f"stories/{name}.yaml", world.steps)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ import json
 import shutil
 import urllib.error
 import urllib.request
+from collections.abc import Callable
+from typing import NamedTuple
 
 from tests.release.upstream import (
     AWKWARD,
@@ -16,7 +18,11 @@ from tests.release.upstream import (
     add_every_kind,
     archive,
     change_every_kind,
+    change_kit,
+    kit,
     publish_every_kind,
+    publish_kit_and_hub,
+    release_kit,
     repository,
 )
 from tests.release.world import emulator
@@ -34,19 +40,27 @@ def story(function):
     return function
 
 
-def stored(function):
-    """It starts from `publish_every_kind`, and the project that it leaves is kept whole."""
-    STORED[function.__name__] = function
-    return function
+class Stored(NamedTuple):
+    publish: Callable  # fills the sources
+    make: Callable  # leaves the project, which is kept whole
+    change: Callable  # gives `update` something to take
 
 
-@stored
+def stored(publish=publish_every_kind, change=change_every_kind):
+    def register(make):
+        STORED[make.__name__] = Stored(publish, make, change)
+        return make
+
+    return register
+
+
+@stored()
 def every_kind(world):
     world.run("init --target .skills --target .claude/skills")
     add_every_kind(world)
 
 
-@stored
+@stored()
 def written_by_hand(world):
     manifest = (
         '\ufeff# Ours.\r\ntargets = [".agents/skills"]\r\n\r\n[skills]\r\ntea = "latest"\r\n\r\n'
@@ -56,6 +70,31 @@ def written_by_hand(world):
     world.user.write({"skills.toml": manifest, **under(".agents/skills/own", skill("own"))})
     world.run("install")
     world.run("pull example.com-jam --dir .agents/skills")
+
+
+@stored(publish_kit_and_hub, change_kit)
+def lock_version_2(world):
+    """A collection with a range, a followed lock, a patch, kept paths and a policy."""
+    manifest = """targets = [".skills", ".claude/skills"]
+
+[policy]
+allow-sources = ["github.com/acme/*", "vertex:projects/acme-*"]
+allow-licenses = ["MIT"]
+except = { hub = ["allow-licenses"], tea = ["allow-licenses"] }
+
+[collections]
+hub = { git = "acme/hub", lock = "skills.lock" }
+kit = { git = "acme/kit", version = "^1", exclude = ["draft"] }
+
+[skills]
+stew = { collection = "kit", keep = [".env", "node_modules/"] }
+tea = { revision = "1", targets = [".skills"] }
+"""
+    world.user.write({"skills.toml": manifest})
+    world.run("install")
+    world.user.edit(".skills/soup/SKILL.md", "Wash.", "Wash twice.")
+    world.user.write({".skills/soup/run.sh": RUN, ".skills/stew/.env": "KEY=1\n"})
+    world.run("patch soup")
 
 
 # Declaring
@@ -679,3 +718,81 @@ def skills_on_disk(world):
     world.run("validate --path more/odd --strict --json", 1)
     world.user.write({".skills/bad/SKILL.md": "text"})
     world.run("validate --json", 1)
+
+
+# Collections, ranges, patches and policies
+
+
+@story
+def collections_and_ranges(world):
+    publish_kit_and_hub(world)
+    world.run("add acme/kit --follow --range ^3", 4)
+    world.run("add acme/kit --follow --range ^1 --exclude draft")
+    world.run("add acme/kit --skill soup --range ~1.0 --name old-soup")
+    change_kit(world)
+    world.run("outdated --check --json", 1)
+    world.run("update soup")
+    world.run("update")
+    world.run("remove stew")
+    world.run("remove kit")
+
+
+@story
+def followed_lock_and_registry(world):
+    publish_kit_and_hub(world)
+    world.run("add acme/hub --from-lock")
+    world.run("add t?a --follow")
+    change_every_kind(world)
+    world.run("update")
+    world.run("verify --remote --json")
+    world.run("remove hub")
+
+
+@story
+def patch_and_keep(world):
+    release_kit(world, "v1.0.0", kit("soup"))
+    world.run("add acme/kit")
+    world.user.edit(".skills/soup/SKILL.md", "Wash.", "Wash twice.")
+    world.run("patch soup")
+    world.user.edit("skills.toml", "patch =", 'keep = [".env"], patch =')
+    world.run("install")
+    world.user.write({".skills/soup/.env": "KEY=1\n"})
+    release_kit(world, "v1.1.0", kit("soup", last="Serve hot."))
+    world.run("update")
+    world.run("list --json")
+    release_kit(world, "v1.2.0", under("skills/soup", skill("soup", body="Open a tin.\n")))
+    world.run("update", 1)
+    world.run("patch soup --remove")
+    world.run("remove soup", 1)
+
+
+@story
+def policy_and_export(world):
+    publish_kit_and_hub(world)
+    world.user.set_policy('allow-sources = ["github.com/acme/*"]', 'allow-licenses = ["MIT"]')
+    world.run("add tea", 3)
+    world.run("add acme/skills", 3)
+    world.run("add acme/kit --skill soup")
+    bill = world.program.run(world.user.folder, ["export", "--format", "cyclonedx"]).json
+    world.observe("the bill's components", bill["components"])
+    world.run("export --format notices")
+    world.user.set_policy('allow-licenses = ["MIT"]', 'except = { pie = ["allow-licenses"] }')
+    world.run("add acme/skills")
+    world.user.write({"outer.toml": 'allow-licenses = ["MIT"]\n'})
+    world.run("verify --policy outer.toml --json", 3)
+    world.run("install --policy absent.toml", 2)
+    world.user.set_policy('min-age = "5000w"')
+    world.run("add acme/kit --skill stew", 3)
+    world.run("add acme/kit --skill stew --ignore-age")
+
+
+@story
+def keep_going(world):
+    world.registry.publish("tea", 1, TEA_1)
+    world.registry.publish("pie", 1, PIE_1)
+    world.run("add tea pie")
+    world.registry.publish("tea", 2, b"{}")
+    world.registry.publish("pie", 2, PIE_2)
+    world.run("update", 3)
+    world.run("update --keep-going", 3)
+    world.run("verify --json")

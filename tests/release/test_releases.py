@@ -1,16 +1,21 @@
-"""The current code keeps what each recorded release promised. It may add, and nothing else."""
+"""The current code keeps two promises to the users of each recorded release.
 
+A program that follows its docs keeps working: exit codes, JSON, what the manifest and the lock
+say, and the installed files stay as they were, but for additions. And what it stored opens whole.
+"""
+
+import tomllib
 from pathlib import Path
-from unittest.mock import ANY
 
 import pytest
 import yaml
 
 from tests.release import library
 from tests.release.corrections import CORRECTIONS
-from tests.release.stories import STORIES
-from tests.release.upstream import change_every_kind, publish_every_kind, publish_for_the_library
-from tests.release.world import World, flags
+from tests.release.stories import STORED, STORIES
+from tests.release.upstream import publish_for_the_library
+from tests.release.world import World, apply_diff, flags
+from tests.support.git import commit_all
 from tests.support.skills import Script, posix_only, skill, snapshot
 from tests.support.user import SKILLSYNC, User
 
@@ -62,6 +67,39 @@ def is_among(old, findings):
     return any(without_additions(new, old) == {**old, "level": new["level"]} for new in findings)
 
 
+def assert_says_the_same(current, recorded, where):
+    """A manifest or a lock may gain keys, and a newer version, but no skill, collection or file."""
+    new, old = (tomllib.loads(text.removeprefix("\ufeff")) for text in (current, recorded))
+    assert new.pop("version", 0) >= old.pop("version", 0), where
+    assert without_additions(new, old) == old, where
+    assert names_in(new) == names_in(old), where
+
+
+def names_in(document):
+    names = {("collections", name) for name in document.get("collections", {})}
+    for name, entry in document.get("skills", {}).items():
+        names.add(("skills", name))
+        if isinstance(entry, dict):
+            names.update(("skills", name, path) for path in entry.get("files", {}))
+    return names
+
+
+def take_documents(step, texts):
+    """The manifests and locks that a step wrote, as text. The step keeps only their paths.
+
+    Receipts and `.gitattributes` are taken out of it: their bytes are no promise.
+    """
+    written = {}
+    for path, change in list(step.get("files", {}).items()):
+        name = Path(path).name
+        if name in (".skillsync.json", ".gitattributes"):
+            del step["files"][path]
+        elif name in ("skills.toml", "skills.lock") and change != "deleted":
+            written[path] = texts[path] = apply_diff(texts.get(path, ""), change)
+            step["files"][path] = "written"
+    return written
+
+
 class EndOfStory(Exception):
     pass
 
@@ -95,54 +133,81 @@ def test_a_story_gives_the_same_exit_codes_json_and_files(world, file):
     except EndOfStory:
         del steps[len(world.steps) :]
     assert not unused
+    current_texts, recorded_texts = {}, {}
     for number, (step, recorded) in enumerate(zip(world.steps, steps, strict=True), 1):
         if "json" in recorded:
             step["json"] = without_additions(step.get("json"), recorded["json"])
         elif recorded.get("exit"):
             step.pop("json", None)  # a failing command may report what it could do
+        written = take_documents(step, current_texts)
+        expected = take_documents(recorded, recorded_texts)
         assert step == recorded, f"step {number}"
+        for path, text in expected.items():
+            assert_says_the_same(written[path], text, f"step {number}: {path}")
 
 
-def unpack(recorded, world):
-    publish_every_kind(world)
+def unpack(file, world):
+    recorded = load(file)
+    STORED[file.stem].publish(world)
     for path, content in recorded["files"].items():
         data = content.encode() if isinstance(content, str) else content
         world.user.write({path: Script(data) if path in recorded["executable"] else data})
+    return recorded
+
+
+def project_state(user):
+    """Each file and folder with its stamps, outside `.git`."""
+    found = snapshot(user.folder, times=True)
+    return {path: state for path, state in found.items() if Path(path).parts[:1] != (".git",)}
 
 
 @posix_only
 @recordings("projects/*")
-def test_a_stored_project_steps_up_to_version_2_and_back_with_no_pin_moved(world, user, file):
-    unpack(load(file), world)
-    before, entries = snapshot(user.folder), user.lock
-    change_every_kind(world)
+def test_a_stored_project_gains_and_loses_a_collection_with_no_pin_moved(world, user, file):
+    unpack(file, world)
+    before, manifest, entries = snapshot(user.folder), user.manifest, user.lock
+    STORED[file.stem].change(world)
     unpack_again = {path: data for path, (data, _) in before.items() if data}
     user.write({path: x for path, x in unpack_again.items() if (user / path).read_bytes() != x})
-    world.registry.publish("new-one", 1, skill("new-one"))
+    world.registry.publish("new-one", 1, skill("new-one", extra="license: MIT\n"))
     user("add", "new-*", "--follow", "--name", "c")
-    assert user.lock_file["version"] == 2 and user.lock == {**entries, "new-one": ANY}
+    assert without_additions(user.lock, entries) == entries
+    assert user.lock.keys() == {*entries, "new-one"}
     user("verify")
     user("remove", "c")
-    assert (user / "skills.lock").read_bytes() == before["skills.lock"][0]
-    assert "collections" not in user.manifest
+    assert_says_the_same(
+        (user / "skills.lock").read_text("utf-8"), before["skills.lock"][0].decode(), file.stem
+    )
+    assert user.manifest.get("collections") == manifest.get("collections")
 
 
 @posix_only
 @recordings("projects/*")
-def test_a_stored_project_opens_whole(world, user, file):
-    recorded = load(file)
-    unpack(recorded, world)
-    before = snapshot(user.folder, times=True)
-    for line in ("verify", "lock --check", "install --locked", "install --offline", "install"):
-        user(*line.split())
+def test_a_stored_project_opens_whole(world, user, monkeypatch, file):
+    recorded = unpack(file, world)
+    for in_git in (False, True):
+        if in_git:
+            commit_all(user.folder)
+        before = project_state(user)
+        for line in ("verify", "verify --strict", "lock --check", "install --locked"):
+            user(*line.split())
+        assert project_state(user) == before
+    if "served" in recorded:
+        monkeypatch.chdir(user.folder)
+        assert library.call_in_project() == recorded["served"]
+    user("install", "--offline")
+    user("install")
     assert not world.registry.paths
     user("verify", "--remote")
     user("update")
-    assert snapshot(user.folder, times=True) == before
+    for path, state in project_state(user).items():
+        if (user / path).is_file() and Path(path).name != ".gitattributes":
+            assert state == before[path], path
 
-    change_every_kind(world)
+    STORED[file.stem].change(world)
     user("update")
-    assert (user / "skills.lock").read_bytes().decode() == recorded["updated lock"]
+    updated = (user / "skills.lock").read_text("utf-8")
+    assert_says_the_same(updated, recorded["updated lock"], file.stem)
     user("verify")
 
 

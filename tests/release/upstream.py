@@ -55,6 +55,48 @@ def change_every_kind(world):
     world.user.write({"vendor/bun.zip": archive(skill("bun", body="Knead.\n"))})
 
 
+HUB_LOCK = """version = 1
+
+[skills.tart]
+source = "git:https://github.com/acme/skills#skills/pie"
+requested = "main"
+revision = "00a69d1d1460e82fbd305ab24bc6ed742fb618a8"
+published = "2026-01-01T00:00:00Z"
+content = "sha256:3c52732641af3ce8f04537238188eedccd59660f8ab38f4141eaa0f3b7de5704"
+description = "Bakes a pie."
+
+[skills.tart.files]
+"SKILL.md" = "69e3192e6c899f7d36bbaa1ef73ffa390f27f6eb1b2bf2abbf0f62832fb5c915"
+"""
+
+
+def kit(*names, last="Serve."):
+    """Skills under the MIT licence, long enough for two edits to merge."""
+    files = {}
+    for name in names:
+        body = f"Wash.\nChop.\nSalt.\nStir.\nWait.\n{last}\n"
+        files |= under(f"skills/{name}", skill(name, extra="license: MIT\n", body=body))
+    return files
+
+
+def release_kit(world, tag, files):
+    repo = world.repository("acme/kit")
+    repo.git("tag", tag, repo.commit(files))
+
+
+def publish_kit_and_hub(world):
+    """Every kind, a repository with releases, and a project whose lock pins `pie` as `tart`."""
+    publish_every_kind(world)
+    release_kit(world, "v1.0.0", kit("soup", "stew", "draft"))
+    world.repository("acme/hub").commit({"skills.lock": HUB_LOCK})
+
+
+def change_kit(world):
+    change_every_kind(world)
+    release_kit(world, "v1.1.0", kit("soup", "stew", "draft", "salad", last="Serve hot."))
+    release_kit(world, "v2.0.0", kit("soup", last="Freeze."))
+
+
 def publish_for_the_library(registry):
     registry.publish("tea", 1, TEA_1)
     registry.publish("tea", 2, TEA_2)

@@ -4,11 +4,11 @@ import difflib
 import hashlib
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 
 from tests.support.git import Repository, git
@@ -23,8 +23,8 @@ class World:
 
     A step of the transcript holds a command line, its exit code, its JSON, and each file that it
     changed. The manifest, the lock, a receipt or a `.gitattributes` is shown as a diff from the
-    last one of that path in the transcript, so equal transcripts mean equal bytes. Any other
-    file is shown as the start of its SHA-256.
+    last one of that path in the transcript, which `apply_diff` reads back. Any other file is
+    shown as the start of its SHA-256.
     """
 
     def __init__(self, root, monkeypatch, program, registry):
@@ -32,14 +32,19 @@ class World:
         self.user = User(root / "project")
         self.steps = []
         self._monkeypatch = monkeypatch
-        self._last_text = {}
+        self._last_text, self._repositories = {}, {}
         for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
             monkeypatch.setenv(name, "2026-02-01T00:00:00Z")
 
-    @cached_property
+    @property
     def repo(self):
-        """The repository that `acme/skills` stands for."""
-        return Repository(self.root / "github/acme/skills")
+        return self.repository("acme/skills")
+
+    def repository(self, name):
+        """The repository that `OWNER/NAME` stands for."""
+        if name not in self._repositories:
+            self._repositories[name] = Repository(self.root / "github" / name)
+        return self._repositories[name]
 
     def run(self, line, code=0):
         """Run a command line in the project, expect an exit code, and add a step."""
@@ -94,6 +99,20 @@ class World:
         self._last_text[path] = text
         lines = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
         return "".join(f"{line}\n" for line in lines) or "as last written"
+
+
+def apply_diff(text, diff):
+    """The text that a transcript's diff leads to."""
+    lines = text.split("\n")
+    for line in diff.split("\n"):
+        if hunk := re.fullmatch(r"@@ \S+ \+(\d+)(,\d+)? @@", line):
+            place = int(hunk[1]) if hunk[2] == ",0" else int(hunk[1]) - 1
+        elif line.startswith("-"):
+            assert lines.pop(place) == line[1:]
+        elif line.startswith("+"):
+            lines.insert(place, line[1:])
+            place += 1
+    return "\n".join(lines)
 
 
 def _without_wording(fields):
