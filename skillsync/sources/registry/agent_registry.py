@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from skillsync.content.limits import check_archive_size
-from skillsync.errors import NotFoundError, SourceError, UnavailableError
+from skillsync.errors import NotFoundError, PolicyError, SourceError, UnavailableError
 from skillsync.net.http import Rejected
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
@@ -15,7 +15,6 @@ from skillsync.sources.registry.replies import (
     SkillInfo,
     is_active,
     last_segment,
-    nested,
     parse_digest,
     parse_time,
     require_active,
@@ -49,11 +48,14 @@ class AgentRegistryApi(RegistryApi):
     def __init__(self, registry: Registry, transport: Transport) -> None:
         super().__init__(registry, transport)
         self._listed: dict[tuple[str, str], _Listed] = {}  # for the fetch that follows a listing
+        self._scans: dict[tuple[str, str], Scan | None] = {}  # as each revision was last read
         self._searches_by_post = True
 
     def scan(self, skill: str, revision: str) -> Scan | None:
         if revision == LATEST:
             revision = self._default_revision(skill, self._get(skill))
+        if (skill, revision) in self._scans:
+            return self._scans[skill, revision]
         return read_scan(revision, self._get(skill, revision), self._get_finding)
 
     def _base_url(self) -> str:
@@ -123,7 +125,15 @@ class AgentRegistryApi(RegistryApi):
             with self._explained(f"the archive of revision {revision} of `{skill}`"):
                 archive = self._transport.get_media(self._url(skill, revision))
         except SourceError as error:
-            if nested(reply, "scanResult").get("findings"):
+            scan = self._scans[skill, revision]
+            is_blocked = not isinstance(error, UnavailableError)
+            if scan and scan.objection and is_blocked and not pin.is_locked:
+                raise PolicyError(
+                    f"{scan.objection}, and its download failed: {error.message}",
+                    details=scan.gravest,
+                    hint="tell its publisher, or take another revision",
+                ) from None
+            if scan and scan.total:
                 error.add_hint("a scan policy can block the download of a revision with findings")
             raise
         return self._unpack(skill, pin, archive, text(reply, "sha256Hash"), reply)
@@ -145,10 +155,9 @@ class AgentRegistryApi(RegistryApi):
         elif not is_active(state):
             self._warn(skill, f"it is {state}, so only a committed or cached copy can be installed")
         reply = self._get(skill, revision)
-        scan = read_scan(revision, reply, self._get_finding)
+        self._scans[skill, revision] = scan = read_scan(revision, reply, self._get_finding)
         if scan and scan.is_worth_a_warning:
-            parts = [f"the registry's {scan.summary}", *map(str, scan.findings[:3])]
-            self._warn(skill, "; ".join(parts))
+            self._warn(skill, "; ".join([f"the registry's {scan.summary}", *scan.gravest]))
         require_active(state_of(reply), skill, revision)
         return _Listed(state, reply)
 
@@ -156,7 +165,10 @@ class AgentRegistryApi(RegistryApi):
         if not _FINDING.fullmatch(name):
             raise SourceError("that is not the name of a finding")
         with self._explained("the finding"):
-            return self._transport.get_json(f"{self._base_url()}/{quote(name, errors='replace')}")
+            reply = self._transport.get_json(f"{self._base_url()}/{quote(name, errors='replace')}")
+        if "error" in reply:
+            raise SourceError("the reply is an error message")
+        return reply
 
     def _warn(self, skill: str, message: str) -> None:
         self._transport.reporter.warn(f"{skill}: {message}")

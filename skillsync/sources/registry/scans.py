@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from skillsync.errors import SkillsyncError, count, some
+from skillsync.errors import SkillsyncError, UnavailableError, count, some
 from skillsync.sources.registry.replies import Json, nested, objects, text
 from skillsync.visible import one_line
 
-_MOST_READ = 20
-_GRAVEST_FIRST = ("CRITICAL", "HIGH", "MEDIUM", "LOW")
+_MOST_READ = 200
+_MOST_KEPT = 20
+_CRITICAL = "CRITICAL"
+_GRAVEST_FIRST = (_CRITICAL, "HIGH", "MEDIUM", "LOW")
 
 
 class ScanFinding(NamedTuple):
@@ -28,7 +30,27 @@ class Scan(NamedTuple):
     state: str
     error: str
     findings: tuple[ScanFinding, ...]  # gravest first
-    total: int  # more, if there were too many to read
+    total: int  # more, if there were too many to keep
+    unread: int = 0  # any of these may be critical
+
+    @property
+    def objection(self) -> str:
+        """Why the revision may not be newly taken, or nothing."""
+        start = f"the registry's scan of revision {self.revision} has"
+        if self.findings and self.findings[0].severity == _CRITICAL:
+            return f"{start} a critical finding"
+        if self.unread:
+            return f"{start} {count(self.unread, 'finding')} not read, which may be critical"
+        return ""
+
+    @property
+    def gravest(self) -> list[str]:
+        return [str(finding) for finding in self.findings[:3]]
+
+    @property
+    def has_no_result(self) -> bool:
+        """Although scanning is on."""
+        return self.state not in ("SUCCEEDED", "DISABLED", "")
 
     @property
     def summary(self) -> str:
@@ -49,18 +71,23 @@ def read_scan(revision: str, reply: Json, read_finding: Callable[[str], Json]) -
     result = nested(reply, "scanResult")
     if not result:
         return None
-    listed = result.get("findings")
-    items = listed if isinstance(listed, list) else []
-    findings = sorted((_finding(item, read_finding) for item in items[:_MOST_READ]), key=_rank)
-    state, error = _enum(result, "scanState"), text(result, "errorMessage")
-    return Scan(revision, state, error, tuple(findings), len(items))
+    listed = result.get("findings") or []
+    items = listed if isinstance(listed, list) else [listed]
+    findings, unread = [], len(items)
+    for item in items[:_MOST_READ]:
+        try:
+            findings.append(_finding(item if isinstance(item, dict) else read_finding(str(item))))
+            unread -= 1
+        except SkillsyncError as error:
+            findings.append(ScanFinding("", "", f"{item} could not be read: {error.message}"))
+            if isinstance(error, UnavailableError):  # the others would each take as long
+                break
+    kept = sorted(findings, key=_rank)[:_MOST_KEPT]
+    state, problem = _enum(result, "scanState"), text(result, "errorMessage")
+    return Scan(revision, state, problem, tuple(kept), len(items), unread)
 
 
-def _finding(item: object, read_finding: Callable[[str], Json]) -> ScanFinding:
-    try:
-        body = item if isinstance(item, dict) else read_finding(str(item))
-    except SkillsyncError as error:
-        return ScanFinding("", "", f"{item} could not be read: {error.message}")
+def _finding(body: Json) -> ScanFinding:
     places = (
         ":".join(str(file[key]) for key in ("path", "lineNumber") if file.get(key))
         for file in objects(body, "files")
@@ -74,6 +101,6 @@ def _enum(item: Json, key: str) -> str:
     return "" if value.endswith("UNSPECIFIED") else value
 
 
-def _rank(finding: ScanFinding) -> int:
-    """One of unknown severity may be the gravest."""
-    return _GRAVEST_FIRST.index(finding.severity) if finding.severity in _GRAVEST_FIRST else -1
+def _rank(finding: ScanFinding) -> float:
+    """One of unknown severity comes right after the critical ones."""
+    return _GRAVEST_FIRST.index(finding.severity) if finding.severity in _GRAVEST_FIRST else 0.5
