@@ -1,6 +1,6 @@
 """How much a skill may hold."""
 
-from skillsync.errors import ContentError
+from skillsync.errors import ContentError, UnavailableError
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -16,6 +16,13 @@ MAX_IGNORE_FILES = 100  # more, or larger ones, are not read
 MAX_PATCH = 64 * MIB
 MAX_RATIO = 100
 RATIO_APPLIES_ABOVE = MIB  # real skills hold small files that deflate at 189:1
+
+
+class OversizeError(UnavailableError):
+    """A source sent more than a limit allows, and no one skill is to blame."""
+
+    exit_code = 3
+    code = "response-too-large"
 
 
 def check_totals(files: int, size: int = 0) -> None:

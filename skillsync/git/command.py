@@ -82,6 +82,7 @@ class Git:
         *,
         on_terminal: bool = False,
         defaults: Mapping[str, str] = {},
+        stderr: IO[bytes] | int = subprocess.PIPE,
     ) -> Iterator[Process]:
         """With None for `stdin`, the input is a pipe."""
         self._reporter.trace(f"git {' '.join(args)}")
@@ -98,7 +99,7 @@ class Git:
                         env={**defaults, **self._variables},
                         stdin=source,
                         stdout=subprocess.PIPE,
-                        stderr=subprocess.PIPE,
+                        stderr=stderr,
                         start_new_session=not on_terminal,
                     )
                 except OSError as error:
@@ -111,16 +112,20 @@ class Git:
             stack.callback(process.end)
             yield process
 
-    def _require_version(self) -> None:
+    def version(self) -> tuple[int, int] | None:
         search_path = self._variables.get("PATH", "")
         with _versions_lock:
             if search_path not in _versions:
                 with self._start(["--version"], b"") as process:
                     _versions[search_path] = process.output(_LOCAL_TIMEOUT).decode("latin-1")
         found = re.search(r"(\d+)\.(\d+)", _versions[search_path])
-        if found and (int(found[1]), int(found[2])) < _OLDEST:
+        return (int(found[1]), int(found[2])) if found else None
+
+    def _require_version(self, oldest: tuple[int, int] = _OLDEST, who: str = "skillsync") -> None:
+        if (found := self.version()) and found < oldest:
             raise UnavailableError(
-                f"git {found[0]} is too old: skillsync needs {_OLDEST[0]}.{_OLDEST[1]} or newer",
+                f"git {found[0]}.{found[1]} is too old: "
+                f"{who} needs {oldest[0]}.{oldest[1]} or newer",
                 hint="upgrade git",
             )
 

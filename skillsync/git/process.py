@@ -6,11 +6,10 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skillsync.content.links import walk
 from skillsync.errors import SourceError
+from skillsync.git.download import Download
 from skillsync.pace import SLOWEST, Pace
 
 if TYPE_CHECKING:  # loaded only for a git that takes a while
@@ -18,6 +17,8 @@ if TYPE_CHECKING:  # loaded only for a git that takes a while
 
 _LONGEST_PROMPTS = 300  # seconds
 _BYTES_FOR_A_BUSY_SECOND = 8 * SLOWEST  # so a git that keeps an eighth of a core busy is working
+_BUSY_TIMEOUTS = 4  # for so many, git may be busy without growing
+_LAST_WORDS = 4096  # bytes
 
 
 class GitFailed(SourceError):
@@ -35,13 +36,18 @@ class Process:
         self.popen = popen
         self._on_terminal = on_terminal
         self._work_by_pid: dict[int, float] = {}
+        self._most_memory = 0
 
     def output(
-        self, timeout: float, *, ok: tuple[int, ...] = (0,), downloads: Path | None = None
+        self, timeout: float, *, ok: tuple[int, ...] = (0,), download: Download | None = None
     ) -> bytes:
-        """Wait for it to end. `downloads` is the folder that it receives objects into."""
-        output, complaint = self._wait(timeout, downloads)
+        """Wait for it to end."""
+        output, complaint = self._wait(timeout, download)
+        if download:
+            download.check(download.size(), 0, has_begun=True)
         if self.popen.returncode not in ok:
+            if download:
+                complaint = download.messages.read_bytes()[-_LAST_WORDS:]
             lines = filter(None, map(str.strip, complaint.decode(errors="replace").splitlines()))
             raise GitFailed("git failed", details=[f"git: {line}" for line in lines][-6:])
         return output
@@ -65,22 +71,28 @@ class Process:
             with suppress(psutil.Error):
                 helper.kill()
 
-    def _wait(self, timeout: float, downloads: Path | None) -> tuple[bytes, bytes]:
-        pace = Pace(timeout)
+    def _wait(self, timeout: float, download: Download | None) -> tuple[bytes, bytes]:
+        # Endless keep-alive packets or chunk extensions are work for git, and add to nothing.
+        pace, growth = Pace(timeout), Pace(_BUSY_TIMEOUTS * timeout)
         end_of_prompts = time.monotonic() + (_LONGEST_PROMPTS if self._on_terminal else 0)
-        size_at_start = _size_of(downloads) if self._on_terminal else 0
-        work_before = None
+        size_at_start = download.size() if download else 0
+        work_before, held_before = None, 0
         while True:
             with suppress(subprocess.TimeoutExpired):
-                return self.popen.communicate(timeout=min(1, timeout / 4))
-            size = _size_of(downloads)
+                return self.popen.communicate(timeout=min(0.25, timeout / 4))
+            size = download.size() if download else 0
             work = self._work_done() + size
+            held = self._most_memory + size
+            if download:
+                download.check(size, self._most_memory, has_begun=size != size_at_start)
             if work_before is not None:  # starting up is no progress
                 pace.add(work - work_before)
-            work_before = work
+                growth.add(held - held_before)
+            work_before, held_before = work, held
             if size == size_at_start and time.monotonic() < end_of_prompts:
                 pace.restart()  # until the download starts, it may be a person whom git waits for
-            if pace.seconds_left <= 0:
+                growth.restart()
+            if pace.seconds_left <= 0 or growth.seconds_left <= 0:
                 raise Stalled
 
     def _work_done(self) -> float:
@@ -92,7 +104,10 @@ class Process:
                 times = member.cpu_times()
                 busy = (times.user + times.system) * _BYTES_FOR_A_BUSY_SECOND
                 # What curl receives counts as no read, but a long list of refs takes up memory.
-                work = busy + _bytes_read(member) + member.memory_info().rss
+                memory = member.memory_info()
+                work = busy + _bytes_read(member) + memory.rss
+                own_memory = memory.rss - getattr(memory, "shared", 0)  # without mapped packs
+                self._most_memory = max(self._most_memory, own_memory)
                 self._work_by_pid[member.pid] = max(work, self._work_by_pid.get(member.pid, 0))
         return sum(self._work_by_pid.values())
 
@@ -110,12 +125,3 @@ def _bytes_read(process: "psutil.Process") -> int:
     # macOS does not count them, and nor do some Linux kernels.
     counters = process.io_counters() if hasattr(process, "io_counters") else None
     return int(getattr(counters, "read_chars" if sys.platform == "linux" else "read_bytes", 0))
-
-
-def _size_of(folder: Path | None) -> int:
-    size = 0
-    for parent, _, names in walk(folder) if folder else ():
-        for name in names:
-            with suppress(FileNotFoundError):  # git renames a file when it is whole
-                size += os.path.getsize(parent / name)
-    return size

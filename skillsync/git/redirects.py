@@ -4,25 +4,29 @@ import re
 from pathlib import Path
 from urllib.parse import urljoin
 
+from skillsync.git.origins import origin_of
+
 _DISCOVERY = "/info/refs"
 
 
 def tracing_to(file: Path) -> dict[str, str]:
-    """Git writes the headers there, with its credentials blanked."""
+    """Git writes the headers there."""
     return {"GIT_TRACE_CURL": str(file), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
 
 
-def find_redirect(trace: Path, url: str) -> str | None:
-    """The repository that `url` redirects to. The trace is used up."""
+def last_location(trace: Path) -> str:
+    """Empty if no reply had that header."""
     if not trace.exists():
-        return None
-    locations = re.findall(rb"(?im)<= Recv header: location: *(\S+)", trace.read_bytes())
-    trace.unlink()
-    if not locations:
-        return None
+        return ""
+    locations = re.findall(rb"(?im)<= Recv header: location: *([!-~]+)\r?$", trace.read_bytes())
+    return locations[-1].decode() if locations else ""
+
+
+def repository_at(location: str, url: str) -> str | None:
+    """The repository to which a `Location` leads from the one at `url`."""
     try:
-        there = urljoin(url + _DISCOVERY, locations[-1].decode()).partition("?")[0]
+        there = urljoin(url + _DISCOVERY, location).partition("?")[0]
+        is_on_the_web = origin_of(there).startswith(("https://", "http://"))
     except ValueError:
         return None
-    is_a_repository = there.startswith(("https://", "http://")) and there.endswith(_DISCOVERY)
-    return there.removesuffix(_DISCOVERY) if is_a_repository else None
+    return there.removesuffix(_DISCOVERY) if is_on_the_web and there.endswith(_DISCOVERY) else None

@@ -59,6 +59,7 @@ class _Backend(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.requests.append(self.path)
+        server.headers.append(self.headers)
         if len(server.requests) > server.most_requests:
             self.send_error(503)
             return
@@ -92,6 +93,8 @@ class _Backend(BaseHTTPRequestHandler):
         self.send_response(int(headers.pop("Status", "200")[:3]))
         for name, value in headers.items():
             self.send_header(name, value)
+        if "Content-Length" not in headers:
+            self.send_header("Content-Length", len(body))
         self.end_headers()
         server.bytes_sent += len(body)
         piece = server.bytes_a_second // 10 if server.bytes_a_second else len(body) + 1
@@ -115,7 +118,7 @@ class GitServer(ThreadingTCPServer):
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         self.authorization, self.version_2 = None, True
         self.moved = {}
-        self.requests, self.bytes_sent = [], 0
+        self.requests, self.headers, self.bytes_sent = [], [], 0
         self.bytes_a_second, self.most_requests = None, math.inf
 
     def repository(self, name="skills", **settings):

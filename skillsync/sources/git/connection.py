@@ -6,8 +6,11 @@ from pathlib import Path
 
 from skillsync.content.folder import discard
 from skillsync.errors import PolicyError, SkillsyncError, UnavailableError
-from skillsync.git.mirror import REMOTE, Mirror
+from skillsync.git.credentials import Setting, bind_credentials, http_values
+from skillsync.git.mirror import REMOTE, REPLACES_CONFIGURATION, Mirror
+from skillsync.git.origins import origin_of, without_secrets
 from skillsync.git.process import GitFailed
+from skillsync.git.redirects import repository_at
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.pages import read_page
@@ -39,6 +42,9 @@ class Connection:
         self._guard = guard
         self._source = git_source(url)
         self._urls = [url]  # and those that it has redirected to
+        # Once it has redirected: what git asked for at first, and where its credentials may go.
+        self._first_url = self._home = ""
+        self._bound: list[Setting] | None = None  # the settings that keep them there
         self._lock = threading.Lock()
         self._mirrors: dict[str, Mirror] = {}
         self._is_complete = False
@@ -64,8 +70,6 @@ class Connection:
             except BaseException:
                 discard(folder)
                 raise
-            if self._guard.restricts(self._source):
-                self._mirrors[purpose].stop_at_redirects()
             return self._mirrors[purpose]
 
     def complete_mirror(self) -> Mirror:
@@ -90,6 +94,9 @@ class Connection:
             return self._contact(mirror, args, b"")
         except GitFailed as failure:
             message, hint = f"cannot read {self.url}", _how_to_reach(self.url)
+            if self._home and origin_of(self._urls[-1]) != self._home:
+                there = without_secrets(self._urls[-1])
+                hint = f"it redirects to {there}, where no credential follows; name that URL"
             self._outage = UnavailableError(message, details=failure.details, hint=hint)
             raise self._outage from None
 
@@ -98,7 +105,7 @@ class Connection:
             raise self._outage
         try:
             while True:
-                mirror.move_to(self._urls[-1])
+                self._aim(mirror)
                 try:
                     return mirror.contact(*args, stdin=stdin)
                 except GitFailed:
@@ -108,14 +115,32 @@ class Connection:
             self._outage = error
             raise
 
+    def _aim(self, mirror: Mirror) -> None:
+        mirror.move_to(self._urls[-1])
+        if self._bound is not None:
+            mirror.replace_settings(self._bound, "a redirect to another host")
+
     def _follow_redirect(self, mirror: Mirror) -> bool:
-        """Under a policy git follows none by itself."""
-        url = mirror.redirected_to()
-        if url is None or len(self._urls) > _MOST_REDIRECTS:
+        """Git would take credentials along, and cannot be told which places to follow to."""
+        location = mirror.location()
+        if not location or len(self._urls) > _MOST_REDIRECTS:
             return False
-        if self._urls[-1].startswith("https:") and not url.startswith("https:"):
+        here, settings = mirror.real_url(), mirror.users_settings()
+        url = repository_at(location, here)
+        wishes = http_values(settings, "followredirects", here)
+        if url is None or (wishes and wishes[-1].lower() in ("false", "no", "off", "0")):
+            return False
+        if here.startswith("https:") and not url.startswith("https:"):
             raise UnavailableError(f"{self.url} redirected to plain HTTP")
-        self._guard.check(self._source, url)
+        self._guard.check(self._source, without_secrets(url))
+        if not self._home:
+            self._first_url, self._home = here, origin_of(here)
+        if origin_of(url) == self._home.replace("http:", "https:"):  # the same host, more safely
+            self._home = origin_of(url)
+        bound = bind_credentials(settings, self._settings.variables, self._first_url, self._home)
+        can_bind = (mirror.version() or REPLACES_CONFIGURATION) >= REPLACES_CONFIGURATION
+        if bound != settings and (can_bind or origin_of(url) != self._home):
+            self._bound = bound
         self._urls.append(url)
         return True
 
