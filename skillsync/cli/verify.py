@@ -32,6 +32,7 @@ _HINTS = {
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
     "leftover": "delete it, or add its folder to `targets`",
     "shadow": "rename or delete it; if it is an old copy, add its folder to `targets`",
+    "unread": "check it out in full, with its submodules; or `skillsync remove` what is gone",
     "unchecked": "replace a link or YAML alias with what it stands for, or move it elsewhere",
 }
 
@@ -45,7 +46,7 @@ def verify(
         str | None, Option(metavar="REF", help="With --remote, only the pins changed since REF.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Also fail on what could reach an agent unhashed.")
+        bool, Option("--strict", help="Also fail on untracked litter and missing sources.")
     ] = False,
     recursive: Annotated[
         bool, Option("--recursive", help="Every project at or below this folder.")

@@ -7,7 +7,7 @@ from skillsync.commands.policy import check_policies
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
-from skillsync.install.audit import Problem, find_tracked, verify_disk
+from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project, load_project
@@ -32,9 +32,7 @@ def verify(
     since: str | None = None,
 ) -> Verification:
     project = load_project(workspace)
-    found = list(verify_disk(project, reporter, strict=strict))
-    if strict:
-        found += find_tracked(project, settings, reporter)
+    found = list(verify_disk(project, settings, reporter, strict=strict))
     found += check_policies(project, settings, reporter, remote=remote)
     to_prove = NO_LOCK
     if remote:

@@ -1,16 +1,24 @@
 """Checks that the manifest, the lock and the disk agree."""
 
-from collections.abc import Iterator, Mapping
+import json
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.kept import find_covered, outermost
-from skillsync.content.paths import fold
+from skillsync.content.folder import checkout_root
+from skillsync.content.kept import bare_paths, find_covered, outermost
+from skillsync.content.paths import RECEIPT_FILE, fold
 from skillsync.content.spelling import spelt_as_on_disk
-from skillsync.errors import ContentError, SkillsyncError
+from skillsync.errors import ContentError, SkillsyncError, SourceError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
-from skillsync.formats.receipt import unhashed_paths
+from skillsync.formats.receipt import render_receipt, unhashed_paths
+from skillsync.install.committed import find_committed
 from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
+from skillsync.install.local_sources import find_missing_sources
 from skillsync.install.plan import Action, Step
 from skillsync.install.shadows import find_shadows
 from skillsync.install.survey import plan_project
@@ -21,6 +29,7 @@ from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.store.copies import check_rules
 from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import REBASE_FOLDER, shelf_folder
 
 
@@ -32,16 +41,24 @@ class Problem(NamedTuple):
     message: str = ""
 
 
+class _Uncovered(NamedTuple):
+    """Something that could reach an agent, and that the lock does not cover."""
+
+    problem: Problem
+    places: Collection[Path]  # every clone gets it if git tracks all of these
+    remark: Callable[[], None] = lambda: None  # what to say where it is only this machine's
+
+
 def verify_disk(
-    project: Project, reporter: Reporter, *, strict: bool = False
+    project: Project, settings: Settings, reporter: Reporter, *, strict: bool = False
 ) -> Iterator[Problem | SkillsyncError]:
-    """With `strict`, what could reach an agent unhashed is a problem, not only a message."""
+    """What the lock does not cover is a problem if git tracks it, and with `strict` in any case."""
     if not project.has_lock:
         yield Problem("stale", "", message=f"there is no {LOCK_FILE}")
     for stale in find_stale(project, reporter):
         yield Problem("stale", stale.name, message=stale.message)
 
-    own_names = {}
+    own_names, uncovered = {}, list[_Uncovered]()
     for step in plan_project(project, project.lock):
         entry = step.entry
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
@@ -52,22 +69,41 @@ def verify_disk(
                     check_member_name(step.name, own_names[step.name], entry)
             except ContentError as error:
                 yield error.about(step.name)
-            yield from _unhashed(step, entry, reporter, strict=strict)
+            uncovered += _unhashed(step, entry, reporter, strict=strict)
         else:
             yield from _differences(step, entry, is_locked=step.name in project.lock)
-    left_behind = find_left_behind(project, reporter)
+    uncovered += _left_behind(project, reporter)
+    uncovered += _shadows(project, own_names, reporter)
+
     if strict:
-        for each in left_behind:
-            message = f"{each.label} was written by skillsync, and {each.folder} is no target"
-            yield Problem("leftover", each.name, each.label, message=message)
-    else:
-        warn_of_left_behind(left_behind, reporter)
-    yield from _shadows(project, own_names, reporter, strict=strict)
+        yield from (each.problem for each in uncovered)
+        yield from _tracked_own_folders(project, settings, reporter)
+        yield from _tracked_kept(project, project.targets, settings, reporter)
+        for source in find_missing_sources(project, settings, reporter):
+            yield Problem("unread", source.name, message=source.message)
+        return
+    try:
+        yield from _committed(project, uncovered, settings, reporter)
+        yield from _tracked_own_folders(project, settings, reporter)
+        yield from _tracked_kept(project, _targets_with_kept_files(project), settings, reporter)
+    except SourceError as error:
+        reporter.warn(
+            f"git could not say whether it tracks what the lock does not cover: {error.message}"
+        )
 
 
-def find_tracked(project: Project, settings: Settings, reporter: Reporter) -> Iterator[Problem]:
-    yield from _tracked_own_folders(project, settings, reporter)
-    yield from _tracked_kept(project, settings, reporter)
+def _committed(
+    project: Project, uncovered: list[_Uncovered], settings: Settings, reporter: Reporter
+) -> Iterator[Problem]:
+    places = {place for each in uncovered for place in each.places}
+    committed: set[Path] = set()
+    try:
+        committed = find_committed(project.workspace, places, settings, reporter)
+    finally:
+        remarks = [each.remark for each in uncovered if not committed.issuperset(each.places)]
+        for remark in dict.fromkeys(remarks):
+            remark()
+    return (each.problem for each in uncovered if committed.issuperset(each.places))
 
 
 def _tracked_own_folders(
@@ -81,10 +117,12 @@ def _tracked_own_folders(
             yield Problem("tracked", "", label, message=f"git tracks skillsync's own {label}")
 
 
-def _tracked_kept(project: Project, settings: Settings, reporter: Reporter) -> Iterator[Problem]:
+def _tracked_kept(
+    project: Project, targets: Iterable[Target], settings: Settings, reporter: Reporter
+) -> Iterator[Problem]:
     """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
     keeping = {fold(name): name for name, entry in project.lock.items() if entry.keep}
-    for target in project.targets if keeping else ():
+    for target in targets if keeping else ():
         tracked: dict[str, list[str]] = {}
         for path in tracked_in(target.path, settings, reporter):
             folder, _, inner = path.partition("/")
@@ -96,31 +134,66 @@ def _tracked_kept(project: Project, settings: Settings, reporter: Reporter) -> I
                 yield Problem("tracked", name, label, path, f"git tracks kept paths of {label}")
 
 
-def _unhashed(step: Step, entry: Entry, reporter: Reporter, *, strict: bool) -> Iterator[Problem]:
+def _targets_with_kept_files(project: Project) -> list[Target]:
+    kept = [(name, path) for name, entry in project.lock.items() for path in bare_paths(entry.keep)]
+    return [
+        target
+        for target in project.targets
+        if any(os.path.lexists(target.path / name / path) for name, path in kept)
+    ]
+
+
+def _unhashed(
+    step: Step, entry: Entry, reporter: Reporter, *, strict: bool
+) -> Iterator[_Uncovered]:
     assert step.found
-    if strict:
-        message = f"{step.label} holds files that the lock does not cover"
-        for path in unhashed_paths(step.name, entry, step.found):
-            yield Problem("unhashed", step.name, step.label, path, message)
-    elif any("__pycache__" in path for path in step.found.unhashed):
-        reporter.note(f"{step.label} holds Python bytecode, which the lock does not cover")
+    message = f"{step.label} holds files that the lock does not cover"
+    note = partial(
+        reporter.note, f"{step.label} holds Python bytecode, which the lock does not cover"
+    )
+    for path in unhashed_paths(step.name, entry, step.found):
+        if path == RECEIPT_FILE and not strict and _is_only_reformatted(step, entry):
+            continue
+        found = _Uncovered(
+            Problem("unhashed", step.name, step.label, path, message), [step.path / path]
+        )
+        yield found._replace(remark=note) if "__pycache__" in path else found
+
+
+def _is_only_reformatted(step: Step, entry: Entry) -> bool:
+    """Whether the receipt has the right data and no more, as after a formatter."""
+    assert step.found
+    read = partial(json.loads, object_pairs_hook=sorted)
+    with suppress(ValueError, TypeError, RecursionError):
+        return bool(read(step.found.receipt) == read(render_receipt(step.name, entry)))
+    return False
+
+
+def _left_behind(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:
+    found = find_left_behind(project, reporter)
+    warn = partial(warn_of_left_behind, found, reporter)
+    for each in found:
+        message = f"{each.label} was written by skillsync, and {each.folder} is no target"
+        problem = Problem("leftover", each.name, each.label, message=message)
+        yield _Uncovered(problem, [project.workspace.locate(each.label).resolve()], warn)
 
 
 def _shadows(
-    project: Project, own_names: Mapping[str, str], reporter: Reporter, *, strict: bool
-) -> Iterator[Problem]:
+    project: Project, own_names: Mapping[str, str], reporter: Reporter
+) -> Iterator[_Uncovered]:
     for shadow in find_shadows(project, own_names):
         if shadow.problem:
             kind, message = "unchecked", f"{shadow.label} {shadow.problem}"
+            remark = partial(reporter.note, f"not checked: {message}")
         else:
             kind = "shadow"
             message = f"{shadow.label} can reach an agent in place of the locked `{shadow.skill}`"
-        if strict:
-            yield Problem(kind, shadow.skill, shadow.label, message=message)
-        elif shadow.problem:
-            reporter.note(f"not checked: {message}")
-        else:
-            reporter.warn(message)
+            remark = partial(reporter.warn, message)
+        # Where a committed link leads out of the repository, or nowhere, the link is all there is.
+        top = checkout_root(project.root) or project.root
+        way = [*shadow.links, shadow.place] if os.path.exists(shadow.place) else [*shadow.links]
+        places = [place for place in way if place.is_relative_to(top)] or [shadow.place]
+        yield _Uncovered(Problem(kind, shadow.skill, shadow.label, message=message), places, remark)
 
 
 def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterator[Problem]:

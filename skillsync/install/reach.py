@@ -45,7 +45,7 @@ def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
     found: list[Path] = []
     for label in (*project.by_label, *known, *others):
         place = Path(os.path.normpath(workspace.locate(label)))
-        tops = filter(None, (workspace.root, workspace.home))
+        tops = filter(None, (workspace.root, workspace.home or boundary))
         places = [top for top in tops if place.is_relative_to(top)][:1]
         for part in place.relative_to(places[0]).parts if places else ():
             found += [place for place in places if _is_blind_end(place, boundary)]
@@ -141,7 +141,7 @@ def _children(folder: Reached) -> Iterator[Reached]:
 
 def _follow(link: Reached, boundary: Path) -> Reached:
     real = Path(os.path.realpath(link.place))
-    item = link._replace(place=real, links=link.links | _links_on_the_way(link.place))
+    item = link._replace(place=real, links=link.links | links_on_the_way(link.place))
     if not real.is_relative_to(boundary):
         return item._replace(kind="unreadable", problem="is a link that leaves the repository")
     try:
@@ -155,7 +155,7 @@ def _follow(link: Reached, boundary: Path) -> Reached:
     return item._replace(kind="unreadable", problem="is a link to a device, pipe or socket")
 
 
-def _links_on_the_way(path: Path) -> set[Path]:
+def links_on_the_way(path: Path) -> set[Path]:
     links: set[Path] = set()
     pending = [path]
     while pending:

@@ -1,7 +1,7 @@
 """Finds what could reach an agent under a locked skill's name, without being that skill."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from skillsync.content.paths import fold, is_skill_file
 from skillsync.errors import ContentError
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import unhashed_paths
-from skillsync.install.reach import Reached, agent_folders, skill_folders, walk
+from skillsync.install.reach import Reached, agent_folders, links_on_the_way, skill_folders, walk
 from skillsync.store.copies import find_copy
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace
@@ -25,9 +25,12 @@ class Shadow(NamedTuple):
     place: Path  # a folder or a file
     skill: str  # its key in the lock; empty when `problem` hides which name it has
     problem: str = ""
+    links: frozenset[Path] = frozenset()  # every link on the way to it
 
 
-def find_shadows(project: Project, own_names: Mapping[str, str]) -> Iterator[Shadow]:
+def find_shadows(
+    project: Project, own_names: Mapping[str, str], others: Iterable[str] = ()
+) -> Iterator[Shadow]:
     """`own_names` has the front-matter names of locked skills, which may differ from their keys.
 
     The project's installed skills are not searched. An exact copy of one is no shadow.
@@ -35,21 +38,22 @@ def find_shadows(project: Project, own_names: Mapping[str, str]) -> Iterator[Sha
     lock = project.lock
     keys = {fold(name): key for key, name in own_names.items() if name}
     keys |= {fold(key): key for key in lock}
-    folders = agent_folders(project)
+    folders = agent_folders(project, others)
     installed = project.installed_folders
 
     settled = set(installed)
     for label, place, key in _named_folders(project.workspace, folders, keys):
         is_installed = place in installed and place.name == key
         if not is_installed and not _is_exact_copy(place, key, lock):
-            yield Shadow(label, place, key)
+            links = links_on_the_way(project.workspace.locate(label))
+            yield Shadow(label, place, key, links=frozenset(links))
         settled.add(place)
 
     reached = list(walk(project.workspace, folders, skip=settled))
     skills = skill_folders(reached)
     for item in reached:
         if item.kind == "unreadable" and _could_be_a_skill(item):
-            yield Shadow(item.label, item.place, "", item.problem)
+            yield Shadow(item.label, item.place, "", item.problem, item.links)
         elif item.kind == "file" and _is_page(item) and not _is_part_of_a_skill(item, skills):
             yield from _page_shadows(item, keys, lock)
 
@@ -72,14 +76,15 @@ def _page_shadows(page: Reached, keys: Mapping[str, str], lock: Lock) -> Iterato
     try:
         names = _names(page)
     except ContentError as error:
-        yield Shadow(page.label, page.place, "", f"has no name that can be read: {error.message}")
+        problem = f"has no name that can be read: {error.message}"
+        yield Shadow(page.label, page.place, "", problem, page.links)
         return
     except OSError as error:
-        yield Shadow(page.label, page.place, "", f"cannot be read: {error.strerror}")
+        yield Shadow(page.label, page.place, "", f"cannot be read: {error.strerror}", page.links)
         return
     for key in sorted({keys[fold(name)] for name in names if fold(name) in keys}):
         if not (is_skill_file(page.place.name) and _is_exact_copy(page.place.parent, key, lock)):
-            yield Shadow(page.label, page.place, key)
+            yield Shadow(page.label, page.place, key, links=page.links)
 
 
 def _names(page: Reached) -> list[str]:

@@ -158,7 +158,7 @@ def test_a_change_to_keep_is_a_finding_and_a_tracked_file_fails_the_gate(keeper)
     assert (finding["level"], finding["kind"], finding["subject"]) == ("medium", "keep", "bin")
     keeper.write({".skills/tea/bin/run.sh": "smuggled"})
     git(keeper.folder, "add", "--force", ".skills/tea/bin")
-    keeper("verify")
+    keeper("verify", code=1)
     keeper.write(under(".skills", {"HEAD": "ref: refs/heads/a", "objects/a": "", "refs/a": ""}))
     [problem] = keeper("verify", "--strict", "--json", code=1).json["problems"]
     assert (problem["kind"], problem["path"]) == ("tracked", "bin/")
