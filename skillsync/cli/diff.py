@@ -12,7 +12,7 @@ from skillsync.commands import diff as command
 from skillsync.errors import UsageError
 from skillsync.review.as_json import review_json
 from skillsync.review.gate import passes
-from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, render_markdown
+from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, fits, render_markdown
 from skillsync.review.model import Level
 from skillsync.review.text import long_form
 
@@ -64,12 +64,15 @@ def diff(
         raise UsageError("--max-bytes goes with --format markdown")
     settings = settings_of(context, endpoint, offline=offline).with_policy(policy)
     review = command.diff(workspace_of(context), settings, console, base, skill or ())
+    is_cut = False
     if format == "json":
         console.json(review_json(review, stat=stat))
     elif format == "markdown":
-        console.markdown(render_markdown(review, max_bytes or COMMENT_LIMIT, stat=stat))
+        limit = max_bytes or COMMENT_LIMIT
+        console.markdown(render_markdown(review, limit, stat=stat))
+        is_cut = not fits(review, limit, stat=stat)
     else:
         for line in long_form(review, stat=stat):
             console.result(*line)
-    if not passes(review, fail_on, console, strict=strict):
+    if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
         raise Exit(1)

@@ -1,6 +1,7 @@
 """`diff`."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from skillsync.commands.session import open_session
 from skillsync.reporter import Reporter
@@ -18,9 +19,11 @@ def diff(
     reporter: Reporter,
     base: str,
     only: Collection[str] = (),
+    *,
+    base_folder: Path | None = None,
 ) -> Review:
     """Compare the project with a git ref or a lock file. `only` narrows that to some skills."""
     with open_session(workspace, settings, reporter, writes=False) as session:
         project = load_project(workspace)
-        earlier = read_base(workspace, base, settings, reporter)
-        return review_project(project, earlier, base, session.store, reporter, only)
+        earlier = read_base(workspace, base, settings, reporter, base_folder)
+        return review_project(project, earlier, base, session.store, settings, reporter, only)

@@ -42,6 +42,23 @@ class Scratch:
                 (git.cwd / rule.file).write_bytes(b"\n".join(lines))
             return find_ignored(git, paths)
 
+    def read_attributes(
+        self, rules: Mapping[str, bytes], paths: Collection[str], names: Collection[str]
+    ) -> dict[str, list[str]]:
+        """The `name=value` of those that are set. `rules` has each `.gitattributes` by its path."""
+        if not (rules and paths):
+            return {}
+        with self._holding(rules) as git:
+            git.run("init", "--quiet", "--template=")
+            asked = os.fsencode("".join(f"{path}\0" for path in paths))
+            reply = git.run("check-attr", "-z", "--stdin", *names, stdin=asked)
+        fields = os.fsdecode(reply).split("\0")[:-1]
+        found: dict[str, list[str]] = {}
+        for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+            if value not in ("unspecified", "unset"):
+                found.setdefault(path, []).append(f"{name}={value}")
+        return found
+
     @contextmanager
     def _holding(self, files: Mapping[str, bytes]) -> Iterator[Git]:
         with tempfile.TemporaryDirectory(prefix="skillsync-", ignore_cleanup_errors=True) as home:

@@ -5,10 +5,10 @@ import os
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillsync.content.folder import checkout_root
+from skillsync.content.folder import LinkError, checkout_root
 from skillsync.content.limits import MAX_UNPACKED
 from skillsync.content.paths import installed_path
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
@@ -34,6 +34,8 @@ class Base:
     git: Git | None = None  # None for a lock file
     commit: str = ""  # the empty tree when nothing has been committed
     has_broken_manifest: bool = False
+    unread: tuple[str, ...] = ()  # what of it cannot be compared, and why
+    folder: str = ""  # the way to its manifest from the present one, ending in a slash
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
     all_targets: tuple[str, ...] = ()  # with the skills' own
     policy: Policy | None = None
@@ -64,10 +66,9 @@ class Base:
 
     def committed_patches(self, names: Iterable[str]) -> Iterator[bytes]:
         for label in filter(None, map(self.patches.get, names)):
-            if self.git and (
-                data := self.git.attempt("cat-file", "blob", f"{self.commit}:./{label}")
-            ):
-                yield as_written(data)
+            with suppress(GitFailed, LinkError):  # the old text is then unread
+                if self.git and (data := _read_file(self.git, self.commit, self.folder + label)):
+                    yield as_written(data)
 
     def _blobs(
         self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]
@@ -79,12 +80,19 @@ class Base:
                 places.append(local_path)
             for place in places:
                 with suppress(ContentError, NotFoundError):  # no sound copy was committed there
-                    layout = snapshot.layout(posixpath.normpath(prefix + place))
+                    layout = snapshot.layout(posixpath.normpath(prefix + self.folder + place))
                     oids = {installed_path(path): node.oid for path, node in layout.files}
                     yield from ((name, path, oids[path]) for path in paths if path in oids)
 
 
-def read_base(workspace: Workspace, base: str, settings: Settings, reporter: Reporter) -> Base:
+def read_base(
+    workspace: Workspace,
+    base: str,
+    settings: Settings,
+    reporter: Reporter,
+    folder: Path | None = None,
+) -> Base:
+    """`folder` is the project's as it was asked for: a link there may have led elsewhere before."""
     # The user's own files may be links into a repository of dotfiles.
     root = workspace.lock_file.parent if workspace.is_global else workspace.root
     git = Git(root, settings, reporter) if checkout_root(root) else None
@@ -95,7 +103,7 @@ def read_base(workspace: Workspace, base: str, settings: Settings, reporter: Rep
     is_a_file = is_a_path and file.exists() and not file.is_dir()
     try:
         if git and (commit := _commit(git, base)):
-            return _at_commit(git, commit, base, workspace)
+            return _at_commit(git, commit, base, workspace, _way(root, folder))
         if git and base == "HEAD" and _is_unborn(git):
             return Base(NO_LOCK, git=git, commit=_ask(git, "hash-object", "-t", "tree", "--stdin"))
     except GitFailed as failure:
@@ -116,6 +124,13 @@ def read_base(workspace: Workspace, base: str, settings: Settings, reporter: Rep
         f"`{base}` {problem}",
         hint="a shallow clone may lack it: fetch the branch with its history (fetch-depth: 0)",
     )
+
+
+def _way(root: Path, folder: Path | None) -> str:
+    top, place = checkout_root(root), Path(os.path.normpath(folder or root))
+    if place == root or not (top and place.is_relative_to(top)):
+        return ""
+    return f"{Path(os.path.relpath(place, root)).as_posix()}/"
 
 
 def _ask(git: Git, *args: str) -> str:
@@ -143,35 +158,58 @@ def _is_unborn(git: Git) -> bool:
     return is_on_a_branch and not _ask(git, "rev-parse", "--quiet", "--verify", "HEAD")
 
 
-def _at_commit(git: Git, commit: str, base: str, workspace: Workspace) -> Base:
+def _at_commit(git: Git, commit: str, base: str, workspace: Workspace, folder: str) -> Base:
+    unread = []
+
     def text(name: str, most: int) -> str | None:
         if workspace.is_global:
             file = workspace.inside(name)
             if checkout_root(file.parent) != checkout_root(git.cwd):
                 return None
             name = Path(os.path.relpath(file, git.cwd)).as_posix()
-        if not git.run("ls-tree", commit, "--", name):
-            return None
-        return decode(git.run("cat-file", "blob", f"{commit}:./{name}"), f"{name} at {base}", most)
+        data = _read_file(git, commit, folder + name)
+        return None if data is None else decode(data, f"{name} at {base}", most)
 
-    lock, manifest, is_broken = text(LOCK_FILE, MAX_LOCK), None, False
+    manifest = None
     try:
         if (written := text(MANIFEST_FILE, MAX_MANIFEST)) is not None:
             manifest = parse_manifest(written, default_targets=workspace.default_targets)
-    except UsageError:  # a change may be the very repair of a broken manifest
-        is_broken = True
+    except (UsageError, LinkError) as error:  # a change may be the very repair of that
+        unread.append(f"the earlier policy and targets cannot be compared: {error.message}")
+    has_broken_manifest = bool(unread)
+
+    try:
+        lock = text(LOCK_FILE, MAX_LOCK)
+    except LinkError as error:
+        lock = None
+        unread.append(f"the earlier pins cannot be compared: {error.message}")
     try:
         lock_file = NO_LOCK if lock is None else parse_lock(lock, f"{LOCK_FILE} at {base}")
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
+
+    earlier = Base(lock_file, None, git, commit, has_broken_manifest, tuple(unread), folder)
     if manifest is None:
-        return Base(lock_file, None, git, commit, is_broken)
-    return Base(
-        lock_file,
-        manifest.targets,
-        git,
-        commit,
+        return earlier
+    return replace(
+        earlier,
+        targets=manifest.targets,
         patches=manifest.patches,
         all_targets=manifest.all_targets,
         policy=manifest.policy,
     )
+
+
+def _read_file(git: Git, commit: str, path: str) -> bytes | None:
+    """Follow links as a checkout of the commit would. None if the commit has nothing there."""
+    request = os.fsencode(f"{commit}:./{path}\n")
+    reply = git.run("cat-file", "--batch", "--follow-symlinks", stdin=request)
+    header, _, rest = reply.partition(b"\n")
+    match header.split():
+        case [_, b"blob", _]:
+            return rest.removesuffix(b"\n")
+        case [*_, b"missing"] if not git.run("ls-tree", commit, "--", path):
+            return None
+        case [*_, b"missing"]:  # the object is lost, which git now says itself
+            return git.run("cat-file", "blob", f"{commit}:./{path}")
+    raise LinkError(f"{path} led to no file in that commit")

@@ -6,21 +6,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillsync.errors import UsageError, some, suggestion
-from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
+from skillsync.formats.names import Names
 from skillsync.install.installer import ATTRIBUTES_FILE
+from skillsync.install.local_sources import find_missing_sources
 from skillsync.install.reach import Reached, agent_folders, walk
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
+from skillsync.review.attributes import find_reconverted
+from skillsync.review.audience import find_newly_reaching
 from skillsync.review.base import Base
 from skillsync.review.collections import changed_collections, collection_findings
 from skillsync.review.compare import compare, newly_licensed
+from skillsync.review.elsewhere import find_other_folders
 from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.places import leftover_findings, shadow_findings, target_findings
 from skillsync.review.policy import policy_findings, young_pin_findings
 from skillsync.review.repeats import fold_repeats
+from skillsync.review.scans import with_scans
+from skillsync.review.strays import find_new_copies, find_strays
+from skillsync.review.tags import MovedTags
 from skillsync.review.unlocked import review_unlocked
 from skillsync.review.worktree import Worktree, read_worktree
+from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
@@ -30,26 +38,39 @@ def review_project(
     base: Base,
     label: str,
     store: Store,
+    settings: Settings,
     reporter: Reporter,
     only: Collection[str] = (),
 ) -> Review:
     base = replace(base, lock_file=_comparable(base.lock_file, project.lock_file))
     git = None if project.workspace.is_global else base.git
     worktree = read_worktree(git, base.commit) if git else None
-    folders = agent_folders(project, base.all_targets)
+    others = find_other_folders(project, worktree) if worktree else []
+    folders = agent_folders(project, [*base.all_targets, *others])
     private = _private_places(project, base, worktree)
     found = walk(
         project.workspace, folders, private, new_links=worktree.changed if worktree else ()
     )
     reached = [item for item in found if private.isdisjoint((item.place, *item.links))]
     has_other_content = _has_other_content(reached, project)
-    unlocked = list(review_unlocked(project, base, reached, worktree)) if worktree else []
+    unlocked, new_copies = [], {}
+    if worktree:
+        files = (item.place for item in reached if item.kind == "file")
+        reconverted = find_reconverted(worktree, files, store.scratch)
+        worktree = replace(worktree, reconverted=frozenset(reconverted))
+        strays = list(find_strays(project, base, others, reached, worktree))
+        unlocked = list(review_unlocked(strays, reached, worktree))
+        new_copies = find_new_copies(project, reached, worktree)
     if has_other_content and not worktree:
         why = "-g has no project" if base.git else "that takes a git ref as the base"
         reporter.note(f"skills outside the lock are not compared: {why}")
 
-    findings = [*shadow_findings(project, base, unlocked, worktree)] if has_other_content else []
+    findings: list[Finding] = []
+    if has_other_content:
+        findings += shadow_findings(project, base, others, unlocked, worktree)
     unread = dict(_not_locked_yet(project, reporter))
+    for source in find_missing_sources(project, settings, reporter):
+        unread[source.name] = source.message
     for finding in leftover_findings(project, base, reached):
         findings.append(finding)
         is_shown = any(change.name == finding.subject for change in unlocked)
@@ -63,24 +84,35 @@ def review_project(
         findings += policy_findings(base.policy, project.manifest.policy)
     findings += young_pin_findings(store.policies, base.lock, project.lock)
     findings += collection_findings(base.lock_file, project.lock_file)
+    moved_tags = MovedTags(base.lock_file, project.lock_file, store.sources)
+    findings += moved_tags.of_collections()
     collections = [] if only else changed_collections(base.lock_file, project.lock_file)
 
     if only:
-        only = _with_members(only, base.lock, project.lock)
+        only = _with_members(only, base.lock_file, project.lock_file)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
         unlocked = [change for change in unlocked if _names(change).intersection(only)]
         findings = [finding for finding in findings if finding.skill in only]
         unread = {name: why for name, why in unread.items() if name in only}
+    old_targets = base.targets or project.manifest.targets
     changes = compare(
-        base.lock, project.lock, store, project.targets, only=only or None, history=base
+        base.lock,
+        project.lock,
+        store,
+        project.targets,
+        only=only or None,
+        history=base,
+        newly_reaching=find_newly_reaching(
+            project, base.lock, old_targets, project.lock, new_copies
+        ),
     )
-    skills, repeats = fold_repeats(list(changes))
+    skills, repeats = fold_repeats(with_scans(moved_tags.mark(changes), store))
     return Review(
         label,
         tuple(skills),
         (*findings, *repeats),
         tuple(unlocked),
-        tuple(unread.values()),
+        (*base.unread, *unread.values()),
         tuple(collections),
     )
 
@@ -88,9 +120,16 @@ def review_project(
 def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
     """What a new lock would change. Call it while the targets still hold the old content."""
     old = _comparable(project.lock_file, lock)
-    changes = compare(old.skills, lock.skills, store, project.targets, diffs=diffs)
-    skills, repeats = fold_repeats(list(changes))
-    findings = (*collection_findings(old, lock), *repeats)
+    newly_reaching = {}
+    if diffs:
+        targets = project.manifest.targets
+        newly_reaching = find_newly_reaching(project, old.skills, targets, lock.skills, {})
+    changes = compare(
+        old.skills, lock.skills, store, project.targets, diffs=diffs, newly_reaching=newly_reaching
+    )
+    moved_tags = MovedTags(old, lock, store.sources)
+    skills, repeats = fold_repeats(with_scans(moved_tags.mark(changes), store))
+    findings = (*collection_findings(old, lock), *moved_tags.of_collections(), *repeats)
     return Review(
         LOCK_FILE, tuple(skills), findings, collections=(*changed_collections(old, lock),)
     )
@@ -133,12 +172,14 @@ def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str,
     return ((stale.name, stale.message) for stale in found if stale.hides_content)
 
 
-def _with_members(names: Collection[str], old: Lock, new: Lock) -> set[str]:
-    """A collection's name stands for its members, unless a skill has it."""
-    owners = set(names) - {"", *old, *new}
-    members = [(name, x) for name, x in (*old.items(), *new.items()) if x.collection in owners]
-    others = set(names) - {entry.collection for _, entry in members}
-    return others | {name for name, _ in members}
+def _with_members(words: Collection[str], old: LockFile, new: LockFile) -> set[str]:
+    """A collection's name stands for its members."""
+    names = Names.of(old.skills, new.skills, collections={*old.collections, *new.collections})
+    named = names.find(words)
+    entries = (*old.skills.items(), *new.skills.items())
+    members = {name for name, entry in entries if entry.collection in named.collections}
+    # With no member, its name keeps the choice from being empty, which would mean every skill.
+    return {*named.skills, *named.unknown, *members} or set(words)
 
 
 def _require_known(only: Collection[str], locked: set[str], unlocked: list[SkillChange]) -> None:

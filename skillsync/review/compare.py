@@ -1,6 +1,6 @@
 """Compares two locks skill by skill, reading as much of their content as can be had."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from skillsync.content.paths import fold
@@ -9,7 +9,7 @@ from skillsync.formats.entry import Entry, Lock
 from skillsync.review.base import Base
 from skillsync.review.files import file_changes
 from skillsync.review.findings import find, find_renames
-from skillsync.review.model import FALSE_PIN, TOO_LARGE, Finding, SkillChange
+from skillsync.review.model import FALSE_PIN, MOVED_TAG, TOO_LARGE, Finding, SkillChange, ranked
 from skillsync.review.origins import with_origins
 from skillsync.review.side import NOTHING, Blob, Side
 from skillsync.store.proof import find_false_requests
@@ -17,6 +17,8 @@ from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
 
 _Content = Mapping[str, Blob] | SkillsyncError
+
+_OF_THE_PIN = (FALSE_PIN, MOVED_TAG, "changed-targets")
 
 
 def changed_names(old: Lock, new: Lock) -> list[str]:
@@ -38,9 +40,14 @@ def compare(
     only: Collection[str] | None = None,
     history: Base | None = None,
     diffs: bool = True,
+    newly_reaching: Mapping[str, Sequence[str]] = {},
 ) -> Iterator[SkillChange]:
-    """`history` may hold old content. Without `diffs`, files are named but their text is not."""
-    names = [name for name in changed_names(old, new) if only is None or name in only]
+    """`history` may hold old content. Without `diffs`, files are named but their text is not.
+
+    A skill in `newly_reaching` is shown whole, for the agents that read the folders given there.
+    """
+    concerned = sorted({*changed_names(old, new), *newly_reaching})
+    names = [name for name in concerned if only is None or name in only]
     locked = {fold(name): name for name in new}
 
     after = _Contents({name: new[name] for name in names if name in new}, store, targets)
@@ -63,7 +70,35 @@ def compare(
         was = before.take(name) if name in old else {}
         now = after.take(name) if name in new else {}
         change = _compare_entries(name, old.get(name), was, new.get(name), now, locked, diffs=diffs)
-        yield with_origins(change, store, targets)
+        change = with_origins(change, store, targets)
+        if name in newly_reaching:
+            whole = _compare_entries(name, None, {}, new[name], now, locked, diffs=diffs)
+            change = _as_new(change, with_origins(whole, store, targets), newly_reaching[name])
+        yield change
+
+
+def without_text(change: SkillChange, why: str) -> SkillChange:
+    """What the two locks show of a change."""
+    bare = _compare_entries(change.name, change.old, {}, change.new, {}, {}, diffs=True)
+    of_the_pin = [finding for finding in change.findings if finding.kind in _OF_THE_PIN]
+    findings = ranked(dict.fromkeys([*of_the_pin, *bare.findings]))
+    return replace(bare, findings=tuple(findings), unread=(why,))
+
+
+def _as_new(change: SkillChange, whole: SkillChange, folders: Sequence[str]) -> SkillChange:
+    """The files and findings of a new skill, with what else changed since its old pin."""
+    message = "shown whole, as it newly reaches the agents of"
+    findings = [Finding("medium", "changed-targets", change.name, message, ", ".join(folders))]
+    if any(finding.kind == "changed-targets" for finding in change.findings):
+        findings = []  # that one says why
+    findings += [finding for finding in whole.findings if finding.kind != "new-skill"]
+    known = {(finding.kind, finding.subject) for finding in findings}
+    for finding in change.findings:
+        if finding.kind not in ("files", "pin") and (finding.kind, finding.subject) not in known:
+            findings.append(finding)
+    removed = (file for file in change.files if file.status == "removed")
+    files = (*whole.files, *removed)
+    return replace(change, files=files, findings=tuple(ranked(findings)), unread=whole.unread)
 
 
 def compare_sides(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from skillsync.content.limits import MIB
 from skillsync.content.linediff import unified_diff
 from skillsync.review.model import NOT_READ, TOO_LARGE, FileChange
-from skillsync.review.reading import as_text, is_text
+from skillsync.review.reading import as_text, is_text, text_in_binary
 from skillsync.review.side import Edit, Side, read_edit
 
 MAX_SHOWN = 8 * MIB
@@ -39,7 +39,7 @@ def _diff(path: str, edit: Edit) -> tuple[str, tuple[str, ...]]:
     if new is None or (old is None and not new):
         return NOT_READ, ()
     if not is_text(path, new or old or b""):
-        return "binary", ()
+        return _diff_of_binary(old, new)
     if old is not None and not is_text(path, old):
         old = None
     if len(old or b"") + len(new) > MAX_SHOWN:
@@ -54,6 +54,16 @@ def _diff(path: str, edit: Edit) -> tuple[str, tuple[str, ...]]:
     if changed := [aspect for aspect in was if was[aspect] != now[aspect]]:
         return f"{' and '.join(changed)} changed", hunks
     return ("", hunks) if hunks else ("encoding changed", ())
+
+
+def _diff_of_binary(old: bytes | None, new: bytes) -> tuple[str, tuple[str, ...]]:
+    """Of the text in it, which an agent that opens the file can read."""
+    after = text_in_binary(new)
+    if sum(map(len, after)) > MAX_SHOWN:
+        return TOO_LARGE, ()
+    before = text_in_binary(old) if old and after else []
+    hunks = tuple(unified_diff(before, after, 0))
+    return "binary, with this text" if hunks else "binary", hunks
 
 
 def _form(data: bytes, text: str) -> dict[str, object]:

@@ -124,9 +124,7 @@ def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Findi
         return
     if old.source != new.source:
         yield Finding("low", MOVED, name, "moved to", new.source.place)
-    if old.tag and old.tag == new.tag and old.revision != new.revision:
-        yield Finding("high", "moved-tag", name, "another commit under the unchanged tag", new.tag)
-    elif new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
+    if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
     elif old.revision != new.revision and new.published and new.published < old.published:

@@ -7,6 +7,7 @@ each skill that has one; then to medium findings and more diffs; last to low fin
 import shlex
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from skillsync.errors import count
 from skillsync.review import markup
@@ -23,17 +24,19 @@ _LEFT_OUT = ("high or unread item", "medium item", "low item", "table row")
 _AROUND_NAMES = 60  # bytes
 
 
-def render_markdown(review: Review, limit: int = COMMENT_LIMIT, *, stat: bool = False) -> str:
-    """With `stat`, there are no diffs."""
+def render_markdown(
+    review: Review, limit: int = COMMENT_LIMIT, *, stat: bool = False, whole_in: str = ""
+) -> str:
+    """With `stat`, there are no diffs. `whole_in` is Markdown that says where the uncut one is."""
     if review.is_empty:
         return f"### Skills\n\nNo skill differs from {code(review.base, 100)}.\n"
-    whole, used = [], 0
-    for part in _whole(review, stat):
-        whole.append(part)
-        used += size(part)
-        if used > limit:
-            return _cut(review, limit, stat)
-    return "".join(whole)
+    if fits(review, limit, stat=stat):
+        return "".join(_whole(review, stat))
+    return _cut(review, limit, stat, whole_in)
+
+
+def fits(review: Review, limit: int, *, stat: bool = False) -> bool:
+    return all(used <= limit for used in accumulate(map(size, _whole(review, stat))))
 
 
 def _whole(review: Review, stat: bool) -> Iterator[str]:
@@ -66,13 +69,13 @@ class _List:
         return used
 
 
-def _cut(review: Review, limit: int, stat: bool) -> str:
+def _cut(review: Review, limit: int, stat: bool, whole_in: str) -> str:
     skills = [] if stat else _highest_first(review)
     excerpts = Excerpts(skills, limit)
     high, medium, low = lists = [_List(lines) for lines in _finding_lines(review)]
     table = _List(_table(review))
     for_names = min(limit // 12, size(_without_a_diff(skills, limit)) + _AROUND_NAMES)
-    longest_note = _cut_note(review, review.lines(), dict.fromkeys(_LEFT_OUT, 10**7))
+    longest_note = _cut_note(review, review.lines(), dict.fromkeys(_LEFT_OUT, 10**7), whole_in)
 
     room = limit - size(_top(review) + longest_note) - for_names
     room -= high.fill(room * 2 // 5)
@@ -90,7 +93,7 @@ def _cut(review: Review, limit: int, stat: bool) -> str:
     return "".join(
         [
             _top(review),
-            _cut_note(review, shown_lines, left_out),
+            _cut_note(review, shown_lines, left_out, whole_in),
             *high.shown,
             *medium.shown,
             *low.shown,
@@ -101,12 +104,16 @@ def _cut(review: Review, limit: int, stat: bool) -> str:
     )
 
 
-def _cut_note(review: Review, shown_lines: int | None, left_out: dict[str, int]) -> str:
+def _cut_note(
+    review: Review, shown_lines: int | None, left_out: dict[str, int], whole_in: str
+) -> str:
     note = "> **Cut to fit.**"
     if shown_lines is not None:
         note += f" This shows {shown_lines:,} of {count(review.lines(), 'changed line')}."
     if items := [count(number, noun) for noun, number in left_out.items() if number]:
         note += f" Left out: {', '.join(items)}."
+    if whole_in:
+        return f"{note} All of it is in {whole_in}.\n\n"
     command = code(f"skillsync diff {shlex.quote(review.base)}", 150)
     return f"{note} Run {command} to see all of it, and add `--skill NAME` for one skill.\n\n"
 

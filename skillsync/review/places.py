@@ -29,11 +29,15 @@ def target_findings(project: Project, base: Base) -> Iterator[Finding]:
 
 
 def shadow_findings(
-    project: Project, base: Base, unlocked: Sequence[SkillChange], worktree: Worktree | None
+    project: Project,
+    base: Base,
+    others: Sequence[str],
+    unlocked: Sequence[SkillChange],
+    worktree: Worktree | None,
 ) -> Iterator[Finding]:
     """Those that the change may have brought about. `verify` names the others."""
     changed = {*changed_names(base.lock, project.lock), *(change.name for change in unlocked)}
-    for shadow in find_shadows(project, dict(_own_names(project))):
+    for shadow in find_shadows(project, dict(_own_names(project)), others):
         label = PurePosixPath(shadow.label)
         is_touched = not changed.isdisjoint([shadow.skill, *map(str, (label, *label.parents))])
         if shadow.skill and (

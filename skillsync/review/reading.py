@@ -12,6 +12,16 @@ _TO_ASCII = bytes(range(128)) + b"?" * 128
 # A command goes on after a backslash or a pipe, so no block may end there.
 _END_OF_COMMAND = re.compile(rb"(?<![\\|])(?<![\\|]\r)\n")
 
+_STRAY = "\ufffd"
+_CONTROLS_TO_INVALID = bytes(
+    255 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256)
+)
+_STRAYS = re.compile(f"[\x7f{_STRAY}]+")
+_LITTLE = 2 * KIB  # characters
+# An unbroken stretch, or letters and words with stray bytes between. Chance hardly makes either.
+_PASSAGE = re.compile(f"[^{_STRAY}]{{20,}}|(?:[A-Z]?[a-z ,.]++{_STRAY}){{10}}[^\n]{{0,200}}")
+_AROUND = 60  # characters
+
 
 def is_text(path: str, data: bytes) -> bool:
     if has_text_name(path) or data.startswith(codecs.BOM_UTF16_LE):
@@ -45,6 +55,33 @@ def as_text(data: bytes) -> str:
     narrow = data[2:].replace(b"\0", b"").decode(errors="replace")
     known = set(wide.split("\n"))
     return "\n".join([wide, *(line for line in narrow.split("\n") if line not in known)])
+
+
+def text_in_binary(data: bytes) -> list[str]:
+    """The lines that a binary file holds as text: all that decodes if it is little, or passages.
+
+    NULs are left out, which also reads the Latin letters of UTF-16 and UTF-32.
+    """
+    blocks = (block.translate(_CONTROLS_TO_INVALID, b"\0") for block in _blocks(data))
+    passages = []
+    for block in blocks:
+        text = _STRAYS.sub(_STRAY, block.decode(errors="replace"))
+        passages += [text] if len(text) <= _LITTLE else _passages(text)
+    lines = (line.strip(f"{_STRAY}\r") for passage in passages for line in passage.split("\n"))
+    return [line for line in lines if line.strip()]
+
+
+def _passages(text: str) -> list[str]:
+    """Each with what lies around it, which may be the rest of its sentence."""
+    spans: list[tuple[int, int]] = []
+    for match in _PASSAGE.finditer(text):
+        start, end = match.span()
+        if _STRAY in match[0]:
+            start = max(0, start - _AROUND)
+        if spans and start <= spans[-1][1] + _AROUND:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return [text[start:end] for start, end in spans]
 
 
 def text_blocks(data: bytes) -> Iterator[str]:

@@ -16,7 +16,7 @@ from skillsync.review.downloads import piped_downloads
 from skillsync.review.filetypes import may_be_licence
 from skillsync.review.hidden import hidden_text
 from skillsync.review.hosts import placeholder_hosts, real_hosts
-from skillsync.review.model import Level
+from skillsync.review.model import SHARED_TEXT, Level
 
 Fields: TypeAlias = Mapping[str, Value]
 R = TypeVar("R", bound="Rule")
@@ -202,9 +202,7 @@ RULES: tuple[Rule, ...] = (
         ("new", "changed", "removed"),
         in_new_skills=False,
     ),
-    RepeatRule(
-        "medium", "shared-text", "the same text was added to", least_skills=3, least_words=5
-    ),
+    RepeatRule("medium", SHARED_TEXT, "the same text was added to", least_skills=3, least_words=5),
 )
 
 

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.installed import hash_file
 from skillsync.content.kept import usual_part
+from skillsync.content.limits import KIB
 from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import render_receipt
@@ -18,6 +20,8 @@ from skillsync.review.worktree import Worktree
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 
+_LFS_POINTER = re.compile(rb"\A\s*version http\S+\s.*^oid sha256:", re.DOTALL | re.MULTILINE)
+
 
 class Stray(NamedTuple):
     item: Reached
@@ -26,19 +30,27 @@ class Stray(NamedTuple):
 
 
 def find_strays(
-    project: Project, base: Base, reached: Sequence[Reached], worktree: Worktree
+    project: Project,
+    base: Base,
+    others: Iterable[str],
+    reached: Sequence[Reached],
+    worktree: Worktree,
 ) -> Iterator[Stray]:
+    """`others` are the agents' folders in the rest of the repository."""
+
     def plain(labels: Iterable[str]) -> list[str]:
         return [project.workspace.label_of(project.root / label) for label in labels]
 
-    known = plain([*known_folders(is_global=False), *base.all_targets])
+    known = plain([*known_folders(is_global=False), *base.all_targets, *others])
     new_targets = {x for x in plain(project.by_label) if fold(x) not in map(fold, known)}
 
     for item in reached:
         is_changed = item.place in worktree.changed
         # A new link or target makes old text new to an agent.
         is_rerouted = any(link in worktree.changed for link in item.links)
-        is_newly_reached = is_rerouted or item.folder in new_targets
+        is_newly_reached = (
+            is_rerouted or item.folder in new_targets or item.place in worktree.reconverted
+        )
         if _is_way_into_a_changed_repository(item, worktree):
             yield _unread(item, "is in a submodule or another repository, which changed")
         elif item.kind == "folder":
@@ -51,6 +63,8 @@ def find_strays(
             yield _unread(item, "is not tracked by git, and looks private")
         elif item.kind == "file" and not _may_be_printed(item, known, worktree):
             yield _unread(item, "is not tracked by git, and lies behind a link or in a new target")
+        elif item.kind == "file" and _is_lfs_pointer(item.place):
+            yield _unread(item, "is in Git LFS, and this checkout has only its pointer")
         else:
             yield Stray(item, has_old_text=not is_newly_reached and item.kind != "unreadable")
 
@@ -60,6 +74,25 @@ def find_strays(
                 yield _unread(item, "is not checked out")
         elif item.parts[0] not in base.lock:
             yield Stray(item, has_old_text=True, is_removed=True)
+
+
+def find_new_copies(
+    project: Project, reached: Sequence[Reached], worktree: Worktree
+) -> dict[str, set[str]]:
+    """The folders that gained a locked skill's files, or a link to them, by skill."""
+    found: dict[str, set[str]] = {}
+    for item in reached:
+        if len(item.parts) < 2 or item.folder in found.get(item.parts[0], ()):
+            continue
+        is_new = any(place in worktree.changed for place in (item.place, *item.links))
+        if is_new and _is_accounted_for(item, project.lock):
+            found.setdefault(item.parts[0], set()).add(item.folder)
+    return found
+
+
+def _is_lfs_pointer(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return _LFS_POINTER.search(opened.read(KIB)) is not None
 
 
 def _unread(item: Reached, problem: str) -> Stray:

@@ -19,13 +19,11 @@ from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import some
 from skillsync.git.objects import EXECUTABLE, LINK
 from skillsync.install.reach import Reached, skill_folders
-from skillsync.review.base import Base
 from skillsync.review.compare import compare_sides
 from skillsync.review.model import Finding, SkillChange
 from skillsync.review.side import NOTHING, Blob, Side
-from skillsync.review.strays import Stray, find_strays
+from skillsync.review.strays import Stray
 from skillsync.review.worktree import Worktree
-from skillsync.workspace.project import Project
 
 _UNCHANGED = "unchanged"  # in place of a hash, on both sides
 _LINK = " (link)"  # ends the path of a link; what it leads to has the plain path
@@ -58,9 +56,9 @@ class _Unit:
 
 
 def review_unlocked(
-    project: Project, base: Base, reached: Sequence[Reached], worktree: Worktree
+    strays: list[Stray], reached: Sequence[Reached], worktree: Worktree
 ) -> Iterator[SkillChange]:
-    units = _units(list(find_strays(project, base, reached, worktree)), reached, worktree)
+    units = _units(strays, reached, worktree)
     renames = _renamed_skills(units)
     moved = set(renames.values())
     for label, unit in sorted(units.items()):
@@ -157,7 +155,7 @@ def _link_text(target: bytes) -> bytes:
 def _as_change(label: str, unit: _Unit) -> SkillChange:
     old, new = unit.old.side(), unit.new.side()
     change = compare_sides(label, old, new, {})
-    findings = list(change.findings)
+    findings = [finding for finding in change.findings if finding.kind != "pin"]
     unread = [*change.unread, *(_reason(paths, why) for why, paths in unit.unread.items())]
     if new is NOTHING and unread:
         findings = []  # it is there

@@ -25,6 +25,7 @@ class Worktree:
     changed: dict[Path, Difference]  # untracked files too, but not ignored ones
     tracked: frozenset[str]  # from the top
     objects: Objects
+    reconverted: frozenset[Path] = frozenset()  # a changed `.gitattributes` gives them other bytes
 
     def is_tracked(self, file: Path) -> bool:
         return (

@@ -141,7 +141,7 @@ def test_changes_that_the_lock_shows(user, registry, reviewed):
     user("update")
     assert reviewed() == ["high same-revision"]
     user.edit("skills.toml", "acme-ai", "evil")
-    user.edit("skills.toml", '[".skills"]', '[".claude/skills"]')
+    user.edit("skills.toml", '[".skills"]', '["vendor/skills"]')
     user("install")
     assert reviewed() == ["high changed-source", "medium changed-targets"]
 

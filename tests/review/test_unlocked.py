@@ -179,11 +179,12 @@ def test_a_link_that_gives_old_files_a_new_role(user):
 
 
 @posix_only
-def test_links_to_locked_skills_are_low(user):
+def test_links_to_locked_skills_are_low_but_for_the_agents_that_they_reach(user):
     user.write(
         {".claude/skills/tea": Link("../../.skills/tea"), ".codex/skills": Link("../.skills")}
     )
-    assert findings(user) == ["low files .claude/skills/tea", "low files .codex/skills"]
+    links = ["low files .claude/skills/tea", "low files .codex/skills"]
+    assert findings(user) == ["medium changed-targets tea", *links]
 
 
 @posix_only
