@@ -11,12 +11,15 @@ inputs:
   policy:
     description: The path of an outer policy, which must pass beside the manifest's own.
     default: ""
+  trust:
+    description: Paths that the manifest may use as unusual targets or outside sources, one on each line.
+    default: ""
   remote:
-    description: Also prove pins at their sources; on a pull request, only those that it changes.
-    default: "false"
+    description: Prove pins at their sources; on a pull request, only those that it changes.
+    default: "true"
   strict:
-    description: Also fail on what could reach an agent unhashed, and on what the review cannot read.
-    default: "false"
+    description: Fail on what could reach an agent unhashed, and on what the review cannot read.
+    default: "true"
   fail-on:
     description: Fail a pull request on a finding of this level or above (high, medium, low, never).
     default: never
@@ -30,8 +33,8 @@ inputs:
     description: The folder of skills.toml.
     default: .
   cache:
-    description: Keep downloaded skills in the Actions cache.
-    default: "true"
+    description: Keep downloaded skills in the Actions cache, which a fork's pull request can read.
+    default: "false"
 
 outputs:
   skillsync:
@@ -71,6 +74,7 @@ runs:
         INPUTS_FAIL_ON: ${{ inputs.fail-on }}
         INPUTS_REMOTE: ${{ inputs.remote }}
         INPUTS_STRICT: ${{ inputs.strict }}
+        INPUTS_TRUST: ${{ inputs.trust }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" prepare
@@ -95,6 +99,7 @@ runs:
         INPUTS_POLICY: ${{ inputs.policy }}
         INPUTS_REMOTE: ${{ inputs.remote }}
         INPUTS_STRICT: ${{ inputs.strict }}
+        INPUTS_TRUST: ${{ inputs.trust }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" check
@@ -120,6 +125,7 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
         INPUTS_POLICY: ${{ inputs.policy }}
+        INPUTS_TRUST: ${{ inputs.trust }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" update

@@ -6,13 +6,14 @@ from importlib import import_module
 
 from skillsync.errors import SkillsyncError
 
-from runner import report, trust_the_checkout
+from runner import report, trust_the_checkout, trust_the_given_paths
 
 
 def main(step: str) -> int:
     os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # on Windows, not the checkout's git.exe
     try:
         trust_the_checkout()
+        trust_the_given_paths()
         return int(getattr(import_module(step), step)())
     except (SkillsyncError, OSError) as error:
         return report(error)

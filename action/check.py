@@ -10,11 +10,12 @@ from skillsync.errors import SkillsyncError, UsageError
 from skillsync.git.command import Git
 from skillsync.reporter import Reporter
 from skillsync.review.gate import passes
-from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
 from skillsync.review.model import Review
 from skillsync.workspace.workspace import Workspace
 
 from commit import read_header
+from privacy import fit_to_publish
+from publish import publish
 from runner import (
     PullRequest,
     annotate,
@@ -38,19 +39,24 @@ def check() -> int:
     root, pull = project_root(), pull_request()
     if pull is None:
         return check_skills(root, None)
-    base, settings = None, read_settings()
+    base, workspace, settings = None, Workspace(root), read_settings()
     try:
         base = find_base(Git(root, settings, Reporter()), pull)
         # Before `install` changes the checkout: the review is of the pull request alone.
-        review = diff(Workspace(root), settings, console, base)
+        as_given = Path(given("working-directory")).absolute()
+        review = diff(workspace, settings, console, base, base_folder=as_given)
+        review = fit_to_publish(review, workspace, settings, base, "HEAD")
     except (SkillsyncError, OSError) as error:
         failure = check_skills(root, base)
-        publish(None, failed=bool(failure))
+        page = NO_REVIEW + (CHECK_FAILED if failure else "")
+        append("GITHUB_STEP_SUMMARY", page)
+        offer_comment(page, has_news=True)
         code = report(error)
         return failure or code
     failure = check_skills(root, base)
-    publish(review, failed=bool(failure))
-    code = gate(review)
+    published = publish(review, CHECK_FAILED if failure else "")
+    offer_comment(published.short_page, has_news=bool(failure) or not review.is_empty)
+    code = gate(review, is_cut=not published.is_whole)
     return failure or code
 
 
@@ -66,10 +72,10 @@ def check_skills(root: Path, base: str | None) -> int:
     return subprocess.call(skillsync(root, "verify", *flags))
 
 
-def gate(review: Review) -> int:
+def gate(review: Review, *, is_cut: bool) -> int:
     level = None if given("fail-on") == "never" else given("fail-on")
     try:
-        if passes(review, level, console, strict=given("strict") == "true"):
+        if passes(review, level, console, strict=given("strict") == "true", is_cut=is_cut):
             return 0
     except SkillsyncError as error:
         return report(error)
@@ -108,15 +114,9 @@ def find_base(git: Git, pull: PullRequest) -> str:
     )
 
 
-def publish(review: Review | None, *, failed: bool) -> None:
-    def page(limit: int) -> str:
-        text = render_markdown(review, limit) if review else NO_REVIEW
-        return text + (CHECK_FAILED if failed else "")
-
-    append("GITHUB_STEP_SUMMARY", page(SUMMARY_LIMIT))
-    output_file("review", page(COMMENT_LIMIT))
-    is_quiet = review is not None and review.is_empty and not failed
-    output("has-news", "false" if is_quiet else "true")
+def offer_comment(page: str, *, has_news: bool) -> None:
+    output_file("review", page)
+    output("has-news", "true" if has_news else "false")
 
 
 def skillsync(root: Path, *args: str) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillsync.content.folder import checkout_root, is_present
 from skillsync.errors import SkillsyncError, UsageError
@@ -49,8 +49,25 @@ def trust_the_checkout() -> None:
         os.environ.update(with_git_setting(os.environ, "safe.directory", top.as_posix()))
 
 
+def trust_the_given_paths() -> None:
+    """They add to those that the job has set. A step that reads no skill is given none."""
+    lines = [line.strip() for line in os.environ.get("INPUTS_TRUST", "").split("\n")]
+    paths = [os.path.abspath(os.path.expanduser(line)) for line in lines if line]
+    for path in paths:
+        if os.pathsep in path:
+            message = f"`trust` has the path `{path}`, with a `{os.pathsep}` in it"
+            raise UsageError(message, hint="put one path on each line")
+    if paths:
+        known = os.environ.get("SKILLSYNC_TRUST", "")
+        os.environ["SKILLSYNC_TRUST"] = os.pathsep.join(filter(None, [known, *paths]))
+
+
+def read_event() -> Any:
+    return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+
+
 def pull_request() -> PullRequest | None:
-    pull = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes()).get("pull_request")
+    pull = read_event().get("pull_request")
     return PullRequest(pull["number"], pull["base"]["sha"], pull["head"]["sha"]) if pull else None
 
 

@@ -15,15 +15,16 @@ from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, UsageError, gravest
 from skillsync.git.command import Git
 from skillsync.policy.refusals import in_minutes
-from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, render_markdown
 from skillsync.review.markup import code, size
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
 from commit import commit_update, identity
+from privacy import fit_to_publish
 from propose import Proposal
-from runner import append, digest, output_file, project_root, pull_request, read_settings, report
+from publish import publish
+from runner import digest, output_file, project_root, pull_request, read_settings, report
 
 ROOM_FOR_HELD_BACK = 15_000  # bytes
 
@@ -38,18 +39,15 @@ def update() -> int:
     before, failures = load_project(workspace), Failures(keep_going=True)
     request = command.Request()
     moves = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
-    show_changes(moves.review, in_full=False)
     exit_code = gravest([report(error) for _, error in failures.saved])
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
     commit = commit_update(git, before, load_project(workspace), failures.names, title)
 
-    review, held_back = replace(moves.review, base=base), _held_back(moves, failures)
-
-    def page(limit: int) -> str:
-        return render_markdown(review, limit - size(held_back)) + held_back
-
-    append("GITHUB_STEP_SUMMARY", page(SUMMARY_LIMIT))
-    branch, body = _branch_for(base, folder), page(COMMENT_LIMIT)
+    review = replace(moves.review, base=base)
+    review = fit_to_publish(review, workspace, settings, "HEAD", commit or "HEAD")
+    show_changes(review, in_full=False)
+    branch = _branch_for(base, folder)
+    body = publish(review, _held_back(moves, failures)).short_page
     proposal = Proposal(base, branch, commit, title, body, is_complete=not failures.saved)
     output_file("proposal", json.dumps(proposal._asdict()))
     return exit_code
