@@ -7,13 +7,16 @@ MIB = 1024 * KIB
 
 MAX_ARCHIVE = 10 * MIB
 MAX_RESPONSE = 64 * MIB
+MAX_FRAMING = 2 * MIB  # of one response: all that is not its content
+MAX_INDEX = 16 * MIB
+MAX_LISTED = 50_000  # skills or revisions, in one index or listing
 MAX_FILES = 10_000
 MAX_UNPACKED = 500 * MIB
 MAX_DEPTH = 8
 MAX_FRONT_MATTER = 64 * KIB
 MAX_IGNORE_FILE = 64 * KIB
 MAX_IGNORE_FILES = 100  # more, or larger ones, are not read
-MAX_PATCH = 64 * MIB
+MAX_PATCH = 64 * MIB  # and as much again for what its binary data makes
 MAX_RATIO = 100
 RATIO_APPLIES_ABOVE = MIB  # real skills hold small files that deflate at 189:1
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from skillsync.content.limits import check_totals
 from skillsync.content.tree import File, Tree, Unchecked
-from skillsync.patches.binary import blob_id, unpack
+from skillsync.patches.binary import Inflater, blob_id
 from skillsync.patches.model import Binary, Hunk, PatchError, Section
 from skillsync.patches.parse import parse_patch
 
@@ -29,6 +29,7 @@ def _apply(sections: Sequence[Section], tree: Tree, shifts: int) -> Tree:
         raise PatchError(f"it changes `{twice[0]}` twice")
     new = {path: file for path, file in old.items() if path not in taken}
     size = sum(len(file.data) for file in new.values())
+    inflater = Inflater()
 
     for section in sections:
         if section.old_path and section.old_path not in old:
@@ -36,7 +37,7 @@ def _apply(sections: Sequence[Section], tree: Tree, shifts: int) -> Tree:
         if section.new_path in new:
             raise PatchError(f"the skill has a `{section.new_path}` already")
         before = old.get(section.old_path, File("", b""))
-        data = _changed(before.data, section, shifts)
+        data = _changed(before.data, section, shifts, inflater)
         if section.new_path:
             executable = section.is_executable
             new[section.new_path] = File(
@@ -49,13 +50,15 @@ def _apply(sections: Sequence[Section], tree: Tree, shifts: int) -> Tree:
     return Tree.check(Unchecked(list(new.values())))
 
 
-def _changed(old: bytes, section: Section, shifts: int) -> bytes:
+def _changed(old: bytes, section: Section, shifts: int, inflater: Inflater) -> bytes:
     path, change = section.old_path or section.new_path, section.change
     if not isinstance(change, Binary):
         return _with_hunks(old, change, path, shifts) if change else old
+    if section.is_copy:  # each copy reads the whole file again
+        inflater.count(len(old))
     if section.old_path and blob_id(old, len(change.old_id)) != change.old_id:
         raise PatchError(f"`{path}` is not the file that it was made for")
-    new = unpack(change.forward, old)
+    new = inflater.unpack(change.forward, old)
     if section.new_path and blob_id(new, len(change.new_id)) != change.new_id:
         raise PatchError(f"its binary data for `{path}` is damaged")
     return new

@@ -160,7 +160,7 @@ REFUSED = {
     "not the file that it was made for": binary(b"x", f"{'1' * 40}..{blob_id(b'x')}", "a.md"),
     "for `b.bin` is damaged": binary(b"x", f"{'0' * 40}..{'1' * 40}"),
     "binary data is damaged": binary(bytes(10**6)).replace("literal 1000000", "literal 10"),
-    "more than 500 MiB": binary(b"x").replace("literal 1", "literal 999999999999"),
+    "more than 64 MiB": binary(b"x").replace("literal 1", "literal 999999999999"),
     "holds no diff": "SECRET=1\n",
 }
 
@@ -182,7 +182,7 @@ def test_copies_and_deltas_cannot_multiply_past_the_limits(monkeypatch):
     text = binary(delta, f"{blob_id(bytes(60_000))}..{'1' * 40}", "a.md").replace(
         "literal", "delta"
     )
-    with pytest.raises(ContentError, match="unpacks to more"):
+    with pytest.raises(ContentError, match="inflates to more"):
         apply_patch(text.encode(), old)
 
 
