@@ -25,6 +25,7 @@ Authorize: TypeAlias = Callable[[str, str], Mapping[str, str]]
 _RETRIED = (408, 429, 500, 502, 503, 504)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_FAILURES = 5
+_LONGEST_REFUSAL = 64 * KIB  # no more is read of an error's or a redirect's body
 _MOST_STALLS = 2  # each takes the whole timeout
 _MOST_WAITING = 150  # seconds; quotas are per minute, and a big install needs several minutes
 
@@ -55,6 +56,7 @@ class _Request(NamedTuple):
     url: str
     headers: Mapping[str, str]
     posted: object  # JSON, or None for a GET
+    most: int  # bytes of content
 
 
 class Http:
@@ -79,8 +81,6 @@ class Http:
         self._anonymous = open_session() if identify else self._session
         for session in (self._session, self._anonymous):
             session.trust_env = use_proxies
-            # requests reads a redirect's whole body, with no limit, even if it does not follow it.
-            session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
 
     def close(self) -> None:
         self._session.close()
@@ -92,6 +92,7 @@ class Http:
         parse: Callable[[IO[bytes]], T],
         *,
         posted: object = None,
+        most: int = MAX_RESPONSE,
         redirects: int = 0,
         before_redirect: Callable[[str], None] = lambda url: None,
     ) -> T:
@@ -105,7 +106,7 @@ class Http:
             headers = self._authorize(url, refused_token) if self._authorize else {}
             try:
                 with SpooledTemporaryFile(MIB) as body:
-                    request = _Request(self._session, url, headers, posted)
+                    request = _Request(self._session, url, headers, posted, most)
                     self._download(request, body, redirects, before_redirect)
                     body.seek(0)
                     return parse(body)
@@ -155,7 +156,7 @@ class Http:
             raise _as_broken(error) from None
         if reply.status_code != 200:
             body.seek(0)
-            raise Rejected(reply.status_code, body.read(64 * KIB), _retry_after(reply))
+            raise Rejected(reply.status_code, body.read(_LONGEST_REFUSAL), _retry_after(reply))
 
     def _send(self, request: _Request, body: IO[bytes]) -> requests.Response:
         url, headers = request.url, request.headers
@@ -178,9 +179,11 @@ class Http:
         ) as reply:
             while chunk := reply.raw.read1(64 * KIB, decode_content=not is_gzip):
                 body.write(chunk)
-                if body.tell() > MAX_RESPONSE:
+                if reply.status_code != 200 and body.tell() >= _LONGEST_REFUSAL:
+                    break
+                if body.tell() > request.most:
                     raise ContentError(
-                        f"the response is larger than {MAX_RESPONSE // MIB} MiB",
+                        f"the response is larger than {request.most // MIB} MiB",
                         code="response-too-large",
                     )
         return reply

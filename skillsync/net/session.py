@@ -1,4 +1,4 @@
-"""A `requests` session whose timeout is a deadline.
+"""A `requests` session whose timeout is a deadline, and in which every byte counts against a limit.
 
 By itself, `requests` applies its timeout to each read of the socket, so a server that drips its
 status line, headers, chunk sizes or body can hold a request for ever.
@@ -15,7 +15,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPSConnection
 
 from skillsync import __version__
-from skillsync.content.limits import MAX_RESPONSE
+from skillsync.content.limits import MAX_FRAMING, MAX_RESPONSE, MIB, OversizeError
 from skillsync.errors import UsageError
 from skillsync.net.tls import TLS_HINT, Identify, new_context
 from skillsync.pace import Pace
@@ -27,6 +27,8 @@ def open_session(identify: Identify | None = None) -> requests.Session:
     session = requests.Session()
     session.headers["User-Agent"] = f"skillsync/{__version__}"
     session.auth = lambda request: request  # or a ~/.netrc would replace the caller's token
+    # It would send a POST's secrets on to any host, and read a redirect's body with no limit.
+    session.get_redirect_target = lambda resp: None  # type: ignore[method-assign]
     for scheme in ("http://", "https://"):
         session.mount(scheme, _Adapter(identify))
     return session
@@ -66,7 +68,14 @@ def _our_connection(identify: Identify | None, theirs: type[Any]) -> type:
 class _PacedResponse(http.client.HTTPResponse):
     def __init__(self, sock: socket.socket, *args: Any, **options: Any) -> None:
         super().__init__(sock, *args, **options)
-        self.fp = io.BufferedReader(_PacedReader(self.fp.detach(), sock))
+        self._reader = _PacedReader(self.fp.detach(), sock)
+        self.fp = io.BufferedReader(self._reader)
+
+    def read1(self, n: int = -1) -> bytes:
+        """Only this counts as content, so a reply that is read in another way must be small."""
+        data = super().read1(n)
+        self._reader.content += len(data)
+        return data
 
 
 class _PacedReader(io.RawIOBase):
@@ -75,14 +84,16 @@ class _PacedReader(io.RawIOBase):
         self._socket = sock
         self._pace = Pace(sock.gettimeout() or DEFAULT_TIMEOUT)
         self._received = 0
+        self.content = 0  # before it is decompressed
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        # Endless `100 Continue` replies or empty gzip blocks come fast, and add nothing to a body.
-        if self._received > 2 * MAX_RESPONSE:
-            raise ConnectionAbortedError
+        if self._received - self.content > MAX_FRAMING:
+            raise _flood(f"{MAX_FRAMING // MIB} MiB of headers, trailers or chunk sizes")
+        if self.content > MAX_RESPONSE + MIB:  # empty gzip blocks add nothing to a body
+            raise _flood(f"{MAX_RESPONSE // MIB} MiB for one response")
         if (seconds := self._pace.seconds_left) <= 0:
             raise TimeoutError
         self._socket.settimeout(seconds)
@@ -94,3 +105,7 @@ class _PacedReader(io.RawIOBase):
     def close(self) -> None:
         self._raw.close()
         super().close()
+
+
+def _flood(what: str) -> OversizeError:
+    return OversizeError(f"the server sent more than {what}", hint="tell whoever runs it")

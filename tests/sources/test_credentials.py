@@ -324,3 +324,18 @@ def test_a_ca_bundle_that_is_not_there(user, second, tokens, monkeypatch):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", "absent.pem")
     error = user.fails(2, "add", "tea", "--endpoint", f"https://{second.host}")
     assert "the CA bundle `absent.pem` does not exist" in error
+
+
+def test_a_grant_does_not_follow_the_token_endpoints_redirect(user, tokens, tmp_path):
+    account = json.loads((tmp_path / "key.json").read_text())
+
+    class Moved(Handler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send(Reply(307, b"", {"Location": account["token_uri"]}))
+
+    with serving(Emulator(tmp_path, 0, Reporter(), Moved)) as server:
+        moved = {**account, "token_uri": f"http://{server.host}/token"}
+        (tmp_path / "key.json").write_text(json.dumps(moved))
+        assert "could not get a Google access token" in user.fails(4, "add", "tea")
+    assert not tokens

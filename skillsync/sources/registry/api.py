@@ -1,11 +1,13 @@
 """What Google's two registries share: paging, revisions, digests and explained errors."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
 
+from skillsync.content.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
 from skillsync.content.listing import digest
 from skillsync.content.tree import Tree
 from skillsync.content.zips import read_zip
@@ -41,7 +43,7 @@ from skillsync.sources.registry.transport import Query, Transport
 from skillsync.sources.source import Pin
 from skillsync.sources.values import Version
 
-_MAX_PAGES = 10_000
+_MAX_PAGES = 1_000
 
 
 class RegistryApi(ABC):
@@ -160,13 +162,18 @@ class RegistryApi(ABC):
         read = read or self._transport.get_json
         query = {"pageSize": 100, **(query or {})}
         seen: set[str] = set()
+        listed = size = 0
         while True:
             with self._explained(what):
                 page = read(url, query)
-            yield from objects(page, key)
+            items = objects(page, key)
+            listed += len(items)
+            size += len(json.dumps(page))
+            _check_listing(len(seen) + 1, listed, size)
+            yield from items
             if not (token := text(page, "nextPageToken")):
                 return
-            if token in seen or len(seen) == _MAX_PAGES:
+            if token in seen:
                 raise SourceError("the registry's listing never ends: it repeats its pages")
             seen.add(token)
             query = {**query, "pageToken": token}
@@ -201,6 +208,16 @@ class RegistryApi(ABC):
             elif not error.hint:
                 error.hint = f"check the network; {self._where_to_look()}"
             raise
+
+
+def _check_listing(pages: int, items: int, size: int) -> None:
+    for amount, most, limit in (
+        (pages, _MAX_PAGES, f"{_MAX_PAGES:,} pages"),
+        (items, MAX_LISTED, f"{MAX_LISTED:,} entries"),
+        (size, MAX_RESPONSE, f"{MAX_RESPONSE // MIB} MiB"),
+    ):
+        if amount > most:
+            raise OversizeError(f"the registry's listing goes on past its limit of {limit}")
 
 
 def check_search(query: object, top_k: object) -> None:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from skillsync.content.limits import MAX_RESPONSE
 from skillsync.errors import NotFoundError, SourceError, UnavailableError
 from skillsync.net.http import Http, Rejected
 from skillsync.net.urls import is_safe_step
@@ -36,7 +37,9 @@ class Downloads:
     def close(self) -> None:
         self._http.close()
 
-    def get(self, source: Source, url: str, referrer: str = "") -> Download:
+    def get(
+        self, source: Source, url: str, referrer: str = "", most: int = MAX_RESPONSE
+    ) -> Download:
         """`referrer` is the page that gave the URL."""
         if not is_safe_step(referrer or url, url):
             raise SourceError(f"{source.origin} sends a download to something other than HTTPS")
@@ -52,7 +55,11 @@ class Downloads:
             raise self._down[host]
         try:
             data = self._http.get(
-                url, lambda body: body.read(), redirects=_MOST_REDIRECTS, before_redirect=visit
+                url,
+                lambda body: body.read(),
+                most=most,
+                redirects=_MOST_REDIRECTS,
+                before_redirect=visit,
             )
         except UnavailableError as error:
             self._down[host] = error

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from skillsync.content.limits import MAX_LISTED
 from skillsync.errors import ContentError
 from skillsync.sources.web.spec import is_id
 
@@ -36,6 +37,8 @@ def parse_index(data: bytes, url: str) -> Listing:
         raise _bad(url, f"it is not valid JSON: {error}") from None
     if not (isinstance(index, dict) and isinstance(index.get("skills"), list)):
         raise _bad(url, "it has no list of `skills`")
+    if len(index["skills"]) > MAX_LISTED:
+        raise _bad(url, f"it lists more than {MAX_LISTED:,} skills")
     is_older = "$schema" not in index
     if not is_older and index["$schema"] != _SCHEMA:
         raise _bad(url, f"its `$schema` is `{str(index['$schema'])[:200]}`, and not {_SCHEMA}")

@@ -6,7 +6,7 @@ from functools import partial
 from urllib.parse import quote, urljoin
 
 from skillsync.content.archive import clean_name
-from skillsync.content.limits import check_totals
+from skillsync.content.limits import MAX_INDEX, check_totals
 from skillsync.content.listing import digest
 from skillsync.content.paths import SKILL_FILE, check_layout, is_dropped
 from skillsync.content.tree import File, Unchecked
@@ -34,7 +34,7 @@ def find_index(downloads: Downloads, site: OnTheWeb) -> Listing:
     denials = []
     for url in places:
         try:
-            download = downloads.get(site, url)
+            download = downloads.get(site, url, most=MAX_INDEX)
         except NotFoundError:
             continue
         except DeniedError as denial:
