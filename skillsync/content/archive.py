@@ -89,7 +89,8 @@ class Archive(ABC):
 
 def clean_name(name: str) -> str:
     name = name.replace("\\", "/")
-    check_contained(name)
+    # A control character refuses only the skill that holds it, when that is read.
+    check_contained(name if name.isprintable() else ascii(name)[1:-1])
     return "/".join(part for part in name.split("/") if part not in ("", "."))
 
 

@@ -106,6 +106,18 @@ def render_lock(lock: LockFile) -> str:
     return "\n".join(lines) + "\n"
 
 
+def check_readable(entry: Entry) -> None:
+    """Refuse an entry that a lock would not give back as it is."""
+    try:
+        text = "\n".join(_render_entry("entry", entry))
+        read_back = _entry(toml_text.parse(text, "its entry", "")["entry"])
+    except SkillsyncError as error:
+        raise ContentError(f"it cannot be locked: {error.message}", code="unlockable") from None
+    if read_back.source != entry.source:
+        message = f"it cannot be locked: its source would be read as {read_back.source}"
+        raise ContentError(message, code="unlockable")
+
+
 def _render_collection(table: str, collection: Collection) -> list[str]:
     texts = {
         "source": str(collection.source),

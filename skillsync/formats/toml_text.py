@@ -71,6 +71,8 @@ def quote(text: str) -> str:
     """A one-line TOML string in which nothing is hidden from a reviewer."""
     if _NEEDS_NO_ESCAPE.fullmatch(text):
         return f'"{text}"'
+    if any("\ud800" <= char <= "\udfff" for char in text):  # TOML has no escape for those
+        raise UsageError(f"`{text}` is not UTF-8")
     import tomli_w
 
     from skillsync.visible import visible

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from skillsync.content.kept import suggest_keep
 from skillsync.content.notices import Notice
 from skillsync.content.siblings import find_siblings
-from skillsync.errors import InactiveError, NotFoundError, SkillsyncError
+from skillsync.errors import InactiveError, NotFoundError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import check_readable
 from skillsync.resolve.ages import find_only_young, list_eligible
 from skillsync.resolve.select import stays_without_download
 from skillsync.sources.client import Fetched, Results, require_all
@@ -77,7 +79,9 @@ def try_wants(
                 if isinstance(result, SkillsyncError):
                     results[name] = result
                 else:
-                    results[name] = _as_resolved(store, wants[name], result, old.get(name))
+                    results[name] = attempt(
+                        partial(_as_resolved, store, wants[name], result, old.get(name))
+                    )
                 advance(name)
             candidates = next_best
     return results | dict(find_only_young(store, absent))
@@ -117,4 +121,6 @@ def _as_resolved(store: Store, want: Want, fetched: Fetched, old: Entry | None) 
     tree = fetched.tree
     keepable = suggest_keep(tree.ignore_files, tree.files)
     name, siblings = tree.front.name or want.source.usual_name, find_siblings(tree.files)
-    return Resolved(store.keep(want, fetched), name, tree.notices, keepable, siblings)
+    entry = store.keep(want, fetched)
+    check_readable(entry)
+    return Resolved(entry, name, tree.notices, keepable, siblings)

@@ -49,7 +49,8 @@ class Repository:
         for path, data in files.items():
             mode = {Link: "120000", Script: "100755"}.get(type(data), "100644")
             data = data.encode() if isinstance(data, str) else data
-            parts += [f"M {mode} inline {path}\ndata {len(data)}\n".encode(), data, b"\n"]
+            header = f"M {mode} inline {path}\ndata {len(data)}\n"
+            parts += [header.encode(errors="surrogateescape"), data, b"\n"]
         quickly = ("-c", "core.compression=0", "-c", "core.bigFileThreshold=1m")
         self.git(*quickly, "fast-import", "--quiet", "--force", stdin=b"".join(parts))
         return self.git("rev-parse", ref)

@@ -27,6 +27,7 @@ from skillsync.sources.path.files import (
 )
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.usable import usable_members
 from skillsync.sources.values import Found, Version
 
 
@@ -51,7 +52,9 @@ class PathClient:
         else:
             paths = skill_folders(location) if location.is_dir() else ["."]
             about = {path: _about_in_folder(location / path) for path in paths}
-        return [self._member(location, path, about[path]) for path in about]
+        return usable_members(
+            about, lambda path: self._member(location, path, about[path]), self._reporter.warn
+        )
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         location = self._root / _path_of(place.source)

@@ -1,7 +1,7 @@
 """Finds a plugin in its source, and the skills in the plugin."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from skillsync.content.paths import is_dropped, is_skill_file
@@ -16,6 +16,7 @@ from skillsync.sources.plugins.marketplace import (
     read_plugin_manifest,
 )
 from skillsync.sources.source import Want
+from skillsync.sources.usable import usable_members
 from skillsync.sources.values import MOST_PATHS_SEARCHED
 
 _PART_FILES = {
@@ -71,7 +72,7 @@ def plugin_skills(client: Client, top: Want, plugin: Plugin) -> PluginSkills:
     if parts:
         remarks.append(f"only its skills are vendored, and not its {' or '.join(sorted(parts))}")
     skill_files = sorted({file for each in found.values() for file in each})
-    return PluginSkills(list(_members(client, top, skill_files)), remarks)
+    return PluginSkills(_members(client, top, skill_files, remarks.append), remarks)
 
 
 def _skill_files(client: Client, top: Want, folders: Collection[str]) -> dict[str, list[str]]:
@@ -91,11 +92,18 @@ def _own_skill_file(folder: str, names: list[str]) -> list[str]:
     return [_join(folder, name) for name in names if is_skill_file(name)][:1]
 
 
-def _members(client: Client, top: Want, skill_files: list[str]) -> Iterator[Member]:
+def _members(
+    client: Client, top: Want, skill_files: list[str], warn: Callable[[str], None]
+) -> list[Member]:
+    about = {}
     for path, data in client.browse(top, skill_files):
         if isinstance(data, bytes):
-            want = Want(top.source.below(_folder(path)), top.requested)
-            yield Member.read(want, _folder(path), read_about(data))
+            about[_folder(path)] = read_about(data)
+
+    def read(folder: str) -> Member:
+        return Member.read(Want(top.source.below(folder), top.requested), folder, about[folder])
+
+    return usable_members(about, read, warn)
 
 
 def _files(client: Client, place: Want, paths: Collection[str]) -> Mapping[str, bytes]:

@@ -13,6 +13,7 @@ from skillsync.reporter import Reporter
 from skillsync.sources.client import Fetched, Member, Results
 from skillsync.sources.in_archive import InArchive
 from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.usable import usable_members
 from skillsync.sources.values import Found, Version
 from skillsync.sources.web.archives import open_archive
 from skillsync.sources.web.downloads import Downloads
@@ -43,7 +44,11 @@ class WebClient:
         source = place.source
         if isinstance(source, WebArchive):
             found = self._inside(source).search()
-            return [Member.read(Want(source.below(x)), x, about) for x, about in found.items()]
+            return usable_members(
+                found,
+                lambda path: Member.read(Want(source.below(path)), path, found[path]),
+                self._reporter.warn,
+            )
         if isinstance(source, IndexedSkill):
             return [Member(place, ".", source.id)]
         index = self._index(source)

@@ -22,6 +22,7 @@ class Listed(NamedTuple):
     url: str
     digest: str
     files: tuple[str, ...]
+    is_repeated: bool = False
 
 
 class Listing(NamedTuple):
@@ -50,7 +51,7 @@ def parse_index(data: bytes, url: str) -> Listing:
         if not is_id(name):
             skipped[f"entry {number}"] = "it has no usable name"
         elif name in skills:
-            raise _bad(url, f"it lists `{name}` twice")
+            skills[name] = skills[name]._replace(is_repeated=True)
         elif is_older:
             skills[name] = _listed(FILES, fields)
         elif (type := _text(fields, "type")) in (SKILL_MD, ARCHIVE):

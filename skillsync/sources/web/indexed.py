@@ -60,6 +60,8 @@ def look_up(index: Listing, skill: IndexedSkill) -> Listed:
 
 def download_skill(downloads: Downloads, index: Listing, skill: IndexedSkill) -> Unchecked:
     listed, get = look_up(index, skill), partial(_get_listed, downloads, index, skill)
+    if listed.is_repeated:
+        raise ContentError(f"the index lists `{skill.id}` twice", code="bad-index")
     if listed.type == FILES:
         paths = [clean_name(path) for path in listed.files]
         return _from_files(paths, lambda path: get(quote(f"./{skill.id}/{path}", errors="replace")))
