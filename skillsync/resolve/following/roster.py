@@ -14,7 +14,7 @@ from skillsync.resolve.following.other_lock import Offered, OtherLock, is_offere
 from skillsync.sources.client import Client, Member, require_all
 from skillsync.sources.plugins.marketplace import Plugin
 from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
-from skillsync.sources.source import Want
+from skillsync.sources.source import Pin, Want
 from skillsync.sources.submodules import find_submodules
 from skillsync.sources.values import Version
 from skillsync.store.listings import Listed, Listings
@@ -85,16 +85,22 @@ def read_rosters(
 def _read(
     client: Client, policies: Policies, question: Question, listings: Listings | None
 ) -> Roster | _Referral:
-    collection, version = question.collection, question.collection.version
+    collection, name = question.collection, question.release_name
     if collection.revision:
-        for error in client.prove({question.release_name: collection.pin}):
-            raise error
-    else:
-        # The members of a lock have ages of their own.
-        binding = Policies() if collection.lock else policies
-        name, pinned = question.release_name, question.pinned
-        version = _best_version(client, binding, name, collection.want, pinned)
-        collection = collection.at(version)
+        _prove(client, name, collection.pin)
+        return _read_at(client, collection, collection.version, listings)
+    # The members of a lock have ages of their own.
+    binding = Policies() if collection.lock else policies
+    version = _best_version(client, binding, name, collection.want, question.pinned)
+    answer = _read_at(client, collection.at(version), version, listings)
+    if version != question.pinned:
+        _prove_if_unsealed(client, name, collection.want, version)
+    return answer
+
+
+def _read_at(
+    client: Client, collection: Collection, version: Version, listings: Listings | None
+) -> Roster | _Referral:
     if collection.lock:
         return _of_lock(collection, OtherLock(client, collection).read())
     place = Want(collection.source, version.revision)
@@ -137,11 +143,24 @@ def _follow(
     else:
         version = _best_version(client, policies, plugin.name, top, None)
     listed = _list_plugin(client, Want(top.source, version.revision), collection, plugin)
+    if not question.plugin_revision:
+        _prove_if_unsealed(client, plugin.name, top, version)
     if listings and exact:
         place = Want(collection.source, collection.revision)
         listings.put(place, listed._replace(elsewhere=exact.revision), collection.plugin)
     members = _asked_as(listed.members, top.requested)
     return Roster(collection, members, version, collection.revision, listed.remarks)
+
+
+def _prove(client: Client, name: str, pin: Pin) -> None:
+    for error in client.prove({name: pin}):
+        raise error
+
+
+def _prove_if_unsealed(client: Client, name: str, want: Want, version: Version) -> None:
+    """A commit that no branch or tag led to may be a fork's."""
+    if version.revision and not version.is_sealed:
+        _prove(client, name, Pin(want.source, want.requested, version))
 
 
 def _best_version(

@@ -12,7 +12,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import About, Fetched, Member, Results
 from skillsync.sources.git.connection import Connection
-from skillsync.sources.git.proof import check_abbreviation, prove_commit
+from skillsync.sources.git.proof import check_abbreviation, check_new_pin, prove_commit
 from skillsync.sources.git.refs import HEAD, range_in
 from skillsync.sources.git.remote import Remote
 from skillsync.sources.git.search import find_skills
@@ -22,6 +22,7 @@ from skillsync.sources.git.timelines import Timelines
 from skillsync.sources.git.trees import Folder, read_trees
 from skillsync.sources.guard import Guard
 from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.usable import usable_members
 from skillsync.sources.values import Found, Version
 
 if TYPE_CHECKING:
@@ -57,7 +58,9 @@ class GitClient:
     def members(self, place: Want) -> list[Member]:
         with self._remote.reading():
             skills = self._search(self._snapshot_of(place), _path_of(place.source))
-        return [self._member(place, path, about) for path, about in skills.items()]
+        return usable_members(
+            skills, lambda path: self._member(place, path, skills[path]), self._reporter.warn
+        )
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         base = _path_of(place.source)
@@ -97,7 +100,7 @@ class GitClient:
                 snapshot = snapshots[commit]
                 if isinstance(snapshot, SkillsyncError):
                     yield name, snapshot
-                elif error := attempt(partial(check_abbreviation, self._remote.history, pin)):
+                elif error := attempt(partial(self._check, pin)):
                     yield name, error
                 else:
                     folders[name] = Folder(snapshot, _path_of(pin.source))
@@ -120,6 +123,12 @@ class GitClient:
 
     def _versions_within(self, name: str, source: Source, range: str) -> list[Version]:
         return self._tags().versions(name, source, range)
+
+    def _check(self, pin: Pin) -> None:
+        if pin.is_locked:
+            check_abbreviation(self._remote.history, pin)
+        else:
+            check_new_pin(self._remote.history, pin)
 
     def _prove(self, name: str, pin: Pin) -> None:
         range = range_in(pin.requested)

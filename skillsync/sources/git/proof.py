@@ -3,7 +3,13 @@
 from skillsync.errors import ContentError
 from skillsync.reporter import Reporter
 from skillsync.sources.git.history import History
-from skillsync.sources.git.refs import HEAD, may_be_commit_id, names_another_commit
+from skillsync.sources.git.refs import (
+    HEAD,
+    is_branch_or_tag,
+    is_commit_id,
+    may_be_commit_id,
+    names_another_commit,
+)
 from skillsync.sources.git.spec import misleading_ref
 from skillsync.sources.source import Pin
 
@@ -11,28 +17,39 @@ from skillsync.sources.source import Pin
 def prove_commit(history: History, name: str, pin: Pin, reporter: Reporter) -> None:
     """Refuse a pin that no branch or tag, or not the requested one, leads to."""
     commit = pin.version.revision
-    _check_reachable(history, commit)
+    _check_reachable(history, pin)
     if pin.version.tag:
         _check_tag(history, name, pin.version.tag, commit, reporter)
     else:
         _check_requested(history, name, pin.requested or HEAD, commit, reporter)
 
 
+def check_new_pin(history: History, pin: Pin) -> None:
+    """Hosts also serve the commits of forks, by their ids and under the refs of pull requests."""
+    ref = pin.requested or HEAD
+    if pin.version.is_sealed or pin.version.tag or ref == HEAD:
+        return
+    if is_commit_id(ref) or not is_branch_or_tag(history.full_name(ref) or ""):
+        _check_reachable(history, pin)
+
+
 def check_abbreviation(history: History, pin: Pin) -> None:
     """Refuse a locked pin whose `requested` is, to this repository, the id of another commit."""
     ref, commit = pin.requested, pin.version.revision
-    if not (pin.is_locked and names_another_commit(ref, commit)):
+    if not names_another_commit(ref, commit):
         return
     if history.full_name(ref) is None and history.commits_starting_with(ref):
         raise misleading_ref(ref, commit)
 
 
-def _check_reachable(history: History, commit: str) -> None:
+def _check_reachable(history: History, pin: Pin) -> None:
+    commit = pin.version.revision
     if not history.reaches(commit):
+        remedy = "and run `skillsync update`" if pin.is_locked else "or name the fork itself"
         raise ContentError(
             f"the commit {commit} is on no branch or tag of its repository",
             hint="it may come from a fork, or have been force-pushed away; "
-            "ask for a branch or tag, and run `skillsync update`",
+            f"ask for a branch or tag, {remedy}",
             code="unreachable-commit",
         )
 

@@ -25,6 +25,10 @@ def range_in(requested: str) -> str | None:
     return requested.removeprefix(RANGE) if requested.startswith(RANGE) else None
 
 
+def is_branch_or_tag(full_name: str) -> bool:
+    return full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
+
+
 def is_commit_id(text: str) -> bool:
     return _COMMIT.fullmatch(text) is not None
 

@@ -12,7 +12,7 @@ from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import Objects, lines
 from skillsync.sources.git.connection import FETCH, Connection
 from skillsync.sources.git.history import History
-from skillsync.sources.git.refs import HEAD, is_commit_id, may_be_commit_id
+from skillsync.sources.git.refs import is_branch_or_tag, is_commit_id, may_be_commit_id
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.values import Version
 
@@ -45,7 +45,7 @@ class Remote:
             return Version(self._snapshots[ref].commit, name=ref)
         if full_name := self.history.full_name(ref):
             # Under another ref, such as a pull request's, a commit can lose its last branch.
-            is_sealed = full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
+            is_sealed = is_branch_or_tag(full_name)
             return Version(self.history.tip(full_name), name=ref, is_sealed=is_sealed)
         if is_commit_id(ref):
             return Version(ref)  # only a fetch can tell whether it is there
