@@ -12,6 +12,8 @@ from skillsync.formats.entry import Entry
 from skillsync.sources.source import Pin, Source, Want
 from skillsync.sources.values import Version, clean_path
 
+_LONGEST_PATTERN = 2000  # the time to read one grows with the square of its brackets
+
 
 class Patterns(NamedTuple):
     """Globs on a skill's name or path. With no `include`, every skill is included."""
@@ -123,6 +125,9 @@ def _matcher(patterns: frozenset[str]) -> Callable[[str], bool]:
     """A pattern with a slash can also name a folder, and then matches everything below it."""
     literals, globs = set(), []
     for written in patterns:
+        if len(written) > _LONGEST_PATTERN:
+            message = f"`{written[:30]}...` is longer than {_LONGEST_PATTERN:,} characters"
+            raise UsageError(f"the pattern {message}")
         pattern = written.replace("\\", "/")
         bare = pattern.removeprefix("./").removesuffix("/SKILL.md").strip("/")
         if "/" in pattern:
@@ -133,5 +138,6 @@ def _matcher(patterns: frozenset[str]) -> Callable[[str], bool]:
             literals.add(bare)
     if not globs:
         return literals.__contains__
+    # Since Python 3.11, `translate` never backtracks past a star.
     regex = re.compile("|".join(map(fnmatch.translate, globs)))
     return lambda name: name in literals or regex.match(name) is not None

@@ -5,7 +5,7 @@ A pattern covers all that lies below it. Its `*` stands for any text without a `
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -18,6 +18,8 @@ _START = rf"((https?|git)://|ssh://{_USER}){_HOST}(:[0-9]+)?(?=/|$)|file://(?=/)
 _SCP_START = rf"{_USER}{_HOST}:"
 _PLAIN_PATH = r"[\w.~+@=,:()! /-]*"
 _ESCAPED_SEPARATOR = r"(?i)%(2e|2f|5c|25)"
+_SEPARATOR = re.compile("([/:])")
+_LONGEST_PATTERN = 2000
 
 
 @lru_cache(maxsize=256)  # many skills share a repository
@@ -35,12 +37,14 @@ def address_of(url: str) -> str:
     return _canonical(url)
 
 
-def parse_pattern(written: str) -> str:
+def parse_pattern(written: str, key: str = "allow-sources") -> str:
     """A URL as it is pasted will do."""
     pattern = written.strip()
-    if not pattern or not pattern.isprintable() or re.search(r"[#?]|://[^/]*:[^/]*@", pattern):
+    if len(pattern) > _LONGEST_PATTERN:
+        raise UsageError(f"`{key}` has a pattern of more than {_LONGEST_PATTERN:,} characters")
+    if not pattern or not pattern.isprintable() or re.search(r"[#?]|://[^/:]*:[^/]*@", pattern):
         raise UsageError(
-            "`allow-sources` has a pattern that is empty, or holds `#`, `?` or a password",
+            f"`{key}` has a pattern that is empty, or holds `#`, `?` or a password",
             hint='name a host, an owner or a whole repository, as in "github.com/acme/*"',
         )
     if "://" in pattern or re.match(r"[\w.-]+@[^/]*:", pattern):
@@ -49,12 +53,35 @@ def parse_pattern(written: str) -> str:
         pattern = pattern.replace("\\", "/").replace("path:./", "path:")
     elif not re.match(r"[a-z-]+:[^\d*]", pattern):
         pattern = _canonical(f"https://{pattern}")
-    return re.sub(r"(/\**)+$", "", pattern)
+    parts = pattern.split("/")
+    while len(parts) > 1 and not parts[-1].strip("*"):
+        parts.pop()
+    return "/".join(parts)
 
 
 def is_covered(address: str, patterns: Sequence[str]) -> bool:
     """Also for a pattern in place of the address: whether it allows nothing that they do not."""
-    return bool(address and patterns) and _matcher(tuple(patterns)).match(address) is not None
+    return any(_pattern_set(tuple(patterns)).covering(address))
+
+
+class PatternSet:
+    """A pattern with no star is looked up, so a long list of those costs nothing."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._all = set(patterns) - {""}
+        self._starred = {pattern: _split(pattern) for pattern in self._all if "*" in pattern}
+
+    def covering(self, address: str) -> Iterator[str]:
+        for slash in re.finditer("/", f"{address}/"[: _LONGEST_PATTERN + 1]):
+            if (start := address[: slash.start()]) in self._all:
+                yield start
+        parts = _SEPARATOR.split(address)
+        for pattern, pieces in self._starred.items():
+            if address and _starts_with(parts, pieces):
+                yield pattern
+
+
+_pattern_set = lru_cache(maxsize=16)(PatternSet)
 
 
 def _canonical(url: str) -> str:
@@ -62,7 +89,28 @@ def _canonical(url: str) -> str:
     return prefix + repository_identity(url)
 
 
-@lru_cache(maxsize=16)
-def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    each = ("[^/:]*".join(map(re.escape, re.split(r"\*+", pattern))) for pattern in patterns)
-    return re.compile(f"({'|'.join(each)})(/|$)")
+def _split(pattern: str) -> list[list[str]]:
+    """Each part and separator, as the texts around its stars."""
+    return [part.split("*") for part in _SEPARATOR.split(pattern)]
+
+
+def _starts_with(parts: list[str], pattern: list[list[str]]) -> bool:
+    is_whole = len(parts) == len(pattern)
+    is_below = len(parts) > len(pattern) and parts[len(pattern)] == "/"
+    return (is_whole or is_below) and all(map(_matches, parts, pattern))
+
+
+def _matches(text: str, pieces: list[str]) -> bool:
+    """Taking the first place where each piece fits never needs a step back."""
+    if len(pieces) == 1:
+        return text == pieces[0]
+    first, *middle, last = pieces
+    start, end = len(first), len(text) - len(last)
+    if start > end or not (text.startswith(first) and text.endswith(last)):
+        return False
+    for piece in middle:
+        found = text.find(piece, start, end)
+        if found < 0:
+            return False
+        start = found + len(piece)
+    return True

@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from urllib3.util import parse_url
 
 from skillsync.errors import UsageError
+from skillsync.formats.collection import Patterns
 from skillsync.sources.addresses import is_covered, parse_pattern
+from skillsync.sources.git.releases import range_request
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.web.spec import web_archive
 
@@ -107,3 +109,27 @@ def test_every_plain_spelling_is_one_address_and_one_pattern(start, host, path, 
 )
 def test_a_pattern_covers_what_lies_below_it(pattern, address, is_allowed):
     assert is_covered(address, [parse_pattern(pattern)]) == is_allowed
+
+
+@given(st.text("ab*/:", min_size=1, max_size=8), st.text("ab/:", min_size=1, max_size=8))
+def test_a_star_is_any_text_without_a_separator(pattern, address):
+    meaning = pattern.replace("*", "[^/:]*") + "(/|$)"
+    assert is_covered(address, [pattern]) == bool(re.match(meaning, address))
+
+
+@pytest.mark.parametrize("piece", ["*a", "**a", "*aa"])
+@pytest.mark.parametrize("stars", [13, 400])
+def test_many_stars_take_no_backtracking(piece, stars):
+    """A matcher that backtracks would not end."""
+    glob, near_miss = f"{piece * stars}*b", "a" * 2000
+    for name, expected in ((near_miss, False), (f"{near_miss}b", True)):
+        assert is_covered(f"host/{name}", [parse_pattern(f"host/{glob}")]) == expected
+        assert Patterns(include=frozenset([glob])).admit(name) == expected
+        assert Patterns(exclude=frozenset([glob])).admit(name) != expected
+
+
+def test_a_pattern_past_the_limit_is_refused_and_padding_costs_nothing():
+    with pytest.raises(UsageError, match="more than 2,000 characters"):
+        parse_pattern("*a" * 1001)
+    assert range_request(" " * 500_000 + "^1") == "semver:^1"
+    assert parse_pattern("host/a" + "/*" * 900) == "host/a"

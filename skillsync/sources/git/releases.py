@@ -31,7 +31,7 @@ class Release(NamedTuple):
 def range_request(range: str) -> str:
     """The `requested` that stands for a range."""
     is_plain = range.isascii() and range.isprintable() and 0 < len(range.strip()) <= _LONGEST
-    if not (is_plain and nodesemver.valid_range(range, False)):
+    if not (is_plain and nodesemver.valid_range(range.strip(), False)):
         raise UsageError(
             f"`{range}` is not a range of versions",
             hint='write one such as "^1.2", "~1.2.3" or ">=1 <3"; for a branch or tag, give a ref',
