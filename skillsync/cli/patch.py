@@ -13,6 +13,7 @@ from skillsync.commands.patch import patch as save_patch
 from skillsync.commands.rebase import Started, finish_rebase
 from skillsync.commands.rebase import rebase as start_rebase
 from skillsync.errors import UsageError, count, first_lines
+from skillsync.formats.names import SKILL
 
 
 def patch(
@@ -41,7 +42,7 @@ def patch(
     """
     if remove + rebase + finish > 1:
         raise UsageError("--remove, --rebase and --continue exclude one another")
-    workspace = workspace_of(context)
+    workspace, name = workspace_of(context), name.removeprefix(SKILL)
     arguments = workspace, settings_of(context, endpoint, offline=offline), console, name
     result: Saved | Started
     if remove:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Set
 
+from skillsync.commands.names import undeclared
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, UsageError, some
+from skillsync.errors import Failures, some
 from skillsync.formats.collection import Collection, Patterns, literal_pattern
-from skillsync.formats.entry import Entry, members_of
+from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
+from skillsync.formats.names import Names, bare_name
 from skillsync.install.plan import Outcome
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
@@ -29,9 +31,7 @@ def remove(
     """A member is excluded from its collection. A collection takes its members with it."""
     with open_session(workspace, settings, reporter, writes=True) as session:
         before = load_project(workspace)
-        _require_known(before, names, reporter)
-        collections = {name for name in names if _means_a_collection(before, name, reporter)}
-        skills = set(names) - collections
+        skills, collections = _find_named(before, names, reporter)
 
         project = undeclare(before, skills, collections)
         excluded = _members_by_collection(before, project, skills)
@@ -45,25 +45,18 @@ def remove(
     return outcome._replace(undeclared=tuple(removed or collections))
 
 
-def _require_known(project: Project, names: Set[str], reporter: Reporter) -> None:
-    locked = {*project.lock, *project.lock_file.collections}
-    try:
-        project.require_declared(name for name in names if name not in locked)
-    except UsageError as error:
+def _find_named(project: Project, words: Set[str], reporter: Reporter) -> tuple[set[str], set[str]]:
+    """The skills and the collections, among those that are declared or locked."""
+    owners = {name: entry.collection for name, entry in project.lock.items()}
+    owners |= project.manifest.owners(project.lock)
+    names = Names(owners, {*project.manifest.collections, *project.lock_file.collections})
+    skills, collections, unknown = names.find(sorted(words))
+    for word in unknown:
         if not project.was_interrupted:  # a killed `remove` may have written both files
-            raise
-        reporter.warn(error.message)
-
-
-def _means_a_collection(project: Project, name: str, reporter: Reporter) -> bool:
-    """A name that is a skill's too means the skill, unless the collection has no other."""
-    if name not in project.manifest.collections and name not in project.lock_file.collections:
-        return False
-    is_a_skill = name in project.skill_names or name in project.lock
-    if is_a_skill and members_of(name, project.lock).keys() != {name}:
-        reporter.note(f"`{name}` is a collection too; a second `remove` would take that")
-        return False
-    return True
+            raise undeclared(word, names)
+        reporter.warn(undeclared(word, names).message)
+    namesakes = {name for name in skills & collections if owners[name] == name}  # go with it
+    return {*skills, *map(bare_name, unknown)} - namesakes, set(collections)
 
 
 def _members_by_collection(

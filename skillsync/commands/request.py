@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillsync.commands.session import Session
 from skillsync.errors import Failures, PolicyError, SkillsyncError, SourceError, StalledError
+from skillsync.formats.names import SKILL
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, Offer, choose, look
 from skillsync.resolve.following.adding import Followed, follow
@@ -138,7 +139,7 @@ def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, 
 
 def _declared(argument: Argument, project: Project, settings: Settings) -> Place | None:
     """A declared skill's name stands for its source, wherever that is."""
-    name, at, suffix = argument.text.partition("@")
+    name, at, suffix = argument.text.removeprefix(SKILL).partition("@")
     entry, want = project.lock.get(name), project.manifest.skills.get(name)
     if name not in project.skill_names or (at and argument.revision not in (None, suffix)):
         return None

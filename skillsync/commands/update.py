@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skillsync.commands.gone import as_error, warn_of_gone
+from skillsync.commands.names import declared_names, find_declared
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, raise_together
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
+from skillsync.formats.names import SKILL, Named, ambiguous_name
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
@@ -65,7 +67,7 @@ def update(
         waiting = _waiting(session, project, scope, found, failures)
 
         lock = found.lock.without(*_names_by_kind(pruned))
-        concerned = _concerned(project.lock_file, lock, request, scope)
+        concerned = _concerned(project, lock, request, scope)
         steps = skip_other_obstacles(plan_changes(project, lock.skills), concerned, reporter)
         plan = prepare(session, project, lock, steps, "update", failures, force=force)
 
@@ -94,17 +96,29 @@ def outdated(
         found = _relock(session, project, request, scope, failures)
         warn_of_gone(reporter, found.gone)
         review = review_lock(project, found.lock, session.store, diffs=False)
-        answered = scope.updated - failures.names
+        answered = (scope.updated | scope.updated_collections) - failures.names
         news = find_news(session.store, reporter, project.lock_file, found.lock, answered)
         waiting = _waiting(session, project, scope, found, failures)
     return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news, waiting=waiting)
 
 
 def _scope(project: Project, request: Request, *, is_preview: bool) -> Scope:
-    project.require_declared(request.names)
-    manifest, held = project.manifest, frozenset(request.exclude)
-    asked = request.names or {*manifest.skills, *manifest.collections}
-    return Scope(frozenset(asked) - held, held, is_preview)
+    manifest, excluded = project.manifest, _excluded(project, request)
+    asked = Named(manifest.skills.keys(), manifest.collections.keys())
+    if request.names:
+        asked = find_declared(project, request.names)
+    # A member that is not locked yet can be held out too.
+    held = {word.removeprefix(SKILL) for word in request.exclude}
+    return Scope(
+        updated=frozenset(asked.skills - held),
+        updated_collections=frozenset(asked.collections - excluded.collections),
+        held=frozenset(held),
+        is_preview=is_preview,
+    )
+
+
+def _excluded(project: Project, request: Request) -> Named:
+    return declared_names(project).find(request.exclude)
 
 
 def _relock(
@@ -113,8 +127,14 @@ def _relock(
     """What is gone is an error only when nothing else was asked for."""
     store, reporter = session.store, session.reporter
     found = relock(project, store, session.settings, reporter, scope, failures)
-    project.require_declared(sorted(scope.held - found.held_out))
-    if request.names and not request.prune and scope.updated <= {x.name for x in found.gone}:
+    excluded = _excluded(project, request)
+    unknown = [word for word in excluded.unknown if word.removeprefix(SKILL) not in found.held_out]
+    find_declared(project, unknown)
+    new_members = found.held_out.intersection(request.exclude) - excluded.skills
+    if ambiguous := new_members & excluded.collections:
+        raise ambiguous_name(min(ambiguous))
+    asked, gone = scope.updated | scope.updated_collections, {each.name for each in found.gone}
+    if request.names and not request.prune and asked <= gone:
         raise_together(map(as_error, found.gone))
     return found
 
@@ -141,15 +161,15 @@ def _with_merged_patches(
     return edit_patches(project, lock.skills, edits)
 
 
-def _concerned(old: LockFile, new: LockFile, request: Request, scope: Scope) -> set[str]:
+def _concerned(project: Project, new: LockFile, request: Request, scope: Scope) -> set[str]:
     """The skills for which the user's files stop the run."""
-    return {
-        name
-        for lock in (old, new)
-        for name, entry in lock.skills.items()
-        if not scope.held & {name, entry.collection}
-        and (not request.names or scope.updated & {name, entry.collection})
-    }
+    held_collections = _excluded(project, request).collections
+    concerned = set()
+    for name, entry in (*project.lock.items(), *new.skills.items()):
+        is_held = name in scope.held or entry.collection in held_collections
+        if not is_held and (not request.names or scope.moves(name, entry.collection)):
+            concerned.add(name)
+    return concerned
 
 
 def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
@@ -157,7 +177,8 @@ def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
         return False
     if not gone.is_collection:
         return True
-    return gone.name in scope.updated and scope.held.isdisjoint(members_of(gone.name, project.lock))
+    members = members_of(gone.name, project.lock)
+    return gone.name in scope.updated_collections and scope.held.isdisjoint(members)
 
 
 def _not_pruned(gone: Sequence[Gone], pruned: Sequence[Gone]) -> list[Gone]:

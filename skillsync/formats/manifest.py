@@ -10,7 +10,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, read_lock_path, read_patterns
-from skillsync.formats.entry import Entry, Targets
+from skillsync.formats.entry import Entry, Lock, Targets
 from skillsync.sources.kinds import COLLECTION_KEYS, KINDS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
     DEFAULT_REGISTRY,
@@ -60,6 +60,12 @@ class Manifest(NamedTuple):
     def own_targets(self, name: str, collection: str) -> Targets | None:
         """None for a skill that goes into the manifest's."""
         return self.skill_targets.get(name, self.collection_targets.get(collection))
+
+    def owners(self, lock: Lock) -> dict[str, str]:
+        """The collection, if any, of each declared skill and locked member."""
+        locked = {name: entry.collection for name, entry in lock.items()}
+        members = {name: owner for name, owner in locked.items() if owner in self.collections}
+        return {**members, **dict.fromkeys(self.skills, ""), **self.members}
 
     def inherits_patch(self, entry: Entry) -> bool:
         """From the lock that its collection follows."""

@@ -4,7 +4,7 @@
 """
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from skillsync.errors import UsageError
@@ -14,8 +14,8 @@ SKILL, COLLECTION = "skill:", "collection:"
 
 
 class Named(NamedTuple):
-    skills: frozenset[str] = frozenset()
-    collections: frozenset[str] = frozenset()
+    skills: Set[str] = frozenset()
+    collections: Set[str] = frozenset()
     unknown: tuple[str, ...] = ()  # as they were written
 
 
@@ -52,7 +52,7 @@ class Names:
                 collections.add(bare_name(word))
             if not (is_skill or is_collection):
                 unknown.append(word)
-        return Named(frozenset(skills), frozenset(collections), tuple(unknown))
+        return Named(skills, collections, tuple(unknown))
 
 
 def bare_name(word: str) -> str:

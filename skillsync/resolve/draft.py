@@ -17,14 +17,16 @@ from skillsync.workspace.patch_file import PatchEdit, PatchFile
 class Scope:
     """By default, nothing but what is stale."""
 
-    updated: frozenset[str] = frozenset()  # skills, members and whole collections
+    updated: frozenset[str] = frozenset()  # skills and members
+    updated_collections: frozenset[str] = frozenset()
     held: frozenset[str] = frozenset()  # skills and members that stay as they are, or stay out
     is_preview: bool = False
     ready: Mapping[str, Resolved] = field(default_factory=dict)  # skills that are being added
     added_collections: frozenset[str] = frozenset()  # each must offer something
 
     def moves(self, name: str, collection: str) -> bool:
-        return bool(self.updated & {name, collection}) and name not in self.held
+        is_asked_for = name in self.updated or collection in self.updated_collections
+        return is_asked_for and name not in self.held
 
 
 @dataclass(frozen=True)

@@ -371,7 +371,9 @@ def test_removing_a_member_does_not_take_its_name_for_a_glob(user):
 def test_a_name_of_a_member_and_its_collection(user, repo):
     repo.commit(skills_at("pie", "tea"))
     user("add", "acme/skills", "--follow", "--name", "tea")
-    assert "a collection too" in user("remove", "tea").err and user.folders == ["pie"]
+    assert "both a skill and a collection" in user.fails(2, "remove", "tea")
+    user("remove", "skill:tea")
+    assert user.folders == ["pie"]
     user("remove", "tea")
     user("add", "acme/skills", "--follow", "--name", "pie", "--skill", "pie")
     user("remove", "pie")

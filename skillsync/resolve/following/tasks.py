@@ -70,14 +70,15 @@ def plan_task(
     }
     old = dict(by_folded.values())
     changed = frozenset(member for member in old if member in stale)
-    asked = old.keys() if name in scope.updated else old.keys() & scope.updated
+    is_updated = name in scope.updated_collections
+    asked = old.keys() if is_updated else old.keys() & scope.updated
     held = scope.held - changed
     movable = (changed | asked) - held
 
     task = Task(
         name, collection, old, movable, frozen=held, stale=changed, taken=taken, declared=declared
     )
-    if name in scope.updated or not (locked and collection.follows_the_same(locked)):
+    if is_updated or not (locked and collection.follows_the_same(locked)):
         return task, collection
 
     frozen = held | (old.keys() - movable)
