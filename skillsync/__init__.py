@@ -12,6 +12,7 @@ __all__ = [
     "BrokenSkill",
     "ContentError",
     "NotFoundError",
+    "PolicyError",
     "RegistrySkillFilter",
     "SkillDocument",
     "SkillIndex",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from skillsync.errors import (
         ContentError,
         NotFoundError,
+        PolicyError,
         SkillsyncError,
         SourceError,
         UsageError,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.agents.log import LogReporter
-from skillsync.errors import UsageError
+from skillsync.errors import PolicyError, UsageError
 from skillsync.per_process import PerProcess
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
 from skillsync.sources.registry.api import RegistryApi
@@ -100,10 +100,18 @@ class SkillRegistryClient:
         return self._api(source.registry).revisions(source.id)
 
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
-        """A revision's content, or the latest, checked against its digest and the content rules."""
+        """A revision's content, or the latest, checked against its digest and the content rules.
+
+        The latest is refused if the registry's scan of it is critical. One that is named is a pin.
+        """
         source, named = self._parse(name)
         wanted = (named or LATEST) if revision is None else check_id(str(revision), "revision")
-        fetched = self._api(source.registry).fetch_requested(source.id, wanted)
+        api = self._api(source.registry)
+        fetched = api.fetch_requested(source.id, wanted)
+        scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
+        if scan and scan.objection:
+            hint = "to load it all the same, ask for that revision"
+            raise PolicyError(scan.objection, details=scan.gravest, hint=hint)
         return registry_document(source.resource, fetched)
 
     def _api(self, registry: Registry) -> RegistryApi:

@@ -8,7 +8,14 @@ from typing import Self
 from skillsync.agents.client import SkillRegistryClient
 from skillsync.agents.document import SkillDocument
 from skillsync.agents.index import BrokenSkill, SkillIndex, as_list
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, raise_together
+from skillsync.errors import (
+    ContentError,
+    NotFoundError,
+    PolicyError,
+    SkillsyncError,
+    UsageError,
+    raise_together,
+)
 from skillsync.parallel import as_ready
 from skillsync.sources.registry.api import check_search
 
@@ -39,8 +46,8 @@ def load_skill_index_from_registry(
 ) -> SkillIndex:
     """Fetch the chosen skills concurrently.
 
-    A skill asked for by name must load. One that a search turned up, and that is broken or has
-    gone, is listed in the index's `broken`: the caller never chose it.
+    A skill asked for by name must load. One that a search turned up, and that is broken, refused
+    or gone, is listed in the index's `broken`: the caller never chose it.
     """
     names = list(filter.names)
     if searched := filter.query is not None:
@@ -61,7 +68,7 @@ def load_skill_index_from_registry(
             if (first := skills.setdefault(result.name, result)) is result:
                 continue
             result = UsageError(f"its name, `{first.name}`, is taken by {first.path}").about(name)
-        if searched and isinstance(result, ContentError | NotFoundError | UsageError):
+        if searched and isinstance(result, ContentError | NotFoundError | PolicyError | UsageError):
             broken.append(BrokenSkill(name, result.message))
         else:
             errors.append(result)

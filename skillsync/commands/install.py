@@ -75,4 +75,5 @@ def _is_plainly_allowed(project: Project, settings: Settings) -> bool:
     from skillsync.policy.breaches import find_breaches
     from skillsync.policy.policies import load_policies
 
-    return not any(find_breaches(load_policies(project.manifest, settings), project.lock_file))
+    policies = load_policies(project.manifest, settings, project.root)
+    return not any(find_breaches(policies, project.lock_file))

@@ -25,7 +25,7 @@ def check_policies(
         licences = dict(find_licences(session.store, lacking, project.targets))
     for name, entry in lacking.items():
         if not remote and isinstance(licences[name], SourceError):
-            policy = policies.binding("allow-licenses", name, entry.collection)[0]
+            policy = policies.binding("allow-licenses", name, entry)[0]
             licences[name] = unrecorded_licence(policy)
     for name, policy in find_young_pins(policies, lock):
         reporter.warn(f"{name}: {describe_youth(policy, lock[name].published)}")

@@ -7,13 +7,15 @@ from pathlib import Path
 from skillsync.commands.registry import nearby_registries
 from skillsync.commands.session import open_session
 from skillsync.content.paths import fold, is_folder_name
-from skillsync.errors import CheckError, UsageError
+from skillsync.errors import CheckError, UsageError, raise_together
+from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.install.installer import Installer
 from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.plan import Action, plan_target
 from skillsync.install.survey import survey_folder
 from skillsync.reporter import Reporter
+from skillsync.resolve.enforce import find_failed_scans, find_refused
 from skillsync.resolve.hazards import Arrival, agents_of, tell_hazards
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
@@ -66,7 +68,10 @@ def pull(
 
     settings = settings._replace(ignores_age=True)  # it locks nothing, and has no way round that
     with open_session(workspace, settings, reporter, writes=False) as session:
+        session.store.policies.introduce(name, source)
         skill = resolve_wants(session.store, {name: Want(source, revision or LATEST)})[name]
+        raise_together(find_refused(session.store, LockFile({name: skill.entry}, {}), ()))
+        raise_together(find_failed_scans(session.store, {name: skill.entry}, {}))
         arrival = Arrival(name, skill.own_name, skill.notices, agents_of(workspace, [target]))
         tell_hazards([arrival], reporter)
         target.path.parent.mkdir(parents=True, exist_ok=True)

@@ -41,7 +41,7 @@ def open_session(
 
 def _policies_of(workspace: Workspace, settings: Settings) -> Policies:
     manifest = read_manifest(workspace) if workspace.has_manifest else None
-    policies = load_policies(manifest, settings)
+    policies = load_policies(manifest, settings, workspace.root)
     if manifest and any(policy.exceptions for policy in policies.all):
         project = load_if_any(workspace, Reporter())  # the command reports a broken lock
         policies.introduce_all(manifest, project.lock if project else {})

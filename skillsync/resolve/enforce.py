@@ -6,9 +6,11 @@ from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
 from skillsync.policy.breaches import find_breaches, find_young_pins, lacking_a_licence
-from skillsync.policy.refusals import too_young
+from skillsync.policy.refusals import failed_scan, too_young
 from skillsync.resolve.draft import Draft
+from skillsync.sources.registry.scans import Scan
 from skillsync.store.licensing import find_licences
+from skillsync.store.scans import find_scans
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
@@ -19,6 +21,21 @@ def find_refused(store: Store, lock: LockFile, targets: Collection[Target]) -> l
     return list(find_breaches(store.policies, lock, dict(find_licences(store, lacking, targets))))
 
 
+def find_failed_scans(store: Store, new: Lock, old: Lock) -> Iterator[SkillsyncError]:
+    """Among the pins that bring other content than the old lock has."""
+    arriving = {
+        name: entry
+        for name, entry in new.items()
+        if name not in old or old[name].upstream != entry.upstream
+    }
+    for name, scan in find_scans(store.sources, arriving):
+        policy = store.policies.binding_scan(name, new[name])
+        if policy and isinstance(scan, SkillsyncError):
+            yield scan.about(name)
+        elif policy and isinstance(scan, Scan) and scan.objection:
+            yield failed_scan(policy, scan, name, new[name]).about(name)
+
+
 def enforce(draft: Draft, project: Project, store: Store) -> None:
     """A skill that is refused goes back to its old entry, if it has one."""
     failed = draft.failed
@@ -26,6 +43,7 @@ def enforce(draft: Draft, project: Project, store: Store) -> None:
     breaches = [
         *find_refused(store, lock, project.targets),
         *_new_and_young(store, draft, project.lock),
+        *find_failed_scans(store, draft.skills, project.lock),
     ]
     for error in breaches:
         [name] = error.skills
@@ -36,6 +54,11 @@ def enforce(draft: Draft, project: Project, store: Store) -> None:
             draft.fail(name, error, project.lock)
         else:
             draft.errors.append(error)
+    # `patch --rebase` would take the version that a patch conflicts with.
+    awaited = {name: unmerged.onto for name, unmerged in draft.unmerged.items()}
+    for error in find_failed_scans(store, awaited, project.lock):
+        del draft.unmerged[error.skills[0]]
+        draft.errors.append(error)
 
 
 def _new_and_young(store: Store, draft: Draft, old: Lock) -> Iterator[SkillsyncError]:

@@ -52,7 +52,7 @@ def find_waiting(
     waiting = []
     for name, entry in sorted(newest.skills.items()):
         now = eligible.skills.get(name)
-        limit = strictest(policies.binding("min-age", name, entry.collection))
+        limit = strictest(policies.binding("min-age", name, entry))
         if limit is None or (now and now.upstream == entry.upstream):
             continue
         version = _awaited(store, name, entry, now, newest)

@@ -145,20 +145,20 @@ def test_the_registrys_findings_are_shown_by_add_update_and_info(user, registry)
 
 
 @pytest.mark.parametrize(
-    ("result", "shown", "warns"),
+    ("result", "shown", "warns", "code"),
     [
-        ({}, "found nothing", False),
-        ({"scanState": "RUNNING"}, "has no result: running", False),
-        ({"scanState": "FAILED", "errorMessage": "Too big."}, "has no result: Too big.", True),
-        ({"findings": [f"{PLACE}/absent"]}, "absent could not be read", True),
-        ({"findings": ["../../../other", 7]}, "not the name of a finding", True),
-        ({"findings": [FINDINGS["b"]] * 50}, "has 50 findings", True),
+        ({}, "found nothing", False, 0),
+        ({"scanState": "RUNNING"}, "has no result: running", True, 0),
+        ({"scanState": "FAILED", "errorMessage": "Too big."}, "has no result: Too big.", True, 0),
+        ({"findings": [f"{PLACE}/absent"]}, "absent could not be read", True, 3),
+        ({"findings": ["../../../other", 7]}, "not the name of a finding", True, 3),
+        ({"findings": [FINDINGS["b"]] * 50}, "has 50 findings", True, 0),
     ],
 )
-def test_a_scan_that_cannot_be_seen_is_not_a_clean_one(user, registry, result, shown, warns):
+def test_a_scan_that_cannot_be_seen_is_not_a_clean_one(user, registry, result, shown, warns, code):
     scan(registry, 2, **result)
-    assert (shown in user("add", "private-tea").err) == warns
-    assert shown in user("info", "tea").out
+    assert (shown in user("add", "private-tea", code=code).err) == warns
+    assert shown in user("info", "private-tea").out
     assert not [path for path in registry.paths if "other" in path]
 
 

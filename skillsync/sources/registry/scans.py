@@ -64,7 +64,7 @@ class Scan(NamedTuple):
 
     @property
     def is_worth_a_warning(self) -> bool:
-        return bool(self.total) or self.state == "FAILED"
+        return bool(self.total) or self.has_no_result
 
 
 def read_scan(revision: str, reply: Json, read_finding: Callable[[str], Json]) -> Scan | None:
