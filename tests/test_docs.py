@@ -124,7 +124,8 @@ def test_links_lead_somewhere(page):
     [("collections", 5), ("updating", 0), ("patches", 0), ("policy", 0), ("organisations", 1)],
 )
 def test_the_examples_of_version_2_parse(page, collections):
-    [text] = blocks(f"docs/{page}.md", "toml")
+    text, *others = blocks(f"docs/{page}.md", "toml")
+    assert all(parse_manifest(other).lock_version == 2 for other in others)
     manifest = parse_manifest(text)
     assert (manifest.lock_version, len(manifest.collections)) == (2, collections)
 

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from skillsync.agents.document import SkillDocument, registry_document
 from skillsync.agents.log import LogReporter
-from skillsync.errors import PolicyError, UsageError
+from skillsync.errors import PolicyError, UsageError, raise_together
+from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import LockFile
 from skillsync.per_process import PerProcess
+from skillsync.policy.breaches import find_breaches
+from skillsync.policy.policies import load_policies
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.client import RegistryClient
@@ -15,6 +19,7 @@ from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport
+from skillsync.sources.source import Want
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
@@ -67,6 +72,7 @@ class SkillRegistryClient:
         self.config = config
         self._home = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
+        self._policies = load_policies(None, Settings.from_environment())
         self._registries = PerProcess(
             lambda: RegistryClient(
                 Transport(endpoint, LogReporter(), config.timeout, config.credentials)
@@ -102,14 +108,19 @@ class SkillRegistryClient:
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
         """A revision's content, or the latest, checked against its digest and the content rules.
 
-        The latest is refused if the registry's scan of it is critical. One that is named is a pin.
+        SKILLSYNC_POLICY binds it as it does `pull`. The latest is refused if the registry's scan
+        of it is critical; a revision that is named is a pin.
         """
         source, named = self._parse(name)
         wanted = (named or LATEST) if revision is None else check_id(str(revision), "revision")
+        self._policies.check(source)
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
+        entry = Entry.of(Want(source, wanted), fetched)
+        lock, licences = LockFile({source.id: entry}, {}), {source.id: fetched.terms.licence}
+        raise_together(find_breaches(self._policies, lock, licences))
         scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
-        if scan and scan.objection:
+        if scan and scan.objection and self._policies.binding_scan(source.id, entry):
             hint = "to load it all the same, ask for that revision"
             raise PolicyError(scan.objection, details=scan.gravest, hint=hint)
         return registry_document(source.resource, fetched)

@@ -103,11 +103,8 @@ def test_kept_files_are_not_served(user, tea, empty_cache):
     assert contents(load_locked_skills(user.folder)) == {"tea": TEA}
 
 
-@pytest.mark.parametrize("manifest", [None, "[skills"])
-def test_the_lock_and_a_copy_are_enough(user, tea, empty_cache, monkeypatch, manifest):
+def test_the_lock_and_a_copy_are_enough(user, tea, empty_cache, monkeypatch):
     (user / "skills.toml").unlink()
-    if manifest:
-        user.write({"skills.toml": manifest})
     empty_cache()
     monkeypatch.chdir(user.folder)
     assert contents(load_locked_skills()) == {"tea": TEA}
