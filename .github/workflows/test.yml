@@ -50,6 +50,8 @@ jobs:
           check-latest: ${{ matrix.python == '3.x' }}
           cache: pip
       - run: python -m pip install --editable ".[dev]"
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y git-lfs git-crypt
       - run: python -m pytest -n auto -p tests.no_skips
       - run: python examples/demo.py
 
