@@ -30,7 +30,10 @@ class Archive(ABC):
 
     def __init__(self, packed_size: int, items: Sequence[Item]) -> None:
         self._packed_size = packed_size
-        placed = [(clean_name(item.name), item) for item in items]
+        try:
+            placed = [(clean_name(item.name), item) for item in items]
+        except ContentError as error:
+            raise self._objection(items) or error from None
         files = [path for path, item in placed if not (is_dropped(path) or item.is_folder)]
         self.wrapper = find_wrapper([path for path in files if not is_clutter(path)])
         self.paths = sorted(path.removeprefix(self.wrapper) for path in files)
@@ -45,13 +48,17 @@ class Archive(ABC):
     def _check_ratios(self, items: Placed) -> None:
         limits.check_ratio("the archive", self._packed_size, self._size)
 
-    def _with_remarks(self, found: Unchecked, items: Placed, *, is_whole: bool) -> Unchecked:
+    def _objection(self, items: Sequence[Item]) -> ContentError | None:
+        """To a new pin of what holds these entries."""
+        return None
+
+    def _with_earlier_reading(self, found: Unchecked, items: Placed) -> Unchecked:
         return found
 
     def read(self, folder: str) -> Unchecked:
         """What lies below a folder of the archive. The other entries refuse nothing."""
         prefix = "" if folder == "." else f"{folder}/"
-        kept, dropped, rules = [], [], []
+        kept, dropped, rules, folders = [], [], [], []
         for path, item in self._items:
             if not path.startswith(prefix):
                 continue
@@ -60,7 +67,9 @@ class Archive(ABC):
                 dropped.append(path)
                 if is_ignore_file(path, item.size):
                     rules.append((path, item))
-            elif not item.is_folder:
+            elif item.is_folder:
+                folders.append(item)
+            else:
                 kept.append((path, item))
 
         files = self._unpack(kept)
@@ -68,9 +77,9 @@ class Archive(ABC):
         for path, item in rules[: limits.MAX_IGNORE_FILES]:
             with suppress(ContentError):  # it is not installed, so its faults refuse nothing
                 ignore_files.append(File(path, self._extract([(path, item)])[0]))
-        return self._with_remarks(
-            Unchecked(files, dropped, ignore_files), kept, is_whole=not prefix
-        )
+        objection = self._objection([*(item for _, item in kept), *folders])
+        found = Unchecked(files, dropped, ignore_files, objection)
+        return found if prefix else self._with_earlier_reading(found, kept)
 
     def read_file(self, path: str) -> bytes:
         """One of `paths`."""

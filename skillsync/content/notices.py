@@ -33,7 +33,6 @@ class Oddity(Enum):
     NESTED_SKILL = "there is another SKILL.md inside"
     FILES_DROPPED = "left out"
     LFS_POINTER = "Git LFS pointers stand in for the real files"
-    LEGACY_NAMES = "the zip's names are not UTF-8, and may be garbled by reading them as CP437"
 
 
 class Notice(NamedTuple):

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
     from skillsync.content.notices import Notice
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-
 
 class File(NamedTuple):
     path: str
@@ -36,7 +34,7 @@ class Unchecked(NamedTuple):
     files: Sequence[File]
     dropped: Sequence[str] = ()
     ignore_files: Sequence[File] = ()  # some of the dropped
-    notices: "Sequence[Notice]" = ()
+    objection: ContentError | None = None  # as in `Tree`
     earlier_files: Sequence[File] = ()  # as the first release read them, if that differs
 
     def without_clutter(self, listed: Container[str] = ()) -> "Unchecked":
@@ -51,7 +49,7 @@ class Unchecked(NamedTuple):
 
     def as_locked(self, content: str) -> "Unchecked":
         """The earlier reading, if that is the one with this content hash."""
-        earlier = Unchecked(self.earlier_files, ignore_files=self.ignore_files)
+        earlier = Unchecked(self.earlier_files, (), self.ignore_files, self.objection)
         return earlier if earlier.files and earlier.listing().content == content else self
 
     def listing(self) -> Listing:
@@ -70,32 +68,39 @@ class Tree(NamedTuple):
     notices: "tuple[Notice, ...]"
     ignore_files: Mapping[str, bytes]  # never installed, so only a download has upstream's
     found: Unchecked | None = None  # what was read, if a lock may pin another reading of it
+    objection: ContentError | None = None  # to a new pin; a lock that has this content still works
 
     @classmethod
     def check(cls, found: Unchecked) -> "Tree":
         # Imported late, so that comparing a folder with the lock does not load YAML.
         from skillsync.content.frontmatter import parse_front_matter
         from skillsync.content.notices import Notice, Oddity
+        from skillsync.content.pointers import parse_pointer
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
-        check_layout(composed(file.path) for file in found.files)
-        files = {installed_path(file.path): file.data for file in found.files}
-        if SKILL_FILE not in files:
-            raise _no_skill_file(files)
-        front = parse_front_matter(files[SKILL_FILE])
+        pointers = sorted(file.path for file in found.files if parse_pointer(file.data))
+        objection = found.objection or (_only_pointers(pointers) if pointers else None)
+        try:
+            check_layout(composed(file.path) for file in found.files)
+            files = {installed_path(file.path): file.data for file in found.files}
+            if SKILL_FILE not in files:
+                raise _no_skill_file(files)
+            front = parse_front_matter(files[SKILL_FILE])
+        except ContentError as error:  # which may be no more than a result of that
+            raise objection or error from None
 
-        notices = [*front.notices, *found.notices]
+        notices = list(front.notices)
         if all(file.path != SKILL_FILE for file in found.files):
             notices.append(Notice(Oddity.MARKER_RENAMED))
         for kind, paths in (
             (Oddity.FILES_DROPPED, found.dropped),
-            (Oddity.LFS_POINTER, [p for p, data in files.items() if data.startswith(_LFS_POINTER)]),
+            (Oddity.LFS_POINTER, pointers),
             (Oddity.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
         ):
             if paths:
                 notices.append(Notice(kind, some(sorted(paths))))
         ignore_files, kept = _usable(found.ignore_files), found if found.earlier_files else None
-        return cls(files, found.listing(), front, tuple(notices), ignore_files, kept)
+        return cls(files, found.listing(), front, tuple(notices), ignore_files, kept, objection)
 
     def as_locked(self, content: str) -> "Tree":
         """So that no newer rule changes a skill under its pin."""
@@ -119,6 +124,14 @@ def _usable(ignore_files: Iterable[File]) -> dict[str, bytes]:
             check_layout([*usable, composed(path)])
             usable[composed(path)] = data
     return usable
+
+
+def _only_pointers(paths: Sequence[str]) -> ContentError:
+    return ContentError(
+        f"Git LFS pointers stand in for the real files: {some(paths)}",
+        hint="take the skill from its git repository; in a clone, run `git lfs pull` first",
+        code="lfs-pointer",
+    )
 
 
 def _no_skill_file(paths: Iterable[str]) -> ContentError:

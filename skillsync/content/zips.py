@@ -13,7 +13,6 @@ from collections.abc import Sequence
 
 from skillsync.content import limits
 from skillsync.content.archive import Archive, Item, Placed, clean_name, find_wrapper
-from skillsync.content.notices import Notice, Oddity
 from skillsync.content.tree import File, Unchecked
 from skillsync.errors import ContentError, some
 
@@ -32,6 +31,8 @@ class ZipArchive(Archive):
         limits.check_archive_size(len(data))
         try:
             self._entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        except UnicodeDecodeError as error:  # in spite of the flag
+            raise _not_utf8([error.object]) from None
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, struct.error):
             problem = "a damaged or cut-off zip" if data.startswith(b"PK") else "not an archive"
             raise ContentError(f"the content is {problem}", code="bad-archive") from None
@@ -52,13 +53,23 @@ class ZipArchive(Archive):
             limits.check_ratio(f"`{path}`", self._entries[item.number].compress_size, item.size)
         super()._check_ratios(items)
 
-    def _with_remarks(self, found: Unchecked, items: Placed, *, is_whole: bool) -> Unchecked:
-        entries = {path: self._entries[item.number] for path, item in items}
-        guessed = [x for x in entries if not x.isascii() and _stated_name(entries[x]) is None]
-        notices = [Notice(Oddity.LEGACY_NAMES, some(guessed))] if guessed else []
+    def _objection(self, items: Sequence[Item]) -> ContentError | None:
+        entries = (self._entries[item.number] for item in items)
+        unreadable = [_raw_name(entry) for entry in entries if _stated_name(entry) is None]
+        return _not_utf8(unreadable) if unreadable else None
+
+    def _with_earlier_reading(self, found: Unchecked, items: Placed) -> Unchecked:
         in_order = [self._entries[item.number] for _, item in items]
-        earlier = _as_first_read(found.files, in_order) if is_whole else []
-        return found._replace(notices=notices, earlier_files=earlier)
+        return found._replace(earlier_files=_as_first_read(found.files, in_order))
+
+
+def _not_utf8(names: Sequence[bytes]) -> ContentError:
+    shown = some([name.decode("ascii", "backslashreplace") for name in names], 3)
+    return ContentError(
+        f"the zip has names that are not UTF-8, with no Unicode Path field: {shown}",
+        hint="a zip does not say which encoding they are in; make it again with UTF-8 names",
+        code="unportable-path",
+    )
 
 
 def _as_first_read(files: Sequence[File], entries: list[zipfile.ZipInfo]) -> list[File]:
@@ -75,13 +86,14 @@ def _raw_name(entry: zipfile.ZipInfo) -> bytes:
 
 
 def _name(entry: zipfile.ZipInfo) -> str:
+    """An unreadable one is spelt as in the locks that have it, and gets no new pin."""
     return _stated_name(entry) or entry.orig_filename
 
 
 def _stated_name(entry: zipfile.ZipInfo) -> str | None:
     """None for a name in some code page, which a zip does not name."""
     raw = _raw_name(entry)
-    if name := _utf8(raw):  # Finder writes UTF-8 without setting the flag
+    if (name := _utf8(raw)) is not None:  # Finder writes UTF-8 without setting the flag
         return name
     extra = memoryview(entry.extra)
     while len(extra) >= 4:
@@ -105,7 +117,7 @@ def _mode(entry: zipfile.ZipInfo) -> int:
 
 def _is_folder(entry: zipfile.ZipInfo) -> bool:
     kind = stat.S_IFMT(_mode(entry))
-    ends_in_a_slash = entry.orig_filename.endswith(("/", "\\"))
+    ends_in_a_slash = _name(entry).endswith(("/", "\\"))
     return kind == stat.S_IFDIR or (kind in (0, stat.S_IFREG) and ends_in_a_slash)
 
 

@@ -109,6 +109,11 @@ class Entry(NamedTuple):
         return Pin(self.source, self.requested, self.version, is_locked=True)
 
     @property
+    def pin_with_content(self) -> Pin:
+        """For fetching what was locked."""
+        return self.pin._replace(content=self.upstream)
+
+    @property
     def short_revision(self) -> str:
         """For a source with no revisions, the start of the content hash."""
         if self.tag:

@@ -43,7 +43,6 @@ HAZARDS = {
     Oddity.NESTED_SKILL: Hazard((), (CODEX, OPENCODE)),
     Oddity.MARKER_RENAMED: Hazard(is_always_told=True),
     Oddity.LFS_POINTER: Hazard(is_always_told=True),
-    Oddity.LEGACY_NAMES: Hazard(is_always_told=True),
 }
 
 

@@ -119,6 +119,8 @@ def _as_resolved(store: Store, want: Want, fetched: Fetched, old: Entry | None) 
         fetched = fetched.as_locked(old.upstream, old.listing)
     fetched = fetched.as_checked_out()
     tree = fetched.tree
+    if tree.objection and not (old and old.upstream == tree.listing.content):
+        raise tree.objection
     keepable = suggest_keep(tree.ignore_files, tree.files)
     name, siblings = tree.front.name or want.source.usual_name, find_siblings(tree.files)
     entry = store.keep(want, fetched)

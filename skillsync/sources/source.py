@@ -167,6 +167,7 @@ class Pin(NamedTuple):
     requested: str
     version: Version
     is_locked: bool = False
+    content: str = ""  # the lock's hash of it, where content can be read in more than one way
 
 
 def without_defaults(fields: Fields, **defaults: str) -> Fields:

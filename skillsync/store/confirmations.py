@@ -7,6 +7,8 @@ from pathlib import Path
 from skillsync.formats.entry import Entry
 from skillsync.store.notes import Notes
 
+_READING = 2  # goes up when the same revision comes to give other content
+
 
 class Evidence(Enum):
     NONE = auto()
@@ -33,7 +35,8 @@ class Confirmations:
 
 
 def _key(entry: Entry, best_revision: str) -> object:
-    return entry.source.identity, entry.requested, entry.revision, entry.patch, best_revision
+    pin = entry.source.identity, entry.requested, entry.revision
+    return _READING, pin, entry.patch, best_revision
 
 
 def _fingerprint(entry: Entry) -> str:

@@ -50,7 +50,8 @@ class Store(LocalStore):
         self.cache.put(fetched.tree)
         self.cache.put_ignore_files(entry.upstream, fetched.tree.ignore_files)
         self.cache.terms.put(entry, fetched.terms)
-        self.cache.confirmations.record(entry, entry.revision)
+        if not fetched.tree.objection:  # or an update would not mend it
+            self.cache.confirmations.record(entry, entry.revision)
         return entry
 
     def require(self, entries: Lock, targets: Collection[Target]) -> Iterator[tuple[str, Tree]]:
@@ -59,7 +60,7 @@ class Store(LocalStore):
 
     def fetch(self, entries: Lock) -> Results[Fetched]:
         """Upstream's content from the source, whatever the cache holds, and true to the lock."""
-        pins = {name: entry.pin for name, entry in entries.items()}
+        pins = {name: entry.pin_with_content for name, entry in entries.items()}
         with self.sources.progress("Fetching", pins) as advance:
             for name, result in self.sources.fetch(pins):
                 advance(name)

@@ -1,10 +1,6 @@
 """Skills as people really publish and save them."""
 
 import hashlib
-import io
-import struct
-import zipfile
-import zlib
 
 import pytest
 
@@ -91,26 +87,6 @@ def test_a_downloaded_repository_is_searched_like_a_folder(user):
     user.fails(1, "install", "--locked")
     user("install")
     assert user.installed("tea") == skill(description="About tea.", body="New.")
-
-
-def zipped_in_gbk(name, *, with_unicode_path):
-    raw = name.encode("gbk")
-    entry = zipfile.ZipInfo("?" * len(raw))
-    if with_unicode_path:
-        field = struct.pack("<BI", 1, zlib.crc32(raw)) + name.encode()
-        entry.extra = struct.pack("<HH", 0x7075, len(field)) + field
-    buffer = io.BytesIO(zipped(skill()))
-    with zipfile.ZipFile(buffer, "a") as archive:
-        archive.writestr(entry, b"x")
-    return buffer.getvalue().replace(b"?" * len(raw), raw)
-
-
-def test_a_zip_with_names_in_a_legacy_encoding(user):
-    user.write({"tea.zip": zipped_in_gbk("说明.md", with_unicode_path=True)})
-    assert "warning" not in user("add", "tea.zip").err
-    assert user.installed("tea") == skill(files={"说明.md": b"x"})
-    user.write({"tea.zip": zipped_in_gbk("说明.md", with_unicode_path=False)})
-    assert "the zip's names are not UTF-8" in user("install").err
 
 
 @posix_only

@@ -119,7 +119,7 @@ def _layout_cases():
         ".gitattributes": b"*.bat text eol=crlf\nreferences export-ignore\n",
     }
     pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 2048\n"
-    lfs = {**BASE, "assets/chart.png": pointer.encode()}
+    lfs = {**BASE, "references/lfs.md": f"{pointer}\nThat is a pointer.\n".encode()}
     return {
         "root-skill": Case(varied, varied, choice="."),
         "hidden-nested": Case(
@@ -130,7 +130,7 @@ def _layout_cases():
         ),
         "committed-junk": Case(under(FOLDER, {**BASE, **junk}), BASE, warnings=(DROPPED,)),
         "git-control-files": Case(under(FOLDER, {**ruled, **rules}), ruled, warnings=(DROPPED,)),
-        "lfs-pointer": Case(under(FOLDER, lfs), lfs, warnings=("Git LFS pointers",)),
+        "quoted-lfs-pointer": Case(under(FOLDER, lfs), lfs),
         "link-in-repo": Case(_with_link("../../../common/times.md"), BASE),
         "link-dangling": Case(_with_link("../../../old/times.md"), refused="points at nothing"),
         "link-leaves-repo": Case(

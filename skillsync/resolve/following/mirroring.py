@@ -91,7 +91,7 @@ def _date_own_folders(
         for name, result in store.sources.fetch(pins):
             if isinstance(result, Fetched) and result.tree.listing.content == own[name].upstream:
                 dated[name] = own[name].at(result.version)
-    pins = {name: entry.pin for name, entry in own.items() if name not in dated}
+    pins = {name: entry.pin_with_content for name, entry in own.items() if name not in dated}
     for name, result in store.sources.fetch(pins):
         dated[name] = own[name].at(result.version) if isinstance(result, Fetched) else result
     return dated

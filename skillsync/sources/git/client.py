@@ -12,6 +12,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import About, Fetched, Member, Results
 from skillsync.sources.git.connection import Connection
+from skillsync.sources.git.large_files import LargeFiles
 from skillsync.sources.git.proof import check_abbreviation, check_new_pin, prove_commit
 from skillsync.sources.git.refs import HEAD, range_in
 from skillsync.sources.git.remote import Remote
@@ -34,6 +35,7 @@ class GitClient:
         self._connection = Connection(url, settings, reporter, guard)
         self._remote = Remote(self._connection)
         self._timelines = Timelines(self._remote)
+        self._large_files = LargeFiles(self._connection, settings.variables)
         self._reporter = reporter
         self._skills: dict[tuple[str, str], dict[str, About | None]] = {}  # by commit and path
         self._ranges: Ranges | None = None
@@ -79,7 +81,10 @@ class GitClient:
         base = _path_of(place.source)
         given = {f"{base}/{path}": path for path in paths}
         with self._remote.reading():
-            for from_root, found in self._snapshot_of(place).browse(given):
+            snapshot = self._snapshot_of(place)
+            for from_root, found in snapshot.browse(given):
+                if isinstance(found, bytes):
+                    found = self._large_files.browse(snapshot, given[from_root], found)
                 yield given[from_root], found
 
     def later_release(self, name: str, pin: Pin) -> str:
@@ -103,8 +108,8 @@ class GitClient:
                 elif error := attempt(partial(self._check, pin)):
                     yield name, error
                 else:
-                    folders[name] = Folder(snapshot, _path_of(pin.source))
-            for name, result in read_trees(folders):
+                    folders[name] = Folder(snapshot, _path_of(pin.source), pin.content)
+            for name, result in read_trees(folders, self._large_files):
                 yield name, _with_tag(result, pins[name].version.tag)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
@@ -166,7 +171,7 @@ class GitClient:
     def _search(self, snapshot: Snapshot, under: str) -> dict[str, About | None]:
         key = snapshot.commit, under
         if key not in self._skills:
-            self._skills[key] = find_skills(snapshot, under)
+            self._skills[key] = find_skills(snapshot, under, self._large_files)
         return self._skills[key]
 
     def _member(self, place: Want, path: str, about: About | None = None) -> Member:

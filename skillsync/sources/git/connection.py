@@ -50,6 +50,24 @@ class Connection:
         self._is_complete = False
         self._outage: SkillsyncError | None = None
 
+    @property
+    def current_url(self) -> str:
+        """After the redirects so far."""
+        return self._urls[-1]
+
+    def first_url(self) -> str:
+        """What git asked for, after the user's `insteadOf` rules and before any redirect."""
+        return self._first_url or self.mirror("shallow").real_url()
+
+    @property
+    def home(self) -> str:
+        """Once it has redirected, the origin that may have the credentials of `first_url`."""
+        return self._home
+
+    def check_allowed(self, url: str) -> None:
+        """Raise unless this repository may send us on to there."""
+        self._guard.check(self._source, without_secrets(url))
+
     def close(self) -> None:
         with self._lock:
             self._outage = UnavailableError("git was interrupted")
@@ -132,7 +150,7 @@ class Connection:
             return False
         if here.startswith("https:") and not url.startswith("https:"):
             raise UnavailableError(f"{self.url} redirected to plain HTTP")
-        self._guard.check(self._source, without_secrets(url))
+        self.check_allowed(url)
         if not self._home:
             self._first_url, self._home = here, origin_of(here)
         if origin_of(url) == self._home.replace("http:", "https:"):  # the same host, more safely

@@ -6,9 +6,11 @@ from contextlib import suppress
 
 from skillsync.content.folder import LinkError
 from skillsync.content.paths import is_dropped, is_skill_file
-from skillsync.errors import ContentError
+from skillsync.content.pointers import parse_pointer
+from skillsync.errors import ContentError, SkillsyncError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER
 from skillsync.sources.client import About, read_about
+from skillsync.sources.git.large_files import LargeFiles
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.values import LARGEST_BROWSED, MOST_PATHS_SEARCHED
 
@@ -16,13 +18,21 @@ _MOST_SKILLS = 50_000
 _LONGEST_PATH = 4096
 
 
-def find_skills(snapshot: Snapshot, under: str = ".") -> dict[str, About | None]:
+def find_skills(snapshot: Snapshot, under: str, large_files: LargeFiles) -> dict[str, About | None]:
     """By each skill's folder. A broken skill has None."""
     objects = snapshot.objects
     skill_files = list(_skill_files(snapshot, under))
     blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
-    texts = objects.small_blobs(set(blobs.values()), LARGEST_BROWSED)
-    about = {oid: read_about(data) for oid, data in texts}
+    about, pointers = {}, {}
+    for oid, data in objects.small_blobs(set(blobs.values()), LARGEST_BROWSED):
+        pointer = parse_pointer(data)
+        if pointer is None:
+            about[oid] = read_about(data)
+        elif pointer.size <= LARGEST_BROWSED and not pointer.has_extensions:
+            pointers[oid] = data
+    with suppress(SkillsyncError):  # each of those skills meets it again, if it is fetched
+        for oid, data in large_files.resolve(snapshot, pointers).items():
+            about[oid] = read_about(data)
     return {folder: about.get(blobs[folder]) for folder in sorted(blobs)}
 
 

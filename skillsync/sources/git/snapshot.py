@@ -1,6 +1,6 @@
 """The files of a skill in one commit. Only the trees on the way to them are read.
 
-Nothing is checked out or archived, so line-end, export and LFS rules cannot change the bytes.
+Nothing is checked out or archived, so line-end and export rules cannot change the bytes.
 Whatever follows links must run within `Objects.with_links`.
 """
 

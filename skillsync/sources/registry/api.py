@@ -121,6 +121,12 @@ class RegistryApi(ABC):
 
     def fetch_requested(self, skill: str, requested: str) -> Fetched:
         """For a caller that has no lock."""
+        fetched = self._fetch_best(skill, requested)
+        if fetched.tree.objection:
+            raise fetched.tree.objection
+        return fetched
+
+    def _fetch_best(self, skill: str, requested: str) -> Fetched:
         source = RegistrySource(self.registry, skill)
         exact = source.exact_version(requested)
         *newer, oldest = [exact] if exact else self.versions(skill, requested)

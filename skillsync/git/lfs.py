@@ -1,0 +1,107 @@
+"""Downloads Git LFS objects with the git-lfs program.
+
+It runs in a repository that holds only pointers of our own writing, so nothing that upstream
+committed configures it.
+"""
+
+import hashlib
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from skillsync.content.folder import discard
+from skillsync.content.limits import MIB, OversizeError
+from skillsync.content.pointers import Pointer
+from skillsync.errors import ContentError, DigestError, SourceError
+from skillsync.git.credentials import Setting
+from skillsync.git.mirror import REMOTE, Mirror
+from skillsync.git.process import GitFailed
+
+_BRANCH = "refs/heads/pointers"
+_OUR_SETTINGS = (
+    Setting("lfs", "", "fetchrecentalways", "false"),
+    Setting("lfs", "", "activitytimeout", "0"),  # the mirror watches for a stall
+    Setting("lfs", "transfer", "maxretries", "2"),
+)
+_OF_A_CLONE = ("storage", "fetchinclude", "fetchexclude")
+_SECRETS_IN_A_URL = r"(?<=://)[^/\s]*@|\?[^\s\"']+"
+
+
+def download_objects(
+    mirror: Mirror, settings: Sequence[Setting], pointers: Collection[Pointer]
+) -> dict[Pointer, bytes]:
+    """Each one checked against its pointer. `settings` take the place of the user's."""
+    if mirror.attempt("lfs", "version") is None:
+        raise ContentError(
+            "it has files in Git LFS, and git-lfs is not installed",
+            hint="install git-lfs (https://git-lfs.com) and put it on PATH",
+            code="needs-git-lfs",
+        )
+    mirror.replace_settings([*filter(_is_safe, settings), *_OUR_SETTINGS], "Git LFS")
+    mirror.run("fast-import", "--quiet", "--force", stdin=_commit_of(pointers))
+    storage = mirror.cwd / "lfs"
+    declared = sum(pointer.size for pointer in pointers)
+    # A file that is being moved into place can be counted twice.
+    mirror.download = mirror.download._replace(folder=storage, most=2 * declared + MIB)
+    try:
+        storage.mkdir(exist_ok=True)
+        mirror.contact("lfs", "fetch", REMOTE, _BRANCH)
+        return {pointer: _read_object(storage, pointer) for pointer in pointers}
+    except OversizeError as error:  # of these files, and not of the whole repository
+        message = f"Git LFS sends more than the pointers declare: {error.message}"
+        raise ContentError(message, code="false-size") from None
+    except GitFailed as failure:
+        raise _explained(failure, storage, pointers) from None
+    finally:
+        discard(storage)
+
+
+def _is_safe(setting: Setting) -> bool:
+    """On a redirect to another host, git-lfs takes along every header but `Authorization`."""
+    section, _, name, value = setting
+    if (section, name) == ("http", "extraheader"):
+        return value.lower().startswith("authorization:")
+    if (section, name) == ("http", "cookiefile"):
+        return False
+    return not (section == "lfs" and name in _OF_A_CLONE)
+
+
+def _commit_of(pointers: Collection[Pointer]) -> bytes:
+    """As `git fast-import` reads it."""
+    parts = [f"commit {_BRANCH}\ncommitter skillsync <> 0 +0000\ndata 0\n".encode()]
+    for number, pointer in enumerate(pointers):
+        text = pointer.render()
+        parts.append(f"M 100644 inline {number}\ndata {len(text)}\n".encode() + text)
+    return b"".join(parts)
+
+
+def _read_object(storage: Path, pointer: Pointer) -> bytes:
+    oid = pointer.oid
+    file = storage / "objects" / oid[:2] / oid[2:4] / oid
+    if pointer.size and not file.is_file():
+        raise SourceError(f"Git LFS did not deliver the object {oid}")
+    data = file.read_bytes() if pointer.size else b""
+    if (hashlib.sha256(data).hexdigest(), len(data)) != (oid, pointer.size):
+        raise _not_as_pointed(pointer)
+    return data
+
+
+def _explained(
+    failure: GitFailed, storage: Path, pointers: Collection[Pointer]
+) -> ContentError | SourceError:
+    for pointer in pointers:
+        rejected = storage / "incomplete" / f"{pointer.oid}.part"
+        if rejected.is_file() and rejected.stat().st_size >= pointer.size:
+            return _not_as_pointed(pointer)
+    return SourceError(
+        "its files in Git LFS cannot be downloaded",
+        details=[re.sub(_SECRETS_IN_A_URL, "", line) for line in failure.details],
+    )
+
+
+def _not_as_pointed(pointer: Pointer) -> DigestError:
+    return DigestError(
+        "a file from Git LFS does not match its pointer",
+        details=[f"expected  sha256:{pointer.oid}, {pointer.size:,} bytes"],
+        hint="try again; if it persists, tell the skill's publisher",
+    )
