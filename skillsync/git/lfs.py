@@ -12,7 +12,7 @@ from pathlib import Path
 from skillsync.content.folder import discard
 from skillsync.content.limits import MIB, OversizeError
 from skillsync.content.pointers import Pointer
-from skillsync.errors import ContentError, DigestError, SourceError
+from skillsync.errors import ContentError, DigestError, SourceError, UnavailableError
 from skillsync.git.credentials import Setting
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.process import GitFailed
@@ -27,15 +27,21 @@ _OF_A_CLONE = ("storage", "fetchinclude", "fetchexclude")
 _SECRETS_IN_A_URL = r"(?<=://)[^/\s]*@|\?[^\s\"']+"
 
 
+class NoGitLfsError(UnavailableError):
+    """This machine is at fault and not the skill, so a collection may not go on without it."""
+
+    exit_code = 3
+    code = "needs-git-lfs"
+
+
 def download_objects(
     mirror: Mirror, settings: Sequence[Setting], pointers: Collection[Pointer]
 ) -> dict[Pointer, bytes]:
     """Each one checked against its pointer. `settings` take the place of the user's."""
     if mirror.attempt("lfs", "version") is None:
-        raise ContentError(
+        raise NoGitLfsError(
             "it has files in Git LFS, and git-lfs is not installed",
             hint="install git-lfs (https://git-lfs.com) and put it on PATH",
-            code="needs-git-lfs",
         )
     mirror.replace_settings([*filter(_is_safe, settings), *_OUR_SETTINGS], "Git LFS")
     mirror.run("fast-import", "--quiet", "--force", stdin=_commit_of(pointers))

@@ -112,6 +112,7 @@ def test_without_the_program_only_that_skill_is_refused(user, repo, only_git, mo
     repo.commit(under("tea", POINTING) | under("pie", skill("pie")))
     monkeypatch.setenv("PATH", only_git)
     assert "git-lfs is not installed" in user.fails(3, "add", "acme/skills", "--skill", "tea")
+    assert "git-lfs is not installed" in user.fails(3, "add", "acme/skills", "--follow")
     user("add", "acme/skills", "--skill", "pie")
 
 

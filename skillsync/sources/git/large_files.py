@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from skillsync.content.limits import KIB, check_totals
 from skillsync.content.pointers import Pointer, parse_pointer
-from skillsync.errors import ContentError, SourceError, StalledError, attempt
+from skillsync.errors import ContentError, SourceError, StalledError, UnavailableError, attempt
 from skillsync.git.credentials import Setting, bind_credentials, last_value
 from skillsync.git.lfs import download_objects
 from skillsync.git.mirror import REMOTE, Mirror
@@ -71,7 +71,7 @@ class LargeFiles:
             self._stall = error
             raise
         except SourceError as error:
-            if declared:
+            if declared and not isinstance(error, UnavailableError):
                 shown = without_secrets(_on_the_web(declared))
                 error.add_hint(
                     f"the repository's .lfsconfig names {shown}, which was not asked; "
