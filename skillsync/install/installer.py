@@ -42,6 +42,11 @@ class Installer:
         for name, result in self._store.obtain(others, self._targets):
             if isinstance(result, SkillsyncError):
                 yield result.about(name)
+            elif result.objection:
+                self._reporter.warn(
+                    f"{name} is locked with a fault: {result.objection.message}; "
+                    "`skillsync update` takes the real files once the source can give them"
+                )
 
     def apply(
         self,

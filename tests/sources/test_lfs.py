@@ -257,7 +257,7 @@ def test_a_lock_of_the_pointer_installs_until_an_update_mends_it(
     empty_cache()
     with monkeypatch.context() as patch:
         patch.setenv("PATH", only_git)
-        user.hand_over(teammate)("install", "--locked")
+        assert "pointers stand in" in user.hand_over(teammate)("install", "--locked").err
         assert teammate.installed("tea") == POINTING
         teammate("verify", "--strict", "--remote")
     teammate("update")
