@@ -59,6 +59,8 @@ def look(client: Client, place: Place, choice: Choice) -> Offer:
         return Offer(list(found.values()))
     members, set_aside = [], []
     for member in client.members(place.want):
+        if member.is_skipped:
+            continue
         if is_set_aside(place.want.source, member.want.source):
             set_aside.append(member)
         else:

@@ -38,6 +38,7 @@ class Member:
     title: str = ""  # what a listing calls a skill that it cannot read
     description: str = ""
     folder: str = ""  # where the source has chosen one for it
+    is_skipped: bool = False  # listed in a form that we do not read: neither offered nor gone
 
     @classmethod
     def read(cls, want: Want, path: str, about: "About | None") -> "Member":

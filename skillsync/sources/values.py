@@ -50,7 +50,7 @@ def clean_path(path: str) -> str:
     if re.search("[\x00-\x1f\x7f]", path):
         raise UsageError(f"`{path}` is not a path: it has a control character")
     if not path.isascii() and re.search("[\ud800-\udfff]", path):
-        raise UsageError(f"the path `{path}` is not UTF-8")
+        raise UsageError(f"`{path}` is not a path: it is not UTF-8")
     return posixpath.normpath(path.replace("\\", "/"))
 
 

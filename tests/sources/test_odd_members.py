@@ -73,3 +73,16 @@ def test_a_name_that_an_index_lists_twice(user, site):
     site.files[INDEX] = json.dumps(index).encode()
     assert "lists `pie` twice" in user("add", site.url + INDEX, "--follow").err
     assert user.folders == ["tea"]
+
+
+@pytest.mark.parametrize("type", ["oci", "", None])
+def test_a_member_whose_entry_cannot_be_read_is_not_gone(user, teammate, site, type):
+    site.publish("tea", skill())
+    site.publish("pie", skill("pie"))
+    user("add", site.url + INDEX, "--follow")
+    site.publish("tea", skill(body="New."))
+    site.publish("pie", skill("pie"), type=type)
+    assert "pie keeps its pin" in user("update").err
+    assert user.folders == ["pie", "tea"] and user.installed("tea") == skill(body="New.")
+    teammate("add", site.url + INDEX, "--all")
+    assert teammate.folders == ["tea"]

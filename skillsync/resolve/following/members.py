@@ -63,7 +63,7 @@ def find_candidates(task: Task, roster: Roster) -> Iterator[Candidate]:
     for member in roster.members:
         source, name = member.want.source, listed_name(member)
         was = locked_as.get(source)
-        if was in task.frozen:
+        if was in task.frozen or (member.is_skipped and not was):
             continue
         if was and not member.name:  # only its content can give it another name
             name = was

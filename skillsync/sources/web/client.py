@@ -19,7 +19,7 @@ from skillsync.sources.web.archives import open_archive
 from skillsync.sources.web.downloads import Downloads
 from skillsync.sources.web.index import Listing
 from skillsync.sources.web.indexed import download_skill, find_index, look_up
-from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, WebArchive
+from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, WebArchive, is_id
 
 T = TypeVar("T")
 
@@ -54,10 +54,13 @@ class WebClient:
         index = self._index(source)
         if skipped := [f"{name} ({why})" for name, why in index.skipped.items()]:
             self._reporter.warn(f"the index of {source.label} has entries to skip: {some(skipped)}")
-        return [
+        members = [
             Member(Want(source.below(id)), id, id, description=listed.description)
             for id, listed in sorted(index.skills.items())
         ]
+        for id in filter(is_id, index.skipped.keys() - index.skills.keys()):
+            members.append(Member(Want(source.below(id)), id, id, is_skipped=True))
+        return members
 
     def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
         source = place.source
