@@ -84,6 +84,13 @@ class TooYoungError(PolicyError):
     """It will be allowed, in time."""
 
 
+class TrustError(SkillsyncError):
+    """A manifest asks for something that takes the user's consent."""
+
+    exit_code = 3
+    code = "untrusted"
+
+
 class SourceError(SkillsyncError):
     """A source is unreachable or denies access."""
 

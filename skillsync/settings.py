@@ -36,6 +36,12 @@ class Settings(NamedTuple):
         return [os.path.expanduser(file) for file in dict.fromkeys(files) if file is not None]
 
     @property
+    def trusted_paths(self) -> list[Path]:
+        """Unlike in PATH, an empty entry does not mean the current folder."""
+        entries = self.variables.get("SKILLSYNC_TRUST", "").split(os.pathsep)
+        return [Path(os.path.expanduser(entry)) for entry in entries if entry]
+
+    @property
     def endpoint(self) -> str | None:
         return self.endpoint_flag or self.variables.get("SKILLSYNC_ENDPOINT")
 
@@ -69,6 +75,12 @@ class Settings(NamedTuple):
         import platformdirs
 
         return platformdirs.user_cache_path("skillsync", appauthor=False)
+
+    @property
+    def state_folder(self) -> Path:
+        import platformdirs
+
+        return platformdirs.user_state_path("skillsync", appauthor=False)
 
     @property
     def global_folder(self) -> Path:

@@ -9,7 +9,7 @@ from tests.support.skills import ROOT
 
 # A module may import from its own package, and from the rows above it.
 LAYERS = [
-    {"__init__", "errors", "per_process", "reporter", "visible"},
+    {"__init__", "errors", "per_process", "reporter", "shell", "visible"},
     {"interrupts", "pace", "parallel", "settings"},
     {"threads"},
     {"content"},

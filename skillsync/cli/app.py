@@ -22,6 +22,7 @@ _BY_PURPOSE = {
         "install": "install:install",
         "import": "declare:import_",
         "pull": "registry:pull",
+        "trust": "trust:trust",
     },
     "Keep them current": {
         "outdated": "update:outdated",
@@ -39,7 +40,7 @@ _BY_PURPOSE = {
 }
 COMMANDS = {name: home for group in _BY_PURPOSE.values() for name, home in group.items()}
 _HELP = ["-h", "--help"]
-_WITHOUT_A_SCOPE = ("emulator", "pull")
+_WITHOUT_A_SCOPE = ("emulator", "pull", "trust")
 
 
 def _root() -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
-_SUGGESTED = r"`skillsync (?!cache|pull)[a-z]+"
+_SUGGESTED = r"`skillsync (?!cache|pull|trust)[a-z]+"
 
 
 class Console(Reporter):

@@ -1,21 +1,29 @@
 """`add`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from skillsync.commands.request import Request, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.commands.targets import Start, mention_unreached_agents, start_of, starting_targets
+from skillsync.commands.targets import (
+    Start,
+    mention_unreached_agents,
+    start_of,
+    starting_targets,
+    typed_targets,
+)
 from skillsync.errors import Failures, NotFoundError, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import MANIFEST_FILE, target_label
 from skillsync.formats.manifest_edit import new_manifest
+from skillsync.install.changes import plan_changes
 from skillsync.install.obstacles import skip_other_obstacles
-from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
@@ -52,6 +60,7 @@ class _Additions:
     skills: Mapping[str, Resolved]
     collections: Mapping[str, Collection]
     followed: Sequence[Followed] = ()  # the arguments that gave the collections
+    typed: Sequence[Source] = ()  # as the arguments name them
 
     @property
     def sources(self) -> list[Source]:
@@ -74,7 +83,7 @@ def add(
     """`targets` are a new manifest's, or else those of the added skills."""
     _check(request)
     with (
-        open_session(workspace, settings, reporter, writes=True) as session,
+        open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session,
         _with_age_hint(session),
     ):
         store = session.store
@@ -94,7 +103,9 @@ def add(
         if not failures.saved:
             failures.add(find_unmet(new.followed, new.collections, lock.skills))
         asked = _asked_for(new, before.lock_file, lock)
-        steps = skip_other_obstacles(plan_changes(project, lock.skills), asked, reporter)
+        steps = skip_other_obstacles(
+            plan_changes(project, lock.skills, settings, reporter), asked, reporter
+        )
         plan = prepare(session, project, lock, steps, "add", failures, force=force)
 
         if failures.saved:
@@ -136,10 +147,24 @@ def _declare(
     project: Project, registries: Registries, new: _Additions, targets: Sequence[str]
 ) -> Project:
     project = declare(project, registries, new.skills, new.collections)
+    project = project._replace(
+        typed=(*_typed_sources(project, new), *typed_targets(project, targets))
+    )
     if not targets:
         return project
     labels = list(map(target_label, targets))
     return set_targets(project, new.skills.keys(), new.collections.keys(), labels)
+
+
+def _typed_sources(project: Project, new: _Additions) -> Iterator[Path]:
+    """To search a folder above the project is not to trust all that is in it."""
+    for typed in new.typed:
+        place = typed.location(project.root)
+        if place and not project.root.is_relative_to(os.path.normpath(place)):
+            yield place
+        elif place:
+            chosen = [source for source in new.sources if typed.path_to(source) is not None]
+            yield from filter(None, (source.location(project.root) for source in chosen))
 
 
 def _check(request: Request) -> None:
@@ -158,12 +183,13 @@ def _find_additions(
 ) -> _Additions:
     store, reporter = session.store, session.reporter
     places = find_places(request, project, registries, session)
+    typed = [place.want.source for place in places.values() if not place.declared_as]
     if request.follows:
         followed = list(map(request.follow, places.values()))
         collections = name_collections(project.manifest, followed, request.name)
         for remark in find_narrower(followed, collections):
             reporter.note(remark)
-        return _Additions({}, collections, followed)
+        return _Additions({}, collections, followed, typed)
 
     declared = {} if request.name else _declared_wants(project)
     keys = {place.want: place.declared_as for place in places.values() if place.declared_as}
@@ -174,7 +200,7 @@ def _find_additions(
         for member in members:
             store.policies.introduce(request.name or listed_name(member), member.want.source)
     skills = resolve_and_name(store, groups, request.name, failures, keys)
-    return _Additions(without_taken_names(project, skills, failures), {})
+    return _Additions(without_taken_names(project, skills, failures), {}, typed=typed)
 
 
 def _asked_for(additions: _Additions, old: LockFile, new: LockFile) -> set[str]:
@@ -198,7 +224,7 @@ def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additi
         if (name in new.collections and collection.matches(new.collections[name]))
         or members_of(name, new.skills) != members_of(name, old.skills)
     }
-    return _Additions(skills, collections)
+    return _Additions(skills, collections, typed=additions.typed)
 
 
 def _as_declared(

@@ -15,11 +15,11 @@ from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
-from skillsync.install.installer import ATTRIBUTES_FILE
+from skillsync.install.attributes import ATTRIBUTES_FILE
+from skillsync.install.changes import plan_changes
 from skillsync.install.left_behind import warn_of_dangling_links
 from skillsync.install.obstacles import skip_other_obstacles
 from skillsync.install.plan import Action, Outcome, Step
-from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
 from skillsync.resolve.declare import declare, without_taken_names
@@ -51,7 +51,7 @@ def import_npx(
     *,
     dry_run: bool = False,
 ) -> Outcome:
-    with open_session(workspace, settings, reporter, writes=True) as session:
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         store = session.store
         listed = _read_skills(file, workspace, reporter)
         project = _load_project(workspace, file, listed, reporter)
@@ -60,7 +60,7 @@ def import_npx(
         skills = without_taken_names(project, skills, Failures())
         project = declare(project, project.registries(NO_FLAGS, settings), skills, {})
         lock = relock(project, store, settings, reporter, Scope(ready=skills)).lock
-        steps = _take_over(plan_changes(project, lock.skills), skills, reporter)
+        steps = _take_over(plan_changes(project, lock.skills, settings, reporter), skills, reporter)
         steps = skip_other_obstacles(steps, (), reporter)
         plan = prepare(session, project, lock, steps, "import", Failures())
         outcome = sync(session, project, plan, dry_run=dry_run)

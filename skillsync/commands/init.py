@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from skillsync.commands.targets import Start, start_of, starting_targets
+from skillsync.commands.targets import Start, start_of, starting_targets, typed_targets
+from skillsync.commands.trust import remember_typed
 from skillsync.errors import CheckError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import new_manifest
@@ -23,14 +24,16 @@ def init(
     targets: Sequence[str] = (),
 ) -> Start:
     registry = _default_registry(flags, settings, reporter)
-    targets = targets or starting_targets(workspace, reporter)
-    text = new_manifest(registry, targets, is_global=workspace.is_global)
+    chosen = targets or starting_targets(workspace, reporter)
+    text = new_manifest(registry, chosen, is_global=workspace.is_global)
     project = blank_project(workspace).with_manifest(text)
-    with exclusive(workspace.root, reporter), Transaction() as change:
+    project = project._replace(typed=typed_targets(project, targets))
+    with exclusive(workspace.root, settings, reporter), Transaction() as change:
         if workspace.has_manifest:
             raise CheckError(f"{MANIFEST_FILE} already exists", hint="edit it, or use `add`")
         change.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
         change.commit()
+        remember_typed(project, settings, reporter)
     return start_of(project)
 
 

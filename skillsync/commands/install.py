@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from skillsync.errors import Failures
 from skillsync.formats.entry import find_contradictions
+from skillsync.install.attributes import ATTRIBUTES_FILE, has_blanket_rule
 from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Outcome
-from skillsync.install.survey import plan_changes, plan_project
+from skillsync.install.survey import plan_project
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
@@ -28,16 +29,30 @@ def install(
 ) -> Outcome:
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
-        if _is_settled(project, reporter) and _is_plainly_allowed(project, settings):
+        is_to_mend = not locked and any(has_blanket_rule(each.path) for each in project.targets)
+        if (
+            not is_to_mend
+            and _is_settled(project, reporter)
+            and _is_plainly_allowed(project, settings)
+        ):
+            if not dry_run and any(entry.keep for entry in project.lock.values()):
+                from skillsync.install.excludes import exclude_kept_paths
+
+                exclude_kept_paths(project, project.lock, reporter)
+            _warn_of_blanket_rules(project, reporter)
             warn_of_left_behind(find_left_behind(project, reporter), reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
+    from dataclasses import replace
+
     from skillsync.commands.session import open_session
     from skillsync.commands.sync import prepare, sync
+    from skillsync.install.changes import plan_changes
     from skillsync.resolve.enforce import find_refused
     from skillsync.store.proof import find_false_requests
 
-    with open_session(workspace, settings, reporter, writes=True) as session:
+    recovers = not (locked or dry_run)
+    with open_session(workspace, settings, reporter, writes=True, recovers=recovers) as session:
         project = load_project(workspace, flags)
         if locked:
             require_fresh(project, reporter)
@@ -47,14 +62,27 @@ def install(
             from skillsync.resolve.relock import relock
 
             lock = relock(project, session.store, settings, reporter, failures=failures).lock
-        steps = plan_changes(project, lock.skills)
+        steps = plan_changes(project, lock.skills, settings, reporter)
         # `prepare` checks the requests of the others.
         installed = lock.without(step.name for step in steps).skills
         failures.add(find_false_requests(session.store.sources, installed).values())
         plan = prepare(session, project, lock, steps, "install", failures, force=force)
+        if locked and not plan.steps:
+            plan = replace(plan, mends_attributes=False)
+            _warn_of_blanket_rules(project, reporter)
         outcome = sync(session, project, plan, dry_run=dry_run)
         warn_of_left_behind(find_left_behind(project, reporter), reporter)
         return outcome
+
+
+def _warn_of_blanket_rules(project: Project, reporter: Reporter) -> None:
+    """With no skill to write, `--locked` leaves the checkout as it is."""
+    for target in project.targets:
+        if has_blanket_rule(target.path):
+            reporter.warn(
+                f"{target.label}/{ATTRIBUTES_FILE} turns git's filters, such as git-crypt, off "
+                "for your own files too; `skillsync install` mends it"
+            )
 
 
 def _is_settled(project: Project, reporter: Reporter) -> bool:

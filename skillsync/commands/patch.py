@@ -23,6 +23,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.entry import Entry
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.install.changes import excuse_ignored
 from skillsync.install.edits import Copy, EditReader, agreed_content
 from skillsync.install.plan import Action, Step, plan_target
 from skillsync.install.survey import plan_skill
@@ -84,6 +85,11 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
                 f"{file.label} is in the way: {MANIFEST_FILE} does not declare it",
                 hint=f'move it away, or add patch = "{file.label}" to the entry of {name}',
             )
+        if file.saved is None and file.path.suffix not in (".patch", ".diff"):
+            raise UsageError(  # a shell or Python would run the lines of some files
+                f"its patch `{file.label}` does not exist, and does not end in .patch or .diff",
+                hint=f"take `patch` out of {MANIFEST_FILE}, or give it such a name",
+            ).about(name)
         return save(session, project, name, patched, upstream, copies)
 
 
@@ -150,7 +156,8 @@ def save(
     record_licences(draft, declared, session.store, session.reporter, Scope())
     lock = project.lock_file._replace(skills=draft.skills)
     steps = [_step_for(copy, name, entry) for copy in copies]
-    steps += plan_skill(project, name, entry, skip=[copy.target for copy in copies])
+    others = plan_skill(project, name, entry, skip=[copy.target for copy in copies])
+    steps += excuse_ignored(others, session.settings, session.reporter)
     changes = [step for step in steps if step.action is not Action.KEEP]
     plan = prepare(session, project, lock, changes, "install", Failures())
     sync(session, declared, replace(plan, saves_edits=bool(copies)))

@@ -10,6 +10,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import CheckError, UsageError, raise_together
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.install.changes import excuse_ignored
 from skillsync.install.installer import Installer
 from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.plan import Action, plan_target
@@ -26,6 +27,7 @@ from skillsync.sources.source import Want
 from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import load_project, load_without_lock
 from skillsync.workspace.targets import Target
+from skillsync.workspace.trust import load_trust
 from skillsync.workspace.workspace import Workspace
 
 
@@ -62,6 +64,9 @@ def pull(
         target = _target(workspace, request.cwd, request.folder)
     else:
         target = _target(workspace, workspace.root, DEFAULT_TARGETS[0])
+    typed = [request.cwd / os.path.expanduser(request.folder)] if request.folder else []
+    if error := load_trust(workspace, settings, typed).check_target(target):
+        raise error
     owner = Workspace.find(target.path)
     if owner:
         _refuse_managed(owner, target.path / name)
@@ -75,14 +80,15 @@ def pull(
         arrival = Arrival(name, skill.own_name, skill.notices, agents_of(workspace, [target]))
         tell_hazards([arrival], reporter)
         target.path.parent.mkdir(parents=True, exist_ok=True)
-        with exclusive(owner.root if owner else target.path.parent, reporter):
+        with exclusive(owner.root if owner else target.path.parent, settings, reporter):
             on_disk = {}
             if os.path.lexists(target.path / name):
                 on_disk[name] = survey_folder(target.path, name, skill.entry)
-            [step] = plan_target(target, {name: skill.entry}, on_disk, "pull")
+            steps = plan_target(target, {name: skill.entry}, on_disk, "pull")
+            [step] = excuse_ignored(steps, settings, reporter)
             refuse_obstacles([step], f"pull {name}", force=force)
             if step.action is not Action.KEEP:
-                Installer(session.store, [target], reporter, "pull").apply([step], [name])
+                Installer(session.store, [target], reporter, "pull").apply([step], [target])
     return Pulled(step.label, skill.entry.revision, step.action is Action.KEEP)
 
 

@@ -12,11 +12,13 @@ from skillsync.commands.patch import (
 )
 from skillsync.commands.session import Session, open_session
 from skillsync.content.installed import inspect
-from skillsync.content.kept import is_env_file
 from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
+from skillsync.git.clones import Clones
+from skillsync.git.private import find_private
+from skillsync.install.changes import excuse_ignored
 from skillsync.install.edits import Edited, EditReader
 from skillsync.install.obstacles import refuse_obstacles
 from skillsync.install.survey import plan_skill
@@ -51,7 +53,8 @@ def rebase(
             hint = f"`skillsync update {name}` moves its pin"
             raise UsageError("it has no patch", hint=hint).about(name)
         work.refuse_unfinished()
-        refuse_obstacles(plan_skill(project, name, entry), "install", force=False)
+        steps = excuse_ignored(plan_skill(project, name, entry), settings, reporter)
+        refuse_obstacles(steps, "install", force=False)
 
         failures, scope = Failures(keep_going=True), Scope(frozenset([name]))
         found = relock(project, session.store, settings, reporter, scope, failures)
@@ -92,7 +95,9 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
         steps = plan_skill(
             project, name, patched.entry._replace(keep=entry.keep, targets=entry.targets)
         )
-        if edited := [step.label for step in steps if step.edits]:
+        if edited := [
+            step.label for step in excuse_ignored(steps, settings, reporter) if step.edits
+        ]:
             raise CheckError(
                 f"{some(edited)} has local edits that would be lost",
                 hint=f"make them in {work.label} too, and run `skillsync install --force` first",
@@ -118,7 +123,9 @@ def _read_resolved(
 
     old = rebase.start.listing
     found = inspect(work.path, listed={**old.files, **upstream.listing.files}).listing
-    base = upstream._replace(listing=_unedited(found, old, upstream.listing))
+    clones = Clones(session.settings, session.reporter)
+    private = find_private(clones, work.path, found.files)
+    base = upstream._replace(listing=_unedited(found, old, upstream.listing, private))
     entry = rebase.onto.keeping(project.manifest.keep.get(name, ()))
     reader = EditReader(name, entry, session.store, session.settings, session.reporter)
     resolved = reader.read(work.path, work.label, found, base)
@@ -127,11 +134,11 @@ def _read_resolved(
     return resolved
 
 
-def _unedited(found: Listing, old: Listing, new: Listing) -> Listing:
-    """The merge changes files too, so only a `.env` that is neither side's counts as edited."""
+def _unedited(found: Listing, old: Listing, new: Listing, private: set[str]) -> Listing:
+    """The merge changes files too, so only a private one that is neither side's is an edit."""
     either = {**old.files, **new.files}
     files = {
-        path: either[path] if is_env_file(path) and digest != old.files.get(path) else digest
+        path: either[path] if path in private and digest != old.files.get(path) else digest
         for path, digest in found.files.items()
         if path in either
     }

@@ -10,8 +10,8 @@ from skillsync.formats.collection import Collection, Patterns, literal_pattern
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import Names, bare_name
+from skillsync.install.changes import plan_changes
 from skillsync.install.plan import Outcome
-from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import exclude, undeclare
 from skillsync.settings import Settings
@@ -29,7 +29,7 @@ def remove(
     dry_run: bool = False,
 ) -> Outcome:
     """A member is excluded from its collection. A collection takes its members with it."""
-    with open_session(workspace, settings, reporter, writes=True) as session:
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_project(workspace)
         skills, collections = _find_named(before, names, reporter)
 
@@ -39,7 +39,11 @@ def remove(
         lock = _with_exclusions(before.lock_file.without(skills, collections), excluded)
         removed = skills | (before.lock.keys() - lock.skills.keys())
         _mention_returns(before, project, removed, reporter)
-        steps = [step for step in plan_changes(project, lock.skills) if step.name in removed]
+        steps = [
+            step
+            for step in plan_changes(project, lock.skills, settings, reporter)
+            if step.name in removed
+        ]
         plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
         outcome = sync(session, project, plan, dry_run=dry_run)
     return outcome._replace(undeclared=tuple(removed or collections))

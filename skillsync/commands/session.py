@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from skillsync.git.scratch import Scratch
+from skillsync.install.journal import finish_interrupted
 from skillsync.policy.policies import Policies, load_policies
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -26,12 +27,22 @@ class Session:
 
 @contextmanager
 def open_session(
-    workspace: Workspace, settings: Settings, reporter: Reporter, *, writes: bool
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    *,
+    writes: bool,
+    recovers: bool = True,
 ) -> Iterator[Session]:
-    """Load a project to change only inside the session: until then, another process may."""
+    """Load a project to change only inside the session: until then, another process may.
+
+    A run that `writes` first finishes what a killed one began, unless it must not change the lock.
+    """
     with ExitStack() as stack:
         if writes:
-            stack.enter_context(exclusive(workspace.root, reporter))
+            stack.enter_context(exclusive(workspace.root, settings, reporter))
+        if writes and recovers:
+            finish_interrupted(workspace, settings, reporter)
         policies = _policies_of(workspace, settings)
         sources = stack.enter_context(Sources(workspace.root, settings, reporter, policies))
         cache = Cache(settings.cache_folder, reporter)

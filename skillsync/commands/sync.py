@@ -1,20 +1,24 @@
 """The main flow, which every command that changes a project ends with."""
 
 import os
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 
 from skillsync.commands.session import Session
+from skillsync.commands.trust import remember_typed
 from skillsync.content.folder import discard
 from skillsync.content.limits import MIB
 from skillsync.errors import Failures, SkillsyncError, UsageError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
+from skillsync.install.excludes import exclude_kept_paths
 from skillsync.install.installer import Installer
+from skillsync.install.journal import journal
 from skillsync.install.left_behind import warn_of_dangling_links
 from skillsync.install.obstacles import find_obstacles
+from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Outcome, Step
 from skillsync.install.recovery import recover_kept_files
 from skillsync.install.tracking import warn_of_ignored_files
@@ -22,6 +26,8 @@ from skillsync.install.transaction import Rewrite
 from skillsync.reporter import Reporter
 from skillsync.resolve.enforce import find_refused
 from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
+from skillsync.workspace.trust import load_trust
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,9 @@ class Plan:
 
     lock: LockFile
     steps: list[Step]
+    targets: Sequence[Target] = ()  # those that it may write into
     saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
+    mends_attributes: bool = True
 
 
 def prepare(
@@ -44,9 +52,15 @@ def prepare(
     force: bool = False,
 ) -> Plan:
     """If the run is to keep going, a skill that fails keeps its old entry and its folders."""
-    if project.saved_manifest is None:
-        steps = _without_other_manifests(project, lock, steps, session.reporter)
-    obstacles = list(find_obstacles(steps, command, force=force))
+    trust = load_trust(project.workspace, session.settings, project.typed)
+    untrusted = {target: trust.check_target(target) for target in project.targets}
+    trusted = [target for target in project.targets if not untrusted[target]]
+    obstacles: list[tuple[str, SkillsyncError]] = []
+    for step in steps:
+        if error := untrusted[step.target]:
+            obstacles.append((step.name, error))
+        else:
+            obstacles += find_obstacles([step], command, force=force)
     failures.add_named(obstacles)
     refused = _refused(session, project, steps)
     failures.add(refused)
@@ -56,9 +70,9 @@ def prepare(
     failures.add(errors)
     held.update(name for error in errors for name in error.skills)
     if not held:
-        return Plan(lock, steps)
+        return Plan(lock, steps, trusted)
     steps = [step for step in steps if step.name not in held]
-    return Plan(_held_back(project.lock_file, lock, held), steps)
+    return Plan(_held_back(project.lock_file, lock, held), steps, trusted)
 
 
 def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = False) -> Outcome:
@@ -82,11 +96,17 @@ def sync(session: Session, project: Project, plan: Plan, *, dry_run: bool = Fals
     for leftover in staging_folders:  # of a run that was killed
         discard(leftover)
     installer = Installer(session.store, project.targets, reporter)
-    if plan.saves_edits:
-        installer.apply(steps, lock.skills, before=declarations, after=lock_rewrite)
-    else:
-        installer.apply(steps, lock.skills, after=[*declarations, *lock_rewrite])
-    recover_kept_files(project, session.settings, reporter)
+    record_installed(project, steps, session.settings)
+    rewrites = [*declarations, *lock_rewrite]
+    targets = plan.targets if plan.mends_attributes else ()
+    with journal(project.workspace, session.settings, _journalled(project, rewrites)):
+        if plan.saves_edits:
+            installer.apply(steps, targets, before=declarations, after=lock_rewrite)
+        else:
+            installer.apply(steps, targets, after=rewrites)
+    remember_typed(project, session.settings, reporter)
+    recover_kept_files(plan.targets, session.settings, reporter)
+    exclude_kept_paths(project, lock.skills, reporter)
     for edit in project.patch_edits:
         with suppress(OSError):
             edit.file.path.parent.rmdir()  # if its last patch has gone
@@ -107,17 +127,10 @@ def _refused(session: Session, project: Project, steps: list[Step]) -> list[Skil
     return find_refused(session.store, LockFile(entries, {}), project.targets)
 
 
-def _without_other_manifests(
-    project: Project, lock: LockFile, steps: list[Step], reporter: Reporter
-) -> list[Step]:
-    """A manifest that is only now made has installed nothing, and may be made by mistake."""
-    known = {*lock.skills, *project.lock}
-    if foreign := [step.label for step in steps if step.name not in known]:
-        reporter.warn(
-            f"another manifest installed {some(foreign)}; they are left for now, but this one's "
-            "next run removes them"
-        )
-    return [step for step in steps if step.name in known]
+def _journalled(project: Project, rewrites: list[Rewrite]) -> list[Rewrite]:
+    """A manifest that is ahead of its lock is only stale. A patch that is ahead does not apply."""
+    has_patch = any(text != file.saved for file, text in project.patch_edits)
+    return rewrites if has_patch else []
 
 
 def _mention_other_removals(
@@ -130,7 +143,7 @@ def _mention_other_removals(
         reporter.note(f"{verb} {some(moved)}: no longer one of the skill's targets")
     known = {*lock.skills, *project.lock, *project.skill_names}
     if unknown := [step.label for step in going if step.name not in known]:
-        reporter.note(f"{verb} {some(unknown)}: written by skillsync, but not in the lock")
+        reporter.note(f"{verb} {some(unknown)}: no longer in the lock")
 
 
 def _held_back(old: LockFile, new: LockFile, names: Set[str]) -> LockFile:

@@ -14,6 +14,7 @@ from skillsync.workspace.agents import targets_for
 from skillsync.workspace.project import Project
 from skillsync.workspace.signs import folders_in_use, readers_of
 from skillsync.workspace.targets import overlap, resolve_targets
+from skillsync.workspace.trust import is_for_skills
 from skillsync.workspace.workspace import Workspace, home_folder
 
 
@@ -55,6 +56,12 @@ def chosen_targets(
     return list(dict.fromkeys([*of_agents, *map(label, folders)]))
 
 
+def typed_targets(project: Project, labels: Iterable[str]) -> tuple[Path, ...]:
+    """The user's consent. An agent's folder needs none, and so gives none to what it holds."""
+    places = (project.workspace.locate(target_label(label)) for label in labels)
+    return tuple(place for place in places if not is_for_skills(place))
+
+
 def starting_targets(
     workspace: Workspace, reporter: Reporter, sources: Iterable[Source] = ()
 ) -> list[str]:
@@ -71,7 +78,10 @@ def starting_targets(
         except UsageError as error:
             reporter.warn(f"{folder} is not made a target: {error.message}")
             continue
-        if any(overlap(place, target.path) for place in local):
+        if not is_for_skills(target.path):
+            real = workspace.label_of(target.path)
+            reporter.warn(f"{folder} is not made a target, as it leads to {real}")
+        elif any(overlap(place, target.path) for place in local):
             reporter.note(f"{folder} is not made a target, as it overlaps the source")
         else:
             targets.append(folder)

@@ -11,8 +11,8 @@ from skillsync.errors import Failures, raise_together
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import SKILL, Named, ambiguous_name
+from skillsync.install.changes import plan_changes
 from skillsync.install.obstacles import skip_other_obstacles
-from skillsync.install.survey import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches, follow_moves, undeclare
 from skillsync.resolve.draft import Gone, Scope
@@ -58,7 +58,7 @@ def update(
     dry_run: bool = False,
     diffs: bool = False,
 ) -> Moves:
-    with open_session(workspace, settings, reporter, writes=True) as session:
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace, flags)
         scope = _scope(project, request, is_preview=False)
         found = _relock(session, project, request, scope, failures)
@@ -68,7 +68,9 @@ def update(
 
         lock = found.lock.without(*_names_by_kind(pruned))
         concerned = _concerned(project, lock, request, scope)
-        steps = skip_other_obstacles(plan_changes(project, lock.skills), concerned, reporter)
+        steps = skip_other_obstacles(
+            plan_changes(project, lock.skills, settings, reporter), concerned, reporter
+        )
         plan = prepare(session, project, lock, steps, "update", failures, force=force)
 
         review = review_lock(project, plan.lock, session.store, diffs=diffs)

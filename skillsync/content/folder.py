@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from skillsync.content.kept import bare_paths
+from skillsync.content.kept import bare_paths, folders_of
 from skillsync.content.limits import MAX_IGNORE_FILES, check_depth, check_totals
 from skillsync.content.links import is_link, walk
 from skillsync.content.paths import is_dropped, is_ignore_file, usual_spelling
@@ -135,8 +135,10 @@ def checkout_root(folder: Path) -> Path | None:
 def write_folder(files: Collection[File], folder: Path) -> None:
     """Create `folder`, which must not exist, with the files of a checked tree."""
     os.mkdir(folder)
-    for parent in sorted({file.path.rpartition("/")[0] for file in files} - {""}):
-        os.makedirs(f"{folder}/{parent}", exist_ok=True)
+    parents = {file.path.rpartition("/")[0] for file in files}
+    # Not `makedirs`, which would bring back a part of a folder that has been taken away.
+    for parent in sorted({above for path in parents for above in folders_of(f"{path}/")} - {""}):
+        os.mkdir(f"{folder}/{parent}")
     for path, data, executable in files:
         write_new(f"{folder}/{path}", data, executable=executable)
 
@@ -150,6 +152,16 @@ def write_new(
         if durable:
             file.flush()
             os.fsync(file.fileno())
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    """For a file outside any transaction. A reader sees the old one or the new one."""
+    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        write_new(draft, data, durable=True)
+        os.replace(draft, file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def discard(location: Path) -> None:

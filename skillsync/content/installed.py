@@ -25,6 +25,7 @@ class Installed(NamedTuple):
     is_folder: bool = True
     size: int = 0
     keep: tuple[str, ...] = ()  # the paths that were not looked at, whether or not they exist
+    has_receipt: bool = False  # which may be empty
 
 
 def inspect(
@@ -35,7 +36,7 @@ def inspect(
         return Installed(Listing({}), is_folder=False)
     files: dict[str, str] = {}
     executable = set()
-    receipt, unhashed, size = b"", [], 0
+    receipt, unhashed, size = None, [], 0
     pending, kept = [(str(folder), "")], bare_paths(keep)
     while pending:
         location, prefix = pending.pop()
@@ -62,7 +63,8 @@ def inspect(
                 if status.st_mode & stat.S_IXUSR:
                     executable.add(path)
     listing = Listing(files, frozenset(executable))
-    return Installed(listing, receipt, tuple(sorted(unhashed)), size=size, keep=keep)
+    litter, has_receipt = tuple(sorted(unhashed)), receipt is not None
+    return Installed(listing, receipt or b"", litter, size=size, keep=keep, has_receipt=has_receipt)
 
 
 def _is_litter(folder: str, path: str) -> bool:

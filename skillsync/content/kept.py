@@ -36,7 +36,7 @@ def parse_keep(written: Iterable[str]) -> Keep:
         if is_dropped(bare):
             raise UsageError(f"`{text}` cannot be kept: skillsync writes or drops that name")
         spellings[bare] = path
-    outer = (bare for bare in spellings if spellings.keys().isdisjoint(_folders_of(bare)))
+    outer = (bare for bare in spellings if spellings.keys().isdisjoint(folders_of(bare)))
     return tuple(sorted(spellings[bare] for bare in outer))
 
 
@@ -47,11 +47,11 @@ def bare_paths(keep: Iterable[str]) -> frozenset[str]:
 def find_covered(keep: Iterable[str], files: Iterable[str]) -> list[str]:
     """The files that are, lie in or stand in the way of a kept path, on some filesystem."""
     kept = set(map(fold, bare_paths(keep)))
-    taken = kept.union(*map(_folders_of, kept))
+    taken = kept.union(*map(folders_of, kept))
     return sorted(
         file
         for file in (files if kept else ())
-        if fold(file) in taken or not kept.isdisjoint(_folders_of(fold(file)))
+        if fold(file) in taken or not kept.isdisjoint(folders_of(fold(file)))
     )
 
 
@@ -61,7 +61,7 @@ def render_ignore_file(keep: Keep) -> bytes:
     return "".join([_HEADER, *rules]).encode()
 
 
-def is_env_file(path: str) -> bool:
+def _is_env_file(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
     return f"{name}.".startswith(".env.") and not name.endswith(_EXAMPLES)
 
@@ -70,13 +70,13 @@ def usual_part(path: str) -> str:
     """The start of a path, up to a folder or file that a set-up usually makes, if it has one."""
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
-        if f"{part}/" in _USUAL or is_env_file(part):
-            return "/".join(parts[:depth]) + ("" if is_env_file(part) else "/")
+        if f"{part}/" in _USUAL or _is_env_file(part):
+            return "/".join(parts[:depth]) + ("" if _is_env_file(part) else "/")
     return ""
 
 
-def find_private(added: Collection[str]) -> set[str]:
-    """The new files that are plainly not meant as part of a skill."""
+def find_litter(added: Collection[str]) -> set[str]:
+    """The new files that a set-up or an editor made, and that are no part of a skill."""
     environments = {path.rpartition("/")[0] for path in added if path.endswith("/pyvenv.cfg")}
     return {
         path
@@ -84,15 +84,15 @@ def find_private(added: Collection[str]) -> set[str]:
         if usual_part(path)
         or is_dropped(path)
         or re.search(_EDITORS_FILE, path)
-        or not environments.isdisjoint(_folders_of(path))
+        or not environments.isdisjoint(folders_of(path))
     }
 
 
 def outermost(paths: Iterable[str], others: Iterable[str]) -> Keep:
     """The same files in few words: a folder stands for them if it holds none of the `others`."""
-    shared = {folder for path in others for folder in _folders_of(path)}
+    shared = {folder for path in others for folder in folders_of(path)}
     shortest = (
-        next((f"{folder}/" for folder in _folders_of(path) if folder not in shared), path)
+        next((f"{folder}/" for folder in folders_of(path) if folder not in shared), path)
         for path in paths
     )
     return tuple(sorted(set(shortest)))
@@ -108,5 +108,5 @@ def suggest_keep(ignore_files: Mapping[str, bytes], files: Collection[str]) -> l
     return sorted(path for path in named if not find_covered([path], files))
 
 
-def _folders_of(path: str) -> list[str]:
+def folders_of(path: str) -> list[str]:
     return [path[: slash.start()] for slash in re.finditer("/", path)]

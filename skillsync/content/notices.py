@@ -32,6 +32,7 @@ class Oddity(Enum):
     LOOSE_FILE = "the spec wants a folder that holds a SKILL.md"
     NESTED_SKILL = "there is another SKILL.md inside"
     FILES_DROPPED = "left out"
+    PRIVATE_FILES = "private files stay behind"
     LFS_POINTER = "Git LFS pointers stand in for the real files"
 
 

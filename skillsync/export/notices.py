@@ -10,7 +10,7 @@ from skillsync.visible import one_line
 
 _RULE = "=" * 80
 _NO_TEXT = "Its source has no licence file at this pin."
-_UNREAD = "(This file is empty, too large, or a link that leads nowhere.)"
+_UNREAD = "(This file is empty, too large, private, or a link that is not followed.)"
 
 
 def notices(lock: Lock, terms: Mapping[str, Terms]) -> Iterator[str]:

@@ -65,6 +65,13 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
     return None
 
 
+def is_damaged(found: Installed) -> bool:
+    """Whether a folder has a receipt that is sound for no folder, as a power cut can leave."""
+    with suppress(ValueError, RecursionError, TypeError, KeyError):
+        return parse_receipt(found.receipt, json.loads(found.receipt)["name"]) is None
+    return found.has_receipt
+
+
 def read_receipt(folder: Path) -> Receipt | None:
     file = folder / RECEIPT_FILE
     if not file.is_file():

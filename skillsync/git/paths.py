@@ -42,6 +42,15 @@ def read_tracked_modes(git: Git) -> dict[str, bool]:
     return {line.partition("\t")[2]: line.startswith(EXECUTABLE) for line in lines}
 
 
+def read_filters(git: Git, paths: Iterable[str]) -> dict[str, str]:
+    """Each path's `filter` attribute, or git's word for its lack of one."""
+    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+    fields = _fields(git.run("check-attr", "-z", "--stdin", "filter", stdin=asked))
+    return {
+        path.removeprefix("./"): name for path, name in zip(fields[::3], fields[2::3], strict=True)
+    }
+
+
 def _check_ignore(git: Git, paths: Iterable[str], *flags: str) -> list[str]:
     asked = os.fsencode("".join(f"./{path}\0" for path in paths))
     command = ("check-ignore", "--no-index", "-z", "--stdin", *flags)

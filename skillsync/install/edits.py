@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import is_present, read_folder
 from skillsync.content.installed import NOT_A_FILE, Installed, as_comparable
-from skillsync.content.kept import Keep, find_covered, find_private, is_env_file, outermost
+from skillsync.content.kept import Keep, find_covered, find_litter, outermost
 from skillsync.content.listing import Listing
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import Tree, Unchecked
 from skillsync.errors import CheckError, ContentError, SkillsyncError, first_lines, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import parse_receipt
-from skillsync.install.ignoring import ignored_in_skill
+from skillsync.git.clones import Clones
+from skillsync.git.private import find_private
 from skillsync.install.survey import survey_folder
 from skillsync.patches.merge import UPSTREAMS, YOURS, Conflicted, merge_trees
 from skillsync.reporter import Reporter
@@ -63,19 +63,20 @@ class EditReader:
         missing = changed["missing"].difference(find_covered(self.entry.keep, changed["missing"]))
 
         added = {path for path in added if not path.endswith((YOURS, UPSTREAMS))}  # never hidden
-        left_out = find_private(added).union(find_covered(self.entry.keep, added))
-        asked = (added - left_out) | modified
-        ignored = ignored_in_skill(folder, asked, missing, self.settings, self.reporter)
-        if private := sorted(x for x in modified if x in ignored or is_env_file(x)):
+        left_out = find_litter(added).union(find_covered(self.entry.keep, added))
+        clones, asked = Clones(self.settings, self.reporter), added - left_out
+        private = find_private(clones, folder, asked | modified)
+        rules = self._upstream_rules(sorted(asked - private))
+        private |= clones.find_named(dict(rules), asked | modified)
+        if edited := sorted(modified & private):
             raise CheckError(
                 f"{label} has edits to files that are not to be committed",
-                details=first_lines(private),
+                details=first_lines(edited),
                 hint="if they are yours alone, name them in `keep` and run this again; "
-                "if they are to be shared, stop ignoring them, or write the patch yourself",
+                "if they are to be shared, write the patch yourself",
             )
-        left_out |= ignored & added
-        left_out |= self._ignored_upstream(added - left_out)
-        if absent := sorted(ignored & missing):
+        left_out |= private
+        if absent := sorted(clones.find_ignored(folder, (), missing)):
             self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(absent)}")
 
         _refuse_links(label, found.without(left_out))
@@ -135,19 +136,17 @@ class EditReader:
             )
         return merged
 
-    def _ignored_upstream(self, added: Collection[str]) -> set[str]:
+    def _upstream_rules(self, added: list[str]) -> Mapping[str, bytes]:
+        """Only a download has its ignore files. An added file is worth one."""
         if not added:
-            return set()
-        if isinstance(rules := self._upstream_rules, SkillsyncError):
-            self.reporter.warn(
-                f"{self.name}: could not check whether upstream ignores {some(sorted(added))}"
-            )
-            return set()
-        return self.store.scratch.find_ignored(rules, added)
-
-    @cached_property
-    def _upstream_rules(self) -> Mapping[str, bytes] | SkillsyncError:
-        return self.store.ignore_files(self.name, self.entry)
+            return self.store.cache.get_ignore_files(self.entry.upstream) or {}
+        rules = self.store.ignore_files(self.name, self.entry)
+        if isinstance(rules, SkillsyncError):
+            raise type(rules)(
+                f"cannot tell whether upstream ignores {some(added)}: {rules.message}",
+                hint="run this where its source can be reached, or move the new files away for now",
+            ).about(self.name)
+        return rules
 
 
 def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:

@@ -1,14 +1,15 @@
 """Carries out a plan: stage everything, look once more, then swap."""
 
 import os
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from skillsync.content.kept import render_ignore_file
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE
 from skillsync.content.tree import File
 from skillsync.errors import SkillsyncError, raise_together, some
 from skillsync.formats.entry import Lock
-from skillsync.formats.receipt import Writer, render_receipt
+from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
+from skillsync.install.attributes import ATTRIBUTES_FILE, read_attributes, render_attributes
 from skillsync.install.plan import Action, Step
 from skillsync.install.survey import survey_folder
 from skillsync.install.transaction import Rewrite, Transaction, changed_meanwhile
@@ -16,10 +17,6 @@ from skillsync.reporter import Reporter
 from skillsync.store.proof import find_false_requests
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
-
-ATTRIBUTES_FILE = ".gitattributes"
-# Without it, `core.autocrlf` or a filter would change the bytes of a committed copy.
-ATTRIBUTES = b"* -text -filter -ident\n"
 
 
 class Installer:
@@ -51,16 +48,19 @@ class Installer:
     def apply(
         self,
         steps: Sequence[Step],
-        locked: Container[str],
+        targets: Iterable[Target],
         before: Iterable[Rewrite] = (),
         after: Iterable[Rewrite] = (),
     ) -> None:
-        """Carry out the steps, between the rewrites. Edited folders are replaced."""
+        """Carry out the steps, between the rewrites. Edited folders are replaced.
+
+        The `.gitattributes` of the `targets` are brought up to date.
+        """
         with Transaction() as change:
             for rewrite in before:
                 change.rewrite(rewrite)
-            for target in {step.target for step in steps if step.entry}:
-                self._protect(change, target, locked)
+            for target in targets:
+                self._protect(change, target, [step for step in steps if step.target == target])
             self._stage(change, steps)
             for rewrite in after:
                 change.rewrite(rewrite)
@@ -77,6 +77,8 @@ class Installer:
         for step in steps:
             if step.action is Action.ADOPT and step.found and not step.found.receipt:
                 self._reporter.note(f"{step.label} already had these files; skillsync now owns it")
+            if reset := _reset_modes(step):
+                self._reporter.warn(f"{step.label}: the mode of {some(reset)} is as locked again")
 
     def _stage(self, change: Transaction, steps: Sequence[Step]) -> None:
         by_name: dict[str, list[Step]] = {}
@@ -97,22 +99,29 @@ class Installer:
                 else:
                     change.put_folder(step.path, files, replacing=bool(step.found), keep=step.keep)
 
-    def _protect(self, change: Transaction, target: Target, locked: Container[str]) -> None:
-        attributes = target.path / ATTRIBUTES_FILE
-        # `pull` may be aimed at a folder whose other files are none of our business.
-        if os.path.lexists(attributes if self._by == "install" else target.path):
-            return
-        change.put_file(attributes, ATTRIBUTES, target.path)
-        names = sorted(child.name for child in target.path.glob("[!.]*"))
-        if own := [name for name in names if name not in locked]:
-            self._reporter.warn(
-                f"the new {target.label}/.gitattributes turns git's filters (LFS, git-crypt) "
-                f"off for your own {some(own)} too; add rules to it if they need them"
-            )
+    def _protect(self, change: Transaction, target: Target, steps: Sequence[Step]) -> None:
+        file, old = target.path / ATTRIBUTES_FILE, read_attributes(target.path)
+        if old is None:
+            # `pull` may be aimed at a folder whose other files are none of our business.
+            is_taken = os.path.lexists(file if self._by == "install" else target.path)
+            if is_taken or not any(step.entry for step in steps):
+                return
+        if (new := render_attributes(old or b"", target.path, steps)) != old:
+            change.rewrite(Rewrite(file, old, new, staged_with=target.path))
 
 
 def _needed(steps: Iterable[Step]) -> Lock:
     return {step.name: step.entry for step in steps if step.entry}
+
+
+def _reset_modes(step: Step) -> list[str]:
+    """Archives and Windows lose modes, so a changed one is no edit. It may have been meant."""
+    if not (step.action is Action.WRITE and step.entry and step.found):
+        return []
+    receipt = parse_receipt(step.found.receipt, step.name)
+    changed = receipt.listing.differences(step.found.listing) if receipt else ()
+    undone = step.entry.listing.differences(step.found.listing)
+    return [path for kind, path in sorted(set(changed) & set(undone)) if kind == "mode"]
 
 
 def _has_changed(step: Step) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from skillsync.content.kept import find_covered, outermost, usual_part
 from skillsync.content.listing import Difference
+from skillsync.content.paths import RECEIPT_FILE
 from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.errors import CheckError, first_lines, raise_together
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -53,7 +54,12 @@ def skip_other_obstacles(
 
 def _edited(step: Step, command: str) -> CheckError:
     receipt = parse_receipt(step.found.receipt, step.name) if step.found else None
-    assert receipt
+    if receipt is None:
+        return CheckError(
+            f"{step.label} has a damaged {RECEIPT_FILE}, so it may hold edits that would be lost",
+            details=first_lines(step.edits),
+            hint=f"run `skillsync {command} --force`, which keeps a copy of the folder",
+        )
     added = [path for kind, path in step.edits if kind == "added"]
     kept = set(find_covered(receipt.keep, added))
     lines = [f"{'kept':<9} {path}" for path in outermost(kept, receipt.listing.files)]

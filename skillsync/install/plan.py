@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from skillsync.content.installed import Installed
 from skillsync.content.listing import Difference
+from skillsync.content.paths import IGNORE_FILE
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
+from skillsync.formats.receipt import Writer, is_damaged, parse_receipt, render_receipt
 from skillsync.workspace.targets import Target
 
 
@@ -23,7 +24,7 @@ class Action(Enum):
     PRUNE = auto()
     EDITED = auto()  # ours, with the user's changes in it
     FOREIGN = auto()  # the user's own, under a name that we need
-    TAKE_OVER = auto()  # another tool's copy, which `import` replaces
+    TAKE_OVER = auto()  # another tool's or project's copy, which is saved before it goes
 
 
 class Step(NamedTuple):
@@ -80,20 +81,23 @@ def _decide(
         return (Action.KEEP if has_receipt else Action.ADOPT), ()
 
     receipt = parse_receipt(found.receipt, name)
+    is_empty = found.is_folder and not found.listing.files.keys() - {IGNORE_FILE}
+    if receipt is None and is_damaged(found) and not is_empty:  # any of it may be an edit
+        return Action.EDITED, tuple(entry.written.differences(found.listing) if entry else ())
     if entry is None and (receipt is None or receipt.by == "pull"):
         return None, ()
     if receipt is None:
         # A branch switch leaves a folder behind when it holds ignored bytecode.
-        is_empty = found.is_folder and not found.listing.files
-        return (Action.WRITE if is_empty else Action.FOREIGN), ()
+        is_free = found.is_folder and not found.listing.files
+        return (Action.WRITE if is_free else Action.FOREIGN), ()
 
-    locked = entry.written.files if entry else {}
-    edits = tuple(
-        difference
-        for difference in receipt.listing.differences(found.listing)
-        if difference.kind in ("added", "modified")
-        and found.listing.files[difference.path] != locked.get(difference.path)
-    )
+    locked, edits = entry.written.files if entry else {}, []
+    for difference in receipt.listing.differences(found.listing):
+        kind, path = difference
+        is_undone = found.listing.files.get(path) != locked.get(path)
+        is_repaired = kind == "mode" or (kind == "missing" and (is_empty or path == IGNORE_FILE))
+        if is_undone and not is_repaired:
+            edits.append(difference)
     if edits:
-        return Action.EDITED, edits
+        return Action.EDITED, tuple(edits)
     return (Action.WRITE if entry else Action.PRUNE), ()

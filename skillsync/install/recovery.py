@@ -1,19 +1,20 @@
 """Gives back the kept files that a killed run left on a shelf."""
 
 import os
+from collections.abc import Iterable
 
 from skillsync.content.links import is_link
 from skillsync.install.shelf import remove_if_empty, slots_of
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import shelf_folder
 
 
-def recover_kept_files(project: Project, settings: Settings, reporter: Reporter) -> None:
+def recover_kept_files(targets: Iterable[Target], settings: Settings, reporter: Reporter) -> None:
     """Call it once the skills' folders are back."""
-    for target in project.targets:
+    for target in targets:
         shelf = shelf_folder(target.path)
         if not os.path.lexists(shelf):
             continue

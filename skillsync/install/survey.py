@@ -12,7 +12,7 @@ from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 from skillsync.content.spelling import spelt_as_on_disk
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.receipt import parse_receipt
-from skillsync.install.plan import Action, Step, plan_target
+from skillsync.install.plan import Step, plan_target
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
@@ -28,10 +28,6 @@ def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
             by_target[target][name] = entry
     for target, wanted in by_target.items():
         yield from plan_target(target, wanted, survey(target.path, wanted))
-
-
-def plan_changes(project: Project, lock: Lock) -> list[Step]:
-    return [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
 
 
 def plan_skill(

@@ -3,6 +3,8 @@
 Everything is first written to a staging folder beside its place, then moved in by rename. An
 error undoes the renames. After a kill, each skill is the old one, the new one or absent, and
 the staging folder holds nothing that a rerun cannot make again. Kept files go by `shelf.py`.
+
+If an undo fails, the undoing stops and nothing is deleted. That is a state that a kill can leave.
 """
 
 import os
@@ -12,13 +14,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillsync.content.folder import discard, write_folder, write_new
+from skillsync.content.folder import discard, is_present, write_folder, write_new
 from skillsync.content.kept import Keep
 from skillsync.content.links import is_link
 from skillsync.content.moving import find_held, may_be_in_use, move
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import File
-from skillsync.errors import CheckError
+from skillsync.errors import CheckError, SkillsyncError
 from skillsync.install.shelf import Slot, find_kept, remove_if_empty
 from skillsync.interrupts import interrupts
 from skillsync.workspace.workspace import shelf_folder, staging_folder
@@ -33,10 +35,15 @@ class Rewrite(NamedTuple):
     staged_with: Path | None = None  # the file whose staging folder it shares
 
 
+class UndoError(CheckError):
+    """A change could be neither finished nor undone."""
+
+
 class Transaction:
     def __init__(self) -> None:
         self._staging: dict[Path, Path] = {}
         self._shelved: dict[Slot, Path] = {}  # with its target
+        self._set_aside: dict[Path, Path] = {}  # where each old folder or file goes
         self._created: list[Path] = []
         self._moves: list[Callable[[], None]] = []
         self._undo: list[Callable[[], None]] = []
@@ -45,11 +52,13 @@ class Transaction:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, cause: BaseException | None, __: object) -> None:
         with interrupts.held():
-            for undo in reversed(self._undo):
-                with suppress(OSError):
+            try:
+                for undo in reversed(self._undo):
                     undo()
+            except OSError as error:
+                raise self._not_undone(cause, error) from None
             for slot, target in self._shelved.items():
                 slot.empty_into(target)
             for shelf in {slot.path.parent for slot in self._shelved}:
@@ -74,7 +83,7 @@ class Transaction:
         self._moves.append(lambda: self._rename(staged, folder, known_as=folder))
 
     def remove_folder(self, folder: Path) -> None:
-        trash = self._slot(folder.parent)
+        trash = self._set_aside[folder] = self._slot(folder.parent)
         self._moves.append(lambda: self._rename(folder, trash, known_as=folder))
 
     def put_file(self, file: Path, data: bytes, place: Path, *, durable: bool = False) -> None:
@@ -88,7 +97,7 @@ class Transaction:
                     copy.chmod(stat.S_IMODE(file.stat().st_mode))
 
         def undo() -> None:
-            if staged.exists():
+            if is_present(staged):
                 return
             if existed:
                 move(backup, file, replacing=True)
@@ -97,6 +106,7 @@ class Transaction:
 
         def put() -> None:
             self._undo.append(undo)
+            self._set_aside[file] = backup
             self._make(file.parent)
             with _naming(file):
                 move(staged, file, replacing=True)
@@ -115,7 +125,7 @@ class Transaction:
         self._moves.append(require_unchanged)  # again, at the last moment
         place = change.staged_with or change.file
         if change.new is None:
-            trash = self._slot(place)
+            trash = self._set_aside[change.file] = self._slot(place)
             self._moves.append(lambda: self._rename(change.file, trash, known_as=change.file))
         else:
             self.put_file(change.file, change.new, place, durable=True)
@@ -127,10 +137,25 @@ class Transaction:
         interrupts.too_late()
         self._undo, self._created = [], []
 
+    def _not_undone(self, cause: BaseException | None, error: OSError) -> UndoError:
+        first = "interrupted" if isinstance(cause, KeyboardInterrupt) else _in_words(cause)
+        details = [f"the change: {first}", f"the undo: {_in_words(error)}"]
+        for place, aside in self._set_aside.items():
+            if os.path.lexists(aside):
+                details.append(f"the old {place} is at {aside}")
+        for slot in self._shelved:
+            if os.path.lexists(slot.old_folder):
+                details.append(f"any kept file that a skill lacks is in {slot.old_folder}")
+        return UndoError(
+            "a change failed half way, and could not be undone; nothing has been deleted",
+            details=details,
+            hint="mend the cause, then run the same command again to finish the change",
+        )
+
     def _swap_around(self, folder: Path, staged: Path, keep: Keep) -> None:
         shelf = shelf_folder(folder.parent)
         slot = Slot(shelf / staged.name)
-        self._shelved[slot] = folder.parent
+        self._shelved[slot], self._set_aside[folder] = folder.parent, slot.old_folder
         _make_hidden(shelf)
         slot.prepare(folder.name, keep)
 
@@ -144,7 +169,7 @@ class Transaction:
 
     def _rename(self, source: Path, destination: Path, *, known_as: Path) -> None:
         # The undo is noted first, so that an interrupt cannot fall between the two.
-        self._undo.append(lambda: None if os.path.lexists(source) else move(destination, source))
+        self._undo.append(lambda: None if is_present(source) else move(destination, source))
         self._make(destination.parent)
         with _naming(known_as):
             move(source, destination)
@@ -181,6 +206,12 @@ def _naming(place: Path) -> Iterator[None]:
             hint="close the program or terminal that has it open, then run the command again; "
             "if there is none, check its permissions",
         ) from None
+
+
+def _in_words(error: BaseException | None) -> str:
+    if isinstance(error, OSError):
+        return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
+    return error.message if isinstance(error, SkillsyncError) else repr(error)
 
 
 def _make_hidden(folder: Path) -> None:

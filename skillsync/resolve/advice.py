@@ -1,33 +1,28 @@
 """What to say of the skills that come into a lock, or change in it. None of it stops a run."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from skillsync.content.frontmatter import read_front_matter
-from skillsync.content.kept import is_env_file
+from skillsync.content.notices import Oddity
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.siblings import find_siblings
-from skillsync.errors import ContentError, SourceError, some
+from skillsync.errors import ContentError, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.toml_text import quote_list
-from skillsync.git.ignored import find_ignored_below
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft
 from skillsync.resolve.hazards import Arrival, agents_of, tell_hazards
 from skillsync.resolve.wants import Resolved
-from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
 _MOST_LINES = 3  # of one kind
 
 
-def advise(
-    draft: Draft, project: Project, store: Store, settings: Settings, reporter: Reporter
-) -> None:
+def advise(draft: Draft, project: Project, store: Store, reporter: Reporter) -> None:
     lock, skills = draft.skills, dict(_arriving(draft, project, store))
     if not skills:
         return
@@ -39,10 +34,6 @@ def advise(
     tell_hazards(arrivals, reporter)
     _warn_of_namesakes(skills, lock, project, reporter)
     _warn_of_missing_siblings(skills, lock, project, reporter)
-    _warn_of_private_files(
-        {name: lock[name] for name in skills}, project, store, settings, reporter
-    )
-
     _suggest_keep(skills, project, reporter)
 
 
@@ -85,7 +76,9 @@ def _arriving(draft: Draft, project: Project, store: Store) -> Iterator[tuple[st
             if tree := store.cache.get(entry.listing):
                 own_name, keepable = tree.front.name or name, fresh.keepable if fresh else ()
                 siblings = find_siblings(tree.files)
-                yield name, Resolved(entry, own_name, tree.notices, keepable, siblings)
+                of_source = fresh.notices if fresh else ()
+                private = [notice for notice in of_source if notice.kind is Oddity.PRIVATE_FILES]
+                yield name, Resolved(entry, own_name, (*tree.notices, *private), keepable, siblings)
 
 
 def _warn_of_namesakes(
@@ -124,41 +117,3 @@ def _missing_siblings(
         ]
         if missing:
             yield name, missing
-
-
-def _warn_of_private_files(
-    entries: Lock, project: Project, store: Store, settings: Settings, reporter: Reporter
-) -> None:
-    """A folder is taken whole, with what git would have left out of it."""
-    folders = {
-        name: folder
-        for name, entry in entries.items()
-        if (path := entry.source.local_path)
-        and (folder := Path(os.path.realpath(project.root / path))).is_dir()
-    }
-    files = {name: entries[name].listing.files for name in folders}
-    found: list[str] = []
-    try:
-        asked = {folders[name]: _not_behind_links(folders[name], files[name]) for name in folders}
-        ignored = find_ignored_below(asked, settings, reporter)
-        for name, folder in folders.items():
-            private = ignored[folder]
-            if not private or SKILL_FILE in private:  # a rule against all of it says nothing
-                rules = store.cache.get_ignore_files(entries[name].upstream) or {}
-                private = store.scratch.find_ignored(rules, files[name])
-            found += (f"{name}/{x}" for x in files[name] if x in private or is_env_file(x))
-    except SourceError:
-        reporter.note("git could not say whether it ignores part of a folder source")
-        found = [f"{name}/{x}" for name in folders for x in files[name] if is_env_file(x)]
-    if found:
-        found.sort(key=lambda path: (not is_env_file(path), path))
-        reporter.warn(
-            f"vendored, though private or ignored by git at the source: {some(found, 10)}; "
-            "move what is secret out of the folder, and run `skillsync install`"
-        )
-
-
-def _not_behind_links(folder: Path, paths: Iterable[str]) -> list[str]:
-    """Git answers for no other."""
-    is_real = cache(lambda parent: (folder / parent).resolve() == folder / parent)
-    return [path for path in paths if is_real(path.rpartition("/")[0])]

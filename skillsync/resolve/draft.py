@@ -75,6 +75,9 @@ class Draft:
 
     def fail(self, name: str, error: SkillsyncError, old: Lock) -> None:
         self.errors.append(error.about(name))
+        self.put_back(name, old)
+
+    def put_back(self, name: str, old: Lock) -> None:
         self.unfinished.add(self.skills.pop(name).collection)
         self.fresh.pop(name, None)
         self.patch_edits.pop(name, None)

@@ -22,6 +22,7 @@ class Hazard(NamedTuple):
 
 
 HAZARDS = {
+    Oddity.PRIVATE_FILES: Hazard(is_always_told=True),
     Oddity.NO_NAME: Hazard((GEMINI, OPENCODE, ADK), is_always_told=True),
     Oddity.NAME_OFF_SPEC: Hazard((ADK,)),
     Oddity.NAME_NOT_PLAIN: Hazard((COPILOT, ADK)),

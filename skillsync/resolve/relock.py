@@ -7,6 +7,7 @@ from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.reporter import Reporter
 from skillsync.resolve.advice import advise
+from skillsync.resolve.consent import refuse_untrusted
 from skillsync.resolve.draft import Draft, Gone, Scope, Unmerged
 from skillsync.resolve.enforce import enforce
 from skillsync.resolve.following.lock import lock_collections
@@ -20,6 +21,7 @@ from skillsync.store.proof import prove_pins
 from skillsync.store.store import Store
 from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project
+from skillsync.workspace.trust import load_trust
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def relock(
     enforce(draft, project, store)
     (failures or Failures()).add(draft.errors)
 
-    advise(draft, project, store, settings, reporter)
+    advise(draft, project, store, reporter)
     skills = dict(sorted(draft.skills.items()))
     lock = LockFile(skills, draft.collections, project.manifest.lock_version)
     lock = lock.left_stale(project.lock_file, draft.unfinished)
@@ -66,8 +68,10 @@ def _move_pins(
 ) -> None:
     updating = {name for name, x in project.lock.items() if scope.moves(name, x.collection)}
     stale = stale_entries(project, reporter, updating)
-    lock_singles(draft, project, store, settings, scope, stale)
-    lock_collections(draft, project, store, settings, reporter, scope, stale)
+    trust = load_trust(project.workspace, settings, project.typed)
+    lock_singles(draft, project, store, settings, scope, stale, trust)
+    lock_collections(draft, project, store, settings, reporter, scope, stale, trust)
+    refuse_untrusted(draft, project, trust)
     tailor(draft, project, store, scope)
     _undo_needless_moves(draft, project, store)
     _undo_needless_collection_moves(draft, project, store, scope)

@@ -13,6 +13,7 @@ from skillsync.sources.client import Member
 from skillsync.sources.source import Want
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
+from skillsync.workspace.trust import Trust
 
 
 def lock_singles(
@@ -22,6 +23,7 @@ def lock_singles(
     settings: Settings,
     scope: Scope,
     stale: Container[str],
+    trust: Trust,
 ) -> None:
     wants = {}
     for name, want in sorted(project.manifest.skills.items()):
@@ -34,6 +36,8 @@ def lock_singles(
             draft.skills[name] = old
         if is_stale and name in scope.ready:
             draft.take(name, scope.ready[name])
+        elif not (old and old.source == want.source) and (error := trust.check_source(want.source)):
+            draft.errors.append(error.about(name))
         elif is_stale or name in scope.updated:
             try:
                 source = want.source.complete(old.source if old else None, settings)

@@ -9,7 +9,9 @@ from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.workspace.project import Project
 
 _UNDECLARED = "is locked but no longer declared"
@@ -48,6 +50,7 @@ def stale_entries(
     names = sorted({*manifest.skills, *manifest.members, *lock})
     uses = Counter(map(fold, names)) if manifest.collections else Counter()
     stale, silent = {}, Reporter()
+    clones = Clones(Settings.from_environment(), reporter, for_a_pin=True)
     for name in names:
         entry = lock.get(name)
         if entry is None:
@@ -55,7 +58,7 @@ def stale_entries(
         elif why := _why_entry(project, name, entry, is_twin=uses[fold(name)] > 1):
             stale[name] = why
         elif change := _local_change(
-            project, name, entry, silent if name in updating else reporter
+            project, name, entry, clones, silent if name in updating else reporter
         ):
             stale[name] = f"has changed in {entry.source.local_path}: {change}"
     return stale
@@ -116,9 +119,11 @@ def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> s
     return "" if declared.matches_member(entry) else _OTHER_SOURCE
 
 
-def _local_change(project: Project, name: str, entry: Entry, reporter: Reporter) -> str:
+def _local_change(
+    project: Project, name: str, entry: Entry, clones: Clones, reporter: Reporter
+) -> str:
     try:
-        listing = entry.source.list_local(project.root, entry.upstream, entry.listing)
+        listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
     except NotFoundError as error:
         reporter.warn(f"{name}: {error.message}; going by the lock")
         return ""

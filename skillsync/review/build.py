@@ -8,7 +8,7 @@ from pathlib import Path
 from skillsync.errors import UsageError, some, suggestion
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
-from skillsync.install.installer import ATTRIBUTES_FILE
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.local_sources import find_missing_sources
 from skillsync.install.reach import Reached, agent_folders, walk
 from skillsync.reporter import Reporter

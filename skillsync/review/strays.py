@@ -13,7 +13,7 @@ from skillsync.content.limits import KIB
 from skillsync.content.paths import RECEIPT_FILE, fold, installed_path
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import render_receipt
-from skillsync.install.installer import ATTRIBUTES, ATTRIBUTES_FILE
+from skillsync.install.attributes import ATTRIBUTES_FILE, follows_from
 from skillsync.install.reach import Reached
 from skillsync.review.base import Base
 from skillsync.review.worktree import Worktree
@@ -123,10 +123,10 @@ def _is_accounted_for(item: Reached, lock: Lock) -> bool:
         return False
     name, path = item.parts[0], "/".join(item.parts[1:])
     if item.parts == (ATTRIBUTES_FILE,):
-        expected = hashlib.sha256(ATTRIBUTES).hexdigest()
-    elif name not in lock:
+        return follows_from(lock, item.place.read_bytes())
+    if name not in lock:
         return False
-    elif path == RECEIPT_FILE:
+    if path == RECEIPT_FILE:
         expected = hashlib.sha256(render_receipt(name, lock[name])).hexdigest()
     else:
         expected = lock[name].written.files.get(installed_path(path), "")

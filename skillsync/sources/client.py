@@ -8,7 +8,8 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 from skillsync.content.installed import as_comparable
 from skillsync.content.licences import Terms
 from skillsync.content.listing import Listing
-from skillsync.content.tree import Tree
+from skillsync.content.secrets import HEAD_SIZE, is_secret
+from skillsync.content.tree import Tree, Unchecked
 from skillsync.errors import ContentError, SkillsyncError, raise_together
 from skillsync.sources.source import Pin, Want
 from skillsync.sources.values import Found, Version
@@ -80,6 +81,8 @@ class Fetched:
     def as_locked(self, content: str, locked: Listing) -> "Fetched":
         """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
         tree = self.tree.as_locked(content)
+        if tree.listing.content != content:
+            tree = _without_secrets(tree, content) or tree
         if self.folder is not None:
             tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
         return replace(self, tree=tree)
@@ -89,6 +92,15 @@ class Fetched:
         listing, known = self.tree.listing, self.modes_in_git
         executable = frozenset(x for x in listing.files if known.get(x, x in listing.executable))
         return replace(self, tree=self.tree._replace(listing=Listing(listing.files, executable)))
+
+
+def _without_secrets(tree: Tree, content: str) -> Tree | None:
+    """A followed lock read its own folder without them, though its repository may track them."""
+    secrets = {path for path, data in tree.files.items() if is_secret(path, data[:HEAD_SIZE])}
+    if not secrets or tree.listing.without(secrets).content != content:
+        return None
+    public = [file for path, file in tree.by_path().items() if path not in secrets]
+    return Tree.check(Unchecked(public))._replace(ignore_files=tree.ignore_files)
 
 
 class Client(Protocol):

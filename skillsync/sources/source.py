@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 
 from skillsync.content.listing import Listing
 from skillsync.errors import ContentError
+from skillsync.git.clones import Clones
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.values import Version
@@ -75,6 +76,14 @@ class Source(ABC):
         """From the manifest, for a source among the user's own files. It is its own pin."""
         return None
 
+    def location(self, root: Path) -> Path | None:
+        """Where it is, if that is on this machine."""
+        return None if self.local_path is None else root / self.local_path
+
+    def may_read_elsewhere(self, root: Path) -> bool:
+        """Whether its content could come from another place than its `location`."""
+        return False
+
     @property
     def usual_name(self) -> str:
         """What a skill from here is called, if its front matter does not say."""
@@ -117,7 +126,9 @@ class Source(ABC):
         """The inverse of `path_to`."""
         raise NotImplementedError
 
-    def list_local(self, root: Path, content: str, locked: Listing) -> Listing | None:
+    def list_local(
+        self, root: Path, content: str, locked: Listing, clones: Clones
+    ) -> Listing | None:
         """What a local source holds now, with the locked modes if its filesystem keeps none."""
         return None
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +9,6 @@ from pathlib import Path
 from skillsync.content.folder import discard, write_folder
 from skillsync.content.installed import inspect
 from skillsync.content.limits import KIB, MIB
-from skillsync.content.links import is_junction
 from skillsync.content.listing import Listing
 from skillsync.content.moving import move
 from skillsync.content.tree import Tree
@@ -23,6 +21,7 @@ from skillsync.store.notes import Notes
 from skillsync.store.terms import KnownTerms
 
 _IN_MEMORY = 32 * MIB
+_DELETED = "skillsync-deleted-"
 
 
 class Cache:
@@ -103,7 +102,17 @@ class Cache:
         self.keep_in_memory(tree)
         final = self.place_of(tree.listing)
         if not self.is_writable or find_copy(final, tree.listing):
-            return
+            return None
+        try:
+            with suppress(FileNotFoundError):  # `cache clean` has just taken the folder away
+                return self._write(tree, final)
+            self._write(tree, final)
+        except OSError as error:
+            if not os.path.lexists(final):  # or another process got there first
+                self.is_writable = False
+                self._reporter.warn(f"going on without the cache {self.folder}: {error.strerror}")
+
+    def _write(self, tree: Tree, final: Path) -> None:
         draft = self._skills / f"tmp-{os.urandom(8).hex()}"
         try:
             self._skills.mkdir(parents=True, exist_ok=True)
@@ -112,51 +121,30 @@ class Cache:
                 discard(final)
             move(draft, final)
             self._note_key(final.name)
-        except OSError as error:
-            if not os.path.lexists(final):  # or another process got there first
-                self.is_writable = False
-                self._reporter.warn(f"going on without the cache {self.folder}: {error.strerror}")
         finally:
             discard(draft)
 
     def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
-        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone.
+        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone."""
+        from skillsync.store.backups import back_up
 
-        A junction is left out, as `copytree` would copy all that it leads to.
-        """
-        import shutil
-
-        kept = {place / path for path in keep}
-
-        def left_out(folder: str, names: list[str]) -> list[str]:
-            places = (Path(folder, name) for name in names)
-            return [x.name for x in places if x in kept or is_junction(x)]
-
-        copy = self.replaced / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
-        try:
-            if place.is_dir():
-                shutil.copytree(place, copy / place.name, symlinks=True, ignore=left_out)
-            else:
-                copy.mkdir(parents=True)
-                shutil.copy(place, copy)
-            return copy / place.name
-        except OSError as error:
-            discard(copy)
-            raise CheckError(
-                f"cannot keep a copy of your edits in {self.replaced}, so nothing was replaced",
-                details=[error.strerror or "a file in it could not be copied"],
-                hint="set SKILLSYNC_CACHE_DIR to a writable folder, or move the edits yourself",
-            ) from None
+        return back_up(place, self.replaced, keep)
 
     def clean(self) -> int:
-        """Delete the cached skills, and only them: the folder may be one the user shares."""
+        """Delete the cached skills, and only them: the folder may be one the user shares.
+
+        Each folder is first renamed, so that a running install sees all of it or none.
+        """
         entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
         kinds = self.confirmations, self.listings, self.terms
-        for notes in (*(kind.notes for kind in kinds), self._ignore_files):
-            discard(notes.folder)
-        discard(self._skills)
-        if self._skills.exists():
-            raise CheckError(f"could not delete all of {self._skills}")
+        notes = (*(kind.notes for kind in kinds), self._ignore_files)
+        for folder in (self._skills, *(each.folder for each in notes)):
+            with suppress(FileNotFoundError):
+                move(folder, self.folder / f"{_DELETED}{os.urandom(8).hex()}")
+        for folder in self.folder.glob(f"{_DELETED}*"):  # of a killed run too
+            discard(folder)
+            if folder.exists():
+                raise CheckError(f"could not delete all of {folder}")
         return entries
 
 

@@ -10,7 +10,6 @@ from typing import Any
 class Notes:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._has_folder = False
 
     def get(self, key: object) -> Any:
         """None if it is not known."""
@@ -23,9 +22,8 @@ class Notes:
     def put(self, key: object, value: object) -> None:
         data = json.dumps(value).encode()
         with suppress(OSError):
-            if not self._has_folder:
+            if not self.folder.is_dir():
                 self.folder.mkdir(parents=True, exist_ok=True)
-                self._has_folder = True
             self._file(key).write_bytes(_checksum(data) + b"\n" + data)
 
     def _file(self, key: object) -> Path:

@@ -5,56 +5,62 @@ The lock dies with its process, leaves no file behind, and works in a read-only 
 
 import os
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeAlias
 
+from skillsync.errors import CheckError
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 
-_WAITING = "waiting for another skillsync to finish in this project"
+Release: TypeAlias = Callable[[], object]
+
+_PAUSE = 0.05  # seconds
 
 
 @contextmanager
-def exclusive(folder: Path, reporter: Reporter) -> Iterator[None]:
+def exclusive(folder: Path, settings: Settings, reporter: Reporter) -> Iterator[None]:
     """The user's own folder may not exist yet. It stays only if something is written there."""
     missing = [place for place in (folder, *folder.parents) if not place.exists()]
     folder.mkdir(parents=True, exist_ok=True)
+    release = _try_lock(folder) or _wait_for_lock(folder, settings.timeout, reporter)
     try:
-        with _locked(folder, reporter):
-            yield
+        yield
     finally:
+        release()
         with suppress(OSError):
             for place in missing:
                 place.rmdir()
 
 
+def _wait_for_lock(folder: Path, timeout: float, reporter: Reporter) -> Release:
+    reporter.note("waiting for another skillsync to finish in this project")
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline:
+        time.sleep(_PAUSE)
+        folder.mkdir(parents=True, exist_ok=True)  # the other run may have taken it away
+        if release := _try_lock(folder):
+            return release
+    raise CheckError(
+        f"another skillsync is still working in {folder} after {timeout:g} s",
+        hint="run this again when it has ended, or set SKILLSYNC_TIMEOUT to wait longer",
+    )
+
+
 if sys.platform == "win32":
     import ctypes
-    import time
     from ctypes import wintypes
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.CreateMutexW.restype = wintypes.HANDLE
     _ANOTHER_USERS, _ALREADY_EXISTS = 5, 183
 
-    @contextmanager
-    def _locked(folder: Path, reporter: Reporter) -> Iterator[None]:
+    def _try_lock(folder: Path) -> Release | None:
         # A folder cannot be locked, so the lock is a name that only one process can create.
         status = folder.stat()
         name = f"Global\\skillsync-{status.st_dev}-{status.st_ino}"
-        handle = _create_mutex(name)
-        if handle is None:
-            reporter.note(_WAITING)
-        while handle is None:
-            time.sleep(0.1)
-            handle = _create_mutex(name)
-        try:
-            yield
-        finally:
-            _kernel.CloseHandle(handle)
-
-    def _create_mutex(name: str) -> wintypes.HANDLE | None:
-        """None if it exists."""
         handle = wintypes.HANDLE(_kernel.CreateMutexW(None, False, name))
         error = ctypes.get_last_error()
         if error in (_ANOTHER_USERS, _ALREADY_EXISTS):
@@ -62,20 +68,16 @@ if sys.platform == "win32":
             return None
         if not handle:
             raise ctypes.WinError(error)
-        return handle
+        return lambda: _kernel.CloseHandle(handle)
 
 else:
     import fcntl
 
-    @contextmanager
-    def _locked(folder: Path, reporter: Reporter) -> Iterator[None]:
+    def _try_lock(folder: Path) -> Release | None:
         handle = os.open(folder, os.O_RDONLY)
         try:
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                reporter.note(_WAITING)
-                fcntl.flock(handle, fcntl.LOCK_EX)
-            yield
-        finally:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
             os.close(handle)
+            return None
+        return lambda: os.close(handle)

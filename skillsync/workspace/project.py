@@ -30,6 +30,7 @@ class Project(NamedTuple):
     saved_lock: str | None
     has_lock: bool  # a sound one, which `lock_file` is
     patch_edits: tuple[PatchEdit, ...] = ()  # not yet written
+    typed: tuple[Path, ...] = ()  # the paths on the command line, which the user thereby trusts
 
     @property
     def lock(self) -> Lock:

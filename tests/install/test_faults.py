@@ -262,6 +262,76 @@ def test_no_fault_at_any_step_loses_a_patch_or_a_kept_file(
     assert step > (1 if events == RENAMES else 20)
 
 
+def in_a_row(count):
+    calls = itertools.count()
+
+    def fault(*_):
+        if next(calls) < count:
+            raise OSError(errno.EIO, "Input/output error")
+
+    return fault
+
+
+@pytest.fixture
+def patched_update(user, registry, tmp_path, monkeypatch):
+    """An update of a patched skill with kept files: the state after it, and a way back."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with_own_files(user, registry, "update")
+    registry.publish("tea", 2, steps((1, "one\ntwo")))
+    saved = shutil.copytree(user.folder, tmp_path / "saved")
+
+    def rewind():
+        shutil.rmtree(user.folder)
+        shutil.copytree(saved, user.folder)
+
+    user("update")
+    return snapshot(user.folder), rewind
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    ("events", "count"),
+    [(None, 2), (RENAMES, 2), (RENAMES, 99)],
+    ids=["any two", "two renames", "every rename"],
+)
+def test_failures_in_a_row_at_every_step_of_an_update_lose_nothing(
+    user, patched_update, events, count
+):
+    finished, rewind = patched_update
+    not_undone = 0
+    for step in itertools.count():
+        rewind()
+        result, reached = run_with(user, ["update"], step, in_a_row(count), events)
+        if not reached:
+            break
+        [secret] = user.folder.rglob(".env")
+        assert secret.read_bytes() == KEPT[".env"]
+        if secret != user / ".skills/tea/.env":
+            assert result.code == 1 and str(secret.parent) in result.err
+        not_undone += "could not be undone" in result.err
+        user("update")
+        assert snapshot(user.folder) == finished
+    assert not_undone > 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")
+@pytest.mark.parametrize("rerun", ["install", "lock", "update"])
+def test_a_kill_between_a_patch_and_its_lock_is_mended_by_any_rerun(user, patched_update, rerun):
+    finished, rewind = patched_update
+    mended = 0
+    for step in itertools.count():
+        rewind()
+        if not is_killed(user, ["update"], step, RENAMES):
+            break
+        killed = snapshot(user.folder)
+        if killed["patches/tea.patch"] == finished["patches/tea.patch"]:
+            mended += killed["skills.lock"] != finished["skills.lock"]
+            user(rerun)
+            user("install", "--locked")
+            assert snapshot(user.folder) == finished
+    assert mended
+
+
 def test_a_lock_that_is_saved_as_the_skills_are_swapped_is_not_replaced(user, registry):
     registry.publish("tea", 1, OLD)
     user("add", "tea")

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.workspace.exclusive import exclusive
 from tests.support.skills import Script, read_files, skill, snapshot
 from tests.support.user import User
 
@@ -40,6 +43,15 @@ def test_eight_installs_of_one_project_download_once(user, teammate, registry, e
     finish([teammate.spawn("install", "--locked") for _ in NAMES])
     assert snapshot(teammate.folder) == snapshot(user.folder)
     assert len(registry.paths) == 8
+
+
+@pytest.mark.parametrize("line", ["add tea", "install", "update", "lock", "trust vendor"])
+def test_the_wait_for_another_run_ends(user, registry, monkeypatch, line):
+    registry.publish("tea", 1, TEA)
+    user.write({"skills.toml": '[skills]\ntea = "latest"'})
+    monkeypatch.setenv("SKILLSYNC_TIMEOUT", "0.1")
+    with exclusive(user.folder, Settings.from_environment(), Reporter()):
+        assert "another skillsync is still working" in user.fails(1, *line.split())
 
 
 def test_eight_projects_fill_one_cache(user, eight, tmp_path, cache):

@@ -1,6 +1,6 @@
 """Locks the collections and their members."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, count, some
@@ -20,6 +20,7 @@ from skillsync.settings import Settings
 from skillsync.sources.values import Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
+from skillsync.workspace.trust import Trust
 
 _MOST_WARNINGS = 10  # about one collection's members
 
@@ -32,10 +33,13 @@ def lock_collections(
     reporter: Reporter,
     scope: Scope,
     stale: Container[str],
+    trust: Trust,
 ) -> None:
     tasks, questions = _plan_tasks(draft, project, store, settings, scope, stale)
     claims, rosters = {}, {}
-    answers = read_rosters(store, questions, cached=True)
+    untrusted = _find_untrusted(project, questions, trust)
+    trusted = {name: question for name, question in questions.items() if name not in untrusted}
+    answers = read_rosters(store, trusted, cached=True) | untrusted
     for name, task in tasks.items():
         answer: Roster | Gone | SkillsyncError | None = answers.get(name)
         if name in answers and is_gone(project, task, answers[name]):
@@ -96,6 +100,19 @@ def _plan_tasks(
                 name, to_read, pinned=_current_pin(store, tasks[name], locked)
             )
     return tasks, questions
+
+
+def _find_untrusted(
+    project: Project, names: Iterable[str], trust: Trust
+) -> dict[str, Roster | SkillsyncError]:
+    """A place that is new to the lock is not even searched."""
+    refused: dict[str, Roster | SkillsyncError] = {}
+    for name in names:
+        source = project.manifest.collections[name].source
+        locked = project.lock_file.collections.get(name)
+        if not (locked and locked.source == source) and (error := trust.check_source(source)):
+            refused[name] = error
+    return refused
 
 
 def _current_pin(store: Store, task: Task, locked: Collection | None) -> Version | None:

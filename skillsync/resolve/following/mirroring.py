@@ -89,8 +89,11 @@ def _date_own_folders(
     if own and (older := _newest_old_enough(store, task)):
         pins = {name: Pin(*entry.want, older) for name, entry in own.items()}
         for name, result in store.sources.fetch(pins):
-            if isinstance(result, Fetched) and result.tree.listing.content == own[name].upstream:
-                dated[name] = own[name].at(result.version)
+            if isinstance(result, Fetched):
+                entry = own[name]
+                found = result.as_locked(entry.upstream, entry.listing).tree.listing
+                if found.content == entry.upstream:
+                    dated[name] = entry.at(result.version)
     pins = {name: entry.pin_with_content for name, entry in own.items() if name not in dated}
     for name, result in store.sources.fetch(pins):
         dated[name] = own[name].at(result.version) if isinstance(result, Fetched) else result

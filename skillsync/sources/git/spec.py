@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Final
 
 from skillsync.errors import ContentError, UsageError
@@ -62,6 +63,19 @@ class GitSource(Source):
     @property
     def is_on_the_network(self) -> bool:
         return not self.url.startswith("file:")
+
+    def location(self, root: Path) -> Path | None:
+        if self.is_on_the_network:
+            return None
+        from skillsync.sources.git.local import folder_of
+
+        return folder_of(self.url)
+
+    def may_read_elsewhere(self, root: Path) -> bool:
+        from skillsync.sources.git.local import is_self_contained
+
+        folder = self.location(root)
+        return folder is not None and not is_self_contained(folder)
 
     def is_respelt_as(self, other: Source) -> bool:
         if not isinstance(other, GitSource) or other.url == self.url:

@@ -14,10 +14,11 @@ from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.content.spelling import spelt_as_on_disk, way_from
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
+from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.client import About, Fetched, Member, Results, read_about
 from skillsync.sources.path.archives import find_in_archive
-from skillsync.sources.path.clone import Clone
 from skillsync.sources.path.files import (
     browse_folder,
     read_licence_above,
@@ -32,10 +33,11 @@ from skillsync.sources.values import Found, Version
 
 
 class PathClient:
-    def __init__(self, root: Path, reporter: Reporter) -> None:
+    def __init__(self, root: Path, settings: Settings, reporter: Reporter) -> None:
         self._root = root
         self._reporter = reporter
-        self._clones: dict[Path | None, Clone] = {}
+        self._clones = Clones(settings, reporter)
+        self._clones_for_pins = Clones(settings, reporter, for_a_pin=True)
 
     def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
         for name, want in wants.items():
@@ -81,7 +83,8 @@ class PathClient:
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         for name, pin in pins.items():
-            yield name, attempt(partial(self._read, _path_of(pin.source)))
+            clones = self._clones_for_pins if pin.is_locked else self._clones
+            yield name, attempt(partial(self._read, _path_of(pin.source), clones))
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
         return iter(())  # its content is all that there is to a pin
@@ -89,12 +92,12 @@ class PathClient:
     def close(self) -> None:
         """Nothing is kept."""
 
-    def _read(self, path: str) -> Fetched:
+    def _read(self, path: str, clones: Clones) -> Fetched:
         location = self._root / path
-        tree = Tree.check(read_local(self._root, path))
+        tree = Tree.check(read_local(self._root, path, clones))
         if (on_disk := spelt_as_on_disk(self._root, path)) != path:
             self._reporter.warn(f"Linux will not find `{path}`: write it as on disk, `{on_disk}`")
-        above = read_licence_above(self._root, path)
+        above = read_licence_above(self._root, path, clones)
         if not location.is_dir():
             return Fetched(tree, Version(), licence_above=above)
         return Fetched(tree, Version(), location, above, self._modes_in_git(location, tree))
@@ -105,7 +108,11 @@ class PathClient:
         if not may_keep_none or keeps_modes(folder):
             return {}
         top = checkout_root(folder.resolve())
-        return self._clones.setdefault(top, Clone(top)).modes_in(folder, tree.files)
+        if top is None:
+            return {}
+        tracked = self._clones.tracked_modes(top)
+        places = {path: way_from(top, (folder / path).resolve()) for path in tree.files}
+        return {path: tracked[place] for path, place in places.items() if place in tracked}
 
     def _member(self, location: Path, path: str, about: About | None = None) -> Member:
         source = path_source(way_from(self._root, location / path))

@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillsync.content.folder import LinkError, checkout_root, read_folder
+from skillsync.content.folder import LinkError, checkout_root
 from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
 from skillsync.content.links import is_link, walk
 from skillsync.content.paths import RECEIPT_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Unchecked
 from skillsync.errors import NotFoundError, SourceError
+from skillsync.git.clones import Clones
+from skillsync.git.private import find_private
 from skillsync.sources.in_archive import InArchive
 from skillsync.sources.path.archives import find_in_archive
-from skillsync.sources.path.clone import Clone
+from skillsync.sources.path.public import is_shared_file, read_public
 from skillsync.sources.values import LARGEST_BROWSED, Found
 
 
@@ -31,13 +33,12 @@ def require_local(root: Path, path: str) -> Path | InArchive:
     raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
 
 
-def read_local(root: Path, path: str) -> Unchecked:
+def read_local(root: Path, path: str, clones: Clones) -> Unchecked:
     location = require_local(root, path)
     if isinstance(location, InArchive):
         return location.archive.read(location.folder).without_clutter()
     try:
-        clone = Clone(checkout_root(location.resolve()))
-        return read_folder(location, is_shared=clone.tracks).without_clutter()
+        return read_public(location, clones).without_clutter()
     except LinkError as error:
         if error.code == "link-outside-source":
             error.hint = "a link may lead within the folder, or to a file that its clone tracks"
@@ -46,7 +47,7 @@ def read_local(root: Path, path: str) -> Unchecked:
         raise _unreadable(error) from None
 
 
-def read_licence_above(root: Path, path: str) -> dict[str, bytes]:
+def read_licence_above(root: Path, path: str, clones: Clones) -> dict[str, bytes]:
     """The files of the nearest folder that has any, within the skill's archive or clone."""
     location = require_local(root, path)
     if isinstance(location, InArchive):
@@ -58,17 +59,22 @@ def read_licence_above(root: Path, path: str) -> dict[str, bytes]:
         for height, folder in enumerate(folders, 1):
             found = licence_files_among(os.listdir(folder))
             if files := [folder / name for name in found if not (folder / name).is_dir()]:
-                return {"../" * height + x.name: _licence_text(x, folders[-1]) for x in files}
+                texts = {file.name: _licence_text(file, top, clones) for file in files}
+                return {"../" * height + name: text for name, text in texts.items()}
     except OSError as error:
         raise _unreadable(error) from None
     return {}
 
 
-def _licence_text(file: Path, top: Path) -> bytes:
+def _licence_text(file: Path, top: Path | None, clones: Clones) -> bytes:
+    """A link is followed only to what the same repository tracks."""
     real = Path(os.path.realpath(file))
-    is_in_the_clone = real.is_relative_to(top) and not is_dropped(real.relative_to(top).as_posix())
-    is_sound = is_in_the_clone and file.is_file() and file.stat().st_size <= LARGEST_LICENCE
-    return file.read_bytes() if is_sound else b""
+    if real == file:
+        is_public = not find_private(clones, file.parent, [file.name])
+    else:
+        is_public = is_shared_file(real, top, clones)
+    is_sound = is_public and real.is_file() and real.stat().st_size <= LARGEST_LICENCE
+    return real.read_bytes() if is_sound else b""
 
 
 def skill_folders(location: Path) -> list[str]:

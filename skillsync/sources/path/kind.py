@@ -55,4 +55,4 @@ def connect(
 ) -> "Client":
     from skillsync.sources.path.client import PathClient
 
-    return PathClient(root, reporter)
+    return PathClient(root, settings, reporter)

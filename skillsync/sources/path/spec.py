@@ -6,6 +6,7 @@ from typing import Final
 from skillsync.content.installed import as_comparable
 from skillsync.content.listing import Listing
 from skillsync.errors import UsageError
+from skillsync.git.clones import Clones
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Declaration, Source
 from skillsync.sources.values import Version, clean_path, path_from, refuse_credentials
@@ -50,10 +51,11 @@ class PathSource(Source):
     def below(self, path: str) -> Source:
         return path_source(f"{self.path}/{path}")
 
-    def list_local(self, root: Path, content: str, locked: Listing) -> Listing:
+    def list_local(self, root: Path, content: str, locked: Listing, clones: Clones) -> Listing:
         from skillsync.sources.path.files import read_local
 
-        listing, place = read_local(root, self.path).as_locked(content).listing(), root / self.path
+        listing = read_local(root, self.path, clones).as_locked(content).listing()
+        place = root / self.path
         return as_comparable(listing, locked, place) if place.is_dir() else listing
 
 

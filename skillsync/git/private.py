@@ -1,0 +1,27 @@
+"""The one definition of a private file. It is named, and never copied, saved in a patch or printed.
+
+A file of a skill is private if it has the usual name or header of a secret, if git ignores or
+encrypts it, or if upstream's `.gitignore` names it.
+"""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from skillsync.content.secrets import is_secret_file
+from skillsync.errors import SourceError
+from skillsync.git.clones import Clones
+
+
+def find_private(
+    clones: Clones, folder: Path, paths: Collection[str], upstream_rules: Mapping[str, bytes] = {}
+) -> set[str]:
+    """`upstream_rules` has the ignore files that an installed copy lacks."""
+    private = {path for path in paths if is_secret_file(folder, path)}
+    try:
+        if others := [path for path in paths if path not in private]:
+            private |= clones.find_ignored(folder, others)
+            private |= clones.find_encrypted(folder, others)
+            private |= clones.find_named(dict(upstream_rules), others)
+    except SourceError as error:
+        clones.cannot_answer(error)
+    return private
