@@ -98,7 +98,7 @@ class LockedRegistry(CheckedRegistry):
     def _fetch(self, key: str) -> Tree:
         entry, source = self._entries[key], self._sources[key]
         fetched = self._client._api(source.registry).fetch(source.id, entry.pin)
-        fetched = fetched.as_locked(entry.upstream, entry.listing)
+        fetched = fetched.as_pinned(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
         return self._locked.store.patches.apply(entry, fetched.tree)
 

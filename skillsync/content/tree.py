@@ -36,6 +36,7 @@ class Unchecked(NamedTuple):
     ignore_files: Sequence[File] = ()  # some of the dropped
     objection: ContentError | None = None  # as in `Tree`
     earlier_files: Sequence[File] = ()  # as the first release read them, if that differs
+    private: Sequence[str] = ()  # the paths that stayed behind in a folder
 
     def without_clutter(self, listed: Container[str] = ()) -> "Unchecked":
         clutter = {x.path for x in self.files if is_clutter(x.path) and x.path not in listed}
@@ -94,6 +95,7 @@ class Tree(NamedTuple):
             notices.append(Notice(Oddity.MARKER_RENAMED))
         for kind, paths in (
             (Oddity.FILES_DROPPED, found.dropped),
+            (Oddity.PRIVATE_FILES, found.private),
             (Oddity.LFS_POINTER, pointers),
             (Oddity.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
         ):

@@ -81,11 +81,16 @@ class Fetched:
     def as_locked(self, content: str, locked: Listing) -> "Fetched":
         """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
         tree = self.tree.as_locked(content)
-        if tree.listing.content != content:
-            tree = _without_secrets(tree, content) or tree
         if self.folder is not None:
             tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
         return replace(self, tree=tree)
+
+    def as_pinned(self, content: str, locked: Listing) -> "Fetched":
+        """For the version that the lock pins, where `as_locked` is for any version."""
+        fetched = self.as_locked(content, locked)
+        if fetched.tree.listing.content == content:
+            return fetched
+        return replace(fetched, tree=_without_secrets(fetched.tree, content) or fetched.tree)
 
     def as_checked_out(self) -> "Fetched":
         """With the modes that a clone on another machine will have, for a new lock entry."""

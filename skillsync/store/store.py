@@ -130,7 +130,7 @@ class Store(LocalStore):
                 yield name, attempt(partial(from_upstream, entries[name], result.tree))
 
     def _checked(self, entry: Entry, fetched: Fetched) -> Fetched:
-        fetched = fetched.as_locked(entry.upstream, entry.listing)
+        fetched = fetched.as_pinned(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
         if entry.revision:  # without one, a licence file above the skill is not pinned
             entry.check_licence(fetched.terms)

@@ -64,7 +64,7 @@ def test_remove_needs_no_other_skills_source(user):
 def test_what_happens_to_the_users_own_skills_is_said(user):
     user.write({**under(".skills/tea", skill()), **under(".skills/mine", skill("mine"))})
     said = user("add", "tea").err
-    assert "filters (LFS, git-crypt) off for your own mine too" in said
+    assert "mine" not in said + (user / ".skills/.gitattributes").read_text()
     assert ".skills/tea already had these files; skillsync now owns it" in said
     user.write({".skills/tea/notes.md": b""})
     assert "would lose its edits to notes.md" in user("install", "--force", "--dry-run").err

@@ -71,10 +71,10 @@ def test_kept_paths_are_no_edit_and_are_hidden_from_git_and_agents(keeper, empty
     keeper("verify", "--strict")
 
     empty_cache()
-    keeper.edit("skills.toml", '[".skills"]', '[".skills", "more"]')
+    keeper.edit("skills.toml", '[".skills"]', '[".skills", "more-skills"]')
     keeper("install", "--offline")
-    assert keeper.installed("tea", "more").keys() == {"SKILL.md", ".gitignore"}
-    keeper.write(under("more/tea", MINE))
+    assert keeper.installed("tea", "more-skills").keys() == {"SKILL.md", ".gitignore"}
+    keeper.write(under("more-skills/tea", MINE))
     assert "secret" not in keeper("diff", "--strict").out
 
 

@@ -47,6 +47,8 @@ def test_refs_urls_folders_and_paths_that_moved(user, repo):
     user.write(
         {**npx_lock(tea=github("old/tea"), pie=github(), **entries), **under("own", skill())}
     )
+    assert "not trusted" in user.fails(3, "import")
+    user("trust", str(repo.folder))
     user("import")
     assert user.manifest["skills"] == {
         "own": {"path": "own"},

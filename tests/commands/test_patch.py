@@ -151,8 +151,10 @@ def test_in_a_fresh_clone_git_has_the_unedited_copy(user, registry, empty_cache)
     user.write(under(".skills/tea", steps()))
     commit_all(user.folder)
     user.write(under(".skills/tea", steps((5, "mine"), files={"new.md": b"new"})))
-    err = user("patch", "tea", "--offline").err
-    assert "could not check whether upstream ignores new.md" in err
+    error = user.fails(4, "patch", "tea", "--offline")
+    assert "cannot tell whether upstream ignores new.md" in error
+    (user / ".skills/tea/new.md").unlink()
+    user("patch", "tea", "--offline")
     user("verify", "--remote")
 
 
@@ -253,16 +255,16 @@ def test_what_stops_a_patch(tea):
 
 @pytest.mark.parametrize("ignores_the_target", ["", ".skills/", ".skills/**", "/*\n!/patches"])
 def test_no_file_that_git_or_upstream_ignores_is_swept_up(user, registry, home, ignores_the_target):
-    rules = {".gitignore": "out/\n*.key\n!public.key\n", "sub/.gitignore": "/local"}
+    rules = {".gitignore": "out/\n*.dat\n!public.dat\n", "sub/.gitignore": "/local"}
     registry.publish("tea", 1, zipped(steps(files={"lib/a.log": b"a", **rules})))
     user("init", "--target=.skills", "--target=.claude/skills")
     user("add", "tea")
     user.write({".gitignore": f"*.log\n.skills/tea/token\n{ignores_the_target}"})
     write_files(home, {".config/git/ignore": ".idea/"})
     commit_all(user.folder)
-    private = ["out/a", "b.key", "sub/local", "c.log", ".env", "sub/node_modules/d", ".gitignore"]
+    private = ["out/a", "b.dat", "sub/local", "c.log", ".env", "sub/node_modules/d", ".gitignore"]
     private += ["token", "secret", ".idea/a", ".env.production", ".SKILL.md.swp", "e/pyvenv.cfg"]
-    public = dict.fromkeys(["public.key", "local", "sub/e", ".env.example"], b"public")
+    public = dict.fromkeys(["public.dat", "local", "sub/e", ".env.example"], b"public")
     user.write(under(".skills/tea", dict.fromkeys(private, b"secret") | public))
     (user / ".skills/tea/lib/a.log").unlink()
 

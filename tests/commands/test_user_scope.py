@@ -163,7 +163,7 @@ def test_forgetting_g_in_the_home_leaves_the_users_skills(user, home):
 def test_a_manifest_that_is_made_by_mistake_removes_nothing(user, home, monkeypatch):
     user("add", "-g", "acme/skills@tea")
     monkeypatch.setenv("SKILLSYNC_GLOBAL_DIR", "~/mistyped")
-    assert "another manifest installed" in user("add", "-g", "acme/skills@pie").err
+    assert "this project did not install it" in user("add", "-g", "acme/skills@pie").err
     assert {} not in copies(home, "tea")
 
 

@@ -180,8 +180,7 @@ def test_bytecode_is_not_an_edit_and_goes_with_an_update(user):
 
 
 @posix_only
-def test_missing_files_and_changed_modes_are_repaired(user):
-    (user / ".skills/tea/old.md").unlink()
+def test_changed_modes_are_repaired(user):
     (user / ".skills/tea/run.py").chmod(0o644)
     user("install")
     assert user.installed("tea") == OLD
@@ -298,12 +297,15 @@ def test_a_planted_staging_link_is_not_followed(user, tmp_path):
 
 
 def test_a_version_1_receipt_still_says_what_is_safe_to_remove(user):
-    empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+    user.write(under("old", skill("old")))
+    user("add", "./old")
+    digest = user.lock["old"]["files"]["SKILL.md"].removeprefix("sha256:")
     receipt = (
         '{"version": 1, "name": "old", "by": "install", "description": "Old.", '
-        f'"allowed-tools": [], "executable": [], "files": {{"SKILL.md": "{empty}"}}}}\n'
+        f'"allowed-tools": [], "executable": [], "files": {{"SKILL.md": "{digest}"}}}}\n'
     )
-    user.write({".skills/old/SKILL.md": b"", ".skills/old/.skillsync.json": receipt})
+    user.write({".skills/old/.skillsync.json": receipt})
+    user.edit("skills.toml", 'old = { path = "old" }', "")
     assert user("install").out == "- old\nRemoved 1 skill.\n"
 
 

@@ -32,6 +32,10 @@ def receipt(listing, name="tea", by="install", **fields):
     return render_receipt(name, entry(listing, **fields), by)
 
 
+def damaged(listing, text):
+    return Installed(listing, text, has_receipt=True)
+
+
 A_LINK = Installed(EMPTY, is_folder=False)
 LATER_RECEIPT = receipt(OLD).replace(b'"version": 1', b'"version": 2')
 CASES = {
@@ -44,7 +48,7 @@ CASES = {
     "other description": (OLD, Installed(OLD, receipt(OLD, description="?")), Action.ADOPT, []),
     "an earlier pin": (NEW, Installed(OLD, receipt(OLD)), Action.WRITE, []),
     "an earlier pull": (NEW, Installed(OLD, receipt(OLD, by="pull")), Action.WRITE, []),
-    "a file missing": (OLD, Installed(PART, receipt(OLD)), Action.WRITE, []),
+    "a file missing": (OLD, Installed(PART, receipt(OLD)), Action.EDITED, ["a.md"]),
     "a mode changed": (OLD, Installed(OTHER_MODE, receipt(OLD)), Action.WRITE, []),
     "edited into the lock's": (NEW_AND_MORE, Installed(NEW, receipt(OLD)), Action.WRITE, []),
     "edited": (OLD, Installed(EDITED, receipt(OLD)), Action.EDITED, ["SKILL.md"]),
@@ -52,8 +56,9 @@ CASES = {
     "added to": (OLD, Installed(ADDED_TO, receipt(OLD)), Action.EDITED, ["notes.md"]),
     "the user's own": (OLD, Installed(EDITED), Action.FOREIGN, []),
     "a copy of another": (NEW, Installed(OLD, receipt(OLD, name="pie")), Action.FOREIGN, []),
-    "a damaged receipt": (NEW, Installed(OLD, receipt(OLD)[:-9]), Action.FOREIGN, []),
-    "a later format": (NEW, Installed(OLD, LATER_RECEIPT), Action.FOREIGN, []),
+    "a damaged receipt": (NEW, damaged(OLD, receipt(OLD)[:-9]), Action.EDITED, ["SKILL.md"]),
+    "an empty receipt": (NEW, damaged(OLD, b""), Action.EDITED, ["SKILL.md"]),
+    "a later format": (NEW, damaged(OLD, LATER_RECEIPT), Action.EDITED, ["SKILL.md"]),
     "a link": (OLD, A_LINK, Action.FOREIGN, []),
     "an empty folder": (OLD, Installed(EMPTY), Action.WRITE, []),
     "unlocked": (None, Installed(OLD, receipt(OLD)), Action.PRUNE, []),

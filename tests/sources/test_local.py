@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from tests.support.git import git
 from tests.support.skills import Link, Script, posix_only, skill, under, write_files, zipped
 
 TEA = skill(files={"run.sh": Script(b"#!/bin/sh\n"), "notes/thé vert.md": b"\r\n"})
@@ -86,7 +87,8 @@ def test_a_folder_of_skills(user):
     ],
 )
 def test_bad_links(user, target, cause):
-    user.write({**under("tea", {**TEA, "link": Link(target), ".git/config": b""}), "secret": b""})
+    user.write({**under("tea", {**TEA, "link": Link(target)}), "secret": b""})
+    git(user / "tea", "init")
     assert f"`link` is a link that {cause}" in user.fails(3, "add", "./tea")
 
 
@@ -111,6 +113,8 @@ def test_discovery_sees_linked_skills_and_not_installed_copies(user):
     user.write(
         {**under("lib/tea", skill()), **under("../pie", skill("pie")), "pie": Link("../pie")}
     )
+    assert "not trusted" in user.fails(3, "add", ".", "--all")
+    user("trust", "../pie")
     user("add", ".", "--all")
     user.write(under("lib/tea", TEA))
     user("add", ".", "--all")

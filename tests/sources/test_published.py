@@ -128,7 +128,7 @@ def test_an_ignored_file_of_a_folder_source_is_named(user):
     files = skill(files={".env": b"KEY=1", "notes.log": b"", ".env.example": b""})
     user.write({".gitignore": "*.log\n.env\n", **under("src/tea", files)})
     commit_all(user.folder)
-    assert "at the source: tea/.env, tea/notes.log;" in user("add", "./src/tea").err
+    assert "stay behind: .env, notes.log" in user("add", "./src/tea").err
 
 
 @posix_only
@@ -136,7 +136,7 @@ def test_an_ignored_file_is_named_beside_a_link_to_a_folder(user):
     files = skill(files={"secrets.json": b"", "common": Link("../shared")})
     user.write({".gitignore": "secrets.json\n", "shared/a.md": "", **under("tea", files)})
     commit_all(user.folder)
-    assert "at the source: tea/secrets.json;" in user("add", "./tea").err
+    assert "stay behind: secrets.json" in user("add", "./tea").err
 
 
 def test_a_comment_does_not_change_which_registry_table_is_written(user, teammate, registry):

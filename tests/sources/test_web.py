@@ -5,6 +5,7 @@ import gzip
 import ipaddress
 import json
 import random
+import shutil
 import ssl
 import tarfile
 
@@ -72,8 +73,7 @@ def test_a_rebuilt_archive_keeps_its_pin_and_other_content_is_refused(
     site.files["/tea.tar.gz"] = tarred(skill(body="Other.\n"))
     site.publish("pie", skill("pie", body="Other.\n"))
     empty_cache()
-    for name in ("tea", "pie"):
-        (teammate / f".skills/{name}/SKILL.md").unlink()
+    shutil.rmtree(teammate / ".skills")
     for error in (user.fails(3, "verify", "--remote"), teammate.fails(3, "install", "--locked")):
         assert error.count("the source holds other content") == 2
     assert user("outdated", "--json").json["count"] == 2

@@ -91,7 +91,7 @@ def _date_own_folders(
         for name, result in store.sources.fetch(pins):
             if isinstance(result, Fetched):
                 entry = own[name]
-                found = result.as_locked(entry.upstream, entry.listing).tree.listing
+                found = result.as_pinned(entry.upstream, entry.listing).tree.listing
                 if found.content == entry.upstream:
                     dated[name] = entry.at(result.version)
     pins = {name: entry.pin_with_content for name, entry in own.items() if name not in dated}

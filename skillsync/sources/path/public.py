@@ -9,10 +9,9 @@ from skillsync.content.folder import checkout_root, read_folder
 from skillsync.content.kept import outermost
 from skillsync.content.limits import MAX_DEPTH, MAX_FILES, check_totals
 from skillsync.content.links import is_link
-from skillsync.content.notices import Notice, Oddity
 from skillsync.content.paths import is_dropped, is_skill_file, usual_spelling
 from skillsync.content.tree import Unchecked
-from skillsync.errors import ContentError, some
+from skillsync.errors import ContentError
 from skillsync.git.clones import Clones
 from skillsync.git.private import find_private
 
@@ -31,10 +30,7 @@ def read_public(folder: Path, clones: Clones) -> Unchecked:
         is_private = partial(_leads_to_a_private_file, folder, private, clones)
         found, linked = _without(found, is_private)
         skipped += linked
-    if not skipped:
-        return found
-    notice = Notice(Oddity.PRIVATE_FILES, some(sorted(skipped), 10))
-    return found._replace(notices=[*found.notices, notice])
+    return found._replace(private=skipped)
 
 
 def is_shared_file(real: Path, top: Path | None, clones: Clones) -> bool:
@@ -54,7 +50,7 @@ def _list_paths(folder: Path) -> tuple[list[str], bool]:
                 continue
             is_a_link = is_link(entry)
             has_links |= is_a_link
-            if entry.is_dir() and not is_a_link and start.count("/") <= MAX_DEPTH:
+            if not is_a_link and entry.is_dir() and start.count("/") <= MAX_DEPTH:
                 pending.append(f"{start}{entry.name}/")
             else:
                 paths.append(start + entry.name)
