@@ -95,3 +95,20 @@ def test_a_folder_is_found_from_the_files_own_place(user, hub, excepting):
 def test_a_name_with_two_meanings_in_the_file(user, excepting):
     excepting("pdf", PDF + KIT.replace("kit", "pdf"))
     assert "both a skill and a collection" in user.fails(2, "add", "acme/skills/skills/pdf")
+
+
+@pytest.mark.parametrize(
+    ("declared", "line"),
+    [(PDF, "skills/pdf --name ours"), (KIT.replace("kit", "pdf"), "skills --follow --exclude tea")],
+)
+def test_an_age_is_excused_by_source_too(user, repo, hub, tmp_path, declared, line):
+    young = skills_at("skills/pdf", body="New.\n")
+    repo.commit(young, days_ago=0)
+    Repository(tmp_path / "github/stranger/new").commit(young, days_ago=0)
+    policy = '[policy]\nmin-age = "7d"\nexcept = { pdf = ["min-age"] }'
+    hub.write({"skills.toml": declared + policy})
+    outer = "--policy", hub / "skills.toml"
+    assert "min-age" in user.fails(3, "add", *f"stranger/new/{line}".split(), *outer)
+    user("add", *f"acme/skills/{line}".split(), *outer)
+    [name] = user.folders
+    assert b"New." in user.installed(name)["SKILL.md"]
