@@ -24,6 +24,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.sources.client import require_all
 from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore
@@ -83,11 +84,12 @@ class LockedSkills:
                 yield SourceError(message, hint="make it readable, or run `skillsync cache fill`")
                 continue
             differences = entry.written.differences(as_comparable(found, entry.written, folder))
+            patch = command_line("skillsync patch", name)
             yield ContentError(
                 f"{label} differs from the lock, and the cache has no copy",
                 details=first_lines(differences),
                 hint="run `skillsync install --locked`; if it finds edits, "
-                f"`skillsync patch {name}` keeps them, and `--force` replaces them",
+                f"`{patch}` keeps them, and `--force` replaces them",
                 code="content-mismatch",
             )
 

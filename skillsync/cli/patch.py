@@ -14,6 +14,7 @@ from skillsync.commands.rebase import Started, finish_rebase
 from skillsync.commands.rebase import rebase as start_rebase
 from skillsync.errors import UsageError, count, first_lines
 from skillsync.formats.names import SKILL
+from skillsync.shell import command_line
 
 
 def patch(
@@ -57,7 +58,8 @@ def patch(
     if isinstance(result, Started):
         for conflict in result.conflicts:
             console.result(f"conflict  {conflict}", "red")
-        console.status(f"Resolve in {result.folder}, then run `skillsync patch {name} --continue`.")
+        resume = command_line("skillsync patch", name, options="--continue")
+        console.status(f"Resolve in {result.folder}, then run `{resume}`.")
     else:
         _show(name, result)
 

@@ -28,6 +28,7 @@ from skillsync.resolve.folders import plainness
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Client, require_all
 from skillsync.sources.pool import Sources
@@ -174,7 +175,7 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
             reporter.warn(
                 f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
                 "move it away and run `skillsync install`; to keep your edits, then put them back "
-                f"and run `skillsync patch {step.name}`"
+                f"and run `{command_line('skillsync patch', step.name)}`"
             )
         elif is_link(step.path):
             what = "a link" if step.path.exists() else "a link that points at nothing"

@@ -8,12 +8,8 @@ from skillsync.formats.names import Named, Names, bare_name
 from skillsync.workspace.project import Project
 
 
-def declared_names(project: Project) -> Names:
-    return Names(project.manifest.owners(project.lock), project.manifest.collections)
-
-
 def find_declared(project: Project, words: Iterable[str]) -> Named:
-    names = declared_names(project)
+    names = project.names
     named = names.find(words)
     if named.unknown:
         raise undeclared(named.unknown[0], names)

@@ -21,8 +21,10 @@ from skillsync.errors import (
     UsageError,
     first_lines,
 )
+from skillsync.formats import toml_text
 from skillsync.formats.entry import Entry
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.names import SKILL
 from skillsync.install.changes import excuse_ignored
 from skillsync.install.edits import Copy, EditReader, agreed_content
 from skillsync.install.plan import Action, Step, plan_target
@@ -38,6 +40,7 @@ from skillsync.resolve.patching import Patched, apply_file, with_content
 from skillsync.resolve.tailoring import patched_twice, with_settings
 from skillsync.review.base import read_base
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.sources.client import require_all
 from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project, load_project
@@ -83,7 +86,8 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         if not is_declared and file.saved is not None and file.hash != patched.entry.patch:
             raise CheckError(
                 f"{file.label} is in the way: {MANIFEST_FILE} does not declare it",
-                hint=f'move it away, or add patch = "{file.label}" to the entry of {name}',
+                hint=f"move it away, or add patch = {toml_text.quote(file.label)} "
+                f"to the entry of {name}",
             )
         if file.saved is None and file.path.suffix not in (".patch", ".diff"):
             raise UsageError(  # a shell or Python would run the lines of some files
@@ -100,7 +104,8 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
         try:
             upstream = upstream_of(session, project, name, entry)
         except (ContentError, NotFoundError) as error:
-            error.hint = f"take `patch` out of {MANIFEST_FILE}, and run `skillsync update {name}`"
+            update = command_line("skillsync update", project.names.word_for(name, SKILL))
+            error.hint = f"take `patch` out of {MANIFEST_FILE}, and run `{update}`"
             raise
         # A killed run may have undeclared it already.
         is_its_patch = name in project.manifest.patches or file.hash == entry.patch

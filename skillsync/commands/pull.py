@@ -10,6 +10,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import CheckError, UsageError, raise_together
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.formats.names import SKILL
 from skillsync.install.changes import excuse_ignored
 from skillsync.install.installer import Installer
 from skillsync.install.obstacles import refuse_obstacles
@@ -20,6 +21,7 @@ from skillsync.resolve.enforce import find_failed_scans, find_refused
 from skillsync.resolve.hazards import Arrival, agents_of, tell_hazards
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.sources.registry.arguments import parse_skill
 from skillsync.sources.registry.spec import LATEST
 from skillsync.sources.registry.tables import RegistryFlags
@@ -106,12 +108,14 @@ def _refuse_managed(owner: Workspace, place: Path) -> None:
     project = load_without_lock(owner)
     if project.manifest.collections:  # only the lock knows their members
         project = load_project(owner)
-    managed = {fold(name) for name in project.skill_names}
+    managed = {fold(name): name for name in project.skill_names}
     for target in project.targets:
         if place != target.path and place.is_relative_to(target.path):
             name = place.relative_to(target.path).parts[0]
             if fold(name) in managed:
+                word = project.names.word_for(managed[fold(name)], SKILL)
+                update = command_line("skillsync update", word)
                 raise CheckError(
                     f"{target.label}/{name} is managed by skills.toml",
-                    hint=f"run `skillsync update {name}`, or pull into another --dir",
+                    hint=f"run `{update}`, or pull into another --dir",
                 )

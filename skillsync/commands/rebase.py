@@ -16,6 +16,7 @@ from skillsync.content.listing import Listing
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, Failures, UsageError, raise_together, some
+from skillsync.formats.names import SKILL
 from skillsync.git.clones import Clones
 from skillsync.git.private import find_private
 from skillsync.install.changes import excuse_ignored
@@ -32,6 +33,7 @@ from skillsync.resolve.patching import Patched, with_content
 from skillsync.resolve.relock import relock
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
@@ -50,8 +52,8 @@ def rebase(
         project, work = load_project(workspace), WorkFolder(workspace, name)
         entry = locked_entry(project, name)
         if name not in project.manifest.patches:
-            hint = f"`skillsync update {name}` moves its pin"
-            raise UsageError("it has no patch", hint=hint).about(name)
+            update = command_line("skillsync update", project.names.word_for(name, SKILL))
+            raise UsageError("it has no patch", hint=f"`{update}` moves its pin").about(name)
         work.refuse_unfinished()
         steps = excuse_ignored(plan_skill(project, name, entry), settings, reporter)
         refuse_obstacles(steps, "install", force=False)
@@ -88,9 +90,10 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
         pins = [(x.revision, x.upstream) for x in (start, onto)]
         is_same_patch = file.saved is None or file.hash in (start.patch, patched.entry.patch)
         if (entry.revision, entry.upstream) not in pins or not is_same_patch:
+            again = command_line("skillsync patch", name, options="--rebase")
             raise CheckError(
                 f"the pin or the patch of {name} has changed since the rebase began",
-                hint=f"move {work.label} away, and run `skillsync patch {name} --rebase` again",
+                hint=f"move {work.label} away, and run `{again}` again",
             )
         steps = plan_skill(
             project, name, patched.entry._replace(keep=entry.keep, targets=entry.targets)

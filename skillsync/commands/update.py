@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skillsync.commands.gone import as_error, warn_of_gone
-from skillsync.commands.names import declared_names, find_declared
+from skillsync.commands.names import find_declared
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, raise_together
@@ -120,7 +120,7 @@ def _scope(project: Project, request: Request, *, is_preview: bool) -> Scope:
 
 
 def _excluded(project: Project, request: Request) -> Named:
-    return declared_names(project).find(request.exclude)
+    return project.names.find(request.exclude)
 
 
 def _relock(

@@ -3,12 +3,12 @@
 `skill:NAME` and `collection:NAME` say which. No name can hold a colon itself.
 """
 
-import shlex
 from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from skillsync.errors import UsageError
 from skillsync.formats.entry import Lock
+from skillsync.shell import quote
 
 SKILL, COLLECTION = "skill:", "collection:"
 
@@ -39,6 +39,10 @@ class Names:
         owners = {name: entry.collection for lock in locks for name, entry in lock.items()}
         return cls(owners, collections)
 
+    def word_for(self, name: str, kind: str) -> str:
+        """What a user types for it. `kind` is one of the two prefixes."""
+        return kind + name if name in self.ambiguous else name
+
     def find(self, words: Iterable[str]) -> Named:
         skills, collections, unknown = set(), set(), []
         for word in words:
@@ -60,7 +64,7 @@ def bare_name(word: str) -> str:
 
 
 def ambiguous_name(name: str) -> UsageError:
-    skill, collection = shlex.quote(SKILL + name), shlex.quote(COLLECTION + name)
+    skill, collection = quote(SKILL + name), quote(COLLECTION + name)
     return UsageError(
         f"`{name}` is both a skill and a collection",
         hint=f"in its place, write `{skill}` or `{collection}`",

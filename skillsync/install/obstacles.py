@@ -12,6 +12,7 @@ from skillsync.formats.receipt import parse_receipt
 from skillsync.formats.toml_text import quote_list
 from skillsync.install.plan import Action, Step
 from skillsync.reporter import Reporter
+from skillsync.shell import command_line
 
 
 def refuse_obstacles(steps: Iterable[Step], command: str, *, force: bool) -> None:
@@ -78,7 +79,7 @@ def _edited(step: Step, command: str) -> CheckError:
 
 
 def _ways_to_keep(step: Step, added: list[str]) -> str:
-    patch = f"save them with `skillsync patch {step.name}`"
+    patch = f"save them with `{command_line('skillsync patch', step.name)}`"
     if not added:
         return patch
     usual = [part for path in added if (part := usual_part(path))]

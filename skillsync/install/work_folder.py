@@ -13,6 +13,7 @@ from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.toml_text import read_text
 from skillsync.install.transaction import Transaction
+from skillsync.shell import command_line
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, staging_folder
 
 
@@ -36,10 +37,10 @@ class WorkFolder:
 
     def refuse_unfinished(self) -> None:
         if self.exists:
+            finish = command_line("skillsync patch", self.name, options="--continue")
             raise CheckError(
                 f"{self.label} holds a rebase that is not finished",
-                hint=f"make your edits there and run `skillsync patch {self.name} --continue`, "
-                "or delete that folder",
+                hint=f"make your edits there and run `{finish}`, or delete that folder",
             )
 
     def start(self, rebase: Rebase, files: Collection[File]) -> None:
@@ -55,9 +56,10 @@ class WorkFolder:
         text = read_text(self._state, MAX_LOCK)
         entries = parse_lock(text, self._state.name).skills if text else {}
         if entries.keys() != set(Rebase._fields):
+            start = command_line("skillsync patch", self.name, options="--rebase")
             raise UsageError(
                 f"no rebase of {self.name} is under way",
-                hint=f"start one with `skillsync patch {self.name} --rebase`",
+                hint=f"start one with `{start}`",
             )
         return Rebase(**entries)
 

@@ -29,7 +29,7 @@ def off_the_list(policy: Policy, source: Source, address: str, *, is_sent_on: bo
     return PolicyError(
         f"{what} is not in {rule}",
         details=[f"allowed: {some(policy.sources or (), 10) or 'none'}", *_idle(policy)],
-        hint=f'use an allowed source, or {_ask(policy)}add "{address}" to the list',
+        hint=f"use an allowed source, or {_ask(policy)}add {quote(address)} to the list",
     )
 
 

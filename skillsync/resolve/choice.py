@@ -18,6 +18,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.resolve.folders import is_set_aside, listed_name
+from skillsync.shell import quote
 from skillsync.sources.arguments import Place
 from skillsync.sources.client import Client, Member
 from skillsync.sources.submodules import Submodule, find_submodules
@@ -115,7 +116,7 @@ def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choi
     if word and any(word in (x.name, posixpath.basename(x.path)) for x in members):
         raise UsageError(
             f"`{word}` is both a skill and a branch or tag of {place.label}",
-            hint=f"in place of @{word}, write --skill {word} or --ref {word}",
+            hint=f"in place of @{word}, write --skill {quote(word)} or --ref {quote(word)}",
         )
     if choice.ask and any(member.name for member in members):
         return list(choice.ask(members))

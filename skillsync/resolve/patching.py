@@ -15,6 +15,7 @@ from skillsync.patches.merge import Conflicted, merge_trees
 from skillsync.patches.model import MarkersError, PatchError
 from skillsync.patches.parse import comment_of
 from skillsync.patches.render import render_patch
+from skillsync.shell import command_line
 from skillsync.store.store import Store
 from skillsync.workspace.patch_file import PatchEdit, PatchFile, check_patch_size
 
@@ -81,9 +82,10 @@ def apply_file(file: PatchFile, upstream: Tree, *, may_shift: bool = False) -> T
     try:
         return apply_patch(file.text, upstream, may_shift=may_shift)
     except MarkersError as error:
+        checkout = command_line("git checkout --ours", LOCK_FILE, file.label)
         raise MarkersError(
             f"{file.label}: {error.message}",
-            hint=f"take one side with `git checkout --ours {LOCK_FILE} {file.label}`, "
+            hint=f"take one side with `{checkout}`, "
             "make the other side's edits in the installed skill, and run `skillsync patch`",
         ) from None
     except PatchError as error:

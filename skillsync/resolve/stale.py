@@ -9,9 +9,11 @@ from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.names import SKILL
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.shell import command_line
 from skillsync.workspace.project import Project
 
 _UNDECLARED = "is locked but no longer declared"
@@ -136,5 +138,6 @@ def _local_change(
     differences = entry.listing.differences(listing)
     paths = some([difference.path for difference in differences])
     if {difference.kind for difference in differences} == {"mode"}:
-        return f"the mode of {paths} (on Windows, lock it with `skillsync update {name}`)"
+        update = command_line("skillsync update", project.names.word_for(name, SKILL))
+        return f"the mode of {paths} (on Windows, lock it with `{update}`)"
     return paths

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillsync.errors import NotFoundError, SkillsyncError, some
+from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection
 from skillsync.resolve.ages import list_eligible
 from skillsync.resolve.folders import is_set_aside
@@ -113,5 +114,5 @@ def _with_advice(error: SkillsyncError, paths: list[str]) -> NotFoundError:
         return NotFoundError(error.message, hint="correct its `path`, or `skillsync remove` it")
     return NotFoundError(
         f"{error.message}; it seems to have moved to {some(paths)}",
-        hint=f'set path = "{paths[0]}" in skills.toml, then run `skillsync install`',
+        hint=f"set path = {toml_text.quote(paths[0])} in skills.toml, then run `skillsync install`",
     )

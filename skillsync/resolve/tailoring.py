@@ -13,6 +13,7 @@ from skillsync.formats.manifest import Manifest
 from skillsync.patches.merge import Conflicted
 from skillsync.resolve.draft import Draft, Scope, Unmerged
 from skillsync.resolve.patching import Patched, merge_patch, with_content, with_patch
+from skillsync.shell import command_line
 from skillsync.store.store import Store
 from skillsync.workspace.patch_file import PatchFile
 from skillsync.workspace.project import Project
@@ -125,8 +126,9 @@ def _apply_settings(
 
 
 def _conflict(name: str, unmerged: Unmerged) -> CheckError:
+    rebase = command_line("skillsync patch", name, options="--rebase")
     return CheckError(
         f"{unmerged.file.label} conflicts with upstream's {unmerged.onto.short_revision}",
         details=first_lines(unmerged.merge.conflicts),
-        hint=f"it keeps its pin and its patch; resolve it with `skillsync patch {name} --rebase`",
+        hint=f"it keeps its pin and its patch; resolve it with `{rebase}`",
     )

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from skillsync.shell import command_line
 from skillsync.sources.client import Client
 from skillsync.sources.source import Want
 from skillsync.sources.values import path_from
@@ -18,7 +19,8 @@ class Submodule(NamedTuple):
 
     @property
     def remark(self) -> str:
-        return f"`{self.path}` is a submodule: for its skills, run `skillsync add {self.url}`"
+        add = command_line("skillsync add", self.url)
+        return f"`{self.path}` is a submodule: for its skills, run `{add}`"
 
 
 def find_submodules(client: Client, place: Want) -> list[Submodule]:
@@ -39,10 +41,7 @@ def find_submodules(client: Client, place: Want) -> list[Submodule]:
 
 
 def _address(url: str, parent: str) -> str:
-    """As it can be pasted into a shell."""
-    import shlex
-
     if url.startswith(("./", "../")):
         host, path = re.split(r"(?<=[^:/][:/])(?!/)", parent, maxsplit=1)
         url = host + urljoin(f"/{path}/", url).lstrip("/")
-    return shlex.quote(url)
+    return url

@@ -9,6 +9,7 @@ from skillsync.errors import SkillsyncError, UsageError, suggestion
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
+from skillsync.formats.names import Names
 from skillsync.formats.toml_text import read_text
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -56,6 +57,11 @@ class Project(NamedTuple):
         manifest = self.manifest
         members = (name for name, x in self.lock.items() if x.collection in manifest.collections)
         return {*manifest.skills, *manifest.members, *members}
+
+    @property
+    def names(self) -> Names:
+        """What a command can name."""
+        return Names(self.manifest.owners(self.lock), self.manifest.collections)
 
     @property
     def root(self) -> Path:

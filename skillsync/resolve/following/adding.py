@@ -10,7 +10,9 @@ from skillsync.formats.collection import Collection, Patterns, find_unmatched
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
+from skillsync.formats.names import COLLECTION, Names
 from skillsync.resolve.choice import Choice
+from skillsync.shell import command_line
 from skillsync.sources.arguments import Place
 from skillsync.sources.kinds import kind_of
 
@@ -69,7 +71,9 @@ def find_unmet(
     for asked, *_ in followed:
         name = _name_of(asked, collections)
         locked = {x for key, entry in lock.items() for x in asked.names_of(key, entry.source)}
-        hint = f"check the spelling and its `exclude`; `skillsync update {name}` finds new skills"
+        word = Names.of(lock, collections=collections).word_for(name, COLLECTION)
+        update = command_line("skillsync update", word)
+        hint = f"check the spelling and its `exclude`; `{update}` finds new skills"
         for pattern in find_unmatched(asked.patterns.include, locked):
             yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
 

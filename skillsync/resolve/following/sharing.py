@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from skillsync.content.paths import fold
 from skillsync.errors import UsageError, some
+from skillsync.formats import toml_text
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.resolve.draft import Draft
@@ -46,5 +47,5 @@ def find_clash(members: Sequence[Entry], name: str) -> UsageError | None:
         f"the collections {some(owners)} offer different skills under this name",
         details=[f"{x.collection}  {x.source}  {x.short_revision}" for x in members],
         hint=f"add it to the `exclude` of all but one, or choose in {MANIFEST_FILE}: "
-        f'[skills] {name} = {{ collection = "{owners[0]}" }}',
+        f"[skills] {toml_text.quote_key(name)} = {{ collection = {toml_text.quote(owners[0])} }}",
     )

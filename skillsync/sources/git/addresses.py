@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillsync.errors import UsageError
+from skillsync.shell import command_line
 from skillsync.sources.git.pages import GITHUB, Page, read_page
 from skillsync.sources.values import refuse_credentials
 
@@ -66,8 +67,8 @@ def _refuse_other_pages(page: Page) -> None:
     if re.match(r"https?://(www\.)?skills\.sh(/|$)", page.url):
         raise UsageError("that page of skills.sh shows no repository", hint="give a skill's page")
     if page.url.startswith(GITHUB) and page.path.partition("/")[0] in _GITHUBS_OTHER_PAGES:
-        name = page.url.removeprefix(f"{GITHUB}/")
+        add = command_line("skillsync add", page.url.removeprefix(f"{GITHUB}/"))
         raise UsageError(
             f"that page of {page.url} shows no folder of the repository",
-            hint=f"run `skillsync add {name}`, or give the URL of a release's zip or tar.gz",
+            hint=f"run `{add}`, or give the URL of a release's zip or tar.gz",
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
+from skillsync.shell import command_line, quote
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.git.addresses import Address, read_address
 from skillsync.sources.git.pages import GITHUB, Page
@@ -49,13 +50,11 @@ def _refuse_lookalikes(argument: Argument) -> None:
     if folder and (argument.cwd / folder).is_dir():
         raise UsageError(
             f"`{folder}` is a folder here, but reads as a repository",
-            hint=f"write ./{folder} for the folder, or the repository's full URL",
+            hint=f"write {quote(f'./{folder}')} for the folder, or the repository's full URL",
         )
     if plugin := re.fullmatch(r"([\w.-]+)@([\w-]+/[\w.-]+)", text):
-        raise UsageError(
-            f"`{text}` reads as a plugin of a marketplace",
-            hint=f"run `skillsync add {plugin[2]} --plugin {plugin[1]}`",
-        )
+        add = command_line("skillsync add", plugin[2], options=f"--plugin {quote(plugin[1])}")
+        raise UsageError(f"`{text}` reads as a plugin of a marketplace", hint=f"run `{add}`")
 
 
 def _unless_a_repository(address: Address, argument: Argument) -> Address:
@@ -156,7 +155,8 @@ def _advice(text: str, page: Page) -> str:
         return "give the page of a folder that holds a SKILL.md"
     if page.path and page.url.startswith(GITHUB):
         name, last = page.url.removeprefix(f"{GITHUB}/"), posixpath.basename(page.path)
-        return f"if that is a skill's name, run `skillsync add {name} --skill {last}`"
+        add = command_line("skillsync add", name, options=f"--skill {quote(last)}")
+        return f"if that is a skill's name, run `{add}`"
     if page.url.startswith("http") and page.url.lower().endswith(".md"):
         return "if that is a file and no repository, download it into a folder, and add that"
     if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_a_view):
@@ -168,5 +168,6 @@ def _npx_prefix_advice(text: str) -> str:
     """To git, `github:` is a host or an alias of the user's."""
     host, colon, rest = text.partition(":")
     if colon and host in ("github", "gitlab"):
-        return f"for {host}.com, run `skillsync add {host}.com/{rest}`"
+        add = command_line("skillsync add", f"{host}.com/{rest}")
+        return f"for {host}.com, run `{add}`"
     return ""

@@ -7,6 +7,7 @@ from pathlib import Path
 from skillsync.content.paths import is_skill_file
 from skillsync.content.spelling import spelt_as_on_disk, way_from
 from skillsync.errors import NotFoundError, UsageError
+from skillsync.shell import command_line
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.path.archives import ARCHIVE_SUFFIXES, find_in_archive
 from skillsync.sources.path.spec import path_source
@@ -39,10 +40,10 @@ def parse_path(argument: Argument) -> Place | None:
 def _refuse_backslashes(text: str) -> None:
     """No other kind of source has them."""
     if "\\" in text and ":" not in text:
-        path = text.replace("\\", "/")
+        add = command_line("skillsync add", "./" + text.replace("\\", "/"))
         raise UsageError(
             f"`{text}` is no repository, path or declared skill",
-            hint=f"for the folder, run `skillsync add ./{path}`",
+            hint=f"for the folder, run `{add}`",
         )
 
 

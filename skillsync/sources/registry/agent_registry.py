@@ -8,6 +8,7 @@ from urllib.parse import quote
 from skillsync.content.limits import check_archive_size
 from skillsync.errors import NotFoundError, PolicyError, SourceError, UnavailableError
 from skillsync.net.http import Rejected
+from skillsync.shell import command_line
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
@@ -97,7 +98,7 @@ class AgentRegistryApi(RegistryApi):
         if not text(reply, "defaultRevision"):
             raise NotFoundError(
                 f"`{skill}` has no default revision",
-                hint=f"choose one from `skillsync info {skill}`",
+                hint=f"choose one from `{command_line('skillsync info', skill)}`",
             )
         return last_segment(reply, "defaultRevision")
 

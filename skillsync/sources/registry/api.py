@@ -21,6 +21,7 @@ from skillsync.errors import (
     UsageError,
 )
 from skillsync.net.http import Rejected
+from skillsync.shell import command_line
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.refusals import Service, explain_refusal
 from skillsync.sources.registry.replies import (
@@ -136,7 +137,8 @@ class RegistryApi(ABC):
         return self.fetch(skill, Pin(source, requested, oldest))
 
     def _no_such_revision(self, skill: str, error: NotFoundError) -> NotFoundError:
-        hint = f"`skillsync info {skill}` lists its revisions; {self._where_to_look()}"
+        info = command_line("skillsync info", skill)
+        hint = f"`{info}` lists its revisions; {self._where_to_look()}"
         return type(error)(error.message, hint=hint)
 
     def _url(self, skill: str = "", revision: str = "") -> str:

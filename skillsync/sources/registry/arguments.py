@@ -6,6 +6,7 @@ To follow a registry, the id is a pattern. The name of a table or a location sta
 import re
 
 from skillsync.errors import UsageError
+from skillsync.shell import command_line, quote
 from skillsync.sources.arguments import Argument, Place
 from skillsync.sources.registry.spec import (
     LATEST,
@@ -60,12 +61,15 @@ def _refuse_other_meanings(argument: Argument) -> None:
         return
     repositories = [other for other in argument.others if "/" in other] or ["OWNER/REPO"]
     if text and ("\\" in text or (argument.cwd / text).exists()):
-        way = f"for the folder, run `skillsync add ./{text}`".replace("\\", "/")
+        add = command_line("skillsync add", "./" + text.replace("\\", "/"))
+        way = f"for the folder, run `{add}`"
     elif at and not marketplace.isdigit():
         repository = _MARKETPLACES.get(marketplace, "OWNER/REPO")
-        way = f"for a marketplace's plugin, run `skillsync add {repository} --plugin {name}`"
+        add = command_line("skillsync add", repository, options=f"--plugin {quote(name)}")
+        way = f"for a marketplace's plugin, run `{add}`"
     else:
-        way = f"for a repository's skill, run `skillsync add {repositories[0]} --skill {name}`"
+        add = command_line("skillsync add", repositories[0], options=f"--skill {quote(name)}")
+        way = f"for a repository's skill, run `{add}`"
     if marketplace not in _MARKETPLACES:
         way += "; for a registry's, pass --project and --location"
     raise UsageError(f"`{text}` is no repository, path or declared skill", hint=way)

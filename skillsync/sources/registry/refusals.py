@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skillsync.errors import NotFoundError, SourceError, UnavailableError
 from skillsync.net.http import Rejected
+from skillsync.shell import command_line, quote
 from skillsync.sources.registry.replies import nested, objects, text
 from skillsync.sources.registry.tables import Registry
 from skillsync.visible import one_line
@@ -83,12 +84,13 @@ def _forbidden(refusal: Refusal, registry: Registry, service: Service) -> Source
     elif "SERVICE_DISABLED" in reasons and "quota project" in refusal.message:  # no other sign
         message = "your Google credentials need a quota project"
         hint = (
-            f"run `{_SET_QUOTA_PROJECT} {registry.project}`, "
+            f"run `{command_line(_SET_QUOTA_PROJECT, registry.project)}`, "
             "which needs serviceusage.services.use on that project"
         )
     elif "SERVICE_DISABLED" in reasons:
         message = f"the API {service.api} is disabled"
-        hint = f"run `gcloud services enable {service.api} --project {billed}`"
+        project = f"--project {quote(billed)}"
+        hint = f"run `{command_line('gcloud services enable', service.api, options=project)}`"
     elif "BILLING_DISABLED" in reasons:
         message = f"billing is disabled for the project {billed}"
         hint = "ask its owner to link a billing account"

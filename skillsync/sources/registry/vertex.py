@@ -6,6 +6,7 @@ newest ACTIVE entry of the revision list, and its id, bytes and digest come from
 
 from skillsync.content.listing import digest
 from skillsync.errors import ContentError, NotFoundError, SourceError
+from skillsync.shell import command_line
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
@@ -70,7 +71,8 @@ class VertexApi(RegistryApi):
         if not versions:
             raise NotFoundError(
                 f"`{skill}` has no ACTIVE revision",
-                hint=f"a new upload takes a while to validate; see `skillsync info {skill}`",
+                hint=f"a new upload takes a while to validate; "
+                f"see `{command_line('skillsync info', skill)}`",
             )
         return versions
 
