@@ -87,6 +87,25 @@ def test_from_a_repository_on_disk(user, repo):
 
 
 @needs_lfs
+@posix_only
+def test_over_ssh_the_host_says_where_and_with_which_token(user, server, kit, configure, tmp_path):
+    server.authorization = "Bearer brief"
+    grant = {"href": f"{server.origin}/lfs", "header": {"Authorization": server.authorization}}
+    ssh = f"""#!/bin/sh
+    case "$*" in
+        *git-upload-pack*) exec git upload-pack '{kit.folder}' ;;
+        *git-lfs-authenticate*) echo '{json.dumps(grant)}' ;;
+        *) exit 1 ;;
+    esac
+    """
+    write_files(tmp_path, {"ssh": Script(ssh.encode())})
+    configure("core.sshCommand", str(tmp_path / "ssh"))
+    server.object_header = grant["header"]
+    user("add", "git@localhost:acme/kit.git")
+    assert user.installed("tea") == REAL
+
+
+@needs_lfs
 @pytest.mark.parametrize("how", [("--skill", "tea"), ("--plugin", "kit")])
 def test_even_the_skill_file_and_a_marketplace(user, server, kit, how):
     market = json.dumps({"name": "m", "plugins": [{"name": "kit", "source": "./"}]}).encode()

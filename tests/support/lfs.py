@@ -50,7 +50,9 @@ class _Handler(_Backend):
         if wanted["oid"] not in self.server.objects:
             return wanted | {"error": {"code": 404, "message": "No such object"}}
         href = f"{self.server.storage}/objects/{wanted['oid']}"
-        return wanted | {"actions": {"download": {"href": href}}}
+        return wanted | {
+            "actions": {"download": {"href": href, "header": self.server.object_header}}
+        }
 
     def _reply(self, status, body, headers=None):
         self.send_response(status)
@@ -68,7 +70,7 @@ class LfsServer(GitServer):
         super().__init__(folder)
         self.RequestHandlerClass = _Handler
         self.objects, self.lfs_requests, self.redirects = {}, [], {}
-        self.storage = self.origin
+        self.storage, self.object_header = self.origin, {}
 
     def store(self, data, *, served=None):
         self.objects[hashlib.sha256(data).hexdigest()] = data if served is None else served
