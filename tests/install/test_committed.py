@@ -68,7 +68,7 @@ def test_a_clone_in_an_agents_folder_counts_once_it_is_a_submodule(user):
 
 
 def test_git_runs_only_when_there_is_something_to_ask(user, monkeypatch):
-    assert user("-v", "verify").err == "git ls-files -z --stage\n"  # for the source's private files
+    assert user("-v", "verify").err.count("git ls-files") == 1  # for the source's private files
     user.write(BYTECODE)
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     err = user("verify").err

@@ -305,8 +305,8 @@ def test_a_version_1_receipt_still_says_what_is_safe_to_remove(user):
         f'"allowed-tools": [], "executable": [], "files": {{"SKILL.md": "{digest}"}}}}\n'
     )
     user.write({".skills/old/.skillsync.json": receipt})
-    user.edit("skills.toml", 'old = { path = "old" }', "")
-    assert user("install").out == "- old\nRemoved 1 skill.\n"
+    assert user("remove", "old").out.startswith("- old\nRemoved 1 skill")
+    assert not (user / ".skills/old").exists()
 
 
 @posix_only

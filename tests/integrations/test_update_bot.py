@@ -59,7 +59,9 @@ def test_one_pull_request_is_opened_refreshed_and_closed(github, user, registry)
 def test_the_commit_is_the_whole_update_and_nothing_else(user, teammate, repo, tmp_path):
     body = "".join(f"Step {n}.\n" for n in range(9))
     repo.commit({**skills_at("old/tea", "kit/pie", "kit/jam", body=body), "old/tea/a.txt": "a"})
-    targets = (f"--target={label}" for label in (".claude/skills", ".agents/skills", "ignored"))
+    targets = (
+        f"--target={label}" for label in (".claude/skills", ".agents/skills", "ignored/skills")
+    )
     user("add", "acme/skills", "--skill", "tea", *targets)
     user("add", "acme/skills/kit", "--follow")
     user.edit(".claude/skills/tea/SKILL.md", "Step 8.", "Our step.")
@@ -82,7 +84,8 @@ def test_the_commit_is_the_whole_update_and_nothing_else(user, teammate, repo, t
 
     git(teammate.folder, "clone", "--branch", BRANCH, user.folder, ".")
     problems = teammate("verify", "--json", code=1).json["problems"]
-    assert sorted(x["folder"] for x in problems) == ["ignored/bun", "ignored/pie", "ignored/tea"]
+    missing = [f"ignored/skills/{name}" for name in ("bun", "pie", "tea")]
+    assert sorted(problem["folder"] for problem in problems) == missing
     assert b"Our step." in teammate.installed("tea", ".agents/skills")["SKILL.md"]
 
 

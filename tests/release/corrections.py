@@ -8,9 +8,16 @@ class Correction(NamedTuple):
     recorded_exit: int
     exit: int
     ends_the_story: bool = False  # the steps after it start from the wrong result
+    instead: tuple[str, ...] = ()  # the commands that the changelog says to run
 
 
 CORRECTIONS = {
+    # A deleted file was put back without a word.
+    "edits_and_force": [Correction("install", 0, 0, instead=("install --force",))],
+    # Any folder could be a target.
+    "offline_and_the_cache": [
+        Correction("install --offline", 0, 0, instead=("trust second", "install --offline"))
+    ],
     # The name of a skill that is declared in a second registry was looked up in the default one.
     "registry_tables": [Correction("add pie", 2, 0)],
     # One skill that had moved or gone stopped the updates of all the others.

@@ -112,8 +112,12 @@ def correct(world, corrections):
         if not left or (line, code) != left[0][:2]:
             return run(line, code)
         correction = left.pop(0)
-        result = run(line, correction.exit)
-        world.steps[-1]["exit"] = code
+        *first, last = correction.instead or (line,)
+        for command in first:
+            run(command)
+            world.steps.pop()
+        result = run(last, correction.exit)
+        world.steps[-1].update(run=line, exit=code)
         if correction.ends_the_story:
             world.steps.pop()
             raise EndOfStory

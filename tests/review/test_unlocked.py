@@ -125,6 +125,7 @@ def test_a_link_does_not_get_a_runners_secret_printed(user, to):
 def test_nor_does_a_new_target(user):
     user.write({"keys/key.json": "SECRET"})
     user.edit("skills.toml", '[".skills"]', '[".skills", "keys"]')
+    user("trust", "keys")
     user("install")
     out = user("diff", "--strict", code=1).out
     assert "key.json is not tracked by git" in out and "SECRET" not in out
@@ -163,6 +164,7 @@ def test_a_new_target_makes_old_text_new(user, target):
     commit_all(user.folder)
     user.edit("skills.toml", '".skills"', f'".skills", "{target}"')
     user.write({} if target == "docs" else {target: Link("../docs")})
+    user("trust", "docs")
     user("install")
     assert f"high hooks {target}/old" in findings(user)
     commit_all(user.folder)
