@@ -18,15 +18,17 @@ from skillsync.review.audience import find_newly_reaching
 from skillsync.review.base import Base
 from skillsync.review.collections import changed_collections, collection_findings
 from skillsync.review.compare import compare, newly_licensed
-from skillsync.review.elsewhere import find_other_folders
+from skillsync.review.elsewhere import find_other_folders, unreviewed_findings
 from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.places import leftover_findings, shadow_findings, target_findings
 from skillsync.review.policy import policy_findings, young_pin_findings
+from skillsync.review.private import find_private_strays
 from skillsync.review.repeats import fold_repeats
 from skillsync.review.scans import with_scans
 from skillsync.review.strays import find_new_copies, find_strays
 from skillsync.review.tags import MovedTags
 from skillsync.review.unlocked import review_unlocked
+from skillsync.review.untrusted import untrusted_target_findings
 from skillsync.review.worktree import Worktree, read_worktree
 from skillsync.settings import Settings
 from skillsync.store.store import Store
@@ -45,7 +47,7 @@ def review_project(
     base = replace(base, lock_file=_comparable(base.lock_file, project.lock_file))
     git = None if project.workspace.is_global else base.git
     worktree = read_worktree(git, base.commit) if git else None
-    others = find_other_folders(project, worktree) if worktree else []
+    others = find_other_folders(project, worktree) if worktree else {}
     folders = agent_folders(project, [*base.all_targets, *others])
     private = _private_places(project, base, worktree)
     found = walk(
@@ -59,7 +61,8 @@ def review_project(
         reconverted = find_reconverted(worktree, files, store.scratch)
         worktree = replace(worktree, reconverted=frozenset(reconverted))
         strays = list(find_strays(project, base, others, reached, worktree))
-        unlocked = list(review_unlocked(strays, reached, worktree))
+        unshown = find_private_strays(strays, project, worktree, store, reporter)
+        unlocked = list(review_unlocked(strays, unshown, reached, worktree))
         new_copies = find_new_copies(project, reached, worktree)
     if has_other_content and not worktree:
         why = "-g has no project" if base.git else "that takes a git ref as the base"
@@ -67,16 +70,22 @@ def review_project(
 
     findings: list[Finding] = []
     if has_other_content:
-        findings += shadow_findings(project, base, others, unlocked, worktree)
+        # Another project may lock a skill of the same name.
+        unowned = [label for label, is_a_project in others.items() if not is_a_project]
+        findings += shadow_findings(project, base, unowned, unlocked, worktree)
     unread = dict(_not_locked_yet(project, reporter))
     for source in find_missing_sources(project, settings, reporter):
         unread[source.name] = source.message
-    for finding in leftover_findings(project, base, reached):
+    in_own_folders = [item for item in reached if item.folder not in others]
+    for finding in leftover_findings(project, base, in_own_folders):
         findings.append(finding)
         is_shown = any(change.name == finding.subject for change in unlocked)
         if finding.level == "high" and not is_shown:
             unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
+    if worktree:
+        findings += unreviewed_findings(project, worktree)
     findings += target_findings(project, base)
+    findings += untrusted_target_findings(project, base, worktree, settings)
     if names := newly_licensed(base.lock, project.lock):
         recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
         findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))

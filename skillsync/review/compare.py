@@ -1,7 +1,8 @@
 """Compares two locks skill by skill, reading as much of their content as can be had."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
+from functools import partial
 
 from skillsync.content.paths import fold
 from skillsync.errors import ContentError, SkillsyncError, some
@@ -9,9 +10,19 @@ from skillsync.formats.entry import Entry, Lock
 from skillsync.review.base import Base
 from skillsync.review.files import file_changes
 from skillsync.review.findings import find, find_renames
-from skillsync.review.model import FALSE_PIN, MOVED_TAG, TOO_LARGE, Finding, SkillChange, ranked
+from skillsync.review.model import (
+    FALSE_PIN,
+    MOVED_TAG,
+    PRIVATE,
+    TOO_LARGE,
+    Finding,
+    SkillChange,
+    ranked,
+)
 from skillsync.review.origins import with_origins
+from skillsync.review.private import find_left_behind, find_secrets
 from skillsync.review.side import NOTHING, Blob, Side
+from skillsync.sources.pool import Sources
 from skillsync.store.proof import find_false_requests
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
@@ -50,36 +61,49 @@ def compare(
     names = [name for name in concerned if only is None or name in only]
     locked = {fold(name): name for name in new}
 
-    after = _Contents({name: new[name] for name in names if name in new}, store, targets)
-    after.found.update(find_false_requests(store.sources, after.entries))
-    after.find_on_disk()
-    after.fetch_the_rest()
+    def find_contents(names: Collection[str], *, in_memory: bool) -> tuple[_Contents, _Contents]:
+        entries = {name: new[name] for name in names if name in new}
+        after = _Contents(entries, store, targets, in_memory=in_memory)
+        after.found.update(find_false_requests(store.sources, after.entries))
+        after.find_on_disk()
+        after.fetch_the_rest()
 
-    # What did not change is read from the new side, so the old need only supply the rest.
-    replaced = {name: _replaced(old[name], new.get(name)) for name in names if name in old}
-    before = _Contents({name: old[name] for name in replaced}, store, targets)
-    before.found.update({name: {} for name, paths in replaced.items() if not paths})
-    before.find_on_disk()
-    if history:
-        for patch in history.committed_patches(before.entries):
-            store.patches.add(patch)
-        before.found.update(history.committed_files({n: replaced[n] for n in before.lacking()}))
-    before.fetch_the_rest()
+        # What did not change is read from the new side, so the old need only supply the rest.
+        replaced = {name: _replaced(old[name], new.get(name)) for name in names if name in old}
+        entries = {name: old[name] for name in replaced}
+        before = _Contents(entries, store, targets, in_memory=in_memory)
+        before.found.update({name: {} for name, paths in replaced.items() if not paths})
+        before.find_on_disk()
+        if history:
+            for patch in history.committed_patches(before.entries):
+                store.patches.add(patch)
+            before.found.update(history.committed_files({n: replaced[n] for n in before.lacking()}))
+        before.fetch_the_rest()
+        return before, after
 
-    for name in names:
+    def compare_skill(name: str, before: _Contents, after: _Contents) -> SkillChange:
         was = before.take(name) if name in old else {}
         now = after.take(name) if name in new else {}
-        change = _compare_entries(name, old.get(name), was, new.get(name), now, locked, diffs=diffs)
+        compare_entries = partial(_compare_entries, name, locked, store.sources, diffs=diffs)
+        change = compare_entries(old.get(name), was, new.get(name), now)
         change = with_origins(change, store, targets)
-        if name in newly_reaching:
-            whole = _compare_entries(name, None, {}, new[name], now, locked, diffs=diffs)
-            change = _as_new(change, with_origins(whole, store, targets), newly_reaching[name])
+        if name not in newly_reaching:
+            return change
+        whole = with_origins(compare_entries(None, {}, new[name], now), store, targets)
+        return _as_new(change, whole, newly_reaching[name])
+
+    contents = find_contents(names, in_memory=False)
+    for name in names:
+        try:
+            change = compare_skill(name, *contents)
+        except FileNotFoundError:  # `cache clean` took its folder
+            change = compare_skill(name, *find_contents([name], in_memory=True))
         yield change
 
 
 def without_text(change: SkillChange, why: str) -> SkillChange:
     """What the two locks show of a change."""
-    bare = _compare_entries(change.name, change.old, {}, change.new, {}, {}, diffs=True)
+    bare = compare_sides(change.name, *_sides(change.old, {}, change.new, {}), {})
     of_the_pin = [finding for finding in change.findings if finding.kind in _OF_THE_PIN]
     findings = ranked(dict.fromkeys([*of_the_pin, *bare.findings]))
     return replace(bare, findings=tuple(findings), unread=(why,))
@@ -102,31 +126,66 @@ def _as_new(change: SkillChange, whole: SkillChange, folders: Sequence[str]) -> 
 
 
 def compare_sides(
-    name: str, old: Side, new: Side, locked: Mapping[str, str], *, diffs: bool = True
+    name: str,
+    old: Side,
+    new: Side,
+    locked: Mapping[str, str],
+    private: Set[str] = frozenset(),
+    *,
+    diffs: bool = True,
 ) -> SkillChange:
+    """`private` has the paths that are private by more than their names and first bytes."""
+    paths, in_full = _differing(old, new), (old, new)
+    old, new = (side.withholding(private | find_secrets(side, paths)) for side in in_full)
     if new is NOTHING:
         renames, findings = {}, [_removal(name, old.entry)]
     else:
         renames = find_renames(old, new)
         findings = find(name, old, new, renames, locked)
+    if new.private:
+        # Or a secret's name would hide a script. These findings quote nothing but the path.
+        for finding in find(name, *in_full, renames, locked):
+            if finding.level == "high" and finding.path in new.private:
+                findings.append(finding._replace(subject=finding.path))
+        findings = ranked(dict.fromkeys(findings))
     files = tuple(file_changes(old, new, renames, diffs=diffs))
-    large = [
-        file.path for file in files if file.note.endswith(TOO_LARGE) and file.status != "removed"
-    ]
-    unread = (f"{TOO_LARGE}: {some(large)}",) if large else ()
-    return SkillChange(name, old.entry, new.entry, files, tuple(findings), unread)
+    unread = []
+    for why in (TOO_LARGE, PRIVATE):
+        staying = (file for file in files if file.status != "removed")
+        if unshown := [file.path for file in staying if file.note.endswith(why)]:
+            unread.append(f"{why}: {some(unshown)}")
+    return SkillChange(name, old.entry, new.entry, files, tuple(findings), tuple(unread))
 
 
 def _compare_entries(
     name: str,
+    locked: Mapping[str, str],
+    sources: Sources,
     old: Entry | None,
     was: _Content,
     new: Entry | None,
     now: _Content,
-    locked: Mapping[str, str],
     *,
     diffs: bool,
 ) -> SkillChange:
+    before, after = _sides(old, was, new, now)
+    paths = _differing(before, after)
+    left_behind: set[str] = set()
+    for source in {entry.source for entry in (old, new) if entry}:
+        left_behind |= find_left_behind(source, paths, sources)
+    change = compare_sides(name, before, after, locked, left_behind, diffs=diffs)
+
+    findings, unread = list(change.findings), list(change.unread)
+    if isinstance(was, SkillsyncError):
+        unread.append(f"the old content: {was.message}")
+    if isinstance(now, ContentError):
+        findings.insert(0, Finding("high", FALSE_PIN, name, "refused:", now.message))
+    elif isinstance(now, SkillsyncError):
+        unread.append(f"the new content: {now.message}")
+    return replace(change, findings=tuple(findings), unread=tuple(unread))
+
+
+def _sides(old: Entry | None, was: _Content, new: Entry | None, now: _Content) -> tuple[Side, Side]:
     before = after = NOTHING
     if new:
         after = Side(new.listing, {} if isinstance(now, SkillsyncError) else now, new)
@@ -138,16 +197,11 @@ def _compare_entries(
         before = Side(
             old.listing, kept if isinstance(was, SkillsyncError) else {**kept, **was}, old
         )
-    change = compare_sides(name, before, after, locked, diffs=diffs)
+    return before, after
 
-    findings, unread = list(change.findings), list(change.unread)
-    if isinstance(was, SkillsyncError):
-        unread.append(f"the old content: {was.message}")
-    if isinstance(now, ContentError):
-        findings.insert(0, Finding("high", FALSE_PIN, name, "refused:", now.message))
-    elif isinstance(now, SkillsyncError):
-        unread.append(f"the new content: {now.message}")
-    return replace(change, findings=tuple(findings), unread=tuple(unread))
+
+def _differing(old: Side, new: Side) -> list[str]:
+    return [path for _, path in old.listing.differences(new.listing)]
 
 
 def _removal(name: str, entry: Entry | None) -> Finding:
@@ -162,9 +216,12 @@ def _replaced(old: Entry, new: Entry | None) -> list[str]:
 
 
 class _Contents:
-    """Where the checked content of some entries is. It waits on disk, not in memory."""
+    """Where the checked content of some entries is. It waits on disk, unless `in_memory`."""
 
-    def __init__(self, entries: Lock, store: Store, targets: Collection[Target]) -> None:
+    def __init__(
+        self, entries: Lock, store: Store, targets: Collection[Target], *, in_memory: bool
+    ) -> None:
+        self._in_memory = in_memory
         self.entries = entries
         self.found: dict[str, _Content] = {}
         self._store = store
@@ -179,21 +236,25 @@ class _Contents:
                 self.found[name] = content
 
     def fetch_the_rest(self) -> None:
-        """Fetch into the cache in one batch, and keep only the failures."""
+        """Fetch into the cache in one batch."""
         for name, result in self._store.obtain(self.lacking(), self._targets):
             if isinstance(result, SkillsyncError):
                 self.found[name] = result
+            elif self._in_memory:
+                self.found[name] = result.files
 
     def take(self, name: str) -> _Content:
         if name in self.found:
             return self.found.pop(name)
         if content := self._on_disk(name):
             return content
-        # The cache could not be written.
+        # The cache could not be written, or has been cleaned.
         [(_, result)] = self._store.obtain({name: self.entries[name]}, self._targets)
         return result if isinstance(result, SkillsyncError) else result.files
 
     def _on_disk(self, name: str) -> _Content | None:
+        if self._in_memory:
+            return None
         entry = self.entries[name]
         try:
             folder = self._store.find_folder(name, entry, self._targets)

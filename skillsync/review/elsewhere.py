@@ -5,17 +5,25 @@ files that it works on.
 """
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillsync.content.paths import fold
+from skillsync.errors import some
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.review.model import Finding
 from skillsync.review.worktree import Worktree
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
+from skillsync.workspace.targets import overlap
 
 
-def find_other_folders(project: Project, worktree: Worktree) -> list[str]:
-    """Their labels. A project that the base already had is left to its own review."""
+def find_other_folders(project: Project, worktree: Worktree) -> dict[str, bool]:
+    """Their labels, and whether each is another project's.
+
+    A project above or below this one shares its agents. Any other is left to its own review.
+    """
     by_first_part: dict[str, list[str]] = {}
     for folder in known_folders(is_global=False):
         first_part, _, rest = folder.partition("/")
@@ -29,17 +37,40 @@ def find_other_folders(project: Project, worktree: Worktree) -> list[str]:
             if fold(part) in by_first_part:
                 homes.add(("/".join(parts[:depth]), part))
 
-    places: set[Path] = set()
+    places: dict[Path, bool] = {}
     for parent, first_part in homes:
         home = worktree.top / parent
-        if home != project.root and not _has_own_project(home, worktree):
-            places.update(home / first_part / rest for rest in by_first_part[fold(first_part)])
+        is_a_project = _has_own_project(home, worktree)
+        if home != project.root and (overlap(home, project.root) or not is_a_project):
+            for rest in by_first_part[fold(first_part)]:
+                places[home / first_part / rest] = is_a_project
 
     # What lies in an agent's folder is reviewed with it.
     own = [project.root / label for label in (*project.by_label, *known_folders(is_global=False))]
-    outer = places.union(Path(os.path.normpath(place)) for place in own)
+    outer = {*places, *(Path(os.path.normpath(place)) for place in own)}
     outermost = (place for place in places if outer.isdisjoint(place.parents))
-    return sorted(map(project.workspace.label_of, outermost))
+    return {project.workspace.label_of(place): places[place] for place in sorted(outermost)}
+
+
+def unreviewed_findings(project: Project, worktree: Worktree) -> Iterator[Finding]:
+    """What changed above or below the project, and could bring skills of its own."""
+    projects, submodules = set(), set()
+    for place, difference in worktree.changed.items():
+        if difference.is_deleted:
+            continue
+        if place.name in (MANIFEST_FILE, LOCK_FILE) and place.parent != project.root:
+            if overlap(place.parent, project.root):
+                projects.add(project.workspace.label_of(place.parent))
+        elif (
+            difference.is_repository and worktree.is_tracked(place) and overlap(place, project.root)
+        ):
+            submodules.add(project.workspace.label_of(place))
+    if projects:
+        message = "another project changed, and needs a review of its own:"
+        yield Finding("low", "not-reviewed", "", message, some(sorted(projects), 20))
+    if submodules:
+        message = "a submodule changed, and is not searched for agents' folders:"
+        yield Finding("low", "not-reviewed", "", message, some(sorted(submodules), 20))
 
 
 def _has_own_project(home: Path, worktree: Worktree) -> bool:

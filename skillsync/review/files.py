@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from skillsync.content.limits import MIB
 from skillsync.content.linediff import unified_diff
-from skillsync.review.model import NOT_READ, TOO_LARGE, FileChange
+from skillsync.review.model import NOT_READ, PRIVATE, TOO_LARGE, FileChange
 from skillsync.review.reading import as_text, is_text, text_in_binary
 from skillsync.review.side import Edit, Side, read_edit
 
@@ -27,6 +27,8 @@ def file_changes(
             notes.append(f"renamed from {renames[path]}")
         elif path in moved_to:
             notes.append(f"renamed to {moved_to[path]}")
+        elif kind != "mode" and path in (old if kind == "missing" else new).private:
+            notes.append(PRIVATE)
         elif diffs and kind != "mode":
             note, lines = _diff(path, read_edit(old, new, path))
             if note:

@@ -4,7 +4,6 @@ When not all of it fits, the room goes first to what is unread, the high finding
 each skill that has one; then to medium findings and more diffs; last to low findings and the table.
 """
 
-import shlex
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -14,6 +13,7 @@ from skillsync.review import markup
 from skillsync.review.excerpts import Excerpts
 from skillsync.review.markup import code, size
 from skillsync.review.model import CAVEAT, LEVELS, Review, SkillChange, grouped
+from skillsync.shell import command_line
 from skillsync.visible import inert
 
 COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters; this counts bytes, and leaves some over
@@ -114,7 +114,7 @@ def _cut_note(
         note += f" Left out: {', '.join(items)}."
     if whole_in:
         return f"{note} All of it is in {whole_in}.\n\n"
-    command = code(f"skillsync diff {shlex.quote(review.base)}", 150)
+    command = code(command_line("skillsync diff", review.base), 150)
     return f"{note} Run {command} to see all of it, and add `--skill NAME` for one skill.\n\n"
 
 

@@ -15,7 +15,7 @@ Origin: TypeAlias = Literal["upstream", "project", "both", "unknown"]
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
 FALSE_PIN, MOVED, PATCH = "false-pin", "moved", "patch"
 MOVED_TAG, SHARED_TEXT = "moved-tag", "shared-text"
-NOT_READ, TOO_LARGE = "not read", "too large to show"
+NOT_READ, PRIVATE, TOO_LARGE = "not read", "private, not shown", "too large to show"
 
 
 class Finding(NamedTuple):

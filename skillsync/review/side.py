@@ -3,8 +3,8 @@
 import codecs
 import io
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
@@ -23,6 +23,14 @@ class Side:
     listing: Listing
     blobs: Mapping[str, Blob]  # lacks the files that could not be read
     entry: Entry | None = None  # None outside the lock
+    private: frozenset[str] = frozenset()  # `blobs` lacks these too
+
+    def withholding(self, private: Set[str]) -> "Side":
+        private = self.listing.files.keys() & private
+        if not private:
+            return self
+        blobs = {path: blob for path, blob in self.blobs.items() if path not in private}
+        return replace(self, blobs=blobs, private=self.private.union(private))
 
     def read(self, path: str, most: int = -1) -> bytes | None:
         """Nothing for a file that this side lacks, and None for one that could not be read."""

@@ -7,7 +7,7 @@ import hashlib
 import os
 import posixpath
 import stat
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -53,12 +53,13 @@ class _Unit:
     old: _Files = field(default_factory=_Files)
     new: _Files = field(default_factory=_Files)
     unread: dict[str, list[str]] = field(default_factory=dict)  # paths, by what is wrong
+    private: set[str] = field(default_factory=set)
 
 
 def review_unlocked(
-    strays: list[Stray], reached: Sequence[Reached], worktree: Worktree
+    strays: list[Stray], private: Set[Reached], reached: Sequence[Reached], worktree: Worktree
 ) -> Iterator[SkillChange]:
-    units = _units(strays, reached, worktree)
+    units = _units(strays, private, reached, worktree)
     renames = _renamed_skills(units)
     moved = set(renames.values())
     for label, unit in sorted(units.items()):
@@ -69,7 +70,9 @@ def review_unlocked(
             yield change
 
 
-def _units(strays: list[Stray], reached: Sequence[Reached], worktree: Worktree) -> dict[str, _Unit]:
+def _units(
+    strays: list[Stray], private: Set[Reached], reached: Sequence[Reached], worktree: Worktree
+) -> dict[str, _Unit]:
     if not strays:
         return {}
     skills = skill_folders([*reached, *(stray.item for stray in strays)])
@@ -79,6 +82,8 @@ def _units(strays: list[Stray], reached: Sequence[Reached], worktree: Worktree) 
         item = stray.item
         label, path = _split(item, skills)
         unit = units.setdefault(label, _Unit())
+        if item in private:
+            unit.private.add(path)
         if stray.has_old_text and item.place in old_blobs:
             _add_old(unit, path, item.place, old_blobs[item.place], worktree)
         if not stray.is_removed:
@@ -154,7 +159,7 @@ def _link_text(target: bytes) -> bytes:
 
 def _as_change(label: str, unit: _Unit) -> SkillChange:
     old, new = unit.old.side(), unit.new.side()
-    change = compare_sides(label, old, new, {})
+    change = compare_sides(label, old, new, {}, unit.private)
     findings = [finding for finding in change.findings if finding.kind != "pin"]
     unread = [*change.unread, *(_reason(paths, why) for why, paths in unit.unread.items())]
     if new is NOTHING and unread:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from skillsync.errors import SkillsyncError, SourceError, attempt, some
+from skillsync.git.clones import Clones
 from skillsync.interrupts import interrupts
 from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
@@ -30,7 +31,8 @@ class Sources(ExitStack):
         self, root: Path, settings: Settings, reporter: Reporter, guard: Guard | None = None
     ) -> None:
         super().__init__()
-        self._root = root
+        self.root = root
+        self.clones = Clones(settings, reporter)
         self._settings = settings
         self._reporter = reporter
         self._guard = guard or Guard()
@@ -118,7 +120,7 @@ class Sources(ExitStack):
         if key not in self._clients:
             kind = kind_of(source)
             client = kind.connect(
-                source.origin, self._root, self._settings, self._reporter, self._guard
+                source.origin, self.root, self._settings, self._reporter, self._guard
             )
             self.callback(client.close)
             self._clients[key] = client

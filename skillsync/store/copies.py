@@ -61,7 +61,12 @@ def check_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
         return False
     if with_modes and as_comparable(found.listing, written, folder.parent) != written:
         return False
-    check_rules(folder, found, entry)
+    try:
+        check_rules(folder, found, entry)
+    except (ContentError, OSError):
+        if find_copy(folder, written, entry.keep):
+            raise
+        return False  # `cache clean` has just taken it away
     return True
 
 
