@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillsync.content.folder import checkout_root, is_present
-from skillsync.errors import SkillsyncError, UsageError
+from skillsync.errors import SkillsyncError, TrustError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.settings import Settings
 from skillsync.visible import inert
@@ -105,5 +105,9 @@ def report(error: SkillsyncError | OSError) -> int:
     if isinstance(error, OSError):
         annotate("error", f"{error.strerror}: {error.filename}")
         return 1
-    annotate("error", "; ".join(filter(None, [error.headline, *error.details, error.hint])))
+    # A runner remembers no consent.
+    hint = (
+        "to allow it, name it in the `trust` input" if isinstance(error, TrustError) else error.hint
+    )
+    annotate("error", "; ".join(filter(None, [error.headline, *error.details, hint])))
     return error.exit_code

@@ -101,6 +101,23 @@ def test_the_bot_of_a_public_repository_quotes_only_what_it_commits(
     assert ("inside.example" in job.summary + job.log + github.api.pulls[0]["body"]) == is_shown
 
 
+def test_an_unusual_target_needs_the_trust_input(github, user, repo):
+    repo.commit(skill())
+    user("init")
+    user("lock")
+    github.branch()
+    user("add", "acme/skills", "--target", "tools")
+    github.push()
+    assert "could run as code: `tools`" in github.checkout().run().summary
+    job = github.run(command="install", trust="tools", fail_on="high")
+    assert job.code == 0, job.log
+
+    repo.commit(skill(body="New.\n"))
+    github.event = {}
+    job = github.checkout("topic").run(command="update")
+    assert job.code == 3 and "name it in the `trust` input" in job.log
+
+
 def test_trust_takes_a_path_on_each_line_from_the_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SKILLSYNC_TRUST", str(tmp_path / "own"))
