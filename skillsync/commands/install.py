@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from skillsync.errors import Failures
 from skillsync.formats.entry import find_contradictions
-from skillsync.install.attributes import ATTRIBUTES_FILE, has_blanket_rule
+from skillsync.install.attributes import has_blanket_rule, hides_a_filter
 from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Outcome
 from skillsync.install.survey import plan_project
@@ -29,9 +29,8 @@ def install(
 ) -> Outcome:
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
-        is_to_mend = not locked and any(has_blanket_rule(each.path) for each in project.targets)
         if (
-            not is_to_mend
+            not _must_mend_attributes(project, locked)
             and _is_settled(project, reporter)
             and _is_plainly_allowed(project, settings)
         ):
@@ -39,7 +38,6 @@ def install(
                 from skillsync.install.excludes import exclude_kept_paths
 
                 exclude_kept_paths(project, project.lock, reporter)
-            _warn_of_blanket_rules(project, reporter)
             warn_of_left_behind(find_left_behind(project, reporter), reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
@@ -68,21 +66,16 @@ def install(
         failures.add(find_false_requests(session.store.sources, installed).values())
         plan = prepare(session, project, lock, steps, "install", failures, force=force)
         if locked and not plan.steps:
-            plan = replace(plan, mends_attributes=False)
-            _warn_of_blanket_rules(project, reporter)
+            plan = replace(plan, mends_attributes=_must_mend_attributes(project, locked))
         outcome = sync(session, project, plan, dry_run=dry_run)
         warn_of_left_behind(find_left_behind(project, reporter), reporter)
         return outcome
 
 
-def _warn_of_blanket_rules(project: Project, reporter: Reporter) -> None:
-    """With no skill to write, `--locked` leaves the checkout as it is."""
-    for target in project.targets:
-        if has_blanket_rule(target.path):
-            reporter.warn(
-                f"{target.label}/{ATTRIBUTES_FILE} turns git's filters, such as git-crypt, off "
-                "for your own files too; `skillsync install` mends it"
-            )
+def _must_mend_attributes(project: Project, locked: bool) -> bool:
+    """With no skill to write, `--locked` changes the checkout only to stop a leak."""
+    is_faulty = hides_a_filter if locked else has_blanket_rule
+    return any(is_faulty(target.path) for target in project.targets)
 
 
 def _is_settled(project: Project, reporter: Reporter) -> bool:

@@ -38,6 +38,17 @@ def has_blanket_rule(target: Path) -> bool:
     return _BLANKET_RULE in _lines(read_attributes(target) or b"")
 
 
+def hides_a_filter(target: Path) -> bool:
+    """Whether the blanket rule overrides a filter, such as git-crypt, that is set above it."""
+    if not has_blanket_rule(target):
+        return False
+    for folder in target.parents:
+        file = folder / ATTRIBUTES_FILE
+        if file.is_file() and b"filter=" in file.read_bytes():
+            return True
+    return False
+
+
 def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
     """For the target as it will be after its steps. The receipts tell of the other folders."""
     changing = {step.name: step.entry for step in steps}

@@ -47,19 +47,23 @@ def test_git_crypt_encrypts_a_hand_written_skills_secret(user, tea):
     assert subprocess.check_output(show, cwd=user.folder).startswith(b"\0GITCRYPT")
 
 
-@pytest.mark.parametrize("command", ["install", "update", "add tea"])
+@pytest.mark.parametrize("command", ["install", "install --locked", "update", "add tea"])
 @pytest.mark.parametrize(
     "old", [OLD_RULE, OLD_RULE.replace("\n", "\r\n"), OLD_RULE + "*.bin filter=lfs\n"]
 )
 def test_the_blanket_rule_of_earlier_releases_is_mended(user, tea, command, old):
     user.write({".gitattributes": "*.secret filter=crypt\n", ".skills/.gitattributes": old})
     user("verify", "--strict")
-    assert "`skillsync install` mends it" in user.leaves_alone("install", "--locked").err
     user(*command.split())
     assert attribute(user, "filter", ".skills/mine/a.secret") == "crypt"
     assert attribute(user, "text", ".skills/tea/SKILL.md") == "unset"
     assert ("lfs" in old) == (attribute(user, "filter", ".skills/mine/a.bin") == "lfs")
     assert "warning" not in user.leaves_alone("install").err
+
+
+def test_locked_leaves_a_blanket_rule_that_hides_no_filter(user, tea):
+    user.write({".gitattributes": "* text=auto\n", ".skills/.gitattributes": OLD_RULE})
+    assert user.leaves_alone("install", "--locked").err == ""
 
 
 def test_a_removed_skills_name_gets_the_projects_rules_back(user, tea):
