@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillsync.commands.names import undeclared
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.sync import prepare, sync
 from skillsync.content.folder import checkout_root
@@ -120,7 +121,9 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
 
 
 def locked_entry(project: Project, name: str) -> Entry:
-    project.require_declared([name])
+    names = project.names
+    if name not in names.skills and name not in names.collections:
+        raise undeclared(name, names)
     if name not in project.skill_names:
         raise UsageError(f"`{name}` is a collection", hint="patch its members, one at a time")
     if name not in project.lock:

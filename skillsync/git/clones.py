@@ -5,7 +5,7 @@ paths, and no path lies behind a link. Git starts only when there is something t
 """
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,7 +73,7 @@ class Clones:
         return {path.removeprefix(start) for path in ignored}
 
     def find_named(
-        self, rules: dict[str, bytes], paths: Collection[str], skill_file: str = SKILL_FILE
+        self, rules: Mapping[str, bytes], paths: Collection[str], skill_file: str = SKILL_FILE
     ) -> set[str]:
         """By these ignore files alone."""
         if not rules or set(paths) <= {skill_file}:
@@ -93,10 +93,10 @@ class Clones:
         rules = _read_rules(top, asked, ".gitattributes")
         if not any(b"crypt" in text for text in rules.values()):
             return set()
-        from skillsync.git.paths import read_filters
+        from skillsync.git.paths import read_attributes
 
-        filters = read_filters(self._git(top), asked)
-        encrypted = {path.removeprefix(start) for path in filters if "crypt" in filters[path]}
+        found = read_attributes(self._git(top), asked, ["filter"])
+        encrypted = {path.removeprefix(start) for path in found if "crypt" in found[path]["filter"]}
         return set() if SKILL_FILE in encrypted else encrypted
 
     def _read_excludes(self, top: Path) -> bytes:

@@ -42,13 +42,17 @@ def read_tracked_modes(git: Git) -> dict[str, bool]:
     return {line.partition("\t")[2]: line.startswith(EXECUTABLE) for line in lines}
 
 
-def read_filters(git: Git, paths: Iterable[str]) -> dict[str, str]:
-    """Each path's `filter` attribute, or git's word for its lack of one."""
+def read_attributes(
+    git: Git, paths: Iterable[str], names: Iterable[str]
+) -> dict[str, dict[str, str]]:
+    """The values of those that are set, by path and name."""
     asked = os.fsencode("".join(f"./{path}\0" for path in paths))
-    fields = _fields(git.run("check-attr", "-z", "--stdin", "filter", stdin=asked))
-    return {
-        path.removeprefix("./"): name for path, name in zip(fields[::3], fields[2::3], strict=True)
-    }
+    fields = _fields(git.run("check-attr", "-z", "--stdin", *names, stdin=asked))
+    found: dict[str, dict[str, str]] = {}
+    for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
+        if value not in ("unspecified", "unset"):
+            found.setdefault(path.removeprefix("./"), {})[name] = value
+    return found
 
 
 def _check_ignore(git: Git, paths: Iterable[str], *flags: str) -> list[str]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from skillsync.git.command import Git
-from skillsync.git.paths import find_ignored, find_rule
+from skillsync.git.paths import find_ignored, find_rule, read_attributes
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -44,20 +44,13 @@ class Scratch:
 
     def read_attributes(
         self, rules: Mapping[str, bytes], paths: Collection[str], names: Collection[str]
-    ) -> dict[str, list[str]]:
-        """The `name=value` of those that are set. `rules` has each `.gitattributes` by its path."""
+    ) -> dict[str, dict[str, str]]:
+        """By these rules alone. `rules` has each `.gitattributes` by its path."""
         if not (rules and paths):
             return {}
         with self._holding(rules) as git:
             git.run("init", "--quiet", "--template=")
-            asked = os.fsencode("".join(f"{path}\0" for path in paths))
-            reply = git.run("check-attr", "-z", "--stdin", *names, stdin=asked)
-        fields = os.fsdecode(reply).split("\0")[:-1]
-        found: dict[str, list[str]] = {}
-        for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-            if value not in ("unspecified", "unset"):
-                found.setdefault(path, []).append(f"{name}={value}")
-        return found
+            return read_attributes(git, paths, names)
 
     @contextmanager
     def _holding(self, files: Mapping[str, bytes]) -> Iterator[Git]:

@@ -67,7 +67,7 @@ class EditReader:
         clones, asked = Clones(self.settings, self.reporter), added - left_out
         private = find_private(clones, folder, asked | modified)
         rules = self._upstream_rules(sorted(asked - private))
-        private |= clones.find_named(dict(rules), asked | modified)
+        private |= clones.find_named(rules, asked | modified)
         if edited := sorted(modified & private):
             raise CheckError(
                 f"{label} has edits to files that are not to be committed",
@@ -138,9 +138,7 @@ class EditReader:
 
     def _upstream_rules(self, added: list[str]) -> Mapping[str, bytes]:
         """Only a download has its ignore files. An added file is worth one."""
-        if not added:
-            return self.store.cache.get_ignore_files(self.entry.upstream) or {}
-        rules = self.store.ignore_files(self.name, self.entry)
+        rules = self.store.ignore_files(self.name, self.entry, may_fetch=bool(added))
         if isinstance(rules, SkillsyncError):
             raise type(rules)(
                 f"cannot tell whether upstream ignores {some(added)}: {rules.message}",

@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from skillsync.content.folder import checkout_root, replace_file
-from skillsync.content.kept import bare_paths
+from skillsync.content.kept import bare_paths, folders_of
 from skillsync.errors import SourceError
 from skillsync.formats.entry import Lock
 from skillsync.git.patterns import literal_pattern
@@ -53,12 +53,10 @@ def _update(file: Path, skills: Lock) -> None:
 
 
 def _without_shipped(lines: list[bytes], skills: Lock) -> list[bytes]:
-    shipped = set()
+    shipped: set[bytes] = set()
     for folder, entry in skills.items():
         for path in entry.listing.files:
-            while path:
-                shipped.add(_rule(folder, path) + b"\n")
-                path = path.rpartition("/")[0]
+            shipped.update(_rule(folder, part) + b"\n" for part in (path, *folders_of(path)))
     staying: list[bytes] = []
     for line in lines:
         if line in shipped and staying[-1:] == [_COMMENT + b"\n"]:

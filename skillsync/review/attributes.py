@@ -6,15 +6,15 @@ from pathlib import Path
 from skillsync.content.links import is_link
 from skillsync.content.paths import fold
 from skillsync.git.scratch import Scratch
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.review.worktree import Worktree
 
-_RULES_FILE = ".gitattributes"
 _CONVERSIONS = ("working-tree-encoding", "filter", "ident")  # the others change only line ends
 
 
 def find_reconverted(worktree: Worktree, files: Iterable[Path], scratch: Scratch) -> set[Path]:
     """The tracked files among these that a changed `.gitattributes` converts in another way."""
-    changed = [place for place in worktree.changed if fold(place.name) == _RULES_FILE]
+    changed = [place for place in worktree.changed if fold(place.name) == ATTRIBUTES_FILE]
     folders = {place.parent for place in changed}
     governed = {
         file.relative_to(worktree.top).as_posix(): file
@@ -24,17 +24,17 @@ def find_reconverted(worktree: Worktree, files: Iterable[Path], scratch: Scratch
     if not governed:
         return set()
 
-    tracked = (worktree.top / path for path in worktree.tracked if _RULES_FILE in fold(path))
-    places = {place for place in (*tracked, *changed) if fold(place.name) == _RULES_FILE}
+    tracked = (worktree.top / path for path in worktree.tracked if ATTRIBUTES_FILE in fold(path))
+    places = {place for place in (*tracked, *changed) if fold(place.name) == ATTRIBUTES_FILE}
     # Git follows no link to its rules.
     now = {place: place.read_bytes() for place in places if place.is_file() and not is_link(place)}
     before = {place: rules for place, rules in now.items() if place not in worktree.changed}
     before |= worktree.old_blobs(changed)
 
-    def conversions(rules: dict[Path, bytes]) -> dict[str, list[str]]:
+    def conversions(rules: dict[Path, bytes]) -> dict[str, dict[str, str]]:
         by_path = {
             # A checkout that ignores case reads any spelling.
-            (place.parent / _RULES_FILE).relative_to(worktree.top).as_posix(): data
+            (place.parent / ATTRIBUTES_FILE).relative_to(worktree.top).as_posix(): data
             for place, data in sorted(rules.items(), reverse=True)
         }
         return scratch.read_attributes(by_path, governed, _CONVERSIONS)

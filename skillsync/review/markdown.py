@@ -6,7 +6,6 @@ each skill that has one; then to medium findings and more diffs; last to low fin
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 
 from skillsync.errors import count
 from skillsync.review import markup
@@ -30,13 +29,21 @@ def render_markdown(
     """With `stat`, there are no diffs. `whole_in` is Markdown that says where the uncut one is."""
     if review.is_empty:
         return f"### Skills\n\nNo skill differs from {code(review.base, 100)}.\n"
-    if fits(review, limit, stat=stat):
-        return "".join(_whole(review, stat))
-    return _cut(review, limit, stat, whole_in)
+    return _uncut(review, limit, stat) or _cut(review, limit, stat, whole_in)
 
 
 def fits(review: Review, limit: int, *, stat: bool = False) -> bool:
-    return all(used <= limit for used in accumulate(map(size, _whole(review, stat))))
+    return _uncut(review, limit, stat) is not None
+
+
+def _uncut(review: Review, limit: int, stat: bool) -> str | None:
+    whole, used = [], 0
+    for part in _whole(review, stat):
+        whole.append(part)
+        used += size(part)
+        if used > limit:
+            return None
+    return "".join(whole)
 
 
 def _whole(review: Review, stat: bool) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Finds the private files of a change. A review names them, and quotes nothing of them."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from skillsync.content.folder import checkout_root
@@ -86,14 +86,10 @@ def _find_ignored_upstream(
     """Of the files that differ in an installed copy. Only an added one is worth a download."""
     known = {*entry.written.files, RECEIPT_FILE}
     added = sorted(path for path in paths if path not in known)
-    rules: Mapping[str, bytes] | SkillsyncError
-    if added:
-        rules = store.ignore_files(name, entry)
-    else:
-        rules = store.cache.get_ignore_files(entry.upstream) or {}
+    rules = store.ignore_files(name, entry, may_fetch=bool(added))
     if isinstance(rules, SkillsyncError):
         reporter.warn(
             f"{name}: cannot tell whether upstream ignores {some(added)}: {rules.message}"
         )
         return set(added)
-    return store.sources.clones.find_named(dict(rules), paths)
+    return store.sources.clones.find_named(rules, paths)

@@ -90,11 +90,13 @@ class Store(LocalStore):
             else:
                 self.patches.add(text)
 
-    def ignore_files(self, name: str, entry: Entry) -> Mapping[str, bytes] | SkillsyncError:
+    def ignore_files(
+        self, name: str, entry: Entry, *, may_fetch: bool
+    ) -> Mapping[str, bytes] | SkillsyncError:
         """Upstream's, which no installed copy has. A folder's can change under its pin."""
         known = self.cache.get_ignore_files(entry.upstream)
-        if known is not None and entry.source.local_path is None:
-            return known
+        if not may_fetch or (known is not None and entry.source.local_path is None):
+            return known or {}
         [(_, result)] = self.fetch({name: entry})
         if isinstance(result, SkillsyncError):
             return result if known is None else known

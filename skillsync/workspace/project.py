@@ -1,11 +1,11 @@
 """A workspace's manifest and lock, as they were read."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.errors import SkillsyncError, UsageError, suggestion
+from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
@@ -54,9 +54,7 @@ class Project(NamedTuple):
     @property
     def skill_names(self) -> set[str]:
         """The declared skills, and the locked members of the declared collections."""
-        manifest = self.manifest
-        members = (name for name, x in self.lock.items() if x.collection in manifest.collections)
-        return {*manifest.skills, *manifest.members, *members}
+        return set(self.manifest.owners(self.lock))
 
     @property
     def names(self) -> Names:
@@ -82,13 +80,6 @@ class Project(NamedTuple):
         """The skill's declared patch, or else the place for one."""
         label = self.manifest.patches.get(name) or usual_patch_label(name)
         return read_patch_file(self.workspace, label)
-
-    def require_declared(self, names: Iterable[str]) -> None:
-        known = {*self.skill_names, *self.manifest.collections}
-        for name in names:
-            if name not in known:
-                hint = suggestion(name, known) or "see `skillsync list`"
-                raise UsageError(f"`{name}` is not declared in {MANIFEST_FILE}", hint=hint)
 
     def with_manifest(self, text: str) -> "Project":
         if text == self.manifest.text:
