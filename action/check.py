@@ -5,12 +5,11 @@ import sys
 from pathlib import Path
 
 from skillsync.cli.console import console
-from skillsync.commands.diff import diff
+from skillsync.commands.reports import diff
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.git.command import Git
 from skillsync.reporter import Reporter
-from skillsync.review.gate import passes
-from skillsync.review.model import Review
+from skillsync.review.model import Review, passes
 from skillsync.workspace.workspace import Workspace
 
 from commit import read_header

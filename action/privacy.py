@@ -13,7 +13,7 @@ from skillsync.content.folder import checkout_root
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Entry, Lock
-from skillsync.install.committed import find_committed
+from skillsync.install.audit import find_committed
 from skillsync.reporter import Reporter
 from skillsync.review.base import read_base
 from skillsync.review.compare import without_text

@@ -10,8 +10,7 @@ from urllib.parse import urlencode
 import requests
 
 from skillsync.errors import SourceError
-from skillsync.git.command import Git
-from skillsync.git.process import GitFailed
+from skillsync.git.command import Git, GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 

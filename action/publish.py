@@ -4,9 +4,9 @@ import os
 from typing import NamedTuple
 
 from skillsync.cli.console import console
-from skillsync.content.limits import MIB
+from skillsync.limits import MIB
+from skillsync.review.excerpts import size
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, fits, render_markdown
-from skillsync.review.markup import size
 from skillsync.review.model import Review
 from skillsync.review.text import long_form
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from skillsync.content.folder import checkout_root, is_present
 from skillsync.errors import SkillsyncError, TrustError, UsageError
+from skillsync.escape import inert
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.settings import Settings
-from skillsync.visible import inert
 
 
 class PullRequest(NamedTuple):

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from skillsync.cli.changes import show_changes
 from skillsync.cli.console import console
+from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
-from skillsync.commands.gone import as_error
+from skillsync.commands.update import as_error
 from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, UsageError, gravest
 from skillsync.git.command import Git
-from skillsync.policy.refusals import in_minutes
-from skillsync.review.markup import code, size
+from skillsync.policy.policies import in_minutes
+from skillsync.review.excerpts import code, size
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace

@@ -26,8 +26,7 @@ from skillsync.settings import Settings
 from skillsync.sources.client import Fetched
 from skillsync.sources.git.client import GitClient
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Version, Want
 
 
 class Month(NamedTuple):

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from benchmarks.skills import Files, zipped
 from benchmarks.tally import DOWNLOADS, REQUESTS, Tally
-from skillsync.emulator.routes import Reply, answer
-from skillsync.emulator.server import Emulator, Handler
+from skillsync.emulator import Emulator, Handler, Reply, answer
 from skillsync.reporter import Reporter
 
 LATENCY = 0.1

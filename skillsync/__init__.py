@@ -33,13 +33,6 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from skillsync.agents.client import SkillRegistryClient, SkillRegistryConfig
-    from skillsync.agents.discovery import load_skill_index
-    from skillsync.agents.document import SkillDocument
-    from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch, merge_skill_indexes
-    from skillsync.agents.locked import load_locked_skills
-    from skillsync.agents.remote import RegistrySkillFilter, load_skill_index_from_registry
-    from skillsync.agents.tools import SkillSearchTool, adk_skill_registry
     from skillsync.errors import (
         ContentError,
         NotFoundError,
@@ -48,13 +41,24 @@ if TYPE_CHECKING:
         SourceError,
         UsageError,
     )
+    from skillsync.library.client import (
+        RegistrySkillFilter,
+        SkillRegistryClient,
+        SkillRegistryConfig,
+        load_skill_index_from_registry,
+    )
+    from skillsync.library.discovery import load_skill_index
+    from skillsync.library.document import SkillDocument
+    from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch, merge_skill_indexes
+    from skillsync.library.locked import load_locked_skills
+    from skillsync.library.tools import SkillSearchTool, adk_skill_registry
     from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 else:
     # Lightest first, so that a name costs little more than its own module.
     _HOMES = (
         "errors",
-        *("agents.document", "agents.index", "agents.discovery", "agents.locked"),
-        *("sources.registry.replies", "agents.client", "agents.remote", "agents.tools"),
+        *("library.document", "library.index", "library.discovery", "library.locked"),
+        *("sources.registry.replies", "library.client", "library.tools"),
     )
 
     def __getattr__(name):

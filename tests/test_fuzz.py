@@ -6,10 +6,10 @@ from functools import partial
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from skillsync.content.archive import read_zip
 from skillsync.content.frontmatter import parse_front_matter
 from skillsync.content.paths import check_listed
 from skillsync.content.tree import Tree
-from skillsync.content.zips import read_zip
 from skillsync.errors import SkillsyncError
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
@@ -18,7 +18,7 @@ from skillsync.formats.receipt import parse_receipt
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.patches.render import render_patch
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.plugins.marketplace import find_plugin
+from skillsync.sources.plugins import find_plugin
 from tests.support.patches import steps, tree_of
 from tests.support.skills import ROOT, Script, skill, skill_md, zipped
 

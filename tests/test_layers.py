@@ -9,9 +9,8 @@ from tests.support.skills import ROOT
 
 # A module may import from its own package, and from the rows above it.
 LAYERS = [
-    {"__init__", "errors", "per_process", "reporter", "shell", "visible"},
-    {"interrupts", "pace", "parallel", "settings"},
-    {"threads"},
+    {"__init__", "errors", "escape", "reporter"},
+    {"interrupts", "limits", "parallel", "settings"},
     {"content"},
     {"net", "git"},
     {"patches", "sources"},
@@ -20,7 +19,7 @@ LAYERS = [
     {"store"},
     {"resolve"},
     {"install"},
-    {"review", "agents", "export"},
+    {"review", "library", "export"},
     {"emulator"},
     {"commands"},
     {"cli"},

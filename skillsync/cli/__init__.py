@@ -60,8 +60,7 @@ def run(args: Sequence[str]) -> int:
 def _dispatch(args: Sequence[str], settings: Settings) -> int:
     # Loading typer takes a third of an install that has nothing to do.
     if list(args) in _PLAIN_INSTALLS:
-        from skillsync.cli.scope import find_workspace
-        from skillsync.cli.summary import show_steps
+        from skillsync.cli.project import find_workspace, show_steps
         from skillsync.commands.install import install
 
         workspace = find_workspace(settings)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from skillsync.cli import options, targets
-from skillsync.cli.changes import show_changes
-from skillsync.cli.completion import declared_names
+from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of, workspace_of
-from skillsync.cli.scope import manifest_label
+from skillsync.cli.declare import show_start, targets_of
+from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.project import manifest_label
+from skillsync.cli.update import show_changes
 from skillsync.commands import add as command
 from skillsync.commands.request import Request
 from skillsync.content.licences import PROPRIETARY, in_words
@@ -51,8 +51,8 @@ def add(
     lists: Annotated[
         bool, Option("--list", "-l", help="Only show the skills' names and descriptions.")
     ] = False,
-    agent: targets.Agents = None,
-    target: targets.Folders = None,
+    agent: options.Agents = None,
+    target: options.Folders = None,
     follow: Annotated[
         bool, Option("--follow", help="Declare a collection: `update` takes new skills too.")
     ] = False,
@@ -102,7 +102,7 @@ def add(
     options.check_preview(dry_run=dry_run, diff=diff)
     workspace = workspace_of(context, or_new=True)
     settings = settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age)
-    chosen = targets.targets_of(workspace, agent, target)
+    chosen = targets_of(workspace, agent, target)
     request = Request(
         sources=sources,
         cwd=Path.cwd().resolve(),
@@ -140,7 +140,7 @@ def add(
     if workspace.root != request.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
-        targets.show_start(workspace, added.start)
+        show_start(workspace, added.start)
     failures.raise_saved()
 
 

@@ -1,6 +1,7 @@
 """Parses the arguments. Only the command that is run gets imported."""
 
 import os
+import re
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
@@ -12,6 +13,48 @@ from skillsync import __version__
 from skillsync.cli.console import console
 from skillsync.errors import INTERRUPTED, UsageError
 from skillsync.settings import Settings
+from skillsync.workspace.agents import AGENTS, EVERY_AGENT
+
+# JOINED cli.pasted:
+# Puts the arguments of `npx skills add` into the form that the parser reads. Pure.
+
+_NPX = re.compile(r"(npx|bunx|pnpx|pnpm dlx|yarn dlx)( -y| --yes)? skills(@\S+)? (add|install)\b")
+_ALWAYS_SO = ("--copy", "--full-depth")
+_SKILL, _AGENT = ("--skill", "-s"), ("--agent", "-a")
+_AGENT_NAMES = frozenset({*EVERY_AGENT, *(agent.name for agent in AGENTS)})
+
+
+def plain_arguments(args: Sequence[str]) -> list[str]:
+    """For what follows `add`. There, `--skill a b` and `--agent a b` each take several words."""
+    if pasted := _NPX.match(" ".join(args)):
+        words = pasted[0].split()
+        args = args[len(words) :] if list(args[: len(words)]) == words else args
+    plain: list[str] = []
+    option = ""  # the one whose values are being listed
+    for at, word in enumerate(args):
+        if word == "--":
+            return [*plain, *args[at:]]
+        if word.startswith("-"):
+            option = word.partition("=")[0]
+        elif plain and plain[-1] != option and _is_another_value(option, word, args):
+            plain.append(option)
+        elif not (plain and plain[-1] == option):
+            option = ""
+        if word not in _ALWAYS_SO:
+            plain.append(word)
+    return plain
+
+
+def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
+    if option in _AGENT:
+        return word in _AGENT_NAMES
+    return option in _SKILL and not _is_a_place(word) and any(map(_is_a_place, args))
+
+
+def _is_a_place(word: str) -> bool:
+    """As a repository, folder or archive is written. A registry's id cannot go with `--skill`."""
+    return re.search(r"[/\\:]|^[.~]|\.(zip|skill)$", word, re.IGNORECASE) is not None
+
 
 _BY_PURPOSE = {
     "Find skills": {"search": "registry:search", "info": "info:info"},
@@ -22,21 +65,25 @@ _BY_PURPOSE = {
         "install": "install:install",
         "import": "declare:import_",
         "pull": "registry:pull",
-        "trust": "trust:trust",
+        "trust": "machine:trust",
     },
     "Keep them current": {
         "outdated": "update:outdated",
         "update": "update:update",
         "patch": "patch:patch",
-        "lock": "lock:lock",
+        "lock": "update:lock",
     },
-    "Review and check": {"diff": "diff:diff", "verify": "verify:verify", "export": "export:export"},
+    "Review and check": {
+        "diff": "reports:diff",
+        "verify": "verify:verify",
+        "export": "reports:export",
+    },
     "See what is on disk": {
         "list": "local:list_",
         "match": "local:match",
         "validate": "local:validate",
     },
-    "Work offline": {"cache": "cache:cache", "emulator": "emulator:emulator"},
+    "Work offline": {"cache": "machine:cache", "emulator": "registry:emulator"},
 }
 COMMANDS = {name: home for group in _BY_PURPOSE.values() for name, home in group.items()}
 _HELP = ["-h", "--help"]
@@ -98,8 +145,6 @@ def _as_the_parser_reads(args: Sequence[str]) -> list[str]:
         return args
     before, after = args[:at], args[at + 1 :]
     if args[at] == "add":
-        from skillsync.cli.pasted import plain_arguments
-
         after = plain_arguments(after)
     asks_for_help = [word for word in before if word in _HELP]
     return [*(word for word in before if word not in _HELP), args[at], *asks_for_help, *after]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from skillsync.visible import visible
+from skillsync.escape import visible
 
 
 class Bar:

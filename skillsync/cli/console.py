@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from skillsync.errors import SkillsyncError, count
+from skillsync.escape import inert
 from skillsync.reporter import Reporter
-from skillsync.visible import inert
 
 if TYPE_CHECKING:
     from skillsync.cli.bar import Bar

@@ -5,19 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Context
 
-from skillsync.cli import options, targets
-from skillsync.cli.completion import declared_names
+from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of, workspace_of
-from skillsync.cli.scope import manifest_label
-from skillsync.cli.summary import show_lock_changes, show_steps
+from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.project import manifest_label, show_lock_changes, show_steps
 from skillsync.commands.import_npx import import_npx
+from skillsync.commands.init import Start, chosen_targets
 from skillsync.commands.init import init as write_manifest
 from skillsync.commands.remove import remove as remove_skills
 from skillsync.errors import count
 from skillsync.formats.npx_lock import NPX_LOCK_FILE, user_lock_file
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
+from skillsync.workspace.workspace import Workspace, home_folder
 
 
 def init(
@@ -25,8 +25,8 @@ def init(
     project: options.Project = None,
     location: options.Location = None,
     service: options.Service = None,
-    agent: targets.Agents = None,
-    target: targets.Folders = None,
+    agent: options.Agents = None,
+    target: options.Folders = None,
 ) -> None:
     """Write a short, commented skills.toml.
 
@@ -42,13 +42,13 @@ def init(
     here = Workspace(Path.cwd().resolve())
     workspace = Workspace.of_user(settings) if console.is_global else here
     flags = RegistryFlags(service=service, project=project, location=location)
-    chosen = targets.targets_of(workspace, agent, target)
+    chosen = targets_of(workspace, agent, target)
     start = write_manifest(workspace, settings, console, flags, chosen)
     console.status(
         f"Wrote {manifest_label(workspace)}, for {', '.join(start.targets)}. "
         "Declare a skill with `skillsync add`."
     )
-    targets.show_start(workspace, start)
+    show_start(workspace, start)
 
 
 def remove(
@@ -96,3 +96,26 @@ def import_(
     show_lock_changes(before, after)
     imported = count(len(after.keys() - before.keys()), "skill")
     console.status(f"{'Would import' if dry_run else 'Imported'} {imported}.")
+
+
+def targets_of(
+    workspace: Workspace, agents: list[str] | None, folders: list[str] | None
+) -> list[str]:
+    return chosen_targets(workspace, Path.cwd().resolve(), agents or (), folders or ())
+
+
+def show_start(workspace: Workspace, start: Start) -> None:
+    if workspace.root == home_folder():
+        console.warn(
+            "every folder below your home will find this manifest; "
+            "for skills in all of your projects, delete it and use -g"
+        )
+    if start.reaches_an_agent or workspace.is_global:
+        return
+    console.status(f"No coding agent reads {', '.join(start.targets)}. To reach one:", "yellow")
+    console.status(
+        f"  add its folder to `targets` in {manifest_label(workspace)}, then `skillsync install`"
+    )
+    console.status(f"    {CLAUDE_FOLDER}  Claude Code")
+    console.status(f"    {SHARED_FOLDER}  Codex, Gemini CLI, OpenCode, Copilot, Cursor")
+    console.status("  or add a skill with --agent NAME, such as --agent claude-code")

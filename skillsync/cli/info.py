@@ -8,22 +8,21 @@ from typing import Annotated, Any
 from typer import Argument, Context, Option
 
 from skillsync.cli import options
-from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import info as command
 from skillsync.commands.request import Request
 from skillsync.content.licences import in_words
 from skillsync.errors import UsageError, count, first_lines
+from skillsync.escape import one_line
 from skillsync.resolve.choice import Choice, menu_names
 from skillsync.review.as_json import entry_json, finding_json
+from skillsync.review.files import as_text, is_text
 from skillsync.review.model import grouped
-from skillsync.review.reading import as_text, is_text
 from skillsync.sources.client import Member
 from skillsync.sources.registry.replies import timestamp
 from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.visible import one_line
 
 _MOST_FILES = 50
 

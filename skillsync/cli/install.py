@@ -7,7 +7,7 @@ from typer import Context, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
-from skillsync.cli.summary import show_steps
+from skillsync.cli.project import show_steps
 from skillsync.commands import install as command
 from skillsync.errors import Failures
 from skillsync.sources.registry.tables import RegistryFlags

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from skillsync.agents.document import SkillDocument
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
 from skillsync.content.licences import in_words
 from skillsync.errors import CheckError, UsageError, count, first_lines, raise_together
-from skillsync.visible import one_line
+from skillsync.escape import one_line
+from skillsync.library.document import SkillDocument
 
 Place = Annotated[
     str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")

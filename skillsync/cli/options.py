@@ -1,12 +1,16 @@
 """Options that several commands share."""
 
+import re
+from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Context, Option
 
-from skillsync.cli.scope import find_workspace
-from skillsync.errors import UsageError
+from skillsync.cli.project import find_workspace
+from skillsync.errors import SkillsyncError, UsageError
 from skillsync.settings import Settings
+from skillsync.workspace.agents import AGENTS
+from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
@@ -53,3 +57,43 @@ def workspace_of(context: Context, *, or_new: bool = False) -> Workspace:
 def check_preview(*, dry_run: bool, diff: bool) -> None:
     if diff and not dry_run:
         raise UsageError("--diff goes with --dry-run", hint="afterwards, `skillsync diff` reviews")
+
+
+# JOINED cli.completion:
+# What the shell offers for an argument. It reads the manifest and the lock, and no source.
+
+
+def declared_names(context: Context, incomplete: str) -> list[str]:
+    try:
+        project = load_project(workspace_of(context))
+    except (SkillsyncError, OSError):  # the command itself says what is wrong
+        return []
+    return _starting_with(incomplete, {*project.skill_names, *project.manifest.collections})
+
+
+def agent_names(incomplete: str) -> list[str]:
+    return _starting_with(incomplete, {"all", *(agent.name for agent in AGENTS)})
+
+
+def _starting_with(start: str, names: Iterable[str]) -> list[str]:
+    """A name from a repository goes onto the user's command line, so only a plain one does."""
+    return sorted(x for x in names if x.startswith(start) and re.fullmatch(r"\w[\w.+-]*", x))
+
+
+# JOINED cli.targets:
+# The options that choose where skills go, and what is said of a new manifest's targets.
+
+Agents = Annotated[
+    list[str] | None,
+    Option(
+        "--agent",
+        "-a",
+        metavar="NAME",
+        help="An agent, such as claude-code, codex or all; repeatable.",
+        autocompletion=agent_names,
+    ),
+]
+Folders = Annotated[
+    list[str] | None,
+    Option("--target", metavar="DIR", help="A folder to install into; repeatable."),
+]

@@ -5,16 +5,14 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from skillsync.cli import options
-from skillsync.cli.completion import declared_names
 from skillsync.cli.console import console
-from skillsync.cli.options import settings_of, workspace_of
-from skillsync.commands.patch import Saved, remove_patch
+from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.commands.patch import Saved, Started, finish_rebase, remove_patch
 from skillsync.commands.patch import patch as save_patch
-from skillsync.commands.rebase import Started, finish_rebase
-from skillsync.commands.rebase import rebase as start_rebase
+from skillsync.commands.patch import rebase as start_rebase
 from skillsync.errors import UsageError, count, first_lines
+from skillsync.escape import command_line
 from skillsync.formats.names import SKILL
-from skillsync.shell import command_line
 
 
 def patch(

@@ -8,9 +8,9 @@ from prompt_toolkit.output import create_output
 from questionary import Choice, checkbox
 from questionary.prompts.common import InquirerControl
 
+from skillsync.escape import one_line, visible
 from skillsync.resolve.choice import menu_names
 from skillsync.sources.client import Member
-from skillsync.visible import one_line, visible
 
 
 class _BestFirst(InquirerControl):

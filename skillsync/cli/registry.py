@@ -1,5 +1,6 @@
 """`search` and `pull`: a registry without a manifest."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +9,11 @@ from typer import Argument, Context, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
-from skillsync.commands import pull as pulling
-from skillsync.commands import registry as reading
+from skillsync.commands import registry as command
+from skillsync.commands.registry import open_emulator
+from skillsync.errors import count
+from skillsync.escape import one_line
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.visible import one_line
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
 
@@ -35,7 +37,7 @@ def search(
     """
     workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
     flags = RegistryFlags(registry, service, project, location)
-    hits = reading.search(workspace, settings, console, flags, " ".join(query), top_k)
+    hits = command.search(workspace, settings, console, flags, " ".join(query), top_k)
     if as_json:
         console.json([hit.to_json() for hit in hits])
         return
@@ -67,8 +69,32 @@ def pull(
       skillsync pull report-writer --revision 2 --dir .claude/skills
     """
     flags = RegistryFlags(registry, service, project, location)
-    request = pulling.Request(name, revision, flags, Path.cwd().resolve(), folder)
+    request = command.Request(name, revision, flags, Path.cwd().resolve(), folder)
     workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
-    pulled = pulling.pull(workspace, settings, console, request, force=force)
+    pulled = command.pull(workspace, settings, console, request, force=force)
     verb = "Up to date:" if pulled.was_up_to_date else "Pulled"
     console.status(f"{verb} {pulled.label} at revision {pulled.revision}.")
+
+
+# JOINED cli.emulator:
+# `emulator`.
+
+
+def emulator(
+    folder: Annotated[str, Argument(metavar="DIR", show_default=False)],
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8765,
+) -> None:
+    """Serve a folder as a read-only registry on loopback.
+
+    It serves DIR/<id>/ or DIR/<id>/<revision>/, as folders or zips, for any project and
+    location, over the routes of both of Google's registries.
+
+    \b
+    Example:
+      skillsync emulator examples/registry &
+      export SKILLSYNC_EMULATOR_HOST=127.0.0.1:8765
+    """
+    with open_emulator(console, folder, port) as server, suppress(KeyboardInterrupt):
+        console.note(f"serving {count(len(server.catalog.ids()), 'skill')}; Ctrl-C stops it")
+        console.result(f"SKILLSYNC_EMULATOR_HOST={server.host}")
+        server.serve_forever()

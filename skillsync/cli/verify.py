@@ -89,7 +89,7 @@ def _verify_each(
     check: Callable[[Workspace], command.Verification], *, remote: bool, as_json: bool
 ) -> None:
     """One that fails, or cannot be read, stops no other."""
-    from skillsync.workspace.below import find_projects
+    from skillsync.workspace.project import find_projects
 
     if console.is_global:
         raise UsageError("-g and --recursive exclude one another")

@@ -6,24 +6,24 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillsync.commands.request import Request, choose_skills, find_places
-from skillsync.commands.session import Session, open_session
-from skillsync.commands.sync import prepare, sync
-from skillsync.commands.targets import (
+from skillsync.commands.init import (
     Start,
     mention_unreached_agents,
     start_of,
     starting_targets,
     typed_targets,
 )
+from skillsync.commands.request import Request, choose_skills, find_places
+from skillsync.commands.session import Session, open_session
+from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, NotFoundError, UsageError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import MANIFEST_FILE, target_label
 from skillsync.formats.manifest_edit import new_manifest
-from skillsync.install.changes import plan_changes
-from skillsync.install.obstacles import skip_other_obstacles
+from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.ownership import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import declare, set_targets, without_taken_names
 from skillsync.resolve.draft import Scope
@@ -36,10 +36,10 @@ from skillsync.review.build import review_lock
 from skillsync.review.compare import changed_names
 from skillsync.review.model import Review
 from skillsync.settings import Settings
-from skillsync.sources.arguments import Place
+from skillsync.sources.client import Place
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Source, Want
-from skillsync.store.licensing import find_licences
+from skillsync.store.store import find_licences
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
 

@@ -6,19 +6,19 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from skillsync.commands.init import starting_targets
 from skillsync.commands.session import open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.commands.targets import starting_targets
-from skillsync.content.installed import inspect
-from skillsync.content.links import is_link
+from skillsync.content.folder import inspect, is_link
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
+from skillsync.escape import command_line
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
 from skillsync.install.attributes import ATTRIBUTES_FILE
-from skillsync.install.changes import plan_changes
-from skillsync.install.left_behind import warn_of_dangling_links
-from skillsync.install.obstacles import skip_other_obstacles
+from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.orphans import warn_of_dangling_links
+from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Action, Outcome, Step
 from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, choose, look
@@ -28,9 +28,7 @@ from skillsync.resolve.folders import plainness
 from skillsync.resolve.relock import relock
 from skillsync.resolve.wants import resolve_wants
 from skillsync.settings import Settings
-from skillsync.shell import command_line
-from skillsync.sources.arguments import Place
-from skillsync.sources.client import Client, require_all
+from skillsync.sources.client import Client, Place, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.sources.source import Want

@@ -27,13 +27,12 @@ from skillsync.resolve.wants import Resolved, resolve_wants, try_wants
 from skillsync.review.compare import compare
 from skillsync.review.model import Finding
 from skillsync.settings import Settings
-from skillsync.sources.arguments import Place
-from skillsync.sources.client import Member, require_all
+from skillsync.sources.client import Member, Place, require_all
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Want
-from skillsync.store.licensing import find_terms
+from skillsync.store.store import find_terms
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 

@@ -1,19 +1,98 @@
 """`init`."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from skillsync.commands.targets import Start, start_of, starting_targets, typed_targets
-from skillsync.commands.trust import remember_typed
+from skillsync.commands.machine import remember_typed
 from skillsync.errors import CheckError, UsageError
-from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest, target_label
 from skillsync.formats.manifest_edit import new_manifest
 from skillsync.install.transaction import Rewrite, Transaction
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registry, RegistryFlags
+from skillsync.sources.source import Source
+from skillsync.workspace.agents import targets_for
 from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.project import blank_project
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.project import Project, blank_project
+from skillsync.workspace.targets import folders_in_use, overlap, readers_of, resolve_targets
+from skillsync.workspace.trust import is_for_skills
+from skillsync.workspace.workspace import Workspace, home_folder
+
+# JOINED commands.targets:
+# The targets that a command's options choose, and those that a new manifest gets.
+
+
+class Start(NamedTuple):
+    """Where a new manifest sends its skills."""
+
+    targets: tuple[str, ...]
+    reaches_an_agent: bool
+
+
+def start_of(project: Project) -> Start:
+    return Start(project.manifest.targets, bool(readers_of(project.workspace, project.targets)))
+
+
+def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
+    workspace, targets = project.workspace, [project.by_label[label] for label in labels]
+    if workspace.is_global or not targets or readers_of(workspace, targets):
+        return
+    if folders := folders_in_use(workspace):
+        reporter.note(f"to reach the agents in use here, add {', '.join(folders)} to `targets`")
+
+
+def chosen_targets(
+    workspace: Workspace, cwd: Path, agents: Sequence[str], folders: Sequence[str]
+) -> list[str]:
+    """A folder is from the project's root, or in the user's scope from `cwd`."""
+    if agents and workspace.root == home_folder():
+        raise UsageError(
+            "the agents' folders in your home are for all of your projects",
+            hint="pass -g, or run this in a project",
+        )
+
+    def label(folder: str) -> str:
+        if workspace.is_global:
+            return workspace.label_of(cwd / os.path.expanduser(folder))
+        return workspace.label_of(Path(folder).resolve()) if os.path.isabs(folder) else folder
+
+    of_agents = targets_for(agents, is_global=workspace.is_global)
+    return list(dict.fromkeys([*of_agents, *map(label, folders)]))
+
+
+def typed_targets(project: Project, labels: Iterable[str]) -> tuple[Path, ...]:
+    """The user's consent. An agent's folder needs none, and so gives none to what it holds."""
+    places = (project.workspace.locate(target_label(label)) for label in labels)
+    return tuple(place for place in places if not is_for_skills(place))
+
+
+def starting_targets(
+    workspace: Workspace, reporter: Reporter, sources: Iterable[Source] = ()
+) -> list[str]:
+    """The default, and the folders of the agents in use, where those can be targets."""
+    targets = list(workspace.default_targets)
+    if workspace.is_global:
+        return targets
+    paths = filter(None, (source.local_path for source in sources))
+    local = [Path(os.path.realpath(workspace.root / path)) for path in paths]
+    for folder in folders_in_use(workspace):
+        try:
+            manifest = parse_manifest(new_manifest(targets=[*targets, folder]))
+            target = resolve_targets(workspace, manifest)[target_label(folder)]
+        except UsageError as error:
+            reporter.warn(f"{folder} is not made a target: {error.message}")
+            continue
+        if not is_for_skills(target.path):
+            real = workspace.label_of(target.path)
+            reporter.warn(f"{folder} is not made a target, as it leads to {real}")
+        elif any(overlap(place, target.path) for place in local):
+            reporter.note(f"{folder} is not made a target, as it overlaps the source")
+        else:
+            targets.append(folder)
+    return targets
 
 
 def init(

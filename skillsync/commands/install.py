@@ -5,9 +5,8 @@ from contextlib import suppress
 from skillsync.errors import Failures
 from skillsync.formats.entry import find_contradictions
 from skillsync.install.attributes import has_blanket_rule, hides_a_filter
-from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
-from skillsync.install.plan import Action, Outcome
-from skillsync.install.survey import plan_project
+from skillsync.install.orphans import find_left_behind, warn_of_left_behind
+from skillsync.install.plan import Action, Outcome, plan_project
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
@@ -35,7 +34,7 @@ def install(
             and _is_plainly_allowed(project, settings)
         ):
             if not dry_run and any(entry.keep for entry in project.lock.values()):
-                from skillsync.install.excludes import exclude_kept_paths
+                from skillsync.install.tracking import exclude_kept_paths
 
                 exclude_kept_paths(project, project.lock, reporter)
             warn_of_left_behind(find_left_behind(project, reporter), reporter)
@@ -45,9 +44,9 @@ def install(
 
     from skillsync.commands.session import open_session
     from skillsync.commands.sync import prepare, sync
-    from skillsync.install.changes import plan_changes
+    from skillsync.install.ownership import plan_changes
     from skillsync.resolve.enforce import find_refused
-    from skillsync.store.proof import find_false_requests
+    from skillsync.store.store import find_false_requests
 
     recovers = not (locked or dry_run)
     with open_session(workspace, settings, reporter, writes=True, recovers=recovers) as session:
@@ -93,8 +92,7 @@ def _is_plainly_allowed(project: Project, settings: Settings) -> bool:
     """By what the lock itself records."""
     if not (project.manifest.policy or settings.policy_files):
         return True
-    from skillsync.policy.breaches import find_breaches
-    from skillsync.policy.policies import load_policies
+    from skillsync.policy.policies import find_breaches, load_policies
 
     policies = load_policies(project.manifest, settings, project.root)
     return not any(find_breaches(policies, project.lock_file))

@@ -8,21 +8,29 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillsync.agents import inventory
-from skillsync.agents.discovery import holds_skills_itself, local_documents, skill_folders
-from skillsync.agents.document import SkillDocument
-from skillsync.agents.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.content.notices import OFF_SPEC, Oddity
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import UsageError, some
 from skillsync.formats.entry import Entry
+from skillsync.library.discovery import (
+    Examined,
+    Provenance,
+    distinct,
+    examine,
+    holds_skills_itself,
+    local_documents,
+    own_licence,
+    provenance,
+    skill_folders,
+)
+from skillsync.library.document import SkillDocument
+from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.reporter import Reporter
 from skillsync.resolve.hazards import Arrival, tell_hazards
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
 from skillsync.workspace.project import load_if_any
-from skillsync.workspace.signs import readers_of
-from skillsync.workspace.targets import Target
+from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import Workspace
 
 # Agents have keys and YAML of their own, which only the spec minds.
@@ -65,7 +73,7 @@ class Area:
 class Listed(NamedTuple):
     key: str  # in the lock, if it is there
     skill: SkillDocument
-    provenance: inventory.Provenance
+    provenance: Provenance
     path: str  # of the copy that the provenance describes
     licence: str
 
@@ -87,10 +95,10 @@ def list_skills(area: Area, settings: Settings, reporter: Reporter) -> list[List
     with suppress(UsageError):  # the search for skills reports a broken manifest
         nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
         project = load_if_any(nearest, reporter)
-    skills = inventory.distinct(_documents(area, reporter), project)
+    skills = distinct(_documents(area, reporter), project)
     lock, cache = project.lock if project else {}, Cache(settings.cache_folder, reporter)
     return [
-        Listed(key, x, *inventory.provenance(x, project), _licence(x, lock.get(key), cache))
+        Listed(key, x, *provenance(x, project), _licence(x, lock.get(key), cache))
         for key, x in skills
     ]
 
@@ -101,7 +109,7 @@ def _licence(skill: SkillDocument, entry: Entry | None, cache: Cache) -> str:
         return entry.licence
     if terms := entry and cache.terms.get(entry):
         return terms.licence
-    return "" if entry and entry.patch else inventory.own_licence(skill)
+    return "" if entry and entry.patch else own_licence(skill)
 
 
 def match(
@@ -125,7 +133,7 @@ def match(
 
 def validate(area: Area, reporter: Reporter, *, strict: bool) -> Validation:
     broken: list[BrokenSkill] = []
-    total, skills = inventory.examine(area.folders(broken), broken)
+    total, skills = examine(area.folders(broken), broken)
     errors = [Remark(skill.path, skill.message) for skill in broken]
     if area.is_named and not total:
         where = "here" if area.includes_root else "in this project's skill folders"
@@ -146,7 +154,7 @@ def validate(area: Area, reporter: Reporter, *, strict: bool) -> Validation:
     return Validation(total, errors, warnings)
 
 
-def _tell_what_agents_do(area: Area, skills: list[inventory.Examined], reporter: Reporter) -> None:
+def _tell_what_agents_do(area: Area, skills: list[Examined], reporter: Reporter) -> None:
     @cache
     def agents(folder: Path) -> list[str]:
         return [x.title for x in readers_of(area.workspace, [Target("", folder.resolve())])]

@@ -13,9 +13,14 @@ def check_policies(
     if not (project.manifest.policy or settings.policy_files):
         return []
     from skillsync.commands.session import open_session
-    from skillsync.policy.breaches import find_breaches, find_young_pins, lacking_a_licence
-    from skillsync.policy.refusals import describe_youth, unrecorded_licence
-    from skillsync.store.licensing import find_licences
+    from skillsync.policy.policies import (
+        describe_youth,
+        find_breaches,
+        find_young_pins,
+        lacking_a_licence,
+        unrecorded_licence,
+    )
+    from skillsync.store.store import find_licences
 
     settings = settings._replace(offline=not remote)
     with open_session(project.workspace, settings, reporter, writes=False) as session:

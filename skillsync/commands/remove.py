@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Set
 
-from skillsync.commands.names import undeclared
-from skillsync.commands.session import open_session
+from skillsync.commands.session import open_session, undeclared
 from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, some
 from skillsync.formats.collection import Collection, Patterns, literal_pattern
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import Names, bare_name
-from skillsync.install.changes import plan_changes
+from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Outcome
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import exclude, undeclare

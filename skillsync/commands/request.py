@@ -11,8 +11,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.choice import Choice, Offer, choose, look
 from skillsync.resolve.following.adding import Followed, follow
 from skillsync.settings import Settings
-from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.client import Member
+from skillsync.sources.client import Argument, Member, Place
 from skillsync.sources.kinds import kind_of, parse_argument
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags

@@ -1,20 +1,23 @@
 """What one run of a command holds open."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from skillsync.errors import UsageError, suggestion
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.names import Named, Names, bare_name
 from skillsync.git.scratch import Scratch
-from skillsync.install.journal import finish_interrupted
+from skillsync.install.recovery import finish_interrupted
 from skillsync.policy.policies import Policies, load_policies
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
 from skillsync.store.cache import Cache
-from skillsync.store.patches import Patches
+from skillsync.store.local import Patches
 from skillsync.store.store import Store
 from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.project import load_if_any, read_manifest
+from skillsync.workspace.project import Project, load_if_any, read_manifest
 from skillsync.workspace.workspace import Workspace
 
 
@@ -57,3 +60,22 @@ def _policies_of(workspace: Workspace, settings: Settings) -> Policies:
         project = load_if_any(workspace, Reporter())  # the command reports a broken lock
         policies.introduce_all(manifest, project.lock if project else {})
     return policies
+
+
+# JOINED commands.names:
+# What the names on a command line mean in a project.
+
+
+def find_declared(project: Project, words: Iterable[str]) -> Named:
+    names = project.names
+    named = names.find(words)
+    if named.unknown:
+        raise undeclared(named.unknown[0], names)
+    return named
+
+
+def undeclared(word: str, names: Names) -> UsageError:
+    hint = suggestion(bare_name(word), {*names.skills, *names.collections})
+    return UsageError(
+        f"`{word}` is not declared in {MANIFEST_FILE}", hint=hint or "see `skillsync list`"
+    )

@@ -5,24 +5,21 @@ from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 
+from skillsync.commands.machine import remember_typed
 from skillsync.commands.session import Session
-from skillsync.commands.trust import remember_typed
 from skillsync.content.folder import discard
-from skillsync.content.limits import MIB
 from skillsync.errors import Failures, SkillsyncError, UsageError, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
-from skillsync.install.excludes import exclude_kept_paths
-from skillsync.install.installer import Installer
-from skillsync.install.journal import journal
-from skillsync.install.left_behind import warn_of_dangling_links
-from skillsync.install.obstacles import find_obstacles
+from skillsync.install.installer import Installer, find_obstacles
+from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Outcome, Step
-from skillsync.install.recovery import recover_kept_files
-from skillsync.install.tracking import warn_of_ignored_files
+from skillsync.install.recovery import journal, recover_kept_files
+from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
 from skillsync.install.transaction import Rewrite
+from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.resolve.enforce import find_refused
 from skillsync.workspace.project import Project

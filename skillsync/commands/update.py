@@ -1,18 +1,17 @@
 """`update`, and `outdated`, which is its preview."""
 
+import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skillsync.commands.gone import as_error, warn_of_gone
-from skillsync.commands.names import find_declared
-from skillsync.commands.session import Session, open_session
+from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, raise_together
+from skillsync.errors import Failures, NotFoundError, count, raise_together, some
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import SKILL, Named, ambiguous_name
-from skillsync.install.changes import plan_changes
-from skillsync.install.obstacles import skip_other_obstacles
+from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.ownership import plan_changes
 from skillsync.reporter import Reporter
 from skillsync.resolve.declare import edit_patches, follow_moves, undeclare
 from skillsync.resolve.draft import Gone, Scope
@@ -25,6 +24,61 @@ from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
+
+# JOINED commands.gone:
+# What `update` and `outdated` say of skills that their sources no longer have.
+
+_MOST_LINES = 8  # about single skills
+_PRUNE = "`skillsync update --prune` undeclares what is gone"
+
+
+def warn_of_gone(reporter: Reporter, gone: Sequence[Gone]) -> None:
+    """A line each for a few, and then a line for all the rest of a source."""
+    by_interest = sorted(gone, key=lambda x: (not x.is_collection, not x.likely, x.name))
+    for each in by_interest[:_MOST_LINES]:
+        reporter.warn(f"{each.name}: {_what_happened(each)}; it keeps its pin{_guess(each)}")
+    rest: dict[str, list[str]] = {}
+    for each in by_interest[_MOST_LINES:]:
+        guess = f" (now `{_name_of_likely(each)}`?)" if each.likely else ""
+        rest.setdefault(each.source.origin, []).append(each.name + guess)
+    for origin, names in rest.items():
+        more = count(len(names), "more skill")
+        reporter.warn(f"{more} left their places in {origin}, and keep their pins: {some(names)}")
+    if not all(each.is_ambiguous for each in gone):
+        reporter.note(_PRUNE)
+
+
+def as_error(gone: Gone) -> NotFoundError:
+    hint = "" if gone.is_ambiguous else f"it keeps its pin; {_PRUNE}"
+    return NotFoundError(_what_happened(gone) + _guess(gone), hint=hint).about(gone.name)
+
+
+def _what_happened(gone: Gone) -> str:
+    source = gone.source
+    if gone.is_collection and gone.likely:
+        folders = sorted({posixpath.dirname(member.path) or "." for member in gone.likely})
+        return f"its skills have moved to {some(folders)}"
+    if gone.is_collection:
+        return f"the collection is gone from {source.origin}, or has no skill left"
+    if gone.withdrawn_by:
+        return f"the lock of {gone.withdrawn_by} no longer has it"
+    if gone.is_ambiguous:
+        paths = [member.path for member in gone.likely]
+        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{some(paths)}"
+    return f"`{source.label}` is gone from {source.origin}"
+
+
+def _guess(gone: Gone) -> str:
+    if gone.is_ambiguous:
+        return ". Say where in skills.toml"
+    if not gone.likely:
+        return ""
+    name, path = _name_of_likely(gone), gone.likely[0].path
+    return f". It may now be `{name}`{'' if path == name else f' ({path})'}"
+
+
+def _name_of_likely(gone: Gone) -> str:
+    return gone.likely[0].name or gone.likely[0].path
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _prove(
 ) -> Iterator[SkillsyncError]:
     from skillsync.commands.session import open_session
     from skillsync.resolve.following.proof import prove_members
-    from skillsync.store.proof import find_false_requests, prove_pins
+    from skillsync.store.store import find_false_requests, prove_pins
 
     members = {
         name: entry

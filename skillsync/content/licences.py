@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillsync.content.limits import KIB
+from skillsync.limits import KIB
 
 if TYPE_CHECKING:
     from license_expression import Licensing

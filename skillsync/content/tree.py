@@ -1,12 +1,11 @@
 """The one type through which content enters, whatever its source."""
 
 import hashlib
+import re
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from skillsync.content.limits import check_totals
-from skillsync.content.listing import Listing
 from skillsync.content.paths import (
     SKILL_FILE,
     check_layout,
@@ -16,10 +15,92 @@ from skillsync.content.paths import (
     is_clutter,
 )
 from skillsync.errors import ContentError, some
+from skillsync.limits import check_totals
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
     from skillsync.content.notices import Notice
+
+
+# JOINED content.listing:
+# A skill's files by hash: what a lock, a receipt and a folder on disk have in common.
+
+
+class Difference(NamedTuple):
+    kind: Literal["added", "missing", "modified", "mode"]
+    path: str
+
+    def __str__(self) -> str:
+        return f"{self.kind:<9} {self.path}"
+
+
+class Listing(NamedTuple):
+    files: Mapping[str, str]  # path -> hex SHA-256
+    executable: frozenset[str] = frozenset()
+
+    @property
+    def content(self) -> str:
+        """The hash of what `sha256sum` prints for the files, in UTF-8 byte order."""
+        # Code point order, which `sorted` uses, is the same as UTF-8 byte order.
+        lines = "".join(f"{self.files[path]}  {path}\n" for path in sorted(self.files))
+        return digest(lines.encode(errors="surrogateescape"))
+
+    def differences(self, actual: "Listing") -> list[Difference]:
+        """How `actual` departs from this listing."""
+        found = []
+        for path in sorted(self.files.keys() | actual.files.keys()):
+            if path not in actual.files:
+                found.append(Difference("missing", path))
+            elif path not in self.files:
+                found.append(Difference("added", path))
+            elif self.files[path] != actual.files[path]:
+                found.append(Difference("modified", path))
+            elif (path in self.executable) != (path in actual.executable):
+                found.append(Difference("mode", path))
+        return found
+
+    def without(self, paths: Iterable[str]) -> "Listing":
+        gone = frozenset(paths)
+        files = {path: digest for path, digest in self.files.items() if path not in gone}
+        return Listing(files, self.executable - gone)
+
+    def with_modes_of(self, other: "Listing") -> "Listing":
+        """For files from a filesystem that has no executable bit."""
+        return Listing(self.files, other.executable.intersection(self.files))
+
+
+def digest(data: bytes) -> str:
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+# JOINED content.pointers:
+# Git LFS pointers: the small text that a commit holds in place of a large file.
+
+_LONGEST = 1023
+_VERSION = "https://git-lfs.github.com/spec/v1"
+# As git-lfs reads it, with the versions before its release, and as `core.autocrlf` checks it out.
+_POINTER = re.compile(
+    rb"\s*version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)"
+    rb"[\r\n]+(?P<extensions>(?:ext-\d-\S+ \S+[\r\n]+)*)"
+    rb"oid sha256:(?P<oid>[0-9a-f]{64})[\r\n]+size (?P<size>\d{1,19})\s*"
+)
+
+
+class Pointer(NamedTuple):
+    oid: str  # the SHA-256 of the stored object
+    size: int
+    has_extensions: bool = False  # then that object is not the file: a program must make it
+
+    def render(self) -> bytes:
+        return f"version {_VERSION}\noid sha256:{self.oid}\nsize {self.size}\n".encode()
+
+
+def parse_pointer(data: bytes) -> Pointer | None:
+    """None for anything else, such as a page that quotes one."""
+    found = _POINTER.fullmatch(data) if len(data) <= _LONGEST else None
+    if found is None:
+        return None
+    return Pointer(found["oid"].decode(), int(found["size"]), bool(found["extensions"]))
 
 
 class File(NamedTuple):
@@ -76,7 +157,6 @@ class Tree(NamedTuple):
         # Imported late, so that comparing a folder with the lock does not load YAML.
         from skillsync.content.frontmatter import parse_front_matter
         from skillsync.content.notices import Notice, Oddity
-        from skillsync.content.pointers import parse_pointer
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
         pointers = sorted(file.path for file in found.files if parse_pointer(file.data))

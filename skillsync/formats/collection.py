@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from skillsync.errors import UsageError
 from skillsync.formats import toml_text
 from skillsync.formats.entry import Entry
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version, clean_path
+from skillsync.sources.source import Pin, Source, Version, Want, clean_path
 
 _LONGEST_PATTERN = 2000  # the time to read one grows with the square of its brackets
 

@@ -4,13 +4,11 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from skillsync.content.kept import Keep, render_ignore_file
 from skillsync.content.licences import Terms, read_statement, stated_in
-from skillsync.content.listing import Listing
-from skillsync.content.paths import IGNORE_FILE
+from skillsync.content.paths import IGNORE_FILE, Keep, render_ignore_file
+from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Source, Version, Want
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter

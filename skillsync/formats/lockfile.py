@@ -9,10 +9,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from skillsync.content.kept import find_covered, parse_keep
-from skillsync.content.limits import MIB
-from skillsync.content.listing import Listing
-from skillsync.content.paths import SKILL_FILE, check_listed, is_folder_name
+from skillsync.content.paths import (
+    SKILL_FILE,
+    check_listed,
+    find_covered,
+    is_folder_name,
+    parse_keep,
+)
+from skillsync.content.tree import Listing
 from skillsync.errors import (
     ContentError,
     MergeConflictError,
@@ -24,10 +28,9 @@ from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, read_lock_path, read_patterns
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.toml_text import quote, quote_key, quote_list
-from skillsync.sources.git.refs import is_commit_id
+from skillsync.limits import MIB
 from skillsync.sources.kinds import parse_collection_source, parse_source
-from skillsync.sources.source import Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Version, Want, is_commit_id
 
 LOCK_FILE = "skills.lock"
 MAX_LOCK = 64 * MIB

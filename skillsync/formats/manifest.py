@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from skillsync.content.kept import Keep, parse_keep
-from skillsync.content.limits import MIB
-from skillsync.content.paths import fold, is_folder_name
+from skillsync.content.paths import Keep, fold, is_folder_name, parse_keep
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, read_lock_path, read_patterns
 from skillsync.formats.entry import Entry, Lock, Targets
+from skillsync.limits import MIB
 from skillsync.sources.kinds import COLLECTION_KEYS, KINDS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
     DEFAULT_REGISTRY,

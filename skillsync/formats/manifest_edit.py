@@ -5,8 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import tomli
 
-from skillsync.formats.document import Document
 from skillsync.formats.manifest import DEFAULT_TARGETS, SETTING_KEYS
+from skillsync.formats.toml_edit import Document
 from skillsync.formats.toml_text import quote_list
 from skillsync.sources.registry.spec import LATEST
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, VERTEX, Registry

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Set
 from typing import NamedTuple
 
 from skillsync.errors import UsageError
+from skillsync.escape import quote
+from skillsync.formats import toml_text
 from skillsync.formats.entry import Lock
-from skillsync.shell import quote
 
 SKILL, COLLECTION = "skill:", "collection:"
 
@@ -68,4 +69,12 @@ def ambiguous_name(name: str) -> UsageError:
     return UsageError(
         f"`{name}` is both a skill and a collection",
         hint=f"in its place, write `{skill}` or `{collection}`",
+    )
+
+
+def ambiguous_exception(name: str) -> UsageError:
+    skill, collection = toml_text.quote(SKILL + name), toml_text.quote(COLLECTION + name)
+    return UsageError(
+        f"`except` names `{name}`, which is both a skill and a collection",
+        hint=f"as its key, write {skill} or {collection}",
     )

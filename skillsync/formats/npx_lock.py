@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skillsync.content.spelling import way_from
+from skillsync.content.paths import way_from
 from skillsync.errors import UsageError
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import check_name
 from skillsync.formats.toml_text import read_text
 from skillsync.settings import Settings
-from skillsync.sources.git.refs import HEAD, check_ref
-from skillsync.sources.git.spec import git_source
+from skillsync.sources.git.spec import HEAD, check_ref, git_source
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.source import Want
 from skillsync.sources.web.spec import Index, check_url

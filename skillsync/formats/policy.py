@@ -10,8 +10,7 @@ from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.names import bare_name
 from skillsync.sources.addresses import PatternSet, parse_pattern
-from skillsync.sources.source import Source
-from skillsync.sources.values import clean_path, path_from
+from skillsync.sources.source import Source, clean_path, path_from
 
 Rule: TypeAlias = Literal["allow-sources", "allow-licenses", "min-age", "scan"]
 RULES: tuple[Rule, ...] = get_args(Rule)

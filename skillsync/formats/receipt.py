@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from skillsync.content.installed import MAX_RECEIPT, Installed
-from skillsync.content.listing import Listing
+from skillsync.content.folder import MAX_RECEIPT, Installed
 from skillsync.content.paths import RECEIPT_FILE, usual_spelling
+from skillsync.content.tree import Listing
 from skillsync.formats.entry import Entry
 
 VERSION = 1

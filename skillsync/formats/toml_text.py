@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import tomli
 
 from skillsync.content.folder import is_present
-from skillsync.content.limits import MIB
 from skillsync.errors import MergeConflictError, UsageError, suggestion
+from skillsync.limits import MIB
 
 Value: TypeAlias = str | int | Sequence[str] | Mapping[str, str | Sequence[str]]
 
@@ -75,7 +75,7 @@ def quote(text: str) -> str:
         raise UsageError(f"`{text}` is not UTF-8")
     import tomli_w
 
-    from skillsync.visible import visible
+    from skillsync.escape import visible
 
     return visible(tomli_w.dumps({"k": text}).removeprefix("k = ")[:-1], spelling="\\U{:08X}")
 

@@ -5,11 +5,13 @@ paths, and no path lies behind a link. Git starts only when there is something t
 """
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillsync.content.folder import checkout_root
+from skillsync.content.notices import is_secret_file
 from skillsync.content.paths import IGNORE_FILE, SKILL_FILE
 from skillsync.errors import SourceError
 from skillsync.reporter import Reporter
@@ -39,7 +41,7 @@ class Clones:
     def tracked_modes(self, top: Path) -> dict[str, bool]:
         """Each tracked path, and whether a checkout makes it executable."""
         if top not in self._modes:
-            from skillsync.git.paths import read_tracked_modes
+            from skillsync.git.scratch import read_tracked_modes
 
             self._modes[top] = read_tracked_modes(self._git(top))
         return self._modes[top]
@@ -62,7 +64,7 @@ class Clones:
         untracked = [start + path for path in (*present, *missing) if start + path not in tracked]
         if not untracked:
             return set()
-        from skillsync.git.paths import find_ignored
+        from skillsync.git.scratch import find_ignored
 
         ignored = find_ignored(self._git(top), [start + SKILL_FILE, *untracked])
         if start + SKILL_FILE in ignored:
@@ -93,7 +95,7 @@ class Clones:
         rules = _read_rules(top, asked, ".gitattributes")
         if not any(b"crypt" in text for text in rules.values()):
             return set()
-        from skillsync.git.paths import read_attributes
+        from skillsync.git.scratch import read_attributes
 
         found = read_attributes(self._git(top), asked, ["filter"])
         encrypted = {path.removeprefix(start) for path in found if "crypt" in found[path]["filter"]}
@@ -134,3 +136,65 @@ def _read_rules(top: Path, paths: Iterable[str], name: str = IGNORE_FILE) -> dic
 
 def _read(file: Path) -> bytes:
     return file.read_bytes().removeprefix(b"\xef\xbb\xbf") if file.is_file() else b""
+
+
+# JOINED git.patterns:
+# One exact path, as a pattern of git's ignore and attribute files.
+
+
+def literal_pattern(path: str) -> str:
+    """From the folder of the file that it stands in."""
+    escaped = re.sub(r"[\\*?\[]| $", r"\\\g<0>", path)
+    return "/" + re.sub(r"[\x00-\x1f]", "?", escaped)  # no pattern can hold a line break
+
+
+def attribute_pattern(path: str) -> str:
+    """There, a space ends a pattern unless it is in quotes."""
+    pattern = literal_pattern(path)
+    if " " not in pattern:
+        return pattern
+    return '"' + re.sub(r'[\\"]', r"\\\g<0>", pattern) + '"'
+
+
+# JOINED git.ignored:
+# Which files the repositories around some folders ignore.
+
+
+def find_ignored_below(
+    paths: Mapping[Path, Collection[str]], settings: Settings, reporter: Reporter
+) -> dict[Path, set[str]]:
+    """Each real folder has paths from itself. Git runs once for each repository."""
+    by_checkout: dict[Path, dict[str, tuple[Path, str]]] = {}
+    for folder, inner in paths.items():
+        if inner and (top := checkout_root(folder)):
+            way = "".join(f"{part}/" for part in folder.relative_to(top).parts)
+            by_checkout.setdefault(top, {}).update({way + x: (folder, x) for x in inner})
+
+    ignored: dict[Path, set[str]] = {folder: set() for folder in paths}
+    for top, asked in by_checkout.items():
+        from skillsync.git.command import Git  # most runs that check a lock start no git
+        from skillsync.git.scratch import find_ignored
+
+        for found in find_ignored(Git(top, settings, reporter), asked):
+            folder, path = asked[found]
+            ignored[folder].add(path)
+    return ignored
+
+
+# JOINED git.private:
+# The one definition of a private file. It is named, and never copied, saved in a patch or printed.
+#
+# A file of a skill is private if it has the usual name or header of a secret, if git ignores or
+# encrypts it, or if upstream's `.gitignore` names it.
+
+
+def find_private(clones: Clones, folder: Path, paths: Collection[str]) -> set[str]:
+    """An installed copy lacks upstream's ignore files: give those to `Clones.find_named`."""
+    private = {path for path in paths if is_secret_file(folder, path)}
+    try:
+        if others := [path for path in paths if path not in private]:
+            private |= clones.find_ignored(folder, others)
+            private |= clones.find_encrypted(folder, others)
+    except SourceError as error:
+        clones.cannot_answer(error)
+    return private

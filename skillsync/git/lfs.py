@@ -10,12 +10,11 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from skillsync.content.folder import discard
-from skillsync.content.limits import MIB, OversizeError
-from skillsync.content.pointers import Pointer
+from skillsync.content.tree import Pointer
 from skillsync.errors import ContentError, DigestError, SourceError, UnavailableError
-from skillsync.git.credentials import Setting
-from skillsync.git.mirror import REMOTE, Mirror
-from skillsync.git.process import GitFailed
+from skillsync.git.command import GitFailed
+from skillsync.git.mirror import REMOTE, Mirror, Setting
+from skillsync.limits import MIB, OversizeError
 
 _BRANCH = "refs/heads/pointers"
 _OUR_SETTINGS = (

@@ -10,9 +10,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import IO, NamedTuple, Self, TypeVar
 
-from skillsync.content.limits import KIB, MIB
 from skillsync.errors import ContentError, SourceError
 from skillsync.git.command import Git
+from skillsync.limits import KIB, MIB
 
 T = TypeVar("T")
 

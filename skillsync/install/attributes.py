@@ -8,11 +8,11 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from skillsync.content.links import is_link
+from skillsync.content.folder import is_link
 from skillsync.content.paths import RECEIPT_FILE, usual_spelling
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import read_receipt
-from skillsync.git.patterns import attribute_pattern
+from skillsync.git.clones import attribute_pattern
 from skillsync.install.plan import Step
 
 ATTRIBUTES_FILE = ".gitattributes"

@@ -9,19 +9,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root
-from skillsync.content.kept import bare_paths, find_covered, outermost
-from skillsync.content.paths import RECEIPT_FILE, fold
-from skillsync.content.spelling import spelt_as_on_disk
+from skillsync.content.paths import (
+    RECEIPT_FILE,
+    bare_paths,
+    find_covered,
+    fold,
+    outermost,
+    spelt_as_on_disk,
+)
 from skillsync.errors import ContentError, SkillsyncError, SourceError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
-from skillsync.install.committed import find_committed
-from skillsync.install.left_behind import find_left_behind, warn_of_left_behind
+from skillsync.install.discoverable import find_shadows
 from skillsync.install.local_sources import find_missing_sources
-from skillsync.install.plan import Action, Step
-from skillsync.install.shadows import find_shadows
-from skillsync.install.survey import plan_project
+from skillsync.install.orphans import find_left_behind, warn_of_left_behind
+from skillsync.install.plan import Action, Step, plan_project
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
 from skillsync.resolve.folders import check_member_name
@@ -30,7 +33,52 @@ from skillsync.settings import Settings
 from skillsync.store.copies import check_rules
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import REBASE_FOLDER, shelf_folder
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, shelf_folder
+
+# JOINED install.committed:
+# Tells what every clone of a project gets from what only this machine has.
+
+
+def find_committed(
+    workspace: Workspace, places: Iterable[Path], settings: Settings, reporter: Reporter
+) -> set[Path]:
+    """The places that git tracks, or tracks something in. With none to ask about, no git runs.
+
+    A submodule's files count. Those of a clone that merely lies in the project do not.
+    """
+    by_checkout: dict[Path, list[Path]] = {}
+    for place in places:
+        if top := checkout_root(place.parent):
+            by_checkout.setdefault(top, []).append(place)
+    if not by_checkout:
+        return set()
+
+    own = None if workspace.is_global else checkout_root(workspace.root)
+    nested = {top for top in by_checkout if own in top.parents}
+    clones = nested - find_committed(workspace, nested, settings, reporter)
+    committed = set()
+    for top in by_checkout.keys() - clones:
+        paths = {place: place.relative_to(top).as_posix() for place in by_checkout[top]}
+        tracked = _tracked_near(top, paths.values(), settings, reporter)
+        committed.update({place for place, path in paths.items() if fold(path) in tracked})
+    return committed
+
+
+def _tracked_near(
+    top: Path, paths: Iterable[str], settings: Settings, reporter: Reporter
+) -> set[str]:
+    """The tracked files and their folders, folded, in the top folders of these paths."""
+    from skillsync.git.command import Git  # most runs of `verify` start no git
+    from skillsync.git.scratch import list_tracked
+
+    git, tracked = Git(top, settings, reporter), set()
+    for first in {path.partition("/")[0] for path in paths}:
+        for inner in list_tracked(git, first):
+            path = fold(f"{first}/{inner}".removesuffix("/"))
+            while path and path not in tracked:
+                tracked.add(path)
+                path = path.rpartition("/")[0]
+    return tracked
 
 
 class Problem(NamedTuple):

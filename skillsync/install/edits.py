@@ -1,27 +1,37 @@
 """Reads what a person has made of a skill, in its installed copies or in a work folder."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import is_present, read_folder
-from skillsync.content.installed import NOT_A_FILE, Installed, as_comparable
-from skillsync.content.kept import Keep, find_covered, find_litter, outermost
-from skillsync.content.listing import Listing
-from skillsync.content.paths import IGNORE_FILE
-from skillsync.content.tree import Tree, Unchecked
-from skillsync.errors import CheckError, ContentError, SkillsyncError, first_lines, some
+from skillsync.content.folder import (
+    NOT_A_FILE,
+    Installed,
+    as_comparable,
+    discard,
+    is_present,
+    read_folder,
+)
+from skillsync.content.paths import IGNORE_FILE, Keep, find_covered, find_litter, outermost
+from skillsync.content.tree import File, Listing, Tree, Unchecked
+from skillsync.errors import CheckError, ContentError, SkillsyncError, UsageError, first_lines, some
+from skillsync.escape import command_line
 from skillsync.formats.entry import Entry
+from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.receipt import parse_receipt
-from skillsync.git.clones import Clones
-from skillsync.git.private import find_private
-from skillsync.install.survey import survey_folder
-from skillsync.patches.merge import UPSTREAMS, YOURS, Conflicted, merge_trees
+from skillsync.formats.toml_text import read_text
+from skillsync.git.clones import Clones, find_private
+from skillsync.install.plan import survey_folder
+from skillsync.install.transaction import Transaction
+from skillsync.patches.apply import UPSTREAMS, YOURS, Conflicted, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, staging_folder
 
 _START_AFRESH = "run `skillsync install --force`, which saves the folder, and edit it again"
 
@@ -186,3 +196,66 @@ def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collect
         message = f"{label} cannot be made a patch: {error.message}"
         raise ContentError(message, details=error.details, code=error.code) from None
     return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))
+
+
+# JOINED install.work_folder:
+# Where a person resolves a patch's conflicts. No agent reads it, and git ignores it.
+
+
+class Rebase(NamedTuple):
+    start: Entry
+    onto: Entry  # unpatched
+
+
+class WorkFolder:
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.path = workspace.root / REBASE_FOLDER / name
+        self.label = workspace.label_of(self.path)
+        self.name = name
+        self._state = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
+        if workspace.inside(self.label) != self.path:
+            raise UsageError(f"{self.label} is a link", hint="delete it")
+
+    @property
+    def exists(self) -> bool:
+        return is_present(self.path)
+
+    def refuse_unfinished(self) -> None:
+        if self.exists:
+            finish = command_line("skillsync patch", self.name, options="--continue")
+            raise CheckError(
+                f"{self.label} holds a rebase that is not finished",
+                hint=f"make your edits there and run `{finish}`, or delete that folder",
+            )
+
+    def start(self, rebase: Rebase, files: Collection[File]) -> None:
+        state = render_lock(LockFile(rebase._asdict(), {}, NEWEST_VERSION))
+        home = self.path.parent
+        with Transaction() as change:
+            change.put_file(home / IGNORE_FILE, b"*\n", home)
+            change.put_file(self._state, state.encode(), home)
+            change.put_folder(self.path, files, replacing=False)
+            change.commit()
+
+    def read_rebase(self) -> Rebase:
+        text = read_text(self._state, MAX_LOCK)
+        entries = parse_lock(text, self._state.name).skills if text else {}
+        if entries.keys() != set(Rebase._fields):
+            start = command_line("skillsync patch", self.name, options="--rebase")
+            raise UsageError(
+                f"no rebase of {self.name} is under way",
+                hint=f"start one with `{start}`",
+            )
+        return Rebase(**entries)
+
+    def delete(self) -> None:
+        home = self.path.parent
+        if self.exists:
+            with Transaction() as change:  # by one rename, so that no half of it is continued
+                change.remove_folder(self.path)
+                change.commit()
+        discard(staging_folder(home))
+        discard(self._state)
+        with suppress(OSError):
+            if set(os.listdir(home)) <= {IGNORE_FILE}:
+                discard(home)

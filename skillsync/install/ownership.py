@@ -12,17 +12,18 @@ from contextlib import suppress
 from functools import cached_property
 
 from skillsync.content.folder import checkout_root
-from skillsync.content.listing import Listing
 from skillsync.content.paths import IGNORE_FILE
+from skillsync.content.tree import Listing
 from skillsync.errors import SourceError, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import parse_receipt
+from skillsync.git.clones import Clones
 from skillsync.git.command import Git
-from skillsync.install.plan import Action, Step
+from skillsync.install.plan import Action, Step, plan_project
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
-from skillsync.workspace.state import read_lines, state_file, write_lines
+from skillsync.workspace.trust import read_lines, state_file, write_lines
 
 _INSTALLED_FILE = "installed"
 _COMMITS_SEARCHED = 200  # of those that changed the lock
@@ -103,3 +104,27 @@ class _History:
 
 def _mark(name: str, listing: Listing) -> str:
     return hashlib.sha256(ascii((name, listing.content)).encode()).hexdigest()[:32]
+
+
+# JOINED install.changes:
+# The steps of a run that writes. They need more to go by than the lock and the receipts.
+
+
+def plan_changes(
+    project: Project, lock: Lock, settings: Settings, reporter: Reporter
+) -> list[Step]:
+    steps = [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
+    steps = excuse_ignored(steps, settings, reporter)
+    return spare_strangers(project, lock, steps, settings, reporter)
+
+
+def excuse_ignored(steps: Iterable[Step], settings: Settings, reporter: Reporter) -> list[Step]:
+    """A missing file that git ignores was not deleted: no clone has it."""
+    clones, excused = Clones(settings, reporter), []
+    for step in steps:
+        missing = [path for kind, path in step.edits if kind == "missing"]
+        if missing and (ignored := clones.find_ignored(step.path, (), missing)):
+            edits = tuple(edit for edit in step.edits if edit.path not in ignored)
+            step = step._replace(edits=edits, action=Action.EDITED if edits else Action.WRITE)
+        excused.append(step)
+    return excused

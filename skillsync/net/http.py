@@ -10,12 +10,10 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 
-from skillsync.content.limits import KIB, MAX_RESPONSE, MIB
 from skillsync.errors import ContentError, SourceError, UnavailableError
-from skillsync.net.session import open_session
-from skillsync.net.tls import TLS_HINT, Identify
+from skillsync.limits import KIB, MAX_RESPONSE, MIB, STALL_HINT
+from skillsync.net.session import TLS_HINT, Identify, open_session
 from skillsync.net.urls import is_safe_step
-from skillsync.pace import STALL_HINT
 from skillsync.reporter import Reporter
 
 T = TypeVar("T")

@@ -15,9 +15,8 @@ from skillsync.formats.collection import Collection, Patterns, literal_pattern
 from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
-from skillsync.formats.names import Named, Names
+from skillsync.formats.names import Named, Names, ambiguous_exception
 from skillsync.formats.policy import Address, Policy, by_rule, is_address, read_policy_file
-from skillsync.policy.refusals import ambiguous_exception
 from skillsync.settings import Settings
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.source import Source

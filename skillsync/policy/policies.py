@@ -1,21 +1,27 @@
 """The policies of one run, and what they say of a source before its skills are known by name."""
 
+import calendar
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from skillsync.content.licences import in_words, is_permitted
+from skillsync.errors import PolicyError, SkillsyncError, TooYoungError, some
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
-from skillsync.formats.names import COLLECTION, SKILL
+from skillsync.formats.names import COLLECTION, SKILL, Names, ambiguous_exception
 from skillsync.formats.policy import Address, Policy, Rule
-from skillsync.policy.refusals import off_the_list
+from skillsync.formats.toml_text import quote
 from skillsync.settings import Settings
 from skillsync.sources.addresses import address_of, is_covered
-from skillsync.sources.guard import Guard
-from skillsync.sources.source import Source
-from skillsync.sources.values import utc_time
+from skillsync.sources.source import Guard, Source, utc_time
+
+if TYPE_CHECKING:
+    from skillsync.sources.registry.scans import Scan
 
 
 class Policies(Guard):
@@ -179,3 +185,173 @@ def _stands_for(excepted: Source, source: Source, rule: Rule) -> bool:
     whole = excepted.surroundings
     is_around = whole is not None and (whole.matches(source) or excepted.is_sibling(source))
     return is_around or excepted.path_to(source) is not None
+
+
+# JOINED policy.rules:
+# Holds a lock to the policies. Pure.
+
+
+def find_breaches(
+    policies: Policies, lock: LockFile, licences: Mapping[str, str | SkillsyncError] = {}
+) -> Iterator[SkillsyncError]:
+    """One for each skill or collection that has any. `licences` adds to those of the lock.
+
+    A pin's age is no breach: it counts when the pin is chosen.
+    """
+    if not policies.all:
+        return
+    ambiguous = _ambiguous_exceptions(policies, lock)
+    for name, collection in sorted(lock.collections.items()):
+        binding = policies.binding_collection(name, collection)
+        if error := next(_off_the_list(binding, collection.source), None):
+            yield error.about(name)
+    for name, entry in sorted(lock.skills.items()):
+        error = ambiguous.get(name) or ambiguous.get(entry.collection)
+        if error := error or next(_breaches_of(policies, name, entry, licences), None):
+            yield error.about(name)
+
+
+def lacking_a_licence(policies: Policies, lock: Lock) -> Lock:
+    """The entries that need one to pass."""
+    return {
+        name: entry
+        for name, entry in lock.items()
+        if not entry.licence and policies.binding("allow-licenses", name, entry)
+    }
+
+
+def find_young_pins(policies: Policies, lock: Lock) -> Iterator[tuple[str, Policy]]:
+    if not policies.all:
+        return
+    for name, entry in sorted(lock.items()):
+        policy = strictest(policies.binding("min-age", name, entry))
+        if policy and policies.is_too_young(policy, entry.published):
+            yield name, policy
+
+
+def _ambiguous_exceptions(policies: Policies, lock: LockFile) -> dict[str, SkillsyncError]:
+    keys = {key for policy in policies.all for key in policy.exceptions}
+    names = Names.of(lock.skills, collections=lock.collections)
+    return {name: ambiguous_exception(name) for name in keys & names.ambiguous}
+
+
+def _breaches_of(
+    policies: Policies, name: str, entry: Entry, licences: Mapping[str, str | SkillsyncError]
+) -> Iterator[SkillsyncError]:
+    licence = licences.get(name, entry.licence)
+    yield from _off_the_list(policies.binding("allow-sources", name, entry), entry.source)
+    for policy in policies.binding("allow-licenses", name, entry):
+        if isinstance(licence, SkillsyncError):
+            yield licence
+        elif not is_permitted(licence, policy.licences or ()):
+            error = other_licence(policy, licence, name, entry)
+            if not licence and name not in licences:
+                error.add_hint("if the lock merely lacks it, run `skillsync lock`")
+            yield error
+    if not entry.published:
+        for policy in policies.binding("min-age", name, entry):
+            yield no_clock(policy, name, entry)
+
+
+def _off_the_list(binding: list[Policy], source: Source) -> Iterator[SkillsyncError]:
+    for policy in binding:
+        if not is_covered(source.address, policy.sources or ()):
+            yield off_the_list(policy, source, source.address, is_sent_on=False)
+
+
+# JOINED policy.refusals:
+# Each refusal names its rule, the file that sets it, and the way out.
+
+
+def off_the_list(policy: Policy, source: Source, address: str, *, is_sent_on: bool) -> PolicyError:
+    rule = _rule(policy, "allow-sources")
+    if not address:
+        what = f"an address that {source.origin} leads to" if is_sent_on else f"`{source}`"
+        return PolicyError(
+            f"{what} is spelt too oddly to be matched with {rule}",
+            hint="it must have no `.` or `..` part, and no escaped or unusual sign",
+        )
+    what = f"{source.address} leads to {address}, which" if is_sent_on else address
+    return PolicyError(
+        f"{what} is not in {rule}",
+        details=[f"allowed: {some(policy.sources or (), 10) or 'none'}", *_idle(policy)],
+        hint=f"use an allowed source, or {_ask(policy)}add {quote(address)} to the list",
+    )
+
+
+def other_licence(policy: Policy, licence: str, name: str, entry: Entry) -> PolicyError:
+    leave = "`exclude` it" if entry.collection else "do without it"
+    return PolicyError(
+        f"its licence is {in_words(licence)}, which is not in {_rule(policy, 'allow-licenses')}",
+        details=[f"allowed: {some(policy.licences or (), 10) or 'none'}", *_idle(policy)],
+        hint=f"{leave}, or read its terms and {_exception(policy, 'allow-licenses', name, entry)}",
+    )
+
+
+def unrecorded_licence(policy: Policy) -> PolicyError:
+    return PolicyError(
+        f"the lock has no licence for it, which {_rule(policy, 'allow-licenses')} needs",
+        hint=f"with a [policy] table in {MANIFEST_FILE}, even an empty one, `skillsync lock` "
+        "records each licence that can be found; `verify --remote` looks it up",
+    )
+
+
+def no_clock(policy: Policy, name: str, entry: Entry) -> PolicyError:
+    return PolicyError(
+        f"its source tells no time, which {_rule(policy, 'min-age')} needs",
+        details=_idle(policy),
+        hint=f"take it from git or a registry, or {_exception(policy, 'min-age', name, entry)}",
+    )
+
+
+def failed_scan(policy: Policy, scan: "Scan", name: str, entry: Entry) -> PolicyError:
+    return PolicyError(
+        scan.objection,
+        details=[*scan.gravest, *_idle(policy)],
+        hint=f"take another revision, or read it and {_exception(policy, 'scan', name, entry)}",
+    )
+
+
+def too_young(policy: Policy, published: str) -> TooYoungError:
+    return TooYoungError(
+        describe_youth(policy, published), hint="wait, or for an urgent fix pass --ignore-age"
+    )
+
+
+def describe_youth(policy: Policy, published: str) -> str:
+    assert policy.min_age
+    rule, until = _rule(policy, "min-age"), in_minutes(old_enough_at(policy, published))
+    return f"it is younger than the {policy.min_age.written} of {rule}, until {until}"
+
+
+def old_enough_at(policy: Policy, published: str) -> str:
+    assert policy.min_age
+    year, month, day = map(int, published[:10].split("-"))
+    hour, minute, second = map(int, published[11:19].split(":"))
+    # A lock's time has the right form, but need not be in the calendar.
+    moment = (max(year, 1), min(max(month, 1), 12), day, hour, minute, second)
+    return utc_time(calendar.timegm(moment) + policy.min_age.seconds)
+
+
+def in_minutes(moment: str) -> str:
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
+def _rule(policy: Policy, rule: Rule) -> str:
+    return f"`{rule}` of {policy.file}"
+
+
+def _ask(policy: Policy) -> str:
+    return "" if policy.file == MANIFEST_FILE else f"ask the owner of {policy.file} to "
+
+
+def _exception(policy: Policy, rule: Rule, name: str, entry: Entry) -> str:
+    key = quote(str(Address.of(entry.source)) if policy.is_outer else SKILL + name)
+    return f'{_ask(policy)}write except = {{ {key} = ["{rule}"] }} under [policy]'
+
+
+def _idle(policy: Policy) -> list[str]:
+    if not policy.undeclared:
+        return []
+    names = some(policy.undeclared)
+    return [f"its `except` for {names} excuses nothing: {policy.file} declares no such name"]

@@ -6,9 +6,8 @@ from contextlib import suppress
 from functools import cache
 
 from skillsync.content.frontmatter import read_front_matter
-from skillsync.content.notices import Oddity
+from skillsync.content.notices import Oddity, find_siblings
 from skillsync.content.paths import SKILL_FILE
-from skillsync.content.siblings import find_siblings
 from skillsync.errors import ContentError, some
 from skillsync.formats.entry import Lock
 from skillsync.formats.toml_text import quote_list

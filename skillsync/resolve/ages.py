@@ -6,11 +6,9 @@ from functools import partial
 from itertools import islice, takewhile
 
 from skillsync.errors import NotFoundError, SkillsyncError, attempt
-from skillsync.policy.policies import Policies
-from skillsync.policy.refusals import too_young
+from skillsync.policy.policies import Policies, too_young
 from skillsync.sources.client import Results
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Source, Version, Want
 from skillsync.store.store import Store
 
 _MOST_CANDIDATES = 100  # a branch has as many versions as commits

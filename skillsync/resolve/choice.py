@@ -16,12 +16,10 @@ from skillsync.errors import (
     some,
     suggestion,
 )
+from skillsync.escape import quote
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.resolve.folders import is_set_aside, listed_name
-from skillsync.shell import quote
-from skillsync.sources.arguments import Place
-from skillsync.sources.client import Client, Member
-from skillsync.sources.submodules import Submodule, find_submodules
+from skillsync.sources.client import Client, Member, Place, Submodule, find_submodules
 
 Ask: TypeAlias = Callable[[Sequence[Member]], Sequence[Member]]
 

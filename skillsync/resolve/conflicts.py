@@ -7,8 +7,7 @@ from skillsync.content.folder import checkout_root
 from skillsync.errors import ContentError, SkillsyncError, UsageError
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.toml_text import decode
-from skillsync.git.command import Git
-from skillsync.git.process import GitFailed
+from skillsync.git.command import Git, GitFailed
 from skillsync.reporter import Reporter
 from skillsync.resolve.merge import Side, Sides, merge_locks
 from skillsync.settings import Settings

@@ -21,8 +21,8 @@ from skillsync.resolve.naming import name_taken
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Fields
-from skillsync.workspace.patch_file import PatchEdit
 from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import PatchEdit
 
 
 def without_taken_names(

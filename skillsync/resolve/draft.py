@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
-from skillsync.patches.merge import Conflicted
+from skillsync.patches.apply import Conflicted
 from skillsync.resolve.wants import Resolved
 from skillsync.sources.client import Member
 from skillsync.sources.source import Source
-from skillsync.workspace.patch_file import PatchEdit, PatchFile
+from skillsync.workspace.workspace import PatchEdit, PatchFile
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterator
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
-from skillsync.policy.breaches import find_breaches, find_young_pins, lacking_a_licence
-from skillsync.policy.refusals import failed_scan, too_young
+from skillsync.policy.policies import (
+    failed_scan,
+    find_breaches,
+    find_young_pins,
+    lacking_a_licence,
+    too_young,
+)
 from skillsync.resolve.draft import Draft
 from skillsync.sources.registry.scans import Scan
-from skillsync.store.licensing import find_licences
-from skillsync.store.scans import find_scans
-from skillsync.store.store import Store
+from skillsync.store.store import Store, find_licences, find_scans
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 

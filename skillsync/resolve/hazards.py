@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from skillsync.content.notices import Notice, Oddity
 from skillsync.errors import some
+from skillsync.escape import one_line
 from skillsync.reporter import Reporter
-from skillsync.visible import one_line
-from skillsync.workspace.signs import readers_of
-from skillsync.workspace.targets import Target
+from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import Workspace
 
 CLAUDE, CODEX, GEMINI = "Claude Code", "Codex", "Gemini CLI"

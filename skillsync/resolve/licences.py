@@ -1,11 +1,10 @@
 """Puts each skill's licence on its entry. The other steps of resolving never see one."""
 
 from skillsync.errors import SkillsyncError, some
-from skillsync.policy.breaches import lacking_a_licence
+from skillsync.policy.policies import lacking_a_licence
 from skillsync.reporter import Reporter
 from skillsync.resolve.draft import Draft, Scope
-from skillsync.store.licensing import find_licences
-from skillsync.store.store import Store
+from skillsync.store.store import Store, find_licences
 from skillsync.workspace.project import Project
 
 

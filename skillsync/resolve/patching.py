@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 from functools import partial
 
-from skillsync.content.listing import digest
-from skillsync.content.tree import Tree
+from skillsync.content.tree import Tree, digest
 from skillsync.errors import ContentError, SkillsyncError, UsageError, attempt
+from skillsync.escape import command_line
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.git.scratch import Scratch
-from skillsync.patches.apply import apply_patch
-from skillsync.patches.merge import Conflicted, merge_trees
-from skillsync.patches.model import MarkersError, PatchError
-from skillsync.patches.parse import comment_of
+from skillsync.patches.apply import Conflicted, apply_patch, merge_trees
+from skillsync.patches.parse import MarkersError, PatchError, comment_of
 from skillsync.patches.render import render_patch
-from skillsync.shell import command_line
 from skillsync.store.store import Store
-from skillsync.workspace.patch_file import PatchEdit, PatchFile, check_patch_size
+from skillsync.workspace.workspace import PatchEdit, PatchFile, check_patch_size
 
 
 @dataclass(frozen=True)

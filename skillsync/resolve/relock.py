@@ -17,11 +17,10 @@ from skillsync.resolve.singles import lock_singles
 from skillsync.resolve.stale import stale_entries
 from skillsync.resolve.tailoring import tailor
 from skillsync.settings import Settings
-from skillsync.store.proof import prove_pins
-from skillsync.store.store import Store
-from skillsync.workspace.patch_file import PatchEdit
+from skillsync.store.store import Store, prove_pins
 from skillsync.workspace.project import Project
 from skillsync.workspace.trust import load_trust
+from skillsync.workspace.workspace import PatchEdit
 
 
 @dataclass(frozen=True)

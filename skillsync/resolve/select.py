@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from skillsync.formats.entry import Entry
-from skillsync.sources.values import Version
-from skillsync.store.confirmations import Evidence
+from skillsync.sources.source import Version
+from skillsync.store.cache import Evidence
 
 
 def stays_without_download(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from skillsync.content.paths import fold
 from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
+from skillsync.escape import command_line
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -13,7 +14,6 @@ from skillsync.formats.names import SKILL
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.shell import command_line
 from skillsync.workspace.project import Project
 
 _UNDECLARED = "is locked but no longer declared"

@@ -14,8 +14,7 @@ from skillsync.formats.collection import Collection
 from skillsync.resolve.ages import list_eligible
 from skillsync.resolve.folders import is_set_aside
 from skillsync.sources.client import Member
-from skillsync.sources.source import Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Source, Version, Want
 from skillsync.store.store import Store
 
 

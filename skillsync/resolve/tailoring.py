@@ -5,18 +5,18 @@ No pin moves here. A skill that fails goes back to its old entry.
 
 from functools import partial
 
-from skillsync.content.kept import find_covered
+from skillsync.content.paths import find_covered
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, SkillsyncError, UsageError, attempt, first_lines, some
+from skillsync.escape import command_line
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.manifest import Manifest
-from skillsync.patches.merge import Conflicted
+from skillsync.patches.apply import Conflicted
 from skillsync.resolve.draft import Draft, Scope, Unmerged
 from skillsync.resolve.patching import Patched, merge_patch, with_content, with_patch
-from skillsync.shell import command_line
 from skillsync.store.store import Store
-from skillsync.workspace.patch_file import PatchFile
 from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import PatchFile
 
 
 def tailor(draft: Draft, project: Project, store: Store, scope: Scope) -> None:

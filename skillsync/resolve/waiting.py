@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from skillsync.errors import Failures, SkillsyncError
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile
-from skillsync.policy.policies import strictest
-from skillsync.policy.refusals import in_minutes, old_enough_at
+from skillsync.policy.policies import in_minutes, old_enough_at, strictest
 from skillsync.reporter import Reporter
 from skillsync.resolve.ages import first_change, too_young_in
 from skillsync.resolve.draft import Scope
 from skillsync.resolve.relock import relock
 from skillsync.settings import Settings
-from skillsync.sources.source import Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Version, Want
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 

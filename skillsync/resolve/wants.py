@@ -4,17 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from skillsync.content.kept import suggest_keep
-from skillsync.content.notices import Notice
-from skillsync.content.siblings import find_siblings
+from skillsync.content.notices import Notice, find_siblings
+from skillsync.content.paths import suggest_keep
 from skillsync.errors import InactiveError, NotFoundError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import check_readable
 from skillsync.resolve.ages import find_only_young, list_eligible
 from skillsync.resolve.select import stays_without_download
 from skillsync.sources.client import Fetched, Results, require_all
-from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Version, Want
 from skillsync.store.store import Store
 
 

@@ -9,27 +9,34 @@ from skillsync.errors import UsageError, some, suggestion
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
 from skillsync.install.attributes import ATTRIBUTES_FILE
+from skillsync.install.discoverable import Reached, agent_folders, walk
 from skillsync.install.local_sources import find_missing_sources
-from skillsync.install.reach import Reached, agent_folders, walk
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
-from skillsync.review.attributes import find_reconverted
-from skillsync.review.audience import find_newly_reaching
-from skillsync.review.base import Base
-from skillsync.review.collections import changed_collections, collection_findings
+from skillsync.review.base import Base, Worktree, read_worktree
 from skillsync.review.compare import compare, newly_licensed
-from skillsync.review.elsewhere import find_other_folders, unreviewed_findings
+from skillsync.review.findings import fold_repeats
 from skillsync.review.model import Finding, Review, SkillChange
-from skillsync.review.places import leftover_findings, shadow_findings, target_findings
-from skillsync.review.policy import policy_findings, young_pin_findings
-from skillsync.review.private import find_private_strays
-from skillsync.review.repeats import fold_repeats
-from skillsync.review.scans import with_scans
-from skillsync.review.strays import find_new_copies, find_strays
-from skillsync.review.tags import MovedTags
+from skillsync.review.pins import (
+    MovedTags,
+    changed_collections,
+    collection_findings,
+    policy_findings,
+    with_scans,
+    young_pin_findings,
+)
+from skillsync.review.places import (
+    find_newly_reaching,
+    find_other_folders,
+    find_reconverted,
+    leftover_findings,
+    shadow_findings,
+    target_findings,
+    unreviewed_findings,
+    untrusted_target_findings,
+)
 from skillsync.review.unlocked import review_unlocked
-from skillsync.review.untrusted import untrusted_target_findings
-from skillsync.review.worktree import Worktree, read_worktree
+from skillsync.review.untracked import find_new_copies, find_private_strays, find_strays
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project

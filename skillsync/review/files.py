@@ -1,13 +1,273 @@
 """The text diff of each file that a change touches."""
 
 import codecs
-from collections.abc import Iterator, Mapping
+import io
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeAlias
 
-from skillsync.content.limits import MIB
-from skillsync.content.linediff import unified_diff
+from skillsync.content.licences import has_licence_name
+from skillsync.content.paths import is_skill_file
+from skillsync.content.tree import Listing
+from skillsync.formats.entry import Entry
+from skillsync.limits import KIB, MIB
+from skillsync.patches.render import unified_diff
 from skillsync.review.model import NOT_READ, PRIVATE, TOO_LARGE, FileChange
-from skillsync.review.reading import as_text, is_text, text_in_binary
-from skillsync.review.side import Edit, Side, read_edit
+
+# JOINED review.side:
+# A skill before or after a change. Its files stay where they are until one is needed.
+
+Blob: TypeAlias = bytes | Path
+
+_MARGIN = 64 * KIB
+
+
+@dataclass(frozen=True)
+class Side:
+    listing: Listing
+    blobs: Mapping[str, Blob]  # lacks the files that could not be read
+    entry: Entry | None = None  # None outside the lock
+    private: frozenset[str] = frozenset()  # `blobs` lacks these too
+
+    def withholding(self, private: Set[str]) -> "Side":
+        private = self.listing.files.keys() & private
+        if not private:
+            return self
+        blobs = {path: blob for path, blob in self.blobs.items() if path not in private}
+        return replace(self, blobs=blobs, private=self.private.union(private))
+
+    def read(self, path: str, most: int = -1) -> bytes | None:
+        """Nothing for a file that this side lacks, and None for one that could not be read."""
+        if path not in self.listing.files:
+            return b""
+        if path not in self.blobs:
+            return None
+        with _open(self.blobs[path]) as file:
+            return file.read(most)
+
+    def head(self, path: str) -> bytes | None:
+        return self.read(path, 80)
+
+    def pieces(self, path: str) -> Iterator[bytes]:
+        """A readable file, about a MiB of whole lines at a time."""
+        with _open(self.blobs[path]) as file:
+            while piece := file.read(MIB) + file.readline(MIB):
+                yield piece
+
+
+NOTHING = Side(Listing({}), {})
+
+
+class Edit(NamedTuple):
+    """Two versions of a file, as `Side.read` gives them. Of a large one, the part that differs."""
+
+    old: bytes | None
+    new: bytes | None
+    lines_before: int = 0
+
+
+def read_edit(old: Side, new: Side, path: str) -> Edit:
+    # Front matter and fences give a SKILL.md's start a say in what its end means.
+    if path in old.blobs and path in new.blobs and not is_skill_file(path):
+        with _open(old.blobs[path]) as before, _open(new.blobs[path]) as after:
+            is_large = min(_size(before), _size(after)) > MIB
+            if is_large and after.read(2) != codecs.BOM_UTF16_LE:
+                return _differing_part(before, after)
+    return Edit(old.read(path), new.read(path))
+
+
+def _differing_part(old: BinaryIO, new: BinaryIO) -> Edit:
+    """Leave out what both start and end with, but for a margin. Neither is held whole."""
+    old_size, new_size = _size(old), _size(new)
+    shorter = min(old_size, new_size)
+
+    start = lines = 0
+    while start + 2 * _MARGIN <= shorter:
+        ahead = _read_at(old, start, 2 * _MARGIN)
+        if ahead != _read_at(new, start, 2 * _MARGIN):
+            break
+        step = ahead.rfind(b"\n", _MARGIN // 2, _MARGIN) + 1 or _MARGIN
+        lines += ahead.count(b"\n", 0, step)
+        start += step
+
+    tail = 0
+    while start + tail + 2 * _MARGIN <= shorter:
+        behind = _read_at(old, old_size - tail - 2 * _MARGIN, 2 * _MARGIN)
+        if behind != _read_at(new, new_size - tail - 2 * _MARGIN, 2 * _MARGIN):
+            break
+        kept = behind.find(b"\n", _MARGIN, _MARGIN * 3 // 2) + 1 or _MARGIN
+        tail += len(behind) - kept
+
+    return Edit(
+        _read_at(old, start, old_size - tail - start),
+        _read_at(new, start, new_size - tail - start),
+        lines,
+    )
+
+
+def _open(blob: Blob) -> BinaryIO:
+    return io.BytesIO(blob) if isinstance(blob, bytes) else blob.open("rb")
+
+
+def _size(file: BinaryIO) -> int:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def _read_at(file: BinaryIO, offset: int, size: int) -> bytes:
+    file.seek(offset)
+    return file.read(size)
+
+
+# JOINED review.filetypes:
+# What kind of file a path and its first bytes make it.
+
+_SCRIPTS = """
+    .applescript .awk .bash .bat .cjs .cmd .command .cts .dll .exe .fish .jar .js .ksh .lua .mjs
+    .mts .php .pl .ps1 .psm1 .pth .py .pyc .pyw .r .rb .sh .so .tcl .ts .vbs .wasm .zsh .ipynb
+    .jsx .kts .tsx
+"""
+_SCRIPT_SUFFIXES = frozenset(_SCRIPTS.split())
+_RUN_BY_TOOLS = ("makefile", "dockerfile", "justfile", "package.json", "hooks.json", ".mcp.json")
+_PROSE_SUFFIXES = (".md", ".txt", ".rst")
+_TEXT_SUFFIXES = (*_PROSE_SUFFIXES, ".csv", ".html", ".json", ".xml", ".xsd", ".yaml", ".yml")
+
+
+def is_script(path: str, head: bytes | None) -> bool:
+    """`head` is None when the content could not be read."""
+    *folders, name = path.lower().split("/")
+    if head == b"":
+        return False
+    if posixpath.splitext(name)[1] in _SCRIPT_SUFFIXES or name in _RUN_BY_TOOLS:
+        return True
+    among_scripts = not {"scripts", "bin", "hooks"}.isdisjoint(folders)
+    return (head or b"").startswith(b"#!") or (among_scripts and not is_data(path))
+
+
+def is_data(path: str) -> bool:
+    """Whether the name is that of a page or of data, which nobody runs."""
+    return has_text_name(path) or path.lower().endswith(".png")
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE_SUFFIXES) or may_be_licence(path)
+
+
+def has_text_name(path: str) -> bool:
+    return path.lower().endswith(_TEXT_SUFFIXES) or may_be_licence(path)
+
+
+def may_be_licence(path: str) -> bool:
+    """Wider than what is read as a licence: a reviewer should see `license.json` change, too."""
+    is_code = posixpath.splitext(path.lower())[1] in _SCRIPT_SUFFIXES
+    return has_licence_name(path) and not is_code
+
+
+# JOINED review.reading:
+# A file's bytes as an agent would read them. No stray byte may hide text from the review.
+
+_SAMPLE = 64 * KIB
+_TO_ASCII = bytes(range(128)) + b"?" * 128
+# A command goes on after a backslash or a pipe, so no block may end there.
+_END_OF_COMMAND = re.compile(rb"(?<![\\|])(?<![\\|]\r)\n")
+
+_STRAY = "\ufffd"
+_CONTROLS_TO_INVALID = bytes(
+    255 if byte < 32 and byte not in b"\t\n\r" else byte for byte in range(256)
+)
+_STRAYS = re.compile(f"[\x7f{_STRAY}]+")
+_LITTLE = 2 * KIB  # characters
+# An unbroken stretch, or letters and words with stray bytes between. Chance hardly makes either.
+_PASSAGE = re.compile(f"[^{_STRAY}]{{20,}}|(?:[A-Z]?[a-z ,.]++{_STRAY}){{10}}[^\n]{{0,200}}")
+_AROUND = 60  # characters
+
+
+def is_text(path: str, data: bytes) -> bool:
+    if has_text_name(path) or data.startswith(codecs.BOM_UTF16_LE):
+        return True
+    head = data[:80]
+    # The cut can split a character, which leaves up to three stray bytes.
+    if 0 not in head and (is_script(path, head) or _stray_bytes(head) <= 3):
+        return True
+    sample = data[:_SAMPLE]
+    return _stray_bytes(sample) * 10 <= len(sample)
+
+
+def is_plain_utf8(data: bytes) -> bool:
+    return 0 not in data and not any(map(_stray_bytes, _blocks(data)))
+
+
+def _stray_bytes(data: bytes) -> int:
+    """How many bytes are NUL or not UTF-8."""
+    if data.isascii():
+        return data.count(0)
+    return data.count(0) + len(data) - len(data.decode(errors="ignore").encode())
+
+
+def as_text(data: bytes) -> str:
+    """Agents read UTF-8, whatever a file starts with. PowerShell also runs UTF-16."""
+    if not (data.startswith(codecs.BOM_UTF16_LE) and 0 in data):
+        return data.decode("utf-8-sig", "replace")
+    wide = data.decode("utf-16", "replace")
+    if len(data) % 2 == 0 and not any(data[3::2]):
+        return wide  # every other byte is NUL, so both readings are the same
+    narrow = data[2:].replace(b"\0", b"").decode(errors="replace")
+    known = set(wide.split("\n"))
+    return "\n".join([wide, *(line for line in narrow.split("\n") if line not in known)])
+
+
+def text_in_binary(data: bytes) -> list[str]:
+    """The lines that a binary file holds as text: all that decodes if it is little, or passages.
+
+    NULs are left out, which also reads the Latin letters of UTF-16 and UTF-32.
+    """
+    blocks = (block.translate(_CONTROLS_TO_INVALID, b"\0") for block in _blocks(data))
+    passages = []
+    for block in blocks:
+        text = _STRAYS.sub(_STRAY, block.decode(errors="replace"))
+        passages += [text] if len(text) <= _LITTLE else _passages(text)
+    lines = (line.strip(f"{_STRAY}\r") for passage in passages for line in passage.split("\n"))
+    return [line for line in lines if line.strip()]
+
+
+def _passages(text: str) -> list[str]:
+    """Each with what lies around it, which may be the rest of its sentence."""
+    spans: list[tuple[int, int]] = []
+    for match in _PASSAGE.finditer(text):
+        start, end = match.span()
+        if _STRAY in match[0]:
+            start = max(0, start - _AROUND)
+        if spans and start <= spans[-1][1] + _AROUND:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return [text[start:end] for start, end in spans]
+
+
+def text_blocks(data: bytes) -> Iterator[str]:
+    """`as_text` in pieces, so that searching a large file needs no second copy of it."""
+    if data.startswith(codecs.BOM_UTF16_LE):
+        return iter([as_text(data)])
+    return map(as_text, _blocks(data))
+
+
+def ascii_blocks(data: bytes) -> Iterator[str]:
+    """What can be read of a binary file. Decoding it as UTF-8 would take many times as long."""
+    return (block.translate(_TO_ASCII).decode() for block in _blocks(data))
+
+
+def _blocks(data: bytes) -> Iterator[bytes]:
+    start = 0
+    while start < len(data):
+        boundary = _END_OF_COMMAND.search(data, start + MIB)
+        end = boundary.end() if boundary else len(data)
+        yield data[start:end]
+        start = end
+
 
 MAX_SHOWN = 8 * MIB
 

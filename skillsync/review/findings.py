@@ -1,25 +1,53 @@
 """Ranks what a change to one skill introduces."""
 
+import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.licences import in_words
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.errors import count, some
+from skillsync.escape import one_line
 from skillsync.formats.entry import Entry
-from skillsync.review.filetypes import has_text_name, is_data, is_prose, is_script
-from skillsync.review.grants import wider_tools
-from skillsync.review.matching import (
+from skillsync.review.files import Side, has_text_name, is_data, is_prose, is_script
+from skillsync.review.model import MOVED, Finding, SkillChange, describe_targets, ranked
+from skillsync.review.rules import (
     Change,
+    FileRule,
+    RepeatRule,
+    SettingRule,
     known_settings,
     match_files,
     match_settings,
     match_text,
+    rules_of,
 )
-from skillsync.review.model import MOVED, Finding, describe_targets, ranked
-from skillsync.review.rules import FileRule, SettingRule, rules_of
-from skillsync.review.side import Side
+
+# JOINED review.grants:
+# Tells whether `allowed-tools` grants anything new.
+
+# Agents split the list in their own ways, so only an item that all of them read as one tool, with
+# one command, can be narrower than another.
+_PLAIN_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
+_LONGEST_COMMAND = 200
+
+
+def wider_tools(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """The new tools that no old one allows: `Bash(git:*)` allows `Bash(git log:*)`."""
+    granted = set(old)
+    return [tool for tool in new if granted.isdisjoint(_grants_that_allow(tool))]
+
+
+def _grants_that_allow(tool: str) -> Iterator[str]:
+    yield tool
+    if plain := _PLAIN_TOOL.fullmatch(tool):
+        name, pattern = plain.groups()
+        yield from (name, f"{name}(*)")
+        for end in re.finditer(r"[ :]", f"{pattern} "[:_LONGEST_COMMAND]):
+            command = pattern[: end.start()]
+            yield from (f"{name}({command}:*)", f"{name}({command} *)")
 
 
 def find(
@@ -211,3 +239,64 @@ def _programs(change: Change, renames: Mapping[str, str]) -> Iterator[Finding]:
         else:
             what = "script" if is_program else "executable"
             yield Finding("high", "script", name, f"{change.age(path)} {what}", path, path)
+
+
+# JOINED review.repeats:
+# Finds the same prose added to many skills, which no one skill's diff makes remarkable.
+
+_QUOTED = 1000
+
+
+def fold_repeats(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
+    """One finding for each such text, in place of the low ones of skills that gain nothing else."""
+    [rule] = rules_of(RepeatRule)
+    added = {skill.name: _added_prose(skill) for skill in skills if skill.old and skill.new}
+    gainers: dict[str, list[str]] = {}
+    for name, lines in added.items():
+        for line in lines:
+            gainers.setdefault(line, []).append(name)
+    passages: dict[tuple[str, ...], list[str]] = {}
+    for line, names in gainers.items():
+        if len(names) >= rule.least_skills:
+            passages.setdefault(tuple(names), []).append(line)
+
+    findings = []
+    quoted: set[str] = set()
+    for group, lines in sorted(passages.items(), key=lambda passage: -len(passage[0])):
+        if sum(map(_words, lines)) >= rule.least_words:
+            text = one_line(" ".join(lines), _QUOTED)
+            message = f"{rule.message} {count(len(group), 'skill')}:"
+            subject = f'"{text}" ({some(group, 3)})'
+            findings.append(Finding(rule.level, rule.kind, "", message, subject))
+            quoted.update(lines)
+    return [_without_files_finding(skill, quoted) for skill in skills], findings
+
+
+def _added_prose(skill: SkillChange) -> list[str]:
+    """The added lines, in order, but for those that only moved."""
+    lines = [line for file in skill.files if is_prose(file.path) for line in file.diff]
+    removed = set(_signed("-", lines))
+    return [line for line in dict.fromkeys(_signed("+", lines)) if line not in removed]
+
+
+def _signed(sign: str, diff: Sequence[str]) -> Iterator[str]:
+    plain = (" ".join(line[1:].split()) for line in diff if line[0] == sign)
+    return filter(None, plain)
+
+
+def _words(line: str) -> int:
+    """Headings and lines of a word or two recur in any skills of one author."""
+    if line.startswith("#"):
+        return 0
+    words = sum(any(map(str.isalpha, word)) for word in line.split())
+    words = max(words, sum(char.isalpha() and not char.isascii() for char in line) // 3)
+    return words if words > 2 else 0
+
+
+def _without_files_finding(skill: SkillChange, quoted: set[str]) -> SkillChange:
+    for file in skill.files:
+        only_gains = file.diff and not any(_signed("-", file.diff))
+        gained = set(_signed("+", file.diff))
+        if not (only_gains and gained and gained <= quoted):
+            return skill
+    return replace(skill, findings=tuple(x for x in skill.findings if x.kind != "files"))

@@ -8,12 +8,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from skillsync.errors import count
-from skillsync.review import markup
-from skillsync.review.excerpts import Excerpts
-from skillsync.review.markup import code, size
+from skillsync.escape import command_line, inert
+from skillsync.review import excerpts as markup
+from skillsync.review.excerpts import Excerpts, code, size
 from skillsync.review.model import CAVEAT, LEVELS, Review, SkillChange, grouped
-from skillsync.shell import command_line
-from skillsync.visible import inert
 
 COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters; this counts bytes, and leaves some over
 SUMMARY_LIMIT = 1_000_000  # a step's summary takes 1 MiB

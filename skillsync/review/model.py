@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from skillsync.errors import count, some
+from skillsync.errors import CheckError, ContentError, count, some
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Targets
+from skillsync.reporter import Reporter
 
 Level: TypeAlias = Literal["high", "medium", "low"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
@@ -217,3 +218,35 @@ def _fields(entry: Entry) -> dict[str, str]:
         "description": entry.description,
         "allowed-tools": ", ".join(entry.allowed_tools),
     }
+
+
+# JOINED review.gate:
+# Decides whether a review lets a change through.
+
+
+def passes(
+    review: Review, fail_on: Level | None, reporter: Reporter, *, strict: bool, is_cut: bool = False
+) -> bool:
+    """False for a finding at `fail_on` or above. Raises for a false pin or unread content.
+
+    A review `is_cut` if its reader is given no place that has all of it.
+    """
+    if false := [finding.skill for finding in review.findings if finding.kind == FALSE_PIN]:
+        raise ContentError("the lock does not describe the content that it pins").about(*false)
+    if strict and not review.is_complete:
+        raise CheckError(
+            "the review could not read all that changed",
+            hint="its lines marked `unread` say what and why",
+        )
+    if strict and is_cut:
+        raise CheckError(
+            "the review was cut to fit, so the rest of it is unread",
+            hint="split the change, or run `skillsync diff` as text or with a higher --max-bytes",
+        )
+    if fail_on is None:
+        return True
+    if review.reaches(fail_on, strict=strict):
+        return False
+    if review.reaches(fail_on, strict=True):
+        reporter.note("findings outside the lock fail a review only when it is strict")
+    return True

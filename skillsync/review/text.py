@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from skillsync.errors import count, some
+from skillsync.escape import one_line
 from skillsync.review.model import CAVEAT, MOVED, FileChange, Review, SkillChange, grouped
-from skillsync.visible import one_line
 
 Line: TypeAlias = tuple[str, str]
 

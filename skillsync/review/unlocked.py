@@ -11,19 +11,17 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillsync.content.folder import keeps_modes
-from skillsync.content.installed import hash_file
-from skillsync.content.links import read_link
-from skillsync.content.listing import Listing
+from skillsync.content.folder import hash_file, keeps_modes, read_link
 from skillsync.content.paths import SKILL_FILE
+from skillsync.content.tree import Listing
 from skillsync.errors import some
 from skillsync.git.objects import EXECUTABLE, LINK
-from skillsync.install.reach import Reached, skill_folders
+from skillsync.install.discoverable import Reached, skill_folders
+from skillsync.review.base import Worktree
 from skillsync.review.compare import compare_sides
+from skillsync.review.files import NOTHING, Blob, Side
 from skillsync.review.model import Finding, SkillChange
-from skillsync.review.side import NOTHING, Blob, Side
-from skillsync.review.strays import Stray
-from skillsync.review.worktree import Worktree
+from skillsync.review.untracked import Stray
 
 _UNCHANGED = "unchanged"  # in place of a hash, on both sides
 _LINK = " (link)"  # ends the path of a link; what it leads to has the plain path

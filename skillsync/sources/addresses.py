@@ -4,13 +4,14 @@ An address is `host/path`, whatever the protocol, or for a source with no host t
 A pattern covers all that lies below it. Its `*` stands for any text without a `/` or `:`.
 """
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from urllib.parse import unquote
 
 from skillsync.errors import UsageError
-from skillsync.sources.git.urls import repository_identity
+from skillsync.sources.source import is_commit_id
 
 _HOST = r"([A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9A-Fa-f:]+\])"
 _USER = r"([A-Za-z0-9][A-Za-z0-9._-]*@)?"
@@ -114,3 +115,42 @@ def _matches(text: str, pieces: list[str]) -> bool:
             return False
         start = found + len(piece)
     return True
+
+
+# JOINED sources.git.urls:
+# What a repository's URL tells: which repository it is, and where its web pages are.
+
+# A page's address goes into Markdown, so only plain names make one.
+_REPOSITORY = re.compile(
+    r"(?:(?:https|git)://|(?:ssh://)?git@)(?P<host>github\.com|gitlab\.[a-z0-9.-]+)"
+    r"[:/](?P<path>\w[\w.-]*(?:/[\w-][\w.-]*)+)",
+    re.ASCII,
+)
+_USUAL_PORTS = {"https": ":443", "http": ":80", "ssh": ":22", "git": ":9418"}
+
+
+def repository_identity(url: str) -> str:
+    """`host/path`, whatever the protocol, user, case of the host, or `.git`."""
+    scheme, has_scheme, rest = url.partition("://")
+    if has_scheme:
+        host, _, path = rest.partition("/")
+        host, path = host.removesuffix(_USUAL_PORTS.get(scheme, "")), unquote(path)
+    else:  # as for scp
+        host, _, path = url.partition(":")
+    path = posixpath.normpath("/" + path.lstrip("/"))
+    if scheme != "file":  # on disk, `kit` and `kit.git` can be two repositories
+        path = path.removesuffix(".git").rstrip("/")
+    host = host.rpartition("@")[2].lower()
+    if host in ("github.com", "www.github.com"):  # it ignores case
+        return f"github.com{path.lower()}"
+    return host + path
+
+
+def compare_page(url: str, old: str, new: str) -> str | None:
+    """The page that shows what happened between two commits, where the host is known."""
+    repository = _REPOSITORY.fullmatch(url.removesuffix(".git"))
+    has_a_port = re.search(r"://[^/]*:", url)
+    if has_a_port or not (repository and is_commit_id(old) and is_commit_id(new)):
+        return None
+    route = "compare" if repository["host"] == "github.com" else "-/compare"
+    return f"https://{repository['host']}/{repository['path']}/{route}/{old}...{new}"

@@ -1,18 +1,20 @@
 """The one way to ask a source anything. `tests/sources/test_contract.py` holds every kind to it."""
 
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar
+from urllib.parse import urljoin
 
-from skillsync.content.installed import as_comparable
+from skillsync.content.folder import as_comparable
 from skillsync.content.licences import Terms
-from skillsync.content.listing import Listing
-from skillsync.content.secrets import HEAD_SIZE, is_secret
-from skillsync.content.tree import Tree, Unchecked
-from skillsync.errors import ContentError, SkillsyncError, raise_together
-from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Found, Version
+from skillsync.content.notices import HEAD_SIZE, is_secret
+from skillsync.content.tree import Listing, Tree, Unchecked
+from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, some
+from skillsync.escape import command_line
+from skillsync.sources.registry.tables import Registries
+from skillsync.sources.source import Found, Pin, Version, Want, path_from
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
@@ -154,3 +156,101 @@ class Client(Protocol):
     def close(self) -> None:
         """From any thread: end what is running, and delete what was kept."""
         ...
+
+
+# JOINED sources.usable:
+# A skill whose path no manifest or lock could hold is left out, and stops no other.
+
+
+def usable_members(
+    paths: Iterable[str], read: Callable[[str], Member], warn: Callable[[str], None]
+) -> list[Member]:
+    """`read` raises `UsageError` for a path that cannot be a source's."""
+    members, faults = [], []
+    for path in paths:
+        try:
+            members.append(read(path))
+        except UsageError as error:
+            faults.append(error.message)
+    if faults:
+        warn(f"{'a skill is' if len(faults) == 1 else 'skills are'} left out: {some(faults)}")
+    return members
+
+
+# JOINED sources.submodules:
+# A commit does not hold the files of its submodules, so their skills are only pointed to.
+
+_FILE = ".gitmodules"
+_MOST = 5
+
+
+class Submodule(NamedTuple):
+    path: str
+    url: str
+
+    @property
+    def remark(self) -> str:
+        add = command_line("skillsync add", self.url)
+        return f"`{self.path}` is a submodule: for its skills, run `{add}`"
+
+
+def find_submodules(client: Client, place: Want) -> list[Submodule]:
+    """A few of those that lie in the place or hold it, the likeliest to have skills first."""
+    whole = place.source.surroundings
+    if not (whole and place.source.has_history):
+        return []
+    here = whole.path_to(place.source) or "."
+    found = []
+    for _, data in client.browse(Want(whole, place.requested), [_FILE]):
+        text = data.decode(errors="replace") if isinstance(data, bytes) else ""
+        for section in text.split("[submodule"):
+            keys = dict(re.findall(r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)', section))
+            path, url = keys.get("path", "").strip(), keys.get("url", "").strip()
+            if path and url and (path_from(here, path) or path_from(path, here)):
+                found.append(Submodule(path, _address(url, whole.origin)))
+    return sorted(found, key=lambda x: "skill" not in f"{x.path} {x.url}".lower())[:_MOST]
+
+
+def _address(url: str, parent: str) -> str:
+    if url.startswith(("./", "../")):
+        host, path = re.split(r"(?<=[^:/][:/])(?!/)", parent, maxsplit=1)
+        url = host + urljoin(f"/{path}/", url).lstrip("/")
+    return url
+
+
+# JOINED sources.arguments:
+# A SOURCE argument of `add`, and the place that it names.
+
+
+@dataclass(frozen=True)
+class Argument:
+    """The text, with the options and surroundings that give it a meaning."""
+
+    text: str
+    revision: str | None  # --revision
+    range: str | None  # --range
+    names_skills: bool  # --skill
+    takes_all: bool  # --all
+    follows: bool  # --follow or --plugin
+    cwd: Path
+    root: Path
+    registries: Registries
+    list_versions: Callable[[Mapping[str, Want]], Results[list[Version]]]
+    others: Sequence[str] = ()  # all the SOURCE arguments
+
+
+@dataclass(frozen=True)
+class Place:
+    """A skill, or somewhere to look for skills."""
+
+    want: Want
+    label: str  # for messages
+    names_revision: bool = False  # the user chose `requested`; it is no mere default
+    prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it
+    pattern: str = ""  # of the skills to follow, where the argument gives one
+    skills: tuple[str, ...] = ()  # those that the argument names, as `--skill` would
+    bare_ref: str = ""  # a ref that is written as `npx skills` writes a skill
+    declared_as: str = ""  # if the argument is the name of a declared skill
+    remarks: tuple[str, ...] = ()  # on how it was read
+    advice: str = ""  # what else it may have meant, should nothing be found there
+    otherwise: "tuple[Place, ...]" = ()  # if this does not answer, it means the first that does

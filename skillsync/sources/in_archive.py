@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
 from skillsync.content.paths import ends_in_skill_file, is_skill_file
 from skillsync.errors import ContentError
-from skillsync.sources.values import Found, path_from
+from skillsync.sources.source import Found, path_from
 
 if TYPE_CHECKING:
     from skillsync.content.archive import Archive

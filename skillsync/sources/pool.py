@@ -13,10 +13,8 @@ from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Results
-from skillsync.sources.guard import Guard
 from skillsync.sources.kinds import kind_of
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Guard, Pin, Source, Version, Want
 
 T = TypeVar("T")
 Ask = TypeVar("Ask", Want, Pin)

@@ -1,17 +1,83 @@
 """Where a skill or a collection comes from. A light value: it loads no client and asks no one."""
 
+import posixpath
 import re
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from skillsync.content.listing import Listing
-from skillsync.errors import ContentError
+from skillsync.content.tree import Listing
+from skillsync.errors import ContentError, UsageError
 from skillsync.git.clones import Clones
+from skillsync.limits import MIB
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.values import Version
+
+# JOINED sources.values:
+# The smallest things that sources speak of, and checks that every kind shares.
+
+Found: TypeAlias = Iterator[tuple[str, bytes | list[str]]]  # a file's bytes, or a folder's names
+
+LARGEST_BROWSED = 16 * MIB
+MOST_PATHS_SEARCHED = 1_000_000
+
+_CREDENTIALS = (
+    r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@|://.*\?"
+)
+
+
+class Version(NamedTuple):
+    """One state of a skill at its source. What the source has not said is empty."""
+
+    revision: str = ""
+    published: str = ""
+    archive: str = ""  # the digest of the download
+    name: str = ""  # the branch or tag that it was found under
+    is_sealed: bool = False  # listed by a hash that fixes its content and its history
+    tag: str = ""  # the release that a range chose
+
+
+def utc_time(seconds: float) -> str:
+    """As in `Version.published`. Such times sort as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(max(0, min(seconds, 2**32))))
+
+
+def refuse_credentials(url: str) -> None:
+    # Each form of the pattern needs one of the two characters, and most runs never compile it.
+    if ("@" in url or "?" in url) and re.search(_CREDENTIALS, url):
+        raise UsageError(
+            "the URL holds a user name, password or token, which must not be committed",
+            hint="give the bare URL, and sign in through a git credential helper or an SSH key",
+        )
+
+
+def clean_path(path: str) -> str:
+    if not path:
+        raise UsageError("`` is not a path")
+    if re.search("[\x00-\x1f\x7f]", path):
+        raise UsageError(f"`{path}` is not a path: it has a control character")
+    if not path.isascii() and re.search("[\ud800-\udfff]", path):
+        raise UsageError(f"`{path}` is not a path: it is not UTF-8")
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def check_exact(requested: str, version: Version) -> None:
+    """For a request that names one revision."""
+    if requested != version.revision:
+        raise ContentError("`revision` is not the one in `requested`", code="false-field")
+
+
+def path_from(folder: str, path: str) -> str | None:
+    """For two clean paths: the way from the first to the second, if that lies at or below it."""
+    if path == folder:
+        return "."
+    if folder != "." and not path.startswith(f"{folder}/"):
+        return None
+    rest = path if folder == "." else path[len(folder) + 1 :]
+    return None if rest.partition("/")[0] == ".." else rest
+
 
 Fields: TypeAlias = Mapping[str, str | Sequence[str]]
 Declaration: TypeAlias = str | Fields  # the value of an entry in the manifest
@@ -183,3 +249,26 @@ class Pin(NamedTuple):
 
 def without_defaults(fields: Fields, **defaults: str) -> Fields:
     return {key: value for key, value in fields.items() if defaults.get(key) != value}
+
+
+# JOINED sources.guard:
+# Who may be contacted. The pool asks before each source, and a client before it goes elsewhere.
+
+
+class Guard:
+    """Allows everything. A policy overrides that."""
+
+    def restricts(self, source: Source) -> bool:
+        """Whether it matters where this source redirects to."""
+        return False
+
+    def check(self, source: Source, url: str = "") -> None:
+        """Raise unless the source may be contacted, or may send us on to `url`."""
+
+
+RANGE = "semver:"  # starts a request for a range of versions. No ref can hold a colon
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+
+
+def is_commit_id(text: str) -> bool:
+    return _COMMIT.fullmatch(text) is not None

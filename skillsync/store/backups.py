@@ -7,8 +7,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillsync.content.folder import discard
-from skillsync.content.links import is_junction, walk
+from skillsync.content.folder import discard, is_junction, walk
 from skillsync.errors import CheckError
 
 

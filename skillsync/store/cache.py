@@ -1,24 +1,180 @@
 """Checked skills, kept between runs. Losing any part of it costs only a download."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from skillsync.content.folder import discard, write_folder
-from skillsync.content.installed import inspect
-from skillsync.content.limits import KIB, MIB
-from skillsync.content.listing import Listing
-from skillsync.content.moving import move
-from skillsync.content.tree import Tree
+from skillsync.content.folder import discard, inspect, move, write_folder
+from skillsync.content.licences import Terms
+from skillsync.content.tree import Listing, Tree, digest
 from skillsync.errors import CheckError
+from skillsync.formats.entry import Entry
+from skillsync.limits import KIB, MIB
 from skillsync.reporter import Reporter
-from skillsync.store.confirmations import Confirmations
+from skillsync.sources.client import Client, Member
+from skillsync.sources.kinds import parse_source
+from skillsync.sources.source import Want
 from skillsync.store.copies import find_copy, read_copy
-from skillsync.store.listings import Listings
-from skillsync.store.notes import Notes
-from skillsync.store.terms import KnownTerms
+
+# JOINED store.notes:
+# Small facts in the cache, one file for each. A lost or damaged one reads as unknown.
+
+
+class Notes:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def get(self, key: object) -> Any:
+        """None if it is not known."""
+        try:
+            checksum, _, data = self._file(key).read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        return json.loads(data) if checksum == _checksum(data) else None
+
+    def put(self, key: object, value: object) -> None:
+        data = json.dumps(value).encode()
+        with suppress(OSError):
+            if not self.folder.is_dir():
+                self.folder.mkdir(parents=True, exist_ok=True)
+            self._file(key).write_bytes(_checksum(data) + b"\n" + data)
+
+    def _file(self, key: object) -> Path:
+        return self.folder / _checksum(ascii(key).encode()).decode()
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
+# JOINED store.confirmations:
+# Which entry a download showed to be right, so that the next run need not download it again.
+
+_READING = 2  # goes up when the same revision comes to give other content
+
+
+class Evidence(Enum):
+    NONE = auto()
+    AGREES = auto()
+    DIFFERS = auto()
+
+
+class Confirmations:
+    """One small file for each pin and best revision. A lost or damaged one costs a download."""
+
+    def __init__(self, folder: Path) -> None:
+        self.notes = Notes(folder)
+
+    def record(self, entry: Entry, best_revision: str) -> None:
+        """Note that `entry` is right while its source's best revision is this one."""
+        if best_revision:
+            self.notes.put(_pin_key(entry, best_revision), _fingerprint(entry))
+
+    def look_up(self, entry: Entry, best_revision: str) -> Evidence:
+        recorded = self.notes.get(_pin_key(entry, best_revision))
+        if recorded is None:
+            return Evidence.NONE
+        return Evidence.AGREES if recorded == _fingerprint(entry) else Evidence.DIFFERS
+
+
+def _pin_key(entry: Entry, best_revision: str) -> object:
+    pin = entry.source.identity, entry.requested, entry.revision
+    return _READING, pin, entry.patch, best_revision
+
+
+def _fingerprint(entry: Entry) -> str:
+    content = entry.before_patch, entry.listing.content, sorted(entry.listing.executable)
+    claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
+    return hashlib.sha256(ascii((content, claims)).encode()).hexdigest()
+
+
+# JOINED store.terms:
+# What each pin's source says of its licence. No installed copy has a licence file from above.
+
+
+class KnownTerms:
+    """A note for each pin, and one for each text. A lost or damaged one costs a download."""
+
+    def __init__(self, folder: Path) -> None:
+        self.notes = Notes(folder)
+        self._recent: dict[object, Terms] = {}
+        self._texts: dict[str, bytes] = {}  # so that many skills share one
+
+    def get(self, entry: Entry) -> Terms | None:
+        key = _terms_key(entry)
+        if key in self._recent:
+            return self._recent[key]
+        note = self.notes.get(key)
+        if note is None:
+            return None
+        stated, hashes = note
+        for hash in set(hashes.values()) - self._texts.keys():
+            if (text := self.notes.get(hash)) is None:
+                return None
+            self._texts[hash] = text.encode("latin-1")
+        return Terms(stated, {path: self._texts[hash] for path, hash in hashes.items()})
+
+    def put(self, entry: Entry, terms: Terms) -> None:
+        hashes = {path: digest(data) for path, data in terms.files.items()}
+        for path, hash in hashes.items():
+            if hash not in self._texts:
+                self._texts[hash] = terms.files[path]
+                self.notes.put(hash, terms.files[path].decode("latin-1"))
+        self.notes.put(_terms_key(entry), [terms.stated, hashes])
+        self._recent[_terms_key(entry)] = Terms(
+            terms.stated, {x: self._texts[hashes[x]] for x in hashes}
+        )
+
+
+def _terms_key(entry: Entry) -> object:
+    return entry.source.identity, entry.revision, entry.upstream
+
+
+# JOINED store.listings:
+# Which skills a commit offers, kept so that the next run need not fetch it to ask again.
+
+
+class Listed(NamedTuple):
+    members: list[Member]
+    remarks: tuple[str, ...] = ()
+    elsewhere: str = ""  # the members' commit, if they are in another repository
+
+
+class Listings:
+    """One small file for each place, commit and plugin. A lost or damaged one costs a search.
+
+    Only a place that is asked for at an exact commit is kept.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.notes = Notes(folder)
+
+    def members(self, client: Client, place: Want) -> list[Member]:
+        listed = self.get(place)
+        if listed is None:
+            listed = Listed(client.members(place))
+            self.put(place, listed)
+        return listed.members
+
+    def get(self, place: Want, plugin: str = "") -> Listed | None:
+        note = self.notes.get((place, plugin))
+        if note is None:
+            return None
+        rows, remarks, elsewhere = note
+        members = [Member(Want(parse_source(x), ref), path, name) for x, ref, path, name in rows]
+        return Listed(members, tuple(remarks), elsewhere)
+
+    def put(self, place: Want, listed: Listed, plugin: str = "") -> None:
+        if not (place.source.has_history and place.source.exact_version(place.requested)):
+            return
+        rows = [(str(x.want.source), x.want.requested, x.path, x.name) for x in listed.members]
+        self.notes.put((place, plugin), [rows, listed.remarks, listed.elsewhere])
+
 
 _IN_MEMORY = 32 * MIB
 _DELETED = "skillsync-deleted-"

@@ -6,16 +6,13 @@ elsewhere. One that has the locked files and breaks a content rule is no miss: t
 
 from pathlib import Path
 
-from skillsync.content.folder import read_folder
-from skillsync.content.installed import Installed, as_comparable, inspect
-from skillsync.content.kept import Keep
+from skillsync.content.folder import Installed, as_comparable, inspect, read_folder
 from skillsync.content.licences import Terms, licence_files_among, stated_in
-from skillsync.content.limits import check_totals
-from skillsync.content.listing import Listing
-from skillsync.content.paths import SKILL_FILE
-from skillsync.content.tree import Tree
+from skillsync.content.paths import SKILL_FILE, Keep
+from skillsync.content.tree import Listing, Tree
 from skillsync.errors import ContentError
 from skillsync.formats.entry import Entry
+from skillsync.limits import check_totals
 
 
 def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:

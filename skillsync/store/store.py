@@ -3,20 +3,23 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 
-from skillsync.content.listing import digest
-from skillsync.content.tree import Tree
-from skillsync.errors import NotFoundError, SkillsyncError, attempt
-from skillsync.formats.entry import Entry, Lock, false_field
+from skillsync.content.licences import Terms, read_statement
+from skillsync.content.tree import Tree, digest
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UnavailableError, attempt
+from skillsync.formats.entry import Entry, Lock, false_field, find_contradictions
 from skillsync.git.scratch import Scratch
+from skillsync.parallel import as_ready
 from skillsync.policy.policies import Policies
 from skillsync.sources.client import Client, Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
+from skillsync.sources.registry.scans import Scan
+from skillsync.sources.registry.spec import only_registry_sources
+from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
-from skillsync.store.local import LocalStore
-from skillsync.store.patches import Patches
-from skillsync.workspace.patch_file import as_written
+from skillsync.store.local import LocalStore, Patches
 from skillsync.workspace.targets import Target
+from skillsync.workspace.workspace import as_written
 
 
 class Store(LocalStore):
@@ -137,3 +140,134 @@ class Store(LocalStore):
         if entry.revision:  # without one, a licence file above the skill is not pinned
             entry.check_licence(fetched.terms)
         return fetched
+
+
+# JOINED store.proof:
+# Asks the sources whether a lock's pins are true.
+
+
+def prove_pins(store: Store, entries: Lock, *, keep: bool = False) -> Iterator[SkillsyncError]:
+    """Fetch each pin again, and yield an error where it differs from the lock.
+
+    With `keep`, what was fetched goes to the cache.
+    """
+    false = {name: error.about(name) for name, error in store.fetch_patches(entries)}
+    false |= find_false_requests(store.sources, entries)
+    yield from false.values()
+
+    fetched = {}
+    others = {name: entry for name, entry in entries.items() if name not in false}
+    for name, result in store.fetch(others):
+        entry = entries[name]
+        if isinstance(result, NotFoundError) and entry.revision:
+            # A source that answers, and has no such revision, is not merely unavailable.
+            hint = (
+                "it was deleted or never existed; `skillsync update` moves the pin, "
+                "or with --prune undeclares a skill that is gone"
+            )
+            yield ContentError(result.message, hint=hint).about(name)
+        elif isinstance(result, SkillsyncError):
+            yield result.about(name)
+        elif error := attempt(partial(_check_the_rest, store, entry, result, keep)):
+            yield error.about(name)
+        else:
+            fetched[name] = entry.pin
+    yield from store.sources.prove(fetched)
+
+
+def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentError]:
+    """The contradictions that stand. Only a source that has `requested` as a name clears one."""
+    false = find_contradictions(entries)
+    for name, versions in sources.versions({name: entries[name].want for name in false}):
+        if not isinstance(versions, SkillsyncError) and versions[0].name:
+            del false[name]
+    return false
+
+
+def _check_the_rest(store: Store, entry: Entry, fetched: Fetched, keep: bool) -> None:
+    tree = store.patches.apply(entry, fetched.tree)
+    entry.check_licence(fetched.terms)
+    if fetched.version.published != entry.published:
+        raise false_field("published", entry.published, fetched.version.published)
+    if keep:
+        store.keep(entry.want, fetched)
+        store.cache.put(tree)
+
+
+# JOINED store.licensing:
+# Finds the licence of each pin: in the cache, in a copy of the skill, or else at its source.
+
+
+def find_licences(store: Store, entries: Lock, targets: Collection[Target]) -> Results[str]:
+    """Whatever the entries themselves claim."""
+    for name, terms in find_terms(store, entries, targets, needs_texts=False):
+        yield name, terms if isinstance(terms, SkillsyncError) else terms.licence
+
+
+def find_terms(
+    store: Store, entries: Lock, targets: Collection[Target], *, needs_texts: bool = True
+) -> Results[Terms]:
+    missing = {}
+    for name, entry in entries.items():
+        # A folder's surroundings can change under its pin.
+        known = store.cache.terms.get(entry) if entry.source.local_path is None else None
+        if terms := known or _in_a_copy(store, name, entry, targets, needs_texts=needs_texts):
+            yield name, terms
+        else:
+            missing[name] = entry
+    for name, fetched in store.fetch(missing):
+        if isinstance(fetched, SkillsyncError):
+            error = type(fetched)(f"its licence file: {fetched.message}", hint=fetched.hint)
+            yield name, store.cache.terms.get(missing[name]) or error
+        else:
+            store.keep(missing[name].want, fetched)
+            yield name, fetched.terms
+
+
+def _in_a_copy(
+    store: Store, name: str, entry: Entry, targets: Collection[Target], *, needs_texts: bool
+) -> Terms | None:
+    """None if it takes a look above the skill."""
+    upstream = store.find_upstream(name, entry, targets)
+    if upstream is None:
+        return None
+    terms = Terms.of(upstream)
+    is_stated = read_statement(terms.stated) is not None
+    is_all = terms.files or not entry.source.is_a_folder
+    return terms if is_all or (is_stated and not needs_texts) else None
+
+
+# JOINED store.scans:
+# Asks Agent Registry what its scans say of some pins. No other source scans.
+
+
+def find_scans(sources: Sources, entries: Lock) -> Results[Scan]:
+    """Nothing for a pin that has none. One that this run has fetched costs no request."""
+    in_registries = only_registry_sources({name: entry.source for name, entry in entries.items()})
+    scanned = {
+        name: source for name, source in in_registries.items() if source.registry.service != VERTEX
+    }
+    if not scanned:
+        return
+    from skillsync.sources.registry.client import RegistryClient
+
+    down: dict[Registry, UnavailableError] = {}
+
+    def read(name: str, client: Client) -> Iterator[tuple[str, Scan | SkillsyncError]]:
+        assert isinstance(client, RegistryClient)
+        source = scanned[name]
+        ask = partial(client.api(source.registry).scan, source.id, entries[name].revision)
+        scan = down[source.registry] if source.registry in down else attempt(ask)
+        if isinstance(scan, UnavailableError):
+            down[source.registry] = scan
+        if scan:
+            yield name, scan
+
+    jobs = []
+    wants = {name: entries[name].want for name in scanned}
+    for name, client in sources.visit(wants, lambda client, _: client):
+        if isinstance(client, SkillsyncError):
+            yield name, client
+        else:
+            jobs.append(partial(read, name, client))
+    yield from as_ready(jobs)

@@ -1,13 +1,22 @@
 """A workspace's manifest and lock, as they were read."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from skillsync.content.folder import walk
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.entry import Entry, Lock
-from skillsync.formats.lockfile import MAX_LOCK, NO_LOCK, LockFile, parse_lock
+from skillsync.formats.lockfile import (
+    LOCK_FILE,
+    MAX_LOCK,
+    NO_LOCK,
+    LockFile,
+    is_our_lock,
+    parse_lock,
+)
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.names import Names
 from skillsync.formats.toml_text import read_text
@@ -15,9 +24,16 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.spec import fill_tables
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
-from skillsync.workspace.patch_file import PatchEdit, PatchFile, read_patch_file, usual_patch_label
 from skillsync.workspace.targets import Target, resolve_targets
-from skillsync.workspace.workspace import Workspace, shelf_folder, staging_folder
+from skillsync.workspace.workspace import (
+    PatchEdit,
+    PatchFile,
+    Workspace,
+    read_patch_file,
+    shelf_folder,
+    staging_folder,
+    usual_patch_label,
+)
 
 
 class Project(NamedTuple):
@@ -162,3 +178,34 @@ def _with_lock(workspace: Workspace, manifest: Manifest, saved_manifest: str | N
     lock = NO_LOCK if text is None else parse_lock(text)
     targets = resolve_targets(workspace, manifest, lock.skills)
     return Project(workspace, manifest, targets, lock, saved_manifest, text, text is not None)
+
+
+# JOINED workspace.below:
+# Finds every project at or below a folder.
+
+_NOT_SEARCHED = (".git", "node_modules")
+
+
+def find_projects(top: Path) -> Iterator[Workspace]:
+    """A lock that has lost its manifest counts. Links to folders are not followed."""
+
+    def refuse(error: OSError) -> None:
+        raise error
+
+    installed: set[Path] = set()  # a skill may hold a manifest of its own, as data
+    for here, folders, files in walk(top, refuse):
+        if MANIFEST_FILE in (*files, *folders) or (LOCK_FILE in files and _has_our_lock(here)):
+            yield Workspace(here)
+            with suppress(SkillsyncError):  # verifying it says why
+                installed |= load_project(Workspace(here)).installed_folders
+        folders[:] = sorted(
+            x for x in folders if x not in _NOT_SEARCHED and here / x not in installed
+        )
+
+
+def _has_our_lock(folder: Path) -> bool:
+    file = folder / LOCK_FILE
+    if not file.is_file():
+        return False
+    with file.open(encoding="utf-8", errors="replace") as opened:
+        return is_our_lock(opened.read(4096))

@@ -4,21 +4,41 @@ That is to write into a folder that is not for skills, and to lock content from 
 machine. Consent is a real path, and covers what lies below it.
 """
 
+import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import checkout_root
-from skillsync.content.paths import fold
-from skillsync.content.spelling import way_from
+from skillsync.content.folder import checkout_root, replace_file
+from skillsync.content.paths import fold, way_from
 from skillsync.errors import TrustError
+from skillsync.escape import command_line
 from skillsync.settings import Settings
-from skillsync.shell import command_line
 from skillsync.sources.source import Source
-from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, home_folder
+
+# JOINED workspace.state:
+# What this machine remembers of a project. It lies where the repository cannot forge it.
+
+
+def state_file(workspace: Workspace, settings: Settings, name: str) -> Path:
+    project = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:32]
+    return settings.state_folder / "projects" / project / name
+
+
+def read_lines(file: Path) -> list[str]:
+    try:
+        return os.fsdecode(file.read_bytes()).split("\n")[:-1]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def write_lines(file: Path, lines: list[str]) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace_file(file, os.fsencode("".join(f"{line}\n" for line in lines)))
+
 
 _TRUST_FILE = "trusted"
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skillsync.emulator.routes import Reply
+from skillsync.emulator import Reply
 from tests.support.git import commit_all
 from tests.support.skills import skill, skills_at, under
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skillsync.emulator.routes import Reply
+from skillsync.emulator import Reply
 from tests.support.skills import Script, skill, under
 
 TEA = under("skills/tea", skill())

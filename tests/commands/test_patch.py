@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from skillsync.content.limits import MAX_PATCH
+from skillsync.limits import MAX_PATCH
 from tests.support.effort import with_seeds
 from tests.support.forgery import forge, relabel
 from tests.support.git import commit_all, git

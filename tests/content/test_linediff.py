@@ -4,7 +4,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.content.linediff import unified_diff
+from skillsync.patches.render import unified_diff
 
 LINES = st.lists(st.sampled_from(["", "a", "b", "c", "d", "e", "+f", "@@ g"]), max_size=60)
 

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
+from skillsync.content.archive import read_zip
 from skillsync.content.tree import Tree
-from skillsync.content.zips import read_zip
 from tests.support import odd
 from tests.support.skills import skill, skill_md, under, zipped
 

@@ -6,7 +6,7 @@ import tarfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.content.tars import TarArchive
+from skillsync.content.archive import TarArchive
 from skillsync.errors import ContentError
 from tests.support.skills import skill, tarred
 

@@ -10,7 +10,7 @@ import requests
 from google.oauth2.credentials import Credentials
 from googleapiclient.discovery_cache import get_static_doc
 
-from skillsync.content.zips import read_zip
+from skillsync.content.archive import read_zip
 from tests.support.skills import skill, under, write_files, zipped
 
 PARENT = "projects/acme-ai/locations/us-central1"

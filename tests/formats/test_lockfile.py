@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.content.listing import Listing
 from skillsync.content.paths import fold, installed_path, is_folder_name
+from skillsync.content.tree import Listing
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile, parse_lock, render_lock

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from skillsync.content.installed import Installed
-from skillsync.content.listing import Listing
+from skillsync.content.folder import Installed
+from skillsync.content.tree import Listing
 from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import render_receipt
 from skillsync.install.plan import Action, plan_target

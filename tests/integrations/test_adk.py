@@ -22,7 +22,7 @@ from skillsync import (
     load_locked_skills,
     load_skill_index,
 )
-from skillsync.emulator.routes import error_reply
+from skillsync.emulator import error_reply
 from tests.support.skills import ROOT, needs_shared, read_files, real_skills, skill, under
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -3,11 +3,11 @@ import sys
 from contextlib import closing
 
 from skillsync.errors import NotFoundError, SkillsyncError
+from skillsync.escape import one_line
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.tables import SERVICES, VERTEX, Registry
-from skillsync.visible import one_line
 from tests.live.job import run_main_job
 from tests.live.points import check_points
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from skillsync.content.listing import digest
+from skillsync.content.tree import digest
 from skillsync.errors import SkillsyncError
 from skillsync.net.http import Rejected
 from skillsync.sources.registry.replies import decode_base64, nested, parse_digest, text

@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from skillsync.emulator.routes import error_reply
+from skillsync.emulator import error_reply
 from tests.live.__main__ import main
 from tests.live.points import HEX, OF_THE_ZIP, PAYLOAD, PRESENT
 from tests.support.skills import skill, snapshot

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.content import limits
+from skillsync import limits
 from skillsync.content.folder import read_folder
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError
 from skillsync.patches.apply import apply_patch, revert_patch
-from skillsync.patches.binary import blob_id, render_literal
+from skillsync.patches.parse import blob_id, render_literal
 from skillsync.patches.render import render_patch
-from skillsync.workspace.patch_file import as_written
+from skillsync.workspace.workspace import as_written
 from tests.support.git import commit_all, git
 from tests.support.patches import steps, tree_of
 from tests.support.skills import Script, posix_only, skill, write_files

@@ -4,7 +4,7 @@ import pytest
 
 from skillsync.errors import ContentError
 from skillsync.patches.apply import apply_patch
-from skillsync.patches.binary import blob_id, render_literal
+from skillsync.patches.parse import blob_id, render_literal
 from tests.support.patches import tree_of
 from tests.support.skills import skill
 

@@ -3,7 +3,7 @@
 import pytest
 
 from skillsync.git.scratch import Scratch
-from skillsync.patches.merge import Conflicted, merge_trees
+from skillsync.patches.apply import Conflicted, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from tests.support.patches import steps, tree_of

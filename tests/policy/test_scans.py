@@ -11,7 +11,7 @@ from skillsync import (
     SkillRegistryConfig,
     load_skill_index_from_registry,
 )
-from skillsync.emulator.routes import error_reply
+from skillsync.emulator import error_reply
 from tests.support.git import commit_all
 from tests.support.skills import skill, write_files
 

@@ -1,11 +1,11 @@
 import pytest
 
-from skillsync.content.listing import Listing
+from skillsync.content.tree import Listing
 from skillsync.formats.entry import Entry
 from skillsync.resolve.select import stays_without_download
 from skillsync.sources.path.spec import PathSource
-from skillsync.sources.values import Version
-from skillsync.store.confirmations import Evidence
+from skillsync.sources.source import Version
+from skillsync.store.cache import Evidence
 
 ENTRY = Entry(PathSource("src"), "latest", "1", "monday", "sha256:a", "", (), Listing({}))
 PINNED, NEWER = Version("1"), Version("2")

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from skillsync.emulator.routes import error_reply
-from skillsync.sources.git.urls import compare_page
+from skillsync.emulator import error_reply
+from skillsync.sources.addresses import compare_page
 from tests.support.git import commit_all, git
 from tests.support.skills import skill, skill_md, under
 from tests.support.user import User

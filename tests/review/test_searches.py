@@ -2,11 +2,14 @@
 
 import pytest
 
-from skillsync.review.commands import install_commands
-from skillsync.review.downloads import piped_downloads
-from skillsync.review.grants import wider_tools
-from skillsync.review.hidden import hidden_text
-from skillsync.review.hosts import placeholder_hosts, real_hosts
+from skillsync.review.detectors import (
+    hidden_text,
+    install_commands,
+    piped_downloads,
+    placeholder_hosts,
+    real_hosts,
+)
+from skillsync.review.findings import wider_tools
 from skillsync.review.rules import RULES
 from tests.support.skills import ROOT
 

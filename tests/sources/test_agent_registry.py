@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from skillsync.emulator.routes import Reply, error_reply
+from skillsync.emulator import Reply, error_reply
 from tests.support.skills import skill
 
 MANIFEST = """[registries.default]

@@ -12,9 +12,8 @@ from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import set_entries, set_registry
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.arguments import Argument
+from skillsync.sources.client import Argument
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.guard import Guard
 from skillsync.sources.kinds import (
     KINDS,
     kind_of,
@@ -26,8 +25,7 @@ from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.spec import RegistrySource
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, Registry
-from skillsync.sources.source import Pin, Want
-from skillsync.sources.values import Version
+from skillsync.sources.source import Guard, Pin, Version, Want
 from skillsync.sources.web.spec import IndexedSkill, web_archive
 from tests.support.skills import Script, posix_only, skill, tarred, under, write_files, zipped
 

@@ -10,13 +10,11 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from google.oauth2.credentials import Credentials
 
 from skillsync import SkillRegistryClient, SkillRegistryConfig, SkillsyncError
-from skillsync.emulator.routes import Reply, error_reply
-from skillsync.emulator.server import Emulator, Handler
+from skillsync.emulator import Emulator, Handler, Reply, error_reply
 from skillsync.reporter import Reporter
 from skillsync.sources.registry.client import RegistryClient
-from skillsync.sources.registry.endpoint import Endpoint
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.registry.transport import Transport
+from skillsync.sources.registry.transport import Endpoint, Transport
 from tests.support.registry import Registry as Server
 from tests.support.registry import forbidden, serving
 from tests.support.skills import skill

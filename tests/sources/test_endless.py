@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from skillsync.emulator.routes import Reply
+from skillsync.emulator import Reply
 from tests.support.floods import CHUNKED, OK, Flood
 from tests.support.registry import serving
 from tests.support.site import INDEX

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from skillsync.content.listing import Listing
+from skillsync.content.tree import Listing
 from tests.support.git import commit_all, git
 from tests.support.skills import Link, posix_only, skill, skills_at, under, zipped
 

@@ -4,13 +4,12 @@ import time
 
 import pytest
 
-from skillsync.emulator.routes import Reply, error_reply
+from skillsync.emulator import Reply, error_reply
 from skillsync.errors import SourceError
 from skillsync.reporter import Reporter
-from skillsync.sources.registry.endpoint import Endpoint
+from skillsync.sources.registry.client import VertexApi
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.registry.transport import Transport
-from skillsync.sources.registry.vertex import VertexApi
+from skillsync.sources.registry.transport import Endpoint, Transport
 from tests.support.skills import skill
 
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from skillsync.emulator.routes import Reply, error_reply
+from skillsync.emulator import Reply, error_reply
 from tests.support.registry import forbidden
 from tests.support.skills import needs_shared, read_files, real_skills, skill, snapshot
 

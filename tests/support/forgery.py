@@ -2,7 +2,7 @@
 
 import hashlib
 
-from skillsync.content.listing import Listing
+from skillsync.content.tree import Listing
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.receipt import render_receipt
 from tests.support.skills import Script, under

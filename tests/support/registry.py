@@ -5,8 +5,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 
-from skillsync.emulator.routes import Reply, answer
-from skillsync.emulator.server import Emulator, Handler
+from skillsync.emulator import Emulator, Handler, Reply, answer
 from skillsync.reporter import Reporter
 from tests.support.skills import write_files
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillsync.content import moving
+from skillsync.content import folder as moving
 from tests.support.skills import skill, under, windows_only
 
 OLD, NEW = skill(files={"a/b.md": b"old"}), skill(files={"a/b.md": b"new"})

@@ -9,7 +9,7 @@ from skillsync.resolve.following.roster import Roster
 from skillsync.resolve.following.tasks import Task
 from skillsync.resolve.surroundings import find_members_elsewhere, is_deleted_folder
 from skillsync.sources.client import Member
-from skillsync.sources.plugins.marketplace import NoSuchPluginError
+from skillsync.sources.plugins import NoSuchPluginError
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 

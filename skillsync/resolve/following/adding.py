@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import NotFoundError, UsageError, some
+from skillsync.escape import command_line
 from skillsync.formats.collection import Collection, Patterns, find_unmatched
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
 from skillsync.formats.names import COLLECTION, Names
 from skillsync.resolve.choice import Choice
-from skillsync.shell import command_line
-from skillsync.sources.arguments import Place
+from skillsync.sources.client import Place
 from skillsync.sources.kinds import kind_of
 
 _EVERY_SKILL = "*"

@@ -17,7 +17,7 @@ from skillsync.resolve.following.sharing import share_out
 from skillsync.resolve.following.tasks import Task, plan_task, unclaimed_entries
 from skillsync.resolve.wants import try_wants
 from skillsync.settings import Settings
-from skillsync.sources.values import Version
+from skillsync.sources.source import Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 from skillsync.workspace.trust import Trust

@@ -12,10 +12,8 @@ from skillsync.resolve.following.other_lock import is_offered_as, is_own_folder
 from skillsync.resolve.following.roster import Roster
 from skillsync.resolve.following.tasks import Task
 from skillsync.sources.client import Fetched
-from skillsync.sources.source import Pin
-from skillsync.sources.values import Version
-from skillsync.store.proof import prove_pins
-from skillsync.store.store import Store
+from skillsync.sources.source import Pin, Version
+from skillsync.store.store import Store, prove_pins
 
 
 def mirror(

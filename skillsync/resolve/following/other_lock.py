@@ -9,18 +9,17 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import TypeAlias
 
-from skillsync.content.limits import MIB
-from skillsync.content.listing import digest
+from skillsync.content.tree import digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, attempt
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
+from skillsync.limits import MIB
 from skillsync.sources.client import Client
-from skillsync.sources.source import Source, Want
-from skillsync.sources.values import LARGEST_BROWSED
-from skillsync.workspace.patch_file import as_written, usual_patch_label
+from skillsync.sources.source import LARGEST_BROWSED, Source, Want
+from skillsync.workspace.workspace import as_written, usual_patch_label
 
 Offered: TypeAlias = dict[str, Entry | SkillsyncError]
 

@@ -7,7 +7,7 @@ from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
 from skillsync.resolve.following.roster import Question, Roster, read_rosters
-from skillsync.sources.values import Version
+from skillsync.sources.source import Version
 from skillsync.store.store import Store
 
 

@@ -11,13 +11,10 @@ from skillsync.formats.entry import Entry
 from skillsync.policy.policies import Policies
 from skillsync.resolve.ages import old_enough
 from skillsync.resolve.following.other_lock import Offered, OtherLock, is_offered_as
-from skillsync.sources.client import Client, Member, require_all
-from skillsync.sources.plugins.marketplace import Plugin
-from skillsync.sources.plugins.skills import locate_plugin, plugin_skills
-from skillsync.sources.source import Pin, Want
-from skillsync.sources.submodules import find_submodules
-from skillsync.sources.values import Version
-from skillsync.store.listings import Listed, Listings
+from skillsync.sources.client import Client, Member, find_submodules, require_all
+from skillsync.sources.plugins import Plugin, locate_plugin, plugin_skills
+from skillsync.sources.source import Pin, Version, Want
+from skillsync.store.cache import Listed, Listings
 from skillsync.store.store import Store
 
 

@@ -2,17 +2,172 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote
 
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
-from skillsync.shell import command_line, quote
-from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.git.addresses import Address, read_address
-from skillsync.sources.git.pages import GITHUB, Page
-from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, is_ref
-from skillsync.sources.git.spec import GitSource, git_source
-from skillsync.sources.source import Want
+from skillsync.escape import command_line, quote
+from skillsync.sources.client import Argument, Place
+from skillsync.sources.git.spec import HEAD, GitSource, check_ref, git_source, is_ref
+from skillsync.sources.source import Want, is_commit_id, refuse_credentials
+
+# JOINED sources.git.pages:
+# The web pages of git hosts: which repository each shows, and what in it. Pure.
+
+GITHUB = "https://github.com"
+
+_HOST = r"https?://[^/]+"
+_ON_GITHUB = r"https://github\.com/[^/]+/[^/]+"
+_ARCHIVE = r"\.(?:zip|tar\.gz|tar\.bz2|tar)"
+_FULL_REF = r"(?:refs/(?:heads|tags)/)?"
+
+# `both` is a ref and then a path, which only the repository can tell apart. The first match wins.
+_PAGES = (
+    (rf"(?P<url>{_ON_GITHUB})/(?:tree|blob|raw|commits)/{_FULL_REF}(?P<both>.+)", ""),
+    (rf"(?P<url>{_ON_GITHUB})/(?:commit|releases/tag)/(?P<ref>.+)", ""),
+    (rf"(?P<url>{_ON_GITHUB})/archive/{_FULL_REF}(?P<ref>.+){_ARCHIVE}", ""),
+    (rf"(?P<url>{_ON_GITHUB})(?:/(?P<path>.+))?", ""),
+    (
+        rf"https://raw\.githubusercontent\.com/(?P<name>[^/]+/[^/]+)/{_FULL_REF}(?P<both>.+)",
+        GITHUB + "/{name}",
+    ),
+    (
+        r"https?://(?:www\.)?skills\.sh/(?P<name>[^/]+/[^/]+)(?:/(?P<skill>[^/]+).*)?",
+        GITHUB + "/{name}",
+    ),
+    # GitLab
+    (rf"(?P<url>{_HOST}/.+?)/-/(?:tree|blob|raw|commits)/(?P<both>.+)", ""),
+    (rf"(?P<url>{_HOST}/.+?)/-/(?:commit|tags|releases)/(?P<ref>.+)", ""),
+    (rf"(?P<url>{_HOST}/.+?)/-/archive/(?P<ref>.+)/[^/]+{_ARCHIVE}", ""),
+    # Azure DevOps, which has the rest in its query
+    (rf"(?P<url>{_HOST}/(?:.+/)?_git/[^/]+)", ""),
+    # Bitbucket's own servers, then its cloud
+    (
+        rf"(?P<host>{_HOST}(?:/[^/]+)??)/projects/(?P<project>[^/]+)/repos/(?P<name>[^/]+)"
+        r"/(?:browse|raw)(?:/(?P<path>.+))?",
+        "{host}/scm/{project}/{name}.git",
+    ),
+    (r"(?P<url>https://bitbucket\.org/[^/]+/[^/]+)/(?:src|raw)/(?P<both>.+)", ""),
+    # Gitea, Forgejo and Codeberg
+    (rf"(?P<url>{_HOST}/.+?/[^/]+)/(?:src|raw)/(?:branch|tag|commit)/(?P<both>.+)", ""),
+    # SourceHut
+    (rf"(?P<url>{_HOST}/~[^/]+/[^/]+)/tree/(?P<ref>.+?)/item/(?P<path>.+)", ""),
+    # Gitiles
+    (rf"(?P<url>{_HOST}/.+?)/\+/{_FULL_REF}(?P<both>.+)", ""),
+    # GitHub Enterprise, Gitee, Hugging Face and older GitLab
+    (rf"(?P<url>{_HOST}/[^/]+/.+?)/(?:tree|blob|raw)/{_FULL_REF}(?P<both>.+)", ""),
+)
+# These only change how a page looks.
+_VIEW_KEYS = re.compile(r"tab|plain|raw|ref_type|inline|display|_a|anchor|utm_\w+")
+
+
+class Page(NamedTuple):
+    url: str  # of the repository
+    ref: str = ""
+    path: str = ""
+    ref_and_path: str = ""
+    skill: str = ""
+    unread: tuple[str, ...] = ()  # keys of the query. A value can be a secret
+    is_a_view: bool = False  # a fragment would be a place on the page
+
+
+def read_page(address: str) -> Page | None:
+    """`address` has no fragment."""
+    address, _, query = address.partition("?")
+    for pattern, template in _PAGES:
+        if match := re.fullmatch(pattern, address.rstrip("/")):
+            parts = match.groupdict("")
+            url = parts.get("url") or template.format(**parts)
+            found = (unquote(parts.get(key, "")) for key in ("ref", "path", "both", "skill"))
+            ref, path, both, skill = found
+            page = Page(url, ref, path, both, skill, is_a_view=bool(ref or both or skill))
+            return _with_query(page, dict(parse_qsl(query, keep_blank_values=True)))
+    return None
+
+
+def _with_query(page: Page, query: Mapping[str, str]) -> Page:
+    unread = []
+    for key, value in query.items():
+        has_no_ref = not (page.ref or page.ref_and_path)
+        if key == "path" and not (page.path or page.ref_and_path):
+            page = page._replace(path=value.strip("/"))
+        elif key == "version" and has_no_ref and value.startswith(("GB", "GT", "GC")):
+            page = page._replace(ref=value[2:])  # Azure's branch, tag or commit
+        elif key in ("at", "ref") and has_no_ref:
+            page = page._replace(ref=value)
+        elif not _VIEW_KEYS.fullmatch(key):
+            unread.append(key if value else "query")
+    return page._replace(unread=tuple(unread), is_a_view=page.is_a_view or "tab" in query)
+
+
+# JOINED sources.git.addresses:
+# Takes apart what people paste for a repository. Pure.
+#
+# owner/repo[/path][@ref-or-skill][#ref[@skill]]    on GitHub
+# a URL, or a page of one in `pages.py`, with the same endings
+
+_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@].*)?", re.ASCII | re.DOTALL)
+_HOST_FIRST = re.compile(r"([^/@]+@)?([\w-]+\.)+[a-z]{2,}/[^:]+", re.ASCII)
+_SUFFIX = re.compile(
+    rf"(?P<before>{re.escape(GITHUB)}/[^/]+/[^/@]+(/(?!(tree|blob|raw|commits|releases|archive)/)"
+    r"[^@]*[^/@])?|.+?\.git)@(?P<word>.*)"
+)
+# Their clone buttons put the account's name in front. It is no secret, and git can do without it.
+_NAMED_ACCOUNT = re.compile(
+    r"(?<=^https://)[^/:@]+@(?=(dev\.azure\.com|[\w-]+\.visualstudio\.com|bitbucket\.org)/)"
+)
+_GITHUBS_OTHER_PAGES = ("issues", "pull", "pulls", "releases", "wiki", "discussions", "compare")
+
+
+class Address(NamedTuple):
+    page: Page
+    suffix: str | None = None  # after `@`: a ref, or else a skill
+    fragment: str = ""  # after `#`: a ref, or else a place on the page
+    skill: str = ""
+    has_lost_account: bool = False
+
+
+def read_address(written: str) -> Address:
+    if re.match(r"git:(?!//).+#", written):  # as the lock and `list` write it
+        url, _, path = written.removeprefix("git:").partition("#")
+        return Address(Page(url, path=path))
+    text, _, ending = written.removeprefix("git+").partition("#")
+    fragment, _, skill = unquote(ending).partition("@")
+    text, lost = _NAMED_ACCOUNT.subn("", _with_scheme(text))
+    refuse_credentials(f"{text}#{ending}".replace("?", "-"))  # a password can hold either sign
+
+    suffix = None
+    if match := _SUFFIX.fullmatch(text):
+        text, suffix = match["before"], match["word"]
+    page = read_page(text) or Page(text)
+    refuse_credentials(page.url)
+    if "://" in written:
+        _refuse_other_pages(page)
+    if skill and page.skill not in ("", skill):
+        raise UsageError(f"two skills are given: {page.skill}, {skill}")
+    return Address(page, suffix, fragment, skill or page.skill, bool(lost))
+
+
+def _with_scheme(text: str) -> str:
+    if _SHORTHAND.fullmatch(text):
+        return f"{GITHUB}/{text}"
+    if _HOST_FIRST.fullmatch(text):
+        text = f"https://{text}"
+    return re.sub(r"(?i)^https?://www\.github\.com(?=/)", GITHUB, text)
+
+
+def _refuse_other_pages(page: Page) -> None:
+    if re.match(r"https?://(www\.)?skills\.sh(/|$)", page.url):
+        raise UsageError("that page of skills.sh shows no repository", hint="give a skill's page")
+    if page.url.startswith(GITHUB) and page.path.partition("/")[0] in _GITHUBS_OTHER_PAGES:
+        add = command_line("skillsync add", page.url.removeprefix(f"{GITHUB}/"))
+        raise UsageError(
+            f"that page of {page.url} shows no folder of the repository",
+            hint=f"run `{add}`, or give the URL of a release's zip or tar.gz",
+        )
 
 
 def parse_repository(argument: Argument) -> Place:

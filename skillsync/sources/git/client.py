@@ -4,30 +4,155 @@ import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cache, partial
+from typing import NamedTuple
 
-from skillsync.errors import NotFoundError, SkillsyncError, attempt
+from skillsync.content.licences import LARGEST_LICENCE
+from skillsync.content.paths import is_ignore_file
+from skillsync.content.tree import File, Tree, Unchecked, parse_pointer
+from skillsync.errors import NotFoundError, SkillsyncError, attempt, some
+from skillsync.git.objects import EXECUTABLE, Node, Objects
+from skillsync.limits import check_totals
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import About, Fetched, Member, Results
-from skillsync.sources.git.connection import Connection
-from skillsync.sources.git.large_files import LargeFiles
-from skillsync.sources.git.proof import check_abbreviation, check_new_pin, prove_commit
-from skillsync.sources.git.refs import HEAD, range_in
-from skillsync.sources.git.remote import Remote
-from skillsync.sources.git.search import find_skills
-from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.git.spec import GitSource, git_source
-from skillsync.sources.git.timelines import Timelines
-from skillsync.sources.git.trees import Folder, read_trees
-from skillsync.sources.guard import Guard
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.usable import usable_members
-from skillsync.sources.values import Found, Version
+from skillsync.sources.client import About, Fetched, Member, Results, usable_members
+from skillsync.sources.git.connection import Connection, History
+from skillsync.sources.git.releases import Release, Releases, parse_release
+from skillsync.sources.git.remote import (
+    Remote,
+    Timelines,
+    check_abbreviation,
+    check_new_pin,
+    prove_commit,
+)
+from skillsync.sources.git.snapshot import LargeFiles, Layout, Snapshot, find_skills
+from skillsync.sources.git.spec import HEAD, GitSource, git_source, range_in
+from skillsync.sources.source import Found, Guard, Pin, Source, Version, Want
 
-if TYPE_CHECKING:
-    from skillsync.sources.git.ranges import Ranges
+# JOINED sources.git.trees:
+# Reads the skills at any number of commits and paths, with one request for all their blobs.
+
+
+class Folder(NamedTuple):
+    snapshot: Snapshot
+    path: str
+    content: str = ""  # as in `Pin`
+
+
+def read_trees(folders: Mapping[str, Folder], large_files: LargeFiles) -> Results[Fetched]:
+    by_mirror: dict[Objects, dict[str, Folder]] = {}
+    for name, folder in folders.items():
+        by_mirror.setdefault(folder.snapshot.objects, {})[name] = folder
+    for objects, group in by_mirror.items():
+        yield from _read_group(objects, group, large_files)
+
+
+def _read_group(
+    objects: Objects, folders: Mapping[str, Folder], large_files: LargeFiles
+) -> Results[Fetched]:
+    def lay_out() -> dict[str, Layout | SkillsyncError]:
+        return {
+            name: attempt(partial(folder.snapshot.layout, folder.path))
+            for name, folder in folders.items()
+        }
+
+    try:
+        layouts = objects.with_links(lay_out)
+        sound = [layout for layout in layouts.values() if isinstance(layout, Layout)]
+        files = (file for x in sound for file in (*x.files, *x.ignore_files, *x.licence_above))
+        sizes = objects.sizes({node.oid for _, node in files if node})
+    except SkillsyncError as error:
+        for name in folders:
+            yield name, error
+        return
+
+    @cache
+    def licence_text(node: Node | None) -> bytes:
+        return objects.blob(node.oid) if node and sizes[node.oid] <= LARGEST_LICENCE else b""
+
+    def read(folder: Folder, layout: Layout) -> Fetched:
+        above = {path: licence_text(node) for path, node in layout.licence_above}
+        version = Version(folder.snapshot.commit, folder.snapshot.published)
+        found = _with_large_files(_read_files(objects, layout, sizes), folder, large_files)
+        return Fetched(Tree.check(found), version, licence_above=above)
+
+    for name, layout in layouts.items():
+        if isinstance(layout, SkillsyncError):
+            yield name, layout
+        else:
+            yield name, attempt(partial(read, folders[name], layout))
+
+
+def _read_files(objects: Objects, layout: Layout, sizes: Mapping[str, int]) -> Unchecked:
+    check_totals(len(layout.files), sum(sizes[node.oid] for _, node in layout.files))
+    files = [
+        File(path, objects.blob(node.oid), node.mode == EXECUTABLE) for path, node in layout.files
+    ]
+    ignore_files = [
+        File(path, objects.blob(node.oid))
+        for path, node in layout.ignore_files
+        if is_ignore_file(path, sizes[node.oid])
+    ]
+    return Unchecked(files, layout.dropped, ignore_files).without_clutter()
+
+
+def _with_large_files(found: Unchecked, folder: Folder, large_files: LargeFiles) -> Unchecked:
+    """A lock that pins the pointers themselves still gets those."""
+    if not any(parse_pointer(file.data) for file in found.files):
+        return found
+    if found.as_locked(folder.content).listing().content == folder.content:
+        return found
+    real = large_files.resolve(folder.snapshot, {file.path: file.data for file in found.files})
+    files = [file._replace(data=real.get(file.path, file.data)) for file in found.files]
+    return found._replace(files=files, earlier_files=())
+
+
+# JOINED sources.git.ranges:
+# Answers requests for a range of versions from one repository's tags.
+
+_STABLE = "*"
+
+
+class Ranges:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._tags = {tag: Version(x, is_sealed=True, tag=tag) for tag, x in history.tags().items()}
+        self._releases = Releases(self._tags)
+
+    def versions(self, name: str, source: Source, range: str) -> list[Version]:
+        """Highest first."""
+        names = _names(name, source)
+        if found := self._releases.within(range, names):
+            return [self._tags[release.tag] for release in found]
+        if known := [release.tag for release in self._releases.within(_STABLE, names)]:
+            hint = f"its releases are {some(known)}"
+        elif other := self._releases.first_named():
+            hint = f"a tag such as {other.tag} counts only for a key or folder `{other.name}`"
+        else:
+            hint = "a range needs tags such as v1.2.3 or NAME@1.2.3; without them, give a ref"
+        raise NotFoundError(f"{self._history.url} has no tag in the range {range}", hint=hint)
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        """Nothing for a pin that follows a branch, or whose version no tag tells."""
+        range = range_in(pin.requested)
+        full_name = None if range else self._history.full_name(pin.requested)
+        if full_name and not full_name.startswith("refs/tags/"):
+            return ""
+        pinned = parse_release(pin.version.tag or pin.requested.removeprefix("refs/tags/"))
+        names = {*_names(name, pin.source), *([pinned.name] if pinned else [])}
+        stable = self._releases.within(_STABLE, names)
+        pinned = pinned or self._release_at(pin.version.revision, stable)
+        if not (stable and pinned and stable[0].is_after(pinned)):
+            return ""
+        return "" if range and stable[0].satisfies(range) else stable[0].tag
+
+    def _release_at(self, commit: str, releases: list[Release]) -> Release | None:
+        return next((x for x in releases if self._tags[x.tag].revision == commit), None)
+
+
+def _names(name: str, source: Source) -> tuple[str, str]:
+    """What a tag may call a skill: its key, or the last part of its path or repository."""
+    return name, posixpath.basename(source.label).removesuffix(".git")
 
 
 class GitClient:
@@ -121,7 +246,6 @@ class GitClient:
         self._connection.close()
 
     def _tags(self) -> "Ranges":
-        from skillsync.sources.git.ranges import Ranges
 
         self._ranges = self._ranges or Ranges(self._remote.history)
         return self._ranges

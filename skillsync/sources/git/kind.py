@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.git.refs import HEAD, check_ref
-from skillsync.sources.git.spec import GitSource, git_source
-from skillsync.sources.guard import Guard
+from skillsync.sources.git.spec import HEAD, GitSource, check_ref, git_source
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Guard, Source, Want
 
 if TYPE_CHECKING:
-    from skillsync.sources.arguments import Argument, Place
-    from skillsync.sources.client import Client
+    from skillsync.sources.client import Argument, Client, Place
 
 NAME = GitSource.kind
 KEYS: tuple[str, ...] = ("git", "path", "ref", "version")

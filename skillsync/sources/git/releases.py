@@ -8,7 +8,7 @@ from typing import NamedTuple
 import nodesemver
 
 from skillsync.errors import UsageError
-from skillsync.sources.git.refs import RANGE
+from skillsync.sources.source import RANGE
 
 _TAG = re.compile(r"(?:(?P<name>.+)(?:@v?|--v)|v?)(?P<number>\d+\.\d+\.\d+[\w.+-]*)", re.ASCII)
 _LONGEST = 256  # npm's limit for a version; the library's patterns are slow on long text

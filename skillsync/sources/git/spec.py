@@ -1,15 +1,94 @@
 """A folder of a git repository."""
 
+import os
 import re
+import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import Final
+from urllib.parse import unquote
 
+from skillsync.content.folder import is_link, walk
 from skillsync.errors import ContentError, UsageError
-from skillsync.sources.git.refs import HEAD, check_ref, is_commit_id, names_another_commit, range_in
+from skillsync.sources.addresses import compare_page, repository_identity
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import Fields, Pin, Source, without_defaults
-from skillsync.sources.values import Version, check_exact, clean_path, path_from, refuse_credentials
+from skillsync.sources.source import (
+    RANGE,
+    Fields,
+    Pin,
+    Source,
+    Version,
+    check_exact,
+    clean_path,
+    is_commit_id,
+    path_from,
+    refuse_credentials,
+    without_defaults,
+)
+
+# JOINED sources.git.refs:
+# What can be told of a branch, tag or commit id from its spelling.
+
+HEAD = "HEAD"
+
+_BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|/$|//")
+
+
+def is_ref(text: str) -> bool:
+    return bool(text) and text.isprintable() and not _BAD_REF.search(text)
+
+
+def check_ref(ref: str) -> str:
+    if not is_ref(ref):
+        raise UsageError(f"`{ref}` is not a branch, tag or commit id")
+    return ref
+
+
+def range_in(requested: str) -> str | None:
+    return requested.removeprefix(RANGE) if requested.startswith(RANGE) else None
+
+
+def is_branch_or_tag(full_name: str) -> bool:
+    return full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
+
+
+def may_be_commit_id(ref: str) -> bool:
+    """Whether git would try this as a commit id, whole or abbreviated."""
+    return re.fullmatch(r"[0-9a-fA-F]{4,40}", ref) is not None
+
+
+def names_another_commit(ref: str, commit: str) -> bool:
+    """If it is read as an id. Only the repository can say whether it is a name instead."""
+    return may_be_commit_id(ref) and not commit.startswith(ref.lower())
+
+
+# JOINED sources.git.local:
+# Which folder git reads for a `file://` URL.
+
+_POINTERS = (".git", "alternates", "commondir")
+
+
+def folder_of(url: str) -> Path:
+    """Git decodes the URL before it looks for the path. Only on Windows does a host count."""
+    rest = unquote(url.removeprefix("file://"), errors="surrogateescape").partition("\0")[0]
+    if sys.platform != "win32":
+        return Path("/", rest.partition("/")[2])
+    if re.match("/?[A-Za-z]:", rest):
+        return Path(rest.removeprefix("/"))
+    return Path(rest if rest.startswith("/") else f"//{rest}")
+
+
+def is_self_contained(folder: Path) -> bool:
+    """A commit can bring a bare repository, and point it at the objects of any other."""
+    if os.path.lexists(folder / ".git"):  # which no commit can bring
+        return True
+    if not folder.is_dir() or os.path.lexists(f"{folder}.git"):  # git tries that name too
+        return False
+    for parent, folders, files in walk(folder):
+        if any(name.lower() in _POINTERS or is_link(parent / name) for name in folders + files):
+            return False
+    return True
+
 
 _GITHUB_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
 _GIT_URL = re.compile(
@@ -32,7 +111,6 @@ class GitSource(Source):
 
     @property
     def identity(self) -> str:
-        from skillsync.sources.git.urls import repository_identity
 
         return f"git:{repository_identity(self.url)}#{self.path}"
 
@@ -67,12 +145,10 @@ class GitSource(Source):
     def location(self, root: Path) -> Path | None:
         if self.is_on_the_network:
             return None
-        from skillsync.sources.git.local import folder_of
 
         return folder_of(self.url)
 
     def may_read_elsewhere(self, root: Path) -> bool:
-        from skillsync.sources.git.local import is_self_contained
 
         folder = self.location(root)
         return folder is not None and not is_self_contained(folder)
@@ -134,7 +210,6 @@ class GitSource(Source):
         return f"pkg:github/{repository[1]}@{revision}{folder}" if repository else None
 
     def compare_page(self, old: Pin, new: Version) -> str | None:
-        from skillsync.sources.git.urls import compare_page
 
         if not isinstance(old.source, GitSource) or old.source.url != self.url:
             return None

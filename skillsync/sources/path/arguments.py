@@ -4,15 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from skillsync.content.paths import is_skill_file
-from skillsync.content.spelling import spelt_as_on_disk, way_from
+from skillsync.content.paths import is_skill_file, spelt_as_on_disk, way_from
 from skillsync.errors import NotFoundError, UsageError
-from skillsync.shell import command_line
-from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.path.archives import ARCHIVE_SUFFIXES, find_in_archive
+from skillsync.escape import command_line
+from skillsync.sources.client import Argument, Place
+from skillsync.sources.path.files import ARCHIVE_SUFFIXES, find_in_archive
 from skillsync.sources.path.spec import path_source
-from skillsync.sources.source import Want
-from skillsync.sources.values import refuse_credentials
+from skillsync.sources.source import Want, refuse_credentials
 
 # ./x, ../x, .hidden/x, /x, ~/x and C:\x
 _PATH = re.compile(r"\.\.?([/\\]|$)|\.\w[^:]*[/\\]|[/\\~]|[A-Za-z]:[/\\]")

@@ -10,26 +10,23 @@ from pathlib import Path
 
 from skillsync.content.folder import checkout_root, keeps_modes
 from skillsync.content.frontmatter import read_skill_file
-from skillsync.content.paths import SKILL_FILE, is_skill_file
-from skillsync.content.spelling import spelt_as_on_disk, way_from
+from skillsync.content.paths import SKILL_FILE, is_skill_file, spelt_as_on_disk, way_from
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import About, Fetched, Member, Results, read_about
-from skillsync.sources.path.archives import find_in_archive
+from skillsync.sources.client import About, Fetched, Member, Results, read_about, usable_members
 from skillsync.sources.path.files import (
     browse_folder,
+    find_in_archive,
     read_licence_above,
     read_local,
     require_local,
     skill_folders,
 )
 from skillsync.sources.path.spec import PathSource, path_source
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.usable import usable_members
-from skillsync.sources.values import Found, Version
+from skillsync.sources.source import Found, Pin, Source, Version, Want
 
 
 class PathClient:

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.guard import Guard
 from skillsync.sources.path.spec import PathSource, path_source
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Guard, Source, Want
 
 if TYPE_CHECKING:
-    from skillsync.sources.arguments import Argument, Place
-    from skillsync.sources.client import Client
+    from skillsync.sources.client import Argument, Client, Place
 
 NAME = PathSource.kind
 KEYS: tuple[str, ...] = ("path",)

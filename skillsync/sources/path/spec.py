@@ -3,13 +3,19 @@
 from pathlib import Path
 from typing import Final
 
-from skillsync.content.installed import as_comparable
-from skillsync.content.listing import Listing
+from skillsync.content.folder import as_comparable
+from skillsync.content.tree import Listing
 from skillsync.errors import UsageError
 from skillsync.git.clones import Clones
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import Declaration, Source
-from skillsync.sources.values import Version, clean_path, path_from, refuse_credentials
+from skillsync.sources.source import (
+    Declaration,
+    Source,
+    Version,
+    clean_path,
+    path_from,
+    refuse_credentials,
+)
 
 
 class PathSource(Source):

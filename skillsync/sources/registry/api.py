@@ -7,10 +7,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from skillsync.content.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
-from skillsync.content.listing import digest
-from skillsync.content.tree import Tree
-from skillsync.content.zips import read_zip
+from skillsync.content.archive import read_zip
+from skillsync.content.tree import Tree, digest
 from skillsync.errors import (
     ContentError,
     DigestError,
@@ -20,14 +18,16 @@ from skillsync.errors import (
     UnavailableError,
     UsageError,
 )
+from skillsync.escape import command_line
+from skillsync.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
 from skillsync.net.http import Rejected
-from skillsync.shell import command_line
 from skillsync.sources.client import Fetched
-from skillsync.sources.registry.refusals import Service, explain_refusal
 from skillsync.sources.registry.replies import (
     Json,
+    Service,
     SkillInfo,
     SkillRevision,
+    explain_refusal,
     last_segment,
     objects,
     parse_digest,
@@ -41,8 +41,7 @@ from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.spec import LATEST, RegistrySource
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Query, Transport
-from skillsync.sources.source import Pin
-from skillsync.sources.values import Version
+from skillsync.sources.source import Pin, Version
 
 _MAX_PAGES = 1_000
 

@@ -6,8 +6,8 @@ To follow a registry, the id is a pattern. The name of a table or a location sta
 import re
 
 from skillsync.errors import UsageError
-from skillsync.shell import command_line, quote
-from skillsync.sources.arguments import Argument, Place
+from skillsync.escape import command_line, quote
+from skillsync.sources.client import Argument, Place
 from skillsync.sources.registry.spec import (
     LATEST,
     RegistrySource,
@@ -17,8 +17,7 @@ from skillsync.sources.registry.spec import (
     parse_resource,
 )
 from skillsync.sources.registry.tables import SERVICES, Registries
-from skillsync.sources.source import Want
-from skillsync.sources.values import refuse_credentials
+from skillsync.sources.source import Want, refuse_credentials
 
 _RESOURCE_NAME = re.compile(r"([a-z-]+:)?projects/[^/]+/locations/")
 # Claude Code reserves these names, and writes a plugin as `plugin@marketplace`.

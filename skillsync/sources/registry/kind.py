@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from skillsync.errors import UsageError, suggestion
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.guard import Guard
 from skillsync.sources.registry.spec import (
     LATEST,
     RegistrySource,
@@ -17,12 +16,10 @@ from skillsync.sources.registry.spec import (
     parse_resource,
 )
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, SERVICES, Registry
-from skillsync.sources.source import Source, Want
-from skillsync.sources.values import refuse_credentials
+from skillsync.sources.source import Guard, Source, Want, refuse_credentials
 
 if TYPE_CHECKING:
-    from skillsync.sources.arguments import Argument, Place
-    from skillsync.sources.client import Client
+    from skillsync.sources.client import Argument, Client, Place
 
 NAME = RegistrySource.kind
 KEYS: tuple[str, ...] = ("registry", "id", "revision")

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from skillsync.errors import SkillsyncError, UnavailableError, count, some
+from skillsync.escape import one_line
 from skillsync.sources.registry.replies import Json, nested, objects, text
-from skillsync.visible import one_line
 
 _MOST_READ = 200
 _MOST_KEPT = 20

@@ -7,8 +7,14 @@ from typing import Final
 from skillsync.errors import UsageError
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, Registries, Registry
-from skillsync.sources.source import Declaration, Source, without_defaults
-from skillsync.sources.values import Version, check_exact, refuse_credentials
+from skillsync.sources.source import (
+    Declaration,
+    Source,
+    Version,
+    check_exact,
+    refuse_credentials,
+    without_defaults,
+)
 
 LATEST = "latest"
 

@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 
 from skillsync.errors import UsageError
-from skillsync.sources.arguments import Argument, Place
-from skillsync.sources.git.arguments import parse_repository
-from skillsync.sources.git.pages import read_page
+from skillsync.sources.client import Argument, Place
+from skillsync.sources.git.arguments import parse_repository, read_page
 from skillsync.sources.source import Source, Want
 from skillsync.sources.web.spec import (
     INDEX_PREFIX,

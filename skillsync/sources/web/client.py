@@ -10,15 +10,11 @@ from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, attempt, some
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
-from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.client import Fetched, Member, Results, usable_members
 from skillsync.sources.in_archive import InArchive
-from skillsync.sources.source import Pin, Source, Want
-from skillsync.sources.usable import usable_members
-from skillsync.sources.values import Found, Version
-from skillsync.sources.web.archives import open_archive
-from skillsync.sources.web.downloads import Downloads
-from skillsync.sources.web.index import Listing
-from skillsync.sources.web.indexed import download_skill, find_index, look_up
+from skillsync.sources.source import Found, Pin, Source, Version, Want
+from skillsync.sources.web.downloads import Downloads, open_archive
+from skillsync.sources.web.index import Listing, download_skill, find_index, look_up
 from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, WebArchive, is_id
 
 T = TypeVar("T")

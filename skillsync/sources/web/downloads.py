@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from skillsync.content.limits import MAX_RESPONSE
-from skillsync.errors import NotFoundError, SourceError, UnavailableError
+from skillsync.content.archive import Archive, TarArchive, ZipArchive, is_tar
+from skillsync.errors import ContentError, NotFoundError, SourceError, UnavailableError
+from skillsync.limits import MAX_RESPONSE
 from skillsync.net.http import Http, Rejected
 from skillsync.net.urls import is_safe_step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.guard import Guard
-from skillsync.sources.source import Source
+from skillsync.sources.source import Guard, Source
 
 _MOST_REDIRECTS = 10
 _PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
@@ -82,3 +82,17 @@ def _explained(status: int, url: str) -> SourceError:
         hint = "skillsync signs in to no web site; for private skills use git or a registry"
         return DeniedError(message, hint=hint)
     return SourceError(message, hint="it redirects without end" if 300 <= status < 400 else "")
+
+
+# JOINED sources.web.archives:
+# A downloaded archive, told by its first bytes and never by its name.
+
+
+def open_archive(data: bytes) -> Archive:
+    if is_web_page(data):
+        raise ContentError(
+            "the download is a web page, not an archive",
+            hint="give the file's own URL, one that needs no sign-in",
+            code="bad-archive",
+        )
+    return TarArchive(data) if is_tar(data) and not data.startswith(b"PK\3\4") else ZipArchive(data)

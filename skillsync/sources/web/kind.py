@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from skillsync.errors import UsageError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.guard import Guard
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Guard, Source, Want
 from skillsync.sources.web.spec import (
     INDEX_PREFIX,
     Index,
@@ -21,8 +20,7 @@ from skillsync.sources.web.spec import (
 )
 
 if TYPE_CHECKING:
-    from skillsync.sources.arguments import Argument, Place
-    from skillsync.sources.client import Client
+    from skillsync.sources.client import Argument, Client, Place
 
 NAME = OnTheWeb.kind
 KEYS: tuple[str, ...] = ("url", "id", "path")

@@ -5,8 +5,14 @@ from typing import Final
 
 from skillsync.errors import UsageError
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import Fields, Source, without_defaults
-from skillsync.sources.values import Version, clean_path, path_from
+from skillsync.sources.source import (
+    Fields,
+    Source,
+    Version,
+    clean_path,
+    path_from,
+    without_defaults,
+)
 
 INDEX_PREFIX = "well-known"
 ARCHIVE_SUFFIX = r"(?i)\.(zip|skill|tar\.gz|tgz)$"
@@ -22,7 +28,7 @@ class OnTheWeb(Source):
 
     @property
     def identity(self) -> str:
-        from skillsync.sources.git.urls import repository_identity
+        from skillsync.sources.addresses import repository_identity
 
         prefix, _, rest = str(self).partition(":")
         return f"{prefix}:{repository_identity(self.url)}{rest[len(self.url) :]}"

@@ -1,0 +1,79 @@
+"""`cache`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Context, Option
+
+from skillsync.cli import options
+from skillsync.cli.console import console
+from skillsync.cli.options import settings_of, workspace_of
+from skillsync.commands import machine as command
+from skillsync.commands.machine import clean_cache, fill_cache
+from skillsync.errors import UsageError, count
+from skillsync.workspace.trust import as_typed, read_remembered
+
+
+def cache(
+    context: Context,
+    action: Annotated[Literal["dir", "clean", "fill"], Argument(show_default=False)],
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Show the cache's folder, empty it, or fill it from the lock.
+
+    `fill` takes the installed copies where it can, for a runner that has no network.
+
+    \b
+    Examples:
+      skillsync cache dir
+      skillsync cache clean
+      SKILLSYNC_CACHE_DIR=/media/skill-cache skillsync cache fill
+    """
+    settings = settings_of(context, endpoint)
+    if action == "fill":
+        skills = count(fill_cache(workspace_of(context), settings, console), "skill")
+        console.status(f"Cached {skills} in {settings.cache_folder}.")
+    elif console.is_global:
+        raise UsageError(f"-g does not apply to `cache {action}`")
+    elif action == "dir":
+        console.result(str(settings.cache_folder))
+    else:
+        console.status(f"Deleted {count(clean_cache(settings, console), 'cached skill')}.")
+
+
+# JOINED cli.trust:
+# `trust`.
+
+
+def trust(
+    context: Context,
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", show_default=False)] = None,
+    remove: Annotated[bool, Option("--remove", help="Forget these paths.")] = False,
+) -> None:
+    """Let this project write into a folder, or lock skills from one.
+
+    A target needs this unless its name ends in `skills`, and so does a source on this machine
+    that is outside the repository. A path covers what lies below it. With no PATH, it lists the
+    trusted ones. In CI, set SKILLSYNC_TRUST instead.
+
+    \b
+    Examples:
+      skillsync trust vendor/tools ../team-skills
+      skillsync trust --remove ../team-skills
+    """
+    workspace, settings = workspace_of(context, or_new=True), settings_of(context)
+    if "" in (paths or ()) or (remove and not paths):
+        raise UsageError("a path is missing", hint="see `skillsync trust --help`")
+    places = [Path.cwd() / os.path.expanduser(path) for path in paths or ()]
+    if remove:
+        for path in command.distrust(workspace, settings, console, places):
+            console.status(f"No longer trusted: {path}")
+    elif places:
+        for path in command.trust(workspace, settings, console, places):
+            console.status(f"Trusted for this project: {path}")
+    else:
+        for path in read_remembered(workspace, settings):
+            console.result(str(path))
+        for path in settings.trusted_paths:
+            console.result(f"{as_typed(workspace, path)}  (SKILLSYNC_TRUST)")

@@ -1,0 +1,105 @@
+"""`diff`."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Context, Exit, Option
+
+from skillsync.cli import options
+from skillsync.cli.console import console
+from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.commands import reports as command
+from skillsync.commands.reports import export_cyclonedx, export_notices
+from skillsync.errors import UsageError
+from skillsync.review.as_json import review_json
+from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, fits, render_markdown
+from skillsync.review.model import Level, passes
+from skillsync.review.text import long_form
+
+
+def diff(
+    context: Context,
+    base: Annotated[str, Argument(metavar="[BASE]")] = "HEAD",
+    format: Annotated[
+        Literal["text", "markdown", "json"], Option(help="How to print it.")
+    ] = "text",
+    fail_on: Annotated[
+        Level | None, Option(help="Exit 1 on a finding of this level or above.")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit 1 on unread content; --fail-on covers unlocked skills.")
+    ] = False,
+    stat: Annotated[bool, Option("--stat", help="Count changed lines; leave diffs out.")] = False,
+    skill: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Only this skill or collection; repeatable.",
+            autocompletion=declared_names,
+        ),
+    ] = None,
+    max_bytes: Annotated[
+        int | None,
+        Option(min=LEAST_LIMIT, metavar="N", help="The size of the Markdown; 65000 unless given."),
+    ] = None,
+    as_json: options.Json = False,
+    offline: options.Offline = False,
+    policy: options.Policy = None,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Review the lock against a git ref or another lock file.
+
+    BASE... means the merge base of BASE and HEAD. Findings are prompts for a reviewer, not a
+    malware verdict.
+
+    \b
+    Examples:
+      skillsync diff
+      skillsync diff --stat
+      skillsync diff origin/main... --format markdown --strict --fail-on high
+    """
+    if as_json:
+        format = "json"
+    if max_bytes is not None and format != "markdown":
+        raise UsageError("--max-bytes goes with --format markdown")
+    settings = settings_of(context, endpoint, offline=offline).with_policy(policy)
+    review = command.diff(workspace_of(context), settings, console, base, skill or ())
+    is_cut = False
+    if format == "json":
+        console.json(review_json(review, stat=stat))
+    elif format == "markdown":
+        limit = max_bytes or COMMENT_LIMIT
+        console.markdown(render_markdown(review, limit, stat=stat))
+        is_cut = not fits(review, limit, stat=stat)
+    else:
+        for line in long_form(review, stat=stat):
+            console.result(*line)
+    if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
+        raise Exit(1)
+
+
+# JOINED cli.export:
+# `export`.
+
+
+def export(
+    context: Context,
+    format: Annotated[
+        Literal["cyclonedx", "notices"],
+        Option(help="A bill of materials, or each skill's licence text.", show_default=False),
+    ],
+    offline: options.Offline = False,
+    endpoint: options.Endpoint = None,
+) -> None:
+    """Print an SBOM of the lock, or the licence notices of its skills.
+
+    \b
+    Examples:
+      skillsync export --format notices > THIRD-PARTY-SKILLS.txt
+      skillsync export --format cyclonedx > skills.cdx.json
+    """
+    workspace, settings = workspace_of(context), settings_of(context, endpoint, offline=offline)
+    if format == "cyclonedx":
+        console.json(export_cyclonedx(workspace, settings, console))
+        return
+    for line in export_notices(workspace, settings, console):
+        console.result(line)

@@ -1,1 +1,0 @@
-"""A read-only registry on loopback, served from a folder."""

@@ -1,0 +1,146 @@
+"""A skill as an agent sees it, the same whether it came from disk or from a registry."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from skillsync.content.folder import list_folder
+from skillsync.content.frontmatter import (
+    FrontMatter,
+    parse_front_matter,
+    read_skill_file,
+    split_list,
+)
+from skillsync.content.paths import SKILL_FILE, is_skill_file
+from skillsync.content.tree import Tree
+from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
+from skillsync.escape import one_line
+from skillsync.formats.entry import Entry
+from skillsync.formats.receipt import read_kept_paths
+from skillsync.sources.client import Fetched
+
+_CUT = "\n[... cut to fit]"
+
+
+@dataclass(frozen=True)
+class SkillDocument:
+    """One skill. `hash` is the SHA-256 of its `SKILL.md`; `id` is its name and that hash."""
+
+    id: str
+    name: str
+    description: str
+    body: str = field(repr=False)
+    hash: str
+    path: str
+    last_modified: datetime | None
+    revision: str | None
+    version: str | None
+    tags: tuple[str, ...]
+    allowed_tools: tuple[str, ...]
+    front_matter: Mapping[str, Any] = field(repr=False, hash=False)
+    _bundle: Mapping[str, bytes] | Path = field(repr=False, compare=False)
+
+    def files(self) -> list[str]:
+        """The paths of the skill's files, `SKILL.md` among them."""
+        return sorted(self._contents())
+
+    def read_file(self, path: str) -> bytes:
+        """One of `files()`. No other path can be read, so a model may supply it."""
+        content = self._contents().get(path)
+        if content is None:
+            raise NotFoundError(f"the skill `{self.name}` has no file `{path}`")
+        return _read(content)
+
+    def prompt_block(self, max_chars: int = 2000) -> str:
+        """The instructions between `[skill:name]` and `[/skill]`, in at most `max_chars`."""
+        name = re.sub(r"[\[\]]", "", one_line(self.name, 64))
+        opening, closing = f"[skill:{name}]\n", "\n[/skill]"
+        body = re.sub(r"\[(?=/skill\]|skill:)", r"[\\", self.body.strip(), flags=re.IGNORECASE)
+        room = max_chars - len(opening) - len(closing)
+        if len(body) > room:
+            if room < len(_CUT):
+                least = max_chars - room + len(_CUT)
+                raise UsageError(f"max_chars must be at least {least} for this skill")
+            body = body[: room - len(_CUT)] + _CUT
+        return opening + body + closing
+
+    def _contents(self) -> Mapping[str, bytes | Path]:
+        if not isinstance(file := self._bundle, Path):
+            return file
+        if not is_skill_file(file.name):  # a loose file has no folder of its own
+            return {SKILL_FILE: file}
+        try:
+            found = list_folder(file.parent, [], read_kept_paths(file.parent))
+        except OSError as error:
+            raise _unreadable(error) from None
+        return {SKILL_FILE if is_skill_file(path) else path: Path(at) for path, at, _ in found}
+
+
+def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
+    """With one listing of its folder, where `read_file` makes one for each file."""
+    return {path: _read(content) for path, content in sorted(skill._contents().items())}
+
+
+def _read(content: bytes | Path) -> bytes:
+    try:
+        return content if isinstance(content, bytes) else content.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: OSError) -> SourceError:
+    return SourceError(f"cannot read {error.filename}: {error.strerror}")
+
+
+def local_document(file: Path) -> SkillDocument:
+    data = read_skill_file(file)
+    modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+    front = parse_front_matter(data, file.name)
+    if not (front.name or is_skill_file(file.name)):
+        raise ContentError(f"{file.name} has no name in its front matter", code="missing-name")
+    front = replace(front, name=front.name or file.parent.name)
+    return _document(front, data, str(file), file, modified, None)
+
+
+def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
+    files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
+    front = replace(fetched.tree.front, name=fetched.tree.front.name or resource.rpartition("/")[2])
+    return _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
+
+
+def locked_document(name: str, entry: Entry, tree: Tree) -> SkillDocument:
+    """Its path is no file's: whatever is on disk may have changed since it was checked."""
+    front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
+    return _document(front, tree.files[SKILL_FILE], path, tree.files, None, entry.revision or None)
+
+
+def _document(
+    front: FrontMatter,
+    data: bytes,
+    path: str,
+    bundle: Mapping[str, bytes] | Path,
+    modified: datetime | None,
+    revision: str | None,
+) -> SkillDocument:
+    digest = hashlib.sha256(data).hexdigest()
+    slug = re.sub(r"[\W_]+", "-", front.name.lower()).strip("-") or "skill"
+    version = front.lookup("version")
+    return SkillDocument(
+        id=f"{slug}-{digest[:12]}",
+        name=front.name,
+        description=front.description,
+        body=front.body,
+        hash=digest,
+        path=path,
+        last_modified=modified,
+        revision=revision,
+        version=version if version and isinstance(version, str) else None,
+        tags=tuple(split_list(front.lookup("tags"))),
+        allowed_tools=front.allowed_tools,
+        front_matter=front.fields,
+        _bundle=bundle,
+    )

@@ -1,0 +1,84 @@
+"""How much a skill may hold."""
+
+import time
+
+from skillsync.errors import ContentError, UnavailableError
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MAX_ARCHIVE = 10 * MIB
+MAX_RESPONSE = 64 * MIB
+MAX_FRAMING = 2 * MIB  # of one response: all that is not its content
+MAX_INDEX = 16 * MIB
+MAX_LISTED = 50_000  # skills or revisions, in one index or listing
+MAX_FILES = 10_000
+MAX_UNPACKED = 500 * MIB
+MAX_DEPTH = 8
+MAX_FRONT_MATTER = 64 * KIB
+MAX_IGNORE_FILE = 64 * KIB
+MAX_IGNORE_FILES = 100  # more, or larger ones, are not read
+MAX_PATCH = 64 * MIB  # and as much again for what its binary data makes
+MAX_RATIO = 100
+RATIO_APPLIES_ABOVE = MIB  # real skills hold small files that deflate at 189:1
+
+
+class OversizeError(UnavailableError):
+    """A source sent more than a limit allows, and no one skill is to blame."""
+
+    exit_code = 3
+    code = "response-too-large"
+
+
+def check_totals(files: int, size: int = 0) -> None:
+    if files > MAX_FILES:
+        raise ContentError(f"holds more than {MAX_FILES:,} files", code="too-many-files")
+    if size > MAX_UNPACKED:
+        raise ContentError(f"unpacks to more than {MAX_UNPACKED // MIB} MiB", code="too-large")
+
+
+def check_depth(path: str) -> None:
+    if path.count("/") > MAX_DEPTH:
+        raise ContentError(f"`{path}` is more than {MAX_DEPTH} folders deep", code="too-deep")
+
+
+def check_archive_size(size: int) -> None:
+    if size > MAX_ARCHIVE:
+        raise ContentError(
+            f"the archive is larger than {MAX_ARCHIVE // MIB} MiB", code="archive-too-large"
+        )
+
+
+def check_ratio(what: str, packed: int, unpacked: int) -> None:
+    if unpacked > RATIO_APPLIES_ABOVE and unpacked > packed * MAX_RATIO:
+        raise ContentError(
+            f"{what} has a compression ratio above {MAX_RATIO}:1", code="compression-ratio"
+        )
+
+
+# JOINED pace:
+# Tells a slow transfer from a stalled one, for HTTP and git alike.
+
+SLOWEST = 1024  # bytes a second
+STALL_HINT = "check the network; SKILLSYNC_TIMEOUT gives a slow server more seconds"
+
+
+class Pace:
+    """A transfer has stalled when `timeout` seconds pass at less than `SLOWEST`."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self.restart()
+
+    def restart(self) -> None:
+        self._deadline = time.monotonic() + self._timeout
+        self._owed = SLOWEST * self._timeout
+
+    def add(self, size: float) -> None:
+        self._owed -= size
+        if self._owed <= 0:
+            self.restart()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()

@@ -1,1 +1,0 @@
-"""Plugin marketplaces, in any source whose files can be browsed."""
