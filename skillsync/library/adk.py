@@ -65,7 +65,7 @@ class CheckedRegistry(SkillRegistry):
 
     def _load(self, name: str) -> Skill:
         # The model chooses the name, so it may not be a resource name in another project.
-        skill_id = RegistrySource(self._client._home, name).id
+        skill_id = RegistrySource(self._client._default_registry, name).id
         [skill] = as_adk_skills([self._client.fetch_skill(skill_id)])
         return skill
 

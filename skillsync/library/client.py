@@ -1,4 +1,7 @@
-"""A read-only view of one registry, on the same checked download path as `install`."""
+"""The library's read-only client for a skill registry, and loading its skills into an index.
+
+Downloads go through the same checks as those of `install`.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -35,7 +38,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SkillRegistryConfig:
-    """Without `credentials`, Application Default Credentials are looked up at the first request."""
+    """Which registry to read, and how to connect to it.
+
+    Without `credentials`, Application Default Credentials are looked up at the first request.
+    """
 
     project: str
     location: str
@@ -47,18 +53,20 @@ class SkillRegistryConfig:
 
     def __post_init__(self) -> None:
         for key in ("project", "location"):
-            if not (value := getattr(self, key)) or not isinstance(value, str):
+            value = getattr(self, key)
+            if not value or not isinstance(value, str):
                 raise UsageError(
                     f"no Google Cloud {key} is set for the registry",
                     hint=f"pass `{key}` as a string, or set GOOGLE_CLOUD_{key.upper()}",
                 )
+        # Each of these raises if a value is invalid.
         Registry(self.service, self.project, self.location)
         choose_endpoint(self.endpoint, self.emulator_host)
         check_timeout(self.timeout)
 
     @classmethod
     def from_env(cls, **overrides: Any) -> Self:
-        """From the variables that the command line reads. Any field may be overridden."""
+        """Read the same environment variables as the command line. Any field may be overridden."""
         settings = Settings.from_environment().with_flags(endpoint=overrides.get("endpoint"))
         fields: dict[str, Any] = {
             "project": settings.google_project,
@@ -71,17 +79,17 @@ class SkillRegistryConfig:
 
 
 class SkillRegistryClient:
-    """Safe across threads and forks.
+    """Reads skills from a registry. It is safe to share across threads and forks.
 
-    A `name` is a skill's id in this registry, or any skill's resource name.
+    A `name` is either a skill's id in this registry, or the full resource name of any skill.
     """
 
     def __init__(self, config: SkillRegistryConfig) -> None:
         self.config = config
-        self._home = Registry(config.service, config.project, config.location)
+        self._default_registry = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
         self._policies = load_policies(None, Settings.from_environment())
-        self._registries = PerProcess(
+        self._client = PerProcess(
             lambda: RegistryClient(
                 Transport(endpoint, LogReporter(), config.timeout, config.credentials)
             )
@@ -95,32 +103,36 @@ class SkillRegistryClient:
 
     def close(self) -> None:
         """Close the kept-alive connections."""
-        self._registries.get().close()
+        self._client.get().close()
 
     def get_skill(self, name: str) -> SkillInfo:
-        source, _ = self._parse(name)
+        source, _ = self._parse_name(name)
         return self._api(source.registry).get(source.id)
 
     def list_skills(self) -> list[SkillInfo]:
-        return self._api(self._home).skills()
+        return self._api(self._default_registry).skills()
 
     def search_skills(self, query: str, top_k: int = 10) -> list[SkillInfo]:
-        """The registry's semantic search, best first. `top_k` is from 1 to 100."""
-        return self._api(self._home).search(query, top_k)
+        """Run the registry's semantic search. Returns up to `top_k` (1 to 100) hits, best first."""
+        return self._api(self._default_registry).search(query, top_k)
 
     def list_revisions(self, name: str) -> list[SkillRevision]:
-        """Newest first."""
-        source, _ = self._parse(name)
+        """Return a skill's revisions, newest first."""
+        source, _ = self._parse_name(name)
         return self._api(source.registry).revisions(source.id)
 
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
-        """A revision's content, or the latest, checked against its digest and the content rules.
+        """Download a revision (by default the latest), and check its digest and its content.
 
-        SKILLSYNC_POLICY binds it as it does `pull`. The latest is refused if the registry's scan
-        of it is critical; a revision that is named is a pin.
+        SKILLSYNC_POLICY applies, as it does to `pull`. The latest revision is refused if the
+        registry's security scan of it is critical. A revision asked for by name counts as a pin,
+        so its scan is not consulted.
         """
-        source, named = self._parse(name)
-        wanted = (named or LATEST) if revision is None else check_id(str(revision), "revision")
+        source, revision_in_name = self._parse_name(name)
+        if revision is None:
+            wanted = revision_in_name or LATEST
+        else:
+            wanted = check_id(str(revision), "revision")
         self._policies.check(source)
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
@@ -134,16 +146,14 @@ class SkillRegistryClient:
         return registry_document(source.resource, fetched)
 
     def _api(self, registry: Registry) -> RegistryApi:
-        return self._registries.get().api(registry)
+        return self._client.get().api(registry)
 
-    def _parse(self, name: str) -> tuple[RegistrySource, str]:
+    def _parse_name(self, name: str) -> tuple[RegistrySource, str]:
+        """Return the skill's source, and the revision that a resource name ends in, if any."""
         if not isinstance(name, str):
             raise UsageError(f"a skill's name is a string, not {name!r}")
-        return parse_resource(name, self.config.service) or (RegistrySource(self._home, name), "")
-
-
-# JOINED agents.remote:
-# Loads registry skills into an index.
+        resource = parse_resource(name, self.config.service)
+        return resource or (RegistrySource(self._default_registry, name), "")
 
 
 @dataclass(frozen=True)
@@ -162,22 +172,25 @@ class RegistrySkillFilter:
 
     @classmethod
     def by_names(cls, names: Iterable[str], revision: str | None = None) -> Self:
-        if not (wanted := tuple(dict.fromkeys(as_list(names)))):
+        unique_names = tuple(dict.fromkeys(as_list(names)))
+        if not unique_names:
             raise UsageError("no skill names are given")
-        return cls(names=wanted, revision=revision)
+        return cls(names=unique_names, revision=revision)
 
 
 def load_skill_index_from_registry(
     client: SkillRegistryClient, filter: RegistrySkillFilter
 ) -> SkillIndex:
-    """Fetch the chosen skills concurrently.
+    """Fetch the skills that the filter selects, concurrently.
 
-    A skill asked for by name must load. One that a search turned up, and that is broken, refused
-    or gone, is listed in the index's `broken`: the caller never chose it.
+    A skill asked for by name must load, or this raises. A search hit that is invalid, refused or
+    gone is only listed in the index's `broken`, because the caller never chose it.
     """
-    names = list(filter.names)
-    if searched := filter.query is not None:
+    is_search = filter.query is not None
+    if is_search:
         names = [hit.name for hit in client.search_skills(filter.query or "", filter.top_k)]
+    else:
+        names = list(filter.names)
 
     def load(name: str) -> Iterator[tuple[str, SkillDocument | SkillsyncError]]:
         try:
@@ -191,10 +204,12 @@ def load_skill_index_from_registry(
     for name in names:
         result = results[name]
         if isinstance(result, SkillDocument):
-            if (first := skills.setdefault(result.name, result)) is result:
+            first = skills.setdefault(result.name, result)
+            if first is result:
                 continue
             result = UsageError(f"its name, `{first.name}`, is taken by {first.path}").about(name)
-        if searched and isinstance(result, ContentError | NotFoundError | PolicyError | UsageError):
+        is_skippable = isinstance(result, ContentError | NotFoundError | PolicyError | UsageError)
+        if is_search and is_skippable:
             broken.append(BrokenSkill(name, result.message))
         else:
             errors.append(result)

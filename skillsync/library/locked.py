@@ -1,4 +1,8 @@
-"""A lock's skills inside a running agent: checked, held in memory, and read with no network."""
+"""Loads a lock's skills inside a running agent, without using the network.
+
+It serves the skills that `install` would install, and refuses a lock that `install` would refuse.
+Each skill is checked against the lock once, and then held in memory.
+"""
 
 import os
 from collections.abc import Iterator
@@ -41,103 +45,24 @@ from skillsync.workspace.project import Project, read_manifest
 from skillsync.workspace.targets import resolve_targets
 from skillsync.workspace.workspace import Workspace
 
-# JOINED agents.installable:
-# Which of a lock's skills `install` would install, decided with no network.
-
-
-def read_project(lock_file: Path, settings: Settings) -> Project:
-    """An agent can be shipped with no manifest. One that is there must be sound."""
-    text = read_text(lock_file, MAX_LOCK)
-    if text is None:
-        hint = "give the project's root, and run `skillsync install` there if it has no lock yet"
-        raise UsageError(f"there is no lock at {lock_file}", hint=hint)
-    lock = parse_lock(text, lock_file.name)
-    workspace = Workspace(lock_file.parent.resolve())
-    if workspace.root == settings.global_folder.resolve():
-        workspace = Workspace.of_user(settings)
-    if workspace.has_manifest:
-        manifest = read_manifest(workspace)
-    else:
-        manifest = parse_manifest("", default_targets=workspace.default_targets)
-    targets = resolve_targets(workspace, manifest, lock.skills)
-    saved_manifest = manifest.text if workspace.has_manifest else None
-    return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
-
-
-def find_installable(
-    project: Project, local: LocalStore, settings: Settings, reporter: Reporter
-) -> Lock:
-    """Raises where `install` would refuse the lock, or would first have to move a pin."""
-    if project.saved_manifest is None:
-        lock = project.lock_file
-        entries = {name: entry for name, entry in lock.skills.items() if entry.targets != ()}
-    else:
-        lock = _still_declared(project)
-        entries = {name: entry for name, entry in lock.skills.items() if _has_target(project, name)}
-        _require_fresh(project._replace(lock_file=lock), reporter)
-    raise_together(find_contradictions(entries).values())
-
-    settings = settings._replace(offline=True)
-    policies = load_policies(project.manifest, settings, project.root)
-    with Sources(project.root, settings, reporter, policies) as sources:
-        store = Store(local.cache, sources, local.patches, Scratch(settings, reporter), policies)
-        policies.introduce_all(project.manifest, lock.skills)
-        raise_together(find_refused(store, lock, project.targets))
-    return entries
-
-
-def _still_declared(project: Project) -> LockFile:
-    lock = project.lock_file
-    return lock.without(
-        lock.skills.keys() - project.skill_names,
-        lock.collections.keys() - project.manifest.collections.keys(),
-    )
-
-
-def _has_target(project: Project, name: str) -> bool:
-    entry = project.lock.get(name)
-    own = project.manifest.own_targets(name, entry.collection if entry else "")
-    return bool(project.manifest.targets if own is None else own)
-
-
-def _require_fresh(project: Project, reporter: Reporter) -> None:
-    """A skill that has no target is not served, whatever its pin."""
-    details = []
-    for stale in find_stale(project, reporter):
-        is_collection = stale.name in project.manifest.collections
-        if stale.hides_content and (is_collection or _has_target(project, stale.name)):
-            details.append(stale.message)
-    if details:
-        message = f"the lock does not match {MANIFEST_FILE}"
-        raise UsageError(message, details=details, hint="run `skillsync install`")
-
-
-def load_locked_skills(root: str | os.PathLike[str] = ".") -> SkillIndex:
-    """The skills that `install` would install from the `skills.lock` in `root`, by their names.
-
-    Each is read from the cache or a target, checked against the lock, and served from memory.
-    It raises unless every one can be had, and the policies allow it.
-    """
-    locked = LockedSkills(Path(os.path.expanduser(root), LOCK_FILE))
-    results = ((name, attempt(partial(locked.require, name))) for name in locked.entries)
-    return SkillIndex(skill for _, skill in require_all(results))
-
 
 class LockedSkills:
+    """The installable skills of one lock file, read from the cache or from the project's targets."""
+
     def __init__(self, file: Path) -> None:
         settings, reporter = Settings.from_environment(), LogReporter()
         try:
-            project = read_project(file, settings)
+            project = _read_project(file, settings)
             self.store = LocalStore(
                 Cache(settings.cache_folder, reporter), Patches(project.workspace)
             )
-            self.entries = find_installable(project, self.store, settings, reporter)
+            self.entries = _find_installable(project, self.store, settings, reporter)
         except OSError as error:
             raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
         self._targets = project.targets
 
     def find(self, name: str) -> Tree | None:
-        """None if neither the cache nor a target has it as it is locked."""
+        """Return the locked content, or None if neither the cache nor a target has it."""
         entry = self.entries[name]
         try:
             return self.store.find(self._targets, name, entry)
@@ -147,12 +72,14 @@ class LockedSkills:
             raise
 
     def require(self, name: str) -> SkillDocument:
+        """Return the skill, or raise an error that says why no copy of it can be used."""
         tree = self.find(name)
         if tree is None:
-            raise next(self._faults_of_copies(name), _not_installed())
+            raise next(self._errors_of_installed_copies(name), _not_installed())
         return locked_document(name, self.entries[name], tree)
 
-    def _faults_of_copies(self, name: str) -> Iterator[SkillsyncError]:
+    def _errors_of_installed_copies(self, name: str) -> Iterator[SkillsyncError]:
+        """Yield, for each target that has the skill, why that copy does not match the lock."""
         entry = self.entries[name]
         for target in self._targets:
             folder, label = target.path / name, f"{target.label}/{name}"
@@ -173,6 +100,88 @@ class LockedSkills:
                 f"`{patch}` keeps them, and `--force` replaces them",
                 code="content-mismatch",
             )
+
+
+def load_locked_skills(root: str | os.PathLike[str] = ".") -> SkillIndex:
+    """Load the skills that `install` would install from the `skills.lock` in `root`.
+
+    Each is read from the cache or a target, checked against the lock, and served from memory under
+    its name in the lock. Raises unless every skill is available and allowed by the policies.
+    """
+    locked = LockedSkills(Path(os.path.expanduser(root), LOCK_FILE))
+    results = ((name, attempt(partial(locked.require, name))) for name in locked.entries)
+    return SkillIndex(skill for _, skill in require_all(results))
+
+
+def _read_project(lock_file: Path, settings: Settings) -> Project:
+    """Read the project around a lock. An agent may ship without a manifest, but not a bad one."""
+    text = read_text(lock_file, MAX_LOCK)
+    if text is None:
+        hint = "give the project's root, and run `skillsync install` there if it has no lock yet"
+        raise UsageError(f"there is no lock at {lock_file}", hint=hint)
+    lock = parse_lock(text, lock_file.name)
+    workspace = Workspace(lock_file.parent.resolve())
+    if workspace.root == settings.global_folder.resolve():
+        workspace = Workspace.of_user(settings)
+    if workspace.has_manifest:
+        manifest = read_manifest(workspace)
+    else:
+        manifest = parse_manifest("", default_targets=workspace.default_targets)
+    targets = resolve_targets(workspace, manifest, lock.skills)
+    saved_manifest = manifest.text if workspace.has_manifest else None
+    return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
+
+
+def _find_installable(
+    project: Project, local: LocalStore, settings: Settings, reporter: Reporter
+) -> Lock:
+    """Return the lock's entries that `install` would install.
+
+    Raises if `install` would refuse the lock, or would have to change a pin first.
+    """
+    if project.saved_manifest is None:
+        lock = project.lock_file
+        entries = {name: entry for name, entry in lock.skills.items() if entry.targets != ()}
+    else:
+        lock = _without_undeclared(project)
+        entries = {name: entry for name, entry in lock.skills.items() if _has_target(project, name)}
+        _require_up_to_date(project._replace(lock_file=lock), reporter)
+    raise_together(find_contradictions(entries).values())
+
+    settings = settings._replace(offline=True)
+    policies = load_policies(project.manifest, settings, project.root)
+    with Sources(project.root, settings, reporter, policies) as sources:
+        store = Store(local.cache, sources, local.patches, Scratch(settings, reporter), policies)
+        policies.introduce_all(project.manifest, lock.skills)
+        raise_together(find_refused(store, lock, project.targets))
+    return entries
+
+
+def _without_undeclared(project: Project) -> LockFile:
+    """Return the lock without the skills and collections that the manifest no longer declares."""
+    lock = project.lock_file
+    return lock.without(
+        lock.skills.keys() - project.skill_names,
+        lock.collections.keys() - project.manifest.collections.keys(),
+    )
+
+
+def _has_target(project: Project, name: str) -> bool:
+    entry = project.lock.get(name)
+    own_targets = project.manifest.own_targets(name, entry.collection if entry else "")
+    return bool(project.manifest.targets if own_targets is None else own_targets)
+
+
+def _require_up_to_date(project: Project, reporter: Reporter) -> None:
+    """Raise if the lock is out of date. A skill with no target is not served, so it may be stale."""
+    details = []
+    for stale in find_stale(project, reporter):
+        is_collection = stale.name in project.manifest.collections
+        if stale.hides_content and (is_collection or _has_target(project, stale.name)):
+            details.append(stale.message)
+    if details:
+        message = f"the lock does not match {MANIFEST_FILE}"
+        raise UsageError(message, details=details, hint="run `skillsync install`")
 
 
 def _not_installed() -> NotFoundError:
