@@ -99,7 +99,7 @@ class Console(Reporter):
         return self.has_terminal and _is_terminal(sys.stderr)
 
     @property
-    def is_watched(self) -> bool:
+    def stdout_is_terminal(self) -> bool:
         return _is_terminal(sys.stdout)
 
     @contextmanager

@@ -24,7 +24,7 @@ from skillsync.sources.registry.replies import timestamp
 from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.tables import RegistryFlags
 
-_MOST_FILES = 50
+_MAX_FILES_SHOWN = 50
 
 
 def info(
@@ -71,10 +71,12 @@ def info(
 
 
 def show_offered(members: Sequence[Member]) -> None:
-    """On a terminal, a line each. A path is shown where the name alone would not do."""
+    """List skills, one a line, cut to the terminal's width. Ambiguous names are shown as paths."""
     names = menu_names(members)
     width = min(40, max(map(len, names), default=0))
-    room = max(40, shutil.get_terminal_size().columns - width - 3) if console.is_watched else 2000
+    room = 2000
+    if console.stdout_is_terminal:
+        room = max(40, shutil.get_terminal_size().columns - width - 3)
     for name, member in zip(names, members, strict=True):
         console.result(f"{name:<{width}}  {one_line(member.description, room)}".rstrip())
     console.note(f"{count(len(members), 'skill')}; `skillsync info SOURCE --skill NAME` shows one")
@@ -100,10 +102,12 @@ def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
 
 
 def _licence(content: command.Content) -> str:
-    """With what the front matter says, and the files that say more."""
+    """The licence, then in brackets what the front matter states and the licence files."""
     stated, files = content.terms
-    basis = "; ".join(text for text in (stated, *files) if text not in ("", content.licence))
-    return in_words(content.licence) + (f" ({basis})" if basis else "")
+    evidence = [text for text in (stated, *files) if text not in ("", content.licence)]
+    if not evidence:
+        return in_words(content.licence)
+    return f"{in_words(content.licence)} ({'; '.join(evidence)})"
 
 
 def _details_json(details: command.Details) -> dict[str, Any]:
@@ -131,8 +135,12 @@ def _details_json(details: command.Details) -> dict[str, Any]:
             "state": record.skill.state,
             "updateTime": timestamp(record.skill.updated) or None,
             "revisions": [
-                {"id": x.id, "createTime": timestamp(x.created) or None, "state": x.state}
-                for x in record.revisions
+                {
+                    "id": revision.id,
+                    "createTime": timestamp(revision.created) or None,
+                    "state": revision.state,
+                }
+                for revision in record.revisions
             ],
             "scan": _scan_json(record.scan) if record.scan else None,
         }
@@ -152,7 +160,9 @@ def _scan_json(scan: Scan) -> dict[str, Any]:
 def _show_details(details: command.Details) -> None:
     content, record = details.content, details.record
     console.result(details.name, "bold")
-    facts = (_record_facts(record) if record else {}) | (_content_facts(content) if content else {})
+    facts = _record_facts(record) if record else {}
+    if content:
+        facts.update(_content_facts(content))
     for key, value in facts.items():
         if value:
             console.result(f"  {key:<13}  {one_line(value, 2000)}")
@@ -204,11 +214,11 @@ def _content_facts(content: command.Content) -> dict[str, str]:
 def _show_content(content: command.Content) -> None:
     files, executable = content.tree.files, content.entry.listing.executable
     console.result(f"{count(len(files), 'file')}, {count(content.tree.size, 'byte')}:", "bold")
-    rows = [
-        f"{len(files[path]):>11,}  {path}{' (executable)' if path in executable else ''}"
-        for path in sorted(files)
-    ]
-    for row in first_lines(rows, _MOST_FILES):
+    rows = []
+    for path in sorted(files):
+        mode = " (executable)" if path in executable else ""
+        rows.append(f"{len(files[path]):>11,}  {path}{mode}")
+    for row in first_lines(rows, _MAX_FILES_SHOWN):
         console.result(f"  {row}")
     console.result("Findings:" if content.findings else "No findings.", "bold")
     for group in grouped(content.findings):

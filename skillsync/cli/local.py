@@ -13,13 +13,13 @@ from skillsync.errors import CheckError, UsageError, count, first_lines, raise_t
 from skillsync.escape import one_line
 from skillsync.library.document import SkillDocument
 
-Place = Annotated[
+PathOption = Annotated[
     str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")
 ]
 Tags = list[str] | None
 
 
-def list_(context: Context, path: Place = None, as_json: options.Json = False) -> None:
+def list_(context: Context, path: PathOption = None, as_json: options.Json = False) -> None:
     """List the skills on disk, with their origin, state and licence.
 
     \b
@@ -34,14 +34,15 @@ def list_(context: Context, path: Place = None, as_json: options.Json = False) -
         console.json({"count": len(skills), "descriptionChars": characters, "skills": skills})
         return
     names = [row.key or row.skill.name for row in rows]
-    places = [area.shown(row.path) for row in rows]
-    name_width, width = (max(map(len, column), default=0) for column in (names, places))
-    for name, place, row in zip(names, places, rows, strict=True):
+    folders = [area.display_path(row.path) for row in rows]
+    name_width = max(map(len, names), default=0)
+    folder_width = max(map(len, folders), default=0)
+    for name, folder, row in zip(names, folders, rows, strict=True):
         state, origin, is_patched = row.provenance
         source = "" if origin == "local" else origin
         source += "  (patched)" if is_patched else ""
         source += f"  [{in_words(row.licence)}]" if row.licence else ""
-        line = f"{name:<{name_width}}  {state:<6}  {place:<{width}}  {source.strip()}"
+        line = f"{name:<{name_width}}  {state:<6}  {folder:<{folder_width}}  {source.strip()}"
         console.result(line.rstrip())
     if rows:
         text = f"{count(characters, 'character')} of descriptions"
@@ -58,7 +59,7 @@ def match(
     min_score: Annotated[float, Option(metavar="X", help="The least score.")] = 0.0,
     include_tag: Annotated[Tags, Option(metavar="TAG", help="Needs one of these tags.")] = None,
     exclude_tag: Annotated[Tags, Option(metavar="TAG", help="Has none of these tags.")] = None,
-    path: Place = None,
+    path: PathOption = None,
     as_json: options.Json = False,
 ) -> None:
     """Rank the skills on disk for a request.
@@ -85,8 +86,8 @@ def match(
         return
     width = max((len(found.skill.name) for found in matches), default=0)
     for found in matches:
-        about = one_line(found.skill.description, 100)
-        console.result(f"{found.score:6.2f}  {found.skill.name:<{width}}  {about}")
+        description = one_line(found.skill.description, 100)
+        console.result(f"{found.score:6.2f}  {found.skill.name:<{width}}  {description}")
     if not matches:
         console.note("no skill matches")
 
@@ -96,7 +97,7 @@ def validate(
     strict: Annotated[
         bool, Option("--strict", help="Also fail on departures from the Agent Skills spec.")
     ] = False,
-    path: Place = None,
+    path: PathOption = None,
     as_json: options.Json = False,
 ) -> None:
     """Check the skills on disk, and name each broken one.
@@ -107,37 +108,40 @@ def validate(
       skillsync validate --strict --path skills/house-style
     """
     area = _area(context, path)
-    found = command.validate(area, console, strict=strict)
+    validation = command.validate(area, console, strict=strict)
     if as_json:
         console.json(
             {
-                "valid": not found.errors,
-                "count": found.count,
-                "errors": [remark._asdict() for remark in found.errors],
-                "warnings": [remark._asdict() for remark in found.warnings],
+                "valid": not validation.errors,
+                "count": validation.count,
+                "errors": [issue._asdict() for issue in validation.errors],
+                "warnings": [issue._asdict() for issue in validation.warnings],
             }
         )
-    lines: dict[tuple[str, str], str] = {}  # one for all the copies of a skill
-    for path, message in found.warnings:
-        place = area.shown(path)
-        lines.setdefault((Path(place).name, message), f"{place}: {message}")
+    lines: dict[tuple[str, str], str] = {}  # a skill's copies in several targets share one line
+    for path, message in validation.warnings:
+        folder = area.display_path(path)
+        lines.setdefault((Path(folder).name, message), f"{folder}: {message}")
     for line in first_lines(list(lines.values())):
         console.warn(line)
-    raise_together(CheckError(f"{area.shown(x.path)}: {x.message}") for x in found.errors)
+    raise_together(
+        CheckError(f"{area.display_path(issue.path)}: {issue.message}")
+        for issue in validation.errors
+    )
     if not as_json:
-        console.status(f"Validated {count(found.count, 'skill')}.")
+        console.status(f"Validated {count(validation.count, 'skill')}.")
 
 
-def _area(context: Context, path: str | None) -> command.Area:
+def _area(context: Context, path: str | None) -> command.SearchArea:
     cwd = Path.cwd().resolve()
     if path is None:
-        return command.Area(options.workspace_of(context, or_new=True), cwd)
+        return command.SearchArea(options.workspace_of(context, or_new=True), cwd)
     if console.is_global:
         raise UsageError("-g and --path exclude one another")
-    return command.Area.named(cwd, path)
+    return command.SearchArea.from_path(cwd, path)
 
 
-def _listed_json(row: command.Listed) -> dict[str, Any]:
+def _listed_json(row: command.ListedSkill) -> dict[str, Any]:
     facts = {"key": row.key or None, **row.provenance._asdict(), "license": row.licence or None}
     return {**_summary(row.skill), **facts}
 

@@ -1,4 +1,4 @@
-"""`info` and `add --list`: a look at skills, with nothing written to the project."""
+"""`info` and `add --list`: show skills without writing anything to the project."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
@@ -36,9 +36,14 @@ from skillsync.store.store import find_terms
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 
+# Findings about installing a skill, which say nothing of the skill itself.
+_INSTALL_FINDINGS = ("new-skill", "changed-targets")
+
 
 @dataclass(frozen=True)
 class Content:
+    """A skill's files, and what a review finds in them."""
+
     entry: Entry
     tree: Tree
     findings: Sequence[Finding]
@@ -51,7 +56,8 @@ class Content:
 
     def read(self, path: str) -> bytes:
         files = self.tree.files
-        if (data := files.get(path.replace("\\", "/").removeprefix("./"))) is None:
+        data = files.get(path.replace("\\", "/").removeprefix("./"))
+        if data is None:
             hint = suggestion(path, files) or "without --file, `info` lists them"
             raise NotFoundError(f"the skill has no file `{path}`", hint=hint)
         return data
@@ -59,7 +65,7 @@ class Content:
 
 @dataclass(frozen=True)
 class Record:
-    """What a registry says of a skill."""
+    """A registry's metadata for a skill."""
 
     skill: SkillInfo
     revisions: list[SkillRevision]
@@ -69,23 +75,26 @@ class Record:
 @dataclass(frozen=True)
 class Details:
     name: str
-    content: Content | None  # None if only the registry's record could be had
+    content: Content | None  # None if only the registry's record could be read
     record: Record | None
 
 
 def list_offered(
     workspace: Workspace, settings: Settings, reporter: Reporter, request: Request
 ) -> list[Member]:
-    """A pattern of registry ids needs no --follow here."""
+    """List the skills that the request's sources offer. A pattern implies --follow here."""
     if any("*" in text for text in request.sources):
         request = replace(request, follows=True)
-    with _open(workspace, settings, reporter) as session:
+    with _open_session(workspace, settings, reporter) as session:
         _, places = _find_places(session, workspace, request)
         if request.follows:
-            return _members(session, places.values(), request)
+            return _collection_members(session, places.values(), request)
         choice = replace(request.choice, takes_all=not request.choice.words)
         chosen = choose_skills(places, choice, session.store.sources, reporter, Failures())
-        return _described(session, [member for _, members in chosen for member in members])
+        members = []
+        for _, members_of_place in chosen:
+            members += members_of_place
+        return _with_descriptions(session, members)
 
 
 def info(
@@ -96,8 +105,8 @@ def info(
     *,
     needs_content: bool = False,
 ) -> Details | list[Member]:
-    """One skill's details, or the list of a source that has several."""
-    with _open(workspace, settings, reporter) as session:
+    """Return one skill's details, or the list of skills if the source has several."""
+    with _open_session(workspace, settings, reporter) as session:
         project, places = _find_places(session, workspace, request)
         [place] = places.values()
         if place.declared_as:
@@ -106,19 +115,19 @@ def info(
             choice = replace(request.choice, ask=lambda members: members)
             sources = session.store.sources
             [(_, members)] = choose_skills(places, choice, sources, reporter, Failures())
-            if members[1:] and needs_content:
+            if len(members) > 1 and needs_content:
                 message = f"{place.label} has {count(len(members), 'skill')}"
                 raise UsageError(message, hint="choose one with --skill NAME-OR-PATH")
-            if members[1:]:
-                return _described(session, members)
+            if len(members) > 1:
+                return _with_descriptions(session, members)
             name, want = listed_name(members[0]), members[0].want
 
         locked = None if place.names_revision else project.lock.get(place.declared_as)
         if locked and not locked.matches(want):
             locked = None
-        record = None if needs_content else _record(session, want, locked)
+        record = None if needs_content else _read_record(session, want, locked)
         try:
-            content = _content(session, project, name, want, locked)
+            content = _read_content(session, project, name, want, locked)
         except SkillsyncError as error:
             if record is None:
                 raise
@@ -127,10 +136,10 @@ def info(
         return Details(place.declared_as or content.tree.front.name or name, content, record)
 
 
-def _open(
+def _open_session(
     workspace: Workspace, settings: Settings, reporter: Reporter
 ) -> AbstractContextManager[Session]:
-    """One may look at what is too young to install."""
+    """Open a read-only session. `min-age` limits what is installed, not what is shown."""
     return open_session(workspace, settings._replace(ignores_age=True), reporter, writes=False)
 
 
@@ -143,7 +152,10 @@ def _find_places(
     return project, find_places(request, project, registries, session)
 
 
-def _members(session: Session, places: Iterable[Place], request: Request) -> list[Member]:
+def _collection_members(
+    session: Session, places: Iterable[Place], request: Request
+) -> list[Member]:
+    """List the skills that a collection for each place would have."""
     questions = {place.label: Question("", request.follow(place).collection) for place in places}
     members = []
     for _, roster in require_all(
@@ -151,18 +163,20 @@ def _members(session: Session, places: Iterable[Place], request: Request) -> lis
     ):
         for remark in roster.remarks:
             session.reporter.note(remark)
-        members += [
-            member
-            for member in roster.members
-            if offers(roster.collection, member.want.source)
-            and roster.collection.admits(listed_name(member), member.want.source)
-        ]
+        for member in roster.members:
+            if not offers(roster.collection, member.want.source):
+                continue
+            if roster.collection.admits(listed_name(member), member.want.source):
+                members.append(member)
     return members
 
 
-def _described(session: Session, members: list[Member]) -> list[Member]:
-    """Those that were not found by a search, or are broken, are yet to be read."""
-    unread = {f"{x.want.source}": x.want for x in members if not x.description}
+def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
+    """Fill in missing descriptions by fetching those skills.
+
+    A member has none if it is broken, or was not found by a search.
+    """
+    unread = {f"{member.want.source}": member.want for member in members if not member.description}
     results = try_wants(session.store, unread)
     described = []
     for member in members:
@@ -177,7 +191,8 @@ def _described(session: Session, members: list[Member]) -> list[Member]:
     return described
 
 
-def _record(session: Session, want: Want, locked: Entry | None) -> Record | None:
+def _read_record(session: Session, want: Want, locked: Entry | None) -> Record | None:
+    """Ask the registry about the skill. Return None for any other kind of source."""
     for source in only_registry_sources({"": want.source}).values():
         from skillsync.sources.registry.client import RegistryClient
 
@@ -193,14 +208,14 @@ def _record(session: Session, want: Want, locked: Entry | None) -> Record | None
     return None
 
 
-def _content(
+def _read_content(
     session: Session, project: Project, name: str, want: Want, locked: Entry | None
 ) -> Content:
     store = session.store
     entry = locked or resolve_wants(store, {name: want})[name].entry
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
-    findings = [x for x in change.findings if x.kind not in ("new-skill", "changed-targets")]
+    findings = [finding for finding in change.findings if finding.kind not in _INSTALL_FINDINGS]
     [(_, terms)] = find_terms(store, {name: entry}, project.targets)
     if isinstance(terms, SkillsyncError):
         session.reporter.note(f"could not look for a licence above the skill: {terms.message}")

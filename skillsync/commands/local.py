@@ -33,52 +33,59 @@ from skillsync.workspace.project import load_if_any
 from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import Workspace
 
-# Agents have keys and YAML of their own, which only the spec minds.
-_ALWAYS_MENTIONED = (OFF_SPEC - {Oddity.UNKNOWN_KEYS, Oddity.FANCY_YAML}) | {
+# What `validate` warns of without --strict. Unknown keys and unusual YAML are left out: they break
+# the spec, but agents accept them.
+_DEFAULT_WARNINGS = (OFF_SPEC - {Oddity.UNKNOWN_KEYS, Oddity.FANCY_YAML}) | {
     Oddity.CUT_DESCRIPTION,
     Oddity.LFS_POINTER,
 }
 
 
 @dataclass(frozen=True)
-class Area:
+class SearchArea:
     """Where to look: a project's skill folders, and perhaps the root itself."""
 
     workspace: Workspace
     cwd: Path
-    is_named: bool = False  # by --path
+    is_explicit: bool = False  # given with --path
     includes_root: bool = False
 
     @classmethod
-    def named(cls, cwd: Path, path: str) -> Self:
-        place = (cwd / os.path.expanduser(path)).resolve()
-        if is_skill_file(place.name) and place.exists():
-            place = place.parent
-        if not place.is_dir():
+    def from_path(cls, cwd: Path, path: str) -> Self:
+        folder = (cwd / os.path.expanduser(path)).resolve()
+        if is_skill_file(folder.name) and folder.exists():
+            folder = folder.parent
+        if not folder.is_dir():
             raise UsageError(f"`{path}` is not a folder")
-        return cls(Workspace(place), cwd, is_named=True, includes_root=holds_skills_itself(place))
+        return cls(
+            Workspace(folder), cwd, is_explicit=True, includes_root=holds_skills_itself(folder)
+        )
 
     def folders(self, broken: list[BrokenSkill]) -> list[Path]:
-        own = [self.workspace.root] if self.includes_root else []
-        return [*skill_folders(self.workspace, broken), *own]
+        root = [self.workspace.root] if self.includes_root else []
+        return [*skill_folders(self.workspace, broken), *root]
 
-    def shown(self, path: str) -> str:
-        """A skill's place, as short as it can be."""
-        place = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
+    def display_path(self, path: str) -> str:
+        """Return a skill's folder for a message, relative to the current folder if it is inside."""
+        folder = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
         if self.workspace.is_global:
-            return self.workspace.label_of(place)
-        return (place.relative_to(self.cwd) if place.is_relative_to(self.cwd) else place).as_posix()
+            return self.workspace.label_of(folder)
+        if folder.is_relative_to(self.cwd):
+            return folder.relative_to(self.cwd).as_posix()
+        return folder.as_posix()
 
 
-class Listed(NamedTuple):
-    key: str  # in the lock, if it is there
+class ListedSkill(NamedTuple):
+    key: str  # its name in the lock, if it is locked
     skill: SkillDocument
     provenance: Provenance
     path: str  # of the copy that the provenance describes
     licence: str
 
 
-class Remark(NamedTuple):
+class Issue(NamedTuple):
+    """An error or a warning of `validate`."""
+
     path: str
     message: str
 
@@ -86,34 +93,27 @@ class Remark(NamedTuple):
 @dataclass(frozen=True)
 class Validation:
     count: int
-    errors: list[Remark]
-    warnings: list[Remark]
+    errors: list[Issue]
+    warnings: list[Issue]
 
 
-def list_skills(area: Area, settings: Settings, reporter: Reporter) -> list[Listed]:
+def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> list[ListedSkill]:
     project, workspace = None, area.workspace
     with suppress(UsageError):  # the search for skills reports a broken manifest
         nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
         project = load_if_any(nearest, reporter)
-    skills = distinct(_documents(area, reporter), project)
-    lock, cache = project.lock if project else {}, Cache(settings.cache_folder, reporter)
-    return [
-        Listed(key, x, *provenance(x, project), _licence(x, lock.get(key), cache))
-        for key, x in skills
-    ]
-
-
-def _licence(skill: SkillDocument, entry: Entry | None, cache: Cache) -> str:
-    """As far as this machine knows."""
-    if entry and entry.licence:
-        return entry.licence
-    if terms := entry and cache.terms.get(entry):
-        return terms.licence
-    return "" if entry and entry.patch else own_licence(skill)
+    skills = distinct(_read_documents(area, reporter), project)
+    lock = project.lock if project else {}
+    cache = Cache(settings.cache_folder, reporter)
+    listed = []
+    for key, skill in skills:
+        origin, path = provenance(skill, project)
+        listed.append(ListedSkill(key, skill, origin, path, _licence(skill, lock.get(key), cache)))
+    return listed
 
 
 def match(
-    area: Area,
+    area: SearchArea,
     reporter: Reporter,
     query: str,
     *,
@@ -122,7 +122,7 @@ def match(
     include_tags: Sequence[str],
     exclude_tags: Sequence[str],
 ) -> list[SkillMatch]:
-    return SkillIndex(_documents(area, reporter)).select(
+    return SkillIndex(_read_documents(area, reporter)).select(
         query,
         top_k=top_k,
         min_score=min_score,
@@ -131,44 +131,59 @@ def match(
     )
 
 
-def validate(area: Area, reporter: Reporter, *, strict: bool) -> Validation:
+def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validation:
     broken: list[BrokenSkill] = []
     total, skills = examine(area.folders(broken), broken)
-    errors = [Remark(skill.path, skill.message) for skill in broken]
-    if area.is_named and not total:
+    errors = [Issue(skill.path, skill.message) for skill in broken]
+    if area.is_explicit and not total:
         where = "here" if area.includes_root else "in this project's skill folders"
-        errors.append(Remark(str(area.workspace.root), f"there is no SKILL.md {where}"))
+        errors.append(Issue(str(area.workspace.root), f"there is no SKILL.md {where}"))
 
     warnings = []
     for skill in skills:
         for notice in skill.notices:
-            remark = Remark(str(skill.file), notice.message)
+            issue = Issue(str(skill.file), notice.message)
             if strict and notice.kind in OFF_SPEC:
-                errors.append(remark)
-            elif notice.kind in _ALWAYS_MENTIONED:
-                warnings.append(remark)
+                errors.append(issue)
+            elif notice.kind in _DEFAULT_WARNINGS:
+                warnings.append(issue)
         if missing := skill.missing_siblings:
             message = f"it refers to a skill that is not beside it: {some(missing)}"
-            warnings.append(Remark(str(skill.file), message))
-    _tell_what_agents_do(area, skills, reporter)
+            warnings.append(Issue(str(skill.file), message))
+    _warn_of_agent_compatibility(area, skills, reporter)
     return Validation(total, errors, warnings)
 
 
-def _tell_what_agents_do(area: Area, skills: list[Examined], reporter: Reporter) -> None:
+def _licence(skill: SkillDocument, entry: Entry | None, cache: Cache) -> str:
+    """Return the licence from the lock, the cache or the skill's files. No source is asked."""
+    if entry and entry.licence:
+        return entry.licence
+    cached = cache.terms.get(entry) if entry else None
+    if cached:
+        return cached.licence
+    return "" if entry and entry.patch else own_licence(skill)
+
+
+def _warn_of_agent_compatibility(
+    area: SearchArea, skills: list[Examined], reporter: Reporter
+) -> None:
     @cache
     def agents(folder: Path) -> list[str]:
-        return [x.title for x in readers_of(area.workspace, [Target("", folder.resolve())])]
+        readers = readers_of(area.workspace, [Target("", folder.resolve())])
+        return [agent.title for agent in readers]
 
     arrivals = (
-        Arrival(x.file.parent.name, x.own_name, x.notices, agents(x.file.parent.parent))
-        for x in skills
+        Arrival(
+            skill.file.parent.name, skill.own_name, skill.notices, agents(skill.file.parent.parent)
+        )
+        for skill in skills
     )
     tell_hazards((arrival for arrival in arrivals if arrival.agents), reporter)
 
 
-def _documents(area: Area, reporter: Reporter) -> list[SkillDocument]:
+def _read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:
     broken: list[BrokenSkill] = []
     skills = local_documents(area.folders(broken), broken)
     for skipped in broken:
-        reporter.warn(f"skipped {area.shown(skipped.path)}: {skipped.message}")
+        reporter.warn(f"skipped {area.display_path(skipped.path)}: {skipped.message}")
     return skills

@@ -1,4 +1,9 @@
-"""Checks that the manifest, the lock and the disk agree."""
+"""The offline checks of `verify`: that the manifest, the lock and the disk agree.
+
+Content that an agent can load and the lock does not cover is a problem if git tracks it, because
+every clone then gets it. If it is only on this machine, it gets at most a warning, unless the check
+is strict.
+"""
 
 import json
 import os
@@ -35,53 +40,10 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, shelf_folder
 
-# JOINED install.committed:
-# Tells what every clone of a project gets from what only this machine has.
-
-
-def find_committed(
-    workspace: Workspace, places: Iterable[Path], settings: Settings, reporter: Reporter
-) -> set[Path]:
-    """The places that git tracks, or tracks something in. With none to ask about, no git runs.
-
-    A submodule's files count. Those of a clone that merely lies in the project do not.
-    """
-    by_checkout: dict[Path, list[Path]] = {}
-    for place in places:
-        if top := checkout_root(place.parent):
-            by_checkout.setdefault(top, []).append(place)
-    if not by_checkout:
-        return set()
-
-    own = None if workspace.is_global else checkout_root(workspace.root)
-    nested = {top for top in by_checkout if own in top.parents}
-    clones = nested - find_committed(workspace, nested, settings, reporter)
-    committed = set()
-    for top in by_checkout.keys() - clones:
-        paths = {place: place.relative_to(top).as_posix() for place in by_checkout[top]}
-        tracked = _tracked_near(top, paths.values(), settings, reporter)
-        committed.update({place for place, path in paths.items() if fold(path) in tracked})
-    return committed
-
-
-def _tracked_near(
-    top: Path, paths: Iterable[str], settings: Settings, reporter: Reporter
-) -> set[str]:
-    """The tracked files and their folders, folded, in the top folders of these paths."""
-    from skillsync.git.command import Git  # most runs of `verify` start no git
-    from skillsync.git.scratch import list_tracked
-
-    git, tracked = Git(top, settings, reporter), set()
-    for first in {path.partition("/")[0] for path in paths}:
-        for inner in list_tracked(git, first):
-            path = fold(f"{first}/{inner}".removesuffix("/"))
-            while path and path not in tracked:
-                tracked.add(path)
-                path = path.rpartition("/")[0]
-    return tracked
-
 
 class Problem(NamedTuple):
+    """One failed check, with the fields that `verify --json` prints."""
+
     kind: str
     skill: str
     folder: str = ""
@@ -90,126 +52,184 @@ class Problem(NamedTuple):
 
 
 class _Uncovered(NamedTuple):
-    """Something that could reach an agent, and that the lock does not cover."""
+    """Something that an agent could load, and that the lock does not cover."""
 
     problem: Problem
-    places: Collection[Path]  # every clone gets it if git tracks all of these
-    remark: Callable[[], None] = lambda: None  # what to say where it is only this machine's
+    paths: Collection[Path]  # every clone gets it if git tracks all of these
+    warn: Callable[[], None] = lambda: None  # called if it is only on this machine
 
 
 def verify_disk(
     project: Project, settings: Settings, reporter: Reporter, *, strict: bool = False
 ) -> Iterator[Problem | SkillsyncError]:
-    """What the lock does not cover is a problem if git tracks it, and with `strict` in any case."""
+    """Yield every problem found, and an error for each skill that breaks a content rule."""
     if not project.has_lock:
         yield Problem("stale", "", message=f"there is no {LOCK_FILE}")
     for stale in find_stale(project, reporter):
         yield Problem("stale", stale.name, message=stale.message)
 
-    own_names, uncovered = {}, list[_Uncovered]()
+    own_names = {}  # the name in each skill's front matter
+    uncovered: list[_Uncovered] = []
     for step in plan_project(project, project.lock):
         entry = step.entry
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
                 own_names[step.name] = check_rules(step.path, step.found, entry)
                 collection = project.manifest.collections.get(entry.collection)
-                if not (collection and collection.lock):  # which has keys of its own
+                if not (collection and collection.lock):  # a followed lock chooses its own names
                     check_member_name(step.name, own_names[step.name], entry)
             except ContentError as error:
                 yield error.about(step.name)
-            uncovered += _unhashed(step, entry, reporter, strict=strict)
+            uncovered += _unhashed_files(step, entry, reporter, strict=strict)
         else:
             yield from _differences(step, entry, is_locked=step.name in project.lock)
-    uncovered += _left_behind(project, reporter)
+    uncovered += _orphans(project, reporter)
     uncovered += _shadows(project, own_names, reporter)
 
     if strict:
-        yield from (each.problem for each in uncovered)
-        yield from _tracked_own_folders(project, settings, reporter)
-        yield from _tracked_kept(project, project.targets, settings, reporter)
+        yield from (item.problem for item in uncovered)
+        yield from _tracked_work_folders(project, settings, reporter)
+        yield from _tracked_kept_paths(project, project.targets, settings, reporter)
         for source in find_missing_sources(project, settings, reporter):
             yield Problem("unread", source.name, message=source.message)
         return
     try:
-        yield from _committed(project, uncovered, settings, reporter)
-        yield from _tracked_own_folders(project, settings, reporter)
-        yield from _tracked_kept(project, _targets_with_kept_files(project), settings, reporter)
+        yield from _tracked_uncovered(project, uncovered, settings, reporter)
+        yield from _tracked_work_folders(project, settings, reporter)
+        targets = _targets_with_kept_files(project)
+        yield from _tracked_kept_paths(project, targets, settings, reporter)
     except SourceError as error:
         reporter.warn(
             f"git could not say whether it tracks what the lock does not cover: {error.message}"
         )
 
 
-def _committed(
+def _tracked_uncovered(
     project: Project, uncovered: list[_Uncovered], settings: Settings, reporter: Reporter
-) -> Iterator[Problem]:
-    places = {place for each in uncovered for place in each.places}
-    committed: set[Path] = set()
+) -> list[Problem]:
+    """Return the problems that git tracks, and warn of the rest. If git fails, warn of all."""
+    paths: set[Path] = set()
+    for item in uncovered:
+        paths.update(item.paths)
+    tracked: set[Path] = set()
     try:
-        committed = find_committed(project.workspace, places, settings, reporter)
+        tracked = _find_tracked(project.workspace, paths, settings, reporter)
     finally:
-        remarks = [each.remark for each in uncovered if not committed.issuperset(each.places)]
-        for remark in dict.fromkeys(remarks):
-            remark()
-    return (each.problem for each in uncovered if committed.issuperset(each.places))
+        warnings = [item.warn for item in uncovered if not tracked.issuperset(item.paths)]
+        for warn in dict.fromkeys(warnings):  # several items can share one warning
+            warn()
+    return [item.problem for item in uncovered if tracked.issuperset(item.paths)]
 
 
-def _tracked_own_folders(
+def _find_tracked(
+    workspace: Workspace, paths: Iterable[Path], settings: Settings, reporter: Reporter
+) -> set[Path]:
+    """Return the paths that git tracks, or tracks something in. With no paths, git is not run.
+
+    A submodule's files count as tracked. Those of an unrelated clone inside the project do not.
+    """
+    by_checkout: dict[Path, list[Path]] = {}
+    for path in paths:
+        if checkout := checkout_root(path.parent):
+            by_checkout.setdefault(checkout, []).append(path)
+    if not by_checkout:
+        return set()
+
+    project_checkout = None if workspace.is_global else checkout_root(workspace.root)
+    nested = {checkout for checkout in by_checkout if project_checkout in checkout.parents}
+    submodules = _find_tracked(workspace, nested, settings, reporter)
+    tracked = set()
+    for checkout, paths_in_checkout in by_checkout.items():
+        if checkout in nested and checkout not in submodules:
+            continue
+        relative = {path: path.relative_to(checkout).as_posix() for path in paths_in_checkout}
+        known_to_git = _list_tracked_near(checkout, relative.values(), settings, reporter)
+        for path in paths_in_checkout:
+            if fold(relative[path]) in known_to_git:
+                tracked.add(path)
+    return tracked
+
+
+def _list_tracked_near(
+    checkout: Path, paths: Iterable[str], settings: Settings, reporter: Reporter
+) -> set[str]:
+    """List the tracked files and folders, case-folded, in the top-level folders of `paths`."""
+    from skillsync.git.command import Git  # most runs of `verify` start no git
+    from skillsync.git.scratch import list_tracked
+
+    git = Git(checkout, settings, reporter)
+    tracked = set()
+    for top_folder in {path.partition("/")[0] for path in paths}:
+        for file in list_tracked(git, top_folder):
+            path = fold(f"{top_folder}/{file}".removesuffix("/"))
+            while path and path not in tracked:
+                tracked.add(path)
+                path = path.rpartition("/")[0]
+    return tracked
+
+
+def _tracked_work_folders(
     project: Project, settings: Settings, reporter: Reporter
 ) -> Iterator[Problem]:
-    """What a shelf or a work folder holds can end up in a skill."""
-    shelves = (shelf_folder(target.path) for target in project.targets)
-    for place in (*shelves, project.root / REBASE_FOLDER):
-        if tracked_in(place, settings, reporter):
-            label = project.workspace.label_of(place)
+    """Git must not track a backup or rebase folder, because its files can end up in a skill."""
+    backup_folders = [shelf_folder(target.path) for target in project.targets]
+    for folder in (*backup_folders, project.root / REBASE_FOLDER):
+        if tracked_in(folder, settings, reporter):
+            label = project.workspace.label_of(folder)
             yield Problem("tracked", "", label, message=f"git tracks skillsync's own {label}")
 
 
-def _tracked_kept(
+def _tracked_kept_paths(
     project: Project, targets: Iterable[Target], settings: Settings, reporter: Reporter
 ) -> Iterator[Problem]:
-    """What git tracks under a kept path reaches every clone unhashed, and may be a secret."""
-    keeping = {fold(name): name for name, entry in project.lock.items() if entry.keep}
-    for target in targets if keeping else ():
-        tracked: dict[str, list[str]] = {}
+    """Git must not track a kept path: it would reach every clone unhashed, and may be a secret."""
+    skills_with_keep = {fold(name): name for name, entry in project.lock.items() if entry.keep}
+    if not skills_with_keep:
+        return
+    for target in targets:
+        tracked_by_skill: dict[str, list[str]] = {}
         for path in tracked_in(target.path, settings, reporter):
-            folder, _, inner = path.partition("/")
-            if name := keeping.get(fold(folder)):
-                tracked.setdefault(name, []).append(inner)
-        for name, paths in tracked.items():
+            folder, _, path_in_skill = path.partition("/")
+            if name := skills_with_keep.get(fold(folder)):
+                tracked_by_skill.setdefault(name, []).append(path_in_skill)
+        for name, paths in tracked_by_skill.items():
             label, entry = f"{target.label}/{name}", project.lock[name]
             for path in outermost(find_covered(entry.keep, paths), entry.listing.files):
                 yield Problem("tracked", name, label, path, f"git tracks kept paths of {label}")
 
 
 def _targets_with_kept_files(project: Project) -> list[Target]:
-    kept = [(name, path) for name, entry in project.lock.items() for path in bare_paths(entry.keep)]
-    return [
-        target
-        for target in project.targets
-        if any(os.path.lexists(target.path / name / path) for name, path in kept)
-    ]
+    kept_paths = []
+    for name, entry in project.lock.items():
+        kept_paths += [Path(name, path) for path in bare_paths(entry.keep)]
+    targets = []
+    for target in project.targets:
+        if any(os.path.lexists(target.path / path) for path in kept_paths):
+            targets.append(target)
+    return targets
 
 
-def _unhashed(
+def _unhashed_files(
     step: Step, entry: Entry, reporter: Reporter, *, strict: bool
 ) -> Iterator[_Uncovered]:
+    """Yield the files of an installed skill that the lock has no hash for, such as bytecode."""
     assert step.found
     message = f"{step.label} holds files that the lock does not cover"
-    note = partial(
+    note_bytecode = partial(
         reporter.note, f"{step.label} holds Python bytecode, which the lock does not cover"
     )
     for path in unhashed_paths(step.name, entry, step.found):
         if path == RECEIPT_FILE and not strict and _is_only_reformatted(step, entry):
             continue
-        found = _Uncovered(
-            Problem("unhashed", step.name, step.label, path, message), [step.path / path]
-        )
-        yield found._replace(remark=note) if "__pycache__" in path else found
+        problem = Problem("unhashed", step.name, step.label, path, message)
+        if "__pycache__" in path:
+            yield _Uncovered(problem, [step.path / path], note_bytecode)
+        else:
+            yield _Uncovered(problem, [step.path / path])
 
 
 def _is_only_reformatted(step: Step, entry: Entry) -> bool:
-    """Whether the receipt has the right data and no more, as after a formatter."""
+    """Whether the receipt differs only in its JSON layout, as after a formatter has run."""
     assert step.found
     read = partial(json.loads, object_pairs_hook=sorted)
     with suppress(ValueError, TypeError, RecursionError):
@@ -217,13 +237,13 @@ def _is_only_reformatted(step: Step, entry: Entry) -> bool:
     return False
 
 
-def _left_behind(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:
-    found = find_left_behind(project, reporter)
-    warn = partial(warn_of_left_behind, found, reporter)
-    for each in found:
-        message = f"{each.label} was written by skillsync, and {each.folder} is no target"
-        problem = Problem("leftover", each.name, each.label, message=message)
-        yield _Uncovered(problem, [project.workspace.locate(each.label).resolve()], warn)
+def _orphans(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:
+    orphans = find_left_behind(project, reporter)
+    warn = partial(warn_of_left_behind, orphans, reporter)
+    for orphan in orphans:
+        message = f"{orphan.label} was written by skillsync, and {orphan.folder} is no target"
+        problem = Problem("leftover", orphan.name, orphan.label, message=message)
+        yield _Uncovered(problem, [project.workspace.locate(orphan.label).resolve()], warn)
 
 
 def _shadows(
@@ -232,19 +252,23 @@ def _shadows(
     for shadow in find_shadows(project, own_names):
         if shadow.problem:
             kind, message = "unchecked", f"{shadow.label} {shadow.problem}"
-            remark = partial(reporter.note, f"not checked: {message}")
+            warn = partial(reporter.note, f"not checked: {message}")
         else:
             kind = "shadow"
             message = f"{shadow.label} can reach an agent in place of the locked `{shadow.skill}`"
-            remark = partial(reporter.warn, message)
-        # Where a committed link leads out of the repository, or nowhere, the link is all there is.
-        top = checkout_root(project.root) or project.root
-        way = [*shadow.links, shadow.place] if os.path.exists(shadow.place) else [*shadow.links]
-        places = [place for place in way if place.is_relative_to(top)] or [shadow.place]
-        yield _Uncovered(Problem(kind, shadow.skill, shadow.label, message=message), places, remark)
+            warn = partial(reporter.warn, message)
+        # If a link is dangling or leads out of the repository, git can track only the link.
+        repository = checkout_root(project.root) or project.root
+        paths = list(shadow.links)
+        if os.path.exists(shadow.place):
+            paths.append(shadow.place)
+        trackable = [path for path in paths if path.is_relative_to(repository)]
+        problem = Problem(kind, shadow.skill, shadow.label, message=message)
+        yield _Uncovered(problem, trackable or [shadow.place], warn)
 
 
 def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterator[Problem]:
+    """Yield the ways in which a skill's folder differs from the lock."""
     name, label = step.name, step.label
     if entry is None:
         why = "is not in one of its targets" if is_locked else "is no longer in the lock"
