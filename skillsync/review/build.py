@@ -1,9 +1,14 @@
-"""The review of a whole project: its lock, its targets, and what reaches agents beside them."""
+"""Builds a `Review`.
+
+`review_lock` compares two locks, for `add`, `update` and `outdated`. `review_project`, for `diff`,
+also covers the manifest and whatever else agents can load from the repository.
+"""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillsync.errors import UsageError, some, suggestion
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
@@ -13,33 +18,57 @@ from skillsync.install.discoverable import Reached, agent_folders, walk
 from skillsync.install.local_sources import find_missing_sources
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
-from skillsync.review.base import Base, Worktree, read_worktree
+from skillsync.review.base import Base
+from skillsync.review.collection_changes import changed_collections, collection_findings
 from skillsync.review.compare import compare, newly_licensed
-from skillsync.review.findings import fold_repeats
-from skillsync.review.model import Finding, Review, SkillChange
-from skillsync.review.pins import (
-    MovedTags,
-    changed_collections,
-    collection_findings,
-    policy_findings,
-    with_scans,
-    young_pin_findings,
-)
-from skillsync.review.places import (
-    find_newly_reaching,
+from skillsync.review.folders import (
     find_other_folders,
-    find_reconverted,
     leftover_findings,
+    not_reviewed_findings,
     shadow_findings,
+)
+from skillsync.review.model import CollectionChange, Finding, Review, SkillChange
+from skillsync.review.pins import MovedTags, add_scan_findings, policy_findings, young_pin_findings
+from skillsync.review.private import find_private_agent_files
+from skillsync.review.repeats import group_repeated_text
+from skillsync.review.rules import REPEAT_RULE
+from skillsync.review.targets import (
+    find_newly_reaching,
     target_findings,
-    unreviewed_findings,
     untrusted_target_findings,
 )
 from skillsync.review.unlocked import review_unlocked
-from skillsync.review.untracked import find_new_copies, find_private_strays, find_strays
+from skillsync.review.unlocked_files import find_new_copies, find_unlocked_files
+from skillsync.review.worktree import Worktree, find_reconverted, read_worktree
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
+
+
+class _FolderScan(NamedTuple):
+    """What the agents' folders hold, and how that differs from the base."""
+
+    worktree: Worktree | None  # None under -g, and when the base is a lock file
+    other_folders: dict[str, bool]  # from `find_other_folders`
+    items: list[Reached]  # everything that an agent can load, except kept files
+    unlocked: list[SkillChange]  # changes that the lock does not account for
+    new_copies: dict[str, set[str]]  # from `find_new_copies`
+
+
+def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
+    """Review what a new lock would change. Call it while the targets hold the old content."""
+    old = _comparable(project.lock_file, lock)
+    newly_reaching = {}
+    if diffs:
+        targets = project.manifest.targets
+        newly_reaching = find_newly_reaching(project, old.skills, targets, lock.skills, {})
+    changes = compare(
+        old.skills, lock.skills, store, project.targets, diffs=diffs, newly_reaching=newly_reaching
+    )
+    moved_tags = MovedTags(old, lock, store.sources)
+    skills, repeats = _finish_skills(changes, moved_tags, store)
+    collections, findings = _review_collections(old, lock, moved_tags)
+    return Review(LOCK_FILE, tuple(skills), (*findings, *repeats), collections=tuple(collections))
 
 
 def review_project(
@@ -51,65 +80,27 @@ def review_project(
     reporter: Reporter,
     only: Collection[str] = (),
 ) -> Review:
+    """Review how a project differs from `base`, which the user wrote as `label`.
+
+    `only` limits the review to the skills and collections that it names.
+    """
     base = replace(base, lock_file=_comparable(base.lock_file, project.lock_file))
-    git = None if project.workspace.is_global else base.git
-    worktree = read_worktree(git, base.commit) if git else None
-    others = find_other_folders(project, worktree) if worktree else {}
-    folders = agent_folders(project, [*base.all_targets, *others])
-    private = _private_places(project, base, worktree)
-    found = walk(
-        project.workspace, folders, private, new_links=worktree.changed if worktree else ()
-    )
-    reached = [item for item in found if private.isdisjoint((item.place, *item.links))]
-    has_other_content = _has_other_content(reached, project)
-    unlocked, new_copies = [], {}
-    if worktree:
-        files = (item.place for item in reached if item.kind == "file")
-        reconverted = find_reconverted(worktree, files, store.scratch)
-        worktree = replace(worktree, reconverted=frozenset(reconverted))
-        strays = list(find_strays(project, base, others, reached, worktree))
-        unshown = find_private_strays(strays, project, worktree, store, reporter)
-        unlocked = list(review_unlocked(strays, unshown, reached, worktree))
-        new_copies = find_new_copies(project, reached, worktree)
-    if has_other_content and not worktree:
-        why = "-g has no project" if base.git else "that takes a git ref as the base"
-        reporter.note(f"skills outside the lock are not compared: {why}")
-
-    findings: list[Finding] = []
-    if has_other_content:
-        # Another project may lock a skill of the same name.
-        unowned = [label for label, is_a_project in others.items() if not is_a_project]
-        findings += shadow_findings(project, base, unowned, unlocked, worktree)
-    unread = dict(_not_locked_yet(project, reporter))
-    for source in find_missing_sources(project, settings, reporter):
-        unread[source.name] = source.message
-    in_own_folders = [item for item in reached if item.folder not in others]
-    for finding in leftover_findings(project, base, in_own_folders):
-        findings.append(finding)
-        is_shown = any(change.name == finding.subject for change in unlocked)
-        if finding.level == "high" and not is_shown:
-            unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
-    if worktree:
-        findings += unreviewed_findings(project, worktree)
-    findings += target_findings(project, base)
-    findings += untrusted_target_findings(project, base, worktree, settings)
-    if names := newly_licensed(base.lock, project.lock):
-        recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
-        findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
-    if base.targets is not None:  # there is a manifest to compare with
-        findings += policy_findings(base.policy, project.manifest.policy)
-    findings += young_pin_findings(store.policies, base.lock, project.lock)
-    findings += collection_findings(base.lock_file, project.lock_file)
+    scan = _scan_folders(project, base, store, reporter)
+    findings, unread = _review_folders(project, base, scan, settings, reporter)
+    findings += _manifest_and_lock_findings(project, base, scan.worktree, store, settings)
     moved_tags = MovedTags(base.lock_file, project.lock_file, store.sources)
-    findings += moved_tags.of_collections()
-    collections = [] if only else changed_collections(base.lock_file, project.lock_file)
+    collections, on_collections = _review_collections(base.lock_file, project.lock_file, moved_tags)
+    findings += on_collections
 
+    unlocked = scan.unlocked
     if only:
-        only = _with_members(only, base.lock_file, project.lock_file)
+        only = _expand_collections(only, base.lock_file, project.lock_file)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
-        unlocked = [change for change in unlocked if _names(change).intersection(only)]
+        unlocked = [change for change in unlocked if _names_of(change).intersection(only)]
         findings = [finding for finding in findings if finding.skill in only]
-        unread = {name: why for name, why in unread.items() if name in only}
+        unread = {name: reason for name, reason in unread.items() if name in only}
+        collections = []
+
     old_targets = base.targets or project.manifest.targets
     changes = compare(
         base.lock,
@@ -119,35 +110,17 @@ def review_project(
         only=only or None,
         history=base,
         newly_reaching=find_newly_reaching(
-            project, base.lock, old_targets, project.lock, new_copies
+            project, base.lock, old_targets, project.lock, scan.new_copies
         ),
     )
-    skills, repeats = fold_repeats(with_scans(moved_tags.mark(changes), store))
+    skills, repeats = _finish_skills(changes, moved_tags, store)
     return Review(
         label,
         tuple(skills),
-        (*findings, *repeats),
-        tuple(unlocked),
-        (*base.unread, *unread.values()),
-        tuple(collections),
-    )
-
-
-def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
-    """What a new lock would change. Call it while the targets still hold the old content."""
-    old = _comparable(project.lock_file, lock)
-    newly_reaching = {}
-    if diffs:
-        targets = project.manifest.targets
-        newly_reaching = find_newly_reaching(project, old.skills, targets, lock.skills, {})
-    changes = compare(
-        old.skills, lock.skills, store, project.targets, diffs=diffs, newly_reaching=newly_reaching
-    )
-    moved_tags = MovedTags(old, lock, store.sources)
-    skills, repeats = fold_repeats(with_scans(moved_tags.mark(changes), store))
-    findings = (*collection_findings(old, lock), *moved_tags.of_collections(), *repeats)
-    return Review(
-        LOCK_FILE, tuple(skills), findings, collections=(*changed_collections(old, lock),)
+        project_findings=(*findings, *repeats),
+        unlocked=tuple(unlocked),
+        project_unread=(*base.unread, *unread.values()),
+        collections=tuple(collections),
     )
 
 
@@ -156,50 +129,149 @@ def _comparable(old: LockFile, new: LockFile) -> LockFile:
     return old.without_licences() if new.version == 1 else old
 
 
-def _private_places(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:
-    """The paths that are or were kept, unless git tracks something there."""
-    locked = [
-        (name, entry.keep) for lock in (base.lock, project.lock) for name, entry in lock.items()
-    ]
-    kept = {
-        (name, path) for name, keep in (*locked, *project.manifest.keep.items()) for path in keep
-    }
-    places = (target.path / name / path for name, path in kept for target in project.targets)
-    return {place for place in places if not (worktree and worktree.tracks_any_of(place))}
+def _finish_skills(
+    changes: Iterable[SkillChange], moved_tags: MovedTags, store: Store
+) -> tuple[list[SkillChange], list[Finding]]:
+    """Add what the sources say of each new pin. Also return the findings on repeated text."""
+    skills = [moved_tags.add_finding(change) for change in changes]
+    skills = add_scan_findings(skills, store)
+    if len(skills) < REPEAT_RULE.min_skills:
+        return skills, []
+    return group_repeated_text(skills)
 
 
-def _has_other_content(reached: Sequence[Reached], project: Project) -> bool:
-    """Whether anything lies outside the installed skills."""
+def _review_collections(
+    old: LockFile, new: LockFile, moved_tags: MovedTags
+) -> tuple[list[CollectionChange], list[Finding]]:
+    if not (old.collections or new.collections):
+        return [], []
+    findings = [*collection_findings(old, new), *moved_tags.collection_findings()]
+    return changed_collections(old, new), findings
+
+
+def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter) -> _FolderScan:
+    git = None if project.workspace.is_global else base.git
+    worktree = read_worktree(git, base.commit) if git else None
+    other_folders = find_other_folders(project, worktree) if worktree else {}
+    folders = agent_folders(project, [*base.all_targets, *other_folders])
+    kept = _untracked_kept_paths(project, base, worktree)
+    items = []
+    new_links = worktree.changed if worktree else ()
+    for item in walk(project.workspace, folders, kept, new_links=new_links):
+        if kept.isdisjoint((item.place, *item.links)):
+            items.append(item)
+    if worktree is None:
+        return _FolderScan(None, other_folders, items, unlocked=[], new_copies={})
+
+    files = [item.place for item in items if item.kind == "file"]
+    reconverted = find_reconverted(worktree, files, store.scratch)
+    worktree = replace(worktree, reconverted=frozenset(reconverted))
+    unlocked_files = list(find_unlocked_files(project, base, other_folders, items, worktree))
+    unlocked_items = [file.item for file in unlocked_files]
+    private = find_private_agent_files(unlocked_items, project, worktree.top, store, reporter)
+    unlocked = list(review_unlocked(unlocked_files, private, items, worktree))
+    new_copies = find_new_copies(project, items, worktree)
+    return _FolderScan(worktree, other_folders, items, unlocked, new_copies)
+
+
+def _untracked_kept_paths(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:
+    """Return the paths that are or were under `keep`, except where git tracks something."""
+    keep_lists = list(project.manifest.keep.items())
+    for lock in (base.lock, project.lock):
+        keep_lists += [(name, entry.keep) for name, entry in lock.items()]
+
+    untracked = set()
+    for name, kept_paths in keep_lists:
+        for kept_path in kept_paths:
+            for target in project.targets:
+                path = target.path / name / kept_path
+                if not (worktree and worktree.tracks_any_of(path)):
+                    untracked.add(path)
+    return untracked
+
+
+def _review_folders(
+    project: Project, base: Base, scan: _FolderScan, settings: Settings, reporter: Reporter
+) -> tuple[list[Finding], dict[str, str]]:
+    """Return the findings on the agents' folders, and why each unread skill is unread."""
+    findings: list[Finding] = []
+    if _has_unlocked_content(scan.items, project):
+        if not scan.worktree:
+            reason = "-g has no project" if base.git else "that takes a git ref as the base"
+            reporter.note(f"skills outside the lock are not compared: {reason}")
+        # Skip the folders of other projects, which may lock a skill of the same name.
+        unowned = [label for label, has_project in scan.other_folders.items() if not has_project]
+        findings += shadow_findings(project, base, unowned, scan.unlocked, scan.worktree)
+
+    unread = dict(_not_locked_yet(project, reporter))
+    for source in find_missing_sources(project, settings, reporter):
+        unread[source.name] = source.message
+
+    own_items = [item for item in scan.items if item.folder not in scan.other_folders]
+    for finding in leftover_findings(project, base, own_items):
+        findings.append(finding)
+        is_shown = any(change.name == finding.subject for change in scan.unlocked)
+        if finding.level == "high" and not is_shown:
+            unread[finding.skill] = f"{finding.subject} is not compared, as git does not track it"
+    if scan.worktree:
+        findings += not_reviewed_findings(project, scan.worktree)
+    return findings, unread
+
+
+def _has_unlocked_content(items: Sequence[Reached], project: Project) -> bool:
+    """Return whether the agents' folders hold anything besides the installed skills."""
     installed = project.installed_folders
-    tops = {item.folder: item.place for item in reached if not item.parts}
-    for item in reached:
+    real_folders = {item.folder: item.place for item in items if not item.parts}
+    for item in items:
         if item.kind == "folder" or (item.kind == "file" and item.parts == (ATTRIBUTES_FILE,)):
             continue
-        top = tops.get(item.folder)
-        if not (top and len(item.parts) > 1 and top / item.parts[0] in installed):
+        folder = real_folders.get(item.folder)
+        is_in_installed_skill = (
+            folder and len(item.parts) > 1 and folder / item.parts[0] in installed
+        )
+        if not is_in_installed_skill:
             return True
     return False
 
 
 def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str, str]]:
-    """What a plain `install` would bring in, and the lock cannot show."""
+    """Yield the name and reason of whatever `install` would bring in that the lock lacks."""
     if found := find_stale(project, reporter):
         reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
     return ((stale.name, stale.message) for stale in found if stale.hides_content)
 
 
-def _with_members(words: Collection[str], old: LockFile, new: LockFile) -> set[str]:
-    """A collection's name stands for its members."""
+def _manifest_and_lock_findings(
+    project: Project, base: Base, worktree: Worktree | None, store: Store, settings: Settings
+) -> list[Finding]:
+    """Return the findings on targets, newly recorded licences and the policy."""
+    findings = list(target_findings(project, base))
+    findings += untrusted_target_findings(project, base, worktree, settings)
+    if names := newly_licensed(base.lock, project.lock):
+        recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
+        findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
+    if base.targets is not None:  # there is a manifest to compare with
+        findings += policy_findings(base.policy, project.manifest.policy)
+    findings += young_pin_findings(store.policies, base.lock, project.lock)
+    return findings
+
+
+def _expand_collections(only: Collection[str], old: LockFile, new: LockFile) -> set[str]:
+    """Replace each collection's name by the names of its members, in either lock."""
     names = Names.of(old.skills, new.skills, collections={*old.collections, *new.collections})
-    named = names.find(words)
-    entries = (*old.skills.items(), *new.skills.items())
-    members = {name for name, entry in entries if entry.collection in named.collections}
-    # With no member, its name keeps the choice from being empty, which would mean every skill.
-    return {*named.skills, *named.unknown, *members} or set(words)
+    named = names.find(only)
+    selected = {*named.skills, *named.unknown}
+    for name, entry in (*old.skills.items(), *new.skills.items()):
+        if entry.collection in named.collections:
+            selected.add(name)
+    # An empty selection would mean every skill, so a collection with no members keeps its name.
+    return selected or set(only)
 
 
 def _require_known(only: Collection[str], locked: set[str], unlocked: list[SkillChange]) -> None:
-    known = locked.union(*map(_names, unlocked))
+    known = set(locked)
+    for change in unlocked:
+        known.update(_names_of(change))
     for name in only:
         if name not in known:
             raise UsageError(
@@ -208,5 +280,6 @@ def _require_known(only: Collection[str], locked: set[str], unlocked: list[Skill
             )
 
 
-def _names(change: SkillChange) -> set[str]:
-    return {change.name, os.path.basename(change.name)}
+def _names_of(unlocked: SkillChange) -> set[str]:
+    """`--skill` accepts the path of a change outside the lock, or the last part of that path."""
+    return {unlocked.name, os.path.basename(unlocked.name)}

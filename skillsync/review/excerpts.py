@@ -13,7 +13,7 @@ from itertools import takewhile
 from skillsync.errors import count
 from skillsync.escape import inert, one_line
 from skillsync.review.model import LEVELS, FileChange, Group, SkillChange
-from skillsync.review.rules import TextRule, rules_of
+from skillsync.review.rules import TEXT_RULES
 
 # JOINED review.markup:
 # The pieces of a Markdown review.
@@ -264,7 +264,7 @@ class Excerpts:
 
 
 def _line_of_a_finding(file: FileChange) -> int | None:
-    rules = [rule for rule in rules_of(TextRule) if not rule.only_in or rule.only_in(file.path)]
+    rules = [rule for rule in TEXT_RULES if not rule.only_in or rule.only_in(file.path)]
     for number, line in enumerate(file.diff):
         if line[0] == "+" and any(any(rule.search(line[1:])) for rule in rules):
             return number

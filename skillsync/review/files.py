@@ -5,14 +5,17 @@ import io
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
+from skillsync.content.frontmatter import Value, read_fields, read_page_fields
 from skillsync.content.licences import has_licence_name
+from skillsync.content.notices import HEAD_SIZE, is_secret
 from skillsync.content.paths import is_skill_file
 from skillsync.content.tree import Listing
+from skillsync.errors import ContentError
 from skillsync.formats.entry import Entry
 from skillsync.limits import KIB, MIB
 from skillsync.patches.render import unified_diff
@@ -22,6 +25,7 @@ from skillsync.review.model import NOT_READ, PRIVATE, TOO_LARGE, FileChange
 # A skill before or after a change. Its files stay where they are until one is needed.
 
 Blob: TypeAlias = bytes | Path
+Fields: TypeAlias = Mapping[str, Value]
 
 _MARGIN = 64 * KIB
 
@@ -33,7 +37,7 @@ class Side:
     entry: Entry | None = None  # None outside the lock
     private: frozenset[str] = frozenset()  # `blobs` lacks these too
 
-    def withholding(self, private: Set[str]) -> "Side":
+    def hiding(self, private: Set[str]) -> "Side":
         private = self.listing.files.keys() & private
         if not private:
             return self
@@ -52,14 +56,34 @@ class Side:
     def head(self, path: str) -> bytes | None:
         return self.read(path, 80)
 
-    def pieces(self, path: str) -> Iterator[bytes]:
+    def find_secrets(self, paths: Collection[str]) -> set[str]:
+        """Return the paths that look like secrets, by their names or first bytes."""
+        return {path for path in paths if is_secret(path, self.read(path, HEAD_SIZE) or b"")}
+
+    def settings(self, path: str) -> Fields | None:
+        """Parse a page's front matter, or a YAML file. Return None if it could not be read."""
+        data = self.read(path)
+        if data is None:
+            return None
+        if path.lower().endswith(".md"):
+            return read_page_fields(data)
+        return read_fields(as_text(data))
+
+    def valid_settings(self, path: str) -> Fields | None:
+        """Like `settings`, but return None for invalid settings instead of raising."""
+        try:
+            return self.settings(path)
+        except ContentError:
+            return None
+
+    def chunks(self, path: str) -> Iterator[bytes]:
         """A readable file, about a MiB of whole lines at a time."""
         with _open(self.blobs[path]) as file:
             while piece := file.read(MIB) + file.readline(MIB):
                 yield piece
 
 
-NOTHING = Side(Listing({}), {})
+ABSENT = Side(Listing({}), {})
 
 
 class Edit(NamedTuple):
@@ -70,7 +94,7 @@ class Edit(NamedTuple):
     lines_before: int = 0
 
 
-def read_edit(old: Side, new: Side, path: str) -> Edit:
+def read_versions(old: Side, new: Side, path: str) -> Edit:
     # Front matter and fences give a SKILL.md's start a say in what its end means.
     if path in old.blobs and path in new.blobs and not is_skill_file(path):
         with _open(old.blobs[path]) as before, _open(new.blobs[path]) as after:
@@ -249,7 +273,7 @@ def _passages(text: str) -> list[str]:
 
 
 def text_blocks(data: bytes) -> Iterator[str]:
-    """`as_text` in pieces, so that searching a large file needs no second copy of it."""
+    """`as_text` in chunks, so that searching a large file needs no second copy of it."""
     if data.startswith(codecs.BOM_UTF16_LE):
         return iter([as_text(data)])
     return map(as_text, _blocks(data))
@@ -290,7 +314,7 @@ def file_changes(
         elif kind != "mode" and path in (old if kind == "missing" else new).private:
             notes.append(PRIVATE)
         elif diffs and kind != "mode":
-            note, lines = _diff(path, read_edit(old, new, path))
+            note, lines = _diff(path, read_versions(old, new, path))
             if note:
                 notes.append(note)
         yield FileChange(path, "removed" if kind == "missing" else kind, ", ".join(notes), lines)

@@ -1,302 +1,374 @@
-"""Ranks what a change to one skill introduces."""
+"""Makes the findings on one changed skill, mostly by applying the table in `rules.py` to its files.
+
+Only what the change introduces is a finding. Those on the skill's lock entry come from `pins.py`.
+"""
 
 import re
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from skillsync.content.frontmatter import allowed_tools
-from skillsync.content.licences import in_words
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
-from skillsync.errors import count, some
-from skillsync.escape import one_line
-from skillsync.formats.entry import Entry
-from skillsync.review.files import Side, has_text_name, is_data, is_prose, is_script
-from skillsync.review.model import MOVED, Finding, SkillChange, describe_targets, ranked
+from skillsync.errors import ContentError, count, some
+from skillsync.review.files import (
+    ABSENT,
+    Fields,
+    Side,
+    as_text,
+    ascii_blocks,
+    has_text_name,
+    is_data,
+    is_plain_utf8,
+    is_prose,
+    is_script,
+    is_text,
+    read_versions,
+    text_blocks,
+)
+from skillsync.review.model import Finding, ranked
+from skillsync.review.pins import entry_findings, licence_findings
 from skillsync.review.rules import (
-    Change,
-    FileRule,
-    RepeatRule,
+    FILE_RULES,
+    MENTION_RULES,
+    SETTING_RULES,
+    TEXT_RULES,
+    MentionRule,
     SettingRule,
-    known_settings,
-    match_files,
-    match_settings,
-    match_text,
-    rules_of,
+    TextRule,
 )
 
-# JOINED review.grants:
-# Tells whether `allowed-tools` grants anything new.
+_SearchRule: TypeAlias = TextRule | MentionRule
 
-# Agents split the list in their own ways, so only an item that all of them read as one tool, with
-# one command, can be narrower than another.
-_PLAIN_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
-_LONGEST_COMMAND = 200
-
-
-def wider_tools(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """The new tools that no old one allows: `Bash(git:*)` allows `Bash(git log:*)`."""
-    granted = set(old)
-    return [tool for tool in new if granted.isdisjoint(_grants_that_allow(tool))]
+_SETTINGS_FILES = {fold(rule.file) for rule in SETTING_RULES}
+# Agents split `allowed-tools` in different ways. So an item can only be narrower than another if
+# every agent reads it as one tool with one command.
+_SIMPLE_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
+_MAX_COMMAND_LENGTH = 200
 
 
-def _grants_that_allow(tool: str) -> Iterator[str]:
-    yield tool
-    if plain := _PLAIN_TOOL.fullmatch(tool):
-        name, pattern = plain.groups()
-        yield from (name, f"{name}(*)")
-        for end in re.finditer(r"[ :]", f"{pattern} "[:_LONGEST_COMMAND]):
-            command = pattern[: end.start()]
-            yield from (f"{name}({command}:*)", f"{name}({command} *)")
+@dataclass(frozen=True)
+class _Change:
+    name: str
+    old: Side  # ABSENT for a new skill
+    new: Side
+    paths: Collection[str]  # new, changed and removed files, but not those that were only renamed
+
+    @property
+    def is_new(self) -> bool:
+        return self.old is ABSENT
+
+    def status(self, path: str) -> str:
+        if path not in self.new.listing.files:
+            return "removed"
+        return "changed" if path in self.old.listing.files else "new"
 
 
-def find(
-    name: str, old: Side, new: Side, renames: Mapping[str, str], locked: Mapping[str, str]
+@dataclass
+class _Matches:
+    """How often one rule matched each string in the changed files."""
+
+    old: Counter[str] = field(default_factory=Counter)
+    new_by_path: dict[str, Counter[str]] = field(default_factory=dict)
+
+
+def skill_findings(
+    name: str, old: Side, new: Side, renames: Mapping[str, str], locked_names: Mapping[str, str]
 ) -> list[Finding]:
-    """`renames` is from `find_renames`. `locked` has the lock's keys, by their folded form."""
-    moved = {*renames, *renames.values()}
+    """Return the findings on a new or changed skill, highest first.
+
+    `renames` is from `find_renames`. `locked_names` has the lock's names by their case-folded form.
+    """
+    renamed = {*renames, *renames.values()}
     differences = old.listing.differences(new.listing)
-    paths = [path for kind, path in differences if kind != "mode" and path not in moved]
-    change = Change(name, old, new, paths)
+    edited = []
+    for kind, path in differences:
+        if kind != "mode" and path not in renamed:
+            edited.append(path)
+    change = _Change(name, old, new, edited)
     findings = [
-        *_in_the_header(change),
-        *(_in_the_pin(change, old.entry, new.entry) if new.entry else ()),
-        *_kept_paths(change),
-        *_own_targets(change),
-        *_taken_name(change, locked),
-        *_programs(change, renames),
-        *match_files(change),
-        *match_settings(change),
-        *match_text(change),
+        *_tool_and_description_findings(change),
+        *entry_findings(name, old, new),
+        *_name_conflict_findings(change, locked_names),
+        *_script_findings(change, renames),
+        *_apply_file_rules(change),
+        *_apply_setting_rules(change),
+        *_apply_search_rules(change),
     ]
     if all(finding.kind != "license" for finding in findings):
-        findings += _licence_above(change)
+        findings += licence_findings(name, old.entry, new.entry)
     for path, old_path in renames.items():
         findings.append(Finding("low", "renamed", name, "renamed", f"{old_path} -> {path}", path))
     if not change.is_new:
-        mentioned = moved | {finding.subject for finding in findings}
-        if rest := [path for _, path in differences if path not in mentioned]:
-            message = f"{count(len(rest), 'file')} changed:"
-            findings.append(Finding("low", "files", name, message, some(rest)))
+        reported = renamed | {finding.subject for finding in findings}
+        other_paths = [path for _, path in differences if path not in reported]
+        if other_paths:
+            message = f"{count(len(other_paths), 'file')} changed:"
+            findings.append(Finding("low", "files", name, message, some(other_paths)))
         elif not findings:
             findings.append(Finding("low", "pin", name, "the pin changed, and the files did not"))
     return ranked(findings)
 
 
 def find_renames(old: Side, new: Side) -> dict[str, str]:
-    """The old path of each file that moved unchanged, and is to an agent what it was before."""
-    gone: dict[object, deque[str]] = {}
-    arrived = sorted(new.listing.files.keys() - old.listing.files.keys())
-    heads = {new.listing.files[path]: new.head(path) for path in arrived if old.listing.files}
-    for path in sorted(old.listing.files.keys() - new.listing.files.keys()):
-        if (digest := old.listing.files[path]) in heads:
-            gone.setdefault(_role(old, path, heads[digest]), deque()).append(path)
-    if not gone:
+    """Map new paths to old ones, for files that moved unchanged and mean the same to an agent."""
+    old_hashes, new_hashes = old.listing.files, new.listing.files
+    if not old_hashes:
+        return {}
+    added = sorted(path for path in new_hashes if path not in old_hashes)
+    heads_by_hash = {new_hashes[path]: new.head(path) for path in added}
+
+    removed_by_key: dict[object, deque[str]] = {}
+    for path, digest in sorted(old_hashes.items()):
+        if path not in new_hashes and digest in heads_by_hash:
+            key = _rename_key(old, path, heads_by_hash[digest])
+            removed_by_key.setdefault(key, deque()).append(path)
+    if not removed_by_key:
         return {}
     renames = {}
-    for path in arrived:
-        if earlier := gone.get(_role(new, path, heads[new.listing.files[path]])):
-            renames[path] = earlier.popleft()
+    for path in added:
+        key = _rename_key(new, path, heads_by_hash[new_hashes[path]])
+        if removed_by_key.get(key):
+            renames[path] = removed_by_key[key].popleft()
     return renames
 
 
-def _role(side: Side, path: str, head: bytes | None) -> object:
-    matters_by_path = any(rule.matches(path) for rule in rules_of(FileRule) if rule.level == "high")
-    holds_settings = any(fold(rule.file) == fold(path) for rule in rules_of(SettingRule))
+def wider_tools(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    """Return the new tools that no old one allows. `Bash(git:*)` allows `Bash(git log:*)`."""
+    granted = set(old)
+    return [tool for tool in new if granted.isdisjoint(_grants_that_allow(tool))]
+
+
+def _grants_that_allow(tool: str) -> Iterator[str]:
+    yield tool
+    if simple := _SIMPLE_TOOL.fullmatch(tool):
+        name, pattern = simple.groups()
+        yield from (name, f"{name}(*)")
+        for word_end in re.finditer(r"[ :]", f"{pattern} "[:_MAX_COMMAND_LENGTH]):
+            command = pattern[: word_end.start()]
+            yield from (f"{name}({command}:*)", f"{name}({command} *)")
+
+
+def _rename_key(side: Side, path: str, head: bytes | None) -> object:
+    """Return everything about a file that must stay the same for a move to be a mere rename."""
+    matching_rules = [rule for rule in FILE_RULES if rule.matches(path)]
+    has_high_rule = any(rule.level == "high" for rule in matching_rules)
     return (
         side.listing.files[path],
         path in side.listing.executable,
         is_script(path, head),
         is_prose(path),
         has_text_name(path),
-        path if matters_by_path or holds_settings else "",
-        sum(rule.matches(path) for rule in rules_of(FileRule)),
+        path if has_high_rule or fold(path) in _SETTINGS_FILES else "",
+        len(matching_rules),
     )
 
 
-def _in_the_header(change: Change) -> Iterator[Finding]:
-    (old_tools, old_description), (tools, description) = map(_header, (change.old, change.new))
-    if wider := wider_tools(old_tools, tools):
-        subject = ", ".join(wider)
-        yield Finding(
-            "high", "wider-tools", change.name, "newly allowed tools", subject, SKILL_FILE
-        )
-    if old_description != description and not change.is_new:
+def _tool_and_description_findings(change: _Change) -> Iterator[Finding]:
+    old_tools, old_description = _tools_and_description(change.old)
+    new_tools, new_description = _tools_and_description(change.new)
+    if wider := wider_tools(old_tools, new_tools):
+        message, subject = "newly allowed tools", ", ".join(wider)
+        yield Finding("high", "wider-tools", change.name, message, subject, SKILL_FILE)
+    if old_description != new_description and not change.is_new:
         message = "description changed"
         yield Finding("medium", "changed-description", change.name, message, "", SKILL_FILE)
 
 
-def _header(side: Side) -> tuple[tuple[str, ...], object]:
-    """The tools and the description. The lock has them even when the content is not read."""
+def _tools_and_description(side: Side) -> tuple[tuple[str, ...], object]:
+    """Prefer the lock entry, which has both even when the content could not be read."""
     if side.entry:
         return side.entry.allowed_tools, side.entry.description
-    fields = known_settings(side, SKILL_FILE) or {}
+    fields = side.valid_settings(SKILL_FILE) or {}
     return allowed_tools(fields), fields.get("description")
 
 
-def _in_the_pin(change: Change, old: Entry | None, new: Entry) -> Iterator[Finding]:
-    name = change.name
-    if old is None:
-        message = "new member from" if new.collection else "new skill from"
-        yield Finding("medium", "new-skill", name, message, str(new.source))
-        return
-    if (
-        old.source.is_respelt_as(new.source)
-        and old.revision == new.revision
-        and _has_same_upstream(old, new)
-    ):
-        yield Finding("low", "pin", name, "the same pin, with its source spelt", str(new.source))
-        return
-    if old.source != new.source and not _has_moved(change, old, new):
-        yield Finding("high", "changed-source", name, "source changed to", str(new.source))
-        return
-    if old.source != new.source:
-        yield Finding("low", MOVED, name, "moved to", new.source.place)
-    if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
-        message = "other content under the unchanged revision"
-        yield Finding("high", "same-revision", name, message, new.revision)
-    elif old.revision != new.revision and new.published and new.published < old.published:
-        message = "moved to an older revision, of"
-        yield Finding("medium", "older-revision", name, message, new.published[:10])
-
-
-def _has_same_upstream(old: Entry, new: Entry) -> bool:
-    """One patch makes the same of the same files."""
-    return old.upstream == new.upstream and (old.patch != new.patch or old.listing == new.listing)
-
-
-def _licence_above(change: Change) -> Iterator[Finding]:
-    """Only the lock shows a change of a licence file outside the skill."""
-    old, new = change.old.entry, change.new.entry
-    if old and new and old.licence and old.licence != new.licence:
-        yield Finding("medium", "license", change.name, "licence changed to", in_words(new.licence))
-
-
-def _kept_paths(change: Change) -> Iterator[Finding]:
-    old, new = (set(side.entry.keep if side.entry else ()) for side in (change.old, change.new))
-    for path in sorted(new - old):
-        yield Finding("medium", "keep", change.name, "newly kept, and so never checked:", path)
-    for path in sorted(old - new):
-        yield Finding("medium", "keep", change.name, "no longer kept or hidden from git:", path)
-
-
-def _own_targets(change: Change) -> Iterator[Finding]:
-    old, new = (side.entry.targets if side.entry else None for side in (change.old, change.new))
-    if old != new:
-        subject = describe_targets(new) or "the manifest's"
-        yield Finding("medium", "changed-targets", change.name, "its targets are now", subject)
-
-
-def _has_moved(change: Change, old: Entry, new: Entry) -> bool:
-    """Whether it is the same skill, at another path of one repository or of a followed folder.
-
-    Under one commit nothing can have moved: other content there is another skill.
-    """
-    is_in_one_folder = bool(old.source.local_path and new.source.local_path and old.collection)
-    if not (
-        old.source.is_sibling(new.source) or (is_in_one_folder and old.collection == new.collection)
-    ):
-        return False
-    if _has_same_upstream(old, new):
-        return True
-    if new.revision and old.revision == new.revision:
-        return False
-    before, after = (known_settings(x, SKILL_FILE) for x in (change.old, change.new))
-    if not after:
-        return False
-    old_name = (before or {}).get("name") or change.name
-    return old_name == (after.get("name") or new.source.usual_name)
-
-
-def _taken_name(change: Change, locked: Mapping[str, str]) -> Iterator[Finding]:
-    """Of two skills with one name in their front matter, some agents keep one."""
+def _name_conflict_findings(change: _Change, locked_names: Mapping[str, str]) -> Iterator[Finding]:
+    """Report front matter that takes another skill's name. Some agents then load only one."""
     if change.new.entry is None:
         return
     for path in filter(ends_in_skill_file, change.paths):
-        old_name, own = (
-            (known_settings(x, path) or {}).get("name") for x in (change.old, change.new)
-        )
-        other = locked.get(fold(own.strip())) if isinstance(own, str) else None
-        if other and other != change.name and own != old_name:
+        old_name = (change.old.valid_settings(path) or {}).get("name")
+        new_name = (change.new.valid_settings(path) or {}).get("name")
+        if not isinstance(new_name, str) or new_name == old_name:
+            continue
+        other_skill = locked_names.get(fold(new_name.strip()))
+        if other_skill and other_skill != change.name:
             message = "takes the name of the locked skill"
-            yield Finding("high", "shadow", change.name, message, other, path)
+            yield Finding("high", "shadow", change.name, message, other_skill, path)
 
 
-def _programs(change: Change, renames: Mapping[str, str]) -> Iterator[Finding]:
+def _script_findings(change: _Change, renames: Mapping[str, str]) -> Iterator[Finding]:
     name, new = change.name, change.new
     edited = {path for path in change.paths if path in new.listing.files}
-    made_executable = new.listing.executable - change.old.listing.executable - renames.keys()
+    made_executable = set()
+    for path in new.listing.executable:
+        if path not in change.old.listing.executable and path not in renames:
+            made_executable.add(path)
+
     for path in sorted(edited | made_executable):
         head = new.head(path)
-        is_program = is_script(path, head)
-        if not is_program and path not in new.listing.executable:
+        is_a_script = is_script(path, head)
+        if not is_a_script and path not in new.listing.executable:
             continue
-        if not is_program and head is not None and is_data(path):
+        if not is_a_script and head is not None and is_data(path):
             if path in made_executable:
                 yield Finding("low", "mode", name, "executable, but no script:", path, path)
         elif path not in edited:
             yield Finding("high", "script", name, "made executable", path, path)
         else:
-            what = "script" if is_program else "executable"
-            yield Finding("high", "script", name, f"{change.age(path)} {what}", path, path)
+            noun = "script" if is_a_script else "executable"
+            yield Finding("high", "script", name, f"{change.status(path)} {noun}", path, path)
 
 
-# JOINED review.repeats:
-# Finds the same prose added to many skills, which no one skill's diff makes remarkable.
-
-_QUOTED = 1000
-
-
-def fold_repeats(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
-    """One finding for each such text, in place of the low ones of skills that gain nothing else."""
-    [rule] = rules_of(RepeatRule)
-    added = {skill.name: _added_prose(skill) for skill in skills if skill.old and skill.new}
-    gainers: dict[str, list[str]] = {}
-    for name, lines in added.items():
-        for line in lines:
-            gainers.setdefault(line, []).append(name)
-    passages: dict[tuple[str, ...], list[str]] = {}
-    for line, names in gainers.items():
-        if len(names) >= rule.least_skills:
-            passages.setdefault(tuple(names), []).append(line)
-
-    findings = []
-    quoted: set[str] = set()
-    for group, lines in sorted(passages.items(), key=lambda passage: -len(passage[0])):
-        if sum(map(_words, lines)) >= rule.least_words:
-            text = one_line(" ".join(lines), _QUOTED)
-            message = f"{rule.message} {count(len(group), 'skill')}:"
-            subject = f'"{text}" ({some(group, 3)})'
-            findings.append(Finding(rule.level, rule.kind, "", message, subject))
-            quoted.update(lines)
-    return [_without_files_finding(skill, quoted) for skill in skills], findings
+def _apply_file_rules(change: _Change) -> Iterator[Finding]:
+    for rule in FILE_RULES:
+        if change.is_new and not rule.in_new_skills:
+            continue
+        for path in filter(rule.matches, change.paths):
+            status = change.status(path)
+            if status in rule.statuses:
+                message = rule.message.format(status=status)
+                yield Finding(rule.level, rule.kind, change.name, message, path, path)
 
 
-def _added_prose(skill: SkillChange) -> list[str]:
-    """The added lines, in order, but for those that only moved."""
-    lines = [line for file in skill.files if is_prose(file.path) for line in file.diff]
-    removed = set(_signed("-", lines))
-    return [line for line in dict.fromkeys(_signed("+", lines)) if line not in removed]
+def _apply_setting_rules(change: _Change) -> Iterator[Finding]:
+    for path in change.paths:
+        if fold(path) not in _SETTINGS_FILES:
+            continue
+        try:
+            new = change.new.settings(path)
+        except ContentError as error:
+            message, subject = "settings that cannot be checked in", f"{path}: {error.message}"
+            yield Finding("high", "unchecked", change.name, message, subject, path)
+            continue
+        # If the old settings are unreadable or invalid, every setting counts as new.
+        old = change.old.valid_settings(path)
+        if new is None:
+            continue
+        has_old_settings = not change.is_new and old is not None
+        for rule in SETTING_RULES:
+            if fold(rule.file) == fold(path) and (has_old_settings or rule.in_new_skills):
+                yield from _setting_findings(rule, change.name, path, old or {}, new)
 
 
-def _signed(sign: str, diff: Sequence[str]) -> Iterator[str]:
-    plain = (" ".join(line[1:].split()) for line in diff if line[0] == sign)
-    return filter(None, plain)
+def _setting_findings(
+    rule: SettingRule, name: str, path: str, old: Fields, new: Fields
+) -> Iterator[Finding]:
+    old_values = set(rule.values(old))
+    added = [value for value in rule.values(new) if value not in old_values]
+    if added:
+        message = rule.message.format(status="changed" if old_values else "new")
+        subject = ", ".join(added) if rule.quoted else ""
+        yield Finding(rule.level, rule.kind, name, message, subject, path)
 
 
-def _words(line: str) -> int:
-    """Headings and lines of a word or two recur in any skills of one author."""
-    if line.startswith("#"):
-        return 0
-    words = sum(any(map(str.isalpha, word)) for word in line.split())
-    words = max(words, sum(char.isalpha() and not char.isascii() for char in line) // 3)
-    return words if words > 2 else 0
+def _apply_search_rules(change: _Change) -> Iterator[Finding]:
+    """Apply the text and mention rules, and report binary files. Read one file at a time."""
+    rules: list[_SearchRule] = [*TEXT_RULES, *MENTION_RULES]
+    matches = {rule: _Matches() for rule in rules}
+    for path in change.paths:
+        versions = read_versions(change.old, change.new, path)
+        for rule, counts in _search(rules, change.old, path, versions.old).items():
+            matches[rule].old.update(counts)
+        for rule, counts in _search(rules, change.new, path, versions.new).items():
+            matches[rule].new_by_path[path] = counts
+        yield from _binary_findings(change, path, versions.new)
+        del versions  # or it would stay in memory while the next file is read
+
+    for rule in TEXT_RULES:
+        yield from _text_findings(rule, change.name, matches[rule])
+    yield from _mention_findings(change, {rule: matches[rule] for rule in MENTION_RULES})
 
 
-def _without_files_finding(skill: SkillChange, quoted: set[str]) -> SkillChange:
-    for file in skill.files:
-        only_gains = file.diff and not any(_signed("-", file.diff))
-        gained = set(_signed("+", file.diff))
-        if not (only_gains and gained and gained <= quoted):
-            return skill
-    return replace(skill, findings=tuple(x for x in skill.findings if x.kind != "files"))
+def _binary_findings(change: _Change, path: str, data: bytes | None) -> Iterator[Finding]:
+    if not data or is_plain_utf8(data) or is_script(path, change.new.head(path)):
+        return
+    noun = "text that is not plain UTF-8:" if is_text(path, data) else "binary file"
+    yield Finding("medium", "binary", change.name, f"{change.status(path)} {noun}", path, path)
+
+
+def _search(
+    rules: Collection[_SearchRule], side: Side, path: str, data: bytes | None
+) -> dict[_SearchRule, Counter[str]]:
+    """Count each rule's matches in one file. A rule with no match is left out."""
+    data = data or b""
+    is_binary = not is_text(path, data)
+    applicable = [rule for rule in rules if _applies(rule, path, is_binary=is_binary)]
+    if not applicable:
+        return {}
+    counts: dict[_SearchRule, Counter[str]] = {}
+    texts = ascii_blocks(data) if is_binary else _texts_to_search(side, path, data)
+    for text in texts:
+        for rule in applicable:
+            if matches := list(rule.search(text)):
+                counts.setdefault(rule, Counter()).update(matches)
+    return counts
+
+
+def _applies(rule: _SearchRule, path: str, *, is_binary: bool) -> bool:
+    if isinstance(rule, MentionRule):
+        return not is_binary
+    if is_binary and not rule.in_binaries:
+        return False
+    return rule.only_in is None or rule.only_in(path)
+
+
+def _texts_to_search(side: Side, path: str, data: bytes) -> Iterator[str]:
+    if not ends_in_skill_file(path):
+        yield from text_blocks(data)
+        return
+    text = as_text(data)
+    yield text
+    # Search the lock's description too: YAML escapes can hide it, and the file may be unread.
+    if path == SKILL_FILE and side.entry and side.entry.description not in text:
+        yield side.entry.description
+
+
+def _text_findings(rule: TextRule, name: str, matches: _Matches) -> Iterator[Finding]:
+    """Report what occurs more often than before. Each old match excuses one new one, anywhere."""
+    unused_old = matches.old.copy()
+    for path, counts in matches.new_by_path.items():
+        added = []
+        for match, times in counts.items():
+            if times > unused_old[match]:
+                added.append(match)
+            unused_old[match] = max(0, unused_old[match] - times)
+        if added:
+            subject = f"{path}: {some(added)}"
+            yield Finding(rule.level, rule.kind, name, f"{rule.message} in", subject, path)
+
+
+def _mention_findings(
+    change: _Change, matches: Mapping[MentionRule, _Matches]
+) -> Iterator[Finding]:
+    new_mentions: dict[MentionRule, dict[str, str]] = {}  # each mention, and a file that has it
+    for rule, rule_matches in matches.items():
+        new_mentions[rule] = {}
+        for path, counts in rule_matches.new_by_path.items():
+            for mention in counts:
+                if mention not in rule_matches.old:
+                    new_mentions[rule][mention] = path
+    _drop_old_mentions(new_mentions, change.old)
+
+    for rule, mentions in new_mentions.items():
+        if change.is_new and mentions:
+            subject = ", ".join(sorted(mentions))
+            yield Finding(rule.level, rule.kind, change.name, rule.new_skill_message, subject)
+        else:
+            for mention, path in sorted(mentions.items()):
+                yield Finding(rule.level, rule.kind, change.name, rule.message, mention, path)
+
+
+def _drop_old_mentions(mentions: Mapping[MentionRule, dict[str, str]], old: Side) -> None:
+    """Remove the mentions that any old file has. Stop reading as soon as none is left."""
+    for path in old.blobs:
+        rules = [rule for rule in mentions if mentions[rule]]
+        if not rules:
+            break
+        for chunk in old.chunks(path):
+            counts = _search(rules, old, path, chunk)
+            for rule in rules:
+                for mention in counts.get(rule, ()):
+                    mentions[rule].pop(mention, None)

@@ -1,17 +1,30 @@
-"""Ranks what changed in the collections themselves. Their members are reviewed as skills."""
+"""Findings on a skill's pin and the rest of its lock entry, as opposed to its files.
+
+`entry_findings` compares the two entries. `MovedTags` and `add_scan_findings` ask the source about
+a new pin. `young_pin_findings` and `policy_findings` cover the policy that pins must meet.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from skillsync.content.licences import is_permitted
+from skillsync.content.licences import in_words, is_permitted
+from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import NotFoundError, SkillsyncError, count, some
-from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.policy import RULES, Policy
 from skillsync.policy.policies import Policies, describe_youth, find_young_pins
-from skillsync.review.model import MOVED_TAG, CollectionChange, Finding, Level, SkillChange, ranked
+from skillsync.review.files import Side
+from skillsync.review.model import (
+    MOVED,
+    MOVED_TAG,
+    Finding,
+    Level,
+    SkillChange,
+    describe_targets,
+    ranked,
+)
 from skillsync.sources.addresses import is_covered
 from skillsync.sources.git.spec import HEAD, is_ref
 from skillsync.sources.pool import Sources
@@ -19,245 +32,273 @@ from skillsync.sources.registry.scans import Scan
 from skillsync.sources.source import Pin, Want
 from skillsync.store.store import Store, find_scans
 
-
-def changed_collections(old: LockFile, new: LockFile) -> list[CollectionChange]:
-    names = sorted(old.collections.keys() | new.collections.keys())
-    changes = (CollectionChange(x, old.collections.get(x), new.collections.get(x)) for x in names)
-    return [change for change in changes if change.old != change.new]
-
-
-def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
-    for name, before, after in changed_collections(old, new):
-        if after is None:
-            yield Finding("low", "collection", "", "no longer follows the collection", name)
-        elif before is None:
-            subject = f"{name}: {_place(after)}"
-            yield Finding("medium", "new-collection", "", "follows a new collection,", subject)
-        else:
-            yield from _differences(name, before, after)
-    for name in sorted(old.collections.keys() & new.collections.keys()):
-        if old.collections[name].source == new.collections[name].source:
-            yield from _members_from_elsewhere(name, old, new)
-
-
-def _differences(name: str, old: Collection, new: Collection) -> Iterator[Finding]:
-    if (old.source, old.plugin, old.lock) != (new.source, new.plugin, new.lock):
-        subject = f"{name}: {_place(old)} -> {_place(new)}"
-        yield Finding("high", "changed-source", "", "a collection's source changed,", subject)
-    if old.requested != new.requested:
-        subject = f"{name}: {old.requested} -> {new.requested}"
-        yield Finding("medium", "collection", "", "a collection asks for another version,", subject)
-    if old.patterns != new.patterns:
-        subject = f"{name}: {'; '.join(_pattern_changes(old, new))}"
-        if new.patterns.are_within(old.patterns):
-            yield Finding("low", "collection", "", "a collection admits less,", subject)
-        else:
-            yield Finding("medium", "collection", "", "a collection may admit more,", subject)
-    if old.version != new.version:
-        pins = (x.tag or x.source.short_revision(x.revision) or "(none)" for x in (old, new))
-        subject = f"{name}: {' -> '.join(pins)}"
-        yield Finding("low", "collection", "", "a collection's pin moved,", subject)
-
-
-def _pattern_changes(old: Collection, new: Collection) -> Iterator[str]:
-    for key, before, after in zip(old.patterns._fields, old.patterns, new.patterns, strict=True):
-        if gained := sorted(after - before):
-            yield f"{key} gains {some(gained, 10)}"
-        if lost := sorted(before - after):
-            yield f"{key} loses {some(lost, 10)}"
-
-
-def _members_from_elsewhere(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
-    """New members from a repository that the collection did not draw on before."""
-    members = members_of(name, old.skills).values()
-    known = {old.collections[name].source.surroundings, *(x.source.surroundings for x in members)}
-    for member, entry in members_of(name, new.skills).items():
-        whole = entry.source.surroundings
-        is_inside = new.collections[name].source.path_to(entry.source) is not None
-        if member not in old.skills and not is_inside and not (whole and whole in known):
-            message = "a new member from outside its collection's sources:"
-            yield Finding("high", "changed-source", member, message, str(entry.source))
-
-
-def _place(collection: Collection) -> str:
-    lists = {"plugin": collection.plugin, "lock": collection.lock}
-    return ", ".join([str(collection.source), *(f"{key} {x}" for key, x in lists.items() if x)])
-
-
-# JOINED review.tags:
-# Finds the tags that name another commit than they did.
-#
-# A lock does not say whether a plain name is a branch or a tag, so the repository is asked.
-
-_TAGS = "refs/tags/"
-_VERSION = re.compile(r"(^|[@/-])v\d|\d\.\d")
+_POLICY, _SCAN = "policy", "scan"  # kinds of finding
+_SCAN_LEVELS: dict[str, Level] = {"MEDIUM": "medium", "LOW": "low"}  # any other severity is high
+_TAG_PREFIX = "refs/tags/"
+_LOOKS_LIKE_VERSION = re.compile(r"(^|[@/-])v\d|\d\.\d")
 
 
 class MovedTags:
-    """Of the skills and collections that two locks share."""
+    """Finds the skills and collections whose tag is the same in two locks, but at another commit.
+
+    A lock does not say whether a plain name is a branch or a tag, so the repository is asked.
+    """
 
     def __init__(self, old: LockFile, new: LockFile, sources: Sources) -> None:
-        skills, collections = {}, {}
-        for name in old.skills.keys() & new.skills.keys():
-            skills[name] = old.skills[name].pin, new.skills[name].pin
-        for name in old.collections.keys() & new.collections.keys():
-            collections[name] = old.collections[name].pin, new.collections[name].pin
-        self._skills = dict(_tag_findings(skills, sources))
-        self._collections = dict(_tag_findings(collections, sources))
+        skill_pins, collection_pins = {}, {}
+        for name, entry in new.skills.items():
+            if name in old.skills:
+                skill_pins[name] = old.skills[name].pin, entry.pin
+        for name, collection in new.collections.items():
+            if name in old.collections:
+                collection_pins[name] = old.collections[name].pin, collection.pin
+        self._by_skill = _find_moved_tags(skill_pins, sources)
+        self._by_collection = _find_moved_tags(collection_pins, sources)
 
-    def of_collections(self) -> Iterator[Finding]:
-        for name, finding in sorted(self._collections.items()):
+    def collection_findings(self) -> Iterator[Finding]:
+        for name, finding in sorted(self._by_collection.items()):
             yield finding._replace(skill="", subject=f"{finding.subject} of the collection {name}")
 
-    def mark(self, changes: Iterable[SkillChange]) -> Iterator[SkillChange]:
-        """A collection's moved tag is also why its members came, went or changed."""
-        for change in changes:
-            entry = change.new or change.old
-            found = [self._skills.get(change.name)]
-            if entry and not (change.old and change.old.pin == entry.pin and change.new):
-                found.append(self._collections.get(entry.collection))
-            highest = ranked(filter(None, found))[:1]
-            if not highest:
-                yield change
-                continue
-            finding = highest[0]._replace(skill=change.name)
-            others = [other for other in change.findings if other.kind != "pin"]
-            yield replace(change, findings=tuple(ranked([finding, *others])))
+    def add_finding(self, change: SkillChange) -> SkillChange:
+        """Add the finding on the skill's tag, if any, in place of the general one on its pin.
+
+        A collection's moved tag also counts for each member that it added, removed or repinned.
+        """
+        candidates = []
+        if change.name in self._by_skill:
+            candidates.append(self._by_skill[change.name])
+        entry = change.new or change.old
+        has_same_pin = change.old and change.new and change.old.pin == change.new.pin
+        if entry and not has_same_pin and entry.collection in self._by_collection:
+            candidates.append(self._by_collection[entry.collection])
+        if not candidates:
+            return change
+        highest = ranked(candidates)[0]._replace(skill=change.name)
+        others = [finding for finding in change.findings if finding.kind != "pin"]
+        return replace(change, findings=tuple(ranked([highest, *others])))
 
 
-def _tag_findings(
-    pins: Mapping[str, tuple[Pin, Pin]], sources: Sources
-) -> Iterator[tuple[str, Finding]]:
-    in_doubt = {}
-    for name, (old, new) in pins.items():
-        if not (_has_moved(old, new) and (ref := _ref_of(new))):
-            continue
-        if _ref_of(old).removeprefix(_TAGS) != ref.removeprefix(_TAGS):
-            continue
-        if _ref_of(old).startswith(_TAGS) or ref.startswith(_TAGS):
-            yield name, _moved(name, ref.removeprefix(_TAGS))
-        else:
-            in_doubt[name] = Want(new.source, ref)
+def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
+    """Report changes to a skill's source, revision, kept paths and targets."""
+    if new.entry:
+        yield from _pin_findings(name, old, new)
 
-    # Git takes a name for a tag before a branch.
-    as_tags = {name: Want(source, _TAGS + ref) for name, (source, ref) in in_doubt.items()}
-    no_tags = {}
-    for name, answer in sources.versions(as_tags):
-        if isinstance(answer, NotFoundError):
-            no_tags[name] = in_doubt[name]
-        elif isinstance(answer, SkillsyncError):
-            yield name, _by_spelling(name, in_doubt[name].requested)
-        else:
-            yield name, _moved(name, in_doubt[name].requested)
-    for name, answer in sources.versions(no_tags):
-        if isinstance(answer, SkillsyncError):  # it is no branch either
-            yield name, _by_spelling(name, in_doubt[name].requested)
+    old_keep = set(old.entry.keep if old.entry else ())
+    new_keep = set(new.entry.keep if new.entry else ())
+    for path in sorted(new_keep - old_keep):
+        yield Finding("medium", "keep", name, "newly kept, and so never checked:", path)
+    for path in sorted(old_keep - new_keep):
+        yield Finding("medium", "keep", name, "no longer kept or hidden from git:", path)
+
+    old_targets = old.entry.targets if old.entry else None
+    new_targets = new.entry.targets if new.entry else None
+    if old_targets != new_targets:
+        subject = describe_targets(new_targets) or "the manifest's"
+        yield Finding("medium", "changed-targets", name, "its targets are now", subject)
 
 
-def _has_moved(old: Pin, new: Pin) -> bool:
-    """Whether they are two commits of one repository."""
-    before, after = old.source.surroundings, new.source.surroundings
-    if not (new.source.has_history and before and after and before.identity == after.identity):
-        return False
-    revisions = old.version.revision, new.version.revision
-    return all(revisions) and revisions[0] != revisions[1]
+def licence_findings(name: str, old: Entry | None, new: Entry | None) -> Iterator[Finding]:
+    """Report a changed licence. If its file is outside the skill, only the lock shows that."""
+    if old and new and old.licence and old.licence != new.licence:
+        yield Finding("medium", "license", name, "licence changed to", in_words(new.licence))
 
 
-def _ref_of(pin: Pin) -> str:
-    """A tag's full name, a name that may be a tag's, or nothing."""
-    ref = pin.requested
-    if pin.version.tag:
-        return _TAGS + pin.version.tag
-    if ref.startswith((_TAGS, "tags/")):
-        return _TAGS + ref.partition("tags/")[2]
-    is_no_tag = ref in (HEAD, "@") or ref.startswith(("refs/", "heads/")) or not is_ref(ref)
-    return "" if is_no_tag else ref
-
-
-def _moved(name: str, tag: str) -> Finding:
-    return Finding("high", MOVED_TAG, name, "another commit under the unchanged tag", tag)
-
-
-def _by_spelling(name: str, ref: str) -> Finding:
-    """For when the source cannot tell."""
-    if _VERSION.search(ref):
-        return Finding("high", MOVED_TAG, name, "another commit under what looks like the tag", ref)
-    return Finding("low", "pin", name, "its source did not say whether this is a tag:", ref)
-
-
-# JOINED review.scans:
-# Adds what a registry's own scan found to the findings of each new pin.
-
-_SCAN = "scan"
-_BELOW_HIGH: dict[str, Level] = {"MEDIUM": "medium", "LOW": "low"}
-
-
-def with_scans(changes: Iterable[SkillChange], store: Store) -> list[SkillChange]:
+def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[SkillChange]:
+    """Add what a registry's own scan found in each new pin, or in one that had no target."""
     by_name = {change.name: change for change in changes}
-    arriving = {}
+    to_check = {}
     for name, change in by_name.items():
         old, new = change.old, change.new
-        if new and not (old and old.has_the_pin_of(new) and old.targets != ()):
-            arriving[name] = new
-    for name, scan in find_scans(store.sources, arriving):
+        if new is None:
+            continue
+        if old is None or not old.has_the_pin_of(new) or old.targets == ():
+            to_check[name] = new
+    for name, scan in find_scans(store.sources, to_check):
         findings = ranked([*_scan_findings(name, scan), *by_name[name].findings])
         by_name[name] = replace(by_name[name], findings=tuple(findings))
     return list(by_name.values())
 
 
-def _scan_findings(name: str, scan: Scan | SkillsyncError) -> Iterator[Finding]:
-    if isinstance(scan, SkillsyncError):
-        yield Finding("medium", _SCAN, name, "the registry's scan was not read:", scan.message)
-        return
-    for found in scan.findings:
-        level = _BELOW_HIGH.get(found.severity, "high")
-        yield Finding(level, _SCAN, name, "the registry's scan found", str(found))
-    if scan.unread:
-        message = f"{count(scan.unread, 'finding')} of the registry's scan could not be read"
-        yield Finding("high", _SCAN, name, message)
-    elif more := scan.total - len(scan.findings):
-        yield Finding("low", _SCAN, name, f"the registry's scan found {more:,} more, none graver")
-    if scan.has_no_result:
-        reason = scan.error or scan.state.lower().replace("_", " ")
-        yield Finding("medium", _SCAN, name, "the registry's scan has no result:", reason)
-
-
-# JOINED review.policy:
-# Ranks a change to the manifest's policy, and a pin that came in past `min-age`.
-
-_POLICY = "policy"
-
-
-def policy_findings(old: Policy | None, new: Policy | None) -> Iterator[Finding]:
-    old, new = old or Policy(""), new or Policy("")
-    for change in _allowed_only_by(new, old):
-        yield Finding("high", _POLICY, "", "the policy is loosened:", change)
-    if any(_allowed_only_by(old, new)):
-        yield Finding("low", _POLICY, "", "the policy is tightened")
-
-
 def young_pin_findings(policies: Policies, old: Lock, new: Lock) -> Iterator[Finding]:
-    moved = {x: new[x] for x in new if x not in old or old[x].upstream != new[x].upstream}
+    """Report each new pin that is younger than `min-age`."""
+    moved = {}
+    for name, entry in new.items():
+        if name not in old or old[name].upstream != entry.upstream:
+            moved[name] = entry
     for name, policy in find_young_pins(policies, moved):
         yield Finding(
             "high", _POLICY, name, "a new pin:", describe_youth(policy, new[name].published)
         )
 
 
-def _allowed_only_by(new: Policy, old: Policy) -> Iterator[str]:
+def policy_findings(old: Policy | None, new: Policy | None) -> Iterator[Finding]:
+    """Report each way in which the manifest's policy is looser, and whether it is tighter."""
+    old, new = old or Policy(""), new or Policy("")
+    for change in _loosened_rules(old, new):
+        yield Finding("high", _POLICY, "", "the policy is loosened:", change)
+    if any(_loosened_rules(new, old)):
+        yield Finding("low", _POLICY, "", "the policy is tightened")
+
+
+def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding]:
+    old, new = old_side.entry, new_side.entry
+    assert new
+    if old is None:
+        message = "new member from" if new.collection else "new skill from"
+        yield Finding("medium", "new-skill", name, message, str(new.source))
+        return
+    if (
+        old.source.is_respelt_as(new.source)
+        and old.revision == new.revision
+        and _has_same_upstream(old, new)
+    ):
+        yield Finding("low", "pin", name, "the same pin, with its source spelt", str(new.source))
+        return
+    if old.source != new.source:
+        if not _is_same_skill_moved(name, old_side, new_side):
+            yield Finding("high", "changed-source", name, "source changed to", str(new.source))
+            return
+        yield Finding("low", MOVED, name, "moved to", new.source.place)
+    if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
+        message = "other content under the unchanged revision"
+        yield Finding("high", "same-revision", name, message, new.revision)
+    elif old.revision != new.revision and new.published and new.published < old.published:
+        message = "moved to an older revision, of"
+        yield Finding("medium", "older-revision", name, message, new.published[:10])
+
+
+def _has_same_upstream(old: Entry, new: Entry) -> bool:
+    """Compare the upstream hashes. With the same patch, the resulting files must match too."""
+    return old.upstream == new.upstream and (old.patch != new.patch or old.listing == new.listing)
+
+
+def _is_same_skill_moved(name: str, old_side: Side, new_side: Side) -> bool:
+    """Return whether the new source is the same skill, elsewhere in its repository or folder.
+
+    It must have the same content, or the same name at a new commit. Nothing can move within one
+    commit, so different content there is a different skill.
+    """
+    old, new = old_side.entry, new_side.entry
+    assert old and new
+    are_both_local = old.source.local_path and new.source.local_path
+    is_in_same_folder = are_both_local and old.collection and old.collection == new.collection
+    if not (old.source.is_sibling(new.source) or is_in_same_folder):
+        return False
+    if _has_same_upstream(old, new):
+        return True
+    if new.revision and old.revision == new.revision:
+        return False
+    old_fields = old_side.valid_settings(SKILL_FILE) or {}
+    new_fields = new_side.valid_settings(SKILL_FILE)
+    if not new_fields:
+        return False
+    return (old_fields.get("name") or name) == (new_fields.get("name") or new.source.usual_name)
+
+
+def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> dict[str, Finding]:
+    """Take an old and a new pin by name. Return a finding for each whose tag has or may have moved.
+
+    The repository is asked only about a plain name whose commit changed.
+    """
+    findings = {}
+    ambiguous = {}
+    for name, (old, new) in pins.items():
+        if not _is_new_commit_of_same_repository(old, new):
+            continue
+        old_ref, new_ref = _possible_tag(old), _possible_tag(new)
+        tag = new_ref.removeprefix(_TAG_PREFIX)
+        if not new_ref or old_ref.removeprefix(_TAG_PREFIX) != tag:
+            continue
+        if old_ref.startswith(_TAG_PREFIX) or new_ref.startswith(_TAG_PREFIX):
+            findings[name] = _moved_tag_finding(name, tag)
+        else:
+            ambiguous[name] = Want(new.source, new_ref)
+
+    # Ask for a tag first, because git prefers a tag to a branch of the same name.
+    as_tags = {name: Want(source, _TAG_PREFIX + ref) for name, (source, ref) in ambiguous.items()}
+    not_tags = {}
+    for name, answer in sources.versions(as_tags):
+        if isinstance(answer, NotFoundError):
+            not_tags[name] = ambiguous[name]
+        elif isinstance(answer, SkillsyncError):
+            findings[name] = _guessed_tag_finding(name, ambiguous[name].requested)
+        else:
+            findings[name] = _moved_tag_finding(name, ambiguous[name].requested)
+    for name, answer in sources.versions(not_tags):
+        if isinstance(answer, SkillsyncError):  # it is not a branch either
+            findings[name] = _guessed_tag_finding(name, ambiguous[name].requested)
+    return findings
+
+
+def _is_new_commit_of_same_repository(old: Pin, new: Pin) -> bool:
+    old_repository, new_repository = old.source.surroundings, new.source.surroundings
+    if not (new.source.has_history and old_repository and new_repository):
+        return False
+    if old_repository.identity != new_repository.identity:
+        return False
+    old_commit, new_commit = old.version.revision, new.version.revision
+    return bool(old_commit and new_commit) and old_commit != new_commit
+
+
+def _possible_tag(pin: Pin) -> str:
+    """Return `refs/tags/NAME` for a tag, `NAME` for what may be a tag, and otherwise ""."""
+    ref = pin.requested
+    if pin.version.tag:
+        return _TAG_PREFIX + pin.version.tag
+    if ref.startswith((_TAG_PREFIX, "tags/")):
+        return _TAG_PREFIX + ref.partition("tags/")[2]
+    if ref in (HEAD, "@") or ref.startswith(("refs/", "heads/")) or not is_ref(ref):
+        return ""
+    return ref
+
+
+def _moved_tag_finding(name: str, tag: str) -> Finding:
+    return Finding("high", MOVED_TAG, name, "another commit under the unchanged tag", tag)
+
+
+def _guessed_tag_finding(name: str, ref: str) -> Finding:
+    """Guess from the spelling whether `ref` is a tag, when the repository cannot say."""
+    if _LOOKS_LIKE_VERSION.search(ref):
+        return Finding("high", MOVED_TAG, name, "another commit under what looks like the tag", ref)
+    return Finding("low", "pin", name, "its source did not say whether this is a tag:", ref)
+
+
+def _scan_findings(name: str, scan: Scan | SkillsyncError) -> Iterator[Finding]:
+    if isinstance(scan, SkillsyncError):
+        yield Finding("medium", _SCAN, name, "the registry's scan was not read:", scan.message)
+        return
+    for scan_finding in scan.findings:
+        level = _SCAN_LEVELS.get(scan_finding.severity, "high")
+        yield Finding(level, _SCAN, name, "the registry's scan found", str(scan_finding))
+    more = scan.total - len(scan.findings)
+    if scan.unread:
+        message = f"{count(scan.unread, 'finding')} of the registry's scan could not be read"
+        yield Finding("high", _SCAN, name, message)
+    elif more:
+        yield Finding("low", _SCAN, name, f"the registry's scan found {more:,} more, none graver")
+    if scan.has_no_result:
+        reason = scan.error or scan.state.lower().replace("_", " ")
+        yield Finding("medium", _SCAN, name, "the registry's scan has no result:", reason)
+
+
+def _loosened_rules(old: Policy, new: Policy) -> Iterator[str]:
+    """Describe each thing that `new` allows and `old` does not."""
     for rule in RULES:
-        excepted = [x for x in new.exceptions if old.binds(rule, x) and not new.binds(rule, x)]
+        newly_exempt = []
+        for name in new.exceptions:
+            if old.binds(rule, name) and not new.binds(rule, name):
+                newly_exempt.append(name)
         if old.sets(rule) and not new.sets(rule):
             yield f"{rule} is dropped"
-        elif excepted:
-            yield f"{rule} no longer binds {some(sorted(excepted), 10)}"
-    if old.sources is not None and (
-        gained := [x for x in new.sources or () if not is_covered(x, old.sources)]
-    ):
-        yield f"allow-sources gains {some(gained, 10)}"
-    if old.licences is not None and (
-        gained := [x for x in new.licences or () if not is_permitted(x, old.licences)]
-    ):
-        yield f"allow-licenses gains {some(gained, 10)}"
+        elif newly_exempt:
+            yield f"{rule} no longer binds {some(sorted(newly_exempt), 10)}"
+    if old.sources is not None and new.sources:
+        gained = [source for source in new.sources if not is_covered(source, old.sources)]
+        if gained:
+            yield f"allow-sources gains {some(gained, 10)}"
+    if old.licences is not None and new.licences:
+        gained = [licence for licence in new.licences if not is_permitted(licence, old.licences)]
+        if gained:
+            yield f"allow-licenses gains {some(gained, 10)}"
     if old.min_age and new.min_age and new.min_age.seconds < old.min_age.seconds:
         yield f"min-age falls from {old.min_age.written} to {new.min_age.written}"

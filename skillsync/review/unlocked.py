@@ -17,11 +17,11 @@ from skillsync.content.tree import Listing
 from skillsync.errors import some
 from skillsync.git.objects import EXECUTABLE, LINK
 from skillsync.install.discoverable import Reached, skill_folders
-from skillsync.review.base import Worktree
 from skillsync.review.compare import compare_sides
-from skillsync.review.files import NOTHING, Blob, Side
+from skillsync.review.files import ABSENT, Blob, Side
 from skillsync.review.model import Finding, SkillChange
-from skillsync.review.untracked import Stray
+from skillsync.review.unlocked_files import Stray
+from skillsync.review.worktree import Worktree
 
 _UNCHANGED = "unchanged"  # in place of a hash, on both sides
 _LINK = " (link)"  # ends the path of a link; what it leads to has the plain path
@@ -41,7 +41,7 @@ class _Files:
 
     def side(self) -> Side:
         listing = Listing(self.hashes, frozenset(self.executable))
-        return Side(listing, self.blobs) if self.hashes else NOTHING
+        return Side(listing, self.blobs) if self.hashes else ABSENT
 
 
 @dataclass
@@ -160,11 +160,11 @@ def _as_change(label: str, unit: _Unit) -> SkillChange:
     change = compare_sides(label, old, new, {}, unit.private)
     findings = [finding for finding in change.findings if finding.kind != "pin"]
     unread = [*change.unread, *(_reason(paths, why) for why, paths in unit.unread.items())]
-    if new is NOTHING and unread:
+    if new is ABSENT and unread:
         findings = []  # it is there
-    elif old is NOTHING and all(path.endswith(_LINK) for path in new.listing.files):
+    elif old is ABSENT and all(path.endswith(_LINK) for path in new.listing.files):
         findings.append(Finding("low", "files", label, "new link"))
-    elif old is NOTHING:
+    elif old is ABSENT:
         findings.append(Finding("medium", "new-skill", label, "new, and not in the lock"))
     return replace(change, findings=tuple(findings), unread=tuple(unread))
 
