@@ -143,7 +143,7 @@ def test_the_agents_page_has_the_codes_table_of_agents():
     rows = [row for row in table_rows("docs/agents.md") if row[0].strip("`").islower()]
     common = [row for row in rows if len(row) == 5][1:]
     assert common == [
-        [quoted(x.name), x.title, quoted(x.folder), quoted(x.user_folder), quoted(*x.signs)]
+        [quoted(x.name), x.title, quoted(x.folder), quoted(x.user_folder), quoted(*x.markers)]
         for x in COMMON_AGENTS
     ]
     documented = {

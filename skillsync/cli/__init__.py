@@ -20,9 +20,11 @@ def main() -> NoReturn:
         # A lock's paths are UTF-8 in any locale. -P keeps the project off the import path.
         python = [sys.executable, "-X", "utf8", "-P", "-m", "skillsync"]
         os.execv(sys.executable, [*python, *sys.argv[1:]])
-    if sys.platform == "win32":  # or a `git.exe` in the project would come before PATH
+    if sys.platform == "win32":  # otherwise a `git.exe` in the project would come before PATH
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    streams = [each for each in (sys.stdout, sys.stderr) if isinstance(each, io.TextIOWrapper)]
+    streams = [
+        stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)
+    ]
     for stream in streams:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     interrupts.listen()
@@ -32,9 +34,9 @@ def main() -> NoReturn:
     for stream in streams:
         try:
             stream.flush()
-        except OSError:  # as under `| head`; Python would fail on it again on its way out
+        except OSError:  # as under `| head`; Python would fail on it again at exit
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    gc.freeze()  # or Python would search every object for cycles on its way out
+    gc.freeze()  # otherwise Python searches every object for cycles at exit
     sys.exit(code)
 
 
@@ -43,14 +45,14 @@ def run(args: Sequence[str]) -> int:
     settings = Settings.from_environment()
     console.reset(allows_colour=settings.allows_colour)
     try:
-        return _dispatch(args, settings) or _report_lost_result()
+        return _dispatch(args, settings) or _report_stdout_error()
     except KeyboardInterrupt:
         console.error(SkillsyncError("interrupted"))
         return INTERRUPTED
     except SkillsyncError as error:
         failure = error
     except OSError as error:
-        failure = _explain(error)
+        failure = _explain_os_error(error)
     except MemoryError:
         failure = SkillsyncError("out of memory")
     console.error(failure)
@@ -72,7 +74,7 @@ def _dispatch(args: Sequence[str], settings: Settings) -> int:
     return dispatch(args, settings)
 
 
-def _explain(error: OSError) -> SkillsyncError:
+def _explain_os_error(error: OSError) -> SkillsyncError:
     place = f"{error.filename}: " if error.filename else ""
     check = "free space and permissions"
     if sys.platform == "win32" and isinstance(error, PermissionError):
@@ -81,10 +83,10 @@ def _explain(error: OSError) -> SkillsyncError:
     return SkillsyncError(f"{place}{error.strerror or error}", hint=hint)
 
 
-def _report_lost_result() -> int:
-    lost = console.lost_result
-    if lost is None:
+def _report_stdout_error() -> int:
+    error = console.stdout_error
+    if error is None:
         return 0
-    if not isinstance(lost, BrokenPipeError):  # a reader that has seen enough needs no message
-        console.error(SkillsyncError(f"cannot write to standard output: {lost.strerror}"))
+    if not isinstance(error, BrokenPipeError):  # a closed pipe, as under `| head`, needs no message
+        console.error(SkillsyncError(f"cannot write to standard output: {error.strerror}"))
     return 1

@@ -1,9 +1,13 @@
-"""Parses the arguments. Only the command that is run gets imported."""
+"""Parses the arguments with typer. Only the command that is run gets imported.
+
+`add` also accepts a pasted `npx skills add` command, which is first rewritten into our form.
+"""
 
 import os
 import re
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import chain
 from typing import Any, NoReturn
 
 import typer
@@ -15,48 +19,16 @@ from skillsync.errors import INTERRUPTED, UsageError
 from skillsync.settings import Settings
 from skillsync.workspace.agents import AGENTS, EVERY_AGENT
 
-# JOINED cli.pasted:
-# Puts the arguments of `npx skills add` into the form that the parser reads. Pure.
-
-_NPX = re.compile(r"(npx|bunx|pnpx|pnpm dlx|yarn dlx)( -y| --yes)? skills(@\S+)? (add|install)\b")
-_ALWAYS_SO = ("--copy", "--full-depth")
-_SKILL, _AGENT = ("--skill", "-s"), ("--agent", "-a")
+_NPX_COMMAND = re.compile(
+    r"(npx|bunx|pnpx|pnpm dlx|yarn dlx)( -y| --yes)? skills(@\S+)? (add|install)\b"
+)
+_IGNORED_NPX_FLAGS = ("--copy", "--full-depth")  # they ask for what skillsync always does
+_SKILL_OPTIONS, _AGENT_OPTIONS = ("--skill", "-s"), ("--agent", "-a")
 _AGENT_NAMES = frozenset({*EVERY_AGENT, *(agent.name for agent in AGENTS)})
 
 
-def plain_arguments(args: Sequence[str]) -> list[str]:
-    """For what follows `add`. There, `--skill a b` and `--agent a b` each take several words."""
-    if pasted := _NPX.match(" ".join(args)):
-        words = pasted[0].split()
-        args = args[len(words) :] if list(args[: len(words)]) == words else args
-    plain: list[str] = []
-    option = ""  # the one whose values are being listed
-    for at, word in enumerate(args):
-        if word == "--":
-            return [*plain, *args[at:]]
-        if word.startswith("-"):
-            option = word.partition("=")[0]
-        elif plain and plain[-1] != option and _is_another_value(option, word, args):
-            plain.append(option)
-        elif not (plain and plain[-1] == option):
-            option = ""
-        if word not in _ALWAYS_SO:
-            plain.append(word)
-    return plain
-
-
-def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
-    if option in _AGENT:
-        return word in _AGENT_NAMES
-    return option in _SKILL and not _is_a_place(word) and any(map(_is_a_place, args))
-
-
-def _is_a_place(word: str) -> bool:
-    """As a repository, folder or archive is written. A registry's id cannot go with `--skill`."""
-    return re.search(r"[/\\:]|^[.~]|\.(zip|skill)$", word, re.IGNORECASE) is not None
-
-
-_BY_PURPOSE = {
+# The headings of `--help`. Each command is `module:function` in this package.
+_COMMANDS_BY_PURPOSE = {
     "Find skills": {"search": "registry:search", "info": "info:info"},
     "Choose and install them": {
         "init": "declare:init",
@@ -85,34 +57,53 @@ _BY_PURPOSE = {
     },
     "Work offline": {"cache": "machine:cache", "emulator": "registry:emulator"},
 }
-COMMANDS = {name: home for group in _BY_PURPOSE.values() for name, home in group.items()}
+COMMANDS = dict(chain.from_iterable(group.items() for group in _COMMANDS_BY_PURPOSE.values()))
 _HELP = ["-h", "--help"]
-_WITHOUT_A_SCOPE = ("emulator", "pull", "trust")
+_NO_GLOBAL_FLAG = ("emulator", "pull", "trust")
 
 
-def _root() -> None:
-    """Vendor agent skills: pinned, verified and reviewable.
+class _Group(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.params += _global_options()
 
-    \b
-    Examples:
-      skillsync add anthropics/skills --skill pdf --agent claude-code
-      skillsync add report-writer --project acme-ai --location us-central1
-      skillsync install --locked
-    """
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for purpose, names in _COMMANDS_BY_PURPOSE.items():
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
+                for name in names
+                if name in self.commands
+            ]
+            with formatter.section(purpose):
+                formatter.write_dl(rows)
+
+
+class _Command(TyperCommand):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.params += _global_options()
+
+    def invoke(self, ctx: Any) -> Any:
+        if console.is_global and self.name in _NO_GLOBAL_FLAG:
+            raise UsageError(f"-g does not apply to `{self.name}`")
+        return super().invoke(ctx)
 
 
 def dispatch(args: Sequence[str], settings: Settings) -> int:
-    args = _as_the_parser_reads(args)
+    args = _normalise_arguments(args)
     app = typer.Typer(
         cls=_Group,
         callback=_root,
         rich_markup_mode=None,
         context_settings={"help_option_names": _HELP, "max_content_width": 100},
     )
-    at = _find_command(args)
-    for name in COMMANDS if at is None else [args[at]]:
-        module, _, function = COMMANDS[name].partition(":")
-        app.command(name, cls=_Command)(getattr(import_module(f"skillsync.cli.{module}"), function))
+    index = _find_command(args)
+    names = list(COMMANDS) if index is None else [args[index]]
+    for name in names:
+        module_name, _, function_name = COMMANDS[name].partition(":")
+        module = import_module(f"skillsync.cli.{module_name}")
+        app.command(name, cls=_Command)(getattr(module, function_name))
     try:
         code = typer.main.get_command(app).main(
             args or ["--help"], prog_name="skillsync", standalone_mode=False, obj=settings
@@ -126,32 +117,88 @@ def dispatch(args: Sequence[str], settings: Settings) -> int:
         raise UsageError(message, hint=hint) from None
     except typer.Abort:
         raise KeyboardInterrupt from None
-    if code == INTERRUPTED:  # typer's word for Ctrl-C
+    if code == INTERRUPTED:  # how typer reports Ctrl-C
         raise KeyboardInterrupt
     return code or 0
 
 
+def _normalise_add_arguments(args: Sequence[str]) -> list[str]:
+    """Drop a pasted `npx skills add`, and turn `--skill a b` into `--skill a --skill b`.
+
+    The same goes for `--agent`.
+    """
+    if pasted := _NPX_COMMAND.match(" ".join(args)):
+        words = pasted[0].split()
+        if list(args[: len(words)]) == words:
+            args = args[len(words) :]
+    normalised: list[str] = []
+    option = ""  # the one whose values are being listed
+    for index, word in enumerate(args):
+        if word == "--":
+            return [*normalised, *args[index:]]
+        if word.startswith("-"):
+            option = word.partition("=")[0]
+        elif normalised and normalised[-1] == option:
+            pass  # the option's first value
+        elif normalised and _is_another_value(option, word, args):
+            normalised.append(option)
+        else:
+            option = ""
+        if word not in _IGNORED_NPX_FLAGS:
+            normalised.append(word)
+    return normalised
+
+
+def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
+    if option in _AGENT_OPTIONS:
+        return word in _AGENT_NAMES
+    return (
+        option in _SKILL_OPTIONS
+        and not _looks_like_source(word)
+        and any(map(_looks_like_source, args))
+    )
+
+
+def _looks_like_source(word: str) -> bool:
+    """Whether it looks like a repository, folder or archive. A registry id takes no `--skill`."""
+    return re.search(r"[/\\:]|^[.~]|\.(zip|skill)$", word, re.IGNORECASE) is not None
+
+
+def _root() -> None:
+    """Vendor agent skills: pinned, verified and reviewable.
+
+    \b
+    Examples:
+      skillsync add anthropics/skills --skill pdf --agent claude-code
+      skillsync add report-writer --project acme-ai --location us-central1
+      skillsync install --locked
+    """
+
+
 def _find_command(args: Sequence[str]) -> int | None:
-    for at, word in enumerate(args):
-        if not word.startswith("-") and args[at - 1 : at] != ["-C"]:
-            return at if word in COMMANDS else None
+    """Return the index of the command's name, or None if there is no known command."""
+    for index, word in enumerate(args):
+        if not word.startswith("-") and args[index - 1 : index] != ["-C"]:
+            return index if word in COMMANDS else None
     return None
 
 
-def _as_the_parser_reads(args: Sequence[str]) -> list[str]:
-    """`--help add` asks about `add`."""
+def _normalise_arguments(args: Sequence[str]) -> list[str]:
+    """Move `--help` after the command, so that `--help add` shows the help for `add`."""
     args = list(args)
-    if (at := _find_command(args)) is None:
+    index = _find_command(args)
+    if index is None:
         return args
-    before, after = args[:at], args[at + 1 :]
-    if args[at] == "add":
-        after = plain_arguments(after)
-    asks_for_help = [word for word in before if word in _HELP]
-    return [*(word for word in before if word not in _HELP), args[at], *asks_for_help, *after]
+    before, after = args[:index], args[index + 1 :]
+    if args[index] == "add":
+        after = _normalise_add_arguments(after)
+    help_flags = [word for word in before if word in _HELP]
+    other_flags = [word for word in before if word not in _HELP]
+    return [*other_flags, args[index], *help_flags, *after]
 
 
 def _global_options() -> list[TyperOption]:
-    """Accepted before the command and after it."""
+    """The options that are accepted both before and after the command."""
 
     def option(names: str, help: str, act: Any, **more: Any) -> TyperOption:
         return TyperOption(
@@ -190,34 +237,6 @@ def _global_options() -> list[TyperOption]:
     ]
 
 
-class _Group(TyperGroup):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.params += _global_options()
-
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, COMMANDS))
-        for purpose, names in _BY_PURPOSE.items():
-            rows = [
-                (name.ljust(width), self.commands[name].get_short_help_str(limit=200))
-                for name in names
-                if name in self.commands
-            ]
-            with formatter.section(purpose):
-                formatter.write_dl(rows)
-
-
-class _Command(TyperCommand):
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
-        self.params += _global_options()
-
-    def invoke(self, ctx: Any) -> Any:
-        if console.is_global and self.name in _WITHOUT_A_SCOPE:
-            raise UsageError(f"-g does not apply to `{self.name}`")
-        return super().invoke(ctx)
-
-
 def _change_folder(folder: str) -> None:
     try:
         os.chdir(folder)
@@ -231,6 +250,6 @@ def _show_version(_: bool) -> None:
 
 
 def _show_help(context: Any) -> NoReturn:
-    """Through the console, which knows what to make of a closed stream."""
+    """Print through the console, which copes with a closed stream."""
     console.markdown(f"{context.get_help()}\n")
     raise typer.Exit

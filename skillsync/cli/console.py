@@ -1,4 +1,4 @@
-"""Everything that is printed passes through here, where untrusted text is made inert."""
+"""Everything that is printed passes through here, where untrusted text is escaped."""
 
 import errno
 import json
@@ -7,88 +7,85 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from skillsync.errors import SkillsyncError, count
-from skillsync.escape import inert
+from skillsync.escape import inert, visible
 from skillsync.reporter import Reporter
-
-if TYPE_CHECKING:
-    from skillsync.cli.bar import Bar
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
-_SUGGESTED = r"`skillsync (?!cache|pull|trust)[a-z]+"
+_SUGGESTED_COMMAND = r"`skillsync (?!cache|pull|trust)[a-z]+"
 
 
 class Console(Reporter):
     """Results go to stdout; progress, warnings and errors go to stderr.
 
-    A stream that is closed or full never stops a command half way. Only a result that could not
-    be written is a failure, which `lost_result` keeps for the end.
+    A stream that is closed or full never stops a command half way. Only a result that could not be
+    written is a failure, which is saved in `stdout_error` and reported at the end.
     """
 
     def __init__(self) -> None:
-        self._terminal = threading.Lock()
-        self._bar: Bar | None = None
+        self._terminal_lock = threading.Lock()
+        self._bar: _ProgressBar | None = None
         self.reset()
 
     def reset(self, *, allows_colour: bool = False) -> None:
         self.quiet = False
         self.verbose = False
         self.is_global = False
-        self.subject = ""  # of the warnings and errors, where one run has several projects
-        self.lost_result: OSError | None = None
+        self.subject = ""  # the project that messages are about, if a run has several
+        self.stdout_error: OSError | None = None
         self._allows_colour = allows_colour
-        self._said: set[str] = set()
+        self._shown_warnings: set[str] = set()
 
     def result(self, line: str = "", colour: str = "") -> None:
-        """What a reading command was asked for. `-q` does not silence it."""
+        """Print what a read-only command was asked for. `-q` does not silence it."""
         self._write_result(self._styled(sys.stdout, line, colour))
 
     def json(self, value: object) -> None:
         self._write_result(json.dumps(value, indent=2).replace("##", "#\\u0023") + "\n")
 
     def markdown(self, text: str) -> None:
-        """The renderer has already made this inert."""
+        """Print text that its renderer has already escaped."""
         self._write_result(text)
 
     def status(self, line: str, colour: str = "") -> None:
-        """What a command did."""
+        """Print what a command did. `-q` silences it."""
         if not self.quiet:
             with suppress(OSError):
-                _write(sys.stdout, self._styled(sys.stdout, self._in_scope(line), colour))
+                _write(sys.stdout, self._styled(sys.stdout, self._add_global_flag(line), colour))
 
-    def aside(self, line: str, colour: str = "") -> None:
-        line = re.sub(_SECRET, _unless_ssh_user, self._in_scope(line))
+    def to_stderr(self, line: str, colour: str = "") -> None:
+        line = re.sub(_SECRET, _redact, self._add_global_flag(line))
         with suppress(OSError):
             _write(sys.stderr, self._styled(sys.stderr, line, colour))
 
     def error(self, error: SkillsyncError) -> None:
-        for each in (error, *error.others):
-            self.aside(f"error: {self._about(each.headline)}", "red")
-            for detail in each.details:
-                self.aside(f"  {detail}")
-            if each.hint:
-                self.aside(f"hint: {each.hint}", "cyan")
+        for failure in (error, *error.others):
+            self.to_stderr(f"error: {self._with_subject(failure.headline)}", "red")
+            for detail in failure.details:
+                self.to_stderr(f"  {detail}")
+            if failure.hint:
+                self.to_stderr(f"hint: {failure.hint}", "cyan")
 
     def warn(self, message: str) -> None:
-        message = self._about(message)
-        if message not in self._said:
-            self._said.add(message)
-            self.aside(f"warning: {message}", "yellow")
+        message = self._with_subject(message)
+        if message not in self._shown_warnings:
+            self._shown_warnings.add(message)
+            self.to_stderr(f"warning: {message}", "yellow")
 
     def note(self, message: str) -> None:
         if not self.quiet:
-            self.aside(f"note: {self._about(message)}")
+            self.to_stderr(f"note: {self._with_subject(message)}")
 
     def waiting(self, whom: str) -> None:
-        if not self._terminal.locked():  # or it is the user whom we wait for
+        if not self._terminal_lock.locked():  # while it is locked, a prompt is waiting for the user
             self.note(f"waiting for {whom}")
 
     def trace(self, message: str) -> None:
         if self.verbose:
-            self.aside(message)
+            self.to_stderr(message)
 
     @property
     def has_terminal(self) -> bool:
@@ -104,7 +101,7 @@ class Console(Reporter):
 
     @contextmanager
     def lend_terminal(self) -> Iterator[None]:
-        with self._terminal:
+        with self._terminal_lock:
             if self._bar:
                 self._bar.hide()
             yield
@@ -113,20 +110,19 @@ class Console(Reporter):
     def progress(self, verb: str, total: int) -> Iterator[Callable[[str], None]]:
         if self.quiet or self.verbose or not _is_terminal(sys.stderr):
             if not self.quiet:
-                self.aside(f"{verb} {count(total, 'skill')}")
+                self.to_stderr(f"{verb} {count(total, 'skill')}")
             yield lambda name: self.trace(f"done: {name}")
             return
-        from skillsync.cli.bar import Bar
 
-        bar = self._bar = Bar(verb, total)
+        bar = self._bar = _ProgressBar(verb, total)
 
         def advance(name: str) -> None:
             bar.advance(name)
-            if self._terminal.acquire(blocking=False):  # never over a prompt
+            if self._terminal_lock.acquire(blocking=False):  # never over a prompt
                 try:
                     bar.show()
                 finally:
-                    self._terminal.release()
+                    self._terminal_lock.release()
 
         try:
             bar.show()
@@ -135,18 +131,18 @@ class Console(Reporter):
             self._bar = None
             bar.hide()
 
-    def _about(self, message: str) -> str:
+    def _with_subject(self, message: str) -> str:
         return f"{self.subject}: {message}" if self.subject else message
 
-    def _in_scope(self, line: str) -> str:
-        """A command that we suggest must work on the same manifest."""
-        return re.sub(_SUGGESTED, r"\g<0> -g", line) if self.is_global else line
+    def _add_global_flag(self, line: str) -> str:
+        """Under `-g`, add `-g` to each suggested command, so that it uses the same manifest."""
+        return re.sub(_SUGGESTED_COMMAND, r"\g<0> -g", line) if self.is_global else line
 
     def _write_result(self, text: str) -> None:
         try:
             _write(sys.stdout, text)
         except OSError as error:
-            self.lost_result = error
+            self.stdout_error = error
 
     def _styled(self, stream: TextIO | None, line: str, colour: str) -> str:
         line = inert(line)
@@ -157,13 +153,47 @@ class Console(Reporter):
         return f"{line}\n"
 
 
+class _ProgressBar:
+    """It is redrawn only by `show`. A terminal that has hung up is not an error."""
+
+    def __init__(self, verb: str, total: int) -> None:
+        import rich.console  # slow to load, and most runs draw no bar
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+        self._progress = Progress(
+            verb,
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("{task.description}", markup=False),
+            console=rich.console.Console(stderr=True),
+            transient=True,
+            auto_refresh=False,
+        )
+        self._task = self._progress.add_task("", total=total)
+
+    def advance(self, name: str) -> None:
+        self._progress.update(self._task, advance=1, description=visible(name))
+
+    def show(self) -> None:
+        with suppress(OSError):
+            self._progress.start()
+            self._progress.refresh()
+
+    def hide(self) -> None:
+        if self._progress.live.is_started:
+            with suppress(OSError):
+                self._progress.stop()
+
+
 def _write(stream: TextIO | None, text: str) -> None:
     if stream is None:  # closed before we started, as by `>&-`
         raise OSError(errno.EBADF, "it is closed")
     try:
         stream.write(text)
     except OSError as error:
-        if error.errno == errno.EINVAL and sys.platform == "win32":  # its word for a closed pipe
+        if (
+            error.errno == errno.EINVAL and sys.platform == "win32"
+        ):  # how Windows reports a closed pipe
             raise BrokenPipeError from None
         raise
 
@@ -172,7 +202,8 @@ def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
 
-def _unless_ssh_user(match: re.Match[str]) -> str:
+def _redact(match: re.Match[str]) -> str:
+    """Hide a secret. The usual ssh user, `git`, is not one."""
     return match[0] if match[0] == "git" else "***"
 
 

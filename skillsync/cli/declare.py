@@ -89,8 +89,8 @@ def import_(
       skillsync import -g
     """
     workspace, settings = workspace_of(context, or_new=True), settings_of(context)
-    usual = user_lock_file(settings, workspace.home) if workspace.home else NPX_LOCK_FILE
-    lock = Path.cwd().resolve() / (file or usual)
+    default = user_lock_file(settings, workspace.home) if workspace.home else NPX_LOCK_FILE
+    lock = Path.cwd().resolve() / (file or default)
     outcome = import_npx(workspace, settings, console, lock, dry_run=dry_run)
     before, after = outcome.before.skills, outcome.after.skills
     show_lock_changes(before, after)
@@ -105,6 +105,7 @@ def targets_of(
 
 
 def show_start(workspace: Workspace, start: Start) -> None:
+    """Warn if a new manifest is in the home folder, or if no agent reads its targets."""
     if workspace.root == home_folder():
         console.warn(
             "every folder below your home will find this manifest; "

@@ -103,7 +103,7 @@ def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
 
 def _licence(content: command.Content) -> str:
     """The licence, then in brackets what the front matter states and the licence files."""
-    stated, files = content.terms
+    stated, files = content.licence_info
     evidence = [text for text in (stated, *files) if text not in ("", content.licence)]
     if not evidence:
         return in_words(content.licence)
@@ -119,8 +119,8 @@ def _details_json(details: command.Details) -> dict[str, Any]:
             "description": content.entry.description,
             "locked": content.is_locked,
             "pin": entry_json(content.entry),
-            "license": content.terms.stated or None,
-            "licenseFiles": list(content.terms.files),
+            "license": content.licence_info.stated or None,
+            "licenseFiles": list(content.licence_info.files),
             "spdx": content.licence or None,
             "files": [
                 {"path": path, "size": len(text), "executable": path in executable}

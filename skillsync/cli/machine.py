@@ -1,4 +1,4 @@
-"""`cache`."""
+"""`cache` and `trust`: the commands that change this machine's state, not the project."""
 
 import os
 from pathlib import Path
@@ -10,9 +10,8 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import machine as command
-from skillsync.commands.machine import clean_cache, fill_cache
 from skillsync.errors import UsageError, count
-from skillsync.workspace.trust import as_typed, read_remembered
+from skillsync.workspace.trust import as_typed, read_trusted_paths
 
 
 def cache(
@@ -32,18 +31,15 @@ def cache(
     """
     settings = settings_of(context, endpoint)
     if action == "fill":
-        skills = count(fill_cache(workspace_of(context), settings, console), "skill")
+        skills = count(command.fill_cache(workspace_of(context), settings, console), "skill")
         console.status(f"Cached {skills} in {settings.cache_folder}.")
     elif console.is_global:
         raise UsageError(f"-g does not apply to `cache {action}`")
     elif action == "dir":
         console.result(str(settings.cache_folder))
     else:
-        console.status(f"Deleted {count(clean_cache(settings, console), 'cached skill')}.")
-
-
-# JOINED cli.trust:
-# `trust`.
+        deleted = command.clean_cache(settings, console)
+        console.status(f"Deleted {count(deleted, 'cached skill')}.")
 
 
 def trust(
@@ -65,15 +61,15 @@ def trust(
     workspace, settings = workspace_of(context, or_new=True), settings_of(context)
     if "" in (paths or ()) or (remove and not paths):
         raise UsageError("a path is missing", hint="see `skillsync trust --help`")
-    places = [Path.cwd() / os.path.expanduser(path) for path in paths or ()]
+    absolute = [Path.cwd() / os.path.expanduser(path) for path in paths or ()]
     if remove:
-        for path in command.distrust(workspace, settings, console, places):
+        for path in command.distrust(workspace, settings, console, absolute):
             console.status(f"No longer trusted: {path}")
-    elif places:
-        for path in command.trust(workspace, settings, console, places):
+    elif absolute:
+        for path in command.trust(workspace, settings, console, absolute):
             console.status(f"Trusted for this project: {path}")
     else:
-        for path in read_remembered(workspace, settings):
+        for path in read_trusted_paths(workspace, settings):
             console.result(str(path))
         for path in settings.trusted_paths:
             console.result(f"{as_typed(workspace, path)}  (SKILLSYNC_TRUST)")

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Options that several commands share, and shell completion for their values."""
 
 import re
 from collections.abc import Iterable
@@ -41,6 +41,10 @@ Policy = Annotated[
 ]
 IgnoreAge = Annotated[bool, Option("--ignore-age", help="Take what is too young for min-age.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Folders = Annotated[
+    list[str] | None,
+    Option("--target", metavar="DIR", help="A folder to install into; repeatable."),
+]
 
 
 def settings_of(
@@ -59,11 +63,8 @@ def check_preview(*, dry_run: bool, diff: bool) -> None:
         raise UsageError("--diff goes with --dry-run", hint="afterwards, `skillsync diff` reviews")
 
 
-# JOINED cli.completion:
-# What the shell offers for an argument. It reads the manifest and the lock, and no source.
-
-
 def declared_names(context: Context, incomplete: str) -> list[str]:
+    """Complete a skill's or collection's name from the manifest and lock. No source is asked."""
     try:
         project = load_project(workspace_of(context))
     except (SkillsyncError, OSError):  # the command itself says what is wrong
@@ -75,14 +76,7 @@ def agent_names(incomplete: str) -> list[str]:
     return _starting_with(incomplete, {"all", *(agent.name for agent in AGENTS)})
 
 
-def _starting_with(start: str, names: Iterable[str]) -> list[str]:
-    """A name from a repository goes onto the user's command line, so only a plain one does."""
-    return sorted(x for x in names if x.startswith(start) and re.fullmatch(r"\w[\w.+-]*", x))
-
-
-# JOINED cli.targets:
-# The options that choose where skills go, and what is said of a new manifest's targets.
-
+# This option has to follow the function that completes it.
 Agents = Annotated[
     list[str] | None,
     Option(
@@ -93,7 +87,9 @@ Agents = Annotated[
         autocompletion=agent_names,
     ),
 ]
-Folders = Annotated[
-    list[str] | None,
-    Option("--target", metavar="DIR", help="A folder to install into; repeatable."),
-]
+
+
+def _starting_with(prefix: str, names: Iterable[str]) -> list[str]:
+    """Names come from the repository and go onto a command line, so only plain ones are offered."""
+    plain_names = [name for name in names if re.fullmatch(r"\w[\w.+-]*", name)]
+    return sorted(name for name in plain_names if name.startswith(prefix))

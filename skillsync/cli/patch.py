@@ -64,7 +64,10 @@ def patch(
 
 def _show(name: str, saved: Saved) -> None:
     before, after = saved.before, saved.after
-    rows = [f"{'deleted' if kind == 'missing' else kind:<9} {path}" for kind, path in saved.changes]
+    rows = []
+    for kind, path in saved.changes:
+        verb = "deleted" if kind == "missing" else kind
+        rows.append(f"{verb:<9} {path}")
     for line in first_lines(rows):
         console.status(f"  {line}")
     has_moved = before.upstream != after.upstream

@@ -1,4 +1,7 @@
-"""Which manifest a command works on: the nearest project's, or with `-g` the user's own."""
+"""Finds the project that a command works on, and prints what the command changed in it.
+
+A plain `install` uses this module, so it must not import typer.
+"""
 
 import os
 from pathlib import Path
@@ -15,6 +18,7 @@ from skillsync.workspace.workspace import Workspace
 
 
 def find_workspace(settings: Settings, *, or_new: bool = False) -> Workspace:
+    """Return the nearest project, or with `-g` the user's own. `or_new` allows one to be absent."""
     if console.is_global:
         workspace = Workspace.of_user(settings)
         if not (or_new or workspace.has_manifest):
@@ -25,8 +29,8 @@ def find_workspace(settings: Settings, *, or_new: bool = False) -> Workspace:
         return workspace
     cwd = Path.cwd().resolve()
     workspace = Workspace.find_or_new(cwd) if or_new else Workspace.require(cwd)
-    top = checkout_root(cwd) if workspace.root != cwd else None
-    if top and not workspace.root.is_relative_to(top):
+    repository = checkout_root(cwd) if workspace.root != cwd else None
+    if repository and not workspace.root.is_relative_to(repository):
         console.warn(
             f"using {manifest_label(workspace)}, which is outside this repository; "
             "`skillsync init` starts a project here"
@@ -41,16 +45,20 @@ def manifest_label(workspace: Workspace) -> str:
     return Path(os.path.relpath(file, Path.cwd().resolve())).as_posix()
 
 
-# JOINED cli.summary:
-# What a command that changed the project says of it.
-
-
 def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> None:
     after = outcome.after.skills
-    written = {x.name for x in outcome.steps if x.entry and x.action is not Action.ADOPT}
-    replaced = {step.name for step in outcome.steps if step.found}
-    emptied = {step.name for step in outcome.steps if step.entry is None}
-    removed = {*emptied, *outcome.undeclared} - after.keys()
+    written, replaced = set(), set()
+    removed = {name for name in outcome.undeclared if name not in after}
+    removed_from_a_target = set()  # but still locked
+    for step in outcome.steps:
+        if step.found:
+            replaced.add(step.name)
+        if step.entry is None and step.name in after:
+            removed_from_a_target.add(step.name)
+        elif step.entry is None:
+            removed.add(step.name)
+        elif step.action is not Action.ADOPT:
+            written.add(step.name)
     for name in sorted(written | removed):
         if name in removed:
             console.status(f"- {name}", "red")
@@ -59,17 +67,18 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
         else:
             console.status(f"+ {name}  {after[name].short_revision}", "green")
 
-    deeds = []
+    phrases = []
     if written:
-        deeds.append(f"{'install' if dry_run else 'installed'} {count(len(written), 'skill')}")
+        phrases.append(f"{'install' if dry_run else 'installed'} {count(len(written), 'skill')}")
     if removed:
-        deeds.append(f"{'remove' if dry_run else 'removed'} {count(len(removed), 'skill')}")
-    if copies := emptied - removed:
-        deeds.append(f"{'take' if dry_run else 'took'} {some(sorted(copies))} out of a target")
+        phrases.append(f"{'remove' if dry_run else 'removed'} {count(len(removed), 'skill')}")
+    if removed_from_a_target:
+        names = some(sorted(removed_from_a_target))
+        phrases.append(f"{'take' if dry_run else 'took'} {names} out of a target")
     if outcome.before != outcome.after:
-        deeds.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
-    sentence = ", ".join(deeds)
-    if not deeds:
+        phrases.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
+    sentence = ", ".join(phrases)
+    if not phrases:
         summary = f"Up to date: {count(len(after), 'skill')}."
         console.status(summary if is_complete else "Nothing changed.")
     elif dry_run:
@@ -85,5 +94,6 @@ def show_lock_changes(before: Lock, after: Lock) -> None:
         elif name not in before:
             console.status(f"+ {name}  {after[name].short_revision}", "green")
         elif before[name].without_licence() != after[name].without_licence():
-            move = " -> ".join(dict.fromkeys(x[name].short_revision for x in (before, after)))
+            old, new = before[name].short_revision, after[name].short_revision
+            move = new if old == new else f"{old} -> {new}"
             console.status(f"~ {name}  {move}", "yellow")

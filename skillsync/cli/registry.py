@@ -1,4 +1,4 @@
-"""`search` and `pull`: a registry without a manifest."""
+"""`search`, `pull` and `emulator`: the registry commands, which need no manifest."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +10,6 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import registry as command
-from skillsync.commands.registry import open_emulator
 from skillsync.errors import count
 from skillsync.escape import one_line
 from skillsync.sources.registry.tables import RegistryFlags
@@ -76,10 +75,6 @@ def pull(
     console.status(f"{verb} {pulled.label} at revision {pulled.revision}.")
 
 
-# JOINED cli.emulator:
-# `emulator`.
-
-
 def emulator(
     folder: Annotated[str, Argument(metavar="DIR", show_default=False)],
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8765,
@@ -94,7 +89,7 @@ def emulator(
       skillsync emulator examples/registry &
       export SKILLSYNC_EMULATOR_HOST=127.0.0.1:8765
     """
-    with open_emulator(console, folder, port) as server, suppress(KeyboardInterrupt):
+    with command.open_emulator(console, folder, port) as server, suppress(KeyboardInterrupt):
         console.note(f"serving {count(len(server.catalog.ids()), 'skill')}; Ctrl-C stops it")
         console.result(f"SKILLSYNC_EMULATOR_HOST={server.host}")
         server.serve_forever()

@@ -1,4 +1,4 @@
-"""`diff`."""
+"""`diff` and `export`: reports on the lock."""
 
 from typing import Annotated, Literal
 
@@ -8,7 +8,6 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import reports as command
-from skillsync.commands.reports import export_cyclonedx, export_notices
 from skillsync.errors import UsageError
 from skillsync.review.as_json import review_json
 from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, fits, render_markdown
@@ -77,10 +76,6 @@ def diff(
         raise Exit(1)
 
 
-# JOINED cli.export:
-# `export`.
-
-
 def export(
     context: Context,
     format: Annotated[
@@ -99,7 +94,7 @@ def export(
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint, offline=offline)
     if format == "cyclonedx":
-        console.json(export_cyclonedx(workspace, settings, console))
+        console.json(command.export_cyclonedx(workspace, settings, console))
         return
-    for line in export_notices(workspace, settings, console):
+    for line in command.export_notices(workspace, settings, console):
         console.result(line)

@@ -26,7 +26,7 @@ from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem
 from skillsync.workspace.workspace import Workspace
 
-_INSTALL = "`skillsync install` puts it right, or says what is in the way"
+_DEFAULT_HINT = "`skillsync install` puts it right, or says what is in the way"
 _HINTS = {
     "unhashed": "delete them, then run `skillsync install`",
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
@@ -46,7 +46,7 @@ def verify(
         str | None, Option(metavar="REF", help="With --remote, only the pins changed since REF.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Also fail on untracked litter and missing sources.")
+        bool, Option("--strict", help="Also fail on untracked files and missing sources.")
     ] = False,
     recursive: Annotated[
         bool, Option("--recursive", help="Every project at or below this folder.")
@@ -75,20 +75,20 @@ def verify(
         )
 
     if recursive:
-        _verify_each(check, remote=remote, as_json=as_json)
+        _verify_recursively(check, remote=remote, as_json=as_json)
         return
-    found = check(workspace_of(context))
+    verification = check(workspace_of(context))
     if as_json:
-        console.json(_as_json(found))
-    _raise_failures(found)
+        console.json(_as_json(verification))
+    _raise_failures(verification)
     if not as_json:
-        console.status(f"Verified {_tally(found, remote=remote)}.")
+        console.status(f"Verified {_summary(verification, remote=remote)}.")
 
 
-def _verify_each(
+def _verify_recursively(
     check: Callable[[Workspace], command.Verification], *, remote: bool, as_json: bool
 ) -> None:
-    """One that fails, or cannot be read, stops no other."""
+    """Verify every project at or below this folder. One that fails does not stop the rest."""
     from skillsync.workspace.project import find_projects
 
     if console.is_global:
@@ -98,14 +98,14 @@ def _verify_each(
     for workspace in find_projects(top):
         console.subject = path = workspace.root.relative_to(top).as_posix()
         try:
-            found = check(workspace)
+            verification = check(workspace)
         except SkillsyncError as error:
-            found = command.Verification(0, 0, [], [error, *error.others])
-        projects.append({"path": path, **_as_json(found)})
+            verification = command.Verification(0, 0, [], [error, *error.others])
+        projects.append({"path": path, **_as_json(verification)})
         try:
-            _raise_failures(found)
+            _raise_failures(verification)
             if not as_json:
-                console.status(f"{path}: {_tally(found, remote=remote)}")
+                console.status(f"{path}: {_summary(verification, remote=remote)}")
         except SkillsyncError as error:
             console.error(error)
             exit_codes[path] = error.exit_code
@@ -122,18 +122,19 @@ def _verify_each(
         console.status(f"Verified {count(len(projects), 'project')}.")
 
 
-def _raise_failures(found: command.Verification) -> None:
-    raise_together([*found.errors, *_as_errors(found.problems)])
+def _raise_failures(verification: command.Verification) -> None:
+    raise_together([*verification.errors, *_as_errors(verification.problems)])
 
 
-def _tally(found: command.Verification, *, remote: bool) -> str:
-    pins = f", and {count(found.pins_proved, 'pin')} at the source" if remote else ""
-    return count(found.skills, "skill") + pins
+def _summary(verification: command.Verification, *, remote: bool) -> str:
+    pins = f", and {count(verification.pins_proved, 'pin')} at the source" if remote else ""
+    return count(verification.skills, "skill") + pins
 
 
-def _as_json(found: command.Verification) -> dict[str, Any]:
-    listed = [x._asdict() for x in (*found.problems, *map(_as_problem, found.errors))]
-    return {"ok": not listed, "count": found.skills, "problems": listed}
+def _as_json(verification: command.Verification) -> dict[str, Any]:
+    problems = [*verification.problems, *map(_as_problem, verification.errors)]
+    listed = [problem._asdict() for problem in problems]
+    return {"ok": not listed, "count": verification.skills, "problems": listed}
 
 
 def _as_problem(error: SkillsyncError) -> Problem:
@@ -148,14 +149,14 @@ def _as_problem(error: SkillsyncError) -> Problem:
 
 
 def _as_errors(problems: list[Problem]) -> list[SkillsyncError]:
+    """Group the problems by message into errors. A hint goes only on the last error it fits."""
     errors: list[SkillsyncError] = []
     last_with_hint: dict[str, SkillsyncError] = {}
     for message, group in groupby(problems, lambda problem: problem.message):
         alike = list(group)
-        errors.append(
-            CheckError(message, details=[f"{x.kind:<9} {x.path}" for x in alike if x.path])
-        )
-        last_with_hint[_HINTS.get(alike[0].kind, _INSTALL)] = errors[-1]
+        details = [f"{problem.kind:<9} {problem.path}" for problem in alike if problem.path]
+        errors.append(CheckError(message, details=details))
+        last_with_hint[_HINTS.get(alike[0].kind, _DEFAULT_HINT)] = errors[-1]
     for hint, error in last_with_hint.items():
         error.hint = hint
     return errors

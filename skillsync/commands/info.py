@@ -48,11 +48,11 @@ class Content:
     tree: Tree
     findings: Sequence[Finding]
     is_locked: bool
-    terms: Terms
+    licence_info: Terms
 
     @property
     def licence(self) -> str:
-        return self.entry.licence or self.terms.licence
+        return self.entry.licence or self.licence_info.licence
 
     def read(self, path: str) -> bytes:
         files = self.tree.files
@@ -216,8 +216,10 @@ def _read_content(
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
     findings = [finding for finding in change.findings if finding.kind not in _INSTALL_FINDINGS]
-    [(_, terms)] = find_terms(store, {name: entry}, project.targets)
-    if isinstance(terms, SkillsyncError):
-        session.reporter.note(f"could not look for a licence above the skill: {terms.message}")
-        terms = Terms.of(tree)
-    return Content(entry, tree, findings, locked is not None, terms)
+    [(_, licence_info)] = find_terms(store, {name: entry}, project.targets)
+    if isinstance(licence_info, SkillsyncError):
+        session.reporter.note(
+            f"could not look for a licence above the skill: {licence_info.message}"
+        )
+        licence_info = Terms.of(tree)
+    return Content(entry, tree, findings, locked is not None, licence_info)

@@ -1,4 +1,4 @@
-"""`init`."""
+"""`init`, and the choice of targets for a new manifest, which `add` and `import` share."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -21,12 +21,9 @@ from skillsync.workspace.targets import folders_in_use, overlap, readers_of, res
 from skillsync.workspace.trust import is_for_skills
 from skillsync.workspace.workspace import Workspace, home_folder
 
-# JOINED commands.targets:
-# The targets that a command's options choose, and those that a new manifest gets.
-
 
 class Start(NamedTuple):
-    """Where a new manifest sends its skills."""
+    """The targets of a new manifest, and whether any agent reads them."""
 
     targets: tuple[str, ...]
     reaches_an_agent: bool
@@ -37,6 +34,7 @@ def start_of(project: Project) -> Start:
 
 
 def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
+    """If no agent reads these targets, suggest the folders of the agents that the project uses."""
     workspace, targets = project.workspace, [project.by_label[label] for label in labels]
     if workspace.is_global or not targets or readers_of(workspace, targets):
         return
@@ -47,7 +45,10 @@ def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: 
 def chosen_targets(
     workspace: Workspace, cwd: Path, agents: Sequence[str], folders: Sequence[str]
 ) -> list[str]:
-    """A folder is from the project's root, or in the user's scope from `cwd`."""
+    """Turn the values of `--agent` and `--target` into target labels.
+
+    A relative folder starts at the project's root, or with `-g` at `cwd`.
+    """
     if agents and workspace.root == home_folder():
         raise UsageError(
             "the agents' folders in your home are for all of your projects",
@@ -59,25 +60,28 @@ def chosen_targets(
             return workspace.label_of(cwd / os.path.expanduser(folder))
         return workspace.label_of(Path(folder).resolve()) if os.path.isabs(folder) else folder
 
-    of_agents = targets_for(agents, is_global=workspace.is_global)
-    return list(dict.fromkeys([*of_agents, *map(label, folders)]))
+    agent_targets = targets_for(agents, is_global=workspace.is_global)
+    return list(dict.fromkeys([*agent_targets, *map(label, folders)]))
 
 
 def typed_targets(project: Project, labels: Iterable[str]) -> tuple[Path, ...]:
-    """The user's consent. An agent's folder needs none, and so gives none to what it holds."""
-    places = (project.workspace.locate(target_label(label)) for label in labels)
-    return tuple(place for place in places if not is_for_skills(place))
+    """Return the targets that the user trusts by typing them.
+
+    A folder for skills needs no trust, so typing one grants none to what it holds.
+    """
+    paths = (project.workspace.locate(target_label(label)) for label in labels)
+    return tuple(path for path in paths if not is_for_skills(path))
 
 
 def starting_targets(
     workspace: Workspace, reporter: Reporter, sources: Iterable[Source] = ()
 ) -> list[str]:
-    """The default, and the folders of the agents in use, where those can be targets."""
+    """Return the default targets, plus each detected agent's folder that can be a target."""
     targets = list(workspace.default_targets)
     if workspace.is_global:
         return targets
     paths = filter(None, (source.local_path for source in sources))
-    local = [Path(os.path.realpath(workspace.root / path)) for path in paths]
+    source_paths = [Path(os.path.realpath(workspace.root / path)) for path in paths]
     for folder in folders_in_use(workspace):
         try:
             manifest = parse_manifest(new_manifest(targets=[*targets, folder]))
@@ -88,7 +92,7 @@ def starting_targets(
         if not is_for_skills(target.path):
             real = workspace.label_of(target.path)
             reporter.warn(f"{folder} is not made a target, as it leads to {real}")
-        elif any(overlap(place, target.path) for place in local):
+        elif any(overlap(path, target.path) for path in source_paths):
             reporter.note(f"{folder} is not made a target, as it overlaps the source")
         else:
             targets.append(folder)
@@ -107,11 +111,11 @@ def init(
     text = new_manifest(registry, chosen, is_global=workspace.is_global)
     project = blank_project(workspace).with_manifest(text)
     project = project._replace(typed=typed_targets(project, targets))
-    with exclusive(workspace.root, settings, reporter), Transaction() as change:
+    with exclusive(workspace.root, settings, reporter), Transaction() as transaction:
         if workspace.has_manifest:
             raise CheckError(f"{MANIFEST_FILE} already exists", hint="edit it, or use `add`")
-        change.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
-        change.commit()
+        transaction.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
+        transaction.commit()
         remember_typed(project, settings, reporter)
     return start_of(project)
 

@@ -1,4 +1,4 @@
-"""`cache clean` and `cache fill`."""
+"""`cache` and `trust`: the commands that change this machine's state, not the project."""
 
 import os
 from collections.abc import Sequence
@@ -17,15 +17,15 @@ from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.trust import (
     as_typed,
     is_for_skills,
-    read_remembered,
+    read_trusted_paths,
     repository_of,
-    write_remembered,
+    write_trusted_paths,
 )
 from skillsync.workspace.workspace import Workspace
 
 
 def clean_cache(settings: Settings, reporter: Reporter) -> int:
-    """Returns the number of skills that were deleted."""
+    """Empty the cache, and return the number of skills deleted."""
     cache = Cache(settings.cache_folder, reporter)
     deleted = cache.clean()
     if cache.replaced.exists():
@@ -34,15 +34,16 @@ def clean_cache(settings: Settings, reporter: Reporter) -> int:
 
 
 def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> int:
-    """From the installed copies that match the lock, and from the sources for the rest."""
+    """Cache every locked skill, from a matching installed copy or else from its source."""
     project = load_project(workspace)
     require_fresh(project, reporter)
     with open_session(workspace, settings, reporter, writes=False) as session:
         cache = session.store.cache
         for _, tree in session.store.require(project.lock, project.targets):
             cache.put(tree)
-        terms = find_terms(session.store, project.lock, project.targets)
-        if unread := sorted(name for name, found in terms if isinstance(found, SkillsyncError)):
+        licences = find_terms(session.store, project.lock, project.targets)
+        unread = sorted(name for name, result in licences if isinstance(result, SkillsyncError))
+        if unread:
             reporter.note(f"could not fetch the licence files of {some(unread)}, for `export`")
     if not cache.is_writable:
         hint = "set SKILLSYNC_CACHE_DIR to a writable folder"
@@ -50,32 +51,32 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
     return len(project.lock)
 
 
-# JOINED commands.trust:
-# `trust`, and the consent that comes from typing a path to another command.
-
-
 def trust(
     workspace: Workspace, settings: Settings, reporter: Reporter, paths: Sequence[Path]
 ) -> list[Path]:
-    """Returns the real paths."""
+    """Trust these paths for this project, and return their real paths."""
     real = [Path(os.path.realpath(path)) for path in paths]
     with exclusive(workspace.root, settings, reporter):
-        write_remembered(workspace, settings, [*read_remembered(workspace, settings), *real])
+        write_trusted_paths(workspace, settings, [*read_trusted_paths(workspace, settings), *real])
     return real
 
 
 def distrust(
     workspace: Workspace, settings: Settings, reporter: Reporter, paths: Sequence[Path]
 ) -> list[Path]:
+    """Stop trusting these paths, and return them as they were saved."""
     with exclusive(workspace.root, settings, reporter):
-        remembered = read_remembered(workspace, settings)
-        forgotten = [_find_remembered(workspace, path, remembered) for path in paths]
-        write_remembered(workspace, settings, set(remembered) - set(forgotten))
+        trusted = read_trusted_paths(workspace, settings)
+        forgotten = [_find_trusted(workspace, path, trusted) for path in paths]
+        write_trusted_paths(workspace, settings, set(trusted) - set(forgotten))
     return forgotten
 
 
 def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> None:
-    """Only what needs consent. The command itself had it, so a failure here does not fail that."""
+    """Save as trusted the paths that were typed on the command line, if they need trust.
+
+    A failure is only a warning, because the command itself has already done its work.
+    """
     workspace = project.workspace
     if workspace.is_global or not project.typed:
         return
@@ -87,17 +88,19 @@ def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> 
             needed.append(path)
     try:
         if needed:
-            write_remembered(workspace, settings, [*read_remembered(workspace, settings), *needed])
+            write_trusted_paths(
+                workspace, settings, [*read_trusted_paths(workspace, settings), *needed]
+            )
     except OSError as error:
         reporter.warn(f"could not remember that you trust {needed[0]}: {error.strerror}")
 
 
-def _find_remembered(workspace: Workspace, path: Path, remembered: Sequence[Path]) -> Path:
+def _find_trusted(workspace: Workspace, path: Path, trusted: Sequence[Path]) -> Path:
     real = Path(os.path.realpath(path))
     for spelling in (as_typed(workspace, path), real):
-        if spelling in remembered:
+        if spelling in trusted:
             return spelling
-    for folder in remembered:
+    for folder in trusted:
         if real.is_relative_to(folder):
             remove = command_line("skillsync trust --remove", folder.as_posix())
             raise UsageError(f"{real} is trusted as a part of {folder}", hint=f"run `{remove}`")

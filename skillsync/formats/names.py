@@ -1,6 +1,6 @@
-"""A name that a user gives, which may be a skill's or a collection's.
+"""Resolves a name that the user gives to a skill or a collection.
 
-`skill:NAME` and `collection:NAME` say which. No name can hold a colon itself.
+If both have the name, `skill:NAME` or `collection:NAME` says which. No name contains a colon.
 """
 
 from collections.abc import Iterable, Mapping, Set
@@ -15,6 +15,8 @@ SKILL, COLLECTION = "skill:", "collection:"
 
 
 class Named(NamedTuple):
+    """What a list of names refers to."""
+
     skills: Set[str] = frozenset()
     collections: Set[str] = frozenset()
     unknown: tuple[str, ...] = ()  # as they were written
@@ -24,24 +26,28 @@ class Names:
     """The skills and collections that can be named."""
 
     def __init__(self, owners: Mapping[str, str], collections: Iterable[str]) -> None:
-        """`owners` has each skill's collection, or nothing for a skill that is in none."""
+        """`owners` maps each skill to its collection, or to "" if it is in none."""
         self.skills = owners.keys()
         self.collections = {*collections, *owners.values()} - {""}
-        with_others = {owner for name, owner in owners.items() if owner != name}
-        # A collection whose only member has its name is one thing.
-        self.ambiguous = {
-            name
-            for name in self.collections & owners.keys()
-            if owners[name] != name or name in with_others
-        }
+
+        # A shared name is not ambiguous if the skill is the collection's only member.
+        has_other_members = {owner for name, owner in owners.items() if owner != name}
+        self.ambiguous: set[str] = set()
+        for name, owner in owners.items():
+            is_only_member = owner == name and name not in has_other_members
+            if name in self.collections and not is_only_member:
+                self.ambiguous.add(name)
 
     @classmethod
     def of(cls, *locks: Lock, collections: Iterable[str] = ()) -> "Names":
-        owners = {name: entry.collection for lock in locks for name, entry in lock.items()}
+        owners = {}
+        for lock in locks:
+            for name, entry in lock.items():
+                owners[name] = entry.collection
         return cls(owners, collections)
 
     def word_for(self, name: str, kind: str) -> str:
-        """What a user types for it. `kind` is one of the two prefixes."""
+        """Return what the user must type for a name. `kind` is `SKILL` or `COLLECTION`."""
         return kind + name if name in self.ambiguous else name
 
     def find(self, words: Iterable[str]) -> Named:
@@ -73,6 +79,7 @@ def ambiguous_name(name: str) -> UsageError:
 
 
 def ambiguous_exception(name: str) -> UsageError:
+    """The error for an ambiguous name in a policy's `except` table."""
     skill, collection = toml_text.quote(SKILL + name), toml_text.quote(COLLECTION + name)
     return UsageError(
         f"`except` names `{name}`, which is both a skill and a collection",

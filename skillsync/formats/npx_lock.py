@@ -1,4 +1,4 @@
-"""The locks that `npx skills` writes, for a project and for a user. They pin no commit."""
+"""Reads the project and user locks of `npx skills`. Neither pins a commit."""
 
 import json
 import posixpath
@@ -30,15 +30,16 @@ class NpxSkill:
 
 
 def user_lock_file(settings: Settings, home: Path) -> Path:
-    """That of `npx skills -g`."""
-    state = settings.variables.get("XDG_STATE_HOME")
-    files = [Path(state, "skills", _USER_LOCK_FILE)] if state else []
-    usual = home / ".agents" / _USER_LOCK_FILE
-    return next((file for file in files if file.exists()), usual)
+    """Return the lock of `npx skills -g`."""
+    if state_home := settings.variables.get("XDG_STATE_HOME"):
+        file = Path(state_home, "skills", _USER_LOCK_FILE)
+        if file.exists():
+            return file
+    return home / ".agents" / _USER_LOCK_FILE
 
 
 def read_npx_lock(file: Path) -> Mapping[str, Any]:
-    """The entries by name, each yet to be parsed."""
+    """Return the raw entries by name, for `parse_npx_skill`."""
     text = read_text(file, MAX_LOCK)
     if text is None:
         raise UsageError(f"there is no {file.name} in {file.parent}", hint="pass the file's path")
@@ -53,7 +54,7 @@ def read_npx_lock(file: Path) -> Mapping[str, Any]:
 
 
 def npx_folder_name(name: str) -> str:
-    """`npx skills` keys its lock by a skill's name, and installs under this form of it."""
+    """Return the folder that `npx skills` installs a skill of this name into."""
     return check_name(re.sub(r"[^a-z0-9._]+", "-", name.lower()).strip(".-") or name)
 
 
@@ -64,10 +65,10 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
 
     source_type = text("sourceType")
     if source_type == "local" and text("source"):
-        place = lock_folder / text("source").replace("\\", "/")
-        if "\0" in text("source") or not place.exists():
+        folder = lock_folder / text("source").replace("\\", "/")
+        if "\0" in text("source") or not folder.exists():
             raise UsageError(f"its source `{text('source')}` is not on this machine")
-        return NpxSkill(Want(path_source(way_from(root, place))), path=".")
+        return NpxSkill(Want(path_source(way_from(root, folder))), path=".")
     if source_type == "well-known":
         site = text("sourceBaseUrl") or text("sourceUrl")
         return NpxSkill(Want(Index(check_url(site.partition("/.well-known/")[0]))))
@@ -77,6 +78,6 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
     if source_type != "github" and ":" not in url:
         raise UsageError("the entry does not say which host it came from")
     skill_file = text("skillPath").replace("\\", "/")
-    folder = git_source(url, posixpath.dirname(skill_file)).path
+    path = git_source(url, posixpath.dirname(skill_file)).path
     repository = Want(git_source(url), check_ref(text("ref") or HEAD))
-    return NpxSkill(repository, path=folder if skill_file else None)
+    return NpxSkill(repository, path=path if skill_file else None)

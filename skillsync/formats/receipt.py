@@ -16,42 +16,47 @@ Writer: TypeAlias = Literal["install", "pull"]
 
 
 class Receipt(NamedTuple):
-    by: str
+    by: str  # the command that wrote it: see `Writer`
     listing: Listing
     source: str
     keep: tuple[str, ...]
-    is_conflicted: bool  # git could not merge two, and this is the first of them
+    is_conflicted: bool  # the file has merge conflict markers, and this is its first side
 
 
 def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
+    fields: dict[str, object] = {"version": VERSION, "name": name, "by": by}
+    if by == "pull":
+        fields["source"] = str(entry.source)
+        fields["revision"] = entry.revision
     # The description and tools are here so that a lock which changes only them is checked again.
-    fields = {
-        "version": VERSION,
-        "name": name,
-        "by": by,
-        **({"source": str(entry.source), "revision": entry.revision} if by == "pull" else {}),
-        "description": entry.description,
-        "allowed-tools": entry.allowed_tools,
-        "executable": sorted(entry.listing.executable),
-        **({"keep": entry.keep} if entry.keep else {}),
-        "files": dict(sorted(entry.written.files.items())),
-    }
+    fields["description"] = entry.description
+    fields["allowed-tools"] = entry.allowed_tools
+    fields["executable"] = sorted(entry.listing.executable)
+    if entry.keep:
+        fields["keep"] = entry.keep
+    fields["files"] = dict(sorted(entry.written.files.items()))
     return json.dumps(fields).encode() + b"\n"
 
 
 def unhashed_paths(name: str, entry: Entry, found: Installed) -> list[str]:
-    """The files in a copy of a locked skill whose bytes do not follow from the lock."""
-    is_odd = found.receipt not in (b"", render_receipt(name, entry))
-    return sorted([*found.unhashed, *([RECEIPT_FILE] if is_odd else [])])
+    """Return the files in a copy of a locked skill whose content the lock does not determine."""
+    paths = list(found.unhashed)
+    if found.receipt not in (b"", render_receipt(name, entry)):
+        paths.append(RECEIPT_FILE)
+    return sorted(paths)
 
 
 def parse_receipt(data: bytes, folder: str) -> Receipt | None:
-    """None unless this is a sound receipt for a folder of this name. A copy is the user's."""
+    """Return None unless it is a valid receipt for a folder of this name.
+
+    So a skill that the user has copied to another name is the user's own.
+    """
     is_conflicted = data.startswith(b"<<<<<<<")
     if is_conflicted:  # a receipt is one line
         data = data.partition(b"\n")[2].partition(b"\n")[0]
     with suppress(ValueError, RecursionError, TypeError):
-        match fields := json.loads(data):
+        fields = json.loads(data)
+        match fields:
             case {
                 "version": 1,
                 "name": str(name),
@@ -59,14 +64,16 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
                 "executable": list(executable),
                 "files": dict(files),
             } if name == folder:
-                listing, keep = Listing(files, frozenset(executable)), tuple(fields.get("keep", ()))
-                "".join([*files, *files.values(), *executable, *keep]).encode()  # all must be text
+                listing = Listing(files, frozenset(executable))
+                keep = tuple(fields.get("keep", ()))
+                # This raises unless every one of them is valid text.
+                "".join([*files, *files.values(), *executable, *keep]).encode()
                 return Receipt(by, listing, str(fields.get("source")), keep, is_conflicted)
     return None
 
 
 def is_damaged(found: Installed) -> bool:
-    """Whether a folder has a receipt that is sound for no folder, as a power cut can leave."""
+    """Whether a folder has a receipt that is invalid under any name, as after a power cut."""
     with suppress(ValueError, RecursionError, TypeError, KeyError):
         return parse_receipt(found.receipt, json.loads(found.receipt)["name"]) is None
     return found.has_receipt
@@ -82,6 +89,6 @@ def read_receipt(folder: Path) -> Receipt | None:
 
 
 def read_kept_paths(folder: Path) -> tuple[str, ...]:
-    """For readers that have no lock. A check must go by the lock instead."""
+    """Return the receipt's kept paths, for readers without a lock. Checks must use the lock."""
     receipt = read_receipt(folder)
     return receipt.keep if receipt else ()

@@ -1,4 +1,4 @@
-"""Reading and quoting, for the two TOML files that a repository supplies."""
+"""Reads and quotes TOML for the manifest and the lock, which are untrusted input."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,20 +18,20 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")
 
 
-def read_text(path: Path, most: int) -> str | None:
-    """The text, with any BOM and CRLF still in it, or None when there is no such file."""
+def read_text(path: Path, max_bytes: int) -> str | None:
+    """Return a file's text with any BOM and CRLF intact, or None if there is no such file."""
     if not is_present(path):
         return None
     if not path.is_file():
         raise UsageError(f"{path.name} is not a file")
     with path.open("rb") as file:
-        data = file.read(min(path.stat().st_size, most) + 1)
-    return decode(data, path.name, most)
+        data = file.read(min(path.stat().st_size, max_bytes) + 1)
+    return decode(data, path.name, max_bytes)
 
 
-def decode(data: bytes, name: str, most: int) -> str:
-    if len(data) > most:
-        raise UsageError(f"{name} is larger than {most // MIB} MiB")
+def decode(data: bytes, name: str, max_bytes: int) -> str:
+    if len(data) > max_bytes:
+        raise UsageError(f"{name} is larger than {max_bytes // MIB} MiB")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -52,7 +52,7 @@ def parse(text: str, name: str, conflict_hint: str) -> dict[str, Any]:
 
 
 def table(value: object, what: str, known: Iterable[str] | None = None) -> Mapping[str, Any]:
-    """`value` as a table that has only `known` keys."""
+    """Return `value` if it is a table with only `known` keys, and raise otherwise."""
     if not isinstance(value, dict):
         raise UsageError(f"{what} must be a table")
     if known is not None and (unknown := sorted(value.keys() - known)):
@@ -68,7 +68,7 @@ def strings(value: object, what: str) -> tuple[str, ...]:
 
 
 def quote(text: str) -> str:
-    """A one-line TOML string in which nothing is hidden from a reviewer."""
+    """Return a one-line TOML string, with invisible characters escaped for reviewers."""
     if _NEEDS_NO_ESCAPE.fullmatch(text):
         return f'"{text}"'
     if any("\ud800" <= char <= "\udfff" for char in text):  # TOML has no escape for those
@@ -92,5 +92,6 @@ def quote_value(value: Value) -> str:
     if isinstance(value, str | int):
         return quote(str(value))
     if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{key} = {quote_value(x)}' for key, x in value.items())} }}"
+        pairs = [f"{key} = {quote_value(item)}" for key, item in value.items()]
+        return "{ " + ", ".join(pairs) + " }"
     return quote_list(value)

@@ -1,1 +1,1 @@
-"""What is in the targets, what they need, and changing them all together."""
+"""Scans the targets, plans what each needs, and applies the changes as one transaction."""

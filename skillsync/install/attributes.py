@@ -1,7 +1,7 @@
-"""A target's `.gitattributes`, without which `core.autocrlf` or a filter would change a copy.
+"""Writes a target's `.gitattributes`, so that `core.autocrlf` and filters change no skill.
 
-It names each file that skillsync wrote, and no other. A user's own files keep the project's rules,
-such as git-crypt's, and the user's own lines in it stay.
+It lists each file that skillsync installed, and no other. The user's own files thus keep the
+project's rules, such as git-crypt's. Lines that the user added to it are preserved.
 """
 
 import os
@@ -18,7 +18,7 @@ from skillsync.install.plan import Step
 ATTRIBUTES_FILE = ".gitattributes"
 
 _VERBATIM = b" -text -filter -ident"
-_BLANKET_RULE = b"*" + _VERBATIM  # as earlier releases wrote it
+_BLANKET_RULE = b"*" + _VERBATIM  # earlier releases wrote this in place of a list of files
 _HEADER = (
     b"# Written by skillsync, so that git changes no byte of the files that it installed.",
     b"/.gitattributes -text merge=union",
@@ -26,7 +26,7 @@ _HEADER = (
 
 
 def read_attributes(target: Path) -> bytes | None:
-    """None unless there is one that skillsync wrote, or wrote a part of."""
+    """Return the target's `.gitattributes` if skillsync wrote any of it, or else None."""
     file = target / ATTRIBUTES_FILE
     if is_link(file) or not file.is_file():
         return None
@@ -50,26 +50,34 @@ def hides_a_filter(target: Path) -> bool:
 
 
 def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
-    """For the target as it will be after its steps. The receipts tell of the other folders."""
+    """Render the file for the target as it will be after `steps`.
+
+    The files of a folder that has no step are taken from its receipt.
+    """
     changing = {step.name: step.entry for step in steps}
     files = {name: entry.written.files for name, entry in changing.items() if entry}
-    for folder in os.scandir(target) if target.is_dir() else ():
+    folders = os.scandir(target) if target.is_dir() else ()
+    for folder in folders:
         name = usual_spelling(folder.name)
-        if name not in changing and not is_link(folder) and folder.is_dir():
-            receipt = read_receipt(Path(folder))
-            files |= {name: receipt.listing.files} if receipt else {}
-    own = b"\n".join(line for line in _lines(old) if not _is_ours(line)).strip(b"\n")
-    return b"\n".join([*([own, b""] if own else []), *_our_lines(files), b""])
+        if name in changing or is_link(folder) or not folder.is_dir():
+            continue
+        if receipt := read_receipt(Path(folder)):
+            files[name] = receipt.listing.files
+
+    user_lines = [line for line in _lines(old) if not _is_generated(line)]
+    user_text = b"\n".join(user_lines).strip(b"\n")
+    generated = b"\n".join(_generated_lines(files)) + b"\n"
+    return user_text + b"\n\n" + generated if user_text else generated
 
 
 def follows_from(lock: Lock, text: bytes) -> bool:
-    """Whether the file says nothing that the lock does not."""
-    known = _our_lines({name: entry.written.files for name, entry in lock.items()})
+    """Whether every line of a `.gitattributes` is one that this lock would generate."""
+    known = _generated_lines({name: entry.written.files for name, entry in lock.items()})
     return set(_lines(text)) <= {b"", *known}
 
 
-def _our_lines(files: Mapping[str, Iterable[str]]) -> list[bytes]:
-    """The blank lines let git merge changes to two skills."""
+def _generated_lines(files: Mapping[str, Iterable[str]]) -> list[bytes]:
+    """Return the lines for each skill's files. Blank lines let git merge changes to two skills."""
     lines = list(_HEADER)
     for name in sorted(files):
         lines.append(b"")
@@ -78,7 +86,7 @@ def _our_lines(files: Mapping[str, Iterable[str]]) -> list[bytes]:
     return lines
 
 
-def _is_ours(line: bytes) -> bool:
+def _is_generated(line: bytes) -> bool:
     is_for_a_file = line.startswith((b"/", b'"/')) and line.endswith(_VERBATIM)
     return line in (_BLANKET_RULE, *_HEADER) or (is_for_a_file and b"*" not in line)
 

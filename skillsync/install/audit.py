@@ -35,7 +35,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.folders import check_member_name
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
-from skillsync.store.copies import check_rules
+from skillsync.store.local import check_rules
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, shelf_folder

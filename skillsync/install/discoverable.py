@@ -1,4 +1,8 @@
-"""Everything that an agent can reach in a project, whether or not the lock knows of it."""
+"""Finds every skill that an agent can discover in a project, whether or not it is locked.
+
+A shadow is something that an agent could load under a locked skill's name, and that is not that
+skill.
+"""
 
 import os
 import stat
@@ -15,22 +19,27 @@ from skillsync.errors import ContentError
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import unhashed_paths
 from skillsync.limits import KIB
-from skillsync.store.copies import find_copy
+from skillsync.store.cache import find_copy
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace
 
-_MOST_REPEATED = 2_000  # entries of folders that several new links lead to, as links multiply
+# Links can multiply the routes to a folder, so the entries that are listed again have a limit.
+_MAX_REPEATED_ENTRIES = 2_000
+
+
+# No agent loads a Markdown file in these subfolders of a skill as a separate skill.
+_RESOURCE_FOLDERS = ("references", "scripts", "agents")
 
 
 class Reached(NamedTuple):
     """A file, link or folder below one of the folders that agents read."""
 
     kind: Literal["file", "folder", "link", "unreadable"]
-    folder: str  # the agent's folder, from the project's root
+    folder: str  # the agent's folder, relative to the project
     parts: tuple[str, ...]  # the path in that folder, as the agent sees it
-    place: Path  # where it really is
-    links: frozenset[Path] = frozenset()  # every link on the way to it
+    place: Path  # its real path
+    links: frozenset[Path] = frozenset()  # every link that was followed to reach it
     problem: str = ""  # why it is unreadable
 
     @property
@@ -38,48 +47,47 @@ class Reached(NamedTuple):
         return "/".join((self.folder, *self.parts))
 
 
+class Shadow(NamedTuple):
+    label: str
+    place: Path  # a folder or a file
+    skill: str  # the locked name that it takes; empty if its name could not be read
+    problem: str = ""  # why its name could not be read
+    links: frozenset[Path] = frozenset()  # every link that was followed to reach it
+
+
 def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
-    """The targets, the agents' own folders and `others` that exist, in every spelling on disk.
+    """Return the labels of the targets, agents' folders and `others` that exist, in any case.
 
     Linux keeps `.Claude/skills` apart from `.claude/skills`, but a checkout on macOS does not.
-    Where the way to one ends in something that another checkout may fill, that is given instead.
+    If the path to a folder stops at a dead end that another checkout may fill, such as an empty
+    submodule, the dead end is returned instead.
     """
-    workspace, boundary = project.workspace, _boundary(project.workspace)
-    known = known_folders(is_global=workspace.is_global)
-    spellings = cache(_spellings)
+    workspace = project.workspace
+    boundary = _boundary(workspace)
+    list_children = cache(_children_by_folded_name)
     found: list[Path] = []
-    for label in (*project.by_label, *known, *others):
-        place = Path(os.path.normpath(workspace.locate(label)))
-        tops = filter(None, (workspace.root, workspace.home or boundary))
-        places = [top for top in tops if place.is_relative_to(top)][:1]
-        for part in place.relative_to(places[0]).parts if places else ():
-            found += [place for place in places if _is_blind_end(place, boundary)]
-            places = [match for place in places for match in spellings(place).get(fold(part), ())]
-        found += places
-    # A label with `..` after a link leads elsewhere than it reads.
-    real = set(map(os.path.realpath, found))
-    found += [x.path for x in project.targets if x.path.is_dir() and str(x.path) not in real]
+    for label in (*project.by_label, *known_folders(is_global=workspace.is_global), *others):
+        path = Path(os.path.normpath(workspace.locate(label)))
+        start = workspace.root
+        if not path.is_relative_to(start):
+            start = workspace.home or boundary
+        if not path.is_relative_to(start):
+            continue
+        matches = [start]
+        for part in path.relative_to(start).parts:
+            parents, matches = matches, []
+            for parent in parents:
+                if _is_dead_end(parent, boundary):
+                    found.append(parent)
+                matches += list_children(parent).get(fold(part), [])
+        found += matches
+
+    # `normpath` is wrong for a label with `..` after a link, so add those targets by real path.
+    real_paths = set(map(os.path.realpath, found))
+    for target in project.targets:
+        if target.path.is_dir() and str(target.path) not in real_paths:
+            found.append(target.path)
     return list(dict.fromkeys(map(workspace.label_of, found)))
-
-
-def _spellings(folder: Path) -> dict[str, list[Path]]:
-    """What a folder holds, by folded name."""
-    found: dict[str, list[Path]] = {}
-    for name in sorted(os.listdir(folder)) if folder.is_dir() else ():
-        found.setdefault(fold(name), []).append(folder / name)
-    return found
-
-
-def _is_blind_end(place: Path, boundary: Path) -> bool:
-    """A link that cannot be followed, or an empty folder, as a submodule leaves."""
-    if not (place.exists() and Path(os.path.realpath(place)).is_relative_to(boundary)):
-        return True
-    return place.is_dir() and not os.listdir(place)
-
-
-def _boundary(workspace: Workspace) -> Path:
-    root = workspace.root
-    return Path(root.anchor) if workspace.is_global else checkout_root(root) or root
 
 
 def walk(
@@ -88,21 +96,22 @@ def walk(
     skip: Container[Path] = (),
     new_links: Container[Path] = (),
 ) -> Iterator[Reached]:
-    """Follow links as agents do, but not out of the repository, nor into the places in `skip`.
+    """Yield everything in `folders`, following links as agents do.
 
-    A link is yielded, and later what it leads to. Each folder is entered once, under its own
-    name if it has one, and once more through each of `new_links`.
+    It does not leave the repository or enter the folders in `skip`. A link is yielded first, and
+    what it leads to later. Each folder is entered once, by its real path if that is in `folders`,
+    and once more through each of `new_links`.
     """
     boundary = _boundary(workspace)
     pending: deque[Reached] = deque()
     for label in folders:
-        place = workspace.locate(label)
-        if (real := Path(os.path.realpath(place))) == place:
-            pending.appendleft(Reached("folder", label, (), real))
+        path = workspace.locate(label)
+        if Path(os.path.realpath(path)) == path:
+            pending.appendleft(Reached("folder", label, (), path))
         else:
-            pending.append(_follow(Reached("link", label, (), place), boundary))
+            pending.append(_follow(Reached("link", label, (), path), boundary))
 
-    routes: dict[Path, set[frozenset[Path]]] = {}
+    routes: dict[Path, set[frozenset[Path]]] = {}  # the sets of new links that led to each folder
     repeated = 0
     while pending:
         item = pending.popleft()
@@ -115,7 +124,7 @@ def walk(
             continue
         is_a_repeat = bool(route) and any(taken)
         taken.add(route)
-        if is_a_repeat and repeated > _MOST_REPEATED:
+        if is_a_repeat and repeated > _MAX_REPEATED_ENTRIES:
             yield item._replace(kind="unreadable", problem="is behind too many new links")
             continue
         try:
@@ -129,8 +138,64 @@ def walk(
 
 
 def skill_folders(reached: Iterable[Reached]) -> set[tuple[str, ...]]:
-    """The agent's folder and the parts of each folder that has a `SKILL.md`."""
-    return {(x.folder, *x.parts[:-1]) for x in reached if x.parts and is_skill_file(x.parts[-1])}
+    """Return each folder that has a `SKILL.md`, as `(agent's folder, *parts)`."""
+    folders = set()
+    for item in reached:
+        if item.parts and is_skill_file(item.parts[-1]):
+            folders.add((item.folder, *item.parts[:-1]))
+    return folders
+
+
+def find_shadows(
+    project: Project, own_names: Mapping[str, str], others: Iterable[str] = ()
+) -> Iterator[Shadow]:
+    """Yield the shadows of the locked skills. An exact copy of a skill is not a shadow.
+
+    `own_names` has the front-matter names of locked skills, which may differ from their keys in the
+    lock. The project's installed skills are not searched.
+    """
+    lock = project.lock
+    keys = {fold(name): key for key, name in own_names.items() if name}
+    keys |= {fold(key): key for key in lock}
+    folders = agent_folders(project, others)
+    installed = project.installed_folders
+
+    checked = set(installed)
+    for label, place, key in _folders_with_locked_names(project.workspace, folders, keys):
+        is_installed = place in installed and place.name == key
+        if not is_installed and not _is_exact_copy(place, key, lock):
+            links = _links_in_path(project.workspace.locate(label))
+            yield Shadow(label, place, key, links=frozenset(links))
+        checked.add(place)
+
+    reached = list(walk(project.workspace, folders, skip=checked))
+    skills = skill_folders(reached)
+    for item in reached:
+        if item.kind == "unreadable" and _could_be_a_skill(item):
+            yield Shadow(item.label, item.place, "", item.problem, item.links)
+        elif item.kind == "file" and _is_markdown(item) and not _is_skill_resource(item, skills):
+            yield from _markdown_shadows(item, keys, lock)
+
+
+def _children_by_folded_name(folder: Path) -> dict[str, list[Path]]:
+    children: dict[str, list[Path]] = {}
+    if folder.is_dir():
+        for name in sorted(os.listdir(folder)):
+            children.setdefault(fold(name), []).append(folder / name)
+    return children
+
+
+def _is_dead_end(path: Path, boundary: Path) -> bool:
+    """Whether it is a link that cannot be followed, or an empty folder such as a submodule's."""
+    if not (path.exists() and Path(os.path.realpath(path)).is_relative_to(boundary)):
+        return True
+    return path.is_dir() and not os.listdir(path)
+
+
+def _boundary(workspace: Workspace) -> Path:
+    """The folder that links are not followed out of."""
+    root = workspace.root
+    return Path(root.anchor) if workspace.is_global else checkout_root(root) or root
 
 
 def _children(folder: Reached) -> Iterator[Reached]:
@@ -146,7 +211,7 @@ def _children(folder: Reached) -> Iterator[Reached]:
 
 def _follow(link: Reached, boundary: Path) -> Reached:
     real = Path(os.path.realpath(link.place))
-    item = link._replace(place=real, links=link.links | links_on_the_way(link.place))
+    item = link._replace(place=real, links=link.links | _links_in_path(link.place))
     if not real.is_relative_to(boundary):
         return item._replace(kind="unreadable", problem="is a link that leaves the repository")
     try:
@@ -160,68 +225,24 @@ def _follow(link: Reached, boundary: Path) -> Reached:
     return item._replace(kind="unreadable", problem="is a link to a device, pipe or socket")
 
 
-def links_on_the_way(path: Path) -> set[Path]:
+def _links_in_path(path: Path) -> set[Path]:
+    """Return every link that resolving the path would follow."""
     links: set[Path] = set()
     pending = [path]
     while pending:
         current = pending.pop()
-        for step in filter(is_link, (current, *current.parents)):
-            link = Path(os.path.realpath(step.parent), step.name)
+        for part in filter(is_link, (current, *current.parents)):
+            link = Path(os.path.realpath(part.parent), part.name)
             if link not in links:
                 links.add(link)
                 pending.append(link.parent / read_link(link))
     return links
 
 
-# JOINED install.shadows:
-# Finds what could reach an agent under a locked skill's name, without being that skill.
-
-# No agent takes a page in one of these folders of a skill for a skill of its own.
-_PARTS_OF_A_SKILL = ("references", "scripts", "agents")
-
-
-class Shadow(NamedTuple):
-    label: str
-    place: Path  # a folder or a file
-    skill: str  # its key in the lock; empty when `problem` hides which name it has
-    problem: str = ""
-    links: frozenset[Path] = frozenset()  # every link on the way to it
-
-
-def find_shadows(
-    project: Project, own_names: Mapping[str, str], others: Iterable[str] = ()
-) -> Iterator[Shadow]:
-    """`own_names` has the front-matter names of locked skills, which may differ from their keys.
-
-    The project's installed skills are not searched. An exact copy of one is no shadow.
-    """
-    lock = project.lock
-    keys = {fold(name): key for key, name in own_names.items() if name}
-    keys |= {fold(key): key for key in lock}
-    folders = agent_folders(project, others)
-    installed = project.installed_folders
-
-    settled = set(installed)
-    for label, place, key in _named_folders(project.workspace, folders, keys):
-        is_installed = place in installed and place.name == key
-        if not is_installed and not _is_exact_copy(place, key, lock):
-            links = links_on_the_way(project.workspace.locate(label))
-            yield Shadow(label, place, key, links=frozenset(links))
-        settled.add(place)
-
-    reached = list(walk(project.workspace, folders, skip=settled))
-    skills = skill_folders(reached)
-    for item in reached:
-        if item.kind == "unreadable" and _could_be_a_skill(item):
-            yield Shadow(item.label, item.place, "", item.problem, item.links)
-        elif item.kind == "file" and _is_page(item) and not _is_part_of_a_skill(item, skills):
-            yield from _page_shadows(item, keys, lock)
-
-
-def _named_folders(
+def _folders_with_locked_names(
     workspace: Workspace, folders: list[str], keys: Mapping[str, str]
 ) -> Iterator[tuple[str, Path, str]]:
-    """Some agents know a skill by its folder's name."""
+    """Yield the label, real path and lock key of each. Some agents name a skill by its folder."""
     seen = set()
     for folder in folders:
         real = Path(os.path.realpath(workspace.locate(folder)))
@@ -232,27 +253,33 @@ def _named_folders(
                     yield f"{folder}/{name}", Path(os.path.realpath(real / name)), key
 
 
-def _page_shadows(page: Reached, keys: Mapping[str, str], lock: Lock) -> Iterator[Shadow]:
+def _markdown_shadows(markdown: Reached, keys: Mapping[str, str], lock: Lock) -> Iterator[Shadow]:
     try:
-        names = _names(page)
+        names = _skill_names(markdown)
     except ContentError as error:
         problem = f"has no name that can be read: {error.message}"
-        yield Shadow(page.label, page.place, "", problem, page.links)
+        yield Shadow(markdown.label, markdown.place, "", problem, markdown.links)
         return
     except OSError as error:
-        yield Shadow(page.label, page.place, "", f"cannot be read: {error.strerror}", page.links)
+        yield Shadow(
+            markdown.label, markdown.place, "", f"cannot be read: {error.strerror}", markdown.links
+        )
         return
-    for key in sorted({keys[fold(name)] for name in names if fold(name) in keys}):
-        if not (is_skill_file(page.place.name) and _is_exact_copy(page.place.parent, key, lock)):
-            yield Shadow(page.label, page.place, key, links=page.links)
+    shadowed = {keys[name] for name in map(fold, names) if name in keys}
+    for key in sorted(shadowed):
+        if not (
+            is_skill_file(markdown.place.name) and _is_exact_copy(markdown.place.parent, key, lock)
+        ):
+            yield Shadow(markdown.label, markdown.place, key, links=markdown.links)
 
 
-def _names(page: Reached) -> list[str]:
-    if is_skill_file(page.parts[-1]):
-        return declared_names(read_skill_file(page.place)) or [*page.parts[-2:-1]]
-    with page.place.open("rb") as file:
+def _skill_names(markdown: Reached) -> list[str]:
+    """Return the names that an agent could give a Markdown file as a skill."""
+    if is_skill_file(markdown.parts[-1]):
+        return declared_names(read_skill_file(markdown.place)) or [*markdown.parts[-2:-1]]
+    with markdown.place.open("rb") as file:
         has_front_matter = b"---" in file.read(KIB)
-    return declared_names(read_skill_file(page.place)) if has_front_matter else []
+    return declared_names(read_skill_file(markdown.place)) if has_front_matter else []
 
 
 def _is_exact_copy(folder: Path, key: str, lock: Lock) -> bool:
@@ -260,17 +287,19 @@ def _is_exact_copy(folder: Path, key: str, lock: Lock) -> bool:
     return found is not None and not unhashed_paths(key, lock[key], found)
 
 
-def _is_page(item: Reached) -> bool:
+def _is_markdown(item: Reached) -> bool:
     return bool(item.parts) and item.parts[-1].lower().endswith(".md")
 
 
 def _could_be_a_skill(item: Reached) -> bool:
-    """Not so a link to a program elsewhere, as in a skill's virtual environment."""
-    return _is_page(item) or not os.path.isfile(item.place)
+    """False for a link to a file that is not Markdown, such as a virtual environment's Python."""
+    return _is_markdown(item) or not os.path.isfile(item.place)
 
 
-def _is_part_of_a_skill(page: Reached, skills: set[tuple[str, ...]]) -> bool:
-    return not is_skill_file(page.parts[-1]) and any(
-        name in _PARTS_OF_A_SKILL and (page.folder, *page.parts[:depth]) in skills
-        for depth, name in enumerate(page.parts[:-1])
-    )
+def _is_skill_resource(markdown: Reached, skills: set[tuple[str, ...]]) -> bool:
+    if is_skill_file(markdown.parts[-1]):
+        return False
+    for depth, name in enumerate(markdown.parts[:-1]):
+        if name in _RESOURCE_FOLDERS and (markdown.folder, *markdown.parts[:depth]) in skills:
+            return True
+    return False

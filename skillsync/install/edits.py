@@ -1,4 +1,4 @@
-"""Reads what a person has made of a skill, in its installed copies or in a work folder."""
+"""Reads the user's edits to a skill for `patch`, from its installed copies or a work folder."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping
@@ -33,16 +33,18 @@ from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, staging_folder
 
-_START_AFRESH = "run `skillsync install --force`, which saves the folder, and edit it again"
+_REINSTALL_HINT = "run `skillsync install --force`, which saves the folder, and edit it again"
 
 
 class Edited(NamedTuple):
+    """A skill with the user's edits."""
+
     tree: Tree
-    left_out: frozenset[str] = frozenset()  # the files that no patch may take
+    left_out: frozenset[str] = frozenset()  # the files that must not go into a patch
 
 
 class Copy(NamedTuple):
-    """An installed folder of skillsync's."""
+    """A skill's folder in one target, which skillsync installed."""
 
     target: Target
     found: Installed
@@ -59,25 +61,35 @@ class EditReader:
 
     def read_copies(self, targets: Collection[Target], locked: Tree) -> Iterator[Copy]:
         for target in targets:
-            if is_present(target.path / self.name):
-                found = survey_folder(target.path, self.name, self.entry)
-                if found.receipt and found.listing.files.keys() - {IGNORE_FILE}:
-                    yield Copy(target, found, self._read_copy(target, found, locked))
+            if not is_present(target.path / self.name):
+                continue
+            found = survey_folder(target.path, self.name, self.entry)
+            has_files = any(path != IGNORE_FILE for path in found.listing.files)
+            if found.receipt and has_files:
+                yield Copy(target, found, self._read_copy(target, found, locked))
 
     def read(self, folder: Path, label: str, found: Listing, base: Tree) -> Edited:
-        """`found` is what the folder holds, and `base` what it held before it was edited."""
-        changed: dict[str, set[str]] = {"added": set(), "missing": set(), "modified": set()}
-        for kind, path in base.listing.differences(found):
-            changed.get(kind, set()).add(path)
-        added, modified = changed["added"], changed["modified"]
-        missing = changed["missing"].difference(find_covered(self.entry.keep, changed["missing"]))
+        """Read an edited folder, leaving out private and generated files.
 
-        added = {path for path in added if not path.endswith((YOURS, UPSTREAMS))}  # never hidden
+        `found` is what the folder holds, and `base` is what it held before it was edited.
+        """
+        added, missing, modified = set(), set(), set()
+        for kind, path in base.listing.differences(found):
+            # The two sides of an unresolved conflict are never left out.
+            if kind == "added" and not path.endswith((YOURS, UPSTREAMS)):
+                added.add(path)
+            elif kind == "missing":
+                missing.add(path)
+            elif kind == "modified":
+                modified.add(path)
+        missing = missing.difference(find_covered(self.entry.keep, missing))
+
         left_out = find_litter(added).union(find_covered(self.entry.keep, added))
-        clones, asked = Clones(self.settings, self.reporter), added - left_out
-        private = find_private(clones, folder, asked | modified)
-        rules = self._upstream_rules(sorted(asked - private))
-        private |= clones.find_named(rules, asked | modified)
+        new_files = added - left_out
+        clones = Clones(self.settings, self.reporter)
+        private = find_private(clones, folder, new_files | modified)
+        rules = self._upstream_ignore_files(sorted(new_files - private))
+        private |= clones.find_named(rules, new_files | modified)
         if edited := sorted(modified & private):
             raise CheckError(
                 f"{label} has edits to files that are not to be committed",
@@ -99,55 +111,57 @@ class EditReader:
     def _read_copy(self, target: Target, found: Installed, locked: Tree) -> Edited:
         label, listing = f"{target.label}/{self.name}", found.listing
         receipt = parse_receipt(found.receipt, self.name)
-        if receipt and receipt.is_conflicted:  # the folder is git's merge, and neither side's
+        if receipt and receipt.is_conflicted:  # git merged the folder, so neither receipt fits it
             receipt = None
         written = receipt.listing if receipt else self.entry.written
         if as_comparable(listing, written, target.path) in (written, self.entry.written):
             return Edited(locked)
 
-        if receipt and (unkept := find_covered(receipt.keep, listing.files)):
+        unkept = find_covered(receipt.keep, listing.files) if receipt else None
+        if unkept:
             raise CheckError(
                 f"{label} holds files that are no longer kept",
                 details=first_lines(outermost(unkept, written.files)),
                 hint="move them away, or name them in `keep` again",
             )
-        ours = {
-            x.files[IGNORE_FILE] for x in (written, self.entry.written) if IGNORE_FILE in x.files
-        }
-        if ours and IGNORE_FILE in listing.files and listing.files[IGNORE_FILE] not in ours:
-            raise CheckError(
-                f"{label}/{IGNORE_FILE} is written by skillsync, and no patch can hold it",
-                hint="name your own paths in `keep`, and delete the file",
-            )
-        if ours:
+        generated_hashes = set()  # of the `.gitignore` that skillsync writes for kept paths
+        for expected in (written, self.entry.written):
+            if IGNORE_FILE in expected.files:
+                generated_hashes.add(expected.files[IGNORE_FILE])
+        if generated_hashes:
+            if IGNORE_FILE in listing.files and listing.files[IGNORE_FILE] not in generated_hashes:
+                raise CheckError(
+                    f"{label}/{IGNORE_FILE} is written by skillsync, and no patch can hold it",
+                    hint="name your own paths in `keep`, and delete the file",
+                )
             listing = listing.without([IGNORE_FILE])
 
-        start = written.without([IGNORE_FILE])
-        base = locked if start == locked.listing else self._earlier_version(label, start)
+        installed = written.without([IGNORE_FILE])
+        base = locked if installed == locked.listing else self._earlier_version(label, installed)
         edited = self.read(target.path / self.name, label, listing, base)
-        return edited._replace(tree=self._carried_over(label, base, edited.tree, locked))
+        return edited._replace(tree=self._merge_onto_locked(label, base, edited.tree, locked))
 
     def _earlier_version(self, label: str, listing: Listing) -> Tree:
-        """The lock has moved on since this copy was installed, as after `git pull`."""
+        """Find the version that a copy was installed from. The lock has changed since."""
         if tree := self.store.cache.get(listing):
             return tree
         raise CheckError(
             f"{label} is an edited copy of an earlier version, which is no longer in the cache",
-            hint=_START_AFRESH,
+            hint=_REINSTALL_HINT,
         )
 
-    def _carried_over(self, label: str, base: Tree, edited: Tree, locked: Tree) -> Tree:
+    def _merge_onto_locked(self, label: str, base: Tree, edited: Tree, locked: Tree) -> Tree:
         merged = merge_trees(base, edited, locked, self.store.scratch)
         if isinstance(merged, Conflicted):
             raise CheckError(
                 f"the edits in {label} conflict with what has been locked since it was installed",
                 details=first_lines(merged.conflicts),
-                hint=_START_AFRESH,
+                hint=_REINSTALL_HINT,
             )
         return merged
 
-    def _upstream_rules(self, added: list[str]) -> Mapping[str, bytes]:
-        """Only a download has its ignore files. An added file is worth one."""
+    def _upstream_ignore_files(self, added: list[str]) -> Mapping[str, bytes]:
+        """Return upstream's ignore files. They are downloaded only if files were added."""
         rules = self.store.ignore_files(self.name, self.entry, may_fetch=bool(added))
         if isinstance(rules, SkillsyncError):
             raise type(rules)(
@@ -157,62 +171,21 @@ class EditReader:
         return rules
 
 
-def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
-    """A copy with no edit has no say."""
-    trees = {
-        f"{copy.target.label}/{name}": copy.edited.tree
-        for copy in copies
-        if copy.edited.tree.listing != locked.listing
-    }
-    first, tree = next(iter(trees.items()), ("", locked))
-    for label, other in trees.items():
-        if differences := tree.listing.differences(other.listing):
-            raise CheckError(
-                f"{first} and {label} have different edits",
-                details=first_lines([difference.path for difference in differences]),
-                hint="make them the same, or delete the folder whose edits you do not want",
-            )
-    return tree
-
-
-def _refuse_links(label: str, found: Listing) -> None:
-    """A link would be read as what it leads to, which may be kept or left out."""
-    if links := sorted(path for path, digest in found.files.items() if digest == NOT_A_FILE):
-        raise ContentError(
-            f"{label} holds what no patch can: a link, a special file or too deep a folder",
-            details=first_lines(links),
-            hint="name it in `keep` if it is yours alone, or replace it with a copy",
-        )
-
-
-def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collection[str]) -> Tree:
-    """`base` gives the `absent` files, and the modes if the filesystem keeps none."""
-    unchanged = base.by_path()
-    try:
-        found = read_folder(folder, skip).without_clutter(base.files)
-        files = [*found.files, *(unchanged[path] for path in absent)]
-        tree = Tree.check(Unchecked(files))
-    except ContentError as error:
-        message = f"{label} cannot be made a patch: {error.message}"
-        raise ContentError(message, details=error.details, code=error.code) from None
-    return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))
-
-
-# JOINED install.work_folder:
-# Where a person resolves a patch's conflicts. No agent reads it, and git ignores it.
-
-
 class Rebase(NamedTuple):
+    """The entry that a patch was made for, and the entry that it is being moved onto."""
+
     start: Entry
     onto: Entry  # unpatched
 
 
 class WorkFolder:
+    """Where the user resolves a patch's conflicts. No agent reads it, and git ignores it."""
+
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.path = workspace.root / REBASE_FOLDER / name
         self.label = workspace.label_of(self.path)
         self.name = name
-        self._state = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
+        self._state_file = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
         if workspace.inside(self.label) != self.path:
             raise UsageError(f"{self.label} is a link", hint="delete it")
 
@@ -230,16 +203,16 @@ class WorkFolder:
 
     def start(self, rebase: Rebase, files: Collection[File]) -> None:
         state = render_lock(LockFile(rebase._asdict(), {}, NEWEST_VERSION))
-        home = self.path.parent
-        with Transaction() as change:
-            change.put_file(home / IGNORE_FILE, b"*\n", home)
-            change.put_file(self._state, state.encode(), home)
-            change.put_folder(self.path, files, replacing=False)
-            change.commit()
+        parent = self.path.parent
+        with Transaction() as transaction:
+            transaction.put_file(parent / IGNORE_FILE, b"*\n", parent)
+            transaction.put_file(self._state_file, state.encode(), parent)
+            transaction.put_folder(self.path, files, replacing=False)
+            transaction.commit()
 
     def read_rebase(self) -> Rebase:
-        text = read_text(self._state, MAX_LOCK)
-        entries = parse_lock(text, self._state.name).skills if text else {}
+        text = read_text(self._state_file, MAX_LOCK)
+        entries = parse_lock(text, self._state_file.name).skills if text else {}
         if entries.keys() != set(Rebase._fields):
             start = command_line("skillsync patch", self.name, options="--rebase")
             raise UsageError(
@@ -249,13 +222,55 @@ class WorkFolder:
         return Rebase(**entries)
 
     def delete(self) -> None:
-        home = self.path.parent
+        parent = self.path.parent
         if self.exists:
-            with Transaction() as change:  # by one rename, so that no half of it is continued
-                change.remove_folder(self.path)
-                change.commit()
-        discard(staging_folder(home))
-        discard(self._state)
+            with Transaction() as transaction:  # one rename, so `--continue` never sees half of it
+                transaction.remove_folder(self.path)
+                transaction.commit()
+        discard(staging_folder(parent))
+        discard(self._state_file)
         with suppress(OSError):
-            if set(os.listdir(home)) <= {IGNORE_FILE}:
-                discard(home)
+            if set(os.listdir(parent)) <= {IGNORE_FILE}:
+                discard(parent)
+
+
+def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
+    """Return the edited skill, or `locked` if no copy is edited. Edited copies must be equal."""
+    edited = {}
+    for copy in copies:
+        if copy.edited.tree.listing != locked.listing:
+            edited[f"{copy.target.label}/{name}"] = copy.edited.tree
+    if not edited:
+        return locked
+    first_label, first_tree = next(iter(edited.items()))
+    for label, tree in edited.items():
+        if differences := first_tree.listing.differences(tree.listing):
+            raise CheckError(
+                f"{first_label} and {label} have different edits",
+                details=first_lines([difference.path for difference in differences]),
+                hint="make them the same, or delete the folder whose edits you do not want",
+            )
+    return first_tree
+
+
+def _refuse_links(label: str, found: Listing) -> None:
+    """Refuse links: reading one would copy its target, which may be a kept or private file."""
+    if links := sorted(path for path, digest in found.files.items() if digest == NOT_A_FILE):
+        raise ContentError(
+            f"{label} holds what no patch can: a link, a special file or too deep a folder",
+            details=first_lines(links),
+            hint="name it in `keep` if it is yours alone, or replace it with a copy",
+        )
+
+
+def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collection[str]) -> Tree:
+    """Read a folder as a skill. `base` supplies the `absent` files, and modes if there are none."""
+    unchanged = base.by_path()
+    try:
+        found = read_folder(folder, skip).without_clutter(base.files)
+        files = [*found.files, *(unchanged[path] for path in absent)]
+        tree = Tree.check(Unchecked(files))
+    except ContentError as error:
+        message = f"{label} cannot be made a patch: {error.message}"
+        raise ContentError(message, details=error.details, code=error.code) from None
+    return tree._replace(listing=as_comparable(tree.listing, base.listing, folder.parent))

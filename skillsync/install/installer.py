@@ -1,4 +1,8 @@
-"""Carries out a plan: stage everything, look once more, then swap."""
+"""Applies a plan: stages every folder, checks that nothing changed meanwhile, then swaps.
+
+A conflict is a folder with the user's own files or edits where a skill must go. Commands check for
+conflicts before they apply a plan.
+"""
 
 import os
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
@@ -28,7 +32,7 @@ from skillsync.workspace.targets import Target
 
 
 class Installer:
-    """`targets` are where a copy of a skill may be found already."""
+    """`targets` are searched for an existing copy of a skill, which saves a download."""
 
     def __init__(
         self, store: Store, targets: Collection[Target], reporter: Reporter, by: Writer = "install"
@@ -39,11 +43,11 @@ class Installer:
         self._by = by
 
     def check(self, steps: Sequence[Step]) -> Iterator[SkillsyncError]:
-        """Fetch and check everything that the steps need."""
-        needed = _needed(steps)
-        false = find_false_requests(self._store.sources, needed)
-        yield from false.values()
-        others = {name: entry for name, entry in needed.items() if name not in false}
+        """Fetch and check everything that the steps need, and yield the errors."""
+        needed = _entries_to_install(steps)
+        false_requests = find_false_requests(self._store.sources, needed)
+        yield from false_requests.values()
+        others = {name: entry for name, entry in needed.items() if name not in false_requests}
         for name, result in self._store.obtain(others, self._targets):
             if isinstance(result, SkillsyncError):
                 yield result.about(name)
@@ -60,42 +64,43 @@ class Installer:
         before: Iterable[Rewrite] = (),
         after: Iterable[Rewrite] = (),
     ) -> None:
-        """Carry out the steps, between the rewrites. Edited folders are replaced.
+        """Apply the `before` rewrites, the steps and the `after` rewrites as one transaction.
 
-        The `.gitattributes` of the `targets` are brought up to date.
+        Edited folders are backed up and replaced. The `.gitattributes` of `targets` are updated.
         """
-        with Transaction() as change:
+        with Transaction() as transaction:
             for rewrite in before:
-                change.rewrite(rewrite)
+                transaction.rewrite(rewrite)
             for target in targets:
-                self._protect(change, target, [step for step in steps if step.target == target])
-            self._stage(change, steps)
+                self._stage_attributes(
+                    transaction, target, [step for step in steps if step.target == target]
+                )
+            self._stage(transaction, steps)
             for rewrite in after:
-                change.rewrite(rewrite)
+                transaction.rewrite(rewrite)
 
             raise_together(changed_meanwhile(step.label) for step in steps if _has_changed(step))
-            copies = {
-                step.label: self._store.cache.keep_edits(step.path, step.keep)
-                for step in steps
-                if step.action in (Action.EDITED, Action.TAKE_OVER)
-            }
-            change.commit()
-        for label, copy in copies.items():
-            self._reporter.warn(f"the old {label} is kept at {copy}")
+            backups = {}
+            for step in steps:
+                if step.action in (Action.EDITED, Action.TAKE_OVER):
+                    backups[step.label] = self._store.cache.keep_edits(step.path, step.keep)
+            transaction.commit()
+        for label, backup in backups.items():
+            self._reporter.warn(f"the old {label} is kept at {backup}")
         for step in steps:
             if step.action is Action.ADOPT and step.found and not step.found.receipt:
                 self._reporter.note(f"{step.label} already had these files; skillsync now owns it")
             if reset := _reset_modes(step):
                 self._reporter.warn(f"{step.label}: the mode of {some(reset)} is as locked again")
 
-    def _stage(self, change: Transaction, steps: Sequence[Step]) -> None:
+    def _stage(self, transaction: Transaction, steps: Sequence[Step]) -> None:
         by_name: dict[str, list[Step]] = {}
         for step in steps:
             if step.entry:
                 by_name.setdefault(step.name, []).append(step)
             else:
-                change.remove_folder(step.path)
-        needed = _needed(steps)
+                transaction.remove_folder(step.path)
+        needed = _entries_to_install(steps)
         for name, tree in self._store.require(needed, self._targets):
             receipt = render_receipt(name, needed[name], self._by)
             files = [*tree.by_path().values(), File(RECEIPT_FILE, receipt)]
@@ -103,45 +108,24 @@ class Installer:
                 files.append(File(IGNORE_FILE, render_ignore_file(keep)))
             for step in by_name[name]:
                 if step.action is Action.ADOPT:
-                    change.put_file(step.path / RECEIPT_FILE, receipt, step.target.path)
+                    transaction.put_file(step.path / RECEIPT_FILE, receipt, step.target.path)
                 else:
-                    change.put_folder(step.path, files, replacing=bool(step.found), keep=step.keep)
+                    transaction.put_folder(
+                        step.path, files, replacing=bool(step.found), keep=step.keep
+                    )
 
-    def _protect(self, change: Transaction, target: Target, steps: Sequence[Step]) -> None:
+    def _stage_attributes(
+        self, transaction: Transaction, target: Target, steps: Sequence[Step]
+    ) -> None:
         file, old = target.path / ATTRIBUTES_FILE, read_attributes(target.path)
         if old is None:
-            # `pull` may be aimed at a folder whose other files are none of our business.
+            # `pull` may write into any folder, so it adds the file only to one that it creates.
             is_taken = os.path.lexists(file if self._by == "install" else target.path)
             if is_taken or not any(step.entry for step in steps):
                 return
-        if (new := render_attributes(old or b"", target.path, steps)) != old:
-            change.rewrite(Rewrite(file, old, new, staged_with=target.path))
-
-
-def _needed(steps: Iterable[Step]) -> Lock:
-    return {step.name: step.entry for step in steps if step.entry}
-
-
-def _reset_modes(step: Step) -> list[str]:
-    """Archives and Windows lose modes, so a changed one is no edit. It may have been meant."""
-    if not (step.action is Action.WRITE and step.entry and step.found):
-        return []
-    receipt = parse_receipt(step.found.receipt, step.name)
-    changed = receipt.listing.differences(step.found.listing) if receipt else ()
-    undone = step.entry.listing.differences(step.found.listing)
-    return [path for kind, path in sorted(set(changed) & set(undone)) if kind == "mode"]
-
-
-def _has_changed(step: Step) -> bool:
-    """Fetching takes time, in which someone may have edited the folder."""
-    if step.found is None:
-        return False  # a rename never replaces a folder that has appeared and holds files
-    now = survey_folder(step.target.path, step.name, step.entry, step.keep)
-    return now.listing != step.found.listing
-
-
-# JOINED install.obstacles:
-# What happens when the user's own files are where a skill should go.
+        new = render_attributes(old or b"", target.path, steps)
+        if new != old:
+            transaction.rewrite(Rewrite(file, old, new, staged_with=target.path))
 
 
 def refuse_obstacles(steps: Iterable[Step], command: str, *, force: bool) -> None:
@@ -151,6 +135,7 @@ def refuse_obstacles(steps: Iterable[Step], command: str, *, force: bool) -> Non
 def find_obstacles(
     steps: Iterable[Step], command: str, *, force: bool
 ) -> Iterator[tuple[str, CheckError]]:
+    """Yield the skill's name and an error for each conflict. `force` allows replacing edits."""
     for step in steps:
         if step.action is Action.FOREIGN:
             name = spelt_as_on_disk(step.target.path, step.name)
@@ -164,25 +149,51 @@ def find_obstacles(
                 )
             yield step.name, CheckError(message, hint=hint)
         elif step.action is Action.EDITED and not force:
-            yield step.name, _edited(step, command)
+            yield step.name, _edits_error(step, command)
 
 
 def skip_other_obstacles(
     steps: Iterable[Step], names: Container[str], reporter: Reporter
 ) -> list[Step]:
-    """Let the user's files stop a run only for the named skills. The others get a warning."""
-    kept = []
+    """Drop the conflicting steps of skills that are not in `names`, and warn of each."""
+    remaining = []
     for step in steps:
         if step.name in names or step.action not in (Action.EDITED, Action.FOREIGN):
-            kept.append(step)
+            remaining.append(step)
         elif step.action is Action.EDITED:
             reporter.warn(f"{step.label} has local edits, and was left as it is")
         else:
             reporter.warn(f"{step.label} was not written by skillsync, and was left as it is")
-    return kept
+    return remaining
 
 
-def _edited(step: Step, command: str) -> CheckError:
+def _entries_to_install(steps: Iterable[Step]) -> Lock:
+    return {step.name: step.entry for step in steps if step.entry}
+
+
+def _reset_modes(step: Step) -> list[str]:
+    """Return the files whose mode the user changed, and that this step resets.
+
+    Archives and Windows lose modes, so a changed mode does not count as an edit. But it may have
+    been deliberate, so it gets a warning.
+    """
+    if not (step.action is Action.WRITE and step.entry and step.found):
+        return []
+    receipt = parse_receipt(step.found.receipt, step.name)
+    since_install = receipt.listing.differences(step.found.listing) if receipt else ()
+    from_lock = step.entry.listing.differences(step.found.listing)
+    return [path for kind, path in sorted(set(since_install) & set(from_lock)) if kind == "mode"]
+
+
+def _has_changed(step: Step) -> bool:
+    """Whether someone edited the folder after it was scanned, such as during a download."""
+    if step.found is None:
+        return False  # if a folder with files has appeared since, the rename onto it fails
+    now = survey_folder(step.target.path, step.name, step.entry, step.keep)
+    return now.listing != step.found.listing
+
+
+def _edits_error(step: Step, command: str) -> CheckError:
     receipt = parse_receipt(step.found.receipt, step.name) if step.found else None
     if receipt is None:
         return CheckError(
@@ -193,27 +204,35 @@ def _edited(step: Step, command: str) -> CheckError:
     added = [path for kind, path in step.edits if kind == "added"]
     kept = set(find_covered(receipt.keep, added))
     lines = [f"{'kept':<9} {path}" for path in outermost(kept, receipt.listing.files)]
-    lines += dict.fromkeys(  # a folder of packages is one line
-        str(Difference(kind, usual_part(path) or path if kind == "added" else path))
-        for kind, path in step.edits
-        if path not in kept
-    )
+    edit_lines = []
+    for kind, path in step.edits:
+        if path in kept:
+            continue
+        if kind == "added":  # show a folder of packages as one line
+            path = usual_part(path) or path
+        edit_lines.append(str(Difference(kind, path)))
+    lines += dict.fromkeys(edit_lines)
     what = "kept files" if len(kept) == len(step.edits) else "local edits"
-    ways = _ways_to_keep(step, added) if step.entry and receipt.by != "pull" else "move them away"
+    remedy = "move them away"
+    if step.entry and receipt.by != "pull":
+        remedy = _how_to_keep_edits(step, added)
     return CheckError(
         f"{step.label} has {what} that would be lost",
         details=first_lines(lines),
-        hint=f"{ways}, or run `skillsync {command} --force`",
+        hint=f"{remedy}, or run `skillsync {command} --force`",
     )
 
 
-def _ways_to_keep(step: Step, added: list[str]) -> str:
+def _how_to_keep_edits(step: Step, added: list[str]) -> str:
     patch = f"save them with `{command_line('skillsync patch', step.name)}`"
     if not added:
         return patch
-    usual = [part for path in added if (part := usual_part(path))]
-    if not usual:
+    usually_kept = []
+    for path in added:
+        if part := usual_part(path):
+            usually_kept.append(part)
+    if not usually_kept:
         return f"{patch}, name private files in its `keep` in {MANIFEST_FILE}"
-    keep = quote_list(sorted({*step.keep, *usual}))
+    keep = quote_list(sorted({*step.keep, *usually_kept}))
     declare = f"give its entry in {MANIFEST_FILE} keep = {keep}"
-    return declare if len(usual) == len(step.edits) else f"{declare} and {patch}"
+    return declare if len(usually_kept) == len(step.edits) else f"{declare} and {patch}"

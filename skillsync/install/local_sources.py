@@ -1,6 +1,7 @@
-"""Finds the sources that lie in the repository, and that this checkout lacks.
+"""Finds path sources that belong to the repository but are missing from this checkout.
 
-A folder is its own pin, so another checkout would install whatever a change has put there.
+A path source has no revision to pin. A checkout that does have the folder would install whatever a
+commit put there, and this checkout cannot check that.
 """
 
 import os
@@ -28,41 +29,46 @@ class MissingSource(NamedTuple):
 def find_missing_sources(
     project: Project, settings: Settings, reporter: Reporter
 ) -> Iterator[MissingSource]:
-    """A collection that is missing stands for its members."""
-    top = checkout_root(project.root) or project.root
-    missing = set()
+    """Yield the missing sources. A missing collection is reported once, not for each member."""
+    repository = checkout_root(project.root) or project.root
+    missing_collections = set()
     for name, collection in sorted(project.manifest.collections.items()):
         path = collection.source.local_path
-        if path is None or not _is_within(project.root / path, top):
+        if path is None or not _is_within(project.root / path, repository):
             continue
         problem = _why_missing(project.root, path)
         if not problem and (project.root / path).is_dir():
             folder = (project.root / path).resolve()
             if collection.lock and not (folder / collection.lock).is_file():
                 problem = f"has no {collection.lock}"
-            elif part := _part_left_out(folder, settings, reporter):
+            elif part := _find_not_checked_out(folder, settings, reporter):
                 problem = f"lacks {part}, which is not checked out"
         if problem:
-            missing.add(name)
+            missing_collections.add(name)
             yield MissingSource(name, path, problem)
 
     for name, entry in sorted(project.lock.items()):
         path = entry.source.local_path
-        is_declared = name in project.manifest.skills or (
-            entry.collection in project.manifest.collections and entry.collection not in missing
+        if not path or not _is_within(project.root / path, repository):
+            continue
+        is_in_present_collection = (
+            entry.collection in project.manifest.collections
+            and entry.collection not in missing_collections
         )
-        is_local = path is not None and _is_within(project.root / path, top)
-        if path and is_local and is_declared and (problem := _why_missing(project.root, path)):
-            yield MissingSource(name, path, problem)
+        if name in project.manifest.skills or is_in_present_collection:
+            problem = _why_missing(project.root, path)
+            if problem:
+                yield MissingSource(name, path, problem)
 
 
-def _is_within(place: Path, top: Path) -> bool:
-    """A link in the repository counts, wherever it leads."""
-    spellings = os.path.normpath(place), os.path.realpath(place)
-    return any(Path(spelling).is_relative_to(top) for spelling in spellings)
+def _is_within(path: Path, repository: Path) -> bool:
+    """Whether the path is in the repository. A link there counts, wherever it leads."""
+    spellings = os.path.normpath(path), os.path.realpath(path)
+    return any(Path(spelling).is_relative_to(repository) for spelling in spellings)
 
 
 def _why_missing(root: Path, path: str) -> str:
+    """Say why a path source cannot be read, or return "" if it can."""
     from skillsync.sources.path.files import require_local
 
     try:
@@ -75,20 +81,22 @@ def _why_missing(root: Path, path: str) -> str:
     return "is empty" if isinstance(place, Path) and not any(place.iterdir()) else ""
 
 
-def _part_left_out(folder: Path, settings: Settings, reporter: Reporter) -> str:
-    """A submodule that is not checked out, or a file that a sparse checkout skips."""
+def _find_not_checked_out(folder: Path, settings: Settings, reporter: Reporter) -> str:
+    """Return a submodule that is not checked out, or a file that a sparse checkout skips, or ""."""
     from skillsync.git.command import Git
     from skillsync.git.objects import SUBMODULE
 
-    top = checkout_root(folder)
-    if top is None:
+    repository = checkout_root(folder)
+    if repository is None:
         return ""
-    pathspec = f":(literal){folder.relative_to(top).as_posix()}"
-    rows = Git(top, settings, reporter).run("ls-files", "-z", "-t", "--stage", "--", pathspec)
+    pathspec = f":(literal){folder.relative_to(repository).as_posix()}"
+    rows = Git(repository, settings, reporter).run(
+        "ls-files", "-z", "-t", "--stage", "--", pathspec
+    )
     for row in os.fsdecode(rows).split("\0")[:-1]:
-        facts, _, path = row.partition("\t")
-        status, mode, *_ = facts.split()
-        must_exist = top / path / ".git" if mode == SUBMODULE else top / path
+        fields, _, path = row.partition("\t")
+        status, mode, *_ = fields.split()
+        must_exist = repository / path / ".git" if mode == SUBMODULE else repository / path
         if (status == "S" or mode == SUBMODULE) and not os.path.lexists(must_exist):
-            return (top / path).relative_to(folder).as_posix()
+            return (repository / path).relative_to(folder).as_posix()
     return ""

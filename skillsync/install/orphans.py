@@ -1,4 +1,4 @@
-"""What stays in the agents' folders when a skill or a target goes. It is named, not touched."""
+"""Finds what remains in agents' folders after a skill or a target is removed. It only warns."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,9 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace
 
 
-class LeftBehind(NamedTuple):
+class Orphan(NamedTuple):
+    """A skill that an install wrote into a folder that is no longer a target."""
+
     folder: str
     name: str
 
@@ -24,21 +26,22 @@ class LeftBehind(NamedTuple):
         return f"{self.folder}/{self.name}"
 
 
-def find_left_behind(project: Project, reporter: Reporter) -> list[LeftBehind]:
-    """The skills that an install wrote in a folder that is no target. Agents still load them."""
-    found = []
+def find_left_behind(project: Project, reporter: Reporter) -> list[Orphan]:
+    """Return the orphans in the folders that agents read. Agents still load them."""
+    orphans = []
     targets = {target.path for target in project.targets}
-    for folder, child in _children(project.workspace, targets, reporter):
+    for folder, child in _list_agent_folders(project.workspace, targets, reporter):
         if is_link(child) or not os.path.lexists(child / RECEIPT_FILE):
             continue
-        if (receipt := read_receipt(child)) and receipt.by == "install":
-            found.append(LeftBehind(folder, child.name))
-    return found
+        receipt = read_receipt(child)
+        if receipt and receipt.by == "install":
+            orphans.append(Orphan(folder, child.name))
+    return orphans
 
 
-def warn_of_left_behind(found: Sequence[LeftBehind], reporter: Reporter) -> None:
-    for folder in dict.fromkeys(each.folder for each in found):
-        labels = some([each.label for each in found if each.folder == folder])
+def warn_of_left_behind(orphans: Sequence[Orphan], reporter: Reporter) -> None:
+    for folder in dict.fromkeys(orphan.folder for orphan in orphans):
+        labels = some([orphan.label for orphan in orphans if orphan.folder == folder])
         reporter.warn(
             f"{folder} is not a target, so skillsync no longer updates {labels}; "
             "delete what you do not need, or add the folder to `targets`"
@@ -46,24 +49,28 @@ def warn_of_left_behind(found: Sequence[LeftBehind], reporter: Reporter) -> None
 
 
 def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
-    """`npx skills` links each agent's folder to one copy of a skill."""
+    """Warn of links to a removed skill. `npx skills` links each agent's folder to one copy."""
     by_folder: dict[str, list[str]] = {}
-    for folder, child in _children(workspace, set(), reporter):
+    for folder, child in _list_agent_folders(workspace, set(), reporter):
         if is_link(child) and not os.path.exists(child):
             by_folder.setdefault(folder, []).append(f"{folder}/{child.name}")
     for links in by_folder.values():
         reporter.warn(f"a link that points at nothing is yours to delete: {', '.join(links)}")
 
 
-def _children(
+def _list_agent_folders(
     workspace: Workspace, skip: set[Path], reporter: Reporter
 ) -> Iterator[tuple[str, Path]]:
-    """A project's folder that leads out of it, as to the user's own skills, is not its business."""
+    """Yield each child of each agent's folder, with that folder's label.
+
+    A project's folder that links out of the project, such as to the user's own skills, is skipped.
+    """
     seen = set(skip)
     for label in known_folders(is_global=workspace.is_global):
-        if not os.path.isdir(place := workspace.locate(label)):
+        folder = workspace.locate(label)
+        if not os.path.isdir(folder):
             continue
-        real = Path(os.path.realpath(place))
+        real = Path(os.path.realpath(folder))
         if real in seen or not (workspace.is_global or real.is_relative_to(workspace.root)):
             continue
         seen.add(real)

@@ -1,6 +1,7 @@
-"""Decides what each folder of one target needs. Pure: install, dry run and verify share it.
+"""Scans the targets and decides what each skill folder needs. Nothing here writes.
 
-The lock says what is right. The receipt says only what is safe to replace.
+`install`, `--dry-run` and `verify` share these plans. The lock says what a folder should hold. The
+folder's receipt says only whether it is safe to replace.
 """
 
 import os
@@ -24,18 +25,24 @@ from skillsync.formats.receipt import Writer, is_damaged, parse_receipt, render_
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
+# On a case-insensitive filesystem, a folder `PDF` blocks the name `pdf`. It is never taken for that
+# skill, whatever it holds.
+_IN_ANOTHER_CASE = Installed(Listing({}), is_folder=False)
+
 
 class Action(Enum):
     KEEP = auto()
     ADOPT = auto()  # the files are right; only the receipt is written
     WRITE = auto()
     PRUNE = auto()
-    EDITED = auto()  # ours, with the user's changes in it
-    FOREIGN = auto()  # the user's own, under a name that we need
-    TAKE_OVER = auto()  # another tool's or project's copy, which is saved before it goes
+    EDITED = auto()  # skillsync wrote it, and the user has edited it
+    FOREIGN = auto()  # the user's own folder, under a name that a skill needs
+    TAKE_OVER = auto()  # another tool's or project's copy, which is backed up and replaced
 
 
 class Step(NamedTuple):
+    """What one skill folder in one target needs."""
+
     target: Target
     name: str
     entry: Entry | None  # what the folder should hold; None if it should go
@@ -53,7 +60,7 @@ class Step(NamedTuple):
 
     @property
     def keep(self) -> tuple[str, ...]:
-        """What stays when the folder is replaced."""
+        """The paths that are preserved when the folder is replaced."""
         return self.found.keep if self.found else ()
 
 
@@ -69,7 +76,7 @@ class Outcome(NamedTuple):
 def plan_target(
     target: Target, wanted: Lock, on_disk: Mapping[str, Installed], by: Writer = "install"
 ) -> list[Step]:
-    """A step for each folder that is our business, in order of name."""
+    """Return a step for each folder that is wanted or that an install wrote, sorted by name."""
     steps = []
     for name in sorted(wanted.keys() | on_disk.keys()):
         entry, found = wanted.get(name), on_disk.get(name)
@@ -79,59 +86,20 @@ def plan_target(
     return steps
 
 
-def _decide(
-    name: str, entry: Entry | None, found: Installed | None, by: Writer
-) -> tuple[Action | None, tuple[Difference, ...]]:
-    if found is None:
-        return Action.WRITE, ()
-    if entry and found.listing == entry.written:
-        has_receipt = found.receipt == render_receipt(name, entry, by)
-        return (Action.KEEP if has_receipt else Action.ADOPT), ()
-
-    receipt = parse_receipt(found.receipt, name)
-    is_empty = found.is_folder and not found.listing.files.keys() - {IGNORE_FILE}
-    if receipt is None and is_damaged(found) and not is_empty:  # any of it may be an edit
-        return Action.EDITED, tuple(entry.written.differences(found.listing) if entry else ())
-    if entry is None and (receipt is None or receipt.by == "pull"):
-        return None, ()
-    if receipt is None:
-        # A branch switch leaves a folder behind when it holds ignored bytecode.
-        is_free = found.is_folder and not found.listing.files
-        return (Action.WRITE if is_free else Action.FOREIGN), ()
-
-    locked, edits = entry.written.files if entry else {}, []
-    for difference in receipt.listing.differences(found.listing):
-        kind, path = difference
-        is_undone = found.listing.files.get(path) != locked.get(path)
-        is_repaired = kind == "mode" or (kind == "missing" and (is_empty or path == IGNORE_FILE))
-        if is_undone and not is_repaired:
-            edits.append(difference)
-    if edits:
-        return Action.EDITED, tuple(edits)
-    return (Action.WRITE if entry else Action.PRUNE), ()
-
-
-# JOINED install.survey:
-# Looks at what is in the targets, and makes a plan for each.
-
-# Where case is ignored, `PDF` takes the place of `pdf`. Whatever it holds, it is not that skill.
-_IN_ANOTHER_CASE = Installed(Listing({}), is_folder=False)
-
-
 def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
-    """A target is read only when the caller gets to it."""
+    """Yield the steps for every target. Each is scanned only when the caller reaches it."""
     by_target: dict[Target, dict[str, Entry]] = {target: {} for target in project.targets}
     for name, entry in lock.items():
         for target in project.targets_of(entry):
             by_target[target][name] = entry
     for target, wanted in by_target.items():
-        yield from plan_target(target, wanted, survey(target.path, wanted))
+        yield from plan_target(target, wanted, _scan_target(target.path, wanted))
 
 
 def plan_skill(
     project: Project, name: str, entry: Entry, skip: Container[Target] = ()
 ) -> Iterator[Step]:
-    """No other skill is read."""
+    """Yield the steps for one skill, without reading any other."""
     for target in project.targets:
         if target in skip:
             continue
@@ -142,8 +110,55 @@ def plan_skill(
         yield from plan_target(target, wanted, on_disk)
 
 
-def survey(target: Path, wanted: Lock) -> dict[str, Installed]:
-    """Whatever has a wanted name or a receipt. The user's other skills are not read."""
+def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ()) -> Installed:
+    """Hash one skill folder, except for the entry's kept paths and those in `keep`.
+
+    On a filesystem without file modes, the folder is assumed to have the entry's modes.
+    """
+    if entry is None:
+        return inspect(f"{target}/{name}")
+    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})), entry.listing.files)
+    return found._replace(listing=as_comparable(found.listing, entry.listing, target))
+
+
+def _decide(
+    name: str, entry: Entry | None, found: Installed | None, by: Writer
+) -> tuple[Action | None, tuple[Difference, ...]]:
+    """Return a folder's action and the user's edits. No action means: leave it alone."""
+    if found is None:
+        return Action.WRITE, ()
+    if entry and found.listing == entry.written:
+        has_receipt = found.receipt == render_receipt(name, entry, by)
+        return (Action.KEEP if has_receipt else Action.ADOPT), ()
+
+    receipt = parse_receipt(found.receipt, name)
+    is_empty = found.is_folder and all(path == IGNORE_FILE for path in found.listing.files)
+    if receipt is None and is_damaged(found) and not is_empty:  # any difference may be an edit
+        return Action.EDITED, tuple(entry.written.differences(found.listing) if entry else ())
+    if entry is None and (receipt is None or receipt.by == "pull"):
+        return None, ()
+    if receipt is None:
+        # Switching branches leaves a folder behind when it holds ignored bytecode.
+        is_free = found.is_folder and not found.listing.files
+        return (Action.WRITE if is_free else Action.FOREIGN), ()
+
+    locked_files = entry.written.files if entry else {}
+    edits = []
+    for difference in receipt.listing.differences(found.listing):
+        kind, path = difference
+        would_be_lost = found.listing.files.get(path) != locked_files.get(path)
+        is_safe_to_repair = kind == "mode" or (
+            kind == "missing" and (is_empty or path == IGNORE_FILE)
+        )
+        if would_be_lost and not is_safe_to_repair:
+            edits.append(difference)
+    if edits:
+        return Action.EDITED, tuple(edits)
+    return (Action.WRITE if entry else Action.PRUNE), ()
+
+
+def _scan_target(target: Path, wanted: Lock) -> dict[str, Installed]:
+    """Read each folder that has a wanted name or a receipt. The user's own skills are not read."""
     if not target.is_dir():
         return {}
     found = {}
@@ -152,23 +167,14 @@ def survey(target: Path, wanted: Lock) -> dict[str, Installed]:
         if name in wanted or os.path.lexists(f"{child.path}/{RECEIPT_FILE}"):
             found[name] = survey_folder(target, child.name, wanted.get(name))
     for name in wanted.keys() - found.keys():
-        if is_present(target / name) and not _will_go(spelt_as_on_disk(target, name), found):
+        if not is_present(target / name):
+            continue
+        if not _will_be_pruned(spelt_as_on_disk(target, name), found):
             found[name] = _IN_ANOTHER_CASE
     return found
 
 
-def _will_go(name: str, found: Mapping[str, Installed]) -> bool:
+def _will_be_pruned(name: str, found: Mapping[str, Installed]) -> bool:
     """Whether an install wrote this folder, for a skill whose name has since changed its case."""
     receipt = parse_receipt(found[name].receipt, name) if name in found else None
     return receipt is not None and receipt.by == "install"
-
-
-def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ()) -> Installed:
-    """Neither the entry's kept paths nor those in `keep` are looked at.
-
-    On a filesystem that keeps no modes, the folder is taken to have the entry's.
-    """
-    if entry is None:
-        return inspect(f"{target}/{name}")
-    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})), entry.listing.files)
-    return found._replace(listing=as_comparable(found.listing, entry.listing, target))

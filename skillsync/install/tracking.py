@@ -1,4 +1,8 @@
-"""What the project's git ignores and tracks of its installed skills."""
+"""How the project's git treats the installed skills: what it ignores, tracks and converts.
+
+Kept paths are added to the clone's `info/exclude`. A skill's `.gitignore` hides them too, but a
+pull or a branch switch can remove that file and leave the user's files exposed.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -17,46 +21,88 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import PatchFile
 
-_MOST_WARNINGS = 5
-_GEMINI_RULES = ".geminiignore"
+_MAX_WARNINGS = 5
+_GEMINI_IGNORE_FILE = ".geminiignore"
+
+
+_EXCLUDE_COMMENT = b"# A path that a skill keeps or once kept, from skillsync:"
 
 
 def warn_of_ignored_files(
     project: Project, steps: Iterable[Step], settings: Settings, reporter: Reporter
 ) -> None:
-    """A rule such as `lib/` makes a committed skill arrive without some of its files."""
-    written = [(x, [RECEIPT_FILE, *x.entry.written.files]) for x in steps if x.entry]
-    asked: dict[Path, list[str]] = {}
+    """Warn if git ignores a patch, or part of a skill that the steps wrote.
+
+    With a rule such as `lib/`, a committed skill reaches other clones without some of its files.
+    """
+    written = [(step, [RECEIPT_FILE, *step.entry.written.files]) for step in steps if step.entry]
+    paths_by_folder: dict[Path, list[str]] = {}
     for file, _ in project.patch_edits:
-        asked.setdefault(file.path.parent, []).append(file.path.name)
+        paths_by_folder.setdefault(file.path.parent, []).append(file.path.name)
     for step, files in written:
-        asked.setdefault(step.target.path, []).extend(f"{step.name}/{path}" for path in files)
+        paths = paths_by_folder.setdefault(step.target.path, [])
+        paths.extend(f"{step.name}/{path}" for path in files)
     try:
-        ignored = find_ignored_below(asked, settings, reporter)
-    except SourceError:  # advice is not worth failing for
+        ignored = find_ignored_below(paths_by_folder, settings, reporter)
+    except SourceError:  # a warning is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return
     if patches := [edit.file for edit in project.patch_edits if edit.text]:
         _warn_of_unshared_patches(project, patches, ignored, reporter)
 
-    in_part, whole = [], set()
+    partly_ignored, ignored_targets = [], set()
     for step, files in written:
         hidden = [path for path in files if f"{step.name}/{path}" in ignored[step.target.path]]
         if len(hidden) == len(files):
-            whole.add(step.target)
+            ignored_targets.add(step.target)
         elif hidden:
-            in_part.append((step, hidden))
-    for step, hidden in in_part[:_MOST_WARNINGS]:
-        folder = _from_the_root(project, step.target)
+            partly_ignored.append((step, hidden))
+    for step, hidden in partly_ignored[:_MAX_WARNINGS]:
+        folder = _path_from_root(project, step.target)
         reporter.warn(
             f"git ignores part of {folder}/{step.name}: {some(hidden)}; "
             f"if you commit it, add `!**/{folder}/**` to .gitignore"
         )
-    if more := [step.label for step, _ in in_part[_MOST_WARNINGS:]]:
+    if more := [step.label for step, _ in partly_ignored[_MAX_WARNINGS:]]:
         reporter.warn(f"git also ignores part of {some(more)}")
-    with suppress(SourceError):  # git has only just answered, and this is advice
-        for target in sorted(whole):
+    with suppress(SourceError):  # unlikely, as git has just answered, and only a warning is lost
+        for target in sorted(ignored_targets):
             _warn_for_gemini(project, target, settings, reporter)
+
+
+def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str]:
+    """List the files that git tracks in a folder, relative to it."""
+    repository = checkout_root(folder) if os.path.lexists(folder) else None
+    if repository is None:
+        return []
+    from skillsync.git.command import Git
+    from skillsync.git.scratch import list_tracked
+
+    return list_tracked(
+        Git(repository, settings, reporter), folder.relative_to(repository).as_posix()
+    )
+
+
+def exclude_kept_paths(project: Project, lock: Lock, reporter: Reporter) -> None:
+    """Add the lock's kept paths to `info/exclude`.
+
+    A rule outlives its skill. It is removed only when the skill gains files of its own at that
+    path.
+    """
+    for target in project.targets:
+        repository = checkout_root(target.path)
+        if repository is None or not target.path.is_relative_to(repository):
+            continue
+        prefix = target.path.relative_to(repository).as_posix()
+        skills = {}
+        for name, entry in lock.items():
+            if target in project.targets_of(entry):
+                skills[f"{prefix}/{name}"] = entry
+        try:
+            _update_excludes(_exclude_file(repository), skills)
+        except (OSError, SourceError) as error:
+            if any(entry.keep for entry in skills.values()):
+                reporter.warn(f"could not add the kept paths to git's info/exclude: {error}")
 
 
 def _warn_of_unshared_patches(
@@ -65,18 +111,20 @@ def _warn_of_unshared_patches(
     ignored: Mapping[Path, set[str]],
     reporter: Reporter,
 ) -> None:
-    top = checkout_root(project.workspace.manifest_file.parent)
+    repository = checkout_root(project.workspace.manifest_file.parent)
     for file in patches:
         if file.path.name in ignored[file.path.parent]:
             reporter.warn(f"git ignores {file.label}, and no clone can install without it")
-        elif top and not file.path.is_relative_to(top):  # the user's manifest is a link
+        elif repository and not file.path.is_relative_to(
+            repository
+        ):  # the user's manifest is a link
             reporter.warn(
                 f"{file.path} is outside the repository that has the manifest, and no clone can "
                 "install without it; move its folder there, and link to it"
             )
 
 
-def _from_the_root(project: Project, target: Target) -> str:
+def _path_from_root(project: Project, target: Target) -> str:
     if project.workspace.is_global:
         return target.path.relative_to(checkout_root(target.path) or target.path).as_posix()
     return project.workspace.label_of(target.path)
@@ -85,103 +133,79 @@ def _from_the_root(project: Project, target: Target) -> str:
 def _warn_for_gemini(
     project: Project, target: Target, settings: Settings, reporter: Reporter
 ) -> None:
-    """It lists a skill in a project's ignored folder, and refuses to open its other files.
+    """Warn if Gemini CLI reads this target, which git ignores, and suggest the rule that fixes it.
 
-    Its own rules can undo that, but only at the outermost folder that is ignored.
+    Gemini CLI lists a skill in an ignored folder, but refuses to open the skill's other files. A
+    rule in `.geminiignore` lifts that, but only if it names the outermost ignored folder.
     """
     workspace = project.workspace
     readers = [agent.name for agent in readers_of(workspace, [target])]
     if workspace.is_global or "gemini-cli" not in readers:
         return
     folder = PurePosixPath(workspace.label_of(target.path))
-    way = [str(each) for each in (*reversed(folder.parents[:-1]), folder)]
-    [ignored] = find_ignored_below({project.root: way}, settings, reporter).values()
-    needed = next((f"!{each}/" for each in way if each in ignored), f"!{folder}/*")
-    file = project.root / _GEMINI_RULES
+    outermost_first = [str(path) for path in (*reversed(folder.parents[:-1]), folder)]
+    [ignored] = find_ignored_below({project.root: outermost_first}, settings, reporter).values()
+    needed = f"!{folder}/*"
+    for path in outermost_first:
+        if path in ignored:
+            needed = f"!{path}/"
+            break
+    file = project.root / _GEMINI_IGNORE_FILE
     rules = file.read_text("utf-8-sig", "replace").split() if file.is_file() else []
     if needed.rstrip("/") not in (rule.replace("!/", "!").rstrip("/") for rule in rules):
         reporter.warn(
             f"git ignores the skills in {folder}, so Gemini CLI cannot read their other files; "
-            f"add `{needed}` to {_GEMINI_RULES}"
+            f"add `{needed}` to {_GEMINI_IGNORE_FILE}"
         )
 
 
-def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str]:
-    top = checkout_root(folder) if os.path.lexists(folder) else None
-    if top is None:
-        return []
-    from skillsync.git.command import Git
-    from skillsync.git.scratch import list_tracked
-
-    return list_tracked(Git(top, settings, reporter), folder.relative_to(top).as_posix())
-
-
-# JOINED install.excludes:
-# Hides kept paths from git for good, in the clone's own `info/exclude`.
-#
-# A skill's `.gitignore` hides them too, but a pull or another branch can take that away, and leave
-# the user's files behind.
-
-_COMMENT = b"# A path that a skill keeps or once kept, from skillsync:"
-
-
-def exclude_kept_paths(project: Project, lock: Lock, reporter: Reporter) -> None:
-    """A rule goes again only when the skill comes to have files of its own there."""
-    for target in project.targets:
-        top = checkout_root(target.path)
-        if top is None or not target.path.is_relative_to(top):
-            continue
-        start = target.path.relative_to(top).as_posix()
-        skills = {
-            f"{start}/{name}": entry
-            for name, entry in lock.items()
-            if target in project.targets_of(entry)
-        }
-        try:
-            _update(_exclude_file(top), skills)
-        except (OSError, SourceError) as error:
-            if any(entry.keep for entry in skills.values()):
-                reporter.warn(f"could not add the kept paths to git's info/exclude: {error}")
-
-
-def _update(file: Path, skills: Lock) -> None:
-    """`skills` are keyed by their folders, from the top of the repository."""
+def _update_excludes(file: Path, skills: Lock) -> None:
+    """`skills` is keyed by each skill's folder, relative to the repository."""
     old = file.read_bytes().splitlines(keepends=True) if file.exists() else []
-    lines = _without_shipped(old, skills) if _COMMENT + b"\n" in old else list(old)
+    lines = (
+        _drop_rules_for_skill_files(old, skills) if _EXCLUDE_COMMENT + b"\n" in old else list(old)
+    )
     present = {line.rstrip(b"\r\n") for line in lines}
     for folder, entry in skills.items():
         for path in sorted(bare_paths(entry.keep)):
-            if (rule := _rule(folder, path)) not in present:
+            rule = _exclude_rule(folder, path)
+            if rule not in present:
                 ending = b"\n" if lines and not lines[-1].endswith(b"\n") else b""
-                lines += [ending + _COMMENT + b"\n", rule + b"\n"]
+                lines += [ending + _EXCLUDE_COMMENT + b"\n", rule + b"\n"]
     if lines != old:
         file.parent.mkdir(exist_ok=True)
         replace_file(file.resolve(), b"".join(lines))
 
 
-def _without_shipped(lines: list[bytes], skills: Lock) -> list[bytes]:
-    shipped: set[bytes] = set()
+def _drop_rules_for_skill_files(lines: list[bytes], skills: Lock) -> list[bytes]:
+    """Remove each rule of skillsync's, and its comment, that would hide a locked file."""
+    obsolete: set[bytes] = set()
     for folder, entry in skills.items():
         for path in entry.listing.files:
-            shipped.update(_rule(folder, part) + b"\n" for part in (path, *folders_of(path)))
-    staying: list[bytes] = []
+            obsolete.update(
+                _exclude_rule(folder, part) + b"\n" for part in (path, *folders_of(path))
+            )
+    remaining: list[bytes] = []
     for line in lines:
-        if line in shipped and staying[-1:] == [_COMMENT + b"\n"]:
-            staying.pop()
+        if line in obsolete and remaining[-1:] == [_EXCLUDE_COMMENT + b"\n"]:
+            remaining.pop()
         else:
-            staying.append(line)
-    return staying
+            remaining.append(line)
+    return remaining
 
 
-def _rule(folder: str, path: str) -> bytes:
+def _exclude_rule(folder: str, path: str) -> bytes:
     return os.fsencode(literal_pattern(f"{folder}/{path}"))
 
 
-def _exclude_file(top: Path) -> Path:
-    """As gitrepository-layout has it. Starting git would double an install with nothing to do."""
-    folder = top / ".git"
+def _exclude_file(repository: Path) -> Path:
+    """Find `info/exclude` as gitrepository-layout(5) describes it.
+
+    Asking git would double the time of an install that has nothing to do.
+    """
+    folder = repository / ".git"
     if folder.is_file():  # a submodule, or a worktree
-        folder = top / _read_path(folder).removeprefix("gitdir: ")
+        folder = repository / _read_path(folder).removeprefix("gitdir: ")
     if (folder / "commondir").is_file():
         folder /= _read_path(folder / "commondir")
     if not (folder / "HEAD").exists():

@@ -1,10 +1,13 @@
 """Changes folders and files all together, or not at all.
 
-Everything is first written to a staging folder beside its place, then moved in by rename. An
-error undoes the renames. After a kill, each skill is the old one, the new one or absent, and
-the staging folder holds nothing that a rerun cannot make again. Kept files go by `shelf.py`.
+Everything is first written to a staging folder beside its destination, then moved in by rename. An
+error undoes the renames. After a kill, each skill is the old one, the new one or absent, and the
+staging folder holds nothing that a rerun cannot make again.
 
-If an undo fails, the undoing stops and nothing is deleted. That is a state that a kill can leave.
+Kept files cannot be made again. So an old folder that has them is moved to a `Backup`, which is
+deleted only once they have all moved to the new folder. A kill at any step loses nothing.
+
+If an undo fails, undoing stops and nothing is deleted. A kill can leave the same state.
 """
 
 import json
@@ -31,74 +34,50 @@ from skillsync.errors import CheckError, SkillsyncError
 from skillsync.interrupts import interrupts
 from skillsync.workspace.workspace import shelf_folder, staging_folder
 
-# JOINED install.shelf:
-# Carries kept files from a skill's old folder to its new one.
-#
-# The old folder is moved to a slot on the target's shelf, beside a note of its kept paths. A slot
-# is
-# deleted only once it holds none of them, so a kill at any step loses nothing.
-
-_NOTE, _OLD = "kept.json", "old"
+_KEPT_PATHS_FILE = "kept.json"
+_OLD_FOLDER = "old"
 
 
-class Slot(NamedTuple):
+class Backup(NamedTuple):
+    """A skill's old folder during a swap, beside a file that lists its kept paths."""
+
     path: Path
 
     @property
     def old_folder(self) -> Path:
-        return self.path / _OLD
+        return self.path / _OLD_FOLDER
 
     def prepare(self, name: str, keep: Keep) -> None:
         self.path.mkdir()
-        write_new(self.path / _NOTE, json.dumps([name, *keep]).encode(), durable=True)
+        write_new(self.path / _KEPT_PATHS_FILE, json.dumps([name, *keep]).encode(), durable=True)
 
-    def empty_into(self, target: Path) -> bool:
-        """Put back whatever has a place to go. True if that was all, and the slot is gone."""
+    def restore_into(self, target: Path) -> bool:
+        """Move the kept paths back. If all could be moved, delete the backup and return True."""
         try:
-            if is_present(self.old_folder) and not self._put_back(target):
+            if is_present(self.old_folder) and not self._restore(target):
                 return False
         except (OSError, ValueError, TypeError, RecursionError):
             return False
         discard(self.old_folder)
-        if not os.path.lexists(self.old_folder):  # or the note is still needed
+        if not os.path.lexists(self.old_folder):  # otherwise the list of paths is still needed
             discard(self.path)
         return True
 
-    def _put_back(self, target: Path) -> bool:
-        name, *keep = map(str, json.loads((self.path / _NOTE).read_bytes()))
+    def _restore(self, target: Path) -> bool:
+        name, *keep = map(str, json.loads((self.path / _KEPT_PATHS_FILE).read_bytes()))
         if not is_folder_name(name):
             return False
         folder = target / name
-        for path in find_kept(self.old_folder, keep):
-            if folder.is_dir() and _is_direct(folder / path) and not is_present(folder / path):
-                (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                move(self.old_folder / path, folder / path)
-        return not find_kept(self.old_folder, keep)
-
-
-def find_kept(folder: Path, keep: Iterable[str]) -> list[str]:
-    """The kept paths that are really in the folder."""
-    paths = sorted(bare_paths(keep))
-    return [path for path in paths if _is_direct(folder / path) and is_present(folder / path)]
-
-
-def remove_if_empty(shelf: Path) -> None:
-    with suppress(OSError):
-        if not slots_of(shelf):
-            discard(shelf)
-
-
-def slots_of(shelf: Path) -> list[Slot]:
-    return [Slot(x) for x in sorted(shelf.iterdir()) if x.is_dir() and not is_link(x)]
-
-
-def _is_direct(place: Path) -> bool:
-    """Whether the way to it has no link and no `..`."""
-    return Path(os.path.realpath(place.parent)) == place.parent
+        for path in _find_kept(self.old_folder, keep):
+            destination = folder / path
+            if folder.is_dir() and _has_real_parent(destination) and not is_present(destination):
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                move(self.old_folder / path, destination)
+        return not _find_kept(self.old_folder, keep)
 
 
 class Rewrite(NamedTuple):
-    """New text for a file that people edit too."""
+    """New content for a file that people edit too, such as the manifest."""
 
     file: Path
     old: bytes | None  # as it was read; None if it was absent
@@ -111,14 +90,17 @@ class UndoError(CheckError):
 
 
 class Transaction:
+    """Stage changes inside a `with` block, then `commit`. Leaving without it undoes them."""
+
     def __init__(self) -> None:
         self._staging: dict[Path, Path] = {}
-        self._shelved: dict[Slot, Path] = {}  # with its target
-        self._set_aside: dict[Path, Path] = {}  # where each old folder or file goes
+        self._backups: dict[Backup, Path] = {}  # each with its target
+        self._old_copies: dict[Path, Path] = {}  # where each old folder or file goes
         self._created: list[Path] = []
         self._moves: list[Callable[[], None]] = []
         self._undo: list[Callable[[], None]] = []
-        self._run, self._slots = os.urandom(3).hex(), 0
+        self._run_id = os.urandom(3).hex()
+        self._staged_count = 0
 
     def __enter__(self) -> Self:
         return self
@@ -129,11 +111,11 @@ class Transaction:
                 for undo in reversed(self._undo):
                     undo()
             except OSError as error:
-                raise self._not_undone(cause, error) from None
-            for slot, target in self._shelved.items():
-                slot.empty_into(target)
-            for shelf in {slot.path.parent for slot in self._shelved}:
-                remove_if_empty(shelf)
+                raise self._undo_error(cause, error) from None
+            for backup, target in self._backups.items():
+                backup.restore_into(target)
+            for backup_root in {backup.path.parent for backup in self._backups}:
+                remove_if_empty(backup_root)
             for staging in self._staging.values():
                 discard(staging)
             for folder in reversed(self._created):
@@ -144,26 +126,26 @@ class Transaction:
         self, folder: Path, files: Collection[File], *, replacing: bool, keep: Keep = ()
     ) -> None:
         """`keep` has the paths that move from the old folder into the new one."""
-        staged = self._slot(folder.parent)
+        staged = self._new_staging_path(folder.parent)
         write_folder(files, staged)
         if replacing and keep:
-            self._swap_around(folder, staged, keep)
+            self._swap_keeping(folder, staged, keep)
             return
         if replacing:
             self.remove_folder(folder)
         self._moves.append(lambda: self._rename(staged, folder, known_as=folder))
 
     def remove_folder(self, folder: Path) -> None:
-        trash = self._set_aside[folder] = self._slot(folder.parent)
+        trash = self._old_copies[folder] = self._new_staging_path(folder.parent)
         self._moves.append(lambda: self._rename(folder, trash, known_as=folder))
 
     def put_file(self, file: Path, data: bytes, place: Path, *, durable: bool = False) -> None:
-        """It is staged with `place`, such as the target that holds it."""
-        staged, backup = self._slot(place), self._slot(place)
+        """Stage a file in the staging folder of `place`, such as the target that holds it."""
+        staged, old_copy = self._new_staging_path(place), self._new_staging_path(place)
         write_new(staged, data, durable=durable)
         if existed := file.is_file():
-            write_new(backup, file.read_bytes())
-            for copy in (staged, backup):
+            write_new(old_copy, file.read_bytes())
+            for copy in (staged, old_copy):
                 with suppress(OSError):  # some filesystems have no modes to keep
                     copy.chmod(stat.S_IMODE(file.stat().st_mode))
 
@@ -171,125 +153,150 @@ class Transaction:
             if is_present(staged):
                 return
             if existed:
-                move(backup, file, replacing=True)
+                move(old_copy, file, replacing=True)
             else:
                 file.unlink()
 
         def put() -> None:
             self._undo.append(undo)
-            self._set_aside[file] = backup
-            self._make(file.parent)
-            with _naming(file):
+            self._old_copies[file] = old_copy
+            self._make_folder(file.parent)
+            with _errors_about(file):
                 move(staged, file, replacing=True)
 
         self._moves.append(put)
 
-    def rewrite(self, change: Rewrite) -> None:
-        """`put_file`, unless the file has been saved since it was read."""
+    def rewrite(self, rewrite: Rewrite) -> None:
+        """Stage a rewrite. It fails if the file has changed since it was read."""
 
         def require_unchanged() -> None:
-            actual = change.file.read_bytes() if os.path.lexists(change.file) else None
-            if actual != change.old:
-                raise changed_meanwhile(change.file.name)
+            actual = rewrite.file.read_bytes() if os.path.lexists(rewrite.file) else None
+            if actual != rewrite.old:
+                raise changed_meanwhile(rewrite.file.name)
 
         require_unchanged()
         self._moves.append(require_unchanged)  # again, at the last moment
-        place = change.staged_with or change.file
-        if change.new is None:
-            trash = self._set_aside[change.file] = self._slot(place)
-            self._moves.append(lambda: self._rename(change.file, trash, known_as=change.file))
+        place = rewrite.staged_with or rewrite.file
+        if rewrite.new is None:
+            trash = self._old_copies[rewrite.file] = self._new_staging_path(place)
+            self._moves.append(lambda: self._rename(rewrite.file, trash, known_as=rewrite.file))
         else:
-            self.put_file(change.file, change.new, place, durable=True)
+            self.put_file(rewrite.file, rewrite.new, place, durable=True)
 
     def commit(self) -> None:
-        """Carry out the changes in the order that they were given."""
-        for carry_out in self._moves:
-            carry_out()
+        """Apply the changes in the order in which they were staged."""
+        for apply in self._moves:
+            apply()
         interrupts.too_late()
         self._undo, self._created = [], []
 
-    def _not_undone(self, cause: BaseException | None, error: OSError) -> UndoError:
-        first = "interrupted" if isinstance(cause, KeyboardInterrupt) else _in_words(cause)
-        details = [f"the change: {first}", f"the undo: {_in_words(error)}"]
-        for place, aside in self._set_aside.items():
-            if os.path.lexists(aside):
-                details.append(f"the old {place} is at {aside}")
-        for slot in self._shelved:
-            if os.path.lexists(slot.old_folder):
-                details.append(f"any kept file that a skill lacks is in {slot.old_folder}")
+    def _undo_error(self, cause: BaseException | None, error: OSError) -> UndoError:
+        first = "interrupted" if isinstance(cause, KeyboardInterrupt) else _describe(cause)
+        details = [f"the change: {first}", f"the undo: {_describe(error)}"]
+        for place, old_copy in self._old_copies.items():
+            if os.path.lexists(old_copy):
+                details.append(f"the old {place} is at {old_copy}")
+        for backup in self._backups:
+            if os.path.lexists(backup.old_folder):
+                details.append(f"any kept file that a skill lacks is in {backup.old_folder}")
         return UndoError(
             "a change failed half way, and could not be undone; nothing has been deleted",
             details=details,
-            hint="mend the cause, then run the same command again to finish the change",
+            hint="fix the cause, then run the same command again to finish the change",
         )
 
-    def _swap_around(self, folder: Path, staged: Path, keep: Keep) -> None:
-        shelf = shelf_folder(folder.parent)
-        slot = Slot(shelf / staged.name)
-        self._shelved[slot], self._set_aside[folder] = folder.parent, slot.old_folder
-        _make_hidden(shelf)
-        slot.prepare(folder.name, keep)
+    def _swap_keeping(self, folder: Path, staged: Path, keep: Keep) -> None:
+        backup_root = shelf_folder(folder.parent)
+        backup = Backup(backup_root / staged.name)
+        self._backups[backup], self._old_copies[folder] = folder.parent, backup.old_folder
+        _make_ignored_folder(backup_root)
+        backup.prepare(folder.name, keep)
 
         def swap() -> None:
-            self._rename(folder, slot.old_folder, known_as=folder)
+            self._rename(folder, backup.old_folder, known_as=folder)
             self._rename(staged, folder, known_as=folder)
-            for path in find_kept(slot.old_folder, keep):
-                self._rename(slot.old_folder / path, folder / path, known_as=folder / path)
+            for path in _find_kept(backup.old_folder, keep):
+                self._rename(backup.old_folder / path, folder / path, known_as=folder / path)
 
         self._moves.append(swap)
 
     def _rename(self, source: Path, destination: Path, *, known_as: Path) -> None:
-        # The undo is noted first, so that an interrupt cannot fall between the two.
+        # The undo is recorded first, so that an interrupt cannot fall between the two.
         self._undo.append(lambda: None if is_present(source) else move(destination, source))
-        self._make(destination.parent)
-        with _naming(known_as):
+        self._make_folder(destination.parent)
+        with _errors_about(known_as):
             move(source, destination)
 
-    def _slot(self, place: Path) -> Path:
+    def _new_staging_path(self, place: Path) -> Path:
         """An unused path in the staging folder for `place`."""
         if place not in self._staging:
             staging = self._staging[place] = staging_folder(place)
             discard(staging)
-            self._make(staging.parent)
+            self._make_folder(staging.parent)
             # What an earlier run could not delete, such as another user's bytecode, stays put.
-            _make_hidden(staging)
-        self._slots += 1
-        return self._staging[place] / f"{self._run}-{self._slots}"
+            _make_ignored_folder(staging)
+        self._staged_count += 1
+        return self._staging[place] / f"{self._run_id}-{self._staged_count}"
 
-    def _make(self, folder: Path) -> None:
+    def _make_folder(self, folder: Path) -> None:
         if not folder.is_dir():
-            self._make(folder.parent)
+            self._make_folder(folder.parent)
             self._created.append(folder)
             folder.mkdir()
 
 
+def remove_if_empty(backup_root: Path) -> None:
+    with suppress(OSError):
+        if not backups_in(backup_root):
+            discard(backup_root)
+
+
+def backups_in(backup_root: Path) -> list[Backup]:
+    folders = [child for child in sorted(backup_root.iterdir()) if child.is_dir()]
+    return [Backup(folder) for folder in folders if not is_link(folder)]
+
+
+def changed_meanwhile(label: str) -> CheckError:
+    return CheckError(f"{label} changed while skillsync was working", hint="run it again")
+
+
+def _find_kept(folder: Path, keep: Iterable[str]) -> list[str]:
+    """Return the kept paths that exist in the folder, and not behind a link."""
+    found = []
+    for path in sorted(bare_paths(keep)):
+        if _has_real_parent(folder / path) and is_present(folder / path):
+            found.append(path)
+    return found
+
+
+def _has_real_parent(path: Path) -> bool:
+    """Whether the path's parent has no link and no `..` in it."""
+    return Path(os.path.realpath(path.parent)) == path.parent
+
+
 @contextmanager
-def _naming(place: Path) -> Iterator[None]:
-    """A failure is about the user's file or folder, never about its staged copy."""
+def _errors_about(path: Path) -> Iterator[None]:
+    """Make an OS error name the user's file or folder, and not its staged copy."""
     try:
         yield
     except OSError as error:
-        is_read_only = place.is_file() and not os.access(place, os.W_OK)
+        is_read_only = path.is_file() and not os.access(path, os.W_OK)
         if is_read_only or not may_be_in_use(error):
-            raise OSError(error.errno, error.strerror, str(place)) from None
+            raise OSError(error.errno, error.strerror, str(path)) from None
         raise CheckError(
-            f"{find_held(place)} is in use",
+            f"{find_held(path)} is in use",
             hint="close the program or terminal that has it open, then run the command again; "
             "if there is none, check its permissions",
         ) from None
 
 
-def _in_words(error: BaseException | None) -> str:
+def _describe(error: BaseException | None) -> str:
     if isinstance(error, OSError):
         return ": ".join(str(part) for part in (error.filename, error.strerror) if part)
     return error.message if isinstance(error, SkillsyncError) else repr(error)
 
 
-def _make_hidden(folder: Path) -> None:
+def _make_ignored_folder(folder: Path) -> None:
     folder.mkdir(exist_ok=not is_link(folder))
     with suppress(FileExistsError):
         write_new(folder / IGNORE_FILE, b"*\n")
-
-
-def changed_meanwhile(label: str) -> CheckError:
-    return CheckError(f"{label} changed while skillsync was working", hint="run it again")

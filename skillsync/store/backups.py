@@ -1,4 +1,4 @@
-"""Copies of what is about to be replaced. Each is on disk, in full, before the original goes."""
+"""Backs up edits before they are replaced. A backup is flushed before the original goes."""
 
 import os
 import shutil
@@ -18,22 +18,24 @@ def back_up(place: Path, backups: Path, keep: Iterable[str] = ()) -> Path:
     """
     kept = {place / path for path in keep}
 
-    def left_out(folder: str, names: list[str]) -> list[str]:
+    def ignore(folder: str, names: list[str]) -> list[str]:
         children = (Path(folder, name) for name in names)
         return [child.name for child in children if child in kept or is_junction(child)]
 
-    home = backups / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
-    copy = home / place.name
+    backup_folder = backups / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    copy = backup_folder / place.name
     try:
-        home.mkdir(mode=0o700, parents=True)
+        backup_folder.mkdir(mode=0o700, parents=True)
         if place.is_dir():
-            shutil.copytree(place, copy, True, left_out, copy_function=_copy_and_flush)
+            shutil.copytree(
+                place, copy, symlinks=True, ignore=ignore, copy_function=_copy_and_flush
+            )
         else:
             _copy_and_flush(place, copy)
-        for folder in (*(parent for parent, _, _ in walk(home)), backups, backups.parent):
+        for folder in (*(parent for parent, _, _ in walk(backup_folder)), backups, backups.parent):
             _flush_folder(folder)
     except OSError as error:
-        discard(home)
+        discard(backup_folder)
         raise CheckError(
             f"cannot keep a copy of your edits in {backups}, so nothing was replaced",
             details=[error.strerror or "a file in it could not be copied"],
@@ -50,7 +52,7 @@ def _copy_and_flush(source: str | Path, destination: str | Path) -> None:
 
 
 def _flush_folder(folder: Path) -> None:
-    """Its list of names. Windows cannot open a folder, and NTFS journals that by itself."""
+    """Flush a folder's entries. Windows cannot open a folder, but NTFS journals them anyway."""
     if sys.platform != "win32":
         handle = os.open(folder, os.O_RDONLY)
         try:

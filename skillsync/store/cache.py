@@ -1,4 +1,7 @@
-"""Checked skills, kept between runs. Losing any part of it costs only a download."""
+"""The cache of checked skills, and of metadata about pins and sources.
+
+Losing any part of it costs only a download: what is missing or damaged reads as unknown.
+"""
 
 import hashlib
 import json
@@ -9,28 +12,33 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillsync.content.folder import discard, inspect, move, write_folder
+from skillsync.content.folder import Installed, discard, inspect, move, read_folder, write_folder
 from skillsync.content.licences import Terms
+from skillsync.content.paths import Keep
 from skillsync.content.tree import Listing, Tree, digest
-from skillsync.errors import CheckError
+from skillsync.errors import CheckError, ContentError
 from skillsync.formats.entry import Entry
 from skillsync.limits import KIB, MIB
 from skillsync.reporter import Reporter
 from skillsync.sources.client import Client, Member
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.source import Want
-from skillsync.store.copies import find_copy, read_copy
 
-# JOINED store.notes:
-# Small facts in the cache, one file for each. A lost or damaged one reads as unknown.
+_READER_VERSION = 2  # raise it when a change to skillsync reads a revision as other content
 
 
-class Notes:
+_MEMORY_BUDGET = 32 * MIB
+_DELETED_PREFIX = "skillsync-deleted-"
+
+
+class _MetadataFolder:
+    """A store of small JSON values, with one checksummed file for each key."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def get(self, key: object) -> Any:
-        """None if it is not known."""
+        """Return the value, or None if it is missing or damaged."""
         try:
             checksum, _, data = self._file(key).read_bytes().partition(b"\n")
         except OSError:
@@ -48,111 +56,94 @@ class Notes:
         return self.folder / _checksum(ascii(key).encode()).decode()
 
 
-def _checksum(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
-
-
-# JOINED store.confirmations:
-# Which entry a download showed to be right, so that the next run need not download it again.
-
-_READING = 2  # goes up when the same revision comes to give other content
-
-
 class Evidence(Enum):
+    """Whether an earlier download matched a lock entry."""
+
     NONE = auto()
     AGREES = auto()
     DIFFERS = auto()
 
 
-class Confirmations:
-    """One small file for each pin and best revision. A lost or damaged one costs a download."""
+class VerifiedPins:
+    """The entries that a download has verified, so that the next run need not repeat it.
+
+    There is one record for each pin and best revision.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.notes = Notes(folder)
+        self.metadata = _MetadataFolder(folder)
 
     def record(self, entry: Entry, best_revision: str) -> None:
-        """Note that `entry` is right while its source's best revision is this one."""
+        """Record that `entry` is correct for as long as this is its source's best revision."""
         if best_revision:
-            self.notes.put(_pin_key(entry, best_revision), _fingerprint(entry))
+            self.metadata.put(_pin_key(entry, best_revision), _fingerprint(entry))
 
     def look_up(self, entry: Entry, best_revision: str) -> Evidence:
-        recorded = self.notes.get(_pin_key(entry, best_revision))
+        recorded = self.metadata.get(_pin_key(entry, best_revision))
         if recorded is None:
             return Evidence.NONE
         return Evidence.AGREES if recorded == _fingerprint(entry) else Evidence.DIFFERS
 
 
-def _pin_key(entry: Entry, best_revision: str) -> object:
-    pin = entry.source.identity, entry.requested, entry.revision
-    return _READING, pin, entry.patch, best_revision
+class LicenceCache:
+    """Each pin's licence files, including those above the skill, which no installed copy has.
 
-
-def _fingerprint(entry: Entry) -> str:
-    content = entry.before_patch, entry.listing.content, sorted(entry.listing.executable)
-    claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
-    return hashlib.sha256(ascii((content, claims)).encode()).hexdigest()
-
-
-# JOINED store.terms:
-# What each pin's source says of its licence. No installed copy has a licence file from above.
-
-
-class KnownTerms:
-    """A note for each pin, and one for each text. A lost or damaged one costs a download."""
+    There is one record for each pin, and one for each text, which many skills can share.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self.notes = Notes(folder)
+        self.metadata = _MetadataFolder(folder)
         self._recent: dict[object, Terms] = {}
-        self._texts: dict[str, bytes] = {}  # so that many skills share one
+        self._texts: dict[str, bytes] = {}  # by hash
 
     def get(self, entry: Entry) -> Terms | None:
-        key = _terms_key(entry)
+        key = _licence_key(entry)
         if key in self._recent:
             return self._recent[key]
-        note = self.notes.get(key)
-        if note is None:
+        stored = self.metadata.get(key)
+        if stored is None:
             return None
-        stated, hashes = note
-        for hash in set(hashes.values()) - self._texts.keys():
-            if (text := self.notes.get(hash)) is None:
-                return None
-            self._texts[hash] = text.encode("latin-1")
-        return Terms(stated, {path: self._texts[hash] for path, hash in hashes.items()})
+        stated, hashes = stored
+        files = {}
+        for path, text_hash in hashes.items():
+            if text_hash not in self._texts:
+                text = self.metadata.get(text_hash)
+                if text is None:
+                    return None
+                self._texts[text_hash] = text.encode("latin-1")
+            files[path] = self._texts[text_hash]
+        return Terms(stated, files)
 
-    def put(self, entry: Entry, terms: Terms) -> None:
-        hashes = {path: digest(data) for path, data in terms.files.items()}
-        for path, hash in hashes.items():
-            if hash not in self._texts:
-                self._texts[hash] = terms.files[path]
-                self.notes.put(hash, terms.files[path].decode("latin-1"))
-        self.notes.put(_terms_key(entry), [terms.stated, hashes])
-        self._recent[_terms_key(entry)] = Terms(
-            terms.stated, {x: self._texts[hashes[x]] for x in hashes}
-        )
-
-
-def _terms_key(entry: Entry) -> object:
-    return entry.source.identity, entry.revision, entry.upstream
-
-
-# JOINED store.listings:
-# Which skills a commit offers, kept so that the next run need not fetch it to ask again.
+    def put(self, entry: Entry, licence: Terms) -> None:
+        hashes, files = {}, {}
+        for path, data in licence.files.items():
+            text_hash = digest(data)
+            if text_hash not in self._texts:
+                self._texts[text_hash] = data
+                self.metadata.put(text_hash, data.decode("latin-1"))
+            hashes[path] = text_hash
+            files[path] = self._texts[text_hash]
+        self.metadata.put(_licence_key(entry), [licence.stated, hashes])
+        self._recent[_licence_key(entry)] = Terms(licence.stated, files)
 
 
 class Listed(NamedTuple):
+    """The skills that a source offers, and any notices from listing them."""
+
     members: list[Member]
     remarks: tuple[str, ...] = ()
     elsewhere: str = ""  # the members' commit, if they are in another repository
 
 
 class Listings:
-    """One small file for each place, commit and plugin. A lost or damaged one costs a search.
+    """Which skills a commit offers, so that the next run need not fetch it to list them.
 
-    Only a place that is asked for at an exact commit is kept.
+    There is one record for each source, commit and plugin. Only a request for an exact commit is
+    cached.
     """
 
     def __init__(self, folder: Path) -> None:
-        self.notes = Notes(folder)
+        self.metadata = _MetadataFolder(folder)
 
     def members(self, client: Client, place: Want) -> list[Member]:
         listed = self.get(place)
@@ -162,65 +153,70 @@ class Listings:
         return listed.members
 
     def get(self, place: Want, plugin: str = "") -> Listed | None:
-        note = self.notes.get((place, plugin))
-        if note is None:
+        stored = self.metadata.get((place, plugin))
+        if stored is None:
             return None
-        rows, remarks, elsewhere = note
-        members = [Member(Want(parse_source(x), ref), path, name) for x, ref, path, name in rows]
+        rows, remarks, elsewhere = stored
+        members = []
+        for source, ref, path, name in rows:
+            members.append(Member(Want(parse_source(source), ref), path, name))
         return Listed(members, tuple(remarks), elsewhere)
 
     def put(self, place: Want, listed: Listed, plugin: str = "") -> None:
         if not (place.source.has_history and place.source.exact_version(place.requested)):
             return
-        rows = [(str(x.want.source), x.want.requested, x.path, x.name) for x in listed.members]
-        self.notes.put((place, plugin), [rows, listed.remarks, listed.elsewhere])
-
-
-_IN_MEMORY = 32 * MIB
-_DELETED = "skillsync-deleted-"
+        rows = [
+            (str(member.want.source), member.want.requested, member.path, member.name)
+            for member in listed.members
+        ]
+        self.metadata.put((place, plugin), [rows, listed.remarks, listed.elsewhere])
 
 
 class Cache:
-    """Safe for many processes: a folder appears by rename, and is hashed on every read."""
+    """Safe to share between processes: a folder appears by rename, and is hashed on each read."""
 
     def __init__(self, folder: Path, reporter: Reporter) -> None:
         self.folder = folder
         self.replaced = self.folder / "replaced"
         self._skills = self.folder / "content-v1"
-        self.confirmations = Confirmations(self.folder / "confirmed-v1")
+        self.confirmations = VerifiedPins(self.folder / "confirmed-v1")
         self.listings = Listings(self.folder / "listed-v2")
-        self.terms = KnownTerms(self.folder / "licences-v1")
-        self._ignore_files = Notes(self.folder / "ignored-v1")
+        self.terms = LicenceCache(self.folder / "licences-v1")
+        self._ignore_files = _MetadataFolder(self.folder / "ignored-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
-        self._keys: dict[str, set[str]] | None = None  # by content
-        self._room = _IN_MEMORY
+        self._keys: dict[str, set[str]] | None = None  # by content hash
+        self._memory_left = _MEMORY_BUDGET
         self.is_writable = True
 
-    def place_of(self, listing: Listing) -> Path:
-        """Where this content is kept, if it is. Nothing there has been checked."""
-        return self._skills / _key(listing)
+    def path_of(self, listing: Listing) -> Path:
+        """Return the folder that would hold this content. It may be absent, and is unchecked."""
+        return self._skills / _content_key(listing)
 
     def get(self, listing: Listing) -> Tree | None:
-        key = _key(listing)
+        key = _content_key(listing)
         if key in self._recent:
             return self._recent[key]
         if tree := read_copy(self._skills / key, listing):
-            # The key vouches for the modes, so the cache's filesystem need not keep them.
+            # The key includes the modes, so the cache's filesystem need not keep them.
             tree = tree._replace(listing=listing)
             self.keep_in_memory(tree)
         return tree
 
     def find(self, content: str, like: Listing) -> Tree | None:
-        """By the content hash alone. Of copies with other modes, the one most `like` a listing."""
-        found = []
+        """Look up by content hash. If copies differ in modes, take the closest to `like`."""
+        candidates = []
         for key in sorted(self._keys_of(content)):
             with suppress(OSError):
                 on_disk = inspect(self._skills / key, listed=like.files).listing
-                # The filesystem may keep no modes.
-                found += [x for x in (on_disk, on_disk.with_modes_of(like)) if _key(x) == key]
-        closest = min(found, key=lambda x: len(x.executable ^ like.executable), default=None)
-        return closest and self.get(closest)
+                # The filesystem may keep no modes, so try those of `like` too.
+                for listing in (on_disk, on_disk.with_modes_of(like)):
+                    if _content_key(listing) == key:
+                        candidates.append(listing)
+        if not candidates:
+            return None
+        closest = min(candidates, key=lambda listing: len(listing.executable ^ like.executable))
+        return self.get(closest)
 
     def _keys_of(self, content: str) -> set[str]:
         """The folder is listed once in a run, and only if a patch needs it."""
@@ -228,15 +224,15 @@ class Cache:
             self._keys = {}
             with suppress(OSError):
                 for key in os.listdir(self._skills):
-                    self._note_key(key)
+                    self._index_key(key)
         return self._keys.get(content.removeprefix("sha256:"), set())
 
-    def _note_key(self, key: str) -> None:
+    def _index_key(self, key: str) -> None:
         if self._keys is not None:
             self._keys.setdefault(key.partition("-")[0], set()).add(key)
 
     def get_ignore_files(self, content: str) -> dict[str, bytes] | None:
-        """Those that came with the last download of this content. None if that is not known."""
+        """Return the ignore files from the last download of this content, or None if unknown."""
         texts = self._ignore_files.get(content)
         if texts is None:
             return None
@@ -247,65 +243,116 @@ class Cache:
         self._ignore_files.put(content, texts)
 
     def keep_in_memory(self, tree: Tree) -> None:
-        """For this run only, while there is room."""
+        """Hold a tree in memory for this run, if the budget allows."""
         cost = 2 * tree.size + KIB * len(tree.files)  # the parsed text is a second copy
-        key = _key(tree.listing)
-        if cost <= self._room and key not in self._recent:
-            self._room -= cost
+        key = _content_key(tree.listing)
+        if cost <= self._memory_left and key not in self._recent:
+            self._memory_left -= cost
             self._recent[key] = tree
 
     def put(self, tree: Tree) -> None:
         self.keep_in_memory(tree)
-        final = self.place_of(tree.listing)
-        if not self.is_writable or find_copy(final, tree.listing):
+        destination = self.path_of(tree.listing)
+        if not self.is_writable or find_copy(destination, tree.listing):
             return None
         try:
-            with suppress(FileNotFoundError):  # `cache clean` has just taken the folder away
-                return self._write(tree, final)
-            self._write(tree, final)
+            with suppress(FileNotFoundError):  # `cache clean` has just removed the folder
+                return self._write(tree, destination)
+            self._write(tree, destination)
         except OSError as error:
-            if not os.path.lexists(final):  # or another process got there first
+            if not os.path.lexists(destination):  # if it exists, another process wrote it
                 self.is_writable = False
                 self._reporter.warn(f"going on without the cache {self.folder}: {error.strerror}")
 
-    def _write(self, tree: Tree, final: Path) -> None:
-        draft = self._skills / f"tmp-{os.urandom(8).hex()}"
+    def _write(self, tree: Tree, destination: Path) -> None:
+        staged = self._skills / f"tmp-{os.urandom(8).hex()}"
         try:
             self._skills.mkdir(parents=True, exist_ok=True)
-            write_folder(tree.by_path().values(), draft)
-            if os.path.lexists(final) and not find_copy(final, tree.listing):
-                discard(final)
-            move(draft, final)
-            self._note_key(final.name)
+            write_folder(tree.by_path().values(), staged)
+            if os.path.lexists(destination) and not find_copy(destination, tree.listing):
+                discard(destination)
+            move(staged, destination)
+            self._index_key(destination.name)
         finally:
-            discard(draft)
+            discard(staged)
 
     def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
-        """Copy a folder or file that is about to go, without `keep`. `clean` leaves these alone."""
+        """Back up a folder or file, without the paths in `keep`. `clean` leaves backups alone."""
         from skillsync.store.backups import back_up
 
         return back_up(place, self.replaced, keep)
 
     def clean(self) -> int:
-        """Delete the cached skills, and only them: the folder may be one the user shares.
+        """Delete the cached skills and metadata, and return the number of skills.
 
-        Each folder is first renamed, so that a running install sees all of it or none.
+        Nothing else is deleted, because the user may keep other things in the folder. Each
+        subfolder is first renamed, so that a running install sees all of it or none.
         """
-        entries = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
-        kinds = self.confirmations, self.listings, self.terms
-        notes = (*(kind.notes for kind in kinds), self._ignore_files)
-        for folder in (self._skills, *(each.folder for each in notes)):
+        skill_count = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
+        folders = (
+            self._skills,
+            self.confirmations.metadata.folder,
+            self.listings.metadata.folder,
+            self.terms.metadata.folder,
+            self._ignore_files.folder,
+        )
+        for folder in folders:
             with suppress(FileNotFoundError):
-                move(folder, self.folder / f"{_DELETED}{os.urandom(8).hex()}")
-        for folder in self.folder.glob(f"{_DELETED}*"):  # of a killed run too
+                move(folder, self.folder / f"{_DELETED_PREFIX}{os.urandom(8).hex()}")
+        for folder in self.folder.glob(f"{_DELETED_PREFIX}*"):  # a killed run's too
             discard(folder)
             if folder.exists():
                 raise CheckError(f"could not delete all of {folder}")
-        return entries
+        return skill_count
 
 
-def _key(listing: Listing) -> str:
-    """The content hash, and a mark of the modes, so that a lock cannot claim others."""
+def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:
+    """Load the skill in a folder of the cache or a target, if it has exactly the listed files.
+
+    A folder that is absent, unreadable or different is a miss. One that has the listed files and
+    breaks a content rule raises, because then the pin itself is bad.
+    """
+    try:
+        tree = Tree.check(read_folder(folder, keep).without_clutter(listing.files))
+    except OSError:
+        return None
+    except ContentError:
+        if find_copy(folder, listing, keep):
+            raise
+        return None
+    return tree if tree.listing.files == listing.files else None
+
+
+def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | None:
+    """Hash a folder without loading it. Return None unless it has exactly the listed files."""
+    try:
+        found = inspect(folder, keep, listing.files)
+    except OSError:
+        return None
+    return found if found.listing.files == listing.files else None
+
+
+def _checksum(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()
+
+
+def _pin_key(entry: Entry, best_revision: str) -> object:
+    pin = entry.source.identity, entry.requested, entry.revision
+    return _READER_VERSION, pin, entry.patch, best_revision
+
+
+def _fingerprint(entry: Entry) -> str:
+    content = entry.before_patch, entry.listing.content, sorted(entry.listing.executable)
+    claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
+    return hashlib.sha256(ascii((content, claims)).encode()).hexdigest()
+
+
+def _licence_key(entry: Entry) -> object:
+    return entry.source.identity, entry.revision, entry.upstream
+
+
+def _content_key(listing: Listing) -> str:
+    """The content hash plus a hash of the modes, so that a lock cannot claim other modes."""
     key = listing.content.removeprefix("sha256:")
     if not listing.executable:
         return key

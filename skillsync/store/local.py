@@ -1,40 +1,39 @@
-"""A pin's checked content, as far as the cache and the installed copies have it."""
+"""Finds a locked skill's checked content on this machine: in the cache or in a target."""
 
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from skillsync.content.folder import as_comparable
+from skillsync.content.folder import Installed, as_comparable, read_folder
+from skillsync.content.licences import Terms, licence_files_among, stated_in
+from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import Entry
+from skillsync.limits import check_totals
 from skillsync.patches.apply import apply_patch, revert_patch
-from skillsync.store.cache import Cache
-from skillsync.store.copies import check_copy, read_copy, read_unpatched
+from skillsync.store.cache import Cache, find_copy, read_copy
 from skillsync.workspace.project import read_manifest
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, read_patch_file
 
-# JOINED store.patches:
-# The patches that a lock's entries name by their hashes.
-
 
 class Patches:
-    """Those that the manifest on disk declares, and those that this run made or found."""
+    """Patch texts by hash: those that the saved manifest declares, and those added in this run."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._others: dict[str, bytes] = {}
+        self._added: dict[str, bytes] = {}
 
     def add(self, text: bytes) -> None:
-        self._others[digest(text)] = text
+        self._added[digest(text)] = text
 
     def lacks(self, entry: Entry) -> bool:
         return bool(entry.patch) and self._find(entry.patch) is None
 
     def apply(self, entry: Entry, upstream: Tree) -> Tree:
-        """What a target should hold, checked against the entry."""
+        """Return upstream with the entry's patch applied, checked against the entry."""
         if not entry.patch:
             return upstream
         text = self._find(entry.patch)
@@ -53,57 +52,59 @@ class Patches:
         return tree
 
     def revert(self, entry: Entry, patched: Tree) -> Tree | None:
-        """Upstream's content, if taking the patch off again gives what the entry says."""
+        """Return upstream's content, if reversing the patch gives the hash in the entry."""
         with suppress(ContentError):
             text = self._find(entry.patch)
-            if text and (tree := revert_patch(text, patched)).listing.content == entry.upstream:
-                return tree
+            if text:
+                tree = revert_patch(text, patched)
+                if tree.listing.content == entry.upstream:
+                    return tree
         return None
 
     def _find(self, patch: str) -> bytes | None:
-        return self._others.get(patch) or self._declared.get(patch)
+        return self._added.get(patch) or self._declared.get(patch)
 
     @cached_property
     def _declared(self) -> dict[str, bytes]:
         found = {}
         if self._workspace.has_manifest:
             for label in read_manifest(self._workspace).patches.values():
-                with suppress(SkillsyncError):  # its entry is stale, and says why
+                with suppress(SkillsyncError):  # the check for stale entries reports it
                     file = read_patch_file(self._workspace, label)
                     found[file.hash] = file.text
         return found
 
 
 class LocalStore:
-    """It asks no source."""
+    """Reads the cache and the targets, and never contacts a source."""
 
     def __init__(self, cache: Cache, patches: Patches) -> None:
         self.cache = cache
         self.patches = patches
 
     def find(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        """What the targets should hold, if it is here or can be patched from what is."""
+        """Return the entry's content, from a copy or by patching a copy of its upstream."""
         tree = self._read_copy(targets, name, entry)
         if tree or not entry.patch:
             return tree
         upstream = self._find_unpatched(targets, name, entry)
         try:
             return upstream and self._patched(entry, upstream)
-        except ContentError:  # a hash says nothing of modes, so the source has the last word
+        except ContentError:  # this copy may have other modes, so let the source decide
             return None
 
     def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
-        """A checked copy in the cache or a target. No more than its `SKILL.md` is loaded."""
-        cached = self.cache.place_of(entry.listing)
-        if check_copy(cached, entry.keeping(()), with_modes=False):
+        """Return the folder of a checked copy. Only its `SKILL.md` and licence are loaded."""
+        cached = self.cache.path_of(entry.listing)
+        if _has_valid_copy(cached, entry.keeping(()), with_modes=False):
             return cached
         for target in targets:
-            if check_copy(target.path / name, entry, with_modes=True):
+            if _has_valid_copy(target.path / name, entry, with_modes=True):
                 return target.path / name
         return None
 
     def find_upstream(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
-        """From the cache or a target."""
+        """Return the entry's content without its patch, or None if no copy gives it."""
         found = attempt(partial(self._read_upstream, targets, name, entry))
         return None if isinstance(found, SkillsyncError) else found
 
@@ -130,12 +131,63 @@ class LocalStore:
         return None
 
     def _find_unpatched(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
-        """In the cache, or in a target that was installed before the patch came."""
-        copies = (read_unpatched(target.path / name, entry) for target in targets)
-        return self.cache.find(entry.upstream, entry.listing) or next(filter(None, copies), None)
+        """Look in the cache, then in targets that were installed before the patch existed."""
+        if tree := self.cache.find(entry.upstream, entry.listing):
+            return tree
+        for target in targets:
+            if tree := _read_unpatched(target.path / name, entry):
+                return tree
+        return None
 
     def _patched(self, entry: Entry, upstream: Tree) -> Tree:
         tree = self.patches.apply(entry, upstream)
         if entry.patch:
             self.cache.put(tree)
         return tree
+
+
+def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
+    """Check a copy that matches the lock against the rules that hashes cannot show.
+
+    Return the name in its front matter.
+    """
+    from skillsync.content.frontmatter import read_front_matter
+
+    check_totals(len(entry.listing.files), found.size)
+    front = read_front_matter(folder / SKILL_FILE)
+    entry.check(entry.listing, front)
+    if entry.licence and not entry.patch:
+        paths = licence_files_among(entry.listing.files)
+        if paths:
+            licence_files = {path: (folder / path).read_bytes() for path in paths}
+            entry.check_licence(Terms(stated_in(front), licence_files))
+    return front.name
+
+
+def _has_valid_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
+    """Whether a folder holds the entry's content. Raise if it does and fails `check_rules`."""
+    written = entry.written
+    found = find_copy(folder, written, entry.keep)
+    if found is None:
+        return False
+    if with_modes and as_comparable(found.listing, written, folder.parent) != written:
+        return False
+    try:
+        check_rules(folder, found, entry)
+    except (ContentError, OSError):
+        if find_copy(folder, written, entry.keep):
+            raise
+        return False  # `cache clean` has just removed it
+    return True
+
+
+def _read_unpatched(folder: Path, entry: Entry) -> Tree | None:
+    """Load the skill in a folder, if it is the upstream of a patched entry."""
+    try:
+        files = read_folder(folder, entry.keep).without_clutter()
+        tree = Tree.check(files.as_locked(entry.upstream))
+    except (OSError, ContentError):
+        return None
+    if tree.listing.content != entry.upstream:
+        return None
+    return tree._replace(listing=as_comparable(tree.listing, entry.listing, folder.parent))

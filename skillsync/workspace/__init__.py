@@ -1,1 +1,1 @@
-"""Where a project's files are, and what they say."""
+"""A project's files, its targets, and what the user has trusted it to do."""

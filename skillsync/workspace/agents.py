@@ -18,61 +18,76 @@ class Agent(NamedTuple):
     title: str
     folder: str  # in a project
     user_folder: str
-    signs: tuple[str, ...] = ()  # of its use in a project
+    markers: tuple[str, ...] = ()  # files and folders that show that a project uses it
     also_reads: tuple[str, ...] = ()
 
     def target(self, *, is_global: bool) -> str:
         return self.user_folder if is_global else self.folder
 
     def reads(self, *, is_global: bool) -> list[str]:
-        folders = (self.folder, self.user_folder, *self.also_reads)
-        return [folder for folder in folders if folder and folder.startswith("~") == is_global]
+        """The folders that it loads skills from, in the user's home or in a project."""
+        folders = filter(None, (self.folder, self.user_folder, *self.also_reads))
+        return [folder for folder in folders if folder.startswith("~") == is_global]
 
 
-def _sharing(name: str, title: str = "", signs: str = "", also_reads: str = "") -> Agent:
+def _with_shared_folder(
+    name: str, title: str = "", markers: str = "", also_reads: str = ""
+) -> Agent:
+    """An agent that reads `.agents/skills`. The two lists are separated by spaces."""
     folders = SHARED_FOLDER, f"~/{SHARED_FOLDER}"
-    return Agent(name, title or name, *folders, (*signs.split(),), (*also_reads.split(),))
+    return Agent(name, title or name, *folders, tuple(markers.split()), tuple(also_reads.split()))
 
 
-def _apart(name: str, home: str, user_home: str = "", title: str = "", signs: str = "") -> Agent:
-    """It keeps its skills in `home/skills`. A hidden `home` is a sign of it."""
-    own = (home,) if home.startswith(".") else ()
+def _with_own_folder(
+    name: str, home: str, user_home: str = "", title: str = "", markers: str = ""
+) -> Agent:
+    """An agent that reads `home/skills`. A `home` that starts with a dot is also a marker."""
+    home_marker = (home,) if home.startswith(".") else ()
     folders = f"{home}/skills".lstrip("/"), f"~/{user_home or home}/skills"
-    return Agent(name, title or name, *folders, (*own, *signs.split()))
+    return Agent(name, title or name, *folders, (*home_marker, *markers.split()))
 
 
-_CLAUDES = f"{CLAUDE_FOLDER} ~/{CLAUDE_FOLDER}"
+_CLAUDE_FOLDERS = f"{CLAUDE_FOLDER} ~/{CLAUDE_FOLDER}"
 
 # These are what `all` stands for.
 COMMON_AGENTS = (
-    _apart("claude-code", ".claude", title="Claude Code", signs="CLAUDE.md CLAUDE.local.md"),
-    _sharing("codex", "Codex", "AGENTS.md .agents .codex", ".codex/skills ~/.codex/skills"),
-    _sharing("gemini-cli", "Gemini CLI", "GEMINI.md .gemini", ".gemini/skills ~/.gemini/skills"),
-    _sharing(
+    _with_own_folder(
+        "claude-code", ".claude", title="Claude Code", markers="CLAUDE.md CLAUDE.local.md"
+    ),
+    _with_shared_folder(
+        "codex", "Codex", "AGENTS.md .agents .codex", ".codex/skills ~/.codex/skills"
+    ),
+    _with_shared_folder(
+        "gemini-cli", "Gemini CLI", "GEMINI.md .gemini", ".gemini/skills ~/.gemini/skills"
+    ),
+    _with_shared_folder(
         "opencode",
         "OpenCode",
         ".opencode opencode.json opencode.jsonc",
-        f"{_CLAUDES} .opencode/skills ~/.opencode/skills ~/.config/opencode/skills",
+        f"{_CLAUDE_FOLDERS} .opencode/skills ~/.opencode/skills ~/.config/opencode/skills",
     ),
-    _sharing(
+    _with_shared_folder(
         "github-copilot",
         "Copilot",
         ".github/copilot-instructions.md .github/instructions .github/skills",
         f"{CLAUDE_FOLDER} .github/skills ~/.copilot/skills",
     ),
-    _sharing(
-        "cursor", "Cursor", ".cursor .cursorrules", f"{_CLAUDES} .cursor/skills ~/.cursor/skills"
+    _with_shared_folder(
+        "cursor",
+        "Cursor",
+        ".cursor .cursorrules",
+        f"{_CLAUDE_FOLDERS} .cursor/skills ~/.cursor/skills",
     ),
-    _sharing("antigravity", "Antigravity", ".agent", "~/.gemini/antigravity/skills"),
-    _apart("windsurf", ".windsurf", ".codeium/windsurf", "Windsurf", ".windsurfrules"),
-    _apart("kiro-cli", ".kiro", title="Kiro"),
+    _with_shared_folder("antigravity", "Antigravity", ".agent", "~/.gemini/antigravity/skills"),
+    _with_own_folder("windsurf", ".windsurf", ".codeium/windsurf", "Windsurf", ".windsurfrules"),
+    _with_own_folder("kiro-cli", ".kiro", title="Kiro"),
 )
 
-_OTHERS_SHARING = (
+_OTHERS_WITH_SHARED_FOLDER = (
     "amp antigravity-cli cline deepagents dexto droid firebender fx kilo kimi-code-cli loaf pi "
     "promptscript replit sarvam-code universal warp zed"
 )
-_OTHERS_BY_NAME = (  # each keeps its skills in `.NAME/skills`
+_OTHERS_WITH_OWN_FOLDER = (  # each keeps its skills in `.NAME/skills`
     "adal aider-desk augment bob codebuddy codemaker codestudio continue grok jazz junie kode "
     "lingma mcpjam moxby mux neovate ona openhands pochi qoder reasonix roo rovodev terramind "
     "tinycloud trae zcode zencoder"
@@ -80,57 +95,70 @@ _OTHERS_BY_NAME = (  # each keeps its skills in `.NAME/skills`
 
 AGENTS = (
     *COMMON_AGENTS,
-    *map(_sharing, _OTHERS_SHARING.split()),
-    *(_apart(name, f".{name}") for name in _OTHERS_BY_NAME.split()),
-    _apart("astrbot", "data", ".astrbot/data"),
-    _apart("autohand-code", ".autohand"),
-    _apart("codearts-agent", ".codeartsdoer"),
-    _apart("command-code", ".commandcode"),
-    _apart("cortex", ".cortex", ".snowflake/cortex"),
-    _apart("crush", ".crush", ".config/crush"),
-    _apart("devin", ".devin", ".config/devin"),
-    _apart("forgecode", ".forge"),
-    _apart("goose", ".goose", ".config/goose"),
-    _apart("hermes-agent", ".hermes"),
-    _apart("iflow-cli", ".iflow"),
-    _apart("inference-sh", ".inferencesh"),
-    _apart("kimchi", ".kimchi", ".config/kimchi/harness"),
-    _apart("minimax-code", ".minimax"),
-    _apart("mistral-vibe", ".vibe"),
-    _apart("openclaw", "", ".openclaw"),
-    _apart("posit-assistant", ".posit/assistant"),
-    _apart("qoder-cn", ".qoder", ".qoder-cn"),
-    _apart("qwen-code", ".qwen"),
-    _apart("tabnine-cli", ".tabnine/agent"),
-    _apart("trae-cn", ".trae", ".trae-cn"),
-    _apart("zenflow", ".zencoder"),
+    *map(_with_shared_folder, _OTHERS_WITH_SHARED_FOLDER.split()),
+    *(_with_own_folder(name, f".{name}") for name in _OTHERS_WITH_OWN_FOLDER.split()),
+    _with_own_folder("astrbot", "data", ".astrbot/data"),
+    _with_own_folder("autohand-code", ".autohand"),
+    _with_own_folder("codearts-agent", ".codeartsdoer"),
+    _with_own_folder("command-code", ".commandcode"),
+    _with_own_folder("cortex", ".cortex", ".snowflake/cortex"),
+    _with_own_folder("crush", ".crush", ".config/crush"),
+    _with_own_folder("devin", ".devin", ".config/devin"),
+    _with_own_folder("forgecode", ".forge"),
+    _with_own_folder("goose", ".goose", ".config/goose"),
+    _with_own_folder("hermes-agent", ".hermes"),
+    _with_own_folder("iflow-cli", ".iflow"),
+    _with_own_folder("inference-sh", ".inferencesh"),
+    _with_own_folder("kimchi", ".kimchi", ".config/kimchi/harness"),
+    _with_own_folder("minimax-code", ".minimax"),
+    _with_own_folder("mistral-vibe", ".vibe"),
+    _with_own_folder("openclaw", "", ".openclaw"),
+    _with_own_folder("posit-assistant", ".posit/assistant"),
+    _with_own_folder("qoder-cn", ".qoder", ".qoder-cn"),
+    _with_own_folder("qwen-code", ".qwen"),
+    _with_own_folder("tabnine-cli", ".tabnine/agent"),
+    _with_own_folder("trae-cn", ".trae", ".trae-cn"),
+    _with_own_folder("zenflow", ".zencoder"),
     Agent("eve", "eve", "agent/skills", ""),
 )
 
 
 def known_folders(*, is_global: bool) -> list[str]:
-    """Where agents look. A folder that is not hidden, such as `skills`, is likelier a source."""
-    folders = (folder for agent in AGENTS for folder in agent.reads(is_global=is_global))
-    hidden = (folder for folder in folders if folder.startswith((".", "~")))
-    return list(dict.fromkeys([*([] if is_global else [".skills"]), *hidden]))
+    """List the folders that agents read, except those like `skills` that are likelier sources."""
+    folders = [] if is_global else [".skills"]
+    for agent in AGENTS:
+        for folder in agent.reads(is_global=is_global):
+            if folder.startswith((".", "~")):
+                folders.append(folder)
+    return list(dict.fromkeys(folders))
 
 
-def targets_for(names: Iterable[str], *, is_global: bool) -> list[str]:
+def targets_for(values: Iterable[str], *, is_global: bool) -> list[str]:
+    """Return the targets for the values of `--agent`, which may be comma-separated lists."""
+    names = []
+    for value in values:
+        names += [name.strip().lower() for name in value.split(",")]
+
     by_name = {agent.name: agent for agent in AGENTS}
     agents: list[Agent] = []
-    for name in (part.strip().lower() for text in names for part in text.split(",")):
+    for name in names:
         if name in EVERY_AGENT:
             agents += COMMON_AGENTS
         elif name in by_name:
             agents.append(by_name[name])
         else:
-            raise _unknown(name)
-    if homeless := [agent.name for agent in agents if not agent.target(is_global=is_global)]:
-        raise UsageError(f"{homeless[0]} has no folder for a user's skills")
-    return list(dict.fromkeys(agent.target(is_global=is_global) for agent in agents))
+            raise _unknown_agent(name)
+
+    targets = []
+    for agent in agents:
+        target = agent.target(is_global=is_global)
+        if not target:
+            raise UsageError(f"{agent.name} has no folder for a user's skills")
+        targets.append(target)
+    return list(dict.fromkeys(targets))
 
 
-def _unknown(name: str) -> UsageError:
+def _unknown_agent(name: str) -> UsageError:
     names = [agent.name for agent in AGENTS]
     longer = [known for known in names if name in known.split("-")]
     guess = suggestion(longer[0] if longer else name, names)

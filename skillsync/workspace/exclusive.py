@@ -1,7 +1,4 @@
-"""Lets one process at a time change a project.
-
-The lock dies with its process, leaves no file behind, and works in a read-only checkout.
-"""
+"""Lets one process at a time change a project."""
 
 import os
 import sys
@@ -15,15 +12,19 @@ from skillsync.errors import CheckError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
-Release: TypeAlias = Callable[[], object]
+_Release: TypeAlias = Callable[[], object]
 
-_PAUSE = 0.05  # seconds
+_LOCK_POLL_INTERVAL = 0.05  # seconds
 
 
 @contextmanager
 def exclusive(folder: Path, settings: Settings, reporter: Reporter) -> Iterator[None]:
-    """The user's own folder may not exist yet. It stays only if something is written there."""
-    missing = [place for place in (folder, *folder.parents) if not place.exists()]
+    """Hold the folder's lock, so that only one process at a time changes a project.
+
+    The lock ends with its process, leaves no file behind, and works in a read-only checkout. A
+    missing folder, such as the one for `-g`, is created, and removed again if it stays empty.
+    """
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
     folder.mkdir(parents=True, exist_ok=True)
     release = _try_lock(folder) or _wait_for_lock(folder, settings.timeout, reporter)
     try:
@@ -31,16 +32,16 @@ def exclusive(folder: Path, settings: Settings, reporter: Reporter) -> Iterator[
     finally:
         release()
         with suppress(OSError):
-            for place in missing:
-                place.rmdir()
+            for path in missing:
+                path.rmdir()
 
 
-def _wait_for_lock(folder: Path, timeout: float, reporter: Reporter) -> Release:
+def _wait_for_lock(folder: Path, timeout: float, reporter: Reporter) -> _Release:
     reporter.note("waiting for another skillsync to finish in this project")
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
-        time.sleep(_PAUSE)
-        folder.mkdir(parents=True, exist_ok=True)  # the other run may have taken it away
+        time.sleep(_LOCK_POLL_INTERVAL)
+        folder.mkdir(parents=True, exist_ok=True)  # the other run may have removed it
         if release := _try_lock(folder):
             return release
     raise CheckError(
@@ -55,15 +56,16 @@ if sys.platform == "win32":
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.CreateMutexW.restype = wintypes.HANDLE
-    _ANOTHER_USERS, _ALREADY_EXISTS = 5, 183
+    _ERROR_ACCESS_DENIED = 5  # another user holds the lock
+    _ERROR_ALREADY_EXISTS = 183
 
-    def _try_lock(folder: Path) -> Release | None:
+    def _try_lock(folder: Path) -> _Release | None:
         # A folder cannot be locked, so the lock is a name that only one process can create.
         status = folder.stat()
         name = f"Global\\skillsync-{status.st_dev}-{status.st_ino}"
         handle = wintypes.HANDLE(_kernel.CreateMutexW(None, False, name))
         error = ctypes.get_last_error()
-        if error in (_ANOTHER_USERS, _ALREADY_EXISTS):
+        if error in (_ERROR_ACCESS_DENIED, _ERROR_ALREADY_EXISTS):
             _kernel.CloseHandle(handle)
             return None
         if not handle:
@@ -73,7 +75,7 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _try_lock(folder: Path) -> Release | None:
+    def _try_lock(folder: Path) -> _Release | None:
         handle = os.open(folder, os.O_RDONLY)
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)

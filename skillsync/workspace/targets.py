@@ -1,8 +1,9 @@
-"""The folders that skills are installed into."""
+"""The folders that skills are installed into, and which agents read them."""
 
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,22 +25,61 @@ class Target(NamedTuple):
 def resolve_targets(
     workspace: Workspace, manifest: Manifest, lock: Lock | None = None
 ) -> dict[str, Target]:
-    """By label, for the manifest and each skill. Two labels for one folder are one target.
+    """Check and resolve the targets of the manifest and of each skill, and return them by label.
 
-    One that only the lock still has stays a target while it can, so that its skill is taken out.
+    Two labels for one folder give one target. A target that only the lock names is included if it
+    is still valid, so that its skill can be removed from it.
     """
     targets: dict[str, Target] = {}
     for label in manifest.all_targets:
         targets[label] = _new_target(workspace, label, targets.values())
-    _check_others(workspace, manifest, set(targets.values()))
+    _check_sources_and_patches(workspace, manifest, set(targets.values()))
 
-    locked = {label for entry in (lock or {}).values() for label in entry.targets or ()}
-    for label in sorted(locked - targets.keys()):
+    locked_labels: set[str] = set()
+    for entry in (lock or {}).values():
+        locked_labels.update(entry.targets or ())
+    for label in sorted(locked_labels - targets.keys()):
         with suppress(UsageError):
             target = _new_target(workspace, label, targets.values())
-            _check_others(workspace, manifest, [target])
+            _check_sources_and_patches(workspace, manifest, [target])
             targets[label] = target
     return targets
+
+
+def overlap(first: Path, second: Path) -> bool:
+    return first.is_relative_to(second) or second.is_relative_to(first)
+
+
+def folders_in_use(workspace: Workspace) -> list[str]:
+    """Detect the agents that a project uses by their marker files, and return their folders.
+
+    Parent folders count, up to the repository's root: a monorepo's package uses its agents.
+    """
+    repository = checkout_root(workspace.root) or workspace.root
+    home = home_folder()  # its files are the user's, and say nothing about a project
+    searched = []
+    for folder in (workspace.root, *workspace.root.parents):
+        if folder.is_relative_to(repository) and folder != home:
+            searched.append(folder)
+
+    in_use = []
+    for agent in AGENTS:
+        for folder in searched:
+            if any(os.path.lexists(folder / marker) for marker in agent.markers):
+                in_use.append(agent.folder)
+    return list(dict.fromkeys(in_use))
+
+
+def readers_of(workspace: Workspace, targets: Iterable[Target]) -> list[Agent]:
+    """Return the agents that load skills from any of the targets."""
+    target_paths = {str(target.path) for target in targets}
+    real_path = cache(partial(_real_path, workspace))  # many agents read the same folder
+    readers = []
+    for agent in AGENTS:
+        folders = agent.reads(is_global=workspace.is_global)
+        if any(real_path(folder) in target_paths for folder in folders):
+            readers.append(agent)
+    return readers
 
 
 def _new_target(workspace: Workspace, label: str, others: Collection[Target]) -> Target:
@@ -57,28 +97,31 @@ def _target_path(workspace: Workspace, label: str) -> Path:
         hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"
         raise UsageError(f"the target `{label}` leads outside the project", hint=hint)
     path = workspace.inside(label, f"the target `{label}`")
-    is_blocked = any(os.path.lexists(each) and not each.is_dir() for each in (path, *path.parents))
-    is_below = path.is_relative_to(workspace.root)
-    top = fold(path.relative_to(workspace.root).parts[0]) if is_below else ""
-    if is_blocked or top in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
+    is_blocked = any(os.path.lexists(part) and not part.is_dir() for part in (path, *path.parents))
+    is_in_project = path.is_relative_to(workspace.root)
+    first_part = fold(path.relative_to(workspace.root).parts[0]) if is_in_project else ""
+    if is_blocked or first_part in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
         raise UsageError(f"the target `{label}` is not a folder")
     return path
 
 
-def _check_others(workspace: Workspace, manifest: Manifest, targets: Collection[Target]) -> None:
+def _check_sources_and_patches(
+    workspace: Workspace, manifest: Manifest, targets: Collection[Target]
+) -> None:
     for table in (manifest.skills, manifest.collections):
         for name, declared in table.items():
-            if (source := declared.source.local_path) is not None:
+            source = declared.source.local_path
+            if source is not None:
                 _refuse_overlap(workspace, name, source, targets)
-    _check_patch_places(workspace, manifest, targets)
+    _check_patch_paths(workspace, manifest, targets)
 
 
 def _refuse_overlap(
     workspace: Workspace, name: str, source: str, targets: Collection[Target]
 ) -> None:
-    place = Path(os.path.realpath(workspace.root / source))
+    path = Path(os.path.realpath(workspace.root / source))
     for target in targets:
-        if overlap(place, target.path):
+        if overlap(path, target.path):
             raise UsageError(
                 f"its source `{source}` overlaps the target `{target.label}`",
                 hint="keep a source apart from the targets; "
@@ -86,53 +129,27 @@ def _refuse_overlap(
             ).about(name)
 
 
-def _check_patch_places(
+def _check_patch_paths(
     workspace: Workspace, manifest: Manifest, targets: Collection[Target]
 ) -> None:
-    """A patch gets rewritten, so its file can be nothing else."""
+    """A patch file gets rewritten, so it must not serve as anything else or be in a target."""
     if not manifest.patches:
         return
     owners = {fold(str(workspace.root / file)): file for file in (MANIFEST_FILE, LOCK_FILE)}
     for name, label in manifest.patches.items():
-        place, own = patch_path(workspace, label), f"the patch of {name}"
-        if (owner := owners.setdefault(fold(str(place)), own)) != own:
+        path = patch_path(workspace, label)
+        this_patch = f"the patch of {name}"
+        owner = owners.setdefault(fold(str(path)), this_patch)
+        if owner != this_patch:
             raise UsageError(f"its patch `{label}` is {owner} too").about(name)
-        if any(overlap(place, target.path) for target in targets):
+        if any(overlap(path, target.path) for target in targets):
             raise UsageError(f"its patch `{label}` lies in a target").about(name)
 
 
-def overlap(first: Path, second: Path) -> bool:
-    return first.is_relative_to(second) or second.is_relative_to(first)
-
-
-# JOINED workspace.signs:
-# Which agents a project uses, as far as its files show, and which read a folder.
-
-
-def folders_in_use(workspace: Workspace) -> list[str]:
-    """A package of a monorepo uses the agents that the repository does."""
-    root = workspace.root
-    top = checkout_root(root) or root
-    home = home_folder()  # what it holds is the user's, and says nothing of a project
-    places = [x for x in (root, *root.parents) if x.is_relative_to(top) and x != home]
-    in_use = (
-        agent.folder
-        for agent in AGENTS
-        if any(os.path.lexists(place / sign) for place in places for sign in agent.signs)
-    )
-    return list(dict.fromkeys(in_use))
-
-
-def readers_of(workspace: Workspace, targets: Iterable[Target]) -> list[Agent]:
-    paths = {str(target.path) for target in targets}
-    reads = {agent: agent.reads(is_global=workspace.is_global) for agent in AGENTS}
-    folders = {folder for each in reads.values() for folder in each}
-    reached = {folder for folder in folders if _real_path(workspace, folder) in paths}
-    return [agent for agent in AGENTS if not reached.isdisjoint(reads[agent])]
-
-
 def _real_path(workspace: Workspace, folder: str) -> str:
-    """Most agents' homes are absent, and what is absent holds no link to resolve."""
-    place = workspace.locate(folder)
-    top = os.path.join(workspace.root, folder.partition("/")[0])
-    return os.path.realpath(place) if workspace.is_global or os.path.lexists(top) else str(place)
+    """Resolve an agent's folder. Most do not exist, and then there is no link to resolve."""
+    path = workspace.locate(folder)
+    first_part = os.path.join(workspace.root, folder.partition("/")[0])
+    return (
+        os.path.realpath(path) if workspace.is_global or os.path.lexists(first_part) else str(path)
+    )

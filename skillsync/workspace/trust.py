@@ -1,7 +1,8 @@
-"""What a cloned manifest may do only with the user's consent.
+"""What this machine remembers of a project, chiefly the paths that the user has trusted.
 
-That is to write into a folder that is not for skills, and to lock content from elsewhere on this
-machine. Consent is a real path, and covers what lies below it.
+A cloned manifest needs the user's trust to write into a folder that is not for skills, and to lock
+content from elsewhere on this machine. A trusted path is a real path, and covers everything below
+it. State is stored outside the repository, so that a commit cannot forge it.
 """
 
 import hashlib
@@ -19,31 +20,12 @@ from skillsync.sources.source import Source
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, home_folder
 
-# JOINED workspace.state:
-# What this machine remembers of a project. It lies where the repository cannot forge it.
-
-
-def state_file(workspace: Workspace, settings: Settings, name: str) -> Path:
-    project = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:32]
-    return settings.state_folder / "projects" / project / name
-
-
-def read_lines(file: Path) -> list[str]:
-    try:
-        return os.fsdecode(file.read_bytes()).split("\n")[:-1]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-
-
-def write_lines(file: Path, lines: list[str]) -> None:
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    replace_file(file, os.fsencode("".join(f"{line}\n" for line in lines)))
-
-
 _TRUST_FILE = "trusted"
 
 
 class Trust(NamedTuple):
+    """The trusted paths. Each check returns its error instead of raising it."""
+
     workspace: Workspace
     paths: tuple[Path, ...]
 
@@ -59,8 +41,11 @@ class Trust(NamedTuple):
         )
 
     def check_source(self, source: Source) -> TrustError | None:
-        place = source.location(self.workspace.root)
-        if place is None or self._covers(real := Path(os.path.realpath(place))):
+        location = source.location(self.workspace.root)
+        if location is None:
+            return None
+        real = Path(os.path.realpath(location))
+        if self._covers(real):
             return None
         if not real.is_relative_to(repository_of(self.workspace)):
             problem = "is outside this repository"
@@ -77,9 +62,28 @@ class Trust(NamedTuple):
         return self.workspace.is_global or any(real.is_relative_to(path) for path in self.paths)
 
 
+def state_file(workspace: Workspace, settings: Settings, name: str) -> Path:
+    """Return the path of one of the project's state files on this machine."""
+    project = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:32]
+    return settings.state_folder / "projects" / project / name
+
+
+def read_lines(file: Path) -> list[str]:
+    try:
+        return os.fsdecode(file.read_bytes()).split("\n")[:-1]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def write_lines(file: Path, lines: list[str]) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    replace_file(file, os.fsencode("".join(f"{line}\n" for line in lines)))
+
+
 def load_trust(workspace: Workspace, settings: Settings, typed: Iterable[Path] = ()) -> Trust:
+    """Combine the saved paths, SKILLSYNC_TRUST and the paths `typed` on the command line."""
     given = [as_typed(workspace, path) for path in (*settings.trusted_paths, *typed)]
-    return Trust(workspace, (*read_remembered(workspace, settings), *given))
+    return Trust(workspace, (*read_trusted_paths(workspace, settings), *given))
 
 
 def is_for_skills(target: Path) -> bool:
@@ -87,26 +91,38 @@ def is_for_skills(target: Path) -> bool:
 
 
 def repository_of(workspace: Workspace) -> Path:
-    """A repository of dotfiles that holds the whole home is not the project's."""
-    top = checkout_root(workspace.root)
-    return workspace.root if top is None or home_folder().is_relative_to(top) else top
+    """Return the project's repository, or its root if there is none.
+
+    A dotfiles repository that contains the whole home folder does not count.
+    """
+    repository = checkout_root(workspace.root)
+    return (
+        workspace.root
+        if repository is None or home_folder().is_relative_to(repository)
+        else repository
+    )
 
 
 def as_typed(workspace: Workspace, path: Path) -> Path:
-    """The user's own links are followed. One that came with the repository passes on no consent."""
-    path, top = Path(os.path.abspath(path)), repository_of(workspace)
-    for start in (*reversed(path.parents), path):
-        if (real := Path(os.path.realpath(start))).is_relative_to(top):
-            return real / path.relative_to(start)
+    """Resolve the links in a path that the user gave, except for those in the repository.
+
+    A link that came with the repository must not extend the user's trust to where it leads.
+    """
+    path = Path(os.path.abspath(path))
+    repository = repository_of(workspace)
+    for prefix in (*reversed(path.parents), path):
+        real = Path(os.path.realpath(prefix))
+        if real.is_relative_to(repository):
+            return real / path.relative_to(prefix)
     return Path(os.path.realpath(path))
 
 
-def read_remembered(workspace: Workspace, settings: Settings) -> list[Path]:
+def read_trusted_paths(workspace: Workspace, settings: Settings) -> list[Path]:
     lines = read_lines(state_file(workspace, settings, _TRUST_FILE))
     return [Path(line) for line in lines if os.path.isabs(line)]
 
 
-def write_remembered(workspace: Workspace, settings: Settings, paths: Iterable[Path]) -> None:
+def write_trusted_paths(workspace: Workspace, settings: Settings, paths: Iterable[Path]) -> None:
     lines = sorted({str(path) for path in paths})
     if broken := [line for line in lines if "\n" in line]:  # it would read back as two paths
         raise TrustError(f"`{broken[0]}` has a line break in its name, and cannot be trusted")
@@ -114,5 +130,5 @@ def write_remembered(workspace: Workspace, settings: Settings, paths: Iterable[P
 
 
 def _trust_command(real: Path) -> str:
-    """The whole path, so that it says what it allows, and holds in any folder of the project."""
+    """The path is absolute, so the command shows what it allows and works from any folder."""
     return command_line("skillsync trust", real.as_posix())

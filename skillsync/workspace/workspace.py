@@ -1,4 +1,8 @@
-"""Where the manifest, the lock and the write boundary are. Paths are checked before use."""
+"""Where a project's files are: its manifest, lock, patches and staging folders.
+
+Every path that skillsync writes is first checked to lie inside the project, or with `-g` inside the
+user's home.
+"""
 
 import codecs
 import os
@@ -10,9 +14,7 @@ from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold, way_from
 from skillsync.content.tree import digest
 from skillsync.errors import ContentError, UsageError
-from skillsync.formats.lockfile import (
-    LOCK_FILE,
-)
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
 from skillsync.limits import MAX_PATCH, MIB
 from skillsync.settings import Settings
@@ -22,9 +24,12 @@ STAGING_PREFIX = ".skillsync-tmp-"
 REBASE_FOLDER = ".skillsync-rebase"
 
 
+_FIRST_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*", re.MULTILINE)
+
+
 class Workspace(NamedTuple):
     root: Path  # the manifest's folder, with links resolved
-    home: Path | None = None  # only the user's own workspace has one
+    home: Path | None = None  # set only for the user's own workspace, which `-g` selects
 
     @classmethod
     def of_user(cls, settings: Settings) -> Self:
@@ -38,10 +43,13 @@ class Workspace(NamedTuple):
 
     @classmethod
     def find(cls, start: Path) -> Self | None:
-        """The nearest with a manifest, at or above `start`."""
+        """Return the nearest workspace with a manifest, at or above `start`."""
         start = Path(os.path.realpath(start))
-        candidates = (cls(folder) for folder in (start, *start.parents))
-        return next((workspace for workspace in candidates if workspace.has_manifest), None)
+        for folder in (start, *start.parents):
+            workspace = cls(folder)
+            if workspace.has_manifest:
+                return workspace
+        return None
 
     @classmethod
     def find_or_new(cls, start: Path) -> Self:
@@ -77,7 +85,7 @@ class Workspace(NamedTuple):
         return self.inside(LOCK_FILE)
 
     def locate(self, written: str) -> Path:
-        """Where a path of the manifest is, with no link followed."""
+        """Turn a path as the manifest writes it into an absolute one, following no link."""
         if self.home and written.partition("/")[0] == "~":
             return self.home / written[2:]
         return self.root / written
@@ -93,10 +101,10 @@ class Workspace(NamedTuple):
         return path.as_posix()
 
     def inside(self, written: str, what: str = "") -> Path:
-        """The real path of something that we write.
+        """Return the real path of something to write, or raise if it may not be written.
 
-        A project's links come with its repository, and must not lead astray. The user's own may
-        lead anywhere, as into a repository of dotfiles.
+        A project's links come with its repository, and must not lead out of it. The user's own
+        links may lead anywhere, such as into a dotfiles repository. `what` names it in errors.
         """
         what = what or written
         if "\0" in written:
@@ -104,9 +112,10 @@ class Workspace(NamedTuple):
         real = Path(os.path.realpath(self.locate(written)))
         if real == self.root:
             raise UsageError(f"{what} is the project's root", hint="use a folder such as .skills")
-        relative = (
-            self._way_in_the_home(written, real, what) if self.home else self._way(real, what)
-        )
+        if self.home:
+            relative = self._relative_to_home(written, real, what)
+        else:
+            relative = self._relative_to_root(real, what)
         parts = fold(relative).split("/")
         if any(part == ".git" or part.startswith(STAGING_PREFIX) for part in parts):
             raise UsageError(f"{what} is inside .git or a staging folder")
@@ -116,48 +125,26 @@ class Workspace(NamedTuple):
             raise UsageError(f"{what} is not usable: {error.message}") from None
         return real
 
-    def _way(self, real: Path, what: str) -> str:
+    def _relative_to_root(self, real: Path, what: str) -> str:
         if not real.is_relative_to(self.root):
             raise UsageError(f"{what} leads outside the project")
         return real.relative_to(self.root).as_posix()
 
-    def _way_in_the_home(self, written: str, real: Path, what: str) -> str:
+    def _relative_to_home(self, written: str, real: Path, what: str) -> str:
         assert self.home
         if self.home.is_relative_to(real) or self.root.is_relative_to(real):
             raise UsageError(f"{what} holds your home folder or {MANIFEST_FILE}")
-        place = Path(os.path.normpath(self.locate(written)))
-        for top in (self.root, self.home):
-            if place.is_relative_to(top):
-                return place.relative_to(top).as_posix()
+        path = Path(os.path.normpath(self.locate(written)))
+        for base in (self.root, self.home):
+            if path.is_relative_to(base):
+                return path.relative_to(base).as_posix()
         hint = "make a link to it in your home, and use that"
         raise UsageError(f"{what} leads outside your home folder", hint=hint)
 
 
-def home_folder() -> Path:
-    return Path(os.path.realpath(os.path.expanduser("~")))
-
-
-def staging_folder(place: Path) -> Path:
-    """Beside a target or file, never in it: agents index hidden folders too."""
-    name = STAGING_PREFIX + place.name
-    # A rename cannot cross into a mounted volume, so there is no other place for it.
-    if os.path.ismount(place) or (place.is_dir() and not os.access(place.parent, os.W_OK)):
-        return place / name
-    return place.with_name(name)
-
-
-def shelf_folder(target: Path) -> Path:
-    """Where kept files wait during a swap. Unlike a staging folder, it is never just deleted."""
-    return staging_folder(target).with_name(f"{STAGING_PREFIX}kept-from-{target.name}")
-
-
-# JOINED workspace.patch_file:
-# A patch as a file of the project.
-
-_FIRST_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*", re.MULTILINE)
-
-
 class PatchFile(NamedTuple):
+    """A skill's patch file, as it was read."""
+
     label: str  # as the manifest has it
     path: Path
     saved: bytes | None  # None if there is no such file
@@ -176,8 +163,29 @@ class PatchEdit(NamedTuple):
     text: bytes | None  # None to drop the patch
 
 
+def home_folder() -> Path:
+    return Path(os.path.realpath(os.path.expanduser("~")))
+
+
+def staging_folder(place: Path) -> Path:
+    """Return the staging folder for a target or file.
+
+    It is beside the target where possible, because agents also index hidden folders in a target.
+    """
+    name = STAGING_PREFIX + place.name
+    # A rename cannot cross into a mounted volume, so there it has to be inside.
+    if os.path.ismount(place) or (place.is_dir() and not os.access(place.parent, os.W_OK)):
+        return place / name
+    return place.with_name(name)
+
+
+def shelf_folder(target: Path) -> Path:
+    """Return where kept files wait during a swap. Unlike staging, it is deleted only when empty."""
+    return staging_folder(target).with_name(f"{STAGING_PREFIX}kept-from-{target.name}")
+
+
 def as_written(saved: bytes) -> bytes:
-    """Without what an editor or `core.autocrlf` did to the whole file."""
+    """Remove the BOM and CRLF line endings that an editor or `core.autocrlf` gave a patch."""
     data = saved.removeprefix(codecs.BOM_UTF8)
     header = _FIRST_HEADER.search(data)
     return data.replace(b"\r\n", b"\n") if header and header[0].endswith(b"\r") else data
