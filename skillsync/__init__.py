@@ -54,17 +54,25 @@ if TYPE_CHECKING:
     from skillsync.library.tools import SkillSearchTool, adk_skill_registry
     from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 else:
-    # Lightest first, so that a name costs little more than its own module.
-    _HOMES = (
+    # Searched in order. The cheapest to import come first, so a lookup loads little that it
+    # does not need.
+    _MODULES = (
         "errors",
-        *("library.document", "library.index", "library.discovery", "library.locked"),
-        *("sources.registry.replies", "library.client", "library.tools"),
+        "library.document",
+        "library.index",
+        "library.discovery",
+        "library.locked",
+        "sources.registry.replies",
+        "library.client",
+        "library.tools",
     )
 
     def __getattr__(name):
-        for home in _HOMES if name in __all__ else ():
-            if value := getattr(import_module(f"skillsync.{home}"), name, None):
-                return value
+        if name in __all__:
+            for module_name in _MODULES:
+                module = import_module(f"skillsync.{module_name}")
+                if hasattr(module, name):
+                    return getattr(module, name)
         raise AttributeError(f"module 'skillsync' has no attribute {name!r}")
 
     def __dir__():

@@ -1,4 +1,13 @@
-"""A read-only registry on loopback, served from a folder."""
+"""A read-only skill registry on loopback, served from a folder.
+
+It answers the read routes of the Vertex AI Skill Registry and of Agent Registry. The folder is
+read again for every request, and is laid out like this:
+
+    DIR/<id>/ or DIR/<id>.zip                        one revision, named after its content
+    DIR/<id>/<revision>/ or DIR/<id>/<revision>.zip  several; the last in natural order is newest
+
+Zips and times depend only on names and bytes, so a lock made against it is valid on any machine.
+"""
 
 import base64
 import hashlib
@@ -14,7 +23,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -32,20 +41,25 @@ from skillsync.library.index import Fields, Ranker
 from skillsync.reporter import Reporter
 from skillsync.sources.path.files import ARCHIVE_SUFFIXES
 
-# JOINED emulator.catalog:
-# A folder of skills, seen as a registry. It is read afresh for every request.
-#
-#     DIR/<id>/ or DIR/<id>.zip                        one revision, named after its content
-#     DIR/<id>/<revision>/ or DIR/<id>/<revision>.zip  several; the last in natural order is newest
-#
-# Zips and times depend only on names and bytes, so a lock made against it holds on any machine.
-
 _DAY_ZERO = date(2025, 12, 31)
+
+T = TypeVar("T")
+
+_ROUTE = re.compile(
+    r"/(?P<version>v1beta1|v1|v1alpha|download)"
+    r"/projects/(?P<project>[^/]+)/locations/(?P<location>[^/]+)/skills"
+    r"(?::(?P<verb>\w+)|/(?P<skill>[^/]+)(?P<revisions>/revisions(?:/(?P<revision>[^/]+))?)?)?"
+)
+_STATUS_NAMES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 405: "UNIMPLEMENTED"}
+
+_MAX_BODY = 1 << 24
 
 
 @dataclass(frozen=True)
 class Revision:
-    place: Path
+    """One revision of a skill: a folder or an archive."""
+
+    path: Path
     name: str = ""
     day: int = 1
 
@@ -59,8 +73,8 @@ class Revision:
 
     @cached_property
     def archive(self) -> bytes:
-        """A zip is served as it is, however broken, so that refusals can be tried."""
-        return _zip_folder(self.place) if self.place.is_dir() else self.place.read_bytes()
+        """The zip to serve. An existing one is not checked, so users can test with a broken one."""
+        return _zip_folder(self.path) if self.path.is_dir() else self.path.read_bytes()
 
     @cached_property
     def sha256(self) -> str:
@@ -69,14 +83,16 @@ class Revision:
     @cached_property
     def front(self) -> FrontMatter | None:
         with suppress(ContentError):
-            if not self.place.is_dir():
+            if not self.path.is_dir():
                 return Tree.check(read_zip(self.archive).without_clutter()).front
-            for name in filter(is_skill_file, os.listdir(self.place)):
-                return read_front_matter(self.place / name)
+            for name in filter(is_skill_file, os.listdir(self.path)):
+                return read_front_matter(self.path / name)
         return None
 
 
 class Catalog:
+    """The skills in the emulator's folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -84,69 +100,40 @@ class Catalog:
         return [skill for skill in sorted(_children(self._folder)) if self.revisions(skill)]
 
     def revisions(self, skill: str) -> list[Revision]:
-        """Oldest first; empty when there is no such skill."""
-        if not is_folder_name(skill):
+        """Return a skill's revisions, oldest first, or none if there is no such skill."""
+        path = self._find(skill)
+        if path is None:
             return []
-        places = (self._folder / f"{skill}{suffix}" for suffix in ("", *ARCHIVE_SUFFIXES))
-        place = next((p for p in places if os.path.exists(p) and _name_of(p)), None)
-        if place is None:
-            return []
-        if not place.is_dir() or any(map(is_skill_file, os.listdir(place))):
-            return [Revision(place)]
+        if not path.is_dir() or any(map(is_skill_file, os.listdir(path))):
+            return [Revision(path)]
+        children = _children(path)
         revisions, day = [], 0
-        for name, child in sorted(_children(place).items(), key=lambda item: _natural(item[0])):
-            # A small number is its own day, so deleting one revision does not redate the rest.
+        for name in sorted(children, key=_natural_sort_key):
+            # A small number is used as the day, so deleting one revision does not redate the rest.
             day = max(day + 1, int(name) if re.fullmatch("[0-9]{1,4}", name) else 0)
-            revisions.append(Revision(child, name, day))
+            revisions.append(Revision(children[name], name, day))
         return revisions
 
     def search(self, query: str) -> list[str]:
-        """By words, where the real registries go by meaning."""
+        """Return matching ids, best first. It matches words; real registries match meaning."""
         ids = self.ids()
-        fronts = (self.revisions(skill)[-1].front for skill in ids)
-        scores = Ranker(
-            Fields(skill, front.description if front else "", front.body if front else "")
-            for skill, front in zip(ids, fronts, strict=True)
-        ).scores(query)
+        rows = []
+        for skill in ids:
+            front = self.revisions(skill)[-1].front
+            rows.append(
+                Fields(skill, front.description, front.body) if front else Fields(skill, "", "")
+            )
+        scores = Ranker(rows).scores(query)
         return [ids[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
 
-
-def _children(folder: Path) -> dict[str, Path]:
-    return {name: child for child in folder.iterdir() if is_folder_name(name := _name_of(child))}
-
-
-def _name_of(place: Path) -> str:
-    return place.name if place.is_dir() else place.stem if place.suffix in ARCHIVE_SUFFIXES else ""
-
-
-def _natural(name: str) -> list[str | int]:
-    return [int(x) if n % 2 else x for n, x in enumerate(re.split("([0-9]+)", name))]
-
-
-def _zip_folder(folder: Path) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:  # stored: deflate's output varies with zlib
-        for path, data, executable in sorted(read_folder(folder).files):
-            if sys.platform == "win32":
-                executable = data.startswith(b"#!")
-            entry = zipfile.ZipInfo(path)
-            entry.create_system = 3
-            entry.external_attr = (stat.S_IFREG | (0o755 if executable else 0o644)) << 16
-            archive.writestr(entry, data)
-    return buffer.getvalue()
-
-
-# JOINED emulator.routes:
-# The read routes of the Vertex AI Skill Registry and of Agent Registry, over one catalog.
-
-T = TypeVar("T")
-
-_ROUTE = re.compile(
-    r"/(?P<version>v1beta1|v1|v1alpha|download)"
-    r"/projects/(?P<project>[^/]+)/locations/(?P<location>[^/]+)/skills"
-    r"(?::(?P<verb>\w+)|/(?P<skill>[^/]+)(?P<revisions>/revisions(?:/(?P<revision>[^/]+))?)?)?"
-)
-_STATUS_NAMES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 405: "UNIMPLEMENTED"}
+    def _find(self, skill: str) -> Path | None:
+        if not is_folder_name(skill):
+            return None
+        for suffix in ("", *ARCHIVE_SUFFIXES):
+            path = self._folder / f"{skill}{suffix}"
+            if os.path.exists(path) and _entry_name(path):
+                return path
+        return None
 
 
 class Reply(NamedTuple):
@@ -155,45 +142,9 @@ class Reply(NamedTuple):
     headers: Mapping[str, str] = {"Content-Type": "application/json; charset=UTF-8"}
 
 
-def error_reply(status: int, message: str) -> Reply:
-    name = _STATUS_NAMES.get(status, HTTPStatus(status).name)
-    error = {"code": status, "message": message, "status": name}
-    return Reply(status, json.dumps({"error": error}).encode())
-
-
-def is_search(url: str) -> bool:
-    """Whether it is the one route that takes a POST."""
-    route = _ROUTE.fullmatch(url.partition("?")[0])
-    return route is not None and route["verb"] == "search" and route["version"] != "v1beta1"
-
-
-def answer(catalog: Catalog, url: str, posted: bytes = b"") -> Reply:
-    """The reply to a read. Every project and location holds the same skills."""
-    path, _, query = url.partition("?")
-    try:
-        if not (route := _ROUTE.fullmatch(path)):
-            raise NotFoundError("The emulator has no such route.")
-        service = _Vertex if route["version"] == "v1beta1" else _AgentRegistry
-        result = service(catalog, route, dict(parse_qsl(query)) | _fields(posted)).answer()
-    except SkillsyncError as error:
-        return error_reply(404 if isinstance(error, NotFoundError) else 400, error.message)
-    except OSError as error:
-        return error_reply(400, f"The emulator cannot read {error.filename}: {error.strerror}")
-    if isinstance(result, Reply):
-        return result
-    # Like Google's, a reply leaves out what is empty.
-    return Reply(200, json.dumps({key: value for key, value in result.items() if value}).encode())
-
-
-def _fields(posted: bytes) -> dict[str, str]:
-    try:
-        fields = json.loads(posted or b"{}").items()
-        return {key: str(value) for key, value in fields if value is not None}
-    except (ValueError, AttributeError, RecursionError):
-        raise UsageError("The body is not a JSON object.") from None
-
-
 class _Service:
+    """Answers one request. A subclass gives the reply formats of one Google service."""
+
     def __init__(self, catalog: Catalog, route: re.Match[str], query: Mapping[str, str]) -> None:
         self.catalog, self.route = catalog, route
         # Google takes `page_size` for `pageSize`.
@@ -217,12 +168,13 @@ class _Service:
         if not self.route["skill"]:
             return self.skill_page(self.catalog.ids())
         skill = unquote(self.route["skill"])
-        if not (revisions := self.catalog.revisions(skill)):
+        revisions = self.catalog.revisions(skill)
+        if not revisions:
             raise NotFoundError(f"Skill {self.name(skill)} is not found.")
         if not self.route["revisions"]:
             return self.skill(skill, revisions[-1], listed=False)
         if not self.route["revision"]:
-            return self.page("skillRevisions", revisions, lambda r: self.summary(skill, r))
+            return self.page("skillRevisions", revisions, partial(self.summary, skill))
         for revision in revisions:
             if revision.id == unquote(self.route["revision"]):
                 return self.revision(skill, revision)
@@ -235,7 +187,7 @@ class _Service:
         name = f"{self.name(skill)}/revisions/{revision.id}"
         return {"name": name, "createTime": revision.created, "state": "ACTIVE"}
 
-    def described(self, skill: str, revision: Revision) -> dict[str, Any]:
+    def common_fields(self, skill: str, revision: Revision) -> dict[str, Any]:
         return {
             "name": self.name(skill),
             "displayName": (revision.front and revision.front.name) or skill,
@@ -245,9 +197,10 @@ class _Service:
         }
 
     def skill_page(self, ids: Sequence[str]) -> dict[str, Any]:
-        return self.page(
-            "skills", ids, lambda id: self.skill(id, self.catalog.revisions(id)[-1], listed=True)
-        )
+        def describe(skill: str) -> dict[str, Any]:
+            return self.skill(skill, self.catalog.revisions(skill)[-1], listed=True)
+
+        return self.page("skills", ids, describe)
 
     def page(self, key: str, items: Sequence[T], body: Callable[[T], object]) -> dict[str, Any]:
         start = self.number("pageToken")
@@ -256,14 +209,15 @@ class _Service:
         return {key: [body(item) for item in items[start:end]], "nextPageToken": token}
 
     def number(self, key: str) -> int:
-        if not re.fullmatch("[0-9]{1,9}", value := self.query.get(key.lower(), "0")):
+        value = self.query.get(key.lower(), "0")
+        if not re.fullmatch("[0-9]{1,9}", value):
             raise UsageError(f"Invalid value for {key}.")
         return int(value)
 
 
 class _Vertex(_Service):
     def skill(self, skill: str, revision: Revision, *, listed: bool) -> dict[str, Any]:
-        body = {**self.described(skill, revision), "state": "ACTIVE", "skillSource": "USER"}
+        body = {**self.common_fields(skill, revision), "state": "ACTIVE", "skillSource": "USER"}
         if not listed:
             body["sha256"] = revision.sha256
             body["zippedFilesystem"] = base64.b64encode(revision.archive).decode()
@@ -275,18 +229,20 @@ class _Vertex(_Service):
     def search(self, verb: str) -> dict[str, Any]:
         if verb != "retrieve":
             raise NotFoundError("The emulator has no such route.")
-        if (top_k := self.number("topK") or 10) > 100:
+        top_k = self.number("topK") or 10
+        if top_k > 100:
             raise UsageError("topK must be at most 100.")
-        ids = self.catalog.search(self.query.get("query", ""))[:top_k]
-        found = (self.described(id, self.catalog.revisions(id)[-1]) for id in ids)
-        hits = [{"skillName": hit["name"], "description": hit["description"]} for hit in found]
+        hits = []
+        for skill in self.catalog.search(self.query.get("query", ""))[:top_k]:
+            fields = self.common_fields(skill, self.catalog.revisions(skill)[-1])
+            hits.append({"skillName": fields["name"], "description": fields["description"]})
         return {"retrievedSkills": hits}
 
 
 class _AgentRegistry(_Service):
     def skill(self, skill: str, revision: Revision, *, listed: bool) -> dict[str, Any]:
         return {
-            **self.described(skill, revision),
+            **self.common_fields(skill, revision),
             "state": "STATE_ACTIVE",
             "type": "SIMPLE",
             "defaultRevision": self.summary(skill, revision)["name"],
@@ -312,12 +268,6 @@ class _AgentRegistry(_Service):
         return self.skill_page(self.catalog.search(query) if query else self.catalog.ids())
 
 
-# JOINED emulator.server:
-# HTTP for the emulator's routes.
-
-_LARGEST_BODY = 1 << 24
-
-
 class Handler(BaseHTTPRequestHandler):
     server: "Emulator"
     protocol_version = "HTTP/1.1"
@@ -332,9 +282,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         size = self.headers.get("Content-Length", "")
-        # Also one that is refused: closing on unread data resets the reply.
-        body = self.rfile.read(min(int(size[:9]), _LARGEST_BODY)) if size.isdecimal() else b""
-        if self.command == "POST" and is_search(self.path) and len(body) < _LARGEST_BODY:
+        # Read the body even of a refused request: closing on unread data resets the connection.
+        body = self.rfile.read(min(int(size[:9]), _MAX_BODY)) if size.isdecimal() else b""
+        if self.command == "POST" and is_search(self.path) and len(body) < _MAX_BODY:
             self.answer(body)
             return
         refusal = error_reply(405, "The emulator is read-only.")
@@ -372,3 +322,76 @@ class Emulator(ThreadingTCPServer):
     def host(self) -> str:
         """The value for SKILLSYNC_EMULATOR_HOST."""
         return f"127.0.0.1:{self.server_address[1]}"
+
+
+def error_reply(status: int, message: str) -> Reply:
+    name = _STATUS_NAMES.get(status, HTTPStatus(status).name)
+    error = {"code": status, "message": message, "status": name}
+    return Reply(status, json.dumps({"error": error}).encode())
+
+
+def is_search(url: str) -> bool:
+    """Whether a URL is Agent Registry's search, the only route that accepts a POST."""
+    route = _ROUTE.fullmatch(url.partition("?")[0])
+    return route is not None and route["verb"] == "search" and route["version"] != "v1beta1"
+
+
+def answer(catalog: Catalog, url: str, posted: bytes = b"") -> Reply:
+    """Return the reply to a read request. Every project and location holds the same skills."""
+    path, _, query = url.partition("?")
+    try:
+        route = _ROUTE.fullmatch(path)
+        if not route:
+            raise NotFoundError("The emulator has no such route.")
+        service = _Vertex if route["version"] == "v1beta1" else _AgentRegistry
+        result = service(catalog, route, dict(parse_qsl(query)) | _parse_posted(posted)).answer()
+    except SkillsyncError as error:
+        return error_reply(404 if isinstance(error, NotFoundError) else 400, error.message)
+    except OSError as error:
+        return error_reply(400, f"The emulator cannot read {error.filename}: {error.strerror}")
+    if isinstance(result, Reply):
+        return result
+    # Like Google's, a reply leaves out what is empty.
+    return Reply(200, json.dumps({key: value for key, value in result.items() if value}).encode())
+
+
+def _children(folder: Path) -> dict[str, Path]:
+    children = {}
+    for child in folder.iterdir():
+        name = _entry_name(child)
+        if is_folder_name(name):
+            children[name] = child
+    return children
+
+
+def _entry_name(path: Path) -> str:
+    """Return the skill or revision that a folder or archive stands for, or "" for other files."""
+    if path.is_dir():
+        return path.name
+    return path.stem if path.suffix in ARCHIVE_SUFFIXES else ""
+
+
+def _natural_sort_key(name: str) -> list[str | int]:
+    parts = re.split("([0-9]+)", name)  # the numbers are at the odd positions
+    return [int(part) if position % 2 else part for position, part in enumerate(parts)]
+
+
+def _zip_folder(folder: Path) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:  # stored: deflate's output varies with zlib
+        for path, data, executable in sorted(read_folder(folder).files):
+            if sys.platform == "win32":
+                executable = data.startswith(b"#!")
+            entry = zipfile.ZipInfo(path)
+            entry.create_system = 3
+            entry.external_attr = (stat.S_IFREG | (0o755 if executable else 0o644)) << 16
+            archive.writestr(entry, data)
+    return buffer.getvalue()
+
+
+def _parse_posted(posted: bytes) -> dict[str, str]:
+    try:
+        fields = json.loads(posted or b"{}").items()
+        return {key: str(value) for key, value in fields if value is not None}
+    except (ValueError, AttributeError, RecursionError):
+        raise UsageError("The body is not a JSON object.") from None

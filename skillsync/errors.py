@@ -1,4 +1,7 @@
-"""Everything that skillsync raises. Its own code tells errors apart by class, never by text."""
+"""The errors that skillsync raises, how several are reported at once, and wording for messages.
+
+Code tells errors apart by their class, never by their text.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Self, TypeVar
@@ -6,6 +9,10 @@ from typing import Self, TypeVar
 T = TypeVar("T")
 
 INTERRUPTED = 130  # the exit code after Ctrl-C
+
+# Most severe first. Refused content (3) outranks an unreachable source (4), so that a pipeline
+# which retries on 4 does not retry when something was also refused.
+_EXIT_CODES_BY_SEVERITY = (3, 2, 4, 1)
 
 
 class SkillsyncError(Exception):
@@ -26,7 +33,7 @@ class SkillsyncError(Exception):
         self.others: tuple[SkillsyncError, ...] = ()
 
     def about(self, *skills: str) -> Self:
-        """A copy that names the skills it concerns."""
+        """Return a copy that names the skills it concerns."""
         error = type(self)(self.message, hint=self.hint, details=self.details, code=self.code)
         error.skills = skills
         return error
@@ -68,7 +75,7 @@ class ContentError(SkillsyncError):
 
 
 class DigestError(ContentError):
-    """A download is not what its own source says it is."""
+    """A download does not match the digest that its source gave for it."""
 
     code = "digest-mismatch"
 
@@ -81,11 +88,11 @@ class PolicyError(SkillsyncError):
 
 
 class TooYoungError(PolicyError):
-    """It will be allowed, in time."""
+    """A version is newer than `min-age` allows. It will be allowed once it is old enough."""
 
 
 class TrustError(SkillsyncError):
-    """A manifest asks for something that takes the user's consent."""
+    """A manifest asks for something that needs the user's consent."""
 
     exit_code = 3
     code = "untrusted"
@@ -98,13 +105,13 @@ class SourceError(SkillsyncError):
 
 
 class UnavailableError(SourceError):
-    """A whole source is out of reach, so none of its other skills would fare better."""
+    """A whole source is unreachable, so there is no point in trying its other skills."""
 
     code = "unavailable"
 
 
 class StalledError(UnavailableError):
-    """It took the whole timeout to learn that."""
+    """A source timed out, so trying it again would cost another full timeout."""
 
 
 class NotFoundError(SourceError):
@@ -112,47 +119,21 @@ class NotFoundError(SourceError):
 
 
 class InactiveError(NotFoundError):
-    """A source has the revision, but does not offer it. An older one may do."""
-
-
-def attempt(call: Callable[[], T]) -> T | SkillsyncError:
-    """The call's result, or its error as a value."""
-    try:
-        return call()
-    except SkillsyncError as error:
-        return error.about()  # a copy has no traceback, which would keep a download in memory
-
-
-# Refused content comes first: a pipeline that retries on 4 must not retry past a 3.
-_GRAVEST_FIRST = (3, 2, 4, 1)
-
-
-def gravest(exit_codes: Iterable[int]) -> int:
-    return min(filter(None, exit_codes), key=_GRAVEST_FIRST.index, default=0)
-
-
-def raise_together(errors: Iterable[SkillsyncError]) -> None:
-    """Raise the gravest of some independent failures, with the rest in its `others`."""
-    groups: dict[tuple[object, ...], list[SkillsyncError]] = {}
-    for error in sorted(errors, key=lambda e: (_GRAVEST_FIRST.index(e.exit_code), e.skills)):
-        groups.setdefault((error.message, error.details, error.hint), []).append(error)
-    if groups:
-        first, *others = (
-            group[0].about(*(skill for error in group for skill in error.skills))
-            for group in groups.values()
-        )
-        first.others = tuple(others)
-        raise first
+    """A source has the revision, but does not serve it. An older one may still be available."""
 
 
 class Failures:
-    """Stops a run at the first step that has any, or with `keep_going` saves them for its end."""
+    """Collects the errors of a run.
+
+    By default, the first step that adds any raises them. With `keep_going` they are saved, for
+    `raise_saved` to raise at the end.
+    """
 
     def __init__(self, *, keep_going: bool = False, advice: str = "") -> None:
         self._keep_going = keep_going
-        self._advice = advice  # ends the last hint of a run that stops
+        self._final_hint = advice  # appended to the last hint when the run stops
         self.saved: list[tuple[str, SkillsyncError]] = []  # each with its skill's name, if any
-        self._seen: set[tuple[str, str]] = set()  # their names and messages
+        self._seen: set[tuple[str, str]] = set()  # the name and message of each saved error
 
     @property
     def names(self) -> set[str]:
@@ -163,7 +144,9 @@ class Failures:
 
     def add_named(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
         if self._keep_going:
-            new = [(name, x) for name, x in named if (name, x.message) not in self._seen]
+            new = [
+                (name, error) for name, error in named if (name, error.message) not in self._seen
+            ]
             self._seen.update((name, error.message) for name, error in new)
             self.saved += new
             return
@@ -171,31 +154,70 @@ class Failures:
             raise_together(error for _, error in named)
         except SkillsyncError as error:
             last = (error, *error.others)[-1]
-            last.add_hint(self._advice)
+            last.add_hint(self._final_hint)
             raise
 
     def raise_saved(self) -> None:
         raise_together(error for _, error in self.saved)
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
-    """`a, b and 3 more`, for lists that can be long."""
-    shown = ", ".join(names[:most])
-    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+def attempt(call: Callable[[], T]) -> T | SkillsyncError:
+    """Return the call's result, or its error instead of raising it."""
+    try:
+        return call()
+    except SkillsyncError as error:
+        return error.about()  # a copy has no traceback, which would keep a download in memory
 
 
-def first_lines(lines: Sequence[object], most: int = 20) -> list[str]:
-    shown = list(map(str, lines[:most]))
-    return [*shown, f"and {len(lines) - most:,} more"] if len(lines) > most else shown
+def gravest(exit_codes: Iterable[int]) -> int:
+    """Return the most severe of some exit codes, or 0 if all are 0."""
+    return min(filter(None, exit_codes), key=_EXIT_CODES_BY_SEVERITY.index, default=0)
+
+
+def raise_together(errors: Iterable[SkillsyncError]) -> None:
+    """Raise the most severe of some independent errors, with the rest in its `others`.
+
+    Errors with the same text become one, which names all their skills.
+    """
+    groups: dict[tuple[object, ...], list[SkillsyncError]] = {}
+    for error in sorted(errors, key=_report_order):
+        groups.setdefault((error.message, error.details, error.hint), []).append(error)
+    merged = []
+    for group in groups.values():
+        skills: list[str] = []
+        for error in group:
+            skills += error.skills
+        merged.append(group[0].about(*skills))
+    if merged:
+        first, *others = merged
+        first.others = tuple(others)
+        raise first
+
+
+def some(names: Sequence[str], limit: int = 5) -> str:
+    """Join names as `a, b and 3 more`, for lists that can be long."""
+    shown = ", ".join(names[:limit])
+    return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown
+
+
+def first_lines(lines: Sequence[object], limit: int = 20) -> list[str]:
+    """Return up to `limit` lines, then one that says how many were left out."""
+    shown = list(map(str, lines[:limit]))
+    return [*shown, f"and {len(lines) - limit:,} more"] if len(lines) > limit else shown
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun, such as `1 skill` or `2 skills`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """`did you mean ...?`, or nothing when no known word is close."""
+    """Return `did you mean ...?`, or "" when no known word is close."""
     import difflib
 
     close = difflib.get_close_matches(word, list(known), n=1)
     return f"did you mean `{close[0]}`?" if close else ""
+
+
+def _report_order(error: SkillsyncError) -> tuple[int, tuple[str, ...]]:
+    return _EXIT_CODES_BY_SEVERITY.index(error.exit_code), error.skills

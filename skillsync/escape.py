@@ -1,4 +1,8 @@
-"""Keeps text from a skill, registry or manifest inert and in plain sight."""
+"""Escapes untrusted text, from a skill, a registry or a manifest, before it is shown.
+
+Such text must not hide from the reader, control a terminal or a CI runner, or change the meaning
+of a shell command that a message suggests.
+"""
 
 import re
 import unicodedata
@@ -6,14 +10,14 @@ from itertools import groupby
 
 _NOT_PLAIN = re.compile(r"[^\t\x20-\x7e]+")
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
-# One selector or joiner after a non-ASCII character shapes an emoji or a script; so does the pair.
+# After a non-ASCII character, these variation selectors and joiners shape an emoji or a script.
 _SHAPING = ("\ufe0e", "\ufe0f", "\u200c", "\u200d", "\ufe0f\u200d")
 # CI runners obey `::command` at the start of a log line, and `##[command]` anywhere in one.
 _LOG_COMMAND = re.compile(r"^(\s*):(?=:)|(?<=##)\[|(?<=##vso)\[", re.MULTILINE)
 
 
 def is_invisible(char: str) -> bool:
-    """Whether a character steers the display, or takes no room on it."""
+    """Whether a character controls the display, or takes up no space on it."""
     return (
         unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp")
         or "\ufe00" <= char <= "\ufe0f"
@@ -27,42 +31,41 @@ def code_points(text: str) -> str:
 
 
 def visible(text: str, spelling: str = "<U+{:04X}>") -> str:
-    """One line of text, with each invisible character spelt out."""
+    """Return one line of text, with each invisible character written in the `spelling` format.
 
-    def spell(match: re.Match[str]) -> str:
+    Those that shape an emoji or a script are left alone.
+    """
+
+    def escape_match(match: re.Match[str]) -> str:
         parts: list[str] = []
-        for hidden, chars in groupby(match[0], is_invisible):
+        for is_hidden, chars in groupby(match[0], is_invisible):
             run = "".join(chars)
-            keycap = run == "\ufe0f" and match[0].startswith("\ufe0f\u20e3")
-            if hidden and not (keycap or (parts and run in _SHAPING)):
+            is_keycap = run == "\ufe0f" and match[0].startswith("\ufe0f\u20e3")
+            shapes_previous = bool(parts) and run in _SHAPING
+            if is_hidden and not (is_keycap or shapes_previous):
                 run = "".join(spelling.format(ord(char)) for char in run)
             parts.append(run)
         return "".join(parts)
 
-    return _NOT_PLAIN.sub(spell, text)
+    return _NOT_PLAIN.sub(escape_match, text)
 
 
-def one_line(text: str, most: int = 200) -> str:
-    """Prose with its line breaks folded, cut to length."""
+def one_line(text: str, limit: int = 200) -> str:
+    """Collapse whitespace and line breaks, and cut the text to `limit` characters."""
     text = re.sub(r"[ \t\r\n]+", " ", text).strip()
-    return text if len(text) <= most else text[: most - 3] + "..."
-
-
-def without_log_commands(text: str) -> str:
-    return _LOG_COMMAND.sub(lambda m: f"{m[1] or ''}<{code_points(m[0][-1])}>", text)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def inert(line: str) -> str:
-    """One line that can steer neither a terminal nor a CI runner."""
-    return without_log_commands(visible(line))
-
-
-# JOINED shell:
-# Commands for messages. Whatever a name holds, they can be pasted, and do what they say.
+    """Escape a line so that it can control neither a terminal nor a CI runner."""
+    return _escape_log_commands(visible(line))
 
 
 def command_line(start: str, *operands: str, options: str = "") -> str:
-    """`start` and `options` are our own words. The operands may be anyone's."""
+    """Build a command for a message, which is safe to paste into a shell.
+
+    `start` and `options` are our own text and are not quoted. The operands are untrusted.
+    """
     quoted = [quote(operand) for operand in operands]
     if any(operand.startswith("-") for operand in operands):
         words = [start, options, "--", *quoted]
@@ -72,7 +75,15 @@ def command_line(start: str, *operands: str, options: str = "") -> str:
 
 
 def quote(word: str) -> str:
-    """For a POSIX shell. PowerShell reads single quotes in the same way."""
+    """Quote a word for a POSIX shell. PowerShell reads single quotes in the same way."""
     import shlex
 
     return shlex.quote(word)
+
+
+def _escape_log_commands(text: str) -> str:
+    def escape_last_char(match: re.Match[str]) -> str:
+        indent = match[1] or ""
+        return f"{indent}<{code_points(match[0][-1])}>"
+
+    return _LOG_COMMAND.sub(escape_last_char, text)

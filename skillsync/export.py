@@ -1,4 +1,4 @@
-"""A lock as documents for other people: a bill of materials, and licence notices. Pure."""
+"""Renders a lock as a bill of materials, or as licence notices. It does no I/O."""
 
 import posixpath
 import re
@@ -10,11 +10,13 @@ from skillsync.content.licences import Terms, in_words
 from skillsync.escape import one_line
 from skillsync.formats.entry import Entry, Lock
 
-# JOINED export.cyclonedx:
-# A CycloneDX 1.6 bill of materials. It has no time or serial number, so it is reproducible.
+_SEPARATOR = "=" * 80
+_NO_TEXT = "Its source has no licence file at this pin."
+_UNREADABLE = "(This file is empty, too large, private, or a link that is not followed.)"
 
 
 def bill_of_materials(lock: Lock, licences: Mapping[str, str]) -> dict[str, Any]:
+    """Return a CycloneDX 1.6 document. It has no time or serial number, so it is reproducible."""
     tool = {"type": "application", "name": "skillsync", "version": __version__}
     return {
         "bomFormat": "CycloneDX",
@@ -23,6 +25,27 @@ def bill_of_materials(lock: Lock, licences: Mapping[str, str]) -> dict[str, Any]
         "metadata": {"tools": {"components": [tool]}},
         "components": [_component(name, lock[name], licences[name]) for name in sorted(lock)],
     }
+
+
+def notices(lock: Lock, licence_files: Mapping[str, Terms]) -> Iterator[str]:
+    """Yield the lines of the licence notices. A text that several skills share appears once."""
+    groups: dict[tuple[tuple[str, bytes], ...], list[str]] = {}
+    for name in sorted(licence_files):
+        by_path = licence_files[name].files
+        files = tuple((posixpath.basename(path), data) for path, data in by_path.items())
+        groups.setdefault(files, []).append(name)
+
+    yield "Licence notices for the agent skills that are vendored in this project"
+    for files, names in groups.items():
+        yield from ("", _SEPARATOR)
+        for name in names:
+            yield from _skill_heading(name, lock[name], licence_files[name])
+        yield _SEPARATOR
+        if not files:
+            yield from ("", _NO_TEXT)
+        for filename, data in files:
+            text = data.decode("utf-8-sig", errors="replace").strip("\r\n") or _UNREADABLE
+            yield from ("", f"--- {filename} ---", "", *re.split(r"\r\n|[\r\n\f]", text))
 
 
 def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
@@ -34,6 +57,10 @@ def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
         "upstream": entry.before_patch,
         "patch": entry.patch,
     }
+    properties = []
+    for key, value in facts.items():
+        if value:
+            properties.append({"name": f"skillsync:{key}", "value": value})
     fields = {
         "type": "library",
         "bom-ref": f"skill:{name}",
@@ -45,45 +72,18 @@ def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
         "licenses": licence and [{"expression": licence}],
         "purl": entry.source.package_url(entry.revision),
         "pedigree": entry.patch and {"patches": [{"type": "unofficial"}]},
-        "properties": [{"name": f"skillsync:{key}", "value": x} for key, x in facts.items() if x],
+        "properties": properties,
     }
     return {key: value for key, value in fields.items() if value}
 
 
-# JOINED export.notices:
-# The licence texts of the vendored skills. One that several skills share is given once.
-
-_RULE = "=" * 80
-_NO_TEXT = "Its source has no licence file at this pin."
-_UNREAD = "(This file is empty, too large, private, or a link that is not followed.)"
-
-
-def notices(lock: Lock, terms: Mapping[str, Terms]) -> Iterator[str]:
-    groups: dict[tuple[tuple[str, bytes], ...], list[str]] = {}
-    for name in sorted(terms):
-        files = tuple((posixpath.basename(path), x) for path, x in terms[name].files.items())
-        groups.setdefault(files, []).append(name)
-
-    yield "Licence notices for the agent skills that are vendored in this project"
-    for files, names in groups.items():
-        yield from ("", _RULE)
-        for name in names:
-            yield from _about(name, lock[name], terms[name])
-        yield _RULE
-        if not files:
-            yield from ("", _NO_TEXT)
-        for filename, data in files:
-            text = data.decode("utf-8-sig", errors="replace").strip("\r\n") or _UNREAD
-            yield from ("", f"--- {filename} ---", "", *re.split(r"\r\n|[\r\n\f]", text))
-
-
-def _about(name: str, entry: Entry, terms: Terms) -> Iterator[str]:
-    licence = terms.licence
+def _skill_heading(name: str, entry: Entry, licence_files: Terms) -> Iterator[str]:
+    licence = licence_files.licence
     facts = {
         "source": str(entry.source),
         "revision": " ".join(filter(None, (entry.tag, entry.revision))),
         "licence": in_words(licence),
-        "stated": "" if terms.stated == licence else one_line(terms.stated, 2000),
+        "stated": "" if licence_files.stated == licence else one_line(licence_files.stated, 2000),
         "modified": "yes, by a patch" if entry.patch else "",
     }
     yield name

@@ -1,6 +1,6 @@
-"""Turns signals into one `KeyboardInterrupt`, at a moment when it does no harm.
+"""Turns signals into a single `KeyboardInterrupt`, raised at a moment when that is safe.
 
-Only the command line calls `listen`. In a program that uses the library, nothing here acts.
+Only the command line calls `listen`, so a program that uses the library keeps its own handlers.
 """
 
 import signal
@@ -10,39 +10,40 @@ from contextlib import contextmanager
 
 class Interrupts:
     def __init__(self) -> None:
-        self.has_happened = False
-        self._is_too_late = False
-        self._is_held = False
+        self.was_interrupted = False
+        self._ignores_next = False
+        self._is_deferred = False
         self._is_pending = False
 
     def listen(self) -> None:
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"):
             number = getattr(signal, name, None)
-            if number and signal.getsignal(number) is not signal.SIG_IGN:  # as under `nohup`
+            # A signal that is already ignored, as under `nohup`, stays ignored.
+            if number and signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, self._on_signal)
 
     def too_late(self) -> None:
-        """The change is made. The next signal lets the run finish, and say so."""
-        self._is_too_late = True
+        """Ignore the next signal. The change is committed, so the run should finish and say so."""
+        self._ignores_next = True
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """For cleaning up: a signal waits until the end of the block."""
-        self._is_held = True
+        """Defer a signal until the end of the block, so that it cannot cut a cleanup short."""
+        self._is_deferred = True
         try:
             yield
         finally:
-            self._is_held = False
+            self._is_deferred = False
         if self._is_pending:
             self._is_pending = False
             raise KeyboardInterrupt
 
     def _on_signal(self, *_: object) -> None:
-        if self._is_too_late:
-            self._is_too_late = False
-        elif not self.has_happened:  # a second one, as a closing terminal sends, is ignored
-            self.has_happened = True
-            if not self._is_held:
+        if self._ignores_next:
+            self._ignores_next = False
+        elif not self.was_interrupted:  # a closing terminal sends a second signal; ignore it
+            self.was_interrupted = True
+            if not self._is_deferred:
                 raise KeyboardInterrupt
             self._is_pending = True
 

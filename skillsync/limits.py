@@ -1,4 +1,4 @@
-"""How much a skill may hold."""
+"""Limits on what a source may send: how large it may be, and how slowly it may arrive."""
 
 import time
 
@@ -9,7 +9,7 @@ MIB = 1024 * KIB
 
 MAX_ARCHIVE = 10 * MIB
 MAX_RESPONSE = 64 * MIB
-MAX_FRAMING = 2 * MIB  # of one response: all that is not its content
+MAX_FRAMING = 2 * MIB  # of one response: its headers, trailers and chunk sizes
 MAX_INDEX = 16 * MIB
 MAX_LISTED = 50_000  # skills or revisions, in one index or listing
 MAX_FILES = 10_000
@@ -18,16 +18,44 @@ MAX_DEPTH = 8
 MAX_FRONT_MATTER = 64 * KIB
 MAX_IGNORE_FILE = 64 * KIB
 MAX_IGNORE_FILES = 100  # more, or larger ones, are not read
-MAX_PATCH = 64 * MIB  # and as much again for what its binary data makes
+MAX_PATCH = 64 * MIB  # also the limit on its binary data, once inflated
 MAX_RATIO = 100
 RATIO_APPLIES_ABOVE = MIB  # real skills hold small files that deflate at 189:1
 
+MIN_BYTES_PER_SECOND = 1024
+STALL_HINT = "check the network; SKILLSYNC_TIMEOUT gives a slow server more seconds"
+
 
 class OversizeError(UnavailableError):
-    """A source sent more than a limit allows, and no one skill is to blame."""
+    """A source sent more than a limit allows, and the excess belongs to no single skill."""
 
     exit_code = 3
     code = "response-too-large"
+
+
+class StallDetector:
+    """Tells a stalled transfer from a slow one, for both HTTP and git.
+
+    A transfer has stalled when it averages less than `MIN_BYTES_PER_SECOND` for `timeout` seconds.
+    """
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self.restart()
+
+    def restart(self) -> None:
+        self._deadline = time.monotonic() + self._timeout
+        self._bytes_due = MIN_BYTES_PER_SECOND * self._timeout
+
+    def add(self, size: float) -> None:
+        """Count bytes that arrived. Once enough have, the deadline starts again."""
+        self._bytes_due -= size
+        if self._bytes_due <= 0:
+            self.restart()
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
 
 
 def check_totals(files: int, size: int = 0) -> None:
@@ -54,31 +82,3 @@ def check_ratio(what: str, packed: int, unpacked: int) -> None:
         raise ContentError(
             f"{what} has a compression ratio above {MAX_RATIO}:1", code="compression-ratio"
         )
-
-
-# JOINED pace:
-# Tells a slow transfer from a stalled one, for HTTP and git alike.
-
-SLOWEST = 1024  # bytes a second
-STALL_HINT = "check the network; SKILLSYNC_TIMEOUT gives a slow server more seconds"
-
-
-class Pace:
-    """A transfer has stalled when `timeout` seconds pass at less than `SLOWEST`."""
-
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
-        self.restart()
-
-    def restart(self) -> None:
-        self._deadline = time.monotonic() + self._timeout
-        self._owed = SLOWEST * self._timeout
-
-    def add(self, size: float) -> None:
-        self._owed -= size
-        if self._owed <= 0:
-            self.restart()
-
-    @property
-    def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()

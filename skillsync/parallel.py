@@ -1,6 +1,8 @@
-"""Runs jobs that wait on the network side by side.
+"""Runs jobs that wait on the network in parallel, on daemon threads.
 
-The threads are daemons, unlike an executor's, so Ctrl-C does not wait for a stalled socket.
+No executor is used, for two reasons. Ctrl-C would have to wait for its threads, even on a stalled
+socket. And it refuses work once the main thread has ended, though a program that uses the library
+may still be running other threads.
 """
 
 import os
@@ -17,23 +19,63 @@ from typing import Generic, NamedTuple, TypeVar
 T = TypeVar("T")
 
 WORKERS = 16
-_SPACE_FOR_A_WORKER = 160 << 20  # its stack and malloc arena reserve half of this
+_ADDRESS_SPACE_PER_WORKER = 160 << 20  # a thread's stack and malloc arena reserve half of this
 
 
 class WhenIdle(NamedTuple):
-    """What to call, on the caller's thread, each time that some seconds pass with no result."""
+    """A function to call, on the caller's thread, whenever `seconds` pass without a result."""
 
     seconds: float
     call: Callable[[], None]
 
 
+class OneThread:
+    """A single thread that runs other threads' work, one job at a time, until the process ends."""
+
+    def __init__(self) -> None:
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        _start_threads(self._work, 1)
+
+    def run(self, work: Callable[[], T]) -> T:
+        future: Future[T] = Future()
+        self._jobs.put(partial(_run_into, future, work))
+        return future.result()
+
+    def _work(self) -> None:
+        while True:
+            self._jobs.get()()
+
+
+class PerProcess(Generic[T]):
+    """A value that a forked child does not share with its parent. Thread-safe.
+
+    It is made on first use in each process. A child has none of its parent's threads, may inherit
+    a lock as held, and must not read from its parent's sockets. The parent's value stays
+    referenced in the child, because finalizing it may take a lock.
+    """
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._values: dict[int, T] = {}
+
+    def get(self) -> T:
+        pid = os.getpid()
+        if pid not in self._values:
+            self._values.setdefault(pid, self._make())  # if two threads race, the first wins
+        return self._values[pid]
+
+
 def as_ready(
     jobs: Iterable[Callable[[], Iterable[T]]], when_idle: WhenIdle | None = None
 ) -> Iterator[T]:
-    """Yield what the jobs yield. A job pauses while the caller is behind, which bounds memory."""
+    """Run the jobs in parallel, and yield their results as they arrive.
+
+    A job pauses while the caller is behind, which bounds memory.
+    """
     waiting = deque(jobs)
+    # Each item is a result in a tuple, a worker's error, or None from a worker that has finished.
     results: queue.SimpleQueue[tuple[T] | BaseException | None] = queue.SimpleQueue()
-    room = threading.Semaphore(2)
+    free_slots = threading.Semaphore(2)
     abandoned = threading.Event()
 
     def work() -> None:
@@ -44,17 +86,17 @@ def as_ready(
                 except IndexError:
                     break
                 for result in job():
-                    room.acquire()
+                    free_slots.acquire()
                     if abandoned.is_set():
                         return
                     results.put((result,))
-                    del result  # not held while the next job waits on the network
+                    del result  # do not keep it in memory while waiting for the next
             results.put(None)
         except BaseException as error:
             results.put(error)
 
     try:
-        running = start_threads(work, min(_most_workers(), len(waiting)))
+        running = _start_threads(work, min(_max_workers(), len(waiting)))
         while running:
             try:
                 item = results.get(timeout=when_idle.seconds if when_idle else None)
@@ -67,14 +109,21 @@ def as_ready(
             elif isinstance(item, BaseException):
                 raise item
             else:
-                room.release()
+                free_slots.release()
                 yield item[0]
     finally:
         abandoned.set()
-        room.release(WORKERS)
+        free_slots.release(WORKERS)
 
 
-def start_threads(work: Callable[[], None], wanted: int) -> int:
+def in_a_thread(work: Callable[[], T]) -> Future[T]:
+    """Run `work` on a new thread, with the caller's context variables (such as a trace's)."""
+    future: Future[T] = Future()
+    _start_threads(partial(copy_context().run, _run_into, future, work), 1)
+    return future
+
+
+def _start_threads(work: Callable[[], None], wanted: int) -> int:
     """Start as many of the threads as the system allows, and return their number."""
     for started in range(wanted):
         try:
@@ -86,8 +135,8 @@ def start_threads(work: Callable[[], None], wanted: int) -> int:
     return wanted
 
 
-def _most_workers() -> int:
-    """Fewer under `ulimit -v`, so that the threads leave room for the work."""
+def _max_workers() -> int:
+    """Use fewer workers under `ulimit -v`, so that the threads leave memory for the work."""
     if sys.platform == "win32":
         return WORKERS
     import resource
@@ -95,64 +144,12 @@ def _most_workers() -> int:
     space, _ = resource.getrlimit(resource.RLIMIT_AS)
     if space == resource.RLIM_INFINITY:
         return WORKERS
-    return max(1, min(WORKERS, space // _SPACE_FOR_A_WORKER))
+    return max(1, min(WORKERS, space // _ADDRESS_SPACE_PER_WORKER))
 
 
-# JOINED threads:
-# Single pieces of work on daemon threads.
-#
-# An executor would refuse them once the main thread has ended, though other threads go on.
-
-
-def in_a_thread(work: Callable[[], T]) -> Future[T]:
-    """With the caller's context variables, such as a trace's."""
-    future: Future[T] = Future()
-    start_threads(partial(copy_context().run, _settle, future, work), 1)
-    return future
-
-
-class OneThread:
-    """Runs what any thread gives it, a piece at a time, for as long as the process lives."""
-
-    def __init__(self) -> None:
-        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        start_threads(self._work, 1)
-
-    def run(self, work: Callable[[], T]) -> T:
-        future: Future[T] = Future()
-        self._jobs.put(partial(_settle, future, work))
-        return future.result()
-
-    def _work(self) -> None:
-        while True:
-            self._jobs.get()()
-
-
-def _settle(future: Future[T], work: Callable[[], T]) -> None:
+def _run_into(future: Future[T], work: Callable[[], T]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
-
-
-# JOINED per_process:
-# A value that a forked child does not share with its parent.
-
-
-class PerProcess(Generic[T]):
-    """Made on first use in each process. Thread-safe.
-
-    A child has none of its parent's threads, may inherit a lock as held, and must not read from
-    its parent's sockets. The parent's value stays referenced, as finalizing it may take a lock.
-    """
-
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make = make
-        self._values: dict[int, T] = {}
-
-    def get(self) -> T:
-        process = os.getpid()
-        if process not in self._values:
-            self._values.setdefault(process, self._make())  # of two that race, one is dropped
-        return self._values[process]

@@ -1,23 +1,23 @@
-"""How work in progress reaches a person, without the code that does the work printing."""
+"""The interface through which code reports its progress, so that only the command line prints."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
 class Reporter:
-    """Says nothing. The command line and the library each override what they show."""
+    """Reports nothing. The command line and the library each override what they show."""
 
     def warn(self, message: str) -> None:
-        """Something the user should look at."""
+        """Report something that the user should look at."""
 
     def note(self, message: str) -> None:
-        """Something the user may like to know."""
+        """Report something that the user may like to know."""
 
     def waiting(self, whom: str) -> None:
-        """A source has taken some seconds to answer."""
+        """Report that a source has not answered for some seconds."""
 
     def trace(self, message: str) -> None:
-        """A request or a git call."""
+        """Report a request or a git call, for verbose output."""
 
     @property
     def has_terminal(self) -> bool:
@@ -26,7 +26,7 @@ class Reporter:
 
     @contextmanager
     def lend_terminal(self) -> Iterator[None]:
-        """Leave the terminal to a program that may prompt, and to one at a time."""
+        """Hand the terminal to a program that may prompt. Only one may have it at a time."""
         yield
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""What the environment says, read once, and the flags that override it."""
+"""Settings from environment variables, which are read once, and the flags that override them."""
 
 import os
 from collections.abc import Mapping
@@ -31,13 +31,17 @@ class Settings(NamedTuple):
 
     @property
     def policy_files(self) -> list[str]:
-        """The flag adds to the variable, and cannot turn it off."""
-        files = [self.variables.get("SKILLSYNC_POLICY") or None, self.policy_flag]
-        return [os.path.expanduser(file) for file in dict.fromkeys(files) if file is not None]
+        """The files that SKILLSYNC_POLICY and the flag name. The flag only adds a policy."""
+        files = []
+        if from_variable := self.variables.get("SKILLSYNC_POLICY"):
+            files.append(from_variable)
+        if self.policy_flag is not None and self.policy_flag not in files:
+            files.append(self.policy_flag)
+        return [os.path.expanduser(file) for file in files]
 
     @property
     def trusted_paths(self) -> list[Path]:
-        """Unlike in PATH, an empty entry does not mean the current folder."""
+        """The entries of SKILLSYNC_TRUST. An empty one is ignored, unlike in PATH."""
         entries = self.variables.get("SKILLSYNC_TRUST", "").split(os.pathsep)
         return [Path(os.path.expanduser(entry)) for entry in entries if entry]
 

@@ -1,1 +1,1 @@
-"""Bytes to checked values. Every skill, from any source, becomes a `Tree` here."""
+"""Reads and checks a skill's content. Every skill, from any source, becomes a `Tree` here."""

@@ -1,4 +1,7 @@
-"""A skill as a folder: reading one in, and writing one out."""
+"""A skill as a folder on disk: reading, hashing, writing, moving and deleting one.
+
+"Link" means a symbolic link or a Windows junction, which Python takes for a plain folder.
+"""
 
 import hashlib
 import os
@@ -25,38 +28,17 @@ from skillsync.content.tree import File, Listing, Unchecked
 from skillsync.errors import ContentError
 from skillsync.limits import MAX_DEPTH, MAX_IGNORE_FILES, MIB, check_depth, check_totals
 
-# JOINED content.links:
-# What counts as a link: a symbolic link, or a junction, which Python takes for a plain folder.
+# IO_REPARSE_TAG_MOUNT_POINT. Other reparse tags, such as OneDrive's, do not point elsewhere.
+_JUNCTION = 0xA0000003
 
-_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT. Other tags, as OneDrive's, lead nowhere else
+# Windows error codes for a file in use. For a folder or a replaced file it only says "denied".
+_ACCESS_DENIED = 5
+_SHARING_VIOLATIONS = (32, 33)
+# In seconds. A virus scanner or an indexer usually closes the file within their sum.
+_RETRY_DELAYS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
-
-def is_link(place: str | Path | os.DirEntry[str]) -> bool:
-    if isinstance(place, os.DirEntry) and place.is_file(follow_symlinks=False):
-        return False  # known without a system call
-    try:
-        status = os.lstat(place)
-    except OSError:
-        return False
-    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
-
-
-def is_junction(place: Path) -> bool:
-    return is_link(place) and not os.path.islink(place)
-
-
-def read_link(link: Path) -> str:
-    """Without the prefix that Windows puts before a drive letter."""
-    return re.sub(r"^\\\\\?\\(?=[A-Za-z]:)", "", os.readlink(link))
-
-
-def walk(
-    top: Path, on_error: Callable[[OSError], None] | None = None
-) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """As `os.walk`: a link to a folder is among the folders, and is not entered."""
-    for parent, folders, files in os.walk(top, onerror=on_error):
-        yield Path(parent), folders, files
-        folders[:] = [name for name in folders if not is_link(os.path.join(parent, name))]
+NOT_A_FILE = "not a file"  # stands in for a hash, and never equals a real one
+MAX_RECEIPT = 64 * MIB
 
 
 class LinkError(ContentError):
@@ -72,13 +54,53 @@ class LinkError(ContentError):
         return cls(f"`{path}` is a link that {problem}", code=code)
 
 
+class Installed(NamedTuple):
+    """What an installed skill's folder holds."""
+
+    listing: Listing
+    receipt: bytes = b""
+    unhashed: tuple[str, ...] = ()  # bytecode and desktop clutter, which do not count as edits
+    is_folder: bool = True
+    size: int = 0
+    keep: tuple[str, ...] = ()  # the paths that were not looked at, whether or not they exist
+    has_receipt: bool = False  # tells an empty receipt from a missing one
+
+
+def is_link(path: str | Path | os.DirEntry[str]) -> bool:
+    if isinstance(path, os.DirEntry) and path.is_file(follow_symlinks=False):
+        return False  # known without a system call
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def is_junction(path: Path) -> bool:
+    return is_link(path) and not os.path.islink(path)
+
+
+def read_link(link: Path) -> str:
+    """Return a link's target, without the prefix that Windows puts before a drive letter."""
+    return re.sub(r"^\\\\\?\\(?=[A-Za-z]:)", "", os.readlink(link))
+
+
+def walk(
+    top: Path, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Like `os.walk`, but it enters no junction either. A link is listed, and not followed."""
+    for parent, folders, files in os.walk(top, onerror=on_error):
+        yield Path(parent), folders, files
+        folders[:] = [name for name in folders if not is_link(os.path.join(parent, name))]
+
+
 def read_folder(
     folder: Path, keep: Iterable[str] = (), is_shared: Callable[[Path], bool] | None = None
 ) -> Unchecked:
-    """Read a folder's files. A link is copied as what it points to.
+    """Read a folder's files, except the kept paths. A link is copied as what it points to.
 
-    That must be inside the folder, unless `is_shared` says so of it. A link to a folder that holds
-    the link itself is dropped.
+    A link must point inside the folder, unless `is_shared` accepts its target. A link to one of
+    its own parent folders is dropped.
     """
     dropped: list[str] = []
     found = list_folder(folder, dropped, keep, is_shared)
@@ -90,20 +112,16 @@ def read_folder(
     return Unchecked(files, dropped, list(ignore_files))
 
 
-def _read_ignore_files(folder: Path, dropped: Iterable[str]) -> Iterator[File]:
-    for path in dropped:
-        status = os.lstat(folder / path)
-        if stat.S_ISREG(status.st_mode) and is_ignore_file(path, status.st_size):
-            yield File(path, (folder / path).read_bytes())
-
-
 def list_folder(
     folder: Path,
     dropped: list[str],
     keep: Iterable[str] = (),
     is_shared: Callable[[Path], bool] | None = None,
 ) -> list[tuple[str, str, os.stat_result]]:
-    """Each file's path in the skill, place on disk and status, within the limits."""
+    """Return each file's path in the skill, location on disk and status, enforcing the limits.
+
+    The paths that are left out are appended to `dropped`. Links are treated as in `read_folder`.
+    """
     kept = bare_paths(keep)
     links = 0
 
@@ -123,7 +141,7 @@ def list_folder(
             if is_link(entry):
                 is_linked = True
                 links += 1
-                check_totals(links)  # links to folders multiply without holding a file
+                check_totals(links)  # links to folders can multiply paths without adding a file
                 if Path(location).resolve().is_relative_to(os.path.realpath(entry.path)):
                     dropped.append(path)
                     continue
@@ -138,30 +156,15 @@ def list_folder(
                 raise ContentError(f"`{path}` is a device, pipe or socket", code="special-file")
 
     found, size = [], 0
-    for file in visit(str(folder), "", False):
-        found.append(file)
-        size += file[2].st_size
+    for path, location, status in visit(str(folder), "", False):
+        found.append((path, location, status))
+        size += status.st_size
         check_totals(len(found), size)
     return found
 
 
-def _check_link(
-    link: Path, path: str, folder: Path, is_shared: Callable[[Path], bool] | None
-) -> None:
-    root, real = folder.resolve(), Path(os.path.realpath(link))
-    if real.is_relative_to(root):
-        # A clone's `.git` is in the folder but not in the skill, and can hold credentials.
-        is_in_the_source = not is_dropped(real.relative_to(root).as_posix())
-    else:
-        is_in_the_source = is_shared is not None and is_shared(real)
-    if not is_in_the_source:
-        raise LinkError.of(path, "link-outside-source")
-    if not os.path.exists(link):
-        raise LinkError.of(path, "dangling-link")
-
-
 def is_present(path: str | Path) -> bool:
-    """Like `os.path.lexists`, but a failure to look is raised, not taken for an absence."""
+    """Like `os.path.lexists`, but an error such as a denied permission is raised, not hidden."""
     try:
         os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
@@ -170,16 +173,21 @@ def is_present(path: str | Path) -> bool:
 
 
 def checkout_root(folder: Path) -> Path | None:
-    """The top of the git repository that a folder is in."""
-    return next((p for p in (folder, *folder.parents) if is_present(p / ".git")), None)
+    """Return the top of the git working tree that a folder is in, if there is one."""
+    for candidate in (folder, *folder.parents):
+        if is_present(candidate / ".git"):
+            return candidate
+    return None
 
 
 def write_folder(files: Collection[File], folder: Path) -> None:
     """Create `folder`, which must not exist, with the files of a checked tree."""
     os.mkdir(folder)
-    parents = {file.path.rpartition("/")[0] for file in files}
-    # Not `makedirs`, which would bring back a part of a folder that has been taken away.
-    for parent in sorted({above for path in parents for above in folders_of(f"{path}/")} - {""}):
+    parents: set[str] = set()
+    for file in files:
+        parents.update(folders_of(file.path))
+    # Not `makedirs`: if another process deletes `folder`, that would recreate only a part of it.
+    for parent in sorted(parents):
         os.mkdir(f"{folder}/{parent}")
     for path, data, executable in files:
         write_new(f"{folder}/{path}", data, executable=executable)
@@ -188,7 +196,8 @@ def write_folder(files: Collection[File], folder: Path) -> None:
 def write_new(
     location: str | Path, data: bytes, *, executable: bool = False, durable: bool = False
 ) -> None:
-    mode = 0o777 if executable else 0o666  # the umask takes it from here, as for git
+    """Create a file, which must not exist. With `durable`, wait until it is on disk."""
+    mode = 0o777 if executable else 0o666  # the umask then applies, as it does in git
     with open(location, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(data)
         if durable:
@@ -197,19 +206,19 @@ def write_new(
 
 
 def replace_file(file: Path, data: bytes) -> None:
-    """For a file outside any transaction. A reader sees the old one or the new one."""
-    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}.tmp")
+    """Replace a file atomically, outside any transaction. A reader sees the old or the new one."""
+    temporary = file.with_name(f"{file.name}.{os.urandom(4).hex()}.tmp")
     try:
-        write_new(draft, data, durable=True)
-        os.replace(draft, file)
+        write_new(temporary, data, durable=True)
+        os.replace(temporary, file)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def discard(location: Path) -> None:
-    """Delete a file, link or folder of ours as far as possible, read-only parts too.
+    """Delete a file, link or folder that we made, including read-only parts. Errors are ignored.
 
-    What a link leads to is never touched: `rmtree` enters no junction either.
+    A link's target is never touched: `rmtree` does not enter junctions either.
     """
     import shutil
 
@@ -221,7 +230,8 @@ def discard(location: Path) -> None:
         if location.exists():
             location.chmod(0o700)
             for parent, folders, files in walk(location):
-                for child in (parent / name for name in (*folders, *files)):
+                for name in (*folders, *files):
+                    child = parent / name
                     if not is_link(child):
                         child.chmod(0o700)
             shutil.rmtree(location)
@@ -241,65 +251,48 @@ def keeps_modes(folder: Path) -> bool:
     return True  # a read-only checkout cannot be probed
 
 
-# JOINED content.moving:
-# Renames. Windows refuses one while any program has the file, or a file in the folder, open.
-
-# Access denied, which is all that it says of a folder or a replaced file; and the two violations.
-_DENIED, _HELD = 5, (32, 33)
-# A virus scanner or an indexer lets go within these seconds.
-_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
-
-
 def move(source: Path, destination: Path, *, replacing: bool = False) -> None:
-    """Try again for two seconds if it may be in use."""
+    """Rename a file or folder, retrying for two seconds while it may be in use.
+
+    Windows refuses a rename while any program has the file, or a file in the folder, open.
+    """
     rename = os.replace if replacing else os.rename
-    for pause in _PAUSES:
+    for delay in _RETRY_DELAYS:
         try:
             return rename(source, destination)
         except OSError as error:
             if not may_be_in_use(error):
                 raise
-        time.sleep(pause)
+        time.sleep(delay)
     return rename(source, destination)
 
 
 def may_be_in_use(error: OSError) -> bool:
-    return getattr(error, "winerror", None) in (_DENIED, *_HELD)
+    return getattr(error, "winerror", None) in (_ACCESS_DENIED, *_SHARING_VIOLATIONS)
 
 
-def find_held(place: Path) -> Path:
-    """The open file that keeps a folder from moving, or else the place itself."""
-    for parent, _, files in () if is_link(place) else walk(place):
-        for file in (parent / name for name in sorted(files)):
+def find_held(path: Path) -> Path:
+    """Return the open file that stops Windows from moving a folder, or else `path` itself."""
+    if is_link(path):
+        return path
+    for parent, _, names in walk(path):
+        for name in sorted(names):
+            file = parent / name
             try:
                 os.rename(file, file)
             except OSError as error:
-                if getattr(error, "winerror", None) in _HELD:
+                if getattr(error, "winerror", None) in _SHARING_VIOLATIONS:
                     return file
-    return place
-
-
-# JOINED content.installed:
-# Looks at an installed folder. Every byte is hashed, and no link is followed.
-
-NOT_A_FILE = "not a file"  # in place of a hash: equal to no file's
-MAX_RECEIPT = 64 * MIB
-
-
-class Installed(NamedTuple):
-    listing: Listing
-    receipt: bytes = b""
-    unhashed: tuple[str, ...] = ()  # litter that is no edit: bytecode and a desktop's files
-    is_folder: bool = True
-    size: int = 0
-    keep: tuple[str, ...] = ()  # the paths that were not looked at, whether or not they exist
-    has_receipt: bool = False  # which may be empty
+    return path
 
 
 def inspect(
     folder: str | Path, keep: tuple[str, ...] = (), listed: Container[str] = ()
 ) -> Installed:
-    """Clutter counts as a file only if it is `listed`."""
+    """Hash every file of an installed skill, except the kept paths. No link is followed.
+
+    Bytecode and desktop clutter are hashed only if they are `listed`.
+    """
     if not stat.S_ISDIR(os.lstat(folder).st_mode) or is_link(folder):
         return Installed(Listing({}), is_folder=False)
     files: dict[str, str] = {}
@@ -323,25 +316,25 @@ def inspect(
             elif path == RECEIPT_FILE:
                 with open(entry.path, "rb", buffering=0) as file:
                     receipt = file.read(min(entry.stat().st_size, MAX_RECEIPT))
-            elif path not in listed and _is_litter(prefix, path):
+            elif path not in listed and _is_generated(prefix, path):
                 unhashed.append(path)
             else:
                 files[path], status = hash_file(entry.path)
                 size += status.st_size
                 if status.st_mode & stat.S_IXUSR:
                     executable.add(path)
-    listing = Listing(files, frozenset(executable))
-    litter, has_receipt = tuple(sorted(unhashed)), receipt is not None
-    return Installed(listing, receipt or b"", litter, size=size, keep=keep, has_receipt=has_receipt)
-
-
-def _is_litter(folder: str, path: str) -> bool:
-    is_bytecode = path.endswith(".pyc") and f"/{folder}".endswith("/__pycache__/")
-    return is_bytecode or path == f"{folder}.DS_Store" or is_clutter(path)
+    return Installed(
+        Listing(files, frozenset(executable)),
+        receipt=receipt or b"",
+        unhashed=tuple(sorted(unhashed)),
+        size=size,
+        keep=keep,
+        has_receipt=receipt is not None,
+    )
 
 
 def as_comparable(actual: Listing, expected: Listing, folder: Path) -> Listing:
-    """`actual`, with the expected modes if `folder` is on a filesystem that keeps none."""
+    """Return `actual`, with the expected modes if the filesystem of `folder` stores none."""
     same_modes = actual.executable == expected.executable
     return actual if same_modes or keeps_modes(folder) else actual.with_modes_of(expected)
 
@@ -353,3 +346,30 @@ def hash_file(location: str | Path) -> tuple[str, os.stat_result]:
         while piece := file.read(min(status.st_size + 1, MIB // 4)):
             digest.update(piece)
     return digest.hexdigest(), status
+
+
+def _read_ignore_files(folder: Path, dropped: Iterable[str]) -> Iterator[File]:
+    for path in dropped:
+        status = os.lstat(folder / path)
+        if stat.S_ISREG(status.st_mode) and is_ignore_file(path, status.st_size):
+            yield File(path, (folder / path).read_bytes())
+
+
+def _check_link(
+    link: Path, path: str, folder: Path, is_shared: Callable[[Path], bool] | None
+) -> None:
+    root, real = folder.resolve(), Path(os.path.realpath(link))
+    if real.is_relative_to(root):
+        # A clone's `.git` is in the folder but not in the skill, and can hold credentials.
+        is_in_the_source = not is_dropped(real.relative_to(root).as_posix())
+    else:
+        is_in_the_source = is_shared is not None and is_shared(real)
+    if not is_in_the_source:
+        raise LinkError.of(path, "link-outside-source")
+    if not os.path.exists(link):
+        raise LinkError.of(path, "dangling-link")
+
+
+def _is_generated(folder: str, path: str) -> bool:
+    is_bytecode = path.endswith(".pyc") and f"/{folder}".endswith("/__pycache__/")
+    return is_bytecode or path == f"{folder}.DS_Store" or is_clutter(path)

@@ -1,12 +1,16 @@
-"""A skill's licence, as an SPDX expression. What cannot be read for certain is unknown, and empty.
+"""Works out a skill's licence as an SPDX expression. An uncertain one is unknown, written as "".
 
-The front matter decides. If it says nothing, or only points to a file, the nearest folder that
-has a licence file does: the skill's own, or one above it at its source.
+The front matter decides. If it says nothing, or only points to a file, the licence files of the
+nearest folder that has any decide: the skill's own folder, or one above it at its source.
+
+A licence file must match a known licence word for word, apart from its layout, punctuation, title
+and copyright lines. The known texts come from the `identify` package. Its own matcher is not used,
+because it allows 5% of edits, which is room for a sentence that forbids commercial use.
 """
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.limits import KIB
@@ -22,40 +26,65 @@ LARGEST_LICENCE = 512 * KIB  # a larger file reads as empty
 
 _LICENCE_FILE = r"(?i)(un)?licen[cs]e([._-][\w.-]*)?|copying([.-][\w.-]*)?"
 _NOTICE_FILE = r"(?i)notice(\.(txt|md))?"
-_NOT_PROSE = r".*\.(?!(txt|md|markdown|rst|html)$)[a-z][a-z0-9]*"  # as `license.py` is
-# `Complete terms in LICENSE.txt` and `The MIT License` say nothing more without these.
-_FILLER = (
+_NOT_PROSE = r".*\.(?!(txt|md|markdown|rst|html)$)[a-z][a-z0-9]*"  # such as `license.py`
+# Words to strip from a `license` field. `The MIT License` leaves `MIT`, and
+# `Complete terms in LICENSE.txt` leaves nothing.
+_FILLER_WORDS = (
     r"(?i)(?<![\w-])(\./)?(licen[cs]ed?(\.txt|\.md)?|see|complete|full|terms|in|the|file|for|has"
     r"|details|under|version)(?![\w-])|[,;:()]|\.(?!\w)"
 )
-_LONGEST_EXPRESSION = 300
+_MAX_EXPRESSION_LENGTH = 300
+
+# The prefix of these two must not match a newline, or a run of blank lines takes quadratic time.
+_COPYRIGHT_LINE = (
+    r"(?m)^(?:[^\w\n]|_)*(Copyright\b|©|\([cC]\) *[\d\[]|All [Rr]ights [Rr]eserved\W*$).*"
+)
+_LIST_NUMBER = r"(?m)^[^\S\n]*\d\.\s"
+_END_OF_TERMS = "end of terms and conditions"
+_COMMON_TITLE_WORDS = frozenset({"the", "license"})
+# Where copies of one licence name their owners or differ in spelling, and the form to compare.
+_VARIANTS = (
+    (r"licence", "license"),
+    (r"\bhttps\b", "http"),
+    (r"neither the name of .{1,100}? nor the names", "neither the name nor the names"),
+    (r"copyright (owner|holder)s?\b", "copyright holder"),
+)
 
 
 class Terms(NamedTuple):
-    """What a skill's source says of its licence."""
+    """A skill's licence files, with the licence that its front matter states."""
 
     stated: str  # in the front matter
-    files: Mapping[str, bytes]  # by their paths from the skill, such as `../../LICENSE`
+    files: Mapping[str, bytes]  # by path relative to the skill, such as `../../LICENSE`
 
     @classmethod
     def of(cls, tree: "Tree", above: Mapping[str, bytes] = {}) -> "Terms":
+        """Use the skill's own licence files, or those from a folder `above` it if it has none."""
         own = {name: tree.files[name] for name in licence_files_among(tree.files)}
         return cls(stated_in(tree.front), own or above)
 
     @property
     def licence(self) -> str:
+        """The SPDX expression. It is unknown ("") if any licence file is not recognised."""
         stated = read_statement(self.stated)
         if stated is not None:
             return stated
-        from skillsync.content.licence_texts import identify_text
+        ids = set()
+        for path, data in self.files.items():
+            if is_licence(path.rpartition("/")[2]):
+                ids.add(_identify_text(data))
+        return "" if "" in ids else " AND ".join(sorted(ids))
 
-        texts = (x for path, x in self.files.items() if is_licence(path.rpartition("/")[2]))
-        found = set(map(identify_text, texts))
-        return "" if "" in found else " AND ".join(sorted(found))
+
+class _KnownLicence(NamedTuple):
+    spdx_id: str
+    title_words: frozenset[str]
+    terms: str
+    appendix: str  # how to apply the licence, which copies often leave out
 
 
 def is_licence(path: str) -> bool:
-    """Whether a file at the top of a skill, or of any folder, holds its licence."""
+    """Whether a file of this name holds the licence of the folder that it is in."""
     return has_licence_name(path) and not re.fullmatch(_NOT_PROSE, path)
 
 
@@ -64,10 +93,16 @@ def has_licence_name(path: str) -> bool:
 
 
 def licence_files_among(paths: Iterable[str]) -> list[str]:
-    """The licence files, and the notices that go with them."""
-    likely = [path for path in paths if path[:1] in "LlUuCcNn" and "/" not in path]
-    licences = sorted(filter(is_licence, likely))
-    return [*licences, *(x for x in likely if licences and re.fullmatch(_NOTICE_FILE, x))]
+    """Return the top-level licence files and, if there are any, the NOTICE files beside them."""
+    licences, notice_files = [], []
+    for path in paths:
+        if "/" in path or path[:1] not in "LlUuCcNn":  # rules out most paths without a regex
+            continue
+        if is_licence(path):
+            licences.append(path)
+        elif re.fullmatch(_NOTICE_FILE, path):
+            notice_files.append(path)
+    return [*sorted(licences), *notice_files] if licences else []
 
 
 def stated_in(front: "FrontMatter") -> str:
@@ -77,12 +112,12 @@ def stated_in(front: "FrontMatter") -> str:
 
 @lru_cache(maxsize=256)
 def read_statement(text: str) -> str | None:
-    """None for one that leaves it to a file."""
+    """Turn a `license` field into SPDX. Returns None if it is empty or only points to a file."""
     if not text:
         return None
     if expression := as_spdx(text):
         return expression
-    words = re.sub(_FILLER, " ", text).split()
+    words = re.sub(_FILLER_WORDS, " ", text).split()
     if not words:
         return None
     if words[0].lower() == "proprietary":
@@ -91,10 +126,10 @@ def read_statement(text: str) -> str | None:
 
 
 def as_spdx(text: str) -> str:
-    """In SPDX's own spelling, or nothing for text that is no expression of listed licences."""
+    """Return the canonical SPDX expression, or "" if the text is not a valid one."""
     from packaging.licenses import InvalidLicenseExpression, canonicalize_license_expression
 
-    if len(text) > _LONGEST_EXPRESSION or not text.isascii():
+    if len(text) > _MAX_EXPRESSION_LENGTH or not text.isascii():
         return ""
     try:
         return canonicalize_license_expression(text)
@@ -103,7 +138,7 @@ def as_spdx(text: str) -> str:
 
 
 def is_permitted(licence: str, allowed: Collection[str]) -> bool:
-    """One side of an OR will do, and an AND needs both."""
+    """Whether `allowed` satisfies an SPDX expression: one side of an OR, both sides of an AND."""
     return licence in allowed or _satisfies(licence, tuple(allowed))
 
 
@@ -117,17 +152,17 @@ def _satisfies(licence: str, allowed: tuple[str, ...]) -> bool:
         return False
     import license_expression as spdx
 
-    def holds(part: object) -> bool:
+    def is_satisfied(part: object) -> bool:
         if part in permitted:
             return True
         if isinstance(part, spdx.OR):
-            return any(map(holds, part.args))
-        return isinstance(part, spdx.AND) and all(map(holds, part.args))
+            return any(map(is_satisfied, part.args))
+        return isinstance(part, spdx.AND) and all(map(is_satisfied, part.args))
 
     parse = _licensing().parse  # it knows the deprecated ids, such as GPL-3.0 for GPL-3.0-only
     try:
         permitted = list(map(parse, allowed))
-        return holds(parse(licence))
+        return is_satisfied(parse(licence))
     except spdx.ExpressionError:
         return False
 
@@ -137,3 +172,42 @@ def _licensing() -> "Licensing":
     import license_expression
 
     return license_expression.get_spdx_licensing()
+
+
+@lru_cache(maxsize=64)  # the skills of one repository share a few licence files
+def _identify_text(data: bytes) -> str:
+    """Return the SPDX id of a licence file's text, or "" if it is not a known licence."""
+    text = _normalize_words(data.decode("utf-8-sig", errors="replace"))
+    for known in _known_licences():
+        before, found, after = text.partition(known.terms)
+        if not found:
+            continue
+        only_title_before = known.title_words.issuperset(before.split())
+        only_appendix_after = after.strip().removeprefix(_END_OF_TERMS).strip() in known.appendix
+        if only_title_before and only_appendix_after:
+            return known.spdx_id
+    return ""
+
+
+@cache
+def _known_licences() -> list[_KnownLicence]:
+    from identify.vendor.licenses import LICENSES
+
+    known = []
+    for spdx_id, text in LICENSES:
+        first_line, _, rest = text.partition("\n")
+        title, body = (first_line, rest) if "license" in first_line.lower() else ("", text)
+        title_words = _COMMON_TITLE_WORDS.union(_normalize_words(f"{spdx_id} {title}").split())
+        terms, _, appendix = _normalize_words(body).partition(_END_OF_TERMS)
+        known.append(_KnownLicence(spdx_id, title_words, terms.strip(), appendix))
+    return known
+
+
+def _normalize_words(text: str) -> str:
+    """Reduce a text to lower-case words, without its copyright lines and list numbers."""
+    prose = re.sub(_COPYRIGHT_LINE, "", text.replace("\r\n", "\n"))
+    prose = re.sub(_LIST_NUMBER, "", prose)
+    words = " ".join(re.findall(r"[^\W_]+", prose.lower()))
+    for pattern, replacement in _VARIANTS:
+        words = re.sub(pattern, replacement, words)
+    return words

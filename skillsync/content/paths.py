@@ -1,9 +1,13 @@
-"""Which paths a skill may hold.
+"""Paths inside a skill: which are allowed, which are dropped, and which are the user's own.
 
-A path is relative, uses `/`, and names the same single file on Linux, macOS and Windows.
-Litter from git, Finder and Python is dropped before hashing. So are git's control files,
-which would change or hide files in a committed copy. A desktop's clutter is dropped too, unless a
-lock lists it.
+An allowed path is relative, uses `/`, and names the same single file on Linux, macOS and Windows.
+
+Files that git, Finder and Python leave in a folder are dropped before hashing. So are git's
+control files, which would change or hide files in a committed copy. Desktop clutter, such as
+`Thumbs.db`, is dropped too, unless a lock lists it.
+
+Kept paths (`keep` in the manifest) are the files and folders in an installed skill that belong to
+the user. They are plain paths relative to the skill's folder. A final slash changes nothing.
 """
 
 import os
@@ -11,7 +15,6 @@ import re
 import sys
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import TypeAlias
@@ -26,24 +29,34 @@ IGNORE_FILE = ".gitignore"
 _DROPPED = frozenset(
     {".git", IGNORE_FILE, ".gitattributes", "__macosx", ".ds_store", "__pycache__", RECEIPT_FILE}
 )
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL_CHAR = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*\\]|[. ]$|^git~\d$'  # git~1 is the short name of .git
     r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)",
     re.IGNORECASE,
 )
 _CLUTTER = r"(?i)(thumbs|ehthumbs)\.db|desktop\.ini|\._.+|.*[:\uf03a]zone\.identifier"
-_LONGEST_PATH = 8192  # nine names of 255 bytes, with every accent apart
+_MAX_PATH_LENGTH = 8192  # nine names of 255 bytes, with every accent decomposed
 _IGNORED_BY_HFS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x206A, 0x2070), 0xFEFF])
+
+Keep: TypeAlias = tuple[str, ...]
+
+_SETUP_PATHS = (".env", ".env.local", ".venv/", "node_modules/", "venv/")  # made by set-up steps
+_EXAMPLE_SUFFIXES = (".example", ".sample", ".template")
+_EDITOR_FILE = r"(^|/)(\.[^/]*\.sw[a-p]|\.#[^/]*|[^/]*~)$"
+_IGNORE_FILE_HEADER = "# Written by skillsync, from `keep` in skills.toml.\n"
 
 
 def composed(path: str) -> str:
-    """Form NFC, which takes quadratic time. A path too long to be allowed is left as it is."""
-    return unicodedata.normalize("NFC", path) if len(path) <= _LONGEST_PATH else path
+    """Return the path in Unicode NFC.
+
+    Normalising can take quadratic time, so a path too long to be allowed is returned unchanged.
+    """
+    return unicodedata.normalize("NFC", path) if len(path) <= _MAX_PATH_LENGTH else path
 
 
 def fold(path: str) -> str:
-    """The form in which two spellings of one file are equal on some filesystem."""
+    """Return a key that is equal for any two paths that some filesystem treats as one file."""
     if path.isascii():
         return path.lower()
     return composed(path.translate(_IGNORED_BY_HFS).upper().casefold())
@@ -59,25 +72,27 @@ def ends_in_skill_file(path: str) -> bool:
 
 
 def is_dropped(path: str) -> bool:
+    """Whether the path is, or is inside, something that is never part of a skill, like `.git`."""
     return not _DROPPED.isdisjoint(fold(path).split("/"))
 
 
 def is_clutter(path: str) -> bool:
-    """Whether Explorer, WSL or macOS leaves such a file. Locks of the first release list them."""
+    """Whether Explorer, WSL or macOS leaves such a file. An old lock may still list one."""
     name = path.rpartition("/")[2]
+    # The cheap test comes first, so that most runs never compile the pattern.
     could_be = name.startswith("._") or name.lower().endswith((".db", ".ini", ".identifier"))
-    return could_be and re.fullmatch(_CLUTTER, name) is not None  # most runs never compile it
+    return could_be and re.fullmatch(_CLUTTER, name) is not None
 
 
 def is_ignore_file(path: str, size: int) -> bool:
-    """Whether a dropped file is worth reading, for what upstream does not want committed."""
+    """Whether a dropped file is a `.gitignore` to read, to learn what upstream keeps out of git."""
     folder, _, name = path.rpartition("/")
     return name == IGNORE_FILE and not is_dropped(folder) and size <= MAX_IGNORE_FILE
 
 
 def check_contained(path: str) -> None:
     """Refuse a path that could point outside the skill, or hide what it is."""
-    if _CONTROL.search(path):
+    if _CONTROL_CHAR.search(path):
         raise ContentError(f"`{path}` has a control character in its name", code="control-char")
     if path.startswith("/"):
         raise ContentError(f"`{path}` is an absolute path", code="absolute-path")
@@ -111,25 +126,30 @@ def check_layout(paths: Iterable[str]) -> None:
         check_depth(path)
         key = fold(path)
         if key in files:
-            raise _collision(files[key], path)
-        files[key] = folder = path
-        while folder := folder.rpartition("/")[0]:
+            raise _collision_error(files[key], path)
+        files[key] = path
+        folder = path.rpartition("/")[0]
+        while folder:
             first = folders.setdefault(fold(folder), folder)
             if first != folder:
-                raise _collision(first, folder)
-    if both := files.keys() & folders.keys():
-        raise ContentError(
-            f"`{files[min(both)]}` is both a file and a folder", code="file-as-folder"
-        )
+                raise _collision_error(first, folder)
+            folder = folder.rpartition("/")[0]
+    clashes = [key for key in files if key in folders]
+    if clashes:
+        path = files[min(clashes)]
+        raise ContentError(f"`{path}` is both a file and a folder", code="file-as-folder")
 
 
 def installed_path(path: str) -> str:
-    # Finder zips decomposed accents and git on macOS composes them: one spelling, one hash.
+    """Return the path under which a file is installed and hashed.
+
+    Finder zips decomposed accents and git on macOS composes them. Both must give the same hash.
+    """
     return SKILL_FILE if is_skill_file(path) else composed(path)
 
 
 def check_listed(paths: Collection[str]) -> None:
-    """Refuse a lock's list of files if no checked skill could have given it."""
+    """Refuse a lock's list of files if no valid skill could have produced it."""
     check_totals(len(paths))
     check_layout(paths)
     for path in paths:
@@ -137,14 +157,6 @@ def check_listed(paths: Collection[str]) -> None:
             raise ContentError(
                 f"`{path}` is not a path that skillsync installs", code="false-field"
             )
-
-
-def _collision(first: str, second: str) -> ContentError:
-    if first == second:
-        return ContentError(f"`{first}` appears twice", code="duplicate-path")
-    return ContentError(
-        f"`{first}` and `{second}` are one name on macOS or Windows", code="path-collision"
-    )
 
 
 def is_folder_name(name: str) -> bool:
@@ -157,26 +169,26 @@ def is_folder_name(name: str) -> bool:
 
 
 def usual_spelling(name: str) -> str:
-    """Of a name on disk."""
+    """Normalise a name read from disk. macOS may return its accents decomposed."""
     return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name
 
 
-# JOINED content.spelling:
-# Paths for a manifest or a message, which must read the same on every system.
+def way_from(folder: Path, destination: Path) -> str:
+    """Return the path from `folder` to `destination`, with `/` on every system.
 
-
-def way_from(folder: Path, place: Path) -> str:
-    """With `/`. It is relative, unless the place is on another drive."""
+    It is relative, unless the destination is on another drive.
+    """
     try:
-        return PurePath(os.path.relpath(place, folder)).as_posix()
+        return PurePath(os.path.relpath(destination, folder)).as_posix()
     except ValueError:
-        return place.as_posix()
+        return destination.as_posix()
 
 
 def spelt_as_on_disk(top: Path, path: str) -> str:
-    """Windows and macOS find a relative path in any case, and Linux does not.
+    """Return a path below `top` in the case that it has on disk.
 
-    What does not exist stays as it is written.
+    Windows and macOS find a path in any case, but Linux does not, so a manifest needs the exact
+    one. Parts that do not exist stay as they are written.
     """
     parts: list[str] = []
     for part in PurePath(path).parts:
@@ -184,31 +196,8 @@ def spelt_as_on_disk(top: Path, path: str) -> str:
     return "/".join(parts) or "."
 
 
-def _name_on_disk(folder: Path, name: str) -> str:
-    spellings = {name, name.swapcase()}
-    if len(spellings) > 1 and all(os.path.lexists(folder / x) for x in spellings):
-        with suppress(OSError):
-            names = list(map(usual_spelling, os.listdir(folder)))
-            if name not in names:
-                return next((x for x in names if fold(x) == fold(name)), name)
-    return name
-
-
-# JOINED content.kept:
-# Kept paths: the files and folders in an installed skill that are the user's.
-#
-# They are plain paths from the skill's folder. A final slash is allowed, and changes nothing.
-
-Keep: TypeAlias = tuple[str, ...]
-
-_USUAL = (".env", ".env.local", ".venv/", "node_modules/", "venv/")  # what a set-up makes
-_EXAMPLES = (".example", ".sample", ".template")
-_EDITORS_FILE = r"(^|/)(\.[^/]*\.sw[a-p]|\.#[^/]*|[^/]*~)$"
-_HEADER = "# Written by skillsync, from `keep` in skills.toml.\n"
-
-
 def parse_keep(written: Iterable[str]) -> Keep:
-    """Sorted, and without a path that lies in another."""
+    """Check and sort the paths of a `keep` list. A path inside another kept path is left out."""
     spellings = {}
     for text in written:
         path = composed(text.replace("\\", "/").removeprefix("./"))
@@ -224,77 +213,123 @@ def parse_keep(written: Iterable[str]) -> Keep:
         if is_dropped(bare):
             raise UsageError(f"`{text}` cannot be kept: skillsync writes or drops that name")
         spellings[bare] = path
-    outer = (bare for bare in spellings if spellings.keys().isdisjoint(folders_of(bare)))
-    return tuple(sorted(spellings[bare] for bare in outer))
+    keep = []
+    for bare, path in spellings.items():
+        if not any(folder in spellings for folder in folders_of(bare)):
+            keep.append(path)
+    return tuple(sorted(keep))
 
 
 def bare_paths(keep: Iterable[str]) -> frozenset[str]:
+    """Return the kept paths without their final slashes."""
     return frozenset(path.removesuffix("/") for path in keep)
 
 
 def find_covered(keep: Iterable[str], files: Iterable[str]) -> list[str]:
-    """The files that are, lie in or stand in the way of a kept path, on some filesystem."""
-    kept = set(map(fold, bare_paths(keep)))
-    taken = kept.union(*map(folders_of, kept))
-    return sorted(
-        file
-        for file in (files if kept else ())
-        if fold(file) in taken or not kept.isdisjoint(folders_of(fold(file)))
-    )
+    """Return the files that collide with a kept path on some filesystem.
+
+    Such a file is a kept path, is inside one, or has the name of a folder above one.
+    """
+    kept = {fold(path) for path in bare_paths(keep)}
+    if not kept:
+        return []
+    reserved = set(kept)
+    for path in kept:
+        reserved.update(folders_of(path))
+    colliding = []
+    for file in files:
+        key = fold(file)
+        if key in reserved or not kept.isdisjoint(folders_of(key)):
+            colliding.append(file)
+    return sorted(colliding)
 
 
 def render_ignore_file(keep: Keep) -> bytes:
-    """With no final slash, a rule also hides a link that stands for a folder."""
+    """Return the `.gitignore` for the kept paths.
+
+    The rules have no final slash, so that they also match a link to a folder.
+    """
     rules = (f"/{path}\n".replace("[", "\\[") for path in sorted(bare_paths(keep)))
-    return "".join([_HEADER, *rules]).encode()
-
-
-def _is_env_file(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return f"{name}.".startswith(".env.") and not name.endswith(_EXAMPLES)
+    return "".join([_IGNORE_FILE_HEADER, *rules]).encode()
 
 
 def usual_part(path: str) -> str:
-    """The start of a path, up to a folder or file that a set-up usually makes, if it has one."""
+    """Return a path up to its first set-up file or folder (`.env`, `venv/`), or else ""."""
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
-        if f"{part}/" in _USUAL or _is_env_file(part):
-            return "/".join(parts[:depth]) + ("" if _is_env_file(part) else "/")
+        if _is_env_file(part):
+            return "/".join(parts[:depth])
+        if f"{part}/" in _SETUP_PATHS:
+            return "/".join(parts[:depth]) + "/"
     return ""
 
 
 def find_litter(added: Collection[str]) -> set[str]:
-    """The new files that a set-up or an editor made, and that are no part of a skill."""
-    environments = {path.rpartition("/")[0] for path in added if path.endswith("/pyvenv.cfg")}
-    return {
-        path
-        for path in added
-        if usual_part(path)
-        or is_dropped(path)
-        or re.search(_EDITORS_FILE, path)
-        or not environments.isdisjoint(folders_of(path))
-    }
+    """Return the added files that a set-up step or an editor made, which no skill should hold."""
+    virtualenvs = {path.rpartition("/")[0] for path in added if path.endswith("/pyvenv.cfg")}
+    generated = set()
+    for path in added:
+        in_virtualenv = not virtualenvs.isdisjoint(folders_of(path))
+        if in_virtualenv or usual_part(path) or is_dropped(path) or re.search(_EDITOR_FILE, path):
+            generated.add(path)
+    return generated
 
 
 def outermost(paths: Iterable[str], others: Iterable[str]) -> Keep:
-    """The same files in few words: a folder stands for them if it holds none of the `others`."""
-    shared = {folder for path in others for folder in folders_of(path)}
-    shortest = (
-        next((f"{folder}/" for folder in folders_of(path) if folder not in shared), path)
-        for path in paths
-    )
-    return tuple(sorted(set(shortest)))
+    """Replace each path by the highest folder above it that holds none of the `others`, if any."""
+    shared_folders: set[str] = set()
+    for path in others:
+        shared_folders.update(folders_of(path))
+    collapsed = set()
+    for path in paths:
+        unshared = [folder for folder in folders_of(path) if folder not in shared_folders]
+        collapsed.add(f"{unshared[0]}/" if unshared else path)
+    return tuple(sorted(collapsed))
 
 
 def suggest_keep(ignore_files: Mapping[str, bytes], files: Collection[str]) -> list[str]:
-    """The usual paths that a skill's own ignore files name, with or without a final `*`."""
+    """Return the set-up paths that a skill's own ignore files name, with or without a final `*`."""
     named: set[str] = set()
     for path, data in ignore_files.items():
         rules = {rule.strip("/*") for rule in data.decode("utf-8-sig", "replace").split()}
         folder = path.removesuffix(IGNORE_FILE)
-        named.update(folder + usual for usual in _USUAL if usual.removesuffix("/") in rules)
+        for setup_path in _SETUP_PATHS:
+            if setup_path.removesuffix("/") in rules:
+                named.add(folder + setup_path)
     return sorted(path for path in named if not find_covered([path], files))
 
 
 def folders_of(path: str) -> list[str]:
+    """Return the folders above a path, outermost first: `a/b/c` gives `a` and `a/b`."""
     return [path[: slash.start()] for slash in re.finditer("/", path)]
+
+
+def _collision_error(first: str, second: str) -> ContentError:
+    if first == second:
+        return ContentError(f"`{first}` appears twice", code="duplicate-path")
+    return ContentError(
+        f"`{first}` and `{second}` are one name on macOS or Windows", code="path-collision"
+    )
+
+
+def _name_on_disk(folder: Path, name: str) -> str:
+    other_case = name.swapcase()
+    if other_case == name:
+        return name
+    ignores_case = os.path.lexists(folder / name) and os.path.lexists(folder / other_case)
+    if not ignores_case:
+        return name
+    try:
+        names = [usual_spelling(found) for found in os.listdir(folder)]
+    except OSError:
+        return name
+    if name not in names:
+        for found in names:
+            if fold(found) == fold(name):
+                return found
+    return name
+
+
+def _is_env_file(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return f"{name}.".startswith(".env.") and not name.endswith(_EXAMPLE_SUFFIXES)

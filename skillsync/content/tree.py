@@ -1,4 +1,9 @@
-"""The one type through which content enters, whatever its source."""
+"""A skill's files in memory.
+
+A reader of folders, archives or commits returns an `UncheckedTree`. `Tree.check` applies every
+content rule to it, and is the only way in which content enters, whatever its source. A `Listing`
+is the same files by hash alone.
+"""
 
 import hashlib
 import re
@@ -19,11 +24,22 @@ from skillsync.limits import check_totals
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
-    from skillsync.content.notices import Notice
+    from skillsync.content.lint import Notice
 
+_MAX_POINTER_SIZE = 1023
+_POINTER_VERSION = "https://git-lfs.github.com/spec/v1"
+# Accepts what git-lfs does, including its pre-release versions and the CRLF of `core.autocrlf`.
+_POINTER = re.compile(
+    rb"\s*version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)"
+    rb"[\r\n]+(?P<extensions>(?:ext-\d-\S+ \S+[\r\n]+)*)"
+    rb"oid sha256:(?P<oid>[0-9a-f]{64})[\r\n]+size (?P<size>\d{1,19})\s*"
+)
 
-# JOINED content.listing:
-# A skill's files by hash: what a lock, a receipt and a folder on disk have in common.
+# A relative path such as `../other/SKILL.md`, perhaps in a Markdown link. Compiled on first use.
+_PARENT_PATH = (
+    rb"(?P<link>\]\()?(?<![\w./])(?P<up>(?:\.\./){1,9})(?P<name>\w[\w.-]{0,99})/"
+    rb"(?P<part>SKILL\.md|references/|scripts/|assets/)?"
+)
 
 
 class Difference(NamedTuple):
@@ -35,6 +51,8 @@ class Difference(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """A skill's files by hash: what a lock, a receipt and a folder on disk have in common."""
+
     files: Mapping[str, str]  # path -> hex SHA-256
     executable: frozenset[str] = frozenset()
 
@@ -46,7 +64,7 @@ class Listing(NamedTuple):
         return digest(lines.encode(errors="surrogateescape"))
 
     def differences(self, actual: "Listing") -> list[Difference]:
-        """How `actual` departs from this listing."""
+        """Return how `actual` differs from this listing, in order of path."""
         found = []
         for path in sorted(self.files.keys() | actual.files.keys()):
             if path not in actual.files:
@@ -60,47 +78,24 @@ class Listing(NamedTuple):
         return found
 
     def without(self, paths: Iterable[str]) -> "Listing":
-        gone = frozenset(paths)
-        files = {path: digest for path, digest in self.files.items() if path not in gone}
-        return Listing(files, self.executable - gone)
+        removed = frozenset(paths)
+        files = {path: digest for path, digest in self.files.items() if path not in removed}
+        return Listing(files, self.executable - removed)
 
     def with_modes_of(self, other: "Listing") -> "Listing":
-        """For files from a filesystem that has no executable bit."""
+        """Take the executable bits from `other`, for files on a filesystem that stores none."""
         return Listing(self.files, other.executable.intersection(self.files))
 
 
-def digest(data: bytes) -> str:
-    return f"sha256:{hashlib.sha256(data).hexdigest()}"
-
-
-# JOINED content.pointers:
-# Git LFS pointers: the small text that a commit holds in place of a large file.
-
-_LONGEST = 1023
-_VERSION = "https://git-lfs.github.com/spec/v1"
-# As git-lfs reads it, with the versions before its release, and as `core.autocrlf` checks it out.
-_POINTER = re.compile(
-    rb"\s*version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)"
-    rb"[\r\n]+(?P<extensions>(?:ext-\d-\S+ \S+[\r\n]+)*)"
-    rb"oid sha256:(?P<oid>[0-9a-f]{64})[\r\n]+size (?P<size>\d{1,19})\s*"
-)
-
-
 class Pointer(NamedTuple):
+    """A Git LFS pointer: the small text that a commit holds in place of a large file."""
+
     oid: str  # the SHA-256 of the stored object
     size: int
-    has_extensions: bool = False  # then that object is not the file: a program must make it
+    has_extensions: bool = False  # if so, a program must turn the object into the file
 
     def render(self) -> bytes:
-        return f"version {_VERSION}\noid sha256:{self.oid}\nsize {self.size}\n".encode()
-
-
-def parse_pointer(data: bytes) -> Pointer | None:
-    """None for anything else, such as a page that quotes one."""
-    found = _POINTER.fullmatch(data) if len(data) <= _LONGEST else None
-    if found is None:
-        return None
-    return Pointer(found["oid"].decode(), int(found["size"]), bool(found["extensions"]))
+        return f"version {_POINTER_VERSION}\noid sha256:{self.oid}\nsize {self.size}\n".encode()
 
 
 class File(NamedTuple):
@@ -110,17 +105,22 @@ class File(NamedTuple):
 
 
 class Unchecked(NamedTuple):
-    """Files as a reader found them, and the paths that it left out as litter."""
+    """Files as a reader found them, before the content rules are applied."""
 
     files: Sequence[File]
-    dropped: Sequence[str] = ()
-    ignore_files: Sequence[File] = ()  # some of the dropped
+    dropped: Sequence[str] = ()  # paths that the reader left out, such as `.git`
+    ignore_files: Sequence[File] = ()  # the `.gitignore` files among those
     objection: ContentError | None = None  # as in `Tree`
-    earlier_files: Sequence[File] = ()  # as the first release read them, if that differs
-    private: Sequence[str] = ()  # the paths that stayed behind in a folder
+    # The files as the first release read them, if that differs. An old lock may pin these.
+    earlier_files: Sequence[File] = ()
+    private: Sequence[str] = ()  # private files that were not copied from a folder
 
     def without_clutter(self, listed: Container[str] = ()) -> "Unchecked":
-        clutter = {x.path for x in self.files if is_clutter(x.path) and x.path not in listed}
+        """Drop desktop clutter, such as `Thumbs.db`, except the paths that a lock has `listed`."""
+        clutter = set()
+        for file in self.files:
+            if is_clutter(file.path) and file.path not in listed:
+                clutter.add(file.path)
         if not clutter:
             return self
         return self._replace(
@@ -130,15 +130,18 @@ class Unchecked(NamedTuple):
         )
 
     def as_locked(self, content: str) -> "Unchecked":
-        """The earlier reading, if that is the one with this content hash."""
-        earlier = Unchecked(self.earlier_files, (), self.ignore_files, self.objection)
-        return earlier if earlier.files and earlier.listing().content == content else self
+        """Return the legacy files if they are what has this content hash, and otherwise `self`."""
+        legacy = Unchecked(self.earlier_files, (), self.ignore_files, self.objection)
+        return legacy if legacy.files and legacy.listing().content == content else self
 
     def listing(self) -> Listing:
-        return Listing(
-            {installed_path(f.path): hashlib.sha256(f.data).hexdigest() for f in self.files},
-            frozenset(installed_path(f.path) for f in self.files if f.executable),
-        )
+        hashes, executable = {}, set()
+        for file in self.files:
+            path = installed_path(file.path)
+            hashes[path] = hashlib.sha256(file.data).hexdigest()
+            if file.executable:
+                executable.add(path)
+        return Listing(hashes, frozenset(executable))
 
 
 class Tree(NamedTuple):
@@ -148,31 +151,32 @@ class Tree(NamedTuple):
     listing: Listing
     front: "FrontMatter"
     notices: "tuple[Notice, ...]"
-    ignore_files: Mapping[str, bytes]  # never installed, so only a download has upstream's
-    found: Unchecked | None = None  # what was read, if a lock may pin another reading of it
-    objection: ContentError | None = None  # to a new pin; a lock that has this content still works
+    ignore_files: Mapping[str, bytes]  # upstream's; never installed, so only a download has them
+    unchecked: Unchecked | None = None  # kept only if it has legacy files, for `as_locked`
+    # A reason to refuse a new pin of this content. A lock that already has it still installs.
+    objection: ContentError | None = None
 
     @classmethod
     def check(cls, found: Unchecked) -> "Tree":
         # Imported late, so that comparing a folder with the lock does not load YAML.
         from skillsync.content.frontmatter import parse_front_matter
-        from skillsync.content.notices import Notice, Oddity
+        from skillsync.content.lint import Notice, Oddity
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
         pointers = sorted(file.path for file in found.files if parse_pointer(file.data))
-        objection = found.objection or (_only_pointers(pointers) if pointers else None)
+        pin_error = found.objection or (_lfs_pointer_error(pointers) if pointers else None)
         try:
             check_layout(composed(file.path) for file in found.files)
             files = {installed_path(file.path): file.data for file in found.files}
             if SKILL_FILE not in files:
-                raise _no_skill_file(files)
+                raise _no_skill_file_error(files)
             front = parse_front_matter(files[SKILL_FILE])
-        except ContentError as error:  # which may be no more than a result of that
-            raise objection or error from None
+        except ContentError as error:  # an LFS pointer or an undecodable name may be the real cause
+            raise pin_error or error from None
 
-        notices = list(front.notices)
+        lints = list(front.notices)
         if all(file.path != SKILL_FILE for file in found.files):
-            notices.append(Notice(Oddity.MARKER_RENAMED))
+            lints.append(Notice(Oddity.MARKER_RENAMED))
         for kind, paths in (
             (Oddity.FILES_DROPPED, found.dropped),
             (Oddity.PRIVATE_FILES, found.private),
@@ -180,14 +184,21 @@ class Tree(NamedTuple):
             (Oddity.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
         ):
             if paths:
-                notices.append(Notice(kind, some(sorted(paths))))
-        ignore_files, kept = _usable(found.ignore_files), found if found.earlier_files else None
-        return cls(files, found.listing(), front, tuple(notices), ignore_files, kept, objection)
+                lints.append(Notice(kind, some(sorted(paths))))
+        ignore_files = _valid_ignore_files(found.ignore_files)
+        unchecked = found if found.earlier_files else None
+        listing = found.listing()
+        return cls(files, listing, front, tuple(lints), ignore_files, unchecked, pin_error)
 
     def as_locked(self, content: str) -> "Tree":
-        """So that no newer rule changes a skill under its pin."""
-        reading = self.found and self.found.as_locked(content)
-        return self if reading is None or reading is self.found else Tree.check(reading)
+        """Return the tree that an old lock with this content hash meant, or else `self`.
+
+        That way, a newer rule for reading files never changes a skill that is already pinned.
+        """
+        if self.unchecked is None:
+            return self
+        locked = self.unchecked.as_locked(content)
+        return self if locked is self.unchecked else Tree.check(locked)
 
     def by_path(self) -> dict[str, File]:
         executable = self.listing.executable
@@ -198,8 +209,36 @@ class Tree(NamedTuple):
         return sum(map(len, self.files.values()))
 
 
-def _usable(ignore_files: Iterable[File]) -> dict[str, bytes]:
-    """An ignore file is only advice, so one with a path that breaks a rule refuses nothing."""
+def digest(data: bytes) -> str:
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"
+
+
+def parse_pointer(data: bytes) -> Pointer | None:
+    """Return None unless the whole file is a pointer. A page that quotes one is not."""
+    found = _POINTER.fullmatch(data) if len(data) <= _MAX_POINTER_SIZE else None
+    if found is None:
+        return None
+    return Pointer(found["oid"].decode(), int(found["size"]), bool(found["extensions"]))
+
+
+def find_siblings(files: Mapping[str, bytes]) -> list[str]:
+    """Return the names of the skills that a skill expects to be installed next to it.
+
+    Those are the folders beside its own that its Markdown links to, or names a usual part of.
+    """
+    names = set()
+    for path, data in files.items():
+        if not (path.lower().endswith(".md") and b"../" in data):
+            continue
+        for match in re.finditer(_PARENT_PATH, data):
+            is_sibling = match["up"].count(b"/") == path.count("/") + 1
+            if is_sibling and (match["link"] or match["part"]):
+                names.add(match["name"].decode())
+    return sorted(names)
+
+
+def _valid_ignore_files(ignore_files: Iterable[File]) -> dict[str, bytes]:
+    """Skip any whose path breaks a rule. They are never installed, so that is no error."""
     usable: dict[str, bytes] = {}
     for path, data, _ in ignore_files:
         with suppress(ContentError):
@@ -208,7 +247,7 @@ def _usable(ignore_files: Iterable[File]) -> dict[str, bytes]:
     return usable
 
 
-def _only_pointers(paths: Sequence[str]) -> ContentError:
+def _lfs_pointer_error(paths: Sequence[str]) -> ContentError:
     return ContentError(
         f"Git LFS pointers stand in for the real files: {some(paths)}",
         hint="take the skill from its git repository; in a clone, run `git lfs pull` first",
@@ -216,7 +255,7 @@ def _only_pointers(paths: Sequence[str]) -> ContentError:
     )
 
 
-def _no_skill_file(paths: Iterable[str]) -> ContentError:
+def _no_skill_file_error(paths: Iterable[str]) -> ContentError:
     nested = sorted(path for path in paths if ends_in_skill_file(path))
     if len(nested) > 1:
         return ContentError(

@@ -1,1 +1,1 @@
-"""Runs the system's git and reads its objects. It knows nothing of skills."""
+"""Runs the system's git: to fetch from a remote, to read objects, and to ask about local files."""

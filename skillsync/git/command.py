@@ -1,4 +1,9 @@
-"""Runs the system's git. Every call has a deadline."""
+"""Runs the system's git, and stops it when it stalls or goes past a limit.
+
+Git gets the user's configuration, but none of the variables that would point it at another
+repository. It has no limit of its own on the time, disk space or memory that a remote can use up,
+so `Process` watches all three from outside.
+"""
 
 import os
 import re
@@ -16,19 +21,15 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 from skillsync.content.folder import walk
 from skillsync.errors import SourceError, UnavailableError
 from skillsync.interrupts import interrupts
-from skillsync.limits import MIB, SLOWEST, Pace
+from skillsync.limits import MIB, MIN_BYTES_PER_SECOND, StallDetector
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
 if TYPE_CHECKING:
     import psutil
 
-
-# JOINED git.environment:
-# What git is started with: the user's configuration, but never a repository by accident.
-
-# `git rev-parse --local-env-vars` without those that carry configuration. A hook sets them.
-_LOCATING = {
+# `git rev-parse --local-env-vars`, except those that carry configuration. Git sets them for hooks.
+_REPOSITORY_VARIABLES = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
     "GIT_DIR",
@@ -44,7 +45,7 @@ _LOCATING = {
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 }
-_READING_PATHS = {f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
+_PATHSPEC_VARIABLES = {f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")}
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 
 CONFIGURATION = (
@@ -57,36 +58,35 @@ CONFIGURATION = (
     "core.packedGitLimit=128m",
 )
 
+MAX_ON_DISK = 1024 * MIB  # in one temporary repository
+MAX_LOGGED = 32 * MIB
+MAX_MEMORY_FOR_REPLIES = 256 * MIB  # git holds a whole list of refs before it prints one
+MAX_MEMORY = 2048 * MIB
 
-def git_variables(inherited: Mapping[str, str]) -> dict[str, str]:
-    allowed = inherited.get("GIT_ALLOW_PROTOCOL", ":".join(_PROTOCOLS)).split(":")
-    unwanted = _LOCATING | _READING_PATHS
-    return {
-        **{name: value for name, value in inherited.items() if name not in unwanted},
-        "GIT_ALLOW_PROTOCOL": ":".join(name for name in _PROTOCOLS if name in allowed),
-        "GIT_NO_REPLACE_OBJECTS": "1",
-        "GIT_TERMINAL_PROMPT": "0",
-    }
+_MAX_PROMPT_TIME = 300  # seconds that a person may take to answer prompts
+# CPU time counts as progress, at a rate where an eighth of a core is enough not to be stalled.
+_BYTES_PER_CPU_SECOND = 8 * MIN_BYTES_PER_SECOND
+_BUSY_TIMEOUTS = 4  # how many timeouts git may stay busy while its memory and files do not grow
+_STDERR_TAIL = 4096  # bytes of error output that are kept
 
+_MIN_VERSION = (2, 29)  # for `fetch --stdin` and `--no-write-fetch-head`
+_LOCAL_TIMEOUT = 120  # seconds without progress, for a call that needs no network
 
-# JOINED git.download:
-# What one contact with a remote may cost. Git has no limit of its own for any of it.
-
-MOST_ON_DISK = 1024 * MIB  # in one throwaway repository
-MOST_LOGGED = 32 * MIB
-MOST_MEMORY_FOR_REPLIES = 256 * MIB  # git holds a whole list of refs before it prints one
-MOST_MEMORY = 2048 * MIB
+_versions: dict[str, str] = {}  # by PATH
+_versions_lock = threading.Lock()
 
 
-class Excess(Exception):
-    """The text says which limit the remote went past."""
+class LimitExceeded(Exception):
+    """The remote went past a limit. The message says which."""
 
 
 class Download(NamedTuple):
-    folder: Path  # that the content goes into
-    most: int  # bytes in it
+    """The files that a command which talks to a remote writes, and so must be watched."""
+
+    folder: Path  # where the content goes
+    max_size: int  # of that folder, in bytes
     messages: Path  # git's error output, to which the remote can add
-    trace: Path  # of the HTTP headers
+    trace: Path  # git's log of HTTP headers
 
     def size(self) -> int:
         size = 0
@@ -95,65 +95,57 @@ class Download(NamedTuple):
                 size += _size_of(parent / name)
         return size
 
-    def check(self, size: int, memory: int, *, has_begun: bool) -> None:
-        """`memory` is that of the largest process. `has_begun` once content has arrived."""
-        if size > self.most:
-            raise Excess(f"it sends more than {self.most // MIB:,} MiB")
-        if _size_of(self.messages) + _size_of(self.trace) > MOST_LOGGED:
-            raise Excess(f"it sends more than {MOST_LOGGED // MIB} MiB of headers and messages")
-        most_memory = MOST_MEMORY if has_begun else MOST_MEMORY_FOR_REPLIES
-        if memory > most_memory:
-            what = "content" if has_begun else "list of refs, or another reply,"
-            raise Excess(f"its {what} takes more than {most_memory // MIB:,} MiB of memory")
-
-
-def _size_of(file: Path) -> int:
-    with suppress(FileNotFoundError):  # git renames a file when it is whole
-        return os.path.getsize(file)
-    return 0
-
-
-# JOINED git.process:
-# One running git, with the helpers that it starts: waiting for them, and ending them.
-
-_LONGEST_PROMPTS = 300  # seconds
-_BYTES_FOR_A_BUSY_SECOND = 8 * SLOWEST  # so a git that keeps an eighth of a core busy is working
-_BUSY_TIMEOUTS = 4  # for so many, git may be busy without growing
-_LAST_WORDS = 4096  # bytes
+    def check(self, size: int, memory: int, *, has_content: bool) -> None:
+        """Raise if a limit is exceeded. `memory` is that of git's largest process."""
+        if size > self.max_size:
+            raise LimitExceeded(f"it sends more than {self.max_size // MIB:,} MiB")
+        if _size_of(self.messages) + _size_of(self.trace) > MAX_LOGGED:
+            raise LimitExceeded(
+                f"it sends more than {MAX_LOGGED // MIB} MiB of headers and messages"
+            )
+        max_memory = MAX_MEMORY if has_content else MAX_MEMORY_FOR_REPLIES
+        if memory > max_memory:
+            what = "content" if has_content else "list of refs, or another reply,"
+            raise LimitExceeded(f"its {what} takes more than {max_memory // MIB:,} MiB of memory")
 
 
 class GitFailed(SourceError):
-    """Git's complaint, in `details`, is for showing; never for deciding what happened."""
+    """Git exited with an error. Its output, in `details`, is only shown, and never parsed."""
 
 
 class Stalled(Exception):
-    """Git has neither received nor computed anything to speak of for the whole timeout."""
+    """Git has received and computed almost nothing for the whole timeout."""
 
 
 class Process:
-    """Unless `on_terminal`, it has a session of its own, in which nothing can prompt."""
+    """One running git, with the helper processes that it starts.
+
+    Unless it is `on_terminal`, it runs in a session of its own, where nothing can prompt.
+    """
 
     def __init__(self, popen: "subprocess.Popen[bytes]", *, on_terminal: bool) -> None:
         self.popen = popen
         self._on_terminal = on_terminal
         self._work_by_pid: dict[int, float] = {}
-        self._most_memory = 0
+        self._peak_memory = 0
 
     def output(
         self, timeout: float, *, ok: tuple[int, ...] = (0,), download: Download | None = None
     ) -> bytes:
-        """Wait for it to end."""
-        output, complaint = self._wait(timeout, download)
+        """Wait for git to exit, and return its output. Raises unless the exit code is in `ok`."""
+        output, stderr = self._wait(timeout, download)
         if download:
-            download.check(download.size(), 0, has_begun=True)
+            download.check(download.size(), 0, has_content=True)
         if self.popen.returncode not in ok:
             if download:
-                complaint = download.messages.read_bytes()[-_LAST_WORDS:]
-            lines = filter(None, map(str.strip, complaint.decode(errors="replace").splitlines()))
-            raise GitFailed("git failed", details=[f"git: {line}" for line in lines][-6:])
+                stderr = download.messages.read_bytes()[-_STDERR_TAIL:]
+            lines = [line.strip() for line in stderr.decode(errors="replace").splitlines()]
+            details = [f"git: {line}" for line in lines if line]
+            raise GitFailed("git failed", details=details[-6:])
         return output
 
     def end(self) -> None:
+        """Kill git and its helpers, if it is still running."""
         if self.popen.returncode is not None:
             return
         if sys.platform != "win32" and not self._on_terminal:
@@ -162,7 +154,7 @@ class Process:
             return
         import psutil
 
-        helpers = self._family()[1:]
+        helpers = self._process_tree()[1:]
         self.popen.kill()
         for helper in helpers:
             with suppress(psutil.Error):
@@ -173,46 +165,50 @@ class Process:
                 helper.kill()
 
     def _wait(self, timeout: float, download: Download | None) -> tuple[bytes, bytes]:
-        # Endless keep-alive packets or chunk extensions are work for git, and add to nothing.
-        pace, growth = Pace(timeout), Pace(_BUSY_TIMEOUTS * timeout)
-        end_of_prompts = time.monotonic() + (_LONGEST_PROMPTS if self._on_terminal else 0)
+        # Two detectors, because endless keep-alive packets or chunk extensions keep git active
+        # while neither its memory nor its files grow.
+        activity, growth = StallDetector(timeout), StallDetector(_BUSY_TIMEOUTS * timeout)
+        prompt_deadline = time.monotonic() + (_MAX_PROMPT_TIME if self._on_terminal else 0)
         size_at_start = download.size() if download else 0
-        work_before, held_before = None, 0
+        work_before, footprint_before = None, 0
         while True:
             with suppress(subprocess.TimeoutExpired):
                 return self.popen.communicate(timeout=min(0.25, timeout / 4))
             size = download.size() if download else 0
             work = self._work_done() + size
-            held = self._most_memory + size
+            footprint = self._peak_memory + size
             if download:
-                download.check(size, self._most_memory, has_begun=size != size_at_start)
-            if work_before is not None:  # starting up is no progress
-                pace.add(work - work_before)
-                growth.add(held - held_before)
-            work_before, held_before = work, held
-            if size == size_at_start and time.monotonic() < end_of_prompts:
-                pace.restart()  # until the download starts, it may be a person whom git waits for
+                download.check(size, self._peak_memory, has_content=size != size_at_start)
+            if work_before is not None:  # starting up does not count as progress
+                activity.add(work - work_before)
+                growth.add(footprint - footprint_before)
+            work_before, footprint_before = work, footprint
+            if size == size_at_start and time.monotonic() < prompt_deadline:
+                activity.restart()  # until the download starts, git may be waiting for a person
                 growth.restart()
-            if pace.seconds_left <= 0 or growth.seconds_left <= 0:
+            if activity.seconds_left <= 0 or growth.seconds_left <= 0:
                 raise Stalled
 
     def _work_done(self) -> float:
-        """In bytes. Git says nothing of its progress until a packet of up to 64 KiB is whole."""
+        """Estimate git's work so far, in bytes, from what the system reports about its processes.
+
+        Git's own progress output is no use: it is silent until a packet of up to 64 KiB is whole.
+        """
         import psutil
 
-        for member in self._family():
+        for process in self._process_tree():
             with suppress(psutil.Error):
-                times = member.cpu_times()
-                busy = (times.user + times.system) * _BYTES_FOR_A_BUSY_SECOND
-                # What curl receives counts as no read, but a long list of refs takes up memory.
-                memory = member.memory_info()
-                work = busy + _bytes_read(member) + memory.rss
+                times = process.cpu_times()
+                busy = (times.user + times.system) * _BYTES_PER_CPU_SECOND
+                # What curl receives is not counted as read, but a long list of refs takes memory.
+                memory = process.memory_info()
+                work = busy + _bytes_read(process) + memory.rss
                 own_memory = memory.rss - getattr(memory, "shared", 0)  # without mapped packs
-                self._most_memory = max(self._most_memory, own_memory)
-                self._work_by_pid[member.pid] = max(work, self._work_by_pid.get(member.pid, 0))
+                self._peak_memory = max(self._peak_memory, own_memory)
+                self._work_by_pid[process.pid] = max(work, self._work_by_pid.get(process.pid, 0))
         return sum(self._work_by_pid.values())
 
-    def _family(self) -> list["psutil.Process"]:
+    def _process_tree(self) -> list["psutil.Process"]:
         import psutil
 
         try:
@@ -222,47 +218,34 @@ class Process:
             return []
 
 
-def _bytes_read(process: "psutil.Process") -> int:
-    # macOS does not count them, and nor do some Linux kernels.
-    counters = process.io_counters() if hasattr(process, "io_counters") else None
-    return int(getattr(counters, "read_chars" if sys.platform == "linux" else "read_bytes", 0))
-
-
-_OLDEST = (2, 29)  # for `fetch --stdin` and `--no-write-fetch-head`
-_LOCAL_TIMEOUT = 120  # seconds without progress, for a call that needs no network
-
-_versions: dict[str, str] = {}  # by PATH
-_versions_lock = threading.Lock()
-
-
 class Git:
-    """Git in one folder. One thread at a time, except for `stop`."""
+    """Runs git in one folder. Use it from one thread at a time, except for `stop`."""
 
     def __init__(self, cwd: Path, settings: Settings, reporter: Reporter) -> None:
         self.cwd = cwd
         self._reporter = reporter
         self._configuration = list(CONFIGURATION)
-        self._variables = git_variables(settings.variables)
+        self._variables = _git_variables(settings.variables)
         self._running: set[Process] = set()
         self._is_stopped = False
         self._lock = threading.Lock()
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
-        return self._finish(args, stdin, ok)[0]
+        return self._run_to_end(args, stdin, ok)[0]
 
     def exit_code(self, *args: str, ok: tuple[int, ...]) -> int:
-        return self._finish(args, b"", ok)[1]
+        return self._run_to_end(args, b"", ok)[1]
 
     def attempt(self, *args: str) -> bytes | None:
-        """The output, or None if git failed."""
+        """Return the output, or None if git failed."""
         try:
             return self.run(*args)
         except GitFailed:
             return None
 
     @contextmanager
-    def converse(self, *args: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """The input and output of a git that answers one request after another."""
+    def open_pipes(self, *args: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Yield the stdin and stdout of a git that answers one request after another."""
         self._require_version()
         with self._start(args, None) as process:
             assert process.popen.stdin and process.popen.stdout
@@ -276,7 +259,9 @@ class Git:
         for process in running:
             process.end()
 
-    def _finish(self, args: Sequence[str], stdin: bytes, ok: tuple[int, ...]) -> tuple[bytes, int]:
+    def _run_to_end(
+        self, args: Sequence[str], stdin: bytes, ok: tuple[int, ...]
+    ) -> tuple[bytes, int]:
         self._require_version()
         try:
             with self._start(args, stdin) as process:
@@ -296,13 +281,15 @@ class Git:
         defaults: Mapping[str, str] = {},
         stderr: IO[bytes] | int = subprocess.PIPE,
     ) -> Iterator[Process]:
-        """With None for `stdin`, the input is a pipe."""
+        """Start git, and end it when the block exits. If `stdin` is None, its input is a pipe."""
         self._reporter.trace(f"git {' '.join(args)}")
-        options = [part for setting in self._configuration for part in ("-c", setting)]
+        options = []
+        for setting in self._configuration:
+            options += ["-c", setting]
         with ExitStack() as stack:
             source = stack.enter_context(_as_input(stdin))
             with self._lock:
-                if self._is_stopped or interrupts.has_happened:
+                if self._is_stopped or interrupts.was_interrupted:
                     raise UnavailableError("git was interrupted")
                 try:
                     popen = subprocess.Popen(
@@ -333,13 +320,39 @@ class Git:
         found = re.search(r"(\d+)\.(\d+)", _versions[search_path])
         return (int(found[1]), int(found[2])) if found else None
 
-    def _require_version(self, oldest: tuple[int, int] = _OLDEST, who: str = "skillsync") -> None:
-        if (found := self.version()) and found < oldest:
+    def _require_version(
+        self, minimum: tuple[int, int] = _MIN_VERSION, needed_by: str = "skillsync"
+    ) -> None:
+        found = self.version()
+        if found and found < minimum:
             raise UnavailableError(
                 f"git {found[0]}.{found[1]} is too old: "
-                f"{who} needs {oldest[0]}.{oldest[1]} or newer",
+                f"{needed_by} needs {minimum[0]}.{minimum[1]} or newer",
                 hint="upgrade git",
             )
+
+
+def _git_variables(inherited: Mapping[str, str]) -> dict[str, str]:
+    allowed = inherited.get("GIT_ALLOW_PROTOCOL", ":".join(_PROTOCOLS)).split(":")
+    unwanted = _REPOSITORY_VARIABLES | _PATHSPEC_VARIABLES
+    return {
+        **{name: value for name, value in inherited.items() if name not in unwanted},
+        "GIT_ALLOW_PROTOCOL": ":".join(name for name in _PROTOCOLS if name in allowed),
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_TERMINAL_PROMPT": "0",
+    }
+
+
+def _size_of(file: Path) -> int:
+    with suppress(FileNotFoundError):  # git renames a file once it is complete
+        return os.path.getsize(file)
+    return 0
+
+
+def _bytes_read(process: "psutil.Process") -> int:
+    # macOS does not count them, and nor do some Linux kernels.
+    counters = process.io_counters() if hasattr(process, "io_counters") else None
+    return int(getattr(counters, "read_chars" if sys.platform == "linux" else "read_bytes", 0))
 
 
 @contextmanager

@@ -1,4 +1,10 @@
-"""A throwaway bare repository that fetches from one remote."""
+"""A temporary bare repository that fetches from one remote, without leaking credentials.
+
+Git sends `http.extraHeader`, a client certificate and the like to whichever host it ends up at, so
+a `Mirror` never lets it follow a redirect. The caller reads the new location, checks it, and calls
+`bind_credentials` to tie the user's credentials to the origin that they were meant for. A later
+setting cannot unset all of them, so git then gets a rewritten configuration instead of the user's.
+"""
 
 import re
 import shlex
@@ -9,177 +15,31 @@ from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from skillsync.errors import StalledError
-from skillsync.git.command import MOST_ON_DISK, Download, Excess, Git, GitFailed, Stalled
+from skillsync.git.command import MAX_ON_DISK, Download, Git, GitFailed, LimitExceeded, Stalled
 from skillsync.limits import STALL_HINT, OversizeError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
-# JOINED git.origins:
-# The part of a URL that decides who gets a credential. Each function raises `ValueError`.
+_DEFAULT_PORTS = {"https": 443, "http": 80}
 
-_USUAL_PORTS = {"https": 443, "http": 80}
-
-
-def origin_of(url: str) -> str:
-    """`scheme://host:port` in one spelling, without a user."""
-    parts = urlsplit(url)
-    host = parts.hostname or ""
-    port = "" if parts.port in (None, _USUAL_PORTS.get(parts.scheme)) else f":{parts.port}"
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{port}"
-
-
-def without_secrets(url: str) -> str:
-    """Without a user, a password or a query."""
-    return origin_of(url) + urlsplit(url).path
-
-
-# JOINED git.redirects:
-# Where a server sent a git that was told not to follow.
-
-_DISCOVERY = "/info/refs"
-
-
-def tracing_to(file: Path) -> dict[str, str]:
-    """Git writes the headers there."""
-    return {"GIT_TRACE_CURL": str(file), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
-
-
-def last_location(trace: Path) -> str:
-    """Empty if no reply had that header."""
-    if not trace.exists():
-        return ""
-    locations = re.findall(rb"(?im)<= Recv header: location: *([!-~]+)\r?$", trace.read_bytes())
-    return locations[-1].decode() if locations else ""
-
-
-def repository_at(location: str, url: str) -> str | None:
-    """The repository to which a `Location` leads from the one at `url`."""
-    try:
-        there = urljoin(url + _DISCOVERY, location).partition("?")[0]
-        is_on_the_web = origin_of(there).startswith(("https://", "http://"))
-    except ValueError:
-        return None
-    return there.removesuffix(_DISCOVERY) if is_on_the_web and there.endswith(_DISCOVERY) else None
-
-
-# JOINED git.credentials:
-# Ties the credentials in a user's git configuration to the origin that they were meant for.
-#
-# Git gives `http.extraHeader`, a client certificate and the like to whichever host it ends up at. A
-# later setting cannot take all of them back, so git gets a rewritten configuration in place of the
-# user's.
+_REF_DISCOVERY_PATH = "/info/refs"
 
 _SENT_OVER_HTTP = ("extraheader", "cookiefile", "sslcert", "sslkey")
-_VARIABLES = {"GIT_SSL_CERT": "sslcert", "GIT_SSL_KEY": "sslkey"}
-# These keep a secret for each host. Any other may be a script that has one answer for all.
-_STORES = re.compile(
+_CERTIFICATE_VARIABLES = {"GIT_SSL_CERT": "sslcert", "GIT_SSL_KEY": "sslkey"}
+# Credential helpers that store a secret per host. Any other may give one answer for every host.
+_PER_HOST_HELPERS = re.compile(
     r"(?i)(.*credential-)?(store|cache|osxkeychain|libsecret|wincred|netrc|manager(-core)?)"
     r"(\.exe)?['\"]?( .*)?|"
 )
-_OF_A_REPOSITORY = ("include", "includeif", "remote", "extensions")
+_REPOSITORY_SECTIONS = ("include", "includeif", "remote", "extensions")
 
-# What would bring some of the user's own configuration back.
-REPLACED_VARIABLES = ("GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", *_VARIABLES)
-
-
-class Setting(NamedTuple):
-    section: str
-    scope: str  # the subsection: for most of these, a URL
-    name: str
-    value: str
-
-
-def parse_settings(listing: bytes) -> list[Setting]:
-    """From `git config --list --show-scope --null`, without those of the repository."""
-    fields = listing.decode(errors="surrogateescape").split("\0")
-    settings = []
-    for level, field in zip(fields[::2], fields[1::2], strict=False):
-        key, has_value, value = field.partition("\n")
-        section, _, rest = key.partition(".")
-        scope, _, name = rest.rpartition(".")
-        if level != "local" and section not in _OF_A_REPOSITORY:
-            settings.append(Setting(section, scope, name, value if has_value else "true"))
-    return settings
-
-
-def render_settings(settings: Sequence[Setting]) -> bytes:
-    lines = []
-    for section, scope, name, value in settings:
-        lines.append(f"[{section} {_quoted(scope)}]" if scope else f"[{section}]")
-        lines.append(f"{name} = {_quoted(value)}")
-    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
-
-
-def bind_credentials(
-    settings: Sequence[Setting], variables: Mapping[str, str], url: str, origin: str
-) -> list[Setting]:
-    """The same settings, but the credentials that `url` would get are for `origin` alone."""
-    bound = []
-    for setting in settings:
-        section, scope, name, value = setting
-        if section == "http" and name in _SENT_OVER_HTTP and _covers(scope, url):
-            continue
-        if (section, scope, name) == ("credential", "", "helper") and not _STORES.fullmatch(value):
-            setting = setting._replace(scope=origin)
-        bound.append(setting)
-    for name in _SENT_OVER_HTTP:
-        for value in http_values(settings, name, url):
-            bound.append(Setting("http", origin, name, value))
-    for variable, name in _VARIABLES.items():
-        if variable in variables:
-            bound.append(Setting("http", origin, name, variables[variable]))
-    askpass = last_value(settings, "core", "askpass") or variables.get("SSH_ASKPASS", "")
-    if askpass := variables.get("GIT_ASKPASS", askpass):
-        bound.append(Setting("credential", origin, "helper", _as_helper(askpass, origin)))
-    return bound
-
-
-def http_values(settings: Sequence[Setting], name: str, url: str) -> list[str]:
-    """As git collects them: a wider scope does not follow a narrower one, and "" starts afresh."""
-    values: list[str] = []
-    narrowest = 0
-    for setting in settings:
-        if (setting.section, setting.name) != ("http", name) or not _covers(setting.scope, url):
-            continue
-        if (length := len(setting.scope.rstrip("/"))) >= narrowest:
-            narrowest = length
-            values = [*values, setting.value] if setting.value else []
-    return values
-
-
-def last_value(settings: Sequence[Setting], section: str, name: str) -> str:
-    for setting in reversed(settings):
-        if setting[:3] == (section, "", name):
-            return setting.value
-    return ""
-
-
-def _covers(scope: str, url: str) -> bool:
-    """See `http.<url>.*` in git-config(1)."""
-    if not scope:
-        return True
-    try:
-        wanted, actual = urlsplit(scope), urlsplit(url)
-        origin = re.escape(origin_of(scope)).replace(r"\*", "[^.:/]+")
-    except ValueError:
-        return False
-    is_below = f"{actual.path}/".startswith(f"{wanted.path.rstrip('/')}/")
-    is_the_user = wanted.username in (None, actual.username)
-    return is_below and is_the_user and re.fullmatch(origin, origin_of(url)) is not None
-
-
-def _as_helper(askpass: str, origin: str) -> str:
-    answers = []
-    for field in ("Username", "Password"):
-        question = shlex.join([askpass, f"{field} for '{origin}': "])
-        answers.append(f'printf "{field.lower()}=%s\\n" "$({question})"')
-    return f'!ask() {{ test "$1" = get || return 0; {"; ".join(answers)}; }}; ask'
-
-
-def _quoted(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    return f'"{escaped}"'
-
+# These would bring some of the user's configuration back after it has been replaced.
+_CONFIG_VARIABLES = (
+    "GIT_CONFIG",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_PARAMETERS",
+    *_CERTIFICATE_VARIABLES,
+)
 
 REPLACES_CONFIGURATION = (2, 32)  # the first git to know GIT_CONFIG_GLOBAL
 REMOTE = "skillsync"  # not `origin`, which a user's global configuration may describe
@@ -188,26 +48,35 @@ _NO_DIALOG = {"GCM_INTERACTIVE": "never"}
 _NO_PROMPT = {**_NO_DIALOG, "SSH_ASKPASS_REQUIRE": "never"}
 
 
+class Setting(NamedTuple):
+    """One line of git configuration: `section.scope.name = value`."""
+
+    section: str
+    scope: str  # the subsection: for most of these, a URL
+    name: str
+    value: str
+
+
 class Mirror(Git):
-    """It follows no redirect: one fails the command, and `location` tells of it."""
+    """It follows no redirect. A redirect fails the command, and `location` says where it led."""
 
     def __init__(self, folder: Path, url: str, settings: Settings, reporter: Reporter) -> None:
         super().__init__(folder, settings, reporter)
         self._url = url
         self._timeout = settings.timeout
-        self._users_git = Git(folder, settings, reporter)
-        self._users_git._variables["GIT_DIR"] = str(folder)
-        self._users_git._variables.pop("GIT_CONFIG", None)  # it binds `git config` alone
-        self._own_configuration = [*self._configuration, "core.fsync=none"]
+        self._user_git = Git(folder, settings, reporter)
+        self._user_git._variables["GIT_DIR"] = str(folder)
+        self._user_git._variables.pop("GIT_CONFIG", None)  # it affects only `git config`
+        self._base_configuration = [*self._configuration, "core.fsync=none"]
         self.move_to(url)
         self.download = Download(
-            folder / "objects", MOST_ON_DISK, folder / "messages", folder / "http-trace"
+            folder / "objects", MAX_ON_DISK, folder / "messages", folder / "http-trace"
         )
-        self._variables |= tracing_to(self.download.trace)
+        self._variables |= _trace_variables(self.download.trace)
         # Left to itself, git fetches missing objects one by one, and can do so recursively.
         self._variables |= {"GIT_DIR": str(folder), "GIT_NO_LAZY_FETCH": "1"}
         self._has_answered = False
-        # Windows cannot keep ssh from the console.
+        # On Windows, ssh cannot be stopped from prompting on the console.
         self._needs_terminal = sys.platform == "win32" and not url.startswith(("http", "file"))
 
         # The least that gitrepository-layout(5) asks for. `git init` would cost a process.
@@ -219,43 +88,47 @@ class Mirror(Git):
     def contact(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run a command that talks to the remote.
 
-        Remotes are contacted side by side, where nothing can prompt. If that fails at the first
-        contact, ssh may want a passphrase: from then on, this remote takes turns at the terminal.
+        Remotes are contacted in parallel, with prompts turned off. If the first command fails that
+        way, ssh may need a passphrase, so from then on this remote takes turns at the terminal.
         """
         if not self._reporter.has_terminal:
-            return self._contact(args, stdin, _NO_DIALOG)
+            return self._run_remote(args, stdin, _NO_DIALOG)
         if not self._needs_terminal:
             try:
-                return self._contact(args, stdin, _NO_PROMPT)
+                return self._run_remote(args, stdin, _NO_PROMPT)
             except GitFailed:
                 if self._has_answered or self.location():
                     raise
                 self._needs_terminal = True
         with self._reporter.lend_terminal():
-            return self._contact(args, stdin, {}, on_terminal=True)
+            return self._run_remote(args, stdin, {}, on_terminal=True)
 
     def location(self) -> str:
-        """Where the last contact was redirected to, as the server wrote it."""
-        return last_location(self.download.trace)
+        """Return where the last command was redirected to, as the server wrote it, or ""."""
+        return _last_location(self.download.trace)
 
     def move_to(self, url: str) -> None:
-        self._configuration = [*self._own_configuration, f"remote.{REMOTE}.url={url}"]
+        """Point the remote at `url`."""
+        self._configuration = [*self._base_configuration, f"remote.{REMOTE}.url={url}"]
         self._configuration.append("http.followRedirects=false")
         if url.startswith(("https://", "http://")):  # or a setting for that host would win
             self._configuration.append(f"http.{url.replace('=', '%3D')}.followRedirects=false")
 
     def real_url(self) -> str:
-        """After the user's `insteadOf` rules, so it may hold a password."""
+        """Return the URL after the user's `insteadOf` rules. It may hold a password."""
         return self.run("ls-remote", "--get-url", REMOTE).decode(errors="surrogateescape").strip()
 
     def users_settings(self) -> list[Setting]:
-        return parse_settings(self._users_git.run("config", "--list", "--show-scope", "--null"))
+        return _parse_settings(self._user_git.run("config", "--list", "--show-scope", "--null"))
 
     def replace_settings(self, settings: Sequence[Setting], purpose: str) -> None:
-        """From now on git has these, and none of the user's."""
+        """Give git these settings from now on, and none of the user's.
+
+        `purpose` names the feature in the error for a git that is too old.
+        """
         self._require_version(REPLACES_CONFIGURATION, purpose)
-        (self.cwd / "settings").write_bytes(render_settings(settings))
-        for name in REPLACED_VARIABLES:
+        (self.cwd / "settings").write_bytes(_render_settings(settings))
+        for name in _CONFIG_VARIABLES:
             self._variables.pop(name, None)
         self._variables |= {
             "GIT_CONFIG_GLOBAL": str(self.cwd / "settings"),
@@ -267,7 +140,7 @@ class Mirror(Git):
         location = (other.cwd / "objects").as_posix()
         (self.cwd / "objects/info/alternates").write_bytes(f"{location}\n".encode())
 
-    def _contact(
+    def _run_remote(
         self,
         args: tuple[str, ...],
         stdin: bytes,
@@ -285,10 +158,154 @@ class Mirror(Git):
                 ) as process,
             ):
                 output = process.output(self._timeout, download=self.download)
-        except Excess as excess:
+        except LimitExceeded as excess:
             raise OversizeError(f"cannot read {self._url}: {excess}") from None
         except Stalled:
             message = f"cannot read {self._url}: it timed out after {self._timeout:g} s"
             raise StalledError(message, hint=STALL_HINT) from None
         self._has_answered = True
         return output
+
+
+def origin_of(url: str) -> str:
+    """Return a URL's normalised `scheme://host:port`, without a user. Raises `ValueError`.
+
+    The origin is the part of a URL that decides who gets a credential.
+    """
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    port = "" if parts.port in (None, _DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"{parts.scheme}://{host}{port}"
+
+
+def without_secrets(url: str) -> str:
+    """Return a URL without its user, password and query. Raises `ValueError`."""
+    return origin_of(url) + urlsplit(url).path
+
+
+def repository_at(location: str, url: str) -> str | None:
+    """Return the repository to which `url` was redirected, or None if `location` is not one."""
+    try:
+        destination = urljoin(url + _REF_DISCOVERY_PATH, location).partition("?")[0]
+        is_http = origin_of(destination).startswith(("https://", "http://"))
+    except ValueError:
+        return None
+    if is_http and destination.endswith(_REF_DISCOVERY_PATH):
+        return destination.removesuffix(_REF_DISCOVERY_PATH)
+    return None
+
+
+def bind_credentials(
+    settings: Sequence[Setting], variables: Mapping[str, str], url: str, origin: str
+) -> list[Setting]:
+    """Return the settings, with the credentials that `url` would get restricted to `origin`."""
+    bound = []
+    for setting in settings:
+        section, scope, name, value = setting
+        if section == "http" and name in _SENT_OVER_HTTP and _scope_matches(scope, url):
+            continue
+        is_global_helper = (section, scope, name) == ("credential", "", "helper")
+        if is_global_helper and not _PER_HOST_HELPERS.fullmatch(value):
+            setting = setting._replace(scope=origin)
+        bound.append(setting)
+    for name in _SENT_OVER_HTTP:
+        for value in http_values(settings, name, url):
+            bound.append(Setting("http", origin, name, value))
+    for variable, name in _CERTIFICATE_VARIABLES.items():
+        if variable in variables:
+            bound.append(Setting("http", origin, name, variables[variable]))
+    askpass = last_value(settings, "core", "askpass") or variables.get("SSH_ASKPASS", "")
+    askpass = variables.get("GIT_ASKPASS", askpass)
+    if askpass:
+        bound.append(Setting("credential", origin, "helper", _askpass_as_helper(askpass, origin)))
+    return bound
+
+
+def http_values(settings: Sequence[Setting], name: str, url: str) -> list[str]:
+    """Return the values of `http.<name>` that apply to a URL.
+
+    As in git, a wider scope is ignored after a narrower one, and an empty value clears the list.
+    """
+    values: list[str] = []
+    narrowest = 0
+    for setting in settings:
+        if (setting.section, setting.name) != ("http", name) or not _scope_matches(
+            setting.scope, url
+        ):
+            continue
+        length = len(setting.scope.rstrip("/"))
+        if length >= narrowest:
+            narrowest = length
+            values = [*values, setting.value] if setting.value else []
+    return values
+
+
+def last_value(settings: Sequence[Setting], section: str, name: str) -> str:
+    for setting in reversed(settings):
+        if setting[:3] == (section, "", name):
+            return setting.value
+    return ""
+
+
+def _trace_variables(file: Path) -> dict[str, str]:
+    """Return the variables that make git log its HTTP headers to `file`."""
+    return {"GIT_TRACE_CURL": str(file), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
+
+
+def _last_location(trace: Path) -> str:
+    """Return the last `Location` header in git's HTTP trace, or "" if there is none."""
+    if not trace.exists():
+        return ""
+    locations = re.findall(rb"(?im)<= Recv header: location: *([!-~]+)\r?$", trace.read_bytes())
+    return locations[-1].decode() if locations else ""
+
+
+def _parse_settings(listing: bytes) -> list[Setting]:
+    """Parse `git config --list --show-scope --null`, leaving out the repository's own settings."""
+    fields = listing.decode(errors="surrogateescape").split("\0")
+    settings = []
+    for level, field in zip(fields[::2], fields[1::2], strict=False):
+        key, has_value, value = field.partition("\n")
+        section, _, rest = key.partition(".")
+        scope, _, name = rest.rpartition(".")
+        if level != "local" and section not in _REPOSITORY_SECTIONS:
+            settings.append(Setting(section, scope, name, value if has_value else "true"))
+    return settings
+
+
+def _render_settings(settings: Sequence[Setting]) -> bytes:
+    lines = []
+    for section, scope, name, value in settings:
+        lines.append(f"[{section} {_quoted(scope)}]" if scope else f"[{section}]")
+        lines.append(f"{name} = {_quoted(value)}")
+    return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
+
+
+def _scope_matches(scope: str, url: str) -> bool:
+    """Whether a setting's scope applies to a URL. See `http.<url>.*` in git-config(1)."""
+    if not scope:
+        return True
+    try:
+        wanted, actual = urlsplit(scope), urlsplit(url)
+        origin = re.escape(origin_of(scope)).replace(r"\*", "[^.:/]+")
+    except ValueError:
+        return False
+    is_below = f"{actual.path}/".startswith(f"{wanted.path.rstrip('/')}/")
+    is_the_user = wanted.username in (None, actual.username)
+    return is_below and is_the_user and re.fullmatch(origin, origin_of(url)) is not None
+
+
+def _askpass_as_helper(askpass: str, origin: str) -> str:
+    """Wrap an askpass program as a credential helper, which can be restricted to one origin."""
+    answers = []
+    for field in ("Username", "Password"):
+        question = shlex.join([askpass, f"{field} for '{origin}': "])
+        answers.append(f'printf "{field.lower()}=%s\\n" "$({question})"')
+    return f'!ask() {{ test "$1" = get || return 0; {"; ".join(answers)}; }}; ask'
+
+
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

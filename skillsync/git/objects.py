@@ -1,6 +1,6 @@
-"""Reads objects, one at a time, from a repository that may lack some of its blobs.
+"""Reads git objects, one at a time, from a repository that may lack some of its blobs.
 
-Nothing lists a whole commit: a few trees that name each other can spell 10^8 paths.
+Nothing lists a whole commit, because a few trees that refer to each other can make 10^8 paths.
 """
 
 import re
@@ -20,7 +20,7 @@ FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "04000
 
 _MAX_TREE = 8 * MIB
 _MAX_LINK = 4 * KIB
-_KEPT_ENTRIES = 20_000  # of the trees that stay parsed, beside twice the widest one
+_MAX_CACHED_ENTRIES = 20_000  # in all parsed trees, plus twice the size of the widest one
 
 
 class Node(NamedTuple):
@@ -39,17 +39,17 @@ class Commit(NamedTuple):
 class Objects:
     """Keeps one git running until it is closed, and starts another if it is used again.
 
-    `obtain` is called with blob ids before they are read, to fetch those that are absent.
+    `fetch_missing` is called with blob ids before they are read, to download any that are absent.
     """
 
-    def __init__(self, git: Git, obtain: Callable[[Collection[str]], None] = lambda _: None):
+    def __init__(self, git: Git, fetch_missing: Callable[[Collection[str]], None] = lambda _: None):
         self._git = git
-        self._obtain = obtain
+        self._fetch_missing = fetch_missing
         self._reader = ExitStack()
         self._pipes: tuple[IO[bytes], IO[bytes]] | None = None
         self._trees: OrderedDict[str, Mapping[str, Node]] = OrderedDict()
-        self._entries_kept = 0
-        self._widest = 0
+        self._cached_entries = 0
+        self._widest_tree = 0
         self._link_targets: dict[str, str] = {}
         self._unread_links: set[str] = set()
 
@@ -64,7 +64,7 @@ class Objects:
         self._reader.close()
 
     def commit(self, name: str) -> Commit | None:
-        """The commit that a ref or an id leads to, if the repository has one."""
+        """Return the commit that a ref or an id points to, or None if the repository lacks it."""
         found = self._read(f"{name}^{{commit}}", "commit", _MAX_TREE)
         if found is None:
             return None
@@ -80,18 +80,18 @@ class Objects:
             return self._trees[oid]
         entries = _parse_tree(self._require(oid, "tree", _MAX_TREE), len(oid) // 2)
         self._trees[oid] = entries
-        self._entries_kept += len(entries)
-        self._widest = max(self._widest, len(entries))
-        while self._entries_kept > _KEPT_ENTRIES + 2 * self._widest:
+        self._cached_entries += len(entries)
+        self._widest_tree = max(self._widest_tree, len(entries))
+        while self._cached_entries > _MAX_CACHED_ENTRIES + 2 * self._widest_tree:
             _, oldest = self._trees.popitem(last=False)
-            self._entries_kept -= len(oldest)
+            self._cached_entries -= len(oldest)
         return entries
 
     def sizes(self, oids: Collection[str]) -> dict[str, int]:
-        """The size of each blob, after one request for those that are absent."""
+        """Return the size of each blob, fetching the absent ones in a single request."""
         if not oids:
             return {}
-        self._obtain(oids)
+        self._fetch_missing(oids)
         replies = self._git.run("cat-file", "--batch-check", "--buffer", stdin=lines(oids))
         sizes = {}
         for reply in replies.decode().splitlines():
@@ -99,27 +99,30 @@ class Objects:
                 case [oid, "blob", size]:
                     sizes[oid] = int(size)
                 case _:
-                    raise _lacking("blob")
+                    raise _unreadable_error("blob")
         return sizes
 
     def blob(self, oid: str) -> bytes:
-        """A blob whose size the caller has seen and accepted."""
+        """Read a blob with no limit. The caller must have checked its size first."""
         return self._require(oid, "blob", None)
 
-    def small_blobs(self, oids: Collection[str], most: int) -> Iterator[tuple[str, bytes]]:
-        """The blobs among `oids` of at most `most` bytes."""
+    def small_blobs(self, oids: Collection[str], max_size: int) -> Iterator[tuple[str, bytes]]:
+        """Yield the blobs among `oids` that have at most `max_size` bytes."""
         for oid, size in self.sizes(oids).items():
-            if size <= most:
+            if size <= max_size:
                 yield oid, self.blob(oid)
 
     def link_target(self, oid: str) -> str:
-        """Only within `with_links`. Empty for a link that cannot be read, or has not been yet."""
+        """Return a link's target, or "" if it is unreadable or not read yet.
+
+        Call it only from within `with_links`, which reads the missing targets and tries again.
+        """
         if oid not in self._link_targets:
             self._unread_links.add(oid)
         return self._link_targets.get(oid, "")
 
     def with_links(self, work: Callable[[], T]) -> T:
-        """Repeat `work` until it meets no unread link. Each round's links cost one request."""
+        """Repeat `work` until it meets no unread link. Each round fetches its links at once."""
         while True:
             result = work()
             unread, self._unread_links = self._unread_links, set()
@@ -129,15 +132,15 @@ class Objects:
             for oid in unread:
                 self._link_targets[oid] = blobs.get(oid, b"").decode(errors="surrogateescape")
 
-    def _require(self, oid: str, kind: str, most: int | None) -> bytes:
-        found = self._read(oid, kind, most)
+    def _require(self, oid: str, kind: str, max_size: int | None) -> bytes:
+        found = self._read(oid, kind, max_size)
         if found is None:
-            raise _lacking(kind)
+            raise _unreadable_error(kind)
         return found[1]
 
-    def _read(self, name: str, kind: str, most: int | None) -> tuple[str, bytes] | None:
+    def _read(self, name: str, kind: str, max_size: int | None) -> tuple[str, bytes] | None:
         if self._pipes is None:
-            self._pipes = self._reader.enter_context(self._git.converse("cat-file", "--batch"))
+            self._pipes = self._reader.enter_context(self._git.open_pipes("cat-file", "--batch"))
         requests, replies = self._pipes
         try:
             requests.write(lines([name]))
@@ -146,17 +149,17 @@ class Objects:
                 case [_, "missing"]:
                     return None
                 case [oid, found, size] if found == kind:
-                    if most is not None and int(size) > most:
-                        message = f"the {kind} {oid} is larger than {most // MIB} MiB"
+                    if max_size is not None and int(size) > max_size:
+                        message = f"the {kind} {oid} is larger than {max_size // MIB} MiB"
                         raise ContentError(message, code="too-large")
                     data = replies.read(int(size))
                     if replies.read(1) == b"\n":
                         return oid, data
-            raise _lacking(kind)
+            raise _unreadable_error(kind)
         except BaseException as error:
             self.close()  # the rest of the reply is still in the pipe
             if isinstance(error, OSError):  # git has ended
-                raise _lacking(kind) from None
+                raise _unreadable_error(kind) from None
             raise
 
 
@@ -167,21 +170,22 @@ def lines(words: Iterable[str]) -> bytes:
 def _parse_tree(data: bytes, id_size: int) -> dict[str, Node]:
     entry = re.compile(rb"([0-7]+) ([^\0]+)\0(.{%d})" % id_size, re.DOTALL)
     entries: dict[str, Node] = {}
-    at = 0
-    while at < len(data):
-        if not (found := entry.match(data, at)):
+    offset = 0
+    while offset < len(data):
+        found = entry.match(data, offset)
+        if not found:
             raise ContentError("the commit holds a damaged tree", code="bad-archive")
         mode, raw_name, oid = found.groups()
         name = raw_name.decode(errors="surrogateescape")
         if name in entries:
             raise ContentError(f"`{name}` appears twice in the commit", code="duplicate-path")
-        entries[name] = Node(_usual_mode(int(mode, 8) & 0o177777), oid.hex())
-        at = found.end()
+        entries[name] = Node(_canonical_mode(int(mode, 8) & 0o177777), oid.hex())
+        offset = found.end()
     return entries
 
 
-def _usual_mode(mode: int) -> str:
-    """As git reads it. Old repositories hold such modes as 100664."""
+def _canonical_mode(mode: int) -> str:
+    """Normalise a mode as git does. Old repositories hold modes such as 100664."""
     if stat.S_ISDIR(mode):
         return FOLDER
     if stat.S_ISREG(mode):
@@ -189,5 +193,5 @@ def _usual_mode(mode: int) -> str:
     return LINK if stat.S_ISLNK(mode) else SUBMODULE
 
 
-def _lacking(kind: str) -> SourceError:
+def _unreadable_error(kind: str) -> SourceError:
     return SourceError(f"git could not read a {kind} that a commit names")

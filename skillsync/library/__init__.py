@@ -1,4 +1,8 @@
-"""The library: what an agent needs to find, choose and load skills. It never prints."""
+"""The library: what an agent needs to find, choose and load skills.
+
+It never prints. Its messages go to the `skillsync` logger. google-adk is optional, and is imported
+only when a feature needs it.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -7,9 +11,6 @@ from contextlib import contextmanager
 from skillsync.errors import UsageError
 from skillsync.escape import visible
 from skillsync.reporter import Reporter
-
-# JOINED agents.log:
-# The library never prints: what it has to say goes to the `skillsync` logger.
 
 _log = logging.getLogger("skillsync")
 _log.addHandler(logging.NullHandler())
@@ -26,12 +27,9 @@ class LogReporter(Reporter):
         _log.debug("%s", visible(message))
 
 
-# JOINED agents.extras:
-# Optional dependencies, which are imported only when they are asked for.
-
-
 @contextmanager
 def needing_adk() -> Iterator[None]:
+    """Wrap an import of google-adk, so that its absence raises an error with a remedy."""
     try:
         yield
     except ImportError as error:

@@ -1,4 +1,4 @@
-"""skillsync behind google-adk's interfaces. Needs the `adk` extra."""
+"""Implements google-adk's tool and registry interfaces. Needs the `adk` extra."""
 
 import asyncio
 import os
@@ -25,14 +25,18 @@ from skillsync.sources.registry.spec import RegistrySource, only_registry_source
 
 T = TypeVar("T")
 
-_HITS = 10
+_MAX_HITS = 10
 
 
 class SearchTool(BaseTool):
     def __init__(
-        self, search: Callable[[str, int], object], name: str, about: str, schema: dict[str, Any]
+        self,
+        search: Callable[[str, int], object],
+        name: str,
+        description: str,
+        schema: dict[str, Any],
     ) -> None:
-        super().__init__(name=name, description=about)
+        super().__init__(name=name, description=description)
         self._search = search
         self._schema = schema
 
@@ -46,42 +50,51 @@ class SearchTool(BaseTool):
     async def run_async(self, *, args: dict[str, Any], tool_context: ToolContext) -> Any:
         query, top_k = args.get("query", ""), args.get("top_k", 10)
         try:
-            return await _off_the_loop(lambda: self._search(query, top_k))
+            return await _run_in_thread(lambda: self._search(query, top_k))
         except SkillsyncError as error:
             return {"error": str(error)}
 
 
 class CheckedRegistry(SkillRegistry):
+    """Serves any skill of the client's registry, checked against its digest."""
+
     def __init__(self, client: SkillRegistryClient) -> None:
         self._client = client
 
     async def get_skill(self, *, name: str) -> Skill:
-        return await _off_the_loop(lambda: self._load(name))
+        return await _run_in_thread(lambda: self._load(name))
 
     async def search_skills(self, *, query: str) -> list[Frontmatter]:
-        hits = await _off_the_loop(lambda: self._search(query))
+        hits = await _run_in_thread(lambda: self._search(query))
         # Not validated: registry ids need not follow the rules for front-matter names.
-        return [Frontmatter.model_construct(name=n, description=text) for n, text in hits[:_HITS]]
+        return [
+            Frontmatter.model_construct(name=name, description=description)
+            for name, description in hits[:_MAX_HITS]
+        ]
 
     def _load(self, name: str) -> Skill:
-        # The model chooses the name, so it may not be a resource name in another project.
+        # The model chooses the name, so only an id is accepted, not another project's resource.
         skill_id = RegistrySource(self._client._default_registry, name).id
         [skill] = as_adk_skills([self._client.fetch_skill(skill_id)])
         return skill
 
     def _search(self, query: str) -> list[tuple[str, str]]:
-        hits = self._client.search_skills(query, _HITS)
+        hits = self._client.search_skills(query, _MAX_HITS)
         return [(hit.name, hit.description) for hit in hits if is_folder_name(hit.name)]
 
 
 class LockedRegistry(CheckedRegistry):
+    """Serves a lock's registry skills at their pins. A skill's `key` is its name in the lock."""
+
     def __init__(self, client: SkillRegistryClient, lock: str | os.PathLike[str]) -> None:
         super().__init__(client)
         self._locked = LockedSkills(Path(lock))
         self._entries = self._locked.entries
-        self._sources = only_registry_sources({x: self._entries[x].source for x in self._entries})
+        sources = {key: entry.source for key, entry in self._entries.items()}
+        self._sources = only_registry_sources(sources)
         self._adk_names = adk_names(self._sources)
         self._keys_by_id = {source.id: key for key, source in self._sources.items()}
+        # The model may ask by google-adk name, id or key. On a clash, the later of these wins.
         self._keys = {
             **{name: key for key, name in self._adk_names.items()},
             **self._keys_by_id,
@@ -105,7 +118,7 @@ class LockedRegistry(CheckedRegistry):
     def _search(self, query: str) -> list[tuple[str, str]]:
         try:
             ids = [hit.name for hit in self._client.search_skills(query, 100)]
-            keys = [self._keys_by_id[x] for x in ids if x in self._keys_by_id]
+            keys = [self._keys_by_id[skill_id] for skill_id in ids if skill_id in self._keys_by_id]
         except SourceError as error:
             LogReporter().warn(f"searching the lock by words instead: {error.message}")
             keys = self._search_by_words(query)
@@ -114,9 +127,10 @@ class LockedRegistry(CheckedRegistry):
 
     def _search_by_words(self, query: str) -> list[str]:
         keys = sorted(self._sources)
-        scores = Ranker(Fields(x, self._entries[x].description, "") for x in keys).scores(query)
+        ranker = Ranker(Fields(key, self._entries[key].description, "") for key in keys)
+        scores = ranker.scores(query)
         return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
 
 
-async def _off_the_loop(work: Callable[[], T]) -> T:
+async def _run_in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(in_a_thread(work))

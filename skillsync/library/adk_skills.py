@@ -1,4 +1,7 @@
-"""A skill as google-adk's loader gives it, but with no file left out. Needs the `adk` extra."""
+"""Converts skills to google-adk's `Skill`. Needs the `adk` extra.
+
+The result is what google-adk's own loader gives, except that no file is left out.
+"""
 
 import hashlib
 import re
@@ -20,7 +23,7 @@ def as_adk_skills(skills: Sequence[SkillDocument]) -> list[Skill]:
 
 
 def as_adk_skill(skill: SkillDocument, name: str) -> Skill:
-    """`name` is one of `adk_names`."""
+    """Convert one skill. `name` must come from `adk_names`."""
     files = read_all_files(skill)
     fields = _typed_fields(files.pop(SKILL_FILE))
     return Skill(
@@ -31,19 +34,19 @@ def as_adk_skill(skill: SkillDocument, name: str) -> Skill:
 
 
 def adk_names(names: Collection[str]) -> dict[str, str]:
-    """google-adk uses a name as a folder's. So each passes its check, and no two are the same."""
-    given = {name: name for name in names if _is_safe(name)}
-    taken = set(given)
+    """Map each name to a unique one that google-adk accepts, since it uses it as a folder name."""
+    mapping = {name: name for name in names if _is_safe(name)}
+    taken = set(mapping)
     for name in sorted(set(names) - taken):
-        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-        words = re.findall("[a-z0-9]+", plain[:55])
+        ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        words = re.findall("[a-z0-9]+", ascii_name[:55])
         slug = "-".join(words)
         if slug in taken or not _is_safe(slug):
-            mark = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
-            slug = "-".join([*(words or ["skill"]), mark])
-        given[name] = slug
+            suffix = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
+            slug = "-".join([*(words or ["skill"]), suffix])
+        mapping[name] = slug
         taken.add(slug)
-    return given
+    return mapping
 
 
 def _is_safe(name: str) -> bool:
@@ -51,7 +54,10 @@ def _is_safe(name: str) -> bool:
 
 
 def _typed_fields(skill_file: bytes) -> dict[str, Any]:
-    """Our parser keeps every scalar as text. The keys stay those that it, and so a review, read."""
+    """Return the front matter with YAML's types, where our parser keeps every scalar as text.
+
+    The keys stay those that our parser read, because they are what a review showed.
+    """
     front = parse_front_matter(skill_file)  # refuses aliases and deep nesting
     header = skill_file.decode("utf-8-sig").removesuffix(front.body)
     try:
@@ -114,7 +120,7 @@ def _resources(files: Mapping[str, bytes]) -> Resources:
 
 
 def _free_prefix(paths: Collection[str], present: Collection[str]) -> str:
-    """None, or a folder that keeps the paths apart from those present."""
+    """Return a folder to put `paths` in so that they do not clash with `present`, or ""."""
     taken = {fold(path.partition("/")[0]) for path in present}
     if taken.isdisjoint(fold(path.partition("/")[0]) for path in paths):
         return ""

@@ -23,7 +23,7 @@ from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import read_kept_paths
 from skillsync.sources.client import Fetched
 
-_CUT = "\n[... cut to fit]"
+_TRUNCATION_MARK = "\n[... cut to fit]"
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,15 @@ class SkillDocument:
     tags: tuple[str, ...]
     allowed_tools: tuple[str, ...]
     front_matter: Mapping[str, Any] = field(repr=False, hash=False)
-    _bundle: Mapping[str, bytes] | Path = field(repr=False, compare=False)
+    # The files in memory or, for a skill on disk, the path of its `SKILL.md` or loose file.
+    _files: Mapping[str, bytes] | Path = field(repr=False, compare=False)
 
     def files(self) -> list[str]:
         """The paths of the skill's files, `SKILL.md` among them."""
         return sorted(self._contents())
 
     def read_file(self, path: str) -> bytes:
-        """One of `files()`. No other path can be read, so a model may supply it."""
+        """Read one of `files()`. No other path can be read, so a model may safely supply it."""
         content = self._contents().get(path)
         if content is None:
             raise NotFoundError(f"the skill `{self.name}` has no file `{path}`")
@@ -62,38 +63,32 @@ class SkillDocument:
         body = re.sub(r"\[(?=/skill\]|skill:)", r"[\\", self.body.strip(), flags=re.IGNORECASE)
         room = max_chars - len(opening) - len(closing)
         if len(body) > room:
-            if room < len(_CUT):
-                least = max_chars - room + len(_CUT)
-                raise UsageError(f"max_chars must be at least {least} for this skill")
-            body = body[: room - len(_CUT)] + _CUT
+            if room < len(_TRUNCATION_MARK):
+                minimum = max_chars - room + len(_TRUNCATION_MARK)
+                raise UsageError(f"max_chars must be at least {minimum} for this skill")
+            body = body[: room - len(_TRUNCATION_MARK)] + _TRUNCATION_MARK
         return opening + body + closing
 
     def _contents(self) -> Mapping[str, bytes | Path]:
-        if not isinstance(file := self._bundle, Path):
-            return file
+        """Map each path to its bytes or, for a skill on disk, to the file to read."""
+        if not isinstance(self._files, Path):
+            return self._files
+        file = self._files
         if not is_skill_file(file.name):  # a loose file has no folder of its own
             return {SKILL_FILE: file}
         try:
             found = list_folder(file.parent, [], read_kept_paths(file.parent))
         except OSError as error:
             raise _unreadable(error) from None
-        return {SKILL_FILE if is_skill_file(path) else path: Path(at) for path, at, _ in found}
+        contents = {}
+        for path, location, _ in found:
+            contents[SKILL_FILE if is_skill_file(path) else path] = Path(location)
+        return contents
 
 
 def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
-    """With one listing of its folder, where `read_file` makes one for each file."""
+    """Read every file. This lists the folder once, where `read_file` would for each file."""
     return {path: _read(content) for path, content in sorted(skill._contents().items())}
-
-
-def _read(content: bytes | Path) -> bytes:
-    try:
-        return content if isinstance(content, bytes) else content.read_bytes()
-    except OSError as error:
-        raise _unreadable(error) from None
-
-
-def _unreadable(error: OSError) -> SourceError:
-    return SourceError(f"cannot read {error.filename}: {error.strerror}")
 
 
 def local_document(file: Path) -> SkillDocument:
@@ -113,16 +108,27 @@ def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
 
 
 def locked_document(name: str, entry: Entry, tree: Tree) -> SkillDocument:
-    """Its path is no file's: whatever is on disk may have changed since it was checked."""
+    """Its `path` names the source, because a copy on disk may change after it was checked."""
     front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
     return _document(front, tree.files[SKILL_FILE], path, tree.files, None, entry.revision or None)
+
+
+def _read(content: bytes | Path) -> bytes:
+    try:
+        return content if isinstance(content, bytes) else content.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _unreadable(error: OSError) -> SourceError:
+    return SourceError(f"cannot read {error.filename}: {error.strerror}")
 
 
 def _document(
     front: FrontMatter,
     data: bytes,
     path: str,
-    bundle: Mapping[str, bytes] | Path,
+    files: Mapping[str, bytes] | Path,
     modified: datetime | None,
     revision: str | None,
 ) -> SkillDocument:
@@ -142,5 +148,5 @@ def _document(
         tags=tuple(split_list(front.lookup("tags"))),
         allowed_tools=front.allowed_tools,
         front_matter=front.fields,
-        _bundle=bundle,
+        _files=files,
     )

@@ -1,4 +1,4 @@
-"""A set of skills to choose from."""
+"""An index of skills, and the ranking that selects the ones that suit a request."""
 
 import math
 import re
@@ -20,21 +20,13 @@ from skillsync.parallel import PerProcess
 if TYPE_CHECKING:
     from google.adk.skills import Skill
 
-
-# JOINED agents.ranking:
-# Ranks skills for a request with field-weighted BM25.
-#
-# SQLite's FTS5 stems and indexes the words. The score is computed here, because FTS5's own gives
-# no weight to a word that half the rows hold, so nothing would match in a small index. A query
-# is tokenised as a row of a table, so no part of it is ever read as FTS syntax.
-
 _WEIGHTS = {"name": 8.0, "description": 4.0, "body": 1.0}
-_K1, _B = 4.0, 0.75  # saturation is slow, or the weights would make little difference
+_K1, _B = 4.0, 0.75  # BM25's parameters. With a low k1, the weights would barely matter
 _TOKENIZER = "porter unicode61 remove_diacritics 2"
 _UNSPACED = re.compile("[\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 _WORD = re.compile(r"[^\W_]+")
-_FILLER = """
+_STOP_WORD_TEXT = """
     a about after all also am an and any are as at be been before best but by can could d did do
     does doing don for from get give good had has have he help her here him his how i if in into
     is it its just know let like ll m make me more most much my need no not now of on once one
@@ -43,7 +35,7 @@ _FILLER = """
     were what when where which while who why will with would you your
     帮我 请问 如何 怎么 怎样 什么 一个 一下 可以 我想 我的 方法
 """
-_STOP_WORDS = frozenset(_FILLER.split())
+_STOP_WORDS = frozenset(_STOP_WORD_TEXT.split())
 
 
 class Fields(NamedTuple):
@@ -53,7 +45,12 @@ class Fields(NamedTuple):
 
 
 class Ranker:
-    """Thread-safe."""
+    """Scores rows of text against a query, with field-weighted BM25. Thread-safe.
+
+    SQLite's FTS5 stems and indexes the words. The score is computed here, because FTS5's own gives
+    no weight to a word that half the rows hold, so nothing would match in a small index. A query
+    is tokenised as a row of a table, so no part of it is ever read as FTS syntax.
+    """
 
     def __init__(self, rows: Iterable[Fields]) -> None:
         self._lock = threading.Lock()
@@ -71,21 +68,21 @@ class Ranker:
         self._names: set[str] = set()
         for number, row in enumerate(rows):
             self._names.add(row.name.lower())
-            texts = [_spaced(text) for text in row]
+            texts = [_separate_words(text) for text in row]
             insert = f"INSERT INTO skills(rowid, {', '.join(_WEIGHTS)}) VALUES (?, ?, ?, ?)"
             self._db.execute(insert, (number, *texts))
             self._lengths.append(dict(zip(_WEIGHTS, map(len, texts), strict=True)))
         self._db.execute("COMMIT")
-        # The more text there is, the more it means that a word is nowhere in it.
+        # A query word that is in no row counts against a match, and more so in a large index.
         characters = sum(sum(row.values()) for row in self._lengths)
-        self._unknown_word = 0.75 + 1.25 * min(1, characters / 200_000)
-        self._typical = {
-            column: max(1, sum(row[column] for row in self._lengths) / max(1, len(self._lengths)))
-            for column in _WEIGHTS
-        }
+        self._unknown_word_weight = 0.75 + 1.25 * min(1, characters / 200_000)
+        self._average_length: dict[str, float] = {}
+        for column in _WEIGHTS:
+            total = sum(row[column] for row in self._lengths)
+            self._average_length[column] = max(1, total / max(1, len(self._lengths)))
 
     def scores(self, query: str) -> dict[int, float]:
-        """By row number, for the rows that the query is about."""
+        """Return the score of each row that is relevant to the query, by row number."""
         with self._lock:
             postings = [self._postings(term) for term in self._terms(query)]
         scores: dict[int, float] = defaultdict(float)
@@ -93,21 +90,25 @@ class Ranker:
         for rows in postings:
             rarity = math.log(1 + (len(self._lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
             for row, counts in rows.items():
-                weight = sum(self._weight(row, column) * n for column, n in counts.items())
+                weight = sum(self._weight(row, column) * times for column, times in counts.items())
                 scores[row] += rarity * weight * (_K1 + 1) / (weight + _K1)
-                hits[row][next(column for column in _WEIGHTS if column in counts)] += 1
-        asked = sum(1 if rows else self._unknown_word for rows in postings)
-        return {row: score for row, score in scores.items() if _is_about(hits[row], asked)}
+                best_column = max(counts, key=lambda column: _WEIGHTS[column])
+                hits[row][best_column] += 1
+        query_size = sum(1 if rows else self._unknown_word_weight for rows in postings)
+        return {row: score for row, score in scores.items() if _is_relevant(hits[row], query_size)}
 
     def _weight(self, row: int, column: str) -> float:
-        return _WEIGHTS[column] / (1 - _B + _B * self._lengths[row][column] / self._typical[column])
+        return _WEIGHTS[column] / (
+            1 - _B + _B * self._lengths[row][column] / self._average_length[column]
+        )
 
     def _terms(self, query: str) -> list[str]:
-        words = _WORD.findall(_spaced(query, asking=True).lower())
+        words = _WORD.findall(_separate_words(query, is_query=True).lower())
         self._db.execute("DELETE FROM request")
-        is_a_name = query.strip().lower() in self._names  # a skill can be called `make`
-        meant = " ".join(word for word in words if is_a_name or word not in _STOP_WORDS)
-        self._db.execute("INSERT INTO request VALUES (?)", (meant,))
+        is_a_name = query.strip().lower() in self._names
+        if not is_a_name:  # a skill can be named after a stop word, such as `make`
+            words = [word for word in words if word not in _STOP_WORDS]
+        self._db.execute("INSERT INTO request VALUES (?)", (" ".join(words),))
         return [term for (term,) in self._db.execute("SELECT term FROM request_words")]
 
     def _postings(self, term: str) -> dict[int, dict[str, int]]:
@@ -116,37 +117,6 @@ class Ranker:
         for row, column, times in self._db.execute(select, (term,)):
             found[row][column] = times
         return found
-
-
-def _is_about(hits: Counter[str], asked: float) -> bool:
-    """A long body holds a stray word of almost any request, so ask for more than one.
-
-    `hits` counts the query's words by the weightiest field that has them; `asked` is how
-    many words there were.
-    """
-    evidence = 2 * hits["name"] + 1.5 * hits["description"] + 0.5 * hits["body"]
-    return evidence >= min(0.5 * asked, 2 + 0.1 * asked)
-
-
-def _spaced(text: str, *, asking: bool = False) -> str:
-    """Chinese and Japanese have no spaces: each pair of neighbours stands for a word."""
-
-    def split(match: re.Match[str]) -> str:
-        run = match[0]
-        pairs = [run[at : at + 2] for at in range(len(run) - 1)]
-        if not asking:
-            return f" {' '.join([*pairs, *run])} "
-        # In Japanese, hiragana is mostly grammar, and so marks where the words end.
-        parts = [part for part in _HIRAGANA.split(run) if part] or [run]
-        words = (p[at : at + 2] for p in parts for at in range(max(1, len(p) - 1)))
-        return f" {' '.join(words)} "
-
-    text = re.sub(r"\+\+(?<=[cC]\+\+)", "pp", re.sub(r"#(?<=\b[cCfF]#)", "sharp", text))
-    if text.isascii():
-        return text
-    # In pieces, since normalising a run of combining marks takes quadratic time.
-    plain = re.sub(r"[^\n ]{1,200}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
-    return _UNSPACED.sub(split, plain)
 
 
 @dataclass(frozen=True)
@@ -174,7 +144,7 @@ class SkillIndex:
         for skill in skills:
             self._by_name.setdefault(skill.name, skill)
         self._skills = sorted(self._by_name.values(), key=lambda skill: skill.name)
-        self._ranker = PerProcess(partial(_ranker_of, self._skills))
+        self._ranker = PerProcess(partial(_build_ranker, self._skills))
         self.broken = tuple(broken)
 
     def __iter__(self) -> Iterator[SkillDocument]:
@@ -184,7 +154,7 @@ class SkillIndex:
         return len(self._skills)
 
     def __contains__(self, skill: object) -> bool:
-        """For a document or a name."""
+        """Accepts a document or a name."""
         return skill in self._by_name if isinstance(skill, str) else skill in self._skills
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -206,10 +176,10 @@ class SkillIndex:
         exclude_tags: Iterable[str] = (),
         available_tools: Iterable[str] | None = None,
     ) -> list[SkillMatch]:
-        """The skills that a request is about, best first.
+        """Return the skills that suit a request, best first.
 
         A skill needs one of `include_tags`, if any are given, and none of `exclude_tags`.
-        With `available_tools`, one whose `allowed-tools` names another tool is passed over.
+        With `available_tools`, a skill whose `allowed-tools` names any other tool is skipped.
         """
         if not isinstance(query, str) or not query.strip():
             raise UsageError("the query is empty", hint="say what the skill should do")
@@ -223,38 +193,86 @@ class SkillIndex:
 
         def is_eligible(skill: SkillDocument) -> bool:
             tags = {tag.casefold() for tag in skill.tags}
-            # `Bash(git log:*)` is a use of the tool `Bash`.
-            needs = ({tool, tool.partition("(")[0]} for tool in skill.allowed_tools)
-            equipped = tools is None or all(names & tools for names in needs)
-            return equipped and not tags & exclude and (not include or bool(tags & include))
+            if tags & exclude or (include and not tags & include):
+                return False
+            if tools is None:
+                return True
+            for tool in skill.allowed_tools:
+                # `Bash(git log:*)` is a use of the tool `Bash`.
+                if tool not in tools and tool.partition("(")[0] not in tools:
+                    return False
+            return True
 
-        matches = [
-            SkillMatch(round(score, 4), self._skills[row])
-            for row, score in self._ranker.get().scores(query).items()
-            if round(score, 4) >= min_score and is_eligible(self._skills[row])
-        ]
+        matches = []
+        for row, score in self._ranker.get().scores(query).items():
+            match = SkillMatch(round(score, 4), self._skills[row])
+            if match.score >= min_score and is_eligible(match.skill):
+                matches.append(match)
         return sorted(matches, key=lambda match: (-match.score, match.skill.name))[:top_k]
 
     def for_adk(self) -> "list[Skill]":
-        """For google-adk's `SkillToolset(skills=...)`, each with all of its files."""
+        """Return the skills for google-adk's `SkillToolset(skills=...)`, with all their files."""
         with needing_adk():
             from skillsync.library.adk_skills import as_adk_skills
 
         return as_adk_skills(self._skills)
 
 
-def _ranker_of(skills: Iterable[SkillDocument]) -> Ranker:
-    return Ranker(Fields(s.name, " ".join([s.description, *s.tags]), s.body) for s in skills)
-
-
 def merge_skill_indexes(*indexes: SkillIndex) -> SkillIndex:
-    """All their skills. On a name the earlier index wins, so give the local one first."""
-    return SkillIndex(
-        (skill for index in indexes for skill in index),
-        (broken for index in indexes for broken in index.broken),
-    )
+    """Combine indexes. If two have a name the earlier wins, so give the local one first."""
+    skills: list[SkillDocument] = []
+    broken: list[BrokenSkill] = []
+    for index in indexes:
+        skills += index
+        broken += index.broken
+    return SkillIndex(skills, broken)
 
 
 def as_list(names: Iterable[str] | None) -> list[str]:
     """A lone string is one name, not a list of letters."""
     return [names] if isinstance(names, str) else [str(name) for name in names or ()]
+
+
+def _is_relevant(hits: Counter[str], query_size: float) -> bool:
+    """Whether enough of a query's words match. A long body has one word of almost any query.
+
+    `hits` counts the words by the highest-weighted field that has them. `query_size` is the number
+    of words, with unknown ones weighted.
+    """
+    evidence = 2 * hits["name"] + 1.5 * hits["description"] + 0.5 * hits["body"]
+    return evidence >= min(0.5 * query_size, 2 + 0.1 * query_size)
+
+
+def _separate_words(text: str, *, is_query: bool = False) -> str:
+    """Prepare text for the tokenizer, which needs spaces and drops the signs of `C++` and `C#`.
+
+    Chinese and Japanese have no spaces, so each pair of adjacent characters stands for a word.
+    """
+
+    def split(match: re.Match[str]) -> str:
+        run = match[0]
+        pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+        if not is_query:
+            return f" {' '.join([*pairs, *run])} "
+        # In Japanese, hiragana is mostly grammar, and so marks where the words end.
+        parts = [part for part in _HIRAGANA.split(run) if part] or [run]
+        words = []
+        for part in parts:
+            for start in range(max(1, len(part) - 1)):
+                words.append(part[start : start + 2])
+        return f" {' '.join(words)} "
+
+    text = re.sub(r"#(?<=\b[cCfF]#)", "sharp", text)
+    text = re.sub(r"\+\+(?<=[cC]\+\+)", "pp", text)
+    if text.isascii():
+        return text
+    # In pieces, since normalising a run of combining marks takes quadratic time.
+    plain = re.sub(r"[^\n ]{1,200}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
+    return _UNSPACED.sub(split, plain)
+
+
+def _build_ranker(skills: Iterable[SkillDocument]) -> Ranker:
+    rows = []
+    for skill in skills:
+        rows.append(Fields(skill.name, " ".join([skill.description, *skill.tags]), skill.body))
+    return Ranker(rows)

@@ -27,7 +27,7 @@ from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
-from skillsync.git.scratch import Scratch
+from skillsync.git.clones import Scratch
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, locked_document
 from skillsync.library.index import SkillIndex
@@ -47,7 +47,7 @@ from skillsync.workspace.workspace import Workspace
 
 
 class LockedSkills:
-    """The installable skills of one lock file, read from the cache or from the project's targets."""
+    """The installable skills of one lock file, read from the cache or the project's targets."""
 
     def __init__(self, file: Path) -> None:
         settings, reporter = Settings.from_environment(), LogReporter()
@@ -114,7 +114,7 @@ def load_locked_skills(root: str | os.PathLike[str] = ".") -> SkillIndex:
 
 
 def _read_project(lock_file: Path, settings: Settings) -> Project:
-    """Read the project around a lock. An agent may ship without a manifest, but not a bad one."""
+    """Read the project around a lock. The manifest is optional, but must be valid if present."""
     text = read_text(lock_file, MAX_LOCK)
     if text is None:
         hint = "give the project's root, and run `skillsync install` there if it has no lock yet"
@@ -173,7 +173,7 @@ def _has_target(project: Project, name: str) -> bool:
 
 
 def _require_up_to_date(project: Project, reporter: Reporter) -> None:
-    """Raise if the lock is out of date. A skill with no target is not served, so it may be stale."""
+    """Raise if the lock is out of date. A skill with no target is not served, so is exempt."""
     details = []
     for stale in find_stale(project, reporter):
         is_collection = stale.name in project.manifest.collections

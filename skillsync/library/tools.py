@@ -1,4 +1,4 @@
-"""What an agent framework is handed. google-adk is imported only when it is asked for."""
+"""A search tool and a registry adapter for agent frameworks. google-adk is imported lazily."""
 
 import os
 from typing import TYPE_CHECKING, Any, cast
@@ -31,9 +31,10 @@ class SkillSearchTool:
             top_k: The most skills to return, from 1 to 100.
         """
         # Models send null for an omitted argument, and 5.0 for 5.
-        given: object = 10 if top_k is None else top_k
-        most = int(given) if isinstance(given, float) and given.is_integer() else given
-        return [hit.to_json() for hit in self._client.search_skills(query, cast(int, most))]
+        limit: object = 10 if top_k is None else top_k
+        if isinstance(limit, float) and limit.is_integer():
+            limit = int(limit)
+        return [hit.to_json() for hit in self._client.search_skills(query, cast(int, limit))]
 
     @property
     def parameters_schema(self) -> dict[str, Any]:
@@ -54,7 +55,7 @@ class SkillSearchTool:
         }
 
     def for_adk(self) -> "BaseTool":
-        """A google-adk tool that leaves the event loop free, and shows errors to the model."""
+        """Return a google-adk tool, which runs in a thread and shows errors to the model."""
         with needing_adk():
             from skillsync.library.adk import SearchTool
 

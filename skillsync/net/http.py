@@ -1,4 +1,7 @@
-"""Reads over kept-alive connections, with a limit on size, and retries that say why they wait."""
+"""Makes HTTP requests over kept-alive connections, with size limits and retries.
+
+When a retry has to wait, the user is told why.
+"""
 
 import random
 import time
@@ -17,19 +20,19 @@ from skillsync.net.urls import is_safe_step
 from skillsync.reporter import Reporter
 
 T = TypeVar("T")
-# Given a URL, and the `authorization` that just got a 401 if one did, the headers to send.
+# Returns the headers to send, given the URL and the `authorization` that just got a 401 (or "").
 Authorize: TypeAlias = Callable[[str, str], Mapping[str, str]]
 
-_RETRIED = (408, 429, 500, 502, 503, 504)
-_REDIRECTS = (301, 302, 303, 307, 308)
-_MOST_FAILURES = 5
-_LONGEST_REFUSAL = 64 * KIB  # no more is read of an error's or a redirect's body
-_MOST_STALLS = 2  # each takes the whole timeout
-_MOST_WAITING = 150  # seconds; quotas are per minute, and a big install needs several minutes
+_RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_MAX_FAILURES = 5
+_MAX_ERROR_BODY = 64 * KIB  # no more is read of an error's or a redirect's body
+_MAX_STALLS = 2  # each takes the whole timeout
+_MAX_TOTAL_WAIT = 150  # seconds; quotas are per minute, and a big install needs several minutes
 
 
 class Rejected(Exception):
-    """An HTTP error, for the caller to explain in its service's terms."""
+    """The server answered with an error status. The caller explains what that means for it."""
 
     def __init__(self, status: int, body: bytes, retry_after: float = 0) -> None:
         self.status = status
@@ -38,7 +41,7 @@ class Rejected(Exception):
 
 
 class Broken(Exception):
-    """No complete reply. Its text holds no URL, since a signed one is a secret."""
+    """No complete reply arrived. The message holds no URL, because a signed URL is a secret."""
 
     def __init__(self, problem: str, hint: str = "") -> None:
         super().__init__(problem)
@@ -54,11 +57,11 @@ class _Request(NamedTuple):
     url: str
     headers: Mapping[str, str]
     posted: object  # JSON, or None for a GET
-    most: int  # bytes of content
+    max_size: int  # bytes of content
 
 
 class Http:
-    """Thread-safe."""
+    """An HTTP client. Thread-safe."""
 
     def __init__(
         self,
@@ -76,13 +79,13 @@ class Http:
         self._sleep = sleep
         self._quiet_until = 0.0
         self._session = open_session(identify)
-        self._anonymous = open_session() if identify else self._session
-        for session in (self._session, self._anonymous):
+        self._anonymous_session = open_session() if identify else self._session
+        for session in (self._session, self._anonymous_session):
             session.trust_env = use_proxies
 
     def close(self) -> None:
         self._session.close()
-        self._anonymous.close()
+        self._anonymous_session.close()
 
     def get(
         self,
@@ -94,9 +97,10 @@ class Http:
         redirects: int = 0,
         before_redirect: Callable[[str], None] = lambda url: None,
     ) -> T:
-        """`parse` may raise `Broken`, to have the request made again.
+        """Download a URL, and return what `parse` makes of the body.
 
-        With `posted`, it is a POST of that JSON. It is retried like a GET, so it must only read.
+        `parse` may raise `Broken` to have the request retried. With `posted`, the request is a POST
+        of that JSON. It is retried like a GET, so it must not change anything.
         """
         retries = _Retries(urlsplit(url).netloc)
         refused_token = ""
@@ -112,19 +116,19 @@ class Http:
                 if reply.status == 401 and "authorization" in headers and not refused_token:
                     refused_token = headers["authorization"]
                     continue
-                pause = retries.after_rejection(reply)
+                pause = retries.after_error_status(reply)
                 why = "the read quota is used up" if reply.status == 429 else f"HTTP {reply.status}"
                 if pause >= 1:
                     self._explain_wait(f"waiting {pause:.0f} s to retry {retries.host}: {why}")
             except Broken as problem:
-                pause = retries.after_break(problem)
+                pause = retries.after_connection_error(problem)
                 if pause >= 1 or isinstance(problem, _Stalled):
                     self._explain_wait(f"waiting to retry {retries.host}: {problem}")
             self._sleep(pause)
 
     def _explain_wait(self, message: str) -> None:
         if time.monotonic() >= self._quiet_until:
-            self._quiet_until = time.monotonic() + 10  # every worker hits the same wall
+            self._quiet_until = time.monotonic() + 10  # every worker meets the same problem
             self._reporter.note(message)
 
     def _download(
@@ -135,35 +139,36 @@ class Http:
         before_redirect: Callable[[str], None],
     ) -> None:
         self._reporter.trace(f"{_method(request)} {request.url}")
-        home = urlsplit(request.url)
+        origin = urlsplit(request.url)
         try:
             reply = self._send(request, body)
             for _ in range(redirects):
-                if reply.status_code not in _REDIRECTS:
+                if reply.status_code not in _REDIRECT_STATUSES:
                     break
                 url = urljoin(request.url, reply.headers.get("Location", ""))
-                there = urlsplit(url)
-                if urlsplit(request.url)[:2] != there[:2] and not is_safe_step(request.url, url):
-                    raise SourceError(f"{home.netloc} redirected a download to plain HTTP")
-                if there[:2] != home[:2]:
-                    request = request._replace(session=self._anonymous, headers={})
+                destination = urlsplit(url)
+                changes_origin = urlsplit(request.url)[:2] != destination[:2]
+                if changes_origin and not is_safe_step(request.url, url):
+                    raise SourceError(f"{origin.netloc} redirected a download to plain HTTP")
+                if destination[:2] != origin[:2]:  # credentials are only for the first origin
+                    request = request._replace(session=self._anonymous_session, headers={})
                 request = request._replace(url=url)
                 before_redirect(url)
                 reply = self._send(request, body)
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
-            raise _as_broken(error) from None
+            raise _classify_error(error) from None
         if reply.status_code != 200:
             body.seek(0)
-            raise Rejected(reply.status_code, body.read(_LONGEST_REFUSAL), _retry_after(reply))
+            raise Rejected(reply.status_code, body.read(_MAX_ERROR_BODY), _retry_after(reply))
 
     def _send(self, request: _Request, body: IO[bytes]) -> requests.Response:
         url, headers = request.url, request.headers
         body.seek(0)
         body.truncate()
-        # Some servers call the gzip of such a file its `Content-Encoding`.
+        # Some servers declare a .gz file's own compression as its `Content-Encoding`. Keep it.
         is_gzip = urlsplit(url).path.lower().endswith((".gz", ".tgz"))
         sent = {**headers, "Accept-Encoding": "identity"} if is_gzip else dict(headers)
-        # Plain HTTP is for loopback, which a proxy would take for its own.
+        # Plain HTTP is only used for loopback. Through a proxy, that would be the proxy's machine.
         direct = {"http": "", "all": ""} if url.startswith("http:") else None
         with request.session.request(
             _method(request),
@@ -177,18 +182,18 @@ class Http:
         ) as reply:
             while chunk := reply.raw.read1(64 * KIB, decode_content=not is_gzip):
                 body.write(chunk)
-                if reply.status_code != 200 and body.tell() >= _LONGEST_REFUSAL:
+                if reply.status_code != 200 and body.tell() >= _MAX_ERROR_BODY:
                     break
-                if body.tell() > request.most:
+                if body.tell() > request.max_size:
                     raise ContentError(
-                        f"the response is larger than {request.most // MIB} MiB",
+                        f"the response is larger than {request.max_size // MIB} MiB",
                         code="response-too-large",
                     )
         return reply
 
 
 class _Retries:
-    """The failures of one request. Each method returns the seconds to wait, or gives up."""
+    """Counts the failures of one request. Each method returns the seconds to wait, or raises."""
 
     def __init__(self, host: str) -> None:
         self.host = host
@@ -196,26 +201,30 @@ class _Retries:
         self._failures = 0
         self._stalls = 0
 
-    def after_rejection(self, reply: Rejected) -> float:
+    def after_error_status(self, reply: Rejected) -> float:
         if reply.status != 429:
             self._failures += 1
-        waits_too_long = sum(self._pauses) + reply.retry_after > _MOST_WAITING
-        if reply.status not in _RETRIED or self._failures == _MOST_FAILURES or waits_too_long:
+        waits_too_long = sum(self._pauses) + reply.retry_after > _MAX_TOTAL_WAIT
+        if (
+            reply.status not in _RETRIED_STATUSES
+            or self._failures == _MAX_FAILURES
+            or waits_too_long
+        ):
             raise reply
         return self._pause(reply.retry_after)
 
-    def after_break(self, problem: Broken) -> float:
+    def after_connection_error(self, problem: Broken) -> float:
         self._failures += 1
         if isinstance(problem, _Stalled):
             self._stalls += 1
-        if self._failures == _MOST_FAILURES or self._stalls == _MOST_STALLS:
+        if self._failures == _MAX_FAILURES or self._stalls == _MAX_STALLS:
             message = f"could not read from {self.host}: {problem}"
             raise UnavailableError(message, hint=problem.hint) from None
         return self._pause(0)
 
-    def _pause(self, least: float) -> float:
+    def _pause(self, minimum: float) -> float:
         backoff: float = min(0.25 * 2 ** len(self._pauses), 15) * random.uniform(0.5, 1)
-        self._pauses.append(max(least, backoff))
+        self._pauses.append(max(minimum, backoff))
         return self._pauses[-1]
 
 
@@ -230,7 +239,7 @@ def _retry_after(reply: requests.Response) -> float:
         return 0
 
 
-def _as_broken(error: Exception) -> Broken:
+def _classify_error(error: Exception) -> Broken:
     if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
         return _Stalled("it timed out", STALL_HINT)
     if isinstance(error, requests.exceptions.SSLError):

@@ -1,11 +1,14 @@
-"""Which addresses may be trusted with a secret."""
+"""Which URLs may be trusted with a secret.
+
+This is separate from `http.py` so that checking a manifest's URLs does not import `requests`.
+"""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 
 def is_private_channel(url: str) -> bool:
-    """HTTPS, or HTTP on loopback."""
+    """Whether a URL is HTTPS, or HTTP on loopback."""
     parts = urlsplit(url)
     if parts.scheme != "http":
         return parts.scheme == "https"
@@ -16,6 +19,6 @@ def is_private_channel(url: str) -> bool:
 
 
 def is_safe_step(start: str, url: str) -> bool:
-    """Whether a reply from one URL may send us on to another. Nothing leads out of HTTPS."""
+    """Whether a redirect or link from `start` to `url` may be followed. None may leave HTTPS."""
     leaves_https = urlsplit(start).scheme == "https" and urlsplit(url).scheme != "https"
     return is_private_channel(url) and not leaves_https

@@ -1,5 +1,5 @@
 """Git-style diffs of a skill: reading, applying, writing and merging them.
 
-A patch is untrusted. It is applied in memory, to a skill's files and nothing else, and what comes
-out must pass `Tree.check` like any other content.
+A patch is untrusted. It is applied in memory, only to a skill's files, and the result must pass
+`Tree.check` like any other content.
 """

@@ -1,7 +1,10 @@
 """Reads the diffs that `git diff --binary` writes, and plain unified ones.
 
-Text before or between the files' sections is a comment. Errors give a line's number and never its
-text: the manifest may name any file of the project as a patch.
+Text before or between the files' sections is a comment. Git's encoding of binary files (deflated,
+then in lines of base 85) is here too, in both directions.
+
+An error gives a line's number and never its text, because the manifest may name any file of the
+project as a patch.
 """
 
 import base64
@@ -19,10 +22,26 @@ from skillsync.content.paths import check_contained, check_portable, installed_p
 from skillsync.errors import ContentError
 from skillsync.limits import MAX_PATCH, MIB, check_totals
 
-# JOINED patches.model:
-# What a patch says.
-
 FILE_MODE, EXECUTABLE_MODE = "100644", "100755"
+
+_LENGTH_LETTERS = (
+    string.ascii_uppercase + string.ascii_lowercase
+)  # a line's first letter: 1 to 52 bytes
+_MAX_DELTA_SIZE = 8 * MIB  # in all; low, since every byte can be an instruction
+
+_GIT_HEADER = b"diff --git "
+_SECTION_START = re.compile(rb"^(diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
+_FIELD = re.compile(
+    rb"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)"
+    rb"|(?:dis)?similarity index|index|---|\+\+\+) (.*)\n"
+)
+_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_BINARY_HEADER = re.compile(rb"(literal|delta) (\d{1,18})\n")
+_QUOTED = re.compile(rb'"((?:[^"\\]|\\[0-3][0-7]{2})*)"')
+_CONFLICT = re.compile(rb"<{7}|={7}\n|>{7}")
+_NO_FILE = re.compile(rb"/dev/null(\t|$)|.*\t(1970-01-01|1969-12-31) ")  # or as `diff -N` says it
+_OUTSIDE_HUNK = "belongs to no hunk; check the `@@` line above it"
+_SIGNATURE = b"-- \n"  # ends a mail from `git format-patch`
 
 
 class PatchError(ContentError):
@@ -32,7 +51,7 @@ class PatchError(ContentError):
 
 
 class MarkersError(ContentError):
-    """Git could not merge two changes to the patch itself."""
+    """The patch file itself holds git's conflict markers."""
 
     code = PatchError.code
 
@@ -43,7 +62,7 @@ class Hunk(NamedTuple):
     new: list[bytes]
 
 
-class Packed(NamedTuple):
+class BinaryData(NamedTuple):
     """A whole file, or a delta that makes one, deflated."""
 
     is_delta: bool
@@ -51,11 +70,11 @@ class Packed(NamedTuple):
     data: bytes
 
 
-class Binary(NamedTuple):
-    old_id: str  # git's name for the file that it applies to
+class BinaryChange(NamedTuple):
+    old_id: str  # git's blob id of the file that it applies to
     new_id: str
-    forward: Packed
-    backward: Packed | None
+    forward: BinaryData
+    backward: BinaryData | None
 
 
 class Section(NamedTuple):
@@ -65,41 +84,12 @@ class Section(NamedTuple):
     new_path: str  # empty for a deleted one
     was_executable: bool | None  # None where the patch does not say
     is_executable: bool | None
-    change: list[Hunk] | Binary
+    change: list[Hunk] | BinaryChange
     is_copy: bool = False
 
 
-# JOINED patches.binary:
-# Git's encoding of a binary file in a patch: deflated, then in lines of base 85.
-
-_LENGTHS = string.ascii_uppercase + string.ascii_lowercase  # a line's first letter: 1 to 52 bytes
-_MOST_IN_DELTAS = 8 * MIB  # any byte of one can be an instruction
-
-
-def blob_id(data: bytes, length: int = 40) -> str:
-    """A repository names its objects by SHA-1, or with longer ids by SHA-256."""
-    header = b"blob %d\0" % len(data)
-    digest = hashlib.new("sha256" if length > 40 else "sha1", header, usedforsecurity=False)
-    digest.update(data)
-    return digest.hexdigest()
-
-
-def render_literal(data: bytes) -> Iterator[str]:
-    yield f"literal {len(data)}\n"
-    packed = zlib.compress(data)
-    for start in range(0, len(packed), len(_LENGTHS)):
-        piece = packed[start : start + len(_LENGTHS)]
-        yield f"{_LENGTHS[len(piece) - 1]}{base64.b85encode(piece, pad=True).decode()}\n"
-    yield "\n"
-
-
-def decode_line(line: bytes) -> bytes:
-    """Raises `ValueError`."""
-    return base64.b85decode(line[1:])[: _LENGTHS.index(chr(line[0])) + 1]
-
-
 class Inflater:
-    """For the binary data of one patch. Each declared size is counted before it is made."""
+    """Inflates the binary data of one patch. Sizes are checked before anything is inflated."""
 
     def __init__(self) -> None:
         self._size = 0
@@ -108,13 +98,13 @@ class Inflater:
     def count(self, size: int) -> None:
         self._size += size
         if self._size > MAX_PATCH:
-            raise _too_large(f"binary data inflates to more than {MAX_PATCH // MIB} MiB")
+            raise _too_large_error(f"binary data inflates to more than {MAX_PATCH // MIB} MiB")
 
-    def unpack(self, packed: Packed, old: bytes) -> bytes:
+    def unpack(self, packed: BinaryData, old: bytes) -> bytes:
         if packed.is_delta:
             self._size_of_deltas += packed.size
-            if self._size_of_deltas > _MOST_IN_DELTAS:
-                raise _too_large(f"deltas inflate to more than {_MOST_IN_DELTAS // MIB} MiB")
+            if self._size_of_deltas > _MAX_DELTA_SIZE:
+                raise _too_large_error(f"deltas inflate to more than {_MAX_DELTA_SIZE // MIB} MiB")
         else:
             self.count(packed.size)
         with suppress(zlib.error, IndexError):
@@ -125,20 +115,20 @@ class Inflater:
 
     def _apply_delta(self, delta: bytes, old: bytes) -> bytes:
         """See "Deltified representation" in gitformat-pack(5). Raises `IndexError`."""
-        _, at = _read_size(delta, 0)
-        size, at = _read_size(delta, at)
+        _, position = _read_size(delta, 0)
+        size, position = _read_size(delta, position)
         self.count(size)
         new = bytearray()
-        while at < len(delta):
-            command, at = delta[at], at + 1
+        while position < len(delta):
+            command, position = delta[position], position + 1
             if command < 0x80:  # insert that many bytes
-                piece = delta[at : at + command]
-                at += command
+                piece = delta[position : position + command]
+                position += command
             else:
                 fields = bytearray(7)  # copy: an offset of four bytes and a length of three
                 for number in range(len(fields)):
                     if command >> number & 1:
-                        fields[number], at = delta[at], at + 1
+                        fields[number], position = delta[position], position + 1
                 offset = int.from_bytes(fields[:4], "little")
                 piece = old[offset : offset + (int.from_bytes(fields[4:], "little") or 0x10000)]
             if not 0 < len(piece) <= size - len(new):
@@ -147,56 +137,74 @@ class Inflater:
         return bytes(new)
 
 
-def _too_large(problem: str) -> ContentError:
-    return ContentError(f"the patch's {problem}", code="too-large")
+class _Lines:
+    def __init__(self, text: bytes) -> None:
+        self._lines = io.BytesIO(text if text.endswith(b"\n") else text + b"\n").readlines()
+        self._position = 0
+
+    def peek(self, ahead: int = 0) -> bytes:
+        """Return a line without consuming it, or b"" past the end."""
+        return (
+            self._lines[self._position + ahead]
+            if self._position + ahead < len(self._lines)
+            else b""
+        )
+
+    def take(self) -> bytes:
+        line = self.peek()
+        if _CONFLICT.match(line):
+            raise self.error("is a marker")
+        self._position += 1
+        return line
+
+    def error(self, problem: str) -> PatchError | MarkersError:
+        number = min(self._position + 1, len(self._lines))
+        if _CONFLICT.match(self.peek()):
+            return MarkersError(f"line {number} is a merge conflict marker")
+        return PatchError(f"line {number} {problem}")
 
 
-def _read_size(delta: bytes, start: int) -> tuple[int, int]:
-    """The number, in seven bits a byte, and where it ends."""
-    size = 0
-    for number, byte in enumerate(delta[start : start + 9]):
-        size |= (byte & 0x7F) << (7 * number)
-        if byte < 0x80:
-            return size, start + number + 1
-    raise IndexError
+def blob_id(data: bytes, length: int = 40) -> str:
+    """Return git's id for a blob: SHA-1, or SHA-256 if the id's `length` is over 40."""
+    header = b"blob %d\0" % len(data)
+    digest = hashlib.new("sha256" if length > 40 else "sha1", header, usedforsecurity=False)
+    digest.update(data)
+    return digest.hexdigest()
 
 
-_GIT_HEADER = b"diff --git "
-_START = re.compile(rb"^(diff --git |--- .*\n\+\+\+ )", re.MULTILINE)
-_FIELD = re.compile(
-    rb"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)"
-    rb"|(?:dis)?similarity index|index|---|\+\+\+) (.*)\n"
-)
-_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
-_PACKED = re.compile(rb"(literal|delta) (\d{1,18})\n")
-_QUOTED = re.compile(rb'"((?:[^"\\]|\\[0-3][0-7]{2})*)"')
-_CONFLICT = re.compile(rb"<{7}|={7}\n|>{7}")
-_NO_FILE = re.compile(rb"/dev/null(\t|$)|.*\t(1970-01-01|1969-12-31) ")  # or as `diff -N` says it
-_STRAY = "belongs to no hunk; check the `@@` line above it"
-_SIGNATURE = b"-- \n"  # ends a mail from `git format-patch`
+def render_literal(data: bytes) -> Iterator[str]:
+    """Yield the lines that encode a whole file in a binary patch."""
+    yield f"literal {len(data)}\n"
+    packed = zlib.compress(data)
+    for start in range(0, len(packed), len(_LENGTH_LETTERS)):
+        piece = packed[start : start + len(_LENGTH_LETTERS)]
+        yield f"{_LENGTH_LETTERS[len(piece) - 1]}{base64.b85encode(piece, pad=True).decode()}\n"
+    yield "\n"
 
 
 def comment_of(text: bytes) -> bytes:
-    """What stands above the first section."""
-    start = _START.search(text)
+    """Return the text above the first section."""
+    start = _SECTION_START.search(text)
     return text[: start.start()] if start else b""
 
 
 def is_a_diff(text: bytes) -> bool:
-    return _START.search(text) is not None
+    return _SECTION_START.search(text) is not None
 
 
 def parse_patch(text: bytes) -> list[Section]:
     lines = _Lines(text)
     sections: list[Section] = []
     while line := lines.peek():
-        if _START.match(line + lines.peek(1)):
-            sections.append(_section(lines))
+        if _SECTION_START.match(line + lines.peek(1)):
+            sections.append(_parse_section(lines))
             check_totals(len(sections) // 2)  # every file may go, and another come
-            if _is_stray(lines.peek()) and not _START.match(lines.peek() + lines.peek(1)):
-                raise lines.error(_STRAY)
+            if _looks_like_hunk_line(lines.peek()) and not _SECTION_START.match(
+                lines.peek() + lines.peek(1)
+            ):
+                raise lines.error(_OUTSIDE_HUNK)
         elif line.startswith(b"@@"):
-            raise lines.error(_STRAY)
+            raise lines.error(_OUTSIDE_HUNK)
         elif line.startswith(b"Binary files "):
             raise lines.error("leaves a binary file out; make the patch with `git diff --binary`")
         else:
@@ -206,73 +214,83 @@ def parse_patch(text: bytes) -> list[Section]:
     return sections
 
 
-class _Lines:
-    def __init__(self, text: bytes) -> None:
-        self._lines = io.BytesIO(text if text.endswith(b"\n") else text + b"\n").readlines()
-        self._at = 0
-
-    def peek(self, ahead: int = 0) -> bytes:
-        """Nothing after the end."""
-        return self._lines[self._at + ahead] if self._at + ahead < len(self._lines) else b""
-
-    def take(self) -> bytes:
-        line = self.peek()
-        if _CONFLICT.match(line):
-            raise self.error("is a marker")
-        self._at += 1
-        return line
-
-    def error(self, problem: str) -> PatchError | MarkersError:
-        number = min(self._at + 1, len(self._lines))
-        if _CONFLICT.match(self.peek()):
-            return MarkersError(f"line {number} is a merge conflict marker")
-        return PatchError(f"line {number} {problem}")
+def _decode_base85_line(line: bytes) -> bytes:
+    """Raises `ValueError` if the line is damaged."""
+    return base64.b85decode(line[1:])[: _LENGTH_LETTERS.index(chr(line[0])) + 1]
 
 
-def _is_stray(line: bytes) -> bool:
+def _too_large_error(problem: str) -> ContentError:
+    return ContentError(f"the patch's {problem}", code="too-large")
+
+
+def _read_size(delta: bytes, start: int) -> tuple[int, int]:
+    """Read a number stored as seven bits a byte. Returns it, and the position after it."""
+    size = 0
+    for number, byte in enumerate(delta[start : start + 9]):
+        size |= (byte & 0x7F) << (7 * number)
+        if byte < 0x80:
+            return size, start + number + 1
+    raise IndexError
+
+
+def _looks_like_hunk_line(line: bytes) -> bool:
     return line.startswith((b"+", b"-", b" ")) and line not in (_SIGNATURE, b"--\n")
 
 
-def _section(lines: _Lines) -> Section:
+def _parse_section(lines: _Lines) -> Section:
     malformed = lines.error("starts a header that does not name one file, as a/PATH and b/PATH")
     header = lines.take()[len(_GIT_HEADER) : -1] if lines.peek().startswith(_GIT_HEADER) else b""
     fields: dict[str, bytes] = {}
-    while "+++" not in fields and (field := _FIELD.fullmatch(lines.peek())):
+    while "+++" not in fields:
+        field = _FIELD.fullmatch(lines.peek())
+        if not field:
+            break
         fields[field[1].decode()] = field[2]
         lines.take()
     try:
-        old_path, new_path = _paths(header, fields)
+        old_path, new_path = _parse_paths(header, fields)
     except ValueError:
         raise malformed from None
 
     ids, _, same_mode = fields.get("index", b"").decode("latin-1").partition(" ")
     path = new_path or old_path
-    _is_executable(path, same_mode.encode("latin-1"))
+    _is_executable(path, same_mode.encode("latin-1"))  # raises unless it is a file's mode
     return Section(
         old_path,
         new_path,
         _is_executable(path, fields.get("old mode") or fields.get("deleted file mode")),
         _is_executable(path, fields.get("new mode") or fields.get("new file mode")),
-        _binary(lines, ids) if lines.peek() == b"GIT binary patch\n" else _hunks(lines),
+        _parse_binary(lines, ids) if lines.peek() == b"GIT binary patch\n" else _parse_hunks(lines),
         is_copy="copy from" in fields,
     )
 
 
-def _paths(header: bytes, fields: dict[str, bytes]) -> tuple[str, str]:
-    """A header names its file up to three times. Raises `ValueError` unless they agree."""
-    marked = {key: fields[key].partition(b"\t")[0] for key in ("---", "+++") if key in fields}
-    absent = {key for key in marked if _NO_FILE.match(fields[key])}
-    named = {key: _path(name, has_prefix=True) for key, name in marked.items() if key not in absent}
+def _parse_paths(header: bytes, fields: dict[str, bytes]) -> tuple[str, str]:
+    """Return a section's old and new path, with "" for a side on which the file is absent.
+
+    A header names its file up to three times. Raises `ValueError` unless they agree.
+    """
+    absent, named = set(), {}
+    for key in ("---", "+++"):
+        if key not in fields:
+            continue
+        if _NO_FILE.match(fields[key]):
+            absent.add(key)
+        else:
+            named[key] = _parse_path(fields[key].partition(b"\t")[0], has_prefix=True)
 
     verb = "copy" if "copy from" in fields else "rename"
     if f"{verb} from" in fields:
-        old, new = (_path(fields.get(f"{verb} {end}", b"")) for end in ("from", "to"))
+        old = _parse_path(fields[f"{verb} from"])
+        new = _parse_path(fields.get(f"{verb} to", b""))
     elif header:
         middle = len(header) // 2
-        [old] = {_path(half, has_prefix=True) for half in (header[:middle], header[middle + 1 :])}
-        new = old
+        old = _parse_path(header[:middle], has_prefix=True)
+        new = _parse_path(header[middle + 1 :], has_prefix=True)
+        if old != new:
+            raise ValueError
     else:
-        [old] = set(named.values())
+        [old] = set(named.values())  # raises unless there is exactly one
         new = old
     if (named.get("---", old), named.get("+++", new)) != (old, new):
         raise ValueError
@@ -283,7 +301,7 @@ def _paths(header: bytes, fields: dict[str, bytes]) -> tuple[str, str]:
     return "" if is_new else old, "" if is_deleted else new
 
 
-def _path(written: bytes, *, has_prefix: bool = False) -> str:
+def _parse_path(written: bytes, *, has_prefix: bool = False) -> str:
     if quoted := _QUOTED.fullmatch(written):
         written = codecs.decode(quoted[1], "unicode_escape").encode("latin-1")
     path = written.decode()
@@ -304,7 +322,7 @@ def _is_executable(path: str, mode: bytes | None) -> bool | None:
     return mode.decode() == EXECUTABLE_MODE
 
 
-def _hunks(lines: _Lines) -> list[Hunk]:
+def _parse_hunks(lines: _Lines) -> list[Hunk]:
     hunks = []
     while header := _HUNK.match(lines.peek()):
         lines.take()
@@ -312,7 +330,8 @@ def _hunks(lines: _Lines) -> list[Hunk]:
         hunk = Hunk(start - 1 if old_count else start, [], [])
         while len(hunk.old) < old_count or len(hunk.new) < new_count:
             line = lines.peek()
-            sign, text = (b" ", line) if line == b"\n" else (line[:1], line[1:])  # trimmed blanks
+            # An editor may have trimmed the space from a blank line of context.
+            sign, text = (b" ", line) if line == b"\n" else (line[:1], line[1:])
             is_old, is_new = sign in (b" ", b"-"), sign in (b" ", b"+")
             fits = len(hunk.old) + is_old <= old_count and len(hunk.new) + is_new <= new_count
             if not (fits and (is_old or is_new)):
@@ -329,26 +348,26 @@ def _hunks(lines: _Lines) -> list[Hunk]:
     return hunks
 
 
-def _binary(lines: _Lines, ids: str) -> Binary:
+def _parse_binary(lines: _Lines, ids: str) -> BinaryChange:
     lines.take()
     old_id, _, new_id = ids.partition("..")
-    forward = _packed(lines)
+    forward = _parse_binary_data(lines)
     if forward is None:
         raise lines.error("is not binary data")
-    return Binary(old_id, new_id, forward, _packed(lines))
+    return BinaryChange(old_id, new_id, forward, _parse_binary_data(lines))
 
 
-def _packed(lines: _Lines) -> Packed | None:
-    header = _PACKED.fullmatch(lines.peek())
+def _parse_binary_data(lines: _Lines) -> BinaryData | None:
+    header = _BINARY_HEADER.fullmatch(lines.peek())
     if not header:
         return None
     lines.take()
     data = bytearray()
     while line := lines.peek().strip():
         try:
-            data += decode_line(line)
+            data += _decode_base85_line(line)
         except ValueError:
             raise lines.error("is not binary data") from None
         lines.take()
     lines.take()
-    return Packed(header[1] == b"delta", int(header[2]), bytes(data))
+    return BinaryData(header[1] == b"delta", int(header[2]), bytes(data))

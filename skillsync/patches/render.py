@@ -1,7 +1,7 @@
-"""Writes the patch from one tree to another. Git is not run, so its settings have no say.
+"""Writes the patch from one tree to another. Git is not run, so its settings have no effect.
 
-A patch is UTF-8 with no carriage return, so that converting its line ends can always be undone.
-A file that has one is therefore written as binary data.
+A patch is UTF-8 with no carriage return, so that a conversion of its line ends can always be
+undone. A file that has a carriage return is therefore written as binary data.
 """
 
 import io
@@ -14,134 +14,152 @@ from typing import NamedTuple
 from skillsync.content.tree import File, Tree
 from skillsync.patches.parse import EXECUTABLE_MODE, FILE_MODE, blob_id, render_literal
 
-# JOINED content.linediff:
-# A unified diff in nearly linear time, where difflib can take minutes.
-#
-# Lines that occur once on each side anchor the two, as in patience diff. Where no line does, as
-# in a table of small numbers, runs of lines that occur once do. What has no anchor is replaced.
-
-CONTEXT = 3
+_CONTEXT_LINES = 3
 
 _RUN_LENGTHS = (1, 4, 24)
 _MAX_DEPTH = 6
 
+_NOT_TEXT = re.compile("[\0\r\udc80-\udcff]")
+_NO_BLOB = "0" * 40
 
-class _Gap(NamedTuple):
-    """Lines of the old text that give way to lines of the new."""
+
+class _Change(NamedTuple):
+    """A range of old lines, and the range of new lines that replaces it."""
 
     old: range
     new: range
 
 
 def unified_diff(old: Sequence[str], new: Sequence[str], lines_before: int = 0) -> Iterator[str]:
-    hunk: list[_Gap] = []
-    for gap in _gaps(old, new, _Gap(range(len(old)), range(len(new))), _MAX_DEPTH):
-        if hunk and gap.old.start - hunk[-1].old.stop > 2 * CONTEXT:
-            yield from _hunk(old, new, hunk, lines_before)
+    """Yield the hunks of a unified diff, in nearly linear time. difflib can take minutes.
+
+    As in patience diff, lines that occur once on each side are anchors that align the two texts.
+    Where there are none, as in a table of small numbers, runs of lines that occur once are used.
+    A stretch with no anchor is replaced whole. `lines_before` is added to every line number.
+    """
+    hunk: list[_Change] = []
+    for change in _find_changes(old, new, _Change(range(len(old)), range(len(new))), _MAX_DEPTH):
+        if hunk and change.old.start - hunk[-1].old.stop > 2 * _CONTEXT_LINES:
+            yield from _render_hunk(old, new, hunk, lines_before)
             hunk = []
-        hunk.append(gap)
+        hunk.append(change)
     if hunk:
-        yield from _hunk(old, new, hunk, lines_before)
+        yield from _render_hunk(old, new, hunk, lines_before)
 
 
-def _hunk(old: Sequence[str], new: Sequence[str], gaps: list[_Gap], offset: int) -> Iterator[str]:
-    first, last = gaps[0], gaps[-1]
-    before, after = min(CONTEXT, first.old.start), min(CONTEXT, len(old) - last.old.stop)
-    old_span = _span(offset + first.old.start - before, offset + last.old.stop + after)
-    new_span = _span(offset + first.new.start - before, offset + last.new.stop + after)
+def render_patch(upstream: Tree, patched: Tree) -> bytes:
+    old, new = upstream.by_path(), patched.by_path()
+    lines: list[str] = []
+    for _, path in upstream.listing.differences(patched.listing):
+        lines += _render_section(path, old.get(path), new.get(path))
+    return "".join(lines).encode()
+
+
+def _render_hunk(
+    old: Sequence[str], new: Sequence[str], changes: list[_Change], offset: int
+) -> Iterator[str]:
+    first, last = changes[0], changes[-1]
+    before, after = (
+        min(_CONTEXT_LINES, first.old.start),
+        min(_CONTEXT_LINES, len(old) - last.old.stop),
+    )
+    old_span = _line_range(offset + first.old.start - before, offset + last.old.stop + after)
+    new_span = _line_range(offset + first.new.start - before, offset + last.new.stop + after)
     yield f"@@ -{old_span} +{new_span} @@"
     position = first.old.start - before
-    for gap in gaps:
-        yield from (f" {line}" for line in old[position : gap.old.start])
-        yield from (f"-{old[number]}" for number in gap.old)
-        yield from (f"+{new[number]}" for number in gap.new)
-        position = gap.old.stop
+    for change in changes:
+        yield from (f" {line}" for line in old[position : change.old.start])
+        yield from (f"-{old[number]}" for number in change.old)
+        yield from (f"+{new[number]}" for number in change.new)
+        position = change.old.stop
     yield from (f" {line}" for line in old[position : position + after])
 
 
-def _span(start: int, stop: int) -> str:
+def _line_range(start: int, stop: int) -> str:
     if stop - start == 1:
         return str(stop)
     return f"{start + 1 if stop > start else start},{stop - start}"
 
 
-def _gaps(old: Sequence[str], new: Sequence[str], gap: _Gap, depth: int) -> Iterator[_Gap]:
-    gap = _trimmed(old, new, gap)
-    anchors = _anchors(old, new, gap) if depth and gap.old and gap.new else []
+def _find_changes(
+    old: Sequence[str], new: Sequence[str], change: _Change, depth: int
+) -> Iterator[_Change]:
+    change = _trim_equal_lines(old, new, change)
+    anchors = _find_anchors(old, new, change) if depth and change.old and change.new else []
     if not anchors:
-        if gap.old or gap.new:
-            yield gap
+        if change.old or change.new:
+            yield change
         return
-    old_start, new_start = gap.old.start, gap.new.start
-    for old_at, new_at in [*anchors, (gap.old.stop, gap.new.stop)]:
-        if old_at > old_start or new_at > new_start:
-            between = _Gap(range(old_start, old_at), range(new_start, new_at))
-            yield from _gaps(old, new, between, depth - 1)
-        old_start, new_start = old_at + 1, new_at + 1
+    old_start, new_start = change.old.start, change.new.start
+    for old_index, new_index in [*anchors, (change.old.stop, change.new.stop)]:
+        if old_index > old_start or new_index > new_start:
+            between = _Change(range(old_start, old_index), range(new_start, new_index))
+            yield from _find_changes(old, new, between, depth - 1)
+        old_start, new_start = old_index + 1, new_index + 1
 
 
-def _trimmed(old: Sequence[str], new: Sequence[str], gap: _Gap) -> _Gap:
-    most = min(len(gap.old), len(gap.new))
+def _trim_equal_lines(old: Sequence[str], new: Sequence[str], change: _Change) -> _Change:
+    shorter = min(len(change.old), len(change.new))
     head = 0
-    while head < most and old[gap.old.start + head] == new[gap.new.start + head]:
+    while head < shorter and old[change.old.start + head] == new[change.new.start + head]:
         head += 1
     tail = 0
-    while head + tail < most and old[gap.old.stop - 1 - tail] == new[gap.new.stop - 1 - tail]:
+    while (
+        head + tail < shorter and old[change.old.stop - 1 - tail] == new[change.new.stop - 1 - tail]
+    ):
         tail += 1
-    return _Gap(gap.old[head : len(gap.old) - tail], gap.new[head : len(gap.new) - tail])
+    return _Change(
+        change.old[head : len(change.old) - tail], change.new[head : len(change.new) - tail]
+    )
 
 
-def _anchors(old: Sequence[str], new: Sequence[str], gap: _Gap) -> list[tuple[int, int]]:
-    """Pairs of equal lines, in order on both sides."""
+def _find_anchors(old: Sequence[str], new: Sequence[str], change: _Change) -> list[tuple[int, int]]:
+    """Return the positions of pairs of equal lines, in rising order on both sides."""
     best: list[tuple[int, int]] = []
     for length in _RUN_LENGTHS:
-        in_old, in_new = _unique_runs(old, gap.old, length), _unique_runs(new, gap.new, length)
-        pairs = [(at, in_new[run]) for run, at in in_old.items() if run in in_new]
-        chain = _longest_chain([(a, b) for a, b in pairs if old[a] == new[b]])  # hashes can clash
+        in_old, in_new = (
+            _unique_runs(old, change.old, length),
+            _unique_runs(new, change.new, length),
+        )
+        pairs = []
+        for run, old_index in in_old.items():
+            new_index = in_new.get(run)
+            if new_index is not None and old[old_index] == new[new_index]:  # hashes can collide
+                pairs.append((old_index, new_index))
+        chain = _longest_chain(pairs)
         if len(chain) > len(best):
             best = chain
-        if len(best) * 10 >= min(len(gap.old), len(gap.new)):
+        if len(best) * 10 >= min(len(change.old), len(change.new)):
             break
     return best
 
 
 def _unique_runs(lines: Sequence[str], within: range, length: int) -> dict[int, int]:
-    """Where each run of lines that occurs once starts, by its hash."""
+    """Map the hash of each run of `length` lines that occurs only once to where it starts."""
     shifted = (lines[within.start + shift : within.stop] for shift in range(length))
     runs = list(map(hash, zip(*shifted, strict=False)))
     counts = Counter(runs)
-    return {run: at for at, run in enumerate(runs, within.start) if counts[run] == 1}
+    return {run: start for start, run in enumerate(runs, within.start) if counts[run] == 1}
 
 
 def _longest_chain(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs whose second numbers rise, as their first numbers do."""
+    """Return the longest subsequence of the sorted pairs in which the second numbers rise too."""
     lowest_ends: list[int] = []
-    places = []
+    positions = []
     for _, second in pairs:
-        place = bisect_left(lowest_ends, second)
-        lowest_ends[place : place + 1] = [second]
-        places.append(place)
+        position = bisect_left(lowest_ends, second)
+        lowest_ends[position : position + 1] = [second]
+        positions.append(position)
     chain = []
     wanted = len(lowest_ends) - 1
-    for pair, place in zip(reversed(pairs), reversed(places), strict=True):
-        if place == wanted:
+    for pair, position in zip(reversed(pairs), reversed(positions), strict=True):
+        if position == wanted:
             chain.append(pair)
             wanted -= 1
     return chain[::-1]
 
 
-_NOT_TEXT = re.compile("[\0\r\udc80-\udcff]")
-_NO_BLOB = "0" * 40
-
-
-def render_patch(upstream: Tree, patched: Tree) -> bytes:
-    old, new = upstream.by_path(), patched.by_path()
-    paths = [path for _, path in upstream.listing.differences(patched.listing)]
-    lines = (line for path in paths for line in _section(path, old.get(path), new.get(path)))
-    return "".join(lines).encode()
-
-
-def _section(path: str, old: File | None, new: File | None) -> Iterator[str]:
+def _render_section(path: str, old: File | None, new: File | None) -> Iterator[str]:
     yield f"diff --git a/{path} b/{path}\n"
     if old and new and old.executable != new.executable:
         yield f"old mode {_mode(old)}\nnew mode {_mode(new)}\n"
@@ -159,11 +177,11 @@ def _section(path: str, old: File | None, new: File | None) -> Iterator[str]:
         yield from render_literal(after)
         yield from render_literal(before)
         return
-    # With no `index` line, git can merge two people's changes to one patch.
+    # There is no `index` line, so that git can merge two people's changes to one patch.
     end = "\t\n" if " " in path else "\n"
     yield f"--- a/{path}{end}" if old else "--- /dev/null\n"
     yield f"+++ b/{path}{end}" if new else "+++ /dev/null\n"
-    for line in unified_diff(_lines(before), _lines(after)):
+    for line in unified_diff(_split_lines(before), _split_lines(after)):
         if line.startswith("@"):
             yield f"{line}\n"
         else:
@@ -174,7 +192,7 @@ def _mode(file: File) -> str:
     return EXECUTABLE_MODE if file.executable else FILE_MODE
 
 
-def _lines(data: bytes) -> list[str]:
+def _split_lines(data: bytes) -> list[str]:
     return io.StringIO(_decoded(data), newline="\n").readlines()
 
 

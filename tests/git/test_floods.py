@@ -20,9 +20,9 @@ FLOODS = {
 
 @pytest.fixture(autouse=True)
 def low_limits(monkeypatch):
-    monkeypatch.setattr("skillsync.git.command.MOST_LOGGED", MIB // 4)
-    monkeypatch.setattr("skillsync.git.command.MOST_MEMORY_FOR_REPLIES", 48 * MIB)
-    monkeypatch.setattr("skillsync.git.mirror.MOST_ON_DISK", MIB)
+    monkeypatch.setattr("skillsync.git.command.MAX_LOGGED", MIB // 4)
+    monkeypatch.setattr("skillsync.git.command.MAX_MEMORY_FOR_REPLIES", 48 * MIB)
+    monkeypatch.setattr("skillsync.git.mirror.MAX_ON_DISK", MIB)
 
 
 def declare(user, url):

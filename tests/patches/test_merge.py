@@ -46,7 +46,7 @@ def test_changes_that_do_not_meet_are_merged(base, yours, theirs, merged):
 )
 def test_a_conflict_loses_neither_side(sides, why, paths):
     result = merge(*with_files(*sides))
-    assert why in result.conflicts[0].why
+    assert why in result.conflicts[0].reason
     assert sorted(file.path for file in result.files) == sorted(["SKILL.md", *paths])
 
 
