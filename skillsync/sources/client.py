@@ -1,4 +1,7 @@
-"""The one way to ask a source anything. `tests/sources/test_contract.py` holds every kind to it."""
+"""`Client`, the one interface to every kind of source, and the values that cross it.
+
+`tests/sources/test_contract.py` runs every kind through the same tests of this interface.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -14,177 +17,93 @@ from skillsync.content.tree import Listing, Tree, Unchecked
 from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, some
 from skillsync.escape import command_line
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import Found, Pin, Version, Want, path_from
+from skillsync.sources.source import PathContents, Pin, Version, Want, path_from
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
 
-
-def require_all(results: Results[T]) -> Iterator[tuple[str, T]]:
-    """Yield the successes, then raise the failures together, each naming its skill."""
-    errors = []
-    for name, result in results:
-        if isinstance(result, SkillsyncError):
-            errors.append(result.about(name))
-        else:
-            yield name, result
-    raise_together(errors)
+_MAX_SUBMODULES = 5
+_SUBMODULE_FIELD = r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)'
 
 
 @dataclass(frozen=True)
 class Member:
-    """A skill that was found at or below some place."""
+    """A skill that was found in a repository, folder, archive, index or registry."""
 
     want: Want
     path: str  # as the user would give it to `--skill`
-    name: str = ""  # empty if it is broken, or was not read
-    title: str = ""  # what a listing calls a skill that it cannot read
+    name: str = ""  # empty if its SKILL.md is broken or was not read
+    title: str = ""  # the display name in a listing that does not read SKILL.md
     description: str = ""
-    folder: str = ""  # where the source has chosen one for it
-    is_skipped: bool = False  # listed in a form that we do not read: neither offered nor gone
+    folder: str = ""  # the folder to install it in, if the source chooses one
+    is_skipped: bool = False  # listed in an unsupported form: neither available nor removed
 
     @classmethod
-    def read(cls, want: Want, path: str, about: "About | None") -> "Member":
-        """`about` is None for a broken skill."""
-        if about is None:
-            return cls(want, path)
-        return cls(want, path, about.name or want.source.usual_name, description=about.description)
+    def read(cls, requirement: Want, path: str, summary: "SkillSummary | None") -> "Member":
+        """Make a member from its SKILL.md's summary, which is None if that file is broken."""
+        if summary is None:
+            return cls(requirement, path)
+        name = summary.name or requirement.source.usual_name
+        return cls(requirement, path, name, description=summary.description)
 
 
-class About(NamedTuple):
+class SkillSummary(NamedTuple):
+    """The name and description in a skill's front matter."""
+
     name: str
     description: str
 
 
-def read_about(skill_file: bytes) -> About | None:
-    from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
-
-    try:
-        front = parse_front_matter(skill_file)
-    except ContentError:
-        return None
-    return About(front.name, front.description)
-
-
 @dataclass(frozen=True)
 class Fetched:
-    """Content that passed every rule, and all that its source says of its version."""
+    """A skill's files, which passed every content rule, and the details of their version."""
 
     tree: Tree
     version: Version
-    folder: Path | None = None  # where it was read, if the modes are a filesystem's
-    licence_above: Mapping[str, bytes] = field(default_factory=dict)  # as in `Terms.files`
-    modes_in_git: Mapping[str, bool] = field(default_factory=dict)  # if the folder keeps none
+    folder: Path | None = None  # the local folder that it was read from, if any
+    # The licence files of the nearest parent folder that has any, by paths such as `../LICENSE`.
+    parent_licences: Mapping[str, bytes] = field(default_factory=dict)
+    # Whether git tracks each file as executable, if the folder's filesystem does not store that.
+    modes_in_git: Mapping[str, bool] = field(default_factory=dict)
 
     @property
     def terms(self) -> Terms:
-        return Terms.of(self.tree, self.licence_above)
+        return Terms.of(self.tree, self.parent_licences)
 
     def as_locked(self, content: str, locked: Listing) -> "Fetched":
-        """A folder on Windows has no modes, so it keeps those that were locked elsewhere."""
+        """Read the files as the lock did, so that the two can be compared.
+
+        A folder on Windows has no executable bits, so it takes those that are in the lock.
+        """
         tree = self.tree.as_locked(content)
         if self.folder is not None:
             tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
         return replace(self, tree=tree)
 
     def as_pinned(self, content: str, locked: Listing) -> "Fetched":
-        """For the version that the lock pins, where `as_locked` is for any version."""
+        """Like `as_locked`, for the very version that the lock pins.
+
+        Secret files are also left out, if that gives the locked content.
+        """
         fetched = self.as_locked(content, locked)
         if fetched.tree.listing.content == content:
             return fetched
         return replace(fetched, tree=_without_secrets(fetched.tree, content) or fetched.tree)
 
     def as_checked_out(self) -> "Fetched":
-        """With the modes that a clone on another machine will have, for a new lock entry."""
-        listing, known = self.tree.listing, self.modes_in_git
-        executable = frozenset(x for x in listing.files if known.get(x, x in listing.executable))
-        return replace(self, tree=self.tree._replace(listing=Listing(listing.files, executable)))
-
-
-def _without_secrets(tree: Tree, content: str) -> Tree | None:
-    """A followed lock read its own folder without them, though its repository may track them."""
-    secrets = {path for path, data in tree.files.items() if is_secret(path, data[:HEAD_SIZE])}
-    if not secrets or tree.listing.without(secrets).content != content:
-        return None
-    public = [file for path, file in tree.by_path().items() if path not in secrets]
-    return Tree.check(Unchecked(public))._replace(ignore_files=tree.ignore_files)
-
-
-class Client(Protocol):
-    """Speaks to one origin, from one thread at a time.
-
-    A batch is keyed by skill name. It yields one result for each key, in any order; one skill's
-    failure is that skill's result, and stops no other. An origin that is out of reach is waited
-    for once.
-    """
-
-    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        """The versions that could answer each want: at least one, best first. Reads no content."""
-        ...
-
-    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        """As `versions`, with the earlier ones too, each with its time if the source tells any."""
-        ...
-
-    def members(self, place: Want) -> list[Member]:
-        """Search for the skills at or below a place, and read their names."""
-        ...
-
-    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
-        """The skills at some paths from the place, for the paths that have one. No search."""
-        ...
-
-    def browse(self, place: Want, paths: Collection[str]) -> Found:
-        """What is at some paths from the place, for those that lead somewhere in the source.
-
-        A file that is larger than `LARGEST_BROWSED` reads as empty.
-        """
-        ...
-
-    def later_release(self, name: str, pin: Pin) -> str:
-        """The newest release after a pin, if the pin's request rules it out."""
-        ...
-
-    def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
-        """What the source holds at each version. The caller compares that with the lock."""
-        ...
-
-    def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        """An error, naming its skill, for each fetched pin that its request does not lead to."""
-        ...
-
-    def close(self) -> None:
-        """From any thread: end what is running, and delete what was kept."""
-        ...
-
-
-# JOINED sources.usable:
-# A skill whose path no manifest or lock could hold is left out, and stops no other.
-
-
-def usable_members(
-    paths: Iterable[str], read: Callable[[str], Member], warn: Callable[[str], None]
-) -> list[Member]:
-    """`read` raises `UsageError` for a path that cannot be a source's."""
-    members, faults = [], []
-    for path in paths:
-        try:
-            members.append(read(path))
-        except UsageError as error:
-            faults.append(error.message)
-    if faults:
-        warn(f"{'a skill is' if len(faults) == 1 else 'skills are'} left out: {some(faults)}")
-    return members
-
-
-# JOINED sources.submodules:
-# A commit does not hold the files of its submodules, so their skills are only pointed to.
-
-_FILE = ".gitmodules"
-_MOST = 5
+        """Use the executable bits that a clone on another machine gets, for a new lock entry."""
+        listing = self.tree.listing
+        executable = set()
+        for path in listing.files:
+            if self.modes_in_git.get(path, path in listing.executable):
+                executable.add(path)
+        tree = self.tree._replace(listing=Listing(listing.files, frozenset(executable)))
+        return replace(self, tree=tree)
 
 
 class Submodule(NamedTuple):
+    """A git submodule. A commit does not contain its files, so the user is only told of it."""
+
     path: str
     url: str
 
@@ -194,37 +113,9 @@ class Submodule(NamedTuple):
         return f"`{self.path}` is a submodule: for its skills, run `{add}`"
 
 
-def find_submodules(client: Client, place: Want) -> list[Submodule]:
-    """A few of those that lie in the place or hold it, the likeliest to have skills first."""
-    whole = place.source.surroundings
-    if not (whole and place.source.has_history):
-        return []
-    here = whole.path_to(place.source) or "."
-    found = []
-    for _, data in client.browse(Want(whole, place.requested), [_FILE]):
-        text = data.decode(errors="replace") if isinstance(data, bytes) else ""
-        for section in text.split("[submodule"):
-            keys = dict(re.findall(r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)', section))
-            path, url = keys.get("path", "").strip(), keys.get("url", "").strip()
-            if path and url and (path_from(here, path) or path_from(path, here)):
-                found.append(Submodule(path, _address(url, whole.origin)))
-    return sorted(found, key=lambda x: "skill" not in f"{x.path} {x.url}".lower())[:_MOST]
-
-
-def _address(url: str, parent: str) -> str:
-    if url.startswith(("./", "../")):
-        host, path = re.split(r"(?<=[^:/][:/])(?!/)", parent, maxsplit=1)
-        url = host + urljoin(f"/{path}/", url).lstrip("/")
-    return url
-
-
-# JOINED sources.arguments:
-# A SOURCE argument of `add`, and the place that it names.
-
-
 @dataclass(frozen=True)
 class Argument:
-    """The text, with the options and surroundings that give it a meaning."""
+    """A SOURCE argument of `add`, with the options and context that are needed to parse it."""
 
     text: str
     revision: str | None  # --revision
@@ -241,16 +132,149 @@ class Argument:
 
 @dataclass(frozen=True)
 class Place:
-    """A skill, or somewhere to look for skills."""
+    """What a SOURCE argument means: a skill, or somewhere to look for skills."""
 
     want: Want
     label: str  # for messages
-    names_revision: bool = False  # the user chose `requested`; it is no mere default
-    prefers_itself: bool = True  # if it is a skill, that is meant rather than those below it
-    pattern: str = ""  # of the skills to follow, where the argument gives one
-    skills: tuple[str, ...] = ()  # those that the argument names, as `--skill` would
-    bare_ref: str = ""  # a ref that is written as `npx skills` writes a skill
-    declared_as: str = ""  # if the argument is the name of a declared skill
-    remarks: tuple[str, ...] = ()  # on how it was read
-    advice: str = ""  # what else it may have meant, should nothing be found there
-    otherwise: "tuple[Place, ...]" = ()  # if this does not answer, it means the first that does
+    names_revision: bool = False  # the user gave `requested`; it is not the default
+    prefers_itself: bool = True  # if it is a skill itself, take that and not the skills below it
+    pattern: str = ""  # of the skills to follow, if the argument gives one
+    skills: tuple[str, ...] = ()  # the skills that the argument names, as `--skill` would
+    bare_ref: str = ""  # a ref given as `repo@ref`, which `npx skills` would read as a skill
+    declared_as: str = ""  # set if the argument is the name of a declared skill
+    remarks: tuple[str, ...] = ()  # notices about how the argument was read
+    advice: str = ""  # a hint on what else it may have meant, shown if no skill is found
+    otherwise: "tuple[Place, ...]" = ()  # fallbacks to try in order if this cannot be reached
+
+
+class Client(Protocol):
+    """Talks to one origin, from one thread at a time.
+
+    A batch is keyed by skill name. It yields one result for each key, in any order. If one skill
+    fails, the error is that skill's result and the others go on. A client waits for an unreachable
+    origin only once.
+    """
+
+    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        """List at least one matching version of each requirement, best first. Reads no files."""
+        ...
+
+    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        """Like `versions`, plus earlier versions, with their times if the source has any."""
+        ...
+
+    def members(self, base: Want) -> list[Member]:
+        """Search for the skills at or below `base`, and read their names."""
+        ...
+
+    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+        """Return the skill at each path from `base` that has one. This does not search."""
+        ...
+
+    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+        """Yield the contents of each path from `base` that exists in the source.
+
+        A file that is larger than `LARGEST_BROWSED` reads as empty.
+        """
+        ...
+
+    def later_release(self, name: str, pin: Pin) -> str:
+        """Return the newest release after a pin, if its request excludes that. Else empty."""
+        ...
+
+    def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
+        """Download the files of each pin. The caller compares them with the lock."""
+        ...
+
+    def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
+        """Check that each fetched pin's request leads to its revision.
+
+        Yields an error, which names its skill, for each pin that fails.
+        """
+        ...
+
+    def close(self) -> None:
+        """Stop what is running and delete temporary files. Any thread may call this."""
+        ...
+
+
+def require_all(results: Results[T]) -> Iterator[tuple[str, T]]:
+    """Yield the successes, then raise the failures together, each naming its skill."""
+    errors = []
+    for name, result in results:
+        if isinstance(result, SkillsyncError):
+            errors.append(result.about(name))
+        else:
+            yield name, result
+    raise_together(errors)
+
+
+def read_summary(skill_file: bytes) -> SkillSummary | None:
+    """Parse the bytes of a SKILL.md. Return None if its front matter is broken."""
+    from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
+
+    try:
+        front_matter = parse_front_matter(skill_file)
+    except ContentError:
+        return None
+    return SkillSummary(front_matter.name, front_matter.description)
+
+
+def valid_members(
+    paths: Iterable[str], read: Callable[[str], Member], warn: Callable[[str], None]
+) -> list[Member]:
+    """Read the member at each path, and skip with a warning those that no manifest could name.
+
+    `read` raises `UsageError` for such a path.
+    """
+    members, problems = [], []
+    for path in paths:
+        try:
+            members.append(read(path))
+        except UsageError as error:
+            problems.append(error.message)
+    if problems:
+        subject = "a skill is" if len(problems) == 1 else "skills are"
+        warn(f"{subject} left out: {some(problems)}")
+    return members
+
+
+def find_submodules(client: Client, base: Want) -> list[Submodule]:
+    """Return a few submodules that are inside `base` or contain it.
+
+    Those with "skill" in their path or URL come first.
+    """
+    repository = base.source.surroundings
+    if not (repository and base.source.has_history):
+        return []
+    base_path = repository.path_to(base.source) or "."
+    submodules = []
+    for _, data in client.browse(Want(repository, base.requested), [".gitmodules"]):
+        text = data.decode(errors="replace") if isinstance(data, bytes) else ""
+        for section in text.split("[submodule"):
+            fields = dict(re.findall(_SUBMODULE_FIELD, section))
+            path, url = fields.get("path", "").strip(), fields.get("url", "").strip()
+            if path and url and (path_from(base_path, path) or path_from(path, base_path)):
+                submodules.append(Submodule(path, _absolute_url(url, repository.origin)))
+    submodules.sort(key=lambda module: "skill" not in f"{module.path} {module.url}".lower())
+    return submodules[:_MAX_SUBMODULES]
+
+
+def _without_secrets(tree: Tree, content: str) -> Tree | None:
+    """Return the tree without its secret files if it then hashes to `content`, or else None.
+
+    A followed lock hashed its own folders without such files, even if its repository tracks them.
+    """
+    secrets = {path for path, data in tree.files.items() if is_secret(path, data[:HEAD_SIZE])}
+    if not secrets or tree.listing.without(secrets).content != content:
+        return None
+    public = [file for path, file in tree.by_path().items() if path not in secrets]
+    return Tree.check(Unchecked(public))._replace(ignore_files=tree.ignore_files)
+
+
+def _absolute_url(url: str, parent: str) -> str:
+    """Resolve a submodule's URL, which may be relative to its parent repository's."""
+    if url.startswith(("./", "../")):
+        host, path = re.split(r"(?<=[^:/][:/])(?!/)", parent, maxsplit=1)
+        url = host + urljoin(f"/{path}/", url).lstrip("/")
+    return url

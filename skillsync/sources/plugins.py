@@ -1,30 +1,29 @@
-"""Plugin marketplaces, in any source whose files can be browsed."""
+"""Finds a plugin in a marketplace, and the skills in the plugin, in any source with `browse`.
+
+A marketplace and a plugin's manifest are untrusted. They may name folders of their own repository
+and other repositories on the network, but no command and nothing else on this machine.
+"""
 
 import json
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 from skillsync.content.paths import is_dropped, is_skill_file
 from skillsync.errors import ContentError, NotFoundError, UsageError, some, suggestion
 from skillsync.limits import MIB
-from skillsync.sources.client import Client, Member, read_about, usable_members
+from skillsync.sources.client import Client, Member, read_summary, valid_members
 from skillsync.sources.git.spec import HEAD, check_ref, git_source, is_github_shorthand
 from skillsync.sources.source import (
     LARGEST_BROWSED,
-    MOST_PATHS_SEARCHED,
+    MAX_PATHS_SEARCHED,
     Source,
     Want,
     clean_path,
     is_commit_id,
 )
-
-# JOINED sources.plugins.marketplace:
-# Reads a marketplace and a plugin's manifest. Pure.
-#
-# Both are untrusted. They can name folders of their own repository, and other repositories on the
-# network: no command, and nothing else on this machine.
 
 MARKETPLACE_FILE = ".claude-plugin/marketplace.json"
 PLUGIN_FILES = (".claude-plugin/plugin.json", "plugin.json")
@@ -41,30 +40,43 @@ _PART_KEYS = {
     "monitors": "monitors",
 }
 
+_PART_FILES = {
+    "hooks/hooks.json": "hooks",
+    ".mcp.json": "MCP servers",
+    "mcp.json": "MCP servers",
+    ".lsp.json": "language servers",
+    "monitors/monitors.json": "monitors",
+}
+
 
 class NoSuchPluginError(NotFoundError):
-    """The source was read, and does not offer the plugin."""
+    """The source was read, but does not have the plugin."""
 
 
 class Contents(NamedTuple):
     """What a marketplace's entry or a plugin's manifest says is in the plugin."""
 
-    folders: tuple[str, ...] | None  # from the top; each is a skill, or holds skills
-    other_parts: frozenset[str]
+    folders: tuple[str, ...] | None  # from the repository's root; each is a skill or has skills
+    other_parts: frozenset[str]  # such as hooks, which skillsync does not install
 
 
 class Plugin(NamedTuple):
     name: str  # after any renames
-    remote: Want | None = None  # the top of its repository, if that is not the marketplace's
+    remote: Want | None = None  # its repository, if that is not the marketplace's
     root: str = "."
     contents: Contents = Contents(None, frozenset())
-    is_strict: bool = True  # if not, the entry's list of skills is the whole of them
+    is_strict: bool = True  # if false, the entry's list of skills is complete
 
 
-def find_plugin(data: bytes, name: str, home: Source) -> Plugin:
-    """`home` is where the marketplace is. Only the entry of this plugin need be sound."""
+class PluginSkills(NamedTuple):
+    members: list[Member]
+    notices: list[str]
+
+
+def find_plugin(data: bytes, name: str, marketplace_source: Source) -> Plugin:
+    """Find a plugin in the bytes of a marketplace file. Other plugins' entries may be invalid."""
     try:
-        marketplace = _load(data)
+        marketplace = _load_json(data)
         entries = marketplace.get("plugins")
         if not isinstance(entries, list):
             raise UsageError("`plugins` must be a list")
@@ -74,35 +86,92 @@ def find_plugin(data: bytes, name: str, home: Source) -> Plugin:
                 by_name.setdefault(entry["name"], []).append(entry)
 
         current = _after_renames(name, _object(marketplace, "renames"), by_name)
-        if current not in by_name and len(entries) > sum(map(len, by_name.values())):
-            raise UsageError("each of `plugins` must be an object with a `name`")
         if current not in by_name:
+            if len(entries) > sum(map(len, by_name.values())):
+                raise UsageError("each of `plugins` must be an object with a `name`")
             known = f"it has {some(sorted(by_name), 10) or 'none'}"
             raise NoSuchPluginError(
-                f"{MARKETPLACE_FILE} of {home.label} has no plugin `{name}`",
+                f"{MARKETPLACE_FILE} of {marketplace_source.label} has no plugin `{name}`",
                 hint=suggestion(name, by_name) or known,
             )
         if len(by_name[current]) > 1:
             raise UsageError(f"several plugins are named `{current}`")
-        return _plugin(by_name[current][0], _object(marketplace, "metadata"), home)
+        return _parse_entry(
+            by_name[current][0], _object(marketplace, "metadata"), marketplace_source
+        )
     except UsageError as error:
-        raise _refused(MARKETPLACE_FILE, home, error) from None
+        raise _invalid_file(MARKETPLACE_FILE, marketplace_source, error) from None
 
 
-def read_plugin_manifest(data: bytes, path: str, root: str, top: Source) -> tuple[str, Contents]:
-    """The plugin's name and contents."""
+def read_plugin_manifest(data: bytes, path: str, root: str, base: Source) -> tuple[str, Contents]:
+    """Parse a plugin.json, and return the plugin's name and contents."""
     try:
-        fields = _load(data)
-        return _text(fields, "name"), _contents(fields, root)
+        fields = _load_json(data)
+        return _text(fields, "name"), _parse_contents(fields, root)
     except UsageError as error:
-        raise _refused(path, top, error) from None
+        raise _invalid_file(path, base, error) from None
 
 
-def _refused(path: str, source: Source, error: UsageError) -> ContentError:
+def locate_plugin(client: Client, base: Want, name: str) -> Plugin:
+    """Find a plugin in the marketplace at `base`. If there is none, `base` may be the plugin."""
+    files = _read_files(client, base, [MARKETPLACE_FILE, *PLUGIN_FILES])
+    if MARKETPLACE_FILE in files:
+        return find_plugin(files[MARKETPLACE_FILE], name, base.source)
+    own_names = set()
+    for path, data in files.items():
+        own_name, _ = read_plugin_manifest(data, path, ".", base.source)
+        own_names.add(own_name)
+    if name in own_names:
+        return Plugin(name)
+    hint = "--follow takes all of its skills"
+    if own_names:
+        hint = f"it is the plugin `{min(own_names)}`"
+    raise NoSuchPluginError(
+        f"{base.source.label} has no {MARKETPLACE_FILE}, and is not the plugin `{name}`",
+        hint=hint,
+    )
+
+
+def plugin_skills(client: Client, base: Want, plugin: Plugin) -> PluginSkills:
+    """Find a plugin's skills.
+
+    `base` is where the plugin's paths start: at its marketplace, or in its own repository.
+    """
+    root = plugin.root
+    listed, parts = list(plugin.contents.folders or ()), set(plugin.contents.other_parts)
+    is_list_complete = not plugin.is_strict and plugin.contents.folders is not None
+
+    files = _read_files(client, base, [_join(root, path) for path in (*PLUGIN_FILES, *_PART_FILES)])
+    for path, part in _PART_FILES.items():
+        if _join(root, path) in files:
+            parts.add(part)
+    manifests = [_join(root, path) for path in PLUGIN_FILES if _join(root, path) in files]
+    if manifests and not is_list_complete:
+        _, contents = read_plugin_manifest(files[manifests[0]], manifests[0], root, base.source)
+        listed += contents.folders or ()
+        parts |= contents.other_parts
+
+    default_folders = [] if is_list_complete else [_join(root, "skills")]
+    found = _skill_files(client, base, [*default_folders, *listed])
+    if not (is_list_complete or any(found.values())):  # the plugin's root may itself be a skill
+        near_root = _skill_files(client, base, [root])[root]
+        found[root] = [file for file in near_root if _folder(file) == root]
+
+    notices = []
+    empty = sorted({folder for folder in listed if not found[folder]})
+    if empty:
+        notices.append(f"it lists {some(empty)}, where there is no skill")
+    if parts:
+        notices.append(f"only its skills are vendored, and not its {' or '.join(sorted(parts))}")
+    skill_files = sorted(set(chain.from_iterable(found.values())))
+    return PluginSkills(_read_members(client, base, skill_files, notices.append), notices)
+
+
+def _invalid_file(path: str, source: Source, error: UsageError) -> ContentError:
     return ContentError(f"{path} of {source.label}: {error.message}", code="bad-marketplace")
 
 
-def _load(data: bytes) -> Mapping[str, Any]:
+def _load_json(data: bytes) -> Mapping[str, Any]:
     if not data:
         raise UsageError(f"it is empty, or larger than {LARGEST_BROWSED // MIB} MiB")
     try:
@@ -122,26 +191,29 @@ def _after_renames(name: str, renames: Mapping[str, Any], known: Mapping[str, ob
     return name
 
 
-def _plugin(entry: Mapping[str, Any], metadata: Mapping[str, Any], home: Source) -> Plugin:
+def _parse_entry(
+    entry: Mapping[str, Any], metadata: Mapping[str, Any], marketplace_source: Source
+) -> Plugin:
     name, source = entry["name"], entry.get("source")
     try:
         if isinstance(source, str):
             is_bare = not source.startswith("./") and source != "."
-            base = _inside(".", _text(metadata, "pluginRoot") or ".") if is_bare else "."
-            remote, root = None, _inside(base, source)
+            start = _resolve_inside(".", _text(metadata, "pluginRoot") or ".") if is_bare else "."
+            remote, root = None, _resolve_inside(start, source)
         elif isinstance(source, dict):
-            remote, root = _remote(source, home), _inside(".", _text(source, "path") or ".")
+            remote = _parse_remote(source, marketplace_source)
+            root = _resolve_inside(".", _text(source, "path") or ".")
         else:
             raise UsageError("`source` must be a path or an object")
         is_strict = entry.get("strict", True)
         if not isinstance(is_strict, bool):
             raise UsageError("`strict` must be true or false")
-        return Plugin(name, remote, root, _contents(entry, root), is_strict)
+        return Plugin(name, remote, root, _parse_contents(entry, root), is_strict)
     except UsageError as error:
         raise UsageError(f"the plugin `{name}`: {error.message}") from None
 
 
-def _remote(source: Mapping[str, Any], home: Source) -> Want:
+def _parse_remote(source: Mapping[str, Any], marketplace_source: Source) -> Want:
     kind = _text(source, "source")
     if kind in _REFUSED_SOURCES:
         raise UsageError(f"its `{kind}` source {_REFUSED_SOURCES[kind]}")
@@ -151,7 +223,7 @@ def _remote(source: Mapping[str, Any], home: Source) -> Want:
     if kind == "github" and not is_github_shorthand(url):
         raise UsageError("`repo` must be owner/repo")
     repository = git_source(url)
-    if not home.may_refer_to(repository):
+    if not marketplace_source.may_refer_to(repository):
         raise UsageError(f"`{url}` is on this machine, outside the marketplace's repository")
     if sha := _text(source, "sha").lower():
         if not is_commit_id(sha):
@@ -160,19 +232,19 @@ def _remote(source: Mapping[str, Any], home: Source) -> Want:
     return Want(repository, check_ref(_text(source, "ref") or HEAD))
 
 
-def _contents(fields: Mapping[str, Any], root: str) -> Contents:
-    parts = frozenset(words for key, words in _PART_KEYS.items() if fields.get(key))
+def _parse_contents(fields: Mapping[str, Any], root: str) -> Contents:
+    parts = frozenset(part for key, part in _PART_KEYS.items() if fields.get(key))
     listed = fields.get("skills")
     if listed is None:
         return Contents(None, parts)
     paths = listed if isinstance(listed, list) else [listed]
     if not all(isinstance(path, str) for path in paths):
         raise UsageError("`skills` must be a path or a list of paths")
-    return Contents(tuple(_inside(root, path) for path in paths), parts)
+    return Contents(tuple(_resolve_inside(root, path) for path in paths), parts)
 
 
-def _inside(folder: str, path: str) -> str:
-    """A path that is given from `folder`, as one from the top."""
+def _resolve_inside(folder: str, path: str) -> str:
+    """Join `path` to `folder`, and raise if the result is outside the repository."""
     clean = clean_path(path)
     joined = posixpath.normpath(f"{folder}/{clean}")
     if re.match(r"[/~]|.*:", clean) or joined.partition("/")[0] == "..":
@@ -196,75 +268,19 @@ def _object(fields: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     return value or {}
 
 
-# JOINED sources.plugins.skills:
-# Finds a plugin in its source, and the skills in the plugin.
-
-_PART_FILES = {
-    "hooks/hooks.json": "hooks",
-    ".mcp.json": "MCP servers",
-    "mcp.json": "MCP servers",
-    ".lsp.json": "language servers",
-    "monitors/monitors.json": "monitors",
-}
-
-
-class PluginSkills(NamedTuple):
-    members: list[Member]
-    remarks: list[str]
-
-
-def locate_plugin(client: Client, place: Want, name: str) -> Plugin:
-    """In the place's marketplace. A place that has none may be the plugin itself."""
-    files = _files(client, place, [MARKETPLACE_FILE, *PLUGIN_FILES])
-    if MARKETPLACE_FILE in files:
-        return find_plugin(files[MARKETPLACE_FILE], name, place.source)
-    own = {read_plugin_manifest(data, path, ".", place.source)[0] for path, data in files.items()}
-    if name in own:
-        return Plugin(name)
-    raise NoSuchPluginError(
-        f"{place.source.label} has no {MARKETPLACE_FILE}, and is not the plugin `{name}`",
-        hint=f"it is the plugin `{min(own)}`" if own else "--follow takes all of its skills",
-    )
-
-
-def plugin_skills(client: Client, top: Want, plugin: Plugin) -> PluginSkills:
-    """`top` is where the plugin's paths start: at its marketplace, or in its own repository."""
-    root = plugin.root
-    listed, parts = list(plugin.contents.folders or ()), set(plugin.contents.other_parts)
-    is_whole = not plugin.is_strict and plugin.contents.folders is not None
-
-    files = _files(client, top, [_join(root, path) for path in (*PLUGIN_FILES, *_PART_FILES)])
-    parts.update(words for path, words in _PART_FILES.items() if _join(root, path) in files)
-    manifests = [_join(root, path) for path in PLUGIN_FILES if _join(root, path) in files]
-    if manifests and not is_whole:
-        _, contents = read_plugin_manifest(files[manifests[0]], manifests[0], root, top.source)
-        listed += contents.folders or ()
-        parts |= contents.other_parts
-
-    usual = [] if is_whole else [_join(root, "skills")]
-    found = _skill_files(client, top, [*usual, *listed])
-    if not (is_whole or any(found.values())):
-        found |= {root: [x for x in _skill_files(client, top, [root])[root] if _folder(x) == root]}
-
-    remarks = []
-    if empty := sorted({folder for folder in listed if not found[folder]}):
-        remarks.append(f"it lists {some(empty)}, where there is no skill")
-    if parts:
-        remarks.append(f"only its skills are vendored, and not its {' or '.join(sorted(parts))}")
-    skill_files = sorted({file for each in found.values() for file in each})
-    return PluginSkills(_members(client, top, skill_files, remarks.append), remarks)
-
-
-def _skill_files(client: Client, top: Want, folders: Collection[str]) -> dict[str, list[str]]:
-    """For each folder, its own SKILL.md, or else those of the folders in it."""
+def _skill_files(client: Client, base: Want, folders: Collection[str]) -> dict[str, list[str]]:
+    """For each folder, return its own SKILL.md, or else those of its direct subfolders."""
     found: dict[str, list[str]] = {folder: [] for folder in folders}
-    children: dict[str, str] = {}
-    for folder, names in _folders(client, top, found):
+    parent_of: dict[str, str] = {}
+    for folder, names in _list_folders(client, base, found):
         found[folder] = _own_skill_file(folder, names)
-        if not found[folder]:
-            children |= {_join(folder, name): folder for name in names if not is_dropped(name)}
-    for child, names in _folders(client, top, children):
-        found[children[child]] += _own_skill_file(child, names)
+        if found[folder]:
+            continue
+        for name in names:
+            if not is_dropped(name):
+                parent_of[_join(folder, name)] = folder
+    for child, names in _list_folders(client, base, parent_of):
+        found[parent_of[child]] += _own_skill_file(child, names)
     return found
 
 
@@ -272,33 +288,36 @@ def _own_skill_file(folder: str, names: list[str]) -> list[str]:
     return [_join(folder, name) for name in names if is_skill_file(name)][:1]
 
 
-def _members(
-    client: Client, top: Want, skill_files: list[str], warn: Callable[[str], None]
+def _read_members(
+    client: Client, base: Want, skill_files: list[str], warn: Callable[[str], None]
 ) -> list[Member]:
-    about = {}
-    for path, data in client.browse(top, skill_files):
+    summaries = {}
+    for path, data in client.browse(base, skill_files):
         if isinstance(data, bytes):
-            about[_folder(path)] = read_about(data)
+            summaries[_folder(path)] = read_summary(data)
 
     def read(folder: str) -> Member:
-        return Member.read(Want(top.source.below(folder), top.requested), folder, about[folder])
+        return Member.read(
+            Want(base.source.below(folder), base.requested), folder, summaries[folder]
+        )
 
-    return usable_members(about, read, warn)
-
-
-def _files(client: Client, place: Want, paths: Collection[str]) -> Mapping[str, bytes]:
-    return {path: x for path, x in client.browse(place, paths) if isinstance(x, bytes)}
+    return valid_members(summaries, read, warn)
 
 
-def _folders(
-    client: Client, place: Want, paths: Collection[str]
+def _read_files(client: Client, base: Want, paths: Collection[str]) -> Mapping[str, bytes]:
+    return {path: data for path, data in client.browse(base, paths) if isinstance(data, bytes)}
+
+
+def _list_folders(
+    client: Client, base: Want, paths: Collection[str]
 ) -> Iterator[tuple[str, list[str]]]:
+    """Yield the names in each path that is a folder, up to a limit on their total."""
     seen = 0
-    for path, names in client.browse(place, paths):
+    for path, names in client.browse(base, paths):
         if isinstance(names, list):
             seen += len(names)
-            if seen > MOST_PATHS_SEARCHED:
-                message = f"the search of the plugin stopped at {MOST_PATHS_SEARCHED:,} paths"
+            if seen > MAX_PATHS_SEARCHED:
+                message = f"the search of the plugin stopped at {MAX_PATHS_SEARCHED:,} paths"
                 raise ContentError(message, code="too-many-files")
             yield path, names
 

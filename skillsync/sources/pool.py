@@ -1,4 +1,4 @@
-"""The clients of one run: many skills in, one result for each out, all origins side by side."""
+"""The clients of one run: one for each origin, with the origins contacted in parallel."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -13,17 +13,21 @@ from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Results
-from skillsync.sources.kinds import kind_of
+from skillsync.sources.kinds import connect
 from skillsync.sources.source import Guard, Pin, Source, Version, Want
 
 T = TypeVar("T")
-Ask = TypeVar("Ask", Want, Pin)
+Request = TypeVar("Request", Want, Pin)
 
-_PATIENCE = 5  # seconds before we say whom we wait for
+_SLOW_SECONDS = 5  # after this long with no result, the user is told which origins are slow
 
 
 class Sources(ExitStack):
-    """Keeps connections and fetched repositories until it is closed."""
+    """Sends batches of requests to the right clients, and yields one result for each skill.
+
+    It keeps connections and fetched repositories until it is closed. `Client` documents the methods
+    that have the same names here.
+    """
 
     def __init__(
         self, root: Path, settings: Settings, reporter: Reporter, guard: Guard | None = None
@@ -40,92 +44,100 @@ class Sources(ExitStack):
         with interrupts.held():
             return super().__exit__(*details)
 
-    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        return self._ask(wants, lambda client, group: client.versions(group))
+    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        return self._dispatch(requirements, lambda client, group: client.versions(group))
 
-    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        return self._ask(wants, lambda client, group: client.timelines(group))
+    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        return self._dispatch(requirements, lambda client, group: client.timelines(group))
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
-        return self._ask(pins, lambda client, group: client.fetch(group))
+        return self._dispatch(pins, lambda client, group: client.fetch(group))
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        def prove_group(client: Client, group: Mapping[str, Pin]) -> Results[SkillsyncError]:
+        def verify_group(client: Client, group: Mapping[str, Pin]) -> Results[SkillsyncError]:
             return ((error.skills[0], error) for error in client.prove(group))
 
-        failures: Results[SkillsyncError] = self._ask(pins, prove_group)
+        failures: Results[SkillsyncError] = self._dispatch(pins, verify_group)
         return (error.about(name) for name, error in failures)
 
-    def visit(self, places: Mapping[str, Want], look: Callable[[Client, str], T]) -> Results[T]:
-        """Call `look` with the client and the key of each place."""
+    def visit(
+        self, requirements: Mapping[str, Want], action: Callable[[Client, str], T]
+    ) -> Results[T]:
+        """Call `action(client, key)` for each requirement, and yield what it returns."""
 
-        def visit_group(client: Client, group: Mapping[str, Want]) -> Results[T]:
-            return ((key, attempt(partial(look, client, key))) for key in group)
+        def run_group(client: Client, group: Mapping[str, Want]) -> Results[T]:
+            return ((key, attempt(partial(action, client, key))) for key in group)
 
-        return self._ask(places, visit_group)
+        return self._dispatch(requirements, run_group)
 
     @contextmanager
-    def progress(self, verb: str, asks: Mapping[str, Ask]) -> Iterator[Callable[[str], None]]:
+    def progress(
+        self, verb: str, requests: Mapping[str, Request]
+    ) -> Iterator[Callable[[str], None]]:
         """Like `Reporter.progress`, but counting only the skills that need the network."""
-        remote = {name for name, ask in asks.items() if ask.source.local_path is None}
+        remote = {name for name, request in requests.items() if request.source.local_path is None}
         if self._settings.offline or not remote:
             yield lambda name: None
             return
         with self._reporter.progress(verb, len(remote)) as advance:
             yield lambda name: advance(name) if name in remote else None
 
-    def _ask(
-        self, asks: Mapping[str, Ask], call: Callable[[Client, Mapping[str, Ask]], Results[T]]
+    def _dispatch(
+        self,
+        requests: Mapping[str, Request],
+        call: Callable[[Client, Mapping[str, Request]], Results[T]],
     ) -> Results[T]:
-        groups: dict[tuple[str, str], dict[str, Ask]] = {}
-        for name, ask in asks.items():
-            if refusal := attempt(partial(self._guard.check, ask.source)):
+        """Group requests by origin, and call each client. Applies the guard and --offline."""
+        groups: dict[tuple[str, str], dict[str, Request]] = {}
+        for name, request in requests.items():
+            if refusal := attempt(partial(self._guard.check, request.source)):
                 yield name, refusal
             else:
-                groups.setdefault((ask.source.kind, ask.source.origin), {})[name] = ask
+                groups.setdefault((request.source.kind, request.source.origin), {})[name] = request
 
         jobs = []
         for group in groups.values():
             source = next(iter(group.values())).source
-            if source.local_path is not None:  # here, so that one skill is in memory at a time
+            if source.local_path is not None:  # no thread, so only one skill is in memory at a time
                 yield from call(self._client(source), group)
             elif self._settings.offline:
-                yield from ((name, _offline(ask)) for name, ask in group.items())
+                yield from ((name, _offline_error(request)) for name, request in group.items())
             else:
                 jobs.append((source.origin, partial(call, self._client(source), group)))
         if jobs:
-            yield from self._side_by_side(jobs)
+            yield from self._run_in_parallel(jobs)
 
-    def _side_by_side(self, jobs: Iterable[tuple[str, Callable[[], Iterable[T]]]]) -> Iterator[T]:
-        at_work: set[str] = set()
-        mentioned: set[str] = set()
+    def _run_in_parallel(
+        self, jobs: Iterable[tuple[str, Callable[[], Iterable[T]]]]
+    ) -> Iterator[T]:
+        """Run each origin's job, and yield the results as they arrive."""
+        running: set[str] = set()
+        reported: set[str] = set()
 
         def run(origin: str, job: Callable[[], Iterable[T]]) -> Iterator[T]:
-            at_work.add(origin)
+            running.add(origin)
             yield from job()
-            at_work.discard(origin)
+            running.discard(origin)
 
-        def mention_the_slow() -> None:
-            if slow := at_work - mentioned:
-                mentioned.update(slow)
+        def report_slow_origins() -> None:
+            slow = running - reported
+            if slow:
+                reported.update(slow)
                 self._reporter.waiting(some(sorted(slow)))
 
-        when_idle = WhenIdle(min(_PATIENCE, self._settings.timeout / 2), mention_the_slow)
+        when_idle = WhenIdle(min(_SLOW_SECONDS, self._settings.timeout / 2), report_slow_origins)
         return as_ready([partial(run, origin, job) for origin, job in jobs], when_idle)
 
     def _client(self, source: Source) -> Client:
         key = source.kind, source.origin
         if key not in self._clients:
-            kind = kind_of(source)
-            client = kind.connect(
-                source.origin, self.root, self._settings, self._reporter, self._guard
-            )
+            client = connect(source, self.root, self._settings, self._reporter, self._guard)
             self.callback(client.close)
             self._clients[key] = client
         return self._clients[key]
 
 
-def _offline(ask: Want | Pin) -> SourceError:
-    is_locked = isinstance(ask, Pin) and ask.is_locked
+def _offline_error(request: Want | Pin) -> SourceError:
+    is_locked = isinstance(request, Pin) and request.is_locked
     problem = "it is not in the cache" if is_locked else "it is not locked yet"
     return SourceError(problem, hint="run once without --offline")

@@ -1,4 +1,8 @@
-"""Where a skill or a collection comes from. A light value: it loads no client and asks no one."""
+"""`Source`, which says where a skill or collection comes from, and the values that go with it.
+
+Also the checks of URLs and paths that all kinds of source share. Nothing here loads a client or
+uses the network.
+"""
 
 import posixpath
 import re
@@ -15,80 +19,45 @@ from skillsync.limits import MIB
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registries
 
-# JOINED sources.values:
-# The smallest things that sources speak of, and checks that every kind shares.
-
-Found: TypeAlias = Iterator[tuple[str, bytes | list[str]]]  # a file's bytes, or a folder's names
+# Each path with what is there: a file's bytes, or the names in a folder.
+PathContents: TypeAlias = Iterator[tuple[str, bytes | list[str]]]
 
 LARGEST_BROWSED = 16 * MIB
-MOST_PATHS_SEARCHED = 1_000_000
+MAX_PATHS_SEARCHED = 1_000_000
 
 _CREDENTIALS = (
     r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@|://.*\?"
 )
 
+Fields: TypeAlias = Mapping[str, str | Sequence[str]]
+Declaration: TypeAlias = str | Fields  # the value of an entry in the manifest
+
+RANGE_PREFIX = "semver:"  # starts a request for a version range; no git ref can contain a colon
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+
 
 class Version(NamedTuple):
-    """One state of a skill at its source. What the source has not said is empty."""
+    """One version of a skill at its source. A field is empty if the source did not give it."""
 
     revision: str = ""
     published: str = ""
     archive: str = ""  # the digest of the download
     name: str = ""  # the branch or tag that it was found under
-    is_sealed: bool = False  # listed by a hash that fixes its content and its history
-    tag: str = ""  # the release that a range chose
-
-
-def utc_time(seconds: float) -> str:
-    """As in `Version.published`. Such times sort as text."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(max(0, min(seconds, 2**32))))
-
-
-def refuse_credentials(url: str) -> None:
-    # Each form of the pattern needs one of the two characters, and most runs never compile it.
-    if ("@" in url or "?" in url) and re.search(_CREDENTIALS, url):
-        raise UsageError(
-            "the URL holds a user name, password or token, which must not be committed",
-            hint="give the bare URL, and sign in through a git credential helper or an SSH key",
-        )
-
-
-def clean_path(path: str) -> str:
-    if not path:
-        raise UsageError("`` is not a path")
-    if re.search("[\x00-\x1f\x7f]", path):
-        raise UsageError(f"`{path}` is not a path: it has a control character")
-    if not path.isascii() and re.search("[\ud800-\udfff]", path):
-        raise UsageError(f"`{path}` is not a path: it is not UTF-8")
-    return posixpath.normpath(path.replace("\\", "/"))
-
-
-def check_exact(requested: str, version: Version) -> None:
-    """For a request that names one revision."""
-    if requested != version.revision:
-        raise ContentError("`revision` is not the one in `requested`", code="false-field")
-
-
-def path_from(folder: str, path: str) -> str | None:
-    """For two clean paths: the way from the first to the second, if that lies at or below it."""
-    if path == folder:
-        return "."
-    if folder != "." and not path.startswith(f"{folder}/"):
-        return None
-    rest = path if folder == "." else path[len(folder) + 1 :]
-    return None if rest.partition("/")[0] == ".." else rest
-
-
-Fields: TypeAlias = Mapping[str, str | Sequence[str]]
-Declaration: TypeAlias = str | Fields  # the value of an entry in the manifest
+    is_sealed: bool = False  # the source listed it by a hash that fixes its content and history
+    tag: str = ""  # the release that a version range selected
 
 
 class Source(ABC):
-    """It keeps the user's spelling and never changes. Two are equal if the lock's would be."""
+    """The location of a skill or collection, as the user wrote it. Immutable.
+
+    Two sources are equal if the lock would write the same string for them.
+    """
 
     kind: ClassVar[str]
-    has_history: ClassVar[bool] = False  # whether one revision pins all of its surroundings
-    is_a_folder: ClassVar[bool] = False  # of something larger, which may have a licence file
+    # Whether one revision pins everything in its container, as a git commit does.
+    has_history: ClassVar[bool] = False
+    # Whether it is a folder of something larger, whose licence file may apply to it.
+    is_a_folder: ClassVar[bool] = False
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and str(self) == str(other)
@@ -101,22 +70,22 @@ class Source(ABC):
 
     @abstractmethod
     def __str__(self) -> str:
-        """As the lock writes it."""
+        """The string that the lock stores."""
 
     @property
     @abstractmethod
     def identity(self) -> str:
-        """One spelling for all the ways to write this source."""
+        """A canonical form, which is the same however this source is written."""
 
     @property
     def address(self) -> str:
-        """What `allow-sources` is matched with. Empty if its spelling leaves any doubt."""
+        """The text that `allow-sources` patterns match. Empty if the source is ambiguous."""
         return self.identity
 
     @property
     @abstractmethod
     def origin(self) -> str:
-        """Whom to ask, as a message names them. Sources of one origin share a client."""
+        """The server to contact, as messages name it. Sources of one origin share a client."""
 
     @property
     @abstractmethod
@@ -125,55 +94,59 @@ class Source(ABC):
 
     @abstractmethod
     def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
-        """The shortest manifest entry that reads back as this source and request."""
+        """Return the shortest manifest entry that parses back to this source and request."""
 
     def declare_collection(self, requested: str, registries: Registries) -> Fields:
-        """As `declare`, for following every skill that is here."""
+        """Like `declare`, for a collection that follows every skill here."""
         fields = self.declare("", requested, registries)
         assert not isinstance(fields, str)
         return fields
 
     @abstractmethod
     def check_pin(self, requested: str, version: Version) -> None:
-        """Refuse a lock's fields if this source could not have given them."""
+        """Raise if a lock's fields are not valid for this kind of source."""
 
     @property
     def local_path(self) -> str | None:
-        """From the manifest, for a source among the user's own files. It is its own pin."""
+        """For a source among the user's own files, its path from the manifest's folder.
+
+        Such a source has no revisions: its current content is the pin.
+        """
         return None
 
     def location(self, root: Path) -> Path | None:
-        """Where it is, if that is on this machine."""
+        """Return where it is on this machine, or None if it is remote."""
         return None if self.local_path is None else root / self.local_path
 
     def may_read_elsewhere(self, root: Path) -> bool:
-        """Whether its content could come from another place than its `location`."""
+        """Whether reading it could take content from outside its `location`."""
         return False
 
     @property
     def usual_name(self) -> str:
-        """What a skill from here is called, if its front matter does not say."""
-        last = re.split("[/:]", self.label)[-1]
-        return re.sub(r"(?i)\.(git|zip|skill)$", "", last)
+        """The name of a skill from here whose front matter gives none."""
+        last_part = re.split("[/:]", self.label)[-1]
+        return re.sub(r"(?i)\.(git|zip|skill)$", "", last_part)
 
     @property
     def collection_name(self) -> str:
-        """What to call a collection that follows this, if that can be a name."""
+        """A suggested name for a collection that follows this. It may not be a valid name."""
         return self.label.rpartition("/")[2]
 
     @property
     def surroundings(self) -> "Source | None":
-        """The repository or registry that this is a part of."""
+        """Its container: the repository, registry or index that it is a part of."""
         return None
 
     @property
     def place(self) -> str:
-        """Where this is in its surroundings."""
-        whole = self.surroundings
-        return (whole and whole.path_to(self)) or self.label
+        """Its path in its container, or else its label."""
+        container = self.surroundings
+        path = container.path_to(self) if container else None
+        return path or self.label
 
     def is_sibling(self, other: "Source") -> bool:
-        """Whether a skill could have moved from here to there."""
+        """Whether both are in one repository, so that a skill could have moved between them."""
         return self.has_history and self.surroundings == other.surroundings
 
     @property
@@ -181,93 +154,141 @@ class Source(ABC):
         return self.local_path is None
 
     def may_refer_to(self, other: "Source") -> bool:
-        """Whether a file in this source, which is untrusted, may send us to another."""
+        """Whether a file in this source may point to `other`.
+
+        The file is untrusted, so it may not point to anything else on this machine.
+        """
         return other.is_on_the_network or self.is_sibling(other)
 
     def path_to(self, other: "Source") -> str | None:
-        """The way to a source that is at or below this one."""
+        """Return the relative path to `other`, or None if that is not at or below this source."""
         return None
 
     def below(self, path: str) -> "Source":
-        """The inverse of `path_to`."""
+        """Return the source at a relative path. This is the inverse of `path_to`."""
         raise NotImplementedError
 
     def list_local(
         self, root: Path, content: str, locked: Listing, clones: Clones
     ) -> Listing | None:
-        """What a local source holds now, with the locked modes if its filesystem keeps none."""
+        """List the current files of a local source. Return None for any other source.
+
+        If its filesystem stores no executable bits, the locked ones are used.
+        """
         return None
 
     def matches(self, locked: "Source") -> bool:
-        """Whether a lock's source is what this one, from the manifest, asks for."""
+        """Whether the source in a lock satisfies this one, which is from the manifest."""
         return self == locked
 
     def is_respelt_as(self, other: "Source") -> bool:
-        """Whether another spelling reaches the same place, in the same way."""
+        """Whether `other` is this source written differently, with the same protocol."""
         return False
 
     def complete(self, locked: "Source | None", settings: Settings) -> "Source":
-        """With what the manifest leaves out filled in from the lock, or else the settings."""
+        """Fill in what the manifest leaves out, from the lock or else from the settings."""
         return self
 
     def exact_version(self, requested: str) -> Version | None:
-        """The version that a request names by itself, with no need to list any."""
+        """Return the version if the request names it exactly, so that none need be listed."""
         return None
 
     def find_contradiction(self, requested: str, version: Version) -> ContentError | None:
-        """What is false in a pin, unless the source turns out to have `requested` as a name."""
+        """Return an error if a pin's revision seems to contradict its request.
+
+        This is judged offline. The pin is still valid if the source turns out to have a branch or
+        tag named `requested`.
+        """
         return None
 
     def short_revision(self, revision: str) -> str:
         return revision
 
     def package_url(self, revision: str) -> str | None:
-        """Its purl, where that standard has a type for it."""
+        """Return its package URL (purl), if that standard has a type for this source."""
         return None
 
     def compare_page(self, old: "Pin", new: Version) -> str | None:
-        """The source's own web page for what happened since an earlier pin."""
+        """Return the URL of the host's page that compares two versions, if it has one."""
         return None
 
 
 class Want(NamedTuple):
-    """What a manifest asks for. The source says what `requested` means."""
+    """A requirement in a manifest. The meaning of `requested` depends on the kind of source."""
 
     source: Source
     requested: str = ""
 
 
 class Pin(NamedTuple):
-    """A want, and the version that answers it: a lock's, or one that has just been chosen."""
+    """A requirement and the version that satisfies it, either from a lock or newly selected."""
 
     source: Source
     requested: str
     version: Version
     is_locked: bool = False
-    content: str = ""  # the lock's hash of it, where content can be read in more than one way
-
-
-def without_defaults(fields: Fields, **defaults: str) -> Fields:
-    return {key: value for key, value in fields.items() if defaults.get(key) != value}
-
-
-# JOINED sources.guard:
-# Who may be contacted. The pool asks before each source, and a client before it goes elsewhere.
+    content: str = ""  # the lock's hash; it decides if the files can be read in more than one way
 
 
 class Guard:
-    """Allows everything. A policy overrides that."""
+    """Decides which sources may be contacted. This one allows all; a policy overrides it.
+
+    The pool checks each source before contacting it, and a client checks each redirect or link.
+    """
 
     def restricts(self, source: Source) -> bool:
-        """Whether it matters where this source redirects to."""
+        """Whether there are limits on where this source may redirect to."""
         return False
 
     def check(self, source: Source, url: str = "") -> None:
-        """Raise unless the source may be contacted, or may send us on to `url`."""
+        """Raise unless the source may be contacted or, given `url`, may redirect there."""
 
 
-RANGE = "semver:"  # starts a request for a range of versions. No ref can hold a colon
-_COMMIT = re.compile(r"[0-9a-f]{40}")
+def utc_time(seconds: float) -> str:
+    """Format a time for `Version.published`. Times in this format sort correctly as text."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(max(0, min(seconds, 2**32))))
+
+
+def refuse_credentials(url: str) -> None:
+    """Raise if a URL contains a user name, password or token."""
+    # Every match contains `@` or `?`. Testing for those first saves compiling the pattern.
+    if ("@" in url or "?" in url) and re.search(_CREDENTIALS, url):
+        raise UsageError(
+            "the URL holds a user name, password or token, which must not be committed",
+            hint="give the bare URL, and sign in through a git credential helper or an SSH key",
+        )
+
+
+def clean_path(path: str) -> str:
+    """Check a path, and return it normalised and with forward slashes."""
+    if not path:
+        raise UsageError("`` is not a path")
+    if re.search("[\x00-\x1f\x7f]", path):
+        raise UsageError(f"`{path}` is not a path: it has a control character")
+    if not path.isascii() and re.search("[\ud800-\udfff]", path):
+        raise UsageError(f"`{path}` is not a path: it is not UTF-8")
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def check_exact(requested: str, version: Version) -> None:
+    """Raise unless a pin is at the one revision that was requested."""
+    if requested != version.revision:
+        raise ContentError("`revision` is not the one in `requested`", code="false-field")
+
+
+def path_from(folder: str, path: str) -> str | None:
+    """Return `path` relative to `folder`, or None if it is outside. Both must be normalised."""
+    if path == folder:
+        return "."
+    if folder != "." and not path.startswith(f"{folder}/"):
+        return None
+    rest = path if folder == "." else path[len(folder) + 1 :]
+    return None if rest.partition("/")[0] == ".." else rest
+
+
+def without_defaults(fields: Fields, **defaults: str) -> Fields:
+    """Return the manifest fields whose values differ from their defaults."""
+    return {key: value for key, value in fields.items() if defaults.get(key) != value}
 
 
 def is_commit_id(text: str) -> bool:

@@ -12,6 +12,7 @@ from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import set_entries, set_registry
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources import kinds
 from skillsync.sources.client import Argument
 from skillsync.sources.git.spec import git_source
 from skillsync.sources.kinds import (
@@ -134,8 +135,7 @@ def connect(user, publisher):
     """Each call is a new run, which has seen nothing yet."""
     source = publisher.want("tea").source
     settings = Settings.from_environment()
-    kind = kind_of(source)
-    return lambda: closing(kind.connect(source.origin, user.folder, settings, Reporter(), Guard()))
+    return lambda: closing(kinds.connect(source, user.folder, settings, Reporter(), Guard()))
 
 
 def only(results):

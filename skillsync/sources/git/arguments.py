@@ -1,4 +1,10 @@
-"""A repository on the command line. No part of the argument is passed over in silence."""
+"""Parses a git repository on the command line. No part of the argument is silently ignored.
+
+The forms are:
+
+    owner/repo[/path][@ref-or-skill][#ref[@skill]]    on GitHub
+    a repository's URL, or that of a page in `_PAGES`, with the same endings
+"""
 
 import posixpath
 import re
@@ -11,11 +17,8 @@ from skillsync.content.paths import is_skill_file
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.escape import command_line, quote
 from skillsync.sources.client import Argument, Place
-from skillsync.sources.git.spec import HEAD, GitSource, check_ref, git_source, is_ref
+from skillsync.sources.git.spec import HEAD, GitSource, git_source, is_ref, request_for
 from skillsync.sources.source import Want, is_commit_id, refuse_credentials
-
-# JOINED sources.git.pages:
-# The web pages of git hosts: which repository each shows, and what in it. Pure.
 
 GITHUB = "https://github.com"
 
@@ -24,7 +27,9 @@ _ON_GITHUB = r"https://github\.com/[^/]+/[^/]+"
 _ARCHIVE = r"\.(?:zip|tar\.gz|tar\.bz2|tar)"
 _FULL_REF = r"(?:refs/(?:heads|tags)/)?"
 
-# `both` is a ref and then a path, which only the repository can tell apart. The first match wins.
+# Each row is a pattern for a page's URL and, unless that has a `url` group, a template for the
+# repository's URL. The first match wins. The group `both` is a ref followed by a path: only the
+# repository can tell where one ends.
 _PAGES = (
     (rf"(?P<url>{_ON_GITHUB})/(?:tree|blob|raw|commits)/{_FULL_REF}(?P<both>.+)", ""),
     (rf"(?P<url>{_ON_GITHUB})/(?:commit|releases/tag)/(?P<ref>.+)", ""),
@@ -60,36 +65,83 @@ _PAGES = (
     # GitHub Enterprise, Gitee, Hugging Face and older GitLab
     (rf"(?P<url>{_HOST}/[^/]+/.+?)/(?:tree|blob|raw)/{_FULL_REF}(?P<both>.+)", ""),
 )
-# These only change how a page looks.
+# Query keys that only change how a page looks.
 _VIEW_KEYS = re.compile(r"tab|plain|raw|ref_type|inline|display|_a|anchor|utm_\w+")
+
+_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@].*)?", re.ASCII | re.DOTALL)
+_HOST_FIRST = re.compile(r"([^/@]+@)?([\w-]+\.)+[a-z]{2,}/[^:]+", re.ASCII)
+_SUFFIX = re.compile(
+    rf"(?P<before>{re.escape(GITHUB)}/[^/]+/[^/@]+(/(?!(tree|blob|raw|commits|releases|archive)/)"
+    r"[^@]*[^/@])?|.+?\.git)@(?P<word>.*)"
+)
+# These hosts' clone URLs start with the account's name. It is no secret, and git does not need it.
+_NAMED_ACCOUNT = re.compile(
+    r"(?<=^https://)[^/:@]+@(?=(dev\.azure\.com|[\w-]+\.visualstudio\.com|bitbucket\.org)/)"
+)
+_OTHER_GITHUB_PAGES = ("issues", "pull", "pulls", "releases", "wiki", "discussions", "compare")
 
 
 class Page(NamedTuple):
+    """The repository that a git host's web page shows, and what it shows of it."""
+
     url: str  # of the repository
     ref: str = ""
     path: str = ""
     ref_and_path: str = ""
     skill: str = ""
-    unread: tuple[str, ...] = ()  # keys of the query. A value can be a secret
-    is_a_view: bool = False  # a fragment would be a place on the page
+    unused_keys: tuple[str, ...] = ()  # of the query; values are left out, as they can be secrets
+    is_view: bool = False  # it shows files or a commit, so a `#fragment` may be an anchor
 
 
-def read_page(address: str) -> Page | None:
-    """`address` has no fragment."""
-    address, _, query = address.partition("?")
+class Pasted(NamedTuple):
+    """The parts of an argument, before the repository is asked what they mean."""
+
+    page: Page
+    suffix: str | None = None  # after `@`: a ref, or else a skill
+    fragment: str = ""  # after `#`: a ref, or else an anchor on the page
+    skill: str = ""
+    had_account_name: bool = False
+
+
+def read_page(url: str) -> Page | None:
+    """Parse the URL, without its fragment, of a git host's page. None if it has no known form."""
+    url, _, query = url.partition("?")
     for pattern, template in _PAGES:
-        if match := re.fullmatch(pattern, address.rstrip("/")):
-            parts = match.groupdict("")
-            url = parts.get("url") or template.format(**parts)
-            found = (unquote(parts.get(key, "")) for key in ("ref", "path", "both", "skill"))
-            ref, path, both, skill = found
-            page = Page(url, ref, path, both, skill, is_a_view=bool(ref or both or skill))
-            return _with_query(page, dict(parse_qsl(query, keep_blank_values=True)))
+        match = re.fullmatch(pattern, url.rstrip("/"))
+        if match is None:
+            continue
+        groups = match.groupdict("")
+        page = Page(
+            url=groups.get("url") or template.format(**groups),
+            ref=unquote(groups.get("ref", "")),
+            path=unquote(groups.get("path", "")),
+            ref_and_path=unquote(groups.get("both", "")),
+            skill=unquote(groups.get("skill", "")),
+        )
+        page = page._replace(is_view=bool(page.ref or page.ref_and_path or page.skill))
+        return _with_query(page, dict(parse_qsl(query, keep_blank_values=True)))
     return None
 
 
+def parse_repository(argument: Argument) -> Place:
+    """Parse a repository on the command line. This may list the repository's refs."""
+    _refuse_lookalikes(argument)
+    try:
+        pasted = _prefer_repository_to_page(_split_argument(argument.text), argument)
+        parsed = _interpret(pasted, argument)
+    except UsageError as error:
+        error.hint = _npx_prefix_hint(argument.text) or error.hint
+        raise
+    notices = list(parsed.remarks)
+    if pasted.had_account_name:
+        notices.append("the account's name is left out of the URL; git asks its credential helper")
+    if pasted.page.unused_keys:
+        notices.append(f"the URL's {', '.join(pasted.page.unused_keys)} is not used")
+    return replace(parsed, remarks=tuple(notices))
+
+
 def _with_query(page: Page, query: Mapping[str, str]) -> Page:
-    unread = []
+    unused_keys = []
     for key, value in query.items():
         has_no_ref = not (page.ref or page.ref_and_path)
         if key == "path" and not (page.path or page.ref_and_path):
@@ -99,45 +151,18 @@ def _with_query(page: Page, query: Mapping[str, str]) -> Page:
         elif key in ("at", "ref") and has_no_ref:
             page = page._replace(ref=value)
         elif not _VIEW_KEYS.fullmatch(key):
-            unread.append(key if value else "query")
-    return page._replace(unread=tuple(unread), is_a_view=page.is_a_view or "tab" in query)
+            unused_keys.append(key if value else "query")
+    return page._replace(unused_keys=tuple(unused_keys), is_view=page.is_view or "tab" in query)
 
 
-# JOINED sources.git.addresses:
-# Takes apart what people paste for a repository. Pure.
-#
-# owner/repo[/path][@ref-or-skill][#ref[@skill]]    on GitHub
-# a URL, or a page of one in `pages.py`, with the same endings
-
-_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+([/@].*)?", re.ASCII | re.DOTALL)
-_HOST_FIRST = re.compile(r"([^/@]+@)?([\w-]+\.)+[a-z]{2,}/[^:]+", re.ASCII)
-_SUFFIX = re.compile(
-    rf"(?P<before>{re.escape(GITHUB)}/[^/]+/[^/@]+(/(?!(tree|blob|raw|commits|releases|archive)/)"
-    r"[^@]*[^/@])?|.+?\.git)@(?P<word>.*)"
-)
-# Their clone buttons put the account's name in front. It is no secret, and git can do without it.
-_NAMED_ACCOUNT = re.compile(
-    r"(?<=^https://)[^/:@]+@(?=(dev\.azure\.com|[\w-]+\.visualstudio\.com|bitbucket\.org)/)"
-)
-_GITHUBS_OTHER_PAGES = ("issues", "pull", "pulls", "releases", "wiki", "discussions", "compare")
-
-
-class Address(NamedTuple):
-    page: Page
-    suffix: str | None = None  # after `@`: a ref, or else a skill
-    fragment: str = ""  # after `#`: a ref, or else a place on the page
-    skill: str = ""
-    has_lost_account: bool = False
-
-
-def read_address(written: str) -> Address:
+def _split_argument(written: str) -> Pasted:
     if re.match(r"git:(?!//).+#", written):  # as the lock and `list` write it
         url, _, path = written.removeprefix("git:").partition("#")
-        return Address(Page(url, path=path))
+        return Pasted(Page(url, path=path))
     text, _, ending = written.removeprefix("git+").partition("#")
     fragment, _, skill = unquote(ending).partition("@")
-    text, lost = _NAMED_ACCOUNT.subn("", _with_scheme(text))
-    refuse_credentials(f"{text}#{ending}".replace("?", "-"))  # a password can hold either sign
+    text, removed_count = _NAMED_ACCOUNT.subn("", _with_scheme(text))
+    refuse_credentials(f"{text}#{ending}".replace("?", "-"))  # a password can contain `#` or `?`
 
     suffix = None
     if match := _SUFFIX.fullmatch(text):
@@ -148,7 +173,7 @@ def read_address(written: str) -> Address:
         _refuse_other_pages(page)
     if skill and page.skill not in ("", skill):
         raise UsageError(f"two skills are given: {page.skill}, {skill}")
-    return Address(page, suffix, fragment, skill or page.skill, bool(lost))
+    return Pasted(page, suffix, fragment, skill or page.skill, bool(removed_count))
 
 
 def _with_scheme(text: str) -> str:
@@ -160,9 +185,10 @@ def _with_scheme(text: str) -> str:
 
 
 def _refuse_other_pages(page: Page) -> None:
+    """Raise for a page that shows no files, such as an issue."""
     if re.match(r"https?://(www\.)?skills\.sh(/|$)", page.url):
         raise UsageError("that page of skills.sh shows no repository", hint="give a skill's page")
-    if page.url.startswith(GITHUB) and page.path.partition("/")[0] in _GITHUBS_OTHER_PAGES:
+    if page.url.startswith(GITHUB) and page.path.partition("/")[0] in _OTHER_GITHUB_PAGES:
         add = command_line("skillsync add", page.url.removeprefix(f"{GITHUB}/"))
         raise UsageError(
             f"that page of {page.url} shows no folder of the repository",
@@ -170,34 +196,8 @@ def _refuse_other_pages(page: Page) -> None:
         )
 
 
-def parse_repository(argument: Argument) -> Place:
-    _refuse_lookalikes(argument)
-    try:
-        address = _unless_a_repository(read_address(argument.text), argument)
-        place = _resolve(address, argument)
-    except UsageError as error:
-        error.hint = _npx_prefix_advice(argument.text) or error.hint
-        raise
-    remarks = list(place.remarks)
-    if address.has_lost_account:
-        remarks.append("the account's name is left out of the URL; git asks its credential helper")
-    if address.page.unread:
-        remarks.append(f"the URL's {', '.join(address.page.unread)} is not used")
-    return replace(place, remarks=tuple(remarks))
-
-
-def request_for(ref: str | None, range: str | None) -> str | None:
-    """None if neither is given."""
-    if range is None:
-        return None if ref is None else check_ref(ref)
-    if ref is not None:
-        raise UsageError(f"both a ref and a range are given: {ref}, {range}")
-    from skillsync.sources.git.releases import range_request
-
-    return range_request(range)
-
-
 def _refuse_lookalikes(argument: Argument) -> None:
+    """Raise for a local folder or `plugin@marketplace` that would be read as a repository."""
     text = argument.text
     if ":" in text:
         return
@@ -212,15 +212,18 @@ def _refuse_lookalikes(argument: Argument) -> None:
         raise UsageError(f"`{text}` reads as a plugin of a marketplace", hint=f"run `{add}`")
 
 
-def _unless_a_repository(address: Address, argument: Argument) -> Address:
-    """Where groups nest, `group/tree/kit` can be a repository and no page."""
-    page = address.page
-    if not page.is_a_view or page.url.startswith(f"{GITHUB}/"):
-        return address
-    whole = re.split("[#?]", argument.text)[0]
-    if not whole.startswith(page.url) or _is_readable(page.url, argument):
-        return address
-    return address._replace(page=Page(whole)) if _is_readable(whole, argument) else address
+def _prefer_repository_to_page(pasted: Pasted, argument: Argument) -> Pasted:
+    """Take the whole URL as a repository if git can read that and not the page's repository.
+
+    On a host with nested groups, `group/tree/kit` can be a repository rather than a page.
+    """
+    page = pasted.page
+    if not page.is_view or page.url.startswith(f"{GITHUB}/"):
+        return pasted
+    whole_url = re.split("[#?]", argument.text)[0]
+    if not whole_url.startswith(page.url) or _is_readable(page.url, argument):
+        return pasted
+    return pasted._replace(page=Page(whole_url)) if _is_readable(whole_url, argument) else pasted
 
 
 def _is_readable(url: str, argument: Argument) -> bool:
@@ -228,32 +231,45 @@ def _is_readable(url: str, argument: Argument) -> bool:
     return isinstance(result, NotFoundError) or not isinstance(result, SkillsyncError)
 
 
-def _resolve(address: Address, argument: Argument) -> Place:
-    page, repository = address.page, git_source(address.page.url)
+def _interpret(pasted: Pasted, argument: Argument) -> Place:
+    """Work out the path, ref and skills, asking the repository which words are refs."""
+    page, repository = pasted.page, git_source(pasted.page.url)
     shown_ref, path = page.ref, page.path
     if page.ref_and_path:
         shown_ref, path = _split_at_the_ref(repository, page.ref_and_path, argument)
-    if is_skill_file(name := posixpath.basename(path)) or name.lower() == "readme.md":
+    file_name = posixpath.basename(path)
+    if is_skill_file(file_name) or file_name.lower() == "readme.md":
         path = posixpath.dirname(path)
 
     refs = [] if argument.revision is None else [argument.revision]
-    both = f"{address.fragment}@{address.skill}"  # a tag such as `pdf@1.0`
-    if address.fragment and address.skill and not _missing_ref(repository, both, argument):
-        address = address._replace(fragment=both, skill="")
-    skills, remarks, advice = [address.skill] if address.skill else [], [], ""
-    if (word := address.suffix) is not None:
-        if word and (absence := _missing_ref(repository, word, argument)):
-            skills.append(word)
-            advice = "; ".join(filter(None, (f"nor is `{word}` a branch or tag", absence.hint)))
+    whole_fragment = f"{pasted.fragment}@{pasted.skill}"  # may be a tag such as `pdf@1.0`
+    if pasted.fragment and pasted.skill and not _missing_ref(repository, whole_fragment, argument):
+        pasted = pasted._replace(fragment=whole_fragment, skill="")
+    skills = [pasted.skill] if pasted.skill else []
+    notices, hint = [], ""
+
+    suffix = pasted.suffix
+    if suffix is not None:
+        not_found = _missing_ref(repository, suffix, argument) if suffix else None
+        if not_found:
+            skills.append(suffix)
+            hint = f"nor is `{suffix}` a branch or tag"
+            if not_found.hint:
+                hint += f"; {not_found.hint}"
         else:
-            refs.append(word)
-    if word := address.fragment:
-        may_be_an_anchor = page.is_a_view or word.lower() == "readme"
-        if may_be_an_anchor and _missing_ref(repository, word, argument):
-            remarks.append(f"`#{word}` is no branch or tag, and is taken for a place on the page")
+            refs.append(suffix)
+
+    fragment = pasted.fragment
+    if fragment:
+        may_be_an_anchor = page.is_view or fragment.lower() == "readme"
+        if may_be_an_anchor and _missing_ref(repository, fragment, argument):
+            notices.append(
+                f"`#{fragment}` is no branch or tag, and is taken for a place on the page"
+            )
         else:
-            refs.append(word)
-    # A flag beats the ref that a page happens to show.
+            refs.append(fragment)
+
+    # --revision and --range override the ref that a page happens to show.
     if shown_ref not in ("", HEAD) and argument.revision is None and argument.range is None:
         refs.insert(0, shown_ref)
     if len(set(refs)) > 1:
@@ -267,19 +283,19 @@ def _resolve(address: Address, argument: Argument) -> Place:
         names_revision=requested is not None,
         prefers_itself=source.path != ".",
         skills=tuple(skills),
-        bare_ref=address.suffix if address.suffix in refs else "",
-        remarks=tuple(remarks),
-        advice=advice or _advice(argument.text, address.page),
+        bare_ref=pasted.suffix if pasted.suffix in refs else "",
+        remarks=tuple(notices),
+        advice=hint or _not_found_hint(argument.text, pasted.page),
     )
 
 
-def _missing_ref(repository: GitSource, word: str, argument: Argument) -> NotFoundError | None:
-    """None if the word is a ref of the repository."""
-    if is_commit_id(word):
+def _missing_ref(repository: GitSource, ref: str, argument: Argument) -> NotFoundError | None:
+    """Return the error if the repository has no such ref, or None if it has."""
+    if is_commit_id(ref):
         return None
-    if not is_ref(word):
-        return NotFoundError(word)
-    [(_, result)] = argument.list_versions({word: Want(repository, word)})
+    if not is_ref(ref):
+        return NotFoundError(ref)
+    [(_, result)] = argument.list_versions({ref: Want(repository, ref)})
     if isinstance(result, NotFoundError):
         return result
     if isinstance(result, SkillsyncError):
@@ -287,14 +303,19 @@ def _missing_ref(repository: GitSource, word: str, argument: Argument) -> NotFou
     return None
 
 
-def _split_at_the_ref(repository: GitSource, both: str, argument: Argument) -> tuple[str, str]:
-    """A page's URL does not show where a branch such as `fix/a` ends and the path begins."""
-    parts = both.split("/")
-    lengths = {
-        f"refs/{group}/{'/'.join(parts[:length])}": length
-        for length in range(2, len(parts) + 1)
-        for group in ("heads", "tags")
-    }
+def _split_at_the_ref(
+    repository: GitSource, ref_and_path: str, argument: Argument
+) -> tuple[str, str]:
+    """Split a ref from the path after it, taking the longest ref that the repository has.
+
+    A page's URL does not show where a branch such as `fix/a` ends and the path begins.
+    """
+    parts = ref_and_path.split("/")
+    lengths = {}  # how many parts each possible ref takes
+    for length in range(2, len(parts) + 1):
+        name = "/".join(parts[:length])
+        lengths[f"refs/heads/{name}"] = length
+        lengths[f"refs/tags/{name}"] = length
     longest = 1
     for ref, result in argument.list_versions({ref: Want(repository, ref) for ref in lengths}):
         if not isinstance(result, SkillsyncError):
@@ -304,8 +325,8 @@ def _split_at_the_ref(repository: GitSource, both: str, argument: Argument) -> t
     return "/".join(parts[:longest]), "/".join(parts[longest:])
 
 
-def _advice(text: str, page: Page) -> str:
-    """What else the argument may have meant, should the place turn out to hold no skill."""
+def _not_found_hint(text: str, page: Page) -> str:
+    """Return what else the argument may have meant, to show if no skill is found there."""
     if page.ref_and_path:
         return "give the page of a folder that holds a SKILL.md"
     if page.path and page.url.startswith(GITHUB):
@@ -314,13 +335,13 @@ def _advice(text: str, page: Page) -> str:
         return f"if that is a skill's name, run `{add}`"
     if page.url.startswith("http") and page.url.lower().endswith(".md"):
         return "if that is a file and no repository, download it into a folder, and add that"
-    if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_a_view):
+    if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_view):
         return "nor has it a well-known index; for an archive, write url: before the URL"
-    return _npx_prefix_advice(text)
+    return _npx_prefix_hint(text)
 
 
-def _npx_prefix_advice(text: str) -> str:
-    """To git, `github:` is a host or an alias of the user's."""
+def _npx_prefix_hint(text: str) -> str:
+    """Return a hint for `github:` or `gitlab:`, which git reads as a host or a user's alias."""
     host, colon, rest = text.partition(":")
     if colon and host in ("github", "gitlab"):
         add = command_line("skillsync add", f"{host}.com/{rest}")

@@ -1,173 +1,79 @@
-"""One repository as a source."""
+"""The `Client` for one git repository: it lists versions, reads skills and verifies pins.
+
+The code for version ranges and for Git LFS is imported only when it is needed.
+"""
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.licences import LARGEST_LICENCE
-from skillsync.content.paths import is_ignore_file
-from skillsync.content.tree import File, Tree, Unchecked, parse_pointer
-from skillsync.errors import NotFoundError, SkillsyncError, attempt, some
-from skillsync.git.objects import EXECUTABLE, Node, Objects
-from skillsync.limits import check_totals
+from skillsync.content.tree import Tree, Unchecked, parse_pointer
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, attempt
+from skillsync.git.objects import Node, Objects
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import About, Fetched, Member, Results, usable_members
-from skillsync.sources.git.connection import Connection, History
-from skillsync.sources.git.releases import Release, Releases, parse_release
-from skillsync.sources.git.remote import (
-    Remote,
-    Timelines,
-    check_abbreviation,
-    check_new_pin,
-    prove_commit,
+from skillsync.sources.client import (
+    Fetched,
+    Member,
+    Results,
+    SkillSummary,
+    read_summary,
+    valid_members,
 )
-from skillsync.sources.git.snapshot import LargeFiles, Layout, Snapshot, find_skills
-from skillsync.sources.git.spec import HEAD, GitSource, git_source, range_in
-from skillsync.sources.source import Found, Guard, Pin, Source, Version, Want
+from skillsync.sources.git.remote import Connection, History, Remote
+from skillsync.sources.git.snapshot import Layout, Snapshot, find_skill_files
+from skillsync.sources.git.spec import (
+    HEAD,
+    GitSource,
+    git_source,
+    is_branch_or_tag,
+    may_be_commit_id,
+    misleading_ref,
+    names_another_commit,
+    range_in,
+)
+from skillsync.sources.source import (
+    LARGEST_BROWSED,
+    Guard,
+    PathContents,
+    Pin,
+    Source,
+    Version,
+    Want,
+    is_commit_id,
+)
 
-# JOINED sources.git.trees:
-# Reads the skills at any number of commits and paths, with one request for all their blobs.
+if TYPE_CHECKING:
+    from skillsync.sources.git.large_files import LargeFiles
+    from skillsync.sources.git.releases import Ranges
 
 
-class Folder(NamedTuple):
+class _SkillFolder(NamedTuple):
     snapshot: Snapshot
     path: str
-    content: str = ""  # as in `Pin`
-
-
-def read_trees(folders: Mapping[str, Folder], large_files: LargeFiles) -> Results[Fetched]:
-    by_mirror: dict[Objects, dict[str, Folder]] = {}
-    for name, folder in folders.items():
-        by_mirror.setdefault(folder.snapshot.objects, {})[name] = folder
-    for objects, group in by_mirror.items():
-        yield from _read_group(objects, group, large_files)
-
-
-def _read_group(
-    objects: Objects, folders: Mapping[str, Folder], large_files: LargeFiles
-) -> Results[Fetched]:
-    def lay_out() -> dict[str, Layout | SkillsyncError]:
-        return {
-            name: attempt(partial(folder.snapshot.layout, folder.path))
-            for name, folder in folders.items()
-        }
-
-    try:
-        layouts = objects.with_links(lay_out)
-        sound = [layout for layout in layouts.values() if isinstance(layout, Layout)]
-        files = (file for x in sound for file in (*x.files, *x.ignore_files, *x.licence_above))
-        sizes = objects.sizes({node.oid for _, node in files if node})
-    except SkillsyncError as error:
-        for name in folders:
-            yield name, error
-        return
-
-    @cache
-    def licence_text(node: Node | None) -> bytes:
-        return objects.blob(node.oid) if node and sizes[node.oid] <= LARGEST_LICENCE else b""
-
-    def read(folder: Folder, layout: Layout) -> Fetched:
-        above = {path: licence_text(node) for path, node in layout.licence_above}
-        version = Version(folder.snapshot.commit, folder.snapshot.published)
-        found = _with_large_files(_read_files(objects, layout, sizes), folder, large_files)
-        return Fetched(Tree.check(found), version, licence_above=above)
-
-    for name, layout in layouts.items():
-        if isinstance(layout, SkillsyncError):
-            yield name, layout
-        else:
-            yield name, attempt(partial(read, folders[name], layout))
-
-
-def _read_files(objects: Objects, layout: Layout, sizes: Mapping[str, int]) -> Unchecked:
-    check_totals(len(layout.files), sum(sizes[node.oid] for _, node in layout.files))
-    files = [
-        File(path, objects.blob(node.oid), node.mode == EXECUTABLE) for path, node in layout.files
-    ]
-    ignore_files = [
-        File(path, objects.blob(node.oid))
-        for path, node in layout.ignore_files
-        if is_ignore_file(path, sizes[node.oid])
-    ]
-    return Unchecked(files, layout.dropped, ignore_files).without_clutter()
-
-
-def _with_large_files(found: Unchecked, folder: Folder, large_files: LargeFiles) -> Unchecked:
-    """A lock that pins the pointers themselves still gets those."""
-    if not any(parse_pointer(file.data) for file in found.files):
-        return found
-    if found.as_locked(folder.content).listing().content == folder.content:
-        return found
-    real = large_files.resolve(folder.snapshot, {file.path: file.data for file in found.files})
-    files = [file._replace(data=real.get(file.path, file.data)) for file in found.files]
-    return found._replace(files=files, earlier_files=())
-
-
-# JOINED sources.git.ranges:
-# Answers requests for a range of versions from one repository's tags.
-
-_STABLE = "*"
-
-
-class Ranges:
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._tags = {tag: Version(x, is_sealed=True, tag=tag) for tag, x in history.tags().items()}
-        self._releases = Releases(self._tags)
-
-    def versions(self, name: str, source: Source, range: str) -> list[Version]:
-        """Highest first."""
-        names = _names(name, source)
-        if found := self._releases.within(range, names):
-            return [self._tags[release.tag] for release in found]
-        if known := [release.tag for release in self._releases.within(_STABLE, names)]:
-            hint = f"its releases are {some(known)}"
-        elif other := self._releases.first_named():
-            hint = f"a tag such as {other.tag} counts only for a key or folder `{other.name}`"
-        else:
-            hint = "a range needs tags such as v1.2.3 or NAME@1.2.3; without them, give a ref"
-        raise NotFoundError(f"{self._history.url} has no tag in the range {range}", hint=hint)
-
-    def later_release(self, name: str, pin: Pin) -> str:
-        """Nothing for a pin that follows a branch, or whose version no tag tells."""
-        range = range_in(pin.requested)
-        full_name = None if range else self._history.full_name(pin.requested)
-        if full_name and not full_name.startswith("refs/tags/"):
-            return ""
-        pinned = parse_release(pin.version.tag or pin.requested.removeprefix("refs/tags/"))
-        names = {*_names(name, pin.source), *([pinned.name] if pinned else [])}
-        stable = self._releases.within(_STABLE, names)
-        pinned = pinned or self._release_at(pin.version.revision, stable)
-        if not (stable and pinned and stable[0].is_after(pinned)):
-            return ""
-        return "" if range and stable[0].satisfies(range) else stable[0].tag
-
-    def _release_at(self, commit: str, releases: list[Release]) -> Release | None:
-        return next((x for x in releases if self._tags[x.tag].revision == commit), None)
-
-
-def _names(name: str, source: Source) -> tuple[str, str]:
-    """What a tag may call a skill: its key, or the last part of its path or repository."""
-    return name, posixpath.basename(source.label).removesuffix(".git")
+    content: str = ""  # see `Pin.content`
 
 
 class GitClient:
     def __init__(self, url: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
         self._connection = Connection(url, settings, reporter, guard)
         self._remote = Remote(self._connection)
-        self._timelines = Timelines(self._remote)
-        self._large_files = LargeFiles(self._connection, settings.variables)
+        self._settings = settings
         self._reporter = reporter
-        self._skills: dict[tuple[str, str], dict[str, About | None]] = {}  # by commit and path
+        self._skills: dict[
+            tuple[str, str], dict[str, SkillSummary | None]
+        ] = {}  # by commit and path
+        self._branch_versions: dict[Version, list[Version]] = {}  # by the branch's tip
         self._ranges: Ranges | None = None
+        self._large_files: LargeFiles | None = None
 
-    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
+    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
         by_ref: dict[str, Version | SkillsyncError] = {}
-        for name, (source, requested) in wants.items():
+        for name, (source, requested) in requirements.items():
             if range := range_in(requested):
                 yield name, attempt(partial(self._versions_within, name, source, range))
                 continue
@@ -176,50 +82,54 @@ class GitClient:
             version = by_ref[requested]
             yield name, version if isinstance(version, SkillsyncError) else [version]
 
-    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, versions in self.versions(wants):
+    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        for name, versions in self.versions(requirements):
             if not isinstance(versions, SkillsyncError):
-                versions = attempt(partial(self._timelines.of, versions))
+                versions = attempt(partial(self._with_history, versions))
             yield name, versions
 
-    def members(self, place: Want) -> list[Member]:
+    def members(self, base: Want) -> list[Member]:
         with self._remote.reading():
-            skills = self._search(self._snapshot_of(place), _path_of(place.source))
-        return usable_members(
-            skills, lambda path: self._member(place, path, skills[path]), self._reporter.warn
+            skills = self._search(self._snapshot_of(base), _path_of(base.source))
+        return valid_members(
+            skills, lambda path: self._member(base, path, skills[path]), self._reporter.warn
         )
 
-    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
-        base = _path_of(place.source)
-        from_root = {
-            path: posixpath.normpath(path if path.startswith(f"{base}/") else f"{base}/{path}")
-            for path in paths
-        }
+    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+        base_path = _path_of(base.source)
+        from_root = {}
+        for path in paths:
+            full_path = path if path.startswith(f"{base_path}/") else f"{base_path}/{path}"
+            from_root[path] = posixpath.normpath(full_path)
         with self._remote.reading():
-            snapshot = self._snapshot_of(place)
+            snapshot = self._snapshot_of(base)
             found = snapshot.objects.with_links(
                 lambda: [path for path in paths if snapshot.is_skill(from_root[path])]
             )
-        return {path: self._member(place, from_root[path]) for path in found}
+        return {path: self._member(base, from_root[path]) for path in found}
 
-    def browse(self, place: Want, paths: Collection[str]) -> Found:
-        base = _path_of(place.source)
-        given = {f"{base}/{path}": path for path in paths}
+    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+        base_path = _path_of(base.source)
+        given = {f"{base_path}/{path}": path for path in paths}
         with self._remote.reading():
-            snapshot = self._snapshot_of(place)
-            for from_root, found in snapshot.browse(given):
-                if isinstance(found, bytes):
-                    found = self._large_files.browse(snapshot, given[from_root], found)
-                yield given[from_root], found
+            snapshot = self._snapshot_of(base)
+            for from_root, contents in snapshot.browse(given):
+                if isinstance(contents, bytes):
+                    contents = self._lfs().browse(snapshot, given[from_root], contents)
+                yield given[from_root], contents
 
     def later_release(self, name: str, pin: Pin) -> str:
-        if pin.requested == HEAD:  # without loading what reads versions
+        if pin.requested == HEAD:  # a branch, which is known without a request
             return ""
-        return self._tags().later_release(name, pin)
+        range = range_in(pin.requested)
+        full_name = None if range else self._remote.history.full_name(pin.requested)
+        if full_name and not full_name.startswith("refs/tags/"):  # a branch has no releases
+            return ""
+        return self._tags().later_release(name, pin, range)
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():
-            with suppress(SkillsyncError):  # each pin meets it again
+            with suppress(SkillsyncError):  # the error comes up again below, for each pin
                 self._remote.prefetch({pin.version.revision for pin in pins.values()})
             snapshots: dict[str, Snapshot | SkillsyncError] = {}
             folders = {}
@@ -230,48 +140,84 @@ class GitClient:
                 snapshot = snapshots[commit]
                 if isinstance(snapshot, SkillsyncError):
                     yield name, snapshot
-                elif error := attempt(partial(self._check, pin)):
+                elif error := attempt(partial(self._check_fetched_pin, pin)):
                     yield name, error
                 else:
-                    folders[name] = Folder(snapshot, _path_of(pin.source), pin.content)
-            for name, result in read_trees(folders, self._large_files):
+                    folders[name] = _SkillFolder(snapshot, _path_of(pin.source), pin.content)
+            for name, result in self._read_skills(folders):
                 yield name, _with_tag(result, pins[name].version.tag)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
         for name, pin in pins.items():
-            if error := attempt(partial(self._prove, name, pin)):
+            if error := attempt(partial(self._verify_pin, name, pin)):
                 yield error.about(name)
 
     def close(self) -> None:
         self._connection.close()
 
     def _tags(self) -> "Ranges":
+        from skillsync.sources.git.releases import Ranges
 
-        self._ranges = self._ranges or Ranges(self._remote.history)
+        if self._ranges is None:
+            self._ranges = Ranges(self._remote.url, self._remote.history.tags())
         return self._ranges
+
+    def _lfs(self) -> "LargeFiles":
+        from skillsync.sources.git.large_files import LargeFiles
+
+        if self._large_files is None:
+            self._large_files = LargeFiles(self._connection, self._settings.variables)
+        return self._large_files
+
+    def _with_history(self, versions: list[Version]) -> list[Version]:
+        """Add each version's time, by the committer's clock, and a branch's earlier versions.
+
+        Those are the first parents of its tip. A tag or commit has no earlier versions.
+        """
+        best, history = versions[0], self._remote.history
+        full_name = history.full_name(best.name) if best.name else None
+        is_a_branch = full_name is not None and not full_name.startswith("refs/tags/")
+        if not (is_a_branch and history.reaches(best.revision)):
+            return [version._replace(published=self._time_of(version)) for version in versions]
+        if best not in self._branch_versions:
+            self._branch_versions[best] = [
+                best._replace(revision=commit, published=history.time_of(commit))
+                for commit in history.first_parents(best.revision)
+            ]
+        return self._branch_versions[best]
+
+    def _time_of(self, version: Version) -> str:
+        if version.tag and self._remote.history.reaches(version.revision):
+            return self._remote.history.time_of(version.revision)
+        with self._remote.reading():
+            return self._remote.snapshot(version.revision).published
 
     def _versions_within(self, name: str, source: Source, range: str) -> list[Version]:
         return self._tags().versions(name, source, range)
 
-    def _check(self, pin: Pin) -> None:
+    def _check_fetched_pin(self, pin: Pin) -> None:
         if pin.is_locked:
-            check_abbreviation(self._remote.history, pin)
+            _check_abbreviation(self._remote.history, pin)
         else:
-            check_new_pin(self._remote.history, pin)
+            _check_new_pin(self._remote.history, pin)
 
-    def _prove(self, name: str, pin: Pin) -> None:
+    def _verify_pin(self, name: str, pin: Pin) -> None:
         range = range_in(pin.requested)
-        if range and not pin.version.tag:  # any commit that the best release holds
+        if range and not pin.version.tag:  # accept any commit in the best release's history
             best = self._versions_within(name, pin.source, range)[0]
             pin = pin._replace(requested=f"refs/tags/{best.tag}")
-        prove_commit(self._remote.history, name, pin, self._reporter)
+        _verify_commit(self._remote.history, name, pin, self._reporter)
 
-    def _snapshot_of(self, place: Want) -> Snapshot:
-        """Where each skill has releases of its own, they are found on the default branch."""
-        ref = place.requested
+    def _snapshot_of(self, base: Want) -> Snapshot:
+        """Return the commit in which to look for skills.
+
+        For a range, that is the repository's best release. If it has none, each skill may have its
+        own releases, so the default branch is searched.
+        """
+        ref = base.requested
         if range := range_in(ref):
             try:
-                ref = self._versions_within("", place.source, range)[0].revision
+                ref = self._versions_within("", base.source, range)[0].revision
             except NotFoundError:
                 ref = HEAD
         return self._remote.snapshot(ref)
@@ -292,14 +238,88 @@ class GitClient:
             raise NotFoundError(f"{commit} is a tag object, not a commit", hint=hint)
         return snapshot
 
-    def _search(self, snapshot: Snapshot, under: str) -> dict[str, About | None]:
+    def _search(self, snapshot: Snapshot, under: str) -> dict[str, SkillSummary | None]:
+        """Return each skill's summary, or None if it is broken, by its folder."""
         key = snapshot.commit, under
         if key not in self._skills:
-            self._skills[key] = find_skills(snapshot, under, self._large_files)
+            oids = find_skill_files(snapshot, under)
+            summaries = self._read_summaries(snapshot, set(oids.values()))
+            self._skills[key] = {folder: summaries.get(oids[folder]) for folder in sorted(oids)}
         return self._skills[key]
 
-    def _member(self, place: Want, path: str, about: About | None = None) -> Member:
-        return Member.read(Want(git_source(self._remote.url, path), place.requested), path, about)
+    def _read_summaries(self, snapshot: Snapshot, oids: set[str]) -> dict[str, SkillSummary | None]:
+        """Parse SKILL.md blobs, by id. Leave out any that is too large or fails to download."""
+        summaries, pointers = {}, {}
+        for oid, data in snapshot.objects.small_blobs(oids, LARGEST_BROWSED):
+            pointer = parse_pointer(data)
+            if pointer is None:
+                summaries[oid] = read_summary(data)
+            elif pointer.size <= LARGEST_BROWSED and not pointer.has_extensions:
+                pointers[oid] = data
+        if pointers:
+            with suppress(SkillsyncError):  # the error comes up again if the skill is fetched
+                for oid, data in self._lfs().resolve(snapshot, pointers).items():
+                    summaries[oid] = read_summary(data)
+        return summaries
+
+    def _read_skills(self, folders: Mapping[str, _SkillFolder]) -> Results[Fetched]:
+        """Read skills at any commits and paths, with one request for all the blobs of a mirror."""
+        by_mirror: dict[Objects, dict[str, _SkillFolder]] = {}
+        for name, folder in folders.items():
+            by_mirror.setdefault(folder.snapshot.objects, {})[name] = folder
+        for objects, group in by_mirror.items():
+            yield from self._read_from_mirror(objects, group)
+
+    def _read_from_mirror(
+        self, objects: Objects, folders: Mapping[str, _SkillFolder]
+    ) -> Results[Fetched]:
+        def list_files() -> dict[str, Layout | SkillsyncError]:
+            return {
+                name: attempt(partial(folder.snapshot.layout, folder.path))
+                for name, folder in folders.items()
+            }
+
+        try:
+            layouts = objects.with_links(list_files)
+            oids: set[str] = set()
+            for layout in layouts.values():
+                if isinstance(layout, Layout):
+                    oids.update(layout.blob_ids())
+            sizes = objects.sizes(oids)
+        except SkillsyncError as error:
+            for name in folders:
+                yield name, error
+            return
+
+        @cache
+        def licence_text(node: Node | None) -> bytes:
+            return objects.blob(node.oid) if node and sizes[node.oid] <= LARGEST_LICENCE else b""
+
+        def read(folder: _SkillFolder, layout: Layout) -> Fetched:
+            licences = {path: licence_text(node) for path, node in layout.parent_licences}
+            version = Version(folder.snapshot.commit, folder.snapshot.published)
+            skill = self._with_large_files(folder.snapshot.read_files(layout, sizes), folder)
+            return Fetched(Tree.check(skill), version, parent_licences=licences)
+
+        for name, layout in layouts.items():
+            if isinstance(layout, SkillsyncError):
+                yield name, layout
+            else:
+                yield name, attempt(partial(read, folders[name], layout))
+
+    def _with_large_files(self, skill: Unchecked, folder: _SkillFolder) -> Unchecked:
+        """Replace Git LFS pointers with their content, unless the lock pins the pointers."""
+        if not any(parse_pointer(file.data) for file in skill.files):
+            return skill
+        if skill.as_locked(folder.content).listing().content == folder.content:
+            return skill
+        blobs = {file.path: file.data for file in skill.files}
+        downloaded = self._lfs().resolve(folder.snapshot, blobs)
+        files = [file._replace(data=downloaded.get(file.path, file.data)) for file in skill.files]
+        return skill._replace(files=files, earlier_files=())
+
+    def _member(self, base: Want, path: str, summary: SkillSummary | None = None) -> Member:
+        return Member.read(Want(git_source(self._remote.url, path), base.requested), path, summary)
 
 
 def _with_tag(result: Fetched | SkillsyncError, tag: str) -> Fetched | SkillsyncError:
@@ -311,3 +331,80 @@ def _with_tag(result: Fetched | SkillsyncError, tag: str) -> Fetched | Skillsync
 def _path_of(source: Source) -> str:
     assert isinstance(source, GitSource)
     return source.path
+
+
+def _verify_commit(history: History, name: str, pin: Pin, reporter: Reporter) -> None:
+    """Raise unless some branch or tag leads to the pin, and the requested one does."""
+    commit = pin.version.revision
+    _check_reachable(history, pin)
+    if pin.version.tag:
+        _check_tag(history, name, pin.version.tag, commit, reporter)
+    else:
+        _check_requested(history, name, pin.requested or HEAD, commit, reporter)
+
+
+def _check_new_pin(history: History, pin: Pin) -> None:
+    """Raise if a new pin is on no branch or tag.
+
+    Hosts also serve the commits of forks, by id and under the refs of pull requests.
+    """
+    ref = pin.requested or HEAD
+    if pin.version.is_sealed or pin.version.tag or ref == HEAD:
+        return
+    if is_commit_id(ref) or not is_branch_or_tag(history.full_name(ref) or ""):
+        _check_reachable(history, pin)
+
+
+def _check_abbreviation(history: History, pin: Pin) -> None:
+    """Raise if a locked pin's `requested` is the id of another commit in this repository."""
+    ref, commit = pin.requested, pin.version.revision
+    if not names_another_commit(ref, commit):
+        return
+    if history.full_name(ref) is None and history.commits_starting_with(ref):
+        raise misleading_ref(ref, commit)
+
+
+def _check_reachable(history: History, pin: Pin) -> None:
+    commit = pin.version.revision
+    if not history.reaches(commit):
+        remedy = "and run `skillsync update`" if pin.is_locked else "or name the fork itself"
+        raise ContentError(
+            f"the commit {commit} is on no branch or tag of its repository",
+            hint="it may come from a fork, or have been force-pushed away; "
+            f"ask for a branch or tag, {remedy}",
+            code="unreachable-commit",
+        )
+
+
+def _check_tag(history: History, name: str, tag: str, commit: str, reporter: Reporter) -> None:
+    """Raise if the tag that a range selected has moved. Only a tag requested by name may move."""
+    full_name = history.full_name(f"refs/tags/{tag}")
+    if full_name is None:
+        reporter.warn(f"{name}: `{tag}` is gone from {history.url}, so it proves nothing")
+    elif history.tip(full_name) != commit:
+        raise ContentError(
+            f"the tag `{tag}` does not name the pinned commit {commit[:12]}",
+            hint="the lock was edited, or the tag was moved; `skillsync update` moves the pin",
+            code="false-field",
+        )
+
+
+def _check_requested(
+    history: History, name: str, ref: str, commit: str, reporter: Reporter
+) -> None:
+    if may_be_commit_id(ref) and commit.startswith(ref.lower()):
+        return
+    full_name = history.full_name(ref)
+    if full_name is None and may_be_commit_id(ref) and history.commits_starting_with(ref):
+        raise misleading_ref(ref, commit)
+    if full_name is None:
+        reporter.warn(f"{name}: `{ref}` is gone from {history.url}, so it proves nothing")
+    elif not history.leads_to(full_name, commit):
+        raise ContentError(
+            f"`{ref}` does not lead to the pinned commit {commit[:12]}",
+            hint="the lock was edited, or the branch or tag was rewritten; "
+            "`skillsync update` moves the pin",
+            code="false-field",
+        )
+    elif full_name.startswith("refs/tags/") and history.tip(full_name) != commit:
+        reporter.note(f"{name}: the tag `{ref}` names a later commit than the pin")

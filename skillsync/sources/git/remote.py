@@ -1,31 +1,333 @@
-"""Fetches as little as possible of a remote repository's content.
+"""All requests to one remote git repository: for its refs, its history and its content."""
 
-The cheap way is one shallow fetch of the commits without blobs, then one fetch of the wanted
-blobs. A server that refuses any part of that gets a plain fetch instead.
-"""
-
+import tempfile
+import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from skillsync.errors import ContentError, NotFoundError
-from skillsync.git.mirror import REMOTE, Mirror
+from skillsync.content.folder import discard
+from skillsync.errors import (
+    NotFoundError,
+    PolicyError,
+    SkillsyncError,
+    UnavailableError,
+    suggestion,
+)
+from skillsync.git.command import GitFailed
+from skillsync.git.mirror import (
+    REMOTE,
+    REPLACES_CONFIGURATION,
+    Mirror,
+    Setting,
+    bind_credentials,
+    http_values,
+    origin_of,
+    repository_at,
+    without_secrets,
+)
 from skillsync.git.objects import Objects, lines
 from skillsync.reporter import Reporter
-from skillsync.sources.git.connection import FETCH, Connection, History
+from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.git.spec import (
     HEAD,
+    git_source,
     is_branch_or_tag,
     may_be_commit_id,
-    misleading_ref,
-    names_another_commit,
 )
-from skillsync.sources.source import Pin, Version, is_commit_id
+from skillsync.sources.source import Guard, Version, is_commit_id, utc_time
 
-_FETCH_LISTED = (*FETCH, "--filter=blob:none", "--stdin")
+_FETCH = (
+    *("-c", "fetch.negotiationAlgorithm=noop", "-c", "fetch.unpackLimit=1"),
+    *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc"),
+    *("--no-recurse-submodules", "--no-write-commit-graph", "--no-prune"),
+    "--update-shallow",  # the remote may itself be a shallow clone
+)
+_BRANCHES_AND_TAGS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+_MAX_REDIRECTS = 5
+
+# Without a depth, a filtered fetch from a shallow remote keeps asking for its boundary commits.
+_FETCH_COMMITS = (*_FETCH, "--filter=tree:0", "--depth=2147483647")
+# How git expands a short ref name, in order; see gitrevisions(7).
+_NAME_RULES = (
+    "{}",
+    "refs/{}",
+    "refs/tags/{}",
+    "refs/heads/{}",
+    "refs/remotes/{}",
+    "refs/remotes/{}/HEAD",
+)
+
+# Fetches the refs or objects that are listed on stdin, and no other blobs.
+_FETCH_LISTED = (*_FETCH, "--filter=blob:none", "--stdin")
+
+
+class Connection:
+    """Runs git against the remote, in temporary mirrors. It stops trying after an outage.
+
+    Use it from one thread at a time, except for `close`. Avoid `cached_property` here and in its
+    users: before Python 3.12 all instances share one lock, so remotes would wait for one another.
+    """
+
+    def __init__(self, url: str, settings: Settings, reporter: Reporter, guard: Guard) -> None:
+        self.url = url
+        self._settings = settings
+        self._reporter = reporter
+        self._guard = guard
+        self._source = git_source(url)
+        self._urls = [url]  # followed by each URL that it has redirected to
+        # These three are set by a redirect.
+        self._first_url = ""
+        self.credential_origin = ""  # the only origin that gets the credentials of `first_url`
+        self._bound_settings: list[Setting] | None = None  # git settings that enforce that
+        self._lock = threading.Lock()
+        self._mirrors: dict[str, Mirror] = {}
+        self._is_complete = False
+        self._outage: SkillsyncError | None = None
+
+    @property
+    def current_url(self) -> str:
+        """The URL after the redirects so far."""
+        return self._urls[-1]
+
+    def first_url(self) -> str:
+        """Return the URL after the user's `insteadOf` rules and before any redirect."""
+        return self._first_url or self.mirror("shallow").real_url()
+
+    def check_allowed(self, url: str) -> None:
+        """Raise unless the guard lets this repository redirect or link to `url`."""
+        self._guard.check(self._source, without_secrets(url))
+
+    def close(self) -> None:
+        with self._lock:
+            self._outage = UnavailableError("git was interrupted")
+        for mirror in self._mirrors.values():
+            mirror.stop()
+            discard(mirror.cwd)
+
+    def mirror(self, purpose: str) -> Mirror:
+        """Return a mirror, empty at first. Fetches with different filters cannot share one."""
+        with self._lock:
+            if purpose in self._mirrors:
+                return self._mirrors[purpose]
+            if self._outage:
+                raise self._outage
+            folder = Path(tempfile.mkdtemp(prefix="skillsync-git-"))
+            try:
+                self._mirrors[purpose] = Mirror(folder, self.url, self._settings, self._reporter)
+            except BaseException:
+                discard(folder)
+                raise
+            return self._mirrors[purpose]
+
+    def complete_mirror(self) -> Mirror:
+        """Return a full copy of every branch and tag, for a server that refuses to send less."""
+        mirror = self.mirror("complete")
+        if not self._is_complete:
+            self.require(mirror, *_FETCH, REMOTE, *_BRANCHES_AND_TAGS)
+            self._is_complete = True
+        return mirror
+
+    def attempt(self, mirror: Mirror, *args: str, stdin: bytes = b"") -> bool:
+        """Make a request that a working server may refuse, and return whether it succeeded."""
+        try:
+            self._contact(mirror, args, stdin)
+        except GitFailed:
+            return False
+        return True
+
+    def require(self, mirror: Mirror, *args: str) -> bytes:
+        """Make a request that every working server answers. A failure counts as an outage."""
+        try:
+            return self._contact(mirror, args, b"")
+        except GitFailed as failure:
+            message, hint = f"cannot read {self.url}", _unreadable_hint(self.url)
+            if self.credential_origin and origin_of(self._urls[-1]) != self.credential_origin:
+                target = without_secrets(self._urls[-1])
+                hint = f"it redirects to {target}, where no credential follows; name that URL"
+            self._outage = UnavailableError(message, details=failure.details, hint=hint)
+            raise self._outage from None
+
+    def _contact(self, mirror: Mirror, args: tuple[str, ...], stdin: bytes) -> bytes:
+        if self._outage:
+            raise self._outage
+        try:
+            while True:
+                self._point_at_current_url(mirror)
+                try:
+                    return mirror.contact(*args, stdin=stdin)
+                except GitFailed:
+                    if not self._follow_redirect(mirror):
+                        raise
+        except (UnavailableError, PolicyError) as error:
+            self._outage = error
+            raise
+
+    def _point_at_current_url(self, mirror: Mirror) -> None:
+        mirror.move_to(self._urls[-1])
+        if self._bound_settings is not None:
+            mirror.replace_settings(self._bound_settings, "a redirect to another host")
+
+    def _follow_redirect(self, mirror: Mirror) -> bool:
+        """If the last request was redirected, check the new URL, switch to it and return True.
+
+        Git is not left to do this: it would send credentials along, and cannot be told which
+        redirects to follow.
+        """
+        location = mirror.location()
+        if not location or len(self._urls) > _MAX_REDIRECTS:
+            return False
+        old_url, settings = mirror.real_url(), mirror.users_settings()
+        url = repository_at(location, old_url)
+        values = http_values(settings, "followredirects", old_url)
+        is_turned_off = bool(values) and values[-1].lower() in ("false", "no", "off", "0")
+        if url is None or is_turned_off:
+            return False
+        if old_url.startswith("https:") and not url.startswith("https:"):
+            raise UnavailableError(f"{self.url} redirected to plain HTTP")
+        self.check_allowed(url)
+        if not self.credential_origin:
+            self._first_url, self.credential_origin = old_url, origin_of(old_url)
+        if origin_of(url) == self.credential_origin.replace("http:", "https:"):
+            self.credential_origin = origin_of(url)  # the same host, upgraded to HTTPS
+        bound = bind_credentials(
+            settings, self._settings.variables, self._first_url, self.credential_origin
+        )
+        can_bind = (mirror.version() or REPLACES_CONFIGURATION) >= REPLACES_CONFIGURATION
+        if bound != settings and (can_bind or origin_of(url) != self.credential_origin):
+            self._bound_settings = bound
+        self._urls.append(url)
+        return True
+
+
+class History:
+    """The remote's branches and tags, and the commits that they lead to. Fetches no files."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.url = connection.url
+        self._connection = connection
+        self._advertised: dict[str, str] | None = None
+        self._mirror: Mirror | None = None
+        self._ancestors: dict[tuple[str, ...], frozenset[str]] = {}
+        self._times: dict[str, int] | None = None
+
+    def full_name(self, ref: str) -> str | None:
+        """Return the advertised ref that a fetch of `ref` would take, if there is one."""
+        advertised = self._refs()
+        if is_commit_id(ref):
+            return None
+        name = HEAD if ref == "@" else ref
+        candidates = (rule.format(name) for rule in _NAME_RULES)
+        return next((full_name for full_name in candidates if full_name in advertised), None)
+
+    def tip(self, full_name: str) -> str:
+        advertised = self._refs()
+        return advertised.get(f"{full_name}^{{}}", advertised[full_name])
+
+    def tags(self) -> dict[str, str]:
+        """Return the commit of each tag, by its short name."""
+        commits = {}
+        for name in self._refs():
+            if name.startswith("refs/tags/") and "^" not in name:
+                commits[name.removeprefix("refs/tags/")] = self.tip(name)
+        return commits
+
+    def reaches(self, commit: str) -> bool:
+        """Whether a branch or tag leads to the commit. Hosts also serve the commits of forks."""
+        return commit in self._all_commits()
+
+    def leads_to(self, full_name: str, commit: str) -> bool:
+        """Whether the commit is the one that an advertised ref names, or an ancestor of it."""
+        tip = self.tip(full_name)
+        if tip == commit:
+            return True
+        if not self.reaches(tip):  # not a branch or tag, or it has moved meanwhile
+            tip = f"refs/requested/{tip}"
+            if (tip,) not in self._ancestors:
+                refspec = f"+{full_name}:{tip}"
+                self._connection.require(self._commits_mirror(), *_FETCH_COMMITS, REMOTE, refspec)
+        return commit in self._commits_from(tip)
+
+    def first_parents(self, commit: str) -> list[str]:
+        """List a commit and its first-parent ancestors. A branch or tag must lead to it."""
+        listing = self._commits_mirror().run("rev-list", "--first-parent", commit, "--")
+        return listing.decode().split()
+
+    def time_of(self, commit: str) -> str:
+        """Return a commit's time. A branch or tag must lead to it."""
+        if self._times is None:
+            command = ("rev-list", "--timestamp", "--branches", "--tags", "--")
+            words = self._commits_mirror().run(*command).decode().split()
+            self._times = dict(zip(words[1::2], map(int, words[::2]), strict=True))
+        return utc_time(self._times[commit])
+
+    def commits_starting_with(self, prefix: str) -> list[str]:
+        prefix = prefix.lower()
+        if is_commit_id(prefix):
+            return [prefix] if self.reaches(prefix) else []
+        return [commit for commit in self._all_commits() if commit.startswith(prefix)]
+
+    def find_commit(self, ref: str) -> str:
+        """Expand a ref that is no advertised name to a full commit id, or raise."""
+        if not may_be_commit_id(ref):
+            raise self._no_such_name(ref)
+        matches = self.commits_starting_with(ref)
+        if len(matches) == 1:
+            return matches[0]
+        problem = "several commits that start with" if matches else "no commit"
+        raise NotFoundError(f"{self.url} has {problem} {ref}")
+
+    def _no_such_name(self, ref: str) -> NotFoundError:
+        known = []
+        for name in self._refs():
+            if name.count("/") > 1 and "^" not in name:
+                known.append(name.split("/", 2)[2])
+        if not known:
+            return NotFoundError(f"{self.url} is empty")
+        message = f"{self.url} has no branch or tag `{ref}`"
+        return NotFoundError(message, hint=suggestion(ref, known))
+
+    def _refs(self) -> dict[str, str]:
+        """Return the object of every advertised ref. A tag's commit is under `name^{}`."""
+        if self._advertised is None:
+            mirror = self._connection.mirror("shallow")
+            listing = self._connection.require(mirror, "ls-remote", REMOTE)
+            self._advertised = {}
+            for line in listing.decode(errors="replace").split("\n"):
+                oid, _, name = line.partition("\t")
+                if name:
+                    self._advertised[name] = oid
+        return self._advertised
+
+    def _all_commits(self) -> frozenset[str]:
+        return self._commits_from("--branches", "--tags")
+
+    def _commits_from(self, *starts: str) -> frozenset[str]:
+        if starts not in self._ancestors:
+            listing = self._commits_mirror().run("rev-list", *starts, "--")
+            self._ancestors[starts] = frozenset(listing.decode().split())
+        return self._ancestors[starts]
+
+    def _commits_mirror(self) -> Mirror:
+        if self._mirror is None:
+            connection = self._connection
+            mirror = connection.mirror("commits")
+            if connection.attempt(mirror, *_FETCH_COMMITS, REMOTE, *_BRANCHES_AND_TAGS):
+                self._mirror = mirror
+            else:
+                self._mirror = connection.complete_mirror()
+        return self._mirror
 
 
 class Remote:
+    """Fetches as little of the remote's content as possible.
+
+    It makes one shallow fetch of the commits without blobs, then one fetch of the needed blobs. A
+    server that refuses any part of that gets a plain fetch instead.
+    """
+
     def __init__(self, connection: Connection) -> None:
         self.url = connection.url
         self.history = History(connection)
@@ -38,7 +340,7 @@ class Remote:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Snapshots are read within this, so that no git idles while other remotes are read."""
+        """Read snapshots inside this. On exit it stops their git processes, so that none idles."""
         try:
             yield
         finally:
@@ -46,11 +348,11 @@ class Remote:
                 objects.close()
 
     def version(self, ref: str) -> Version:
-        """What a ref means. It means the same for the whole run."""
+        """Resolve a ref. The result stays the same for the whole run."""
         if ref in self._snapshots and not may_be_commit_id(ref):
             return Version(self._snapshots[ref].commit, name=ref)
         if full_name := self.history.full_name(ref):
-            # Under another ref, such as a pull request's, a commit can lose its last branch.
+            # A commit under another ref, such as a pull request's, may be on no branch later.
             is_sealed = is_branch_or_tag(full_name)
             return Version(self.history.tip(full_name), name=ref, is_sealed=is_sealed)
         if is_commit_id(ref):
@@ -58,13 +360,13 @@ class Remote:
         return Version(self.history.find_commit(ref), is_sealed=True)
 
     def prefetch(self, commits: Collection[str]) -> None:
-        """One request for any number of commits. If one is bad, `snapshot` will tell which."""
+        """Fetch any number of commits in one request. If one is bad, `snapshot` reports it."""
         missing = sorted(set(commits) - self._snapshots.keys())
         if len(missing) < 2 or self._fetch_shallow(missing):
             return
-        sound = [commit for commit in missing if self.history.reaches(commit)]
-        if sound == missing or (sound and not self._fetch_shallow(sound)):
-            self._take_from_complete(sound)
+        reachable = [commit for commit in missing if self.history.reaches(commit)]
+        if reachable == missing or (reachable and not self._fetch_shallow(reachable)):
+            self._take_from_complete(reachable)
 
     def snapshot(self, ref: str) -> Snapshot:
         if ref in self._snapshots or self._fetch_shallow([ref]):
@@ -77,18 +379,18 @@ class Remote:
         return self._snapshots[ref]
 
     def _fetch_shallow(self, refs: list[str]) -> bool:
-        local_names, specs = {}, []
+        local_names, refspecs = {}, []
         for ref in refs:
             if is_commit_id(ref):
                 local_names[ref] = ref
-                specs.append(ref)
+                refspecs.append(ref)
             else:
                 self._refs_fetched += 1
                 local_names[ref] = f"refs/wanted/{self._refs_fetched}"
-                specs.append(f"+{ref}:{local_names[ref]}")
+                refspecs.append(f"+{ref}:{local_names[ref]}")
         mirror = self._connection.mirror("shallow")
         fetch = (*_FETCH_LISTED, "--depth=1", REMOTE)
-        if not self._connection.attempt(mirror, *fetch, stdin=lines(specs)):
+        if not self._connection.attempt(mirror, *fetch, stdin=lines(refspecs)):
             return False
         objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
         for ref, local_name in local_names.items():
@@ -108,121 +410,22 @@ class Remote:
             self._snapshots[commit_id] = Snapshot(objects, commit)
 
     def _fetch_blobs(self, oids: Collection[str]) -> None:
-        """A server without filters has sent them already, and git does not ask it again."""
+        """Fetch blobs. If the server ignored the filter, git has them and does not ask again."""
         wanted = sorted(set(oids) - self._blobs_fetched)
         if self._has_every_blob or not wanted:
             return
         mirror = self._connection.mirror("shallow")
         if not self._connection.attempt(mirror, *_FETCH_LISTED, REMOTE, stdin=lines(wanted)):
             mirror.borrow_objects(self._connection.complete_mirror())
-            self._objects[mirror].close()  # a running git would not see them
+            self._objects[mirror].close()  # a running git would not see the borrowed objects
             self._has_every_blob = True
         self._blobs_fetched.update(wanted)
 
 
-# JOINED sources.git.timelines:
-# When a repository's versions were made, by the committers' own clocks.
+def _unreadable_hint(url: str) -> str:
+    from skillsync.sources.git.arguments import read_page
 
-
-class Timelines:
-    def __init__(self, remote: Remote) -> None:
-        self._remote = remote
-        self._branches: dict[Version, list[Version]] = {}
-
-    def of(self, versions: list[Version]) -> list[Version]:
-        """A branch has had each of its first parents for a tip. A tag or commit has no past."""
-        best, history = versions[0], self._remote.history
-        full_name = history.full_name(best.name) if best.name else None
-        is_a_branch = full_name is not None and not full_name.startswith("refs/tags/")
-        if not (is_a_branch and history.reaches(best.revision)):
-            return [version._replace(published=self._time_of(version)) for version in versions]
-        if best not in self._branches:
-            commits = history.first_parents(best.revision)
-            self._branches[best] = [
-                best._replace(revision=x, published=history.time_of(x)) for x in commits
-            ]
-        return self._branches[best]
-
-    def _time_of(self, version: Version) -> str:
-        if version.tag and self._remote.history.reaches(version.revision):
-            return self._remote.history.time_of(version.revision)
-        with self._remote.reading():
-            return self._remote.snapshot(version.revision).published
-
-
-# JOINED sources.git.proof:
-# Asks a repository whether a pinned commit is where the lock says it was found.
-
-
-def prove_commit(history: History, name: str, pin: Pin, reporter: Reporter) -> None:
-    """Refuse a pin that no branch or tag, or not the requested one, leads to."""
-    commit = pin.version.revision
-    _check_reachable(history, pin)
-    if pin.version.tag:
-        _check_tag(history, name, pin.version.tag, commit, reporter)
-    else:
-        _check_requested(history, name, pin.requested or HEAD, commit, reporter)
-
-
-def check_new_pin(history: History, pin: Pin) -> None:
-    """Hosts also serve the commits of forks, by their ids and under the refs of pull requests."""
-    ref = pin.requested or HEAD
-    if pin.version.is_sealed or pin.version.tag or ref == HEAD:
-        return
-    if is_commit_id(ref) or not is_branch_or_tag(history.full_name(ref) or ""):
-        _check_reachable(history, pin)
-
-
-def check_abbreviation(history: History, pin: Pin) -> None:
-    """Refuse a locked pin whose `requested` is, to this repository, the id of another commit."""
-    ref, commit = pin.requested, pin.version.revision
-    if not names_another_commit(ref, commit):
-        return
-    if history.full_name(ref) is None and history.commits_starting_with(ref):
-        raise misleading_ref(ref, commit)
-
-
-def _check_reachable(history: History, pin: Pin) -> None:
-    commit = pin.version.revision
-    if not history.reaches(commit):
-        remedy = "and run `skillsync update`" if pin.is_locked else "or name the fork itself"
-        raise ContentError(
-            f"the commit {commit} is on no branch or tag of its repository",
-            hint="it may come from a fork, or have been force-pushed away; "
-            f"ask for a branch or tag, {remedy}",
-            code="unreachable-commit",
-        )
-
-
-def _check_tag(history: History, name: str, tag: str, commit: str, reporter: Reporter) -> None:
-    """Unlike a tag that is asked for by name, a release is not meant to move."""
-    full_name = history.full_name(f"refs/tags/{tag}")
-    if full_name is None:
-        reporter.warn(f"{name}: `{tag}` is gone from {history.url}, so it proves nothing")
-    elif history.tip(full_name) != commit:
-        raise ContentError(
-            f"the tag `{tag}` does not name the pinned commit {commit[:12]}",
-            hint="the lock was edited, or the tag was moved; `skillsync update` moves the pin",
-            code="false-field",
-        )
-
-
-def _check_requested(
-    history: History, name: str, ref: str, commit: str, reporter: Reporter
-) -> None:
-    if may_be_commit_id(ref) and commit.startswith(ref.lower()):
-        return
-    full_name = history.full_name(ref)
-    if full_name is None and may_be_commit_id(ref) and history.commits_starting_with(ref):
-        raise misleading_ref(ref, commit)
-    if full_name is None:
-        reporter.warn(f"{name}: `{ref}` is gone from {history.url}, so it proves nothing")
-    elif not history.leads_to(full_name, commit):
-        raise ContentError(
-            f"`{ref}` does not lead to the pinned commit {commit[:12]}",
-            hint="the lock was edited, or the branch or tag was rewritten; "
-            "`skillsync update` moves the pin",
-            code="false-field",
-        )
-    elif full_name.startswith("refs/tags/") and history.tip(full_name) != commit:
-        reporter.note(f"{name}: the tag `{ref}` names a later commit than the pin")
+    page = read_page(url)
+    if page and page.is_view:  # pasted into the manifest, which takes only a repository's URL
+        return f"that reads as a page of {page.url}; `skillsync add` declares the skill of a page"
+    return "check the URL; a private repository needs a git credential helper or an SSH key"

@@ -1,61 +1,49 @@
-"""The files of a skill in one commit. Only the trees on the way to them are read.
+"""Finds and reads skills in one commit. Only the git trees on the way to them are read.
 
-Nothing is checked out or archived, so line-end and export rules cannot change the bytes.
-Whatever follows links must run within `Objects.with_links`.
+Nothing is checked out or archived, so line-ending and export rules cannot change the bytes. Any
+method that follows symlinks must run inside `Objects.with_links`.
 """
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import NamedTuple, TypeGuard
 
 from skillsync.content.folder import LinkError
 from skillsync.content.licences import licence_files_among
-from skillsync.content.paths import IGNORE_FILE, is_dropped, is_skill_file
-from skillsync.content.tree import Pointer, parse_pointer
+from skillsync.content.paths import IGNORE_FILE, is_dropped, is_ignore_file, is_skill_file
+from skillsync.content.tree import File, Unchecked
 from skillsync.errors import (
     ContentError,
     NotFoundError,
-    SkillsyncError,
-    SourceError,
-    StalledError,
-    UnavailableError,
-    attempt,
-)
-from skillsync.git.lfs import download_objects
-from skillsync.git.mirror import (
-    REMOTE,
-    Mirror,
-    Setting,
-    bind_credentials,
-    last_value,
-    origin_of,
-    without_secrets,
 )
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
-from skillsync.limits import KIB, MAX_IGNORE_FILES, check_depth, check_totals
-from skillsync.sources.addresses import address_of
-from skillsync.sources.client import About, read_about
-from skillsync.sources.git.connection import Connection
-from skillsync.sources.source import LARGEST_BROWSED, MOST_PATHS_SEARCHED, Found, utc_time
+from skillsync.limits import MAX_IGNORE_FILES, check_depth, check_totals
+from skillsync.sources.source import LARGEST_BROWSED, MAX_PATHS_SEARCHED, PathContents, utc_time
 
 _MAX_LINK_HOPS = 40
-_ENTRIES_FOR_A_FILE = 9  # a file, and the folders above it
+_ENTRIES_PER_FILE = 9  # tree entries allowed for each file: itself and its parent folders
+
+_MAX_SKILLS = 50_000
+_MAX_PATH_LENGTH = 4096
 
 
 @dataclass
 class Layout:
-    """A skill's files, by their paths in it, before any is read."""
+    """The tree nodes of a skill's files, by their paths in the skill, before any is read."""
 
     files: list[tuple[str, Node]] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
-    ignore_files: list[tuple[str, Node]] = field(default_factory=list)  # some of the dropped
-    licence_above: list[tuple[str, Node | None]] = field(default_factory=list)
+    ignore_files: list[tuple[str, Node]] = field(default_factory=list)  # also in `dropped`
+    parent_licences: list[tuple[str, Node | None]] = field(default_factory=list)
     bad_links: list[LinkError] = field(default_factory=list)
-    entries: int = 0
+    entries: int = 0  # how many tree entries were visited
+
+    def blob_ids(self) -> set[str]:
+        """Return the ids of all the blobs that are needed to read the skill."""
+        files = (*self.files, *self.ignore_files, *self.parent_licences)
+        return {node.oid for _, node in files if node}
 
 
 class Located(NamedTuple):
@@ -64,6 +52,8 @@ class Located(NamedTuple):
 
 
 class Snapshot:
+    """The content of one commit."""
+
     def __init__(self, objects: Objects, commit: Commit) -> None:
         self.objects = objects
         self.commit = commit.id
@@ -74,11 +64,10 @@ class Snapshot:
     def is_skill(self, path: str) -> bool:
         return self._holds_a_skill(self._node_at(path))
 
-    def browse(self, paths: Collection[str]) -> Found:
-        """What is at each path that leads somewhere. It makes its own `with_links`."""
+    def browse(self, paths: Collection[str]) -> PathContents:
+        """Yield the contents of each path that exists. This calls `with_links` itself."""
         nodes = self.objects.with_links(lambda: {path: self._node_at(path) for path in paths})
-        files = {x.oid for x in nodes.values() if x and _is_file(x)}
-        sizes = self.objects.sizes(files)
+        sizes = self.objects.sizes({node.oid for node in nodes.values() if _is_file(node)})
         for path, node in nodes.items():
             if node and node.mode == FOLDER:
                 yield path, sorted(self.objects.tree(node.oid))
@@ -87,6 +76,7 @@ class Snapshot:
                 yield path, self.objects.blob(node.oid) if is_small else b""
 
     def layout(self, path: str) -> Layout:
+        """List the files of the skill at `path`, following symlinks. Raise if there is none."""
         parts, folder = self.locate(path)
         if folder is None or not self._holds_a_skill(folder):
             message = f"there is no skill at `{path}` in commit {self.commit[:12]}"
@@ -96,32 +86,48 @@ class Snapshot:
         if layout.bad_links:
             raise layout.bad_links[0]
         if not licence_files_among(path for path, _ in layout.files):
-            layout.licence_above = self._licence_above(parts)
+            layout.parent_licences = self._parent_licences(parts)
         return layout
 
+    def read_files(self, layout: Layout, sizes: Mapping[str, int]) -> Unchecked:
+        """Read a skill's files, if their total is within limits. `sizes` is keyed by blob id."""
+        check_totals(len(layout.files), sum(sizes[node.oid] for _, node in layout.files))
+        files = []
+        for path, node in layout.files:
+            files.append(File(path, self.objects.blob(node.oid), node.mode == EXECUTABLE))
+        ignore_files = []
+        for path, node in layout.ignore_files:
+            if is_ignore_file(path, sizes[node.oid]):
+                ignore_files.append(File(path, self.objects.blob(node.oid)))
+        return Unchecked(files, layout.dropped, ignore_files).without_clutter()
+
     def locate(self, path: str, shown: str = "") -> Located:
-        """Follow a path as a filesystem would, to its real place and whatever is there."""
+        """Resolve a path and its symlinks as a filesystem would. Errors call the path `shown`."""
         shown = shown or path
-        ahead = path.split("/")[::-1]
+        remaining = path.split("/")[::-1]
         parts: list[str] = []
-        trail = [self._root]
+        nodes_on_path = [self._root]
         hops = 0
-        while ahead:
-            part = ahead.pop()
+        while remaining:
+            part = remaining.pop()
             if part in ("", "."):
                 continue
             if part == "..":
                 if not parts:
                     raise LinkError.of(shown, "link-outside-source")
                 parts.pop()
-                trail.pop()
+                nodes_on_path.pop()
                 continue
-            node = self.objects.tree(trail[-1].oid).get(part) if trail[-1].mode == FOLDER else None
+            node = (
+                self.objects.tree(nodes_on_path[-1].oid).get(part)
+                if nodes_on_path[-1].mode == FOLDER
+                else None
+            )
             if node is None:
                 return Located(parts, None)
             if node.mode != LINK:
                 parts.append(part)
-                trail.append(node)
+                nodes_on_path.append(node)
                 continue
             hops += 1
             target = self.objects.link_target(node.oid)
@@ -131,22 +137,25 @@ class Snapshot:
                 raise LinkError.of(shown, "link-loop")
             if target.startswith("/"):
                 raise LinkError.of(shown, "link-outside-source")
-            ahead += target.split("/")[::-1]
-        return Located(parts, trail[-1])
+            remaining += target.split("/")[::-1]
+        return Located(parts, nodes_on_path[-1])
 
-    def _licence_above(self, parts: list[str]) -> list[tuple[str, Node | None]]:
-        """The files of the nearest folder that has any. One that cannot be read has None."""
+    def _parent_licences(self, parts: list[str]) -> list[tuple[str, Node | None]]:
+        """Find the licence files of the nearest parent that has any. An unreadable one has None."""
         for height in range(1, len(parts) + 1):
-            above = "/".join([".", *parts[:-height]])
-            folder = self._node_at(above)
+            parent = "/".join([".", *parts[:-height]])
+            folder = self._node_at(parent)
             assert folder
             if folder.oid not in self._licence_names:
                 entries = self.objects.tree(folder.oid).items()
                 files = (name for name, node in entries if node.mode != FOLDER)
                 self._licence_names[folder.oid] = licence_files_among(files)
             if names := self._licence_names[folder.oid]:
-                nodes = {"../" * height + x: self._node_at(f"{above}/{x}") for x in names}
-                return [(path, x if _is_file(x) else None) for path, x in nodes.items()]
+                licences = []
+                for name in names:
+                    node = self._node_at(f"{parent}/{name}")
+                    licences.append(("../" * height + name, node if _is_file(node) else None))
+                return licences
         return []
 
     def _node_at(self, path: str) -> Node | None:
@@ -161,10 +170,14 @@ class Snapshot:
         return any(map(is_skill_file, self.objects.tree(node.oid)))
 
     def _collect(self, layout: Layout, parts: list[str], folder: Node, prefix: str) -> None:
+        """Add a folder's files to `layout`.
+
+        `parts` is the folder's real path in the commit, and `prefix` its path in the skill.
+        """
         for name, node in self.objects.tree(folder.oid).items():
             path, real = prefix + name, [*parts, name]
             layout.entries += 1  # folders and links can multiply without holding a file
-            check_totals(layout.entries // _ENTRIES_FOR_A_FILE)
+            check_totals(layout.entries // _ENTRIES_PER_FILE)
             if is_dropped(name):
                 layout.dropped.append(path)
                 has_rules = name == IGNORE_FILE and node.mode in (FILE, EXECUTABLE)
@@ -176,10 +189,14 @@ class Snapshot:
                 try:
                     real, node = self._follow(parts, name, path)
                 except LinkError as error:
-                    layout.bad_links.append(error)  # go on: the other links are read in this round
+                    layout.bad_links.append(
+                        error
+                    )  # go on, so the other links are read in this round
                     check_totals(len(layout.bad_links))
                     continue
-                if real == parts[: len(real)]:  # as `.agents/skills/x -> ../..` does
+                if (
+                    real == parts[: len(real)]
+                ):  # a link to a parent, like `.agents/skills/a -> ../..`
                     layout.dropped.append(path)
                     continue
             if node.mode == FOLDER:
@@ -197,136 +214,18 @@ class Snapshot:
         return real, node
 
 
-def _is_file(node: Node | None) -> bool:
+def find_skill_files(snapshot: Snapshot, under: str) -> dict[str, str]:
+    """Search a folder for skills, within limits. Return each SKILL.md's blob id, by its folder."""
+    skill_files = list(_skill_files(snapshot, under))
+    return snapshot.objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
+
+
+def _is_file(node: Node | None) -> TypeGuard[Node]:
     return node is not None and node.mode in (FILE, EXECUTABLE)
 
 
-# JOINED sources.git.large_files:
-# The files that a repository keeps in Git LFS, and which server is asked for them.
-
-_LONGEST_CONFIG = 64 * KIB
-
-
-class LargeFiles:
-    def __init__(self, connection: Connection, variables: Mapping[str, str]) -> None:
-        self._variables = variables
-        self._connection = connection
-        self._stall: StalledError | None = None
-
-    def resolve(self, snapshot: Snapshot, blobs: Mapping[str, bytes]) -> dict[str, bytes]:
-        """The real bytes of those blobs that are pointers. Together, they have a skill's limit."""
-        pointers: dict[str, Pointer] = {}
-        size = 0
-        for key, data in blobs.items():
-            pointer = parse_pointer(data)
-            size += pointer.size if pointer else len(data)
-            if pointer and pointer.has_extensions:
-                message = f"`{key}` needs an extension of Git LFS, and skillsync runs none"
-                raise ContentError(message, code="lfs-pointer")
-            if pointer:
-                pointers[key] = pointer
-        check_totals(0, size)
-        objects = self._download(snapshot, set(pointers.values())) if pointers else {}
-        return {key: objects[pointer] for key, pointer in pointers.items()}
-
-    def browse(self, snapshot: Snapshot, path: str, blob: bytes) -> bytes:
-        """As `Client.browse` reads a file."""
-        pointer = parse_pointer(blob)
-        if pointer is None:
-            return blob
-        return b"" if pointer.size > LARGEST_BROWSED else self.resolve(snapshot, {path: blob})[path]
-
-    def _download(self, snapshot: Snapshot, pointers: set[Pointer]) -> dict[Pointer, bytes]:
-        if self._stall:
-            raise self._stall
-        connection = self._connection
-        mirror = connection.mirror("lfs")
-        settings = mirror.users_settings()
-        mirror.move_to(connection.current_url)
-        # Credentials stay with the server that the user named, wherever it sends git-lfs.
-        users_server = last_value(settings, "lfs", "url")
-        named = _on_the_web(users_server or connection.first_url())
-        home = connection.home if connection.home and not users_server else origin_of(named)
-        settings = bind_credentials(settings, self._variables, named, home)
-
-        declared = "" if users_server else _declared_server(snapshot, mirror)
-        if declared and self._may_ask(declared, mirror):
-            settings.append(Setting("remote", REMOTE, "lfsurl", declared))
-            declared = ""
-        try:
-            return download_objects(mirror, settings, pointers)
-        except StalledError as error:
-            self._stall = error
-            raise
-        except SourceError as error:
-            if declared and not isinstance(error, UnavailableError):
-                shown = without_secrets(_on_the_web(declared))
-                error.add_hint(
-                    f"the repository's .lfsconfig names {shown}, which was not asked; "
-                    "if you trust it, set `lfs.url` in your own git configuration"
-                )
-            raise
-
-    def _may_ask(self, url: str, mirror: Mirror) -> bool:
-        """A repository can choose a path on its own host, and no other host."""
-        if not (url.startswith(("https://", "http://")) and address_of(url)):
-            return False
-        is_own_host = origin_of(_on_the_web(url)) == origin_of(_on_the_web(mirror.real_url()))
-        return is_own_host and attempt(partial(self._connection.check_allowed, url)) is None
-
-
-def _declared_server(snapshot: Snapshot, mirror: Mirror) -> str:
-    text = dict(snapshot.browse([".lfsconfig"])).get(".lfsconfig")
-    if not isinstance(text, bytes) or len(text) > _LONGEST_CONFIG:
-        return ""
-    file = mirror.cwd / "upstream-lfsconfig"
-    file.write_bytes(text)
-    for key in ("lfs.url", "remote.origin.lfsurl"):
-        if url := mirror.attempt("config", "--file", str(file), "--no-includes", "--get", key):
-            return url.decode(errors="replace").strip()
-    return ""
-
-
-def _on_the_web(url: str) -> str:
-    """Where git-lfs looks for a repository that is reached by another protocol."""
-    try:
-        parts = urlsplit(url if "://" in url else f"ssh://{url.replace(':', '/', 1)}")
-        if parts.scheme in ("https", "http"):
-            origin_of(url)  # which refuses a bad port
-            return url
-        host = parts.hostname or "localhost"
-        return f"https://{f'[{host}]' if ':' in host else host}{parts.path}"
-    except ValueError:
-        return "https://invalid"
-
-
-# JOINED sources.git.search:
-# Finds the skills of a commit, within limits.
-
-_MOST_SKILLS = 50_000
-_LONGEST_PATH = 4096
-
-
-def find_skills(snapshot: Snapshot, under: str, large_files: LargeFiles) -> dict[str, About | None]:
-    """By each skill's folder. A broken skill has None."""
-    objects = snapshot.objects
-    skill_files = list(_skill_files(snapshot, under))
-    blobs = objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
-    about, pointers = {}, {}
-    for oid, data in objects.small_blobs(set(blobs.values()), LARGEST_BROWSED):
-        pointer = parse_pointer(data)
-        if pointer is None:
-            about[oid] = read_about(data)
-        elif pointer.size <= LARGEST_BROWSED and not pointer.has_extensions:
-            pointers[oid] = data
-    with suppress(SkillsyncError):  # each of those skills meets it again, if it is fetched
-        for oid, data in large_files.resolve(snapshot, pointers).items():
-            about[oid] = read_about(data)
-    return {folder: about.get(blobs[folder]) for folder in sorted(blobs)}
-
-
 def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
-    """Links to folders are not searched, so each skill is found at its real place."""
+    """Yield the path of each SKILL.md. Symlinked folders are skipped, so paths are real ones."""
     try:
         parts, start = snapshot.locate(under)
     except LinkError:
@@ -336,7 +235,7 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
     if start is None or start.mode != FOLDER or not is_real or is_dropped(under):
         return
 
-    paths = skills = 0
+    path_count = skill_count = 0
     pending = [(prefix, iter(snapshot.objects.tree(start.oid).items()))]
     while pending:
         prefix, entries = pending[-1]
@@ -345,17 +244,17 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
             pending.pop()
             continue
         name, node = entry
-        paths += 1
-        if paths > MOST_PATHS_SEARCHED:
-            raise _stopped(f"{MOST_PATHS_SEARCHED:,} paths")
+        path_count += 1
+        if path_count > MAX_PATHS_SEARCHED:
+            raise _limit_error(f"{MAX_PATHS_SEARCHED:,} paths")
         if node.mode != FOLDER and is_skill_file(name):
-            skills += 1
-            if skills > _MOST_SKILLS:
-                raise _stopped(f"{_MOST_SKILLS:,} skills")
+            skill_count += 1
+            if skill_count > _MAX_SKILLS:
+                raise _limit_error(f"{_MAX_SKILLS:,} skills")
             yield prefix + name
         elif node.mode == FOLDER and not is_dropped(name):
-            if len(prefix) + len(name) > _LONGEST_PATH:
-                raise _stopped(f"{_LONGEST_PATH:,} characters in a path")
+            if len(prefix) + len(name) > _MAX_PATH_LENGTH:
+                raise _limit_error(f"{_MAX_PATH_LENGTH:,} characters in a path")
             pending.append((f"{prefix}{name}/", iter(snapshot.objects.tree(node.oid).items())))
 
 
@@ -367,7 +266,7 @@ def _blobs_by_folder(snapshot: Snapshot, skill_files: list[str]) -> Iterator[tup
                 yield posixpath.dirname(path) or ".", node.oid
 
 
-def _stopped(limit: str) -> ContentError:
+def _limit_error(limit: str) -> ContentError:
     return ContentError(
         f"the search for skills stopped at its limit of {limit}",
         hint="give the skill's path in the repository: --skill PATH",

@@ -1,23 +1,30 @@
-"""A folder of a git repository."""
+"""How a folder of a git repository is written in a manifest and a lock.
+
+Also what can be told from the text of a URL or ref alone. Command-line forms are in `arguments.py`.
+
+This module implements `kinds.Kind`. Every command imports it, so slow imports are in functions.
+"""
 
 import os
 import re
 import sys
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 from urllib.parse import unquote
 
 from skillsync.content.folder import is_link, walk
 from skillsync.errors import ContentError, UsageError
 from skillsync.sources.addresses import compare_page, repository_identity
-from skillsync.sources.registry.tables import Registries
+from skillsync.sources.registry.tables import Registries, Registry
 from skillsync.sources.source import (
-    RANGE,
+    RANGE_PREFIX,
     Fields,
     Pin,
     Source,
     Version,
+    Want,
     check_exact,
     clean_path,
     is_commit_id,
@@ -26,79 +33,33 @@ from skillsync.sources.source import (
     without_defaults,
 )
 
-# JOINED sources.git.refs:
-# What can be told of a branch, tag or commit id from its spelling.
+if TYPE_CHECKING:
+    from skillsync.sources.client import Argument
+
+
+NAME = "git"
+KEYS: tuple[str, ...] = ("git", "path", "ref", "version")
+COLLECTION_KEYS: tuple[str, ...] = (*KEYS, "plugin", "lock")
+LOCK_PREFIXES: tuple[str, ...] = (NAME,)
 
 HEAD = "HEAD"
 
 _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|/$|//")
 
-
-def is_ref(text: str) -> bool:
-    return bool(text) and text.isprintable() and not _BAD_REF.search(text)
-
-
-def check_ref(ref: str) -> str:
-    if not is_ref(ref):
-        raise UsageError(f"`{ref}` is not a branch, tag or commit id")
-    return ref
-
-
-def range_in(requested: str) -> str | None:
-    return requested.removeprefix(RANGE) if requested.startswith(RANGE) else None
-
-
-def is_branch_or_tag(full_name: str) -> bool:
-    return full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
-
-
-def may_be_commit_id(ref: str) -> bool:
-    """Whether git would try this as a commit id, whole or abbreviated."""
-    return re.fullmatch(r"[0-9a-fA-F]{4,40}", ref) is not None
-
-
-def names_another_commit(ref: str, commit: str) -> bool:
-    """If it is read as an id. Only the repository can say whether it is a name instead."""
-    return may_be_commit_id(ref) and not commit.startswith(ref.lower())
-
-
-# JOINED sources.git.local:
-# Which folder git reads for a `file://` URL.
-
-_POINTERS = (".git", "alternates", "commondir")
-
-
-def folder_of(url: str) -> Path:
-    """Git decodes the URL before it looks for the path. Only on Windows does a host count."""
-    rest = unquote(url.removeprefix("file://"), errors="surrogateescape").partition("\0")[0]
-    if sys.platform != "win32":
-        return Path("/", rest.partition("/")[2])
-    if re.match("/?[A-Za-z]:", rest):
-        return Path(rest.removeprefix("/"))
-    return Path(rest if rest.startswith("/") else f"//{rest}")
-
-
-def is_self_contained(folder: Path) -> bool:
-    """A commit can bring a bare repository, and point it at the objects of any other."""
-    if os.path.lexists(folder / ".git"):  # which no commit can bring
-        return True
-    if not folder.is_dir() or os.path.lexists(f"{folder}.git"):  # git tries that name too
-        return False
-    for parent, folders, files in walk(folder):
-        if any(name.lower() in _POINTERS or is_link(parent / name) for name in folders + files):
-            return False
-    return True
-
+# Files with which a repository can make git read another repository's objects.
+_POINTER_FILES = (".git", "alternates", "commondir")
 
 _GITHUB_SHORTHAND = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
 _GIT_URL = re.compile(
     r"(https?|git)://[\w\[][^\s#]*|ssh://(\w[\w.-]*@)?[\w\[][^\s#@]*|file://[^#]+"
-    r"|(\w[\w.-]*@)?\w[\w.-]+:(?!//)[^\s#:@-][^\s#@]*"  # as for scp
+    r"|(\w[\w.-]*@)?\w[\w.-]+:(?!//)[^\s#:@-][^\s#@]*"  # scp style: user@host:path
 )
 
 
 class GitSource(Source):
-    kind = "git"
+    """A folder of a git repository."""
+
+    kind = NAME
     has_history = True
     is_a_folder = True
 
@@ -130,7 +91,7 @@ class GitSource(Source):
 
     @property
     def collection_name(self) -> str:
-        """The repository's name; its owner's for the many that are called `skills`."""
+        """The repository's name, or its owner's if it is called `skills`, as many are."""
         *_, owner, name = re.split("[/:]", self.url.removesuffix(".git"))
         return owner if name == "skills" else name
 
@@ -178,10 +139,11 @@ class GitSource(Source):
     def check_pin(self, requested: str, version: Version) -> None:
         if not is_commit_id(version.revision) or version.archive:
             raise UsageError("a git source is pinned by a full commit id, and by no archive")
-        if (range := range_in(requested)) is not None:
+        range = range_in(requested)
+        if range is not None:
             from skillsync.sources.git.releases import is_in_range, range_request
 
-            range_request(range)
+            range_request(range)  # raises if the range is malformed
             if not is_in_range(version.tag, range):
                 raise ContentError("`tag` is not in the requested range", code="false-field")
         elif version.tag:
@@ -193,7 +155,7 @@ class GitSource(Source):
         return Version(requested) if is_commit_id(requested) else None
 
     def find_contradiction(self, requested: str, version: Version) -> ContentError | None:
-        # `20260101` and `deadbeef` are as likely to be tags. A fetch asks about those.
+        # `20260101` and `deadbeef` are just as likely to be tags, so those are left to a fetch.
         reads_as_an_id = len(requested) >= 7 and not (requested.isdigit() or requested.isalpha())
         if reads_as_an_id and names_another_commit(requested, version.revision):
             return misleading_ref(requested, version.revision)
@@ -216,7 +178,47 @@ class GitSource(Source):
         return compare_page(self.url, old.version.revision, new.revision)
 
 
+def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    source = git_source(fields["git"], fields.get("path", "."))
+    if "version" not in fields:
+        return Want(source, check_ref(fields.get("ref", HEAD)))
+    if "ref" in fields:
+        raise UsageError("`ref` and `version` exclude one another")
+    from skillsync.sources.git.releases import range_request
+
+    return Want(source, range_request(fields["version"]))
+
+
+def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    return from_manifest("", fields, registries)
+
+
+def from_lock(prefix: str, rest: str) -> Source | None:
+    url, _, path = rest.partition("#")
+    return git_source(url, path)
+
+
+def collection_from_lock(prefix: str, rest: str) -> Source | None:
+    return from_lock(prefix, rest)
+
+
+def request_from(argument: "Argument") -> str | None:
+    return request_for(argument.revision, argument.range)
+
+
+def request_for(ref: str | None, range: str | None) -> str | None:
+    """Return the `requested` value for a ref or a version range, or None if neither is given."""
+    if range is None:
+        return None if ref is None else check_ref(ref)
+    if ref is not None:
+        raise UsageError(f"both a ref and a range are given: {ref}, {range}")
+    from skillsync.sources.git.releases import range_request
+
+    return range_request(range)
+
+
 def git_source(url: str, path: str = ".") -> GitSource:
+    """Check and normalise a repository's URL, which may be `owner/repo`, and a path in it."""
     url = _full_url(url)
     clean = clean_path(path.lstrip("/") or ".")
     if clean.partition("/")[0] == "..":
@@ -224,17 +226,65 @@ def git_source(url: str, path: str = ".") -> GitSource:
     return GitSource(url, clean)
 
 
-@lru_cache(maxsize=256)  # many skills share a repository
-def _full_url(url: str) -> str:
-    refuse_credentials(url)
-    if is_github_shorthand(url):
-        url = f"https://github.com/{url}"
-    if not (_GIT_URL.fullmatch(url) and url.isprintable()):
-        raise UsageError(
-            f"`{url}` is not a git URL",
-            hint="use https://, ssh://, git://, file://, user@host:path or owner/repo",
-        )
-    return url.rstrip("/")
+def is_ref(text: str) -> bool:
+    return bool(text) and text.isprintable() and not _BAD_REF.search(text)
+
+
+def check_ref(ref: str) -> str:
+    if not is_ref(ref):
+        raise UsageError(f"`{ref}` is not a branch, tag or commit id")
+    return ref
+
+
+def range_in(requested: str) -> str | None:
+    """Return the version range in a request, or None if the request is a ref."""
+    return requested.removeprefix(RANGE_PREFIX) if requested.startswith(RANGE_PREFIX) else None
+
+
+def is_branch_or_tag(full_name: str) -> bool:
+    return full_name == HEAD or full_name.startswith(("refs/heads/", "refs/tags/"))
+
+
+def may_be_commit_id(ref: str) -> bool:
+    """Whether git would try this as a commit id, whole or abbreviated."""
+    return re.fullmatch(r"[0-9a-fA-F]{4,40}", ref) is not None
+
+
+def names_another_commit(ref: str, commit: str) -> bool:
+    """Whether `ref`, read as a commit id, is not `commit`.
+
+    Only the repository can say whether it is a branch or tag name instead.
+    """
+    return may_be_commit_id(ref) and not commit.startswith(ref.lower())
+
+
+def folder_of(url: str) -> Path:
+    """Return the folder that git reads for a `file://` URL.
+
+    Git decodes the URL before it looks for the path. It ignores the host, except on Windows.
+    """
+    rest = unquote(url.removeprefix("file://"), errors="surrogateescape").partition("\0")[0]
+    if sys.platform != "win32":
+        return Path("/", rest.partition("/")[2])
+    if re.match("/?[A-Za-z]:", rest):
+        return Path(rest.removeprefix("/"))
+    return Path(rest if rest.startswith("/") else f"//{rest}")
+
+
+def is_self_contained(folder: Path) -> bool:
+    """Whether git reads only this folder when it is used as a remote.
+
+    A commit can contain a bare repository that points at the objects of any other on this machine.
+    """
+    if os.path.lexists(folder / ".git"):  # no commit can contain a `.git`
+        return True
+    if not folder.is_dir() or os.path.lexists(f"{folder}.git"):  # git tries that name too
+        return False
+    for parent, folders, files in walk(folder):
+        for name in folders + files:
+            if name.lower() in _POINTER_FILES or is_link(parent / name):
+                return False
+    return True
 
 
 def is_github_shorthand(text: str) -> bool:
@@ -248,3 +298,16 @@ def misleading_ref(requested: str, commit: str) -> ContentError:
         f"write refs/tags/{requested} or refs/heads/{requested} in skills.toml",
         code="false-field",
     )
+
+
+@lru_cache(maxsize=256)  # many skills share a repository
+def _full_url(url: str) -> str:
+    refuse_credentials(url)
+    if is_github_shorthand(url):
+        url = f"https://github.com/{url}"
+    if not (_GIT_URL.fullmatch(url) and url.isprintable()):
+        raise UsageError(
+            f"`{url}` is not a git URL",
+            hint="use https://, ssh://, git://, file://, user@host:path or owner/repo",
+        )
+    return url.rstrip("/")

@@ -1,4 +1,4 @@
-"""A folder or archive has one version: what is in it now."""
+"""The `Client` for local folders and archives. Each has one version: its current content."""
 
 import os
 import posixpath
@@ -16,17 +16,24 @@ from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import About, Fetched, Member, Results, read_about, usable_members
+from skillsync.sources.client import (
+    Fetched,
+    Member,
+    Results,
+    SkillSummary,
+    read_summary,
+    valid_members,
+)
 from skillsync.sources.path.files import (
     browse_folder,
     find_in_archive,
-    read_licence_above,
     read_local,
+    read_parent_licences,
     require_local,
     skill_folders,
 )
 from skillsync.sources.path.spec import PathSource, path_source
-from skillsync.sources.source import Found, Pin, Source, Version, Want
+from skillsync.sources.source import PathContents, Pin, Source, Version, Want
 
 
 class PathClient:
@@ -36,44 +43,46 @@ class PathClient:
         self._clones = Clones(settings, reporter)
         self._clones_for_pins = Clones(settings, reporter, for_a_pin=True)
 
-    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, want in wants.items():
-            found = attempt(partial(require_local, self._root, _path_of(want.source)))
+    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        for name, requirement in requirements.items():
+            found = attempt(partial(require_local, self._root, _path_of(requirement.source)))
             yield name, found if isinstance(found, SkillsyncError) else [Version()]
 
-    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        return self.versions(wants)
+    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        return self.versions(requirements)
 
-    def members(self, place: Want) -> list[Member]:
-        location = self._root / _path_of(place.source)
-        if inner := find_in_archive(location):
-            about = inner.search()
+    def members(self, base: Want) -> list[Member]:
+        location = self._root / _path_of(base.source)
+        if in_archive := find_in_archive(location):
+            summaries = in_archive.search()
         else:
             paths = skill_folders(location) if location.is_dir() else ["."]
-            about = {path: _about_in_folder(location / path) for path in paths}
-        return usable_members(
-            about, lambda path: self._member(location, path, about[path]), self._reporter.warn
+            summaries = {path: _summary_in_folder(location / path) for path in paths}
+        return valid_members(
+            summaries,
+            lambda path: self._member(location, path, summaries[path]),
+            self._reporter.warn,
         )
 
-    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
-        location = self._root / _path_of(place.source)
+    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+        location = self._root / _path_of(base.source)
         members = {}
         for path in paths:
             relative = spelt_as_on_disk(location, posixpath.normpath(f"./{path}"))
             if (location / relative).is_dir():
                 is_skill = any(map(is_skill_file, os.listdir(location / relative)))
-            elif inner := find_in_archive(location / relative):
-                is_skill = inner.is_skill
+            elif in_archive := find_in_archive(location / relative):
+                is_skill = in_archive.is_skill
             else:
                 is_skill = relative == "." and location.exists()
             if is_skill:
                 members[path] = self._member(location, relative)
         return members
 
-    def browse(self, place: Want, paths: Collection[str]) -> Found:
-        location = self._root / _path_of(place.source)
-        inner = find_in_archive(location)
-        return inner.browse(paths) if inner else browse_folder(location, paths)
+    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+        location = self._root / _path_of(base.source)
+        in_archive = find_in_archive(location)
+        return in_archive.browse(paths) if in_archive else browse_folder(location, paths)
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
@@ -84,36 +93,45 @@ class PathClient:
             yield name, attempt(partial(self._read, _path_of(pin.source), clones))
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        return iter(())  # its content is all that there is to a pin
+        return iter(())  # a pin has only its content, which a fetch checks
 
     def close(self) -> None:
-        """Nothing is kept."""
+        """There is nothing to release."""
 
     def _read(self, path: str, clones: Clones) -> Fetched:
         location = self._root / path
         tree = Tree.check(read_local(self._root, path, clones))
-        if (on_disk := spelt_as_on_disk(self._root, path)) != path:
+        on_disk = spelt_as_on_disk(self._root, path)
+        if on_disk != path:
             self._reporter.warn(f"Linux will not find `{path}`: write it as on disk, `{on_disk}`")
-        above = read_licence_above(self._root, path, clones)
+        licences = read_parent_licences(self._root, path, clones)
         if not location.is_dir():
-            return Fetched(tree, Version(), licence_above=above)
-        return Fetched(tree, Version(), location, above, self._modes_in_git(location, tree))
+            return Fetched(tree, Version(), parent_licences=licences)
+        return Fetched(tree, Version(), location, licences, self._modes_in_git(location, tree))
 
     def _modes_in_git(self, folder: Path, tree: Tree) -> dict[str, bool]:
-        """Where none are kept, Windows shows no file as executable, and other systems every one."""
-        may_keep_none = sys.platform == "win32" or SKILL_FILE in tree.listing.executable
-        if not may_keep_none or keeps_modes(folder):
-            return {}
-        top = checkout_root(folder.resolve())
-        if top is None:
-            return {}
-        tracked = self._clones.tracked_modes(top)
-        places = {path: way_from(top, (folder / path).resolve()) for path in tree.files}
-        return {path: tracked[place] for path, place in places.items() if place in tracked}
+        """Return git's executable bit for each tracked file, if the filesystem stores none.
 
-    def _member(self, location: Path, path: str, about: About | None = None) -> Member:
+        On such a filesystem, Windows shows no file as executable and other systems show every file
+        as executable.
+        """
+        may_lack_modes = sys.platform == "win32" or SKILL_FILE in tree.listing.executable
+        if not may_lack_modes or keeps_modes(folder):
+            return {}
+        clone_root = checkout_root(folder.resolve())
+        if clone_root is None:
+            return {}
+        tracked = self._clones.tracked_modes(clone_root)
+        modes = {}
+        for path in tree.files:
+            path_in_clone = way_from(clone_root, (folder / path).resolve())
+            if path_in_clone in tracked:
+                modes[path] = tracked[path_in_clone]
+        return modes
+
+    def _member(self, location: Path, path: str, summary: SkillSummary | None = None) -> Member:
         source = path_source(way_from(self._root, location / path))
-        return Member.read(Want(source), path, about)
+        return Member.read(Want(source), path, summary)
 
 
 def _path_of(source: Source) -> str:
@@ -121,9 +139,9 @@ def _path_of(source: Source) -> str:
     return source.path
 
 
-def _about_in_folder(skill: Path) -> About | None:
+def _summary_in_folder(skill: Path) -> SkillSummary | None:
     with suppress(ContentError, OSError):
         for file in skill.iterdir():
             if is_skill_file(file.name):
-                return read_about(read_skill_file(file))
+                return read_summary(read_skill_file(file))
     return None

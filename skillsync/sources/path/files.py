@@ -1,15 +1,21 @@
-"""Reads a folder or an archive, and searches a folder for skills."""
+"""Reads and searches folders, on disk or in an archive.
+
+An archive is addressed like a folder: `kit.zip/skills/pdf` is a folder in `kit.zip`.
+"""
 
 import os
+import posixpath
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from functools import lru_cache, partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.folder import LinkError, checkout_root, is_link, read_folder, walk
 from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
 from skillsync.content.paths import (
     RECEIPT_FILE,
+    ends_in_skill_file,
     is_dropped,
     is_skill_file,
     outermost,
@@ -19,45 +25,125 @@ from skillsync.content.tree import Unchecked
 from skillsync.errors import ContentError, NotFoundError, SourceError
 from skillsync.git.clones import Clones, find_private
 from skillsync.limits import MAX_ARCHIVE, MAX_DEPTH, MAX_FILES, check_totals
-from skillsync.sources.in_archive import InArchive
-from skillsync.sources.source import LARGEST_BROWSED, Found
+from skillsync.sources.source import LARGEST_BROWSED, PathContents, path_from
 
 if TYPE_CHECKING:
     from skillsync.content.archive import Archive
+    from skillsync.sources.client import SkillSummary
 
-
-# JOINED sources.path.archives:
-# An archive reads like a folder: `kit.zip/skills/pdf` is a folder in `kit.zip`.
 
 ARCHIVE_SUFFIXES = (".zip", ".skill")
 
+_MAX_PATHS = 25 * MAX_FILES  # ignored packages can far outnumber the skill's own files
 
-def find_in_archive(location: Path) -> InArchive | None:
-    """None unless the path is an archive, or leads into one."""
+
+class ArchiveFolder(NamedTuple):
+    """A folder in an archive, whether that is a local file or a download."""
+
+    archive: "Archive"
+    folder: str  # "." for the whole archive
+
+    @classmethod
+    def at(cls, archive: "Archive", folder: str) -> "ArchiveFolder":
+        """Find a folder. Its path may include or omit a folder that wraps the whole archive."""
+        if not cls(archive, folder).exists and f"{folder}/".startswith(archive.wrapper):
+            folder = folder[len(archive.wrapper) :] or "."
+        return cls(archive, folder)
+
+    def or_unwrapped(self) -> "ArchiveFolder":
+        """If this folder is missing, find the one skill at the same path under a top-level folder.
+
+        Paths leave out a folder that wraps the whole archive. When the publisher adds a file beside
+        that folder, it no longer wraps everything, and becomes a part of each path.
+        """
+        if self.exists:
+            return self
+        top_folders = set()
+        for path in self.archive.paths:
+            if f"/{self.folder}/" in path:
+                top_folders.add(path.partition("/")[0])
+        skills = []
+        for top_folder in top_folders:
+            candidate = self._replace(folder=f"{top_folder}/{self.folder}")
+            if candidate.is_skill:
+                skills.append(candidate)
+        return skills[0] if len(skills) == 1 else self
+
+    def search(self) -> "dict[str, SkillSummary | None]":
+        """Return each skill's summary, or None if it is broken, by its path from this folder."""
+        skill_files = {}
+        for file in filter(ends_in_skill_file, self.archive.paths):
+            if folder := path_from(self.folder, posixpath.dirname(file) or "."):
+                skill_files[folder] = file
+        # An archive with no skill counts as one broken skill, so that reading it gives the reason.
+        if "." in skill_files or not skill_files:
+            return {".": self._summary(skill_files.get("."))}
+        return {folder: self._summary(file) for folder, file in skill_files.items()}
+
+    @property
+    def exists(self) -> bool:
+        prefix = f"{self.folder}/"
+        return self.folder == "." or any(path.startswith(prefix) for path in self.archive.paths)
+
+    @property
+    def is_skill(self) -> bool:
+        return any(map(is_skill_file, self._names_in(self.folder)))
+
+    def browse(self, paths: Iterable[str]) -> PathContents:
+        files = set(self.archive.paths)
+        for path in paths:
+            full_path = posixpath.normpath(f"{self.folder}/{path}")
+            if full_path in files:
+                yield path, self.archive.read_file(full_path)
+            elif names := self._names_in(full_path):
+                yield path, names
+
+    def parent_licences(self) -> dict[str, bytes]:
+        """Read the licence files of the nearest parent folder that has any."""
+        files = set(self.archive.paths)
+        for height, folder in enumerate(map(str, PurePosixPath(self.folder).parents), 1):
+            paths = {
+                name: posixpath.normpath(f"{folder}/{name}") for name in self._names_in(folder)
+            }
+            if names := licence_files_among(name for name in paths if paths[name] in files):
+                return {"../" * height + name: self._licence_text(paths[name]) for name in names}
+        return {}
+
+    def _summary(self, file: str | None) -> "SkillSummary | None":
+        from skillsync.sources.client import read_summary
+
+        with suppress(ContentError):
+            return read_summary(self.archive.read_file(file)) if file else None
+        return None
+
+    def _licence_text(self, path: str) -> bytes:
+        with suppress(ContentError):  # the file is not installed, so a bad one is no error
+            data = self.archive.read_file(path)
+            if len(data) <= LARGEST_LICENCE:
+                return data
+        return b""
+
+    def _names_in(self, folder: str) -> list[str]:
+        relative_paths = (path_from(folder, path) for path in self.archive.paths)
+        return sorted({path.partition("/")[0] for path in relative_paths if path})
+
+
+def find_in_archive(location: Path) -> ArchiveFolder | None:
+    """Return the archive folder that a path names, or None if it leads into no archive."""
     for file in (location, *location.parents):
         if file.suffix.lower() in ARCHIVE_SUFFIXES and file.is_file():
             status = file.stat()
-            archive = _open(file, (status.st_ino, status.st_size, status.st_ctime_ns))
-            return InArchive.at(archive, location.relative_to(file).as_posix())
+            archive = _open_archive(file, (status.st_ino, status.st_size, status.st_ctime_ns))
+            return ArchiveFolder.at(archive, location.relative_to(file).as_posix())
     return None
 
 
-@lru_cache(maxsize=1)  # its directory is read once for all of its skills
-def _open(file: Path, _state: object) -> "Archive":
-    from skillsync.content.archive import ZipArchive
-
-    with file.open("rb") as opened:
-        return ZipArchive(opened.read(MAX_ARCHIVE + 1))
-
-
-# JOINED sources.path.public:
-# Reads a folder source without its private files.
-
-_MOST_PATHS = 25 * MAX_FILES  # ignored packages can far outnumber the skill's own files
-
-
 def read_public(folder: Path, clones: Clones) -> Unchecked:
-    """A link is as private as what it leads to, and leaves the folder only for a tracked file."""
+    """Read a folder without its private files.
+
+    A symlink to a private file is private too. A symlink may leave the folder only for a file that
+    git tracks.
+    """
     folder = folder.resolve()
     paths, has_links = _list_paths(folder)
     private = find_private(clones, folder, paths)
@@ -66,20 +152,115 @@ def read_public(folder: Path, clones: Clones) -> Unchecked:
     found = read_folder(folder, map(usual_spelling, skipped), is_shared)
     if has_links:
         is_private = partial(_leads_to_a_private_file, folder, private, clones)
-        found, linked = _without(found, is_private)
+        found, linked = _drop_private(found, is_private)
         skipped += linked
     return found._replace(private=skipped)
 
 
-def is_shared_file(real: Path, top: Path | None, clones: Clones) -> bool:
-    """Whether a link may be followed to a file outside the skill."""
-    if top is None or not clones.tracks(top, real):
+def is_shared_file(real: Path, clone_root: Path | None, clones: Clones) -> bool:
+    """Whether a symlink may lead to this file outside the skill: it is tracked and not private."""
+    if clone_root is None or not clones.tracks(clone_root, real):
         return False
-    return not find_private(clones, top, [real.relative_to(top).as_posix()])
+    return not find_private(clones, clone_root, [real.relative_to(clone_root).as_posix()])
+
+
+def require_local(root: Path, path: str) -> Path | ArchiveFolder:
+    """Return the folder, on disk or in an archive, that a path source names. Raise if none."""
+    location = root / path
+    try:
+        if location.is_dir():
+            return location
+        in_archive = find_in_archive(location)
+        if in_archive and in_archive.exists:
+            return in_archive
+    except OSError as error:
+        raise _unreadable(error) from None
+    if location.exists():
+        message = f"`{path}` is not a folder, .zip or .skill file"
+        raise NotFoundError(message, hint="if it is another kind of archive, unpack it")
+    raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
+
+
+def read_local(root: Path, path: str, clones: Clones) -> Unchecked:
+    """Read the files of a path source."""
+    location = require_local(root, path)
+    if isinstance(location, ArchiveFolder):
+        return location.archive.read(location.folder).without_clutter()
+    try:
+        return read_public(location, clones).without_clutter()
+    except LinkError as error:
+        if error.code == "link-outside-source":
+            error.hint = "a link may lead within the folder, or to a file that its clone tracks"
+        raise
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def read_parent_licences(root: Path, path: str, clones: Clones) -> dict[str, bytes]:
+    """Read the licence files of the nearest parent that has any, within the archive or clone."""
+    location = require_local(root, path)
+    if isinstance(location, ArchiveFolder):
+        return location.parent_licences()
+    location = location.resolve()
+    try:
+        clone_root = checkout_root(location)
+        if clone_root is None:
+            return {}
+        folders = [parent for parent in location.parents if parent.is_relative_to(clone_root)]
+        for height, folder in enumerate(folders, 1):
+            found = licence_files_among(os.listdir(folder))
+            files = [folder / name for name in found if not (folder / name).is_dir()]
+            if files:
+                texts = {file.name: _licence_text(file, clone_root, clones) for file in files}
+                return {"../" * height + name: text for name, text in texts.items()}
+    except OSError as error:
+        raise _unreadable(error) from None
+    return {}
+
+
+def skill_folders(location: Path) -> list[str]:
+    """Return the relative path of each skill at or below `location`, except installed copies."""
+
+    def refuse(error: OSError) -> None:
+        raise _unreadable(error)
+
+    found = []
+    for parent, folders, _ in walk(location, refuse):
+        folders[:] = [name for name in folders if _should_search(parent, name)]
+        links = [parent / name for name in folders if is_link(parent / name)]
+        for folder in (parent, *links):
+            if any(is_skill_file(file.name) and file.is_file() for file in folder.iterdir()):
+                found.append(folder.relative_to(location).as_posix())
+    return sorted(found)
+
+
+def browse_folder(location: Path, paths: Iterable[str]) -> PathContents:
+    """Implement `Client.browse` for a folder. Symlinks that leave the folder count as missing."""
+    real_root = Path(os.path.realpath(location))
+    for path in paths:
+        real = Path(os.path.realpath(real_root / path))
+        if not real.is_relative_to(real_root):
+            continue
+        try:
+            if real.is_dir():
+                yield path, sorted(os.listdir(real))
+            elif real.is_file():
+                yield path, real.read_bytes() if real.stat().st_size <= LARGEST_BROWSED else b""
+        except OSError as error:
+            raise _unreadable(error) from None
+
+
+@lru_cache(maxsize=1)  # so an archive's directory is read once for all of its skills
+def _open_archive(file: Path, _state: object) -> "Archive":
+    """Read a zip file. `_state` is only a cache key, so that a changed file is read again."""
+    from skillsync.content.archive import ZipArchive
+
+    with file.open("rb") as opened:
+        return ZipArchive(opened.read(MAX_ARCHIVE + 1))
 
 
 def _list_paths(folder: Path) -> tuple[list[str], bool]:
-    """The files and links, with no link followed; and whether there is a link."""
+    """List the files and symlinks, following none. Also return whether there is a symlink."""
     paths, has_links, pending = [], False, [""]
     while pending:
         start = pending.pop()
@@ -92,8 +273,8 @@ def _list_paths(folder: Path) -> tuple[list[str], bool]:
                 pending.append(f"{start}{entry.name}/")
             else:
                 paths.append(start + entry.name)
-        if len(paths) + len(pending) > _MOST_PATHS:
-            check_totals(_MOST_PATHS)
+        if len(paths) + len(pending) > _MAX_PATHS:
+            check_totals(_MAX_PATHS)
     return paths, has_links
 
 
@@ -106,9 +287,10 @@ def _leads_to_a_private_file(
     return real.relative_to(folder).as_posix() in private
 
 
-def _without(
+def _drop_private(
     found: Unchecked, is_private: Callable[[str], bool]
 ) -> tuple[Unchecked, tuple[str, ...]]:
+    """Return the files that are not private, and the paths of those that are."""
     private = {file.path for file in found.files if is_private(file.path)}
     if skill_file := next(filter(is_skill_file, private), None):
         raise ContentError(f"`{skill_file}` is a link to a private file", code="private-file")
@@ -116,100 +298,24 @@ def _without(
     return found._replace(files=public), tuple(private)
 
 
-def require_local(root: Path, path: str) -> Path | InArchive:
-    location = root / path
-    try:
-        if location.is_dir():
-            return location
-        if (inner := find_in_archive(location)) and inner.exists:
-            return inner
-    except OSError as error:
-        raise _unreadable(error) from None
-    if location.exists():
-        message = f"`{path}` is not a folder, .zip or .skill file"
-        raise NotFoundError(message, hint="if it is another kind of archive, unpack it")
-    raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
+def _licence_text(file: Path, clone_root: Path | None, clones: Clones) -> bytes:
+    """Read a licence file. It reads as empty if it is private or too large.
 
-
-def read_local(root: Path, path: str, clones: Clones) -> Unchecked:
-    location = require_local(root, path)
-    if isinstance(location, InArchive):
-        return location.archive.read(location.folder).without_clutter()
-    try:
-        return read_public(location, clones).without_clutter()
-    except LinkError as error:
-        if error.code == "link-outside-source":
-            error.hint = "a link may lead within the folder, or to a file that its clone tracks"
-        raise
-    except OSError as error:
-        raise _unreadable(error) from None
-
-
-def read_licence_above(root: Path, path: str, clones: Clones) -> dict[str, bytes]:
-    """The files of the nearest folder that has any, within the skill's archive or clone."""
-    location = require_local(root, path)
-    if isinstance(location, InArchive):
-        return location.licence_above()
-    location = location.resolve()
-    try:
-        top = checkout_root(location)
-        folders = [x for x in location.parents if top and x.is_relative_to(top)]
-        for height, folder in enumerate(folders, 1):
-            found = licence_files_among(os.listdir(folder))
-            if files := [folder / name for name in found if not (folder / name).is_dir()]:
-                texts = {file.name: _licence_text(file, top, clones) for file in files}
-                return {"../" * height + name: text for name, text in texts.items()}
-    except OSError as error:
-        raise _unreadable(error) from None
-    return {}
-
-
-def _licence_text(file: Path, top: Path | None, clones: Clones) -> bytes:
-    """A link is followed only to what the same repository tracks."""
+    A symlink is followed only to a file that the same repository tracks.
+    """
     real = Path(os.path.realpath(file))
     if real == file:
         is_public = not find_private(clones, file.parent, [file.name])
     else:
-        is_public = is_shared_file(real, top, clones)
-    is_sound = is_public and real.is_file() and real.stat().st_size <= LARGEST_LICENCE
-    return real.read_bytes() if is_sound else b""
-
-
-def skill_folders(location: Path) -> list[str]:
-    """Every skill's folder at or below `location`, relative to it, but for installed copies."""
-
-    def refuse(error: OSError) -> None:
-        raise _unreadable(error)
-
-    found = []
-    for parent, folders, _ in walk(location, refuse):
-        folders[:] = [
-            name
-            for name in folders
-            if not is_dropped(name) and not os.path.exists(f"{parent}/{name}/{RECEIPT_FILE}")
-        ]
-        links = [parent / name for name in folders if is_link(parent / name)]
-        for folder in (parent, *links):
-            if any(is_skill_file(file.name) and file.is_file() for file in folder.iterdir()):
-                found.append(folder.relative_to(location).as_posix())
-    return sorted(found)
-
-
-def browse_folder(location: Path, paths: Iterable[str]) -> Found:
-    """A link that leaves the folder leads nowhere."""
-    top = Path(os.path.realpath(location))
-    for path in paths:
-        place = Path(os.path.realpath(top / path))
-        if not place.is_relative_to(top):
-            continue
-        try:
-            if place.is_dir():
-                yield path, sorted(os.listdir(place))
-            elif place.is_file():
-                yield path, place.read_bytes() if place.stat().st_size <= LARGEST_BROWSED else b""
-        except OSError as error:
-            raise _unreadable(error) from None
+        is_public = is_shared_file(real, clone_root, clones)
+    is_readable = is_public and real.is_file() and real.stat().st_size <= LARGEST_LICENCE
+    return real.read_bytes() if is_readable else b""
 
 
 def _unreadable(error: OSError) -> SourceError:
     return SourceError(f"cannot read {error.filename}: {error.strerror}")
+
+
+def _should_search(parent: Path, name: str) -> bool:
+    """Skip a folder that is never part of a skill, or that is an installed copy."""
+    return not is_dropped(name) and not os.path.exists(f"{parent}/{name}/{RECEIPT_FILE}")

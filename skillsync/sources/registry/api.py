@@ -1,4 +1,4 @@
-"""What Google's two registries share: paging, revisions, digests and explained errors."""
+"""What the APIs of Google's two registries share: paging, revisions, digests and errors."""
 
 import json
 from abc import ABC, abstractmethod
@@ -24,10 +24,11 @@ from skillsync.net.http import Rejected
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.replies import (
     Json,
+    Scan,
     Service,
     SkillInfo,
     SkillRevision,
-    explain_refusal,
+    explain_error,
     last_segment,
     objects,
     parse_digest,
@@ -37,7 +38,6 @@ from skillsync.sources.registry.replies import (
     text,
     timestamp,
 )
-from skillsync.sources.registry.scans import Scan
 from skillsync.sources.registry.spec import LATEST, RegistrySource
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Query, Transport
@@ -47,7 +47,7 @@ _MAX_PAGES = 1_000
 
 
 class RegistryApi(ABC):
-    """One project and location of one service. Thread-safe, and it only reads."""
+    """Read-only access to one project and location of one service. Thread-safe."""
 
     api: str
     role: str
@@ -72,8 +72,8 @@ class RegistryApi(ABC):
     def _fetch_revision(self, skill: str, pin: Pin) -> Fetched: ...
 
     @abstractmethod
-    def _where_to_look(self) -> str:
-        """Advice for a skill or host that is not there."""
+    def _not_found_hint(self) -> str:
+        """Return the hint for a skill or host that is not found."""
 
     def get(self, skill: str) -> SkillInfo:
         return skill_info(self._get(skill))
@@ -86,21 +86,23 @@ class RegistryApi(ABC):
         return self._search(query.strip(), top_k)[:top_k]
 
     def revisions(self, skill: str) -> list[SkillRevision]:
-        """Newest first. The service lists them in no stated order."""
+        """List a skill's revisions, newest first. The service promises no order."""
         items = self._pages(f"{self._url(skill)}/revisions", "skillRevisions", f"skill `{skill}`")
         found = [
             SkillRevision(last_segment(item), parse_time(item, "createTime"), state_of(item))
             for item in items
         ]
         oldest = datetime.min.replace(tzinfo=UTC)
-        return sorted(found, key=lambda r: (r.created or oldest, r.id), reverse=True)
+        return sorted(
+            found, key=lambda revision: (revision.created or oldest, revision.id), reverse=True
+        )
 
     def scan(self, skill: str, revision: str) -> Scan | None:
-        """What the service's own scan made of a revision, which may be `latest`."""
+        """Return the service's security scan of a revision, which may be `latest`."""
         return None
 
     def versions(self, skill: str, requested: str) -> list[Version]:
-        """What could answer a request, best first. No payload is read."""
+        """List the versions that match a request, best first. This downloads no content."""
         if requested == LATEST:
             return self._latest_versions(skill)
         try:
@@ -120,13 +122,14 @@ class RegistryApi(ABC):
             raise self._no_such_revision(skill, error) from None
 
     def fetch_requested(self, skill: str, requested: str) -> Fetched:
-        """For a caller that has no lock."""
+        """Fetch the best version for a request, for a caller that has no lock."""
         fetched = self._fetch_best(skill, requested)
         if fetched.tree.objection:
             raise fetched.tree.objection
         return fetched
 
     def _fetch_best(self, skill: str, requested: str) -> Fetched:
+        """Fetch the first matching version that turns out to be active."""
         source = RegistrySource(self.registry, skill)
         exact = source.exact_version(requested)
         *newer, oldest = [exact] if exact else self.versions(skill, requested)
@@ -137,7 +140,7 @@ class RegistryApi(ABC):
 
     def _no_such_revision(self, skill: str, error: NotFoundError) -> NotFoundError:
         info = command_line("skillsync info", skill)
-        hint = f"`{info}` lists its revisions; {self._where_to_look()}"
+        hint = f"`{info}` lists its revisions; {self._not_found_hint()}"
         return type(error)(error.message, hint=hint)
 
     def _url(self, skill: str = "", revision: str = "") -> str:
@@ -150,7 +153,7 @@ class RegistryApi(ABC):
 
     def _get(self, skill: str, revision: str = "") -> Json:
         what = f"revision {revision} of `{skill}`" if revision else f"skill `{skill}`"
-        with self._explained(what):
+        with self._explain_errors(what):
             reply = self._transport.get_json(self._url(skill, revision))
         if "error" in reply and "name" not in reply:
             raise ContentError("the reply is an error message, not an archive", code="bad-archive")
@@ -166,23 +169,25 @@ class RegistryApi(ABC):
         query: Query | None = None,
         read: Callable[[str, Query], Json] | None = None,
     ) -> Iterator[Json]:
+        """Yield the items under `key` from every page of a listing, within limits."""
         read = read or self._transport.get_json
         query = {"pageSize": 100, **(query or {})}
-        seen: set[str] = set()
+        seen_tokens: set[str] = set()
         listed = size = 0
         while True:
-            with self._explained(what):
+            with self._explain_errors(what):
                 page = read(url, query)
             items = objects(page, key)
             listed += len(items)
             size += len(json.dumps(page))
-            _check_listing(len(seen) + 1, listed, size)
+            _check_listing(len(seen_tokens) + 1, listed, size)
             yield from items
-            if not (token := text(page, "nextPageToken")):
+            token = text(page, "nextPageToken")
+            if not token:
                 return
-            if token in seen:
+            if token in seen_tokens:
                 raise SourceError("the registry's listing never ends: it repeats its pages")
-            seen.add(token)
+            seen_tokens.add(token)
             query = {**query, "pageToken": token}
 
     def _unpack(self, skill: str, pin: Pin, archive: bytes, claimed: str, reply: Json) -> Fetched:
@@ -203,28 +208,19 @@ class RegistryApi(ABC):
         return Fetched(tree, Version(pin.version.revision, published, actual))
 
     @contextmanager
-    def _explained(self, what: str) -> Iterator[None]:
+    def _explain_errors(self, what: str) -> Iterator[None]:
+        """Give HTTP and network errors a cause and a hint."""
         try:
             yield
         except Rejected as reply:
-            service = Service(self.api, self.role, self._where_to_look())
-            raise explain_refusal(reply, what, self.registry, service) from None
+            service = Service(self.api, self.role, self._not_found_hint())
+            raise explain_error(reply, what, self.registry, service) from None
         except UnavailableError as error:
             if not error.hint and self._transport.origin:
                 error.hint = "check the network, and that the emulator or endpoint is up"
             elif not error.hint:
-                error.hint = f"check the network; {self._where_to_look()}"
+                error.hint = f"check the network; {self._not_found_hint()}"
             raise
-
-
-def _check_listing(pages: int, items: int, size: int) -> None:
-    for amount, most, limit in (
-        (pages, _MAX_PAGES, f"{_MAX_PAGES:,} pages"),
-        (items, MAX_LISTED, f"{MAX_LISTED:,} entries"),
-        (size, MAX_RESPONSE, f"{MAX_RESPONSE // MIB} MiB"),
-    ):
-        if amount > most:
-            raise OversizeError(f"the registry's listing goes on past its limit of {limit}")
 
 
 def check_search(query: object, top_k: object) -> None:
@@ -234,3 +230,13 @@ def check_search(query: object, top_k: object) -> None:
         raise UsageError(f"top-k must be a whole number from 1 to 100, not {top_k!r}")
     if any("\ud800" <= char <= "\udfff" for char in query):
         raise UsageError("the query is not UTF-8")
+
+
+def _check_listing(pages: int, items: int, size: int) -> None:
+    for amount, maximum, limit in (
+        (pages, _MAX_PAGES, f"{_MAX_PAGES:,} pages"),
+        (items, MAX_LISTED, f"{MAX_LISTED:,} entries"),
+        (size, MAX_RESPONSE, f"{MAX_RESPONSE // MIB} MiB"),
+    ):
+        if amount > maximum:
+            raise OversizeError(f"the registry's listing goes on past its limit of {limit}")

@@ -1,8 +1,10 @@
-"""The `[registries]` tables. Flags beat the manifest, which beats variables."""
+"""The manifest's `[registries]` tables, and which registry a command means.
+
+Flags override the manifest, which overrides environment variables.
+"""
 
 import re
 from collections.abc import Mapping
-from itertools import count
 from typing import NamedTuple, Self
 
 from skillsync.errors import UsageError, suggestion
@@ -24,7 +26,10 @@ class _RegistryFields(NamedTuple):
 
 
 class Registry(_RegistryFields):
-    """In a manifest, `project` and `location` may be empty: the lock or environment has them."""
+    """One project and location of one service.
+
+    In a manifest, `project` and `location` may be empty. The lock or the environment then has them.
+    """
 
     def __new__(cls, service: str = VERTEX, project: str = "", location: str = "") -> Self:
         if service not in SERVICES:
@@ -56,7 +61,7 @@ class Registry(_RegistryFields):
         )
 
     def complete(self, settings: Settings) -> "Registry":
-        """With its gaps filled from the environment."""
+        """Fill in a missing project or location from the environment. Raise if that lacks it."""
         project = self.project or settings.google_project
         location = self.location or settings.google_location
         for key, value in (("project", project), ("location", location)):
@@ -70,6 +75,8 @@ class Registry(_RegistryFields):
 
 
 class RegistryFlags(NamedTuple):
+    """The values of --registry, --service, --project and --location."""
+
     name: str | None = None
     service: str | None = None
     project: str | None = None
@@ -87,7 +94,10 @@ NO_FLAGS = RegistryFlags()
 
 
 class Registries:
-    """A manifest's tables as one command sees them, and those that its new skills need."""
+    """A manifest's `[registries]` tables, together with one command's flags.
+
+    `needed` collects the tables that the command's new skills are declared under.
+    """
 
     def __init__(
         self,
@@ -105,18 +115,21 @@ class Registries:
 
     @property
     def is_set_up(self) -> bool:
-        """The project's variable alone is often set for another product."""
+        """Whether the user has configured any registry.
+
+        GOOGLE_CLOUD_PROJECT alone does not count, as it is often set for another product.
+        """
         settings = self._settings
         has_variables = bool(settings.google_project and settings.google_location)
         has_tables = self._tables != {DEFAULT_REGISTRY: Registry()}
         return has_variables or has_tables or self._flags != NO_FLAGS
 
     def choose(self, service: str | None = None) -> Registry:
-        """The registry that the command means."""
-        return self.choose_partly(service).complete(self._settings)
+        """Return the registry that the command means."""
+        return self.choose_incomplete(service).complete(self._settings)
 
-    def choose_partly(self, service: str | None = None) -> Registry:
-        """What the flags and the manifest say of it. `service` beats them both."""
+    def choose_incomplete(self, service: str | None = None) -> Registry:
+        """Like `choose`, without the environment. `service` overrides the flags and manifest."""
         flags = self._flags._replace(service=service or self._flags.service)
         name = flags.name or DEFAULT_REGISTRY
         if name not in self._tables and not (flags.project or flags.service):
@@ -128,23 +141,26 @@ class Registries:
         return flags.applied_to(self._tables.get(name, Registry()))
 
     def named(self, name: str) -> Registry | None:
-        """The registry of one of the manifest's tables."""
+        """Return the registry of the table with this name, if the manifest has one."""
         if name not in self._tables:
             return None
         return self._flags.applied_to(self._tables[name]).complete(self._settings)
 
     def declare(self, registry: Registry) -> str:
-        """The table to declare `registry` under, such that no other skill's source moves."""
+        """Record `registry` in a table, and return that table's name.
+
+        The table is chosen so that no other skill's source changes.
+        """
         name = self._table_for(registry)
         self._tables[name] = registry
         self.needed[name] = registry
         return name
 
     def _table_for(self, registry: Registry) -> str:
-        tables, asked = self._tables, self._flags.name
-        if asked and (asked not in tables or tables[asked].matches(registry)):
-            return asked
-        if self._is_default_free and not asked and not self.needed:
+        tables, flag_name = self._tables, self._flags.name
+        if flag_name and (flag_name not in tables or tables[flag_name].matches(registry)):
+            return flag_name
+        if self._is_default_free and not flag_name and not self.needed:
             return DEFAULT_REGISTRY
         for name, known in tables.items():
             if known == registry:
@@ -156,4 +172,7 @@ class Registries:
             name = f"{name}-{registry.location}"
         if name not in tables:
             return name
-        return next(f"{name}-{number}" for number in count(2) if f"{name}-{number}" not in tables)
+        number = 2
+        while f"{name}-{number}" in tables:
+            number += 1
+        return f"{name}-{number}"

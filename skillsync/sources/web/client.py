@@ -1,4 +1,4 @@
-"""One site as a source. It has one version of each skill: what it serves now."""
+"""The `Client` for one web site. Each skill has one version: what the site serves now."""
 
 import posixpath
 from collections.abc import Collection, Iterator, Mapping
@@ -10,130 +10,146 @@ from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, attempt, some
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
-from skillsync.sources.client import Fetched, Member, Results, usable_members
-from skillsync.sources.in_archive import InArchive
-from skillsync.sources.source import Found, Pin, Source, Version, Want
-from skillsync.sources.web.downloads import Downloads, open_archive
-from skillsync.sources.web.index import Listing, download_skill, find_index, look_up
+from skillsync.settings import Settings
+from skillsync.sources.client import Fetched, Member, Results, valid_members
+from skillsync.sources.path.files import ArchiveFolder
+from skillsync.sources.source import Guard, PathContents, Pin, Source, Version, Want
+from skillsync.sources.web.downloads import (
+    Downloader,
+    SkillIndex,
+    download_skill,
+    find_index,
+    look_up,
+    open_archive,
+)
 from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, WebArchive, is_id
 
 T = TypeVar("T")
 
 
 class WebClient:
-    """Each index, and the latest archive, is downloaded once for all of its skills."""
+    """Keeps every index and the most recent archive, so each is downloaded only once."""
 
-    def __init__(self, downloads: Downloads, reporter: Reporter) -> None:
-        self._downloads = downloads
+    def __init__(self, settings: Settings, reporter: Reporter, guard: Guard) -> None:
+        self._downloader = Downloader(settings, reporter, guard)
         self._reporter = reporter
-        self._indexes: dict[str, Listing | SkillsyncError] = {}
+        self._indexes: dict[str, SkillIndex | SkillsyncError] = {}
         self._archives: dict[str, Archive | SkillsyncError] = {}
 
-    def versions(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, want in wants.items():
-            yield name, attempt(partial(self._versions, want.source))
+    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        for name, requirement in requirements.items():
+            yield name, attempt(partial(self._versions, requirement.source))
 
-    def timelines(self, wants: Mapping[str, Want]) -> Results[list[Version]]:
-        return self.versions(wants)
+    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+        return self.versions(requirements)
 
-    def members(self, place: Want) -> list[Member]:
-        source = place.source
+    def members(self, base: Want) -> list[Member]:
+        source = base.source
         if isinstance(source, WebArchive):
-            found = self._inside(source).search()
-            return usable_members(
-                found,
-                lambda path: Member.read(Want(source.below(path)), path, found[path]),
+            summaries = self._archive_folder(source).search()
+            return valid_members(
+                summaries,
+                lambda path: Member.read(Want(source.below(path)), path, summaries[path]),
                 self._reporter.warn,
             )
         if isinstance(source, IndexedSkill):
-            return [Member(place, ".", source.id)]
+            return [Member(base, ".", source.id)]
         index = self._index(source)
-        if skipped := [f"{name} ({why})" for name, why in index.skipped.items()]:
+        if index.skipped:
+            skipped = [f"{name} ({reason})" for name, reason in index.skipped.items()]
             self._reporter.warn(f"the index of {source.label} has entries to skip: {some(skipped)}")
         members = [
-            Member(Want(source.below(id)), id, id, description=listed.description)
-            for id, listed in sorted(index.skills.items())
+            Member(Want(source.below(id)), id, id, description=entry.description)
+            for id, entry in sorted(index.skills.items())
         ]
-        for id in filter(is_id, index.skipped.keys() - index.skills.keys()):
-            members.append(Member(Want(source.below(id)), id, id, is_skipped=True))
+        for id in index.skipped:
+            if is_id(id) and id not in index.skills:
+                members.append(Member(Want(source.below(id)), id, id, is_skipped=True))
         return members
 
-    def members_at(self, place: Want, paths: Collection[str]) -> dict[str, Member]:
-        source = place.source
+    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+        source = base.source
         if isinstance(source, IndexedSkill):
-            return {".": Member(place, ".")} if "." in paths else {}
+            return {".": Member(base, ".")} if "." in paths else {}
         if not isinstance(source, WebArchive):
             return {}
-        archive = self._inside(source).archive
-        folders = {path: posixpath.normpath(f"{source.path}/{path}") for path in paths}
-        found = [path for path in paths if InArchive(archive, folders[path]).is_skill]
-        return {path: Member(Want(source.below(path)), posixpath.normpath(path)) for path in found}
+        archive = self._archive_folder(source).archive
+        members = {}
+        for path in paths:
+            folder = posixpath.normpath(f"{source.path}/{path}")
+            if ArchiveFolder(archive, folder).is_skill:
+                members[path] = Member(Want(source.below(path)), posixpath.normpath(path))
+        return members
 
-    def browse(self, place: Want, paths: Collection[str]) -> Found:
-        if isinstance(place.source, WebArchive):
-            return self._inside(place.source).browse(paths)
+    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+        if isinstance(base.source, WebArchive):
+            return self._archive_folder(base.source).browse(paths)
         return iter(())  # an index serves whole skills only
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
-        def download(name: str, index: Listing, skill: IndexedSkill) -> Results[Fetched]:
+        def download(name: str, index: SkillIndex, skill: IndexedSkill) -> Results[Fetched]:
             yield name, attempt(partial(self._from_index, index, skill))
 
         jobs = []
+        # Sorted, so that the skills of one archive come together and it is downloaded once.
         for name, pin in sorted(pins.items(), key=lambda item: str(item[1].source)):
             if not isinstance(pin.source, IndexedSkill):
                 yield name, attempt(partial(self._from_archive, pin.source))
-            elif isinstance(index := attempt(partial(self._index, pin.source)), SkillsyncError):
+                continue
+            index = attempt(partial(self._index, pin.source))
+            if isinstance(index, SkillsyncError):
                 yield name, index
             else:
                 jobs.append(partial(download, name, index, pin.source))
         yield from as_ready(jobs)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
-        return iter(())  # its content is all that there is to a pin
+        return iter(())  # a pin has only its content, which a fetch checks
 
     def close(self) -> None:
-        self._downloads.close()
+        self._downloader.close()
 
     def _versions(self, source: Source) -> list[Version]:
+        """Check that the source exists, and return its only version."""
         if isinstance(source, WebArchive):
-            self._inside(source)
+            self._archive_folder(source)
         elif isinstance(source, IndexedSkill):
             look_up(self._index(source), source)
         else:
             self._index(source)
         return [Version()]
 
-    def _from_index(self, index: Listing, skill: IndexedSkill) -> Fetched:
-        found = download_skill(self._downloads, index, skill)
+    def _from_index(self, index: SkillIndex, skill: IndexedSkill) -> Fetched:
+        found = download_skill(self._downloader, index, skill)
         return Fetched(Tree.check(found.without_clutter()), Version())
 
     def _from_archive(self, source: Source) -> Fetched:
         assert isinstance(source, WebArchive)
-        inner = self._inside(source).or_unwrapped()
-        if not inner.exists:
+        in_archive = self._archive_folder(source).or_unwrapped()
+        if not in_archive.exists:
             raise NotFoundError(f"{source.url} has no folder `{source.path}`")
-        tree = Tree.check(inner.archive.read(inner.folder).without_clutter())
-        return Fetched(tree, Version(), licence_above=inner.licence_above())
+        tree = Tree.check(in_archive.archive.read(in_archive.folder).without_clutter())
+        return Fetched(tree, Version(), parent_licences=in_archive.parent_licences())
 
-    def _index(self, source: Source) -> Listing:
+    def _index(self, source: Source) -> SkillIndex:
         assert isinstance(source, OnTheWeb)
         if source.url not in self._indexes:
-            self._indexes[source.url] = attempt(partial(find_index, self._downloads, source))
-        return _unless_failed(self._indexes[source.url])
+            self._indexes[source.url] = attempt(partial(find_index, self._downloader, source))
+        return _raise_if_error(self._indexes[source.url])
 
-    def _inside(self, source: WebArchive) -> InArchive:
+    def _archive_folder(self, source: WebArchive) -> ArchiveFolder:
         def download() -> Archive:
-            return open_archive(self._downloads.get(source, source.url).data)
+            return open_archive(self._downloader.get(source, source.url).data)
 
         if source.url not in self._archives:
             self._archives = {source.url: attempt(download)}
-        return InArchive.at(_unless_failed(self._archives[source.url]), source.path)
+        return ArchiveFolder.at(_raise_if_error(self._archives[source.url]), source.path)
 
 
-def _unless_failed(result: T | SkillsyncError) -> T:
+def _raise_if_error(result: T | SkillsyncError) -> T:
     if isinstance(result, SkillsyncError):
         raise result.about()
     return result

@@ -1,24 +1,45 @@
-"""GET for one site. It sends no credential of any kind, and asks the policy before each hop."""
+"""Downloads from a web site: an archive, its well-known index, or a skill in that index."""
 
+import json
 import re
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
 
-from skillsync.content.archive import Archive, TarArchive, ZipArchive, is_tar
-from skillsync.errors import ContentError, NotFoundError, SourceError, UnavailableError
-from skillsync.limits import MAX_RESPONSE
+from skillsync.content.archive import Archive, TarArchive, ZipArchive, clean_name, is_tar
+from skillsync.content.paths import SKILL_FILE, check_layout, is_dropped
+from skillsync.content.tree import File, Unchecked, digest
+from skillsync.errors import (
+    ContentError,
+    DigestError,
+    NotFoundError,
+    SourceError,
+    UnavailableError,
+    suggestion,
+)
+from skillsync.limits import MAX_INDEX, MAX_LISTED, MAX_RESPONSE, check_totals
 from skillsync.net.http import Http, Rejected
 from skillsync.net.urls import is_safe_step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Guard, Source
+from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, is_id
 
-_MOST_REDIRECTS = 10
-_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
+_MAX_REDIRECTS = 10
+_HTML_START = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
+
+INDEX_PATHS = (".well-known/agent-skills/index.json", ".well-known/skills/index.json")
+SKILL_MD, ARCHIVE, FILES = "skill-md", "archive", "files"
+
+_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+
+# Names of files that may rightly contain HTML.
+_HTML_FILE_NAME = r"(?i)htm|templ|\.(tpl|tmpl|j2|jinja2?|hbs|ejs|erb|njk|liquid|mustache|twig|php)$"
 
 
 class DeniedError(SourceError):
-    """A bucket that may not be listed says this of a file that it lacks, too."""
+    """HTTP 401 or 403. A storage bucket that cannot be listed says this for missing files too."""
 
 
 class Download(NamedTuple):
@@ -26,21 +47,25 @@ class Download(NamedTuple):
     data: bytes
 
 
-class Downloads:
-    """Thread-safe. A host that is out of reach is waited for once."""
+class Downloader:
+    """Makes GET requests. Thread-safe.
+
+    It sends no credentials, requests the guard before each request and redirect, and waits for an
+    unreachable host only once.
+    """
 
     def __init__(self, settings: Settings, reporter: Reporter, guard: Guard) -> None:
         self._http = Http(reporter, settings.timeout)
         self._guard = guard
-        self._down: dict[str, UnavailableError] = {}
+        self._outages: dict[str, UnavailableError] = {}
 
     def close(self) -> None:
         self._http.close()
 
     def get(
-        self, source: Source, url: str, referrer: str = "", most: int = MAX_RESPONSE
+        self, source: Source, url: str, referrer: str = "", max_size: int = MAX_RESPONSE
     ) -> Download:
-        """`referrer` is the page that gave the URL."""
+        """Download a URL for a source. `referrer` is the URL of the index that linked to it."""
         if not is_safe_step(referrer or url, url):
             raise SourceError(f"{source.origin} sends a download to something other than HTTPS")
         visited = []
@@ -51,30 +76,155 @@ class Downloads:
 
         visit(url)
         host, shown = urlsplit(url).netloc, url.partition("?")[0]  # a query can be a secret
-        if host in self._down:
-            raise self._down[host]
+        if host in self._outages:
+            raise self._outages[host]
         try:
             data = self._http.get(
                 url,
                 lambda body: body.read(),
-                most=most,
-                redirects=_MOST_REDIRECTS,
+                most=max_size,
+                redirects=_MAX_REDIRECTS,
                 before_redirect=visit,
             )
         except UnavailableError as error:
-            self._down[host] = error
+            self._outages[host] = error
             raise
         except Rejected as reply:
-            raise _explained(reply.status, shown) from None
+            raise _http_error(reply.status, shown) from None
         return Download(visited[-1], data)
 
 
+class IndexEntry(NamedTuple):
+    """A skill in an index.
+
+    Its fields are checked only when the skill is downloaded, so a bad entry affects no other.
+    """
+
+    type: str
+    description: str
+    url: str
+    digest: str
+    files: tuple[str, ...]
+    is_repeated: bool = False
+
+
+class SkillIndex(NamedTuple):
+    url: str  # of the index; the entries' URLs are relative to it
+    skills: Mapping[str, IndexEntry]
+    skipped: Mapping[str, str]  # the reason for each entry that cannot be used
+
+
 def is_web_page(data: bytes) -> bool:
-    """Many sites answer every path with one, and with 200."""
-    return _PAGE.match(data[:8192]) is not None
+    """Whether the data is HTML. Many sites answer every path with a page and HTTP 200."""
+    return _HTML_START.match(data[:8192]) is not None
 
 
-def _explained(status: int, url: str) -> SourceError:
+def open_archive(data: bytes) -> Archive:
+    """Open a download as tar or zip, going by its first bytes and never by its name."""
+    if is_web_page(data):
+        raise ContentError(
+            "the download is a web page, not an archive",
+            hint="give the file's own URL, one that needs no sign-in",
+            code="bad-archive",
+        )
+    return TarArchive(data) if is_tar(data) and not data.startswith(b"PK\3\4") else ZipArchive(data)
+
+
+def parse_index(data: bytes, url: str) -> SkillIndex:
+    """Parse a well-known index: draft 0.2.0, or the older format that has no `$schema`."""
+    try:
+        index = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise _bad_index(url, f"it is not valid JSON: {error}") from None
+    if not (isinstance(index, dict) and isinstance(index.get("skills"), list)):
+        raise _bad_index(url, "it has no list of `skills`")
+    if len(index["skills"]) > MAX_LISTED:
+        raise _bad_index(url, f"it lists more than {MAX_LISTED:,} skills")
+    is_old_format = "$schema" not in index
+    if not is_old_format and index["$schema"] != _SCHEMA:
+        raise _bad_index(
+            url, f"its `$schema` is `{str(index['$schema'])[:200]}`, and not {_SCHEMA}"
+        )
+
+    skills: dict[str, IndexEntry] = {}
+    skipped = {}
+    for number, fields in enumerate(index["skills"], 1):
+        name, type = _text(fields, "name"), _text(fields, "type")
+        if not is_id(name):
+            skipped[f"entry {number}"] = "it has no usable name"
+        elif name in skills:
+            skills[name] = skills[name]._replace(is_repeated=True)
+        elif is_old_format:
+            skills[name] = _parse_entry(FILES, fields)
+        elif type in (SKILL_MD, ARCHIVE):
+            skills[name] = _parse_entry(type, fields)
+        else:
+            skipped[name] = f"its type `{type}` is unknown"
+    return SkillIndex(url, skills, skipped)
+
+
+def find_index(downloader: Downloader, site: OnTheWeb) -> SkillIndex:
+    """Download a site's index. The site's URL may also be that of the index itself.
+
+    This looks only under the site's own path. If it fell back to the host's root, an outage under
+    that path would bring in the root's skills.
+    """
+    urls = [site.url]
+    if not site.url.endswith(".json"):
+        urls = [f"{site.url}/{path}" for path in INDEX_PATHS]
+    denials = []
+    for url in urls:
+        try:
+            download = downloader.get(site, url, max_size=MAX_INDEX)
+        except NotFoundError:
+            continue
+        except DeniedError as denial:
+            denials.append(denial)
+            continue
+        if not is_web_page(download.data):
+            return parse_index(download.data, download.url)
+    if denials:
+        raise denials[0]
+    hint = "" if site.url == site.origin else f"if the index is at the root, write {site.origin}"
+    raise NotFoundError(f"{site.url} has no {' or '.join(INDEX_PATHS)}", hint=hint)
+
+
+def look_up(index: SkillIndex, skill: IndexedSkill) -> IndexEntry:
+    """Return a skill's entry in the index. Raise if it has none that can be used."""
+    if skill.id in index.skills:
+        return index.skills[skill.id]
+    if skill.id in index.skipped:
+        message = f"{skill.url} lists `{skill.id}`, but {index.skipped[skill.id]}"
+        raise ContentError(message, code="bad-index")
+    hint = suggestion(skill.id, index.skills)
+    raise NotFoundError(f"the index of {skill.url} has no skill `{skill.id}`", hint=hint)
+
+
+def download_skill(downloader: Downloader, index: SkillIndex, skill: IndexedSkill) -> Unchecked:
+    """Download all of a skill's files and check any digest, or raise."""
+    entry, get = look_up(index, skill), partial(_download_link, downloader, index, skill)
+    if entry.is_repeated:
+        raise ContentError(f"the index lists `{skill.id}` twice", code="bad-index")
+    if entry.type == FILES:
+        paths = [clean_name(path) for path in entry.files]
+        return _download_files(
+            paths, lambda path: get(quote(f"./{skill.id}/{path}", errors="replace"))
+        )
+    if not entry.url:
+        raise ContentError("its entry in the index has no `url`", code="bad-index")
+    data = get(entry.url)
+    if entry.digest.lower() != digest(data):
+        raise DigestError(
+            "the download does not match the index's SHA-256 digest",
+            details=[f"expected  {entry.digest[:80] or '(none)'}", f"actual    {digest(data)}"],
+            hint="try again; if it persists, tell the skill's publisher",
+        )
+    if entry.type == SKILL_MD:
+        return Unchecked([File(SKILL_FILE, data)])
+    return open_archive(data).read(".")
+
+
+def _http_error(status: int, url: str) -> SourceError:
     message = f"{url} answers HTTP {status}"
     if status in (404, 410):
         return NotFoundError(message)
@@ -84,15 +234,54 @@ def _explained(status: int, url: str) -> SourceError:
     return SourceError(message, hint="it redirects without end" if 300 <= status < 400 else "")
 
 
-# JOINED sources.web.archives:
-# A downloaded archive, told by its first bytes and never by its name.
+def _parse_entry(type: str, fields: Mapping[str, Any]) -> IndexEntry:
+    files = fields.get("files")
+    if not (isinstance(files, list) and all(isinstance(path, str) for path in files)):
+        files = []
+    return IndexEntry(
+        type=type,
+        description=_text(fields, "description"),
+        url=_text(fields, "url"),
+        digest=_text(fields, "digest"),
+        files=tuple(files),
+    )
 
 
-def open_archive(data: bytes) -> Archive:
-    if is_web_page(data):
-        raise ContentError(
-            "the download is a web page, not an archive",
-            hint="give the file's own URL, one that needs no sign-in",
-            code="bad-archive",
-        )
-    return TarArchive(data) if is_tar(data) and not data.startswith(b"PK\3\4") else ZipArchive(data)
+def _text(fields: object, key: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def _bad_index(url: str, problem: str) -> ContentError:
+    shown = url.partition("?")[0]
+    return ContentError(f"{shown}: {problem}", hint="tell its publisher", code="bad-index")
+
+
+def _download_files(paths: list[str], get: Callable[[str], bytes]) -> Unchecked:
+    """Download a skill from an index of the older format, which lists each file."""
+    if not paths:
+        raise ContentError("its entry in the index has no list of `files`", code="bad-index")
+    wanted = [path for path in dict.fromkeys(paths) if not is_dropped(path)]
+    check_totals(len(wanted))
+    check_layout(wanted)
+    files, size = [], 0
+    for path in wanted:
+        data = get(path)
+        if is_web_page(data) and not re.search(_HTML_FILE_NAME, path):
+            raise SourceError(f"the index lists `{path}`, and the site answers with a web page")
+        size += len(data)
+        check_totals(len(wanted), size)
+        files.append(File(path, data))
+    return Unchecked(files, list(filter(is_dropped, paths)))
+
+
+def _download_link(
+    downloader: Downloader, index: SkillIndex, skill: IndexedSkill, link: str
+) -> bytes:
+    try:
+        return downloader.get(skill, urljoin(index.url, link), index.url).data
+    except NotFoundError as error:  # the skill was published wrongly, not removed
+        message = f"the index lists a file that is missing: {error.message}"
+        raise SourceError(message, hint="tell the skill's publisher") from None
+    except ValueError:
+        raise ContentError("its `url` in the index is no URL", code="bad-index") from None

@@ -1,27 +1,50 @@
-"""An archive on the web, or a site's index of skills. Neither has revisions: content is the pin."""
+"""How a web archive or a site's index is written in a manifest, a lock and a command line.
+
+Neither has revisions, so the content is the pin.
+
+This module implements `kinds.Kind`. Every command imports it, so slow imports are in functions.
+"""
 
 import re
-from typing import Final
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Final
 
 from skillsync.errors import UsageError
-from skillsync.sources.registry.tables import Registries
+from skillsync.sources.registry.tables import Registries, Registry
 from skillsync.sources.source import (
     Fields,
     Source,
     Version,
+    Want,
     clean_path,
     path_from,
     without_defaults,
 )
 
+if TYPE_CHECKING:
+    from skillsync.sources.client import Argument, Place
+
+
+NAME = "url"
 INDEX_PREFIX = "well-known"
+KEYS: tuple[str, ...] = ("url", "id", "path")
+COLLECTION_KEYS: tuple[str, ...] = ("url", "path")
+LOCK_PREFIXES: tuple[str, ...] = (NAME, INDEX_PREFIX)
+
 ARCHIVE_SUFFIX = r"(?i)\.(zip|skill|tar\.gz|tgz)$"
 
 _URL = r"https?://([\w.-]+|\[[\w:]+\])(:\d+)?(/[^\s#\\]*)?"
 
+_WELL_KNOWN = (
+    r"(?P<site>.*?)/\.well-known/(agent-skills|skills)"
+    r"(/index\.json|/(?P<id>[^/]+?)(/SKILL\.md)?)?/?"
+)
+
 
 class OnTheWeb(Source):
-    kind = "url"
+    """A source that is downloaded from a URL."""
+
+    kind = NAME
 
     def __init__(self, url: str) -> None:
         self.url: Final = url
@@ -49,11 +72,13 @@ class OnTheWeb(Source):
 
 
 class WebArchive(OnTheWeb):
+    """A folder of a zip or tar archive."""
+
     is_a_folder = True
 
     def __init__(self, url: str, path: str) -> None:
         super().__init__(url)
-        self.path: Final = path  # without the folder that wraps it; "." for all of it
+        self.path: Final = path  # without any folder that wraps the archive; "." for the root
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.url}#{self.path}"
@@ -84,7 +109,7 @@ class WebArchive(OnTheWeb):
 
 
 class Index(OnTheWeb):
-    """Only a collection has this source."""
+    """A site's well-known index of skills. Only a collection has this source."""
 
     def __str__(self) -> str:
         return f"{INDEX_PREFIX}:{self.url}"
@@ -95,7 +120,8 @@ class Index(OnTheWeb):
 
     @property
     def collection_name(self) -> str:
-        return self.url.split("/")[2].rpartition(":")[0] or self.url.split("/")[2]
+        host = self.url.split("/")[2]
+        return host.rpartition(":")[0] or host  # without any port
 
     def declare(self, name: str, requested: str, registries: Registries) -> Fields:
         return {"url": self.url}
@@ -108,6 +134,8 @@ class Index(OnTheWeb):
 
 
 class IndexedSkill(OnTheWeb):
+    """One skill of a site's index."""
+
     def __init__(self, url: str, id: str) -> None:
         super().__init__(url)
         if not is_id(id):
@@ -129,8 +157,35 @@ class IndexedSkill(OnTheWeb):
         return {"url": self.url, "id": self.id}
 
 
+def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    source = collection_from_manifest(fields, registries).source
+    if isinstance(source, Index):
+        return Want(source.below(fields.get("id", name)))
+    if "id" in fields:
+        raise UsageError("`id` is for an index", hint="in an archive, `path` names the folder")
+    return Want(source)
+
+
+def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+    url = check_url(fields["url"])
+    if "path" in fields or is_archive_url(url):
+        return Want(web_archive(url, fields.get("path", ".")))
+    return Want(Index(url))
+
+
+def from_lock(prefix: str, rest: str) -> Source | None:
+    url, _, fragment = rest.partition("#")
+    if prefix == INDEX_PREFIX:
+        return IndexedSkill(check_url(url), fragment)
+    return web_archive(url, fragment)
+
+
+def collection_from_lock(prefix: str, rest: str) -> Source | None:
+    return Index(check_url(rest)) if prefix == INDEX_PREFIX else from_lock(prefix, rest)
+
+
 def is_id(text: str) -> bool:
-    """It must stay one part of a URL."""
+    """Whether the text can name a skill in an index. It must be a single segment of a URL."""
     return bool(text.strip(". ")) and text.isprintable() and not re.search(r"[/\\]", text)
 
 
@@ -146,6 +201,7 @@ def web_archive(url: str, path: str = ".") -> WebArchive:
 
 
 def check_url(url: str) -> str:
+    """Return the URL without a trailing slash. Raise if it may be secret or is not secure."""
     from skillsync.net.urls import is_private_channel
 
     if "?" in url or re.match(r"[^/]*//[^/]*@", url):
@@ -162,3 +218,83 @@ def check_url(url: str) -> str:
     if not is_private:
         raise UsageError(f"`{url}` is plain HTTP", hint="use https://; HTTP is for loopback only")
     return url.rstrip("/")
+
+
+def from_argument(argument: "Argument") -> "Place | None":
+    """Parse a URL on the command line.
+
+    If it could also be a repository's, git is tried first and the web source is the fallback.
+    """
+    from dataclasses import replace
+
+    from skillsync.sources.client import Place
+    from skillsync.sources.git.arguments import parse_repository
+
+    if source := _certain_web_source(argument.text):
+        _refuse_revision(argument)
+        index = source.surroundings
+        if index is None:
+            return Place(Want(source), source.label)
+        return Place(Want(index), index.label, skills=(source.label,))
+
+    if argument.revision is not None or argument.range is not None:
+        return None
+    source = _possible_web_source(argument.text.rstrip("/"))
+    if source is None:
+        return None
+    fallbacks = [Place(Want(source), source.label)]
+    if isinstance(source, Index) and source.url != source.origin:
+        notice = f"{source.url} has no index of skills, so that of {source.origin} is used"
+        fallbacks.append(Place(Want(Index(source.origin)), source.origin, remarks=(notice,)))
+    return replace(parse_repository(argument), otherwise=tuple(fallbacks))
+
+
+def request_from(argument: "Argument") -> str | None:
+    _refuse_revision(argument)
+    return None
+
+
+def _refuse_revision(argument: "Argument") -> None:
+    if argument.revision is not None or argument.range is not None:
+        raise UsageError(f"`{argument.text}` is on the web, so it has no revision or ref")
+
+
+def _certain_web_source(text: str) -> Source | None:
+    """Return the archive, index or indexed skill, if the text cannot mean a git repository."""
+    from skillsync.sources.git.arguments import read_page
+
+    prefix, _, rest = text.partition(":")
+    is_lock_form = prefix in LOCK_PREFIXES and rest.startswith("http")
+    url, _, fragment = (rest if is_lock_form else text).partition("#")
+    if not url.startswith(("https://", "http://")):
+        return None
+    if prefix == INDEX_PREFIX:
+        return Index(check_url(url)).below(fragment) if fragment else Index(check_url(url))
+    if is_lock_form:
+        return web_archive(url, fragment)
+    page = read_page(url)
+    if page and re.search(r"/raw[/.]", url) and is_archive_url(url):
+        return web_archive(url, fragment)
+    if page and (page.is_view or page.url == url):
+        return None
+    # A repository can be called `name.skill`.
+    may_be_a_repository = url.lower().endswith(".skill") and not page
+    if is_archive_url(url.partition("?")[0]) and not may_be_a_repository:
+        return web_archive(url, fragment)
+    match = None if page else re.fullmatch(_WELL_KNOWN, url)
+    if match:
+        index, id = Index(check_url(match["site"])), match["id"] or fragment
+        return index.below(id) if id else index
+    return None
+
+
+def _possible_web_source(url: str) -> Source | None:
+    """Return the archive or index that a URL means if it turns out not to be a repository."""
+    from skillsync.sources.git.arguments import read_page
+
+    if not re.fullmatch(r"https?://[^#?@]+", url) or url.endswith(".git") or read_page(url):
+        return None
+    try:
+        return web_archive(url) if is_archive_url(url) else Index(check_url(url))
+    except UsageError:
+        return None
