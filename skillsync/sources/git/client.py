@@ -64,9 +64,8 @@ class GitClient:
         self._remote = Remote(self._connection)
         self._settings = settings
         self._reporter = reporter
-        self._skills: dict[
-            tuple[str, str], dict[str, SkillSummary | None]
-        ] = {}  # by commit and path
+        # The result of each search, by its commit and path.
+        self._skills: dict[tuple[str, str], dict[str, SkillSummary | None]] = {}
         self._branch_versions: dict[Version, list[Version]] = {}  # by the branch's tip
         self._ranges: Ranges | None = None
         self._large_files: LargeFiles | None = None

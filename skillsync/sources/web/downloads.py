@@ -50,7 +50,7 @@ class Download(NamedTuple):
 class Downloader:
     """Makes GET requests. Thread-safe.
 
-    It sends no credentials, requests the guard before each request and redirect, and waits for an
+    It sends no credentials, asks the guard before each request and redirect, and waits for an
     unreachable host only once.
     """
 
