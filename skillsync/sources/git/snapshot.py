@@ -189,14 +189,11 @@ class Snapshot:
                 try:
                     real, node = self._follow(parts, name, path)
                 except LinkError as error:
-                    layout.bad_links.append(
-                        error
-                    )  # go on, so the other links are read in this round
+                    # Carry on, so that `with_links` reads the other links in the same round.
+                    layout.bad_links.append(error)
                     check_totals(len(layout.bad_links))
                     continue
-                if (
-                    real == parts[: len(real)]
-                ):  # a link to a parent, like `.agents/skills/a -> ../..`
+                if real == parts[: len(real)]:  # to a parent, like `.agents/skills/a -> ../..`
                     layout.dropped.append(path)
                     continue
             if node.mode == FOLDER:

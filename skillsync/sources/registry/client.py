@@ -261,9 +261,8 @@ class AgentRegistryApi(RegistryApi):
 
     def __init__(self, registry: Registry, transport: Transport) -> None:
         super().__init__(registry, transport)
-        self._listed: dict[
-            tuple[str, str], _RevisionReply
-        ] = {}  # for the fetch that follows a listing
+        # Kept from a listing, for the fetch that follows it.
+        self._listed: dict[tuple[str, str], _RevisionReply] = {}
         self._scans: dict[tuple[str, str], Scan | None] = {}  # from the last read of each revision
         self._searches_by_post = True
 
