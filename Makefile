@@ -15,7 +15,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict skillsync
+	$(BIN)/mypy --strict skillsync action
 
 fuzz: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --hypothesis-profile=long -m "hypothesis or sweep" $(ARGS)

@@ -1,4 +1,7 @@
-"""The steps of action.yml. They run on the skillsync of this checkout, so may use its internals."""
+"""Runs one step of action.yml: `python action STEP` calls the function STEP in STEP.py.
+
+The steps run on the skillsync of this same checkout, so they may use its internals.
+"""
 
 import os
 import sys
@@ -6,17 +9,18 @@ from importlib import import_module
 
 from skillsync.errors import SkillsyncError
 
-from runner import report, trust_the_checkout, trust_the_given_paths
+from runner import mark_checkout_safe, report_error, trust_input_paths
 
 
 def main(step: str) -> int:
-    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"  # on Windows, not the checkout's git.exe
+    # Otherwise Windows would run a git.exe from the checked-out repository.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
-        trust_the_checkout()
-        trust_the_given_paths()
+        mark_checkout_safe()
+        trust_input_paths()
         return int(getattr(import_module(step), step)())
     except (SkillsyncError, OSError) as error:
-        return report(error)
+        return report_error(error)
 
 
 sys.exit(main(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""`command: verify` and `install`, with the review of a pull request."""
+"""The `check` step, for `command: verify` and `install`. On a pull request, it also reviews."""
 
 import subprocess
 import sys
@@ -9,85 +9,99 @@ from skillsync.commands.reports import diff
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.git.command import Git
 from skillsync.reporter import Reporter
-from skillsync.review.model import Review, passes
+from skillsync.review.model import LEVELS, Level, Review, passes
 from skillsync.workspace.workspace import Workspace
 
 from commit import read_header
-from privacy import fit_to_publish
+from privacy import redact_private_skills
 from publish import publish
 from runner import (
     PullRequest,
     annotate,
-    append,
-    given,
-    output,
-    output_file,
+    append_to,
+    get_input,
     policy_file,
     project_root,
     pull_request,
     read_settings,
-    report,
+    report_error,
+    set_file_output,
+    set_output,
 )
+
+# The `fail-on` input. `prepare` has refused any other value.
+FAIL_ON: dict[str, Level | None] = {"never": None, **{level: level for level in LEVELS}}
 
 NO_REVIEW = "### Skills\n\n**The review could not be made.** The job's log says why.\n"
 CHECK_FAILED = "\n**The skills did not pass the check.** The job's log says why.\n"
 
 
 def check() -> int:
-    """Review, then check whatever the review found. A failed check's exit code is the step's."""
+    """Review the pull request, then check the skills, even if the review failed.
+
+    If both fail, the step exits with the check's code.
+    """
     root, pull = project_root(), pull_request()
     if pull is None:
-        return check_skills(root, None)
+        return _check_skills(root, None)
     base, workspace, settings = None, Workspace(root), read_settings()
     try:
-        base = find_base(Git(root, settings, Reporter()), pull)
-        # Before `install` changes the checkout: the review is of the pull request alone.
-        as_given = Path(given("working-directory")).absolute()
-        review = diff(workspace, settings, console, base, base_folder=as_given)
-        review = fit_to_publish(review, workspace, settings, base, "HEAD")
+        base = _find_base(Git(root, settings, Reporter()), pull)
+        # Review before `install` changes the checkout, so that only the pull request is shown.
+        unresolved_folder = Path(get_input("working-directory")).absolute()
+        review = diff(workspace, settings, console, base, base_folder=unresolved_folder)
+        review = redact_private_skills(review, workspace, settings, base, "HEAD")
     except (SkillsyncError, OSError) as error:
-        failure = check_skills(root, base)
-        page = NO_REVIEW + (CHECK_FAILED if failure else "")
-        append("GITHUB_STEP_SUMMARY", page)
-        offer_comment(page, has_news=True)
-        code = report(error)
-        return failure or code
-    failure = check_skills(root, base)
-    published = publish(review, CHECK_FAILED if failure else "")
-    offer_comment(published.short_page, has_news=bool(failure) or not review.is_empty)
-    code = gate(review, is_cut=not published.is_whole)
-    return failure or code
+        check_code = _check_skills(root, base)
+        page = NO_REVIEW + (CHECK_FAILED if check_code else "")
+        append_to("GITHUB_STEP_SUMMARY", page)
+        _set_comment_outputs(page, is_worth_posting=True)
+        review_code = report_error(error)
+        return check_code or review_code
+    check_code = _check_skills(root, base)
+    published = publish(review, CHECK_FAILED if check_code else "")
+    _set_comment_outputs(
+        published.comment, is_worth_posting=bool(check_code) or not review.is_empty
+    )
+    review_code = _gate(review, is_cut=not published.is_complete)
+    return check_code or review_code
 
 
-def check_skills(root: Path, base: str | None) -> int:
-    installs = given("command") == "install"
-    if installs and (failure := subprocess.call(skillsync(root, "install", "--locked"))):
-        return failure
-    flags = ["--strict"] if given("strict") == "true" else []
-    if given("remote") == "true":
-        flags += ["--remote", *(["--since", base] if base else [])]
+def _check_skills(root: Path, base: str | None) -> int:
+    """Run `install --locked`, `verify` or both, as the inputs ask. Return the exit code."""
+    installs = get_input("command") == "install"
+    if installs:
+        exit_code = _run_skillsync(root, "install", "--locked")
+        if exit_code:
+            return exit_code
+    flags = ["--strict"] if get_input("strict") == "true" else []
+    if get_input("remote") == "true":
+        flags.append("--remote")
+        if base:
+            flags += ["--since", base]
     if installs and not flags:
         return 0
-    return subprocess.call(skillsync(root, "verify", *flags))
+    return _run_skillsync(root, "verify", *flags)
 
 
-def gate(review: Review, *, is_cut: bool) -> int:
-    level = None if given("fail-on") == "never" else given("fail-on")
+def _gate(review: Review, *, is_cut: bool) -> int:
+    """Return the exit code that the review's findings call for."""
+    level = FAIL_ON[get_input("fail-on")]
     try:
-        if passes(review, level, console, strict=given("strict") == "true", is_cut=is_cut):
+        if passes(review, level, console, strict=get_input("strict") == "true", is_cut=is_cut):
             return 0
     except SkillsyncError as error:
-        return report(error)
+        return report_error(error)
     annotate("error", f"a finding is {level} or above; see the job summary")
     return 1
 
 
-def find_base(git: Git, pull: PullRequest) -> str:
-    """The commit that differs from the checkout by the pull request, and by nothing else."""
+def _find_base(git: Git, pull: PullRequest) -> str:
+    """Return the commit that differs from the checkout by the pull request, and by nothing else."""
     header = read_header(git, "HEAD")
     parents = [line.removeprefix("parent ") for line in header if line.startswith("parent ")]
     if parents[1:] == [pull.head]:
-        # GitHub's trial merge. The event's base can be older than what was merged into.
+        # HEAD is GitHub's test merge. Use its first parent, as the event's base may be older.
         base = parents[0]
         if git.attempt("cat-file", "-e", base) is None:
             git.attempt(
@@ -100,24 +114,27 @@ def find_base(git: Git, pull: PullRequest) -> str:
             )
         return base
     if git.attempt("merge-base", "--is-ancestor", pull.head, "HEAD") is None:
-        # As under pull_request_target, where a review would find nothing and pass.
+        # This happens under pull_request_target, where a review would find nothing and pass.
         raise UsageError(
             "the checkout does not hold the pull request's last commit",
             hint="run on `pull_request`, and leave the `ref` of actions/checkout unset",
         )
-    if found := git.attempt("merge-base", pull.base, "HEAD"):
-        return found.decode().strip()
+    if merge_base := git.attempt("merge-base", pull.base, "HEAD"):
+        return merge_base.decode().strip()
     raise UsageError(
         "the checkout is too shallow to show where the pull request's branch began",
         hint="give actions/checkout `fetch-depth: 0`, or leave its `ref` unset",
     )
 
 
-def offer_comment(page: str, *, has_news: bool) -> None:
-    output_file("review", page)
-    output("has-news", "true" if has_news else "false")
+def _set_comment_outputs(page: str, *, is_worth_posting: bool) -> None:
+    """The `comment` step always updates its old comment, but posts one only if it is worth it."""
+    set_file_output("review", page)
+    set_output("has-news", "true" if is_worth_posting else "false")
 
 
-def skillsync(root: Path, *args: str) -> list[str]:
-    policy = ["--policy", file] if (file := policy_file()) else []
-    return [sys.executable, "-I", "-X", "utf8", "-m", "skillsync", "-C", str(root), *args, *policy]
+def _run_skillsync(root: Path, *args: str) -> int:
+    command = [sys.executable, "-I", "-X", "utf8", "-m", "skillsync", "-C", str(root), *args]
+    if policy := policy_file():
+        command += ["--policy", policy]
+    return subprocess.call(command)

@@ -1,8 +1,8 @@
-"""Commits an update whole, and nothing else that lies in the checkout, such as a credential."""
+"""Commits all of an update, and nothing else in the checkout, which may hold credentials."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE
@@ -18,67 +18,90 @@ EMAIL = "41898282+github-actions[bot]@users.noreply.github.com"
 def commit_update(
     git: Git, before: Project, after: Project, failed: Set[str], message: str
 ) -> str | None:
-    """On top of HEAD, which stays where it is. None if nothing has changed."""
+    """Create a commit on top of HEAD, without moving HEAD. Return None if nothing changed.
+
+    The installed files of the `failed` skills are left as they were committed.
+    """
     git.run("read-tree", "HEAD")
-    patches = (x.patch_file(name).path for x in (before, after) for name in x.manifest.patches)
-    own = [after.workspace.manifest_file, after.workspace.lock_file, *patches]
-    vendored = dict(_vendored(git, before, after, failed))
-    # Unlike `git add`, this passes over ignore rules, which may hide a part of a skill.
-    _update_index(git, [*own, *vendored], "--remove")
-    _update_index(git, (path for path in vendored if vendored[path]), "--chmod=+x")
+    project_files = [after.workspace.manifest_file, after.workspace.lock_file]
+    for project in (before, after):
+        project_files += [project.patch_file(name).path for name in project.manifest.patches]
+    vendored = _vendored_files(git, before, after, failed)
+    executables = [path for path, is_executable in vendored.items() if is_executable]
+    # Unlike `git add`, `update-index` disregards ignore rules, which may match part of a skill.
+    _update_index(git, [*project_files, *vendored], "--remove")
+    _update_index(git, executables, "--chmod=+x")
     _restore_line_ends(git, vendored, after)
 
-    tree = _ask(git, "write-tree")
-    if tree == _ask(git, "rev-parse", "HEAD^{tree}"):
+    tree = _git_output(git, "write-tree")
+    if tree == _git_output(git, "rev-parse", "HEAD^{tree}"):
         return None
-    return _ask(git, "commit-tree", "-p", "HEAD", "-m", message, tree)
+    return _git_output(git, "commit-tree", "-p", "HEAD", "-m", message, tree)
 
 
 def read_header(git: Git, commit: str) -> list[str]:
-    """A shallow clone hides a commit's parents from `rev-parse`, but the object names them."""
+    """Return a commit's header lines. They name its parents even in a shallow clone."""
     text = git.run("cat-file", "commit", commit).decode(errors="replace")
     return text.partition("\n\n")[0].split("\n")
 
 
-def identity() -> dict[str, str]:
-    fields = {"NAME": AUTHOR, "EMAIL": EMAIL}
-    return {f"GIT_{who}_{key}": fields[key] for who in ("AUTHOR", "COMMITTER") for key in fields}
+def committer_variables() -> dict[str, str]:
+    return {
+        "GIT_AUTHOR_NAME": AUTHOR,
+        "GIT_AUTHOR_EMAIL": EMAIL,
+        "GIT_COMMITTER_NAME": AUTHOR,
+        "GIT_COMMITTER_EMAIL": EMAIL,
+    }
 
 
-def _vendored(
+def _vendored_files(
     git: Git, before: Project, after: Project, failed: Set[str]
-) -> Iterator[tuple[Path, bool]]:
-    """The skills' files, old and new, in each target that git tracks; and which are executable."""
+) -> dict[Path, bool]:
+    """Map the skills' old and new files, in each tracked target, to whether they are executable."""
     folders = before.installed_folders | after.installed_folders
-    installed = {folder for folder in folders if folder.name not in failed}
+    skill_folders = {folder for folder in folders if folder.name not in failed}
+    files = {}
     for target in {*before.targets, *after.targets}:
         label = target.path.relative_to(git.cwd).as_posix()
         tracked = list_tracked(git, label)
         if not tracked:
             continue
+        tracked_names = set()
         for path in tracked:
-            if target.path / path.partition("/")[0] in installed:
-                yield target.path / path, False
+            name = path.partition("/")[0]
+            tracked_names.add(name)
+            if target.path / name in skill_folders:
+                files[target.path / path] = False
 
-        names = {x for x in after.lock.keys() - failed if target in after.targets_of(after.lock[x])}
-        untracked = names - {path.partition("/")[0] for path in tracked}
-        ignored = find_ignored(git, (f"{label}/{name}/{SKILL_FILE}" for name in untracked))
+        names = []
+        for name, entry in after.lock.items():
+            if name not in failed and target in after.targets_of(entry):
+                names.append(name)
+        # Leave out a skill that git ignores, unless it is committed already.
+        untracked = [name for name in names if name not in tracked_names]
+        ignored = find_ignored(git, [f"{label}/{name}/{SKILL_FILE}" for name in untracked])
         for name in names:
-            if f"{label}/{name}/{SKILL_FILE}" not in ignored:
-                written = after.lock[name].written
-                yield target.path / ATTRIBUTES_FILE, False
-                for path in (*written.files, RECEIPT_FILE):
-                    yield target.path / name / path, path in written.executable
+            if f"{label}/{name}/{SKILL_FILE}" in ignored:
+                continue
+            written = after.lock[name].written
+            files[target.path / ATTRIBUTES_FILE] = False
+            for path in (*written.files, RECEIPT_FILE):
+                files[target.path / name / path] = path in written.executable
+    return files
 
 
 def _restore_line_ends(git: Git, files: Mapping[Path, bool], project: Project) -> None:
-    """A target's own .gitattributes may lack `-text`, and then git has changed the bytes."""
-    targets = [f":(literal){x.path.relative_to(git.cwd).as_posix()}" for x in project.targets]
-    for row in os.fsdecode(git.run("ls-files", "--eol", "-z", "--", *targets)).split("\0")[:-1]:
-        facts, _, path = row.partition("\t")
-        is_converted = re.match(r"i/lf +w/(crlf|mixed) +attr/(?!-text)", facts)
+    """Stage the exact bytes of each file whose line ends git has converted.
+
+    That happens when a target has a .gitattributes of the user's own, without `-text`.
+    """
+    labels = [target.path.relative_to(git.cwd).as_posix() for target in project.targets]
+    pathspecs = [f":(literal){label}" for label in labels]
+    for row in os.fsdecode(git.run("ls-files", "--eol", "-z", "--", *pathspecs)).split("\0")[:-1]:
+        eol_info, _, path = row.partition("\t")
+        is_converted = re.match(r"i/lf +w/(crlf|mixed) +attr/(?!-text)", eol_info)
         if is_converted and git.cwd / path in files:
-            blob = _ask(git, "hash-object", "-w", "--no-filters", "--", path)
+            blob = _git_output(git, "hash-object", "-w", "--no-filters", "--", path)
             mode = "100755" if files[git.cwd / path] else "100644"
             git.run("update-index", "--cacheinfo", f"{mode},{blob},{path}")
 
@@ -88,5 +111,5 @@ def _update_index(git: Git, files: Iterable[Path], flag: str) -> None:
     git.run("update-index", "--add", "--replace", flag, "-z", "--stdin", stdin=paths)
 
 
-def _ask(git: Git, *args: str) -> str:
+def _git_output(git: Git, *args: str) -> str:
     return git.run(*args).decode().strip()

@@ -1,17 +1,19 @@
-"""GitHub's API, for the repository that the job runs in."""
+"""A client for GitHub's API, for the repository that the job runs in."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import requests
 
 from skillsync.net.session import open_session
 
-from runner import given
+from runner import get_input
 
-TIMEOUT = 30
+TIMEOUT = 30  # seconds
+
+JsonObject: TypeAlias = dict[str, Any]
 
 
 class Api:
@@ -19,10 +21,12 @@ class Api:
         self._session = session
         self._repository = f"{os.environ['GITHUB_API_URL']}/repos/{os.environ['GITHUB_REPOSITORY']}"
 
-    def send(self, method: str, path: str, **fields: str) -> Any:
-        return self._call(method, f"{self._repository}/{path}", fields).json()
+    def send(self, method: str, path: str, **fields: str) -> JsonObject:
+        reply: JsonObject = self._call(method, f"{self._repository}/{path}", fields).json()
+        return reply
 
-    def pages(self, path: str) -> Iterator[Any]:
+    def list_all(self, path: str) -> Iterator[JsonObject]:
+        """Yield the items of a list, from all of its pages."""
         url: str | None = f"{self._repository}/{path}"
         while url:
             reply = self._call("GET", url, {})
@@ -30,12 +34,12 @@ class Api:
             url = reply.links.get("next", {}).get("url")
 
     def own_login(self) -> str:
-        """REST's /user refuses a workflow's token; GraphQL answers for any kind."""
+        """Return the token's user. Use GraphQL, since REST's /user refuses a workflow's token."""
         query = {"query": "{ viewer { login } }"}
-        who = self._call("POST", os.environ["GITHUB_GRAPHQL_URL"], query).json()
-        if not who.get("data"):
+        reply = self._call("POST", os.environ["GITHUB_GRAPHQL_URL"], query).json()
+        if not reply.get("data"):
             raise requests.RequestException
-        return str(who["data"]["viewer"]["login"])
+        return str(reply["data"]["viewer"]["login"])
 
     def _call(self, method: str, url: str, fields: dict[str, str]) -> requests.Response:
         reply = self._session.request(method, url, json=fields or None, timeout=TIMEOUT)
@@ -46,12 +50,12 @@ class Api:
 @contextmanager
 def open_api() -> Iterator[Api]:
     with open_session() as session:
-        session.headers["Authorization"] = f"Bearer {given('token').strip()}"
+        session.headers["Authorization"] = f"Bearer {get_input('token').strip()}"
         yield Api(session)
 
 
-def why_not(error: requests.RequestException, if_denied: str) -> str:
-    """Never the error's own text, which can hold the token."""
+def describe_failure(error: requests.RequestException, permission_hint: str) -> str:
+    """Give the HTTP status or the error's type. Never quote its text, which can hold the token."""
     status = None if error.response is None else error.response.status_code
-    why = f"HTTP {status}" if status else type(error).__name__
-    return f"{why}; {if_denied}" if status in (403, 404) else why
+    reason = f"HTTP {status}" if status else type(error).__name__
+    return f"{reason}; {permission_hint}" if status in (403, 404) else reason

@@ -1,4 +1,7 @@
-"""Installs the Action's own checkout of skillsync, in a venv that the job's PATH never sees."""
+"""The `install` step: installs the Action's own checkout of skillsync in a private venv.
+
+The job's PATH never gets that venv. This runs first, so it may import only the standard library.
+"""
 
 import os
 import shlex
@@ -18,33 +21,38 @@ exec %s "$@"
 
 def install() -> int:
     folder = Path(tempfile.mkdtemp(prefix="skillsync-", dir=os.environ["RUNNER_TEMP"]))
-    os.chdir(folder)  # pip starts more Pythons, not all of them isolated: keep out of the checkout
+    # Leave the checkout: pip starts more Pythons, and some import from the current directory.
+    os.chdir(folder)
     venv.create(folder, with_pip=True, symlinks=not IS_WINDOWS)
-    pip = [str(program(folder, "python")), "-I", "-m", "pip", "--quiet"]
+    pip = [str(venv_program(folder, "python")), "-I", "-m", "pip", "--quiet"]
     pip += ["--disable-pip-version-check", "install", "--no-deps"]
     pinned = ["--require-hashes", "--only-binary=:all:", "-r", f"{SOURCE}/action/requirements.txt"]
     # The build backend is among the pins, so that building fetches nothing.
     for args in (pinned, ["--no-index", "--no-build-isolation", str(SOURCE)]):
-        if code := subprocess.call([*pip, *args]):
-            return code
+        if exit_code := subprocess.call([*pip, *args]):
+            return exit_code
     with open(os.environ["GITHUB_OUTPUT"], "a", encoding="utf-8") as outputs:
         for name in ("python", "skillsync"):
             outputs.write(f"{name}={launcher(folder, name)}\n")
     return 0
 
 
-def program(folder: Path, name: str) -> Path:
+def venv_program(folder: Path, name: str) -> Path:
     return folder / (f"Scripts/{name}.exe" if IS_WINDOWS else f"bin/{name}")
 
 
 def launcher(folder: Path, name: str) -> Path:
-    """Later steps lack the library path that this one was given, and the job's must not change."""
+    """Return the command that later steps should use for a program in the venv.
+
+    On Linux that is a script which sets LD_LIBRARY_PATH. Only this step was given the path to
+    libpython, and the job's own environment must not change.
+    """
     libraries = os.environ.get("LD_LIBRARY_PATH", "").partition(":")[0]
     if sys.platform != "linux" or not libraries:
-        return program(folder, name)
+        return venv_program(folder, name)
     script = folder / name
-    words = shlex.quote(libraries), shlex.quote(str(program(folder, name)))
-    script.write_text(LAUNCHER % words, encoding="utf-8")
+    quoted = shlex.quote(libraries), shlex.quote(str(venv_program(folder, name)))
+    script.write_text(LAUNCHER % quoted, encoding="utf-8")
     script.chmod(0o755)
     return script
 

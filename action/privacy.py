@@ -5,7 +5,7 @@ committed, or its source gives it to a client with no credentials.
 """
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,72 +30,92 @@ WITHHELD = (
     "withheld: this repository is public, and the skill is neither committed nor from a source "
     "that anyone can read"
 )
-# What git needs to run and to reach a host. None of these signs it in there.
+# What git needs to run and to reach a host. None of these variables can hold a login for the host.
 _ANONYMOUS = ("PATH", "SYSTEMROOT", "GIT_SSL_CAINFO", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 
 
-def fit_to_publish(
+def redact_private_skills(
     review: Review, workspace: Workspace, settings: Settings, before: str, after: str
 ) -> Review:
-    """`before` and `after` are the commits that the review compares."""
-    if not review.skills or read_event().get("repository", {}).get("private") is not False:
+    """In a public repository, remove the text of every private skill from the review.
+
+    `before` and `after` are the commits that the review compares.
+    """
+    is_public = read_event().get("repository", {}).get("private") is False
+    if not (review.skills and is_public):
         return review
     old = {skill.name: skill.old for skill in review.skills if skill.old}
     new = {skill.name: skill.new for skill in review.skills if skill.new}
     uncommitted = [
-        *_uncommitted(workspace, settings, before, old),
-        *_uncommitted(workspace, settings, after, new),
+        *_find_uncommitted(workspace, settings, before, old),
+        *_find_uncommitted(workspace, settings, after, new),
     ]
-    places = {place for _, entry in uncommitted for place in _places(entry)}
-    public = _find_public(places, workspace, settings)
-    private = {name for name, entry in uncommitted if not public.issuperset(_places(entry))}
+    requirements = set()
+    for _, entry in uncommitted:
+        requirements.update(_text_sources(entry))
+    public = _find_public(requirements, workspace, settings)
+    private = {name for name, entry in uncommitted if not public.issuperset(_text_sources(entry))}
     if not private:
         return review
     skills = [
         without_text(skill, WITHHELD) if skill.name in private else skill for skill in review.skills
     ]
+    # A finding on shared text quotes that text, which may come from a private skill.
     findings = [finding for finding in review.project_findings if finding.kind != SHARED_TEXT]
     return replace(review, skills=tuple(skills), project_findings=tuple(findings))
 
 
-def _uncommitted(
+def _find_uncommitted(
     workspace: Workspace, settings: Settings, commit: str, entries: Lock
-) -> Iterator[tuple[str, Entry]]:
+) -> list[tuple[str, Entry]]:
+    """Return the entries whose SKILL.md is not in the commit."""
     base = read_base(workspace, commit, settings, Reporter())
     wanted = {name: [SKILL_FILE] for name in entries if base.lock.get(name) == entries[name]}
     committed = base.committed_files(wanted)
-    return ((name, entry) for name, entry in entries.items() if name not in committed)
+    return [(name, entry) for name, entry in entries.items() if name not in committed]
 
 
-def _places(entry: Entry) -> list[Want]:
-    """Where its text comes from. For a repository, that is the same for all of its skills."""
-    sources = [entry.source, *([entry.patch_from.source] if entry.patch_from else [])]
-    return [
-        Want(source.surroundings or source, "HEAD") if source.has_history else Want(source)
-        for source in sources
-    ]
+def _text_sources(entry: Entry) -> list[Want]:
+    """Return where a skill and its patch come from. All skills of a repository get one answer."""
+    sources = [entry.source]
+    if entry.patch_from:
+        sources.append(entry.patch_from.source)
+    requirements = []
+    for source in sources:
+        if source.has_history:
+            requirements.append(Want(source.surroundings or source, "HEAD"))
+        else:
+            requirements.append(Want(source))
+    return requirements
 
 
-def _find_public(places: Iterable[Want], workspace: Workspace, settings: Settings) -> set[Want]:
-    """A web source is never sent credentials, and a registry always is."""
-    public, folders, repositories = set(), {}, {}
-    for place in places:
-        source = place.source
-        if source.local_path is not None:
-            folders[place] = _holder((workspace.root / source.local_path).resolve())
-        elif source.has_history:
-            repositories[source.origin] = place
-        elif isinstance(source, OnTheWeb):
-            public.add(place)
+def _find_public(
+    requirements: Iterable[Want], workspace: Workspace, settings: Settings
+) -> set[Want]:
+    """Return the requirements whose source anyone can read.
 
+    A web source is public, as it is never sent credentials. A registry is not, as it always is.
+    A local source must be committed in this repository. A git source must answer without a login.
+    """
     top = checkout_root(workspace.root)
-    own = {place: path for place, path in folders.items() if checkout_root(path) == top}
-    committed = find_committed(workspace, own.values(), settings, Reporter())
-    public.update(place for place, path in own.items() if path in committed)
+    public, local_paths, repositories = set(), {}, {}
+    for requirement in requirements:
+        source = requirement.source
+        if source.local_path is not None:
+            path = _archive_or_folder((workspace.root / source.local_path).resolve())
+            if checkout_root(path) == top:
+                local_paths[requirement] = path
+        elif source.has_history:
+            repositories[source.origin] = requirement
+        elif isinstance(source, OnTheWeb):
+            public.add(requirement)
+
+    committed = find_committed(workspace, local_paths.values(), settings, Reporter())
+    public.update(requirement for requirement, path in local_paths.items() if path in committed)
 
     with (
         tempfile.TemporaryDirectory() as home,
-        Sources(workspace.root, _anonymous(settings, home), Reporter()) as sources,
+        Sources(workspace.root, _anonymous_settings(settings, home), Reporter()) as sources,
     ):
         for origin, answer in sources.versions(repositories):
             if not isinstance(answer, SkillsyncError):
@@ -103,12 +123,12 @@ def _find_public(places: Iterable[Want], workspace: Workspace, settings: Setting
     return public
 
 
-def _holder(place: Path) -> Path:
-    """The archive, for a folder in one."""
-    return next((parent for parent in place.parents if parent.is_file()), place)
+def _archive_or_folder(path: Path) -> Path:
+    """Return the archive that a path leads into, or else the path itself."""
+    return next((parent for parent in path.parents if parent.is_file()), path)
 
 
-def _anonymous(settings: Settings, home: str) -> Settings:
+def _anonymous_settings(settings: Settings, home: str) -> Settings:
     kept = {name: value for name, value in settings.variables.items() if name.upper() in _ANONYMOUS}
     isolation = {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ALLOW_PROTOCOL": "https:http:git"}
     return Settings({**kept, **isolation})

@@ -1,4 +1,4 @@
-"""Pushes an update's commit, and opens or refreshes its one pull request."""
+"""The `propose` step: pushes an update's commit, and opens or refreshes its one pull request."""
 
 import base64
 import json
@@ -15,8 +15,8 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
 from commit import AUTHOR, EMAIL, read_header
-from github import Api, open_api, why_not
-from runner import annotate, given, project_root, with_git_setting
+from github import Api, describe_failure, open_api
+from runner import annotate, get_input, project_root, with_git_setting
 
 NEEDS_PERMISSION = (
     "it takes `pull-requests: write`, and the repository's setting that lets Actions "
@@ -25,9 +25,11 @@ NEEDS_PERMISSION = (
 
 
 class Proposal(NamedTuple):
-    base: str
+    """What the `update` step hands to this one, as JSON."""
+
+    base: str  # the branch to merge into
     branch: str
-    commit: str | None
+    commit: str | None  # None if nothing changed
     title: str
     body: str
     is_complete: bool  # no skill failed
@@ -43,10 +45,10 @@ def propose() -> int:
     proposal = Proposal(**json.loads(Path(os.environ["PROPOSAL"]).read_bytes()))
     try:
         with open_api() as api:
-            _propose(api, Git(project_root(), _signed_in(), Reporter()), proposal)
+            _propose(api, Git(project_root(), _authenticated_settings(), Reporter()), proposal)
     except requests.RequestException as error:
-        why = why_not(error, NEEDS_PERMISSION)
-        raise SourceError(f"could not open or refresh the pull request ({why})") from None
+        reason = describe_failure(error, NEEDS_PERMISSION)
+        raise SourceError(f"could not open or refresh the pull request ({reason})") from None
     except GitFailed as failure:
         message, hint = f"could not push {proposal.branch}", "a push takes `contents: write`"
         raise SourceError(message, details=failure.details, hint=hint) from None
@@ -54,7 +56,7 @@ def propose() -> int:
 
 
 def _propose(api: Api, git: Git, proposal: Proposal) -> None:
-    number = _open_pull_request(api, proposal)
+    number = _find_open_pull_request(api, proposal)
     if proposal.commit is None and (number is None or not proposal.is_complete):
         print("There is nothing to propose.")
         return
@@ -81,21 +83,23 @@ def _propose(api: Api, git: Git, proposal: Proposal) -> None:
         print(f"Refreshed pull request {number}.")
 
 
-def _open_pull_request(api: Api, proposal: Proposal) -> int | None:
-    return next((pull["number"] for pull in api.pages(_listing(proposal, "open"))), None)
+def _find_open_pull_request(api: Api, proposal: Proposal) -> int | None:
+    pull = next(api.list_all(_pulls_query(proposal, "open")), None)
+    return int(pull["number"]) if pull else None
 
 
 def _may_replace(api: Api, proposal: Proposal, pushed: Commit, *, is_open: bool) -> bool:
-    """Someone else's commit only if a closed pull request holds it, so that nothing is lost."""
+    """Replace someone else's commit only if a closed pull request keeps it from being lost."""
     if pushed.is_ours:
         return True
     if is_open:
         return False
-    return any(pull["head"]["sha"] == pushed.id for pull in api.pages(_listing(proposal, "closed")))
+    closed = api.list_all(_pulls_query(proposal, "closed"))
+    return any(pull["head"]["sha"] == pushed.id for pull in closed)
 
 
-def _listing(proposal: Proposal, state: str) -> str:
-    """With the owner's name, so that a fork's branch of the same name is not taken for ours."""
+def _pulls_query(proposal: Proposal, state: str) -> str:
+    """Include the owner, so that a fork's branch of the same name is not mistaken for ours."""
     owner = os.environ["GITHUB_REPOSITORY"].partition("/")[0]
     query = {"state": state, "head": f"{owner}:{proposal.branch}", "base": proposal.base}
     return f"pulls?{urlencode(query)}"
@@ -112,16 +116,17 @@ def _pushed_commit(git: Git, branch: str) -> Commit | None:
     return _read_commit(git, git.run("rev-parse", "FETCH_HEAD").decode().strip())
 
 
-def _read_commit(git: Git, id: str) -> Commit:
-    lines = read_header(git, id)
+def _read_commit(git: Git, commit_id: str) -> Commit:
+    lines = read_header(git, commit_id)
     content = [line for line in lines if line.startswith(("tree ", "parent "))]
-    return Commit(id, content, any(x.startswith(f"committer {AUTHOR} <{EMAIL}>") for x in lines))
+    is_ours = any(line.startswith(f"committer {AUTHOR} <{EMAIL}>") for line in lines)
+    return Commit(commit_id, content, is_ours)
 
 
-def _signed_in() -> Settings:
-    """The token goes to GitHub's own server alone, and is in no file or command line."""
-    secret = base64.b64encode(f"x-access-token:{given('token').strip()}".encode()).decode()
+def _authenticated_settings() -> Settings:
+    """Make git send the token to GitHub's server only, with no copy in a file or command line."""
+    secret = base64.b64encode(f"x-access-token:{get_input('token').strip()}".encode()).decode()
     key = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
-    # The empty value drops a header that actions/checkout has left.
+    # An empty value clears the header that actions/checkout may have configured.
     variables = with_git_setting(os.environ, key, "")
     return Settings(with_git_setting(variables, key, f"Authorization: Basic {secret}"))

@@ -5,38 +5,40 @@ from typing import NamedTuple
 
 from skillsync.cli.console import console
 from skillsync.limits import MIB
-from skillsync.review.excerpts import size
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, fits, render_markdown
+from skillsync.review.markup import byte_size
 from skillsync.review.model import Review
 from skillsync.review.text import long_form
 
-from runner import append
+from runner import append_to
 
 LOG_LIMIT = 32 * MIB  # characters
 LOG_TITLE = "The whole review"
 
 
 class Published(NamedTuple):
-    short_page: str  # for a comment or a pull request's body
-    is_whole: bool  # whether the summary or the log has all of the review
+    comment: str  # for a comment or a pull request's body
+    is_complete: bool  # whether the summary or the log has all of the review
 
 
 def publish(review: Review, footer: str) -> Published:
-    """A page that is cut says where all of the review is."""
-    summary_room, comment_room = SUMMARY_LIMIT - size(footer), COMMENT_LIMIT - size(footer)
-    if fits(review, summary_room):
-        whole_in = _link("the job summary")
-    elif _log(review):
-        whole_in = f'{_link("the job log")}, under "{LOG_TITLE}"'
+    """Write the job summary, and render a comment. If either is cut, it links to the full text."""
+    summary_limit = SUMMARY_LIMIT - byte_size(footer)
+    comment_limit = COMMENT_LIMIT - byte_size(footer)
+    if fits(review, summary_limit):
+        link = _link_to_run("the job summary")
+    elif _print_to_log(review):
+        link = f'{_link_to_run("the job log")}, under "{LOG_TITLE}"'
     else:
-        whole_in = ""
-    append("GITHUB_STEP_SUMMARY", render_markdown(review, summary_room, whole_in=whole_in) + footer)
-    short_page = render_markdown(review, comment_room, whole_in=whole_in) + footer
-    return Published(short_page, is_whole=bool(whole_in))
+        link = ""
+    summary = render_markdown(review, summary_limit, full_review_link=link) + footer
+    append_to("GITHUB_STEP_SUMMARY", summary)
+    comment = render_markdown(review, comment_limit, full_review_link=link) + footer
+    return Published(comment, is_complete=bool(link))
 
 
-def _log(review: Review) -> bool:
-    """Print all of it, or nothing if it is too long even for the log."""
+def _print_to_log(review: Review) -> bool:
+    """Print the whole review, or return False if it is too long even for the log."""
     if sum(len(line) for line, _ in long_form(review)) > LOG_LIMIT:
         return False
     print(f"::group::{LOG_TITLE}", flush=True)
@@ -46,8 +48,8 @@ def _log(review: Review) -> bool:
     return True
 
 
-def _link(words: str) -> str:
-    if run := os.environ.get("GITHUB_RUN_ID"):
+def _link_to_run(text: str) -> str:
+    if run_id := os.environ.get("GITHUB_RUN_ID"):
         repository = f"{os.environ['GITHUB_SERVER_URL']}/{os.environ['GITHUB_REPOSITORY']}"
-        return f"[{words}]({repository}/actions/runs/{run})"
-    return words
+        return f"[{text}]({repository}/actions/runs/{run_id})"
+    return text

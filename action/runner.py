@@ -1,4 +1,4 @@
-"""What the runner gives a step, and takes from it."""
+"""A step's interface to the GitHub Actions runner: inputs, the event, outputs and annotations."""
 
 import hashlib
 import json
@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from skillsync.content.folder import checkout_root, is_present
 from skillsync.errors import SkillsyncError, TrustError, UsageError
@@ -17,20 +17,24 @@ from skillsync.settings import Settings
 
 class PullRequest(NamedTuple):
     number: int
-    base: str
-    head: str
+    base: str  # a commit id
+    head: str  # a commit id
+
+
+def get_input(name: str) -> str:
+    return os.environ[f"INPUTS_{name.upper().replace('-', '_')}"]
 
 
 def project_root() -> Path:
-    folder = Path(given("working-directory"))
-    # Never the project above it, which a misspelt folder or a deleted manifest would lead to.
+    folder = Path(get_input("working-directory"))
+    # Do not search upwards: a misspelt folder or a deleted manifest would find another project.
     if not is_present(folder / MANIFEST_FILE):
         raise UsageError(f"there is no {MANIFEST_FILE} in the working-directory `{folder}`")
     return folder.resolve()
 
 
 def policy_file() -> str | None:
-    return os.path.abspath(given("policy")) if given("policy") else None
+    return os.path.abspath(get_input("policy")) if get_input("policy") else None
 
 
 def read_settings() -> Settings:
@@ -38,19 +42,20 @@ def read_settings() -> Settings:
 
 
 def with_git_setting(variables: Mapping[str, str], key: str, value: str) -> dict[str, str]:
+    """Return the environment variables, plus those that add one setting to git's configuration."""
     number = int(variables.get("GIT_CONFIG_COUNT") or 0)
     setting = {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return {**variables, **setting, "GIT_CONFIG_COUNT": str(number + 1)}
 
 
-def trust_the_checkout() -> None:
-    """In a container it belongs to the runner's user, so git would refuse it."""
-    if top := checkout_root(Path(given("working-directory")).resolve()):
+def mark_checkout_safe() -> None:
+    """Set git's `safe.directory`. In a container, the checkout belongs to another user."""
+    if top := checkout_root(Path(get_input("working-directory")).resolve()):
         os.environ.update(with_git_setting(os.environ, "safe.directory", top.as_posix()))
 
 
-def trust_the_given_paths() -> None:
-    """They add to those that the job has set. A step that reads no skill is given none."""
+def trust_input_paths() -> None:
+    """Add the `trust` input to the job's SKILLSYNC_TRUST. Only steps that read skills get it."""
     lines = [line.strip() for line in os.environ.get("INPUTS_TRUST", "").split("\n")]
     paths = [os.path.abspath(os.path.expanduser(line)) for line in lines if line]
     for path in paths:
@@ -58,12 +63,13 @@ def trust_the_given_paths() -> None:
             message = f"`trust` has the path `{path}`, with a `{os.pathsep}` in it"
             raise UsageError(message, hint="put one path on each line")
     if paths:
-        known = os.environ.get("SKILLSYNC_TRUST", "")
-        os.environ["SKILLSYNC_TRUST"] = os.pathsep.join(filter(None, [known, *paths]))
+        existing = os.environ.get("SKILLSYNC_TRUST", "")
+        os.environ["SKILLSYNC_TRUST"] = os.pathsep.join(filter(None, [existing, *paths]))
 
 
-def read_event() -> Any:
-    return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+def read_event() -> dict[str, Any]:
+    event: dict[str, Any] = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+    return event
 
 
 def pull_request() -> PullRequest | None:
@@ -71,43 +77,40 @@ def pull_request() -> PullRequest | None:
     return PullRequest(pull["number"], pull["base"]["sha"], pull["head"]["sha"]) if pull else None
 
 
-def given(name: str) -> str:
-    return os.environ[f"INPUTS_{name.upper().replace('-', '_')}"]
-
-
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def output(name: str, value: str) -> None:
-    append("GITHUB_OUTPUT", f"{name}={value}\n")
+def set_output(name: str, value: str) -> None:
+    append_to("GITHUB_OUTPUT", f"{name}={value}\n")
 
 
-def output_file(name: str, text: str) -> None:
-    """For what is too long, or too foreign, for an output of its own."""
+def set_file_output(name: str, text: str) -> None:
+    """Write long or untrusted text to a file, and set the output to that file's path."""
     handle, path = tempfile.mkstemp(prefix=f"skillsync-{name}-", dir=os.environ["RUNNER_TEMP"])
     with open(handle, "wb") as file:
         file.write(text.encode())
-    output(name, path)
+    set_output(name, path)
 
 
-def append(variable: str, text: str) -> None:
+def append_to(variable: str, text: str) -> None:
+    """Append to the file that an environment variable names."""
     with open(os.environ[variable], "ab") as file:
         file.write(text.encode())
 
 
-def annotate(level: str, message: str) -> None:
+def annotate(level: Literal["error", "warning"], message: str) -> None:
     text = inert(message).replace("%", "%25")
     print(f"::{level} title=skillsync::{text}", flush=True)
 
 
-def report(error: SkillsyncError | OSError) -> int:
+def report_error(error: SkillsyncError | OSError) -> int:
+    """Show an error as an annotation, and return its exit code."""
     if isinstance(error, OSError):
         annotate("error", f"{error.strerror}: {error.filename}")
         return 1
-    # A runner remembers no consent.
-    hint = (
-        "to allow it, name it in the `trust` input" if isinstance(error, TrustError) else error.hint
-    )
+    hint = error.hint
+    if isinstance(error, TrustError):  # the usual hint is no use, as a runner remembers no consent
+        hint = "to allow it, name it in the `trust` input"
     annotate("error", "; ".join(filter(None, [error.headline, *error.details, hint])))
     return error.exit_code

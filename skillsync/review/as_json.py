@@ -1,4 +1,4 @@
-"""A review as data. Scripts depend on these keys: add to them, and never change them."""
+"""Renders a review as JSON. Scripts depend on these keys: add to them, and never change them."""
 
 from typing import Any
 
@@ -23,6 +23,16 @@ def review_json(review: Review, *, stat: bool = False) -> dict[str, Any]:
         "collections": [collection_change_json(change) for change in review.collections],
         "unlocked": [_unlocked(change, stat) for change in review.unlocked],
         "unread": list(review.project_unread),
+    }
+
+
+def finding_json(finding: Finding) -> dict[str, str]:
+    return {
+        "level": finding.level,
+        "kind": finding.kind,
+        "skill": finding.skill,
+        "message": finding.message,
+        "subject": finding.subject,
     }
 
 
@@ -88,22 +98,12 @@ def _unlocked(change: SkillChange, stat: bool) -> dict[str, Any]:
     }
 
 
-def finding_json(finding: Finding) -> dict[str, str]:
-    return {
-        "level": finding.level,
-        "kind": finding.kind,
-        "skill": finding.skill,
-        "message": finding.message,
-        "subject": finding.subject,
-    }
-
-
 def _file(file: FileChange, stat: bool) -> dict[str, Any]:
     return {
         "path": file.path,
         "status": file.status,
         "note": file.note,
-        "diff": None if stat else "\n".join(file.diff) or None,
+        "diff": None if stat else ("\n".join(file.diff) or None),
         "added": file.lines("+"),
         "removed": file.lines("-"),
     }

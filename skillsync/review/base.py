@@ -1,4 +1,4 @@
-"""The lock to compare with: the one at a git ref, or in another file."""
+"""Reads the base of a review: the project as it was at a git ref, or another lock file."""
 
 import hashlib
 import os
@@ -27,15 +27,17 @@ from skillsync.workspace.workspace import Workspace, as_written
 
 @dataclass(frozen=True)
 class Base:
+    """What a project is compared with. Only a git ref gives a manifest as well as a lock."""
+
     lock_file: LockFile
-    targets: tuple[str, ...] | None = None  # None where there is no manifest to tell
+    targets: tuple[str, ...] | None = None  # None if there is no readable manifest
     git: Git | None = None  # None for a lock file
     commit: str = ""  # the empty tree when nothing has been committed
     has_broken_manifest: bool = False
-    unread: tuple[str, ...] = ()  # what of it cannot be compared, and why
-    folder: str = ""  # the way to its manifest from the present one, ending in a slash
+    unread: tuple[str, ...] = ()  # which parts cannot be compared, and why
+    folder: str = ""  # its project folder, relative to the current one: "" or ending in a slash
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
-    all_targets: tuple[str, ...] = ()  # with the skills' own
+    all_targets: tuple[str, ...] = ()  # includes the targets of single skills
     policy: Policy | None = None
 
     @property
@@ -43,7 +45,10 @@ class Base:
         return self.lock_file.skills
 
     def committed_files(self, wanted: Mapping[str, Collection[str]]) -> dict[str, dict[str, bytes]]:
-        """Some files of each skill whose history has them all: in a target, or as a path source."""
+        """Read the wanted paths of each skill from the commit, and check them against the lock.
+
+        They may be in a target or in a local source. A skill is left out unless all are found.
+        """
         if not (self.git and wanted):
             return {}
         prefix = self.git.run("rev-parse", "--show-prefix").decode(errors="replace")[:-1]
@@ -52,33 +57,40 @@ class Base:
             if commit is None:
                 return {}
             snapshot = Snapshot(objects, commit)
-            blobs = objects.with_links(lambda: list(self._blobs(snapshot, prefix, wanted)))
+            blobs = objects.with_links(
+                lambda: list(self._committed_blobs(snapshot, prefix, wanted))
+            )
             sizes = objects.sizes({oid for _, _, oid in blobs})
             found: dict[str, dict[str, bytes]] = {name: {} for name in wanted}
             for name, path, oid in blobs:
-                if path not in found[name] and sizes[oid] <= MAX_UNPACKED:
-                    data = objects.blob(oid)
-                    if hashlib.sha256(data).hexdigest() == self.lock[name].listing.files[path]:
-                        found[name][path] = data
+                if path in found[name] or sizes[oid] > MAX_UNPACKED:
+                    continue
+                data = objects.blob(oid)
+                if hashlib.sha256(data).hexdigest() == self.lock[name].listing.files[path]:
+                    found[name][path] = data
         return {name: files for name, files in found.items() if len(files) == len(wanted[name])}
 
     def committed_patches(self, names: Iterable[str]) -> Iterator[bytes]:
-        for label in filter(None, map(self.patches.get, names)):
-            with suppress(GitFailed, LinkError):  # the old text is then unread
-                if self.git and (data := _read_file(self.git, self.commit, self.folder + label)):
+        """Yield the commit's patch for each of these skills that has one."""
+        for name in names:
+            patch_path = self.patches.get(name)
+            if not (self.git and patch_path):
+                continue
+            with suppress(GitFailed, LinkError):  # the old text is then reported as unread
+                if data := _read_file(self.git, self.commit, self.folder + patch_path):
                     yield as_written(data)
 
-    def _blobs(
+    def _committed_blobs(
         self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]
     ) -> Iterator[tuple[str, str, str]]:
-        """The skill, the path and the blob of each wanted file, in each committed copy."""
+        """Yield the skill, path and object id of each wanted file, in each committed copy."""
         for name, paths in wanted.items():
-            places = [f"{target}/{name}" for target in self.all_targets]
+            folders = [f"{target}/{name}" for target in self.all_targets]
             if local_path := self.lock[name].source.local_path:
-                places.append(local_path)
-            for place in places:
-                with suppress(ContentError, NotFoundError):  # no sound copy was committed there
-                    layout = snapshot.layout(posixpath.normpath(prefix + self.folder + place))
+                folders.append(local_path)
+            for folder in folders:
+                with suppress(ContentError, NotFoundError):  # no valid copy was committed there
+                    layout = snapshot.layout(posixpath.normpath(prefix + self.folder + folder))
                     oids = {installed_path(path): node.oid for path, node in layout.files}
                     yield from ((name, path, oids[path]) for path in paths if path in oids)
 
@@ -90,24 +102,30 @@ def read_base(
     reporter: Reporter,
     folder: Path | None = None,
 ) -> Base:
-    """`folder` is the project's as it was asked for: a link there may have led elsewhere before."""
-    # The user's own files may be links into a repository of dotfiles.
+    """Read `base`, which is a git ref, `A...B` for a merge base, or the path of a lock file.
+
+    `folder` is the project's folder as the user gave it, with links unresolved: in the base, such
+    a link may have led somewhere else.
+    """
+    # The global manifest and lock may be links into a repository of dotfiles.
     root = workspace.lock_file.parent if workspace.is_global else workspace.root
     git = Git(root, settings, reporter) if checkout_root(root) else None
     file = Path(base)
-    # A pull request could add a file named `origin/main`, so one must look like a path.
-    looks_like_a_path = file.is_absolute() or base.startswith(".") or ".lock" in file.name
-    is_a_path = not git or (looks_like_a_path and "..." not in base)
-    is_a_file = is_a_path and file.exists() and not file.is_dir()
+    # A pull request could add a file named `origin/main`, so a file must look like a path.
+    looks_like_path = file.is_absolute() or base.startswith(".") or ".lock" in file.name
+    is_path = not git or (looks_like_path and "..." not in base)
+    is_file = is_path and file.exists() and not file.is_dir()
     try:
-        if git and (commit := _commit(git, base)):
-            return _at_commit(git, commit, base, workspace, _way(root, folder))
+        commit = _resolve_commit(git, base) if git else ""
+        if git and commit:
+            return _base_at_commit(git, commit, base, workspace, _relative_folder(root, folder))
         if git and base == "HEAD" and _is_unborn(git):
-            return Base(NO_LOCK, git=git, commit=_ask(git, "hash-object", "-t", "tree", "--stdin"))
+            empty_tree = _query(git, "hash-object", "-t", "tree", "--stdin")
+            return Base(NO_LOCK, git=git, commit=empty_tree)
     except GitFailed as failure:
-        if not is_a_file:
+        if not is_file:
             raise UsageError(f"git could not read `{base}`", details=failure.details) from None
-    if is_a_file:
+    if is_file:
         with file.open("rb") as opened:  # it may be a pipe
             return Base(parse_lock(decode(opened.read(MAX_LOCK + 1), base, MAX_LOCK), base))
     if file.is_file():
@@ -124,73 +142,79 @@ def read_base(
     )
 
 
-def _way(root: Path, folder: Path | None) -> str:
-    top, place = checkout_root(root), Path(os.path.normpath(folder or root))
-    if place == root or not (top and place.is_relative_to(top)):
+def _relative_folder(root: Path, folder: Path | None) -> str:
+    """Return the value for `Base.folder`. A folder outside the repository is ignored."""
+    top, folder = checkout_root(root), Path(os.path.normpath(folder or root))
+    if folder == root or not (top and folder.is_relative_to(top)):
         return ""
-    return f"{Path(os.path.relpath(place, root)).as_posix()}/"
+    return f"{Path(os.path.relpath(folder, root)).as_posix()}/"
 
 
-def _ask(git: Git, *args: str) -> str:
-    """Git's answer. It exits 1 where there is none, and with another code where it cannot tell."""
+def _query(git: Git, *args: str) -> str:
+    """Return git's output. Exit code 1 means that there is no answer; any other failure raises."""
     return git.run(*args, ok=(0, 1)).decode(errors="replace").strip()
 
 
-def _commit(git: Git, base: str) -> str:
+def _resolve_commit(git: Git, base: str) -> str:
+    """Return the commit that `base` names, or "" if it names none."""
+
     def resolve(ref: str) -> str:
         if ref.startswith("-"):  # git would take it for an option
             return ""
-        return _ask(git, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+        return _query(git, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
 
     left, dots, right = base.partition("...")
     if not dots:
         found = resolve(base)
-        return found if found.isalnum() else ""  # git also answers for a range
+        return found if found.isalnum() else ""  # `rev-parse` also accepts ranges
     ends = [resolve(left or "HEAD"), resolve(right or "HEAD")]
-    return _ask(git, "merge-base", *ends) if all(ends) else ""
+    return _query(git, "merge-base", *ends) if all(ends) else ""
 
 
 def _is_unborn(git: Git) -> bool:
-    """Whether nothing has been committed yet, as opposed to a commit that cannot be read."""
-    is_on_a_branch = bool(_ask(git, "symbolic-ref", "--quiet", "HEAD"))
-    return is_on_a_branch and not _ask(git, "rev-parse", "--quiet", "--verify", "HEAD")
+    """Return whether nothing has been committed yet, as opposed to HEAD being unreadable."""
+    is_on_branch = bool(_query(git, "symbolic-ref", "--quiet", "HEAD"))
+    return is_on_branch and not _query(git, "rev-parse", "--quiet", "--verify", "HEAD")
 
 
-def _at_commit(git: Git, commit: str, base: str, workspace: Workspace, folder: str) -> Base:
+def _base_at_commit(git: Git, commit: str, base: str, workspace: Workspace, folder: str) -> Base:
     unread = []
 
-    def text(name: str, most: int) -> str | None:
+    def read_text(name: str, max_size: int) -> str | None:
         if workspace.is_global:
             file = workspace.inside(name)
             if checkout_root(file.parent) != checkout_root(git.cwd):
                 return None
             name = Path(os.path.relpath(file, git.cwd)).as_posix()
         data = _read_file(git, commit, folder + name)
-        return None if data is None else decode(data, f"{name} at {base}", most)
+        return None if data is None else decode(data, f"{name} at {base}", max_size)
 
     manifest = None
     try:
-        if (written := text(MANIFEST_FILE, MAX_MANIFEST)) is not None:
-            manifest = parse_manifest(written, default_targets=workspace.default_targets)
-    except (UsageError, LinkError) as error:  # a change may be the very repair of that
+        manifest_text = read_text(MANIFEST_FILE, MAX_MANIFEST)
+        if manifest_text is not None:
+            manifest = parse_manifest(manifest_text, default_targets=workspace.default_targets)
+    except (UsageError, LinkError) as error:  # not fatal: the change may be what repairs it
         unread.append(f"the earlier policy and targets cannot be compared: {error.message}")
     has_broken_manifest = bool(unread)
 
     try:
-        lock = text(LOCK_FILE, MAX_LOCK)
+        lock_text = read_text(LOCK_FILE, MAX_LOCK)
     except LinkError as error:
-        lock = None
+        lock_text = None
         unread.append(f"the earlier pins cannot be compared: {error.message}")
     try:
-        lock_file = NO_LOCK if lock is None else parse_lock(lock, f"{LOCK_FILE} at {base}")
+        lock_file = (
+            NO_LOCK if lock_text is None else parse_lock(lock_text, f"{LOCK_FILE} at {base}")
+        )
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
 
-    earlier = Base(lock_file, None, git, commit, has_broken_manifest, tuple(unread), folder)
+    lock_only = Base(lock_file, None, git, commit, has_broken_manifest, tuple(unread), folder)
     if manifest is None:
-        return earlier
+        return lock_only
     return replace(
-        earlier,
+        lock_only,
         targets=manifest.targets,
         patches=manifest.patches,
         all_targets=manifest.all_targets,
@@ -199,7 +223,7 @@ def _at_commit(git: Git, commit: str, base: str, workspace: Workspace, folder: s
 
 
 def _read_file(git: Git, commit: str, path: str) -> bytes | None:
-    """Follow links as a checkout of the commit would. None if the commit has nothing there."""
+    """Read a file of a commit, following links as a checkout would. Return None if it has none."""
     request = os.fsencode(f"{commit}:./{path}\n")
     reply = git.run("cat-file", "--batch", "--follow-symlinks", stdin=request)
     header, _, rest = reply.partition(b"\n")
@@ -208,6 +232,6 @@ def _read_file(git: Git, commit: str, path: str) -> bytes | None:
             return rest.removesuffix(b"\n")
         case [*_, b"missing"] if not git.run("ls-tree", commit, "--", path):
             return None
-        case [*_, b"missing"]:  # the object is lost, which git now says itself
+        case [*_, b"missing"]:  # the object is missing: let git fail with its own message
             return git.run("cat-file", "blob", f"{commit}:./{path}")
     raise LinkError(f"{path} led to no file in that commit")

@@ -1,135 +1,51 @@
-"""Shares a budget of bytes among diffs that do not all fit.
+"""Chooses which parts of the diffs to show, when a Markdown review is too long for all of them.
 
-Skills take turns, so short diffs are shown whole and a huge one pushes nothing off the page.
+Skills take turns at a budget of bytes, so short diffs are shown whole and a huge one cannot push
+the others off the page. Every `budget` is the most bytes that a method may use, and the method
+returns how many it did use.
 """
 
-import html
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 
 from skillsync.errors import count
-from skillsync.escape import inert, one_line
-from skillsync.review.model import LEVELS, FileChange, Group, SkillChange
+from skillsync.escape import inert
+from skillsync.review import markup
+from skillsync.review.markup import byte_size
+from skillsync.review.model import LEVELS, FileChange, SkillChange
 from skillsync.review.rules import TEXT_RULES
 
-# JOINED review.markup:
-# The pieces of a Markdown review.
-#
-# Untrusted text appears only in code spans and fences, where there is no HTML, link or mention.
-
-TABLE_HEAD = (
-    "\n| Skill | Change | Revision | Published | Files | Lines |\n|---|---|---|---|---|---|\n"
-)
-DETAILS_END = "\n</details>\n"
-
-_LONGEST_PATH = 1100
-
-
-def finding_line(group: Group) -> str:
-    level = "low" if group.level == "low" else f"**{group.level}**"
-    skill = f" {code(group.skill)}" if group.skill else ""
-    return f"- {level}{skill}: {group.words(code)}\n"
-
-
-def unread_line(name: str, why: str) -> str:
-    return f"- **unread**{f' {code(name)}' if name else ''}: {code(why)}\n"
-
-
-def table_row(skill: SkillChange) -> str:
-    dates = dict.fromkeys(x.published[:10] for x in (skill.old, skill.new) if x and x.published)
-    name, revisions, lines = code(skill.name), _revisions(skill), _line_counts(skill)
-    cells = (name, skill.status, revisions, " → ".join(dates), str(len(skill.files)), lines)
-    # A table is cut at each `|` before its code spans are read.
-    return f"| {' | '.join(cell.replace('|', '<U+007C>') for cell in cells)} |\n"
-
-
-def details_start(skill: SkillChange, *, brief: bool = False) -> str:
-    """When `brief`, the lock's facts are left to the findings and the diff."""
-    name = html.escape(inert(one_line(skill.name, 300)))
-    totals = f"{count(len(skill.files), 'file')}, {_line_counts(skill)}"
-    level = " (high)" if skill.has_high_finding else ""
-    start = f"\n<details><summary><code>{name}</code>{level}: {totals}</summary>\n\n"
-    if brief:
-        return f"{start}{_revisions(skill)}\n" if skill.old and skill.new else start
-    for key, values in skill.changed_facts():
-        start += f"- {key}: {' → '.join(code(value, 1100) for value in values)}\n"
-    return start
-
-
-def file_title(file: FileChange) -> str:
-    # Our own notes are plain words, but that of a rename holds a path.
-    note = file.note if re.fullmatch(r"[a-zA-Z, ]*", file.note) else code(file.note, _LONGEST_PATH)
-    return f"\n{code(file.path, _LONGEST_PATH)} {file.status}{f' ({note})' if note else ''}\n"
-
-
-def diff_block(lines: Sequence[str]) -> str:
-    """The lines must be inert."""
-    fence = _fence_for(lines)
-    return "\n".join(["", f"{fence}diff", *lines, fence, ""]) if lines else ""
-
-
-def size_around(lines: Iterable[str]) -> int:
-    """The most that `diff_block` adds to any of these lines and their line ends."""
-    return 2 * len(_fence_for(lines)) + len("\ndiff\n\n")
-
-
-def code(text: str, most: int = 300) -> str:
-    text = inert(one_line(text, most))
-    ticks = "`" * (_longest_backticks(text) + 1)
-    padding = " " if "`" in text or not text else ""
-    return f"{ticks}{padding}{text}{padding}{ticks}"
-
-
-def size(text: str) -> int:
-    return len(text.encode())
-
-
-def _revisions(skill: SkillChange) -> str:
-    entries = filter(None, (skill.old, skill.new))
-    revisions = " → ".join(code(entry.short_revision, 40) for entry in entries)
-    return f"[{revisions}]({url})" if (url := skill.compare_url) else revisions
-
-
-def _line_counts(skill: SkillChange) -> str:
-    return f"+{skill.lines('+'):,} -{skill.lines('-'):,}"
-
-
-def _fence_for(lines: Iterable[str]) -> str:
-    return "`" * max(3, max(map(_longest_backticks, lines), default=0) + 1)
-
-
-def _longest_backticks(text: str) -> int:
-    return max(map(len, re.findall("`+", text)), default=0)
-
-
-_TURN = 700  # bytes
-_LEAD_IN = 300  # characters
-_COMMENT = re.compile(r"\+\s*(#|//|/?\*|$)")
-_NOTE = 36  # bytes for a line that says how much is left out
-# Files with a high finding, those with a medium one, other files, and removed ones.
-_HIGH, _MEDIUM, _OTHER, _REMOVED = _TIERS = range(4)
+_TURN_SIZE = 700  # bytes that a skill gets in one turn
+_CONTEXT_LENGTH = 300  # characters to show before a file's key line
+_NOTE_SIZE = 36  # bytes for a line that says how much is left out
+_ADDED_COMMENT = re.compile(r"\+\s*(#|//|/?\*|$)")
+# Files get space in this order: those with a high finding, a medium one, neither, and removed ones.
+_HIGH, _MEDIUM, _OTHER, _REMOVED = _PRIORITIES = range(4)
 
 
 class _FileExcerpt:
-    """Some adjoining lines of a diff. They grow down from near its most telling line, then up."""
+    """The lines `start:stop` of a file's diff.
 
-    def __init__(self, file: FileChange, rank: int, longest_line: int) -> None:
+    The range starts just above the key line, which is that of a high finding or else the first
+    addition. It grows down to the end of the diff, and then up.
+    """
+
+    def __init__(self, file: FileChange, rank: int, max_line_length: int) -> None:
         self.file = file
-        self.tier = _REMOVED if file.status == "removed" else min(rank, _OTHER)
+        self.priority = _REMOVED if file.status == "removed" else min(rank, _OTHER)
         self.is_started = False
-        self.is_flagged = False
-        self._telling = _first_addition(file)
-        if self.tier == _HIGH and (line := _line_of_a_finding(file)):
-            self._telling, self.is_flagged = line, True
-        self.start = self.stop = _lead_in(file, self._telling)
-        self._longest_line = longest_line
+        finding_line = _first_line_with_finding(file) if self.priority == _HIGH else None
+        self.has_finding_line = bool(finding_line)
+        self._key_line = finding_line or _first_addition(file)
+        self.start = self.stop = _context_start(file, self._key_line)
+        self._max_line_length = max_line_length
 
     @cached_property
     def lines(self) -> list[str]:
-        return [inert(_clipped(line, self._longest_line)) for line in self.file.diff]
+        return [inert(_truncate(line, self._max_line_length)) for line in self.file.diff]
 
     @property
     def is_whole(self) -> bool:
@@ -139,157 +55,193 @@ class _FileExcerpt:
     def changed_lines(self) -> int:
         return sum(line[0] in "+-" for line in self.file.diff[self.start : self.stop])
 
-    def grow(self, turn: int, room: int) -> int:
-        """Take about `turn` bytes, the telling line among them. Return the cost: 0 if too high."""
-        start, stop, cost = self.start, self.stop, 0
+    def grow(self, turn_size: int, budget: int) -> int:
+        """Add about `turn_size` bytes. Add nothing if the key line does not fit the budget."""
+        start, stop, used = self.start, self.stop, 0
         if not self.is_started:
-            cost = size(file_title(self.file))
-            cost += size_around(self.lines) + 2 * _NOTE if self.lines else 0
-        while stop - start < len(self.lines) and (cost < turn or stop <= self._telling):
-            at = stop if stop < len(self.lines) else start - 1
-            if cost + size(self.lines[at]) + 1 > room:
+            used = byte_size(markup.file_title(self.file))
+            if self.lines:
+                used += markup.diff_block_overhead(self.lines) + 2 * _NOTE_SIZE
+        while stop - start < len(self.lines) and (used < turn_size or stop <= self._key_line):
+            index = stop if stop < len(self.lines) else start - 1
+            line_size = byte_size(self.lines[index]) + 1
+            if used + line_size > budget:
                 break
-            start, stop = min(start, at), max(stop, at + 1)
-            cost += size(self.lines[at]) + 1
+            start, stop = min(start, index), max(stop, index + 1)
+            used += line_size
         if self.lines and not self.is_started and stop - start == len(self.lines):
-            cost -= 2 * _NOTE
-        if cost > room or (self.lines and stop <= self._telling):
+            used -= 2 * _NOTE_SIZE  # nothing is left out, so no note is needed
+        if used > budget or (self.lines and stop <= self._key_line):
             return 0
         self.start, self.stop, self.is_started = start, stop, True
-        return cost
+        return used
 
     def render(self) -> str:
         lines = self.lines[self.start : self.stop]
         if self.start:
             lines.insert(0, f"@@ {count(self.start, 'earlier line')} @@")
-        if rest := len(self.lines) - self.stop:
-            lines.append(f"@@ {count(rest, 'more line')} @@")
-        return file_title(self.file) + diff_block(lines)
+        if self.stop < len(self.lines):
+            lines.append(f"@@ {count(len(self.lines) - self.stop, 'more line')} @@")
+        return markup.file_title(self.file) + markup.diff_block(lines)
 
 
-class Excerpt:
-    """The part of one skill's diff that has been given room."""
+class SkillExcerpt:
+    """The part of one skill's diff that will be shown."""
 
-    def __init__(self, skill: SkillChange, longest_line: int) -> None:
+    def __init__(self, skill: SkillChange, max_line_length: int) -> None:
         self.skill = skill
         self.is_started = False
-        ranks: dict[str, int] = {}
+        ranks: dict[str, int] = {}  # of the highest finding, by path
         for finding in skill.findings:
             rank = LEVELS.index(finding.level)
             ranks[finding.path] = min(rank, ranks.get(finding.path, rank))
-        # A finding on the pin, such as a changed source, is one on every file.
-        files = (
-            _FileExcerpt(
-                file, min(ranks.get(file.path, _OTHER), ranks.get("", _OTHER)), longest_line
-            )
-            for file in skill.files
-        )
-        self._files = sorted(files, key=lambda x: (x.tier, not x.file.diff, not x.is_flagged))
-        self._waiting = [deque(x for x in self._files if x.tier == tier) for tier in _TIERS]
+        # A finding with no path, such as a changed source, counts for every file.
+        skill_rank = ranks.get("", _OTHER)
+
+        self._files: list[_FileExcerpt] = []
+        for file in skill.files:
+            rank = min(ranks.get(file.path, _OTHER), skill_rank)
+            self._files.append(_FileExcerpt(file, rank, max_line_length))
+        self._files.sort(key=_most_important_first)
+        self._queues: list[deque[_FileExcerpt]] = [deque() for _ in _PRIORITIES]
+        for excerpt in self._files:
+            self._queues[excerpt.priority].append(excerpt)
 
     @property
     def changed_lines(self) -> int:
-        return sum(file.changed_lines for file in self._files)
+        return sum(excerpt.changed_lines for excerpt in self._files)
 
-    def waits_in(self, tier: int) -> bool:
-        return bool(self._waiting[tier])
+    def has_queued(self, priority: int) -> bool:
+        return bool(self._queues[priority])
 
-    def begin(self, turn: int, room: int) -> int:
-        """Show the start of the weightiest file that has a diff."""
-        first = next((file for file in self._files if file.file.diff), None)
-        return self._grow(first, turn, room) if first else 0
+    def start(self, turn_size: int, budget: int) -> int:
+        """Show the first lines of the most important file that has a diff."""
+        for excerpt in self._files:
+            if excerpt.file.diff:
+                return self._grow(excerpt, turn_size, budget)
+        return 0
 
-    def take_turn(self, tier: int, room: int) -> int:
-        waiting = self._waiting[tier]
-        while waiting and waiting[0].is_whole:
-            waiting.popleft()
-        cost = self._grow(waiting[0], _TURN, room) if waiting else 0
-        waiting.rotate(-1)
-        return cost
+    def take_turn(self, priority: int, budget: int) -> int:
+        """Show more of the next unfinished file of this priority."""
+        queue = self._queues[priority]
+        while queue and queue[0].is_whole:
+            queue.popleft()
+        used = self._grow(queue[0], _TURN_SIZE, budget) if queue else 0
+        queue.rotate(-1)
+        return used
 
     def render(self) -> str:
-        shown = [file.render() for file in self._files if file.is_started]
-        if rest := len(self._files) - len(shown):
-            shown.append(f"\n_{count(rest, 'more file')} not shown._\n")
-        return "".join([self._start, *shown, DETAILS_END])
+        shown = [excerpt.render() for excerpt in self._files if excerpt.is_started]
+        omitted = len(self._files) - len(shown)
+        if omitted:
+            shown.append(f"\n_{count(omitted, 'more file')} not shown._\n")
+        return "".join([self._heading, *shown, markup.DETAILS_END])
 
     @cached_property
-    def _start(self) -> str:
-        return details_start(self.skill, brief=True)
+    def _heading(self) -> str:
+        return markup.details_start(self.skill, brief=True)
 
-    def _grow(self, file: _FileExcerpt, turn: int, room: int) -> int:
-        frame = 0 if self.is_started else size(self._start + DETAILS_END) + _NOTE
-        if cost := file.grow(turn - frame, room - frame):
-            self.is_started = True
-            return frame + cost
-        return 0
+    def _grow(self, excerpt: _FileExcerpt, turn_size: int, budget: int) -> int:
+        overhead = 0
+        if not self.is_started:
+            overhead = byte_size(self._heading + markup.DETAILS_END) + _NOTE_SIZE
+        used = excerpt.grow(turn_size - overhead, budget - overhead)
+        if not used:
+            return 0
+        self.is_started = True
+        return overhead + used
 
 
 class Excerpts:
+    """The excerpts of every skill, for a page of at most `limit` bytes."""
+
     def __init__(self, skills: Sequence[SkillChange], limit: int) -> None:
-        high = sum(skill.has_high_finding for skill in skills)
-        longest_line = max(120, min(2000, limit // (5 * high + 1)))
-        self._all = [Excerpt(skill, longest_line) for skill in skills]
+        high_count = sum(skill.has_high_finding for skill in skills)
+        max_line_length = max(120, min(2000, limit // (5 * high_count + 1)))
+        self._excerpts = [SkillExcerpt(skill, max_line_length) for skill in skills]
 
-    def __iter__(self) -> Iterator[Excerpt]:
-        return iter(self._all)
+    def __iter__(self) -> Iterator[SkillExcerpt]:
+        return iter(self._excerpts)
 
-    def begin_high(self, room: int) -> int:
-        """Show some diff of each skill that has a high finding. Return the bytes used."""
+    def start_high(self, budget: int) -> int:
+        """Show some of the diff of each skill that has a high finding."""
         high = [excerpt for excerpt in self if excerpt.skill.has_high_finding]
         used = 0
         for excerpt in high:
-            used += excerpt.begin(min(2 * _TURN, room // (2 * len(high))), room - used)
+            turn_size = min(2 * _TURN_SIZE, budget // (2 * len(high)))
+            used += excerpt.start(turn_size, budget - used)
         return used
 
-    def fill(self, room: int) -> int:
-        """Each tier leaves a third of the room to those below it, and later gets what is over."""
+    def fill(self, budget: int) -> int:
+        """Give each priority two thirds of what is left, then share the rest in a second pass."""
         used = 0
-        for tier in _TIERS:
-            used += self._fill_tier(tier, (room - used) * 2 // 3)
-        for tier in _TIERS:
-            used += self._fill_tier(tier, room - used)
+        for priority in _PRIORITIES:
+            used += self._fill_priority(priority, (budget - used) * 2 // 3)
+        for priority in _PRIORITIES:
+            used += self._fill_priority(priority, budget - used)
         return used
 
-    def _fill_tier(self, tier: int, room: int) -> int:
+    def _fill_priority(self, priority: int, budget: int) -> int:
+        candidates = [excerpt for excerpt in self if excerpt.has_queued(priority)]
+        # Skills that show nothing yet go first.
+        queue = deque(sorted(candidates, key=lambda excerpt: excerpt.is_started))
         used = 0
-        in_tier = (excerpt for excerpt in self if excerpt.waits_in(tier))
-        waiting = deque(sorted(in_tier, key=lambda excerpt: excerpt.is_started))  # unseen first
-        while waiting:
-            excerpt = waiting.popleft()
-            if cost := excerpt.take_turn(tier, room - used):
-                used += cost
-                waiting.append(excerpt)
+        while queue:
+            excerpt = queue.popleft()
+            used_in_turn = excerpt.take_turn(priority, budget - used)
+            if used_in_turn:
+                used += used_in_turn
+                queue.append(excerpt)
         return used
 
 
-def _line_of_a_finding(file: FileChange) -> int | None:
+def _most_important_first(excerpt: _FileExcerpt) -> tuple[int, bool, bool]:
+    return excerpt.priority, not excerpt.file.diff, not excerpt.has_finding_line
+
+
+def _first_line_with_finding(file: FileChange) -> int | None:
+    """Return the index of the first added line that a text rule matches."""
     rules = [rule for rule in TEXT_RULES if not rule.only_in or rule.only_in(file.path)]
-    for number, line in enumerate(file.diff):
-        if line[0] == "+" and any(any(rule.search(line[1:])) for rule in rules):
-            return number
+    for index, line in enumerate(file.diff):
+        if line[0] != "+":
+            continue
+        for rule in rules:
+            if any(rule.search(line[1:])):
+                return index
     return None
 
 
 def _first_addition(file: FileChange) -> int:
-    """The first added text below a new file's licence header; failing that, the first change."""
-    header = list(takewhile(_COMMENT.match, file.diff[1:])) if file.status == "added" else []
-    skipped = len(header) if any("license" in line.lower() for line in header) else 0
-    changes = [(n, line) for n, line in enumerate(file.diff) if line[0] in "+-"]
-    added = (n for n, line in changes if n > skipped and line[0] == "+" and line[1:].strip())
-    return next(added, changes[0][0] if changes else 0)
+    """Return the index of the first added text, or failing that of the first changed line.
+
+    A new file's licence header is skipped.
+    """
+    header_end = 0
+    if file.status == "added":
+        comments = list(takewhile(_ADDED_COMMENT.match, file.diff[1:]))
+        if any("license" in line.lower() for line in comments):
+            header_end = len(comments)
+    for index, line in enumerate(file.diff):
+        if index > header_end and line[0] == "+" and line[1:].strip():
+            return index
+    for index, line in enumerate(file.diff):
+        if line[0] in "+-":
+            return index
+    return 0
 
 
-def _lead_in(file: FileChange, line: int) -> int:
-    """Where to start, for a line to have a little context."""
-    start, length = line, 0
-    while start > 0 and length + len(file.diff[start - 1]) <= _LEAD_IN:
+def _context_start(file: FileChange, key_line: int) -> int:
+    """Return the index to start at, so that the key line has a little context above it."""
+    start, length = key_line, 0
+    while start > 0 and length + len(file.diff[start - 1]) <= _CONTEXT_LENGTH:
         start -= 1
         length += len(file.diff[start]) + 1
-    return line if file.status == "added" and start > 0 else start  # not the end of a header
+    if file.status == "added" and start > 0:
+        return key_line  # the context could be just the end of a licence header
+    return start
 
 
-def _clipped(line: str, longest: int) -> str:
-    if len(line) <= longest:
+def _truncate(line: str, max_length: int) -> str:
+    if len(line) <= max_length:
         return line
-    return f"{line[:longest]} [{count(len(line) - longest, 'more character')}]"
+    return f"{line[:max_length]} [{count(len(line) - max_length, 'more character')}]"

@@ -1,4 +1,8 @@
-"""Findings on the agents' folders."""
+"""Finds the agents' folders across the repository, and reports problems beside the locked skills.
+
+An agent loads skills from the folder that it starts in, from the folders above that, and from those
+of the files that it works on. So a review has to look beyond the project's own targets.
+"""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -21,97 +25,96 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.targets import overlap
 
 
+def find_other_folders(project: Project, worktree: Worktree) -> dict[str, bool]:
+    """Map each agent folder elsewhere in the repository to whether another project owns it.
+
+    A project above or below this one shares its agents, so its folders are included. The folders
+    of any other project are left to that project's own review.
+    """
+    subfolders: dict[str, list[str]] = {}  # for example {".claude": ["skills"]}
+    for folder in known_folders(is_global=False):
+        first_part, _, rest = folder.partition("/")
+        subfolders.setdefault(first_part, []).append(rest)
+
+    changed = [file.relative_to(worktree.top).as_posix() for file in worktree.changed]
+    candidates = set()  # for example ("packages/ui", ".claude")
+    for path in (*worktree.tracked, *changed):
+        if "/." not in f"/{path}":  # only hidden folders count
+            continue
+        parts = path.split("/")
+        for depth, part in enumerate(parts):
+            if fold(part) in subfolders:
+                candidates.add(("/".join(parts[:depth]), part))
+
+    found: dict[Path, bool] = {}
+    for parent_path, first_part in candidates:
+        parent = worktree.top / parent_path
+        has_project = _has_existing_project(parent, worktree)
+        if parent != project.root and (overlap(parent, project.root) or not has_project):
+            for rest in subfolders[fold(first_part)]:
+                found[parent / first_part / rest] = has_project
+
+    # Drop a folder that lies inside another agent folder, since it is reviewed with that one.
+    all_folders = set(found)
+    for label in (*project.by_label, *known_folders(is_global=False)):
+        all_folders.add(Path(os.path.normpath(project.root / label)))
+    outermost = [folder for folder in sorted(found) if all_folders.isdisjoint(folder.parents)]
+    return {project.workspace.label_of(folder): found[folder] for folder in outermost}
+
+
 def shadow_findings(
     project: Project,
     base: Base,
-    others: Sequence[str],
+    other_folders: Sequence[str],
     unlocked: Sequence[SkillChange],
     worktree: Worktree | None,
 ) -> Iterator[Finding]:
-    """Those that the change may have brought about. `verify` names the others."""
-    changed = {*changed_names(base.lock, project.lock), *(change.name for change in unlocked)}
-    for shadow in find_shadows(project, dict(_own_names(project)), others):
+    """Report what an agent could load under a locked skill's name, instead of that skill.
+
+    This covers only the conflicts that the change may have caused. `verify` reports the others.
+    """
+    changed = set(changed_names(base.lock, project.lock))
+    changed.update(change.name for change in unlocked)
+    for shadow in find_shadows(project, _front_matter_names(project), other_folders):
+        if not shadow.skill:
+            continue
         label = PurePosixPath(shadow.label)
-        is_touched = not changed.isdisjoint([shadow.skill, *map(str, (label, *label.parents))])
-        if shadow.skill and (
-            is_touched or not (worktree and worktree.is_as_committed(shadow.place))
-        ):
+        involved = [shadow.skill, str(label), *map(str, label.parents)]
+        is_in_review = not changed.isdisjoint(involved)
+        if is_in_review or not (worktree and worktree.is_as_committed(shadow.place)):
             yield Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
 
 
-def leftover_findings(
-    project: Project, base: Base, reached: Sequence[Reached]
-) -> Iterator[Finding]:
-    """The folders of skills that left the lock."""
+def leftover_findings(project: Project, base: Base, items: Sequence[Reached]) -> Iterator[Finding]:
+    """Report the folders that remain of skills that left the lock."""
     locked = set(map(fold, project.lock))
-    gone = {fold(name): name for name in base.lock if fold(name) not in locked}
-    for item in reached:
-        name = gone.get(fold(item.parts[0])) if len(item.parts) == 1 else None
-        if not (name and item.kind == "folder"):
+    removed = {fold(name): name for name in base.lock if fold(name) not in locked}
+    for item in items:
+        if item.kind != "folder" or len(item.parts) != 1:
             continue
-        written = base.lock[name].written.files
-        files = inspect(item.place, listed=written).listing.files
-        if files == written:
+        name = removed.get(fold(item.parts[0]))
+        if not name:
+            continue
+        installed_files = base.lock[name].written.files
+        current_files = inspect(item.place, listed=installed_files).listing.files
+        if current_files == installed_files:
             yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
-        elif files:
+        elif current_files:
             message = "still there, unlocked and rewritten:"
             yield Finding("high", "leftover", name, message, item.label)
 
 
-def _own_names(project: Project) -> Iterator[tuple[str, str]]:
-    for name, entry in project.lock.items():
-        for target in reversed(project.targets_of(entry)):
-            with suppress(ContentError):  # not installed: the skill is known by its key alone
-                yield name, read_front_matter(target.path / name / SKILL_FILE).name
-                break
-
-
-def find_other_folders(project: Project, worktree: Worktree) -> dict[str, bool]:
-    """Their labels, and whether each is another project's.
-
-    A project above or below this one shares its agents. Any other is left to its own review.
-    """
-    by_first_part: dict[str, list[str]] = {}
-    for folder in known_folders(is_global=False):
-        first_part, _, rest = folder.partition("/")
-        by_first_part.setdefault(first_part, []).append(rest)
-
-    changed = (place.relative_to(worktree.top).as_posix() for place in worktree.changed)
-    homes = set()
-    for path in (*worktree.tracked, *changed):
-        parts = path.split("/") if "/." in f"/{path}" else []
-        for depth, part in enumerate(parts):
-            if fold(part) in by_first_part:
-                homes.add(("/".join(parts[:depth]), part))
-
-    places: dict[Path, bool] = {}
-    for parent, first_part in homes:
-        home = worktree.top / parent
-        is_a_project = _has_own_project(home, worktree)
-        if home != project.root and (overlap(home, project.root) or not is_a_project):
-            for rest in by_first_part[fold(first_part)]:
-                places[home / first_part / rest] = is_a_project
-
-    # What lies in an agent's folder is reviewed with it.
-    own = [project.root / label for label in (*project.by_label, *known_folders(is_global=False))]
-    outer = {*places, *(Path(os.path.normpath(place)) for place in own)}
-    outermost = (place for place in places if outer.isdisjoint(place.parents))
-    return {project.workspace.label_of(place): places[place] for place in sorted(outermost)}
-
-
 def not_reviewed_findings(project: Project, worktree: Worktree) -> Iterator[Finding]:
-    """What changed above or below the project, and could bring skills of its own."""
+    """Report changed projects and submodules above or below this one. They could bring skills."""
     projects, submodules = set(), set()
-    for place, difference in worktree.changed.items():
+    for path, difference in worktree.changed.items():
         if difference.is_deleted:
             continue
-        if place.name in (MANIFEST_FILE, LOCK_FILE) and place.parent != project.root:
-            if overlap(place.parent, project.root):
-                projects.add(project.workspace.label_of(place.parent))
-        elif (
-            difference.is_repository and worktree.is_tracked(place) and overlap(place, project.root)
-        ):
-            submodules.add(project.workspace.label_of(place))
+        if path.name in (MANIFEST_FILE, LOCK_FILE) and path.parent != project.root:
+            if overlap(path.parent, project.root):
+                projects.add(project.workspace.label_of(path.parent))
+        elif difference.is_repository and worktree.is_tracked(path) and overlap(path, project.root):
+            submodules.add(project.workspace.label_of(path))
     if projects:
         message = "another project changed, and needs a review of its own:"
         yield Finding("low", "not-reviewed", "", message, some(sorted(projects), 20))
@@ -120,7 +123,19 @@ def not_reviewed_findings(project: Project, worktree: Worktree) -> Iterator[Find
         yield Finding("low", "not-reviewed", "", message, some(sorted(submodules), 20))
 
 
-def _has_own_project(home: Path, worktree: Worktree) -> bool:
-    manifest = home / MANIFEST_FILE
+def _has_existing_project(folder: Path, worktree: Worktree) -> bool:
+    """Return whether git tracks a manifest in the folder, and the base had one there too."""
+    manifest = folder / MANIFEST_FILE
     is_new = manifest in worktree.changed and worktree.changed[manifest].old is None
     return worktree.is_tracked(manifest) and not is_new
+
+
+def _front_matter_names(project: Project) -> dict[str, str]:
+    """Map each installed skill's name in the lock to the name in its front matter."""
+    names = {}
+    for name, entry in project.lock.items():
+        for target in reversed(project.targets_of(entry)):
+            with suppress(ContentError):  # it is not installed in this target
+                names[name] = read_front_matter(target.path / name / SKILL_FILE).name
+                break
+    return names

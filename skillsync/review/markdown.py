@@ -1,7 +1,7 @@
-"""A review as GitHub Markdown, within a limit on its size.
+"""Renders a review as GitHub Markdown, within a limit on its size.
 
-When not all of it fits, the room goes first to what is unread, the high findings and some diff of
-each skill that has one; then to medium findings and more diffs; last to low findings and the table.
+If it does not all fit, space goes first to unread content, the high findings and some diff of each
+skill that has one; then to medium findings and more diffs; last to low findings and the table.
 """
 
 from collections import deque
@@ -9,44 +9,67 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from skillsync.errors import count
 from skillsync.escape import command_line, inert
-from skillsync.review import excerpts as markup
-from skillsync.review.excerpts import Excerpts, code, size
-from skillsync.review.model import CAVEAT, LEVELS, Review, SkillChange, grouped
+from skillsync.review import markup
+from skillsync.review.excerpts import Excerpts
+from skillsync.review.markup import byte_size, code_span
+from skillsync.review.model import CAVEAT, LEVELS, Level, Review, SkillChange, grouped
 
-COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters; this counts bytes, and leaves some over
-SUMMARY_LIMIT = 1_000_000  # a step's summary takes 1 MiB
+COMMENT_LIMIT = 65_000  # bytes, a little under the 65,536 characters that GitHub accepts
+SUMMARY_LIMIT = 1_000_000  # GitHub accepts 1 MiB for a step's summary
 LEAST_LIMIT = 2_000
 
-_LEFT_OUT = ("high or unread item", "medium item", "low item", "table row")
-_AROUND_NAMES = 60  # bytes
+# What the note on a cut review calls the items of each section.
+_SECTION_NOUNS = ("high or unread item", "medium item", "low item", "table row")
+_NO_DIFF_NOTE_OVERHEAD = 60  # bytes of that note, besides the names in it
+
+
+class _Section:
+    """A list of lines, of which as many are shown from the top as there is space for."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.shown: list[str] = []
+        self.omitted = deque(lines)
+
+    def fill(self, budget: int) -> int:
+        """Show up to `budget` more bytes, and return how many were used."""
+        used = 0
+        while self.omitted and used + byte_size(self.omitted[0]) <= budget:
+            used += byte_size(self.omitted[0])
+            self.shown.append(self.omitted.popleft())
+        return used
 
 
 def render_markdown(
-    review: Review, limit: int = COMMENT_LIMIT, *, stat: bool = False, whole_in: str = ""
+    review: Review, limit: int = COMMENT_LIMIT, *, stat: bool = False, full_review_link: str = ""
 ) -> str:
-    """With `stat`, there are no diffs. `whole_in` is Markdown that says where the uncut one is."""
+    """Render at most `limit` bytes. With `stat`, leave out the diffs.
+
+    `full_review_link` is Markdown that tells the reader of a cut review where to find all of it.
+    """
     if review.is_empty:
-        return f"### Skills\n\nNo skill differs from {code(review.base, 100)}.\n"
-    return _uncut(review, limit, stat) or _cut(review, limit, stat, whole_in)
+        return f"### Skills\n\nNo skill differs from {code_span(review.base, 100)}.\n"
+    return _render_uncut(review, limit, stat) or _render_cut(review, limit, stat, full_review_link)
 
 
 def fits(review: Review, limit: int, *, stat: bool = False) -> bool:
-    return _uncut(review, limit, stat) is not None
+    """Return whether the review takes at most `limit` bytes without being cut."""
+    return _render_uncut(review, limit, stat) is not None
 
 
-def _uncut(review: Review, limit: int, stat: bool) -> str | None:
-    whole, used = [], 0
-    for part in _whole(review, stat):
-        whole.append(part)
-        used += size(part)
+def _render_uncut(review: Review, limit: int, stat: bool) -> str | None:
+    """Return None as soon as the limit is exceeded."""
+    parts, used = [], 0
+    for part in _all_parts(review, stat):
+        parts.append(part)
+        used += byte_size(part)
         if used > limit:
             return None
-    return "".join(whole)
+    return "".join(parts)
 
 
-def _whole(review: Review, stat: bool) -> Iterator[str]:
-    yield _top(review)
-    for lines in _finding_lines(review):
+def _all_parts(review: Review, stat: bool) -> Iterator[str]:
+    yield _heading(review)
+    for lines in _finding_lines(review).values():
         yield from lines
     yield from _table(review)
     if stat:
@@ -59,84 +82,59 @@ def _whole(review: Review, stat: bool) -> Iterator[str]:
         yield markup.DETAILS_END
 
 
-class _List:
-    """Lines that are shown from the first, as far as they are given room."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.shown: list[str] = []
-        self.waiting = deque(lines)
-
-    def fill(self, room: int) -> int:
-        used = 0
-        while self.waiting and used + size(self.waiting[0]) <= room:
-            used += size(self.waiting[0])
-            self.shown.append(self.waiting.popleft())
-        return used
-
-
-def _cut(review: Review, limit: int, stat: bool, whole_in: str) -> str:
+def _render_cut(review: Review, limit: int, stat: bool, full_review_link: str) -> str:
     skills = [] if stat else _highest_first(review)
     excerpts = Excerpts(skills, limit)
-    high, medium, low = lists = [_List(lines) for lines in _finding_lines(review)]
-    table = _List(_table(review))
-    for_names = min(limit // 12, size(_without_a_diff(skills, limit)) + _AROUND_NAMES)
-    longest_note = _cut_note(review, review.lines(), dict.fromkeys(_LEFT_OUT, 10**7), whole_in)
+    high, medium, low = map(_Section, _finding_lines(review).values())
+    table = _Section(_table(review))
+    sections = (high, medium, low, table)
 
-    room = limit - size(_top(review) + longest_note) - for_names
-    room -= high.fill(room * 2 // 5)
-    room -= excerpts.begin_high(room)
-    room -= high.fill(room // 2)
-    room -= medium.fill(room // 3)
-    room -= excerpts.fill(room)
-    for lines in (*lists, table):
-        room -= lines.fill(room)
+    # Reserve space for the two notes, as long as they can get.
+    no_diff_size = byte_size(_no_diff_note(skills, limit)) + _NO_DIFF_NOTE_OVERHEAD
+    no_diff_budget = min(limit // 12, no_diff_size)
+    largest_counts = dict.fromkeys(_SECTION_NOUNS, 10**7)
+    longest_cut_note = _cut_note(review, review.lines(), largest_counts, full_review_link)
+    budget = limit - byte_size(_heading(review) + longest_cut_note) - no_diff_budget
+
+    budget -= high.fill(budget * 2 // 5)
+    budget -= excerpts.start_high(budget)
+    budget -= high.fill(budget // 2)
+    budget -= medium.fill(budget // 3)
+    budget -= excerpts.fill(budget)
+    omitted = {}
+    for noun, section in zip(_SECTION_NOUNS, sections, strict=True):
+        budget -= section.fill(budget)
+        omitted[noun] = len(section.omitted)
+    if not (stat or table.shown):
+        del omitted["table row"]  # the table only summarises the diffs, so nobody misses it
 
     shown_lines = None if stat else sum(excerpt.changed_lines for excerpt in excerpts)
-    left_out = dict(zip(_LEFT_OUT, (len(x.waiting) for x in (*lists, table)), strict=True))
-    if not (stat or table.shown):
-        del left_out[_LEFT_OUT[-1]]  # it only sums up the rest
-    return "".join(
-        [
-            _top(review),
-            _cut_note(review, shown_lines, left_out, whole_in),
-            *high.shown,
-            *medium.shown,
-            *low.shown,
-            *table.shown,
-            *(excerpt.render() for excerpt in excerpts if excerpt.is_started),
-            _without_a_diff([x.skill for x in excerpts if not x.is_started], for_names),
-        ]
-    )
+    parts = [_heading(review), _cut_note(review, shown_lines, omitted, full_review_link)]
+    for section in sections:
+        parts += section.shown
+    parts += [excerpt.render() for excerpt in excerpts if excerpt.is_started]
+    without_diff = [excerpt.skill for excerpt in excerpts if not excerpt.is_started]
+    parts.append(_no_diff_note(without_diff, no_diff_budget))
+    return "".join(parts)
 
 
-def _cut_note(
-    review: Review, shown_lines: int | None, left_out: dict[str, int], whole_in: str
-) -> str:
-    note = "> **Cut to fit.**"
-    if shown_lines is not None:
-        note += f" This shows {shown_lines:,} of {count(review.lines(), 'changed line')}."
-    if items := [count(number, noun) for noun, number in left_out.items() if number]:
-        note += f" Left out: {', '.join(items)}."
-    if whole_in:
-        return f"{note} All of it is in {whole_in}.\n\n"
-    command = code(command_line("skillsync diff", review.base), 150)
-    return f"{note} Run {command} to see all of it, and add `--skill NAME` for one skill.\n\n"
+def _heading(review: Review) -> str:
+    title = f"### {review.headline()} since {code_span(review.base, 100)}"
+    return f"{title}\n\n**{review.finding_counts().capitalize()}.** {CAVEAT}\n\n"
 
 
-def _top(review: Review) -> str:
-    title = f"### {review.headline()} since {code(review.base, 100)}"
-    return f"{title}\n\n**{review.tally().capitalize()}.** {CAVEAT}\n\n"
-
-
-def _finding_lines(review: Review) -> list[list[str]]:
-    """For each level. What is unread ranks with the high findings."""
-    groups = grouped(review.findings)
-    lines = [[markup.finding_line(x) for x in groups if x.level == level] for level in LEVELS]
-    lines[0] += [markup.unread_line(name, why) for name, why in review.unread]
+def _finding_lines(review: Review) -> dict[Level, list[str]]:
+    """Return the lines of each level, highest first. Unread content counts as high."""
+    lines: dict[Level, list[str]] = {level: [] for level in LEVELS}
+    for group in grouped(review.findings):
+        lines[group.level].append(markup.finding_line(group))
+    for name, reason in review.unread:
+        lines["high"].append(markup.unread_line(name, reason))
     return lines
 
 
 def _table(review: Review) -> list[str]:
+    """Return the rows. The head is part of the first, so that it is never shown alone."""
     rows = [markup.table_row(skill) for skill in review.changes]
     return [markup.TABLE_HEAD + rows[0], *rows[1:]] if rows else []
 
@@ -145,10 +143,25 @@ def _highest_first(review: Review) -> list[SkillChange]:
     return sorted(review.changes, key=lambda skill: skill.rank)
 
 
-def _without_a_diff(skills: Sequence[SkillChange], room: int) -> str:
-    names = _List(f"{code(skill.name)}, " for skill in skills)
-    names.fill(room - _AROUND_NAMES)
+def _cut_note(
+    review: Review, shown_lines: int | None, omitted: dict[str, int], full_review_link: str
+) -> str:
+    note = "> **Cut to fit.**"
+    if shown_lines is not None:
+        note += f" This shows {shown_lines:,} of {count(review.lines(), 'changed line')}."
+    counts = [count(number, noun) for noun, number in omitted.items() if number]
+    if counts:
+        note += f" Left out: {', '.join(counts)}."
+    if full_review_link:
+        return f"{note} All of it is in {full_review_link}.\n\n"
+    command = code_span(command_line("skillsync diff", review.base), 150)
+    return f"{note} Run {command} to see all of it, and add `--skill NAME` for one skill.\n\n"
+
+
+def _no_diff_note(skills: Sequence[SkillChange], budget: int) -> str:
+    names = _Section(f"{code_span(skill.name)}, " for skill in skills)
+    names.fill(budget - _NO_DIFF_NOTE_OVERHEAD)
     if not names.shown:
         return ""
-    more = f" and {len(names.waiting):,} more" if names.waiting else ""
+    more = f" and {len(names.omitted):,} more" if names.omitted else ""
     return f"\nNo diff is shown for {''.join(names.shown).removesuffix(', ')}{more}.\n"

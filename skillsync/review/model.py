@@ -1,4 +1,4 @@
-"""What a review consists of."""
+"""The values that make up a review, and `passes`, which decides whether it blocks a change."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,45 +10,75 @@ from skillsync.formats.entry import Entry, Targets
 from skillsync.reporter import Reporter
 
 Level: TypeAlias = Literal["high", "medium", "low"]
-LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 Origin: TypeAlias = Literal["upstream", "project", "both", "unknown"]
 
+LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
-FALSE_PIN, MOVED, PATCH = "false-pin", "moved", "patch"
-MOVED_TAG, SHARED_TEXT = "moved-tag", "shared-text"
-NOT_READ, PRIVATE, TOO_LARGE = "not read", "private, not shown", "too large to show"
+
+# The kinds of finding that other code tests for. docs/review.md lists every kind.
+FALSE_PIN = "false-pin"
+MOVED = "moved"
+MOVED_TAG = "moved-tag"
+PATCH = "patch"
+SHARED_TEXT = "shared-text"
+
+# Notes on a file whose diff is not shown.
+NOT_READ = "not read"
+PRIVATE = "private, not shown"
+TOO_LARGE = "too large to show"
 
 
 class Finding(NamedTuple):
+    """Something in a change that a reviewer should look at."""
+
     level: Level
     kind: str
     skill: str  # empty for the project as a whole
-    message: str  # our words
-    subject: str = ""  # a skill's or a lock's words: never to be trusted as markup
+    message: str  # skillsync's own text
+    subject: str = ""  # untrusted text from a skill or a lock: always escape it
     path: str = ""  # the file whose diff shows it
+
+
+class FindingGroup(NamedTuple):
+    """One skill's findings of one level and kind, which are shown as one line."""
+
+    level: Level
+    kind: str
+    skill: str
+    subjects: dict[str, list[str]]  # by message
+
+    def words(self, quote: Callable[[str, int], str]) -> str:
+        """Return the line's text. `quote` takes a subject and the length to cut it to."""
+        max_length = 300 if self.skill else 1400  # a finding on the project may quote a paragraph
+        parts = []
+        for message, subjects in self.subjects.items():
+            quoted = [quote(subject, max_length) for subject in subjects]
+            parts.append(f"{message} {some(quoted, 8)}".rstrip())
+        return "; ".join(parts)
 
 
 class FileChange(NamedTuple):
     path: str
     status: Literal["added", "removed", "modified", "mode"]
-    note: str = ""  # may hold a path
-    diff: tuple[str, ...] = ()  # the hunks of a unified diff
+    note: str = ""  # may contain a path, which is untrusted
+    diff: tuple[str, ...] = ()  # the lines of a unified diff's hunks
     origin: Origin = "upstream"
 
     def lines(self, signs: str = "+-") -> int:
+        """Count the diff's lines that start with one of `signs`."""
         return sum(line[0] in signs for line in self.diff)
 
 
 @dataclass(frozen=True)
 class SkillChange:
-    """With neither entry, it is content outside the lock, and `name` is its path."""
+    """A change to one skill. With neither entry, it is outside the lock, and `name` is its path."""
 
     name: str
     old: Entry | None
     new: Entry | None
     files: tuple[FileChange, ...]
     findings: tuple[Finding, ...]
-    unread: tuple[str, ...]
+    unread: tuple[str, ...]  # what could not be read or shown, and why
 
     @property
     def status(self) -> str:
@@ -61,43 +91,53 @@ class SkillChange:
         return {"changed": "~", "added": "+", "removed": "-", "unlocked": "?"}[self.status]
 
     @property
+    def entries(self) -> list[Entry]:
+        """The old and the new lock entry, leaving out any that is missing."""
+        return [entry for entry in (self.old, self.new) if entry]
+
+    @property
     def has_only_moved(self) -> bool:
         return not self.files and [finding.kind for finding in self.findings] == [MOVED]
 
     @property
     def compare_url(self) -> str | None:
-        """The source's own page for what happened between the two pins."""
+        """The source's web page that compares the two revisions, if it has one."""
         old, new = self.old, self.new
         if not (old and new) or old.revision == new.revision:
             return None
         return new.source.compare_page(old.pin, new.version)
 
-    def lines(self, signs: str = "+-") -> int:
-        return sum(file.lines(signs) for file in self.files)
-
     @property
     def rank(self) -> int:
-        """Lower for a higher finding."""
-        return min((LEVELS.index(x.level) for x in self.findings), default=len(LEVELS))
+        """A sort key that puts the skills with the highest findings first."""
+        return min((LEVELS.index(finding.level) for finding in self.findings), default=len(LEVELS))
 
     @property
     def has_high_finding(self) -> bool:
         return any(finding.level == "high" for finding in self.findings)
 
-    def changed_facts(self) -> list[tuple[str, list[str]]]:
-        """All of a new skill's facts, and none of a removed one's."""
-        if self.status == "added":
-            return self.facts()
-        return [(key, values) for key, values in self.facts() if len(values) > 1]
+    def lines(self, signs: str = "+-") -> int:
+        return sum(file.lines(signs) for file in self.files)
 
-    def facts(self) -> list[tuple[str, list[str]]]:
-        """Each lock field that has a value: one, or the old and the new."""
-        sides = [_fields(entry) for entry in (self.old, self.new) if entry]
-        return [
-            (key, [value or "(none)" for value in values])
-            for key in (sides[0] if sides else ())
-            if any(values := dict.fromkeys(side[key] for side in sides))
-        ]
+    def lock_fields(self) -> list[tuple[str, list[str]]]:
+        """Return each lock field that is set, with its one value, or with the old and the new."""
+        values_by_key: dict[str, list[str]] = {}
+        for entry in self.entries:
+            for key, value in _displayed_fields(entry).items():
+                values = values_by_key.setdefault(key, [])
+                if value not in values:
+                    values.append(value)
+        fields = []
+        for key, values in values_by_key.items():
+            if any(values):
+                fields.append((key, [value or "(none)" for value in values]))
+        return fields
+
+    def changed_lock_fields(self) -> list[tuple[str, list[str]]]:
+        """Return the fields that changed: all for a new skill, and none for a removed one."""
+        if self.status == "added":
+            return self.lock_fields()
+        return [(key, values) for key, values in self.lock_fields() if len(values) > 1]
 
 
 class CollectionChange(NamedTuple):
@@ -108,10 +148,10 @@ class CollectionChange(NamedTuple):
 
 @dataclass(frozen=True)
 class Review:
-    base: str
-    skills: tuple[SkillChange, ...]
+    base: str  # what the project was compared with, as it is shown to the user
+    skills: tuple[SkillChange, ...]  # locked skills
     project_findings: tuple[Finding, ...] = ()
-    unlocked: tuple[SkillChange, ...] = ()
+    unlocked: tuple[SkillChange, ...] = ()  # changes outside the lock
     project_unread: tuple[str, ...] = ()
     collections: tuple[CollectionChange, ...] = ()
 
@@ -125,41 +165,51 @@ class Review:
 
     @property
     def lock_findings(self) -> list[Finding]:
-        return ranked([*self.project_findings, *(x for s in self.skills for x in s.findings)])
+        """The findings on the project and its locked skills, highest first."""
+        findings = list(self.project_findings)
+        for skill in self.skills:
+            findings += skill.findings
+        return ranked(findings)
 
     @property
     def findings(self) -> list[Finding]:
-        return ranked([*self.lock_findings, *(x for s in self.unlocked for x in s.findings)])
+        """All findings, including those outside the lock, highest first."""
+        findings = self.lock_findings
+        for change in self.unlocked:
+            findings += change.findings
+        return ranked(findings)
 
     @property
     def unread(self) -> list[tuple[str, str]]:
-        """Each skill's name, or nothing for the project, and what could not be read of it."""
-        of_skills = [(skill.name, why) for skill in self.changes for why in skill.unread]
-        return [*(("", why) for why in self.project_unread), *of_skills]
+        """Pairs of a skill's name (empty for the project) and what could not be read of it."""
+        unread = [("", reason) for reason in self.project_unread]
+        for skill in self.changes:
+            unread += [(skill.name, reason) for reason in skill.unread]
+        return unread
 
     @property
     def is_complete(self) -> bool:
-        """Whether everything was read. The text of a removed skill reaches no agent."""
-        staying = (skill for skill in self.changes if skill.status != "removed")
-        return not self.project_unread and not any(skill.unread for skill in staying)
+        """Whether everything was read. Removed skills do not count, since no agent sees them."""
+        remaining = [skill for skill in self.changes if skill.status != "removed"]
+        return not self.project_unread and not any(skill.unread for skill in remaining)
 
     def lines(self) -> int:
         return sum(skill.lines() for skill in self.changes)
 
-    def reaches(self, level: Level, *, strict: bool) -> bool:
-        """Findings outside the lock count only when strict."""
+    def has_finding_at(self, level: Level, *, strict: bool) -> bool:
+        """Look for `level` or a higher one. Findings outside the lock count only if `strict`."""
         findings = self.findings if strict else self.lock_findings
-        return any(LEVELS.index(x.level) <= LEVELS.index(level) for x in findings)
+        return any(LEVELS.index(finding.level) <= LEVELS.index(level) for finding in findings)
 
     def headline(self) -> str:
-        """`2 skills changed`."""
+        """Return, for example, `2 skills changed`."""
         parts = [count(len(self.skills), "skill")] if self.skills else []
         if self.unlocked:
             parts.append(f"{count(len(self.unlocked), 'item')} outside the lock")
         return f"{' and '.join(parts) or 'No locked skill'} changed"
 
-    def tally(self) -> str:
-        """`1 high, 2 low`."""
+    def finding_counts(self) -> str:
+        """Return, for example, `1 high, 2 low`."""
         levels = [finding.level for finding in self.findings]
         parts = [f"{levels.count(level)} {level}" for level in LEVELS if level in levels]
         if self.unread:
@@ -167,42 +217,62 @@ class Review:
         return ", ".join(parts) or "none"
 
 
-class Group(NamedTuple):
-    """One skill's findings of one level and kind, which a person reads as one line."""
+def passes(
+    review: Review, fail_on: Level | None, reporter: Reporter, *, strict: bool, is_cut: bool = False
+) -> bool:
+    """Return False if a finding is at `fail_on` or above.
 
-    level: Level
-    kind: str
-    skill: str
-    subjects: dict[str, list[str]]  # by message
-
-    def words(self, quote: Callable[[str, int], str]) -> str:
-        """`quote` takes a subject and the length to cut it to."""
-        longest = 300 if self.skill else 1400  # a project's finding may quote a paragraph
-        return "; ".join(
-            f"{message} {some([quote(x, longest) for x in subjects], 8)}".rstrip()
-            for message, subjects in self.subjects.items()
+    Raise for a false pin and, if `strict`, for unread content. `is_cut` means that the review was
+    shortened to fit, and the reader has nowhere to see all of it.
+    """
+    false_pins = [finding.skill for finding in review.findings if finding.kind == FALSE_PIN]
+    if false_pins:
+        raise ContentError("the lock does not describe the content that it pins").about(*false_pins)
+    if strict and not review.is_complete:
+        raise CheckError(
+            "the review could not read all that changed",
+            hint="its lines marked `unread` say what and why",
         )
+    if strict and is_cut:
+        raise CheckError(
+            "the review was cut to fit, so the rest of it is unread",
+            hint="split the change, or run `skillsync diff` as text or with a higher --max-bytes",
+        )
+    if fail_on is None:
+        return True
+    if review.has_finding_at(fail_on, strict=strict):
+        return False
+    if review.has_finding_at(fail_on, strict=True):
+        reporter.note("findings outside the lock fail a review only when it is strict")
+    return True
 
 
-def grouped(findings: Iterable[Finding]) -> list[Group]:
-    groups: dict[object, Group] = {}
+def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
+    """Group each skill's findings by level and kind. One on the project is a group of its own."""
+    groups: dict[object, FindingGroup] = {}
     for finding in findings:
         level, kind, skill = finding.level, finding.kind, finding.skill
         key = (level, kind, skill) if skill else finding
-        subjects = groups.setdefault(key, Group(level, kind, skill, {})).subjects
-        subjects.setdefault(finding.message, []).extend(filter(None, [finding.subject]))
+        group = groups.setdefault(key, FindingGroup(level, kind, skill, {}))
+        subjects = group.subjects.setdefault(finding.message, [])
+        if finding.subject:
+            subjects.append(finding.subject)
     return list(groups.values())
 
 
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    """Sort from high to low, keeping the order within each level."""
     return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
 
 
 def describe_targets(targets: Targets | None) -> str:
-    return "" if targets is None else ", ".join(targets) or "none"
+    """Return "" for a skill that uses the manifest's targets, and "none" for one with no target."""
+    if targets is None:
+        return ""
+    return ", ".join(targets) or "none"
 
 
-def _fields(entry: Entry) -> dict[str, str]:
+def _displayed_fields(entry: Entry) -> dict[str, str]:
     return {
         "collection": entry.collection,
         "listed-at": entry.listed_at,
@@ -218,35 +288,3 @@ def _fields(entry: Entry) -> dict[str, str]:
         "description": entry.description,
         "allowed-tools": ", ".join(entry.allowed_tools),
     }
-
-
-# JOINED review.gate:
-# Decides whether a review lets a change through.
-
-
-def passes(
-    review: Review, fail_on: Level | None, reporter: Reporter, *, strict: bool, is_cut: bool = False
-) -> bool:
-    """False for a finding at `fail_on` or above. Raises for a false pin or unread content.
-
-    A review `is_cut` if its reader is given no place that has all of it.
-    """
-    if false := [finding.skill for finding in review.findings if finding.kind == FALSE_PIN]:
-        raise ContentError("the lock does not describe the content that it pins").about(*false)
-    if strict and not review.is_complete:
-        raise CheckError(
-            "the review could not read all that changed",
-            hint="its lines marked `unread` say what and why",
-        )
-    if strict and is_cut:
-        raise CheckError(
-            "the review was cut to fit, so the rest of it is unread",
-            hint="split the change, or run `skillsync diff` as text or with a higher --max-bytes",
-        )
-    if fail_on is None:
-        return True
-    if review.reaches(fail_on, strict=strict):
-        return False
-    if review.reaches(fail_on, strict=True):
-        reporter.note("findings outside the lock fail a review only when it is strict")
-    return True

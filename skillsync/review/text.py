@@ -1,4 +1,7 @@
-"""A review as lines for a terminal, each with a colour. The console keeps their text inert."""
+"""Renders a review for a terminal: in full, or as a one-line summary of each skill.
+
+The lines hold untrusted text. The console escapes it when it prints them.
+"""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -8,25 +11,29 @@ from skillsync.errors import count, some
 from skillsync.escape import one_line
 from skillsync.review.model import CAVEAT, MOVED, FileChange, Review, SkillChange, grouped
 
-Line: TypeAlias = tuple[str, str]
+Line: TypeAlias = tuple[str, str]  # the text and its colour
 
-_MOST_MOVES = 5  # lines
-_MOST_MESSAGES = 4  # in a skill's one line
+_MAX_MOVE_LINES = 5
+_MAX_MESSAGES = 4  # in one skill's summary
 _LEVEL_COLOURS = {"high": "red", "medium": "yellow", "low": "", "unread": "yellow"}
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
 
 
 def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
+    """Yield the findings, then each skill's diff or, with `stat`, only its line counts."""
     if review.is_empty:
         yield f"No skill differs from `{review.base}`.", ""
         return
-    yield f"{review.headline()} since `{review.base}`. Findings: {review.tally()}.", "bold"
+    yield f"{review.headline()} since `{review.base}`. Findings: {review.finding_counts()}.", "bold"
     yield "", ""
-    rows = [(x.level, x.skill or "project", x.words(one_line)) for x in grouped(review.findings)]
-    unread = [("unread", name or "project", why) for name, why in review.unread]
-    width = min(32, max((len(name) for _, name, _ in [*rows, *unread]), default=0))
-    for level, name, words in [*rows, *unread]:
-        yield f"{level:<6}  {name:<{width}}  {words}", _LEVEL_COLOURS[level]
+    rows: list[tuple[str, str, str]] = []
+    for group in grouped(review.findings):
+        rows.append((group.level, group.skill or "project", group.words(one_line)))
+    for name, reason in review.unread:
+        rows.append(("unread", name or "project", reason))
+    width = min(32, max((len(name) for _, name, _ in rows), default=0))
+    for level, name, text in rows:
+        yield f"{level:<6}  {name:<{width}}  {text}", _LEVEL_COLOURS[level]
     for skill in review.changes:
         yield "", ""
         yield from _stat(skill) if stat else _details(skill)
@@ -35,52 +42,65 @@ def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
 
 
 def short_forms(skills: Sequence[SkillChange]) -> Iterator[Line]:
-    """A line for each skill, but only a few for all those that have merely moved."""
+    """Yield a summary line for each skill. If many have only moved, those share a few lines."""
     moved = [skill for skill in skills if skill.has_only_moved]
-    if len(moved) <= _MOST_MOVES:
-        yield from map(_short_form, skills)
-        return
-    yield from (_short_form(skill) for skill in skills if not skill.has_only_moved)
-    by_folder: dict[str, list[str]] = {}
-    for skill in moved:
-        assert skill.new
-        by_folder.setdefault(posixpath.dirname(skill.new.source.place), []).append(skill.name)
-    largest = sorted(by_folder.items(), key=lambda item: (-len(item[1]), item[0]))
-    groups = [(f"to {folder or '.'}/", names) for folder, names in largest[: _MOST_MOVES - 1]]
-    if rest := [name for _, names in largest[_MOST_MOVES - 1 :] for name in names]:
-        groups.append(("elsewhere", rest))
-    for where, names in groups:
-        yield f"~ {count(len(names), 'skill')} moved {where}, unchanged: {some(names, 3)}", "yellow"
+    if len(moved) <= _MAX_MOVE_LINES:
+        yield from map(_summary, skills)
+    else:
+        yield from (_summary(skill) for skill in skills if not skill.has_only_moved)
+        yield from _move_summaries(moved)
 
 
-def _short_form(skill: SkillChange) -> Line:
-    """`~ report-writer  2026-09-30 -> 2026-11-02  2 files changed, new script export.py`"""
-    entries = [entry for entry in (skill.old, skill.new) if entry]
-    marks = [entry.tag or entry.published[:10] for entry in entries]
-    if not all(marks) or len(set(marks)) < len(marks):
-        marks = [entry.short_revision for entry in entries]
-    parts = _notable(skill)
+def _summary(skill: SkillChange) -> Line:
+    """For example: `~ report-writer  2026-09-30 -> 2026-11-02  2 files changed, new script a.py`"""
+    versions = [entry.tag or entry.published[:10] for entry in skill.entries]
+    if not all(versions) or len(set(versions)) < len(versions):
+        versions = [entry.short_revision for entry in skill.entries]
+    parts = _notable_findings(skill)
     if skill.files or not parts:
         changed = " changed" if skill.old and skill.new else ""
         parts.insert(0, count(len(skill.files), "file") + changed)
     return (
-        f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(marks))}  {', '.join(parts)}",
+        f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(versions))}  {', '.join(parts)}",
         _SIGN_COLOURS[skill.sign],
     )
 
 
-def _notable(skill: SkillChange) -> list[str]:
-    """Each message once, so that many scripts leave room for a finding of another kind."""
+def _notable_findings(skill: SkillChange) -> list[str]:
+    """Give each message once, so that many new scripts leave room for other kinds of finding."""
     levels = ("high", "medium") if skill.old else ("high",)
-    subjects: dict[str, list[str]] = {}
-    for finding in sorted(skill.findings, key=lambda finding: finding.kind != MOVED):
+    subjects_by_message: dict[str, list[str]] = {}
+    move_first = sorted(skill.findings, key=lambda finding: finding.kind != MOVED)
+    for finding in move_first:
         if finding.level in levels or finding.kind == MOVED:
-            subjects.setdefault(finding.message, []).append(one_line(finding.subject, 60))
-    groups = list(subjects.items())
-    parts = [f"{message} {some(each, 1)}".rstrip() for message, each in groups[:_MOST_MESSAGES]]
-    if rest := sum(len(each) for _, each in groups[_MOST_MESSAGES:]):
-        parts.append(count(rest, "other finding"))
+            subject = one_line(finding.subject, 60)
+            subjects_by_message.setdefault(finding.message, []).append(subject)
+
+    parts: list[str] = []
+    omitted = 0
+    for message, subjects in subjects_by_message.items():
+        if len(parts) < _MAX_MESSAGES:
+            parts.append(f"{message} {some(subjects, 1)}".rstrip())
+        else:
+            omitted += len(subjects)
+    if omitted:
+        parts.append(count(omitted, "other finding"))
     return parts
+
+
+def _move_summaries(moved: Sequence[SkillChange]) -> Iterator[Line]:
+    """Yield a line for each of the commonest new folders, and one for all the others."""
+    by_folder: dict[str, list[str]] = {}
+    for skill in moved:
+        assert skill.new
+        by_folder.setdefault(posixpath.dirname(skill.new.source.place), []).append(skill.name)
+
+    groups: dict[str, list[str]] = {}
+    for folder in sorted(by_folder, key=lambda folder: (-len(by_folder[folder]), folder)):
+        where = f"to {folder or '.'}/" if len(groups) < _MAX_MOVE_LINES - 1 else "elsewhere"
+        groups.setdefault(where, []).extend(by_folder[folder])
+    for where, names in groups.items():
+        yield f"~ {count(len(names), 'skill')} moved {where}, unchanged: {some(names, 3)}", "yellow"
 
 
 def _stat(skill: SkillChange) -> Iterator[Line]:
@@ -88,25 +108,26 @@ def _stat(skill: SkillChange) -> Iterator[Line]:
     yield f"{skill.sign} {skill.name}  {totals}", "bold"
     for file in skill.files:
         lines = f"+{file.lines('+')} -{file.lines('-')}" if file.diff else ""
-        yield f"  {file.status:<8}  {lines:>11}  {_named(file)}", ""
-
-
-def _named(file: FileChange) -> str:
-    return f"{file.path} ({file.note})" if file.note else file.path
+        yield f"  {file.status:<8}  {lines:>11}  {_path_and_note(file)}", ""
 
 
 def _details(skill: SkillChange) -> Iterator[Line]:
     yield f"{skill.sign} {skill.name}", "bold"
-    for key, values in skill.facts():
-        old, *new = (one_line(value, 2000) for value in values)
-        if new and len(old) + len(new[0]) > 70:
-            yield f"  {key:<13}  {old}", "red"
-            yield f"  {'->':>13}  {new[0]}", "green"
+    for key, values in skill.lock_fields():
+        values = [one_line(value, 2000) for value in values]
+        if len(values) == 2 and len(values[0]) + len(values[1]) > 70:
+            yield f"  {key:<13}  {values[0]}", "red"
+            yield f"  {'->':>13}  {values[1]}", "green"
         else:
-            yield f"  {key:<13}  {' -> '.join([old, *new])}", ""
+            yield f"  {key:<13}  {' -> '.join(values)}", ""
     if url := skill.compare_url:
         yield f"  {'compare':<13}  {url}", ""
     for file in skill.files:
-        yield f"  {file.status:<13}  {_named(file)}", "bold"
-        # The gutter keeps a skill's line from passing for one of ours.
-        yield from ((f"  | {line}", _SIGN_COLOURS.get(line[0], "")) for line in file.diff)
+        yield f"  {file.status:<13}  {_path_and_note(file)}", "bold"
+        for line in file.diff:
+            # The `|` stops a skill's text from passing for skillsync's own output.
+            yield f"  | {line}", _SIGN_COLOURS.get(line[0], "")
+
+
+def _path_and_note(file: FileChange) -> str:
+    return f"{file.path} ({file.note})" if file.note else file.path

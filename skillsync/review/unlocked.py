@@ -1,6 +1,7 @@
-"""Reviews what changed in the agents' folders that the lock does not account for.
+"""Reviews the changes in the agents' folders that the lock does not account for.
 
-That is hand-written skills, stray files, links, and edits to installed copies.
+Those are hand-written skills, loose files, links, and edits to installed copies. The files that
+`unlocked_files.py` picks out are grouped by skill, and each group is compared like a locked skill.
 """
 
 import hashlib
@@ -20,15 +21,15 @@ from skillsync.install.discoverable import Reached, skill_folders
 from skillsync.review.compare import compare_sides
 from skillsync.review.files import ABSENT, Blob, Side
 from skillsync.review.model import Finding, SkillChange
-from skillsync.review.unlocked_files import Stray
+from skillsync.review.unlocked_files import UnlockedFile
 from skillsync.review.worktree import Worktree
 
-_UNCHANGED = "unchanged"  # in place of a hash, on both sides
-_LINK = " (link)"  # ends the path of a link; what it leads to has the plain path
+_UNCHANGED = "unchanged"  # stands in for a hash on both sides, so the file need not be hashed
+_LINK_SUFFIX = " (link)"  # added to a link's path; the plain path is for what it leads to
 
 
 @dataclass
-class _Files:
+class _SideBuilder:
     hashes: dict[str, str] = field(default_factory=dict)
     blobs: dict[str, Blob] = field(default_factory=dict)
     executable: set[str] = field(default_factory=set)
@@ -39,139 +40,147 @@ class _Files:
         if executable:
             self.executable.add(path)
 
-    def side(self) -> Side:
+    def add_link(self, path: str, link_target: bytes) -> None:
+        """Show a link as a file of one line."""
+        self.add(path + _LINK_SUFFIX, b"-> " + link_target + b"\n")
+
+    def build(self) -> Side:
         listing = Listing(self.hashes, frozenset(self.executable))
         return Side(listing, self.blobs) if self.hashes else ABSENT
 
 
 @dataclass
-class _Unit:
-    """One skill, or one other entry of an agent's folder."""
+class _FileGroup:
+    """The files of one skill, or of one other entry in an agent folder."""
 
-    old: _Files = field(default_factory=_Files)
-    new: _Files = field(default_factory=_Files)
-    unread: dict[str, list[str]] = field(default_factory=dict)  # paths, by what is wrong
+    old: _SideBuilder = field(default_factory=_SideBuilder)
+    new: _SideBuilder = field(default_factory=_SideBuilder)
+    unread: dict[str, list[str]] = field(default_factory=dict)  # paths, by what is wrong with them
     private: set[str] = field(default_factory=set)
 
 
 def review_unlocked(
-    strays: list[Stray], private: Set[Reached], reached: Sequence[Reached], worktree: Worktree
+    files: list[UnlockedFile], private: Set[Reached], items: Sequence[Reached], worktree: Worktree
 ) -> Iterator[SkillChange]:
-    units = _units(strays, private, reached, worktree)
-    renames = _renamed_skills(units)
-    moved = set(renames.values())
-    for label, unit in sorted(units.items()):
+    """Yield a change for each group of `files`. `items` is everything in the agents' folders."""
+    groups = _group_files(files, private, items, worktree)
+    renames = _find_renamed_skills(groups)
+    renamed_from = set(renames.values())
+    for label, group in sorted(groups.items()):
         if label in renames:
             finding = Finding("low", "renamed", label, "renamed from", renames[label])
-            yield SkillChange(label, None, None, (), (finding,), ())
-        elif label not in moved and ((change := _as_change(label, unit)).files or change.unread):
-            yield change
+            yield SkillChange(label, None, None, files=(), findings=(finding,), unread=())
+        elif label not in renamed_from:
+            change = _compare_group(label, group)
+            if change.files or change.unread:
+                yield change
 
 
-def _units(
-    strays: list[Stray], private: Set[Reached], reached: Sequence[Reached], worktree: Worktree
-) -> dict[str, _Unit]:
-    if not strays:
+def _group_files(
+    files: list[UnlockedFile], private: Set[Reached], items: Sequence[Reached], worktree: Worktree
+) -> dict[str, _FileGroup]:
+    if not files:
         return {}
-    skills = skill_folders([*reached, *(stray.item for stray in strays)])
-    old_blobs = worktree.old_blobs(stray.item.place for stray in strays if stray.has_old_text)
-    units: dict[str, _Unit] = {}
-    for stray in strays:
-        item = stray.item
-        label, path = _split(item, skills)
-        unit = units.setdefault(label, _Unit())
+    changed_items = {file.item for file in files}
+    skills = skill_folders([*items, *changed_items])
+    old_blobs = worktree.old_blobs(file.item.place for file in files if file.has_old_text)
+    groups: dict[str, _FileGroup] = {}
+    for file in files:
+        item = file.item
+        label, path = _group_and_path(item, skills)
+        group = groups.setdefault(label, _FileGroup())
         if item in private:
-            unit.private.add(path)
-        if stray.has_old_text and item.place in old_blobs:
-            _add_old(unit, path, item.place, old_blobs[item.place], worktree)
-        if not stray.is_removed:
-            _add_new(unit, path, item, worktree)
+            group.private.add(path)
+        if file.has_old_text and item.place in old_blobs:
+            _add_old(group, path, item.place, old_blobs[item.place], worktree)
+        if not file.is_removed:
+            _add_new(group, path, item, worktree)
 
-    # The rest of a changed skill tells which of its hosts and commands are new.
-    seen = {stray.item for stray in strays}
-    for item in reached:
-        label, path = _split(item, skills)
-        if item.kind != "file" or label not in units or item in seen:
+    # Add each group's other files, which tell whether a host or a command is new to the skill.
+    for item in items:
+        label, path = _group_and_path(item, skills)
+        if item.kind != "file" or label not in groups or item in changed_items:
             continue
         if worktree.is_tracked(item.place) or item.place in worktree.changed:
-            units[label].old.add(path, item.place, _UNCHANGED)
-            units[label].new.add(path, item.place, _UNCHANGED)
-    return units
+            groups[label].old.add(path, item.place, _UNCHANGED)
+            groups[label].new.add(path, item.place, _UNCHANGED)
+    return groups
 
 
-def _renamed_skills(units: Mapping[str, _Unit]) -> dict[str, str]:
-    """The old label of each skill that is unchanged but for its folder's name."""
+def _group_and_path(item: Reached, skills: set[tuple[str, ...]]) -> tuple[str, str]:
+    """Return the label of an item's group, and the item's path in it.
 
-    def likeness(label: str, files: _Files) -> object:
-        return (
-            posixpath.dirname(label),
-            frozenset(files.hashes.items()),
-            frozenset(files.executable),
-        )
-
-    sound = {label: x for label, x in units.items() if not x.unread}
-    gone = {likeness(label, x.old): label for label, x in sound.items() if not x.new.hashes}
-    renames = {}
-    for label, unit in sound.items():
-        is_a_new_skill = SKILL_FILE in unit.new.hashes and not unit.old.hashes
-        if is_a_new_skill and (old_label := gone.pop(likeness(label, unit.new), None)):
-            renames[label] = old_label
-    return renames
-
-
-def _split(item: Reached, skills: set[tuple[str, ...]]) -> tuple[str, str]:
-    """The outermost skill that holds an item, or else its top entry, and its path there."""
+    The group is the outermost skill that holds the item, or else the agent folder's direct child.
+    """
     parts = (item.folder, *item.parts)
-    depth = next((n for n in range(1, len(parts)) if parts[:n] in skills), min(2, len(parts)))
+    depth = min(2, len(parts))
+    for length in range(1, len(parts)):
+        if parts[:length] in skills:
+            depth = length
+            break
     return "/".join(parts[:depth]), "/".join(parts[depth:]) or parts[-1]
 
 
-def _add_old(unit: _Unit, path: str, place: Path, data: bytes, worktree: Worktree) -> None:
-    leaf = worktree.changed[place].old
-    assert leaf
-    if leaf.mode == LINK:
-        unit.old.add(path + _LINK, _link_text(data))
+def _add_old(group: _FileGroup, path: str, file: Path, data: bytes, worktree: Worktree) -> None:
+    old = worktree.changed[file].old
+    assert old
+    if old.mode == LINK:
+        group.old.add_link(path, data)
     else:
-        unit.old.add(path, data, executable=leaf.mode == EXECUTABLE)
+        group.old.add(path, data, executable=old.mode == EXECUTABLE)
 
 
-def _add_new(unit: _Unit, path: str, item: Reached, worktree: Worktree) -> None:
+def _add_new(group: _FileGroup, path: str, item: Reached, worktree: Worktree) -> None:
     if item.kind == "unreadable":
-        unit.unread.setdefault(item.problem, []).append(path)
+        group.unread.setdefault(item.problem, []).append(path)
     elif item.kind == "link":
-        unit.new.add(path + _LINK, _link_text(os.fsencode(read_link(item.place))))
+        group.new.add_link(path, os.fsencode(read_link(item.place)))
     elif item.kind == "file":
-        was_executable = path in unit.old.executable
+        was_executable = path in group.old.executable
         executable = bool(item.place.stat().st_mode & stat.S_IXUSR)
         if executable != was_executable and not keeps_modes(item.place.parent):
             executable = was_executable
-        unit.new.add(path, item.place, executable=executable)
-    else:
-        place = item.place.relative_to(worktree.top).as_posix()
-        unit.new.add(path + _LINK, _link_text(os.fsencode(place)))
+        group.new.add(path, item.place, executable=executable)
+    else:  # an agent folder that a changed link leads to
+        group.new.add_link(path, os.fsencode(item.place.relative_to(worktree.top).as_posix()))
 
 
-def _link_text(target: bytes) -> bytes:
-    return b"-> " + target + b"\n"
+def _find_renamed_skills(groups: Mapping[str, _FileGroup]) -> dict[str, str]:
+    """Map new labels to old ones, for skills that are unchanged except for their folder's name."""
+    readable = {label: group for label, group in groups.items() if not group.unread}
+    removed = {}
+    for label, group in readable.items():
+        if not group.new.hashes:
+            removed[_rename_key(label, group.old)] = label
+    renames = {}
+    for label, group in readable.items():
+        if SKILL_FILE in group.new.hashes and not group.old.hashes:
+            old_label = removed.pop(_rename_key(label, group.new), None)
+            if old_label:
+                renames[label] = old_label
+    return renames
 
 
-def _as_change(label: str, unit: _Unit) -> SkillChange:
-    old, new = unit.old.side(), unit.new.side()
-    change = compare_sides(label, old, new, {}, unit.private)
+def _rename_key(label: str, side: _SideBuilder) -> object:
+    return posixpath.dirname(label), frozenset(side.hashes.items()), frozenset(side.executable)
+
+
+def _compare_group(label: str, group: _FileGroup) -> SkillChange:
+    old, new = group.old.build(), group.new.build()
+    change = compare_sides(label, old, new, {}, group.private)
     findings = [finding for finding in change.findings if finding.kind != "pin"]
-    unread = [*change.unread, *(_reason(paths, why) for why, paths in unit.unread.items())]
+    unread = list(change.unread)
+    for problem, paths in group.unread.items():
+        others = f" (so too {some(paths[1:])})" if len(paths) > 1 else ""
+        unread.append(f"{paths[0]} {problem}{others}")
+
     if new is ABSENT and unread:
-        findings = []  # it is there
-    elif old is ABSENT and all(path.endswith(_LINK) for path in new.listing.files):
+        findings = []  # it was not removed, it only could not be read
+    elif old is ABSENT and all(path.endswith(_LINK_SUFFIX) for path in new.listing.files):
         findings.append(Finding("low", "files", label, "new link"))
     elif old is ABSENT:
         findings.append(Finding("medium", "new-skill", label, "new, and not in the lock"))
     return replace(change, findings=tuple(findings), unread=tuple(unread))
-
-
-def _reason(paths: list[str], problem: str) -> str:
-    others = f" (so too {some(paths[1:])})" if len(paths) > 1 else ""
-    return f"{paths[0]} {problem}{others}"
 
 
 def _digest(blob: Blob) -> str:

@@ -1,4 +1,7 @@
-"""Picks out what changed in the agents' folders, and does not follow from the lock."""
+"""Picks out the changed files in the agents' folders that the lock does not account for.
+
+It also decides which of them must not be printed. `unlocked.py` then reviews them.
+"""
 
 import hashlib
 import os
@@ -22,41 +25,51 @@ from skillsync.workspace.project import Project
 _LFS_POINTER = re.compile(rb"\A\s*version http\S+\s.*^oid sha256:", re.DOTALL | re.MULTILINE)
 
 
-class Stray(NamedTuple):
+class UnlockedFile(NamedTuple):
+    """A changed file or link, or an agent folder that a changed link leads to."""
+
     item: Reached
-    has_old_text: bool = False  # whether agents had what the base holds at this place
+    has_old_text: bool = False  # whether agents could already load the base's version of it
     is_removed: bool = False
 
 
 def find_unlocked_files(
     project: Project,
     base: Base,
-    others: Iterable[str],
-    reached: Sequence[Reached],
+    other_folders: Iterable[str],
+    items: Sequence[Reached],
     worktree: Worktree,
-) -> Iterator[Stray]:
-    """`others` are the agents' folders in the rest of the repository."""
+) -> Iterator[UnlockedFile]:
+    """Yield the changed `items` that the lock does not account for, then those no longer on disk.
 
-    def plain(labels: Iterable[str]) -> list[str]:
+    `other_folders` are the agents' folders in the rest of the repository.
+    """
+
+    def normalise(labels: Iterable[str]) -> list[str]:
         return [project.workspace.label_of(project.root / label) for label in labels]
 
-    known = plain([*known_folders(is_global=False), *base.all_targets, *others])
-    new_targets = {x for x in plain(project.by_label) if fold(x) not in map(fold, known)}
+    known = normalise([*known_folders(is_global=False), *base.all_targets, *other_folders])
+    folded_known = set(map(fold, known))
+    targets = normalise(project.by_label)
+    new_targets = {label for label in targets if fold(label) not in folded_known}
 
-    for item in reached:
+    for item in items:
         is_changed = item.place in worktree.changed
-        # A new link or target makes old text new to an agent.
-        is_rerouted = any(link in worktree.changed for link in item.links)
-        is_newly_reached = (
-            is_rerouted or item.folder in new_targets or item.place in worktree.reconverted
+        is_behind_changed_link = any(link in worktree.changed for link in item.links)
+        # A new link, target or conversion makes unchanged text new to an agent.
+        is_new_to_agents = (
+            is_behind_changed_link
+            or item.folder in new_targets
+            or item.place in worktree.reconverted
         )
-        if _is_way_into_a_changed_repository(item, worktree):
+        if _enters_changed_repository(item, worktree):
             yield _unread(item, "is in a submodule or another repository, which changed")
         elif item.kind == "folder":
-            # A link in an agent's folder is an item of its own. One to that folder is not.
-            if is_rerouted and not item.parts:
-                yield Stray(item)
-        elif not (is_changed or is_newly_reached) or _is_accounted_for(item, project.lock):
+            # A link inside an agent folder is an item itself. A link to that folder is not, so
+            # the folder stands in for it.
+            if is_behind_changed_link and not item.parts:
+                yield UnlockedFile(item)
+        elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project.lock):
             continue
         elif _looks_private(item) and not worktree.is_tracked(item.place):
             yield _unread(item, "is not tracked by git, and looks private")
@@ -65,59 +78,51 @@ def find_unlocked_files(
         elif item.kind == "file" and _is_lfs_pointer(item.place):
             yield _unread(item, "is in Git LFS, and this checkout has only its pointer")
         else:
-            yield Stray(item, has_old_text=not is_newly_reached and item.kind != "unreadable")
+            has_old_text = not is_new_to_agents and item.kind != "unreadable"
+            yield UnlockedFile(item, has_old_text)
 
-    for item in _absent(project.root, known, reached, worktree):
-        if not worktree.changed[item.place].is_deleted:
-            if item.parts[0] not in project.lock:
-                yield _unread(item, "is not checked out")
-        elif item.parts[0] not in base.lock:
-            yield Stray(item, has_old_text=True, is_removed=True)
+    for item in _find_missing_files(project.root, known, items, worktree):
+        name = item.parts[0]
+        if worktree.changed[item.place].is_deleted:
+            if name not in base.lock:
+                yield UnlockedFile(item, has_old_text=True, is_removed=True)
+        elif name not in project.lock:
+            yield _unread(item, "is not checked out")
 
 
 def find_new_copies(
-    project: Project, reached: Sequence[Reached], worktree: Worktree
+    project: Project, items: Sequence[Reached], worktree: Worktree
 ) -> dict[str, set[str]]:
-    """The folders that gained a locked skill's files, or a link to them, by skill."""
+    """Return, by locked skill, the agent folders that gained its files or a link to them."""
     found: dict[str, set[str]] = {}
-    for item in reached:
-        if len(item.parts) < 2 or item.folder in found.get(item.parts[0], ()):
+    for item in items:
+        if len(item.parts) < 2:
             continue
-        is_new = any(place in worktree.changed for place in (item.place, *item.links))
+        name = item.parts[0]
+        if item.folder in found.get(name, ()):
+            continue
+        is_new = any(path in worktree.changed for path in (item.place, *item.links))
         if is_new and _is_accounted_for(item, project.lock):
-            found.setdefault(item.parts[0], set()).add(item.folder)
+            found.setdefault(name, set()).add(item.folder)
     return found
 
 
-def _is_lfs_pointer(file: Path) -> bool:
-    with file.open("rb") as opened:
-        return _LFS_POINTER.search(opened.read(KIB)) is not None
+def _unread(item: Reached, problem: str) -> UnlockedFile:
+    return UnlockedFile(item._replace(kind="unreadable", problem=problem))
 
 
-def _unread(item: Reached, problem: str) -> Stray:
-    return Stray(item._replace(kind="unreadable", problem=problem))
+def _enters_changed_repository(item: Reached, worktree: Worktree) -> bool:
+    """Return whether the item is a changed submodule or clone, or an entry point into one.
 
-
-def _looks_private(item: Reached) -> bool:
-    """Such as a `.env` that is not kept yet."""
-    return bool(usual_part("/".join(item.parts[1:])))
-
-
-def _may_be_printed(file: Reached, known_folders: Sequence[str], worktree: Worktree) -> bool:
-    """A change chooses its own links and targets, and must not get a runner's secrets printed."""
-    return worktree.is_tracked(file.place) or (file.folder in known_folders and not file.links)
-
-
-def _is_way_into_a_changed_repository(item: Reached, worktree: Worktree) -> bool:
-    """The repository itself, or an agent's folder or a link's end that lies in one."""
-    is_a_way_in = bool(item.links) or not item.parts
-    places = (item.place, *item.place.parents) if is_a_way_in else (item.place,)
-    differences = filter(None, map(worktree.changed.get, places))
-    return any(difference.is_repository for difference in differences)
+    An entry point is an agent folder, or anything that a link leads to.
+    """
+    is_entry_point = bool(item.links) or not item.parts
+    paths = (item.place, *item.place.parents) if is_entry_point else (item.place,)
+    return any(path in worktree.changed and worktree.changed[path].is_repository for path in paths)
 
 
 def _is_accounted_for(item: Reached, lock: Lock) -> bool:
-    """Whether a file's bytes follow from the lock, whose own review shows them."""
+    """Return whether a file has the bytes that the lock gives it. The lock's review shows those."""
     if item.kind != "file" or not item.parts:
         return False
     name, path = item.parts[0], "/".join(item.parts[1:])
@@ -132,18 +137,39 @@ def _is_accounted_for(item: Reached, lock: Lock) -> bool:
     return bool(expected) and hash_file(item.place)[0] == expected
 
 
-def _absent(
-    root: Path, labels: Sequence[str], reached: Sequence[Reached], worktree: Worktree
+def _looks_private(item: Reached) -> bool:
+    """Return whether setting up a skill usually creates it, as with `.env` or `node_modules`."""
+    return bool(usual_part("/".join(item.parts[1:])))
+
+
+def _may_be_printed(file: Reached, known_labels: Sequence[str], worktree: Worktree) -> bool:
+    """Never print an untracked file behind a link or in a new target.
+
+    A change chooses its own links and targets, and could point them at a CI runner's secrets.
+    """
+    return worktree.is_tracked(file.place) or (file.folder in known_labels and not file.links)
+
+
+def _is_lfs_pointer(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return _LFS_POINTER.search(opened.read(KIB)) is not None
+
+
+def _find_missing_files(
+    root: Path, labels: Sequence[str], items: Sequence[Reached], worktree: Worktree
 ) -> Iterator[Reached]:
-    """The changed files that are not on disk: deleted, or left out of a sparse checkout."""
-    tops = (Reached("folder", x, (), Path(os.path.realpath(root / x))) for x in labels)
+    """Yield the changed files that are not on disk: deleted, or left out of a sparse checkout."""
     folders: dict[Path, Reached] = {}
-    for item in (*reached, *tops):
+    for item in items:
         if item.kind == "folder":
             folders.setdefault(item.place, item)
-    for place in worktree.changed:
-        folder = next((folders[parent] for parent in place.parents if parent in folders), None)
-        if folder and not os.path.lexists(place):
-            parts = (*folder.parts, *place.relative_to(folder.place).parts)
+    for label in labels:  # the whole agent folder may be gone
+        real = Path(os.path.realpath(root / label))
+        folders.setdefault(real, Reached("folder", label, (), real))
+
+    for file in worktree.changed:
+        nearest = next((folders[parent] for parent in file.parents if parent in folders), None)
+        if nearest and not os.path.lexists(file):
+            parts = (*nearest.parts, *file.relative_to(nearest.place).parts)
             if parts != (ATTRIBUTES_FILE,):
-                yield Reached("file", folder.folder, parts, place)
+                yield Reached("file", nearest.folder, parts, file)

@@ -122,7 +122,7 @@ def test_trust_takes_a_path_on_each_line_from_the_workspace(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SKILLSYNC_TRUST", str(tmp_path / "own"))
     monkeypatch.setenv("INPUTS_TRUST", " vendor/my tools \r\n\n../style\n")
-    runpy.run_path(str(ROOT / "action/runner.py"))["trust_the_given_paths"]()
+    runpy.run_path(str(ROOT / "action/runner.py"))["trust_input_paths"]()
     paths = [tmp_path / "own", tmp_path / "vendor/my tools", tmp_path.parent / "style"]
     assert os.environ["SKILLSYNC_TRUST"] == os.pathsep.join(map(str, paths))
     assert all("INPUTS_TRUST" in STEPS[name]["env"] for name in ("prepare", "check", "update"))
