@@ -13,7 +13,7 @@ from skillsync.content.folder import checkout_root
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Entry, Lock
-from skillsync.install.audit import find_committed
+from skillsync.install.audit import _find_tracked
 from skillsync.reporter import Reporter
 from skillsync.review.base import read_base
 from skillsync.review.compare import without_text
@@ -110,7 +110,7 @@ def _find_public(
         elif isinstance(source, OnTheWeb):
             public.add(requirement)
 
-    committed = find_committed(workspace, local_paths.values(), settings, Reporter())
+    committed = _find_tracked(workspace, local_paths.values(), settings, Reporter())
     public.update(requirement for requirement, path in local_paths.items() if path in committed)
 
     with (
