@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Set
 from pathlib import Path
 
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE
+from skillsync.git.clones import find_ignored, list_tracked
 from skillsync.git.command import Git
-from skillsync.git.scratch import find_ignored, list_tracked
 from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.workspace.project import Project
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import requests
 
-from skillsync.net.session import open_session
+from skillsync.net.session import open_http_session
 
 from runner import get_input
 
@@ -49,7 +49,7 @@ class Api:
 
 @contextmanager
 def open_api() -> Iterator[Api]:
-    with open_session() as session:
+    with open_http_session() as session:
         session.headers["Authorization"] = f"Bearer {get_input('token').strip()}"
         yield Api(session)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from skillsync.cli.console import console
 from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
-from skillsync.commands.update import as_error
+from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, UsageError, gravest
 from skillsync.git.command import Git
-from skillsync.policy.policies import in_minutes
+from skillsync.policy.policy import in_minutes
 from skillsync.review.markup import byte_size, code_span
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.project import load_project
@@ -37,7 +37,7 @@ def update() -> int:
     base, folder = _base_branch(git), workspace.root.relative_to(top).as_posix()
 
     before, failures = load_project(workspace), Failures(keep_going=True)
-    request = command.Request()
+    request = command.UpdateOptions()
     result = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
     exit_code = gravest([report_error(error) for _, error in failures.saved])
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
@@ -71,7 +71,7 @@ def _branch_for(base: str, folder: str) -> str:
     return f"skillsync/update-{readable[:60]}-{digest(f'{base}:{folder}')[:8]}"
 
 
-def _held_back_section(result: command.Moves, failures: Failures) -> str:
+def _held_back_section(result: command.Updated, failures: Failures) -> str:
     """Return Markdown that lists what was not updated and why, or "" if everything was."""
     lines = list(_held_back_lines(result, failures))
     text = "\n### Held back\n\n"
@@ -82,8 +82,8 @@ def _held_back_section(result: command.Moves, failures: Failures) -> str:
     return text if lines else ""
 
 
-def _held_back_lines(result: command.Moves, failures: Failures) -> Iterator[str]:
-    errors = [*failures.saved, *((gone.name, as_error(gone)) for gone in result.gone)]
+def _held_back_lines(result: command.Updated, failures: Failures) -> Iterator[str]:
+    errors = [*failures.saved, *((gone.name, missing_error(gone)) for gone in result.gone)]
     for name, error in errors:
         text = "; ".join(filter(None, (error.message, *error.details[:3], error.hint)))
         yield f"- {code_span(name)}: {code_span(text, 700)}\n"

@@ -11,8 +11,8 @@ import warnings
 import pytest
 
 from skillsync.formats.manifest import parse_manifest
-from skillsync.resolve.hazards import HAZARDS
 from skillsync.workspace.agents import AGENTS, COMMON_AGENTS
+from skillsync.workspace.compatibility import COMPATIBILITY
 from tests.real_agents.programs import PACKAGES
 from tests.support.git import Repository, commit_all
 from tests.support.skills import ROOT, posix_only, skills_at
@@ -161,7 +161,7 @@ def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
     start = rows.index(["A skill in which", "Is dropped by", "Is misread by"]) + 1
     assert rows[start : rows.index(next(row for row in rows if row[0] == "System"))] == [
         [kind.value, ", ".join(hazard.drop), ", ".join(hazard.misread)]
-        for kind, hazard in HAZARDS.items()
+        for kind, hazard in COMPATIBILITY.items()
         if hazard.drop or hazard.misread
     ]
     versions = ", ".join(f"{agent} {version}" for agent, (_, version) in PACKAGES.items())

@@ -13,10 +13,10 @@ from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import manifest_label
 from skillsync.cli.update import show_changes
 from skillsync.commands import add as command
-from skillsync.commands.request import Request
+from skillsync.commands.arguments import AddOptions
+from skillsync.commands.choice import Ask, Choice
 from skillsync.content.licences import PROPRIETARY, in_words
 from skillsync.errors import Failures, count, some
-from skillsync.resolve.choice import Ask, Choice
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.registry.tables import RegistryFlags
@@ -103,7 +103,7 @@ def add(
     workspace = workspace_of(context, or_new=True)
     settings = settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age)
     chosen = targets_of(workspace, agent, target)
-    request = Request(
+    arguments = AddOptions(
         sources=sources,
         cwd=Path.cwd().resolve(),
         choice=Choice(skill or (), everything, _asker(settings, yes=yes), exclude or ()),
@@ -119,7 +119,7 @@ def add(
         from skillsync.cli.info import show_offered
         from skillsync.commands.info import list_offered
 
-        show_offered(list_offered(workspace, settings, console, request))
+        show_offered(list_offered(workspace, settings, console, arguments))
         return
 
     failures = Failures(keep_going=keep_going)
@@ -127,7 +127,7 @@ def add(
         workspace,
         settings,
         console,
-        request,
+        arguments,
         failures,
         targets=chosen,
         force=force,
@@ -137,7 +137,7 @@ def add(
     show_changes(added.review, in_full=diff)
     console.status(_summary(added, dry_run=dry_run))
     _show_licences(added.licences)
-    if workspace.root != request.cwd:
+    if workspace.root != arguments.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
         show_start(workspace, added.start)
@@ -166,7 +166,9 @@ def _show_licences(licences: Mapping[str, str]) -> None:
     for name, licence in sorted(licences.items()):
         names.setdefault(licence, []).append(name)
     if len(names) > 1:
-        groups = (f"{in_words(x)} ({some(names[x], 3)})" for x in sorted(names, key=in_words))
+        groups = []
+        for licence in sorted(names, key=in_words):
+            groups.append(f"{in_words(licence)} ({some(names[licence], 3)})")
         console.status(f"Licences: {', '.join(groups)}.")
     elif any(names):
         console.status(f"Licence: {in_words(min(names))}.")

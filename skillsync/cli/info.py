@@ -11,17 +11,16 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import info as command
-from skillsync.commands.request import Request
+from skillsync.commands.arguments import AddOptions
+from skillsync.commands.choice import Choice, menu_names
 from skillsync.content.licences import in_words
 from skillsync.errors import UsageError, count, first_lines
 from skillsync.escape import one_line
-from skillsync.resolve.choice import Choice, menu_names
 from skillsync.review.as_json import entry_json, finding_json
 from skillsync.review.files import as_text, is_text
 from skillsync.review.model import grouped
 from skillsync.sources.client import Member
-from skillsync.sources.registry.replies import timestamp
-from skillsync.sources.registry.scans import Scan
+from skillsync.sources.registry.replies import Scan, timestamp
 from skillsync.sources.registry.tables import RegistryFlags
 
 _MAX_FILES_SHOWN = 50
@@ -55,9 +54,9 @@ def info(
     """
     choice = Choice([] if skill is None else [skill])
     flags = RegistryFlags(registry, service, project, location)
-    request = Request([source], Path.cwd().resolve(), choice, flags)
+    arguments = AddOptions([source], Path.cwd().resolve(), choice, flags)
     workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
-    found = command.info(workspace, settings, console, request, needs_content=file is not None)
+    found = command.info(workspace, settings, console, arguments, needs_content=file is not None)
     if isinstance(found, list) and as_json:
         console.json({"count": len(found), "skills": list(map(_member_json, found))})
     elif isinstance(found, list):
@@ -101,7 +100,7 @@ def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
         console.result(line.removesuffix("\r"))
 
 
-def _licence(content: command.Content) -> str:
+def _licence(content: command.SkillContent) -> str:
     """The licence, then in brackets what the front matter states and the licence files."""
     stated, files = content.licence_info
     evidence = [text for text in (stated, *files) if text not in ("", content.licence)]
@@ -197,7 +196,7 @@ def _record_facts(record: command.Record) -> dict[str, str]:
     }
 
 
-def _content_facts(content: command.Content) -> dict[str, str]:
+def _content_facts(content: command.SkillContent) -> dict[str, str]:
     entry = content.entry
     revision = " ".join(filter(None, (entry.tag, entry.revision)))
     return {
@@ -211,7 +210,7 @@ def _content_facts(content: command.Content) -> dict[str, str]:
     }
 
 
-def _show_content(content: command.Content) -> None:
+def _show_content(content: command.SkillContent) -> None:
     files, executable = content.tree.files, content.entry.listing.executable
     console.result(f"{count(len(files), 'file')}, {count(content.tree.size, 'byte')}:", "bold")
     rows = []

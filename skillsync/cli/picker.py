@@ -8,8 +8,8 @@ from prompt_toolkit.output import create_output
 from questionary import Choice, checkbox
 from questionary.prompts.common import InquirerControl
 
+from skillsync.commands.choice import menu_names
 from skillsync.escape import one_line, visible
-from skillsync.resolve.choice import menu_names
 from skillsync.sources.client import Member
 
 

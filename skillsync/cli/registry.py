@@ -68,7 +68,7 @@ def pull(
       skillsync pull report-writer --revision 2 --dir .claude/skills
     """
     flags = RegistryFlags(registry, service, project, location)
-    request = command.Request(name, revision, flags, Path.cwd().resolve(), folder)
+    request = command.PullOptions(name, revision, flags, Path.cwd().resolve(), folder)
     workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
     pulled = command.pull(workspace, settings, console, request, force=force)
     verb = "Up to date:" if pulled.was_up_to_date else "Pulled"

@@ -1,4 +1,4 @@
-"""`update` and `outdated`."""
+"""`update`, `outdated` and `lock`. Scripts depend on the keys of their JSON."""
 
 from typing import Annotated, Any, Literal
 
@@ -10,113 +10,14 @@ from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import show_lock_changes
 from skillsync.commands import lock as locking
 from skillsync.commands import update as command
-from skillsync.commands.update import Moves
+from skillsync.commands.update import Updated
 from skillsync.errors import Failures, SkillsyncError, count, first_lines, some
 from skillsync.formats.lockfile import LOCK_FILE
-from skillsync.resolve.draft import Gone
-from skillsync.resolve.waiting import Waiting
+from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.model import Review
 from skillsync.review.text import long_form, short_forms
 from skillsync.sources.registry.tables import RegistryFlags
-
-# JOINED cli.changes:
-# How `add` and `update` show what they changed, or would.
-
-
-def show_changes(review: Review, *, in_full: bool) -> None:
-    """The full review was asked for, so `-q` does not silence it."""
-    if in_full:
-        for line in long_form(review):
-            console.result(*line)
-    else:
-        for line in short_forms(review.skills):
-            console.status(*line)
-
-
-# JOINED cli.update_json:
-# The results of `update` and `outdated` as data. Scripts depend on these keys.
-
-
-def update_json(moves: Moves, failures: Failures, *, with_review: bool) -> dict[str, Any]:
-    skills = [
-        {
-            "name": change.name,
-            "status": change.status,
-            "old": entry_json(change.old),
-            "new": entry_json(change.new),
-            "findings": [finding_json(finding) for finding in change.findings],
-        }
-        for change in moves.review.skills
-    ]
-    return {
-        **_shared_json(skills, moves, failures),
-        "pruned": [_gone_json(gone) for gone in moves.pruned],
-        "review": review_json(moves.review) if with_review else None,
-    }
-
-
-def outdated_json(moves: Moves, failures: Failures) -> dict[str, Any]:
-    skills = [
-        {
-            "name": x.name,
-            "status": x.status,
-            "locked": entry_json(x.old),
-            "available": entry_json(x.new),
-        }
-        for x in moves.review.skills
-    ]
-    notices = [
-        {
-            "kind": x.kind,
-            "source": x.origin,
-            "names": x.names,
-            "tag": x.tag or None,
-            "message": x.message,
-        }
-        for x in moves.news
-    ]
-    return {**_shared_json(skills, moves, failures), "notices": notices}
-
-
-def _shared_json(skills: list[dict[str, Any]], moves: Moves, failures: Failures) -> dict[str, Any]:
-    return {
-        "count": len(skills),
-        "skills": skills,
-        "collections": [collection_change_json(change) for change in moves.review.collections],
-        "gone": [_gone_json(gone) for gone in moves.gone],
-        "waiting": [_waiting_json(waiting) for waiting in moves.waiting],
-        "failed": [
-            _failure_json(*failure) for failure in sorted(failures.saved, key=lambda x: x[0])
-        ],
-    }
-
-
-def _gone_json(gone: Gone) -> dict[str, Any]:
-    if gone.is_collection:
-        kind = "collection"
-    elif gone.is_ambiguous:
-        kind = "ambiguous"
-    else:
-        kind = "skill"
-    likely = [{"name": x.name or x.path, "source": str(x.want.source)} for x in gone.likely]
-    return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
-
-
-def _waiting_json(waiting: Waiting) -> dict[str, Any]:
-    version = waiting.version
-    return {
-        "name": waiting.name,
-        "revision": version.revision,
-        "tag": version.tag or None,
-        "published": version.published,
-        "until": waiting.until,
-    }
-
-
-def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
-    return {"name": name, "message": error.message, "exitCode": error.exit_code}
-
 
 Names = Annotated[
     list[str] | None,
@@ -160,24 +61,24 @@ def update(
     """
     options.check_preview(dry_run=dry_run, diff=diff)
     failures = Failures(keep_going=keep_going, advice="`--keep-going` updates the rest")
-    moves = command.update(
+    result = command.update(
         workspace_of(context),
         settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age),
         console,
         RegistryFlags(project=project, location=location),
-        command.Request(names or (), exclude or (), prune),
+        command.UpdateOptions(names or (), exclude or (), prune),
         failures,
         force=force,
         dry_run=dry_run,
         diffs=diff,
     )
     if as_json:
-        console.json(update_json(moves, failures, with_review=diff))
+        console.json(update_json(result, failures, with_review=diff))
     else:
-        show_changes(moves.review, in_full=diff)
-        for line in first_lines([waiting.message for waiting in moves.waiting], 8):
+        show_changes(result.review, in_full=diff)
+        for line in first_lines([waiting.message for waiting in result.waiting], 8):
             console.note(line)
-        console.status(_summary(moves, failures, dry_run=dry_run))
+        console.status(_summary(result, failures, dry_run=dry_run))
     failures.raise_saved()
 
 
@@ -198,45 +99,25 @@ def outdated(
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint).with_policy(policy)
     failures = Failures(keep_going=True)
-    moves = command.outdated(workspace, settings, console, names or (), failures)
-    changes = moves.review.skills
+    result = command.outdated(workspace, settings, console, names or (), failures)
+    changes = result.review.skills
     if as_json:
-        console.json(outdated_json(moves, failures))
+        console.json(outdated_json(result, failures))
     else:
         for line in short_forms(changes):
             console.result(*line)
-        for waiting in moves.waiting:
+        for waiting in result.waiting:
             console.result(f"  {waiting.message}")
-        for news in moves.news:
-            console.note(news.message)
+        for notice in result.notices:
+            console.note(notice.message)
         if changes:
             console.status(f"{count(len(changes), 'skill')} would move. Run `skillsync update`.")
         else:
-            which = "other pin" if failures.saved or moves.gone or moves.waiting else "pin"
+            which = "other pin" if failures.saved or result.gone or result.waiting else "pin"
             console.status(f"Every {which} is up to date.")
     failures.raise_saved()
     if check and changes:
         raise Exit(1)
-
-
-def _summary(moves: command.Moves, failures: Failures, *, dry_run: bool) -> str:
-    changes = moves.review.skills
-    if not (changes or moves.pruned):
-        is_complete = not (failures.saved or moves.gone or moves.waiting)
-        return (
-            f"Up to date: {count(moves.considered, 'skill')}." if is_complete else "No pin moved."
-        )
-    removed = sum(change.new is None for change in changes)
-    done = f"{len(changes) - removed:,} of {count(len(moves.lock.skills), 'skill')}"
-    if removed:
-        done += f", {'remove' if dry_run else 'removed'} {removed:,}"
-    if collections := [gone.name for gone in moves.pruned if gone.is_collection]:
-        done += f", no longer following {some(collections)}"
-    return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."
-
-
-# JOINED cli.lock:
-# `lock`.
 
 
 def lock(
@@ -266,10 +147,121 @@ def lock(
     settings = settings_of(context, endpoint, offline=offline)
     settings = settings.with_policy(policy, ignores_age=ignore_age)
     if check:
-        locking.check_lock(workspace, settings, console, flags)
+        locking.check_lock_is_fresh(workspace, settings, console, flags)
         console.status(f"{LOCK_FILE} is up to date.")
         return
     locked = locking.lock(workspace, settings, console, flags, keep)
     show_lock_changes(locked.before, locked.after)
     verb = "Merged both sides and locked" if locked.was_merged else "Locked"
     console.status(f"{verb} {count(len(locked.after), 'skill')}.")
+
+
+def show_changes(review: Review, *, in_full: bool) -> None:
+    """Show what `add` or `update` changed. A full review was asked for, so `-q` still shows it."""
+    if in_full:
+        for line in long_form(review):
+            console.result(*line)
+    else:
+        for line in short_forms(review.skills):
+            console.status(*line)
+
+
+def update_json(result: Updated, failures: Failures, *, with_review: bool) -> dict[str, Any]:
+    skills = [
+        {
+            "name": change.name,
+            "status": change.status,
+            "old": entry_json(change.old),
+            "new": entry_json(change.new),
+            "findings": [finding_json(finding) for finding in change.findings],
+        }
+        for change in result.review.skills
+    ]
+    return {
+        **_shared_json(skills, result, failures),
+        "pruned": [_gone_json(gone) for gone in result.pruned],
+        "review": review_json(result.review) if with_review else None,
+    }
+
+
+def outdated_json(result: Updated, failures: Failures) -> dict[str, Any]:
+    skills = [
+        {
+            "name": change.name,
+            "status": change.status,
+            "locked": entry_json(change.old),
+            "available": entry_json(change.new),
+        }
+        for change in result.review.skills
+    ]
+    notices = [
+        {
+            "kind": notice.kind,
+            "source": notice.origin,
+            "names": notice.names,
+            "tag": notice.tag or None,
+            "message": notice.message,
+        }
+        for notice in result.notices
+    ]
+    return {**_shared_json(skills, result, failures), "notices": notices}
+
+
+def _shared_json(
+    skills: list[dict[str, Any]], result: Updated, failures: Failures
+) -> dict[str, Any]:
+    return {
+        "count": len(skills),
+        "skills": skills,
+        "collections": [collection_change_json(change) for change in result.review.collections],
+        "gone": [_gone_json(gone) for gone in result.gone],
+        "waiting": [_waiting_json(waiting) for waiting in result.waiting],
+        "failed": [
+            _failure_json(*failure)
+            for failure in sorted(failures.saved, key=lambda failure: failure[0])
+        ],
+    }
+
+
+def _gone_json(gone: Missing) -> dict[str, Any]:
+    if gone.is_collection:
+        kind = "collection"
+    elif gone.is_ambiguous:
+        kind = "ambiguous"
+    else:
+        kind = "skill"
+    likely = []
+    for member in gone.likely:
+        likely.append({"name": member.name or member.path, "source": str(member.want.source)})
+    return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
+
+
+def _waiting_json(waiting: Waiting) -> dict[str, Any]:
+    version = waiting.version
+    return {
+        "name": waiting.name,
+        "revision": version.revision,
+        "tag": version.tag or None,
+        "published": version.published,
+        "until": waiting.until,
+    }
+
+
+def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
+    return {"name": name, "message": error.message, "exitCode": error.exit_code}
+
+
+def _summary(result: command.Updated, failures: Failures, *, dry_run: bool) -> str:
+    changes = result.review.skills
+    if not (changes or result.pruned):
+        is_complete = not (failures.saved or result.gone or result.waiting)
+        return (
+            f"Up to date: {count(result.considered, 'skill')}." if is_complete else "No pin moved."
+        )
+    removed = sum(change.new is None for change in changes)
+    done = f"{len(changes) - removed:,} of {count(len(result.lock.skills), 'skill')}"
+    if removed:
+        done += f", {'remove' if dry_run else 'removed'} {removed:,}"
+    if collections := [gone.name for gone in result.pruned if gone.is_collection]:
+        done += f", no longer following {some(collections)}"
+    return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."

@@ -2,10 +2,18 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillsync.commands.additions import (
+    find_narrower,
+    find_unmatched_patterns,
+    name_collections,
+    read_and_name,
+    without_taken_names,
+)
+from skillsync.commands.arguments import AddOptions, Followed, choose_skills, find_places
+from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.init import (
     Start,
     mention_unreached_agents,
@@ -13,54 +21,49 @@ from skillsync.commands.init import (
     starting_targets,
     typed_targets,
 )
-from skillsync.commands.request import Request, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
-from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, NotFoundError, UsageError
-from skillsync.formats.collection import Collection
-from skillsync.formats.entry import members_of
-from skillsync.formats.lockfile import LockFile
-from skillsync.formats.manifest import MANIFEST_FILE, target_label
+from skillsync.commands.warnings import resolve_and_warn
+from skillsync.errors import Failures, UsageError
+from skillsync.formats.collection import Collection, listed_name
+from skillsync.formats.entry import Lock
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import new_manifest
 from skillsync.install.installer import skip_other_obstacles
 from skillsync.install.ownership import plan_changes
+from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.declare import declare, set_targets, without_taken_names
-from skillsync.resolve.draft import Scope
-from skillsync.resolve.folders import listed_name
-from skillsync.resolve.following.adding import Followed, find_narrower, find_unmet, name_collections
-from skillsync.resolve.naming import resolve_and_name
-from skillsync.resolve.relock import relock
-from skillsync.resolve.wants import Resolved
+from skillsync.resolve.model import Requirement, Resolved, Scope
 from skillsync.review.build import review_lock
 from skillsync.review.compare import changed_names
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import Place
-from skillsync.sources.registry.tables import Registries
 from skillsync.sources.source import Source, Want
 from skillsync.store.store import find_licences
+from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
 class Added:
-    new: int  # of the requested skills, those that were not in the lock
-    changed: int  # and those that were, with another pin or other targets
+    new: int  # the requested skills that were not in the lock
+    changed: int  # those that were, and now have another pin or other targets
     collections: list[str]  # those that are new or changed
     review: Review
-    targets: list[str]  # that they are in
+    targets: list[str]  # the ones that they are in
     start: Start | None  # of a new manifest
     licences: Mapping[str, str]  # of the added skills, where they could be looked up
 
 
 @dataclass(frozen=True)
-class _Additions:
+class _Found:
+    """What the arguments name."""
+
     skills: Mapping[str, Resolved]
     collections: Mapping[str, Collection]
-    followed: Sequence[Followed] = ()  # the arguments that gave the collections
-    typed: Sequence[Source] = ()  # as the arguments name them
+    followed: Sequence[Followed]  # the arguments that gave the collections
+    typed: Sequence[Source]  # as the arguments name them
 
     @property
     def sources(self) -> list[Source]:
@@ -72,7 +75,7 @@ def add(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
-    request: Request,
+    options: AddOptions,
     failures: Failures,
     *,
     targets: Sequence[str] = (),
@@ -81,167 +84,152 @@ def add(
     diffs: bool = False,
 ) -> Added:
     """`targets` are a new manifest's, or else those of the added skills."""
-    _check(request)
-    with (
-        open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session,
-        _with_age_hint(session),
-    ):
-        store = session.store
+    _check(options)
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_or_start(workspace, targets)
-        registries = before.registries(request.flags, settings)
-        new = _find_additions(request, before, registries, session, failures)
+        found = _find(session, before, options, failures)
         is_new = before.saved_manifest is None
         if is_new and not targets:
-            usual = starting_targets(workspace, reporter, new.sources)
-            before = before.with_manifest(
-                new_manifest(targets=usual, is_global=workspace.is_global)
-            )
+            detected = starting_targets(workspace, reporter, found.sources)
+            text = new_manifest(targets=detected, is_global=workspace.is_global)
+            before = before.with_manifest(text)
 
-        project = _declare(before, registries, new, targets)
-        scope = Scope(ready=new.skills, added_collections=frozenset(new.collections))
-        lock = relock(project, store, settings, reporter, scope, failures).lock
-        if not failures.saved:
-            failures.add(find_unmet(new.followed, new.collections, lock.skills))
-        asked = _asked_for(new, before.lock_file, lock)
-        steps = skip_other_obstacles(
-            plan_changes(project, lock.skills, settings, reporter), asked, reporter
+        wants = {name: skill.entry.want for name, skill in found.skills.items()}
+        typed = (*_typed_sources(before, found), *typed_targets(before, targets))
+        additions = Additions(
+            before._replace(typed=typed), wants, found.collections, targets, options.flags
         )
-        plan = prepare(session, project, lock, steps, "add", failures, force=force)
+        scope = Scope(pinned=found.skills, added_collections=found.collections.keys())
+        resolution = resolve_and_warn(session, additions.declare(settings), scope, failures)
+        if not failures.saved:
+            failures.add(find_unmatched_patterns(found.followed, found.collections, resolution))
 
-        if failures.saved:
-            new = _only_locked(new, before.lock_file, plan.lock)
-            if not (new.skills or new.collections):
-                failures.raise_saved()
-            registries = before.registries(request.flags, settings)
-            project = _declare(before, registries, new, targets)
-        review = review_lock(project, plan.lock, store, diffs=diffs)
-        added = {x.name: x.new for x in review.skills if x.new and x.name in asked}
-        found = find_licences(store, added, project.targets)
-        licences = {name: licence for name, licence in found if isinstance(licence, str)}
-        sync(session, project, plan, dry_run=dry_run)
+        def plan(lock: Lock) -> list[Step]:
+            steps = plan_changes(resolution.project, lock, settings, reporter)
+            return skip_other_obstacles(steps, _asked_for(found, before.lock, lock), reporter)
 
-    labels = dict.fromkeys(x.label for entry in added.values() for x in project.targets_of(entry))
-    if store.policies.has_passed_over:
+        changeset = build_changeset(
+            session, resolution, plan, failures, command="add", force=force, additions=additions
+        )
+        project, locked = changeset.project, additions.only_locked(changeset.lock)
+        if not (locked.skills or locked.collections):
+            failures.raise_saved()
+
+        review = review_lock(project, changeset.lock, session.store, diffs=diffs)
+        asked = _asked_for(found, before.lock, changeset.lock.skills)
+        added = {
+            change.name: change.new
+            for change in review.skills
+            if change.new and change.name in asked
+        }
+        licences = {}
+        for name, licence in find_licences(session.store, added, project.targets):
+            if isinstance(licence, str):
+                licences[name] = licence
+        apply_changeset(session, changeset, dry_run=dry_run)
+
+    labels = _target_labels(project, added)
+    if resolution.too_young or any(skill.has_younger for skill in found.skills.values()):
         reporter.note("what is younger than min-age was passed over; see `skillsync outdated`")
     if not (is_new or targets):
         mention_unreached_agents(project, labels, reporter)
     was, now = before.manifest.collections, project.manifest.collections
-    followed = [name for name in new.collections if was.get(name) != now[name]]
+    followed = [name for name in locked.collections if was.get(name) != now[name]]
     changed = len(added.keys() & before.lock.keys())
     start = start_of(project) if is_new else None
-    return Added(len(added) - changed, changed, followed, review, list(labels), start, licences)
+    return Added(len(added) - changed, changed, followed, review, labels, start, licences)
 
 
-@contextmanager
-def _with_age_hint(session: Session) -> Iterator[None]:
-    """What is missing from the version that was read may be in a younger one."""
-    try:
-        yield
-    except NotFoundError as error:
-        if session.store.policies.has_passed_over:
-            error.hint = "what is younger than `min-age` was passed over; --ignore-age takes it"
-        raise
+def _check(options: AddOptions) -> None:
+    if options.choice.words and options.choice.takes_all:
+        raise UsageError("--skill and --all exclude one another")
+    if options.follows and options.name is not None and len(options.sources) > 1:
+        raise UsageError("--name applies to one collection, and several were given")
+    if options.plugin == "":
+        raise UsageError("--plugin needs a name")
+    if options.plugin and options.from_lock:
+        raise UsageError("--plugin and --from-lock exclude one another")
 
 
-def _declare(
-    project: Project, registries: Registries, new: _Additions, targets: Sequence[str]
-) -> Project:
-    project = declare(project, registries, new.skills, new.collections)
-    project = project._replace(
-        typed=(*_typed_sources(project, new), *typed_targets(project, targets))
-    )
-    if not targets:
-        return project
-    labels = list(map(target_label, targets))
-    return set_targets(project, new.skills.keys(), new.collections.keys(), labels)
+def _find(session: Session, project: Project, options: AddOptions, failures: Failures) -> _Found:
+    reporter = session.reporter
+    registries = project.registries(options.flags, session.settings)
+    places = find_places(options, project, registries, session)
+    typed = [place.want.source for place in places.values() if not place.declared_as]
+    if options.follows:
+        followed = [options.follow(place) for place in places.values()]
+        collections = name_collections(project.manifest, followed, options.name)
+        for remark in find_narrower(followed, collections):
+            reporter.note(remark)
+        return _Found({}, collections, followed, typed)
+
+    groups, folders, others = [], {}, {}
+    for text, place in places.items():
+        if place.declared_as:
+            groups.append([Requirement(place.declared_as, place.want)])
+            folders[place.want] = place.declared_as
+        else:
+            others[text] = place
+
+    declared = {} if options.name else _declared_requirements(project)
+    sources = session.store.sources
+    for place, members in choose_skills(others, options.choice, sources, reporter, failures):
+        group = []
+        for member in members:
+            requirement = Requirement(options.name or listed_name(member), member.want)
+            group.append(_as_declared(requirement, place, declared, reporter))
+        groups.append(group)
+    skills = read_and_name(session, groups, options.name, failures, folders)
+    return _Found(without_taken_names(project, skills, failures), {}, (), typed)
 
 
-def _typed_sources(project: Project, new: _Additions) -> Iterator[Path]:
-    """To search a folder above the project is not to trust all that is in it."""
-    for typed in new.typed:
+def _declared_requirements(project: Project) -> dict[str, Requirement]:
+    """By the identity of the source, as the manifest has it and as the lock has completed it."""
+    declared, requirements = project.manifest.skills, {}
+    for name, want in declared.items():
+        requirements[want.source.identity] = Requirement(name, want)
+    for name, entry in project.lock.items():
+        if entry.collection or (name in declared and entry.matches(declared[name])):
+            requirements[entry.source.identity] = Requirement(name, entry.want)
+    return requirements
+
+
+def _as_declared(
+    requirement: Requirement, place: Place, declared: Mapping[str, Requirement], reporter: Reporter
+) -> Requirement:
+    """A declared skill keeps the spelling of its source, and its revision unless one is given."""
+    want = requirement.want
+    known = declared.get(want.source.identity, requirement)
+    source = known.want.source
+    if want.source.has_history and source.origin != want.source.origin:
+        reporter.note(f"{source} keeps that spelling; edit {MANIFEST_FILE} to change it")
+    return replace(known, want=Want(source, want.requested)) if place.names_revision else known
+
+
+def _typed_sources(project: Project, found: _Found) -> Iterator[Path]:
+    """The paths that the user trusts by typing them. Of a folder above the project, only the
+    skills that were chosen.
+    """
+    for typed in found.typed:
         place = typed.location(project.root)
         if place and not project.root.is_relative_to(os.path.normpath(place)):
             yield place
         elif place:
-            chosen = [source for source in new.sources if typed.path_to(source) is not None]
+            chosen = [source for source in found.sources if typed.path_to(source) is not None]
             yield from filter(None, (source.location(project.root) for source in chosen))
 
 
-def _check(request: Request) -> None:
-    if request.choice.words and request.choice.takes_all:
-        raise UsageError("--skill and --all exclude one another")
-    if request.follows and request.name is not None and len(request.sources) > 1:
-        raise UsageError("--name applies to one collection, and several were given")
-    if request.plugin == "":
-        raise UsageError("--plugin needs a name")
-    if request.plugin and request.from_lock:
-        raise UsageError("--plugin and --from-lock exclude one another")
-
-
-def _find_additions(
-    request: Request, project: Project, registries: Registries, session: Session, failures: Failures
-) -> _Additions:
-    store, reporter = session.store, session.reporter
-    places = find_places(request, project, registries, session)
-    typed = [place.want.source for place in places.values() if not place.declared_as]
-    if request.follows:
-        followed = list(map(request.follow, places.values()))
-        collections = name_collections(project.manifest, followed, request.name)
-        for remark in find_narrower(followed, collections):
-            reporter.note(remark)
-        return _Additions({}, collections, followed, typed)
-
-    declared = {} if request.name else _declared_wants(project)
-    keys = {place.want: place.declared_as for place in places.values() if place.declared_as}
-    groups = [[want] for want in keys]
-    others = {text: place for text, place in places.items() if not place.declared_as}
-    for place, members in choose_skills(others, request.choice, store.sources, reporter, failures):
-        groups.append([_as_declared(x.want, place, declared, reporter) for x in members])
-        for member in members:
-            store.policies.introduce(request.name or listed_name(member), member.want.source)
-    skills = resolve_and_name(store, groups, request.name, failures, keys)
-    return _Additions(without_taken_names(project, skills, failures), {}, typed=typed)
-
-
-def _asked_for(additions: _Additions, old: LockFile, new: LockFile) -> set[str]:
+def _asked_for(found: _Found, old: Lock, new: Lock) -> set[str]:
     """The skills, and the members that join, change or leave."""
-    entries = (*old.skills.items(), *new.skills.items())
-    members = {name for name, entry in entries if entry.collection in additions.collections}
-    return {*additions.skills, *members.intersection(changed_names(old.skills, new.skills))}
+    members = set()
+    for name, entry in (*old.items(), *new.items()):
+        if entry.collection in found.collections:
+            members.add(name)
+    return {*found.skills, *members.intersection(changed_names(old, new))}
 
 
-def _only_locked(additions: _Additions, old: LockFile, new: LockFile) -> _Additions:
-    """A collection counts even if only some of its members were locked."""
-    singles = {name: entry for name, entry in new.skills.items() if not entry.collection}
-    skills = {
-        name: skill
-        for name, skill in additions.skills.items()
-        if name in singles and singles[name].matches(skill.entry.want)
-    }
-    collections = {
-        name: collection
-        for name, collection in additions.collections.items()
-        if (name in new.collections and collection.matches(new.collections[name]))
-        or members_of(name, new.skills) != members_of(name, old.skills)
-    }
-    return _Additions(skills, collections, typed=additions.typed)
-
-
-def _as_declared(
-    want: Want, place: Place, declared: Mapping[str, Want], reporter: Reporter
-) -> Want:
-    """A declared skill keeps the spelling of its source, and its revision unless one is given."""
-    known = declared.get(want.source.identity, want)
-    if want.source.has_history and known.source.origin != want.source.origin:
-        reporter.note(f"{known.source} keeps that spelling; edit {MANIFEST_FILE} to change it")
-    return Want(known.source, want.requested if place.names_revision else known.requested)
-
-
-def _declared_wants(project: Project) -> dict[str, Want]:
-    """By the identity of the source as the manifest has it, and as the lock has completed it."""
-    declared = project.manifest.skills
-    wants = {want.source.identity: want for want in declared.values()}
-    for name, entry in project.lock.items():
-        if entry.collection or (name in declared and entry.matches(declared[name])):
-            wants[entry.source.identity] = entry.want
-    return wants
+def _target_labels(project: Project, entries: Lock) -> list[str]:
+    labels = []
+    for entry in entries.values():
+        labels += [target.label for target in project.targets_of(entry)]
+    return list(dict.fromkeys(labels))

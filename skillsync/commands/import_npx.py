@@ -6,13 +6,18 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from skillsync.commands.additions import without_taken_names
+from skillsync.commands.changeset import apply_changeset, build_changeset
+from skillsync.commands.choice import Choice, choose, read_offer
 from skillsync.commands.init import starting_targets
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import prepare, sync
+from skillsync.commands.warnings import resolve_and_warn
 from skillsync.content.folder import inspect, is_link
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.errors import Failures, NotFoundError, UsageError, some
 from skillsync.escape import command_line
+from skillsync.formats.collection import original_first
+from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.npx_lock import NpxSkill, npx_folder_name, parse_npx_skill, read_npx_lock
 from skillsync.install.attributes import ATTRIBUTES_FILE
@@ -21,18 +26,14 @@ from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Action, Outcome, Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.choice import Choice, choose, look
-from skillsync.resolve.declare import declare, without_taken_names
-from skillsync.resolve.draft import Scope
-from skillsync.resolve.folders import plainness
-from skillsync.resolve.relock import relock
-from skillsync.resolve.wants import resolve_wants
+from skillsync.resolve.model import Scope
+from skillsync.resolve.versions import require_skills
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Place, require_all
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.sources.source import Want
 from skillsync.workspace.agents import SHARED_FOLDER, known_folders
+from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.targets import overlap
 from skillsync.workspace.workspace import Workspace
@@ -54,15 +55,20 @@ def import_npx(
         store = session.store
         listed = _read_skills(file, workspace, reporter)
         project = _load_project(workspace, file, listed, reporter)
-        skills = resolve_wants(store, _locate(store.sources, project, listed, reporter))
-
+        skills = require_skills(
+            _locate(store.sources, project, listed, reporter), session.policy, store
+        )
         skills = without_taken_names(project, skills, Failures())
-        project = declare(project, project.registries(NO_FLAGS, settings), skills, {})
-        lock = relock(project, store, settings, reporter, Scope(ready=skills)).lock
-        steps = _take_over(plan_changes(project, lock.skills, settings, reporter), skills, reporter)
-        steps = skip_other_obstacles(steps, (), reporter)
-        plan = prepare(session, project, lock, steps, "import", Failures())
-        outcome = sync(session, project, plan, dry_run=dry_run)
+        wants = {name: skill.entry.want for name, skill in skills.items()}
+        project = Additions(project, wants).declare(settings)
+        resolution = resolve_and_warn(session, project, Scope(pinned=skills), Failures())
+
+        def plan(lock: Lock) -> list[Step]:
+            steps = _take_over(plan_changes(project, lock, settings, reporter), skills, reporter)
+            return skip_other_obstacles(steps, (), reporter)
+
+        changeset = build_changeset(session, resolution, plan, Failures(), command="import")
+        outcome = apply_changeset(session, changeset, dry_run=dry_run)
     warn_of_dangling_links(workspace, reporter)
     return outcome
 
@@ -90,7 +96,8 @@ def _load_project(
     elif with_copies:
         labels = list(map(workspace.label_of, with_copies))
     else:
-        in_use = [x for x in starting_targets(workspace, reporter) if x not in DEFAULT_TARGETS]
+        detected = starting_targets(workspace, reporter)
+        in_use = [label for label in detected if label not in DEFAULT_TARGETS]
         labels = [workspace.label_of(folders[0]), *in_use]
     project = load_or_start(workspace, list(dict.fromkeys(labels)))
     _mention_other_folders(project, folders, names, reporter)
@@ -113,14 +120,20 @@ def _holds_a_copy(folder: Path, names: Collection[str]) -> bool:
 def _mention_other_folders(
     project: Project, folders: list[Path], names: Collection[str], reporter: Reporter
 ) -> None:
-    """Those that hold some of the skills, and are no targets."""
+    """Name the folders that hold some of the skills, and are not targets."""
     targets = {target.path for target in project.targets}
-    others = {project.workspace.label_of(x): x for x in folders if x.resolve() not in targets}
+    others = {}
+    for folder in folders:
+        if folder.resolve() not in targets:
+            others[project.workspace.label_of(folder)] = folder
     way = "add it to `targets`, then import again"
+    linked = []
     for label, folder in others.items():
+        if any(is_link(folder / name) for name in names):
+            linked.append(label)
         if _holds_a_copy(folder, names):
             reporter.warn(f"the copies in {label} are not adopted: {way}")
-    if linked := [x for x in others if any(is_link(others[x] / name) for name in names)]:
+    if linked:
         reporter.note(
             f"the links in {some(linked)} keep working, but a clone or a new skill gets none. "
             f"To have skillsync fill a folder, {way}"
@@ -133,7 +146,7 @@ def _locate(
     """Find by name each skill that has no path, or has since moved from it."""
 
     def is_a_source(want: Want) -> bool:
-        """Not so an installed copy, which a search of the project's own folder finds too."""
+        """False for an installed copy, which a search of the project's own folder finds too."""
         path = want.source.local_path
         place = path and Path(os.path.realpath(project.root / path))
         return not (place and any(overlap(place, target.path) for target in project.targets))
@@ -144,10 +157,10 @@ def _locate(
             members = list(found.values())
         else:
             place, choice = Place(skill.place, skill.place.source.label), Choice([name])
-            members = choose(place, look(client, place, choice), choice, Failures())
+            members = choose(place, read_offer(client, place, choice), choice, Failures())
         if not (wants := [member.want for member in members if is_a_source(member.want)]):
             raise NotFoundError(f"its source `{skill.place.source.label}` overlaps a target")
-        return min(wants, key=lambda want: plainness(want.source))
+        return min(wants, key=lambda want: original_first(want.source))
 
     places = {name: skill.place for name, skill in skills.items()}
     results = {}
@@ -187,7 +200,7 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
 
 
 def _only_lacks_files(step: Step) -> bool:
-    """Then there is nothing in it to keep."""
+    """Whether the copy has nothing that its source lacks, and so needs no backup."""
     assert step.entry and step.found
     return all(kind == "missing" for kind, _ in step.entry.listing.differences(step.found.listing))
 
@@ -200,10 +213,9 @@ def _edits(step: Step) -> list[str]:
         if not step.path.exists():
             return []
         found = inspect(step.path.resolve(), listed=step.entry.listing.files)
-    return [
-        path
-        for kind, path in step.entry.listing.differences(found.listing)
-        if kind != "mode"
-        and posixpath.basename(path) not in _GITS_FILES
-        and not (kind == "missing" and _NOT_COPIED.fullmatch(path))
-    ]
+    edits = []
+    for kind, path in step.entry.listing.differences(found.listing):
+        was_not_copied = kind == "missing" and _NOT_COPIED.fullmatch(path)
+        if not (kind == "mode" or posixpath.basename(path) in _GITS_FILES or was_not_copied):
+            edits.append(path)
+    return edits

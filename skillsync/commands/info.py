@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 
-from skillsync.commands.request import Request, choose_skills, find_places
+from skillsync.commands.arguments import AddOptions, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
 from skillsync.content.licences import Terms
 from skillsync.content.tree import Tree
@@ -18,18 +18,17 @@ from skillsync.errors import (
     count,
     suggestion,
 )
+from skillsync.formats.collection import listed_name
 from skillsync.formats.entry import Entry
 from skillsync.reporter import Reporter
-from skillsync.resolve.folders import listed_name
-from skillsync.resolve.following.roster import Question, read_rosters
-from skillsync.resolve.following.tasks import offers
-from skillsync.resolve.wants import Resolved, resolve_wants, try_wants
+from skillsync.resolve.member_lists import ListQuery, read_member_lists
+from skillsync.resolve.model import Failed, Requirement, Resolved
+from skillsync.resolve.versions import read_skills, require_skills
 from skillsync.review.compare import compare
 from skillsync.review.model import Finding
 from skillsync.settings import Settings
 from skillsync.sources.client import Member, Place, require_all
-from skillsync.sources.registry.replies import SkillInfo, SkillRevision
-from skillsync.sources.registry.scans import Scan
+from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Want
 from skillsync.store.store import find_terms
@@ -41,7 +40,7 @@ _INSTALL_FINDINGS = ("new-skill", "changed-targets")
 
 
 @dataclass(frozen=True)
-class Content:
+class SkillContent:
     """A skill's files, and what a review finds in them."""
 
     entry: Entry
@@ -75,21 +74,21 @@ class Record:
 @dataclass(frozen=True)
 class Details:
     name: str
-    content: Content | None  # None if only the registry's record could be read
+    content: SkillContent | None  # None if only the registry's record could be read
     record: Record | None
 
 
 def list_offered(
-    workspace: Workspace, settings: Settings, reporter: Reporter, request: Request
+    workspace: Workspace, settings: Settings, reporter: Reporter, options: AddOptions
 ) -> list[Member]:
     """List the skills that the request's sources offer. A pattern implies --follow here."""
-    if any("*" in text for text in request.sources):
-        request = replace(request, follows=True)
+    if any("*" in text for text in options.sources):
+        options = replace(options, follows=True)
     with _open_session(workspace, settings, reporter) as session:
-        _, places = _find_places(session, workspace, request)
-        if request.follows:
-            return _collection_members(session, places.values(), request)
-        choice = replace(request.choice, takes_all=not request.choice.words)
+        _, places = _find_places(session, workspace, options)
+        if options.follows:
+            return _collection_members(session, places.values(), options)
+        choice = replace(options.choice, takes_all=not options.choice.words)
         chosen = choose_skills(places, choice, session.store.sources, reporter, Failures())
         members = []
         for _, members_of_place in chosen:
@@ -101,18 +100,18 @@ def info(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
-    request: Request,
+    options: AddOptions,
     *,
     needs_content: bool = False,
 ) -> Details | list[Member]:
     """Return one skill's details, or the list of skills if the source has several."""
     with _open_session(workspace, settings, reporter) as session:
-        project, places = _find_places(session, workspace, request)
+        project, places = _find_places(session, workspace, options)
         [place] = places.values()
         if place.declared_as:
             name, want = place.declared_as, place.want
         else:
-            choice = replace(request.choice, ask=lambda members: members)
+            choice = replace(options.choice, ask=lambda members: members)
             sources = session.store.sources
             [(_, members)] = choose_skills(places, choice, sources, reporter, Failures())
             if len(members) > 1 and needs_content:
@@ -144,29 +143,27 @@ def _open_session(
 
 
 def _find_places(
-    session: Session, workspace: Workspace, request: Request
+    session: Session, workspace: Workspace, options: AddOptions
 ) -> tuple[Project, dict[str, Place]]:
     settings, reporter = session.settings, session.reporter
     project = load_if_any(workspace, reporter) or blank_project(workspace)
-    registries = project.registries(request.flags, settings)
-    return project, find_places(request, project, registries, session)
+    registries = project.registries(options.flags, settings)
+    return project, find_places(options, project, registries, session)
 
 
 def _collection_members(
-    session: Session, places: Iterable[Place], request: Request
+    session: Session, places: Iterable[Place], options: AddOptions
 ) -> list[Member]:
     """List the skills that a collection for each place would have."""
-    questions = {place.label: Question("", request.follow(place).collection) for place in places}
+    queries = {place.label: ListQuery("", options.follow(place).collection) for place in places}
+    answers = read_member_lists(queries, session.policy, session.store, cached=False)
     members = []
-    for _, roster in require_all(
-        iter(read_rosters(session.store, questions, cached=False).items())
-    ):
-        for remark in roster.remarks:
+    for _, listed in require_all(iter(answers.items())):
+        for remark in listed.remarks:
             session.reporter.note(remark)
-        for member in roster.members:
-            if not offers(roster.collection, member.want.source):
-                continue
-            if roster.collection.admits(listed_name(member), member.want.source):
+        for member in listed.members:
+            collection, source = listed.collection, member.want.source
+            if collection.offers(source) and collection.admits(listed_name(member), source):
                 members.append(member)
     return members
 
@@ -176,17 +173,24 @@ def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
 
     A member has none if it is broken, or was not found by a search.
     """
-    unread = {f"{member.want.source}": member.want for member in members if not member.description}
-    results = try_wants(session.store, unread)
+    unread = {}
+    for member in members:
+        if not member.description:
+            source = member.want.source
+            unread[source] = Requirement(listed_name(member), member.want, path=str(source))
+    results = read_skills(list(unread.values()), session.policy, session.store)
+    by_source = dict(zip(unread, results, strict=True))
+
     described = []
     for member in members:
-        result = results.get(f"{member.want.source}")
-        if isinstance(result, Resolved):
-            member = replace(member, name=result.own_name, description=result.entry.description)
-        elif isinstance(result, ContentError):
-            member = replace(member, name="", description=f"(broken: {result.message})")
-        elif result:
-            raise result.about(listed_name(member))
+        result = by_source.get(member.want.source)
+        if isinstance(result, Resolved) and result.download:
+            own_name = result.download.own_name
+            member = replace(member, name=own_name, description=result.entry.description)
+        elif isinstance(result, Failed):
+            if not isinstance(result.error, ContentError):
+                raise result.error
+            member = replace(member, name="", description=f"(broken: {result.error.message})")
         described.append(member)
     return described
 
@@ -210,9 +214,9 @@ def _read_record(session: Session, want: Want, locked: Entry | None) -> Record |
 
 def _read_content(
     session: Session, project: Project, name: str, want: Want, locked: Entry | None
-) -> Content:
+) -> SkillContent:
     store = session.store
-    entry = locked or resolve_wants(store, {name: want})[name].entry
+    entry = locked or require_skills({name: want}, session.policy, store)[name].entry
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
     findings = [finding for finding in change.findings if finding.kind not in _INSTALL_FINDINGS]
@@ -222,4 +226,4 @@ def _read_content(
             f"could not look for a licence above the skill: {licence_info.message}"
         )
         licence_info = Terms.of(tree)
-    return Content(entry, tree, findings, locked is not None, licence_info)
+    return SkillContent(entry, tree, findings, locked is not None, licence_info)

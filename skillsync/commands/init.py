@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from skillsync.commands.machine import remember_typed
 from skillsync.errors import CheckError, UsageError
-from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest, target_label
+from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.manifest_edit import new_manifest
+from skillsync.formats.overrides import target_label
 from skillsync.install.transaction import Rewrite, Transaction
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings

@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from skillsync.errors import Failures
-from skillsync.formats.entry import find_contradictions
+from skillsync.formats.entry import Lock, find_contradictions
+from skillsync.formats.lockfile import LockFile
 from skillsync.install.attributes import has_blanket_rule, hides_a_filter
 from skillsync.install.orphans import find_left_behind, warn_of_left_behind
-from skillsync.install.plan import Action, Outcome, plan_project
+from skillsync.install.plan import Action, Outcome, Step, plan_project
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
@@ -29,8 +30,8 @@ def install(
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
         if (
-            not _must_mend_attributes(project, locked)
-            and _is_settled(project, reporter)
+            not _must_repair_attributes(project, locked)
+            and _is_up_to_date(project, reporter)
             and _is_plainly_allowed(project, settings)
         ):
             if not dry_run and any(entry.keep for entry in project.lock.values()):
@@ -42,10 +43,11 @@ def install(
 
     from dataclasses import replace
 
+    from skillsync.commands.changeset import apply_changeset, build_changeset
     from skillsync.commands.session import open_session
-    from skillsync.commands.sync import prepare, sync
     from skillsync.install.ownership import plan_changes
-    from skillsync.resolve.enforce import find_refused
+    from skillsync.resolve.check import resolve_locked
+    from skillsync.resolve.model import Scope
     from skillsync.store.store import find_false_requests
 
     recovers = not (locked or dry_run)
@@ -53,31 +55,37 @@ def install(
         project = load_project(workspace, flags)
         if locked:
             require_fresh(project, reporter)
-            lock = project.lock_file
-            failures.add(find_refused(session.store, lock, project.targets))
+            resolution = resolve_locked(project, session.policy, session.store)
         else:
-            from skillsync.resolve.relock import relock
+            from skillsync.commands.warnings import resolve_and_warn
 
-            lock = relock(project, session.store, settings, reporter, failures=failures).lock
-        steps = plan_changes(project, lock.skills, settings, reporter)
-        # `prepare` checks the requests of the others.
-        installed = lock.without(step.name for step in steps).skills
-        failures.add(find_false_requests(session.store.sources, installed).values())
-        plan = prepare(session, project, lock, steps, "install", failures, force=force)
-        if locked and not plan.steps:
-            plan = replace(plan, mends_attributes=_must_mend_attributes(project, locked))
-        outcome = sync(session, project, plan, dry_run=dry_run)
+            resolution = resolve_and_warn(session, project, Scope(), failures)
+
+        def plan(lock: Lock) -> list[Step]:
+            steps = plan_changes(project, lock, settings, reporter)
+            # The requests of the skills that are written are checked with their content.
+            staying = LockFile(lock, {}).without(step.name for step in steps).skills
+            failures.add(find_false_requests(session.store.sources, staying).values())
+            return steps
+
+        changeset = build_changeset(
+            session, resolution, plan, failures, command="install", force=force
+        )
+        if locked:
+            repairs = bool(changeset.steps) or _must_repair_attributes(project, locked)
+            changeset = replace(changeset, lock=project.lock_file, repairs_attributes=repairs)
+        outcome = apply_changeset(session, changeset, dry_run=dry_run)
         warn_of_left_behind(find_left_behind(project, reporter), reporter)
         return outcome
 
 
-def _must_mend_attributes(project: Project, locked: bool) -> bool:
+def _must_repair_attributes(project: Project, locked: bool) -> bool:
     """With no skill to write, `--locked` changes the checkout only to stop a leak."""
     is_faulty = hides_a_filter if locked else has_blanket_rule
     return any(is_faulty(target.path) for target in project.targets)
 
 
-def _is_settled(project: Project, reporter: Reporter) -> bool:
+def _is_up_to_date(project: Project, reporter: Reporter) -> bool:
     return (
         project.has_lock
         and not project.was_interrupted
@@ -89,10 +97,10 @@ def _is_settled(project: Project, reporter: Reporter) -> bool:
 
 
 def _is_plainly_allowed(project: Project, settings: Settings) -> bool:
-    """By what the lock itself records."""
+    """Whether the policy allows the lock, going only by what the lock records."""
     if not (project.manifest.policy or settings.policy_files):
         return True
-    from skillsync.policy.policies import find_breaches, load_policies
+    from skillsync.policy.policy import load_policy
 
-    policies = load_policies(project.manifest, settings, project.root)
-    return not any(find_breaches(policies, project.lock_file))
+    policy = load_policy(project.manifest, settings, project.root)
+    return not policy.check_lock(project.lock_file, {}).errors

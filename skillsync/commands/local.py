@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillsync.content.notices import OFF_SPEC, Oddity
+from skillsync.content.lint import OFF_SPEC, Oddity
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import UsageError, some
 from skillsync.formats.entry import Entry
@@ -26,9 +26,9 @@ from skillsync.library.discovery import (
 from skillsync.library.document import SkillDocument
 from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch
 from skillsync.reporter import Reporter
-from skillsync.resolve.hazards import Arrival, tell_hazards
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
+from skillsync.workspace.compatibility import Arrival, warn_of_incompatibility
 from skillsync.workspace.project import load_if_any
 from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import Workspace
@@ -178,7 +178,7 @@ def _warn_of_agent_compatibility(
         )
         for skill in skills
     )
-    tell_hazards((arrival for arrival in arrivals if arrival.agents), reporter)
+    warn_of_incompatibility((arrival for arrival in arrivals if arrival.agents), reporter)
 
 
 def _read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:

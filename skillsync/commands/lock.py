@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from skillsync.commands.policy import check_policies
+from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import open_session
-from skillsync.commands.sync import Plan, sync
-from skillsync.errors import MergeConflictError, raise_together
+from skillsync.commands.verify import check_project_policy
+from skillsync.commands.warnings import resolve_and_warn
+from skillsync.errors import Failures, MergeConflictError, raise_together
 from skillsync.formats.entry import Lock
 from skillsync.reporter import Reporter
-from skillsync.resolve.conflicts import merge_conflicted
-from skillsync.resolve.merge import Side
-from skillsync.resolve.relock import relock
+from skillsync.resolve.model import Scope
 from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.lock_merge import Side, merge_conflicted
 from skillsync.workspace.project import load_project, load_without_lock, read_lock_text
 from skillsync.workspace.workspace import Workspace
 
@@ -43,14 +43,15 @@ def lock(
                 lock_file=merge_conflicted(project, keep, settings, reporter)
             )
             was_merged = True
-        new_lock = relock(project, session.store, settings, reporter).lock
-        sync(session, project, Plan(new_lock, []))
-    return Locked(project.lock, new_lock.skills, was_merged)
+        resolution = resolve_and_warn(session, project, Scope(), Failures())
+        changeset = build_changeset(session, resolution, None, Failures(), command="lock")
+        apply_changeset(session, changeset)
+    return Locked(project.lock, changeset.lock.skills, was_merged)
 
 
-def check_lock(
+def check_lock_is_fresh(
     workspace: Workspace, settings: Settings, reporter: Reporter, flags: RegistryFlags
 ) -> None:
     project = load_project(workspace, flags)
     require_fresh(project, reporter)
-    raise_together(check_policies(project, settings, reporter, remote=False))
+    raise_together(check_project_policy(project, settings, reporter, remote=False))

@@ -1,13 +1,13 @@
-"""`patch` and `patch --remove`. They write no other skill's folder, and move no pin."""
+"""`patch`, with `--remove`, `--rebase` and `--continue`. They change only the named skill."""
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import Session, open_session, undeclared
-from skillsync.commands.sync import prepare, sync
-from skillsync.commands.update import as_error
+from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root, inspect
 from skillsync.content.paths import SKILL_FILE, find_covered, outermost
 from skillsync.content.tree import Difference, File, Listing, Tree, Unchecked
@@ -24,9 +24,10 @@ from skillsync.errors import (
 )
 from skillsync.escape import command_line
 from skillsync.formats import toml_text
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.names import SKILL
+from skillsync.formats.names import SKILL, Named
+from skillsync.formats.overrides import as_locked
 from skillsync.git.clones import Clones, find_private
 from skillsync.install.edits import Copy, Edited, EditReader, Rebase, WorkFolder, agreed_content
 from skillsync.install.installer import refuse_obstacles
@@ -38,19 +39,16 @@ from skillsync.patches.apply import (
     OUTER_MARKERS,
     UPSTREAMS,
     YOURS,
-    Conflict,
+    MergeConflict,
     find_unresolved,
     has_new_markers,
 )
 from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
-from skillsync.resolve.declare import edit_patches, follow_moves
-from skillsync.resolve.draft import Draft, Scope
-from skillsync.resolve.licences import record_licences
-from skillsync.resolve.patching import Patched, apply_file, with_content
-from skillsync.resolve.relock import relock
+from skillsync.resolve.model import Conflict, Pinned, Requirement, Resolved, Scope, Unchanged
+from skillsync.resolve.overrides import Patched, apply_file, make_patch, patched_twice
+from skillsync.resolve.resolver import resolve
 from skillsync.resolve.stale import find_stale
-from skillsync.resolve.tailoring import patched_twice, with_settings
 from skillsync.review.base import read_base
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
@@ -66,14 +64,20 @@ class Saved:
     changes: list[Difference]  # from upstream
 
 
+@dataclass(frozen=True)
+class Started:
+    folder: str  # from the project's root
+    conflicts: list[MergeConflict]
+
+
 def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace)
-        entry, file = locked_entry(project, name), project.patch_file(name)
+        entry, file = _locked_entry(project, name), project.patch_file(name)
         is_declared = name in project.manifest.patches
         WorkFolder(workspace, name).refuse_unfinished()
         _cache_the_committed_copy(session, project, name)
-        upstream = upstream_of(session, project, name, entry)
+        upstream = _upstream_of(session, project, name, entry)
         if is_declared and file.saved is not None:
             locked = apply_file(file, upstream)
         elif is_declared:
@@ -81,19 +85,22 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
         else:
             locked = upstream
 
-        current = entry.holding(locked, entry.patch).keeping(project.manifest.keep.get(name, ()))
+        overrides = as_locked(project.manifest.overrides_of(name, entry.collection))
+        current = entry.with_content(locked, entry.patch)._replace(overrides=overrides)
         reader = EditReader(name, current, session.store, settings, reporter)
-        own_targets = project.manifest.own_targets(name, entry.collection)
-        targets = project.targets_of(entry._replace(targets=own_targets))
-        if any(has_markers_in_skill_file(x.path / name, [locked, upstream]) for x in targets):
-            raise _has_markers(name, [SKILL_FILE])
+        targets = project.targets_of(current)
+        for target in targets:
+            if _has_markers_in_skill_file(target.path / name, [locked, upstream]):
+                raise _has_markers(name, [SKILL_FILE])
         copies = list(reader.read_copies(targets, locked))
         wanted = agreed_content(copies, name, locked)
         if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
             raise _has_markers(name, unresolved)
         if not is_declared and wanted.listing == upstream.listing:
-            return save(session, project, name, Patched(entry.holding(upstream)), upstream, copies)
-        patched = with_content(session.store, entry, upstream, file, wanted)
+            return _save(
+                session, project, name, Patched(entry.with_content(upstream)), upstream, copies
+            )
+        patched = make_patch(session.store, entry, upstream, file, wanted)
         if not is_declared and file.saved is not None and file.hash != patched.entry.patch:
             raise CheckError(
                 f"{file.label} is in the way: {MANIFEST_FILE} does not declare it",
@@ -105,15 +112,15 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
                 f"its patch `{file.label}` does not exist, and does not end in .patch or .diff",
                 hint=f"take `patch` out of {MANIFEST_FILE}, or give it such a name",
             ).about(name)
-        return save(session, project, name, patched, upstream, copies)
+        return _save(session, project, name, patched, upstream, copies)
 
 
 def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
     with open_session(workspace, settings, reporter, writes=True) as session:
         project = load_project(workspace)
-        entry, file = locked_entry(project, name), project.patch_file(name)
+        entry, file = _locked_entry(project, name), project.patch_file(name)
         try:
-            upstream = upstream_of(session, project, name, entry)
+            upstream = _upstream_of(session, project, name, entry)
         except (ContentError, NotFoundError) as error:
             update = command_line("skillsync update", project.names.word_for(name, SKILL))
             error.hint = f"take `patch` out of {MANIFEST_FILE}, and run `{update}`"
@@ -122,15 +129,85 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
         is_its_patch = name in project.manifest.patches or file.hash == entry.patch
         if not (is_its_patch and is_a_diff(file.text)):
             file = file._replace(saved=None)  # whatever is there stays
-        patched = Patched(entry.holding(upstream), PatchEdit(file, None))
+        patched = Patched(entry.with_content(upstream), PatchEdit(file, None))
         copy = session.store.cache.keep_edits(file.path) if file.saved else None
-        saved = save(session, project, name, patched, upstream)
+        saved = _save(session, project, name, patched, upstream)
     if copy:
         reporter.note(f"the old {file.label} is kept at {copy}")
     return saved
 
 
-def locked_entry(project: Project, name: str) -> Entry:
+def rebase(
+    workspace: Workspace, settings: Settings, reporter: Reporter, name: str
+) -> Started | Saved:
+    """Update one skill. If its patch conflicts, start a work folder for a person to finish."""
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project, work = load_project(workspace), WorkFolder(workspace, name)
+        entry = _locked_entry(project, name)
+        if name not in project.manifest.patches:
+            update = command_line("skillsync update", project.names.word_for(name, SKILL))
+            raise UsageError("it has no patch", hint=f"`{update}` moves its pin").about(name)
+        work.refuse_unfinished()
+        steps = excuse_ignored(plan_skill(project, name, entry), settings, reporter)
+        refuse_obstacles(steps, "install", force=False)
+
+        resolution = resolve(project, Scope(updated={name}), session.policy, session.store)
+        results = [result for result in resolution.results if result.name == name]
+        for result in results:
+            if isinstance(result, Conflict):
+                start = entry._replace(content=entry.content._replace(patch=result.file.hash))
+                work.start(Rebase(start, result.onto), result.merge.files)
+                return Started(work.label, result.merge.conflicts)
+
+        own = {name, entry.collection}
+        raise_together(error for error in resolution.errors if own.intersection(error.skills))
+        raise_together(missing_error(item) for item in resolution.missing if item.name in own)
+        [new] = [result for result in results if isinstance(result, Pinned)]
+        upstream = _upstream_of(session, project, name, new.entry)
+        return _save(session, project, name, Patched(new.entry, new.patch_edit), upstream)
+
+
+def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
+    with open_session(workspace, settings, reporter, writes=True) as session:
+        project, work = load_project(workspace), WorkFolder(workspace, name)
+        entry, file = _locked_entry(project, name), project.patch_file(name)
+        if tracked_in(work.path.parent, settings, reporter):
+            raise CheckError(f"{work.label} came with a commit, not from you", hint="delete it")
+        if not work.exists:
+            work.delete()  # what is left of one that was given up, or killed as it ended
+        start, onto = work.read_rebase()
+        upstream = _upstream_of(session, project, name, onto)
+        resolved = _read_resolved(session, project, work, Rebase(start, onto), upstream)
+        patched = make_patch(session.store, onto, upstream, file, resolved.tree)
+
+        # A killed run may have written some of the result already.
+        pins = [(start.revision, start.upstream), (onto.revision, onto.upstream)]
+        is_same_patch = file.saved is None or file.hash in (start.patch, patched.entry.patch)
+        if (entry.revision, entry.upstream) not in pins or not is_same_patch:
+            again = command_line("skillsync patch", name, options="--rebase")
+            raise CheckError(
+                f"the pin or the patch of {name} has changed since the rebase began",
+                hint=f"move {work.label} away, and run `{again}` again",
+            )
+        steps = plan_skill(project, name, patched.entry._replace(overrides=entry.overrides))
+        if edited := [
+            step.label for step in excuse_ignored(steps, settings, reporter) if step.edits
+        ]:
+            raise CheckError(
+                f"{some(edited)} has local edits that would be lost",
+                hint=f"make them in {work.label} too, and run `skillsync install --force` first",
+            )
+
+        saved = _save(session, project, name, patched, upstream)
+        if resolved.left_out:
+            reporter.warn(f"{work.label} is kept at {session.store.cache.keep_edits(work.path)}")
+        work.delete()
+        if find_stale(load_project(workspace), reporter):
+            reporter.warn("the rest of the lock is behind the manifest; run `skillsync install`")
+    return saved
+
+
+def _locked_entry(project: Project, name: str) -> Entry:
     names = project.names
     if name not in names.skills and name not in names.collections:
         raise undeclared(name, names)
@@ -143,13 +220,13 @@ def locked_entry(project: Project, name: str) -> Entry:
     return project.lock[name]
 
 
-def upstream_of(session: Session, project: Project, name: str, entry: Entry) -> Tree:
+def _upstream_of(session: Session, project: Project, name: str, entry: Entry) -> Tree:
     [(_, upstream)] = require_all(session.store.upstreams({name: entry}, project.targets))
     session.store.cache.put(upstream)  # it may have come from the very copy that is to change
     return upstream
 
 
-def has_markers_in_skill_file(folder: Path, sides: Sequence[Tree]) -> bool:
+def _has_markers_in_skill_file(folder: Path, sides: Sequence[Tree]) -> bool:
     """Ask before reading the folder: markers in its front matter would pass for a broken skill."""
     file = folder / SKILL_FILE
     return file.is_file() and has_new_markers(
@@ -157,7 +234,7 @@ def has_markers_in_skill_file(folder: Path, sides: Sequence[Tree]) -> bool:
     )
 
 
-def save(
+def _save(
     session: Session,
     project: Project,
     name: str,
@@ -167,18 +244,22 @@ def save(
 ) -> Saved:
     """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
     before, label = project.lock[name], project.patch_file(name).label
-    entry = with_settings(patched.entry, name, project.manifest)
-    draft = Draft(skills={**project.lock, name: entry})
-    declared = edit_patches(project, draft.skills, {name: patched.edit} if patched.edit else {})
-    # A first patch takes the lock to version 2, and a rebase moves the pin.
-    record_licences(draft, declared, session.store, session.reporter, Scope())
-    lock = project.lock_file._replace(skills=draft.skills)
-    steps = [_step_for(copy, name, entry) for copy in copies]
-    others = plan_skill(project, name, entry, skip=[copy.target for copy in copies])
-    steps += excuse_ignored(others, session.settings, session.reporter)
-    changes = [step for step in steps if step.action is not Action.KEEP]
-    plan = prepare(session, project, lock, changes, "install", Failures())
-    sync(session, declared, replace(plan, saves_edits=bool(copies)))
+    requirement = Requirement(name, patched.entry.want, patched.entry.collection, locked=before)
+    kind = Unchanged if patched.entry.has_the_pin_of(before) else Resolved
+    pinned = {name: kind(requirement, patched.entry, patch_edit=patched.edit)}
+    resolution = resolve(
+        project, Scope(pinned=pinned, only=Named({name})), session.policy, session.store
+    )
+
+    def plan(lock: Lock) -> list[Step]:
+        steps = [_step_for(copy, name, lock[name]) for copy in copies]
+        others = plan_skill(project, name, lock[name], skip=[copy.target for copy in copies])
+        steps += excuse_ignored(others, session.settings, session.reporter)
+        return [step for step in steps if step.action is not Action.KEEP]
+
+    changeset = build_changeset(session, resolution, plan, Failures(), command="install")
+    apply_changeset(session, replace(changeset, saves_edits=bool(copies)))
+    entry = changeset.lock.skills[name]
     if any(copy.edited.left_out for copy in copies):
         session.reporter.note(
             "`install` stops for what was left out until it is in `keep`, or gone"
@@ -219,89 +300,9 @@ def _cache_the_committed_copy(session: Session, project: Project, name: str) -> 
         base = read_base(project.workspace, "HEAD", session.settings, session.reporter)
         if name in base.lock and base.lock[name].listing == entry.listing:
             committed = base.committed_files({name: entry.listing.files}).get(name, {})
-            files = [File(x, data, x in entry.listing.executable) for x, data in committed.items()]
+            scripts = entry.listing.executable
+            files = [File(path, data, path in scripts) for path, data in committed.items()]
             store.cache.put(Tree.check(Unchecked(files)))
-
-
-# JOINED commands.rebase:
-# `patch --rebase` and `--continue`: updating one skill, with a person to end its conflicts.
-
-
-@dataclass(frozen=True)
-class Started:
-    folder: str  # from the project's root
-    conflicts: list[Conflict]
-
-
-def rebase(
-    workspace: Workspace, settings: Settings, reporter: Reporter, name: str
-) -> Started | Saved:
-    """With no conflict, it updates the skill at once."""
-    with open_session(workspace, settings, reporter, writes=True) as session:
-        project, work = load_project(workspace), WorkFolder(workspace, name)
-        entry = locked_entry(project, name)
-        if name not in project.manifest.patches:
-            update = command_line("skillsync update", project.names.word_for(name, SKILL))
-            raise UsageError("it has no patch", hint=f"`{update}` moves its pin").about(name)
-        work.refuse_unfinished()
-        steps = excuse_ignored(plan_skill(project, name, entry), settings, reporter)
-        refuse_obstacles(steps, "install", force=False)
-
-        failures, scope = Failures(keep_going=True), Scope(frozenset([name]))
-        found = relock(project, session.store, settings, reporter, scope, failures)
-        if unmerged := found.unmerged.get(name):
-            start = entry._replace(patch=unmerged.file.hash, before_patch=entry.upstream)
-            work.start(Rebase(start, unmerged.onto), unmerged.merge.files)
-            return Started(work.label, unmerged.merge.conflicts)
-        raise_together(error for who, error in failures.saved if who in (name, entry.collection))
-        raise_together(as_error(x) for x in found.gone if x.name in (name, entry.collection))
-
-        new = found.lock.skills[name]
-        upstream = upstream_of(session, project, name, new)
-        project = follow_moves(project, {name: new})
-        return save(session, project, name, Patched(new, found.patch_edits.get(name)), upstream)
-
-
-def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, name: str) -> Saved:
-    with open_session(workspace, settings, reporter, writes=True) as session:
-        project, work = load_project(workspace), WorkFolder(workspace, name)
-        entry, file = locked_entry(project, name), project.patch_file(name)
-        if tracked_in(work.path.parent, settings, reporter):
-            raise CheckError(f"{work.label} came with a commit, not from you", hint="delete it")
-        if not work.exists:
-            work.delete()  # what is left of one that was given up, or killed as it ended
-        start, onto = work.read_rebase()
-        upstream = upstream_of(session, project, name, onto)
-        resolved = _read_resolved(session, project, work, Rebase(start, onto), upstream)
-        patched = with_content(session.store, onto, upstream, file, resolved.tree)
-
-        # A killed run may have written some of the result already.
-        pins = [(x.revision, x.upstream) for x in (start, onto)]
-        is_same_patch = file.saved is None or file.hash in (start.patch, patched.entry.patch)
-        if (entry.revision, entry.upstream) not in pins or not is_same_patch:
-            again = command_line("skillsync patch", name, options="--rebase")
-            raise CheckError(
-                f"the pin or the patch of {name} has changed since the rebase began",
-                hint=f"move {work.label} away, and run `{again}` again",
-            )
-        steps = plan_skill(
-            project, name, patched.entry._replace(keep=entry.keep, targets=entry.targets)
-        )
-        if edited := [
-            step.label for step in excuse_ignored(steps, settings, reporter) if step.edits
-        ]:
-            raise CheckError(
-                f"{some(edited)} has local edits that would be lost",
-                hint=f"make them in {work.label} too, and run `skillsync install --force` first",
-            )
-
-        saved = save(session, follow_moves(project, {name: onto}), name, patched, upstream)
-        if resolved.left_out:
-            reporter.warn(f"{work.label} is kept at {session.store.cache.keep_edits(work.path)}")
-        work.delete()
-        if find_stale(load_project(workspace), reporter):
-            reporter.warn("the rest of the lock is behind the manifest; run `skillsync install`")
-    return saved
 
 
 def _read_resolved(
@@ -310,7 +311,7 @@ def _read_resolved(
     name = work.name
     [(_, yours)] = session.store.obtain({name: project.lock[name]}, project.targets)
     sides = [upstream, yours] if isinstance(yours, Tree) else [upstream]
-    if has_markers_in_skill_file(work.path, sides):
+    if _has_markers_in_skill_file(work.path, sides):
         raise _still_conflicts(work, [SKILL_FILE])
 
     old = rebase.start.listing
@@ -318,7 +319,7 @@ def _read_resolved(
     clones = Clones(session.settings, session.reporter)
     private = find_private(clones, work.path, found.files)
     base = upstream._replace(listing=_unedited(found, old, upstream.listing, private))
-    entry = rebase.onto.keeping(project.manifest.keep.get(name, ()))
+    entry = rebase.onto.with_overrides(keep=project.manifest.overrides_of(name).keep)
     reader = EditReader(name, entry, session.store, session.settings, session.reporter)
     resolved = reader.read(work.path, work.label, found, base)
     if unresolved := find_unresolved(resolved.tree, sides, ALL_MARKERS):
@@ -327,13 +328,13 @@ def _read_resolved(
 
 
 def _unedited(found: Listing, old: Listing, new: Listing, private: set[str]) -> Listing:
-    """The merge changes files too, so only a private one that is neither side's is an edit."""
+    """What to compare a work folder with, so that only a private file can count as edited."""
     either = {**old.files, **new.files}
-    files = {
-        path: either[path] if path in private and digest != old.files.get(path) else digest
-        for path, digest in found.files.items()
-        if path in either
-    }
+    files = {}
+    for path, digest in found.files.items():
+        if path in either:
+            is_edit = path in private and digest != old.files.get(path)
+            files[path] = either[path] if is_edit else digest
     return Listing(files, new.executable | (old.executable - new.files.keys()))
 
 

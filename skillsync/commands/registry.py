@@ -1,4 +1,4 @@
-"""`search`, which needs no manifest."""
+"""`search`, `pull` and `emulator`: the commands for a registry, which need no manifest."""
 
 import os
 from contextlib import closing
@@ -16,19 +16,19 @@ from skillsync.formats.names import SKILL
 from skillsync.install.installer import Installer, refuse_obstacles
 from skillsync.install.ownership import excuse_ignored
 from skillsync.install.plan import Action, plan_target, survey_folder
-from skillsync.policy.policies import load_policies
+from skillsync.policy.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
-from skillsync.resolve.enforce import find_failed_scans, find_refused
-from skillsync.resolve.hazards import Arrival, agents_of, tell_hazards
-from skillsync.resolve.wants import resolve_wants
+from skillsync.resolve.check import find_failed_scans
+from skillsync.resolve.versions import require_skills
 from skillsync.settings import Settings
 from skillsync.sources.registry.api import check_search
-from skillsync.sources.registry.arguments import parse_skill
 from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.replies import SkillInfo
-from skillsync.sources.registry.spec import LATEST, WholeRegistry
+from skillsync.sources.registry.spec import LATEST, WholeRegistry, parse_skill
 from skillsync.sources.registry.tables import Registries, RegistryFlags
 from skillsync.sources.source import Want
+from skillsync.store.store import check_lock
+from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
 from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import load_if_any, load_project, load_without_lock, read_manifest
 from skillsync.workspace.targets import Target
@@ -54,7 +54,7 @@ def search(
         )
     registry = registries.choose()
     manifest = read_manifest(workspace) if workspace.has_manifest else None
-    load_policies(manifest, settings).check(WholeRegistry(registry))
+    SourceGuard(load_policy(manifest, settings)).check(WholeRegistry(registry))
     with closing(RegistryClient.from_settings(settings, reporter)) as client:
         return client.api(registry).search(query, top_k)
 
@@ -66,12 +66,8 @@ def nearby_registries(
     return project.registries(flags, settings) if project else Registries({}, flags, settings)
 
 
-# JOINED commands.pull:
-# `pull`: one registry skill into a folder, with no manifest and no lock.
-
-
 @dataclass(frozen=True)
-class Request:
+class PullOptions:
     skill: str
     revision: str | None
     flags: RegistryFlags
@@ -90,34 +86,37 @@ def pull(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
-    request: Request,
+    options: PullOptions,
     *,
     force: bool = False,
 ) -> Pulled:
-    registries = nearby_registries(workspace, settings, reporter, request.flags)
-    source, revision = parse_skill(request.skill, request.revision, registries)
+    """Put one registry skill into a folder, with no manifest and no lock."""
+    registries = nearby_registries(workspace, settings, reporter, options.flags)
+    source, revision = parse_skill(options.skill, options.revision, registries)
     name = source.id
     if not is_folder_name(name):
         raise UsageError(f"`{name}` cannot be a folder name", hint="use `skillsync add --name`")
-    if request.folder:
-        target = _target(workspace, request.cwd, request.folder)
+    if options.folder:
+        target = _target(workspace, options.cwd, options.folder)
     else:
         target = _target(workspace, workspace.root, DEFAULT_TARGETS[0])
-    typed = [request.cwd / os.path.expanduser(request.folder)] if request.folder else []
+    typed = [options.cwd / os.path.expanduser(options.folder)] if options.folder else []
     if error := load_trust(workspace, settings, typed).check_target(target):
         raise error
     owner = Workspace.find(target.path)
     if owner:
         _refuse_managed(owner, target.path / name)
 
-    settings = settings._replace(ignores_age=True)  # it locks nothing, and has no way round that
+    settings = settings._replace(ignores_age=True)  # it locks nothing, and has no --ignore-age
     with open_session(workspace, settings, reporter, writes=False) as session:
-        session.store.policies.introduce(name, source)
-        skill = resolve_wants(session.store, {name: Want(source, revision or LATEST)})[name]
-        raise_together(find_refused(session.store, LockFile({name: skill.entry}, {}), ()))
-        raise_together(find_failed_scans(session.store, {name: skill.entry}, {}))
-        arrival = Arrival(name, skill.own_name, skill.notices, agents_of(workspace, [target]))
-        tell_hazards([arrival], reporter)
+        policy, store = session.policy, session.store
+        skill = require_skills({name: Want(source, revision or LATEST)}, policy, store)[name]
+        raise_together(check_lock(store, policy, LockFile({name: skill.entry}, {}), ()).errors)
+        raise_together(find_failed_scans({name: skill.entry}, policy, store).values())
+        if skill.download:
+            own_name, lints = skill.download.own_name, skill.download.notices
+            arrival = Arrival(name, own_name, lints, agents_of(workspace, [target]))
+            warn_of_incompatibility([arrival], reporter)
         target.path.parent.mkdir(parents=True, exist_ok=True)
         with exclusive(owner.root if owner else target.path.parent, settings, reporter):
             on_disk = {}
@@ -156,10 +155,6 @@ def _refuse_managed(owner: Workspace, place: Path) -> None:
                     f"{target.label}/{name} is managed by skills.toml",
                     hint=f"run `{update}`, or pull into another --dir",
                 )
-
-
-# JOINED commands.emulator:
-# `emulator`.
 
 
 def open_emulator(reporter: Reporter, folder: str, port: int) -> Emulator:

@@ -1,19 +1,20 @@
 """`remove`. It touches no other skill, so it needs no source."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Set
 
+from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import open_session, undeclared
-from skillsync.commands.sync import prepare, sync
 from skillsync.errors import Failures, some
-from skillsync.formats.collection import Collection, Patterns, literal_pattern
-from skillsync.formats.entry import Entry
-from skillsync.formats.lockfile import LockFile
-from skillsync.formats.names import Names, bare_name
+from skillsync.formats.collection import Collection, literal_pattern
+from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.install.ownership import plan_changes
-from skillsync.install.plan import Outcome
+from skillsync.install.plan import Outcome, Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.declare import exclude, undeclare
+from skillsync.resolve.model import Scope
+from skillsync.resolve.resolver import resolve
 from skillsync.settings import Settings
+from skillsync.workspace.declare import exclude, undeclare
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
@@ -33,18 +34,23 @@ def remove(
         skills, collections = _find_named(before, names, reporter)
 
         project = undeclare(before, skills, collections)
-        excluded = _members_by_collection(before, project, skills)
+        excluded = _exclusions(before, project, skills)
         project = exclude(project, excluded)
-        lock = _with_exclusions(before.lock_file.without(skills, collections), excluded)
-        removed = skills | (before.lock.keys() - lock.skills.keys())
+        removed = set(skills)
+        for name in collections:
+            removed.update(members_of(name, before.lock))
         _mention_returns(before, project, removed, reporter)
-        steps = [
-            step
-            for step in plan_changes(project, lock.skills, settings, reporter)
-            if step.name in removed
-        ]
-        plan = prepare(session, project, lock, steps, "remove", Failures(), force=force)
-        outcome = sync(session, project, plan, dry_run=dry_run)
+
+        def plan(lock: Lock) -> list[Step]:
+            steps = plan_changes(project, lock, settings, reporter)
+            return [step for step in steps if step.name in removed]
+
+        scope = Scope(only=Named(removed, {*collections, *excluded}))
+        resolution = resolve(project, scope, session.policy, session.store)
+        changeset = build_changeset(
+            session, resolution, plan, Failures(), command="remove", force=force
+        )
+        outcome = apply_changeset(session, changeset, dry_run=dry_run)
     return outcome._replace(undeclared=tuple(removed or collections))
 
 
@@ -58,42 +64,40 @@ def _find_named(project: Project, words: Set[str], reporter: Reporter) -> tuple[
         if not project.was_interrupted:  # a killed `remove` may have written both files
             raise undeclared(word, names)
         reporter.warn(undeclared(word, names).message)
-    namesakes = {name for name in skills & collections if owners[name] == name}  # go with it
+    namesakes = {name for name in skills & collections if owners[name] == name}  # they go with it
     return {*skills, *map(bare_name, unknown)} - namesakes, set(collections)
 
 
-def _members_by_collection(
-    before: Project, after: Project, skills: set[str]
-) -> dict[str, list[str]]:
-    """As patterns, for each collection that has a skill or would bring it back."""
+def _exclusions(before: Project, after: Project, skills: Set[str]) -> dict[str, list[str]]:
+    """The patterns for each collection that has one of the skills, or would bring it back."""
     patterns: dict[str, list[str]] = {}
     for owner, collection in after.manifest.collections.items():
+        staying: set[str] = set()  # the names and paths of its other skills
+        for name, entry in before.lock.items():
+            if name not in skills and (
+                entry.collection == owner or _would_offer(collection, name, entry)
+            ):
+                staying.update(collection.names_of(name, entry.source))
+
         for name in sorted(skills):
-            entry = before.lock.get(name)
-            is_member = owner in (before.manifest.members.get(name), entry and entry.collection)
-            if is_member or (entry and _would_offer(collection, name, entry)):
-                patterns.setdefault(owner, []).append(literal_pattern(name))
+            locked = before.lock.get(name)
+            is_member = owner in (before.manifest.members.get(name), locked and locked.collection)
+            if is_member or (locked and _would_offer(collection, name, locked)):
+                pattern = SKILL + name if name in staying else literal_pattern(name)
+                patterns.setdefault(owner, []).append(pattern)
     return patterns
 
 
 def _would_offer(collection: Collection, name: str, entry: Entry) -> bool:
-    """Only its source could tell that of a plugin or a lock."""
+    """For a plugin or a lock, only its source could tell."""
     return not collection.is_listed and collection.covers(name, entry.source)
 
 
 def _mention_returns(
-    before: Project, after: Project, removed: set[str], reporter: Reporter
+    before: Project, after: Project, removed: Set[str], reporter: Reporter
 ) -> None:
     locked = sorted(removed & before.lock.keys())
     for owner, collection in after.manifest.collections.items():
-        if names := [x for x in locked if _would_offer(collection, x, before.lock[x])]:
+        names = [name for name in locked if _would_offer(collection, name, before.lock[name])]
+        if names:
             reporter.note(f"{owner} offers {some(names)} too, so `update` would bring them back")
-
-
-def _with_exclusions(lock: LockFile, excluded: Mapping[str, list[str]]) -> LockFile:
-    collections = dict(lock.collections)
-    for name in excluded.keys() & collections.keys():
-        include, exclude = collections[name].patterns
-        patterns = Patterns(include, exclude.union(excluded[name]))
-        collections[name] = collections[name]._replace(patterns=patterns)
-    return lock._replace(collections=collections)

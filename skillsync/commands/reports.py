@@ -1,4 +1,4 @@
-"""`diff`."""
+"""`diff` and `export`, which report on a project and change nothing."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -31,14 +31,13 @@ def diff(
     with open_session(workspace, settings, reporter, writes=False) as session:
         project = load_project(workspace)
         earlier = read_base(workspace, base, settings, reporter, base_folder)
-        return review_project(project, earlier, base, session.store, settings, reporter, only)
-
-
-# JOINED commands.export:
-# `export`. A licence that cannot be looked up fails it: a notice must not be silently missing.
+        return review_project(
+            project, earlier, base, session.store, session.policy, settings, reporter, only
+        )
 
 
 def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter) -> list[str]:
+    """A licence that cannot be looked up is an error: no notice may be silently missing."""
     project = load_project(workspace)
     require_fresh(project, reporter)
     vendored = {name: entry for name, entry in project.lock.items() if entry.targets != ()}
@@ -53,7 +52,7 @@ def export_cyclonedx(
     project = load_project(workspace)
     require_fresh(project, reporter)
     licences = {name: entry.licence for name, entry in project.lock.items()}
-    if project.lock_file.version == 1:  # which records none
+    if not project.lock_file.records_licences:
         with open_session(workspace, settings, reporter, writes=False) as session:
             licences = dict(
                 require_all(find_licences(session.store, project.lock, project.targets))

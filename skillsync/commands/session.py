@@ -1,4 +1,4 @@
-"""What one run of a command holds open."""
+"""What one run of a command holds open, and what the names on its command line mean."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,14 +7,11 @@ from dataclasses import dataclass
 from skillsync.errors import UsageError, suggestion
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import Named, Names, bare_name
-from skillsync.git.scratch import Scratch
 from skillsync.install.recovery import finish_interrupted
-from skillsync.policy.policies import Policies, load_policies
+from skillsync.policy.policy import Policy, SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.pool import Sources
 from skillsync.store.cache import Cache
-from skillsync.store.local import Patches
 from skillsync.store.store import Store
 from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import Project, load_if_any, read_manifest
@@ -25,6 +22,7 @@ from skillsync.workspace.workspace import Workspace
 class Session:
     settings: Settings
     reporter: Reporter
+    policy: Policy
     store: Store
 
 
@@ -37,33 +35,19 @@ def open_session(
     writes: bool,
     recovers: bool = True,
 ) -> Iterator[Session]:
-    """Load a project to change only inside the session: until then, another process may.
+    """A run that `writes` locks the project, so load the project only inside the session.
 
-    A run that `writes` first finishes what a killed one began, unless it must not change the lock.
+    If it `recovers`, it first finishes what a killed run began, which may change the lock.
     """
     with ExitStack() as stack:
         if writes:
             stack.enter_context(exclusive(workspace.root, settings, reporter))
         if writes and recovers:
             finish_interrupted(workspace, settings, reporter)
-        policies = _policies_of(workspace, settings)
-        sources = stack.enter_context(Sources(workspace.root, settings, reporter, policies))
-        cache = Cache(settings.cache_folder, reporter)
-        store = Store(cache, sources, Patches(workspace), Scratch(settings, reporter), policies)
-        yield Session(settings, reporter, store)
-
-
-def _policies_of(workspace: Workspace, settings: Settings) -> Policies:
-    manifest = read_manifest(workspace) if workspace.has_manifest else None
-    policies = load_policies(manifest, settings, workspace.root)
-    if manifest and any(policy.exceptions for policy in policies.all):
-        project = load_if_any(workspace, Reporter())  # the command reports a broken lock
-        policies.introduce_all(manifest, project.lock if project else {})
-    return policies
-
-
-# JOINED commands.names:
-# What the names on a command line mean in a project.
+        policy, guard = _load_policy(workspace, settings)
+        store = Store(workspace, settings, reporter, guard, Cache(settings.cache_folder, reporter))
+        stack.enter_context(store.sources)
+        yield Session(settings, reporter, policy, store)
 
 
 def find_declared(project: Project, words: Iterable[str]) -> Named:
@@ -79,3 +63,13 @@ def undeclared(word: str, names: Names) -> UsageError:
     return UsageError(
         f"`{word}` is not declared in {MANIFEST_FILE}", hint=hint or "see `skillsync list`"
     )
+
+
+def _load_policy(workspace: Workspace, settings: Settings) -> tuple[Policy, SourceGuard]:
+    manifest = read_manifest(workspace) if workspace.has_manifest else None
+    policy = load_policy(manifest, settings, workspace.root)
+    guard = SourceGuard(policy)
+    if manifest and any(file.exceptions for file in policy.files):
+        project = load_if_any(workspace, Reporter())  # the command reports a broken lock
+        guard.expect_project(policy, manifest, project.lock if project else {})
+    return policy, guard

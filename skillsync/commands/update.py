@@ -1,102 +1,72 @@
-"""`update`, and `outdated`, which is its preview."""
+"""`update`, and `outdated`, which is its preview and also says what no update would take."""
 
-import posixpath
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
+from skillsync.commands.changeset import (
+    Changeset,
+    apply_changeset,
+    build_changeset,
+    build_lock,
+    find_kept,
+)
 from skillsync.commands.session import Session, find_declared, open_session
-from skillsync.commands.sync import prepare, sync
-from skillsync.errors import Failures, NotFoundError, count, raise_together, some
-from skillsync.formats.entry import members_of
+from skillsync.commands.warnings import missing_error, resolve_and_warn, warn_of_missing
+from skillsync.errors import Failures, SkillsyncError, TooYoungError, count, raise_together, some
+from skillsync.formats.collection import is_test_data
+from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import SKILL, Named, ambiguous_name
 from skillsync.install.installer import skip_other_obstacles
 from skillsync.install.ownership import plan_changes
+from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.declare import edit_patches, follow_moves, undeclare
-from skillsync.resolve.draft import Gone, Scope
-from skillsync.resolve.news import News, find_news
-from skillsync.resolve.relock import Relocked, relock
-from skillsync.resolve.waiting import Waiting, find_waiting
+from skillsync.resolve.model import Missing, Resolution, Scope, Waiting, pinned_entries
 from skillsync.review.build import review_lock
 from skillsync.review.model import Review
 from skillsync.settings import Settings
+from skillsync.sources.client import Client, Member
 from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.sources.source import Pin, Source, Want
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
-# JOINED commands.gone:
-# What `update` and `outdated` say of skills that their sources no longer have.
-
-_MOST_LINES = 8  # about single skills
-_PRUNE = "`skillsync update --prune` undeclares what is gone"
-
-
-def warn_of_gone(reporter: Reporter, gone: Sequence[Gone]) -> None:
-    """A line each for a few, and then a line for all the rest of a source."""
-    by_interest = sorted(gone, key=lambda x: (not x.is_collection, not x.likely, x.name))
-    for each in by_interest[:_MOST_LINES]:
-        reporter.warn(f"{each.name}: {_what_happened(each)}; it keeps its pin{_guess(each)}")
-    rest: dict[str, list[str]] = {}
-    for each in by_interest[_MOST_LINES:]:
-        guess = f" (now `{_name_of_likely(each)}`?)" if each.likely else ""
-        rest.setdefault(each.source.origin, []).append(each.name + guess)
-    for origin, names in rest.items():
-        more = count(len(names), "more skill")
-        reporter.warn(f"{more} left their places in {origin}, and keep their pins: {some(names)}")
-    if not all(each.is_ambiguous for each in gone):
-        reporter.note(_PRUNE)
-
-
-def as_error(gone: Gone) -> NotFoundError:
-    hint = "" if gone.is_ambiguous else f"it keeps its pin; {_PRUNE}"
-    return NotFoundError(_what_happened(gone) + _guess(gone), hint=hint).about(gone.name)
-
-
-def _what_happened(gone: Gone) -> str:
-    source = gone.source
-    if gone.is_collection and gone.likely:
-        folders = sorted({posixpath.dirname(member.path) or "." for member in gone.likely})
-        return f"its skills have moved to {some(folders)}"
-    if gone.is_collection:
-        return f"the collection is gone from {source.origin}, or has no skill left"
-    if gone.withdrawn_by:
-        return f"the lock of {gone.withdrawn_by} no longer has it"
-    if gone.is_ambiguous:
-        paths = [member.path for member in gone.likely]
-        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{some(paths)}"
-    return f"`{source.label}` is gone from {source.origin}"
-
-
-def _guess(gone: Gone) -> str:
-    if gone.is_ambiguous:
-        return ". Say where in skills.toml"
-    if not gone.likely:
-        return ""
-    name, path = _name_of_likely(gone), gone.likely[0].path
-    return f". It may now be `{name}`{'' if path == name else f' ({path})'}"
-
-
-def _name_of_likely(gone: Gone) -> str:
-    return gone.likely[0].name or gone.likely[0].path
-
 
 @dataclass(frozen=True)
-class Request:
-    names: Collection[str] = ()  # with none, every skill and collection
-    exclude: Collection[str] = ()
+class UpdateOptions:
+    names: Sequence[str] = ()  # with none, every skill and collection
+    exclude: Sequence[str] = ()
     prune: bool = False
 
 
 @dataclass(frozen=True)
-class Moves:
+class UpstreamNotice:
+    """A release outside a range, or skills that a repository has gained."""
+
+    kind: Literal["newer-tag", "new-skills"]
+    origin: str
+    names: tuple[str, ...]  # of what is held below the tag, or of the new skills
+    tag: str = ""
+
+    @property
+    def message(self) -> str:
+        if self.tag:
+            return f"{self.origin} has {self.tag}, outside the range or pin of {some(self.names)}"
+        return f"{self.origin} has {count(len(self.names), 'new skill')}: {some(self.names)}"
+
+
+@dataclass(frozen=True)
+class Updated:
+    """What an update did, or would do."""
+
     lock: LockFile
     review: Review
     considered: int  # skills
-    gone: list[Gone]  # those that are still declared
-    pruned: Sequence[Gone] = ()
-    news: Sequence[News] = ()
-    waiting: Sequence[Waiting] = ()
+    gone: Sequence[Missing]  # those that are still declared
+    waiting: Sequence[Waiting]
+    pruned: Sequence[Missing] = ()
+    notices: Sequence[UpstreamNotice] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # broken members, and why
 
 
@@ -105,37 +75,38 @@ def update(
     settings: Settings,
     reporter: Reporter,
     flags: RegistryFlags,
-    request: Request,
+    options: UpdateOptions,
     failures: Failures,
     *,
     force: bool = False,
     dry_run: bool = False,
     diffs: bool = False,
-) -> Moves:
+) -> Updated:
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace, flags)
-        scope = _scope(project, request, is_preview=False)
-        found = _relock(session, project, request, scope, failures)
-        pruned = [x for x in found.gone if request.prune and _may_prune(project, x, scope)]
-        warn_of_gone(reporter, _not_pruned(found.gone, pruned))
-        waiting = _waiting(session, project, scope, found, failures)
+        resolution = _resolve(session, project, options, failures, is_preview=False)
+        concerned = _concerned(resolution, options)
 
-        lock = found.lock.without(*_names_by_kind(pruned))
-        concerned = _concerned(project, lock, request, scope)
-        steps = skip_other_obstacles(
-            plan_changes(project, lock.skills, settings, reporter), concerned, reporter
+        def plan(lock: Lock) -> list[Step]:
+            steps = plan_changes(project, lock, settings, reporter)
+            return skip_other_obstacles(steps, concerned, reporter)
+
+        changeset = build_changeset(
+            session, resolution, plan, failures, command="update", force=force
         )
-        plan = prepare(session, project, lock, steps, "update", failures, force=force)
+        pruned = set(changeset.pruned)
+        gone = [missing for missing in resolution.missing if missing not in pruned]
+        warn_of_missing(gone, reporter)
+        _note_dropped_patches(project, changeset, reporter)
+        review = review_lock(project, changeset.lock, session.store, diffs=diffs)
+        apply_changeset(session, changeset, dry_run=dry_run)
 
-        review = review_lock(project, plan.lock, session.store, diffs=diffs)
-        pruned = [x for x in pruned if not _is_locked(x, plan.lock)]
-        project = _with_merged_patches(project, found, plan.lock, reporter)
-        project = undeclare(follow_moves(project, plan.lock.skills), *_names_by_kind(pruned))
-        sync(session, project, plan, dry_run=dry_run)
-    gone = _not_pruned(found.gone, pruned)
-    considered = len(concerned & plan.lock.skills.keys())
-    return Moves(
-        plan.lock, review, considered, gone, pruned, waiting=waiting, left_out=found.left_out
+    considered = len(concerned & changeset.lock.skills.keys())
+    left_out: dict[str, str] = {}
+    for collection in resolution.collections.values():
+        left_out |= collection.left_out
+    return Updated(
+        changeset.lock, review, considered, gone, resolution.waiting, changeset.pruned, (), left_out
     )
 
 
@@ -143,109 +114,177 @@ def outdated(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
-    names: Collection[str],
+    names: Sequence[str],
     failures: Failures,
-) -> Moves:
+) -> Updated:
     with open_session(workspace, settings, reporter, writes=False) as session:
-        project, request = load_project(workspace), Request(names)
-        scope = _scope(project, request, is_preview=True)
-        found = _relock(session, project, request, scope, failures)
-        warn_of_gone(reporter, found.gone)
-        review = review_lock(project, found.lock, session.store, diffs=False)
+        project = load_project(workspace)
+        resolution = _resolve(session, project, UpdateOptions(names), failures, is_preview=True)
+        lock = build_lock(resolution, find_kept(resolution))
+        warn_of_missing(resolution.missing, reporter)
+        review = review_lock(project, lock, session.store, diffs=False)
+        scope = resolution.scope
         answered = (scope.updated | scope.updated_collections) - failures.names
-        news = find_news(session.store, reporter, project.lock_file, found.lock, answered)
-        waiting = _waiting(session, project, scope, found, failures)
-    return Moves(found.lock, review, len(found.lock.skills), found.gone, news=news, waiting=waiting)
-
-
-def _scope(project: Project, request: Request, *, is_preview: bool) -> Scope:
-    manifest, excluded = project.manifest, _excluded(project, request)
-    asked = Named(manifest.skills.keys(), manifest.collections.keys())
-    if request.names:
-        asked = find_declared(project, request.names)
-    # A member that is not locked yet can be held out too.
-    held = {word.removeprefix(SKILL) for word in request.exclude}
-    return Scope(
-        updated=frozenset(asked.skills - held),
-        updated_collections=frozenset(asked.collections - excluded.collections),
-        held=frozenset(held),
-        is_preview=is_preview,
+        notices = _find_notices(session, project.lock_file, lock, answered)
+    for _, error in failures.saved:
+        if isinstance(error, TooYoungError):
+            error.hint = "wait, or for an urgent fix run `skillsync update --ignore-age`"
+    return Updated(
+        lock, review, len(lock.skills), resolution.missing, resolution.waiting, notices=notices
     )
 
 
-def _excluded(project: Project, request: Request) -> Named:
-    return project.names.find(request.exclude)
+def _resolve(
+    session: Session,
+    project: Project,
+    options: UpdateOptions,
+    failures: Failures,
+    *,
+    is_preview: bool,
+) -> Resolution:
+    manifest, excluded = project.manifest, project.names.find(options.exclude)
+    asked = Named(manifest.skills.keys(), manifest.collections.keys())
+    if options.names:
+        asked = find_declared(project, options.names)
+    held = {word.removeprefix(SKILL) for word in options.exclude}
+    scope = Scope(
+        updated=asked.skills - held,
+        updated_collections=asked.collections - excluded.collections,
+        held=held,
+        prunes=options.prune,
+        is_preview=is_preview,
+    )
+    resolution = resolve_and_warn(session, project, scope, failures)
+
+    # `--exclude` can also name a member that is not locked yet, which is known only now.
+    held_out = resolution.held_out
+    find_declared(
+        project, [word for word in excluded.unknown if word.removeprefix(SKILL) not in held_out]
+    )
+    for name in sorted(options.exclude):
+        if name in held_out and name in excluded.collections and name not in excluded.skills:
+            raise ambiguous_name(name)
+
+    # What is gone is an error only when nothing else was asked for.
+    gone = {missing.name for missing in resolution.missing}
+    if options.names and not options.prune and scope.updated | scope.updated_collections <= gone:
+        raise_together(map(missing_error, resolution.missing))
+    return resolution
 
 
-def _relock(
-    session: Session, project: Project, request: Request, scope: Scope, failures: Failures
-) -> Relocked:
-    """What is gone is an error only when nothing else was asked for."""
-    store, reporter = session.store, session.reporter
-    found = relock(project, store, session.settings, reporter, scope, failures)
-    excluded = _excluded(project, request)
-    unknown = [word for word in excluded.unknown if word.removeprefix(SKILL) not in found.held_out]
-    find_declared(project, unknown)
-    new_members = found.held_out.intersection(request.exclude) - excluded.skills
-    if ambiguous := new_members & excluded.collections:
-        raise ambiguous_name(min(ambiguous))
-    asked, gone = scope.updated | scope.updated_collections, {each.name for each in found.gone}
-    if request.names and not request.prune and asked <= gone:
-        raise_together(map(as_error, found.gone))
-    return found
-
-
-def _waiting(
-    session: Session, project: Project, scope: Scope, found: Relocked, failures: Failures
-) -> list[Waiting]:
-    store, settings, reporter = session.store, session.settings, session.reporter
-    return find_waiting(project, store, settings, reporter, scope, found.lock, failures.names)
-
-
-def _with_merged_patches(
-    project: Project, found: Relocked, lock: LockFile, reporter: Reporter
-) -> Project:
-    """Not those of the skills that were held back."""
-    edits = {
-        name: edit
-        for name, edit in found.patch_edits.items()
-        if lock.skills.get(name) == found.lock.skills[name]
-    }
-    for name, (file, text) in edits.items():
-        if text is None:
-            reporter.note(f"{name}: upstream now has all that {file.label} did, so it is dropped")
-    return edit_patches(project, lock.skills, edits)
-
-
-def _concerned(project: Project, new: LockFile, request: Request, scope: Scope) -> set[str]:
+def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
     """The skills for which the user's files stop the run."""
-    held_collections = _excluded(project, request).collections
+    project, scope = resolution.project, resolution.scope
+    held_collections = project.names.find(options.exclude).collections
     concerned = set()
-    for name, entry in (*project.lock.items(), *new.skills.items()):
+    for name, entry in (*project.lock.items(), *pinned_entries(resolution.results).items()):
         is_held = name in scope.held or entry.collection in held_collections
-        if not is_held and (not request.names or scope.moves(name, entry.collection)):
+        if not is_held and (not options.names or scope.may_move(name, entry.collection)):
             concerned.add(name)
     return concerned
 
 
-def _may_prune(project: Project, gone: Gone, scope: Scope) -> bool:
-    if gone.is_ambiguous:  # it is not gone
-        return False
-    if not gone.is_collection:
-        return True
-    members = members_of(gone.name, project.lock)
-    return gone.name in scope.updated_collections and scope.held.isdisjoint(members)
+def _note_dropped_patches(before: Project, changeset: Changeset, reporter: Reporter) -> None:
+    for name, label in before.manifest.patches.items():
+        if name in changeset.lock.skills and name not in changeset.project.manifest.patches:
+            reporter.note(f"{name}: upstream now has all that {label} did, so it is dropped")
 
 
-def _not_pruned(gone: Sequence[Gone], pruned: Sequence[Gone]) -> list[Gone]:
-    taken = set(pruned)
-    return [each for each in gone if each not in taken]
+def _find_notices(
+    session: Session, old: LockFile, new: LockFile, names: Container[str]
+) -> list[UpstreamNotice]:
+    """For some skills and collections in git. `new` is the lock that an update would write."""
+    singles, pins = {}, []
+    for name, entry in old.skills.items():
+        if (
+            name in names
+            and name in new.skills
+            and entry.source.has_history
+            and not entry.collection
+        ):
+            singles[name] = entry
+            pins.append((name, name, new.skills[name].pin))
+    for name, collection in new.collections.items():
+        if name in names and collection.source.has_history:
+            pins.append((name, collection.plugin or name, collection.pin))
+    return _find_later_releases(session, pins) + _find_new_skills(session, singles, new)
 
 
-def _is_locked(gone: Gone, lock: LockFile) -> bool:
-    return gone.name in (lock.collections if gone.is_collection else lock.skills)
+def _find_later_releases(
+    session: Session, pins: Sequence[tuple[str, str, Pin]]
+) -> list[UpstreamNotice]:
+    """Each pin comes with its name, and with what a tag may call it."""
+    by_key = {str(position): item for position, item in enumerate(pins)}
+
+    def later_release(client: Client, key: str) -> str:
+        _, release_name, pin = by_key[key]
+        return client.later_release(release_name, pin)
+
+    wants = {key: Want(pin.source, pin.requested) for key, (_, _, pin) in by_key.items()}
+    held: dict[tuple[str, str], list[str]] = {}
+    for key, tag in session.store.sources.visit(wants, later_release):
+        name, _, pin = by_key[key]
+        origin = pin.source.origin
+        if isinstance(tag, SkillsyncError):
+            session.reporter.warn(f"could not look for newer tags in {origin}: {tag.message}")
+        elif tag:
+            held.setdefault((origin, tag), []).append(name)
+
+    notices = []
+    for (origin, tag), names in sorted(held.items()):
+        notices.append(UpstreamNotice("newer-tag", origin, tuple(sorted(names)), tag))
+    return notices
 
 
-def _names_by_kind(gone: Sequence[Gone]) -> tuple[list[str], list[str]]:
-    """Of the skills, and of the collections."""
-    return [x.name for x in gone if not x.is_collection], [x.name for x in gone if x.is_collection]
+def _find_new_skills(session: Session, singles: Lock, new: LockFile) -> list[UpstreamNotice]:
+    """The skills that each repository has gained since the newest of its pins."""
+    store = session.store
+    newest: dict[Want, str] = {}  # by repository and request
+    for name in sorted(singles, key=lambda name: (singles[name].version.published, name)):
+        entry = singles[name]
+        if entry.source.surroundings and entry.requested == new.skills[name].requested:
+            newest[Want(entry.source.surroundings, entry.requested)] = name
+
+    tips = dict(store.sources.versions({name: singles[name].want for name in newest.values()}))
+    spans = {}
+    for (repository, _), name in newest.items():
+        versions, pinned = tips[name], singles[name].revision
+        if not isinstance(versions, SkillsyncError) and versions[0].revision != pinned:
+            spans[Want(repository, pinned)] = Want(repository, versions[0].revision)
+
+    listed = store.members({*spans, *spans.values()})
+    found: dict[str, set[str]] = {}
+    for start, end in spans.items():
+        before, after, origin = listed[start], listed[end], end.source.origin
+        if isinstance(after, SkillsyncError):
+            session.reporter.note(f"could not look for new skills in {origin}: {after.message}")
+        elif isinstance(before, SkillsyncError):
+            session.reporter.note(f"could not look for new skills in {origin}: {before.message}")
+        elif names := _new_names(end.source, before, after, new):
+            found.setdefault(origin, set()).update(names)
+    return [
+        UpstreamNotice("new-skills", origin, tuple(sorted(found[origin])))
+        for origin in sorted(found)
+    ]
+
+
+def _new_names(
+    repository: Source, before: list[Member], after: list[Member], lock: LockFile
+) -> list[str]:
+    """Not those of skills that moved, nor those that a collection has taken or left out."""
+    known_names = {"", *lock.skills, *(member.name for member in before)}
+    known_sources = {entry.source for entry in lock.skills.values()}
+    known_sources.update(member.want.source for member in before)
+    followed = [record.source for record in lock.collections.values() if not record.is_listed]
+    names = []
+    for member in after:
+        source = member.want.source
+        if (
+            member.name in known_names
+            or source in known_sources
+            or is_test_data(repository, source)
+        ):
+            continue
+        if all(place.path_to(source) is None for place in followed):
+            names.append(member.name)
+    return names

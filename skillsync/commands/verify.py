@@ -1,12 +1,12 @@
-"""`verify`. Without `remote`, it loads no client and needs no cache."""
+"""`verify`. Without `remote` or a policy, it loads no client and needs no cache."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillsync.commands.policy import check_policies
-from skillsync.errors import SkillsyncError
+from skillsync.errors import PolicyError, SkillsyncError, SourceError
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -33,7 +33,7 @@ def verify(
 ) -> Verification:
     project = load_project(workspace)
     found = list(verify_disk(project, settings, reporter, strict=strict))
-    found += check_policies(project, settings, reporter, remote=remote)
+    found += check_project_policy(project, settings, reporter, remote=remote)
     to_prove = NO_LOCK
     if remote:
         to_prove = _changed_since(project, since, settings, reporter)
@@ -48,6 +48,39 @@ def verify(
     return Verification(len(project.lock), len(to_prove.skills), problems, in_order)
 
 
+def check_project_policy(
+    project: Project, settings: Settings, reporter: Reporter, *, remote: bool
+) -> list[SkillsyncError]:
+    """Hold the lock to the policy. Only with `remote` is a source asked for a licence."""
+    if not (project.manifest.policy or settings.policy_files):
+        return []
+    from skillsync.commands.session import open_session
+    from skillsync.formats.policy import AllowLicences
+    from skillsync.store.store import find_licences
+
+    settings = settings._replace(offline=not remote)
+    with open_session(project.workspace, settings, reporter, writes=False) as session:
+        policy = session.policy
+        # A lock that records licences is believed, so that no cache can change the answer.
+        lacking = (
+            {} if project.lock_file.records_licences else policy.lacking_a_licence(project.lock)
+        )
+        licences = dict(find_licences(session.store, lacking, project.targets))
+
+    for name, entry in lacking.items():
+        if not remote and isinstance(licences[name], SourceError):
+            file = policy.binding(AllowLicences.KEY, entry.source, name, entry.collection)[0]
+            licences[name] = PolicyError(
+                f"the lock has no licence for it, which {file.cite(AllowLicences.KEY)} needs",
+                hint=f"with a [policy] table in {MANIFEST_FILE}, even an empty one, "
+                "`skillsync lock` records each licence that can be found; "
+                "`verify --remote` looks it up",
+            )
+    for name, why in policy.find_young_pins(project.lock).items():
+        reporter.warn(f"{name}: {why}")
+    return policy.check_lock(project.lock_file, licences).errors
+
+
 def _changed_since(
     project: Project, since: str | None, settings: Settings, reporter: Reporter
 ) -> LockFile:
@@ -57,29 +90,35 @@ def _changed_since(
     if since is None:
         return lock
     old = read_base(project.workspace, since, settings, reporter).lock_file
-    return lock._replace(
-        skills={name: x for name, x in lock.skills.items() if old.skills.get(name) != x},
-        collections={n: x for n, x in lock.collections.items() if old.collections.get(n) != x},
-    )
+    skills = {name: entry for name, entry in lock.skills.items() if old.skills.get(name) != entry}
+    collections = {}
+    for name, record in lock.collections.items():
+        if old.collections.get(name) != record:
+            collections[name] = record
+    return LockFile(skills, collections, lock.version)
 
 
 def _prove(
     project: Project, changed: LockFile, settings: Settings, reporter: Reporter
 ) -> Iterator[SkillsyncError]:
+    """Ask the sources about the changed pins, and about the members of changed collections."""
     from skillsync.commands.session import open_session
-    from skillsync.resolve.following.proof import prove_members
+    from skillsync.resolve.member_lists import prove_members
     from skillsync.store.store import find_false_requests, prove_pins
 
-    members = {
-        name: entry
-        for name, entry in project.lock.items()
-        if entry.collection and (name in changed.skills or entry.collection in changed.collections)
-    }
-    owners = {*changed.collections, *(entry.collection for entry in members.values())}
-    collections = {name: x for name, x in project.lock_file.collections.items() if name in owners}
+    members, collections = {}, dict(changed.collections)
+    for name, entry in project.lock.items():
+        if entry.collection and (name in changed.skills or entry.collection in changed.collections):
+            members[name] = entry
+            if entry.collection in project.lock_file.collections:
+                collections[entry.collection] = project.lock_file.collections[entry.collection]
+
     with open_session(project.workspace, settings, reporter, writes=False) as session:
-        sources = session.store.sources
         yield from prove_pins(session.store, changed.skills)
         others = project.lock_file.without(changed.skills).skills
-        yield from find_false_requests(sources, others).values()
-        yield from prove_members(session.store, reporter, collections, members)
+        yield from find_false_requests(session.store.sources, others).values()
+        errors, own_revisions = prove_members(collections, members, session.store)
+        yield from errors
+    for name, revision in own_revisions.items():
+        owner, revision = members[name].collection, members[name].source.short_revision(revision)
+        reporter.warn(f"{name}: {owner} offers it at {revision}, but not at its pin")

@@ -1,39 +1,54 @@
-"""A collection: every skill of some place, less those that its patterns leave out."""
+"""A collection: the skills of some place that its patterns admit, and how members are named."""
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillsync.errors import UsageError
+from skillsync.content.paths import composed, is_folder_name
+from skillsync.errors import ContentError, UsageError, some
 from skillsync.formats import toml_text
 from skillsync.formats.entry import Entry
+from skillsync.formats.names import SKILL
 from skillsync.sources.source import Pin, Source, Version, Want, clean_path
 
+if TYPE_CHECKING:
+    from skillsync.sources.client import Member
+
+_TEST_DATA_FOLDERS = frozenset(
+    {
+        *("node_modules", "site-packages", ".venv", "venv", "__pypackages__"),
+        *("test", "tests", "__tests__", "testdata", "test-data", "test_data"),
+        *("fixtures", "__fixtures__", "test-fixtures", "test_fixtures"),
+    }
+)
 _LONGEST_PATTERN = 2000  # the time to read one grows with the square of its brackets
 
 
 class Patterns(NamedTuple):
-    """Globs on a skill's name or path. With no `include`, every skill is included."""
+    """Globs on a skill's name or path. With no `include`, every skill is included.
+
+    `skill:NAME` matches that name alone, and no path.
+    """
 
     include: frozenset[str] = frozenset()
     exclude: frozenset[str] = frozenset()
 
     def admit(self, *names: str) -> bool:
-        """`names` are all that one skill is known by."""
+        """Whether they admit a skill. Give its name first, and then its paths."""
         if self.include and not _matches_any(self.include, names):
             return False
         return not (self.exclude and _matches_any(self.exclude, names))
 
     def are_within(self, other: "Patterns") -> bool:
-        """Whether these plainly admit nothing that the others do not."""
+        """Whether their texts show that these admit no skill that the others leave out."""
         includes_no_more = not other.include or (self.include and self.include <= other.include)
         return bool(includes_no_more) and self.exclude >= other.exclude
 
 
 class Collection(NamedTuple):
-    """As the manifest declares it, or with its pin, as the lock records it."""
+    """A collection as the manifest declares it, or, with its pin, as the lock records it."""
 
     source: Source
     requested: str = ""
@@ -41,7 +56,7 @@ class Collection(NamedTuple):
     patterns: Patterns = Patterns()
     revision: str = ""
     tag: str = ""
-    lock: str = ""  # the path of another project's, whose pins the members have
+    lock: str = ""  # the path of another project's lock, if it follows one
 
     @property
     def is_listed(self) -> bool:
@@ -60,7 +75,7 @@ class Collection(NamedTuple):
     def pin(self) -> Pin:
         return Pin(self.source, self.requested, self.version, is_locked=True)
 
-    def at(self, version: Version) -> "Collection":
+    def with_version(self, version: Version) -> "Collection":
         return self._replace(revision=version.revision, tag=version.tag)
 
     def follows_the_same(self, locked: "Collection") -> bool:
@@ -77,17 +92,27 @@ class Collection(NamedTuple):
         return name, self.source.path_to(source) or source.label, source.label
 
     def matches_member(self, entry: Entry) -> bool:
-        """Whether a member is pinned for this request. One from elsewhere has its own."""
+        """Whether a member is pinned for this request. One in another repository has its own."""
         if not self.source.has_history or (self.is_listed and entry.listed_at):
             return True
         return entry.requested == self.requested and not entry.listed_at
 
     def covers(self, name: str, source: Source) -> bool:
-        """Whether it admits a skill that lies within it."""
+        """Whether a skill lies within the collection's source, and the patterns admit it."""
         return self.source.path_to(source) is not None and self.admits(name, source)
 
+    def offers(self, source: Source) -> bool:
+        """Test data is offered only if a plugin or a lock lists it, or a pattern names its path."""
+        if self.is_listed or not is_test_data(self.source, source):
+            return True
+        paths = set()
+        for pattern in self.patterns.include:
+            if "/" in pattern and not pattern.startswith("*"):
+                paths.add(pattern)
+        return bool(paths) and Patterns(frozenset(paths)).admit(*self.names_of("", source))
+
     def admits(self, name: str, source: Source) -> bool:
-        """Whether this skill can be a member, as far as that shows without asking anyone."""
+        """Whether a skill can be a member, as far as that is known without the source."""
         # A file can list skills of another repository, but nowhere else on this machine.
         is_elsewhere = self.source.path_to(source) is None
         if is_elsewhere and not (self.is_listed and self.source.may_refer_to(source)):
@@ -108,15 +133,94 @@ def read_patterns(fields: Mapping[str, Any]) -> Patterns:
 
 
 def find_unmatched(patterns: Set[str], names: Set[str]) -> list[str]:
-    return sorted(x for x in patterns - names if not _matches_any(frozenset([x]), names))
+    """The patterns that match none of these names and paths."""
+    unmatched = []
+    for pattern in sorted(patterns):
+        if pattern.removeprefix(SKILL) in names:
+            continue
+        if not any(map(_matcher(frozenset([pattern])), names)):
+            unmatched.append(pattern)
+    return unmatched
 
 
 def literal_pattern(name: str) -> str:
     return re.sub(r"[*?[]", r"[\g<0>]", name)
 
 
-def _matches_any(patterns: frozenset[str], names: Iterable[str]) -> bool:
-    return any(map(_matcher(patterns), names))
+def folder_name(own_name: str, source: Source) -> str:
+    """The name in the front matter if it is a valid one, else the source's, else nothing."""
+    from skillsync.content.frontmatter import is_spec_name  # YAML is slow to load
+
+    if is_spec_name(own_name) and is_folder_name(own_name):
+        return composed(own_name)
+    return composed(source.usual_name) if is_folder_name(source.usual_name) else ""
+
+
+def listed_name(member: "Member") -> str:
+    """The folder that a listed skill would get. In a registry it is a guess, until it is read."""
+    usual = folder_name(member.name or member.title, member.want.source)
+    return member.folder or usual or member.path
+
+
+def check_member_name(name: str, own_name: str, entry: Entry) -> None:
+    """Refuse a member that is locked under another name than its own.
+
+    It could otherwise pass a pattern that is meant for another skill. A patched member is exempt:
+    its patch may change the name in the front matter.
+    """
+    if not entry.collection or entry.patch:
+        return
+    true_name = folder_name(own_name, entry.source)
+    if name != true_name:
+        raise ContentError(
+            f"the collection {entry.collection} would call this skill `{true_name}`",
+            hint="the lock was edited; `skillsync update` finds the collection's members",
+            code="false-field",
+        )
+
+
+def are_copies(entries: Iterable[Entry]) -> bool:
+    return len({entry.upstream for entry in entries}) == 1
+
+
+def original_first(source: Source) -> tuple[bool, int, str]:
+    """A sort key for equal copies of a skill: `skills/pdf` comes before `.claude/skills/pdf`."""
+    path = source.label
+    is_hidden = re.search(r"(^|/)\.[^./]", path) is not None
+    return is_hidden, path.count("/"), path
+
+
+def is_test_data(place: Source, skill: Source) -> bool:
+    """Whether a skill below a place is in a folder of tests or of dependencies."""
+    folders = (place.path_to(skill) or ".").lower().split("/")[:-1]
+    for parent, folder in zip(["", *folders], folders, strict=False):
+        is_a_category = parent == "skills" and folder in ("test", "tests")
+        if folder in _TEST_DATA_FOLDERS and not is_a_category:
+            return True
+    return False
+
+
+def find_name_conflict(name: str, members: Sequence[Entry]) -> UsageError | None:
+    """The error for several collections' members of one name, unless they are one skill.
+
+    Equal copies are one skill. So are two pins for one request, made at different times.
+    """
+    if len({member.want for member in members}) == 1 or are_copies(members):
+        return None
+    owners = sorted(member.collection for member in members)
+    details = []
+    for member in members:
+        details.append(f"{member.collection}  {member.source}  {member.short_revision}")
+    return UsageError(
+        f"the collections {some(owners)} offer different skills under this name",
+        details=details,
+        hint="add it to the `exclude` of all but one, or choose in skills.toml: "
+        f"[skills] {toml_text.quote_key(name)} = {{ collection = {toml_text.quote(owners[0])} }}",
+    )
+
+
+def _matches_any(patterns: frozenset[str], names: Sequence[str]) -> bool:
+    return SKILL + names[0] in patterns or any(map(_matcher(patterns), names))
 
 
 @lru_cache(maxsize=64)

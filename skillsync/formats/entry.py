@@ -1,13 +1,14 @@
-"""A lock's entry: one skill, exactly."""
+"""One skill in a lock: its pin, upstream's content, the patched content and the overrides."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from skillsync.content.licences import Terms, read_statement, stated_in
 from skillsync.content.paths import IGNORE_FILE, Keep, render_ignore_file
 from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
+from skillsync.formats.overrides import NO_OVERRIDES, Overrides, Targets
 from skillsync.sources.source import Pin, Source, Version, Want
 
 if TYPE_CHECKING:
@@ -15,114 +16,143 @@ if TYPE_CHECKING:
     from skillsync.content.tree import Tree
     from skillsync.sources.client import Fetched
 
-Targets: TypeAlias = tuple[str, ...]
+
+class Content(NamedTuple):
+    """What a target holds of a skill: upstream's files, or what a patch makes of them."""
+
+    listing: Listing
+    description: str
+    allowed_tools: tuple[str, ...] = ()
+    patch: str = ""  # the hash of the patch file
+    patch_from: Want | None = None  # that file and its commit, if it is another project's
+
+    @classmethod
+    def of(cls, tree: "Tree", patch: str = "") -> "Content":
+        return cls(tree.listing, tree.front.description, tree.front.allowed_tools, patch)
 
 
 class Entry(NamedTuple):
-    source: Source
-    requested: str
-    revision: str
-    published: str
-    archive: str
-    description: str
-    allowed_tools: tuple[str, ...]
-    listing: Listing  # what a target holds
-    tag: str = ""
+    pin: Pin
+    upstream: str  # the content hash of what the source holds at the pin
+    content: Content
+    overrides: Overrides = NO_OVERRIDES
+    licence: str = ""  # upstream's, which no patch changes; empty if it is unknown
     collection: str = ""  # of which it is a member
-    listed_at: str = ""  # the collection's revision that offered it, unless that is its own
-    patch: str = ""  # its hash. The description, the tools and the listing are of the result
-    before_patch: str = ""  # the content hash
-    keep: Keep = ()
-    targets: Targets | None = None  # None for the manifest's
-    licence: str = ""  # upstream's, which no patch changes; empty if unknown, and in version 1
-    patch_from: Want | None = None  # the file and its revision, if the patch is another project's
+    listed_at: str = ""  # the collection's commit that listed it, unless that is its own
 
     @classmethod
     def of(cls, want: Want, fetched: "Fetched") -> "Entry":
-        return cls(
-            source=want.source,
-            requested=want.requested,
-            revision=fetched.version.revision,
-            published=fetched.version.published,
-            archive=fetched.version.archive,
-            description=fetched.tree.front.description,
-            allowed_tools=fetched.tree.front.allowed_tools,
-            listing=fetched.tree.listing,
-            tag=fetched.version.tag,
-        )
+        tree = fetched.tree
+        return cls(locked_pin(want, fetched.version), tree.listing.content, Content.of(tree))
 
-    def holding(self, tree: "Tree", patch: str = "") -> "Entry":
+    def with_content(self, tree: "Tree", patch: str = "") -> "Entry":
         """The same pin, with upstream's own tree or with what a patch makes of it."""
-        return self._replace(
-            description=tree.front.description,
-            allowed_tools=tree.front.allowed_tools,
-            listing=tree.listing,
-            patch=patch,
-            before_patch=self.upstream if patch else "",
-            patch_from=None,
-        )
+        return self._replace(content=Content.of(tree, patch))
 
-    def at(self, version: Version) -> "Entry":
-        """For the same content."""
-        return self._replace(
-            revision=version.revision, published=version.published, tag=version.tag
-        )
+    def with_version(self, version: Version) -> "Entry":
+        """The same content, pinned at another version."""
+        return self._replace(pin=locked_pin(self.want, version))
 
-    def keeping(self, keep: Keep) -> "Entry":
-        return self._replace(keep=keep)
-
-    def without_settings(self) -> "Entry":
-        return self._replace(keep=(), targets=None)
+    def with_overrides(self, **values: Any) -> "Entry":
+        return self._replace(overrides=self.overrides._replace(**values))
 
     def without_licence(self) -> "Entry":
         return self._replace(licence="")
 
     def has_the_pin_of(self, other: "Entry") -> bool:
-        """Whatever the project makes of it."""
+        """Whether both have the same pin and upstream content, whatever their overrides."""
         return (self.pin, self.upstream) == (other.pin, other.upstream)
 
-    @property
-    def upstream(self) -> str:
-        """The content hash of what the source holds at the pin."""
-        return self.before_patch or self.listing.content
+    def matches(self, want: Want) -> bool:
+        """Whether this entry was resolved for what the manifest asks now."""
+        return want.requested == self.requested and want.source.matches(self.source)
 
     @property
-    def written(self) -> Listing:
-        """The skill's files, and the one that hides its kept paths from git."""
-        if not self.keep:
-            return self.listing
-        hidden = hashlib.sha256(render_ignore_file(self.keep)).hexdigest()
-        return Listing({**self.listing.files, IGNORE_FILE: hidden}, self.listing.executable)
+    def source(self) -> Source:
+        return self.pin.source
 
     @property
-    def version(self) -> Version:
-        return Version(self.revision, self.published, self.archive, tag=self.tag)
+    def requested(self) -> str:
+        return self.pin.requested
 
     @property
     def want(self) -> Want:
-        return Want(self.source, self.requested)
+        return Want(self.pin.source, self.pin.requested)
 
     @property
-    def pin(self) -> Pin:
-        return Pin(self.source, self.requested, self.version, is_locked=True)
+    def version(self) -> Version:
+        return self.pin.version
+
+    @property
+    def revision(self) -> str:
+        return self.pin.version.revision
+
+    @property
+    def published(self) -> str:
+        return self.pin.version.published
+
+    @property
+    def archive(self) -> str:
+        return self.pin.version.archive
+
+    @property
+    def tag(self) -> str:
+        return self.pin.version.tag
+
+    @property
+    def description(self) -> str:
+        return self.content.description
+
+    @property
+    def allowed_tools(self) -> tuple[str, ...]:
+        return self.content.allowed_tools
+
+    @property
+    def patch_from(self) -> Want | None:
+        return self.content.patch_from
+
+    @property
+    def keep(self) -> Keep:
+        return self.overrides.keep
+
+    @property
+    def targets(self) -> Targets | None:
+        return self.overrides.targets
+
+    @property
+    def listing(self) -> Listing:
+        return self.content.listing
+
+    @property
+    def patch(self) -> str:
+        return self.content.patch
+
+    @property
+    def before_patch(self) -> str:
+        """The lock's `upstream` field, which only a patched skill has."""
+        return self.upstream if self.patch else ""
+
+    @property
+    def written(self) -> Listing:
+        """The skill's files, and the `.gitignore` that hides its kept paths."""
+        if not self.keep:
+            return self.listing
+        ignore_file = hashlib.sha256(render_ignore_file(self.keep)).hexdigest()
+        return Listing({**self.listing.files, IGNORE_FILE: ignore_file}, self.listing.executable)
 
     @property
     def pin_with_content(self) -> Pin:
-        """For fetching what was locked."""
+        """The pin to fetch, to get what was locked."""
         return self.pin._replace(content=self.upstream)
 
     @property
     def short_revision(self) -> str:
-        """For a source with no revisions, the start of the content hash."""
+        """The tag or the revision. A source with neither shows the start of the content hash."""
         if self.tag:
             return self.tag
         if self.revision:
             return self.source.short_revision(self.revision)
         return self.listing.content.removeprefix("sha256:")[:12]
-
-    def matches(self, want: Want) -> bool:
-        """Whether this entry was resolved for what the manifest asks now."""
-        return want.requested == self.requested and want.source.matches(self.source)
 
     def check_upstream(self, tree: "Tree", archive: str) -> None:
         """Refuse a download that is not the one that was locked."""
@@ -134,7 +164,7 @@ class Entry(NamedTuple):
             raise false_field("archive", self.archive, archive)
 
     def check_licence(self, terms: Terms) -> None:
-        """To claim none is never false."""
+        """Refuse a licence that is not the skill's. An entry with none passes."""
         if self.licence and self.licence != terms.licence:
             raise false_field("license", self.licence, terms.licence or "unknown")
 
@@ -160,17 +190,23 @@ class Entry(NamedTuple):
 Lock: TypeAlias = Mapping[str, Entry]
 
 
+def locked_pin(want: Want, version: Version) -> Pin:
+    """A pin with only what a lock records of the version."""
+    recorded = Version(version.revision, version.published, version.archive, tag=version.tag)
+    return Pin(want.source, want.requested, recorded, is_locked=True)
+
+
 def members_of(collection: str, lock: Lock) -> dict[str, Entry]:
     return {name: entry for name, entry in lock.items() if entry.collection == collection}
 
 
 def find_contradictions(lock: Lock) -> dict[str, ContentError]:
-    """The entries whose `requested` reads as one revision, while they pin another. Offline."""
-    return {
-        name: error.about(name)
-        for name, entry in lock.items()
-        if (error := entry.source.find_contradiction(entry.requested, entry.version))
-    }
+    """Find the entries whose `requested` reads as one revision, while they pin another."""
+    errors = {}
+    for name, entry in lock.items():
+        if error := entry.source.find_contradiction(entry.requested, entry.version):
+            errors[name] = error.about(name)
+    return errors
 
 
 def false_field(key: str, locked: object, actual: object) -> ContentError:

@@ -1,7 +1,7 @@
 """`skills.lock`: exactly what a project gets.
 
-The text is sorted and has no line about the whole file but its version, so that git merges two
-updates to different skills.
+The text is sorted, and only its version is about the whole file, so that git can merge two
+updates to different skills. Every version is read, and only the newest is written.
 """
 
 import re
@@ -14,7 +14,6 @@ from skillsync.content.paths import (
     check_listed,
     find_covered,
     is_folder_name,
-    parse_keep,
 )
 from skillsync.content.tree import Listing
 from skillsync.errors import (
@@ -26,7 +25,8 @@ from skillsync.errors import (
 )
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, read_lock_path, read_patterns
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Content, Entry, Lock, locked_pin
+from skillsync.formats.overrides import LOCKED_KEYS, read_overrides, values_set
 from skillsync.formats.toml_text import quote, quote_key, quote_list
 from skillsync.limits import MIB
 from skillsync.sources.kinds import parse_collection_source, parse_source
@@ -45,7 +45,7 @@ _TEXT_KEYS = (
     *("published", "archive", "upstream", "patch", "patch-from", "content"),
     *("description", "license"),
 )
-_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", "keep", "targets", "files")
+_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", *LOCKED_KEYS, "files")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "lock", "requested", "tag", "revision")
 _COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
 _UPGRADE = "upgrade skillsync"
@@ -59,42 +59,28 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ", re.ASCII)
 class LockFile(NamedTuple):
     skills: Lock
     collections: Mapping[str, Collection]
-    version: int = 1
+    version: int = NEWEST_VERSION
 
-    def in_format(self, version: int) -> "LockFile":
-        """Stale entries that need version 2 keep it there, whatever the manifest needs."""
-        entries = self.skills.values()
-        needs_2 = self.collections or any(
-            x.collection or x.tag or x.patch or x.keep or x.targets is not None for x in entries
-        )
-        if needs_2 or version == 2:
-            return self._replace(version=2)
-        return self.without_licences()._replace(version=version)
+    @property
+    def records_licences(self) -> bool:
+        """Version 1 has no `license` field."""
+        return self.version > 1
 
     def without_licences(self) -> "LockFile":
-        return self._replace(skills={name: x.without_licence() for name, x in self.skills.items()})
-
-    def left_stale(self, old: "LockFile", collections: Iterable[str]) -> "LockFile":
-        """For collections that are not wholly locked as declared, so that `install` tries again."""
-        records = dict(self.collections)
-        for name in records.keys() & set(collections):
-            if name not in old.collections:
-                del records[name]
-            elif not records[name].matches(old.collections[name]):
-                records[name] = old.collections[name]
-        return self._replace(collections=records)
+        skills = {name: entry.without_licence() for name, entry in self.skills.items()}
+        return self._replace(skills=skills)
 
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
-        """A collection takes its members with it."""
-        names, owners = set(skills), set(collections)
-        return self._replace(
-            skills={
-                name: entry
-                for name, entry in self.skills.items()
-                if name not in names and entry.collection not in owners
-            },
-            collections={name: x for name, x in self.collections.items() if name not in owners},
-        )
+        """Take out some skills, and some collections with their members."""
+        skills, collections = set(skills), set(collections)
+        entries, records = {}, {}
+        for name, entry in self.skills.items():
+            if name not in skills and entry.collection not in collections:
+                entries[name] = entry
+        for name, record in self.collections.items():
+            if name not in collections:
+                records[name] = record
+        return LockFile(entries, records, self.version)
 
 
 NO_LOCK = LockFile({}, {})
@@ -110,7 +96,7 @@ def render_lock(lock: LockFile) -> str:
 
 
 def check_readable(entry: Entry) -> None:
-    """Refuse an entry that a lock would not give back as it is."""
+    """Refuse an entry that would not read back from a lock as it was written."""
     try:
         text = "\n".join(_render_entry("entry", entry))
         read_back = _entry(toml_text.parse(text, "its entry", "")["entry"])
@@ -152,14 +138,10 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
         "description": entry.description,
         "license": entry.licence,
     }
-    lists = {
-        "allowed-tools": entry.allowed_tools,
-        "executable": sorted(listing.executable),
-        "keep": entry.keep,
-    }
+    lists = {"allowed-tools": entry.allowed_tools, "executable": sorted(listing.executable)}
     lines = _render_table(table, texts, lists)
-    if entry.targets is not None:
-        lines.append(f"targets = {quote_list(entry.targets)}")
+    for key, value in values_set(entry.overrides).items():
+        lines.append(f"{key} = {toml_text.quote_value(value)}")
     lines += ["", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
@@ -206,25 +188,24 @@ def parse_lock(text: str, filename: str = LOCK_FILE) -> LockFile:
         raise UsageError(message, hint=_UPGRADE)
     if type(version) is not int or version < 1:
         raise UsageError(f"{filename} has no valid `version`", hint=_RESTORE)
-    # Git can merge one side's step back to version 1 with the other's new fields. So they are
-    # read under either number, and a wrong number only makes the lock stale.
     toml_text.table(data, filename, ("version", "collections", "skills"))
     skills = _tables(data, "skills", _entry, filename)
     return LockFile(skills, _tables(data, "collections", _collection, filename), version)
 
 
 def is_our_lock(text: str) -> bool:
-    """By its first lines. Other tools use the file's name too."""
+    """Whether skillsync wrote this text. Other tools use the file's name too."""
     return _SIGNATURE in text[:4096]
 
 
 def _has_our_shape(data: Mapping[str, Any]) -> bool:
     skills = data.get("skills", {})
-    return (
-        data.keys() - {"skills", "collections"} == {"version"}
-        and isinstance(skills, dict)
-        and all(isinstance(e, dict) and {"content", "files"} <= e.keys() for e in skills.values())
-    )
+    if data.keys() - {"skills", "collections"} != {"version"} or not isinstance(skills, dict):
+        return False
+    for table in skills.values():
+        if not (isinstance(table, dict) and "content" in table and "files" in table):
+            return False
+    return True
 
 
 def _tables(
@@ -271,26 +252,20 @@ def _entry(value: object) -> Entry:
     fields = toml_text.table(value, "the entry", _KEYS)
     texts = _texts(fields, _TEXT_KEYS)
     listing = _listing(fields)
+    allowed_tools = toml_text.strings(fields.get("allowed-tools", []), "`allowed-tools`")
+    want = Want(parse_source(texts["source"]), texts["requested"])
+    version = Version(texts["revision"], texts["published"], texts["archive"], tag=texts["tag"])
+    patch, patch_from = texts["patch"], _patch_from(texts["patch-from"])
     entry = Entry(
-        allowed_tools=toml_text.strings(fields.get("allowed-tools", []), "`allowed-tools`"),
-        source=parse_source(texts["source"]),
-        requested=texts["requested"],
-        revision=texts["revision"],
-        published=texts["published"],
-        archive=texts["archive"],
-        description=texts["description"],
-        listing=listing,
-        tag=texts["tag"],
+        pin=locked_pin(want, version),
+        upstream=texts["upstream"] or texts["content"],
+        content=Content(listing, texts["description"], allowed_tools, patch, patch_from),
+        overrides=read_overrides(fields, LOCKED_KEYS),
+        licence=texts["license"],
         collection=texts["collection"],
         listed_at=texts["listed-at"],
-        patch=texts["patch"],
-        before_patch=texts["upstream"],
-        keep=parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
-        targets=toml_text.strings(fields["targets"], "`targets`") if "targets" in fields else None,
-        licence=texts["license"],
-        patch_from=_patch_from(texts["patch-from"]),
     )
-    hashes = entry.patch, entry.before_patch
+    hashes = patch, texts["upstream"]
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
         raise UsageError("`upstream` and `patch` must both be SHA-256 hashes")
     if entry.patch_from and not (entry.patch and entry.collection):

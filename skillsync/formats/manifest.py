@@ -1,14 +1,24 @@
 """`skills.toml`: what a project asks for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from skillsync.content.paths import Keep, fold, is_folder_name, parse_keep
+from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, read_lock_path, read_patterns
-from skillsync.formats.entry import Entry, Lock, Targets
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.overrides import (
+    INHERITED_KEYS,
+    NO_OVERRIDES,
+    OVERRIDE_KEYS,
+    Overrides,
+    Targets,
+    read_overrides,
+    target_label,
+    values_set,
+)
 from skillsync.limits import MIB
 from skillsync.sources.kinds import COLLECTION_KEYS, KINDS, MANIFEST_KEYS, kind_for_keys
 from skillsync.sources.registry.tables import (
@@ -21,7 +31,7 @@ from skillsync.sources.registry.tables import (
 from skillsync.sources.source import Want
 
 if TYPE_CHECKING:
-    from skillsync.formats.policy import Policy
+    from skillsync.formats.policy import PolicyFile
 
 MANIFEST_FILE = "skills.toml"
 MAX_MANIFEST = MIB
@@ -29,54 +39,49 @@ DEFAULT_TARGETS = (".skills",)
 
 T = TypeVar("T")
 
-SETTING_KEYS = ("patch", "keep", "targets")  # of a skill from any source, or of a member
 
-_SKILL_KEYS = (*MANIFEST_KEYS, "collection", *SETTING_KEYS)
-_COLLECTION_LISTS = (*Patterns._fields, "targets")
-_KEYS_OF_VERSION_1 = frozenset({"registry", "id", "revision", "git", "path", "ref"})
+_SKILL_KEYS = (*MANIFEST_KEYS, "collection", *OVERRIDE_KEYS)
+_COLLECTION_EXTRAS = (*Patterns._fields, *INHERITED_KEYS)  # beside the keys of its source
 
 
 class Manifest(NamedTuple):
     text: str
-    targets: tuple[str, ...]
+    targets: Targets
     registries: Mapping[str, Registry]
-    skills: Mapping[str, Want]  # those with a source of their own
     has_registry_tables: bool
+    skills: Mapping[str, Want]  # the `[skills]` entries that have a source of their own
+    members: Mapping[str, str]  # the other `[skills]` entries, each with its collection
     collections: Mapping[str, Collection]
-    members: Mapping[str, str]  # the other `[skills]` entries, and their collections
-    lock_version: int
+    overrides: Mapping[str, Overrides]  # by `[skills]` entry
+    collection_overrides: Mapping[str, Overrides]
     patches: Mapping[str, str]  # the path of each patched skill's patch
-    keep: Mapping[str, Keep]
-    skill_targets: Mapping[str, Targets]  # of the skills that have their own
-    collection_targets: Mapping[str, Targets]
-    policy: "Policy | None"
+    policy: "PolicyFile | None"
 
     @property
-    def all_targets(self) -> tuple[str, ...]:
-        own = (*self.skill_targets.values(), *self.collection_targets.values())
-        return tuple(dict.fromkeys([*self.targets, *(label for each in own for label in each)]))
+    def all_targets(self) -> Targets:
+        labels = list(self.targets)
+        for overrides in (*self.overrides.values(), *self.collection_overrides.values()):
+            labels += overrides.targets or ()
+        return tuple(dict.fromkeys(labels))
 
-    def own_targets(self, name: str, collection: str) -> Targets | None:
-        """None for a skill that goes into the manifest's."""
-        return self.skill_targets.get(name, self.collection_targets.get(collection))
+    def overrides_of(self, name: str, collection: str = "") -> Overrides:
+        """A skill's own overrides, on top of those of its collection."""
+        own = self.overrides.get(name, NO_OVERRIDES)
+        inherited = self.collection_overrides.get(collection, NO_OVERRIDES)
+        return own if inherited == NO_OVERRIDES else inherited._replace(**values_set(own))
 
     def owners(self, lock: Lock) -> dict[str, str]:
-        """The collection, if any, of each declared skill and locked member."""
-        locked = {name: entry.collection for name, entry in lock.items()}
-        members = {name: owner for name, owner in locked.items() if owner in self.collections}
-        return {**members, **dict.fromkeys(self.skills, ""), **self.members}
+        """The collection of each declared skill and locked member; empty for a single skill."""
+        owners = {}
+        for name, entry in lock.items():
+            if entry.collection in self.collections:
+                owners[name] = entry.collection
+        return {**owners, **dict.fromkeys(self.skills, ""), **self.members}
 
     def inherits_patch(self, entry: Entry) -> bool:
-        """From the lock that its collection follows."""
+        """Whether a member's patch comes from the lock that its collection follows."""
         collection = self.collections.get(entry.collection)
         return bool(entry.patch_from and collection and collection.lock)
-
-
-class _Skill(NamedTuple):
-    origin: Want | str  # its own source, or the name of its collection
-    patch: str
-    keep: Keep
-    targets: Targets | None
 
 
 @lru_cache(maxsize=1)  # a session reads it for the policy, and then its command does
@@ -97,23 +102,33 @@ def parse_manifest(
         registries[name] = _registry(name, value)
     registries[DEFAULT_REGISTRY] = flags.applied_to(registries[DEFAULT_REGISTRY])
 
-    followed = _entries(data, "collections", lambda _, value: _collection(value, registries))
-    collections = {name: collection for name, (collection, _) in followed.items()}
-    entries = _entries(data, "skills", lambda name, x: _skill(name, x, registries, collections))
-    origins = {name: entry.origin for name, entry in entries.items()}
+    collections, collection_overrides = {}, {}
+    tables = _entries(data, "collections", lambda _, value: _collection(value, registries))
+    for name, (collection, overrides) in tables.items():
+        collections[name], collection_overrides[name] = collection, overrides
+
+    skills, members, skill_overrides, patches = {}, {}, {}, {}
+    entries = _entries(data, "skills", partial(_skill, registries, collections))
+    for name, (origin, overrides) in entries.items():
+        if isinstance(origin, Want):
+            skills[name] = origin
+        else:
+            members[name] = origin
+        skill_overrides[name] = overrides
+        if overrides.patch:
+            patches[name] = overrides.patch
+
     return Manifest(
         text=text,
         targets=tuple(map(target_label, targets)),
         registries=registries,
-        skills={name: want for name, want in origins.items() if isinstance(want, Want)},
         has_registry_tables="registries" in data,
+        skills=skills,
+        members=members,
         collections=collections,
-        members={name: owner for name, owner in origins.items() if isinstance(owner, str)},
-        lock_version=_lock_version(data),
-        patches={name: entry.patch for name, entry in entries.items() if entry.patch},
-        keep={name: entry.keep for name, entry in entries.items() if entry.keep},
-        skill_targets={name: x.targets for name, x in entries.items() if x.targets is not None},
-        collection_targets={name: own for name, (_, own) in followed.items() if own is not None},
+        overrides=skill_overrides,
+        collection_overrides=collection_overrides,
+        patches=patches,
         policy=_policy(data["policy"]) if "policy" in data else None,
     )
 
@@ -127,26 +142,8 @@ def check_name(name: str) -> str:
     return name
 
 
-def target_label(written: str) -> str:
-    label = written.replace("\\", "/")
-    return label.rstrip("/") or label
-
-
-def _own_targets(fields: Mapping[str, Any]) -> Targets | None:
-    if "targets" not in fields:
-        return None
-    return tuple(sorted(set(map(target_label, toml_text.strings(fields["targets"], "`targets`")))))
-
-
 def _where(problem: str) -> str:
     return f"{MANIFEST_FILE}: {problem}"
-
-
-def _lock_version(data: Mapping[str, Any]) -> int:
-    """Version 1 for as long as every release can read the manifest."""
-    tables = (value for value in data.get("skills", {}).values() if isinstance(value, dict))
-    has_new_key = any(table.keys() - _KEYS_OF_VERSION_1 for table in tables)
-    return 2 if data.keys() & {"collections", "policy"} or has_new_key else 1
 
 
 def _table(value: object, what: str, known: Sequence[str]) -> Mapping[str, Any]:
@@ -164,8 +161,9 @@ def _entries(data: Mapping[str, Any], key: str, read: Callable[[str, object], T]
     for name, value in toml_text.table(data.get(key, {}), _where(f"`{key}`")).items():
         try:
             check_name(name)
-            if (twin := folded.setdefault(fold(name), name)) != name:
-                raise UsageError(f"`{twin}` and `{name}` are one folder on macOS and Windows")
+            first = folded.setdefault(fold(name), name)
+            if first != name:
+                raise UsageError(f"`{first}` and `{name}` are one folder on macOS and Windows")
             if name == "targets" and isinstance(value, list):
                 raise UsageError(
                     "a skill cannot be a list", hint="put `targets` above every [table]"
@@ -177,7 +175,7 @@ def _entries(data: Mapping[str, Any], key: str, read: Callable[[str, object], T]
     return entries
 
 
-def _policy(value: object) -> "Policy":
+def _policy(value: object) -> "PolicyFile":
     from skillsync.formats.policy import read_policy
 
     return read_policy(value, MANIFEST_FILE)
@@ -192,17 +190,15 @@ def _registry(name: str, value: object) -> Registry:
         raise UsageError(_where(f"registry {name}: {error.message}"), hint=error.hint) from None
 
 
-def _collection(
-    value: object, registries: Mapping[str, Registry]
-) -> tuple[Collection, Targets | None]:
-    fields = _fields(value, (*COLLECTION_KEYS, *_COLLECTION_LISTS))
+def _collection(value: object, registries: Mapping[str, Registry]) -> tuple[Collection, Overrides]:
+    fields = _fields(value, (*COLLECTION_KEYS, *_COLLECTION_EXTRAS))
     kind = kind_for_keys(fields)
     if kind.NAME not in fields:
-        keys = ", ".join(sorted(f"`{each.NAME}`" for each in KINDS))
+        keys = ", ".join(sorted(f"`{known.NAME}`" for known in KINDS))
         raise UsageError("the collection has no source", hint=f"give it one of {keys}")
     if fields.get("include") == []:
         raise UsageError("`include` is empty", hint="leave it out to include every skill")
-    own = {key: value for key, value in fields.items() if key not in _COLLECTION_LISTS}
+    own = {key: value for key, value in fields.items() if key not in _COLLECTION_EXTRAS}
     texts = _texts(own, f"a {kind.NAME} collection", kind.COLLECTION_KEYS)
     if texts.get("plugin") == "":
         raise UsageError("`plugin` is empty")
@@ -211,25 +207,19 @@ def _collection(
     lock = read_lock_path(texts["lock"]) if "lock" in texts else ""
     source, requested = kind.collection_from_manifest(texts, registries)
     collection = Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
-    return collection._replace(lock=lock), _own_targets(fields)
+    return collection._replace(lock=lock), read_overrides(fields, INHERITED_KEYS)
 
 
 def _skill(
-    name: str,
-    value: object,
     registries: Mapping[str, Registry],
     collections: Mapping[str, Collection],
-) -> _Skill:
+    name: str,
+    value: object,
+) -> tuple[Want | str, Overrides]:
+    """An entry's own source, or else the name of its collection; and its overrides."""
     fields = _fields(value if isinstance(value, dict) else {"revision": value}, _SKILL_KEYS)
-    if fields.get("patch") == "":
-        raise UsageError("`patch` is empty")
-    others = {key: value for key, value in fields.items() if key not in SETTING_KEYS}
-    return _Skill(
-        _origin(name, others, registries, collections),
-        _text(fields, "patch").replace("\\", "/"),
-        parse_keep(toml_text.strings(fields.get("keep", []), "`keep`")),
-        _own_targets(fields),
-    )
+    others = {key: value for key, value in fields.items() if key not in OVERRIDE_KEYS}
+    return _origin(name, others, registries, collections), read_overrides(fields, OVERRIDE_KEYS)
 
 
 def _origin(
@@ -263,9 +253,9 @@ def _fields(value: object, known: Sequence[str]) -> Mapping[str, Any]:
 
 
 def _texts(fields: Mapping[str, Any], what: str, keys: Sequence[str]) -> dict[str, str]:
-    if stray := sorted(fields.keys() - keys):
+    if unknown := sorted(fields.keys() - keys):
         hint = f"{what} takes {', '.join(keys)}"
-        raise UsageError(f"`{stray[0]}` does not apply to {what}", hint=hint)
+        raise UsageError(f"`{unknown[0]}` does not apply to {what}", hint=hint)
     return {key: _text(fields, key) for key in fields}
 
 

@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 import tomli
 
-from skillsync.formats.manifest import DEFAULT_TARGETS, SETTING_KEYS
+from skillsync.formats.manifest import DEFAULT_TARGETS
+from skillsync.formats.overrides import OVERRIDE_KEYS
 from skillsync.formats.toml_edit import Document
 from skillsync.formats.toml_text import quote_list
 from skillsync.sources.registry.spec import LATEST
@@ -74,14 +75,14 @@ def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
     return document.text()
 
 
-def with_settings_of(written: object, declaration: Declaration) -> Declaration:
+def with_overrides_of(written: object, declaration: Declaration) -> Declaration:
     """An entry's `patch`, `keep` and `targets` outlast a new source or revision."""
     fields = written if isinstance(written, dict) else {}
-    settings = {key: value for key, value in fields.items() if key in SETTING_KEYS}
-    return {**_as_fields(declaration), **settings} if settings else declaration
+    overrides = {key: value for key, value in fields.items() if key in OVERRIDE_KEYS}
+    return {**_as_fields(declaration), **overrides} if overrides else declaration
 
 
-def set_setting(
+def set_override(
     text: str, key: str, value: str | Sequence[str], collections: Mapping[str, str]
 ) -> str:
     """For some skills, each with its collection if it is a member, and so may have no entry yet."""
@@ -95,8 +96,8 @@ def set_setting(
     return set_entries(set_fields(text, "skills", tables), "skills", others)
 
 
-def remove_setting(text: str, key: str, names: Collection[str]) -> str:
-    """Undoes `set_setting`, but a member's entry stays if it may choose between collections."""
+def remove_override(text: str, key: str, names: Collection[str]) -> str:
+    """Undoes `set_override`, but a member's entry stays if it may choose between collections."""
     if not names:
         return text
     written, document = written_entries(text, "skills"), Document(text)
@@ -125,7 +126,7 @@ def remove_field(text: str, table: Table, key: str, names: Collection[str]) -> s
 
 
 def remove_entries(text: str, skills: Collection[str], collections: Collection[str] = ()) -> str:
-    """The last collection takes the table's header with it, so that any release reads the rest."""
+    """The last collection takes the `[collections]` header with it."""
     if not (skills or collections):
         return text
     document = Document(text)

@@ -1,29 +1,155 @@
-"""A `[policy]` table: where skills may come from, on what terms, and how new they may be."""
+"""One `[policy]` table, and its rules: allowed sources, allowed licences and a minimum age.
+
+To add a rule, subclass `Rule` and list it in `RULES`. It is then read from every policy file, takes
+exceptions, binds every command, and is a finding in a review when it is loosened.
+"""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from skillsync.content.licences import PROPRIETARY, as_spdx, read_statement
-from skillsync.errors import UsageError, suggestion
+from skillsync.content.licences import PROPRIETARY, as_spdx, in_words, is_permitted, read_statement
+from skillsync.errors import PolicyError, UsageError, some, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.formats.names import bare_name
-from skillsync.sources.addresses import PatternSet, parse_pattern
+from skillsync.formats.entry import Entry
+from skillsync.formats.names import SKILL, bare_name
+from skillsync.formats.toml_text import quote
+from skillsync.sources.addresses import PatternSet, address_of, is_covered, parse_pattern
 from skillsync.sources.source import Source, clean_path, path_from
 
-Rule: TypeAlias = Literal["allow-sources", "allow-licenses", "min-age", "scan"]
-RULES: tuple[Rule, ...] = get_args(Rule)
+SCAN = "scan"  # the rule that has no key and is always on; `except` can name it
 
-_SET_RULES: tuple[Rule, ...] = RULES[:3]  # `scan` is always on
-_KEYS = (*_SET_RULES, "except")
-_AGE = r"(?i)(\d{1,5}) *(m|minutes?|h|hours?|d|days?|w|weeks?)"
+_DURATION = r"(?i)(\d{1,5}) *(m|minutes?|h|hours?|d|days?|w|weeks?)"
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
 
-class Age(NamedTuple):
-    seconds: int
-    written: str
+class LicenceError(PolicyError):
+    """A skill's licence is not allowed, or is unknown."""
+
+
+class Rule(ABC):
+    """One key of a policy file, with its value."""
+
+    KEY: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def read(cls, value: object) -> Self | None:
+        """The rule for a TOML value, or None if the value turns it off. Raises `UsageError`."""
+
+    @abstractmethod
+    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+        """Refuse a locked skill. The error names the rule, its file and the way out."""
+
+    @abstractmethod
+    def describe_loosening(self, old: Self) -> str:
+        """What this allows that the old rule did not; empty if nothing."""
+
+
+class AllowSources(Rule):
+    KEY = "allow-sources"
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.patterns = patterns
+
+    @classmethod
+    def read(cls, value: object) -> Self:
+        return cls([parse_pattern(text) for text in toml_text.strings(value, f"`{cls.KEY}`")])
+
+    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+        return self.check_source(file, entry.source)
+
+    def check_source(self, file: "PolicyFile", source: Source, url: str = "") -> PolicyError | None:
+        """Refuse a source, or else the `url` that it redirects or links to."""
+        address = address_of(url) if url else source.address
+        if is_covered(address, self.patterns):
+            return None
+        rule = file.cite(self.KEY)
+        if not address:
+            what = f"an address that {source.origin} leads to" if url else f"`{source}`"
+            return PolicyError(
+                f"{what} is spelt too oddly to be matched with {rule}",
+                hint="it must have no `.` or `..` part, and no escaped or unusual sign",
+            )
+        what = f"{source.address} leads to {address}, which" if url else address
+        return PolicyError(
+            f"{what} is not in {rule}",
+            details=[f"allowed: {some(self.patterns, 10) or 'none'}", *file.warnings],
+            hint=f"use an allowed source, or {file.advise(f'add {quote(address)} to the list')}",
+        )
+
+    def describe_loosening(self, old: Self) -> str:
+        gained = [pattern for pattern in self.patterns if not is_covered(pattern, old.patterns)]
+        return f"{self.KEY} gains {some(gained, 10)}" if gained else ""
+
+
+class AllowLicences(Rule):
+    KEY = "allow-licenses"
+
+    def __init__(self, licences: Sequence[str]) -> None:
+        self.licences = licences
+
+    @classmethod
+    def read(cls, value: object) -> Self:
+        return cls([_read_licence(text) for text in toml_text.strings(value, f"`{cls.KEY}`")])
+
+    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+        if is_permitted(entry.licence, self.licences):
+            return None
+        leave = "`exclude` it" if entry.collection else "do without it"
+        return LicenceError(
+            f"its licence is {in_words(entry.licence)}, which is not in {file.cite(self.KEY)}",
+            details=[f"allowed: {some(self.licences, 10) or 'none'}", *file.warnings],
+            hint=f"{leave}, or read its terms and {file.advise_exception(self.KEY, name, entry)}",
+        )
+
+    def describe_loosening(self, old: Self) -> str:
+        gained = [licence for licence in self.licences if not is_permitted(licence, old.licences)]
+        return f"{self.KEY} gains {some(gained, 10)}" if gained else ""
+
+
+class MinAge(Rule):
+    """Age counts when a pin is chosen, so a locked pin only needs to have a time."""
+
+    KEY = "min-age"
+
+    def __init__(self, seconds: int, written: str) -> None:
+        self.seconds = seconds
+        self.written = written
+
+    @classmethod
+    def read(cls, value: object) -> Self | None:
+        match = re.fullmatch(_DURATION, value.strip(), re.ASCII) if isinstance(value, str) else None
+        if match is None:
+            hint = 'write a number and a unit in quotes, such as "12h", "7d" or "2w"'
+            raise UsageError(f"`{cls.KEY}` is `{value}`, which is no length of time", hint=hint)
+        seconds = int(match[1]) * _SECONDS[match[2][0].lower()]
+        return cls(seconds, match[0]) if seconds else None
+
+    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+        if entry.version.published:
+            return None
+        exception = file.advise_exception(self.KEY, name, entry)
+        return PolicyError(
+            f"its source tells no time, which {file.cite(self.KEY)} needs",
+            details=file.warnings,
+            hint=f"take it from git or a registry, or {exception}",
+        )
+
+    def describe_loosening(self, old: Self) -> str:
+        is_shorter = self.seconds < old.seconds
+        return f"{self.KEY} falls from {old.written} to {self.written}" if is_shorter else ""
+
+
+RULES: tuple[type[Rule], ...] = (AllowSources, AllowLicences, MinAge)
+
+RULE_KEYS = tuple(rule.KEY for rule in RULES)
+_EXCEPTABLE = (*RULE_KEYS, SCAN)
+_KEYS = (*RULE_KEYS, "except")
+
+R = TypeVar("R", bound=Rule)
 
 
 class Address(NamedTuple):
@@ -48,7 +174,7 @@ class Address(NamedTuple):
 
 
 class Addresses:
-    """The sources that one rule does not bind."""
+    """The sources that are excepted from one rule."""
 
     def __init__(self, addresses: Iterable[Address] = ()) -> None:
         self._by_pattern: dict[str, dict[str, set[Patterns]]] = {}
@@ -57,103 +183,128 @@ class Addresses:
         self._patterns = PatternSet(self._by_pattern)
         self._paths = {pattern: PatternSet(paths) for pattern, paths in self._by_pattern.items()}
 
-    def reach(self, source: Source) -> bool:
+    def overlap(self, source: Source) -> bool:
         """Whether some of their skills may be in that source's repository, site or folder."""
         return bool(self._by_pattern) and any(self._patterns.covering(source.address))
 
     def cover(self, source: Source) -> bool:
-        if not self.reach(source):
+        if not self.overlap(source):
             return False
         address, path, _ = Address.of(source)
         for pattern in self._patterns.covering(address):
             for folder in (".", *self._paths[pattern].covering(path)):
                 below = path_from(pattern, address) if path == "." else path_from(folder, path)
-                # Not the skill's name in a lock, which each project chooses.
+                # The skill's name in a lock does not count, because each project chooses it.
                 names = source.usual_name, source.label, below or source.label
-                if any(each.admit(*names) for each in self._by_pattern[pattern].get(folder, ())):
-                    return True
+                for patterns in self._by_pattern[pattern].get(folder, ()):
+                    if patterns.admit(*names):
+                        return True
         return False
 
 
-def by_rule(exceptions: Sequence[tuple[Address, frozenset[Rule]]]) -> dict[Rule, Addresses]:
-    return {
-        rule: Addresses(address for address, rules in exceptions if rule in rules) for rule in RULES
-    }
+def addresses_by_rule(exceptions: Sequence[tuple[Address, frozenset[str]]]) -> dict[str, Addresses]:
+    by_rule = {}
+    for rule in _EXCEPTABLE:
+        by_rule[rule] = Addresses(address for address, rules in exceptions if rule in rules)
+    return by_rule
 
 
-class Policy(NamedTuple):
-    """A rule that is not set is None. An empty list allows nothing."""
+class PolicyFile(NamedTuple):
+    """The manifest's `[policy]`, or a policy from outside the project."""
 
-    file: str
-    sources: tuple[str, ...] | None = None
-    licences: tuple[str, ...] | None = None
-    min_age: Age | None = None
-    exceptions: Mapping[str, frozenset[Rule]] = {}  # by `NAME`, `KIND:NAME` or address, as written
-    addresses: Mapping[Rule, Addresses] = by_rule(())  # the exceptions that go by source
-    # An outer policy's names are its own file's, and never the project's.
+    label: str
+    rules: Mapping[str, Rule] = {}  # those that it sets, by key
+    exceptions: Mapping[str, frozenset[str]] = {}  # by `NAME`, `KIND:NAME` or address, as written
+    addresses: Mapping[str, Addresses] = addresses_by_rule(())  # the exceptions that go by source
+    # The names in an outer policy are those of its own file, and never the project's.
     is_outer: bool = False
-    collections: tuple[tuple[Collection, frozenset[Rule]], ...] = ()  # as that file declares them
-    undeclared: tuple[str, ...] = ()
+    collections: tuple[tuple[Collection, frozenset[str]], ...] = ()  # those that it excepts
+    undeclared: tuple[str, ...] = ()  # the names in its `except` that it does not declare
 
-    def sets(self, rule: Rule) -> bool:
-        values = dict(zip(RULES, (self.sources, self.licences, self.min_age, True), strict=True))
-        return values[rule] is not None
+    def get(self, kind: type[R]) -> R | None:
+        rule = self.rules.get(kind.KEY)
+        return rule if isinstance(rule, kind) else None
 
-    def binds(self, rule: Rule, *keys: str) -> bool:
-        """`keys` are `skill:NAME` and `collection:NAME`, for which `NAME` alone also stands."""
-        for key in keys:
-            if any(rule in self.exceptions.get(written, ()) for written in (key, bare_name(key))):
-                return False
-        return self.sets(rule)
+    def binds(self, rule: str, *names: str) -> bool:
+        """Whether a rule is set and excepts none of these `skill:NAME` or `collection:NAME`."""
+        for name in names:
+            for written in (name, bare_name(name)):
+                if bare_name(name) and rule in self.exceptions.get(written, ()):
+                    return False
+        return rule == SCAN or rule in self.rules
+
+    def describe_loosening(self, old: "PolicyFile") -> list[str]:
+        """Each way in which this allows what the old file did not."""
+        changes = []
+        for rule in _EXCEPTABLE:
+            excepted = []
+            for name in sorted(self.exceptions):
+                if old.binds(rule, name) and not self.binds(rule, name):
+                    excepted.append(name)
+            if rule in old.rules and rule not in self.rules:
+                changes.append(f"{rule} is dropped")
+            elif excepted:
+                changes.append(f"{rule} no longer binds {some(excepted, 10)}")
+        for key, new_rule in self.rules.items():
+            if key in old.rules and (change := new_rule.describe_loosening(old.rules[key])):
+                changes.append(change)
+        return changes
+
+    def cite(self, rule: str) -> str:
+        return f"`{rule}` of {self.label}"
+
+    def advise(self, change: str) -> str:
+        return f"ask the owner of {self.label} to {change}" if self.is_outer else change
+
+    def advise_exception(self, rule: str, name: str, entry: Entry) -> str:
+        key = quote(str(Address.of(entry.source)) if self.is_outer else SKILL + name)
+        return self.advise(f'write except = {{ {key} = ["{rule}"] }} under [policy]')
+
+    @property
+    def warnings(self) -> list[str]:
+        """The lines that a refusal adds about exceptions that do nothing."""
+        if not self.undeclared:
+            return []
+        names = some(self.undeclared)
+        return [f"its `except` for {names} excuses nothing: {self.label} declares no such name"]
 
 
 def is_address(key: str) -> bool:
-    """Of a key of `except`. No name can hold one of these signs."""
+    """Whether a key of `except` is an address. No name can hold one of these signs."""
     return key == bare_name(key) and re.search("[/:*]", key) is not None
 
 
-def read_policy(value: object, file: str) -> Policy:
+def read_policy(value: object, label: str) -> PolicyFile:
+    """Read a `[policy]` table. Messages call its file `label`."""
     try:
         fields = toml_text.table(value, "it", _KEYS)
-        written = toml_text.table(fields.get("except", {}), "`except`")
-        addresses = {key: Address.parse(key) for key in written if is_address(key)}
-        exceptions = {key: _rules(key, rules) for key, rules in written.items()}
-        return Policy(
-            file,
-            _sources(fields),
-            _licences(fields),
-            _age(fields["min-age"]) if "min-age" in fields else None,
-            exceptions,
-            by_rule([(address, exceptions[key]) for key, address in addresses.items()]),
-        )
+        exceptions, addresses = {}, []
+        for key, written in toml_text.table(fields.get("except", {}), "`except`").items():
+            exceptions[key] = _read_exception(key, written)
+            if is_address(key):
+                addresses.append((Address.parse(key), exceptions[key]))
+        rules = {}
+        for kind in RULES:
+            if kind.KEY in fields and (rule := kind.read(fields[kind.KEY])):
+                rules[kind.KEY] = rule
+        return PolicyFile(label, rules, exceptions, addresses_by_rule(addresses))
     except UsageError as error:
-        raise UsageError(f"{file}: policy: {error.message}", hint=error.hint) from None
+        raise UsageError(f"{label}: policy: {error.message}", hint=error.hint) from None
 
 
-def read_policy_file(data: Mapping[str, Any], file: str) -> Policy:
-    """The keys are in a `[policy]` table, as in a manifest, or are all that the file has."""
-    if "policy" in data and (strays := sorted(data.keys() & _KEYS)):
-        raise UsageError(f"{file}: `{strays[0]}` is outside [policy]")
-    policy = read_policy(data.get("policy", data), file)
-    excepts_a_scan = any("scan" in rules for rules in policy.exceptions.values())
-    if not (excepts_a_scan or any(map(policy.sets, _SET_RULES))):
-        raise UsageError(f"{file} sets no rule", hint=f"the rules are {', '.join(_SET_RULES)}")
-    return policy
+def read_policy_file(data: Mapping[str, Any], label: str) -> PolicyFile:
+    """Read a file that has a `[policy]` table, as a manifest does, or only that table's keys."""
+    misplaced = sorted(data.keys() & _KEYS)
+    if "policy" in data and misplaced:
+        raise UsageError(f"{label}: `{misplaced[0]}` is outside [policy]")
+    file = read_policy(data.get("policy", data), label)
+    excepts_a_scan = any(SCAN in rules for rules in file.exceptions.values())
+    if not (file.rules or excepts_a_scan):
+        raise UsageError(f"{label} sets no rule", hint=f"the rules are {', '.join(RULE_KEYS)}")
+    return file
 
 
-def _sources(fields: Mapping[str, Any]) -> tuple[str, ...] | None:
-    if "allow-sources" not in fields:
-        return None
-    return tuple(map(parse_pattern, toml_text.strings(fields["allow-sources"], "`allow-sources`")))
-
-
-def _licences(fields: Mapping[str, Any]) -> tuple[str, ...] | None:
-    if "allow-licenses" not in fields:
-        return None
-    return tuple(map(_licence, toml_text.strings(fields["allow-licenses"], "`allow-licenses`")))
-
-
-def _licence(written: str) -> str:
+def _read_licence(written: str) -> str:
     licence = as_spdx(written)
     if " AND " in licence or " OR " in licence:
         raise UsageError(f"`{written}` is more than one licence", hint="list each by itself")
@@ -164,19 +315,10 @@ def _licence(written: str) -> str:
     return PROPRIETARY if licence.lower() == PROPRIETARY.lower() else licence
 
 
-def _age(value: object) -> Age | None:
-    match = re.fullmatch(_AGE, value.strip(), re.ASCII) if isinstance(value, str) else None
-    if match is None:
-        hint = 'write a number and a unit in quotes, such as "12h", "7d" or "2w"'
-        raise UsageError(f"`min-age` is `{value}`, which is no length of time", hint=hint)
-    seconds = int(match[1]) * _SECONDS[match[2][0].lower()]
-    return Age(seconds, match[0]) if seconds else None
-
-
-def _rules(name: str, value: object) -> frozenset[Rule]:
-    written = toml_text.strings(value, f"`except.{name}`")
-    for rule in written:
-        if rule not in RULES:
-            hint = suggestion(rule, RULES) or f"the rules are {', '.join(RULES)}"
+def _read_exception(name: str, value: object) -> frozenset[str]:
+    rules = toml_text.strings(value, f"`except.{name}`")
+    for rule in rules:
+        if rule not in _EXCEPTABLE:
+            hint = suggestion(rule, _EXCEPTABLE) or f"the rules are {', '.join(_EXCEPTABLE)}"
             raise UsageError(f"`except.{name}` names `{rule}`, which is no rule", hint=hint)
-    return frozenset(rule for rule in RULES if rule in written)
+    return frozenset(rules)

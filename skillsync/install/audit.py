@@ -23,6 +23,7 @@ from skillsync.content.paths import (
     spelt_as_on_disk,
 )
 from skillsync.errors import ContentError, SkillsyncError, SourceError
+from skillsync.formats.collection import check_member_name
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
@@ -32,7 +33,6 @@ from skillsync.install.orphans import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Step, plan_project
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
-from skillsync.resolve.folders import check_member_name
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.store.local import check_rules
@@ -154,8 +154,8 @@ def _list_tracked_near(
     checkout: Path, paths: Iterable[str], settings: Settings, reporter: Reporter
 ) -> set[str]:
     """List the tracked files and folders, case-folded, in the top-level folders of `paths`."""
+    from skillsync.git.clones import list_tracked
     from skillsync.git.command import Git  # most runs of `verify` start no git
-    from skillsync.git.scratch import list_tracked
 
     git = Git(checkout, settings, reporter)
     tracked = set()

@@ -75,8 +75,8 @@ def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str
     repository = checkout_root(folder) if os.path.lexists(folder) else None
     if repository is None:
         return []
+    from skillsync.git.clones import list_tracked
     from skillsync.git.command import Git
-    from skillsync.git.scratch import list_tracked
 
     return list_tracked(
         Git(repository, settings, reporter), folder.relative_to(repository).as_posix()

@@ -22,7 +22,7 @@ from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, registry_document
 from skillsync.library.index import BrokenSkill, SkillIndex, as_list
 from skillsync.parallel import PerProcess, as_ready
-from skillsync.policy.policies import find_breaches, load_policies
+from skillsync.policy.policy import SourceGuard, load_policy
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
 from skillsync.sources.registry.api import RegistryApi, check_search
 from skillsync.sources.registry.client import RegistryClient
@@ -88,7 +88,7 @@ class SkillRegistryClient:
         self.config = config
         self._default_registry = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
-        self._policies = load_policies(None, Settings.from_environment())
+        self._policy = load_policy(None, Settings.from_environment())
         self._client = PerProcess(
             lambda: RegistryClient(
                 Transport(endpoint, LogReporter(), config.timeout, config.credentials)
@@ -133,14 +133,14 @@ class SkillRegistryClient:
             wanted = revision_in_name or LATEST
         else:
             wanted = check_id(str(revision), "revision")
-        self._policies.check(source)
+        SourceGuard(self._policy).check(source)
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
         entry = Entry.of(Want(source, wanted), fetched)
         lock, licences = LockFile({source.id: entry}, {}), {source.id: fetched.terms.licence}
-        raise_together(find_breaches(self._policies, lock, licences))
+        raise_together(self._policy.check_lock(lock, licences).errors)
         scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
-        if scan and scan.objection and self._policies.binding_scan(source.id, entry):
+        if scan and scan.objection and self._policy.scan_binding(source.id, entry):
             hint = "to load it all the same, ask for that revision"
             raise PolicyError(scan.objection, details=scan.gravest, hint=hint)
         return registry_document(source.resource, fetched)

@@ -27,20 +27,17 @@ from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
-from skillsync.git.clones import Scratch
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, locked_document
 from skillsync.library.index import SkillIndex
-from skillsync.policy.policies import load_policies
+from skillsync.policy.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
-from skillsync.resolve.enforce import find_refused
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
-from skillsync.sources.pool import Sources
 from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
-from skillsync.store.store import Store
+from skillsync.store.store import Store, check_lock
 from skillsync.workspace.project import Project, read_manifest
 from skillsync.workspace.targets import resolve_targets
 from skillsync.workspace.workspace import Workspace
@@ -149,11 +146,12 @@ def _find_installable(
     raise_together(find_contradictions(entries).values())
 
     settings = settings._replace(offline=True)
-    policies = load_policies(project.manifest, settings, project.root)
-    with Sources(project.root, settings, reporter, policies) as sources:
-        store = Store(local.cache, sources, local.patches, Scratch(settings, reporter), policies)
-        policies.introduce_all(project.manifest, lock.skills)
-        raise_together(find_refused(store, lock, project.targets))
+    policy = load_policy(project.manifest, settings, project.root)
+    guard = SourceGuard(policy)
+    guard.expect_project(policy, project.manifest, lock.skills)
+    store = Store(project.workspace, settings, reporter, guard, local.cache)
+    with store.sources:
+        raise_together(check_lock(store, policy, lock, project.targets).errors)
     return entries
 
 
@@ -168,7 +166,7 @@ def _without_undeclared(project: Project) -> LockFile:
 
 def _has_target(project: Project, name: str) -> bool:
     entry = project.lock.get(name)
-    own_targets = project.manifest.own_targets(name, entry.collection if entry else "")
+    own_targets = project.manifest.overrides_of(name, entry.collection if entry else "").targets
     return bool(project.manifest.targets if own_targets is None else own_targets)
 
 

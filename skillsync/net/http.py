@@ -15,7 +15,7 @@ import urllib3
 
 from skillsync.errors import ContentError, SourceError, UnavailableError
 from skillsync.limits import KIB, MAX_RESPONSE, MIB, STALL_HINT
-from skillsync.net.session import TLS_HINT, Identify, open_session
+from skillsync.net.session import TLS_HINT, Identify, open_http_session
 from skillsync.net.urls import is_safe_step
 from skillsync.reporter import Reporter
 
@@ -78,8 +78,8 @@ class Http:
         self._authorize = authorize
         self._sleep = sleep
         self._quiet_until = 0.0
-        self._session = open_session(identify)
-        self._anonymous_session = open_session() if identify else self._session
+        self._session = open_http_session(identify)
+        self._anonymous_session = open_http_session() if identify else self._session
         for session in (self._session, self._anonymous_session):
             session.trust_env = use_proxies
 

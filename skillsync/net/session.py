@@ -94,7 +94,7 @@ class _LimitedReader(io.RawIOBase):
         super().close()
 
 
-def open_session(identify: Identify | None = None) -> requests.Session:
+def open_http_session(identify: Identify | None = None) -> requests.Session:
     session = requests.Session()
     session.headers["User-Agent"] = f"skillsync/{__version__}"
     session.auth = lambda request: request  # or a ~/.netrc would replace the caller's token

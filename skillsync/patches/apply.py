@@ -34,7 +34,7 @@ OUTER_MARKERS = (b"<" * 7, b">" * 7)
 ALL_MARKERS = (*OUTER_MARKERS, b"=" * 7)  # `=======` can also underline a heading
 
 
-class Conflict(NamedTuple):
+class MergeConflict(NamedTuple):
     path: str  # empty for the skill as a whole
     reason: str
 
@@ -46,7 +46,7 @@ class Conflicted(NamedTuple):
     """A merge for a person to finish. It is not a `Tree`, so it cannot be installed."""
 
     files: list[File]
-    conflicts: list[Conflict]
+    conflicts: list[MergeConflict]
 
 
 def apply_patch(text: bytes, upstream: Tree, *, may_shift: bool = False) -> Tree:
@@ -82,11 +82,11 @@ def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: Scratch) -> Tree | C
             if path in side:
                 files.append(side[path]._replace(path=path + suffix))
     if conflicts:
-        return Conflicted(files, [Conflict(*item) for item in sorted(conflicts.items())])
+        return Conflicted(files, [MergeConflict(*item) for item in sorted(conflicts.items())])
     try:
         return Tree.check(Unchecked(files))
     except ContentError as error:  # as when both sides add one key to the front matter
-        return Conflicted(files, [Conflict("", f"merged, {error.message}")])
+        return Conflicted(files, [MergeConflict("", f"merged, {error.message}")])
 
 
 def find_unresolved(result: Tree, sides: Sequence[Tree], markers: Sequence[bytes]) -> list[str]:

@@ -16,7 +16,13 @@ from skillsync.formats.entry import members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.names import Named, Names, ambiguous_exception
-from skillsync.formats.policy import Address, Policy, by_rule, is_address, read_policy_file
+from skillsync.formats.policy import (
+    Address,
+    PolicyFile,
+    addresses_by_rule,
+    is_address,
+    read_policy_file,
+)
 from skillsync.settings import Settings
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.source import Source
@@ -24,37 +30,43 @@ from skillsync.sources.source import Source
 _NO_SKILL = Patterns(exclude=frozenset("*"))  # the source may be read, and no skill is excused
 
 
-def read_outer_policy(file: str, settings: Settings, root: Path | None) -> Policy:
+def read_outer_policy(path: str, settings: Settings, root: Path | None) -> PolicyFile:
     """`root` is the project's. Without it, no folder that the file declares is excepted."""
-    text = toml_text.read_text(Path(file), MAX_MANIFEST)
+    text = toml_text.read_text(Path(path), MAX_MANIFEST)
     if text is None:
         raise UsageError(
-            f"there is no policy file `{file}`", hint="check --policy and SKILLSYNC_POLICY"
+            f"there is no policy file `{path}`", hint="check --policy and SKILLSYNC_POLICY"
         )
-    label = f"./{file}" if file == MANIFEST_FILE else file  # that name is the project's own policy
+    label = f"./{path}" if path == MANIFEST_FILE else path  # that name is the project's own policy
     data = toml_text.parse(text, label, "resolve them by hand")
-    policy = read_policy_file(data, label)
-    written = policy.exceptions
-    named = {key: rules for key, rules in written.items() if not is_address(key)}
-    policy = policy._replace(is_outer=True, exceptions={}, undeclared=tuple(named))
-    if not (named and data.keys() & {"skills", "collections"}):
-        return policy
+    file = read_policy_file(data, label)
+    names = [key for key in file.exceptions if not is_address(key)]
+    if not (names and ("skills" in data or "collections" in data)):
+        return file._replace(is_outer=True, exceptions={}, undeclared=tuple(names))
 
     try:
-        declared = _Declarations(Path(file), parse_manifest(text), settings, root)
-        if ambiguous := declared.names.ambiguous.intersection(named):
+        declared = _Declarations(Path(path), parse_manifest(text), settings, root)
+        if ambiguous := declared.names.ambiguous.intersection(names):
             raise ambiguous_exception(min(ambiguous))
     except SkillsyncError as error:
         raise UsageError(f"{label}: {error.message}", hint=error.hint) from None
-    meanings = {key: declared.names.find([key]) for key in named}
-    addresses = [(Address.parse(key), written[key]) for key in written.keys() - named]
-    collections = []
-    for key, meaning in meanings.items():
-        addresses += [(address, named[key]) for address in declared.addresses(meaning)]
-        collections += [(collection, named[key]) for collection in declared.collections(meaning)]
-    undeclared = tuple(key for key in named if meanings[key].unknown)
-    return policy._replace(
-        addresses=by_rule(addresses), collections=tuple(collections), undeclared=undeclared
+
+    addresses, collections = [], []
+    undeclared: list[str] = []
+    for key, rules in file.exceptions.items():
+        if is_address(key):
+            addresses.append((Address.parse(key), rules))
+            continue
+        named = declared.names.find([key])
+        addresses += [(address, rules) for address in declared.addresses(named)]
+        collections += [(collection, rules) for collection in declared.collections(named)]
+        undeclared += named.unknown
+    return file._replace(
+        is_outer=True,
+        exceptions={},
+        addresses=addresses_by_rule(addresses),
+        collections=tuple(collections),
+        undeclared=tuple(undeclared),
     )
 
 
@@ -97,7 +109,7 @@ class _Declarations:
             yield Address.of(collection.source)._replace(patterns=patterns)
 
     def _in_project(self, source: Source, locked: Source | None) -> Source | None:
-        """As the project would write it. A folder is named from each manifest's own."""
+        """The source as the project would write it: a folder's path is from each manifest."""
         with suppress(UsageError, ValueError):  # a registry with no project, or another drive
             if source.local_path is None:
                 return source.complete(locked, self._settings)

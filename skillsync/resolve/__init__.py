@@ -1,1 +1,1 @@
-"""A manifest and a lock to a new lock."""
+"""A manifest and a lock to one result for each skill. Start with `resolver.py`."""

@@ -1,7 +1,7 @@
 """Compares the lock with the manifest. Nothing here writes or goes online."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from skillsync.content.paths import fold
@@ -11,6 +11,7 @@ from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import SKILL
+from skillsync.formats.overrides import LOCKED_KEYS, as_locked
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -22,48 +23,56 @@ _OTHER_SOURCE = "is locked for another source or revision"
 
 
 class Stale(NamedTuple):
-    name: str  # of a skill or a collection; empty for the lock as a whole
+    name: str  # of a skill or a collection
     message: str
     hides_content: bool  # whether an `install` could bring in what the lock does not show
 
 
 def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
     """Every way in which the lock is behind the manifest."""
-    manifest, lock = project.manifest, project.lock_file
     found = []
-    for name in sorted(manifest.collections.keys() | lock.collections.keys()):
+    for name in sorted({*project.manifest.collections, *project.lock_file.collections}):
         if why := _why_collection(project, name):
             found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
-    for name, why in (_stale_settings(project) | stale_entries(project, reporter)).items():
+
+    clones = Clones(Settings.from_environment(), reporter, for_a_pin=True)
+    stale_pins, absent_folders = find_stale_pins(project, clones)
+    warn_of_absent_folders(absent_folders, reporter)
+    for name, why in (_find_stale_overrides(project) | stale_pins).items():
         found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
-    if project.has_lock and not found and lock.version != manifest.lock_version:
-        message = (
-            f"it is in format version {lock.version}, and should be in {manifest.lock_version}"
-        )
-        found.append(Stale("", f"{LOCK_FILE}: {message}", hides_content=False))
     return found
 
 
-def stale_entries(
-    project: Project, reporter: Reporter, updating: Container[str] = ()
-) -> dict[str, str]:
-    """Why a pin is behind the manifest, by skill. An update says itself what became of a folder."""
+def find_stale_pins(
+    project: Project, clones: Clones
+) -> tuple[dict[str, str], dict[str, SkillsyncError]]:
+    """Why each stale pin is so; and the skills whose local folders are absent, and not stale."""
     manifest, lock = project.manifest, project.lock
     names = sorted({*manifest.skills, *manifest.members, *lock})
-    uses = Counter(map(fold, names)) if manifest.collections else Counter()
-    stale, silent = {}, Reporter()
-    clones = Clones(Settings.from_environment(), reporter, for_a_pin=True)
+    uses = Counter(map(fold, names) if manifest.collections else ())
+    stale = {}
+    absent: dict[str, SkillsyncError] = {}
     for name in names:
         entry = lock.get(name)
         if entry is None:
             stale[name] = _UNLOCKED
-        elif why := _why_entry(project, name, entry, is_twin=uses[fold(name)] > 1):
+        elif why := _why_entry(project, name, entry, shares_folder=uses[fold(name)] > 1):
             stale[name] = why
-        elif change := _local_change(
-            project, name, entry, clones, silent if name in updating else reporter
-        ):
-            stale[name] = f"has changed in {entry.source.local_path}: {change}"
-    return stale
+        else:
+            try:
+                change = _local_change(project, name, entry, clones)
+            except NotFoundError as error:
+                change, absent[name] = "", error
+            except SkillsyncError as error:
+                change = error.message
+            if change:
+                stale[name] = f"has changed in {entry.source.local_path}: {change}"
+    return stale, absent
+
+
+def warn_of_absent_folders(errors: Mapping[str, SkillsyncError], reporter: Reporter) -> None:
+    for name, error in errors.items():
+        reporter.warn(f"{name}: {error.message}; going by the lock")
 
 
 def require_fresh(project: Project, reporter: Reporter) -> None:
@@ -74,19 +83,22 @@ def require_fresh(project: Project, reporter: Reporter) -> None:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
 
 
-def _stale_settings(project: Project) -> dict[str, str]:
-    """The entries that must be locked again at the same pin."""
-    manifest, stale = project.manifest, {}
+def _find_stale_overrides(project: Project) -> dict[str, str]:
+    """The entries that must be locked again at the same pin, and why."""
+    manifest = project.manifest
+    stale: dict[str, str] = {}
     for name, entry in sorted(project.lock.items()):
-        if entry.keep != manifest.keep.get(name, ()):
-            stale[name] = "is locked for another `keep`"
-        elif entry.targets != manifest.own_targets(name, entry.collection):
-            stale[name] = "is locked for other `targets`"
-        elif name in manifest.patches:
+        declared = manifest.overrides_of(name, entry.collection)
+        if as_locked(declared) != entry.overrides:
+            for key in LOCKED_KEYS:
+                if getattr(declared, key) != getattr(entry.overrides, key):
+                    other = "other" if key.endswith("s") else "another"
+                    stale.setdefault(name, f"is locked for {other} `{key}`")
+        elif declared.patch:
             file = project.patch_file(name)
             if file.saved is None:
                 stale[name] = f"has lost its patch, {file.label}"
-            elif file.hash != entry.patch or entry.patch_from:
+            elif file.hash != entry.patch or entry.content.patch_from:
                 stale[name] = f"is not locked with {file.label} as it is now"
         elif entry.patch and not manifest.inherits_patch(entry):
             stale[name] = "is locked with a patch that is no longer declared"
@@ -105,7 +117,7 @@ def _why_collection(project: Project, name: str) -> str:
     return "" if declared.matches(locked) else "is locked for another `include` or `exclude`"
 
 
-def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> str:
+def _why_entry(project: Project, name: str, entry: Entry, *, shares_folder: bool) -> str:
     manifest, owner = project.manifest, entry.collection
     if name in manifest.skills:
         return "" if not owner and entry.matches(manifest.skills[name]) else _OTHER_SOURCE
@@ -116,21 +128,14 @@ def _why_entry(project: Project, name: str, entry: Entry, *, is_twin: bool) -> s
     # The lock's own record knows what the manifest leaves to the environment.
     declared = manifest.collections[owner]
     source = project.lock_file.collections.get(owner, declared).source
-    if is_twin or not declared._replace(source=source).admits(name, entry.source):
+    if shares_folder or not declared._replace(source=source).admits(name, entry.source):
         return f"is locked as a member of {owner}, and cannot be one"
     return "" if declared.matches_member(entry) else _OTHER_SOURCE
 
 
-def _local_change(
-    project: Project, name: str, entry: Entry, clones: Clones, reporter: Reporter
-) -> str:
-    try:
-        listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
-    except NotFoundError as error:
-        reporter.warn(f"{name}: {error.message}; going by the lock")
-        return ""
-    except SkillsyncError as error:
-        return error.message
+def _local_change(project: Project, name: str, entry: Entry, clones: Clones) -> str:
+    """What has changed in a skill's local folder; empty if nothing has, or it has none."""
+    listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
     if listing is None:
         return ""
     if entry.patch:  # the lock lists the result, and has only a hash of the source

@@ -14,7 +14,7 @@ from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageE
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
-from skillsync.formats.policy import Policy
+from skillsync.formats.policy import PolicyFile
 from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git, GitFailed
 from skillsync.git.objects import Objects
@@ -38,7 +38,7 @@ class Base:
     folder: str = ""  # its project folder, relative to the current one: "" or ending in a slash
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
     all_targets: tuple[str, ...] = ()  # includes the targets of single skills
-    policy: Policy | None = None
+    policy: PolicyFile | None = None
 
     @property
     def lock(self) -> Lock:

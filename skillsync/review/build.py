@@ -16,6 +16,7 @@ from skillsync.formats.names import Names
 from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.discoverable import Reached, agent_folders, walk
 from skillsync.install.local_sources import find_missing_sources
+from skillsync.policy.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.review.base import Base
@@ -57,7 +58,7 @@ class _FolderScan(NamedTuple):
 
 def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
     """Review what a new lock would change. Call it while the targets hold the old content."""
-    old = _comparable(project.lock_file, lock)
+    old = project.lock_file
     newly_reaching = {}
     if diffs:
         targets = project.manifest.targets
@@ -76,6 +77,7 @@ def review_project(
     base: Base,
     label: str,
     store: Store,
+    policy: Policy,
     settings: Settings,
     reporter: Reporter,
     only: Collection[str] = (),
@@ -84,10 +86,9 @@ def review_project(
 
     `only` limits the review to the skills and collections that it names.
     """
-    base = replace(base, lock_file=_comparable(base.lock_file, project.lock_file))
     scan = _scan_folders(project, base, store, reporter)
     findings, unread = _review_folders(project, base, scan, settings, reporter)
-    findings += _manifest_and_lock_findings(project, base, scan.worktree, store, settings)
+    findings += _manifest_and_lock_findings(project, base, scan.worktree, policy, settings)
     moved_tags = MovedTags(base.lock_file, project.lock_file, store.sources)
     collections, on_collections = _review_collections(base.lock_file, project.lock_file, moved_tags)
     findings += on_collections
@@ -122,11 +123,6 @@ def review_project(
         project_unread=(*base.unread, *unread.values()),
         collections=tuple(collections),
     )
-
-
-def _comparable(old: LockFile, new: LockFile) -> LockFile:
-    """Version 1 records no licence, so a step back to it changes none."""
-    return old.without_licences() if new.version == 1 else old
 
 
 def _finish_skills(
@@ -176,7 +172,7 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
 
 def _untracked_kept_paths(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:
     """Return the paths that are or were under `keep`, except where git tracks something."""
-    keep_lists = list(project.manifest.keep.items())
+    keep_lists = [(name, overrides.keep) for name, overrides in project.manifest.overrides.items()]
     for lock in (base.lock, project.lock):
         keep_lists += [(name, entry.keep) for name, entry in lock.items()]
 
@@ -242,7 +238,7 @@ def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str,
 
 
 def _manifest_and_lock_findings(
-    project: Project, base: Base, worktree: Worktree | None, store: Store, settings: Settings
+    project: Project, base: Base, worktree: Worktree | None, policy: Policy, settings: Settings
 ) -> list[Finding]:
     """Return the findings on targets, newly recorded licences and the policy."""
     findings = list(target_findings(project, base))
@@ -252,7 +248,7 @@ def _manifest_and_lock_findings(
         findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
     if base.targets is not None:  # there is a manifest to compare with
         findings += policy_findings(base.policy, project.manifest.policy)
-    findings += young_pin_findings(store.policies, base.lock, project.lock)
+    findings += young_pin_findings(policy, base.lock, project.lock)
     return findings
 
 

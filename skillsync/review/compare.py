@@ -152,8 +152,12 @@ def changed_names(old: Lock, new: Lock) -> list[str]:
 
 
 def newly_licensed(old: Lock, new: Lock) -> list[str]:
-    """The entries that differ only in recording a licence, as after the step to version 2."""
-    return sorted(x for x in new if new[x].licence and new[x].without_licence() == old.get(x))
+    """The entries that differ only in recording a licence, as after an upgrade from version 1."""
+    names = []
+    for name, entry in sorted(new.items()):
+        if entry.licence and entry.without_licence() == old.get(name):
+            names.append(name)
+    return names
 
 
 def compare_sides(

@@ -16,8 +16,8 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 
 from skillsync.content.frontmatter import Value, read_fields, read_page_fields
 from skillsync.content.licences import has_licence_name
-from skillsync.content.notices import HEAD_SIZE, is_secret
 from skillsync.content.paths import is_skill_file
+from skillsync.content.secrets import HEAD_SIZE, is_secret
 from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
 from skillsync.formats.entry import Entry

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import CheckError, ContentError, count, some
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry, Targets
+from skillsync.formats.entry import Entry
+from skillsync.formats.overrides import Targets
 from skillsync.reporter import Reporter
 
 Level: TypeAlias = Literal["high", "medium", "low"]

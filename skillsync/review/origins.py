@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillsync.content.tree import File, Tree
 from skillsync.errors import SkillsyncError, attempt, some
 from skillsync.formats.entry import Entry, Lock
-from skillsync.git.scratch import Scratch
+from skillsync.git.clones import Scratch
 from skillsync.patches.apply import merge_file
 from skillsync.review.model import PATCH, Finding, Origin, SkillChange, ranked
 from skillsync.sources.client import Results

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from skillsync.content.licences import in_words, is_permitted
+from skillsync.content.licences import in_words
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import NotFoundError, SkillsyncError, count, some
+from skillsync.errors import NotFoundError, SkillsyncError, count
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.policy import RULES, Policy
-from skillsync.policy.policies import Policies, describe_youth, find_young_pins
+from skillsync.formats.policy import PolicyFile
+from skillsync.policy.policy import Policy
 from skillsync.review.files import Side
 from skillsync.review.model import (
     MOVED,
@@ -25,10 +25,9 @@ from skillsync.review.model import (
     describe_targets,
     ranked,
 )
-from skillsync.sources.addresses import is_covered
 from skillsync.sources.git.spec import HEAD, is_ref
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.scans import Scan
+from skillsync.sources.registry.replies import Scan
 from skillsync.sources.source import Pin, Want
 from skillsync.store.store import Store, find_scans
 
@@ -119,24 +118,22 @@ def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[Skil
     return list(by_name.values())
 
 
-def young_pin_findings(policies: Policies, old: Lock, new: Lock) -> Iterator[Finding]:
+def young_pin_findings(policy: Policy, old: Lock, new: Lock) -> Iterator[Finding]:
     """Report each new pin that is younger than `min-age`."""
     moved = {}
     for name, entry in new.items():
         if name not in old or old[name].upstream != entry.upstream:
             moved[name] = entry
-    for name, policy in find_young_pins(policies, moved):
-        yield Finding(
-            "high", _POLICY, name, "a new pin:", describe_youth(policy, new[name].published)
-        )
+    for name, why in policy.find_young_pins(moved).items():
+        yield Finding("high", _POLICY, name, "a new pin:", why)
 
 
-def policy_findings(old: Policy | None, new: Policy | None) -> Iterator[Finding]:
+def policy_findings(old: PolicyFile | None, new: PolicyFile | None) -> Iterator[Finding]:
     """Report each way in which the manifest's policy is looser, and whether it is tighter."""
-    old, new = old or Policy(""), new or Policy("")
-    for change in _loosened_rules(old, new):
+    old, new = old or PolicyFile(""), new or PolicyFile("")
+    for change in new.describe_loosening(old):
         yield Finding("high", _POLICY, "", "the policy is loosened:", change)
-    if any(_loosened_rules(new, old)):
+    if old.describe_loosening(new):
         yield Finding("low", _POLICY, "", "the policy is tightened")
 
 
@@ -279,26 +276,3 @@ def _scan_findings(name: str, scan: Scan | SkillsyncError) -> Iterator[Finding]:
     if scan.has_no_result:
         reason = scan.error or scan.state.lower().replace("_", " ")
         yield Finding("medium", _SCAN, name, "the registry's scan has no result:", reason)
-
-
-def _loosened_rules(old: Policy, new: Policy) -> Iterator[str]:
-    """Describe each thing that `new` allows and `old` does not."""
-    for rule in RULES:
-        newly_exempt = []
-        for name in new.exceptions:
-            if old.binds(rule, name) and not new.binds(rule, name):
-                newly_exempt.append(name)
-        if old.sets(rule) and not new.sets(rule):
-            yield f"{rule} is dropped"
-        elif newly_exempt:
-            yield f"{rule} no longer binds {some(sorted(newly_exempt), 10)}"
-    if old.sources is not None and new.sources:
-        gained = [source for source in new.sources if not is_covered(source, old.sources)]
-        if gained:
-            yield f"allow-sources gains {some(gained, 10)}"
-    if old.licences is not None and new.licences:
-        gained = [licence for licence in new.licences if not is_permitted(licence, old.licences)]
-        if gained:
-            yield f"allow-licenses gains {some(gained, 10)}"
-    if old.min_age and new.min_age and new.min_age.seconds < old.min_age.seconds:
-        yield f"min-age falls from {old.min_age.written} to {new.min_age.written}"

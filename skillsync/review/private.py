@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from skillsync.content.folder import checkout_root
-from skillsync.content.notices import is_secret
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE
+from skillsync.content.secrets import is_secret
 from skillsync.errors import SkillsyncError, SourceError, some
 from skillsync.formats.entry import Entry
 from skillsync.git.clones import Clones, find_private

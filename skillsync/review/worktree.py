@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from skillsync.content.folder import is_link
 from skillsync.content.paths import fold
+from skillsync.git.clones import Scratch
 from skillsync.git.command import Git
 from skillsync.git.objects import SUBMODULE, Node, Objects
-from skillsync.git.scratch import Scratch
 from skillsync.install.attributes import ATTRIBUTES_FILE
 
 _ABSENT_MODE = "000000"

@@ -12,7 +12,7 @@ from urllib.parse import urljoin
 
 from skillsync.content.folder import as_comparable
 from skillsync.content.licences import Terms
-from skillsync.content.notices import HEAD_SIZE, is_secret
+from skillsync.content.secrets import HEAD_SIZE, is_secret
 from skillsync.content.tree import Listing, Tree, Unchecked
 from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, some
 from skillsync.escape import command_line

@@ -96,7 +96,7 @@ class LocalStore:
     def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
         """Return the folder of a checked copy. Only its `SKILL.md` and licence are loaded."""
         cached = self.cache.path_of(entry.listing)
-        if _has_valid_copy(cached, entry.keeping(()), with_modes=False):
+        if _has_valid_copy(cached, entry.with_overrides(keep=()), with_modes=False):
             return cached
         for target in targets:
             if _has_valid_copy(target.path / name, entry, with_modes=True):

@@ -7,29 +7,40 @@ from skillsync.content.licences import Terms, read_statement
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UnavailableError, attempt
 from skillsync.formats.entry import Entry, Lock, false_field, find_contradictions
-from skillsync.git.scratch import Scratch
+from skillsync.formats.lockfile import LockFile
+from skillsync.git.clones import Clones, Scratch
 from skillsync.parallel import as_ready
-from skillsync.policy.policies import Policies
+from skillsync.policy.policy import Policy, Refusals, SourceGuard
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.scans import Scan
+from skillsync.sources.registry.replies import Scan
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.source import Want
 from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import as_written
+from skillsync.workspace.workspace import Workspace, as_written
 
 
 class Store(LocalStore):
     def __init__(
-        self, cache: Cache, sources: Sources, patches: Patches, scratch: Scratch, policies: Policies
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        reporter: Reporter,
+        guard: SourceGuard,
+        cache: Cache,
     ) -> None:
-        super().__init__(cache, patches)
-        self.sources = sources
-        self.scratch = scratch
-        self.policies = policies
+        """Close `sources` when it is done."""
+        super().__init__(cache, Patches(workspace))
+        self.settings = settings
+        self.guard = guard
+        self.sources = Sources(workspace.root, settings, reporter, guard)
+        self.scratch = Scratch(settings, reporter)
+        self.clones = Clones(settings, reporter, for_a_pin=True)
 
     def obtain(self, entries: Lock, targets: Collection[Target] = ()) -> Results[Tree]:
         """What the targets should hold. What is fetched or patched also goes to the cache."""
@@ -222,6 +233,14 @@ def find_terms(
         else:
             store.keep(missing[name].want, fetched)
             yield name, fetched.terms
+
+
+def check_lock(
+    store: Store, policy: Policy, lock: LockFile, targets: Collection[Target]
+) -> Refusals:
+    """Hold a lock to the policy, looking up the licences that it needs and does not record."""
+    lacking = policy.lacking_a_licence(lock.skills)
+    return policy.check_lock(lock, dict(find_licences(store, lacking, targets)))
 
 
 def _in_a_copy(

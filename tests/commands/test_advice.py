@@ -3,7 +3,7 @@
 import pytest
 import skills_ref
 
-from skillsync.resolve.hazards import ADK
+from skillsync.workspace.compatibility import ADK
 from tests.support.oddities import SAMPLES
 from tests.support.skills import skill, skills_at, under, write_files
 

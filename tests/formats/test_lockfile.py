@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from skillsync.content.paths import fold, installed_path, is_folder_name
 from skillsync.content.tree import Listing
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LockFile, parse_lock, render_lock
 from skillsync.sources.git.spec import GitSource
 from skillsync.sources.path.spec import PathSource
 from skillsync.sources.registry.spec import RegistrySource, WholeRegistry
 from skillsync.sources.registry.tables import Registry
+from tests.support.forgery import edited, make_entry
 from tests.support.skills import Script, skill, under
 
 NAMES = st.text(min_size=1, max_size=12).filter(is_folder_name)
@@ -35,10 +35,8 @@ def entries(draw):
     files = {path: draw(HASHES) for path in [*paths, "SKILL.md"]}
     listing = Listing(files, draw(st.frozensets(st.sampled_from(sorted(files)))))
     tools = tuple(draw(st.lists(st.text(), max_size=2)))
-    entry = Entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
-    return draw(
-        st.sampled_from([entry, entry._replace(collection=draw(NAMES), listed_at="b" * 40)])
-    )
+    entry = make_entry(*draw(st.sampled_from(PINS)), draw(st.text()), tools, listing)
+    return draw(st.sampled_from([entry, edited(entry, collection=draw(NAMES), listed_at="b" * 40)]))
 
 
 GLOBS = st.frozensets(st.text(), max_size=2)
@@ -159,7 +157,7 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
     user.write(under("pie", skill("pie")))
     user("add", {"tea": "tea", "jam": repo.url, "pie": "./pie"}[name])
     entry = parse_lock((user / "skills.lock").read_text("utf-8")).skills[name]
-    user.write({"skills.lock": render_lock(LockFile({name: entry._replace(**fields)}, {}))})
+    user.write({"skills.lock": render_lock(LockFile({name: edited(entry, **fields)}, {}))})
     for command in ("install", "verify"):
         error = user.fails(code, command)
         assert f"skills.lock: {name}: " in error and cause in error

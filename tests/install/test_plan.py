@@ -6,11 +6,11 @@ import pytest
 
 from skillsync.content.folder import Installed
 from skillsync.content.tree import Listing
-from skillsync.formats.entry import Entry
 from skillsync.formats.receipt import render_receipt
 from skillsync.install.plan import Action, plan_target
 from skillsync.sources.path.spec import PathSource
 from skillsync.workspace.targets import Target
+from tests.support.forgery import make_entry
 
 TARGET = Target(".skills", Path("nowhere/.skills"))
 
@@ -25,7 +25,7 @@ EMPTY = Listing({})
 
 
 def entry(listing, description="Brews tea."):
-    return Entry(PathSource("src"), "", "", "", "", description, (), listing)
+    return make_entry(PathSource("src"), "", "", "", "", description, (), listing)
 
 
 def receipt(listing, name="tea", by="install", **fields):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillsync.git.scratch import Scratch
+from skillsync.git.clones import Scratch
 from skillsync.patches.apply import Conflicted, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings

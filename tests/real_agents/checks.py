@@ -2,8 +2,8 @@
 
 import re
 
-from skillsync.resolve.hazards import GEMINI
 from skillsync.workspace.agents import COMMON_AGENTS, known_folders
+from skillsync.workspace.compatibility import GEMINI
 from tests.real_agents.programs import PACKAGES
 from tests.support.oddities import SAMPLES
 from tests.support.skills import skill, skills_at, under, write_files

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 
 from benchmarks.sandbox import Failure
-from skillsync.resolve.hazards import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE
+from skillsync.workspace.compatibility import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE
 from tests.real_agents import programs
 from tests.support.skills import write_files
 from tests.support.user import SKILLSYNC

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from benchmarks.sandbox import Failure
-from skillsync.resolve.hazards import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE
+from skillsync.workspace.compatibility import CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE
 from tests.support.skills import ROOT
 
 FOLDER = ROOT / "build" / "agents"

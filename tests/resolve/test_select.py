@@ -1,13 +1,13 @@
 import pytest
 
 from skillsync.content.tree import Listing
-from skillsync.formats.entry import Entry
-from skillsync.resolve.select import stays_without_download
+from skillsync.resolve.versions import stays_without_download
 from skillsync.sources.path.spec import PathSource
 from skillsync.sources.source import Version
 from skillsync.store.cache import Evidence
+from tests.support.forgery import edited, make_entry
 
-ENTRY = Entry(PathSource("src"), "latest", "1", "monday", "sha256:a", "", (), Listing({}))
+ENTRY = make_entry(PathSource("src"), "latest", "1", "monday", "sha256:a", "", (), Listing({}))
 PINNED, NEWER = Version("1"), Version("2")
 NONE, AGREES, DIFFERS = Evidence.NONE, Evidence.AGREES, Evidence.DIFFERS
 
@@ -41,5 +41,5 @@ def test_when_a_pin_stays_without_a_download(versions, evidence, in_a_preview, i
 
 
 def test_a_source_with_no_revisions_is_always_read():
-    local = ENTRY._replace(revision="", published="", archive="")
+    local = edited(ENTRY, revision="", published="", archive="")
     assert not stays_without_download(local, [Version()], NONE, is_preview=True)

@@ -1,4 +1,4 @@
-from skillsync.resolve.similarity import find_similar
+from skillsync.resolve.moves import find_similar
 
 TEA = "Warm the pot, add one spoon of leaves for each cup, pour, and wait four minutes."
 JAM = "Boil the fruit with its weight in sugar until a drop sets on a cold plate."

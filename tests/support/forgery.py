@@ -3,9 +3,29 @@
 import hashlib
 
 from skillsync.content.tree import Listing
+from skillsync.formats.entry import Content, Entry, locked_pin
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.receipt import render_receipt
+from skillsync.sources.source import Version, Want
 from tests.support.skills import Script, under
+
+
+def edited(entry, **fields):
+    """An entry with some fields changed, in whichever of its parts they are."""
+
+    def changed(part):
+        return part._replace(**{key: fields.pop(key) for key in part._fields if key in fields})
+
+    upstream = fields.pop("before_patch", entry.upstream)
+    pin = changed(entry.pin._replace(version=changed(entry.version)))
+    content = changed(entry.content)
+    entry = entry._replace(pin=pin, content=content, overrides=changed(entry.overrides))
+    return entry._replace(upstream=upstream if content.patch else content.listing.content, **fields)
+
+
+def make_entry(source, requested, revision, published, archive, description, tools, listing):
+    pin = locked_pin(Want(source, requested), Version(revision, published, archive))
+    return Entry(pin, listing.content, Content(listing, description, tools))
 
 
 def forge(user, name, files, *, receipt=True, **fields):
@@ -16,7 +36,7 @@ def forge(user, name, files, *, receipt=True, **fields):
     hashes = {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
     scripts = {path for path, data in files.items() if isinstance(data, Script)}
     listing = Listing({**old.files, **hashes}, (old.executable - files.keys()) | scripts)
-    lock[name] = lock[name]._replace(listing=listing, **fields)
+    lock[name] = edited(lock[name], listing=listing, **fields)
     text = render_lock(whole._replace(skills=lock))
     user.write({"skills.lock": text, **under(f".skills/{name}", files)})
     if receipt:
@@ -27,7 +47,7 @@ def relabel(user, name, *, new_name=None, **fields):
     """Change what the lock says of an entry."""
     whole = parse_lock((user / "skills.lock").read_text("utf-8"))
     skills = dict(whole.skills)
-    skills[new_name or name] = skills.pop(name)._replace(**fields)
+    skills[new_name or name] = edited(skills.pop(name), **fields)
     user.write({"skills.lock": render_lock(whole._replace(skills=skills))})
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from skillsync.content.notices import Oddity
+from skillsync.content.lint import Oddity
 from skillsync.content.tree import File, Tree, Unchecked
-from skillsync.resolve.hazards import HAZARDS, Hazard
+from skillsync.workspace.compatibility import COMPATIBILITY, Compatibility
 
 ABOUT = "Brews tea."
 
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
         kinds = [notice.kind for notice in tree.notices]
         if tree.front.name not in ("", folder):
             kinds.append(Oddity.OTHER_FOLDER)
-        hazards = [HAZARDS.get(kind, Hazard()) for kind in kinds]
+        hazards = [COMPATIBILITY.get(kind, Compatibility()) for kind in kinds]
         if any(agent in hazard.drop for hazard in hazards):
             return "drops"
         return "misreads" if any(agent in hazard.misread for hazard in hazards) else "reads"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from skillsync.content.notices import is_secret
+from skillsync.content.secrets import is_secret
 from tests.support.git import commit_all, git
 from tests.support.skills import Link, posix_only, skill, snapshot, under, write_files
 

@@ -16,7 +16,7 @@ import requests
 from skillsync.errors import UnavailableError, UsageError
 from skillsync.escape import one_line
 from skillsync.net.http import Broken, Http, Rejected
-from skillsync.net.session import TLS_HINT, open_session
+from skillsync.net.session import TLS_HINT, open_http_session
 from skillsync.net.urls import is_private_channel
 from skillsync.parallel import OneThread, PerProcess, in_a_thread
 from skillsync.reporter import Reporter
@@ -163,7 +163,9 @@ class SignIn:
         headers: dict[str, str] = {}
         with self._lock:
             if self._request is None:
-                self._request = partial(Request(open_session(self.identify)), timeout=self._timeout)
+                self._request = partial(
+                    Request(open_http_session(self.identify)), timeout=self._timeout
+                )
             try:
                 if self._credentials is None:
                     with warnings.catch_warnings(action="ignore"):

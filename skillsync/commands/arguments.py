@@ -1,26 +1,45 @@
-"""What `add` and `info` are asked for, and the places that their arguments name."""
+"""The arguments of `add` and `info`, and the sources, skills and collections that they name."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
+from skillsync.commands.choice import Choice, Offer, choose, read_offer
 from skillsync.commands.session import Session
-from skillsync.errors import Failures, PolicyError, SkillsyncError, SourceError, StalledError
+from skillsync.errors import (
+    Failures,
+    PolicyError,
+    SkillsyncError,
+    SourceError,
+    StalledError,
+    UsageError,
+)
+from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
 from skillsync.reporter import Reporter
-from skillsync.resolve.choice import Choice, Offer, choose, look
-from skillsync.resolve.following.adding import Followed, follow
 from skillsync.settings import Settings
-from skillsync.sources.client import Argument, Member, Place
+from skillsync.sources.client import Argument, Client, Member, Place
 from skillsync.sources.kinds import kind_of, parse_argument
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
 from skillsync.sources.source import Want
 from skillsync.workspace.project import Project
 
+EVERY_SKILL = "*"
+
+
+class Followed(NamedTuple):
+    """An argument of `add --follow`."""
+
+    collection: Collection
+    names_revision: bool
+    takes_all: bool
+
 
 @dataclass(frozen=True)
-class Request:
+class AddOptions:
     sources: Sequence[str]
     cwd: Path  # what relative paths among them start from
     choice: Choice
@@ -33,10 +52,32 @@ class Request:
     from_lock: bool = False
 
     def follow(self, place: Place) -> Followed:
-        return follow(place, self.choice, self.plugin or "", from_lock=self.from_lock)
+        """The collection that `--follow` makes of an argument."""
+        (source, requested), choice = place.want, self.choice
+        flags = ("--plugin", "plugin", self.plugin), ("--from-lock", "lock", self.from_lock)
+        for flag, key, is_given in flags:
+            if is_given and key not in kind_of(source).COLLECTION_KEYS:
+                raise UsageError(
+                    f"{flag} needs a repository or a folder, and {place.label} is neither"
+                )
+        lock = LOCK_FILE if self.from_lock else ""
+        if self.from_lock and source.label.endswith(".lock"):  # the file itself is given
+            source, lock = source.below(".."), source.usual_name
+        include = frozenset({*choice.words, *place.skills, place.pattern} - {"", EVERY_SKILL})
+        collection = Collection(
+            source,
+            requested,
+            self.plugin or "",
+            Patterns(include, frozenset(choice.exclude)),
+            lock=lock,
+        )
+        takes_all = choice.takes_all or (
+            not include and EVERY_SKILL in (*choice.words, place.pattern)
+        )
+        return Followed(collection, place.names_revision, takes_all)
 
     def likely_names(self, place: Place) -> Sequence[str]:
-        """Of the skills or the collection that will come from there."""
+        """The names that the skills or the collection from there will probably get."""
         if self.name:
             return [self.name]
         if self.follows:
@@ -45,43 +86,42 @@ class Request:
 
     @property
     def may_name_declared(self) -> bool:
-        """Any of these options is about a source, and not about a declared skill."""
+        """Whether an argument may be a declared skill's name. Some options rule that out."""
         chooses = self.choice.words or self.choice.takes_all or self.follows
         return not chooses and self.name is None and self.flags == NO_FLAGS
 
 
 def find_places(
-    request: Request,
+    options: AddOptions,
     project: Project,
     registries: Registries,
     session: Session,
 ) -> dict[str, Place]:
-    sources, policies = session.store.sources, session.store.policies
+    sources, guard = session.store.sources, session.store.guard
     settings, reporter = session.settings, session.reporter
     places = {}
-    for text in request.sources:
+    for text in options.sources:
         argument = Argument(
             text=text.strip(),
-            revision=request.revision,
-            range=request.range,
-            follows=request.follows,
-            names_skills=bool(request.choice.words),
-            takes_all=request.choice.takes_all,
-            cwd=request.cwd,
+            revision=options.revision,
+            range=options.range,
+            follows=options.follows,
+            names_skills=bool(options.choice.words),
+            takes_all=options.choice.takes_all,
+            cwd=options.cwd,
             root=project.root,
             registries=registries,
             list_versions=sources.versions,
-            others=request.sources,
+            others=options.sources,
         )
-        declared = _declared(argument, project, settings) if request.may_name_declared else None
+        declared = _declared(argument, project, settings) if options.may_name_declared else None
         places[text] = declared or parse_argument(argument)
-        for name in request.likely_names(places[text]):  # an exception may come before its skill
+        for name in options.likely_names(places[text]):  # an exception may come before its skill
             for place in (places[text], *places[text].otherwise):
-                policies.introduce_place(name, place.want.source)
-    if request.follows:  # `choose_skills` waits for a failure, which costs no request
+                guard.expect_argument(place.want.source, name)
+    if options.follows:  # `choose_skills` waits for a failure, which costs no request
         places |= _other_meanings(places, sources)
-    for remark in (remark for place in places.values() for remark in place.remarks):
-        reporter.note(remark)
+    _note_remarks(places, reporter)
     return places
 
 
@@ -92,18 +132,17 @@ def choose_skills(
     reporter: Reporter,
     failures: Failures,
 ) -> Iterator[tuple[Place, list[Member]]]:
-    def look_at(places: Mapping[str, Place]) -> dict[str, Offer | SkillsyncError]:
-        wants = {text: place.want for text, place in places.items()}
-        return dict(
-            sources.visit(wants, lambda client, x: look(client, places[x], choice.at(places[x])))
-        )
+    def read_offers(places: Mapping[str, Place]) -> dict[str, Offer | SkillsyncError]:
+        def read(client: Client, text: str) -> Offer:
+            return read_offer(client, places[text], choice.at(places[text]))
 
-    offers = look_at(places)
+        return dict(sources.visit({text: place.want for text, place in places.items()}, read))
+
+    offers = read_offers(places)
     failed = {text: places[text] for text in places if isinstance(offers[text], SourceError)}
     others = _other_meanings(failed, sources)
-    offers |= look_at(others)
-    for remark in (remark for place in others.values() for remark in place.remarks):
-        reporter.note(remark)
+    offers |= read_offers(others)
+    _note_remarks(others, reporter)
     for text, place in {**places, **others}.items():
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
@@ -118,8 +157,14 @@ def choose_skills(
         yield place, members
 
 
+def _note_remarks(places: Mapping[str, Place], reporter: Reporter) -> None:
+    for place in places.values():
+        for remark in place.remarks:
+            reporter.note(remark)
+
+
 def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, Place]:
-    """Where no meaning answers, the first is left to say what is wrong."""
+    """For each argument whose source does not answer, the first other reading that does."""
     doubtful = {text: place.want for text, place in places.items() if place.otherwise}
     meant = {}
     for text, answer in dict(sources.versions(doubtful)).items():

@@ -1,4 +1,4 @@
-"""Chooses among the skills of a repository, a folder or any other place."""
+"""Chooses among the skills of a repository, a folder or any other place, as `--skill` does."""
 
 import posixpath
 import re
@@ -17,8 +17,7 @@ from skillsync.errors import (
     suggestion,
 )
 from skillsync.escape import quote
-from skillsync.formats.collection import Collection, Patterns
-from skillsync.resolve.folders import is_set_aside, listed_name
+from skillsync.formats.collection import Collection, Patterns, is_test_data, listed_name
 from skillsync.sources.client import Client, Member, Place, Submodule, find_submodules
 
 Ask: TypeAlias = Callable[[Sequence[Member]], Sequence[Member]]
@@ -38,16 +37,16 @@ class Choice:
 
 @dataclass(frozen=True)
 class Offer:
-    """What a place has that bears on a choice."""
+    """What a place has, as far as a choice needs to know."""
 
     by_path: Sequence[Member]  # chosen already, with no search
     names_left: Sequence[str] = ()  # the words that are no path
     members: Sequence[Member] | None = None  # None if no search was needed
-    set_aside: Sequence[Member] = ()  # only a path chooses these
+    test_data: Sequence[Member] = ()  # only a path chooses these
     submodules: Sequence[Submodule] = ()
 
 
-def look(client: Client, place: Place, choice: Choice) -> Offer:
+def read_offer(client: Client, place: Place, choice: Choice) -> Offer:
     """The part of choosing that needs the source. It searches only if it must."""
     words = [word.replace("\\", "/").removesuffix("/SKILL.md") for word in choice.words]
     may_be_itself = place.prefers_itself and not choice.takes_all
@@ -56,20 +55,20 @@ def look(client: Client, place: Place, choice: Choice) -> Offer:
     names_left = [word for word in words if word not in found]
     if found and not names_left:
         return Offer(list(found.values()))
-    members, set_aside = [], []
+    members, test_data = [], []
     for member in client.members(place.want):
         if member.is_skipped:
             continue
-        if is_set_aside(place.want.source, member.want.source):
-            set_aside.append(member)
+        if is_test_data(place.want.source, member.want.source):
+            test_data.append(member)
         else:
             members.append(member)
     submodules = find_submodules(client, place.want)
-    return Offer(list(found.values()), names_left, members, set_aside, submodules)
+    return Offer(list(found.values()), names_left, members, test_data, submodules)
 
 
 def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> list[Member]:
-    """A name stands for every copy that has it."""
+    """The skills that a choice means. A name stands for every copy that has it."""
     try:
         offered = _without_excluded(place, offer.members or (), choice)
         chosen = _without_excluded(place, offer.by_path, choice)
@@ -77,20 +76,23 @@ def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> li
             return chosen
         if not offer.members:
             message = f"{place.label} has no SKILL.md"
-            raise NotFoundError(message, details=_elsewhere(offer), hint=place.advice)
+            raise NotFoundError(message, details=_not_searched(offer), hint=place.advice)
         if not offer.names_left:
-            return _unnamed(place, offer, offered, choice)
+            return _choose_without_names(place, offer, offered, choice)
     except SkillsyncError as error:
         failures.add_named([(place.label, error)])
         return []
-    return [*chosen, *_without_excluded(place, _named(place, offer, failures), choice)]
+    return [*chosen, *_without_excluded(place, _choose_by_name(place, offer, failures), choice)]
 
 
 def menu_names(members: Sequence[Member]) -> list[str]:
     """Each as `--skill` takes it: its name, or its path where that would not tell it apart."""
     names = [member.name or member.title or member.path for member in members]
     uses = Counter(names)
-    return [name if uses[name] == 1 else x.path for name, x in zip(names, members, strict=True)]
+    for position, member in enumerate(members):
+        if uses[names[position]] > 1:
+            names[position] = member.path
+    return names
 
 
 def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:
@@ -103,15 +105,20 @@ def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -
 
 
 def _matching(place: Place, members: Sequence[Member], patterns: Patterns) -> list[Member]:
-    whole = Collection(*place.want)
-    return [x for x in members if patterns.admit(*whole.names_of(listed_name(x), x.want.source))]
+    whole, matching = Collection(*place.want), []
+    for member in members:
+        if patterns.admit(*whole.names_of(listed_name(member), member.want.source)):
+            matching.append(member)
+    return matching
 
 
-def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choice) -> list[Member]:
+def _choose_without_names(
+    place: Place, offer: Offer, members: Sequence[Member], choice: Choice
+) -> list[Member]:
     if choice.takes_all or len({member.name or member.path for member in members}) == 1:
         return list(members)
     word = place.bare_ref
-    if word and any(word in (x.name, posixpath.basename(x.path)) for x in members):
+    if word and any(_is_called(member, word) for member in members):
         raise UsageError(
             f"`{word}` is both a skill and a branch or tag of {place.label}",
             hint=f"in place of @{word}, write --skill {quote(word)} or --ref {quote(word)}",
@@ -125,7 +132,7 @@ def _unnamed(place: Place, offer: Offer, members: Sequence[Member], choice: Choi
     )
 
 
-def _named(place: Place, offer: Offer, failures: Failures) -> list[Member]:
+def _choose_by_name(place: Place, offer: Offer, failures: Failures) -> list[Member]:
     members = offer.members or ()
     by_name: dict[str, list[Member]] = {}
     by_folder: dict[str, list[Member]] = {}
@@ -162,22 +169,25 @@ def _loosely(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", name.casefold())
 
 
+def _is_called(member: Member, word: str) -> bool:
+    return word in (member.name, posixpath.basename(member.path))
+
+
 def _no_such_skill(place: Place, offer: Offer, word: str) -> NotFoundError:
     members = offer.members or ()
-    guess = suggestion(word, [*(x.name for x in members), *(x.path for x in members)])
-    aside = [x for x in offer.set_aside if word in (x.name, posixpath.basename(x.path))]
-    details = [
-        *(() if guess or aside else _menu(members)),
-        *_elsewhere(replace(offer, set_aside=aside)),
-    ]
+    known = [member.name for member in members] + [member.path for member in members]
+    guess = suggestion(word, known)
+    test_data = [member for member in offer.test_data if _is_called(member, word)]
+    details = [] if guess or test_data else _menu(members)
+    details += _not_searched(replace(offer, test_data=test_data))
     hint = "; ".join(filter(None, (guess, place.advice if place.skills else "")))
     return NotFoundError(f"{place.label} has no skill `{word}`", details=details, hint=hint)
 
 
-def _elsewhere(offer: Offer) -> list[str]:
-    """Where a search does not go."""
+def _not_searched(offer: Offer) -> list[str]:
+    """A line for each place that a search leaves out."""
     remarks = [submodule.remark for submodule in offer.submodules]
-    if paths := [member.path for member in offer.set_aside]:
+    if paths := [member.path for member in offer.test_data]:
         remarks.append(f"test data and dependencies are taken only by --skill PATH: {some(paths)}")
     return remarks
 
@@ -185,4 +195,4 @@ def _elsewhere(offer: Offer) -> list[str]:
 def _menu(members: Sequence[Member]) -> list[str]:
     names = [member.name or "(broken)" for member in members]
     width = min(40, max(map(len, names)))
-    return [f"{name:<{width}}  {x.path}" for name, x in zip(names, members, strict=True)]
+    return [f"{name:<{width}}  {member.path}" for name, member in zip(names, members, strict=True)]

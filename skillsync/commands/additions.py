@@ -1,0 +1,229 @@
+"""Finds what `add` will declare, and names it: skills after their front matter, and collections."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from skillsync.commands.arguments import EVERY_SKILL, Followed
+from skillsync.commands.session import Session
+from skillsync.content.paths import composed, fold, is_folder_name
+from skillsync.errors import ContentError, Failures, NotFoundError, UsageError, some
+from skillsync.escape import command_line
+from skillsync.formats.collection import (
+    Collection,
+    Patterns,
+    are_copies,
+    find_unmatched,
+    folder_name,
+    original_first,
+)
+from skillsync.formats.entry import Entry
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
+from skillsync.formats.names import COLLECTION, SKILL, Names
+from skillsync.resolve.model import (
+    IGNORE_AGE_HINT,
+    Failed,
+    Requirement,
+    Resolution,
+    Resolved,
+    Result,
+    pinned_entries,
+)
+from skillsync.resolve.versions import read_skills
+from skillsync.sources.source import Source, Want
+from skillsync.workspace.project import Project
+
+
+def read_and_name(
+    session: Session,
+    groups: Sequence[Sequence[Requirement]],
+    name: str | None,
+    failures: Failures,
+    declared: Mapping[Want, str],
+) -> dict[str, Resolved]:
+    """Fetch skills, and give each its folder name.
+
+    A group is the skills of one argument. Within it, equal copies of a skill count once. `declared`
+    has the folders of the skills that were asked for by their declared names.
+    """
+    results = _read(session, [requirement for group in groups for requirement in group])
+    errors = []
+    for result in results.values():
+        if isinstance(result, Failed):
+            errors.append(result.error.about(result.requirement.key))
+    failures.add(errors)
+
+    skills, errors = [], []
+    for group in groups:
+        namesakes: dict[str, list[Resolved]] = {}
+        for requirement in group:
+            result = results[requirement.want]
+            if isinstance(result, Resolved) and result.download:
+                namesakes.setdefault(result.download.own_name, []).append(result)
+        for own_name, copies in namesakes.items():
+            if are_copies(copy.entry for copy in copies):
+                original = min(copies, key=lambda copy: original_first(copy.entry.source))
+                skills.append((own_name, original))
+            else:
+                errors.append(_ambiguous(own_name, copies))
+    failures.add(errors)
+    if name is not None and len(skills) > 1:
+        raise UsageError("--name applies to one skill, and several were given")
+
+    named: dict[str, Resolved] = {}
+    for own_name, skill in skills:
+        source = skill.entry.source
+        if name is None:
+            folder = declared.get(skill.entry.want) or folder_name(own_name, source)
+        else:
+            folder = composed(check_name(name))
+        if not folder:
+            message = f"neither `{own_name}` nor `{source.label}` can be a folder name"
+            failures.add([UsageError(message, hint="pass --name")])
+            continue
+        first = named.setdefault(folder, skill).entry
+        if not _is_the_same_pin(first, skill.entry):
+            failures.add_named([(folder, _name_taken(folder, first.source, source))])
+    return named
+
+
+def without_taken_names(
+    project: Project, skills: Mapping[str, Resolved], failures: Failures
+) -> dict[str, Resolved]:
+    """Fail each skill whose folder the manifest gives to another source."""
+    holders = {fold(name): (name, want.source) for name, want in project.manifest.skills.items()}
+    free, errors = {}, []
+    for name, skill in skills.items():
+        holder, source = holders.setdefault(fold(name), (name, skill.entry.source))
+        if holder == name and source.matches(skill.entry.source):
+            free[name] = skill
+        else:
+            errors.append((name, _name_taken(holder, source, skill.entry.source)))
+    failures.add_named(errors)
+    return free
+
+
+def name_collections(
+    manifest: Manifest, followed: Sequence[Followed], name: str | None
+) -> dict[str, Collection]:
+    """A source that is followed already keeps its collection, which gains the new patterns."""
+    known = dict(manifest.collections)
+    named = {}
+    for argument in followed:
+        collection = argument.collection
+        same = [key for key, other in known.items() if _is_same_place(other, collection)]
+        key = check_name(name) if name is not None else min(same, default="")
+        if key in same:
+            collection = _merge(known[key], argument)
+        elif not key:
+            key = _free_name(collection, {*map(fold, (*known, *manifest.skills))})
+        elif fold(key) in map(fold, known):
+            raise UsageError(
+                f"another collection is called `{key}`",
+                hint=f"choose another --name, or take the old one out of {MANIFEST_FILE}",
+            )
+        known[key] = named[key] = collection
+    return named
+
+
+def find_unmatched_patterns(
+    followed: Sequence[Followed], collections: Mapping[str, Collection], resolution: Resolution
+) -> Iterator[NotFoundError]:
+    """An error for each pattern that was asked for, and matches no skill of the new lock."""
+    lock = pinned_entries(resolution.results)
+    for asked, _, _ in followed:
+        name = _name_of(asked, collections)
+        locked, too_young = set[str](), set[str]()
+        for member, entry in lock.items():
+            locked.update(asked.names_of(member, entry.source))
+        for requirement in resolution.too_young:
+            if requirement.collection == name:
+                too_young.update(asked.names_of(requirement.name, requirement.want.source))
+
+        word = Names.of(lock, collections=collections).word_for(name, COLLECTION)
+        update = command_line("skillsync update", word)
+        for pattern in find_unmatched(asked.patterns.include, locked):
+            hint = IGNORE_AGE_HINT
+            if find_unmatched({pattern}, too_young):
+                hint = f"check the spelling and its `exclude`; `{update}` finds new skills"
+            yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
+
+
+def find_narrower(
+    followed: Sequence[Followed], collections: Mapping[str, Collection]
+) -> Iterator[str]:
+    """A remark for each source that is given with no pattern, and keeps its earlier `include`."""
+    for asked, _, _ in followed:
+        name = _name_of(asked, collections)
+        include = collections[name].patterns.include
+        if include and EVERY_SKILL not in include and not asked.patterns.include:
+            yield f"{name} includes only {some(sorted(include))}; --all takes every skill"
+
+
+def _read(session: Session, requirements: Sequence[Requirement]) -> dict[Want, Result]:
+    """Until a skill has a name, messages call it by its source: briefly, if that is unique."""
+    by_want = {requirement.want: requirement for requirement in requirements}
+    are_unique = len({want.source.label for want in by_want}) == len(by_want)
+    labelled = []
+    for want, requirement in by_want.items():
+        label = want.source.label if are_unique else f"{want.source}@{want.requested}".rstrip("@")
+        labelled.append(replace(requirement, path=label))
+    results = read_skills(labelled, session.policy, session.store)
+    return {result.requirement.want: result for result in results}
+
+
+def _is_the_same_pin(first: Entry, second: Entry) -> bool:
+    """Whether two arguments gave one skill, however they spelt its source."""
+    respelt = second._replace(pin=second.pin._replace(source=first.source))
+    return first.source.identity == second.source.identity and first == respelt
+
+
+def _name_taken(name: str, first: Source, second: Source) -> UsageError:
+    return UsageError(
+        f"two sources would share the folder `{name}`",
+        details=[str(first), str(second)],
+        hint=f"give the new one another with --name, or take the old one out of {MANIFEST_FILE}",
+    )
+
+
+def _ambiguous(own_name: str, copies: Sequence[Resolved]) -> ContentError:
+    return ContentError(
+        f"several different skills are named `{own_name}`",
+        details=sorted(copy.entry.source.label for copy in copies),
+        hint="choose one with --skill PATH",
+        code="ambiguous-skill",
+    )
+
+
+def _name_of(asked: Collection, collections: Mapping[str, Collection]) -> str:
+    return next(name for name, other in collections.items() if _is_same_place(other, asked))
+
+
+def _is_same_place(known: Collection, new: Collection) -> bool:
+    is_same_source = known.source.matches(new.source) or known.source.is_respelt_as(new.source)
+    return (known.plugin, known.lock) == (new.plugin, new.lock) and is_same_source
+
+
+def _merge(old: Collection, followed: Followed) -> Collection:
+    """Include what is asked for now, and exclude what is turned down now."""
+    new = followed.collection
+    include = old.patterns.include  # with none, every skill is included already
+    if include:
+        include |= {EVERY_SKILL} if followed.takes_all else new.patterns.include
+    exclude = set(new.patterns.exclude)
+    for pattern in old.patterns.exclude:
+        if pattern.removeprefix(SKILL) not in new.patterns.include:
+            exclude.add(pattern)
+    requested = new.requested if followed.names_revision else old.requested
+    source = old.source if old.source.is_respelt_as(new.source) else new.source
+    patterns = Patterns(include, frozenset(exclude))
+    return new._replace(source=source, requested=requested, patterns=patterns)
+
+
+def _free_name(collection: Collection, taken: set[str]) -> str:
+    choices = collection.plugin, collection.source.collection_name, "skills"
+    usual = next(filter(is_folder_name, choices))
+    name, number = usual, 1
+    while fold(name) in taken:
+        number += 1
+        name = f"{usual}-{number}"
+    return name

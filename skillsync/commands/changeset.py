@@ -1,0 +1,383 @@
+"""What a command will change in a project, and the transaction that makes the change."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from skillsync.commands.machine import remember_typed
+from skillsync.commands.session import Session
+from skillsync.content.folder import discard
+from skillsync.content.paths import fold
+from skillsync.errors import Failures, SkillsyncError, UsageError, some
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
+from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
+from skillsync.install.installer import Installer, find_obstacles
+from skillsync.install.orphans import warn_of_dangling_links
+from skillsync.install.ownership import record_installed
+from skillsync.install.plan import Outcome, Step
+from skillsync.install.recovery import journal, recover_kept_files
+from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
+from skillsync.install.transaction import Rewrite
+from skillsync.limits import MIB
+from skillsync.reporter import Reporter
+from skillsync.resolve.model import (
+    Failed,
+    Missing,
+    Pinned,
+    Resolution,
+    Resolved,
+    Result,
+    pinned_entries,
+)
+from skillsync.sources.source import Source
+from skillsync.store.store import find_licences
+from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
+from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
+from skillsync.workspace.trust import load_trust
+
+Planner: TypeAlias = Callable[[Lock], list[Step]]  # the folders that a command writes for a lock
+
+
+@dataclass(frozen=True)
+class Changeset:
+    """A new manifest, lock, patches and folders. Nothing is in their way, and all is checked."""
+
+    project: Project  # with the new manifest and the patch edits, and still the old lock
+    lock: LockFile
+    steps: list[Step]
+    targets: Sequence[Target]  # those that it may write into
+    pruned: Sequence[Missing] = ()
+    saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
+    repairs_attributes: bool = True
+
+
+def build_changeset(
+    session: Session,
+    resolution: Resolution,
+    plan: Planner | None,
+    failures: Failures,
+    *,
+    command: str,
+    force: bool = False,
+    additions: Additions | None = None,
+) -> Changeset:
+    """Turn results into changes. With no `plan`, no target is touched.
+
+    This is the only place where a failed skill keeps what it had: its manifest line, its lock entry
+    and its folders. Unless the run keeps going, `failures` raises at the first of them.
+    """
+    project = resolution.project
+    failures.add(resolution.errors)
+    kept = find_kept(resolution)
+    lock = build_lock(resolution, kept)
+
+    steps = [step for step in plan(lock.skills) if step.name not in kept] if plan else []
+    targets, untrusted = _check_targets(session, project) if plan else ([], {})
+    if blocked := _check_steps(session, project, steps, untrusted, failures, command, force):
+        kept = find_kept(resolution, blocked)
+        lock = build_lock(resolution, kept)
+        steps = [step for step in steps if step.name not in kept]
+
+    if additions and failures.saved:
+        project = additions.only_locked(lock).declare(session.settings)
+    pinned = [result for result in resolution.results if result.name not in kept]
+    pruned = [missing for missing in _find_pruned(resolution) if not _is_locked(missing, lock)]
+    project = _edit_manifest(project, lock, pinned, pruned)
+    return Changeset(project, _in_its_format(session, project, lock), steps, targets, pruned)
+
+
+def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[str]:
+    """The skills that stay as they are: those that failed, and the members that they would replace.
+
+    A failed member would have replaced the one with its source, under another name. If its
+    collection was pointed somewhere else, it would have replaced any of the old members.
+    """
+    project, kept = resolution.project, set(blocked)
+    kept.update(result.name for result in resolution.results if isinstance(result, Failed))
+    failed_sources: dict[str, set[Source]] = {}  # by collection
+    for result in resolution.results:
+        if result.name in kept and result.requirement.collection:
+            sources = failed_sources.setdefault(result.requirement.collection, set())
+            sources.add(result.requirement.want.source)
+
+    pinned = pinned_entries(resolution.results)
+    for name, entry in project.lock.items():
+        if name in pinned or entry.collection not in failed_sources:
+            continue
+        if entry.source in failed_sources[entry.collection] or _is_repointed(project, entry):
+            kept.add(name)
+    return kept
+
+
+def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
+    """The new lock, with the old entries of the skills that are kept or out of scope."""
+    old, only = resolution.project.lock_file, resolution.scope.only
+    skills = {}
+    for name, entry in pinned_entries(resolution.results).items():
+        if name not in kept:
+            skills[name] = entry
+    pruned_skills, pruned_collections = _names_by_kind(_find_pruned(resolution))
+    skills = dict(LockFile(skills, {}).without(pruned_skills, pruned_collections).skills)
+
+    folders = set(map(fold, skills)) if kept else set()
+    for name, entry in old.skills.items():
+        is_out_of_scope = only is not None and name not in only.skills
+        if is_out_of_scope or (name in kept and fold(name) not in folders):
+            skills[name] = entry
+    records = _collection_records(resolution, skills, kept, pruned_collections)
+    return LockFile(dict(sorted(skills.items())), records, old.version)
+
+
+def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = False) -> Outcome:
+    """Carry out the steps, then write the patches, the manifest and the lock: all or nothing.
+
+    After a kill between any two, the lock is stale, and the same command finishes the job.
+    """
+    project, lock, steps = changeset.project, changeset.lock, changeset.steps
+    reporter = session.reporter
+    declarations, lock_rewrite = _manifest_and_patches(project), _lock_rewrite(project, lock)
+
+    _mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
+    if dry_run:
+        for step in steps:
+            if step.edits:
+                paths = some([edit.path for edit in step.edits])
+                reporter.warn(f"{step.label} would lose its edits to {paths}")
+        return Outcome(project.lock_file, lock, steps)
+
+    staging_folders = project.staging_folders
+    for leftover in staging_folders:  # of a run that was killed
+        discard(leftover)
+    installer = Installer(session.store, project.targets, reporter)
+    record_installed(project, steps, session.settings)
+    rewrites = [*declarations, *lock_rewrite]
+    targets = changeset.targets if changeset.repairs_attributes else ()
+    with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
+        if changeset.saves_edits:
+            installer.apply(steps, targets, before=declarations, after=lock_rewrite)
+        else:
+            installer.apply(steps, targets, after=rewrites)
+    remember_typed(project, session.settings, reporter)
+    recover_kept_files(changeset.targets, session.settings, reporter)
+    exclude_kept_paths(project, lock.skills, reporter)
+    for edit in project.patch_edits:
+        with suppress(OSError):
+            edit.file.path.parent.rmdir()  # if its last patch has gone
+    for folder in filter(os.path.lexists, staging_folders):
+        reporter.warn(f"could not delete all of {folder}; delete it yourself")
+    for name in sorted(project.lock.keys() - lock.skills.keys()):
+        if project.lock[name].patch and not project.lock[name].patch_from:
+            reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
+    warn_of_ignored_files(project, steps, session.settings, reporter)
+    if any(step.entry is None for step in steps):
+        warn_of_dangling_links(project.workspace, reporter)
+    return Outcome(project.lock_file, lock, steps)
+
+
+def _check_targets(
+    session: Session, project: Project
+) -> tuple[list[Target], dict[Target, SkillsyncError]]:
+    """The targets that the user has trusted, and an error for each of the others."""
+    trust = load_trust(project.workspace, session.settings, project.typed)
+    trusted = []
+    untrusted: dict[Target, SkillsyncError] = {}
+    for target in project.targets:
+        if error := trust.check_target(target):
+            untrusted[target] = error
+        else:
+            trusted.append(target)
+    return trusted, untrusted
+
+
+def _check_steps(
+    session: Session,
+    project: Project,
+    steps: Sequence[Step],
+    untrusted: Mapping[Target, SkillsyncError],
+    failures: Failures,
+    command: str,
+    force: bool,
+) -> set[str]:
+    """Find the skills that cannot be installed: for what is on disk, and then for their content."""
+    conflicts: list[tuple[str, SkillsyncError]] = []
+    for step in steps:
+        if step.target in untrusted:
+            conflicts.append((step.name, untrusted[step.target]))
+        else:
+            conflicts += find_obstacles([step], command, force=force)
+    failures.add_named(conflicts)
+    blocked = {name for name, _ in conflicts}
+
+    installer = Installer(session.store, project.targets, session.reporter)
+    errors = list(installer.check([step for step in steps if step.name not in blocked]))
+    failures.add(errors)
+    for error in errors:
+        blocked.update(error.skills)
+    return blocked
+
+
+def _is_repointed(project: Project, member: Entry) -> bool:
+    """Whether a member's collection has another source or request than it was locked with."""
+    declared = project.manifest.collections.get(member.collection)
+    record = project.lock_file.collections.get(member.collection)
+    return bool(declared and record and not declared.follows_the_same(record))
+
+
+def _collection_records(
+    resolution: Resolution, skills: Lock, kept: Set[str], pruned: Set[str]
+) -> dict[str, Collection]:
+    """A new or changed collection with a kept member stays stale, so that `install` tries again."""
+    old, only = resolution.project.lock_file, resolution.scope.only
+    unfinished = {
+        result.requirement.collection for result in resolution.results if result.name in kept
+    }
+    unfinished.update(old.skills[name].collection for name in kept if name in old.skills)
+
+    records = {}
+    for name, result in resolution.collections.items():
+        record, before = result.record, old.collections.get(name)
+        if name in pruned:
+            continue
+        if result.error:
+            record = before
+        elif name in unfinished and record:
+            has_new_members = members_of(name, skills) != members_of(name, old.skills)
+            if not (before and record.matches(before) and has_new_members):
+                record = before
+        if record:
+            records[name] = record
+
+    for name, record in old.collections.items():
+        is_out_of_scope = only is not None and name not in only.collections
+        if is_out_of_scope or (name in unfinished and members_of(name, skills)):
+            records.setdefault(name, record)
+    return records
+
+
+def _find_pruned(resolution: Resolution) -> list[Missing]:
+    """What `--prune` undeclares. A collection goes only if all of it is being updated."""
+    scope, pruned = resolution.scope, []
+    for missing in resolution.missing if scope.prunes else ():
+        if missing.is_ambiguous:  # it has moved, and is not gone
+            continue
+        if missing.is_collection:
+            members = members_of(missing.name, resolution.project.lock)
+            if missing.name not in scope.updated_collections or not scope.held.isdisjoint(members):
+                continue
+        pruned.append(missing)
+    return pruned
+
+
+def _is_locked(missing: Missing, lock: LockFile) -> bool:
+    return missing.name in (lock.collections if missing.is_collection else lock.skills)
+
+
+def _names_by_kind(missing: Iterable[Missing]) -> tuple[set[str], set[str]]:
+    """The names of the skills, and of the collections."""
+    skills, collections = set[str](), set[str]()
+    for item in missing:
+        (collections if item.is_collection else skills).add(item.name)
+    return skills, collections
+
+
+def _edit_manifest(
+    project: Project, lock: LockFile, results: Iterable[Result], pruned: Sequence[Missing]
+) -> Project:
+    """Write down what the results imply: moves, merged patches, and what is pruned."""
+    paths, patch_edits = {}, {}
+    for result in results:
+        if not (isinstance(result, Pinned) and result.name in lock.skills):
+            continue
+        if result.patch_edit:
+            patch_edits[result.name] = result.patch_edit
+        declared, source = project.manifest.skills.get(result.name), result.entry.source
+        has_moved = declared and declared.source != source and declared.source.is_sibling(source)
+        if has_moved and isinstance(result, Resolved):
+            paths[result.name] = source.place
+    if patch_edits:
+        project = edit_patches(project, lock.skills, patch_edits)
+    if paths:
+        project = set_paths(project, paths)
+    return undeclare(project, *_names_by_kind(pruned)) if pruned else project
+
+
+def _in_its_format(session: Session, project: Project, lock: LockFile) -> LockFile:
+    """An older lock stays as it is, until an entry changes or a `[policy]` needs its licences."""
+    old = project.lock_file
+    if old.records_licences:
+        return lock
+    is_same = project.has_lock and lock.without_licences() == old.without_licences()
+    if is_same and not project.manifest.policy:
+        return old
+
+    skills, unknown = dict(lock.skills), []
+    lacking = {name: entry for name, entry in skills.items() if not entry.licence}
+    for name, licence in find_licences(session.store, lacking, project.targets):
+        if isinstance(licence, str):
+            skills[name] = skills[name]._replace(licence=licence)
+        else:
+            unknown.append(name)
+    note_unknown_licences(sorted(unknown), session.reporter)
+    return LockFile(skills, lock.collections)
+
+
+def note_unknown_licences(names: Sequence[str], reporter: Reporter) -> None:
+    if names:
+        reporter.note(f"could not look up the licence of {some(names)}; `update` tries again")
+
+
+def _to_journal(project: Project, rewrites: list[Rewrite]) -> list[Rewrite]:
+    """Only a changed patch needs a journal. A manifest that is ahead of its lock is just stale."""
+    has_patch = any(text != file.saved for file, text in project.patch_edits)
+    return rewrites if has_patch else []
+
+
+def _mention_other_removals(
+    project: Project, lock: LockFile, steps: list[Step], reporter: Reporter, *, dry_run: bool
+) -> None:
+    """Name the folders that go although their skills are not leaving the lock now."""
+    verb = "would remove" if dry_run else "removing"
+    going = [step for step in steps if step.entry is None]
+    if moved := [step.label for step in going if step.name in lock.skills]:
+        reporter.note(f"{verb} {some(moved)}: no longer one of the skill's targets")
+    known = {*lock.skills, *project.lock, *project.skill_names}
+    if unknown := [step.label for step in going if step.name not in known]:
+        reporter.note(f"{verb} {some(unknown)}: no longer in the lock")
+
+
+def _manifest_and_patches(project: Project) -> list[Rewrite]:
+    """In an order in which the manifest never names a patch that is not there."""
+    manifest_file = project.workspace.manifest_file
+    written, manifest, deleted = [], [], []
+    if project.manifest.text != project.saved_manifest:
+        data = _within_limit(project.manifest.text, MANIFEST_FILE, MAX_MANIFEST)
+        manifest.append(Rewrite(manifest_file, _encoded(project.saved_manifest), data))
+    for file, text in project.patch_edits:
+        rewrite = Rewrite(file.path, file.saved, text, staged_with=manifest_file)
+        if text and text != file.saved:
+            written.append(rewrite)
+        elif text != file.saved:
+            deleted.append(rewrite)
+    return [*written, *manifest, *deleted]
+
+
+def _lock_rewrite(project: Project, lock: LockFile) -> list[Rewrite]:
+    if project.has_lock and lock == project.lock_file:
+        return []
+    data = _within_limit(render_lock(lock), LOCK_FILE, MAX_LOCK)
+    return [Rewrite(project.workspace.lock_file, _encoded(project.saved_lock), data)]
+
+
+def _within_limit(text: str, name: str, most: int) -> bytes:
+    if len(data := text.encode()) > most:
+        raise UsageError(f"{name} would grow past its limit of {most // MIB} MiB")
+    return data
+
+
+def _encoded(text: str | None) -> bytes | None:
+    return None if text is None else text.encode()

@@ -1,0 +1,232 @@
+"""What a command says of a resolution, beside its errors. None of it stops a run."""
+
+import os
+import posixpath
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+
+from skillsync.commands.changeset import note_unknown_licences
+from skillsync.commands.session import Session
+from skillsync.content.frontmatter import read_front_matter
+from skillsync.content.lint import Oddity
+from skillsync.content.paths import SKILL_FILE
+from skillsync.content.tree import find_siblings
+from skillsync.errors import ContentError, Failures, NotFoundError, count, some
+from skillsync.formats import toml_text
+from skillsync.formats.entry import Lock
+from skillsync.reporter import Reporter
+from skillsync.resolve.model import (
+    Download,
+    Missing,
+    Pinned,
+    Resolution,
+    Resolved,
+    Scope,
+    pinned_entries,
+)
+from skillsync.resolve.resolver import resolve
+from skillsync.resolve.stale import warn_of_absent_folders
+from skillsync.store.store import Store
+from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
+from skillsync.workspace.project import Project
+
+_MOST_GONE = 8  # lines about single skills
+_MOST_LEFT_OUT = 10  # lines about one collection's members
+_MOST_KEEP_HINTS = 3
+_PRUNE = "`skillsync update --prune` undeclares what is gone"
+
+
+def resolve_and_warn(
+    session: Session, project: Project, scope: Scope, failures: Failures
+) -> Resolution:
+    """Run the resolver, and report on its results. Unless the run keeps going, errors raise."""
+    reporter = session.reporter
+    resolution = resolve(project, scope, session.policy, session.store)
+
+    absent = {}  # an update says itself what became of a folder
+    for name, error in resolution.absent_folders.items():
+        if not scope.may_move(name, project.lock[name].collection):
+            absent[name] = error
+    warn_of_absent_folders(absent, reporter)
+    _warn_of_collections(resolution, reporter)
+    note_unknown_licences(resolution.unknown_licences, reporter)
+
+    failures.add(resolution.errors)
+    _warn_of_new_content(resolution, session)
+    for name, error in sorted(resolution.too_young_errors.items()):
+        if name not in failures.names:
+            reporter.note(f"{name}: its newest version waits for min-age, and: {error.message}")
+    return resolution
+
+
+def warn_of_missing(missing: Sequence[Missing], reporter: Reporter) -> None:
+    """A line each for a few, and then one line for all the rest of a source."""
+    by_interest = sorted(
+        missing, key=lambda item: (not item.is_collection, not item.likely, item.name)
+    )
+    for item in by_interest[:_MOST_GONE]:
+        reporter.warn(f"{item.name}: {_what_happened(item)}; it keeps its pin{_guess(item)}")
+
+    rest: dict[str, list[str]] = {}
+    for item in by_interest[_MOST_GONE:]:
+        guess = f" (now `{_likely_name(item)}`?)" if item.likely else ""
+        rest.setdefault(item.source.origin, []).append(item.name + guess)
+    for origin, names in rest.items():
+        more = count(len(names), "more skill")
+        reporter.warn(f"{more} left their places in {origin}, and keep their pins: {some(names)}")
+    if not all(item.is_ambiguous for item in missing):
+        reporter.note(_PRUNE)
+
+
+def missing_error(missing: Missing) -> NotFoundError:
+    hint = "" if missing.is_ambiguous else f"it keeps its pin; {_PRUNE}"
+    return NotFoundError(_what_happened(missing) + _guess(missing), hint=hint).about(missing.name)
+
+
+def _what_happened(missing: Missing) -> str:
+    source = missing.source
+    if missing.is_collection and missing.likely:
+        folders = sorted({posixpath.dirname(member.path) or "." for member in missing.likely})
+        return f"its skills have moved to {some(folders)}"
+    if missing.is_collection:
+        return f"the collection is gone from {source.origin}, or has no skill left"
+    if missing.withdrawn_by:
+        return f"the lock of {missing.withdrawn_by} no longer has it"
+    if missing.is_ambiguous:
+        paths = [member.path for member in missing.likely]
+        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{some(paths)}"
+    return f"`{source.label}` is gone from {source.origin}"
+
+
+def _guess(missing: Missing) -> str:
+    if missing.is_ambiguous:
+        return ". Say where in skills.toml"
+    if not missing.likely:
+        return ""
+    name, path = _likely_name(missing), missing.likely[0].path
+    return f". It may now be `{name}`{'' if path == name else f' ({path})'}"
+
+
+def _likely_name(missing: Missing) -> str:
+    return missing.likely[0].name or missing.likely[0].path
+
+
+def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
+    pinned = pinned_entries(resolution.results)
+    for owner, result in resolution.collections.items():
+        for remark in result.remarks:
+            reporter.note(f"{owner}: {remark}")
+        for key, patterns in result.unmatched.items():
+            if patterns:
+                reporter.warn(f"{owner}: no skill matches {some(patterns)} of its `{key}`")
+
+        names = sorted(result.left_out)
+        for name in names[:_MOST_LEFT_OUT]:
+            is_member = name in pinned and pinned[name].collection == owner
+            outcome = "keeps its pin" if is_member else "is left out"
+            reporter.warn(f"{owner}: {name} {outcome}: {result.left_out[name]}")
+        if more := names[_MOST_LEFT_OUT:]:
+            reporter.warn(f"{owner}: so too {count(len(more), 'more skill')}: {some(more)}")
+            for name in more:
+                reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
+
+
+def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
+    """For the skills that have new content or new targets."""
+    project, reporter = resolution.project, session.reporter
+    lock = pinned_entries(resolution.results)
+    skills = {}
+    for result in sorted(resolution.results, key=lambda result: result.name):
+        old = project.lock.get(result.name)
+        if not isinstance(result, Pinned):
+            continue
+        if old and (old.listing, old.targets) == (result.entry.listing, result.entry.targets):
+            continue
+        if download := _as_installed(result, session.store):
+            skills[result.name] = download
+    if not skills:
+        return
+
+    agents = cache(lambda targets: agents_of(project.workspace, targets))
+    arrivals = []
+    for name, skill in skills.items():
+        targets = tuple(project.targets_of(lock[name]))
+        arrivals.append(Arrival(name, skill.own_name, skill.notices, agents(targets)))
+    warn_of_incompatibility(arrivals, reporter)
+    _warn_of_shared_names(skills, lock, project, reporter)
+    _warn_of_missing_siblings(skills, lock, project, reporter)
+    _suggest_keep(skills, project, reporter)
+
+
+def _as_installed(result: Pinned, store: Store) -> Download | None:
+    """What a skill shows after any patch. None if the cache lacks it."""
+    download = result.download if isinstance(result, Resolved) else None
+    if download and not result.entry.patch:
+        return download
+    try:
+        tree = store.cache.get(result.entry.listing)
+    except ContentError:  # installing it reports that
+        return None
+    if tree is None:
+        return None
+    download = download or Download(result.name)
+    private = [lint for lint in download.notices if lint.kind is Oddity.PRIVATE_FILES]
+    own_name, siblings = tree.front.name or result.name, find_siblings(tree.files)
+    return Download(own_name, (*tree.notices, *private), download.ignored_paths, siblings)
+
+
+def _warn_of_shared_names(
+    skills: Mapping[str, Download], lock: Lock, project: Project, reporter: Reporter
+) -> None:
+    folders: dict[str, list[str]] = {}  # by the name in the front matter
+    for name in sorted(lock):
+        own_name = skills[name].own_name if name in skills else _installed_name(project, name, lock)
+        folders.setdefault(own_name, []).append(name)
+    groups = []
+    for own_name, names in folders.items():
+        if len(names) > 1 and any(name in skills for name in names):
+            groups.append(f"{' and '.join(names)} are named `{own_name}`")
+    if groups:
+        reporter.warn(f"in their front matter, {some(groups, 3)}; some agents keep only one")
+
+
+def _installed_name(project: Project, name: str, lock: Lock) -> str:
+    for target in project.targets_of(lock[name]):
+        with suppress(ContentError, OSError):  # it is not installed there
+            return read_front_matter(target.path / name / SKILL_FILE).name or name
+    return name
+
+
+def _warn_of_missing_siblings(
+    skills: Mapping[str, Download], lock: Lock, project: Project, reporter: Reporter
+) -> None:
+    referring, missing = set(), set()
+    for name, skill in skills.items():
+        for sibling in skill.siblings:
+            for target in project.targets_of(lock[name]):
+                is_locked_there = sibling in lock and target in project.targets_of(lock[sibling])
+                if not (is_locked_there or os.path.exists(target.path / sibling)):
+                    referring.add(name)
+                    missing.add(sibling)
+    if missing:
+        reporter.warn(
+            f"{some(sorted(referring), 3)}: refers to a skill that is not installed beside it: "
+            + some(sorted(missing), 10)
+        )
+
+
+def _suggest_keep(skills: Mapping[str, Download], project: Project, reporter: Reporter) -> None:
+    names = []
+    for name, skill in skills.items():
+        is_new = name not in project.lock and not project.manifest.overrides_of(name).keep
+        if is_new and skill.ignored_paths:
+            names.append(name)
+    for name in names[:_MOST_KEEP_HINTS]:
+        paths = skills[name].ignored_paths
+        reporter.note(
+            f"{name}: upstream keeps {some(paths)} out of git; if your set-up "
+            f"makes them, add keep = {toml_text.quote_list(paths)} to its entry"
+        )
+    if more := names[_MOST_KEEP_HINTS:]:
+        reporter.note(f"so too for {some(more)}")

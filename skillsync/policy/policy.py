@@ -1,0 +1,294 @@
+"""The policy of one run: all of its policy files, which a skill must pass together."""
+
+import calendar
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from skillsync.errors import PolicyError, SkillsyncError, TooYoungError
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LockFile
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest
+from skillsync.formats.names import COLLECTION, SKILL, Names, ambiguous_exception
+from skillsync.formats.policy import (
+    RULE_KEYS,
+    SCAN,
+    Address,
+    AllowLicences,
+    AllowSources,
+    LicenceError,
+    MinAge,
+    PolicyFile,
+)
+from skillsync.settings import Settings
+from skillsync.sources.source import Guard, Source, utc_time
+
+if TYPE_CHECKING:
+    from skillsync.sources.registry.replies import Scan
+
+
+class AgeLimit(NamedTuple):
+    """The strictest `min-age` that binds a skill."""
+
+    file: PolicyFile
+    rule: MinAge
+    now: float
+
+    def refuses(self, published: str) -> bool:
+        """A version with no time passes here. `Policy.check` refuses it."""
+        return published > utc_time(self.now - self.rule.seconds)
+
+    def until(self, published: str) -> str:
+        """When a version will be old enough."""
+        year, month, day = map(int, published[:10].split("-"))
+        hour, minute, second = map(int, published[11:19].split(":"))
+        # A lock's time has the right form, but need not be in the calendar.
+        moment = (max(year, 1), min(max(month, 1), 12), day, hour, minute, second)
+        return utc_time(calendar.timegm(moment) + self.rule.seconds)
+
+    def describe(self, published: str) -> str:
+        rule, until = self.file.cite(MinAge.KEY), in_minutes(self.until(published))
+        return f"it is younger than the {self.rule.written} of {rule}, until {until}"
+
+    def error(self, published: str) -> TooYoungError:
+        hint = "wait, or for an urgent fix pass --ignore-age"
+        return TooYoungError(self.describe(published), hint=hint)
+
+
+class Policy(NamedTuple):
+    files: tuple[PolicyFile, ...] = ()
+    now: float = 0
+    ignores_age: bool = False
+
+    def for_manifest(self, manifest: Manifest) -> "Policy":
+        """With the outer exceptions for collections under the names that a manifest gives them."""
+        files = tuple(_with_collections_of(manifest, file) for file in self.files)
+        return self._replace(files=files)
+
+    def binding(self, rule: str, source: Source, name: str, collection: str) -> list[PolicyFile]:
+        """The files that set a rule, and except neither the skill nor its collection from it."""
+        files = []
+        for file in self.files:
+            is_named = not file.binds(rule, SKILL + name, COLLECTION + collection)
+            if not (is_named or file.addresses[rule].cover(source)):
+                files.append(file)
+        return files
+
+    def check(self, name: str, entry: Entry) -> PolicyError | None:
+        """The first rule that a skill breaks."""
+        for key in RULE_KEYS:
+            for file in self.binding(key, entry.source, name, entry.collection):
+                if error := file.rules[key].check(file, name, entry):
+                    return error
+        return None
+
+    def check_collection(self, name: str, collection: Collection) -> PolicyError | None:
+        """Refuse a collection's own source. Each of its members is checked too."""
+        for file in self.files:
+            error = _check_contact(file, collection.source)
+            if error and file.binds(AllowSources.KEY, COLLECTION + name):
+                return error
+        return None
+
+    def check_scan(self, name: str, entry: Entry, scan: "Scan") -> PolicyError | None:
+        file = self.scan_binding(name, entry)
+        if not (file and scan.objection):
+            return None
+        exception = file.advise_exception(SCAN, name, entry)
+        return PolicyError(
+            scan.objection,
+            details=[*scan.gravest, *file.warnings],
+            hint=f"take another revision, or read it and {exception}",
+        )
+
+    def scan_binding(self, name: str, entry: Entry) -> PolicyFile | None:
+        """The scan rule holds with no policy too. Under an outer file, only that can except it."""
+        if not self.files:
+            return PolicyFile(MANIFEST_FILE)
+        has_outer = any(file.is_outer for file in self.files)
+        for file in self.binding(SCAN, entry.source, name, entry.collection):
+            if file.is_outer == has_outer:
+                return file
+        return None
+
+    def age_limit(self, source: Source, name: str = "", collection: str = "") -> AgeLimit | None:
+        """The limit for a skill, or with no `name`, for a collection's own pin."""
+        if self.ignores_age:
+            return None
+        strictest = None
+        for file in self.binding(MinAge.KEY, source, name, collection):
+            rule = file.get(MinAge)
+            if rule and (strictest is None or rule.seconds > strictest.rule.seconds):
+                strictest = AgeLimit(file, rule, self.now)
+        return strictest
+
+    def find_young_pins(self, lock: Lock) -> dict[str, str]:
+        """The pins that are younger than `min-age`, each with a sentence that says so."""
+        young = {}
+        for name, entry in sorted(lock.items()):
+            limit = self.age_limit(entry.source, name, entry.collection)
+            if limit and limit.refuses(entry.version.published):
+                young[name] = limit.describe(entry.version.published)
+        return young
+
+    def lacking_a_licence(self, lock: Lock) -> Lock:
+        """The entries that record no licence, and need one to pass."""
+        lacking = {}
+        for name, entry in lock.items():
+            if entry.licence:
+                continue
+            if self.binding(AllowLicences.KEY, entry.source, name, entry.collection):
+                lacking[name] = entry
+        return lacking
+
+    def check_lock(
+        self, lock: LockFile, licences: Mapping[str, str | SkillsyncError]
+    ) -> "Refusals":
+        """Hold a whole lock to the rules. `licences` were looked up for entries that lack one."""
+        refusals = Refusals({}, {})
+        if not self.files:
+            return refusals
+        for name, collection in sorted(lock.collections.items()):
+            if refusal := self.check_collection(name, collection):
+                refusals.collections[name] = refusal.about(name)
+
+        excepted = {key for file in self.files for key in file.exceptions}
+        ambiguous = excepted & Names.of(lock.skills, collections=lock.collections).ambiguous
+        for name, entry in sorted(lock.skills.items()):
+            if name in ambiguous or entry.collection in ambiguous:
+                key = name if name in ambiguous else entry.collection
+                refusals.skills[name] = ambiguous_exception(key).about(name)
+            elif error := self._check_with_licence(name, entry, licences.get(name)):
+                refusals.skills[name] = error.about(name)
+        return refusals
+
+    def _check_with_licence(
+        self, name: str, entry: Entry, looked_up: str | SkillsyncError | None
+    ) -> SkillsyncError | None:
+        if isinstance(looked_up, str):
+            entry = entry._replace(licence=looked_up)
+        error = self.check(name, entry)
+        if isinstance(error, LicenceError):
+            if isinstance(looked_up, SkillsyncError):
+                return looked_up
+            if looked_up is None and not entry.licence:
+                error.add_hint("if the lock merely lacks it, run `skillsync lock`")
+        return error
+
+
+class Refusals(NamedTuple):
+    skills: dict[str, SkillsyncError]
+    collections: dict[str, SkillsyncError]
+
+    @property
+    def errors(self) -> list[SkillsyncError]:
+        return [*self.collections.values(), *self.skills.values()]
+
+
+NO_POLICY = Policy()
+
+
+class SourceGuard(Guard):
+    """Applies `allow-sources` to each connection, where only the source is known.
+
+    An exception may name a skill or a collection, so the guard must be told which source has that
+    name. That only lets the source be read: `Policy.check` still judges each skill.
+    """
+
+    def __init__(self, policy: Policy) -> None:
+        self._files = [file for file in policy.files if AllowSources.KEY in file.rules]
+        self._excepted: dict[str, set[Source]] = {file.label: set() for file in self._files}
+
+    def expect(self, policy: Policy, source: Source, name: str = "", collection: str = "") -> None:
+        """Say that a skill, or with no `name` a collection, is to be read from this source."""
+        for file in policy.files:
+            is_named = not file.binds(AllowSources.KEY, SKILL + name, COLLECTION + collection)
+            if is_named and file.label in self._excepted:
+                self._excepted[file.label].add(source)
+
+    def expect_project(self, policy: Policy, manifest: Manifest, lock: Lock) -> None:
+        if not self._files:
+            return
+        for name, want in manifest.skills.items():
+            self.expect(policy, want.source, name)
+        for name, collection in manifest.collections.items():
+            self.expect(policy, collection.source, collection=name)
+        for name, entry in lock.items():
+            self.expect(policy, entry.source, name, entry.collection)
+
+    def expect_argument(self, source: Source, name: str) -> None:
+        """Say where `add` will look for a skill or collection that may get this name."""
+        own = tuple(file for file in self._files if not file.is_outer)
+        self.expect(Policy(own), source, name, name)
+
+    def restricts(self, source: Source) -> bool:
+        for file in self._binding(source):
+            if not file.addresses[AllowSources.KEY].overlap(source):
+                return True
+        return False
+
+    def check(self, source: Source, url: str = "") -> None:
+        for file in self._binding(source):
+            if error := _check_contact(file, source, url):
+                raise error
+
+    def _binding(self, source: Source) -> Iterator[PolicyFile]:
+        for file in self._files:
+            if not any(_takes_reading(named, source) for named in self._excepted[file.label]):
+                yield file
+
+
+def load_policy(manifest: Manifest | None, settings: Settings, root: Path | None = None) -> Policy:
+    """Read the outer files and the manifest's. Give the project's `root` to judge its folders."""
+    files = []
+    if settings.policy_files:
+        from skillsync.policy.outer import read_outer_policy
+
+        files += [read_outer_policy(path, settings, root) for path in settings.policy_files]
+    if manifest and manifest.policy:
+        files.append(manifest.policy)
+    policy = Policy(tuple(files), time.time(), settings.ignores_age)
+    return policy.for_manifest(manifest) if manifest else policy
+
+
+def in_minutes(moment: str) -> str:
+    return f"{moment[:10]} {moment[11:16]} UTC"
+
+
+def _check_contact(file: PolicyFile, source: Source, url: str = "") -> PolicyError | None:
+    """A repository or index that holds an excepted address may be contacted."""
+    rule = file.get(AllowSources)
+    if rule is None or file.addresses[rule.KEY].overlap(source):
+        return None
+    return rule.check_source(file, source, url)
+
+
+def _takes_reading(excepted: Source, source: Source) -> bool:
+    """Whether reading the excepted source can mean contacting the other one."""
+    if excepted.matches(source) or excepted.path_to(source) is not None:
+        return True
+    whole = excepted.surroundings
+    return whole is not None and (whole.matches(source) or excepted.is_sibling(source))
+
+
+def _with_collections_of(manifest: Manifest, file: PolicyFile) -> PolicyFile:
+    """An outer exception for a collection holds for the same one in a project, by any name."""
+    if not file.is_outer:
+        return file
+    exceptions: dict[str, frozenset[str]] = {}
+    for excepted, rules in file.collections:
+        for name, collection in manifest.collections.items():
+            if _is_within(collection, excepted):
+                exceptions[COLLECTION + name] = rules.union(exceptions.get(COLLECTION + name, ()))
+    return file._replace(exceptions=exceptions)
+
+
+def _is_within(collection: Collection, other: Collection) -> bool:
+    return (
+        bool(other.source.address)
+        and Address.of(collection.source) == Address.of(other.source)
+        and (collection.plugin, collection.lock) == (other.plugin, other.lock)
+        and collection.patterns.are_within(other.patterns)
+    )

@@ -1,0 +1,151 @@
+"""Holds pinned skills to the user's consent and to the policy, and records their licences."""
+
+from dataclasses import replace
+
+from skillsync.errors import SkillsyncError
+from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.lockfile import LockFile
+from skillsync.policy.policy import Policy
+from skillsync.resolve.model import (
+    CollectionResult,
+    Conflict,
+    Failed,
+    Pinned,
+    Requirement,
+    Resolution,
+    Result,
+    Scope,
+    Unchanged,
+    failed,
+    pinned_entries,
+)
+from skillsync.store.store import Store, check_lock, find_licences, find_scans
+from skillsync.workspace.project import Project
+from skillsync.workspace.trust import load_trust
+
+
+def check_trust(resolution: Resolution, store: Store) -> Resolution:
+    """Refuse new content from a source that the user has not trusted.
+
+    A source that the lock has is read again without asking, so its result is checked here. A
+    member's error is about its collection, because even the names of the members may be private.
+    """
+    project = resolution.project
+    trust = load_trust(project.workspace, store.settings, project.typed)
+    results = []
+    for result in resolution.results:
+        old = project.lock.get(result.name)
+        if isinstance(result, Pinned) and not (old and has_the_same_upstream(old, result.entry)):
+            owner = result.entry.collection
+            outcome = resolution.collections.get(owner)
+            error = (
+                trust.check_source(outcome.record.source) if outcome and outcome.record else None
+            )
+            error = error or trust.check_source(result.entry.source)
+            if error:
+                result = Failed(result.requirement, error.about(owner or result.name))
+        results.append(result)
+    return replace(resolution, results=results)
+
+
+def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
+    """Look up the licence of each new pin.
+
+    A pin that stays keeps its licence, unless it is being updated, or lacks one that the policy
+    needs. A failed lookup fails nothing here.
+    """
+    project = resolution.project
+    needed = policy.lacking_a_licence(project.lock)
+    refreshes = project.lock_file.records_licences and not resolution.scope.is_preview
+    licences, to_look_up = {}, {}
+    for result in resolution.results:
+        if not isinstance(result, Pinned):
+            continue
+        name, old = result.name, project.lock.get(result.name)
+        if old and old.has_the_pin_of(result.entry):
+            licences[name] = old.licence
+            if name not in needed and not (refreshes and result.requirement.may_move):
+                continue
+        to_look_up[name] = result.entry.without_licence()
+
+    unknown = []
+    for name, licence in find_licences(store, to_look_up, project.targets):
+        if isinstance(licence, str):
+            licences[name] = licence
+        elif not licences.get(name):
+            unknown.append(name)
+
+    results = []
+    for result in resolution.results:
+        if isinstance(result, Pinned) and result.entry.licence != licences.get(result.name, ""):
+            entry = result.entry._replace(licence=licences.get(result.name, ""))
+            result = replace(result, entry=entry)
+        results.append(result)
+    return replace(resolution, results=results, unknown_licences=sorted(unknown))
+
+
+def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
+    """Fail what the policy refuses. Age and scans count only for content that is new."""
+    project, entries = resolution.project, pinned_entries(resolution.results)
+    records = {}
+    if resolution.scope.only is None:
+        for name, outcome in resolution.collections.items():
+            if outcome.record:
+                records[name] = outcome.record
+    refusals = check_lock(store, policy, LockFile(entries, records), project.targets)
+
+    new = {}
+    for result in resolution.results:
+        if isinstance(result, Pinned | Conflict):  # `patch --rebase` takes a conflict's version
+            entry = result.entry if isinstance(result, Pinned) else result.onto
+            old = project.lock.get(result.name)
+            if not (old and old.upstream == entry.upstream):
+                new[result.name] = entry
+    errors = find_failed_scans(new, policy, store) | _find_too_young(new, policy) | refusals.skills
+
+    results = []
+    for result in resolution.results:
+        if isinstance(result, Pinned | Conflict) and result.name in errors:
+            result = failed(result.requirement, errors[result.name])
+        results.append(result)
+    collections = dict(resolution.collections)
+    for name, error in refusals.collections.items():
+        collections[name] = replace(collections[name], error=error)
+    return replace(resolution, results=results, collections=collections)
+
+
+def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution:
+    """The resolution of a lock that is known to be fresh: it stays, if the policy allows it."""
+    results: list[Result] = []
+    for name, entry in project.lock.items():
+        requirement = Requirement(name, entry.want, entry.collection, locked=entry)
+        results.append(Unchanged(requirement, entry))
+    records = project.lock_file.collections
+    collections = {name: CollectionResult(record) for name, record in records.items()}
+    return check_policy(Resolution(project, Scope(), results, collections), policy, store)
+
+
+def find_failed_scans(entries: Lock, policy: Policy, store: Store) -> dict[str, SkillsyncError]:
+    errors: dict[str, SkillsyncError] = {}
+    for name, scan in find_scans(store.sources, entries):
+        if isinstance(scan, SkillsyncError):
+            if policy.scan_binding(name, entries[name]):
+                errors[name] = scan.about(name)
+        elif refusal := policy.check_scan(name, entries[name], scan):
+            errors[name] = refusal.about(name)
+    return errors
+
+
+def has_the_same_upstream(old: Entry, new: Entry) -> bool:
+    """Whether a new entry brings nothing new from outside: its source, or another's patch."""
+    return old.upstream == new.upstream and (not new.content.patch_from or old.patch == new.patch)
+
+
+def _find_too_young(entries: Lock, policy: Policy) -> dict[str, SkillsyncError]:
+    """A version may have been selected under a guessed name, which had an exception."""
+    errors: dict[str, SkillsyncError] = {}
+    for name, entry in entries.items():
+        limit = policy.age_limit(entry.source, name, entry.collection)
+        if limit and limit.refuses(entry.version.published):
+            errors[name] = limit.error(entry.version.published)
+    return errors

@@ -1,1 +1,0 @@
-"""Collections: what they offer, and which of that becomes their members."""

@@ -1,0 +1,295 @@
+"""Reads which skills a collection's source offers, and proves that a lock's members are those."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry, Lock
+from skillsync.policy.policy import NO_POLICY, AgeLimit, Policy
+from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
+from skillsync.resolve.versions import find_eligible, find_too_young
+from skillsync.sources.client import Client, Member, find_submodules, require_all
+from skillsync.sources.plugins import Plugin, locate_plugin, plugin_skills
+from skillsync.sources.source import Pin, Version, Want
+from skillsync.store.cache import Listed, Listings
+from skillsync.store.store import Store
+
+Offered: TypeAlias = Mapping[str, Entry | SkillsyncError]
+
+
+@dataclass(frozen=True)
+class ListQuery:
+    name: str
+    collection: Collection  # read at its pin, once that is proved; with none, at its best version
+    plugin_revision: str = ""  # where to read a plugin that follows a branch of its own
+    pinned: Version | None = None  # `min-age` must not take it back behind this
+
+    @property
+    def release_name(self) -> str:
+        """What a tag may call the collection."""
+        return self.collection.plugin or self.name
+
+
+@dataclass(frozen=True)
+class MemberList:
+    """All that a collection offers, before its patterns are applied."""
+
+    collection: Collection  # with the pin that it was read at
+    members: Sequence[Member]
+    version: Version  # of every member; empty where each has versions of its own
+    listed_at: str = ""  # the collection's commit, if the members are elsewhere
+    remarks: Sequence[str] = ()
+    entries: Offered = field(default_factory=dict)  # by name, if it follows a lock
+
+    # Under `min-age`.
+    has_younger: bool = False  # the collection, or its plugin's repository, has a better version
+    too_young: Sequence[Version] = ()  # the collection's own, the best first
+    newest: "MemberList | SkillsyncError | None" = None  # the list at the best version
+
+    def offers(self, name: str, entry: Entry) -> bool:
+        if self.collection.lock:
+            offered = self.entries.get(name)
+            return isinstance(offered, Entry) and is_offered_as(entry, offered)
+        return entry.want in self._wants
+
+    @cached_property
+    def _wants(self) -> set[Want]:
+        return {member.want for member in self.members}
+
+
+class _RemotePlugin(NamedTuple):
+    """A marketplace's entry for a plugin in another repository."""
+
+    collection: Collection
+    repository: Want
+    plugin: Plugin
+    too_young: Sequence[Version] = ()
+
+
+def read_member_lists(
+    queries: Mapping[str, ListQuery], policy: Policy, store: Store, *, cached: bool = True
+) -> dict[str, MemberList | SkillsyncError]:
+    """Read all the sources side by side. Where `min-age` passes over a commit, read that too."""
+    cache = store.cache.listings if cached else None
+    answers = _read_all(queries, policy, store, cache)
+    passed_over = {}
+    for key, answer in answers.items():
+        if isinstance(answer, MemberList) and answer.has_younger:
+            passed_over[key] = answer
+    newest = _read_all({key: queries[key] for key in passed_over}, NO_POLICY, store, cache)
+    return answers | {key: replace(passed_over[key], newest=newest[key]) for key in passed_over}
+
+
+def prove_members(
+    collections: Mapping[str, Collection], members: Lock, store: Store
+) -> tuple[list[SkillsyncError], dict[str, str]]:
+    """Check that each member is offered at its collection's pin.
+
+    One that was held back, or updated alone, may instead have been offered at its own revision of
+    the collection. Either revision must be one that the collection's request leads to. Return the
+    errors, and that other revision for each member that needed one.
+    """
+    at_pins = _read_proved(
+        {name: ListQuery(name, record) for name, record in collections.items()}, store
+    )
+    errors = [
+        answer.about(name) for name, answer in at_pins.items() if isinstance(answer, SkillsyncError)
+    ]
+
+    queries, keys = {}, {}
+    for name, entry in members.items():
+        listed = at_pins.get(entry.collection)
+        if not isinstance(listed, MemberList) or listed.offers(name, entry):
+            continue
+        collection = collections[entry.collection]
+        if revision := _own_revision(collection, entry):
+            keys[name] = f"{entry.collection} {revision} {entry.revision}"
+            earlier = collection.with_version(Version(revision))
+            queries[keys[name]] = ListQuery(entry.collection, earlier, entry.revision)
+        else:
+            errors.append(_not_a_member(name, entry))
+
+    at_own_revisions, revisions = _read_proved(queries, store), {}
+    for name, key in keys.items():
+        entry, answer = members[name], at_own_revisions[key]
+        if isinstance(answer, ContentError):
+            errors.append(_not_a_member(name, entry, answer.message))
+        elif isinstance(answer, SkillsyncError):
+            errors.append(answer.about(name))
+        elif answer.offers(name, entry):
+            revisions[name] = queries[key].collection.revision
+        else:
+            errors.append(_not_a_member(name, entry))
+    return errors, revisions
+
+
+def _read_all(
+    queries: Mapping[str, ListQuery], policy: Policy, store: Store, cache: Listings | None
+) -> dict[str, MemberList | SkillsyncError]:
+    answers: dict[str, MemberList | SkillsyncError] = {}
+    plugins: dict[str, _RemotePlugin] = {}
+
+    def read(client: Client, key: str) -> MemberList | _RemotePlugin:
+        return _read(client, queries[key], policy, cache)
+
+    def read_plugin(client: Client, key: str) -> MemberList:
+        return _read_remote_plugin(client, plugins[key], queries[key], policy, cache)
+
+    places = {key: query.collection.want for key, query in queries.items()}
+    for key, answer in store.sources.visit(places, read):
+        if isinstance(answer, _RemotePlugin):
+            plugins[key] = answer
+        else:
+            answers[key] = answer
+    repositories = {key: plugin.repository for key, plugin in plugins.items()}
+    return answers | dict(store.sources.visit(repositories, read_plugin))
+
+
+def _read(
+    client: Client, query: ListQuery, policy: Policy, cache: Listings | None
+) -> MemberList | _RemotePlugin:
+    collection, name = query.collection, query.release_name
+    if collection.revision:
+        _prove(client, name, collection.pin)
+        return _read_at(client, collection, collection.version, cache)
+
+    # The members of a lock have ages of their own.
+    limit = None if collection.lock else policy.age_limit(collection.source, collection=query.name)
+    version, too_young = _best_version(client, name, collection.want, limit, query.pinned)
+    answer = _read_at(client, collection.with_version(version), version, cache)
+    if version != query.pinned:
+        _prove_if_unsealed(client, name, collection.want, version)
+    if isinstance(answer, _RemotePlugin):
+        return answer._replace(too_young=too_young)
+    return replace(answer, has_younger=bool(too_young), too_young=too_young)
+
+
+def _read_at(
+    client: Client, collection: Collection, version: Version, cache: Listings | None
+) -> MemberList | _RemotePlugin:
+    if collection.lock:
+        entries, members = FollowedLock(client, collection).read(), []
+        for name, entry in entries.items():
+            if isinstance(entry, Entry):
+                description = entry.content.description
+                members.append(Member(entry.want, name, name, description=description, folder=name))
+        return MemberList(collection, members, Version(), collection.revision, entries=entries)
+
+    place = Want(collection.source, version.revision)
+    listed = cache.get(place, collection.plugin) if cache else None
+    if listed is None:
+        plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
+        if plugin and plugin.remote:
+            return _RemotePlugin(collection, plugin.remote, plugin)
+        listed = _list_plugin(client, place, collection, plugin) if plugin else _list(client, place)
+        if cache:
+            cache.put(place, listed, collection.plugin)
+
+    members = listed.members
+    if listed.elsewhere:
+        version = Version(listed.elsewhere)
+        return MemberList(collection, members, version, collection.revision, listed.remarks)
+    if version.revision:
+        members = _requested_as(members, collection.requested)
+    return MemberList(collection, members, version, remarks=listed.remarks)
+
+
+def _read_remote_plugin(
+    client: Client, remote: _RemotePlugin, query: ListQuery, policy: Policy, cache: Listings | None
+) -> MemberList:
+    collection, repository, plugin, too_young = remote
+    has_younger = bool(too_young)
+    exact = repository.source.exact_version(repository.requested)
+    if exact:
+        version = exact
+    elif query.plugin_revision:
+        version = Version(query.plugin_revision)
+    else:
+        limit = policy.age_limit(repository.source, collection=query.name)
+        version, passed_over = _best_version(client, plugin.name, repository, limit, None)
+        has_younger |= bool(passed_over)
+
+    listed = _list_plugin(client, Want(repository.source, version.revision), collection, plugin)
+    if not query.plugin_revision:
+        _prove_if_unsealed(client, plugin.name, repository, version)
+    if cache and exact:
+        place = Want(collection.source, collection.revision)
+        cache.put(place, listed._replace(elsewhere=exact.revision), collection.plugin)
+    return MemberList(
+        collection,
+        _requested_as(listed.members, repository.requested),
+        version,
+        collection.revision,
+        listed.remarks,
+        has_younger=has_younger,
+        too_young=too_young,
+    )
+
+
+def _best_version(
+    client: Client, name: str, want: Want, limit: AgeLimit | None, pinned: Version | None
+) -> tuple[Version, list[Version]]:
+    """The version to list, and the better ones that are too young."""
+    list_versions = client.timelines if limit else client.versions
+    [(_, versions)] = require_all(list_versions({name: want}))
+    eligible = find_eligible(versions, limit, pinned or Version())
+    return eligible[0] if eligible else pinned or versions[0], find_too_young(versions, limit)
+
+
+def _prove(client: Client, name: str, pin: Pin) -> None:
+    for error in client.prove({name: pin}):
+        raise error
+
+
+def _prove_if_unsealed(client: Client, name: str, want: Want, version: Version) -> None:
+    """A commit that no branch or tag led to may be a fork's."""
+    if version.revision and not version.is_sealed:
+        _prove(client, name, Pin(want.source, want.requested, version))
+
+
+def _list_plugin(
+    client: Client, repository: Want, collection: Collection, plugin: Plugin
+) -> Listed:
+    members, remarks = plugin_skills(client, repository, plugin)
+    if plugin.name != collection.plugin:
+        remarks.insert(0, f"its plugin is now called `{plugin.name}`")
+    return Listed(members, tuple(remarks))
+
+
+def _list(client: Client, place: Want) -> Listed:
+    members = client.members(place)
+    return Listed(members, tuple(submodule.remark for submodule in find_submodules(client, place)))
+
+
+def _requested_as(members: list[Member], requested: str) -> list[Member]:
+    """Members that were read at one revision record the request that led to it."""
+    return [replace(member, want=Want(member.want.source, requested)) for member in members]
+
+
+def _read_proved(
+    queries: Mapping[str, ListQuery], store: Store
+) -> dict[str, MemberList | SkillsyncError]:
+    """Read lists at their pins, past the cache. A pin that a source lacks is false."""
+    answers = read_member_lists(queries, NO_POLICY, store, cached=False)
+    for key, answer in answers.items():
+        if isinstance(answer, NotFoundError) and queries[key].collection.revision:
+            answers[key] = ContentError(answer.message, hint="`skillsync update` moves the pin")
+    return answers
+
+
+def _own_revision(collection: Collection, entry: Entry) -> str:
+    if not collection.source.has_history:
+        return ""
+    return entry.listed_at or (entry.revision if collection.source.is_sibling(entry.source) else "")
+
+
+def _not_a_member(name: str, entry: Entry, why: str = "") -> ContentError:
+    return ContentError(
+        f"the collection {entry.collection} does not offer this skill",
+        details=filter(None, [str(entry.source), why]),
+        hint="the lock was edited, or the source has changed; `skillsync update` finds its members",
+        code="not-a-member",
+    ).about(name)

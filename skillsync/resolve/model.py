@@ -1,0 +1,237 @@
+"""What goes into the resolver, and what comes out. All of it is frozen."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from skillsync.content.lint import Notice
+from skillsync.errors import SkillsyncError
+from skillsync.formats.collection import Collection
+from skillsync.formats.entry import Entry
+from skillsync.formats.names import Named
+from skillsync.formats.overrides import NO_OVERRIDES, Overrides
+from skillsync.policy.policy import AgeLimit, in_minutes
+from skillsync.sources.client import Member
+from skillsync.sources.source import Source, Version, Want
+from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import PatchEdit, PatchFile
+
+if TYPE_CHECKING:
+    from skillsync.patches.apply import Conflicted
+
+
+IGNORE_AGE_HINT = "only a version younger than `min-age` has it; --ignore-age takes that"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """One skill that the project asks for, by itself or as a member of a collection."""
+
+    name: str  # for a member of a registry, a guess until it is fetched
+    want: Want
+    collection: str = ""
+    overrides: Overrides = NO_OVERRIDES
+    locked: Entry | None = None  # the entry that it starts from
+    is_stale: bool = False  # the locked pin, if any, cannot stay
+    may_move: bool = False  # an update asks for it
+    path: str = ""  # tells it from other requirements of its name, before names are settled
+
+    # What its collection has decided.
+    version: Version | None = None  # the commit at which all the members are read
+    listed_at: str = ""
+    exact: Entry | None = None  # the entry of a followed lock
+    changed_at: Version | None = None  # a young commit of the collection that changes its content
+
+    @property
+    def needs_source(self) -> bool:
+        return self.locked is None or self.is_stale or self.may_move
+
+    @property
+    def current(self) -> Entry | None:
+        """The locked entry, if it was resolved for the same source and request."""
+        return self.locked if self.locked and self.locked.matches(self.want) else None
+
+    @property
+    def key(self) -> str:
+        """Unique among the requirements of a run. A source reads release tags by it."""
+        if self.collection:
+            return f"{self.collection}/{self.path or self.name}"
+        return self.path or self.name
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The versions that could answer a requirement. With none that is eligible, its pin stays."""
+
+    requirement: Requirement
+    eligible: Sequence[Version] = ()  # the best first
+    too_young: Sequence[Version] = ()  # better ones that `limit` refuses, the best first
+    limit: AgeLimit | None = None
+    error: SkillsyncError | None = None
+
+
+@dataclass(frozen=True)
+class Download:
+    """What a fetched skill showed that its entry does not record. Its files are in the cache."""
+
+    own_name: str  # in the front matter, or else at its source
+    notices: Sequence[Notice] = ()
+    ignored_paths: Sequence[str] = ()  # what its own `.gitignore` expects a set-up to make
+    siblings: Sequence[str] = ()  # the skills that it expects beside itself
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A declared skill or collection that its source no longer has."""
+
+    name: str
+    source: Source
+    likely: tuple[Member, ...] = ()  # what it may have become
+    is_ambiguous: bool = False  # it has moved, and the user must say where
+    is_collection: bool = False
+    withdrawn_by: str = ""  # the collection whose lock had it; its source may still have it
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of a requirement. It is `Pinned`, `TooYoung` or `Failed`."""
+
+    requirement: Requirement
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+
+@dataclass(frozen=True)
+class Pinned(Result):
+    """The skill has an entry for the new lock. It is `Unchanged`, `Resolved` or `Gone`."""
+
+    entry: Entry
+    patch_edit: PatchEdit | None = field(default=None, kw_only=True)  # if its patch must change
+
+
+@dataclass(frozen=True)
+class Unchanged(Pinned):
+    """Its pin stays. Its overrides may have changed."""
+
+
+@dataclass(frozen=True)
+class Resolved(Pinned):
+    """It has a pin that was just fetched."""
+
+    download: Download | None = None  # None for the pin of a followed lock
+    has_younger: bool = False  # `min-age` passed over a newer version
+
+
+@dataclass(frozen=True)
+class Gone(Pinned):
+    """Its source no longer has it. Its pin stays, unless the run prunes."""
+
+    missing: Missing
+
+
+@dataclass(frozen=True)
+class TooYoung(Result):
+    """A new member that no version is old enough for. It joins at a later update."""
+
+
+@dataclass(frozen=True)
+class Failed(Result):
+    error: SkillsyncError  # about the skill, or about its whole collection
+
+
+@dataclass(frozen=True)
+class Conflict(Failed):
+    """Its patch conflicts with the version that an update would take."""
+
+    onto: Entry
+    file: PatchFile
+    merge: "Conflicted"
+
+
+def failed(requirement: Requirement, error: SkillsyncError) -> Failed:
+    return Failed(requirement, error.about(requirement.name))
+
+
+@dataclass(frozen=True)
+class CollectionResult:
+    """What became of a declared collection. Its members have results of their own."""
+
+    record: Collection | None = None  # for the new lock
+    error: SkillsyncError | None = None
+    missing: Missing | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)  # its broken members, and why
+    remarks: Sequence[str] = ()  # on how it was read
+    unmatched: Mapping[str, Sequence[str]] = field(default_factory=dict)  # patterns, by their key
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A change that an update would take but for `min-age`."""
+
+    name: str
+    version: Version  # the first that has the change
+    short_revision: str
+    until: str
+
+    @property
+    def message(self) -> str:
+        until = in_minutes(self.until)
+        return f"{self.name}: {self.short_revision} waits for min-age until {until}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a command lets the resolver change. By default, only what is stale."""
+
+    updated: Set[str] = frozenset()  # the skills and members whose pins may move
+    updated_collections: Set[str] = frozenset()
+    held: Set[str] = frozenset()  # the skills and members that stay as they are, or stay out
+    prunes: bool = False
+    is_preview: bool = False  # nothing will be written, so the lock's own pins are believed
+    pinned: Mapping[str, Pinned] = field(default_factory=dict)  # by the command itself
+    added_collections: Set[str] = frozenset()  # each must offer a skill
+    only: Named | None = None  # if set, all else stays as it is, even if stale or refused
+
+    @property
+    def is_update(self) -> bool:
+        return bool(self.updated or self.updated_collections)
+
+    def may_move(self, name: str, collection: str) -> bool:
+        is_asked_for = name in self.updated or collection in self.updated_collections
+        return is_asked_for and name not in self.held
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """A locked skill that is in the scope and has no result is no longer required."""
+
+    project: Project
+    scope: Scope
+    results: Sequence[Result]
+    collections: Mapping[str, CollectionResult]
+    waiting: Sequence[Waiting] = ()  # only an update looks for these
+    too_young: Sequence[Requirement] = ()  # whose newest versions `min-age` passed over
+    held_out: Set[str] = frozenset()  # the held names that some collection offers
+
+    # What could not be read, and fails nothing.
+    absent_folders: Mapping[str, SkillsyncError] = field(default_factory=dict)
+    unknown_licences: Sequence[str] = ()
+    too_young_errors: Mapping[str, SkillsyncError] = field(default_factory=dict)
+
+    @property
+    def errors(self) -> list[SkillsyncError]:
+        """Each once, though the members of a failed collection share its error."""
+        errors = [result.error for result in self.collections.values() if result.error]
+        errors += [result.error for result in self.results if isinstance(result, Failed)]
+        return list({(error.skills, error.message): error for error in errors}.values())
+
+    @property
+    def missing(self) -> list[Missing]:
+        skills = [result.missing for result in self.results if isinstance(result, Gone)]
+        return skills + [result.missing for result in self.collections.values() if result.missing]
+
+
+def pinned_entries(results: Iterable[Result]) -> dict[str, Entry]:
+    return {result.name: result.entry for result in results if isinstance(result, Pinned)}

@@ -1,0 +1,162 @@
+"""Edits a project's manifest in memory: declares skills and collections, and takes them out."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+
+from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.lockfile import LockFile
+from skillsync.formats.manifest import Manifest
+from skillsync.formats.manifest_edit import (
+    remove_entries,
+    remove_field,
+    remove_override,
+    set_entries,
+    set_fields,
+    set_override,
+    set_registry,
+    with_overrides_of,
+    written_entries,
+)
+from skillsync.formats.overrides import target_label
+from skillsync.settings import Settings
+from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
+from skillsync.sources.source import Declaration, Fields, Want
+from skillsync.workspace.project import Project
+from skillsync.workspace.workspace import PatchEdit
+
+
+@dataclass(frozen=True)
+class Additions:
+    """What `add` or `import` declares."""
+
+    project: Project  # without them
+    skills: Mapping[str, Want]
+    collections: Mapping[str, Collection] = field(default_factory=dict)
+    targets: Sequence[str] = ()  # for all of them, if the user gave any
+    flags: RegistryFlags = NO_FLAGS
+
+    def declare(self, settings: Settings) -> Project:
+        manifest, registries = self.project.manifest, self.project.registries(self.flags, settings)
+        skills = _skill_entries(manifest, self.skills, registries)
+        collections, patterns = _collection_entries(manifest, self.collections, registries)
+
+        text = manifest.text
+        for table, registry in registries.needed.items():
+            text = set_registry(text, table, registry)
+        text = set_fields(set_entries(text, "collections", collections), "collections", patterns)
+        emptied = [name for name, lists in patterns.items() if lists.get("exclude") == []]
+        text = remove_field(text, "collections", "exclude", emptied)
+        project = self.project.with_manifest(set_entries(text, "skills", skills))
+        return self._with_targets(project) if self.targets else project
+
+    def only_locked(self, lock: LockFile) -> "Additions":
+        """Those that a new lock has. A collection counts if it has only some of its members too."""
+        skills, collections = {}, {}
+        for name, want in self.skills.items():
+            entry = lock.skills.get(name)
+            if entry and not entry.collection and entry.matches(want):
+                skills[name] = want
+        for name, collection in self.collections.items():
+            is_locked = name in lock.collections and collection.matches(lock.collections[name])
+            if is_locked or members_of(name, lock.skills) != members_of(name, self.project.lock):
+                collections[name] = collection
+        return replace(self, skills=skills, collections=collections)
+
+    def _with_targets(self, project: Project) -> Project:
+        """The manifest's own targets need no key."""
+        manifest, text = project.manifest, project.manifest.text
+        labels = [target_label(target) for target in self.targets]
+        if set(labels) != set(manifest.targets):
+            text = set_override(text, "targets", labels, dict.fromkeys(self.skills, ""))
+            fields = {name: {"targets": labels} for name in self.collections}
+            return project.with_manifest(set_fields(text, "collections", fields))
+
+        skills = [name for name in self.skills if manifest.overrides[name].targets is not None]
+        collections = []
+        for name in self.collections:
+            if manifest.collection_overrides[name].targets is not None:
+                collections.append(name)
+        text = remove_override(text, "targets", skills)
+        return project.with_manifest(remove_field(text, "collections", "targets", collections))
+
+
+def set_paths(project: Project, paths: Mapping[str, str]) -> Project:
+    """Give declared skills the paths that they have moved to."""
+    fields = {name: {"path": path} for name, path in paths.items()}
+    return project.with_manifest(set_fields(project.manifest.text, "skills", fields))
+
+
+def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -> Project:
+    """Declare the patches that are new, and undeclare those that are dropped."""
+    text, declared = project.manifest.text, project.manifest.patches
+    dropped = []
+    for name, (file, patch) in edits.items():
+        if patch and name not in declared:
+            text = set_override(text, "patch", file.label, {name: lock[name].collection})
+        elif patch is None and name in declared:
+            dropped.append(name)
+    text = remove_override(text, "patch", dropped)
+    return project.with_manifest(text)._replace(patch_edits=tuple(edits.values()))
+
+
+def undeclare(project: Project, skills: Set[str], collections: Set[str]) -> Project:
+    """A collection takes the entries of its members with it."""
+    manifest = project.manifest
+    names = {name for name in skills if name in manifest.skills}
+    for name, owner in manifest.members.items():
+        if name in skills or owner in collections:
+            names.add(name)
+    return project.with_manifest(remove_entries(manifest.text, names, collections))
+
+
+def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:
+    """Add to the `exclude` of some collections."""
+    written = written_entries(project.manifest.text, "collections")
+    fields = {}
+    for name, more in patterns.items():
+        fields[name] = {"exclude": list(dict.fromkeys([*written[name].get("exclude", ()), *more]))}
+    return project.with_manifest(set_fields(project.manifest.text, "collections", fields))
+
+
+def _skill_entries(
+    manifest: Manifest, skills: Mapping[str, Want], registries: Registries
+) -> dict[str, Declaration]:
+    """The entries to write. One that asks for the same already is left as it is written."""
+    entries, written = {}, written_entries(manifest.text, "skills")
+    for name, want in skills.items():
+        declaration = want.source.declare(name, want.requested, registries)
+        old = manifest.skills.get(name)
+        if not (old and old.requested == want.requested and old.source.matches(want.source)):
+            entries[name] = with_overrides_of(written.get(name), declaration)
+    return entries
+
+
+def _collection_entries(
+    manifest: Manifest, collections: Mapping[str, Collection], registries: Registries
+) -> tuple[dict[str, Declaration], dict[str, Fields]]:
+    """The whole entries to write, and the new patterns of entries that otherwise stay."""
+    entries: dict[str, Declaration] = {}
+    patterns: dict[str, Fields] = {}
+    written = written_entries(manifest.text, "collections") if collections else {}
+    for name, collection in collections.items():
+        source = collection.source.declare_collection(collection.requested, registries)
+        old = written.get(name, {})
+        lists = _pattern_lists(collection.patterns, old)
+        declared = manifest.collections.get(name)
+        if declared and declared.follows_the_same(collection):
+            patterns[name] = {key: new for key, new in lists.items() if new != old.get(key, [])}
+        else:
+            fields = {**source, "plugin": collection.plugin, "lock": collection.lock, **lists}
+            given = {key: value for key, value in fields.items() if value}
+            entries[name] = with_overrides_of(old, given)
+    return entries, patterns
+
+
+def _pattern_lists(patterns: Patterns, written: Fields) -> dict[str, Sequence[str]]:
+    """In the user's order, with the new patterns last."""
+    lists: dict[str, Sequence[str]] = {}
+    for key, globs in patterns._asdict().items():
+        kept = [glob for glob in written.get(key, ()) if glob in globs]
+        lists[key] = kept + sorted(globs.difference(kept))
+    return lists
