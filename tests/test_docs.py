@@ -123,11 +123,11 @@ def test_links_lead_somewhere(page):
     ("page", "collections"),
     [("collections", 5), ("updating", 0), ("patches", 0), ("policy", 0), ("organisations", 1)],
 )
-def test_the_examples_of_version_2_parse(page, collections):
+def test_the_example_manifests_parse(page, collections):
     text, *others = blocks(f"docs/{page}.md", "toml")
-    assert all(parse_manifest(other).lock_version == 2 for other in others)
+    assert all(parse_manifest(other).text == other for other in others)
     manifest = parse_manifest(text)
-    assert (manifest.lock_version, len(manifest.collections)) == (2, collections)
+    assert len(manifest.collections) == collections
 
 
 def table_rows(page):

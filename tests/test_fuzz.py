@@ -138,7 +138,8 @@ def test_receipt(text):
 def test_marketplace(text):
     home = git_source("acme/skills")
     found = [
-        unless_refused(partial(find_plugin, name=x, home=home), text.encode()) for x in ("a", "old")
+        unless_refused(partial(find_plugin, name=x, marketplace_source=home), text.encode())
+        for x in ("a", "old")
     ]
     assert all(found) or text != MARKETPLACE
     for plugin in filter(None, found):

@@ -76,6 +76,7 @@ def import_(
     context: Context,
     file: Annotated[str | None, Argument(metavar="[FILE]", show_default=False)] = None,
     dry_run: options.DryRun = False,
+    ignore_age: options.IgnoreAge = False,
 ) -> None:
     """Adopt what `npx skills` installed.
 
@@ -88,7 +89,8 @@ def import_(
       skillsync import
       skillsync import -g
     """
-    workspace, settings = workspace_of(context, or_new=True), settings_of(context)
+    workspace = workspace_of(context, or_new=True)
+    settings = settings_of(context).with_policy(None, ignores_age=ignore_age)
     default = user_lock_file(settings, workspace.home) if workspace.home else NPX_LOCK_FILE
     lock = Path.cwd().resolve() / (file or default)
     outcome = import_npx(workspace, settings, console, lock, dry_run=dry_run)

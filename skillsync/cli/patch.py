@@ -28,6 +28,7 @@ def patch(
         bool, Option("--continue", help="Take the resolved work folder as the new patch.")
     ] = False,
     offline: options.Offline = False,
+    ignore_age: options.IgnoreAge = False,
     endpoint: options.Endpoint = None,
 ) -> None:
     """Save your edits to an installed skill as a patch that survives updates.
@@ -42,7 +43,8 @@ def patch(
     if remove + rebase + finish > 1:
         raise UsageError("--remove, --rebase and --continue exclude one another")
     workspace, name = workspace_of(context), name.removeprefix(SKILL)
-    arguments = workspace, settings_of(context, endpoint, offline=offline), console, name
+    settings = settings_of(context, endpoint, offline=offline)
+    arguments = workspace, settings.with_policy(None, ignores_age=ignore_age), console, name
     result: Saved | Started
     if remove:
         result = remove_patch(*arguments)

@@ -86,7 +86,7 @@ def build_changeset(
     if additions and failures.saved:
         project = additions.only_locked(lock).declare(session.settings)
     pinned = [result for result in resolution.results if result.name not in kept]
-    pruned = [missing for missing in _find_pruned(resolution) if not _is_locked(missing, lock)]
+    pruned = [missing for missing in find_pruned(resolution) if not _is_locked(missing, lock)]
     project = _edit_manifest(project, lock, pinned, pruned)
     return Changeset(project, _in_its_format(session, project, lock), steps, targets, pruned)
 
@@ -114,6 +114,20 @@ def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[st
     return kept
 
 
+def find_pruned(resolution: Resolution) -> list[Missing]:
+    """What `--prune` undeclares. A collection goes only if all of it is being updated."""
+    scope, pruned = resolution.scope, []
+    for missing in resolution.missing if scope.prunes else ():
+        if missing.is_ambiguous:  # it has moved, and is not gone
+            continue
+        if missing.is_collection:
+            members = members_of(missing.name, resolution.project.lock)
+            if missing.name not in scope.updated_collections or not scope.held.isdisjoint(members):
+                continue
+        pruned.append(missing)
+    return pruned
+
+
 def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
     """The new lock, with the old entries of the skills that are kept or out of scope."""
     old, only = resolution.project.lock_file, resolution.scope.only
@@ -121,7 +135,7 @@ def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
     for name, entry in pinned_entries(resolution.results).items():
         if name not in kept:
             skills[name] = entry
-    pruned_skills, pruned_collections = _names_by_kind(_find_pruned(resolution))
+    pruned_skills, pruned_collections = _names_by_kind(find_pruned(resolution))
     skills = dict(LockFile(skills, {}).without(pruned_skills, pruned_collections).skills)
 
     folders = set(map(fold, skills)) if kept else set()
@@ -257,20 +271,6 @@ def _collection_records(
         if is_out_of_scope or (name in unfinished and members_of(name, skills)):
             records.setdefault(name, record)
     return records
-
-
-def _find_pruned(resolution: Resolution) -> list[Missing]:
-    """What `--prune` undeclares. A collection goes only if all of it is being updated."""
-    scope, pruned = resolution.scope, []
-    for missing in resolution.missing if scope.prunes else ():
-        if missing.is_ambiguous:  # it has moved, and is not gone
-            continue
-        if missing.is_collection:
-            members = members_of(missing.name, resolution.project.lock)
-            if missing.name not in scope.updated_collections or not scope.held.isdisjoint(members):
-                continue
-        pruned.append(missing)
-    return pruned
 
 
 def _is_locked(missing: Missing, lock: LockFile) -> bool:

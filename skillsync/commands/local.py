@@ -168,9 +168,9 @@ def _warn_of_agent_compatibility(
     area: SearchArea, skills: list[Examined], reporter: Reporter
 ) -> None:
     @cache
-    def agents(folder: Path) -> list[str]:
+    def agents(folder: Path) -> set[str]:
         readers = readers_of(area.workspace, [Target("", folder.resolve())])
-        return [agent.title for agent in readers]
+        return {agent.title for agent in readers}
 
     arrivals = (
         Arrival(

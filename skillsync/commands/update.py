@@ -1,6 +1,6 @@
 """`update`, and `outdated`, which is its preview and also says what no update would take."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +10,7 @@ from skillsync.commands.changeset import (
     build_changeset,
     build_lock,
     find_kept,
+    find_pruned,
 )
 from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.warnings import missing_error, resolve_and_warn, warn_of_missing
@@ -85,6 +86,7 @@ def update(
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace, flags)
         resolution = _resolve(session, project, options, failures, is_preview=False)
+        warn_of_missing(_not_pruned(resolution, find_pruned(resolution)), reporter)
         concerned = _concerned(resolution, options)
 
         def plan(lock: Lock) -> list[Step]:
@@ -94,13 +96,11 @@ def update(
         changeset = build_changeset(
             session, resolution, plan, failures, command="update", force=force
         )
-        pruned = set(changeset.pruned)
-        gone = [missing for missing in resolution.missing if missing not in pruned]
-        warn_of_missing(gone, reporter)
         _note_dropped_patches(project, changeset, reporter)
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         apply_changeset(session, changeset, dry_run=dry_run)
 
+    gone = _not_pruned(resolution, changeset.pruned)
     considered = len(concerned & changeset.lock.skills.keys())
     left_out: dict[str, str] = {}
     for collection in resolution.collections.values():
@@ -182,6 +182,11 @@ def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
         if not is_held and (not options.names or scope.may_move(name, entry.collection)):
             concerned.add(name)
     return concerned
+
+
+def _not_pruned(resolution: Resolution, pruned: Iterable[Missing]) -> list[Missing]:
+    pruned = set(pruned)
+    return [missing for missing in resolution.missing if missing not in pruned]
 
 
 def _note_dropped_patches(before: Project, changeset: Changeset, reporter: Reporter) -> None:

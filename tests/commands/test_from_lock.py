@@ -192,8 +192,8 @@ def test_min_age_goes_by_each_members_own_pin(user, hub, repo, monkeypatch):
         ("About tea.", "Harmless.", "`description` in the lock does not match"),
         ('published = "2026-01-01', 'published = "2020-01-01', "`published` in the lock"),
         ("skills.tea", 'skills."../tea"', "not a folder name"),
-        ("version = 1", "version = 3", "newer format"),
-        ("version = 1", "<<<<<<< ours\nversion = 1", "conflict markers"),
+        ("version = 2", "version = 3", "newer format"),
+        ("version = 2", "<<<<<<< ours\nversion = 2", "conflict markers"),
     ],
 )
 def test_that_lock_is_untrusted_even_with_a_warm_cache(user, hub, old, new, cause):

@@ -203,7 +203,7 @@ def test_a_changed_patch_is_stale_and_is_locked_again_at_the_same_pin(tea, regis
     tea.edit("skills.toml", f', patch = "{PATCH}"', "")
     assert "no longer declared" in tea.fails(1, "verify")
     tea("install", "--offline")
-    assert (tea.installed("tea"), tea.lock_file["version"]) == (steps(), 1)
+    assert (tea.installed("tea"), tea.lock_file["version"]) == (steps(), 2)
 
 
 def test_a_patch_that_does_not_apply_changes_nothing_and_can_be_written_again(tea):
@@ -446,8 +446,8 @@ def test_the_lock_and_the_review_have_the_tools_that_a_patch_allows(tea):
     assert "Bash" in [finding["subject"] for finding in tea("diff", "--json").json["findings"]]
 
 
-@pytest.mark.parametrize("fields", [{"patch": ""}, {"before_patch": ""}, {"before_patch": "../x"}])
-def test_a_patched_entry_needs_both_of_its_hashes(tea, fields):
+@pytest.mark.parametrize(("key", "value"), [("patch", ""), ("upstream", ""), ("upstream", "../x")])
+def test_a_patched_entry_needs_both_of_its_hashes(tea, key, value):
     patch_line(tea)
-    relabel(tea, "tea", **fields)
+    tea.edit("skills.lock", f'{key} = "{tea.lock["tea"][key]}"', f'{key} = "{value}"')
     assert "must both be SHA-256 hashes" in tea.fails(2, "verify")

@@ -49,7 +49,7 @@ def test_an_update_merges_and_rewrites_the_patch(patched, registry, teammate, em
 def test_a_patch_that_upstream_has_absorbed_is_dropped(patched, registry):
     registry.publish("tea", 2, steps(SHIFTED, (5, "mine")))
     assert f"all that {PATCH} did, so it is dropped" in patched("update").err
-    assert (patched.manifest["skills"]["tea"], patched.lock_file["version"]) == ("latest", 1)
+    assert (patched.manifest["skills"]["tea"], patched.lock_file["version"]) == ("latest", 2)
     assert not (patched / "patches").exists()
 
 

@@ -92,7 +92,7 @@ def test_agents_are_chosen_exactly(user, options, targets):
     user("add", "acme/skills@tea", *options.split())
     assert user.manifest["targets"] == targets
     assert places(user, "tea") == sorted(targets)
-    assert user.lock_file["version"] == 1
+    assert user.lock_file["version"] == 2
 
 
 def test_an_unknown_agent_gets_the_likely_name(user):
@@ -122,7 +122,7 @@ def test_a_skill_has_targets_of_its_own(user, teammate):
 
     user("add", "pie", "--target", ".skills")
     assert "targets" not in user.manifest["skills"]["pie"]
-    assert (user.lock_file["version"], places(user, "pie")) == (1, [".skills"])
+    assert (user.lock_file["version"], places(user, "pie")) == (2, [".skills"])
 
 
 def test_no_targets_keeps_the_pin_and_installs_nothing(user, repo):

@@ -28,6 +28,8 @@ def project(user, repo, request):
     """With a lock of version 1, and of version 2."""
     repo.commit(UPSTREAM)
     user.added = user("add", "acme/skills", request.param)
+    if request.param == "--all":
+        user.use_lock_version_1()
     return user
 
 
@@ -125,18 +127,19 @@ def test_the_step_to_version_2_records_licences_and_is_no_change_of_a_skill(user
     repo.commit(UPSTREAM)
     registry.publish("bun", 1, skill("bun"))
     user("add", "acme/skills", "--skill", "tea")
-    version_1 = (user / "skills.lock").read_bytes()
+    version_2 = (user / "skills.lock").read_bytes()
+    user.use_lock_version_1()
     commit_all(user.folder)
     assert "tea" not in user("add", "bun*", "--follow", "--name", "c").out
     review = user("diff", "--json").json
     assert [x["name"] for x in review["skills"]] == ["bun"]
     assert "tea (MIT)" in [x["subject"] for x in review["findings"]]
     user("remove", "c")
-    assert (user / "skills.lock").read_bytes() == version_1
+    assert (user / "skills.lock").read_bytes() == version_2
 
 
 @posix_only
-def test_the_step_back_to_version_1_changes_no_licence(user, repo):
+def test_a_change_of_targets_changes_no_licence(user, repo):
     repo.commit(UPSTREAM)
     user("add", "acme/skills", "--skill", "pie")
     user("add", "acme/skills", "--skill", "tea", "--agent", "codex")

@@ -59,7 +59,8 @@ def test_an_outer_policy_binds_without_a_manifest_too(project, outer):
 def test_a_licence_that_the_lock_lacks_is_read_from_the_copy(user, registry, outer, empty_cache):
     registry.publish("tea", 1, skill(extra="license: MIT\n"))
     user("add", "tea")
-    assert user.lock_file["version"] == 1
+    user.use_lock_version_1()
+    assert "license" not in user.lock["tea"]
     empty_cache()
     registry.forget()
     outer('allow-licenses = ["MIT"]')

@@ -67,7 +67,7 @@ def _read(api, skill, revision):
     if api.registry.service == VERTEX:
         body = nested(reply, "skill")
         return decode_base64(text(body, "zippedFilesystem")), text(body, "sha256")
-    with api._explained("its archive"):
+    with api._explain_errors("its archive"):
         return api._transport.get_media(api._url(skill, revision)), text(reply, "sha256Hash")
 
 

@@ -122,6 +122,7 @@ def test_the_flag_adds_to_the_variable(project, outer, monkeypatch):
 
 
 def test_a_policy_records_the_licences_of_old_pins_and_moves_none(project, repo, empty_cache):
+    project.use_lock_version_1()
     before = project.lock["tea"]
     repo.commit({**skills_at("skills/tea", body="New.\n"), "LICENSE": "Ours."})
     empty_cache()
@@ -132,6 +133,7 @@ def test_a_policy_records_the_licences_of_old_pins_and_moves_none(project, repo,
 
 
 def test_so_it_does_after_an_offline_patch_has_made_the_lock_version_2(project, empty_cache):
+    project.use_lock_version_1()
     commit_all(project.folder)
     empty_cache()
     project.edit(".skills/tea/SKILL.md", "Boil", "Heat")
@@ -143,6 +145,7 @@ def test_so_it_does_after_an_offline_patch_has_made_the_lock_version_2(project, 
 
 
 def test_a_lock_of_version_1_says_how_an_outer_policy_can_be_met(project, outer, empty_cache):
+    project.use_lock_version_1()
     policy = ("--policy", outer('allow-licenses = ["MIT"]'))
     empty_cache()
     assert "with a [policy] table in skills.toml" in project.fails(3, "verify", *policy)

@@ -450,17 +450,14 @@ def test_the_hint_of_a_rebase_onto_a_young_ref_helps(waiter):
     patch(waiter, "tea")
     set_entry(waiter, "skills", "tea", ref="v2")
     args = ["patch", "tea", "--rebase"]
-    result = waiter(*args, code=None)
-    print(result)
-    if hinted := hinted_command(args, result.err):
-        waiter(*hinted)
+    started = waiter(*hinted_command(args, waiter.fails(3, *args)), code=None)
+    assert "Resolve in" in started.out
 
 
 def test_the_hint_of_an_import_of_a_young_skill_helps(waiter):
     entry = {"source": "acme/skills", "sourceType": "github", "skillPath": "pie/SKILL.md"}
     waiter.write({"skills-lock.json": json.dumps({"version": 1, "skills": {"pie": entry}})})
     result = waiter("import", code=None)
-    print(result)
     waiter(*hinted_command(["import"], result.err))
     assert "pie" in waiter.lock
 
@@ -469,15 +466,52 @@ def test_the_hint_for_a_young_declared_member_helps(waiter):
     waiter("add", "acme/skills", "--follow", "--name", "kit")
     set_entry(waiter, "skills", "pie", collection="kit")
     result = waiter("update", code=None)
-    print(result)
     waiter(*hinted_command(["update"], result.err))
     assert "pie" in waiter.lock
 
 
-def test_the_hint_for_a_young_skill_of_a_followed_collection_helps(waiter):
+def test_ignore_age_is_not_hinted_for_a_new_pattern_which_is_read_at_the_pin(waiter):
     waiter("add", "acme/skills", "--follow", "--skill", "tea")
     args = ["add", "acme/skills", "--follow", "--skill", "pie"]
-    result = waiter(*args, code=None)
-    print(result)
-    waiter(*hinted_command(args, result.err))
-    assert "pie" in waiter.lock
+    assert "--ignore-age" not in waiter.fails(4, *args)
+    waiter.fails(4, *args, "--ignore-age")
+
+
+# An older lock is rewritten only when an entry changes.
+
+
+@pytest.fixture
+def veteran(user, repo):
+    """It has `pie` and `tea` in a lock of version 1."""
+    repo.commit(skills_at("pie", "tea", extra=MIT))
+    user("add", "acme/skills", "--all")
+    user.use_lock_version_1()
+    return user
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["verify", "lock --check", "install --locked", "install", "lock", "update", "add tea"],
+)
+def test_a_lock_of_version_1_stays_as_it_is(veteran, repo, empty_cache, words):
+    repo.commit(skills_at("pie", "tea", extra=MIT) | {"README.md": b"New."})
+    empty_cache()
+    veteran.leaves_alone(*words.split())
+
+
+@pytest.mark.parametrize("words", ["update tea", "remove tea", "add acme/skills/jam"])
+def test_a_changed_entry_upgrades_the_whole_lock_and_moves_no_other_pin(veteran, repo, words):
+    before = veteran.lock["pie"]
+    repo.commit(skills_at("jam", "pie", "tea", body="New.\n", extra=MIT))
+    assert "pie" not in veteran(*words.split()).out
+    assert veteran.lock_file["version"] == 2
+    assert veteran.lock["pie"] == {**before, "license": "MIT"}
+
+
+def test_a_removed_member_whose_name_is_anothers_path_can_be_brought_back(user, repo):
+    repo.commit(named("pdf", "documents") | named("forms", "pdf"))
+    user("add", "acme/skills", "--follow", "--name", "kit")
+    user("remove", "pdf")
+    assert user.manifest["collections"]["kit"]["exclude"] == ["skill:pdf"]
+    user("add", "acme/skills", "--follow", "--skill", "pdf")
+    assert user.folders == ["forms", "pdf"]

@@ -137,11 +137,12 @@ def test_two_new_collections_that_clash_need_a_choice(user, merge, tmp_path):
     assert bodies(user)["n"] == "two"
 
 
-def test_a_step_back_to_version_1_that_git_merges_with_a_range_is_put_right(user, repo):
-    repo.git("tag", "v1.0.0", repo.commit(skills_at("a")))
-    user("add", "acme/skills", "--range", "1")
+def test_version_1_that_git_has_merged_with_a_range_opens_and_is_put_right(user, repo):
+    repo.git("tag", "v1.0.0", repo.commit(skills_at("a", "b")))
+    user("add", "acme/skills/a", "--range", "1")
     true = (user / "skills.lock").read_bytes()
-    user.edit("skills.lock", "version = 2", "version = 1")
-    assert "format version 1" in user.fails(1, "install", "--locked")
-    user("install", "--offline")
+    user.use_lock_version_1()
+    user.leaves_alone("install", "--locked")
+    user("add", "acme/skills/b")
+    user("remove", "b")
     assert (user / "skills.lock").read_bytes() == true

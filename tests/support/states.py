@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class State(NamedTuple):
     line: dict | str | None  # in the manifest
-    entry: dict  # in the lock, but for the licence, which comes and goes with the lock's format
+    entry: dict  # in the lock
     patch: bytes | None
     files: dict
 
@@ -19,7 +19,7 @@ def states(user):
     declared, lock = user.manifest.get("skills", {}), user.lock
     found = {}
     for name in sorted({*declared, *lock, *user.folders}):
-        entry = {key: value for key, value in lock.get(name, {}).items() if key != "license"}
+        entry = lock.get(name, {})
         file = user / f"patches/{name}.patch"
         patch = file.read_bytes() if file.exists() else None
         found[name] = State(declared.get(name), entry, patch, user.installed(name))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -83,6 +84,11 @@ class User:
             file.read_text("utf-8").partition("\n[policy]\n")[0] if file.exists() else "[skills]\n"
         )
         self.write({"skills.toml": "\n".join([rest, "[policy]", *lines, ""])})
+
+    def use_lock_version_1(self):
+        """Make the lock as an earlier release would have written it."""
+        text = (self / "skills.lock").read_text("utf-8").replace("version = 2", "version = 1", 1)
+        self.write({"skills.lock": re.sub(r"(?m)^license = .*\n", "", text)})
 
     def installed(self, name, target=".skills"):
         return read_files(self / target / name)
