@@ -188,6 +188,8 @@ class Story:
         if hub.folders and self.rng.random() < 0.35:
             name, line = self.rng.choice(hub.folders), self.rng.choice(HUBS_LINES)
             change_line(hub, name, line, f"the hub's since step {len(self.told)}")
+            if "patch" not in hub.lock[name]:  # a pruned skill leaves its patch file behind
+                (hub / f"patches/{name}.patch").unlink(missing_ok=True)
             hub("patch", name)
             self.tell(f"the hub: patches line {line} of {name}")
         else:
