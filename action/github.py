@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import requests
 
-from skillsync.net.session import open_http_session
+from skillsync.net.http import open_http_session
 
 from runner import get_input
 

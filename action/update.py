@@ -14,7 +14,7 @@ from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, UsageError, gravest
 from skillsync.git.command import Git
-from skillsync.policy.policy import in_minutes
+from skillsync.policy import in_minutes
 from skillsync.review.markup import byte_size, code_span
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.project import load_project

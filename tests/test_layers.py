@@ -19,7 +19,7 @@ LAYERS = [
     {"store"},
     {"resolve"},
     {"install"},
-    {"review", "library", "export"},
+    {"review", "library"},
     {"emulator"},
     {"commands"},
     {"cli"},

@@ -9,12 +9,11 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import manifest_label, show_lock_changes, show_steps
-from skillsync.commands.import_npx import import_npx
+from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx, user_lock_file
 from skillsync.commands.init import Start, chosen_targets
 from skillsync.commands.init import init as write_manifest
 from skillsync.commands.remove import remove as remove_skills
 from skillsync.errors import count
-from skillsync.formats.npx_lock import NPX_LOCK_FILE, user_lock_file
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.workspace import Workspace, home_folder

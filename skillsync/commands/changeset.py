@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from skillsync.commands.machine import remember_typed
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
@@ -19,9 +18,8 @@ from skillsync.install.installer import Installer, find_obstacles
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Outcome, Step
-from skillsync.install.recovery import journal, recover_kept_files
 from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
-from skillsync.install.transaction import Rewrite
+from skillsync.install.transaction import Rewrite, journal, recover_kept_files
 from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
@@ -38,7 +36,7 @@ from skillsync.store.store import find_licences
 from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
-from skillsync.workspace.trust import load_trust
+from skillsync.workspace.trust import load_trust, remember_typed
 
 Planner: TypeAlias = Callable[[Lock], list[Step]]  # the folders that a command writes for a lock
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.commands.machine import remember_typed
 from skillsync.errors import CheckError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.manifest_edit import new_manifest
@@ -16,11 +15,10 @@ from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Source
 from skillsync.workspace.agents import targets_for
-from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import Project, blank_project
 from skillsync.workspace.targets import folders_in_use, overlap, readers_of, resolve_targets
-from skillsync.workspace.trust import is_for_skills
-from skillsync.workspace.workspace import Workspace, home_folder
+from skillsync.workspace.trust import is_for_skills, remember_typed
+from skillsync.workspace.workspace import Workspace, exclusive, home_folder
 
 
 class Start(NamedTuple):

@@ -5,9 +5,9 @@ from contextlib import suppress
 from skillsync.errors import Failures
 from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LockFile
-from skillsync.install.attributes import has_blanket_rule, hides_a_filter
 from skillsync.install.orphans import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Outcome, Step, plan_project
+from skillsync.install.tracking import has_blanket_rule, hides_a_filter
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
@@ -100,7 +100,7 @@ def _is_plainly_allowed(project: Project, settings: Settings) -> bool:
     """Whether the policy allows the lock, going only by what the lock records."""
     if not (project.manifest.policy or settings.policy_files):
         return True
-    from skillsync.policy.policy import load_policy
+    from skillsync.policy import load_policy
 
     policy = load_policy(project.manifest, settings, project.root)
     return not policy.check_lock(project.lock_file, {}).errors

@@ -12,16 +12,13 @@ from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
 from skillsync.store.store import find_terms
-from skillsync.workspace.exclusive import exclusive
-from skillsync.workspace.project import Project, load_project
+from skillsync.workspace.project import load_project
 from skillsync.workspace.trust import (
     as_typed,
-    is_for_skills,
     read_trusted_paths,
-    repository_of,
     write_trusted_paths,
 )
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, exclusive
 
 
 def clean_cache(settings: Settings, reporter: Reporter) -> int:
@@ -70,29 +67,6 @@ def distrust(
         forgotten = [_find_trusted(workspace, path, trusted) for path in paths]
         write_trusted_paths(workspace, settings, set(trusted) - set(forgotten))
     return forgotten
-
-
-def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> None:
-    """Save as trusted the paths that were typed on the command line, if they need trust.
-
-    A failure is only a warning, because the command itself has already done its work.
-    """
-    workspace = project.workspace
-    if workspace.is_global or not project.typed:
-        return
-    targets = {target.path for target in project.targets if not is_for_skills(target.path)}
-    needed = []
-    for typed in project.typed:
-        path = as_typed(workspace, typed)
-        if path in targets or not path.is_relative_to(repository_of(workspace)):
-            needed.append(path)
-    try:
-        if needed:
-            write_trusted_paths(
-                workspace, settings, [*read_trusted_paths(workspace, settings), *needed]
-            )
-    except OSError as error:
-        reporter.warn(f"could not remember that you trust {needed[0]}: {error.strerror}")
 
 
 def _find_trusted(workspace: Workspace, path: Path, trusted: Sequence[Path]) -> Path:

@@ -16,7 +16,7 @@ from skillsync.formats.names import SKILL
 from skillsync.install.installer import Installer, refuse_obstacles
 from skillsync.install.ownership import excuse_ignored
 from skillsync.install.plan import Action, plan_target, survey_folder
-from skillsync.policy.policy import SourceGuard, load_policy
+from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.check import find_failed_scans
 from skillsync.resolve.versions import require_skills
@@ -29,11 +29,10 @@ from skillsync.sources.registry.tables import Registries, RegistryFlags
 from skillsync.sources.source import Want
 from skillsync.store.store import check_lock
 from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
-from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import load_if_any, load_project, load_without_lock, read_manifest
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import load_trust
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, exclusive
 
 
 def search(

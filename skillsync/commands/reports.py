@@ -1,11 +1,16 @@
 """`diff` and `export`, which report on a project and change nothing."""
 
-from collections.abc import Collection
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from skillsync import __version__
 from skillsync.commands.session import open_session
-from skillsync.export import bill_of_materials, notices
+from skillsync.content.licences import Terms, in_words
+from skillsync.escape import one_line
+from skillsync.formats.entry import Entry, Lock
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import require_fresh
 from skillsync.review.base import read_base
@@ -16,6 +21,10 @@ from skillsync.sources.client import require_all
 from skillsync.store.store import find_licences, find_terms
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
+
+_SEPARATOR = "=" * 80
+_NO_TEXT = "Its source has no licence file at this pin."
+_UNREADABLE = "(This file is empty, too large, private, or a link that is not followed.)"
 
 
 def diff(
@@ -58,3 +67,78 @@ def export_cyclonedx(
                 require_all(find_licences(session.store, project.lock, project.targets))
             )
     return bill_of_materials(project.lock, licences)
+
+
+def bill_of_materials(lock: Lock, licences: Mapping[str, str]) -> dict[str, Any]:
+    """Return a CycloneDX 1.6 document. It has no time or serial number, so it is reproducible."""
+    tool = {"type": "application", "name": "skillsync", "version": __version__}
+    return {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "version": 1,
+        "metadata": {"tools": {"components": [tool]}},
+        "components": [_component(name, lock[name], licences[name]) for name in sorted(lock)],
+    }
+
+
+def notices(lock: Lock, licence_files: Mapping[str, Terms]) -> Iterator[str]:
+    """Yield the lines of the licence notices. A text that several skills share appears once."""
+    groups: dict[tuple[tuple[str, bytes], ...], list[str]] = {}
+    for name in sorted(licence_files):
+        by_path = licence_files[name].files
+        files = tuple((posixpath.basename(path), data) for path, data in by_path.items())
+        groups.setdefault(files, []).append(name)
+
+    yield "Licence notices for the agent skills that are vendored in this project"
+    for files, names in groups.items():
+        yield from ("", _SEPARATOR)
+        for name in names:
+            yield from _skill_heading(name, lock[name], licence_files[name])
+        yield _SEPARATOR
+        if not files:
+            yield from ("", _NO_TEXT)
+        for filename, data in files:
+            text = data.decode("utf-8-sig", errors="replace").strip("\r\n") or _UNREADABLE
+            yield from ("", f"--- {filename} ---", "", *re.split(r"\r\n|[\r\n\f]", text))
+
+
+def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
+    facts = {
+        "source": str(entry.source),
+        "revision": entry.revision,
+        "published": entry.published,
+        "collection": entry.collection,
+        "upstream": entry.before_patch,
+        "patch": entry.patch,
+    }
+    properties = []
+    for key, value in facts.items():
+        if value:
+            properties.append({"name": f"skillsync:{key}", "value": value})
+    fields = {
+        "type": "library",
+        "bom-ref": f"skill:{name}",
+        "name": name,
+        "version": entry.tag or entry.revision or entry.short_revision,
+        "description": entry.description,
+        "scope": "excluded" if entry.targets == () else "required",
+        "hashes": [{"alg": "SHA-256", "content": entry.listing.content.removeprefix("sha256:")}],
+        "licenses": licence and [{"expression": licence}],
+        "purl": entry.source.package_url(entry.revision),
+        "pedigree": entry.patch and {"patches": [{"type": "unofficial"}]},
+        "properties": properties,
+    }
+    return {key: value for key, value in fields.items() if value}
+
+
+def _skill_heading(name: str, entry: Entry, licence_files: Terms) -> Iterator[str]:
+    licence = licence_files.licence
+    facts = {
+        "source": str(entry.source),
+        "revision": " ".join(filter(None, (entry.tag, entry.revision))),
+        "licence": in_words(licence),
+        "stated": "" if licence_files.stated == licence else one_line(licence_files.stated, 2000),
+        "modified": "yes, by a patch" if entry.patch else "",
+    }
+    yield name
+    yield from (f"  {key:<8}  {value}" for key, value in facts.items() if value)

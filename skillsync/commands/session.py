@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from skillsync.errors import UsageError, suggestion
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import Named, Names, bare_name
-from skillsync.install.recovery import finish_interrupted
-from skillsync.policy.policy import Policy, SourceGuard, load_policy
+from skillsync.install.transaction import finish_interrupted
+from skillsync.policy import Policy, SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
 from skillsync.store.store import Store
-from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import Project, load_if_any, read_manifest
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, exclusive
 
 
 @dataclass(frozen=True)

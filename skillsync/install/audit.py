@@ -3,6 +3,9 @@
 Content that an agent can load and the lock does not cover is a problem if git tracks it, because
 every clone then gets it. If it is only on this machine, it gets at most a warning, unless the check
 is strict.
+
+So is a path source that belongs to the repository and is missing from this checkout. It has no
+revision to pin, so a checkout that has the folder would install whatever a commit put there.
 """
 
 import json
@@ -22,13 +25,12 @@ from skillsync.content.paths import (
     outermost,
     spelt_as_on_disk,
 )
-from skillsync.errors import ContentError, SkillsyncError, SourceError
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError
 from skillsync.formats.collection import check_member_name
 from skillsync.formats.entry import Entry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
 from skillsync.install.discoverable import find_shadows
-from skillsync.install.local_sources import find_missing_sources
 from skillsync.install.orphans import find_left_behind, warn_of_left_behind
 from skillsync.install.plan import Action, Step, plan_project
 from skillsync.install.tracking import tracked_in
@@ -57,6 +59,16 @@ class _Uncovered(NamedTuple):
     problem: Problem
     paths: Collection[Path]  # every clone gets it if git tracks all of these
     warn: Callable[[], None] = lambda: None  # called if it is only on this machine
+
+
+class MissingSource(NamedTuple):
+    name: str  # of a skill or a collection
+    path: str
+    problem: str
+
+    @property
+    def message(self) -> str:
+        return f"the source of {self.name} cannot be read: `{self.path}` {self.problem}"
 
 
 def verify_disk(
@@ -102,6 +114,41 @@ def verify_disk(
         reporter.warn(
             f"git could not say whether it tracks what the lock does not cover: {error.message}"
         )
+
+
+def find_missing_sources(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[MissingSource]:
+    """Yield the missing sources. A missing collection is reported once, not for each member."""
+    repository = checkout_root(project.root) or project.root
+    missing_collections = set()
+    for name, collection in sorted(project.manifest.collections.items()):
+        path = collection.source.local_path
+        if path is None or not _is_within(project.root / path, repository):
+            continue
+        problem = _why_missing(project.root, path)
+        if not problem and (project.root / path).is_dir():
+            folder = (project.root / path).resolve()
+            if collection.lock and not (folder / collection.lock).is_file():
+                problem = f"has no {collection.lock}"
+            elif part := _find_not_checked_out(folder, settings, reporter):
+                problem = f"lacks {part}, which is not checked out"
+        if problem:
+            missing_collections.add(name)
+            yield MissingSource(name, path, problem)
+
+    for name, entry in sorted(project.lock.items()):
+        path = entry.source.local_path
+        if not path or not _is_within(project.root / path, repository):
+            continue
+        is_in_present_collection = (
+            entry.collection in project.manifest.collections
+            and entry.collection not in missing_collections
+        )
+        if name in project.manifest.skills or is_in_present_collection:
+            problem = _why_missing(project.root, path)
+            if problem:
+                yield MissingSource(name, path, problem)
 
 
 def _tracked_uncovered(
@@ -282,3 +329,44 @@ def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterato
     else:
         for kind, path in entry.written.differences(step.found.listing):
             yield Problem(kind, name, label, path, f"{label} differs from the lock")
+
+
+def _is_within(path: Path, repository: Path) -> bool:
+    """Whether the path is in the repository. A link there counts, wherever it leads."""
+    spellings = os.path.normpath(path), os.path.realpath(path)
+    return any(Path(spelling).is_relative_to(repository) for spelling in spellings)
+
+
+def _why_missing(root: Path, path: str) -> str:
+    """Say why a path source cannot be read, or return "" if it can."""
+    from skillsync.sources.path.files import require_local
+
+    try:
+        place = require_local(root, path)
+    except NotFoundError:
+        return "is not in this checkout"
+    except SkillsyncError as error:
+        return f"is unusable: {error.message}"
+    # Git leaves an empty folder in place of a submodule.
+    return "is empty" if isinstance(place, Path) and not any(place.iterdir()) else ""
+
+
+def _find_not_checked_out(folder: Path, settings: Settings, reporter: Reporter) -> str:
+    """Return a submodule that is not checked out, or a file that a sparse checkout skips, or ""."""
+    from skillsync.git.command import Git
+    from skillsync.git.objects import SUBMODULE
+
+    repository = checkout_root(folder)
+    if repository is None:
+        return ""
+    pathspec = f":(literal){folder.relative_to(repository).as_posix()}"
+    rows = Git(repository, settings, reporter).run(
+        "ls-files", "-z", "-t", "--stage", "--", pathspec
+    )
+    for row in os.fsdecode(rows).split("\0")[:-1]:
+        fields, _, path = row.partition("\t")
+        status, mode, *_ = fields.split()
+        must_exist = repository / path / ".git" if mode == SUBMODULE else repository / path
+        if (status == "S" or mode == SUBMODULE) and not os.path.lexists(must_exist):
+            return (repository / path).relative_to(folder).as_posix()
+    return ""

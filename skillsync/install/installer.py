@@ -23,8 +23,8 @@ from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
 from skillsync.formats.toml_text import quote_list
-from skillsync.install.attributes import ATTRIBUTES_FILE, read_attributes, render_attributes
 from skillsync.install.plan import Action, Step, survey_folder
+from skillsync.install.tracking import ATTRIBUTES_FILE, read_attributes, render_attributes
 from skillsync.install.transaction import Rewrite, Transaction, changed_meanwhile
 from skillsync.reporter import Reporter
 from skillsync.store.store import Store, find_false_requests

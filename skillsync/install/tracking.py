@@ -2,6 +2,10 @@
 
 Kept paths are added to the clone's `info/exclude`. A skill's `.gitignore` hides them too, but a
 pull or a branch switch can remove that file and leave the user's files exposed.
+
+A target's `.gitattributes` stops `core.autocrlf` and filters from changing a skill. It lists each
+file that skillsync installed, and no other, so the user's own files keep the project's rules, such
+as git-crypt's. Lines that the user added to it are preserved.
 """
 
 import os
@@ -9,11 +13,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from skillsync.content.folder import checkout_root, replace_file
-from skillsync.content.paths import RECEIPT_FILE, bare_paths, folders_of
+from skillsync.content.folder import checkout_root, is_link, replace_file
+from skillsync.content.paths import RECEIPT_FILE, bare_paths, folders_of, usual_spelling
 from skillsync.errors import SourceError, some
 from skillsync.formats.entry import Lock
-from skillsync.git.clones import find_ignored_below, literal_pattern
+from skillsync.formats.receipt import read_receipt
+from skillsync.git.clones import attribute_pattern, find_ignored_below, literal_pattern
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -26,6 +31,15 @@ _GEMINI_IGNORE_FILE = ".geminiignore"
 
 
 _EXCLUDE_COMMENT = b"# A path that a skill keeps or once kept, from skillsync:"
+
+ATTRIBUTES_FILE = ".gitattributes"
+
+_VERBATIM = b" -text -filter -ident"
+_BLANKET_RULE = b"*" + _VERBATIM  # earlier releases wrote this in place of a list of files
+_HEADER = (
+    b"# Written by skillsync, so that git changes no byte of the files that it installed.",
+    b"/.gitattributes -text merge=union",
+)
 
 
 def warn_of_ignored_files(
@@ -103,6 +117,57 @@ def exclude_kept_paths(project: Project, lock: Lock, reporter: Reporter) -> None
         except (OSError, SourceError) as error:
             if any(entry.keep for entry in skills.values()):
                 reporter.warn(f"could not add the kept paths to git's info/exclude: {error}")
+
+
+def read_attributes(target: Path) -> bytes | None:
+    """Return the target's `.gitattributes` if skillsync wrote any of it, or else None."""
+    file = target / ATTRIBUTES_FILE
+    if is_link(file) or not file.is_file():
+        return None
+    text = file.read_bytes()
+    return None if {_BLANKET_RULE, *_HEADER}.isdisjoint(_lines(text)) else text
+
+
+def has_blanket_rule(target: Path) -> bool:
+    return _BLANKET_RULE in _lines(read_attributes(target) or b"")
+
+
+def hides_a_filter(target: Path) -> bool:
+    """Whether the blanket rule overrides a filter, such as git-crypt, that is set above it."""
+    if not has_blanket_rule(target):
+        return False
+    for folder in target.parents:
+        file = folder / ATTRIBUTES_FILE
+        if file.is_file() and b"filter=" in file.read_bytes():
+            return True
+    return False
+
+
+def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
+    """Render the file for the target as it will be after `steps`.
+
+    The files of a folder that has no step are taken from its receipt.
+    """
+    changing = {step.name: step.entry for step in steps}
+    files = {name: entry.written.files for name, entry in changing.items() if entry}
+    folders = os.scandir(target) if target.is_dir() else ()
+    for folder in folders:
+        name = usual_spelling(folder.name)
+        if name in changing or is_link(folder) or not folder.is_dir():
+            continue
+        if receipt := read_receipt(Path(folder)):
+            files[name] = receipt.listing.files
+
+    user_lines = [line for line in _lines(old) if not _is_generated(line)]
+    user_text = b"\n".join(user_lines).strip(b"\n")
+    generated = b"\n".join(_generated_lines(files)) + b"\n"
+    return user_text + b"\n\n" + generated if user_text else generated
+
+
+def follows_from(lock: Lock, text: bytes) -> bool:
+    """Whether every line of a `.gitattributes` is one that this lock would generate."""
+    known = _generated_lines({name: entry.written.files for name, entry in lock.items()})
+    return set(_lines(text)) <= {b"", *known}
 
 
 def _warn_of_unshared_patches(
@@ -215,3 +280,22 @@ def _exclude_file(repository: Path) -> Path:
 
 def _read_path(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")
+
+
+def _generated_lines(files: Mapping[str, Iterable[str]]) -> list[bytes]:
+    """Return the lines for each skill's files. Blank lines let git merge changes to two skills."""
+    lines = list(_HEADER)
+    for name in sorted(files):
+        lines.append(b"")
+        for path in (RECEIPT_FILE, *sorted(files[name])):
+            lines.append(os.fsencode(attribute_pattern(f"{name}/{path}")) + _VERBATIM)
+    return lines
+
+
+def _is_generated(line: bytes) -> bool:
+    is_for_a_file = line.startswith((b"/", b'"/')) and line.endswith(_VERBATIM)
+    return line in (_BLANKET_RULE, *_HEADER) or (is_for_a_file and b"*" not in line)
+
+
+def _lines(text: bytes) -> list[bytes]:
+    return text.removeprefix(b"\xef\xbb\xbf").splitlines()

@@ -22,7 +22,7 @@ from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, registry_document
 from skillsync.library.index import BrokenSkill, SkillIndex, as_list
 from skillsync.parallel import PerProcess, as_ready
-from skillsync.policy.policy import SourceGuard, load_policy
+from skillsync.policy import SourceGuard, load_policy
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
 from skillsync.sources.registry.api import RegistryApi, check_search
 from skillsync.sources.registry.client import RegistryClient

@@ -30,7 +30,7 @@ from skillsync.formats.toml_text import read_text
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, locked_document
 from skillsync.library.index import SkillIndex
-from skillsync.policy.policy import SourceGuard, load_policy
+from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings

@@ -5,7 +5,7 @@ from dataclasses import replace
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import LockFile
-from skillsync.policy.policy import Policy
+from skillsync.policy import Policy
 from skillsync.resolve.model import (
     CollectionResult,
     Conflict,

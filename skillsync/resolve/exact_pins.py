@@ -9,7 +9,7 @@ from functools import cached_property
 
 from skillsync.errors import ContentError, NotFoundError, PolicyError, SkillsyncError
 from skillsync.formats.entry import Entry
-from skillsync.policy.policy import AgeLimit, Policy
+from skillsync.policy import AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as, is_undated
 from skillsync.resolve.member_lists import MemberList
 from skillsync.resolve.members import CollectionPlan

@@ -8,7 +8,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, UsageError, some, su
 from skillsync.formats.collection import Collection, find_unmatched, listed_name
 from skillsync.formats.entry import Entry
 from skillsync.formats.names import Named
-from skillsync.policy.policy import Policy
+from skillsync.policy import Policy
 from skillsync.resolve.exact_pins import expand_followed_lock
 from skillsync.resolve.member_lists import ListQuery, MemberList, read_member_lists
 from skillsync.resolve.members import (

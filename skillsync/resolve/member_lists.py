@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry, Lock
-from skillsync.policy.policy import NO_POLICY, AgeLimit, Policy
+from skillsync.policy import NO_POLICY, AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
 from skillsync.resolve.versions import find_eligible, find_too_young
 from skillsync.sources.client import Client, Member, find_submodules, require_all

@@ -10,7 +10,7 @@ from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Entry
 from skillsync.formats.names import Named
 from skillsync.formats.overrides import NO_OVERRIDES, Overrides
-from skillsync.policy.policy import AgeLimit, in_minutes
+from skillsync.policy import AgeLimit, in_minutes
 from skillsync.sources.client import Member
 from skillsync.sources.source import Source, Version, Want
 from skillsync.workspace.project import Project

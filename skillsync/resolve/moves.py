@@ -19,7 +19,7 @@ from skillsync.formats import toml_text
 from skillsync.formats.collection import are_copies, is_test_data, original_first
 from skillsync.formats.entry import Entry
 from skillsync.formats.manifest_edit import can_edit
-from skillsync.policy.policy import NO_POLICY
+from skillsync.policy import NO_POLICY
 from skillsync.resolve.model import (
     Failed,
     Gone,

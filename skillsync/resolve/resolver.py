@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillsync.errors import ContentError, NotFoundError
 from skillsync.formats.collection import folder_name
 from skillsync.formats.entry import Entry
-from skillsync.policy.policy import Policy
+from skillsync.policy import Policy
 from skillsync.resolve.check import (
     check_policy,
     check_trust,

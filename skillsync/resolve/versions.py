@@ -19,7 +19,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.lockfile import check_readable
-from skillsync.policy.policy import AgeLimit, Policy
+from skillsync.policy import AgeLimit, Policy
 from skillsync.resolve.model import (
     Download,
     Failed,

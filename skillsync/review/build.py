@@ -10,40 +10,49 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.errors import UsageError, some, suggestion
+from skillsync.errors import UsageError, count, some, suggestion
+from skillsync.escape import one_line
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
-from skillsync.install.attributes import ATTRIBUTES_FILE
+from skillsync.install.audit import find_missing_sources
 from skillsync.install.discoverable import Reached, agent_folders, walk
-from skillsync.install.local_sources import find_missing_sources
-from skillsync.policy.policy import Policy
+from skillsync.install.tracking import ATTRIBUTES_FILE
+from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
-from skillsync.review.base import Base
-from skillsync.review.collection_changes import changed_collections, collection_findings
+from skillsync.review.base import Base, Worktree, find_reconverted, read_worktree
 from skillsync.review.compare import compare, newly_licensed
+from skillsync.review.files import is_prose
 from skillsync.review.folders import (
+    find_newly_reaching,
     find_other_folders,
     leftover_findings,
     not_reviewed_findings,
     shadow_findings,
-)
-from skillsync.review.model import CollectionChange, Finding, Review, SkillChange
-from skillsync.review.pins import MovedTags, add_scan_findings, policy_findings, young_pin_findings
-from skillsync.review.private import find_private_agent_files
-from skillsync.review.repeats import group_repeated_text
-from skillsync.review.rules import REPEAT_RULE
-from skillsync.review.targets import (
-    find_newly_reaching,
     target_findings,
     untrusted_target_findings,
 )
+from skillsync.review.model import CollectionChange, Finding, Review, SkillChange
+from skillsync.review.pins import (
+    MovedTags,
+    add_scan_findings,
+    changed_collections,
+    collection_findings,
+    policy_findings,
+    young_pin_findings,
+)
+from skillsync.review.rules import REPEAT_RULE
 from skillsync.review.unlocked import review_unlocked
-from skillsync.review.unlocked_files import find_new_copies, find_unlocked_files
-from skillsync.review.worktree import Worktree, find_reconverted, read_worktree
+from skillsync.review.unlocked_files import (
+    find_new_copies,
+    find_private_agent_files,
+    find_unlocked_files,
+)
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
+
+_MAX_QUOTED = 1000  # characters
 
 
 class _FolderScan(NamedTuple):
@@ -123,6 +132,36 @@ def review_project(
         project_unread=(*base.unread, *unread.values()),
         collections=tuple(collections),
     )
+
+
+def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
+    """Return the skills, and one finding for each passage that enough of them gained.
+
+    A skill that gained nothing but such passages loses its low `files` finding.
+    """
+    skills_by_line: dict[str, list[str]] = {}
+    for skill in skills:
+        if skill.old and skill.new:
+            for line in _added_prose(skill):
+                skills_by_line.setdefault(line, []).append(skill.name)
+
+    # A passage is all the lines that the same skills gained.
+    passages: dict[tuple[str, ...], list[str]] = {}
+    for line, gained_by in skills_by_line.items():
+        if len(gained_by) >= REPEAT_RULE.min_skills:
+            passages.setdefault(tuple(gained_by), []).append(line)
+
+    findings = []
+    quoted: set[str] = set()
+    for names in sorted(passages, key=len, reverse=True):
+        lines = passages[names]
+        if sum(map(_count_words, lines)) >= REPEAT_RULE.min_words:
+            text = one_line(" ".join(lines), _MAX_QUOTED)
+            message = f"{REPEAT_RULE.message} {count(len(names), 'skill')}:"
+            subject = f'"{text}" ({some(names, 3)})'
+            findings.append(Finding(REPEAT_RULE.level, REPEAT_RULE.kind, "", message, subject))
+            quoted.update(lines)
+    return [_drop_files_finding(skill, quoted) for skill in skills], findings
 
 
 def _finish_skills(
@@ -279,3 +318,43 @@ def _require_known(only: Collection[str], locked: set[str], unlocked: list[Skill
 def _names_of(unlocked: SkillChange) -> set[str]:
     """`--skill` accepts the path of a change outside the lock, or the last part of that path."""
     return {unlocked.name, os.path.basename(unlocked.name)}
+
+
+def _added_prose(skill: SkillChange) -> list[str]:
+    """Return each added line of prose once, in order. A line that only moved does not count."""
+    diff: list[str] = []
+    for file in skill.files:
+        if is_prose(file.path):
+            diff += file.diff
+    removed = set(_lines_with_sign("-", diff))
+    return [line for line in dict.fromkeys(_lines_with_sign("+", diff)) if line not in removed]
+
+
+def _lines_with_sign(sign: str, diff: Sequence[str]) -> list[str]:
+    """Return the added or removed lines that are not blank, with white space normalised."""
+    lines = []
+    for line in diff:
+        if line[0] == sign and line[1:].strip():
+            lines.append(" ".join(line[1:].split()))
+    return lines
+
+
+def _count_words(line: str) -> int:
+    """Count nothing for a heading or a line of one or two words: any author repeats those."""
+    if line.startswith("#"):
+        return 0
+    spaced_words = sum(any(map(str.isalpha, word)) for word in line.split())
+    # Some scripts have no spaces, so three of their letters count as a word.
+    non_ascii_letters = sum(char.isalpha() and not char.isascii() for char in line)
+    words = max(spaced_words, non_ascii_letters // 3)
+    return words if words > 2 else 0
+
+
+def _drop_files_finding(skill: SkillChange, quoted: set[str]) -> SkillChange:
+    """Drop the `files` finding if every changed file only gained lines that are in `quoted`."""
+    for file in skill.files:
+        added = _lines_with_sign("+", file.diff)
+        if not added or _lines_with_sign("-", file.diff) or not quoted.issuperset(added):
+            return skill
+    findings = [finding for finding in skill.findings if finding.kind != "files"]
+    return replace(skill, findings=tuple(findings))

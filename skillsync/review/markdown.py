@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from skillsync.errors import count
 from skillsync.escape import command_line, inert
 from skillsync.review import markup
-from skillsync.review.excerpts import Excerpts
-from skillsync.review.markup import byte_size, code_span
+from skillsync.review.markup import Excerpts, byte_size, code_span
 from skillsync.review.model import CAVEAT, LEVELS, Level, Review, SkillChange, grouped
 
 COMMENT_LIMIT = 65_000  # bytes, a little under the 65,536 characters that GitHub accepts

@@ -18,11 +18,11 @@ from skillsync.content.tree import Listing
 from skillsync.errors import some
 from skillsync.git.objects import EXECUTABLE, LINK
 from skillsync.install.discoverable import Reached, skill_folders
+from skillsync.review.base import Worktree
 from skillsync.review.compare import compare_sides
 from skillsync.review.files import ABSENT, Blob, Side
 from skillsync.review.model import Finding, SkillChange
 from skillsync.review.unlocked_files import UnlockedFile
-from skillsync.review.worktree import Worktree
 
 _UNCHANGED = "unchanged"  # stands in for a hash on both sides, so the file need not be hashed
 _LINK_SUFFIX = " (link)"  # added to a link's path; the plain path is for what it leads to

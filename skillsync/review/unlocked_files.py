@@ -1,24 +1,29 @@
 """Picks out the changed files in the agents' folders that the lock does not account for.
 
-It also decides which of them must not be printed. `unlocked.py` then reviews them.
+`unlocked.py` then reviews them. A private file is named, and nothing is quoted from it. The checks
+for that here ask git; `Side.find_secrets` covers the files that look private by name or content.
 """
 
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import hash_file
-from skillsync.content.paths import RECEIPT_FILE, fold, installed_path, usual_part
-from skillsync.formats.entry import Lock
+from skillsync.content.folder import checkout_root, hash_file
+from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, usual_part
+from skillsync.content.secrets import is_secret
+from skillsync.errors import SkillsyncError, SourceError, some
+from skillsync.formats.entry import Entry, Lock
 from skillsync.formats.receipt import render_receipt
-from skillsync.install.attributes import ATTRIBUTES_FILE, follows_from
+from skillsync.git.clones import Clones, find_private
 from skillsync.install.discoverable import Reached
+from skillsync.install.tracking import ATTRIBUTES_FILE, follows_from
 from skillsync.limits import KIB
-from skillsync.review.base import Base
-from skillsync.review.worktree import Worktree
+from skillsync.reporter import Reporter
+from skillsync.review.base import Base, Worktree
+from skillsync.store.store import Store
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 
@@ -107,6 +112,50 @@ def find_new_copies(
     return found
 
 
+def find_private_source_files(clones: Clones, folder: Path, paths: Collection[str]) -> set[str]:
+    """Return the paths that are private in a local source's folder.
+
+    Such a file is not copied from the source, but an earlier lock may still list it.
+    """
+    folder = Path(os.path.realpath(folder))
+    if not (os.path.isdir(folder) and os.listdir(folder)):
+        return set()
+    paths_by_file = {folder / path: path for path in paths if path != SKILL_FILE}
+    return {paths_by_file[file] for file in _find_private_files(clones, folder, paths_by_file)}
+
+
+def find_private_agent_files(
+    items: Sequence[Reached], project: Project, top: Path, store: Store, reporter: Reporter
+) -> set[Reached]:
+    """Return the private files among some items of the agents' folders.
+
+    A link can give a file two paths: the one that an agent sees, and the one in the repository at
+    `top`. Either can make it private. So can upstream's ignore rules, in an installed skill.
+    """
+    files = [item for item in items if item.kind == "file"]
+    real_paths = {file.place for file in files}
+    private_paths = _find_private_files(store.sources.clones, top, real_paths)
+    installed = project.installed_folders
+
+    private = set()
+    edits_by_folder: dict[Path, dict[Reached, str]] = {}
+    for file in files:
+        if file.place in private_paths or is_secret("/".join(file.parts), b""):
+            private.add(file)
+            continue
+        for folder in file.place.parents:
+            if folder in installed:
+                edits = edits_by_folder.setdefault(folder, {})
+                edits[file] = file.place.relative_to(folder).as_posix()
+                break
+
+    for folder, edits in edits_by_folder.items():
+        entry = project.lock[folder.name]
+        ignored = _find_ignored_upstream(folder.name, entry, set(edits.values()), store, reporter)
+        private.update(file for file, path in edits.items() if path in ignored)
+    return private
+
+
 def _unread(item: Reached, problem: str) -> UnlockedFile:
     return UnlockedFile(item._replace(kind="unreadable", problem=problem))
 
@@ -173,3 +222,42 @@ def _find_missing_files(
             parts = (*nearest.parts, *file.relative_to(nearest.place).parts)
             if parts != (ATTRIBUTES_FILE,):
                 yield Reached("file", nearest.folder, parts, file)
+
+
+def _find_private_files(clones: Clones, folder: Path, files: Collection[Path]) -> set[Path]:
+    """Judge a link by the file that it leads to. If git cannot answer, assume private."""
+    top = checkout_root(folder)
+    paths_by_root: dict[Path, dict[Path, str]] = {}
+    for file in files:
+        real = Path(os.path.realpath(file))
+        real_top = checkout_root(real.parent)
+        is_inside = real_top == top and real.parent.is_relative_to(folder)
+        root = folder if is_inside else real_top or real.parent
+        paths_by_root.setdefault(root, {})[file] = real.relative_to(root).as_posix()
+
+    found: set[Path] = set()
+    for root, paths in paths_by_root.items():
+        try:
+            private = find_private(clones, root, set(paths.values()))
+        except SourceError:
+            private = set(paths.values())
+        found.update(file for file, path in paths.items() if path in private)
+    return found
+
+
+def _find_ignored_upstream(
+    name: str, entry: Entry, paths: Collection[str], store: Store, reporter: Reporter
+) -> set[str]:
+    """Return which edited files of an installed skill upstream's `.gitignore` files name.
+
+    The rules are downloaded only if a file was added. Without them, every added file is private.
+    """
+    locked = {*entry.written.files, RECEIPT_FILE}
+    added = sorted(path for path in paths if path not in locked)
+    rules = store.ignore_files(name, entry, may_fetch=bool(added))
+    if isinstance(rules, SkillsyncError):
+        reporter.warn(
+            f"{name}: cannot tell whether upstream ignores {some(added)}: {rules.message}"
+        )
+        return set(added)
+    return store.sources.clones.find_named(rules, paths)

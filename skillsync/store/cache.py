@@ -1,18 +1,33 @@
 """The cache of checked skills, and of metadata about pins and sources.
 
 Losing any part of it costs only a download: what is missing or damaged reads as unknown.
+
+The exception is `replaced/`, the backups of a person's edits. Each is flushed to disk before the
+original goes, and `clean` leaves them alone.
 """
 
 import hashlib
 import json
 import os
+import shutil
+import sys
+import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillsync.content.folder import Installed, discard, inspect, move, read_folder, write_folder
+from skillsync.content.folder import (
+    Installed,
+    discard,
+    inspect,
+    is_junction,
+    move,
+    read_folder,
+    walk,
+    write_folder,
+)
 from skillsync.content.licences import Terms
 from skillsync.content.paths import Keep
 from skillsync.content.tree import Listing, Tree, digest
@@ -278,7 +293,6 @@ class Cache:
 
     def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
         """Back up a folder or file, without the paths in `keep`. `clean` leaves backups alone."""
-        from skillsync.store.backups import back_up
 
         return back_up(place, self.replaced, keep)
 
@@ -332,6 +346,39 @@ def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | No
     return found if found.listing.files == listing.files else None
 
 
+def back_up(place: Path, backups: Path, keep: Iterable[str] = ()) -> Path:
+    """Copy a folder or a file, without `keep`, to where only the user can read it.
+
+    A junction is left out, as `copytree` would copy all that it leads to.
+    """
+    kept = {place / path for path in keep}
+
+    def ignore(folder: str, names: list[str]) -> list[str]:
+        children = (Path(folder, name) for name in names)
+        return [child.name for child in children if child in kept or is_junction(child)]
+
+    backup_folder = backups / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}"
+    copy = backup_folder / place.name
+    try:
+        backup_folder.mkdir(mode=0o700, parents=True)
+        if place.is_dir():
+            shutil.copytree(
+                place, copy, symlinks=True, ignore=ignore, copy_function=_copy_and_flush
+            )
+        else:
+            _copy_and_flush(place, copy)
+        for folder in (*(parent for parent, _, _ in walk(backup_folder)), backups, backups.parent):
+            _flush_folder(folder)
+    except OSError as error:
+        discard(backup_folder)
+        raise CheckError(
+            f"cannot keep a copy of your edits in {backups}, so nothing was replaced",
+            details=[error.strerror or "a file in it could not be copied"],
+            hint="set SKILLSYNC_CACHE_DIR to a writable folder, or move the edits yourself",
+        ) from None
+    return copy
+
+
 def _checksum(data: bytes) -> bytes:
     return hashlib.sha256(data).hexdigest().encode()
 
@@ -358,3 +405,20 @@ def _content_key(listing: Listing) -> str:
         return key
     modes = hashlib.sha256("\n".join(sorted(listing.executable)).encode()).hexdigest()
     return f"{key}-{modes[:16]}"
+
+
+def _copy_and_flush(source: str | Path, destination: str | Path) -> None:
+    shutil.copyfile(source, destination)
+    with open(destination, "r+b") as file:
+        os.fsync(file.fileno())
+    shutil.copystat(source, destination)
+
+
+def _flush_folder(folder: Path) -> None:
+    """Flush a folder's entries. Windows cannot open a folder, but NTFS journals them anyway."""
+    if sys.platform != "win32":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

@@ -10,7 +10,7 @@ from skillsync.formats.entry import Entry, Lock, false_field, find_contradiction
 from skillsync.formats.lockfile import LockFile
 from skillsync.git.clones import Clones, Scratch
 from skillsync.parallel import as_ready
-from skillsync.policy.policy import Policy, Refusals, SourceGuard
+from skillsync.policy import Policy, Refusals, SourceGuard
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Member, Results, require_all

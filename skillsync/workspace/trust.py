@@ -15,8 +15,10 @@ from skillsync.content.folder import checkout_root, replace_file
 from skillsync.content.paths import fold, way_from
 from skillsync.errors import TrustError
 from skillsync.escape import command_line
+from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Source
+from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, home_folder
 
@@ -127,6 +129,29 @@ def write_trusted_paths(workspace: Workspace, settings: Settings, paths: Iterabl
     if broken := [line for line in lines if "\n" in line]:  # it would read back as two paths
         raise TrustError(f"`{broken[0]}` has a line break in its name, and cannot be trusted")
     write_lines(state_file(workspace, settings, _TRUST_FILE), lines)
+
+
+def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> None:
+    """Save as trusted the paths that were typed on the command line, if they need trust.
+
+    A failure is only a warning, because the command itself has already done its work.
+    """
+    workspace = project.workspace
+    if workspace.is_global or not project.typed:
+        return
+    targets = {target.path for target in project.targets if not is_for_skills(target.path)}
+    needed = []
+    for typed in project.typed:
+        path = as_typed(workspace, typed)
+        if path in targets or not path.is_relative_to(repository_of(workspace)):
+            needed.append(path)
+    try:
+        if needed:
+            write_trusted_paths(
+                workspace, settings, [*read_trusted_paths(workspace, settings), *needed]
+            )
+    except OSError as error:
+        reporter.warn(f"could not remember that you trust {needed[0]}: {error.strerror}")
 
 
 def _trust_command(real: Path) -> str:

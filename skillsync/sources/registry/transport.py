@@ -15,8 +15,7 @@ import requests
 
 from skillsync.errors import UnavailableError, UsageError
 from skillsync.escape import one_line
-from skillsync.net.http import Broken, Http, Rejected
-from skillsync.net.session import TLS_HINT, open_http_session
+from skillsync.net.http import TLS_HINT, Broken, Http, Rejected, open_http_session
 from skillsync.net.urls import is_private_channel
 from skillsync.parallel import OneThread, PerProcess, in_a_thread
 from skillsync.reporter import Reporter

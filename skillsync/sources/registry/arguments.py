@@ -1,3 +1,0 @@
-"""Moved to `spec.py`."""
-
-from skillsync.sources.registry.spec import parse_skill as parse_skill

@@ -1,3 +1,0 @@
-"""Moved to `replies.py`."""
-
-from skillsync.sources.registry.replies import Scan as Scan
