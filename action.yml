@@ -111,7 +111,7 @@ runs:
       env:
         PYTHON: ${{ steps.install.outputs.python }}
         REVIEW: ${{ steps.check.outputs.review }}
-        HAS_NEWS: ${{ steps.check.outputs.has-news }}
+        HAS_CHANGES: ${{ steps.check.outputs.has-changes }}
         INPUTS_TOKEN: ${{ inputs.token }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |

@@ -103,23 +103,23 @@ def _find_base(git: Git, pull: PullRequest) -> str:
     if parents[1:] == [pull.head]:
         # HEAD is GitHub's test merge. Use its first parent, as the event's base may be older.
         base = parents[0]
-        if git.attempt("cat-file", "-e", base) is None:
-            git.attempt(
+        if git.try_run("cat-file", "-e", base) is None:
+            git.try_run(
                 "fetch", "--no-tags", "--no-recurse-submodules", "--depth=1", "origin", base
             )
-        if git.attempt("cat-file", "-e", base) is None:
+        if git.try_run("cat-file", "-e", base) is None:
             raise UsageError(
                 "the pull request's base is not in the checkout, and could not be fetched",
                 hint="give actions/checkout `fetch-depth: 2`",
             )
         return base
-    if git.attempt("merge-base", "--is-ancestor", pull.head, "HEAD") is None:
+    if git.try_run("merge-base", "--is-ancestor", pull.head, "HEAD") is None:
         # This happens under pull_request_target, where a review would find nothing and pass.
         raise UsageError(
             "the checkout does not hold the pull request's last commit",
             hint="run on `pull_request`, and leave the `ref` of actions/checkout unset",
         )
-    if merge_base := git.attempt("merge-base", pull.base, "HEAD"):
+    if merge_base := git.try_run("merge-base", pull.base, "HEAD"):
         return merge_base.decode().strip()
     raise UsageError(
         "the checkout is too shallow to show where the pull request's branch began",
@@ -130,7 +130,7 @@ def _find_base(git: Git, pull: PullRequest) -> str:
 def _set_comment_outputs(page: str, *, is_worth_posting: bool) -> None:
     """The `comment` step always updates its old comment, but posts one only if it is worth it."""
     set_file_output("review", page)
-    set_output("has-news", "true" if is_worth_posting else "false")
+    set_output("has-changes", "true" if is_worth_posting else "false")
 
 
 def _run_skillsync(root: Path, *args: str) -> int:

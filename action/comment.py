@@ -35,5 +35,5 @@ def _update_or_post(api: Api, number: int, marker: str, review: str) -> None:
         if is_ours and existing["body"].startswith(marker.strip()):
             api.send("PATCH", f"issues/comments/{existing['id']}", body=marker + review)
             return
-    if os.environ["HAS_NEWS"] == "true":
+    if os.environ["HAS_CHANGES"] == "true":
         api.send("POST", f"issues/{number}/comments", body=marker + review)

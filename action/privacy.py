@@ -12,16 +12,16 @@ from pathlib import Path
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import SkillsyncError
-from skillsync.formats.entry import Entry, Lock
-from skillsync.install.audit import _find_tracked
+from skillsync.formats.entry import Lock, LockEntry
+from skillsync.install.audit import find_tracked_paths
 from skillsync.reporter import Reporter
 from skillsync.review.base import read_base
 from skillsync.review.compare import without_text
 from skillsync.review.model import SHARED_TEXT, Review
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
-from skillsync.sources.source import Want
-from skillsync.sources.web.spec import OnTheWeb
+from skillsync.sources.source import Request
+from skillsync.sources.web.spec import WebSource
 from skillsync.workspace.workspace import Workspace
 
 from runner import read_event
@@ -67,7 +67,7 @@ def redact_private_skills(
 
 def _find_uncommitted(
     workspace: Workspace, settings: Settings, commit: str, entries: Lock
-) -> list[tuple[str, Entry]]:
+) -> list[tuple[str, LockEntry]]:
     """Return the entries whose SKILL.md is not in the commit."""
     base = read_base(workspace, commit, settings, Reporter())
     wanted = {name: [SKILL_FILE] for name in entries if base.lock.get(name) == entries[name]}
@@ -75,23 +75,23 @@ def _find_uncommitted(
     return [(name, entry) for name, entry in entries.items() if name not in committed]
 
 
-def _text_sources(entry: Entry) -> list[Want]:
+def _text_sources(entry: LockEntry) -> list[Request]:
     """Return where a skill and its patch come from. All skills of a repository get one answer."""
     sources = [entry.source]
-    if entry.patch_from:
-        sources.append(entry.patch_from.source)
+    if entry.content.patch_from:
+        sources.append(entry.content.patch_from.source)
     requirements = []
     for source in sources:
         if source.has_history:
-            requirements.append(Want(source.surroundings or source, "HEAD"))
+            requirements.append(Request(source.container or source, "HEAD"))
         else:
-            requirements.append(Want(source))
+            requirements.append(Request(source))
     return requirements
 
 
 def _find_public(
-    requirements: Iterable[Want], workspace: Workspace, settings: Settings
-) -> set[Want]:
+    requirements: Iterable[Request], workspace: Workspace, settings: Settings
+) -> set[Request]:
     """Return the requirements whose source anyone can read.
 
     A web source is public, as it is never sent credentials. A registry is not, as it always is.
@@ -107,10 +107,10 @@ def _find_public(
                 local_paths[requirement] = path
         elif source.has_history:
             repositories[source.origin] = requirement
-        elif isinstance(source, OnTheWeb):
+        elif isinstance(source, WebSource):
             public.add(requirement)
 
-    committed = _find_tracked(workspace, local_paths.values(), settings, Reporter())
+    committed = find_tracked_paths(workspace, local_paths.values(), settings, Reporter())
     public.update(requirement for requirement, path in local_paths.items() if path in committed)
 
     with (

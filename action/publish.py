@@ -8,7 +8,7 @@ from skillsync.limits import MIB
 from skillsync.review.markdown import COMMENT_LIMIT, SUMMARY_LIMIT, fits, render_markdown
 from skillsync.review.markup import byte_size
 from skillsync.review.model import Review
-from skillsync.review.text import long_form
+from skillsync.review.text import render_text
 
 from runner import append_to
 
@@ -39,10 +39,10 @@ def publish(review: Review, footer: str) -> Published:
 
 def _print_to_log(review: Review) -> bool:
     """Print the whole review, or return False if it is too long even for the log."""
-    if sum(len(line) for line, _ in long_form(review)) > LOG_LIMIT:
+    if sum(len(line) for line, _ in render_text(review)) > LOG_LIMIT:
         return False
     print(f"::group::{LOG_TITLE}", flush=True)
-    for line, _ in long_form(review):
+    for line, _ in render_text(review):
         console.result(line)
     print("::endgroup::", flush=True)
     return True

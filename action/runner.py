@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from skillsync.content.folder import checkout_root, is_present
 from skillsync.errors import SkillsyncError, TrustError, UsageError
-from skillsync.escape import inert
+from skillsync.escape import escape_for_log
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.settings import Settings
 
@@ -100,7 +100,7 @@ def append_to(variable: str, text: str) -> None:
 
 
 def annotate(level: Literal["error", "warning"], message: str) -> None:
-    text = inert(message).replace("%", "%25")
+    text = escape_for_log(message).replace("%", "%25")
     print(f"::{level} title=skillsync::{text}", flush=True)
 
 

@@ -12,7 +12,7 @@ from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root
-from skillsync.errors import Failures, UsageError, gravest
+from skillsync.errors import Failures, UsageError, most_severe
 from skillsync.git.command import Git
 from skillsync.policy import in_minutes
 from skillsync.review.markup import byte_size, code_span
@@ -39,7 +39,7 @@ def update() -> int:
     before, failures = load_project(workspace), Failures(keep_going=True)
     request = command.UpdateOptions()
     result = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
-    exit_code = gravest([report_error(error) for _, error in failures.saved])
+    exit_code = most_severe([report_error(error) for _, error in failures.saved])
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
     commit = commit_update(git, before, load_project(workspace), failures.names, title)
 

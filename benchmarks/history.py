@@ -26,7 +26,7 @@ from skillsync.settings import Settings
 from skillsync.sources.client import Fetched
 from skillsync.sources.git.client import GitClient
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.source import Guard, Pin, Version, Want
+from skillsync.sources.source import Guard, Pin, Request, Version
 
 
 class Month(NamedTuple):
@@ -92,8 +92,8 @@ def _replay(
 
 def _sound_skills(url: str, commit: str) -> set[str]:
     with closing(GitClient(url, Settings.from_environment(), Reporter(), Guard())) as client:
-        members = client.members(Want(git_source(url), commit))
-        pins = {x.path: Pin(x.want.source, commit, Version(commit)) for x in members}
+        members = client.members(Request(git_source(url), commit))
+        pins = {x.path: Pin(x.request.source, commit, Version(commit)) for x in members}
         return {path for path, result in client.fetch(pins) if isinstance(result, Fetched)}
 
 

@@ -43,7 +43,7 @@ class SkillsyncError(Exception):
 
     @property
     def headline(self) -> str:
-        return f"{some(self.skills)}: {self.message}" if self.skills else self.message
+        return f"{short_list(self.skills)}: {self.message}" if self.skills else self.message
 
     def __str__(self) -> str:
         lines = [self.headline, *(f"  {detail}" for detail in self.details)]
@@ -129,9 +129,9 @@ class Failures:
     `raise_saved` to raise at the end.
     """
 
-    def __init__(self, *, keep_going: bool = False, advice: str = "") -> None:
+    def __init__(self, *, keep_going: bool = False, final_hint: str = "") -> None:
         self._keep_going = keep_going
-        self._final_hint = advice  # appended to the last hint when the run stops
+        self._final_hint = final_hint  # appended to the last hint when the run stops
         self.saved: list[tuple[str, SkillsyncError]] = []  # each with its skill's name, if any
         self._seen: set[tuple[str, str]] = set()  # the name and message of each saved error
 
@@ -169,7 +169,7 @@ def attempt(call: Callable[[], T]) -> T | SkillsyncError:
         return error.about()  # a copy has no traceback, which would keep a download in memory
 
 
-def gravest(exit_codes: Iterable[int]) -> int:
+def most_severe(exit_codes: Iterable[int]) -> int:
     """Return the most severe of some exit codes, or 0 if all are 0."""
     return min(filter(None, exit_codes), key=_EXIT_CODES_BY_SEVERITY.index, default=0)
 
@@ -194,7 +194,7 @@ def raise_together(errors: Iterable[SkillsyncError]) -> None:
         raise first
 
 
-def some(names: Sequence[str], limit: int = 5) -> str:
+def short_list(names: Sequence[str], limit: int = 5) -> str:
     """Join names as `a, b and 3 more`, for lists that can be long."""
     shown = ", ".join(names[:limit])
     return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown
@@ -206,7 +206,7 @@ def first_lines(lines: Sequence[object], limit: int = 20) -> list[str]:
     return [*shown, f"and {len(lines) - limit:,} more"] if len(lines) > limit else shown
 
 
-def count(number: int, noun: str) -> str:
+def plural(number: int, noun: str) -> str:
     """Return a number with its noun, such as `1 skill` or `2 skills`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

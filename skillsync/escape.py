@@ -30,7 +30,7 @@ def code_points(text: str) -> str:
     return " ".join(f"U+{ord(char):04X}" for char in text)
 
 
-def visible(text: str, spelling: str = "<U+{:04X}>") -> str:
+def escape_invisible(text: str, spelling: str = "<U+{:04X}>") -> str:
     """Return one line of text, with each invisible character written in the `spelling` format.
 
     Those that shape an emoji or a script are left alone.
@@ -56,9 +56,9 @@ def one_line(text: str, limit: int = 200) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
-def inert(line: str) -> str:
+def escape_for_log(line: str) -> str:
     """Escape a line so that it can control neither a terminal nor a CI runner."""
-    return _escape_log_commands(visible(line))
+    return _escape_log_commands(escape_invisible(line))
 
 
 def command_line(start: str, *operands: str, options: str = "") -> str:

@@ -22,12 +22,12 @@ class Interrupts:
             if number and signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, self._on_signal)
 
-    def too_late(self) -> None:
+    def ignore_next(self) -> None:
         """Ignore the next signal. The change is committed, so the run should finish and say so."""
         self._ignores_next = True
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def deferred(self) -> Iterator[None]:
         """Defer a signal until the end of the block, so that it cannot cut a cleanup short."""
         self._is_deferred = True
         try:

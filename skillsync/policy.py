@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillsync.errors import PolicyError, SkillsyncError, TooYoungError, UsageError
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, literal_pattern
-from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.names import COLLECTION, SKILL, Named, Names, ambiguous_exception
@@ -89,7 +89,7 @@ class Policy(NamedTuple):
                 files.append(file)
         return files
 
-    def check(self, name: str, entry: Entry) -> PolicyError | None:
+    def check(self, name: str, entry: LockEntry) -> PolicyError | None:
         """The first rule that a skill breaks."""
         for key in RULE_KEYS:
             for file in self.binding(key, entry.source, name, entry.collection):
@@ -105,18 +105,18 @@ class Policy(NamedTuple):
                 return error
         return None
 
-    def check_scan(self, name: str, entry: Entry, scan: "Scan") -> PolicyError | None:
+    def check_scan(self, name: str, entry: LockEntry, scan: "Scan") -> PolicyError | None:
         file = self.scan_binding(name, entry)
-        if not (file and scan.objection):
+        if not (file and scan.rejection_reason):
             return None
         exception = file.advise_exception(SCAN, name, entry)
         return PolicyError(
-            scan.objection,
-            details=[*scan.gravest, *file.warnings],
+            scan.rejection_reason,
+            details=[*scan.most_severe, *file.warnings],
             hint=f"take another revision, or read it and {exception}",
         )
 
-    def scan_binding(self, name: str, entry: Entry) -> PolicyFile | None:
+    def scan_binding(self, name: str, entry: LockEntry) -> PolicyFile | None:
         """The scan rule holds with no policy too. Under an outer file, only that can except it."""
         if not self.files:
             return PolicyFile(MANIFEST_FILE)
@@ -178,7 +178,7 @@ class Policy(NamedTuple):
         return refusals
 
     def _check_with_licence(
-        self, name: str, entry: Entry, looked_up: str | SkillsyncError | None
+        self, name: str, entry: LockEntry, looked_up: str | SkillsyncError | None
     ) -> SkillsyncError | None:
         if isinstance(looked_up, str):
             entry = entry._replace(licence=looked_up)
@@ -224,8 +224,8 @@ class SourceGuard(Guard):
     def expect_project(self, policy: Policy, manifest: Manifest, lock: Lock) -> None:
         if not self._files:
             return
-        for name, want in manifest.skills.items():
-            self.expect(policy, want.source, name)
+        for name, request in manifest.skills.items():
+            self.expect(policy, request.source, name)
         for name, collection in manifest.collections.items():
             self.expect(policy, collection.source, collection=name)
         for name, entry in lock.items():
@@ -336,8 +336,8 @@ class _Declarations:
                 yield collection._replace(source=source)
 
     def _of_skill(self, name: str) -> Iterator[Address]:
-        want, entry = self._manifest.skills.get(name), self._lock.skills.get(name)
-        if declared := want or entry:
+        request, entry = self._manifest.skills.get(name), self._lock.skills.get(name)
+        if declared := request or entry:
             if source := self._in_project(declared.source, entry.source if entry else None):
                 yield Address.of(source)
             return
@@ -369,7 +369,7 @@ def _takes_reading(excepted: Source, source: Source) -> bool:
     """Whether reading the excepted source can mean contacting the other one."""
     if excepted.matches(source) or excepted.path_to(source) is not None:
         return True
-    whole = excepted.surroundings
+    whole = excepted.container
     return whole is not None and (whole.matches(source) or excepted.is_sibling(source))
 
 

@@ -110,7 +110,7 @@ def test_manifest(text):
     assert after.pop("new").requested == "1"
     assert after == before
     left = parse_manifest(remove_entries(text, {"a", "c"})).skills
-    assert left == {name: want for name, want in before.items() if name not in ("a", "c")}
+    assert left == {name: request for name, request in before.items() if name not in ("a", "c")}
 
 
 @example(LOCK)

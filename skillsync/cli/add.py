@@ -8,15 +8,15 @@ from typer import Argument, Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.declare import show_start, targets_of
+from skillsync.cli.declare import show_new_manifest_warnings, targets_of
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import manifest_label
 from skillsync.cli.update import show_changes
 from skillsync.commands import add as command
 from skillsync.commands.arguments import AddOptions
 from skillsync.commands.choice import Ask, Choice
-from skillsync.content.licences import PROPRIETARY, in_words
-from skillsync.errors import Failures, count, some
+from skillsync.content.licences import PROPRIETARY, describe_licence
+from skillsync.errors import Failures, plural, short_list
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.registry.tables import RegistryFlags
@@ -140,7 +140,7 @@ def add(
     if workspace.root != arguments.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
-        show_start(workspace, added.start)
+        show_new_manifest_warnings(workspace, added.start)
     failures.raise_saved()
 
 
@@ -149,15 +149,15 @@ def _summary(added: command.Added, *, dry_run: bool) -> str:
         return "Already declared. `skillsync update` moves a pin."
     folders = ", ".join(added.targets)
     if added.changed and not added.new:
-        summary = f"{'Would change' if dry_run else 'Changed'} {count(added.changed, 'skill')}"
+        summary = f"{'Would change' if dry_run else 'Changed'} {plural(added.changed, 'skill')}"
         summary += f" in {folders}" if folders else ""
     else:
-        summary = f"{'Would add' if dry_run else 'Added'} {count(added.new, 'skill')}"
+        summary = f"{'Would add' if dry_run else 'Added'} {plural(added.new, 'skill')}"
         summary += f" to {folders}" if folders else ""
         if added.changed:
             summary += f", {'change' if dry_run else 'changed'} {added.changed:,}"
     if added.collections:
-        summary += f", following {some(added.collections)}"
+        summary += f", following {short_list(added.collections)}"
     return f"{summary}."
 
 
@@ -167,15 +167,15 @@ def _show_licences(licences: Mapping[str, str]) -> None:
         names.setdefault(licence, []).append(name)
     if len(names) > 1:
         groups = []
-        for licence in sorted(names, key=in_words):
-            groups.append(f"{in_words(licence)} ({some(names[licence], 3)})")
+        for licence in sorted(names, key=describe_licence):
+            groups.append(f"{describe_licence(licence)} ({short_list(names[licence], 3)})")
         console.status(f"Licences: {', '.join(groups)}.")
     elif any(names):
-        console.status(f"Licence: {in_words(min(names))}.")
+        console.status(f"Licence: {describe_licence(min(names))}.")
     if PROPRIETARY in names:
         console.warn(
-            f"{some(names[PROPRIETARY])}: proprietary, so the terms may forbid a copy in your "
-            "repository; `skillsync export --format notices` prints them"
+            f"{short_list(names[PROPRIETARY])}: proprietary, so the terms may forbid a copy "
+            "in your repository; `skillsync export --format notices` prints them"
         )
 
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from skillsync.errors import SkillsyncError, count
-from skillsync.escape import inert, visible
+from skillsync.errors import SkillsyncError, plural
+from skillsync.escape import escape_for_log, escape_invisible
 from skillsync.reporter import Reporter
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
@@ -110,7 +110,7 @@ class Console(Reporter):
     def progress(self, verb: str, total: int) -> Iterator[Callable[[str], None]]:
         if self.quiet or self.verbose or not _is_terminal(sys.stderr):
             if not self.quiet:
-                self.to_stderr(f"{verb} {count(total, 'skill')}")
+                self.to_stderr(f"{verb} {plural(total, 'skill')}")
             yield lambda name: self.trace(f"done: {name}")
             return
 
@@ -145,7 +145,7 @@ class Console(Reporter):
             self.stdout_error = error
 
     def _styled(self, stream: TextIO | None, line: str, colour: str) -> str:
-        line = inert(line)
+        line = escape_for_log(line)
         if colour and self._allows_colour and _is_terminal(stream):
             from typer import style
 
@@ -172,7 +172,7 @@ class _ProgressBar:
         self._task = self._progress.add_task("", total=total)
 
     def advance(self, name: str) -> None:
-        self._progress.update(self._task, advance=1, description=visible(name))
+        self._progress.update(self._task, advance=1, description=escape_invisible(name))
 
     def show(self) -> None:
         with suppress(OSError):

@@ -10,10 +10,10 @@ from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import manifest_label, show_lock_changes, show_steps
 from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx, user_lock_file
-from skillsync.commands.init import Start, chosen_targets
+from skillsync.commands.init import InitialTargets, chosen_targets
 from skillsync.commands.init import init as write_manifest
 from skillsync.commands.remove import remove as remove_skills
-from skillsync.errors import count
+from skillsync.errors import plural
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.workspace import Workspace, home_folder
@@ -47,7 +47,7 @@ def init(
         f"Wrote {manifest_label(workspace)}, for {', '.join(start.targets)}. "
         "Declare a skill with `skillsync add`."
     )
-    show_start(workspace, start)
+    show_new_manifest_warnings(workspace, start)
 
 
 def remove(
@@ -95,7 +95,7 @@ def import_(
     outcome = import_npx(workspace, settings, console, lock, dry_run=dry_run)
     before, after = outcome.before.skills, outcome.after.skills
     show_lock_changes(before, after)
-    imported = count(len(after.keys() - before.keys()), "skill")
+    imported = plural(len(after.keys() - before.keys()), "skill")
     console.status(f"{'Would import' if dry_run else 'Imported'} {imported}.")
 
 
@@ -105,7 +105,7 @@ def targets_of(
     return chosen_targets(workspace, Path.cwd().resolve(), agents or (), folders or ())
 
 
-def show_start(workspace: Workspace, start: Start) -> None:
+def show_new_manifest_warnings(workspace: Workspace, start: InitialTargets) -> None:
     """Warn if a new manifest is in the home folder, or if no agent reads its targets."""
     if workspace.root == home_folder():
         console.warn(

@@ -13,8 +13,8 @@ from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import info as command
 from skillsync.commands.arguments import AddOptions
 from skillsync.commands.choice import Choice, menu_names
-from skillsync.content.licences import in_words
-from skillsync.errors import UsageError, count, first_lines
+from skillsync.content.licences import describe_licence
+from skillsync.errors import UsageError, first_lines, plural
 from skillsync.escape import one_line
 from skillsync.review.as_json import entry_json, finding_json
 from skillsync.review.files import as_text, is_text
@@ -78,21 +78,21 @@ def show_offered(members: Sequence[Member]) -> None:
         room = max(40, shutil.get_terminal_size().columns - width - 3)
     for name, member in zip(names, members, strict=True):
         console.result(f"{name:<{width}}  {one_line(member.description, room)}".rstrip())
-    console.note(f"{count(len(members), 'skill')}; `skillsync info SOURCE --skill NAME` shows one")
+    console.note(f"{plural(len(members), 'skill')}; `skillsync info SOURCE --skill NAME` shows one")
 
 
 def _member_json(member: Member) -> dict[str, Any]:
     return {
         "name": member.name or None,
         "path": member.path,
-        "source": str(member.want.source),
+        "source": str(member.request.source),
         "description": member.description,
     }
 
 
 def _show_file(path: str, data: bytes, *, as_json: bool) -> None:
     if not is_text(path, data):
-        raise UsageError(f"`{path}` is not text; it has {count(len(data), 'byte')}")
+        raise UsageError(f"`{path}` is not text; it has {plural(len(data), 'byte')}")
     if as_json:
         console.json({"path": path, "text": as_text(data)})
         return
@@ -105,8 +105,8 @@ def _licence(content: command.SkillContent) -> str:
     stated, files = content.licence_info
     evidence = [text for text in (stated, *files) if text not in ("", content.licence)]
     if not evidence:
-        return in_words(content.licence)
-    return f"{in_words(content.licence)} ({'; '.join(evidence)})"
+        return describe_licence(content.licence)
+    return f"{describe_licence(content.licence)} ({'; '.join(evidence)})"
 
 
 def _details_json(details: command.Details) -> dict[str, Any]:
@@ -115,7 +115,7 @@ def _details_json(details: command.Details) -> dict[str, Any]:
     if content:
         executable = content.entry.listing.executable
         data |= {
-            "description": content.entry.description,
+            "description": content.entry.content.description,
             "locked": content.is_locked,
             "pin": entry_json(content.entry),
             "license": content.licence_info.stated or None,
@@ -198,21 +198,21 @@ def _record_facts(record: command.Record) -> dict[str, str]:
 
 def _content_facts(content: command.SkillContent) -> dict[str, str]:
     entry = content.entry
-    revision = " ".join(filter(None, (entry.tag, entry.revision)))
+    revision = " ".join(filter(None, (entry.version.tag, entry.revision)))
     return {
-        "description": entry.description,
+        "description": entry.content.description,
         "source": str(entry.source),
         "locked at" if content.is_locked else "revision": revision,
-        "published": entry.published,
+        "published": entry.version.published,
         "patched": "yes" if entry.patch else "",
         "licence": _licence(content),
-        "allowed-tools": ", ".join(entry.allowed_tools),
+        "allowed-tools": ", ".join(entry.content.allowed_tools),
     }
 
 
 def _show_content(content: command.SkillContent) -> None:
     files, executable = content.tree.files, content.entry.listing.executable
-    console.result(f"{count(len(files), 'file')}, {count(content.tree.size, 'byte')}:", "bold")
+    console.result(f"{plural(len(files), 'file')}, {plural(content.tree.size, 'byte')}:", "bold")
     rows = []
     for path in sorted(files):
         mode = " (executable)" if path in executable else ""
@@ -221,4 +221,4 @@ def _show_content(content: command.SkillContent) -> None:
         console.result(f"  {row}")
     console.result("Findings:" if content.findings else "No findings.", "bold")
     for group in grouped(content.findings):
-        console.result(f"  {group.level:<6}  {group.words(one_line)}")
+        console.result(f"  {group.level:<6}  {group.as_line(one_line)}")

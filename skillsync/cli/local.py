@@ -8,8 +8,8 @@ from typer import Argument, Context, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
-from skillsync.content.licences import in_words
-from skillsync.errors import CheckError, UsageError, count, first_lines, raise_together
+from skillsync.content.licences import describe_licence
+from skillsync.errors import CheckError, UsageError, first_lines, plural, raise_together
 from skillsync.escape import one_line
 from skillsync.library.document import SkillDocument
 
@@ -41,12 +41,12 @@ def list_(context: Context, path: PathOption = None, as_json: options.Json = Fal
         state, origin, is_patched = row.provenance
         source = "" if origin == "local" else origin
         source += "  (patched)" if is_patched else ""
-        source += f"  [{in_words(row.licence)}]" if row.licence else ""
+        source += f"  [{describe_licence(row.licence)}]" if row.licence else ""
         line = f"{name:<{name_width}}  {state:<6}  {folder:<{folder_width}}  {source.strip()}"
         console.result(line.rstrip())
     if rows:
-        text = f"{count(characters, 'character')} of descriptions"
-        console.status(f"{count(len(rows), 'skill')}, with {text} for an agent to carry.")
+        text = f"{plural(characters, 'character')} of descriptions"
+        console.status(f"{plural(len(rows), 'skill')}, with {text} for an agent to carry.")
     else:
         console.note("no skills found")
 
@@ -129,7 +129,7 @@ def validate(
         for issue in validation.errors
     )
     if not as_json:
-        console.status(f"Validated {count(validation.count, 'skill')}.")
+        console.status(f"Validated {plural(validation.count, 'skill')}.")
 
 
 def _area(context: Context, path: str | None) -> command.SearchArea:

@@ -10,8 +10,8 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import machine as command
-from skillsync.errors import UsageError, count
-from skillsync.workspace.trust import as_typed, read_trusted_paths
+from skillsync.errors import UsageError, plural
+from skillsync.workspace.trust import read_trusted_paths, resolve_typed_path
 
 
 def cache(
@@ -31,7 +31,7 @@ def cache(
     """
     settings = settings_of(context, endpoint)
     if action == "fill":
-        skills = count(command.fill_cache(workspace_of(context), settings, console), "skill")
+        skills = plural(command.fill_cache(workspace_of(context), settings, console), "skill")
         console.status(f"Cached {skills} in {settings.cache_folder}.")
     elif console.is_global:
         raise UsageError(f"-g does not apply to `cache {action}`")
@@ -39,7 +39,7 @@ def cache(
         console.result(str(settings.cache_folder))
     else:
         deleted = command.clean_cache(settings, console)
-        console.status(f"Deleted {count(deleted, 'cached skill')}.")
+        console.status(f"Deleted {plural(deleted, 'cached skill')}.")
 
 
 def trust(
@@ -72,4 +72,4 @@ def trust(
         for path in read_trusted_paths(workspace, settings):
             console.result(str(path))
         for path in settings.trusted_paths:
-            console.result(f"{as_typed(workspace, path)}  (SKILLSYNC_TRUST)")
+            console.result(f"{resolve_typed_path(workspace, path)}  (SKILLSYNC_TRUST)")

@@ -10,7 +10,7 @@ from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands.patch import Saved, Started, finish_rebase, remove_patch
 from skillsync.commands.patch import patch as save_patch
 from skillsync.commands.patch import rebase as start_rebase
-from skillsync.errors import UsageError, count, first_lines
+from skillsync.errors import UsageError, first_lines, plural
 from skillsync.escape import command_line
 from skillsync.formats.names import SKILL
 
@@ -79,5 +79,5 @@ def _show(name: str, saved: Saved) -> None:
     elif after.patch == before.patch:
         done = f"{saved.label} is up to date."
     else:
-        done = f"Wrote {saved.label}, which changes {count(len(saved.changes), 'file')}."
+        done = f"Wrote {saved.label}, which changes {plural(len(saved.changes), 'file')}."
     console.status(moved + done)

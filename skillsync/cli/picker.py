@@ -1,4 +1,4 @@
-"""Choosing among many skills on a terminal. It is slow to import, so only then is it."""
+"""The menu for choosing among many skills. It is slow to import, so it is loaded only to ask."""
 
 import shutil
 import sys
@@ -9,12 +9,15 @@ from questionary import Choice, checkbox
 from questionary.prompts.common import InquirerControl
 
 from skillsync.commands.choice import menu_names
-from skillsync.escape import one_line, visible
+from skillsync.escape import escape_invisible, one_line
 from skillsync.sources.client import Member
 
 
 class _BestFirst(InquirerControl):
-    """The stock search leaves `pdf` below the rows that mention it, and shows all for no match."""
+    """Ranks a search: the stock one puts `pdf` below the rows that only mention it.
+
+    The stock one also shows every row when none matches.
+    """
 
     @property
     def filtered_choices(self) -> list[Choice]:
@@ -32,12 +35,12 @@ class _BestFirst(InquirerControl):
 def pick(members: Sequence[Member]) -> list[Member]:
     """The search goes by the whole row, so it finds words of a description too."""
     sound = [member for member in members if member.name]
-    names = [visible(name) for name in menu_names(sound)]
+    names = [escape_invisible(name) for name in menu_names(sound)]
     width = min(40, max(map(len, names)))
     room = max(20, shutil.get_terminal_size().columns - 20)
     rows = []
     for name, member in zip(names, sound, strict=True):
-        about = visible(one_line(member.description, 1024))
+        about = escape_invisible(one_line(member.description, 1024))
         rows.append(Choice(f"{name:<{width}}  {about}", member, description=one_line(about, room)))
     broken = len(members) - len(sound)
     question = checkbox(

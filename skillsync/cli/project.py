@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillsync.cli.console import console
 from skillsync.content.folder import checkout_root
-from skillsync.errors import UsageError, count, some
+from skillsync.errors import UsageError, plural, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -69,17 +69,17 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
 
     phrases = []
     if written:
-        phrases.append(f"{'install' if dry_run else 'installed'} {count(len(written), 'skill')}")
+        phrases.append(f"{'install' if dry_run else 'installed'} {plural(len(written), 'skill')}")
     if removed:
-        phrases.append(f"{'remove' if dry_run else 'removed'} {count(len(removed), 'skill')}")
+        phrases.append(f"{'remove' if dry_run else 'removed'} {plural(len(removed), 'skill')}")
     if removed_from_a_target:
-        names = some(sorted(removed_from_a_target))
+        names = short_list(sorted(removed_from_a_target))
         phrases.append(f"{'take' if dry_run else 'took'} {names} out of a target")
     if outcome.before != outcome.after:
         phrases.append(f"{'write' if dry_run else 'wrote'} {LOCK_FILE}")
     sentence = ", ".join(phrases)
     if not phrases:
-        summary = f"Up to date: {count(len(after), 'skill')}."
+        summary = f"Up to date: {plural(len(after), 'skill')}."
         console.status(summary if is_complete else "Nothing changed.")
     elif dry_run:
         console.status(f"Would {sentence}.")

@@ -10,7 +10,7 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import registry as command
-from skillsync.errors import count
+from skillsync.errors import plural
 from skillsync.escape import one_line
 from skillsync.sources.registry.tables import RegistryFlags
 
@@ -90,6 +90,6 @@ def emulator(
       export SKILLSYNC_EMULATOR_HOST=127.0.0.1:8765
     """
     with command.open_emulator(console, folder, port) as server, suppress(KeyboardInterrupt):
-        console.note(f"serving {count(len(server.catalog.ids()), 'skill')}; Ctrl-C stops it")
+        console.note(f"serving {plural(len(server.catalog.ids()), 'skill')}; Ctrl-C stops it")
         console.result(f"SKILLSYNC_EMULATOR_HOST={server.host}")
         server.serve_forever()

@@ -10,9 +10,9 @@ from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import reports as command
 from skillsync.errors import UsageError
 from skillsync.review.as_json import review_json
-from skillsync.review.markdown import COMMENT_LIMIT, LEAST_LIMIT, fits, render_markdown
+from skillsync.review.markdown import COMMENT_LIMIT, MIN_MARKDOWN_LIMIT, fits, render_markdown
 from skillsync.review.model import Level, passes
-from skillsync.review.text import long_form
+from skillsync.review.text import render_text
 
 
 def diff(
@@ -38,7 +38,11 @@ def diff(
     ] = None,
     max_bytes: Annotated[
         int | None,
-        Option(min=LEAST_LIMIT, metavar="N", help="The size of the Markdown; 65000 unless given."),
+        Option(
+            min=MIN_MARKDOWN_LIMIT,
+            metavar="N",
+            help="The size of the Markdown; 65000 unless given.",
+        ),
     ] = None,
     as_json: options.Json = False,
     offline: options.Offline = False,
@@ -70,7 +74,7 @@ def diff(
         console.markdown(render_markdown(review, limit, stat=stat))
         is_cut = not fits(review, limit, stat=stat)
     else:
-        for line in long_form(review, stat=stat):
+        for line in render_text(review, stat=stat):
             console.result(*line)
     if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
         raise Exit(1)

@@ -11,12 +11,12 @@ from skillsync.cli.project import show_lock_changes
 from skillsync.commands import lock as locking
 from skillsync.commands import update as command
 from skillsync.commands.update import Updated
-from skillsync.errors import Failures, SkillsyncError, count, first_lines, some
+from skillsync.errors import Failures, SkillsyncError, first_lines, plural, short_list
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.model import Review
-from skillsync.review.text import long_form, short_forms
+from skillsync.review.text import render_text, summary_lines
 from skillsync.sources.registry.tables import RegistryFlags
 
 Names = Annotated[
@@ -60,7 +60,7 @@ def update(
       skillsync update --keep-going --exclude pdf
     """
     options.check_preview(dry_run=dry_run, diff=diff)
-    failures = Failures(keep_going=keep_going, advice="`--keep-going` updates the rest")
+    failures = Failures(keep_going=keep_going, final_hint="`--keep-going` updates the rest")
     result = command.update(
         workspace_of(context),
         settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age),
@@ -104,14 +104,14 @@ def outdated(
     if as_json:
         console.json(outdated_json(result, failures))
     else:
-        for line in short_forms(changes):
+        for line in summary_lines(changes):
             console.result(*line)
         for waiting in result.waiting:
             console.result(f"  {waiting.message}")
         for notice in result.notices:
             console.note(notice.message)
         if changes:
-            console.status(f"{count(len(changes), 'skill')} would move. Run `skillsync update`.")
+            console.status(f"{plural(len(changes), 'skill')} would move. Run `skillsync update`.")
         else:
             which = "other pin" if failures.saved or result.gone or result.waiting else "pin"
             console.status(f"Every {which} is up to date.")
@@ -153,16 +153,16 @@ def lock(
     locked = locking.lock(workspace, settings, console, flags, keep)
     show_lock_changes(locked.before, locked.after)
     verb = "Merged both sides and locked" if locked.was_merged else "Locked"
-    console.status(f"{verb} {count(len(locked.after), 'skill')}.")
+    console.status(f"{verb} {plural(len(locked.after), 'skill')}.")
 
 
 def show_changes(review: Review, *, in_full: bool) -> None:
     """Show what `add` or `update` changed. A full review was asked for, so `-q` still shows it."""
     if in_full:
-        for line in long_form(review):
+        for line in render_text(review):
             console.result(*line)
     else:
-        for line in short_forms(review.skills):
+        for line in summary_lines(review.skills):
             console.status(*line)
 
 
@@ -232,7 +232,7 @@ def _gone_json(gone: Missing) -> dict[str, Any]:
         kind = "skill"
     likely = []
     for member in gone.likely:
-        likely.append({"name": member.name or member.path, "source": str(member.want.source)})
+        likely.append({"name": member.name or member.path, "source": str(member.request.source)})
     return {"name": gone.name, "kind": kind, "source": str(gone.source), "likely": likely}
 
 
@@ -256,12 +256,12 @@ def _summary(result: command.Updated, failures: Failures, *, dry_run: bool) -> s
     if not (changes or result.pruned):
         is_complete = not (failures.saved or result.gone or result.waiting)
         return (
-            f"Up to date: {count(result.considered, 'skill')}." if is_complete else "No pin moved."
+            f"Up to date: {plural(result.considered, 'skill')}." if is_complete else "No pin moved."
         )
     removed = sum(change.new is None for change in changes)
-    done = f"{len(changes) - removed:,} of {count(len(result.lock.skills), 'skill')}"
+    done = f"{len(changes) - removed:,} of {plural(len(result.lock.skills), 'skill')}"
     if removed:
         done += f", {'remove' if dry_run else 'removed'} {removed:,}"
     if collections := [gone.name for gone in result.pruned if gone.is_collection]:
-        done += f", no longer following {some(collections)}"
+        done += f", no longer following {short_list(collections)}"
     return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."

@@ -17,10 +17,10 @@ from skillsync.errors import (
     PolicyError,
     SkillsyncError,
     UsageError,
-    count,
-    gravest,
+    most_severe,
+    plural,
     raise_together,
-    some,
+    short_list,
 )
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem
@@ -115,11 +115,11 @@ def _verify_recursively(
     if as_json:
         console.json({"ok": not exit_codes, "count": len(projects), "projects": projects})
     if exit_codes:
-        failed = f"{len(exit_codes)} of {count(len(projects), 'project')} failed"
-        console.error(SkillsyncError(f"{failed}: {some(list(exit_codes))}"))
-        raise Exit(gravest(exit_codes.values()))
+        failed = f"{len(exit_codes)} of {plural(len(projects), 'project')} failed"
+        console.error(SkillsyncError(f"{failed}: {short_list(list(exit_codes))}"))
+        raise Exit(most_severe(exit_codes.values()))
     if not as_json:
-        console.status(f"Verified {count(len(projects), 'project')}.")
+        console.status(f"Verified {plural(len(projects), 'project')}.")
 
 
 def _raise_failures(verification: command.Verification) -> None:
@@ -127,8 +127,8 @@ def _raise_failures(verification: command.Verification) -> None:
 
 
 def _summary(verification: command.Verification, *, remote: bool) -> str:
-    pins = f", and {count(verification.pins_proved, 'pin')} at the source" if remote else ""
-    return count(verification.skills, "skill") + pins
+    pins = f", and {plural(verification.pins_proved, 'pin')} at the source" if remote else ""
+    return plural(verification.skills, "skill") + pins
 
 
 def _as_json(verification: command.Verification) -> dict[str, Any]:

@@ -15,10 +15,10 @@ from skillsync.commands.additions import (
 from skillsync.commands.arguments import AddOptions, Followed, choose_skills, find_places
 from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.init import (
-    Start,
+    InitialTargets,
+    detect_targets,
+    initial_targets_of,
     mention_unreached_agents,
-    start_of,
-    starting_targets,
     typed_targets,
 )
 from skillsync.commands.session import Session, open_session
@@ -28,7 +28,7 @@ from skillsync.formats.collection import Collection, listed_name
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import new_manifest
-from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
@@ -38,7 +38,7 @@ from skillsync.review.compare import changed_names
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import Place
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Request, Source
 from skillsync.store.store import find_licences
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
@@ -52,7 +52,7 @@ class Added:
     collections: list[str]  # those that are new or changed
     review: Review
     targets: list[str]  # the ones that they are in
-    start: Start | None  # of a new manifest
+    start: InitialTargets | None  # of a new manifest
     licences: Mapping[str, str]  # of the added skills, where they could be looked up
 
 
@@ -90,14 +90,14 @@ def add(
         found = _find(session, before, options, failures)
         is_new = before.saved_manifest is None
         if is_new and not targets:
-            detected = starting_targets(workspace, reporter, found.sources)
+            detected = detect_targets(workspace, reporter, found.sources)
             text = new_manifest(targets=detected, is_global=workspace.is_global)
             before = before.with_manifest(text)
 
-        wants = {name: skill.entry.want for name, skill in found.skills.items()}
+        requests = {name: skill.entry.request for name, skill in found.skills.items()}
         typed = (*_typed_sources(before, found), *typed_targets(before, targets))
         additions = Additions(
-            before._replace(typed=typed), wants, found.collections, targets, options.flags
+            before._replace(typed=typed), requests, found.collections, targets, options.flags
         )
         scope = Scope(pinned=found.skills, added_collections=found.collections.keys())
         resolution = resolve_and_warn(session, additions.declare(settings), scope, failures)
@@ -106,7 +106,7 @@ def add(
 
         def plan(lock: Lock) -> list[Step]:
             steps = plan_changes(resolution.project, lock, settings, reporter)
-            return skip_other_obstacles(steps, _asked_for(found, before.lock, lock), reporter)
+            return skip_unrelated_conflicts(steps, _asked_for(found, before.lock, lock), reporter)
 
         changeset = build_changeset(
             session, resolution, plan, failures, command="add", force=force, additions=additions
@@ -136,7 +136,7 @@ def add(
     was, now = before.manifest.collections, project.manifest.collections
     followed = [name for name in locked.collections if was.get(name) != now[name]]
     changed = len(added.keys() & before.lock.keys())
-    start = start_of(project) if is_new else None
+    start = initial_targets_of(project) if is_new else None
     return Added(len(added) - changed, changed, followed, review, labels, start, licences)
 
 
@@ -155,19 +155,19 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
     reporter = session.reporter
     registries = project.registries(options.flags, session.settings)
     places = find_places(options, project, registries, session)
-    typed = [place.want.source for place in places.values() if not place.declared_as]
+    typed = [place.request.source for place in places.values() if not place.declared_as]
     if options.follows:
         followed = [options.follow(place) for place in places.values()]
         collections = name_collections(project.manifest, followed, options.name)
-        for remark in find_narrower(followed, collections):
-            reporter.note(remark)
+        for notice in find_narrower(followed, collections):
+            reporter.note(notice)
         return _Found({}, collections, followed, typed)
 
     groups, folders, others = [], {}, {}
     for text, place in places.items():
         if place.declared_as:
-            groups.append([Requirement(place.declared_as, place.want)])
-            folders[place.want] = place.declared_as
+            groups.append([Requirement(place.declared_as, place.request)])
+            folders[place.request] = place.declared_as
         else:
             others[text] = place
 
@@ -176,7 +176,7 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
     for place, members in choose_skills(others, options.choice, sources, reporter, failures):
         group = []
         for member in members:
-            requirement = Requirement(options.name or listed_name(member), member.want)
+            requirement = Requirement(options.name or listed_name(member), member.request)
             group.append(_as_declared(requirement, place, declared, reporter))
         groups.append(group)
     skills = read_and_name(session, groups, options.name, failures, folders)
@@ -186,11 +186,11 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
 def _declared_requirements(project: Project) -> dict[str, Requirement]:
     """By the identity of the source, as the manifest has it and as the lock has completed it."""
     declared, requirements = project.manifest.skills, {}
-    for name, want in declared.items():
-        requirements[want.source.identity] = Requirement(name, want)
+    for name, request in declared.items():
+        requirements[request.source.identity] = Requirement(name, request)
     for name, entry in project.lock.items():
         if entry.collection or (name in declared and entry.matches(declared[name])):
-            requirements[entry.source.identity] = Requirement(name, entry.want)
+            requirements[entry.source.identity] = Requirement(name, entry.request)
     return requirements
 
 
@@ -198,12 +198,16 @@ def _as_declared(
     requirement: Requirement, place: Place, declared: Mapping[str, Requirement], reporter: Reporter
 ) -> Requirement:
     """A declared skill keeps the spelling of its source, and its revision unless one is given."""
-    want = requirement.want
-    known = declared.get(want.source.identity, requirement)
-    source = known.want.source
-    if want.source.has_history and source.origin != want.source.origin:
+    request = requirement.request
+    known = declared.get(request.source.identity, requirement)
+    source = known.request.source
+    if request.source.has_history and source.origin != request.source.origin:
         reporter.note(f"{source} keeps that spelling; edit {MANIFEST_FILE} to change it")
-    return replace(known, want=Want(source, want.requested)) if place.names_revision else known
+    return (
+        replace(known, request=Request(source, request.requested))
+        if place.names_revision
+        else known
+    )
 
 
 def _typed_sources(project: Project, found: _Found) -> Iterator[Path]:

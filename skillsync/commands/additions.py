@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from skillsync.commands.arguments import EVERY_SKILL, Followed
 from skillsync.commands.session import Session
-from skillsync.content.paths import composed, fold, is_folder_name
-from skillsync.errors import ContentError, Failures, NotFoundError, UsageError, some
+from skillsync.content.paths import fold, is_folder_name, to_nfc
+from skillsync.errors import ContentError, Failures, NotFoundError, UsageError, short_list
 from skillsync.escape import command_line
 from skillsync.formats.collection import (
     Collection,
@@ -16,7 +16,7 @@ from skillsync.formats.collection import (
     folder_name,
     original_first,
 )
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
 from skillsync.formats.names import COLLECTION, SKILL, Names
 from skillsync.resolve.model import (
@@ -29,7 +29,7 @@ from skillsync.resolve.model import (
     pinned_entries,
 )
 from skillsync.resolve.versions import read_skills
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project
 
 
@@ -38,7 +38,7 @@ def read_and_name(
     groups: Sequence[Sequence[Requirement]],
     name: str | None,
     failures: Failures,
-    declared: Mapping[Want, str],
+    declared: Mapping[Request, str],
 ) -> dict[str, Resolved]:
     """Fetch skills, and give each its folder name.
 
@@ -56,7 +56,7 @@ def read_and_name(
     for group in groups:
         namesakes: dict[str, list[Resolved]] = {}
         for requirement in group:
-            result = results[requirement.want]
+            result = results[requirement.request]
             if isinstance(result, Resolved) and result.download:
                 namesakes.setdefault(result.download.own_name, []).append(result)
         for own_name, copies in namesakes.items():
@@ -73,9 +73,9 @@ def read_and_name(
     for own_name, skill in skills:
         source = skill.entry.source
         if name is None:
-            folder = declared.get(skill.entry.want) or folder_name(own_name, source)
+            folder = declared.get(skill.entry.request) or folder_name(own_name, source)
         else:
-            folder = composed(check_name(name))
+            folder = to_nfc(check_name(name))
         if not folder:
             message = f"neither `{own_name}` nor `{source.label}` can be a folder name"
             failures.add([UsageError(message, hint="pass --name")])
@@ -90,7 +90,9 @@ def without_taken_names(
     project: Project, skills: Mapping[str, Resolved], failures: Failures
 ) -> dict[str, Resolved]:
     """Fail each skill whose folder the manifest gives to another source."""
-    holders = {fold(name): (name, want.source) for name, want in project.manifest.skills.items()}
+    holders = {
+        fold(name): (name, request.source) for name, request in project.manifest.skills.items()
+    }
     free, errors = {}, []
     for name, skill in skills.items():
         holder, source = holders.setdefault(fold(name), (name, skill.entry.source))
@@ -137,7 +139,7 @@ def find_unmatched_patterns(
             locked.update(asked.names_of(member, entry.source))
         for requirement in resolution.too_young:
             if requirement.collection == name:
-                too_young.update(asked.names_of(requirement.name, requirement.want.source))
+                too_young.update(asked.names_of(requirement.name, requirement.request.source))
 
         word = Names.of(lock, collections=collections).word_for(name, COLLECTION)
         update = command_line("skillsync update", word)
@@ -151,30 +153,34 @@ def find_unmatched_patterns(
 def find_narrower(
     followed: Sequence[Followed], collections: Mapping[str, Collection]
 ) -> Iterator[str]:
-    """A remark for each source that is given with no pattern, and keeps its earlier `include`."""
+    """A notice for each source that is given with no pattern, and keeps its earlier `include`."""
     for asked, _, _ in followed:
         name = _name_of(asked, collections)
         include = collections[name].patterns.include
         if include and EVERY_SKILL not in include and not asked.patterns.include:
-            yield f"{name} includes only {some(sorted(include))}; --all takes every skill"
+            yield f"{name} includes only {short_list(sorted(include))}; --all takes every skill"
 
 
-def _read(session: Session, requirements: Sequence[Requirement]) -> dict[Want, Result]:
+def _read(session: Session, requirements: Sequence[Requirement]) -> dict[Request, Result]:
     """Until a skill has a name, messages call it by its source: briefly, if that is unique."""
-    by_want = {requirement.want: requirement for requirement in requirements}
-    are_unique = len({want.source.label for want in by_want}) == len(by_want)
+    by_request = {requirement.request: requirement for requirement in requirements}
+    are_unique = len({request.source.label for request in by_request}) == len(by_request)
     labelled = []
-    for want, requirement in by_want.items():
-        label = want.source.label if are_unique else f"{want.source}@{want.requested}".rstrip("@")
+    for request, requirement in by_request.items():
+        label = (
+            request.source.label
+            if are_unique
+            else f"{request.source}@{request.requested}".rstrip("@")
+        )
         labelled.append(replace(requirement, path=label))
     results = read_skills(labelled, session.policy, session.store)
-    return {result.requirement.want: result for result in results}
+    return {result.requirement.request: result for result in results}
 
 
-def _is_the_same_pin(first: Entry, second: Entry) -> bool:
+def _is_the_same_pin(first: LockEntry, second: LockEntry) -> bool:
     """Whether two arguments gave one skill, however they spelt its source."""
-    respelt = second._replace(pin=second.pin._replace(source=first.source))
-    return first.source.identity == second.source.identity and first == respelt
+    with_first_source = second._replace(pin=second.pin._replace(source=first.source))
+    return first.source.identity == second.source.identity and first == with_first_source
 
 
 def _name_taken(name: str, first: Source, second: Source) -> UsageError:
@@ -199,7 +205,7 @@ def _name_of(asked: Collection, collections: Mapping[str, Collection]) -> str:
 
 
 def _is_same_place(known: Collection, new: Collection) -> bool:
-    is_same_source = known.source.matches(new.source) or known.source.is_respelt_as(new.source)
+    is_same_source = known.source.matches(new.source) or known.source.is_alias_of(new.source)
     return (known.plugin, known.lock) == (new.plugin, new.lock) and is_same_source
 
 
@@ -214,7 +220,7 @@ def _merge(old: Collection, followed: Followed) -> Collection:
         if pattern.removeprefix(SKILL) not in new.patterns.include:
             exclude.add(pattern)
     requested = new.requested if followed.names_revision else old.requested
-    source = old.source if old.source.is_respelt_as(new.source) else new.source
+    source = old.source if old.source.is_alias_of(new.source) else new.source
     patterns = Patterns(include, frozenset(exclude))
     return new._replace(source=source, requested=requested, patterns=patterns)
 

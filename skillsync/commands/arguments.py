@@ -24,7 +24,7 @@ from skillsync.sources.client import Argument, Client, Member, Place
 from skillsync.sources.kinds import kind_of, parse_argument
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 from skillsync.workspace.project import Project
 
 EVERY_SKILL = "*"
@@ -53,7 +53,7 @@ class AddOptions:
 
     def follow(self, place: Place) -> Followed:
         """The collection that `--follow` makes of an argument."""
-        (source, requested), choice = place.want, self.choice
+        (source, requested), choice = place.request, self.choice
         flags = ("--plugin", "plugin", self.plugin), ("--from-lock", "lock", self.from_lock)
         for flag, key, is_given in flags:
             if is_given and key not in kind_of(source).COLLECTION_KEYS:
@@ -62,7 +62,7 @@ class AddOptions:
                 )
         lock = LOCK_FILE if self.from_lock else ""
         if self.from_lock and source.label.endswith(".lock"):  # the file itself is given
-            source, lock = source.below(".."), source.usual_name
+            source, lock = source.below(".."), source.default_name
         include = frozenset({*choice.words, *place.skills, place.pattern} - {"", EVERY_SKILL})
         collection = Collection(
             source,
@@ -81,8 +81,8 @@ class AddOptions:
         if self.name:
             return [self.name]
         if self.follows:
-            return [self.plugin or place.want.source.collection_name]
-        return self.choice.at(place).words or [place.want.source.usual_name]
+            return [self.plugin or place.request.source.collection_name]
+        return self.choice.at(place).words or [place.request.source.default_name]
 
     @property
     def may_name_declared(self) -> bool:
@@ -117,11 +117,11 @@ def find_places(
         declared = _declared(argument, project, settings) if options.may_name_declared else None
         places[text] = declared or parse_argument(argument)
         for name in options.likely_names(places[text]):  # an exception may come before its skill
-            for place in (places[text], *places[text].otherwise):
-                guard.expect_argument(place.want.source, name)
+            for place in (places[text], *places[text].fallbacks):
+                guard.expect_argument(place.request.source, name)
     if options.follows:  # `choose_skills` waits for a failure, which costs no request
         places |= _other_meanings(places, sources)
-    _note_remarks(places, reporter)
+    _show_notices(places, reporter)
     return places
 
 
@@ -136,43 +136,45 @@ def choose_skills(
         def read(client: Client, text: str) -> Offer:
             return read_offer(client, places[text], choice.at(places[text]))
 
-        return dict(sources.visit({text: place.want for text, place in places.items()}, read))
+        return dict(
+            sources.with_clients({text: place.request for text, place in places.items()}, read)
+        )
 
     offers = read_offers(places)
     failed = {text: places[text] for text in places if isinstance(offers[text], SourceError)}
     others = _other_meanings(failed, sources)
     offers |= read_offers(others)
-    _note_remarks(others, reporter)
+    _show_notices(others, reporter)
     for text, place in {**places, **others}.items():
         offer = offers[text]
         if isinstance(offer, SkillsyncError):
             if isinstance(offer, SourceError):
-                offer.add_hint(place.advice)
+                offer.add_hint(place.not_found_hint)
             failures.add_named([(text, offer)])
             continue
         members = choose(place, offer, choice.at(place), failures)
         if not offer.names_left:
             for submodule in offer.submodules:
-                reporter.note(submodule.remark)
+                reporter.note(submodule.notice)
         yield place, members
 
 
-def _note_remarks(places: Mapping[str, Place], reporter: Reporter) -> None:
+def _show_notices(places: Mapping[str, Place], reporter: Reporter) -> None:
     for place in places.values():
-        for remark in place.remarks:
-            reporter.note(remark)
+        for notice in place.notices:
+            reporter.note(notice)
 
 
 def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, Place]:
     """For each argument whose source does not answer, the first other reading that does."""
-    doubtful = {text: place.want for text, place in places.items() if place.otherwise}
+    doubtful = {text: place.request for text, place in places.items() if place.fallbacks}
     meant = {}
     for text, answer in dict(sources.versions(doubtful)).items():
         if not isinstance(answer, SourceError) or isinstance(answer, StalledError):
             continue
-        for other in places[text].otherwise:
-            [(_, answer)] = sources.versions({text: other.want})
-            is_elsewhere = other.want.source.address != places[text].want.source.address
+        for other in places[text].fallbacks:
+            [(_, answer)] = sources.versions({text: other.request})
+            is_elsewhere = other.request.source.address != places[text].request.source.address
             if is_elsewhere and isinstance(answer, PolicyError):
                 continue
             if not isinstance(answer, SourceError):
@@ -184,17 +186,17 @@ def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, 
 def _declared(argument: Argument, project: Project, settings: Settings) -> Place | None:
     """A declared skill's name stands for its source, wherever that is."""
     name, at, suffix = argument.text.removeprefix(SKILL).partition("@")
-    entry, want = project.lock.get(name), project.manifest.skills.get(name)
+    entry, request = project.lock.get(name), project.manifest.skills.get(name)
     if name not in project.skill_names or (at and argument.revision not in (None, suffix)):
         return None
-    if want:
-        source = want.source.complete(entry.source if entry else None, settings)
-        want = Want(source, want.requested)
+    if request:
+        source = request.source.complete(entry.source if entry else None, settings)
+        request = Request(source, request.requested)
     elif entry:
-        want = entry.want
+        request = entry.request
     else:
         return None
     given = replace(argument, text=name, revision=suffix if at else argument.revision)
-    requested = kind_of(want.source).request_from(given)
-    want = want._replace(requested=requested or want.requested)
-    return Place(want, name, names_revision=requested is not None, declared_as=name)
+    requested = kind_of(request.source).request_from(given)
+    request = request._replace(requested=requested or request.requested)
+    return Place(request, name, names_revision=requested is not None, declared_as=name)

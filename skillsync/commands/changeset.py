@@ -9,12 +9,12 @@ from typing import TypeAlias
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
-from skillsync.errors import Failures, SkillsyncError, UsageError, some
+from skillsync.errors import Failures, SkillsyncError, UsageError, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
-from skillsync.install.installer import Installer, find_obstacles
+from skillsync.install.installer import Installer, find_install_conflicts
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Outcome, Step
@@ -36,7 +36,7 @@ from skillsync.store.store import find_licences
 from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
-from skillsync.workspace.trust import load_trust, remember_typed
+from skillsync.workspace.trust import load_trust, trust_typed_paths
 
 Planner: TypeAlias = Callable[[Lock], list[Step]]  # the folders that a command writes for a lock
 
@@ -101,7 +101,7 @@ def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[st
     for result in resolution.results:
         if result.name in kept and result.requirement.collection:
             sources = failed_sources.setdefault(result.requirement.collection, set())
-            sources.add(result.requirement.want.source)
+            sources.add(result.requirement.request.source)
 
     pinned = pinned_entries(resolution.results)
     for name, entry in project.lock.items():
@@ -158,7 +158,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     if dry_run:
         for step in steps:
             if step.edits:
-                paths = some([edit.path for edit in step.edits])
+                paths = short_list([edit.path for edit in step.edits])
                 reporter.warn(f"{step.label} would lose its edits to {paths}")
         return Outcome(project.lock_file, lock, steps)
 
@@ -174,7 +174,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
             installer.apply(steps, targets, before=declarations, after=lock_rewrite)
         else:
             installer.apply(steps, targets, after=rewrites)
-    remember_typed(project, session.settings, reporter)
+    trust_typed_paths(project, session.settings, reporter)
     recover_kept_files(changeset.targets, session.settings, reporter)
     exclude_kept_paths(project, lock.skills, reporter)
     for edit in project.patch_edits:
@@ -183,7 +183,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     for folder in filter(os.path.lexists, staging_folders):
         reporter.warn(f"could not delete all of {folder}; delete it yourself")
     for name in sorted(project.lock.keys() - lock.skills.keys()):
-        if project.lock[name].patch and not project.lock[name].patch_from:
+        if project.lock[name].patch and not project.lock[name].content.patch_from:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
     if any(step.entry is None for step in steps):
@@ -221,7 +221,7 @@ def _check_steps(
         if step.target in untrusted:
             conflicts.append((step.name, untrusted[step.target]))
         else:
-            conflicts += find_obstacles([step], command, force=force)
+            conflicts += find_install_conflicts([step], command, force=force)
     failures.add_named(conflicts)
     blocked = {name for name, _ in conflicts}
 
@@ -233,7 +233,7 @@ def _check_steps(
     return blocked
 
 
-def _is_repointed(project: Project, member: Entry) -> bool:
+def _is_repointed(project: Project, member: LockEntry) -> bool:
     """Whether a member's collection has another source or request than it was locked with."""
     declared = project.manifest.collections.get(member.collection)
     record = project.lock_file.collections.get(member.collection)
@@ -296,7 +296,7 @@ def _edit_manifest(
         declared, source = project.manifest.skills.get(result.name), result.entry.source
         has_moved = declared and declared.source != source and declared.source.is_sibling(source)
         if has_moved and isinstance(result, Resolved):
-            paths[result.name] = source.place
+            paths[result.name] = source.path_in_container
     if patch_edits:
         project = edit_patches(project, lock.skills, patch_edits)
     if paths:
@@ -326,7 +326,7 @@ def _in_its_format(session: Session, project: Project, lock: LockFile) -> LockFi
 
 def note_unknown_licences(names: Sequence[str], reporter: Reporter) -> None:
     if names:
-        reporter.note(f"could not look up the licence of {some(names)}; `update` tries again")
+        reporter.note(f"could not look up the licence of {short_list(names)}; `update` tries again")
 
 
 def _to_journal(project: Project, rewrites: list[Rewrite]) -> list[Rewrite]:
@@ -342,10 +342,10 @@ def _mention_other_removals(
     verb = "would remove" if dry_run else "removing"
     going = [step for step in steps if step.entry is None]
     if moved := [step.label for step in going if step.name in lock.skills]:
-        reporter.note(f"{verb} {some(moved)}: no longer one of the skill's targets")
+        reporter.note(f"{verb} {short_list(moved)}: no longer one of the skill's targets")
     known = {*lock.skills, *project.lock, *project.skill_names}
     if unknown := [step.label for step in going if step.name not in known]:
-        reporter.note(f"{verb} {some(unknown)}: no longer in the lock")
+        reporter.note(f"{verb} {short_list(unknown)}: no longer in the lock")
 
 
 def _manifest_and_patches(project: Project) -> list[Rewrite]:

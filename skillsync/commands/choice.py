@@ -12,8 +12,8 @@ from skillsync.errors import (
     NotFoundError,
     SkillsyncError,
     UsageError,
-    count,
-    some,
+    plural,
+    short_list,
     suggestion,
 )
 from skillsync.escape import quote
@@ -51,19 +51,19 @@ def read_offer(client: Client, place: Place, choice: Choice) -> Offer:
     words = [word.replace("\\", "/").removesuffix("/SKILL.md") for word in choice.words]
     may_be_itself = place.prefers_itself and not choice.takes_all
     paths = ["."] if may_be_itself and not words else words
-    found = client.members_at(place.want, paths)
+    found = client.members_at(place.request, paths)
     names_left = [word for word in words if word not in found]
     if found and not names_left:
         return Offer(list(found.values()))
     members, test_data = [], []
-    for member in client.members(place.want):
+    for member in client.members(place.request):
         if member.is_skipped:
             continue
-        if is_test_data(place.want.source, member.want.source):
+        if is_test_data(place.request.source, member.request.source):
             test_data.append(member)
         else:
             members.append(member)
-    submodules = find_submodules(client, place.want)
+    submodules = find_submodules(client, place.request)
     return Offer(list(found.values()), names_left, members, test_data, submodules)
 
 
@@ -76,7 +76,7 @@ def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> li
             return chosen
         if not offer.members:
             message = f"{place.label} has no SKILL.md"
-            raise NotFoundError(message, details=_not_searched(offer), hint=place.advice)
+            raise NotFoundError(message, details=_not_searched(offer), hint=place.not_found_hint)
         if not offer.names_left:
             return _choose_without_names(place, offer, offered, choice)
     except SkillsyncError as error:
@@ -105,9 +105,9 @@ def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -
 
 
 def _matching(place: Place, members: Sequence[Member], patterns: Patterns) -> list[Member]:
-    whole, matching = Collection(*place.want), []
+    whole, matching = Collection(*place.request), []
     for member in members:
-        if patterns.admit(*whole.names_of(listed_name(member), member.want.source)):
+        if patterns.admit(*whole.names_of(listed_name(member), member.request.source)):
             matching.append(member)
     return matching
 
@@ -126,8 +126,8 @@ def _choose_without_names(
     if choice.ask and any(member.name for member in members):
         return list(choice.ask(members))
     raise UsageError(
-        f"{place.label} has {count(len(members), 'skill')}",
-        details=[*_menu(members), *(submodule.remark for submodule in offer.submodules)],
+        f"{place.label} has {plural(len(members), 'skill')}",
+        details=[*_menu(members), *(submodule.notice for submodule in offer.submodules)],
         hint="choose with --skill NAME-OR-PATH, or take them all with --all; --list describes them",
     )
 
@@ -180,16 +180,18 @@ def _no_such_skill(place: Place, offer: Offer, word: str) -> NotFoundError:
     test_data = [member for member in offer.test_data if _is_called(member, word)]
     details = [] if guess or test_data else _menu(members)
     details += _not_searched(replace(offer, test_data=test_data))
-    hint = "; ".join(filter(None, (guess, place.advice if place.skills else "")))
+    hint = "; ".join(filter(None, (guess, place.not_found_hint if place.skills else "")))
     return NotFoundError(f"{place.label} has no skill `{word}`", details=details, hint=hint)
 
 
 def _not_searched(offer: Offer) -> list[str]:
     """A line for each place that a search leaves out."""
-    remarks = [submodule.remark for submodule in offer.submodules]
+    notices = [submodule.notice for submodule in offer.submodules]
     if paths := [member.path for member in offer.test_data]:
-        remarks.append(f"test data and dependencies are taken only by --skill PATH: {some(paths)}")
-    return remarks
+        notices.append(
+            f"test data and dependencies are taken only by --skill PATH: {short_list(paths)}"
+        )
+    return notices
 
 
 def _menu(members: Sequence[Member]) -> list[str]:

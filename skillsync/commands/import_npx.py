@@ -12,19 +12,19 @@ from typing import Any
 from skillsync.commands.additions import without_taken_names
 from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.choice import Choice, choose, read_offer
-from skillsync.commands.init import starting_targets
+from skillsync.commands.init import detect_targets
 from skillsync.commands.session import open_session
 from skillsync.commands.warnings import resolve_and_warn
 from skillsync.content.folder import inspect, is_link
-from skillsync.content.paths import IGNORE_FILE, way_from
-from skillsync.errors import Failures, NotFoundError, UsageError, some
+from skillsync.content.paths import IGNORE_FILE, relative_path
+from skillsync.errors import Failures, NotFoundError, UsageError, short_list
 from skillsync.escape import command_line
 from skillsync.formats.collection import original_first
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import DEFAULT_TARGETS, check_name
 from skillsync.formats.toml_text import read_text
-from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Action, Outcome, Step
@@ -37,7 +37,7 @@ from skillsync.sources.client import Client, Place, require_all
 from skillsync.sources.git.spec import HEAD, check_ref, git_source
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 from skillsync.sources.web.spec import Index, check_url
 from skillsync.workspace.agents import SHARED_FOLDER, known_folders
 from skillsync.workspace.declare import Additions
@@ -55,7 +55,7 @@ _USER_LOCK_FILE = ".skill-lock.json"
 
 @dataclass(frozen=True)
 class NpxSkill:
-    place: Want
+    place: Request
     path: str | None = None  # where it was in the source, if the entry says
 
 
@@ -75,13 +75,13 @@ def import_npx(
             _locate(store.sources, project, listed, reporter), session.policy, store
         )
         skills = without_taken_names(project, skills, Failures())
-        wants = {name: skill.entry.want for name, skill in skills.items()}
-        project = Additions(project, wants).declare(settings)
+        requests = {name: skill.entry.request for name, skill in skills.items()}
+        project = Additions(project, requests).declare(settings)
         resolution = resolve_and_warn(session, project, Scope(pinned=skills), Failures())
 
         def plan(lock: Lock) -> list[Step]:
             steps = _take_over(plan_changes(project, lock, settings, reporter), skills, reporter)
-            return skip_other_obstacles(steps, (), reporter)
+            return skip_unrelated_conflicts(steps, (), reporter)
 
         changeset = build_changeset(session, resolution, plan, Failures(), command="import")
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
@@ -128,10 +128,10 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
         folder = lock_folder / text("source").replace("\\", "/")
         if "\0" in text("source") or not folder.exists():
             raise UsageError(f"its source `{text('source')}` is not on this machine")
-        return NpxSkill(Want(path_source(way_from(root, folder))), path=".")
+        return NpxSkill(Request(path_source(relative_path(root, folder))), path=".")
     if source_type == "well-known":
         site = text("sourceBaseUrl") or text("sourceUrl")
-        return NpxSkill(Want(Index(check_url(site.partition("/.well-known/")[0]))))
+        return NpxSkill(Request(Index(check_url(site.partition("/.well-known/")[0]))))
     if source_type not in ("github", "gitlab", "git"):
         raise UsageError(f"skillsync has no source of the type `{source_type}`")
     url = text("sourceUrl") or text("source")
@@ -139,7 +139,7 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
         raise UsageError("the entry does not say which host it came from")
     skill_file = text("skillPath").replace("\\", "/")
     path = git_source(url, posixpath.dirname(skill_file)).path
-    repository = Want(git_source(url), check_ref(text("ref") or HEAD))
+    repository = Request(git_source(url), check_ref(text("ref") or HEAD))
     return NpxSkill(repository, path=path if skill_file else None)
 
 
@@ -166,7 +166,7 @@ def _load_project(
     elif with_copies:
         labels = list(map(workspace.label_of, with_copies))
     else:
-        detected = starting_targets(workspace, reporter)
+        detected = detect_targets(workspace, reporter)
         in_use = [label for label in detected if label not in DEFAULT_TARGETS]
         labels = [workspace.label_of(folders[0]), *in_use]
     project = load_or_start(workspace, list(dict.fromkeys(labels)))
@@ -205,36 +205,36 @@ def _mention_other_folders(
             reporter.warn(f"the copies in {label} are not adopted: {way}")
     if linked:
         reporter.note(
-            f"the links in {some(linked)} keep working, but a clone or a new skill gets none. "
-            f"To have skillsync fill a folder, {way}"
+            f"the links in {short_list(linked)} keep working, but a clone or a new skill "
+            f"gets none. To have skillsync fill a folder, {way}"
         )
 
 
 def _locate(
     sources: Sources, project: Project, skills: Mapping[str, NpxSkill], reporter: Reporter
-) -> dict[str, Want]:
+) -> dict[str, Request]:
     """Find by name each skill that has no path, or has since moved from it."""
 
-    def is_a_source(want: Want) -> bool:
+    def is_a_source(request: Request) -> bool:
         """False for an installed copy, which a search of the project's own folder finds too."""
-        path = want.source.local_path
+        path = request.source.local_path
         place = path and Path(os.path.realpath(project.root / path))
         return not (place and any(overlap(place, target.path) for target in project.targets))
 
-    def find(client: Client, name: str) -> Want:
+    def find(client: Client, name: str) -> Request:
         skill = skills[name]
         if skill.path and (found := client.members_at(skill.place, [skill.path])):
             members = list(found.values())
         else:
             place, choice = Place(skill.place, skill.place.source.label), Choice([name])
             members = choose(place, read_offer(client, place, choice), choice, Failures())
-        if not (wants := [member.want for member in members if is_a_source(member.want)]):
+        if not (requests := [member.request for member in members if is_a_source(member.request)]):
             raise NotFoundError(f"its source `{skill.place.source.label}` overlaps a target")
-        return min(wants, key=lambda want: original_first(want.source))
+        return min(requests, key=lambda request: original_first(request.source))
 
     places = {name: skill.place for name, skill in skills.items()}
     results = {}
-    for name, result in sources.visit(places, find):
+    for name, result in sources.with_clients(places, find):
         if isinstance(result, NotFoundError) and places[name].source.local_path is not None:
             reporter.warn(f"{name}: not imported: {result.message}")
             continue
@@ -254,7 +254,8 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
             kept.append(step)
         elif edits := _edits(step):
             reporter.warn(
-                f"{step.label} differs from its source in {some(edits)}, and was left as it is; "
+                f"{step.label} differs from its source in {short_list(edits)}, "
+                "and was left as it is; "
                 "move it away and run `skillsync install`; to keep your edits, then put them back "
                 f"and run `{command_line('skillsync patch', step.name)}`"
             )

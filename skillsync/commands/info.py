@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from skillsync.commands.arguments import AddOptions, choose_skills, find_places
 from skillsync.commands.session import Session, open_session
-from skillsync.content.licences import Terms
+from skillsync.content.licences import LicenceFiles
 from skillsync.content.tree import Tree
 from skillsync.errors import (
     ContentError,
@@ -15,11 +15,11 @@ from skillsync.errors import (
     SkillsyncError,
     SourceError,
     UsageError,
-    count,
+    plural,
     suggestion,
 )
 from skillsync.formats.collection import listed_name
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.reporter import Reporter
 from skillsync.resolve.member_lists import ListQuery, read_member_lists
 from skillsync.resolve.model import Failed, Requirement, Resolved
@@ -30,8 +30,8 @@ from skillsync.settings import Settings
 from skillsync.sources.client import Member, Place, require_all
 from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
-from skillsync.sources.source import Want
-from skillsync.store.store import find_terms
+from skillsync.sources.source import Request
+from skillsync.store.store import find_licence_files
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 
@@ -43,11 +43,11 @@ _INSTALL_FINDINGS = ("new-skill", "changed-targets")
 class SkillContent:
     """A skill's files, and what a review finds in them."""
 
-    entry: Entry
+    entry: LockEntry
     tree: Tree
     findings: Sequence[Finding]
     is_locked: bool
-    licence_info: Terms
+    licence_info: LicenceFiles
 
     @property
     def licence(self) -> str:
@@ -109,24 +109,24 @@ def info(
         project, places = _find_places(session, workspace, options)
         [place] = places.values()
         if place.declared_as:
-            name, want = place.declared_as, place.want
+            name, request = place.declared_as, place.request
         else:
             choice = replace(options.choice, ask=lambda members: members)
             sources = session.store.sources
             [(_, members)] = choose_skills(places, choice, sources, reporter, Failures())
             if len(members) > 1 and needs_content:
-                message = f"{place.label} has {count(len(members), 'skill')}"
+                message = f"{place.label} has {plural(len(members), 'skill')}"
                 raise UsageError(message, hint="choose one with --skill NAME-OR-PATH")
             if len(members) > 1:
                 return _with_descriptions(session, members)
-            name, want = listed_name(members[0]), members[0].want
+            name, request = listed_name(members[0]), members[0].request
 
         locked = None if place.names_revision else project.lock.get(place.declared_as)
-        if locked and not locked.matches(want):
+        if locked and not locked.matches(request):
             locked = None
-        record = None if needs_content else _read_record(session, want, locked)
+        record = None if needs_content else _read_record(session, request, locked)
         try:
-            content = _read_content(session, project, name, want, locked)
+            content = _read_content(session, project, name, request, locked)
         except SkillsyncError as error:
             if record is None:
                 raise
@@ -159,10 +159,10 @@ def _collection_members(
     answers = read_member_lists(queries, session.policy, session.store, cached=False)
     members = []
     for _, listed in require_all(iter(answers.items())):
-        for remark in listed.remarks:
-            session.reporter.note(remark)
+        for notice in listed.notices:
+            session.reporter.note(notice)
         for member in listed.members:
-            collection, source = listed.collection, member.want.source
+            collection, source = listed.collection, member.request.source
             if collection.offers(source) and collection.admits(listed_name(member), source):
                 members.append(member)
     return members
@@ -176,17 +176,17 @@ def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
     unread = {}
     for member in members:
         if not member.description:
-            source = member.want.source
-            unread[source] = Requirement(listed_name(member), member.want, path=str(source))
+            source = member.request.source
+            unread[source] = Requirement(listed_name(member), member.request, path=str(source))
     results = read_skills(list(unread.values()), session.policy, session.store)
     by_source = dict(zip(unread, results, strict=True))
 
     described = []
     for member in members:
-        result = by_source.get(member.want.source)
+        result = by_source.get(member.request.source)
         if isinstance(result, Resolved) and result.download:
             own_name = result.download.own_name
-            member = replace(member, name=own_name, description=result.entry.description)
+            member = replace(member, name=own_name, description=result.entry.content.description)
         elif isinstance(result, Failed):
             if not isinstance(result.error, ContentError):
                 raise result.error
@@ -195,15 +195,15 @@ def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
     return described
 
 
-def _read_record(session: Session, want: Want, locked: Entry | None) -> Record | None:
+def _read_record(session: Session, request: Request, locked: LockEntry | None) -> Record | None:
     """Ask the registry about the skill. Return None for any other kind of source."""
-    for source in only_registry_sources({"": want.source}).values():
+    for source in only_registry_sources({"": request.source}).values():
         from skillsync.sources.registry.client import RegistryClient
 
         with closing(RegistryClient.from_settings(session.settings, session.reporter)) as client:
             api = client.api(source.registry)
             skill, revisions = api.get(source.id), api.revisions(source.id)
-            revision = locked.revision if locked else want.requested
+            revision = locked.revision if locked else request.requested
             try:
                 return Record(skill, revisions, api.scan(source.id, revision))
             except SourceError as error:
@@ -213,17 +213,17 @@ def _read_record(session: Session, want: Want, locked: Entry | None) -> Record |
 
 
 def _read_content(
-    session: Session, project: Project, name: str, want: Want, locked: Entry | None
+    session: Session, project: Project, name: str, request: Request, locked: LockEntry | None
 ) -> SkillContent:
     store = session.store
-    entry = locked or require_skills({name: want}, session.policy, store)[name].entry
+    entry = locked or require_skills({name: request}, session.policy, store)[name].entry
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
     findings = [finding for finding in change.findings if finding.kind not in _INSTALL_FINDINGS]
-    [(_, licence_info)] = find_terms(store, {name: entry}, project.targets)
+    [(_, licence_info)] = find_licence_files(store, {name: entry}, project.targets)
     if isinstance(licence_info, SkillsyncError):
         session.reporter.note(
             f"could not look for a licence above the skill: {licence_info.message}"
         )
-        licence_info = Terms.of(tree)
+        licence_info = LicenceFiles.of(tree)
     return SkillContent(entry, tree, findings, locked is not None, licence_info)

@@ -16,20 +16,22 @@ from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Source
 from skillsync.workspace.agents import targets_for
 from skillsync.workspace.project import Project, blank_project
-from skillsync.workspace.targets import folders_in_use, overlap, readers_of, resolve_targets
-from skillsync.workspace.trust import is_for_skills, remember_typed
+from skillsync.workspace.targets import detect_agent_folders, overlap, readers_of, resolve_targets
+from skillsync.workspace.trust import is_for_skills, trust_typed_paths
 from skillsync.workspace.workspace import Workspace, exclusive, home_folder
 
 
-class Start(NamedTuple):
+class InitialTargets(NamedTuple):
     """The targets of a new manifest, and whether any agent reads them."""
 
     targets: tuple[str, ...]
     reaches_an_agent: bool
 
 
-def start_of(project: Project) -> Start:
-    return Start(project.manifest.targets, bool(readers_of(project.workspace, project.targets)))
+def initial_targets_of(project: Project) -> InitialTargets:
+    return InitialTargets(
+        project.manifest.targets, bool(readers_of(project.workspace, project.targets))
+    )
 
 
 def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
@@ -37,7 +39,7 @@ def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: 
     workspace, targets = project.workspace, [project.by_label[label] for label in labels]
     if workspace.is_global or not targets or readers_of(workspace, targets):
         return
-    if folders := folders_in_use(workspace):
+    if folders := detect_agent_folders(workspace):
         reporter.note(f"to reach the agents in use here, add {', '.join(folders)} to `targets`")
 
 
@@ -72,7 +74,7 @@ def typed_targets(project: Project, labels: Iterable[str]) -> tuple[Path, ...]:
     return tuple(path for path in paths if not is_for_skills(path))
 
 
-def starting_targets(
+def detect_targets(
     workspace: Workspace, reporter: Reporter, sources: Iterable[Source] = ()
 ) -> list[str]:
     """Return the default targets, plus each detected agent's folder that can be a target."""
@@ -81,7 +83,7 @@ def starting_targets(
         return targets
     paths = filter(None, (source.local_path for source in sources))
     source_paths = [Path(os.path.realpath(workspace.root / path)) for path in paths]
-    for folder in folders_in_use(workspace):
+    for folder in detect_agent_folders(workspace):
         try:
             manifest = parse_manifest(new_manifest(targets=[*targets, folder]))
             target = resolve_targets(workspace, manifest)[target_label(folder)]
@@ -104,9 +106,9 @@ def init(
     reporter: Reporter,
     flags: RegistryFlags,
     targets: Sequence[str] = (),
-) -> Start:
+) -> InitialTargets:
     registry = _default_registry(flags, settings, reporter)
-    chosen = targets or starting_targets(workspace, reporter)
+    chosen = targets or detect_targets(workspace, reporter)
     text = new_manifest(registry, chosen, is_global=workspace.is_global)
     project = blank_project(workspace).with_manifest(text)
     project = project._replace(typed=typed_targets(project, targets))
@@ -115,8 +117,8 @@ def init(
             raise CheckError(f"{MANIFEST_FILE} already exists", hint="edit it, or use `add`")
         transaction.rewrite(Rewrite(workspace.manifest_file, None, text.encode()))
         transaction.commit()
-        remember_typed(project, settings, reporter)
-    return start_of(project)
+        trust_typed_paths(project, settings, reporter)
+    return initial_targets_of(project)
 
 
 def _default_registry(flags: RegistryFlags, settings: Settings, reporter: Reporter) -> Registry:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from skillsync.errors import Failures
 from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LockFile
-from skillsync.install.orphans import find_left_behind, warn_of_left_behind
+from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Outcome, Step, plan_project
 from skillsync.install.tracking import has_blanket_rule, hides_a_filter
 from skillsync.reporter import Reporter
@@ -34,11 +34,11 @@ def install(
             and _is_up_to_date(project, reporter)
             and _is_plainly_allowed(project, settings)
         ):
-            if not dry_run and any(entry.keep for entry in project.lock.values()):
+            if not dry_run and any(entry.overrides.keep for entry in project.lock.values()):
                 from skillsync.install.tracking import exclude_kept_paths
 
                 exclude_kept_paths(project, project.lock, reporter)
-            warn_of_left_behind(find_left_behind(project, reporter), reporter)
+            warn_of_orphans(find_orphans(project, reporter), reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
     from dataclasses import replace
@@ -75,7 +75,7 @@ def install(
             repairs = bool(changeset.steps) or _must_repair_attributes(project, locked)
             changeset = replace(changeset, lock=project.lock_file, repairs_attributes=repairs)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
-        warn_of_left_behind(find_left_behind(project, reporter), reporter)
+        warn_of_orphans(find_orphans(project, reporter), reporter)
         return outcome
 
 

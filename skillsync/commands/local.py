@@ -8,20 +8,20 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from skillsync.content.lint import OFF_SPEC, Oddity
+from skillsync.content.lint import OFF_SPEC, LintKind
 from skillsync.content.paths import is_skill_file
-from skillsync.errors import UsageError, some
-from skillsync.formats.entry import Entry
+from skillsync.errors import UsageError, short_list
+from skillsync.formats.entry import LockEntry
 from skillsync.library.discovery import (
-    Examined,
     Provenance,
-    distinct,
-    examine,
+    ValidatedSkill,
+    deduplicate,
     holds_skills_itself,
     local_documents,
     own_licence,
     provenance,
     skill_folders,
+    validate_skills,
 )
 from skillsync.library.document import SkillDocument
 from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch
@@ -35,9 +35,9 @@ from skillsync.workspace.workspace import Workspace
 
 # What `validate` warns of without --strict. Unknown keys and unusual YAML are left out: they break
 # the spec, but agents accept them.
-_DEFAULT_WARNINGS = (OFF_SPEC - {Oddity.UNKNOWN_KEYS, Oddity.FANCY_YAML}) | {
-    Oddity.CUT_DESCRIPTION,
-    Oddity.LFS_POINTER,
+_DEFAULT_WARNINGS = (OFF_SPEC - {LintKind.UNKNOWN_KEYS, LintKind.FANCY_YAML}) | {
+    LintKind.CUT_DESCRIPTION,
+    LintKind.LFS_POINTER,
 }
 
 
@@ -102,7 +102,7 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> lis
     with suppress(UsageError):  # the search for skills reports a broken manifest
         nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
         project = load_if_any(nearest, reporter)
-    skills = distinct(_read_documents(area, reporter), project)
+    skills = deduplicate(_read_documents(area, reporter), project)
     lock = project.lock if project else {}
     cache = Cache(settings.cache_folder, reporter)
     listed = []
@@ -133,7 +133,7 @@ def match(
 
 def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validation:
     broken: list[BrokenSkill] = []
-    total, skills = examine(area.folders(broken), broken)
+    total, skills = validate_skills(area.folders(broken), broken)
     errors = [Issue(skill.path, skill.message) for skill in broken]
     if area.is_explicit and not total:
         where = "here" if area.includes_root else "in this project's skill folders"
@@ -141,31 +141,31 @@ def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validatio
 
     warnings = []
     for skill in skills:
-        for notice in skill.notices:
+        for notice in skill.lints:
             issue = Issue(str(skill.file), notice.message)
             if strict and notice.kind in OFF_SPEC:
                 errors.append(issue)
             elif notice.kind in _DEFAULT_WARNINGS:
                 warnings.append(issue)
         if missing := skill.missing_siblings:
-            message = f"it refers to a skill that is not beside it: {some(missing)}"
+            message = f"it refers to a skill that is not beside it: {short_list(missing)}"
             warnings.append(Issue(str(skill.file), message))
     _warn_of_agent_compatibility(area, skills, reporter)
     return Validation(total, errors, warnings)
 
 
-def _licence(skill: SkillDocument, entry: Entry | None, cache: Cache) -> str:
+def _licence(skill: SkillDocument, entry: LockEntry | None, cache: Cache) -> str:
     """Return the licence from the lock, the cache or the skill's files. No source is asked."""
     if entry and entry.licence:
         return entry.licence
-    cached = cache.terms.get(entry) if entry else None
+    cached = cache.licences.get(entry) if entry else None
     if cached:
         return cached.licence
     return "" if entry and entry.patch else own_licence(skill)
 
 
 def _warn_of_agent_compatibility(
-    area: SearchArea, skills: list[Examined], reporter: Reporter
+    area: SearchArea, skills: list[ValidatedSkill], reporter: Reporter
 ) -> None:
     @cache
     def agents(folder: Path) -> set[str]:
@@ -174,7 +174,7 @@ def _warn_of_agent_compatibility(
 
     arrivals = (
         Arrival(
-            skill.file.parent.name, skill.own_name, skill.notices, agents(skill.file.parent.parent)
+            skill.file.parent.name, skill.own_name, skill.lints, agents(skill.file.parent.parent)
         )
         for skill in skills
     )

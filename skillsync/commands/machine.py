@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillsync.commands.session import open_session
-from skillsync.errors import CheckError, SkillsyncError, UsageError, some
+from skillsync.errors import CheckError, SkillsyncError, UsageError, short_list
 from skillsync.escape import command_line
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
-from skillsync.store.store import find_terms
+from skillsync.store.store import find_licence_files
 from skillsync.workspace.project import load_project
 from skillsync.workspace.trust import (
-    as_typed,
     read_trusted_paths,
+    resolve_typed_path,
     write_trusted_paths,
 )
 from skillsync.workspace.workspace import Workspace, exclusive
@@ -38,10 +38,12 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
         cache = session.store.cache
         for _, tree in session.store.require(project.lock, project.targets):
             cache.put(tree)
-        licences = find_terms(session.store, project.lock, project.targets)
+        licences = find_licence_files(session.store, project.lock, project.targets)
         unread = sorted(name for name, result in licences if isinstance(result, SkillsyncError))
         if unread:
-            reporter.note(f"could not fetch the licence files of {some(unread)}, for `export`")
+            reporter.note(
+                f"could not fetch the licence files of {short_list(unread)}, for `export`"
+            )
     if not cache.is_writable:
         hint = "set SKILLSYNC_CACHE_DIR to a writable folder"
         raise CheckError(f"cannot fill the cache {cache.folder}", hint=hint)
@@ -71,7 +73,7 @@ def distrust(
 
 def _find_trusted(workspace: Workspace, path: Path, trusted: Sequence[Path]) -> Path:
     real = Path(os.path.realpath(path))
-    for spelling in (as_typed(workspace, path), real):
+    for spelling in (resolve_typed_path(workspace, path), real):
         if spelling in trusted:
             return spelling
     for folder in trusted:

@@ -9,8 +9,8 @@ from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import Session, open_session, undeclared
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root, inspect
-from skillsync.content.paths import SKILL_FILE, find_covered, outermost
-from skillsync.content.tree import Difference, File, Listing, Tree, Unchecked
+from skillsync.content.paths import SKILL_FILE, collapse_to_folders, find_kept_collisions
+from skillsync.content.tree import Difference, File, Listing, Tree, UncheckedTree
 from skillsync.errors import (
     CheckError,
     ContentError,
@@ -20,25 +20,25 @@ from skillsync.errors import (
     UsageError,
     first_lines,
     raise_together,
-    some,
+    short_list,
 )
 from skillsync.escape import command_line
 from skillsync.formats import toml_text
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import SKILL, Named
 from skillsync.formats.overrides import as_locked
 from skillsync.git.clones import Clones, find_private
-from skillsync.install.edits import Copy, Edited, EditReader, Rebase, WorkFolder, agreed_content
-from skillsync.install.installer import refuse_obstacles
-from skillsync.install.ownership import excuse_ignored
+from skillsync.install.edits import Copy, Edited, EditReader, Rebase, WorkFolder, common_edited_tree
+from skillsync.install.installer import refuse_install_conflicts
+from skillsync.install.ownership import allow_missing_ignored_files
 from skillsync.install.plan import Action, Step, plan_skill, plan_target
 from skillsync.install.tracking import tracked_in
 from skillsync.patches.apply import (
     ALL_MARKERS,
     OUTER_MARKERS,
-    UPSTREAMS,
-    YOURS,
+    UPSTREAM_SUFFIX,
+    YOURS_SUFFIX,
     MergeConflict,
     find_unresolved,
     has_new_markers,
@@ -59,8 +59,8 @@ from skillsync.workspace.workspace import PatchEdit, Workspace
 @dataclass(frozen=True)
 class Saved:
     label: str  # of the patch file
-    before: Entry
-    after: Entry
+    before: LockEntry
+    after: LockEntry
     changes: list[Difference]  # from upstream
 
 
@@ -93,7 +93,7 @@ def patch(workspace: Workspace, settings: Settings, reporter: Reporter, name: st
             if _has_markers_in_skill_file(target.path / name, [locked, upstream]):
                 raise _has_markers(name, [SKILL_FILE])
         copies = list(reader.read_copies(targets, locked))
-        wanted = agreed_content(copies, name, locked)
+        wanted = common_edited_tree(copies, name, locked)
         if unresolved := find_unresolved(wanted, [locked, upstream], OUTER_MARKERS):
             raise _has_markers(name, unresolved)
         if not is_declared and wanted.listing == upstream.listing:
@@ -130,7 +130,7 @@ def remove_patch(workspace: Workspace, settings: Settings, reporter: Reporter, n
         if not (is_its_patch and is_a_diff(file.text)):
             file = file._replace(saved=None)  # whatever is there stays
         patched = Patched(entry.with_content(upstream), PatchEdit(file, None))
-        copy = session.store.cache.keep_edits(file.path) if file.saved else None
+        copy = session.store.cache.back_up_edits(file.path) if file.saved else None
         saved = _save(session, project, name, patched, upstream)
     if copy:
         reporter.note(f"the old {file.label} is kept at {copy}")
@@ -148,8 +148,8 @@ def rebase(
             update = command_line("skillsync update", project.names.word_for(name, SKILL))
             raise UsageError("it has no patch", hint=f"`{update}` moves its pin").about(name)
         work.refuse_unfinished()
-        steps = excuse_ignored(plan_skill(project, name, entry), settings, reporter)
-        refuse_obstacles(steps, "install", force=False)
+        steps = allow_missing_ignored_files(plan_skill(project, name, entry), settings, reporter)
+        refuse_install_conflicts(steps, "install", force=False)
 
         resolution = resolve(project, Scope(updated={name}), session.policy, session.store)
         results = [result for result in resolution.results if result.name == name]
@@ -191,23 +191,25 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
             )
         steps = plan_skill(project, name, patched.entry._replace(overrides=entry.overrides))
         if edited := [
-            step.label for step in excuse_ignored(steps, settings, reporter) if step.edits
+            step.label
+            for step in allow_missing_ignored_files(steps, settings, reporter)
+            if step.edits
         ]:
             raise CheckError(
-                f"{some(edited)} has local edits that would be lost",
+                f"{short_list(edited)} has local edits that would be lost",
                 hint=f"make them in {work.label} too, and run `skillsync install --force` first",
             )
 
         saved = _save(session, project, name, patched, upstream)
         if resolved.left_out:
-            reporter.warn(f"{work.label} is kept at {session.store.cache.keep_edits(work.path)}")
+            reporter.warn(f"{work.label} is kept at {session.store.cache.back_up_edits(work.path)}")
         work.delete()
         if find_stale(load_project(workspace), reporter):
             reporter.warn("the rest of the lock is behind the manifest; run `skillsync install`")
     return saved
 
 
-def _locked_entry(project: Project, name: str) -> Entry:
+def _locked_entry(project: Project, name: str) -> LockEntry:
     names = project.names
     if name not in names.skills and name not in names.collections:
         raise undeclared(name, names)
@@ -220,7 +222,7 @@ def _locked_entry(project: Project, name: str) -> Entry:
     return project.lock[name]
 
 
-def _upstream_of(session: Session, project: Project, name: str, entry: Entry) -> Tree:
+def _upstream_of(session: Session, project: Project, name: str, entry: LockEntry) -> Tree:
     [(_, upstream)] = require_all(session.store.upstreams({name: entry}, project.targets))
     session.store.cache.put(upstream)  # it may have come from the very copy that is to change
     return upstream
@@ -244,7 +246,7 @@ def _save(
 ) -> Saved:
     """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
     before, label = project.lock[name], project.patch_file(name).label
-    requirement = Requirement(name, patched.entry.want, patched.entry.collection, locked=before)
+    requirement = Requirement(name, patched.entry.request, patched.entry.collection, locked=before)
     kind = Unchanged if patched.entry.has_the_pin_of(before) else Resolved
     pinned = {name: kind(requirement, patched.entry, patch_edit=patched.edit)}
     resolution = resolve(
@@ -254,7 +256,7 @@ def _save(
     def plan(lock: Lock) -> list[Step]:
         steps = [_step_for(copy, name, lock[name]) for copy in copies]
         others = plan_skill(project, name, lock[name], skip=[copy.target for copy in copies])
-        steps += excuse_ignored(others, session.settings, session.reporter)
+        steps += allow_missing_ignored_files(others, session.settings, session.reporter)
         return [step for step in steps if step.action is not Action.KEEP]
 
     changeset = build_changeset(session, resolution, plan, Failures(), command="install")
@@ -272,12 +274,12 @@ def _has_markers(name: str, paths: list[str]) -> CheckError:
     return CheckError("it has conflict markers", details=paths, hint=hint).about(name)
 
 
-def _step_for(copy: Copy, name: str, entry: Entry) -> Step:
+def _step_for(copy: Copy, name: str, entry: LockEntry) -> Step:
     """What was left out of the patch is carried over, as if it were kept."""
     left_out, found = copy.edited.left_out, copy.found
     listing = found.listing.without(left_out)
-    carried = outermost(left_out, [*listing.files, *entry.listing.files])
-    if clashes := find_covered(carried, entry.written.files):
+    carried = collapse_to_folders(left_out, [*listing.files, *entry.listing.files])
+    if clashes := find_kept_collisions(carried, entry.written.files):
         raise CheckError(
             f"{copy.target.label}/{name} has files of yours where the skill now has its own",
             details=first_lines(clashes),
@@ -302,7 +304,7 @@ def _cache_the_committed_copy(session: Session, project: Project, name: str) -> 
             committed = base.committed_files({name: entry.listing.files}).get(name, {})
             scripts = entry.listing.executable
             files = [File(path, data, path in scripts) for path, data in committed.items()]
-            store.cache.put(Tree.check(Unchecked(files)))
+            store.cache.put(Tree.check(UncheckedTree(files)))
 
 
 def _read_resolved(
@@ -339,5 +341,5 @@ def _unedited(found: Listing, old: Listing, new: Listing, private: set[str]) -> 
 
 
 def _still_conflicts(work: WorkFolder, paths: list[str]) -> CheckError:
-    hint = f"remove the markers; rename or delete each *{YOURS} and *{UPSTREAMS}"
+    hint = f"remove the markers; rename or delete each *{YOURS_SUFFIX} and *{UPSTREAM_SUFFIX}"
     return CheckError(f"{work.label} still has conflicts", details=paths, hint=hint)

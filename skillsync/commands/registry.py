@@ -13,9 +13,9 @@ from skillsync.escape import command_line
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.names import SKILL
-from skillsync.install.installer import Installer, refuse_obstacles
-from skillsync.install.ownership import excuse_ignored
-from skillsync.install.plan import Action, plan_target, survey_folder
+from skillsync.install.installer import Installer, refuse_install_conflicts
+from skillsync.install.ownership import allow_missing_ignored_files
+from skillsync.install.plan import Action, plan_target, scan_skill_folder
 from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.check import find_failed_scans
@@ -26,7 +26,7 @@ from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.replies import SkillInfo
 from skillsync.sources.registry.spec import LATEST, WholeRegistry, parse_skill
 from skillsync.sources.registry.tables import Registries, RegistryFlags
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 from skillsync.store.store import check_lock
 from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
 from skillsync.workspace.project import load_if_any, load_project, load_without_lock, read_manifest
@@ -109,21 +109,21 @@ def pull(
     settings = settings._replace(ignores_age=True)  # it locks nothing, and has no --ignore-age
     with open_session(workspace, settings, reporter, writes=False) as session:
         policy, store = session.policy, session.store
-        skill = require_skills({name: Want(source, revision or LATEST)}, policy, store)[name]
+        skill = require_skills({name: Request(source, revision or LATEST)}, policy, store)[name]
         raise_together(check_lock(store, policy, LockFile({name: skill.entry}, {}), ()).errors)
         raise_together(find_failed_scans({name: skill.entry}, policy, store).values())
         if skill.download:
-            own_name, lints = skill.download.own_name, skill.download.notices
+            own_name, lints = skill.download.own_name, skill.download.lints
             arrival = Arrival(name, own_name, lints, agents_of(workspace, [target]))
             warn_of_incompatibility([arrival], reporter)
         target.path.parent.mkdir(parents=True, exist_ok=True)
         with exclusive(owner.root if owner else target.path.parent, settings, reporter):
             on_disk = {}
             if os.path.lexists(target.path / name):
-                on_disk[name] = survey_folder(target.path, name, skill.entry)
+                on_disk[name] = scan_skill_folder(target.path, name, skill.entry)
             steps = plan_target(target, {name: skill.entry}, on_disk, "pull")
-            [step] = excuse_ignored(steps, settings, reporter)
-            refuse_obstacles([step], f"pull {name}", force=force)
+            [step] = allow_missing_ignored_files(steps, settings, reporter)
+            refuse_install_conflicts([step], f"pull {name}", force=force)
             if step.action is not Action.KEEP:
                 Installer(session.store, [target], reporter, "pull").apply([step], [target])
     return Pulled(step.label, skill.entry.revision, step.action is Action.KEEP)
@@ -133,7 +133,7 @@ def _target(workspace: Workspace, start: Path, folder: str) -> Target:
     written = Path(os.path.abspath(start / os.path.expanduser(folder)))
     if written != start and written.is_relative_to(start):
         # The user named a folder in here; a link that came with a repository may not redirect it.
-        written = workspace.inside(str(written), f"`{folder}`")
+        written = workspace.writable_path(str(written), f"`{folder}`")
     if written.exists() and not written.is_dir():
         raise UsageError(f"`{folder}` is not a folder")
     return Target(folder.rstrip("/\\"), Path(os.path.realpath(written)))

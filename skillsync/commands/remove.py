@@ -4,9 +4,9 @@ from collections.abc import Set
 
 from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import open_session, undeclared
-from skillsync.errors import Failures, some
+from skillsync.errors import Failures, short_list
 from skillsync.formats.collection import Collection, literal_pattern
-from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Outcome, Step
@@ -88,7 +88,7 @@ def _exclusions(before: Project, after: Project, skills: Set[str]) -> dict[str, 
     return patterns
 
 
-def _would_offer(collection: Collection, name: str, entry: Entry) -> bool:
+def _would_offer(collection: Collection, name: str, entry: LockEntry) -> bool:
     """For a plugin or a lock, only its source could tell."""
     return not collection.is_listed and collection.covers(name, entry.source)
 
@@ -100,4 +100,6 @@ def _mention_returns(
     for owner, collection in after.manifest.collections.items():
         names = [name for name in locked if _would_offer(collection, name, before.lock[name])]
         if names:
-            reporter.note(f"{owner} offers {some(names)} too, so `update` would bring them back")
+            reporter.note(
+                f"{owner} offers {short_list(names)} too, so `update` would bring them back"
+            )

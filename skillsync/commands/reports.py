@@ -8,9 +8,9 @@ from typing import Any
 
 from skillsync import __version__
 from skillsync.commands.session import open_session
-from skillsync.content.licences import Terms, in_words
+from skillsync.content.licences import LicenceFiles, describe_licence
 from skillsync.escape import one_line
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import require_fresh
 from skillsync.review.base import read_base
@@ -18,7 +18,7 @@ from skillsync.review.build import review_project
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
-from skillsync.store.store import find_licences, find_terms
+from skillsync.store.store import find_licence_files, find_licences
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
@@ -49,10 +49,12 @@ def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter)
     """A licence that cannot be looked up is an error: no notice may be silently missing."""
     project = load_project(workspace)
     require_fresh(project, reporter)
-    vendored = {name: entry for name, entry in project.lock.items() if entry.targets != ()}
+    vendored = {
+        name: entry for name, entry in project.lock.items() if entry.overrides.targets != ()
+    }
     with open_session(workspace, settings, reporter, writes=False) as session:
-        terms = dict(require_all(find_terms(session.store, vendored, project.targets)))
-    return list(notices(vendored, terms))
+        files = dict(require_all(find_licence_files(session.store, vendored, project.targets)))
+    return list(licence_notices(vendored, files))
 
 
 def export_cyclonedx(
@@ -81,7 +83,7 @@ def bill_of_materials(lock: Lock, licences: Mapping[str, str]) -> dict[str, Any]
     }
 
 
-def notices(lock: Lock, licence_files: Mapping[str, Terms]) -> Iterator[str]:
+def licence_notices(lock: Lock, licence_files: Mapping[str, LicenceFiles]) -> Iterator[str]:
     """Yield the lines of the licence notices. A text that several skills share appears once."""
     groups: dict[tuple[tuple[str, bytes], ...], list[str]] = {}
     for name in sorted(licence_files):
@@ -102,11 +104,11 @@ def notices(lock: Lock, licence_files: Mapping[str, Terms]) -> Iterator[str]:
             yield from ("", f"--- {filename} ---", "", *re.split(r"\r\n|[\r\n\f]", text))
 
 
-def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
+def _component(name: str, entry: LockEntry, licence: str) -> dict[str, Any]:
     facts = {
         "source": str(entry.source),
         "revision": entry.revision,
-        "published": entry.published,
+        "published": entry.version.published,
         "collection": entry.collection,
         "upstream": entry.before_patch,
         "patch": entry.patch,
@@ -119,9 +121,9 @@ def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
         "type": "library",
         "bom-ref": f"skill:{name}",
         "name": name,
-        "version": entry.tag or entry.revision or entry.short_revision,
-        "description": entry.description,
-        "scope": "excluded" if entry.targets == () else "required",
+        "version": entry.version.tag or entry.revision or entry.short_revision,
+        "description": entry.content.description,
+        "scope": "excluded" if entry.overrides.targets == () else "required",
         "hashes": [{"alg": "SHA-256", "content": entry.listing.content.removeprefix("sha256:")}],
         "licenses": licence and [{"expression": licence}],
         "purl": entry.source.package_url(entry.revision),
@@ -131,12 +133,12 @@ def _component(name: str, entry: Entry, licence: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
 
-def _skill_heading(name: str, entry: Entry, licence_files: Terms) -> Iterator[str]:
+def _skill_heading(name: str, entry: LockEntry, licence_files: LicenceFiles) -> Iterator[str]:
     licence = licence_files.licence
     facts = {
         "source": str(entry.source),
-        "revision": " ".join(filter(None, (entry.tag, entry.revision))),
-        "licence": in_words(licence),
+        "revision": " ".join(filter(None, (entry.version.tag, entry.revision))),
+        "licence": describe_licence(licence),
         "stated": "" if licence_files.stated == licence else one_line(licence_files.stated, 2000),
         "modified": "yes, by a patch" if entry.patch else "",
     }

@@ -14,12 +14,19 @@ from skillsync.commands.changeset import (
 )
 from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.warnings import missing_error, resolve_and_warn, warn_of_missing
-from skillsync.errors import Failures, SkillsyncError, TooYoungError, count, raise_together, some
+from skillsync.errors import (
+    Failures,
+    SkillsyncError,
+    TooYoungError,
+    plural,
+    raise_together,
+    short_list,
+)
 from skillsync.formats.collection import is_test_data
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import SKILL, Named, ambiguous_name
-from skillsync.install.installer import skip_other_obstacles
+from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
@@ -29,7 +36,7 @@ from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Member
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.sources.source import Pin, Source, Want
+from skillsync.sources.source import Pin, Request, Source
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace
 
@@ -52,9 +59,10 @@ class UpstreamNotice:
 
     @property
     def message(self) -> str:
+        names = short_list(self.names)
         if self.tag:
-            return f"{self.origin} has {self.tag}, outside the range or pin of {some(self.names)}"
-        return f"{self.origin} has {count(len(self.names), 'new skill')}: {some(self.names)}"
+            return f"{self.origin} has {self.tag}, outside the range or pin of {names}"
+        return f"{self.origin} has {plural(len(self.names), 'new skill')}: {names}"
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,7 @@ def update(
 
         def plan(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
-            return skip_other_obstacles(steps, concerned, reporter)
+            return skip_unrelated_conflicts(steps, concerned, reporter)
 
         changeset = build_changeset(
             session, resolution, plan, failures, command="update", force=force
@@ -225,9 +233,9 @@ def _find_later_releases(
         _, release_name, pin = by_key[key]
         return client.later_release(release_name, pin)
 
-    wants = {key: Want(pin.source, pin.requested) for key, (_, _, pin) in by_key.items()}
+    requests = {key: Request(pin.source, pin.requested) for key, (_, _, pin) in by_key.items()}
     held: dict[tuple[str, str], list[str]] = {}
-    for key, tag in session.store.sources.visit(wants, later_release):
+    for key, tag in session.store.sources.with_clients(requests, later_release):
         name, _, pin = by_key[key]
         origin = pin.source.origin
         if isinstance(tag, SkillsyncError):
@@ -244,18 +252,18 @@ def _find_later_releases(
 def _find_new_skills(session: Session, singles: Lock, new: LockFile) -> list[UpstreamNotice]:
     """The skills that each repository has gained since the newest of its pins."""
     store = session.store
-    newest: dict[Want, str] = {}  # by repository and request
+    newest: dict[Request, str] = {}  # by repository and request
     for name in sorted(singles, key=lambda name: (singles[name].version.published, name)):
         entry = singles[name]
-        if entry.source.surroundings and entry.requested == new.skills[name].requested:
-            newest[Want(entry.source.surroundings, entry.requested)] = name
+        if entry.source.container and entry.requested == new.skills[name].requested:
+            newest[Request(entry.source.container, entry.requested)] = name
 
-    tips = dict(store.sources.versions({name: singles[name].want for name in newest.values()}))
+    tips = dict(store.sources.versions({name: singles[name].request for name in newest.values()}))
     spans = {}
     for (repository, _), name in newest.items():
         versions, pinned = tips[name], singles[name].revision
         if not isinstance(versions, SkillsyncError) and versions[0].revision != pinned:
-            spans[Want(repository, pinned)] = Want(repository, versions[0].revision)
+            spans[Request(repository, pinned)] = Request(repository, versions[0].revision)
 
     listed = store.members({*spans, *spans.values()})
     found: dict[str, set[str]] = {}
@@ -279,11 +287,11 @@ def _new_names(
     """Not those of skills that moved, nor those that a collection has taken or left out."""
     known_names = {"", *lock.skills, *(member.name for member in before)}
     known_sources = {entry.source for entry in lock.skills.values()}
-    known_sources.update(member.want.source for member in before)
+    known_sources.update(member.request.source for member in before)
     followed = [record.source for record in lock.collections.values() if not record.is_listed]
     names = []
     for member in after:
-        source = member.want.source
+        source = member.request.source
         if (
             member.name in known_names
             or source in known_sources

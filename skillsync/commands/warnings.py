@@ -9,10 +9,10 @@ from functools import cache
 from skillsync.commands.changeset import note_unknown_licences
 from skillsync.commands.session import Session
 from skillsync.content.frontmatter import read_front_matter
-from skillsync.content.lint import Oddity
+from skillsync.content.lint import LintKind
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import find_siblings
-from skillsync.errors import ContentError, Failures, NotFoundError, count, some
+from skillsync.errors import ContentError, Failures, NotFoundError, plural, short_list
 from skillsync.formats import toml_text
 from skillsync.formats.entry import Lock
 from skillsync.reporter import Reporter
@@ -73,8 +73,10 @@ def warn_of_missing(missing: Sequence[Missing], reporter: Reporter) -> None:
         guess = f" (now `{_likely_name(item)}`?)" if item.likely else ""
         rest.setdefault(item.source.origin, []).append(item.name + guess)
     for origin, names in rest.items():
-        more = count(len(names), "more skill")
-        reporter.warn(f"{more} left their places in {origin}, and keep their pins: {some(names)}")
+        more = plural(len(names), "more skill")
+        reporter.warn(
+            f"{more} left their places in {origin}, and keep their pins: {short_list(names)}"
+        )
     if not all(item.is_ambiguous for item in missing):
         reporter.note(_PRUNE)
 
@@ -88,14 +90,14 @@ def _what_happened(missing: Missing) -> str:
     source = missing.source
     if missing.is_collection and missing.likely:
         folders = sorted({posixpath.dirname(member.path) or "." for member in missing.likely})
-        return f"its skills have moved to {some(folders)}"
+        return f"its skills have moved to {short_list(folders)}"
     if missing.is_collection:
         return f"the collection is gone from {source.origin}, or has no skill left"
     if missing.withdrawn_by:
         return f"the lock of {missing.withdrawn_by} no longer has it"
     if missing.is_ambiguous:
         paths = [member.path for member in missing.likely]
-        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{some(paths)}"
+        return f"it has moved to {'one of ' if len(paths) > 1 else ''}{short_list(paths)}"
     return f"`{source.label}` is gone from {source.origin}"
 
 
@@ -115,11 +117,11 @@ def _likely_name(missing: Missing) -> str:
 def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
     pinned = pinned_entries(resolution.results)
     for owner, result in resolution.collections.items():
-        for remark in result.remarks:
-            reporter.note(f"{owner}: {remark}")
+        for notice in result.notices:
+            reporter.note(f"{owner}: {notice}")
         for key, patterns in result.unmatched.items():
             if patterns:
-                reporter.warn(f"{owner}: no skill matches {some(patterns)} of its `{key}`")
+                reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
 
         names = sorted(result.left_out)
         for name in names[:_MOST_LEFT_OUT]:
@@ -127,7 +129,7 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
             outcome = "keeps its pin" if is_member else "is left out"
             reporter.warn(f"{owner}: {name} {outcome}: {result.left_out[name]}")
         if more := names[_MOST_LEFT_OUT:]:
-            reporter.warn(f"{owner}: so too {count(len(more), 'more skill')}: {some(more)}")
+            reporter.warn(f"{owner}: so too {plural(len(more), 'more skill')}: {short_list(more)}")
             for name in more:
                 reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
 
@@ -141,7 +143,10 @@ def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
         old = project.lock.get(result.name)
         if not isinstance(result, Pinned):
             continue
-        if old and (old.listing, old.targets) == (result.entry.listing, result.entry.targets):
+        if old and (old.listing, old.overrides.targets) == (
+            result.entry.listing,
+            result.entry.overrides.targets,
+        ):
             continue
         if download := _as_installed(result, session.store):
             skills[result.name] = download
@@ -152,7 +157,7 @@ def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
     arrivals = []
     for name, skill in skills.items():
         targets = tuple(project.targets_of(lock[name]))
-        arrivals.append(Arrival(name, skill.own_name, skill.notices, agents(targets)))
+        arrivals.append(Arrival(name, skill.own_name, skill.lints, agents(targets)))
     warn_of_incompatibility(arrivals, reporter)
     _warn_of_shared_names(skills, lock, project, reporter)
     _warn_of_missing_siblings(skills, lock, project, reporter)
@@ -171,9 +176,9 @@ def _as_installed(result: Pinned, store: Store) -> Download | None:
     if tree is None:
         return None
     download = download or Download(result.name)
-    private = [lint for lint in download.notices if lint.kind is Oddity.PRIVATE_FILES]
+    private = [lint for lint in download.lints if lint.kind is LintKind.PRIVATE_FILES]
     own_name, siblings = tree.front.name or result.name, find_siblings(tree.files)
-    return Download(own_name, (*tree.notices, *private), download.ignored_paths, siblings)
+    return Download(own_name, (*tree.lints, *private), download.ignored_paths, siblings)
 
 
 def _warn_of_shared_names(
@@ -188,7 +193,7 @@ def _warn_of_shared_names(
         if len(names) > 1 and any(name in skills for name in names):
             groups.append(f"{' and '.join(names)} are named `{own_name}`")
     if groups:
-        reporter.warn(f"in their front matter, {some(groups, 3)}; some agents keep only one")
+        reporter.warn(f"in their front matter, {short_list(groups, 3)}; some agents keep only one")
 
 
 def _installed_name(project: Project, name: str, lock: Lock) -> str:
@@ -210,10 +215,8 @@ def _warn_of_missing_siblings(
                     referring.add(name)
                     missing.add(sibling)
     if missing:
-        reporter.warn(
-            f"{some(sorted(referring), 3)}: refers to a skill that is not installed beside it: "
-            + some(sorted(missing), 10)
-        )
+        who, what = short_list(sorted(referring), 3), short_list(sorted(missing), 10)
+        reporter.warn(f"{who}: refers to a skill that is not installed beside it: {what}")
 
 
 def _suggest_keep(skills: Mapping[str, Download], project: Project, reporter: Reporter) -> None:
@@ -225,8 +228,8 @@ def _suggest_keep(skills: Mapping[str, Download], project: Project, reporter: Re
     for name in names[:_MOST_KEEP_HINTS]:
         paths = skills[name].ignored_paths
         reporter.note(
-            f"{name}: upstream keeps {some(paths)} out of git; if your set-up "
+            f"{name}: upstream keeps {short_list(paths)} out of git; if your set-up "
             f"makes them, add keep = {toml_text.quote_list(paths)} to its entry"
         )
     if more := names[_MOST_KEEP_HINTS:]:
-        reporter.note(f"so too for {some(more)}")
+        reporter.note(f"so too for {short_list(more)}")

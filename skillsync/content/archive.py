@@ -18,8 +18,8 @@ from typing import NamedTuple, TypeAlias
 
 from skillsync import limits
 from skillsync.content.paths import check_contained, is_clutter, is_dropped, is_ignore_file
-from skillsync.content.tree import File, Unchecked
-from skillsync.errors import ContentError, some
+from skillsync.content.tree import File, UncheckedTree
+from skillsync.errors import ContentError, short_list
 
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -77,11 +77,11 @@ class Archive(ABC):
         """Return a reason to refuse a new pin of these entries, if there is one."""
         return None
 
-    def _with_legacy_files(self, found: Unchecked, items: ItemsWithPaths) -> Unchecked:
+    def _with_legacy_files(self, found: UncheckedTree, items: ItemsWithPaths) -> UncheckedTree:
         """Add the files as the first release read them, for the locks that it wrote."""
         return found
 
-    def read(self, folder: str) -> Unchecked:
+    def read(self, folder: str) -> UncheckedTree:
         """Read the files below one folder of the archive. Entries outside it are not checked."""
         prefix = "" if folder == "." else f"{folder}/"
         file_items, dropped, ignore_items, folder_items = [], [], [], []
@@ -104,7 +104,7 @@ class Archive(ABC):
             with suppress(ContentError):  # it is never installed, so a damaged one is skipped
                 ignore_files.append(File(path, self._extract([(path, item)])[0]))
         pin_error = self._new_pin_error([*(item for _, item in file_items), *folder_items])
-        found = Unchecked(files, dropped, ignore_files, pin_error)
+        found = UncheckedTree(files, dropped, ignore_files, pin_error)
         return found if prefix else self._with_legacy_files(found, file_items)
 
     def read_file(self, path: str) -> bytes:
@@ -189,9 +189,9 @@ class ZipArchive(Archive):
         unreadable = [_raw_name(entry) for entry in entries if _unicode_name(entry) is None]
         return _not_utf8_error(unreadable) if unreadable else None
 
-    def _with_legacy_files(self, found: Unchecked, items: ItemsWithPaths) -> Unchecked:
+    def _with_legacy_files(self, found: UncheckedTree, items: ItemsWithPaths) -> UncheckedTree:
         in_order = [self._entries[item.number] for _, item in items]
-        return found._replace(earlier_files=_legacy_files(found.files, in_order))
+        return found._replace(legacy_files=_legacy_files(found.files, in_order))
 
 
 def clean_name(name: str) -> str:
@@ -212,7 +212,7 @@ def is_tar(data: bytes) -> bool:
     return data.startswith(GZIP_MAGIC) or data[257:262] == b"ustar"
 
 
-def read_zip(data: bytes) -> Unchecked:
+def read_zip(data: bytes) -> UncheckedTree:
     return ZipArchive(data).read(".")
 
 
@@ -263,7 +263,7 @@ def _damaged_tar() -> ContentError:
 
 
 def _not_utf8_error(names: Sequence[bytes]) -> ContentError:
-    shown = some([name.decode("ascii", "backslashreplace") for name in names], 3)
+    shown = short_list([name.decode("ascii", "backslashreplace") for name in names], 3)
     return ContentError(
         f"the zip has names that are not UTF-8, with no Unicode Path field: {shown}",
         hint="a zip does not say which encoding they are in; make it again with UTF-8 names",

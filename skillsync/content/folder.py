@@ -18,13 +18,13 @@ from typing import NamedTuple, Self
 from skillsync.content.paths import (
     RECEIPT_FILE,
     bare_paths,
-    folders_of,
     is_clutter,
     is_dropped,
     is_ignore_file,
-    usual_spelling,
+    normalize_disk_name,
+    parent_folders,
 )
-from skillsync.content.tree import File, Listing, Unchecked
+from skillsync.content.tree import File, Listing, UncheckedTree
 from skillsync.errors import ContentError
 from skillsync.limits import MAX_DEPTH, MAX_IGNORE_FILES, MIB, check_depth, check_totals
 
@@ -96,7 +96,7 @@ def walk(
 
 def read_folder(
     folder: Path, keep: Iterable[str] = (), is_shared: Callable[[Path], bool] | None = None
-) -> Unchecked:
+) -> UncheckedTree:
     """Read a folder's files, except the kept paths. A link is copied as what it points to.
 
     A link must point inside the folder, unless `is_shared` accepts its target. A link to one of
@@ -109,7 +109,7 @@ def read_folder(
         with open(location, "rb", buffering=0) as file:
             files.append(File(path, file.readall(), bool(status.st_mode & stat.S_IXUSR)))
     ignore_files = islice(_read_ignore_files(folder, dropped), MAX_IGNORE_FILES)
-    return Unchecked(files, dropped, list(ignore_files))
+    return UncheckedTree(files, dropped, list(ignore_files))
 
 
 def list_folder(
@@ -131,7 +131,7 @@ def list_folder(
         nonlocal links
         for entry in sorted(os.scandir(location), key=lambda entry: entry.name):
             path = prefix + entry.name
-            if usual_spelling(path) in kept:
+            if normalize_disk_name(path) in kept:
                 continue
             if is_dropped(entry.name):
                 dropped.append(path)
@@ -185,7 +185,7 @@ def write_folder(files: Collection[File], folder: Path) -> None:
     os.mkdir(folder)
     parents: set[str] = set()
     for file in files:
-        parents.update(folders_of(file.path))
+        parents.update(parent_folders(file.path))
     # Not `makedirs`: if another process deletes `folder`, that would recreate only a part of it.
     for parent in sorted(parents):
         os.mkdir(f"{folder}/{parent}")
@@ -271,7 +271,7 @@ def may_be_in_use(error: OSError) -> bool:
     return getattr(error, "winerror", None) in (_ACCESS_DENIED, *_SHARING_VIOLATIONS)
 
 
-def find_held(path: Path) -> Path:
+def find_open_file(path: Path) -> Path:
     """Return the open file that stops Windows from moving a folder, or else `path` itself."""
     if is_link(path):
         return path
@@ -302,7 +302,7 @@ def inspect(
     while pending:
         location, prefix = pending.pop()
         for entry in os.scandir(location):
-            path = prefix + usual_spelling(entry.name)
+            path = prefix + normalize_disk_name(entry.name)
             if path in kept:
                 continue
             if entry.name == "__pycache__" and not os.access(entry.path, os.R_OK):

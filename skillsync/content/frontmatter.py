@@ -17,8 +17,8 @@ from typing import NamedTuple, TypeAlias
 
 import yaml
 
-from skillsync.content.lint import Notice, Oddity
-from skillsync.errors import ContentError, some
+from skillsync.content.lint import Lint, LintKind
+from skillsync.errors import ContentError, short_list
 from skillsync.limits import KIB, MAX_FRONT_MATTER, check_totals
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
@@ -41,7 +41,7 @@ class _Header(NamedTuple):
 
     text: str
     pairs: Pairs
-    notices: list[Notice]
+    lints: list[Lint]
     unrepaired: Pairs | None = None  # only for invalid YAML: each bad value as plain text
 
     def unquoted(self, key: str) -> str:
@@ -58,11 +58,11 @@ class FrontMatter:
     allowed_tools: tuple[str, ...]
     fields: Mapping[str, Value]
     body: str
-    notices: tuple[Notice, ...]
+    lints: tuple[Lint, ...]
     # The fields without repairs to invalid YAML, as the first release read and locked them.
     unrepaired: Mapping[str, Value]
 
-    def was_read_as(self, description: str, tools: tuple[str, ...]) -> bool:
+    def matches_legacy_reading(self, description: str, tools: tuple[str, ...]) -> bool:
         """Whether an old lock could have recorded this description and these tools for it."""
         fields = self.unrepaired
         return (description, tools) == (str(fields["description"]).strip(), allowed_tools(fields))
@@ -120,13 +120,13 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
         hint = "put it in quotes: `#` starts a YAML comment" if is_a_comment else ""
         raise ContentError(message, hint=hint, code="missing-description")
 
-    lints = [*header.notices, *_lint_name(name), *_lint_fields(header, fields)]
+    lints = [*header.lints, *_lint_name(name), *_lint_fields(header, fields)]
     if data.startswith(b"\xef\xbb\xbf"):
-        lints.append(Notice(Oddity.BOM))
+        lints.append(Lint(LintKind.BOM))
     if not text.startswith("---"):
-        lints.append(Notice(Oddity.BLANK_LINE))
+        lints.append(Lint(LintKind.BLANK_LINE))
     if len(description) > 1024:
-        lints.append(Notice(Oddity.LONG_DESCRIPTION))
+        lints.append(Lint(LintKind.LONG_DESCRIPTION))
     body, tools = text[closing.end() :], allowed_tools(fields)
     unique_lints = tuple(dict.fromkeys(lints))
     return FrontMatter(name, description, tools, fields, body, unique_lints, unrepaired)
@@ -200,8 +200,8 @@ def _read_key_by_key(text: str) -> _Header:
     """
     pairs: Pairs = []
     unrepaired: Pairs = []
-    lints: list[Notice] = []
-    errors: list[Notice] = []
+    lints: list[Lint] = []
+    errors: list[Lint] = []
     for block in _TOP_LEVEL_KEY.split(text):
         try:
             parsed, found = _parse(block)
@@ -211,13 +211,13 @@ def _read_key_by_key(text: str) -> _Header:
                 key = written.strip().strip("\"'")
                 pairs.append((key, _repair_value(rest)))
                 unrepaired.append((key, " ".join(rest.split())))
-                errors.append(Notice(_classify_yaml_error(rest), key))
+                errors.append(Lint(_classify_yaml_error(rest), key))
         else:
             pairs += parsed
             unrepaired += parsed
             lints += found
     lints += _repeated_keys(pairs)
-    return _Header(text, pairs, [*(errors or [Notice(Oddity.INVALID_YAML)]), *lints], unrepaired)
+    return _Header(text, pairs, [*(errors or [Lint(LintKind.INVALID_YAML)]), *lints], unrepaired)
 
 
 def _repair_value(written: str) -> Value:
@@ -235,34 +235,34 @@ def _repair_value(written: str) -> Value:
     return " ".join(written.split())
 
 
-def _classify_yaml_error(written: str) -> Oddity:
+def _classify_yaml_error(written: str) -> LintKind:
     """Say how a value is invalid, because agents tolerate some mistakes and not others."""
     value = written.strip()
     if "\n\t" in written or value.startswith(('"', "'", "*", "- ")):
-        return Oddity.INVALID_YAML
+        return LintKind.INVALID_YAML
     if value.startswith(("[", "{", "`", "@")):
-        return Oddity.UNQUOTED_START
-    return Oddity.UNQUOTED_COLON if re.search(r":(\s|$)", value) else Oddity.INVALID_YAML
+        return LintKind.UNQUOTED_START
+    return LintKind.UNQUOTED_COLON if re.search(r":(\s|$)", value) else LintKind.INVALID_YAML
 
 
-def _repeated_keys(pairs: Pairs) -> Iterator[Notice]:
+def _repeated_keys(pairs: Pairs) -> Iterator[Lint]:
     seen = set()
     for key, _ in pairs:
         if key in seen:
-            yield Notice(Oddity.REPEATED_KEY, key)
+            yield Lint(LintKind.REPEATED_KEY, key)
         seen.add(key)
 
 
-def _parse(text: str) -> tuple[Pairs, list[Notice]]:
+def _parse(text: str) -> tuple[Pairs, list[Lint]]:
     """Parse YAML from events, because a loader would expand aliases and recurse without limit."""
     events = iter(yaml.parse(text, Loader=yaml.CBaseLoader))
     anchors: set[str | None] = set()
-    lints: list[Notice] = []
+    lints: list[Lint] = []
 
     def enter(event: yaml.NodeEvent) -> None:
         anchors.add(event.anchor)
         if event.anchor or getattr(event, "tag", None) or getattr(event, "flow_style", False):
-            lints.append(Notice(Oddity.FANCY_YAML))
+            lints.append(Lint(LintKind.FANCY_YAML))
 
     def children(depth: int) -> Iterator[Value]:
         if depth > _MAX_NESTING:
@@ -348,34 +348,34 @@ def _text_field(
     )
 
 
-def _lint_name(name: str) -> Iterator[Notice]:
+def _lint_name(name: str) -> Iterator[Lint]:
     if not name:
-        yield Notice(Oddity.NO_NAME)
+        yield Lint(LintKind.NO_NAME)
         return
     is_long = len(name) > 64
     words = [] if is_long else unicodedata.normalize("NFKC", name).split("-")
     if is_long:
-        yield Notice(Oddity.LONG_NAME)
+        yield Lint(LintKind.LONG_NAME)
     if is_long or not all(word.isalnum() and word == word.lower() for word in words):
-        yield Notice(Oddity.NAME_OFF_SPEC, name)
+        yield Lint(LintKind.NAME_OFF_SPEC, name)
     if not _PLAIN_NAME.fullmatch(name):
-        yield Notice(Oddity.NAME_NOT_PLAIN, name)
+        yield Lint(LintKind.NAME_NOT_PLAIN, name)
 
 
-def _lint_fields(header: _Header, fields: Mapping[str, Value]) -> Iterator[Notice]:
+def _lint_fields(header: _Header, fields: Mapping[str, Value]) -> Iterator[Lint]:
     written = header.unquoted("description")
     if re.search(r"[ \t]#", written) and not re.search(r"\s#", str(fields["description"])):
-        yield Notice(Oddity.CUT_DESCRIPTION)
+        yield Lint(LintKind.CUT_DESCRIPTION)
     if any(map(_TYPED_VALUE.fullmatch, (written, header.unquoted("name")))):
-        yield Notice(Oddity.NOT_TEXT)
+        yield Lint(LintKind.NOT_TEXT)
     if "---" in str(fields["description"]):
-        yield Notice(Oddity.DASHES)
+        yield Lint(LintKind.DASHES)
     compatibility = fields.get("compatibility", "")
     if not isinstance(compatibility, str) or len(compatibility) > 500:
-        yield Notice(Oddity.BAD_COMPATIBILITY)
+        yield Lint(LintKind.BAD_COMPATIBILITY)
     if not isinstance(fields.get("argument-hint", ""), str):
-        yield Notice(Oddity.HINT_NOT_TEXT)
+        yield Lint(LintKind.HINT_NOT_TEXT)
     if fields.get("allowed-tools") == "" and re.search(r"(?m)^allowed-tools: *$", header.text):
-        yield Notice(Oddity.EMPTY_TOOLS)
+        yield Lint(LintKind.EMPTY_TOOLS)
     if unknown := sorted(fields.keys() - _SPEC_KEYS):
-        yield Notice(Oddity.UNKNOWN_KEYS, some(unknown))
+        yield Lint(LintKind.UNKNOWN_KEYS, short_list(unknown))

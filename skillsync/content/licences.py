@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from skillsync.content.tree import Tree
 
 PROPRIETARY = "LicenseRef-Proprietary"
-LARGEST_LICENCE = 512 * KIB  # a larger file reads as empty
+MAX_LICENCE_SIZE = 512 * KIB  # a larger file reads as empty
 
 _LICENCE_FILE = r"(?i)(un)?licen[cs]e([._-][\w.-]*)?|copying([.-][\w.-]*)?"
 _NOTICE_FILE = r"(?i)notice(\.(txt|md))?"
@@ -51,22 +51,22 @@ _VARIANTS = (
 )
 
 
-class Terms(NamedTuple):
+class LicenceFiles(NamedTuple):
     """A skill's licence files, with the licence that its front matter states."""
 
     stated: str  # in the front matter
     files: Mapping[str, bytes]  # by path relative to the skill, such as `../../LICENSE`
 
     @classmethod
-    def of(cls, tree: "Tree", above: Mapping[str, bytes] = {}) -> "Terms":
+    def of(cls, tree: "Tree", above: Mapping[str, bytes] = {}) -> "LicenceFiles":
         """Use the skill's own licence files, or those from a folder `above` it if it has none."""
         own = {name: tree.files[name] for name in licence_files_among(tree.files)}
-        return cls(stated_in(tree.front), own or above)
+        return cls(stated_licence(tree.front), own or above)
 
     @property
     def licence(self) -> str:
         """The SPDX expression. It is unknown ("") if any licence file is not recognised."""
-        stated = read_statement(self.stated)
+        stated = parse_licence_field(self.stated)
         if stated is not None:
             return stated
         ids = set()
@@ -105,13 +105,13 @@ def licence_files_among(paths: Iterable[str]) -> list[str]:
     return [*sorted(licences), *notice_files] if licences else []
 
 
-def stated_in(front: "FrontMatter") -> str:
+def stated_licence(front: "FrontMatter") -> str:
     stated = front.lookup("license")
     return stated.strip() if isinstance(stated, str) else str(stated)
 
 
 @lru_cache(maxsize=256)
-def read_statement(text: str) -> str | None:
+def parse_licence_field(text: str) -> str | None:
     """Turn a `license` field into SPDX. Returns None if it is empty or only points to a file."""
     if not text:
         return None
@@ -142,7 +142,7 @@ def is_permitted(licence: str, allowed: Collection[str]) -> bool:
     return licence in allowed or _satisfies(licence, tuple(allowed))
 
 
-def in_words(licence: str) -> str:
+def describe_licence(licence: str) -> str:
     return {"": "unknown", PROPRIETARY: "proprietary"}.get(licence, licence)
 
 

@@ -7,14 +7,14 @@ from enum import Enum
 from typing import NamedTuple
 
 
-class Oddity(Enum):
+class LintKind(Enum):
     """The value of each kind is its message."""
 
     NO_NAME = "the front matter has no `name`, so the folder's is used"
     NAME_OFF_SPEC = "the name is not 1 to 64 lower-case letters, digits and single hyphens"
     NAME_NOT_PLAIN = "the name is not an ASCII letter or digit, then those, spaces and `-_.:`"
     LONG_NAME = "the name is longer than 64 characters"
-    OTHER_FOLDER = "the name in the front matter is not the folder's"
+    NAME_DIFFERS_FROM_FOLDER = "the name in the front matter is not the folder's"
     LONG_DESCRIPTION = "the description is longer than 1,024 characters"
     CUT_DESCRIPTION = "the description ends at ` #`, which starts a YAML comment unless quoted"
     NOT_TEXT = "YAML reads the name or description as a number or boolean unless it is quoted"
@@ -30,7 +30,7 @@ class Oddity(Enum):
     INVALID_YAML = "the front matter is not valid YAML: check the quotes and tabs of a value"
     REPEATED_KEY = "the front matter repeats a key"
     FANCY_YAML = "the front matter has YAML's brackets, tags or anchors, which skills-ref refuses"
-    MARKER_RENAMED = "SKILL.md is spelt in another case"
+    SKILL_FILE_CASE = "SKILL.md is spelt in another case"
     LOOSE_FILE = "the spec wants a folder that holds a SKILL.md"
     NESTED_SKILL = "there is another SKILL.md inside"
     FILES_DROPPED = "left out"
@@ -38,35 +38,35 @@ class Oddity(Enum):
     LFS_POINTER = "Git LFS pointers stand in for the real files"
 
 
-class Notice(NamedTuple):
-    kind: Oddity
+class Lint(NamedTuple):
+    kind: LintKind
     subject: str = ""  # text from the skill, such as a key or a path
 
     @property
     def message(self) -> str:
         if not self.subject:
             return self.kind.value
-        separator = " " if self.kind is Oddity.FILES_DROPPED else ": "
+        separator = " " if self.kind is LintKind.FILES_DROPPED else ": "
         return self.kind.value + separator + self.subject
 
 
 # The lints that skills-ref, the spec's reference validator, treats as errors.
 OFF_SPEC = frozenset(
     {
-        Oddity.NO_NAME,
-        Oddity.NAME_OFF_SPEC,
-        Oddity.OTHER_FOLDER,
-        Oddity.LONG_DESCRIPTION,
-        Oddity.BAD_COMPATIBILITY,
-        Oddity.UNKNOWN_KEYS,
-        Oddity.BOM,
-        Oddity.BLANK_LINE,
-        Oddity.UNQUOTED_COLON,
-        Oddity.UNQUOTED_START,
-        Oddity.INVALID_YAML,
-        Oddity.REPEATED_KEY,
-        Oddity.FANCY_YAML,
-        Oddity.MARKER_RENAMED,
-        Oddity.LOOSE_FILE,
+        LintKind.NO_NAME,
+        LintKind.NAME_OFF_SPEC,
+        LintKind.NAME_DIFFERS_FROM_FOLDER,
+        LintKind.LONG_DESCRIPTION,
+        LintKind.BAD_COMPATIBILITY,
+        LintKind.UNKNOWN_KEYS,
+        LintKind.BOM,
+        LintKind.BLANK_LINE,
+        LintKind.UNQUOTED_COLON,
+        LintKind.UNQUOTED_START,
+        LintKind.INVALID_YAML,
+        LintKind.REPEATED_KEY,
+        LintKind.FANCY_YAML,
+        LintKind.SKILL_FILE_CASE,
+        LintKind.LOOSE_FILE,
     }
 )

@@ -47,7 +47,7 @@ _EDITOR_FILE = r"(^|/)(\.[^/]*\.sw[a-p]|\.#[^/]*|[^/]*~)$"
 _IGNORE_FILE_HEADER = "# Written by skillsync, from `keep` in skills.toml.\n"
 
 
-def composed(path: str) -> str:
+def to_nfc(path: str) -> str:
     """Return the path in Unicode NFC.
 
     Normalising can take quadratic time, so a path too long to be allowed is returned unchanged.
@@ -59,7 +59,7 @@ def fold(path: str) -> str:
     """Return a key that is equal for any two paths that some filesystem treats as one file."""
     if path.isascii():
         return path.lower()
-    return composed(path.translate(_IGNORED_BY_HFS).upper().casefold())
+    return to_nfc(path.translate(_IGNORED_BY_HFS).upper().casefold())
 
 
 def is_skill_file(name: str) -> bool:
@@ -145,7 +145,7 @@ def installed_path(path: str) -> str:
 
     Finder zips decomposed accents and git on macOS composes them. Both must give the same hash.
     """
-    return SKILL_FILE if is_skill_file(path) else composed(path)
+    return SKILL_FILE if is_skill_file(path) else to_nfc(path)
 
 
 def check_listed(paths: Collection[str]) -> None:
@@ -168,12 +168,12 @@ def is_folder_name(name: str) -> bool:
     return not ("/" in name or name.startswith((".", " ")) or is_dropped(name))
 
 
-def usual_spelling(name: str) -> str:
+def normalize_disk_name(name: str) -> str:
     """Normalise a name read from disk. macOS may return its accents decomposed."""
     return unicodedata.normalize("NFC", name) if sys.platform == "darwin" else name
 
 
-def way_from(folder: Path, destination: Path) -> str:
+def relative_path(folder: Path, destination: Path) -> str:
     """Return the path from `folder` to `destination`, with `/` on every system.
 
     It is relative, unless the destination is on another drive.
@@ -200,7 +200,7 @@ def parse_keep(written: Iterable[str]) -> Keep:
     """Check and sort the paths of a `keep` list. A path inside another kept path is left out."""
     spellings = {}
     for text in written:
-        path = composed(text.replace("\\", "/").removeprefix("./"))
+        path = to_nfc(text.replace("\\", "/").removeprefix("./"))
         bare = path.removesuffix("/")
         if re.search(r"[*?]", path):
             raise UsageError(f"`keep` takes paths, and `{text}` is a pattern")
@@ -215,7 +215,7 @@ def parse_keep(written: Iterable[str]) -> Keep:
         spellings[bare] = path
     keep = []
     for bare, path in spellings.items():
-        if not any(folder in spellings for folder in folders_of(bare)):
+        if not any(folder in spellings for folder in parent_folders(bare)):
             keep.append(path)
     return tuple(sorted(keep))
 
@@ -225,7 +225,7 @@ def bare_paths(keep: Iterable[str]) -> frozenset[str]:
     return frozenset(path.removesuffix("/") for path in keep)
 
 
-def find_covered(keep: Iterable[str], files: Iterable[str]) -> list[str]:
+def find_kept_collisions(keep: Iterable[str], files: Iterable[str]) -> list[str]:
     """Return the files that collide with a kept path on some filesystem.
 
     Such a file is a kept path, is inside one, or has the name of a folder above one.
@@ -235,11 +235,11 @@ def find_covered(keep: Iterable[str], files: Iterable[str]) -> list[str]:
         return []
     reserved = set(kept)
     for path in kept:
-        reserved.update(folders_of(path))
+        reserved.update(parent_folders(path))
     colliding = []
     for file in files:
         key = fold(file)
-        if key in reserved or not kept.isdisjoint(folders_of(key)):
+        if key in reserved or not kept.isdisjoint(parent_folders(key)):
             colliding.append(file)
     return sorted(colliding)
 
@@ -253,7 +253,7 @@ def render_ignore_file(keep: Keep) -> bytes:
     return "".join([_IGNORE_FILE_HEADER, *rules]).encode()
 
 
-def usual_part(path: str) -> str:
+def setup_prefix(path: str) -> str:
     """Return a path up to its first set-up file or folder (`.env`, `venv/`), or else ""."""
     parts = path.split("/")
     for depth, part in enumerate(parts, 1):
@@ -264,25 +264,25 @@ def usual_part(path: str) -> str:
     return ""
 
 
-def find_litter(added: Collection[str]) -> set[str]:
+def find_generated(added: Collection[str]) -> set[str]:
     """Return the added files that a set-up step or an editor made, which no skill should hold."""
     virtualenvs = {path.rpartition("/")[0] for path in added if path.endswith("/pyvenv.cfg")}
     generated = set()
     for path in added:
-        in_virtualenv = not virtualenvs.isdisjoint(folders_of(path))
-        if in_virtualenv or usual_part(path) or is_dropped(path) or re.search(_EDITOR_FILE, path):
+        in_virtualenv = not virtualenvs.isdisjoint(parent_folders(path))
+        if in_virtualenv or setup_prefix(path) or is_dropped(path) or re.search(_EDITOR_FILE, path):
             generated.add(path)
     return generated
 
 
-def outermost(paths: Iterable[str], others: Iterable[str]) -> Keep:
+def collapse_to_folders(paths: Iterable[str], others: Iterable[str]) -> Keep:
     """Replace each path by the highest folder above it that holds none of the `others`, if any."""
     shared_folders: set[str] = set()
     for path in others:
-        shared_folders.update(folders_of(path))
+        shared_folders.update(parent_folders(path))
     collapsed = set()
     for path in paths:
-        unshared = [folder for folder in folders_of(path) if folder not in shared_folders]
+        unshared = [folder for folder in parent_folders(path) if folder not in shared_folders]
         collapsed.add(f"{unshared[0]}/" if unshared else path)
     return tuple(sorted(collapsed))
 
@@ -296,10 +296,10 @@ def suggest_keep(ignore_files: Mapping[str, bytes], files: Collection[str]) -> l
         for setup_path in _SETUP_PATHS:
             if setup_path.removesuffix("/") in rules:
                 named.add(folder + setup_path)
-    return sorted(path for path in named if not find_covered([path], files))
+    return sorted(path for path in named if not find_kept_collisions([path], files))
 
 
-def folders_of(path: str) -> list[str]:
+def parent_folders(path: str) -> list[str]:
     """Return the folders above a path, outermost first: `a/b/c` gives `a` and `a/b`."""
     return [path[: slash.start()] for slash in re.finditer("/", path)]
 
@@ -320,7 +320,7 @@ def _name_on_disk(folder: Path, name: str) -> str:
     if not ignores_case:
         return name
     try:
-        names = [usual_spelling(found) for found in os.listdir(folder)]
+        names = [normalize_disk_name(found) for found in os.listdir(folder)]
     except OSError:
         return name
     if name not in names:

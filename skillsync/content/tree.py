@@ -14,17 +14,17 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from skillsync.content.paths import (
     SKILL_FILE,
     check_layout,
-    composed,
     ends_in_skill_file,
     installed_path,
     is_clutter,
+    to_nfc,
 )
-from skillsync.errors import ContentError, some
+from skillsync.errors import ContentError, short_list
 from skillsync.limits import check_totals
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
-    from skillsync.content.lint import Notice
+    from skillsync.content.lint import Lint
 
 _MAX_POINTER_SIZE = 1023
 _POINTER_VERSION = "https://git-lfs.github.com/spec/v1"
@@ -104,18 +104,18 @@ class File(NamedTuple):
     executable: bool = False
 
 
-class Unchecked(NamedTuple):
+class UncheckedTree(NamedTuple):
     """Files as a reader found them, before the content rules are applied."""
 
     files: Sequence[File]
     dropped: Sequence[str] = ()  # paths that the reader left out, such as `.git`
     ignore_files: Sequence[File] = ()  # the `.gitignore` files among those
-    objection: ContentError | None = None  # as in `Tree`
+    new_pin_error: ContentError | None = None  # as in `Tree`
     # The files as the first release read them, if that differs. An old lock may pin these.
-    earlier_files: Sequence[File] = ()
+    legacy_files: Sequence[File] = ()
     private: Sequence[str] = ()  # private files that were not copied from a folder
 
-    def without_clutter(self, listed: Container[str] = ()) -> "Unchecked":
+    def without_clutter(self, listed: Container[str] = ()) -> "UncheckedTree":
         """Drop desktop clutter, such as `Thumbs.db`, except the paths that a lock has `listed`."""
         clutter = set()
         for file in self.files:
@@ -126,12 +126,12 @@ class Unchecked(NamedTuple):
         return self._replace(
             files=[file for file in self.files if file.path not in clutter],
             dropped=[*self.dropped, *clutter],
-            earlier_files=self.earlier_files or self.files,
+            legacy_files=self.legacy_files or self.files,
         )
 
-    def as_locked(self, content: str) -> "Unchecked":
+    def as_locked(self, content: str) -> "UncheckedTree":
         """Return the legacy files if they are what has this content hash, and otherwise `self`."""
-        legacy = Unchecked(self.earlier_files, (), self.ignore_files, self.objection)
+        legacy = UncheckedTree(self.legacy_files, (), self.ignore_files, self.new_pin_error)
         return legacy if legacy.files and legacy.listing().content == content else self
 
     def listing(self) -> Listing:
@@ -150,23 +150,23 @@ class Tree(NamedTuple):
     files: Mapping[str, bytes]
     listing: Listing
     front: "FrontMatter"
-    notices: "tuple[Notice, ...]"
+    lints: "tuple[Lint, ...]"
     ignore_files: Mapping[str, bytes]  # upstream's; never installed, so only a download has them
-    unchecked: Unchecked | None = None  # kept only if it has legacy files, for `as_locked`
+    unchecked: UncheckedTree | None = None  # kept only if it has legacy files, for `as_locked`
     # A reason to refuse a new pin of this content. A lock that already has it still installs.
-    objection: ContentError | None = None
+    new_pin_error: ContentError | None = None
 
     @classmethod
-    def check(cls, found: Unchecked) -> "Tree":
+    def check(cls, found: UncheckedTree) -> "Tree":
         # Imported late, so that comparing a folder with the lock does not load YAML.
         from skillsync.content.frontmatter import parse_front_matter
-        from skillsync.content.lint import Notice, Oddity
+        from skillsync.content.lint import Lint, LintKind
 
         check_totals(len(found.files), sum(len(file.data) for file in found.files))
         pointers = sorted(file.path for file in found.files if parse_pointer(file.data))
-        pin_error = found.objection or (_lfs_pointer_error(pointers) if pointers else None)
+        pin_error = found.new_pin_error or (_lfs_pointer_error(pointers) if pointers else None)
         try:
-            check_layout(composed(file.path) for file in found.files)
+            check_layout(to_nfc(file.path) for file in found.files)
             files = {installed_path(file.path): file.data for file in found.files}
             if SKILL_FILE not in files:
                 raise _no_skill_file_error(files)
@@ -174,19 +174,19 @@ class Tree(NamedTuple):
         except ContentError as error:  # an LFS pointer or an undecodable name may be the real cause
             raise pin_error or error from None
 
-        lints = list(front.notices)
+        lints = list(front.lints)
         if all(file.path != SKILL_FILE for file in found.files):
-            lints.append(Notice(Oddity.MARKER_RENAMED))
+            lints.append(Lint(LintKind.SKILL_FILE_CASE))
         for kind, paths in (
-            (Oddity.FILES_DROPPED, found.dropped),
-            (Oddity.PRIVATE_FILES, found.private),
-            (Oddity.LFS_POINTER, pointers),
-            (Oddity.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
+            (LintKind.FILES_DROPPED, found.dropped),
+            (LintKind.PRIVATE_FILES, found.private),
+            (LintKind.LFS_POINTER, pointers),
+            (LintKind.NESTED_SKILL, [path for path in files if path.endswith(f"/{SKILL_FILE}")]),
         ):
             if paths:
-                lints.append(Notice(kind, some(sorted(paths))))
+                lints.append(Lint(kind, short_list(sorted(paths))))
         ignore_files = _valid_ignore_files(found.ignore_files)
-        unchecked = found if found.earlier_files else None
+        unchecked = found if found.legacy_files else None
         listing = found.listing()
         return cls(files, listing, front, tuple(lints), ignore_files, unchecked, pin_error)
 
@@ -242,14 +242,14 @@ def _valid_ignore_files(ignore_files: Iterable[File]) -> dict[str, bytes]:
     usable: dict[str, bytes] = {}
     for path, data, _ in ignore_files:
         with suppress(ContentError):
-            check_layout([*usable, composed(path)])
-            usable[composed(path)] = data
+            check_layout([*usable, to_nfc(path)])
+            usable[to_nfc(path)] = data
     return usable
 
 
 def _lfs_pointer_error(paths: Sequence[str]) -> ContentError:
     return ContentError(
-        f"Git LFS pointers stand in for the real files: {some(paths)}",
+        f"Git LFS pointers stand in for the real files: {short_list(paths)}",
         hint="take the skill from its git repository; in a clone, run `git lfs pull` first",
         code="lfs-pointer",
     )

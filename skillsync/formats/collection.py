@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillsync.content.paths import composed, is_folder_name
-from skillsync.errors import ContentError, UsageError, some
+from skillsync.content.paths import is_folder_name, to_nfc
+from skillsync.errors import ContentError, UsageError, short_list
 from skillsync.formats import toml_text
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL
-from skillsync.sources.source import Pin, Source, Version, Want, clean_path
+from skillsync.sources.source import Pin, Request, Source, Version, clean_path
 
 if TYPE_CHECKING:
     from skillsync.sources.client import Member
@@ -64,8 +64,8 @@ class Collection(NamedTuple):
         return bool(self.plugin or self.lock)
 
     @property
-    def want(self) -> Want:
-        return Want(self.source, self.requested)
+    def request(self) -> Request:
+        return Request(self.source, self.requested)
 
     @property
     def version(self) -> Version:
@@ -91,7 +91,7 @@ class Collection(NamedTuple):
         """What a pattern can match: the name, and the path from here or from the source's top."""
         return name, self.source.path_to(source) or source.label, source.label
 
-    def matches_member(self, entry: Entry) -> bool:
+    def matches_member(self, entry: LockEntry) -> bool:
         """Whether a member is pinned for this request. One in another repository has its own."""
         if not self.source.has_history or (self.is_listed and entry.listed_at):
             return True
@@ -152,17 +152,17 @@ def folder_name(own_name: str, source: Source) -> str:
     from skillsync.content.frontmatter import is_spec_name  # YAML is slow to load
 
     if is_spec_name(own_name) and is_folder_name(own_name):
-        return composed(own_name)
-    return composed(source.usual_name) if is_folder_name(source.usual_name) else ""
+        return to_nfc(own_name)
+    return to_nfc(source.default_name) if is_folder_name(source.default_name) else ""
 
 
 def listed_name(member: "Member") -> str:
     """The folder that a listed skill would get. In a registry it is a guess, until it is read."""
-    usual = folder_name(member.name or member.title, member.want.source)
+    usual = folder_name(member.name or member.title, member.request.source)
     return member.folder or usual or member.path
 
 
-def check_member_name(name: str, own_name: str, entry: Entry) -> None:
+def check_member_name(name: str, own_name: str, entry: LockEntry) -> None:
     """Refuse a member that is locked under another name than its own.
 
     It could otherwise pass a pattern that is meant for another skill. A patched member is exempt:
@@ -179,7 +179,7 @@ def check_member_name(name: str, own_name: str, entry: Entry) -> None:
         )
 
 
-def are_copies(entries: Iterable[Entry]) -> bool:
+def are_copies(entries: Iterable[LockEntry]) -> bool:
     return len({entry.upstream for entry in entries}) == 1
 
 
@@ -200,19 +200,19 @@ def is_test_data(place: Source, skill: Source) -> bool:
     return False
 
 
-def find_name_conflict(name: str, members: Sequence[Entry]) -> UsageError | None:
+def find_name_conflict(name: str, members: Sequence[LockEntry]) -> UsageError | None:
     """The error for several collections' members of one name, unless they are one skill.
 
     Equal copies are one skill. So are two pins for one request, made at different times.
     """
-    if len({member.want for member in members}) == 1 or are_copies(members):
+    if len({member.request for member in members}) == 1 or are_copies(members):
         return None
     owners = sorted(member.collection for member in members)
     details = []
     for member in members:
         details.append(f"{member.collection}  {member.source}  {member.short_revision}")
     return UsageError(
-        f"the collections {some(owners)} offer different skills under this name",
+        f"the collections {short_list(owners)} offer different skills under this name",
         details=details,
         hint="add it to the `exclude` of all but one, or choose in skills.toml: "
         f"[skills] {toml_text.quote_key(name)} = {{ collection = {toml_text.quote(owners[0])} }}",

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from skillsync.content.licences import Terms, read_statement, stated_in
-from skillsync.content.paths import IGNORE_FILE, Keep, render_ignore_file
+from skillsync.content.licences import LicenceFiles, parse_licence_field, stated_licence
+from skillsync.content.paths import IGNORE_FILE, render_ignore_file
 from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
-from skillsync.formats.overrides import NO_OVERRIDES, Overrides, Targets
-from skillsync.sources.source import Pin, Source, Version, Want
+from skillsync.formats.overrides import NO_OVERRIDES, Overrides
+from skillsync.sources.source import Pin, Request, Source, Version
 
 if TYPE_CHECKING:
     from skillsync.content.frontmatter import FrontMatter
@@ -24,14 +24,14 @@ class Content(NamedTuple):
     description: str
     allowed_tools: tuple[str, ...] = ()
     patch: str = ""  # the hash of the patch file
-    patch_from: Want | None = None  # that file and its commit, if it is another project's
+    patch_from: Request | None = None  # that file and its commit, if it is another project's
 
     @classmethod
     def of(cls, tree: "Tree", patch: str = "") -> "Content":
         return cls(tree.listing, tree.front.description, tree.front.allowed_tools, patch)
 
 
-class Entry(NamedTuple):
+class LockEntry(NamedTuple):
     pin: Pin
     upstream: str  # the content hash of what the source holds at the pin
     content: Content
@@ -41,31 +41,31 @@ class Entry(NamedTuple):
     listed_at: str = ""  # the collection's commit that listed it, unless that is its own
 
     @classmethod
-    def of(cls, want: Want, fetched: "Fetched") -> "Entry":
+    def of(cls, request: Request, fetched: "Fetched") -> "LockEntry":
         tree = fetched.tree
-        return cls(locked_pin(want, fetched.version), tree.listing.content, Content.of(tree))
+        return cls(locked_pin(request, fetched.version), tree.listing.content, Content.of(tree))
 
-    def with_content(self, tree: "Tree", patch: str = "") -> "Entry":
+    def with_content(self, tree: "Tree", patch: str = "") -> "LockEntry":
         """The same pin, with upstream's own tree or with what a patch makes of it."""
         return self._replace(content=Content.of(tree, patch))
 
-    def with_version(self, version: Version) -> "Entry":
+    def with_version(self, version: Version) -> "LockEntry":
         """The same content, pinned at another version."""
-        return self._replace(pin=locked_pin(self.want, version))
+        return self._replace(pin=locked_pin(self.request, version))
 
-    def with_overrides(self, **values: Any) -> "Entry":
+    def with_overrides(self, **values: Any) -> "LockEntry":
         return self._replace(overrides=self.overrides._replace(**values))
 
-    def without_licence(self) -> "Entry":
+    def without_licence(self) -> "LockEntry":
         return self._replace(licence="")
 
-    def has_the_pin_of(self, other: "Entry") -> bool:
+    def has_the_pin_of(self, other: "LockEntry") -> bool:
         """Whether both have the same pin and upstream content, whatever their overrides."""
         return (self.pin, self.upstream) == (other.pin, other.upstream)
 
-    def matches(self, want: Want) -> bool:
+    def matches(self, request: Request) -> bool:
         """Whether this entry was resolved for what the manifest asks now."""
-        return want.requested == self.requested and want.source.matches(self.source)
+        return request.requested == self.requested and request.source.matches(self.source)
 
     @property
     def source(self) -> Source:
@@ -76,8 +76,8 @@ class Entry(NamedTuple):
         return self.pin.requested
 
     @property
-    def want(self) -> Want:
-        return Want(self.pin.source, self.pin.requested)
+    def request(self) -> Request:
+        return Request(self.pin.source, self.pin.requested)
 
     @property
     def version(self) -> Version:
@@ -86,38 +86,6 @@ class Entry(NamedTuple):
     @property
     def revision(self) -> str:
         return self.pin.version.revision
-
-    @property
-    def published(self) -> str:
-        return self.pin.version.published
-
-    @property
-    def archive(self) -> str:
-        return self.pin.version.archive
-
-    @property
-    def tag(self) -> str:
-        return self.pin.version.tag
-
-    @property
-    def description(self) -> str:
-        return self.content.description
-
-    @property
-    def allowed_tools(self) -> tuple[str, ...]:
-        return self.content.allowed_tools
-
-    @property
-    def patch_from(self) -> Want | None:
-        return self.content.patch_from
-
-    @property
-    def keep(self) -> Keep:
-        return self.overrides.keep
-
-    @property
-    def targets(self) -> Targets | None:
-        return self.overrides.targets
 
     @property
     def listing(self) -> Listing:
@@ -135,9 +103,9 @@ class Entry(NamedTuple):
     @property
     def written(self) -> Listing:
         """The skill's files, and the `.gitignore` that hides its kept paths."""
-        if not self.keep:
+        if not self.overrides.keep:
             return self.listing
-        ignore_file = hashlib.sha256(render_ignore_file(self.keep)).hexdigest()
+        ignore_file = hashlib.sha256(render_ignore_file(self.overrides.keep)).hexdigest()
         return Listing({**self.listing.files, IGNORE_FILE: ignore_file}, self.listing.executable)
 
     @property
@@ -148,8 +116,8 @@ class Entry(NamedTuple):
     @property
     def short_revision(self) -> str:
         """The tag or the revision. A source with neither shows the start of the content hash."""
-        if self.tag:
-            return self.tag
+        if self.version.tag:
+            return self.version.tag
         if self.revision:
             return self.source.short_revision(self.revision)
         return self.listing.content.removeprefix("sha256:")[:12]
@@ -160,13 +128,13 @@ class Entry(NamedTuple):
             self.check(tree.listing, tree.front)
         elif tree.listing.content != self.upstream:
             raise _mismatch([f"lock    {self.upstream}", f"actual  {tree.listing.content}"])
-        if archive not in ("", self.archive):
-            raise false_field("archive", self.archive, archive)
+        if archive not in ("", self.version.archive):
+            raise false_field("archive", self.version.archive, archive)
 
-    def check_licence(self, terms: Terms) -> None:
+    def check_licence(self, files: LicenceFiles) -> None:
         """Refuse a licence that is not the skill's. An entry with none passes."""
-        if self.licence and self.licence != terms.licence:
-            raise false_field("license", self.licence, terms.licence or "unknown")
+        if self.licence and self.licence != files.licence:
+            raise false_field("license", self.licence, files.licence or "unknown")
 
     def check(self, listing: Listing, front: "FrontMatter") -> None:
         """Refuse content that this entry does not describe."""
@@ -176,27 +144,31 @@ class Entry(NamedTuple):
         if self.listing.executable != listing.executable:
             locked, actual = sorted(self.listing.executable), sorted(listing.executable)
             raise false_field("executable", locked, actual)
-        stated = read_statement(stated_in(front)) if self.licence and not self.patch else None
+        stated = (
+            parse_licence_field(stated_licence(front)) if self.licence and not self.patch else None
+        )
         if stated not in (None, self.licence):
             raise false_field("license", self.licence, stated or "unknown")
-        if front.was_read_as(self.description, self.allowed_tools):
+        if front.matches_legacy_reading(self.content.description, self.content.allowed_tools):
             return
-        if self.description != front.description:
-            raise false_field("description", self.description, front.description)
-        if self.allowed_tools != front.allowed_tools:
-            raise false_field("allowed-tools", list(self.allowed_tools), list(front.allowed_tools))
+        if self.content.description != front.description:
+            raise false_field("description", self.content.description, front.description)
+        if self.content.allowed_tools != front.allowed_tools:
+            raise false_field(
+                "allowed-tools", list(self.content.allowed_tools), list(front.allowed_tools)
+            )
 
 
-Lock: TypeAlias = Mapping[str, Entry]
+Lock: TypeAlias = Mapping[str, LockEntry]
 
 
-def locked_pin(want: Want, version: Version) -> Pin:
+def locked_pin(request: Request, version: Version) -> Pin:
     """A pin with only what a lock records of the version."""
     recorded = Version(version.revision, version.published, version.archive, tag=version.tag)
-    return Pin(want.source, want.requested, recorded, is_locked=True)
+    return Pin(request.source, request.requested, recorded, is_locked=True)
 
 
-def members_of(collection: str, lock: Lock) -> dict[str, Entry]:
+def members_of(collection: str, lock: Lock) -> dict[str, LockEntry]:
     return {name: entry for name, entry in lock.items() if entry.collection == collection}
 
 

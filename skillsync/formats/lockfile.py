@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from skillsync.content.paths import (
     SKILL_FILE,
     check_listed,
-    find_covered,
+    find_kept_collisions,
     is_folder_name,
 )
 from skillsync.content.tree import Listing
@@ -25,12 +25,12 @@ from skillsync.errors import (
 )
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, read_lock_path, read_patterns
-from skillsync.formats.entry import Content, Entry, Lock, locked_pin
+from skillsync.formats.entry import Content, Lock, LockEntry, locked_pin
 from skillsync.formats.overrides import LOCKED_KEYS, read_overrides, values_set
 from skillsync.formats.toml_text import quote, quote_key, quote_list
 from skillsync.limits import MIB
 from skillsync.sources.kinds import parse_collection_source, parse_source
-from skillsync.sources.source import Version, Want, is_commit_id
+from skillsync.sources.source import Request, Version, is_commit_id
 
 LOCK_FILE = "skills.lock"
 MAX_LOCK = 64 * MIB
@@ -95,7 +95,7 @@ def render_lock(lock: LockFile) -> str:
     return "\n".join(lines) + "\n"
 
 
-def check_readable(entry: Entry) -> None:
+def check_readable(entry: LockEntry) -> None:
     """Refuse an entry that would not read back from a lock as it was written."""
     try:
         text = "\n".join(_render_entry("entry", entry))
@@ -120,25 +120,25 @@ def _render_collection(table: str, collection: Collection) -> list[str]:
     return _render_table(table, texts, lists)
 
 
-def _render_entry(table: str, entry: Entry) -> list[str]:
+def _render_entry(table: str, entry: LockEntry) -> list[str]:
     listing = entry.listing
     texts = {
         "collection": entry.collection,
         "listed-at": entry.listed_at,
         "source": str(entry.source),
         "requested": entry.requested,
-        "tag": entry.tag,
+        "tag": entry.version.tag,
         "revision": entry.revision,
-        "published": entry.published,
-        "archive": entry.archive,
+        "published": entry.version.published,
+        "archive": entry.version.archive,
         "upstream": entry.before_patch,
         "patch": entry.patch,
-        "patch-from": _render_patch_from(entry.patch_from),
+        "patch-from": _render_patch_from(entry.content.patch_from),
         "content": listing.content,
-        "description": entry.description,
+        "description": entry.content.description,
         "license": entry.licence,
     }
-    lists = {"allowed-tools": entry.allowed_tools, "executable": sorted(listing.executable)}
+    lists = {"allowed-tools": entry.content.allowed_tools, "executable": sorted(listing.executable)}
     lines = _render_table(table, texts, lists)
     for key, value in values_set(entry.overrides).items():
         lines.append(f"{key} = {toml_text.quote_value(value)}")
@@ -147,7 +147,7 @@ def _render_entry(table: str, entry: Entry) -> list[str]:
     return lines
 
 
-def _render_patch_from(place: Want | None) -> str:
+def _render_patch_from(place: Request | None) -> str:
     if place is None:
         return ""
     return f"{place.source}@{place.requested}" if place.requested else str(place.source)
@@ -248,16 +248,16 @@ def _collection(value: object) -> Collection:
     return collection
 
 
-def _entry(value: object) -> Entry:
+def _entry(value: object) -> LockEntry:
     fields = toml_text.table(value, "the entry", _KEYS)
     texts = _texts(fields, _TEXT_KEYS)
     listing = _listing(fields)
     allowed_tools = toml_text.strings(fields.get("allowed-tools", []), "`allowed-tools`")
-    want = Want(parse_source(texts["source"]), texts["requested"])
+    request = Request(parse_source(texts["source"]), texts["requested"])
     version = Version(texts["revision"], texts["published"], texts["archive"], tag=texts["tag"])
     patch, patch_from = texts["patch"], _patch_from(texts["patch-from"])
-    entry = Entry(
-        pin=locked_pin(want, version),
+    entry = LockEntry(
+        pin=locked_pin(request, version),
         upstream=texts["upstream"] or texts["content"],
         content=Content(listing, texts["description"], allowed_tools, patch, patch_from),
         overrides=read_overrides(fields, LOCKED_KEYS),
@@ -268,11 +268,11 @@ def _entry(value: object) -> Entry:
     hashes = patch, texts["upstream"]
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
         raise UsageError("`upstream` and `patch` must both be SHA-256 hashes")
-    if entry.patch_from and not (entry.patch and entry.collection):
+    if entry.content.patch_from and not (entry.patch and entry.collection):
         raise UsageError("`patch-from` needs `patch` and `collection`")
-    if covered := find_covered(entry.keep, listing.files):
+    if covered := find_kept_collisions(entry.overrides.keep, listing.files):
         raise ContentError(f"`keep` covers the locked `{covered[0]}`", code="false-field")
-    if entry.published and not _TIME.fullmatch(entry.published):
+    if entry.version.published and not _TIME.fullmatch(entry.version.published):
         raise UsageError("`published` is not a time in UTC")
     if entry.licence and not _EXPRESSION.fullmatch(entry.licence):
         raise UsageError("`license` is not an SPDX expression")
@@ -282,11 +282,15 @@ def _entry(value: object) -> Entry:
     return entry
 
 
-def _patch_from(text: str) -> Want | None:
+def _patch_from(text: str) -> Request | None:
     if not text:
         return None
     source, _, commit = text.rpartition("@")
-    place = Want(parse_source(source), commit) if is_commit_id(commit) else Want(parse_source(text))
+    place = (
+        Request(parse_source(source), commit)
+        if is_commit_id(commit)
+        else Request(parse_source(text))
+    )
     place.source.check_pin(place.requested, Version(place.requested))
     return place
 

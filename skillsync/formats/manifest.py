@@ -8,7 +8,7 @@ from skillsync.content.paths import fold, is_folder_name
 from skillsync.errors import UsageError, raise_together, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, read_lock_path, read_patterns
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.overrides import (
     INHERITED_KEYS,
     NO_OVERRIDES,
@@ -28,7 +28,7 @@ from skillsync.sources.registry.tables import (
     Registry,
     RegistryFlags,
 )
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 
 if TYPE_CHECKING:
     from skillsync.formats.policy import PolicyFile
@@ -49,7 +49,7 @@ class Manifest(NamedTuple):
     targets: Targets
     registries: Mapping[str, Registry]
     has_registry_tables: bool
-    skills: Mapping[str, Want]  # the `[skills]` entries that have a source of their own
+    skills: Mapping[str, Request]  # the `[skills]` entries that have a source of their own
     members: Mapping[str, str]  # the other `[skills]` entries, each with its collection
     collections: Mapping[str, Collection]
     overrides: Mapping[str, Overrides]  # by `[skills]` entry
@@ -78,10 +78,10 @@ class Manifest(NamedTuple):
                 owners[name] = entry.collection
         return {**owners, **dict.fromkeys(self.skills, ""), **self.members}
 
-    def inherits_patch(self, entry: Entry) -> bool:
+    def inherits_patch(self, entry: LockEntry) -> bool:
         """Whether a member's patch comes from the lock that its collection follows."""
         collection = self.collections.get(entry.collection)
-        return bool(entry.patch_from and collection and collection.lock)
+        return bool(entry.content.patch_from and collection and collection.lock)
 
 
 @lru_cache(maxsize=1)  # a session reads it for the policy, and then its command does
@@ -110,7 +110,7 @@ def parse_manifest(
     skills, members, skill_overrides, patches = {}, {}, {}, {}
     entries = _entries(data, "skills", partial(_skill, registries, collections))
     for name, (origin, overrides) in entries.items():
-        if isinstance(origin, Want):
+        if isinstance(origin, Request):
             skills[name] = origin
         else:
             members[name] = origin
@@ -215,7 +215,7 @@ def _skill(
     collections: Mapping[str, Collection],
     name: str,
     value: object,
-) -> tuple[Want | str, Overrides]:
+) -> tuple[Request | str, Overrides]:
     """An entry's own source, or else the name of its collection; and its overrides."""
     fields = _fields(value if isinstance(value, dict) else {"revision": value}, _SKILL_KEYS)
     others = {key: value for key, value in fields.items() if key not in OVERRIDE_KEYS}
@@ -227,7 +227,7 @@ def _origin(
     fields: Mapping[str, Any],
     registries: Mapping[str, Registry],
     collections: Mapping[str, Collection],
-) -> Want | str:
+) -> Request | str:
     if "collection" not in fields:
         kind = kind_for_keys(fields)
         return kind.from_manifest(

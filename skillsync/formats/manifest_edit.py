@@ -50,7 +50,7 @@ def set_registry(text: str, name: str, registry: Registry) -> str:
 
 
 def written_entries(text: str, table: str) -> Mapping[str, Any]:
-    """In the user's own spelling and order."""
+    """A table's entries, in the user's own spelling and order."""
     return dict(tomli.loads(text.removeprefix("\ufeff")).get(table, {}))
 
 
@@ -76,7 +76,7 @@ def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
 
 
 def with_overrides_of(written: object, declaration: Declaration) -> Declaration:
-    """An entry's `patch`, `keep` and `targets` outlast a new source or revision."""
+    """An entry keeps its overrides when it gets a new source or revision."""
     fields = written if isinstance(written, dict) else {}
     overrides = {key: value for key, value in fields.items() if key in OVERRIDE_KEYS}
     return {**_as_fields(declaration), **overrides} if overrides else declaration
@@ -85,7 +85,7 @@ def with_overrides_of(written: object, declaration: Declaration) -> Declaration:
 def set_override(
     text: str, key: str, value: str | Sequence[str], collections: Mapping[str, str]
 ) -> str:
-    """For some skills, each with its collection if it is a member, and so may have no entry yet."""
+    """Set a key for some skills. Each comes with its collection, as a member may have no entry."""
     written = written_entries(text, "skills")
     tables = {name: {key: value} for name in collections if isinstance(written.get(name), dict)}
     others = {}

@@ -9,11 +9,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from skillsync.content.licences import PROPRIETARY, as_spdx, in_words, is_permitted, read_statement
-from skillsync.errors import PolicyError, UsageError, some, suggestion
+from skillsync.content.licences import (
+    PROPRIETARY,
+    as_spdx,
+    describe_licence,
+    is_permitted,
+    parse_licence_field,
+)
+from skillsync.errors import PolicyError, UsageError, short_list, suggestion
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL, bare_name
 from skillsync.formats.toml_text import quote
 from skillsync.sources.addresses import PatternSet, address_of, is_covered, parse_pattern
@@ -40,7 +46,7 @@ class Rule(ABC):
         """The rule for a TOML value, or None if the value turns it off. Raises `UsageError`."""
 
     @abstractmethod
-    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> PolicyError | None:
         """Refuse a locked skill. The error names the rule, its file and the way out."""
 
     @abstractmethod
@@ -58,7 +64,7 @@ class AllowSources(Rule):
     def read(cls, value: object) -> Self:
         return cls([parse_pattern(text) for text in toml_text.strings(value, f"`{cls.KEY}`")])
 
-    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> PolicyError | None:
         return self.check_source(file, entry.source)
 
     def check_source(self, file: "PolicyFile", source: Source, url: str = "") -> PolicyError | None:
@@ -76,13 +82,13 @@ class AllowSources(Rule):
         what = f"{source.address} leads to {address}, which" if url else address
         return PolicyError(
             f"{what} is not in {rule}",
-            details=[f"allowed: {some(self.patterns, 10) or 'none'}", *file.warnings],
+            details=[f"allowed: {short_list(self.patterns, 10) or 'none'}", *file.warnings],
             hint=f"use an allowed source, or {file.advise(f'add {quote(address)} to the list')}",
         )
 
     def describe_loosening(self, old: Self) -> str:
         gained = [pattern for pattern in self.patterns if not is_covered(pattern, old.patterns)]
-        return f"{self.KEY} gains {some(gained, 10)}" if gained else ""
+        return f"{self.KEY} gains {short_list(gained, 10)}" if gained else ""
 
 
 class AllowLicences(Rule):
@@ -95,19 +101,20 @@ class AllowLicences(Rule):
     def read(cls, value: object) -> Self:
         return cls([_read_licence(text) for text in toml_text.strings(value, f"`{cls.KEY}`")])
 
-    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> PolicyError | None:
         if is_permitted(entry.licence, self.licences):
             return None
+        licence = describe_licence(entry.licence)
         leave = "`exclude` it" if entry.collection else "do without it"
         return LicenceError(
-            f"its licence is {in_words(entry.licence)}, which is not in {file.cite(self.KEY)}",
-            details=[f"allowed: {some(self.licences, 10) or 'none'}", *file.warnings],
+            f"its licence is {licence}, which is not in {file.cite(self.KEY)}",
+            details=[f"allowed: {short_list(self.licences, 10) or 'none'}", *file.warnings],
             hint=f"{leave}, or read its terms and {file.advise_exception(self.KEY, name, entry)}",
         )
 
     def describe_loosening(self, old: Self) -> str:
         gained = [licence for licence in self.licences if not is_permitted(licence, old.licences)]
-        return f"{self.KEY} gains {some(gained, 10)}" if gained else ""
+        return f"{self.KEY} gains {short_list(gained, 10)}" if gained else ""
 
 
 class MinAge(Rule):
@@ -128,7 +135,7 @@ class MinAge(Rule):
         seconds = int(match[1]) * _SECONDS[match[2][0].lower()]
         return cls(seconds, match[0]) if seconds else None
 
-    def check(self, file: "PolicyFile", name: str, entry: Entry) -> PolicyError | None:
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> PolicyError | None:
         if entry.version.published:
             return None
         exception = file.advise_exception(self.KEY, name, entry)
@@ -195,7 +202,7 @@ class Addresses:
             for folder in (".", *self._paths[pattern].covering(path)):
                 below = path_from(pattern, address) if path == "." else path_from(folder, path)
                 # The skill's name in a lock does not count, because each project chooses it.
-                names = source.usual_name, source.label, below or source.label
+                names = source.default_name, source.label, below or source.label
                 for patterns in self._by_pattern[pattern].get(folder, ()):
                     if patterns.admit(*names):
                         return True
@@ -244,7 +251,7 @@ class PolicyFile(NamedTuple):
             if rule in old.rules and rule not in self.rules:
                 changes.append(f"{rule} is dropped")
             elif excepted:
-                changes.append(f"{rule} no longer binds {some(excepted, 10)}")
+                changes.append(f"{rule} no longer binds {short_list(excepted, 10)}")
         for key, new_rule in self.rules.items():
             if key in old.rules and (change := new_rule.describe_loosening(old.rules[key])):
                 changes.append(change)
@@ -256,7 +263,7 @@ class PolicyFile(NamedTuple):
     def advise(self, change: str) -> str:
         return f"ask the owner of {self.label} to {change}" if self.is_outer else change
 
-    def advise_exception(self, rule: str, name: str, entry: Entry) -> str:
+    def advise_exception(self, rule: str, name: str, entry: LockEntry) -> str:
         key = quote(str(Address.of(entry.source)) if self.is_outer else SKILL + name)
         return self.advise(f'write except = {{ {key} = ["{rule}"] }} under [policy]')
 
@@ -265,7 +272,7 @@ class PolicyFile(NamedTuple):
         """The lines that a refusal adds about exceptions that do nothing."""
         if not self.undeclared:
             return []
-        names = some(self.undeclared)
+        names = short_list(self.undeclared)
         return [f"its `except` for {names} excuses nothing: {self.label} declares no such name"]
 
 
@@ -309,7 +316,7 @@ def _read_licence(written: str) -> str:
     if " AND " in licence or " OR " in licence:
         raise UsageError(f"`{written}` is more than one licence", hint="list each by itself")
     if not licence:
-        meant = read_statement(written)
+        meant = parse_licence_field(written)
         hint = f"write `{meant}`" if meant else "write an id such as MIT, Apache-2.0 or ISC"
         raise UsageError(f"`{written}` is not an SPDX licence id", hint=hint)
     return PROPRIETARY if licence.lower() == PROPRIETARY.lower() else licence

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.content.folder import MAX_RECEIPT, Installed
-from skillsync.content.paths import RECEIPT_FILE, usual_spelling
+from skillsync.content.paths import RECEIPT_FILE, normalize_disk_name
 from skillsync.content.tree import Listing
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 
 VERSION = 1
 
@@ -23,22 +23,22 @@ class Receipt(NamedTuple):
     is_conflicted: bool  # the file has merge conflict markers, and this is its first side
 
 
-def render_receipt(name: str, entry: Entry, by: Writer = "install") -> bytes:
+def render_receipt(name: str, entry: LockEntry, by: Writer = "install") -> bytes:
     fields: dict[str, object] = {"version": VERSION, "name": name, "by": by}
     if by == "pull":
         fields["source"] = str(entry.source)
         fields["revision"] = entry.revision
     # The description and tools are here so that a lock which changes only them is checked again.
-    fields["description"] = entry.description
-    fields["allowed-tools"] = entry.allowed_tools
+    fields["description"] = entry.content.description
+    fields["allowed-tools"] = entry.content.allowed_tools
     fields["executable"] = sorted(entry.listing.executable)
-    if entry.keep:
-        fields["keep"] = entry.keep
+    if entry.overrides.keep:
+        fields["keep"] = entry.overrides.keep
     fields["files"] = dict(sorted(entry.written.files.items()))
     return json.dumps(fields).encode() + b"\n"
 
 
-def unhashed_paths(name: str, entry: Entry, found: Installed) -> list[str]:
+def unhashed_paths(name: str, entry: LockEntry, found: Installed) -> list[str]:
     """Return the files in a copy of a locked skill whose content the lock does not determine."""
     paths = list(found.unhashed)
     if found.receipt not in (b"", render_receipt(name, entry)):
@@ -85,7 +85,7 @@ def read_receipt(folder: Path) -> Receipt | None:
         return None
     with file.open("rb") as opened:
         data = opened.read(min(file.stat().st_size, MAX_RECEIPT))
-    return parse_receipt(data, usual_spelling(folder.resolve().name))
+    return parse_receipt(data, normalize_disk_name(folder.resolve().name))
 
 
 def read_kept_paths(folder: Path) -> tuple[str, ...]:

@@ -75,9 +75,11 @@ def quote(text: str) -> str:
         raise UsageError(f"`{text}` is not UTF-8")
     import tomli_w
 
-    from skillsync.escape import visible
+    from skillsync.escape import escape_invisible
 
-    return visible(tomli_w.dumps({"k": text}).removeprefix("k = ")[:-1], spelling="\\U{:08X}")
+    return escape_invisible(
+        tomli_w.dumps({"k": text}).removeprefix("k = ")[:-1], spelling="\\U{:08X}"
+    )
 
 
 def quote_key(key: str) -> str:

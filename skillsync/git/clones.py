@@ -1,6 +1,6 @@
 """Asks git about local files: which are tracked, ignored or encrypted, and so which are private.
 
-`Clones` asks the repository that a folder is in. `Scratch` asks an empty temporary one, for
+`Clones` asks the repository that a folder is in. `ScratchRepo` asks an empty temporary one, for
 answers that must not depend on the user's configuration.
 
 Folders are real paths, and no path leads through a link. Git always runs at the top of a working
@@ -72,7 +72,7 @@ class Clones:
         """
         top = checkout_root(folder)
         if top is None:
-            return self.find_named(_read_rules(folder, present), present)
+            return self.find_ignored_by(_read_rules(folder, present), present)
         prefix, tracked = _prefix_of(top, folder), self.tracked_modes(top)
         untracked = []
         for path in (*present, *missing):
@@ -87,16 +87,16 @@ class Clones:
             candidates = ignored - {prefix + path for path in missing}
             rules = _read_rules(top, candidates)
             rules[IGNORE_FILE] = self._read_excludes(top) + rules.get(IGNORE_FILE, b"")
-            ignored = self.find_named(rules, candidates, skill_file=skill_file)
+            ignored = self.find_ignored_by(rules, candidates, skill_file=skill_file)
         return {path.removeprefix(prefix) for path in ignored}
 
-    def find_named(
+    def find_ignored_by(
         self, rules: Mapping[str, bytes], paths: Collection[str], skill_file: str = SKILL_FILE
     ) -> set[str]:
         """Return the paths that these ignore files match, apart from rules that match the skill."""
         if not rules or set(paths) <= {skill_file}:
             return set()
-        scratch = Scratch(self._settings, self._reporter)
+        scratch = ScratchRepo(self._settings, self._reporter)
         return scratch.find_ignored(rules, paths, never_ignore=skill_file)
 
     def find_encrypted(self, folder: Path, paths: Collection[str]) -> set[str]:
@@ -137,7 +137,7 @@ class _IgnoreRule(NamedTuple):
     line: int
 
 
-class Scratch:
+class ScratchRepo:
     """Runs git on given texts in a temporary folder, without any of the user's configuration.
 
     Creating one runs nothing and writes nothing.
@@ -221,7 +221,7 @@ def attribute_pattern(path: str) -> str:
     return '"' + re.sub(r'[\\"]', r"\\\g<0>", pattern) + '"'
 
 
-def find_ignored_below(
+def find_ignored_in_folders(
     paths: Mapping[Path, Collection[str]], settings: Settings, reporter: Reporter
 ) -> dict[Path, set[str]]:
     """Return, for each folder, which of the paths inside it are ignored by its repository.

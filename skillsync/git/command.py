@@ -236,7 +236,7 @@ class Git:
     def exit_code(self, *args: str, ok: tuple[int, ...]) -> int:
         return self._run_to_end(args, b"", ok)[1]
 
-    def attempt(self, *args: str) -> bytes | None:
+    def try_run(self, *args: str) -> bytes | None:
         """Return the output, or None if git failed."""
         try:
             return self.run(*args)

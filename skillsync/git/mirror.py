@@ -85,7 +85,7 @@ class Mirror(Git):
         (folder / "HEAD").write_bytes(b"ref: refs/heads/unborn\n")
         (folder / "config").write_bytes(b"[core]\nrepositoryformatversion = 0\nbare = true\n")
 
-    def contact(self, *args: str, stdin: bytes = b"") -> bytes:
+    def run_remote(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run a command that talks to the remote.
 
         Remotes are contacted in parallel, with prompts turned off. If the first command fails that

@@ -92,7 +92,7 @@ class Objects:
         if not oids:
             return {}
         self._fetch_missing(oids)
-        replies = self._git.run("cat-file", "--batch-check", "--buffer", stdin=lines(oids))
+        replies = self._git.run("cat-file", "--batch-check", "--buffer", stdin=encode_lines(oids))
         sizes = {}
         for reply in replies.decode().splitlines():
             match reply.split():
@@ -143,7 +143,7 @@ class Objects:
             self._pipes = self._reader.enter_context(self._git.open_pipes("cat-file", "--batch"))
         requests, replies = self._pipes
         try:
-            requests.write(lines([name]))
+            requests.write(encode_lines([name]))
             requests.flush()
             match replies.readline().decode().split():
                 case [_, "missing"]:
@@ -163,7 +163,7 @@ class Objects:
             raise
 
 
-def lines(words: Iterable[str]) -> bytes:
+def encode_lines(words: Iterable[str]) -> bytes:
     return "".join(f"{word}\n" for word in words).encode()
 
 

@@ -20,18 +20,18 @@ from skillsync.content.folder import checkout_root
 from skillsync.content.paths import (
     RECEIPT_FILE,
     bare_paths,
-    find_covered,
+    collapse_to_folders,
+    find_kept_collisions,
     fold,
-    outermost,
     spelt_as_on_disk,
 )
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError
 from skillsync.formats.collection import check_member_name
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
 from skillsync.install.discoverable import find_shadows
-from skillsync.install.orphans import find_left_behind, warn_of_left_behind
+from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Step, plan_project
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
@@ -40,7 +40,7 @@ from skillsync.settings import Settings
 from skillsync.store.local import check_rules
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, shelf_folder
+from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, kept_backup_folder
 
 
 class Problem(NamedTuple):
@@ -160,7 +160,7 @@ def _tracked_uncovered(
         paths.update(item.paths)
     tracked: set[Path] = set()
     try:
-        tracked = _find_tracked(project.workspace, paths, settings, reporter)
+        tracked = find_tracked_paths(project.workspace, paths, settings, reporter)
     finally:
         warnings = [item.warn for item in uncovered if not tracked.issuperset(item.paths)]
         for warn in dict.fromkeys(warnings):  # several items can share one warning
@@ -168,7 +168,7 @@ def _tracked_uncovered(
     return [item.problem for item in uncovered if tracked.issuperset(item.paths)]
 
 
-def _find_tracked(
+def find_tracked_paths(
     workspace: Workspace, paths: Iterable[Path], settings: Settings, reporter: Reporter
 ) -> set[Path]:
     """Return the paths that git tracks, or tracks something in. With no paths, git is not run.
@@ -184,7 +184,7 @@ def _find_tracked(
 
     project_checkout = None if workspace.is_global else checkout_root(workspace.root)
     nested = {checkout for checkout in by_checkout if project_checkout in checkout.parents}
-    submodules = _find_tracked(workspace, nested, settings, reporter)
+    submodules = find_tracked_paths(workspace, nested, settings, reporter)
     tracked = set()
     for checkout, paths_in_checkout in by_checkout.items():
         if checkout in nested and checkout not in submodules:
@@ -219,7 +219,7 @@ def _tracked_work_folders(
     project: Project, settings: Settings, reporter: Reporter
 ) -> Iterator[Problem]:
     """Git must not track a backup or rebase folder, because its files can end up in a skill."""
-    backup_folders = [shelf_folder(target.path) for target in project.targets]
+    backup_folders = [kept_backup_folder(target.path) for target in project.targets]
     for folder in (*backup_folders, project.root / REBASE_FOLDER):
         if tracked_in(folder, settings, reporter):
             label = project.workspace.label_of(folder)
@@ -230,7 +230,9 @@ def _tracked_kept_paths(
     project: Project, targets: Iterable[Target], settings: Settings, reporter: Reporter
 ) -> Iterator[Problem]:
     """Git must not track a kept path: it would reach every clone unhashed, and may be a secret."""
-    skills_with_keep = {fold(name): name for name, entry in project.lock.items() if entry.keep}
+    skills_with_keep = {
+        fold(name): name for name, entry in project.lock.items() if entry.overrides.keep
+    }
     if not skills_with_keep:
         return
     for target in targets:
@@ -241,14 +243,16 @@ def _tracked_kept_paths(
                 tracked_by_skill.setdefault(name, []).append(path_in_skill)
         for name, paths in tracked_by_skill.items():
             label, entry = f"{target.label}/{name}", project.lock[name]
-            for path in outermost(find_covered(entry.keep, paths), entry.listing.files):
+            for path in collapse_to_folders(
+                find_kept_collisions(entry.overrides.keep, paths), entry.listing.files
+            ):
                 yield Problem("tracked", name, label, path, f"git tracks kept paths of {label}")
 
 
 def _targets_with_kept_files(project: Project) -> list[Target]:
     kept_paths = []
     for name, entry in project.lock.items():
-        kept_paths += [Path(name, path) for path in bare_paths(entry.keep)]
+        kept_paths += [Path(name, path) for path in bare_paths(entry.overrides.keep)]
     targets = []
     for target in project.targets:
         if any(os.path.lexists(target.path / path) for path in kept_paths):
@@ -257,7 +261,7 @@ def _targets_with_kept_files(project: Project) -> list[Target]:
 
 
 def _unhashed_files(
-    step: Step, entry: Entry, reporter: Reporter, *, strict: bool
+    step: Step, entry: LockEntry, reporter: Reporter, *, strict: bool
 ) -> Iterator[_Uncovered]:
     """Yield the files of an installed skill that the lock has no hash for, such as bytecode."""
     assert step.found
@@ -275,7 +279,7 @@ def _unhashed_files(
             yield _Uncovered(problem, [step.path / path])
 
 
-def _is_only_reformatted(step: Step, entry: Entry) -> bool:
+def _is_only_reformatted(step: Step, entry: LockEntry) -> bool:
     """Whether the receipt differs only in its JSON layout, as after a formatter has run."""
     assert step.found
     read = partial(json.loads, object_pairs_hook=sorted)
@@ -285,8 +289,8 @@ def _is_only_reformatted(step: Step, entry: Entry) -> bool:
 
 
 def _orphans(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:
-    orphans = find_left_behind(project, reporter)
-    warn = partial(warn_of_left_behind, orphans, reporter)
+    orphans = find_orphans(project, reporter)
+    warn = partial(warn_of_orphans, orphans, reporter)
     for orphan in orphans:
         message = f"{orphan.label} was written by skillsync, and {orphan.folder} is no target"
         problem = Problem("leftover", orphan.name, orphan.label, message=message)
@@ -307,14 +311,14 @@ def _shadows(
         # If a link is dangling or leads out of the repository, git can track only the link.
         repository = checkout_root(project.root) or project.root
         paths = list(shadow.links)
-        if os.path.exists(shadow.place):
-            paths.append(shadow.place)
+        if os.path.exists(shadow.real_path):
+            paths.append(shadow.real_path)
         trackable = [path for path in paths if path.is_relative_to(repository)]
         problem = Problem(kind, shadow.skill, shadow.label, message=message)
-        yield _Uncovered(problem, trackable or [shadow.place], warn)
+        yield _Uncovered(problem, trackable or [shadow.real_path], warn)
 
 
-def _differences(step: Step, entry: Entry | None, *, is_locked: bool) -> Iterator[Problem]:
+def _differences(step: Step, entry: LockEntry | None, *, is_locked: bool) -> Iterator[Problem]:
     """Yield the ways in which a skill's folder differs from the lock."""
     name, label = step.name, step.label
     if entry is None:

@@ -32,13 +32,13 @@ _MAX_REPEATED_ENTRIES = 2_000
 _RESOURCE_FOLDERS = ("references", "scripts", "agents")
 
 
-class Reached(NamedTuple):
+class DiscoveredPath(NamedTuple):
     """A file, link or folder below one of the folders that agents read."""
 
     kind: Literal["file", "folder", "link", "unreadable"]
     folder: str  # the agent's folder, relative to the project
     parts: tuple[str, ...]  # the path in that folder, as the agent sees it
-    place: Path  # its real path
+    real_path: Path  # its real path
     links: frozenset[Path] = frozenset()  # every link that was followed to reach it
     problem: str = ""  # why it is unreadable
 
@@ -49,7 +49,7 @@ class Reached(NamedTuple):
 
 class Shadow(NamedTuple):
     label: str
-    place: Path  # a folder or a file
+    real_path: Path  # a folder or a file
     skill: str  # the locked name that it takes; empty if its name could not be read
     problem: str = ""  # why its name could not be read
     links: frozenset[Path] = frozenset()  # every link that was followed to reach it
@@ -95,7 +95,7 @@ def walk(
     folders: Iterable[str],
     skip: Container[Path] = (),
     new_links: Container[Path] = (),
-) -> Iterator[Reached]:
+) -> Iterator[DiscoveredPath]:
     """Yield everything in `folders`, following links as agents do.
 
     It does not leave the repository or enter the folders in `skip`. A link is yielded first, and
@@ -103,23 +103,23 @@ def walk(
     and once more through each of `new_links`.
     """
     boundary = _boundary(workspace)
-    pending: deque[Reached] = deque()
+    pending: deque[DiscoveredPath] = deque()
     for label in folders:
         path = workspace.locate(label)
         if Path(os.path.realpath(path)) == path:
-            pending.appendleft(Reached("folder", label, (), path))
+            pending.appendleft(DiscoveredPath("folder", label, (), path))
         else:
-            pending.append(_follow(Reached("link", label, (), path), boundary))
+            pending.append(_follow(DiscoveredPath("link", label, (), path), boundary))
 
     routes: dict[Path, set[frozenset[Path]]] = {}  # the sets of new links that led to each folder
     repeated = 0
     while pending:
         item = pending.popleft()
         yield item
-        if item.kind != "folder" or item.place in skip:
+        if item.kind != "folder" or item.real_path in skip:
             continue
         route = frozenset(link for link in item.links if link in new_links)
-        taken = routes.setdefault(item.place, set())
+        taken = routes.setdefault(item.real_path, set())
         if route in taken:
             continue
         is_a_repeat = bool(route) and any(taken)
@@ -137,7 +137,7 @@ def walk(
         pending.extend(_follow(child, boundary) for child in children if child.kind == "link")
 
 
-def skill_folders(reached: Iterable[Reached]) -> set[tuple[str, ...]]:
+def skill_folders(reached: Iterable[DiscoveredPath]) -> set[tuple[str, ...]]:
     """Return each folder that has a `SKILL.md`, as `(agent's folder, *parts)`."""
     folders = set()
     for item in reached:
@@ -172,7 +172,7 @@ def find_shadows(
     skills = skill_folders(reached)
     for item in reached:
         if item.kind == "unreadable" and _could_be_a_skill(item):
-            yield Shadow(item.label, item.place, "", item.problem, item.links)
+            yield Shadow(item.label, item.real_path, "", item.problem, item.links)
         elif item.kind == "file" and _is_markdown(item) and not _is_skill_resource(item, skills):
             yield from _markdown_shadows(item, keys, lock)
 
@@ -198,9 +198,9 @@ def _boundary(workspace: Workspace) -> Path:
     return Path(root.anchor) if workspace.is_global else checkout_root(root) or root
 
 
-def _children(folder: Reached) -> Iterator[Reached]:
-    for entry in sorted(os.scandir(folder.place), key=lambda entry: entry.name):
-        child = folder._replace(parts=(*folder.parts, entry.name), place=Path(entry.path))
+def _children(folder: DiscoveredPath) -> Iterator[DiscoveredPath]:
+    for entry in sorted(os.scandir(folder.real_path), key=lambda entry: entry.name):
+        child = folder._replace(parts=(*folder.parts, entry.name), real_path=Path(entry.path))
         if is_link(entry):
             yield child._replace(kind="link")
         elif entry.is_file():
@@ -209,9 +209,9 @@ def _children(folder: Reached) -> Iterator[Reached]:
             yield child
 
 
-def _follow(link: Reached, boundary: Path) -> Reached:
-    real = Path(os.path.realpath(link.place))
-    item = link._replace(place=real, links=link.links | _links_in_path(link.place))
+def _follow(link: DiscoveredPath, boundary: Path) -> DiscoveredPath:
+    real = Path(os.path.realpath(link.real_path))
+    item = link._replace(real_path=real, links=link.links | _links_in_path(link.real_path))
     if not real.is_relative_to(boundary):
         return item._replace(kind="unreadable", problem="is a link that leaves the repository")
     try:
@@ -253,33 +253,40 @@ def _folders_with_locked_names(
                     yield f"{folder}/{name}", Path(os.path.realpath(real / name)), key
 
 
-def _markdown_shadows(markdown: Reached, keys: Mapping[str, str], lock: Lock) -> Iterator[Shadow]:
+def _markdown_shadows(
+    markdown: DiscoveredPath, keys: Mapping[str, str], lock: Lock
+) -> Iterator[Shadow]:
     try:
         names = _skill_names(markdown)
     except ContentError as error:
         problem = f"has no name that can be read: {error.message}"
-        yield Shadow(markdown.label, markdown.place, "", problem, markdown.links)
+        yield Shadow(markdown.label, markdown.real_path, "", problem, markdown.links)
         return
     except OSError as error:
         yield Shadow(
-            markdown.label, markdown.place, "", f"cannot be read: {error.strerror}", markdown.links
+            markdown.label,
+            markdown.real_path,
+            "",
+            f"cannot be read: {error.strerror}",
+            markdown.links,
         )
         return
     shadowed = {keys[name] for name in map(fold, names) if name in keys}
     for key in sorted(shadowed):
         if not (
-            is_skill_file(markdown.place.name) and _is_exact_copy(markdown.place.parent, key, lock)
+            is_skill_file(markdown.real_path.name)
+            and _is_exact_copy(markdown.real_path.parent, key, lock)
         ):
-            yield Shadow(markdown.label, markdown.place, key, links=markdown.links)
+            yield Shadow(markdown.label, markdown.real_path, key, links=markdown.links)
 
 
-def _skill_names(markdown: Reached) -> list[str]:
+def _skill_names(markdown: DiscoveredPath) -> list[str]:
     """Return the names that an agent could give a Markdown file as a skill."""
     if is_skill_file(markdown.parts[-1]):
-        return declared_names(read_skill_file(markdown.place)) or [*markdown.parts[-2:-1]]
-    with markdown.place.open("rb") as file:
+        return declared_names(read_skill_file(markdown.real_path)) or [*markdown.parts[-2:-1]]
+    with markdown.real_path.open("rb") as file:
         has_front_matter = b"---" in file.read(KIB)
-    return declared_names(read_skill_file(markdown.place)) if has_front_matter else []
+    return declared_names(read_skill_file(markdown.real_path)) if has_front_matter else []
 
 
 def _is_exact_copy(folder: Path, key: str, lock: Lock) -> bool:
@@ -287,16 +294,16 @@ def _is_exact_copy(folder: Path, key: str, lock: Lock) -> bool:
     return found is not None and not unhashed_paths(key, lock[key], found)
 
 
-def _is_markdown(item: Reached) -> bool:
+def _is_markdown(item: DiscoveredPath) -> bool:
     return bool(item.parts) and item.parts[-1].lower().endswith(".md")
 
 
-def _could_be_a_skill(item: Reached) -> bool:
+def _could_be_a_skill(item: DiscoveredPath) -> bool:
     """False for a link to a file that is not Markdown, such as a virtual environment's Python."""
-    return _is_markdown(item) or not os.path.isfile(item.place)
+    return _is_markdown(item) or not os.path.isfile(item.real_path)
 
 
-def _is_skill_resource(markdown: Reached, skills: set[tuple[str, ...]]) -> bool:
+def _is_skill_resource(markdown: DiscoveredPath, skills: set[tuple[str, ...]]) -> bool:
     if is_skill_file(markdown.parts[-1]):
         return False
     for depth, name in enumerate(markdown.parts[:-1]):

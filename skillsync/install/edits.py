@@ -15,18 +15,31 @@ from skillsync.content.folder import (
     is_present,
     read_folder,
 )
-from skillsync.content.paths import IGNORE_FILE, Keep, find_covered, find_litter, outermost
-from skillsync.content.tree import File, Listing, Tree, Unchecked
-from skillsync.errors import CheckError, ContentError, SkillsyncError, UsageError, first_lines, some
+from skillsync.content.paths import (
+    IGNORE_FILE,
+    Keep,
+    collapse_to_folders,
+    find_generated,
+    find_kept_collisions,
+)
+from skillsync.content.tree import File, Listing, Tree, UncheckedTree
+from skillsync.errors import (
+    CheckError,
+    ContentError,
+    SkillsyncError,
+    UsageError,
+    first_lines,
+    short_list,
+)
 from skillsync.escape import command_line
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.receipt import parse_receipt
 from skillsync.formats.toml_text import read_text
 from skillsync.git.clones import Clones, find_private
-from skillsync.install.plan import survey_folder
+from skillsync.install.plan import scan_skill_folder
 from skillsync.install.transaction import Transaction
-from skillsync.patches.apply import UPSTREAMS, YOURS, Conflicted, merge_trees
+from skillsync.patches.apply import UPSTREAM_SUFFIX, YOURS_SUFFIX, ConflictedMerge, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.store import Store
@@ -54,7 +67,7 @@ class Copy(NamedTuple):
 @dataclass(frozen=True)
 class EditReader:
     name: str
-    entry: Entry
+    entry: LockEntry
     store: Store
     settings: Settings
     reporter: Reporter
@@ -63,7 +76,7 @@ class EditReader:
         for target in targets:
             if not is_present(target.path / self.name):
                 continue
-            found = survey_folder(target.path, self.name, self.entry)
+            found = scan_skill_folder(target.path, self.name, self.entry)
             has_files = any(path != IGNORE_FILE for path in found.listing.files)
             if found.receipt and has_files:
                 yield Copy(target, found, self._read_copy(target, found, locked))
@@ -76,20 +89,22 @@ class EditReader:
         added, missing, modified = set(), set(), set()
         for kind, path in base.listing.differences(found):
             # The two sides of an unresolved conflict are never left out.
-            if kind == "added" and not path.endswith((YOURS, UPSTREAMS)):
+            if kind == "added" and not path.endswith((YOURS_SUFFIX, UPSTREAM_SUFFIX)):
                 added.add(path)
             elif kind == "missing":
                 missing.add(path)
             elif kind == "modified":
                 modified.add(path)
-        missing = missing.difference(find_covered(self.entry.keep, missing))
+        missing = missing.difference(find_kept_collisions(self.entry.overrides.keep, missing))
 
-        left_out = find_litter(added).union(find_covered(self.entry.keep, added))
+        left_out = find_generated(added).union(
+            find_kept_collisions(self.entry.overrides.keep, added)
+        )
         new_files = added - left_out
         clones = Clones(self.settings, self.reporter)
         private = find_private(clones, folder, new_files | modified)
         rules = self._upstream_ignore_files(sorted(new_files - private))
-        private |= clones.find_named(rules, new_files | modified)
+        private |= clones.find_ignored_by(rules, new_files | modified)
         if edited := sorted(modified & private):
             raise CheckError(
                 f"{label} has edits to files that are not to be committed",
@@ -99,13 +114,13 @@ class EditReader:
             )
         left_out |= private
         if absent := sorted(clones.find_ignored(folder, (), missing)):
-            self.reporter.warn(f"{label}: not deleted, as git ignores them: {some(absent)}")
+            self.reporter.warn(f"{label}: not deleted, as git ignores them: {short_list(absent)}")
 
         _refuse_links(label, found.without(left_out))
-        skipped = outermost(left_out, found.files.keys() - left_out)
-        tree = _read_tree(folder, label, (*self.entry.keep, *skipped), base, absent)
+        skipped = collapse_to_folders(left_out, found.files.keys() - left_out)
+        tree = _read_tree(folder, label, (*self.entry.overrides.keep, *skipped), base, absent)
         if skipped:
-            self.reporter.warn(f"{label}: left out of the patch: {some(skipped)}")
+            self.reporter.warn(f"{label}: left out of the patch: {short_list(skipped)}")
         return Edited(tree, frozenset(left_out))
 
     def _read_copy(self, target: Target, found: Installed, locked: Tree) -> Edited:
@@ -117,11 +132,11 @@ class EditReader:
         if as_comparable(listing, written, target.path) in (written, self.entry.written):
             return Edited(locked)
 
-        unkept = find_covered(receipt.keep, listing.files) if receipt else None
+        unkept = find_kept_collisions(receipt.keep, listing.files) if receipt else None
         if unkept:
             raise CheckError(
                 f"{label} holds files that are no longer kept",
-                details=first_lines(outermost(unkept, written.files)),
+                details=first_lines(collapse_to_folders(unkept, written.files)),
                 hint="move them away, or name them in `keep` again",
             )
         generated_hashes = set()  # of the `.gitignore` that skillsync writes for kept paths
@@ -152,7 +167,7 @@ class EditReader:
 
     def _merge_onto_locked(self, label: str, base: Tree, edited: Tree, locked: Tree) -> Tree:
         merged = merge_trees(base, edited, locked, self.store.scratch)
-        if isinstance(merged, Conflicted):
+        if isinstance(merged, ConflictedMerge):
             raise CheckError(
                 f"the edits in {label} conflict with what has been locked since it was installed",
                 details=first_lines(merged.conflicts),
@@ -165,7 +180,7 @@ class EditReader:
         rules = self.store.ignore_files(self.name, self.entry, may_fetch=bool(added))
         if isinstance(rules, SkillsyncError):
             raise type(rules)(
-                f"cannot tell whether upstream ignores {some(added)}: {rules.message}",
+                f"cannot tell whether upstream ignores {short_list(added)}: {rules.message}",
                 hint="run this where its source can be reached, or move the new files away for now",
             ).about(self.name)
         return rules
@@ -174,8 +189,8 @@ class EditReader:
 class Rebase(NamedTuple):
     """The entry that a patch was made for, and the entry that it is being moved onto."""
 
-    start: Entry
-    onto: Entry  # unpatched
+    start: LockEntry
+    onto: LockEntry  # unpatched
 
 
 class WorkFolder:
@@ -186,7 +201,7 @@ class WorkFolder:
         self.label = workspace.label_of(self.path)
         self.name = name
         self._state_file = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
-        if workspace.inside(self.label) != self.path:
+        if workspace.writable_path(self.label) != self.path:
             raise UsageError(f"{self.label} is a link", hint="delete it")
 
     @property
@@ -234,7 +249,7 @@ class WorkFolder:
                 discard(parent)
 
 
-def agreed_content(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
+def common_edited_tree(copies: Collection[Copy], name: str, locked: Tree) -> Tree:
     """Return the edited skill, or `locked` if no copy is edited. Edited copies must be equal."""
     edited = {}
     for copy in copies:
@@ -269,7 +284,7 @@ def _read_tree(folder: Path, label: str, skip: Keep, base: Tree, absent: Collect
     try:
         found = read_folder(folder, skip).without_clutter(base.files)
         files = [*found.files, *(unchanged[path] for path in absent)]
-        tree = Tree.check(Unchecked(files))
+        tree = Tree.check(UncheckedTree(files))
     except ContentError as error:
         message = f"{label} cannot be made a patch: {error.message}"
         raise ContentError(message, details=error.details, code=error.code) from None

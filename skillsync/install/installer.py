@@ -10,20 +10,20 @@ from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from skillsync.content.paths import (
     IGNORE_FILE,
     RECEIPT_FILE,
-    find_covered,
-    outermost,
+    collapse_to_folders,
+    find_kept_collisions,
     render_ignore_file,
+    setup_prefix,
     spelt_as_on_disk,
-    usual_part,
 )
 from skillsync.content.tree import Difference, File
-from skillsync.errors import CheckError, SkillsyncError, first_lines, raise_together, some
+from skillsync.errors import CheckError, SkillsyncError, first_lines, raise_together, short_list
 from skillsync.escape import command_line
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import Writer, parse_receipt, render_receipt
 from skillsync.formats.toml_text import quote_list
-from skillsync.install.plan import Action, Step, survey_folder
+from skillsync.install.plan import Action, Step, scan_skill_folder
 from skillsync.install.tracking import ATTRIBUTES_FILE, read_attributes, render_attributes
 from skillsync.install.transaction import Rewrite, Transaction, changed_meanwhile
 from skillsync.reporter import Reporter
@@ -51,9 +51,9 @@ class Installer:
         for name, result in self._store.obtain(others, self._targets):
             if isinstance(result, SkillsyncError):
                 yield result.about(name)
-            elif result.objection:
+            elif result.new_pin_error:
                 self._reporter.warn(
-                    f"{name} is locked with a fault: {result.objection.message}; "
+                    f"{name} is locked with a fault: {result.new_pin_error.message}; "
                     "`skillsync update` takes the real files once the source can give them"
                 )
 
@@ -83,7 +83,7 @@ class Installer:
             backups = {}
             for step in steps:
                 if step.action in (Action.EDITED, Action.TAKE_OVER):
-                    backups[step.label] = self._store.cache.keep_edits(step.path, step.keep)
+                    backups[step.label] = self._store.cache.back_up_edits(step.path, step.keep)
             transaction.commit()
         for label, backup in backups.items():
             self._reporter.warn(f"the old {label} is kept at {backup}")
@@ -91,7 +91,9 @@ class Installer:
             if step.action is Action.ADOPT and step.found and not step.found.receipt:
                 self._reporter.note(f"{step.label} already had these files; skillsync now owns it")
             if reset := _reset_modes(step):
-                self._reporter.warn(f"{step.label}: the mode of {some(reset)} is as locked again")
+                self._reporter.warn(
+                    f"{step.label}: the mode of {short_list(reset)} is as locked again"
+                )
 
     def _stage(self, transaction: Transaction, steps: Sequence[Step]) -> None:
         by_name: dict[str, list[Step]] = {}
@@ -104,7 +106,7 @@ class Installer:
         for name, tree in self._store.require(needed, self._targets):
             receipt = render_receipt(name, needed[name], self._by)
             files = [*tree.by_path().values(), File(RECEIPT_FILE, receipt)]
-            if keep := needed[name].keep:
+            if keep := needed[name].overrides.keep:
                 files.append(File(IGNORE_FILE, render_ignore_file(keep)))
             for step in by_name[name]:
                 if step.action is Action.ADOPT:
@@ -128,11 +130,11 @@ class Installer:
             transaction.rewrite(Rewrite(file, old, new, staged_with=target.path))
 
 
-def refuse_obstacles(steps: Iterable[Step], command: str, *, force: bool) -> None:
-    raise_together(error for _, error in find_obstacles(steps, command, force=force))
+def refuse_install_conflicts(steps: Iterable[Step], command: str, *, force: bool) -> None:
+    raise_together(error for _, error in find_install_conflicts(steps, command, force=force))
 
 
-def find_obstacles(
+def find_install_conflicts(
     steps: Iterable[Step], command: str, *, force: bool
 ) -> Iterator[tuple[str, CheckError]]:
     """Yield the skill's name and an error for each conflict. `force` allows replacing edits."""
@@ -152,7 +154,7 @@ def find_obstacles(
             yield step.name, _edits_error(step, command)
 
 
-def skip_other_obstacles(
+def skip_unrelated_conflicts(
     steps: Iterable[Step], names: Container[str], reporter: Reporter
 ) -> list[Step]:
     """Drop the conflicting steps of skills that are not in `names`, and warn of each."""
@@ -189,7 +191,7 @@ def _has_changed(step: Step) -> bool:
     """Whether someone edited the folder after it was scanned, such as during a download."""
     if step.found is None:
         return False  # if a folder with files has appeared since, the rename onto it fails
-    now = survey_folder(step.target.path, step.name, step.entry, step.keep)
+    now = scan_skill_folder(step.target.path, step.name, step.entry, step.keep)
     return now.listing != step.found.listing
 
 
@@ -202,14 +204,14 @@ def _edits_error(step: Step, command: str) -> CheckError:
             hint=f"run `skillsync {command} --force`, which keeps a copy of the folder",
         )
     added = [path for kind, path in step.edits if kind == "added"]
-    kept = set(find_covered(receipt.keep, added))
-    lines = [f"{'kept':<9} {path}" for path in outermost(kept, receipt.listing.files)]
+    kept = set(find_kept_collisions(receipt.keep, added))
+    lines = [f"{'kept':<9} {path}" for path in collapse_to_folders(kept, receipt.listing.files)]
     edit_lines = []
     for kind, path in step.edits:
         if path in kept:
             continue
         if kind == "added":  # show a folder of packages as one line
-            path = usual_part(path) or path
+            path = setup_prefix(path) or path
         edit_lines.append(str(Difference(kind, path)))
     lines += dict.fromkeys(edit_lines)
     what = "kept files" if len(kept) == len(step.edits) else "local edits"
@@ -229,7 +231,7 @@ def _how_to_keep_edits(step: Step, added: list[str]) -> str:
         return patch
     usually_kept = []
     for path in added:
-        if part := usual_part(path):
+        if part := setup_prefix(path):
             usually_kept.append(part)
     if not usually_kept:
         return f"{patch}, name private files in its `keep` in {MANIFEST_FILE}"

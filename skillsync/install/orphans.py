@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillsync.content.folder import is_link
 from skillsync.content.paths import RECEIPT_FILE
-from skillsync.errors import some
+from skillsync.errors import short_list
 from skillsync.formats.receipt import read_receipt
 from skillsync.reporter import Reporter
 from skillsync.workspace.agents import known_folders
@@ -26,7 +26,7 @@ class Orphan(NamedTuple):
         return f"{self.folder}/{self.name}"
 
 
-def find_left_behind(project: Project, reporter: Reporter) -> list[Orphan]:
+def find_orphans(project: Project, reporter: Reporter) -> list[Orphan]:
     """Return the orphans in the folders that agents read. Agents still load them."""
     orphans = []
     targets = {target.path for target in project.targets}
@@ -39,9 +39,9 @@ def find_left_behind(project: Project, reporter: Reporter) -> list[Orphan]:
     return orphans
 
 
-def warn_of_left_behind(orphans: Sequence[Orphan], reporter: Reporter) -> None:
+def warn_of_orphans(orphans: Sequence[Orphan], reporter: Reporter) -> None:
     for folder in dict.fromkeys(orphan.folder for orphan in orphans):
-        labels = some([orphan.label for orphan in orphans if orphan.folder == folder])
+        labels = short_list([orphan.label for orphan in orphans if orphan.folder == folder])
         reporter.warn(
             f"{folder} is not a target, so skillsync no longer updates {labels}; "
             "delete what you do not need, or add the folder to `targets`"

@@ -14,7 +14,7 @@ from functools import cached_property
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import Listing
-from skillsync.errors import SourceError, some
+from skillsync.errors import SourceError, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import parse_receipt
 from skillsync.git.clones import Clones
@@ -71,11 +71,13 @@ def plan_changes(
 ) -> list[Step]:
     """Return the steps that make the targets equal `lock`, without those that change nothing."""
     steps = [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
-    steps = excuse_ignored(steps, settings, reporter)
+    steps = allow_missing_ignored_files(steps, settings, reporter)
     return _protect_unowned(project, lock, steps, settings, reporter)
 
 
-def excuse_ignored(steps: Iterable[Step], settings: Settings, reporter: Reporter) -> list[Step]:
+def allow_missing_ignored_files(
+    steps: Iterable[Step], settings: Settings, reporter: Reporter
+) -> list[Step]:
     """Do not count a missing file as an edit if git ignores it, since no clone ever had it."""
     clones = Clones(settings, reporter)
     revised = []
@@ -125,7 +127,7 @@ def _protect_unowned(
             revised.append(step._replace(action=Action.TAKE_OVER))
     if unowned:
         reporter.warn(
-            f"{some(unowned)}: left alone, as this project did not install it; delete it, "
+            f"{short_list(unowned)}: left alone, as this project did not install it; delete it, "
             "or delete only its .skillsync.json to make it your own"
         )
     return revised

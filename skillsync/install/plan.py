@@ -15,11 +15,11 @@ from skillsync.content.paths import (
     IGNORE_FILE,
     RECEIPT_FILE,
     Keep,
+    normalize_disk_name,
     spelt_as_on_disk,
-    usual_spelling,
 )
 from skillsync.content.tree import Difference, Listing
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.receipt import Writer, is_damaged, parse_receipt, render_receipt
 from skillsync.workspace.project import Project
@@ -45,7 +45,7 @@ class Step(NamedTuple):
 
     target: Target
     name: str
-    entry: Entry | None  # what the folder should hold; None if it should go
+    entry: LockEntry | None  # what the folder should hold; None if it should go
     found: Installed | None
     action: Action
     edits: tuple[Difference, ...] = ()
@@ -88,7 +88,7 @@ def plan_target(
 
 def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
     """Yield the steps for every target. Each is scanned only when the caller reaches it."""
-    by_target: dict[Target, dict[str, Entry]] = {target: {} for target in project.targets}
+    by_target: dict[Target, dict[str, LockEntry]] = {target: {} for target in project.targets}
     for name, entry in lock.items():
         for target in project.targets_of(entry):
             by_target[target][name] = entry
@@ -97,7 +97,7 @@ def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
 
 
 def plan_skill(
-    project: Project, name: str, entry: Entry, skip: Container[Target] = ()
+    project: Project, name: str, entry: LockEntry, skip: Container[Target] = ()
 ) -> Iterator[Step]:
     """Yield the steps for one skill, without reading any other."""
     for target in project.targets:
@@ -106,23 +106,27 @@ def plan_skill(
         wanted = {name: entry} if target in project.targets_of(entry) else {}
         on_disk = {}
         if is_present(target.path / name):
-            on_disk[name] = survey_folder(target.path, name, wanted.get(name))
+            on_disk[name] = scan_skill_folder(target.path, name, wanted.get(name))
         yield from plan_target(target, wanted, on_disk)
 
 
-def survey_folder(target: Path, name: str, entry: Entry | None, keep: Keep = ()) -> Installed:
+def scan_skill_folder(
+    target: Path, name: str, entry: LockEntry | None, keep: Keep = ()
+) -> Installed:
     """Hash one skill folder, except for the entry's kept paths and those in `keep`.
 
     On a filesystem without file modes, the folder is assumed to have the entry's modes.
     """
     if entry is None:
         return inspect(f"{target}/{name}")
-    found = inspect(f"{target}/{name}", tuple(sorted({*entry.keep, *keep})), entry.listing.files)
+    found = inspect(
+        f"{target}/{name}", tuple(sorted({*entry.overrides.keep, *keep})), entry.listing.files
+    )
     return found._replace(listing=as_comparable(found.listing, entry.listing, target))
 
 
 def _decide(
-    name: str, entry: Entry | None, found: Installed | None, by: Writer
+    name: str, entry: LockEntry | None, found: Installed | None, by: Writer
 ) -> tuple[Action | None, tuple[Difference, ...]]:
     """Return a folder's action and the user's edits. No action means: leave it alone."""
     if found is None:
@@ -163,9 +167,9 @@ def _scan_target(target: Path, wanted: Lock) -> dict[str, Installed]:
         return {}
     found = {}
     for child in os.scandir(target):
-        name = usual_spelling(child.name)
+        name = normalize_disk_name(child.name)
         if name in wanted or os.path.lexists(f"{child.path}/{RECEIPT_FILE}"):
-            found[name] = survey_folder(target, child.name, wanted.get(name))
+            found[name] = scan_skill_folder(target, child.name, wanted.get(name))
     for name in wanted.keys() - found.keys():
         if not is_present(target / name):
             continue

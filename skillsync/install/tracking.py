@@ -14,11 +14,11 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from skillsync.content.folder import checkout_root, is_link, replace_file
-from skillsync.content.paths import RECEIPT_FILE, bare_paths, folders_of, usual_spelling
-from skillsync.errors import SourceError, some
+from skillsync.content.paths import RECEIPT_FILE, bare_paths, normalize_disk_name, parent_folders
+from skillsync.errors import SourceError, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import read_receipt
-from skillsync.git.clones import attribute_pattern, find_ignored_below, literal_pattern
+from skillsync.git.clones import attribute_pattern, find_ignored_in_folders, literal_pattern
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -57,7 +57,7 @@ def warn_of_ignored_files(
         paths = paths_by_folder.setdefault(step.target.path, [])
         paths.extend(f"{step.name}/{path}" for path in files)
     try:
-        ignored = find_ignored_below(paths_by_folder, settings, reporter)
+        ignored = find_ignored_in_folders(paths_by_folder, settings, reporter)
     except SourceError:  # a warning is not worth failing for
         reporter.note("git could not say whether it ignores part of a skill")
         return
@@ -74,11 +74,11 @@ def warn_of_ignored_files(
     for step, hidden in partly_ignored[:_MAX_WARNINGS]:
         folder = _path_from_root(project, step.target)
         reporter.warn(
-            f"git ignores part of {folder}/{step.name}: {some(hidden)}; "
+            f"git ignores part of {folder}/{step.name}: {short_list(hidden)}; "
             f"if you commit it, add `!**/{folder}/**` to .gitignore"
         )
     if more := [step.label for step, _ in partly_ignored[_MAX_WARNINGS:]]:
-        reporter.warn(f"git also ignores part of {some(more)}")
+        reporter.warn(f"git also ignores part of {short_list(more)}")
     with suppress(SourceError):  # unlikely, as git has just answered, and only a warning is lost
         for target in sorted(ignored_targets):
             _warn_for_gemini(project, target, settings, reporter)
@@ -115,7 +115,7 @@ def exclude_kept_paths(project: Project, lock: Lock, reporter: Reporter) -> None
         try:
             _update_excludes(_exclude_file(repository), skills)
         except (OSError, SourceError) as error:
-            if any(entry.keep for entry in skills.values()):
+            if any(entry.overrides.keep for entry in skills.values()):
                 reporter.warn(f"could not add the kept paths to git's info/exclude: {error}")
 
 
@@ -152,7 +152,7 @@ def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
     files = {name: entry.written.files for name, entry in changing.items() if entry}
     folders = os.scandir(target) if target.is_dir() else ()
     for folder in folders:
-        name = usual_spelling(folder.name)
+        name = normalize_disk_name(folder.name)
         if name in changing or is_link(folder) or not folder.is_dir():
             continue
         if receipt := read_receipt(Path(folder)):
@@ -164,7 +164,7 @@ def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
     return user_text + b"\n\n" + generated if user_text else generated
 
 
-def follows_from(lock: Lock, text: bytes) -> bool:
+def is_generated_from(lock: Lock, text: bytes) -> bool:
     """Whether every line of a `.gitattributes` is one that this lock would generate."""
     known = _generated_lines({name: entry.written.files for name, entry in lock.items()})
     return set(_lines(text)) <= {b"", *known}
@@ -209,7 +209,9 @@ def _warn_for_gemini(
         return
     folder = PurePosixPath(workspace.label_of(target.path))
     outermost_first = [str(path) for path in (*reversed(folder.parents[:-1]), folder)]
-    [ignored] = find_ignored_below({project.root: outermost_first}, settings, reporter).values()
+    [ignored] = find_ignored_in_folders(
+        {project.root: outermost_first}, settings, reporter
+    ).values()
     needed = f"!{folder}/*"
     for path in outermost_first:
         if path in ignored:
@@ -232,7 +234,7 @@ def _update_excludes(file: Path, skills: Lock) -> None:
     )
     present = {line.rstrip(b"\r\n") for line in lines}
     for folder, entry in skills.items():
-        for path in sorted(bare_paths(entry.keep)):
+        for path in sorted(bare_paths(entry.overrides.keep)):
             rule = _exclude_rule(folder, path)
             if rule not in present:
                 ending = b"\n" if lines and not lines[-1].endswith(b"\n") else b""
@@ -248,7 +250,7 @@ def _drop_rules_for_skill_files(lines: list[bytes], skills: Lock) -> list[bytes]
     for folder, entry in skills.items():
         for path in entry.listing.files:
             obsolete.update(
-                _exclude_rule(folder, part) + b"\n" for part in (path, *folders_of(path))
+                _exclude_rule(folder, part) + b"\n" for part in (path, *parent_folders(path))
             )
     remaining: list[bytes] = []
     for line in lines:

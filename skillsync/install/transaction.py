@@ -22,7 +22,7 @@ from typing import NamedTuple, Self
 
 from skillsync.content.folder import (
     discard,
-    find_held,
+    find_open_file,
     is_link,
     is_present,
     may_be_in_use,
@@ -39,7 +39,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import read_lines, state_file, write_lines
-from skillsync.workspace.workspace import Workspace, shelf_folder, staging_folder
+from skillsync.workspace.workspace import Workspace, kept_backup_folder, staging_folder
 
 _KEPT_PATHS_FILE = "kept.json"
 _OLD_FOLDER = "old"
@@ -115,7 +115,7 @@ class Transaction:
         return self
 
     def __exit__(self, _: object, cause: BaseException | None, __: object) -> None:
-        with interrupts.held():
+        with interrupts.deferred():
             try:
                 for undo in reversed(self._undo):
                     undo()
@@ -196,7 +196,7 @@ class Transaction:
         """Apply the changes in the order in which they were staged."""
         for apply in self._moves:
             apply()
-        interrupts.too_late()
+        interrupts.ignore_next()
         self._undo, self._created = [], []
 
     def _undo_error(self, cause: BaseException | None, error: OSError) -> UndoError:
@@ -215,7 +215,7 @@ class Transaction:
         )
 
     def _swap_keeping(self, folder: Path, staged: Path, keep: Keep) -> None:
-        backup_root = shelf_folder(folder.parent)
+        backup_root = kept_backup_folder(folder.parent)
         backup = Backup(backup_root / staged.name)
         self._backups[backup], self._old_copies[folder] = folder.parent, backup.old_folder
         _make_ignored_folder(backup_root)
@@ -318,7 +318,7 @@ def finish_interrupted(workspace: Workspace, settings: Settings, reporter: Repor
 def recover_kept_files(targets: Iterable[Target], settings: Settings, reporter: Reporter) -> None:
     """Restore kept files from a killed run's backups. Call it once the skills are installed."""
     for target in targets:
-        backup_root = shelf_folder(target.path)
+        backup_root = kept_backup_folder(target.path)
         if not os.path.lexists(backup_root):
             continue
         # A commit must not be able to pass files into a skill this way, unreviewed.
@@ -367,7 +367,7 @@ def _errors_about(path: Path) -> Iterator[None]:
         if is_read_only or not may_be_in_use(error):
             raise OSError(error.errno, error.strerror, str(path)) from None
         raise CheckError(
-            f"{find_held(path)} is in use",
+            f"{find_open_file(path)} is in use",
             hint="close the program or terminal that has it open, then run the command again; "
             "if there is none, check its permissions",
         ) from None

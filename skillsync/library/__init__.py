@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from skillsync.errors import UsageError
-from skillsync.escape import visible
+from skillsync.escape import escape_invisible
 from skillsync.reporter import Reporter
 
 _log = logging.getLogger("skillsync")
@@ -18,13 +18,13 @@ _log.addHandler(logging.NullHandler())
 
 class LogReporter(Reporter):
     def warn(self, message: str) -> None:
-        _log.warning("%s", visible(message))
+        _log.warning("%s", escape_invisible(message))
 
     def note(self, message: str) -> None:
-        _log.info("%s", visible(message))
+        _log.info("%s", escape_invisible(message))
 
     def trace(self, message: str) -> None:
-        _log.debug("%s", visible(message))
+        _log.debug("%s", escape_invisible(message))
 
 
 @contextmanager

@@ -123,11 +123,11 @@ class LockedRegistry(CheckedRegistry):
             LogReporter().warn(f"searching the lock by words instead: {error.message}")
             keys = self._search_by_words(query)
         # The reviewed description is shown, not whatever the registry says today.
-        return [(key, self._entries[key].description) for key in keys]
+        return [(key, self._entries[key].content.description) for key in keys]
 
     def _search_by_words(self, query: str) -> list[str]:
         keys = sorted(self._sources)
-        ranker = Ranker(Fields(key, self._entries[key].description, "") for key in keys)
+        ranker = Ranker(Fields(key, self._entries[key].content.description, "") for key in keys)
         scores = ranker.scores(query)
         return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
 

@@ -16,7 +16,7 @@ from skillsync.errors import (
     UsageError,
     raise_together,
 )
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LockFile
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, registry_document
@@ -30,7 +30,7 @@ from skillsync.sources.registry.replies import SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport, choose_endpoint
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 
 if TYPE_CHECKING:
     from google.auth.credentials import Credentials
@@ -136,13 +136,16 @@ class SkillRegistryClient:
         SourceGuard(self._policy).check(source)
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
-        entry = Entry.of(Want(source, wanted), fetched)
-        lock, licences = LockFile({source.id: entry}, {}), {source.id: fetched.terms.licence}
+        entry = LockEntry.of(Request(source, wanted), fetched)
+        lock, licences = (
+            LockFile({source.id: entry}, {}),
+            {source.id: fetched.licence_files.licence},
+        )
         raise_together(self._policy.check_lock(lock, licences).errors)
         scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
-        if scan and scan.objection and self._policy.scan_binding(source.id, entry):
+        if scan and scan.rejection_reason and self._policy.scan_binding(source.id, entry):
             hint = "to load it all the same, ask for that revision"
-            raise PolicyError(scan.objection, details=scan.gravest, hint=hint)
+            raise PolicyError(scan.rejection_reason, details=scan.most_severe, hint=hint)
         return registry_document(source.resource, fetched)
 
     def _api(self, registry: Registry) -> RegistryApi:

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from skillsync.content.folder import as_comparable, inspect, read_folder
 from skillsync.content.frontmatter import has_front_matter, read_front_matter, read_skill_file
-from skillsync.content.licences import Terms, licence_files_among, stated_in
-from skillsync.content.lint import Notice, Oddity
+from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
+from skillsync.content.lint import Lint, LintKind
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Tree, find_siblings
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import parse_receipt, read_kept_paths
 from skillsync.library.document import SkillDocument, local_document
@@ -39,12 +39,12 @@ class Provenance(NamedTuple):
     patched: bool = False
 
 
-class Examined(NamedTuple):
+class ValidatedSkill(NamedTuple):
     """A skill that passed validation, with its warnings."""
 
     file: Path
     own_name: str
-    notices: list[Notice]
+    lints: list[Lint]
     missing_siblings: list[str]
 
 
@@ -106,7 +106,7 @@ def skill_folders(workspace: Workspace, broken: list[BrokenSkill]) -> list[Path]
     return folders
 
 
-def distinct(
+def deduplicate(
     skills: Iterable[SkillDocument], project: Project | None
 ) -> list[tuple[str, SkillDocument]]:
     """Remove duplicate copies, and pair each skill with its name in the lock, or "".
@@ -163,12 +163,14 @@ def own_licence(skill: SkillDocument) -> str:
             licence_file = file.with_name(name)
             if licence_file.is_file():
                 files[name] = read_skill_file(licence_file)
-        return Terms(stated_in(read_front_matter(file)), files).licence
+        return LicenceFiles(stated_licence(read_front_matter(file)), files).licence
     except (SkillsyncError, OSError):
         return ""
 
 
-def examine(folders: Iterable[Path], broken: list[BrokenSkill]) -> tuple[int, list[Examined]]:
+def validate_skills(
+    folders: Iterable[Path], broken: list[BrokenSkill]
+) -> tuple[int, list[ValidatedSkill]]:
     """Check every copy of every skill by the rules of an install.
 
     Returns how many were found, and those that passed. The others are appended to `broken`.
@@ -260,11 +262,11 @@ def _is_loose_skill(file: Path) -> bool:
         return True
 
 
-def _folder_provenance(folder: Path, entry: Entry | None) -> Provenance:
+def _folder_provenance(folder: Path, entry: LockEntry | None) -> Provenance:
     if not (entry or (folder / RECEIPT_FILE).exists()):
         return Provenance("local", "local")
     if entry:
-        found = inspect(folder, entry.keep, entry.listing.files)
+        found = inspect(folder, entry.overrides.keep, entry.listing.files)
     else:
         found = inspect(folder, read_kept_paths(folder))
     is_patched = bool(entry and entry.patch)
@@ -281,19 +283,19 @@ def _folder_provenance(folder: Path, entry: Entry | None) -> Provenance:
     return Provenance("pulled" if receipt.by == "pull" else "stale", origin, is_patched)
 
 
-def _validate_skill(file: Path) -> Examined:
+def _validate_skill(file: Path) -> ValidatedSkill:
     if not is_skill_file(file.name):
-        lints = [*read_front_matter(file).notices, Notice(Oddity.LOOSE_FILE)]
-        return Examined(file, local_document(file).name, lints, [])
+        lints = [*read_front_matter(file).lints, Lint(LintKind.LOOSE_FILE)]
+        return ValidatedSkill(file, local_document(file).name, lints, [])
     folder = file.parent
     tree = Tree.check(read_folder(folder, read_kept_paths(folder)).without_clutter())
     name = tree.front.name or folder.name
-    lints = [lint for lint in tree.notices if lint.kind is not Oddity.FILES_DROPPED]
+    lints = [lint for lint in tree.lints if lint.kind is not LintKind.FILES_DROPPED]
     if file.name == "skill.md":  # the spec allows this one
-        lints.remove(Notice(Oddity.MARKER_RENAMED))
+        lints.remove(Lint(LintKind.SKILL_FILE_CASE))
     if unicodedata.normalize("NFKC", name) != unicodedata.normalize("NFKC", folder.name):
-        lints.append(Notice(Oddity.OTHER_FOLDER, name))
+        lints.append(Lint(LintKind.NAME_DIFFERS_FROM_FOLDER, name))
     missing = [
         sibling for sibling in find_siblings(tree.files) if not (folder.parent / sibling).exists()
     ]
-    return Examined(file, name, lints, missing)
+    return ValidatedSkill(file, name, lints, missing)

@@ -19,7 +19,7 @@ from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
 from skillsync.escape import one_line
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import read_kept_paths
 from skillsync.sources.client import Fetched
 
@@ -107,7 +107,7 @@ def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
     return _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
 
 
-def locked_document(name: str, entry: Entry, tree: Tree) -> SkillDocument:
+def locked_document(name: str, entry: LockEntry, tree: Tree) -> SkillDocument:
     """Its `path` names the source, because a copy on disk may change after it was checked."""
     front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
     return _document(front, tree.files[SKILL_FILE], path, tree.files, None, entry.revision or None)

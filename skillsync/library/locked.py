@@ -64,7 +64,7 @@ class LockedSkills:
         try:
             return self.store.find(self._targets, name, entry)
         except CheckError:
-            if entry.patch_from:  # another project's patch, which only an install fetches
+            if entry.content.patch_from:  # another project's patch, which only an install fetches
                 return None
             raise
 
@@ -83,7 +83,7 @@ class LockedSkills:
             try:
                 if not is_present(folder):
                     continue
-                found = inspect(folder, entry.keep, entry.listing.files).listing
+                found = inspect(folder, entry.overrides.keep, entry.listing.files).listing
             except OSError as error:
                 message = f"cannot read {error.filename}: {error.strerror}"
                 yield SourceError(message, hint="make it readable, or run `skillsync cache fill`")
@@ -138,7 +138,9 @@ def _find_installable(
     """
     if project.saved_manifest is None:
         lock = project.lock_file
-        entries = {name: entry for name, entry in lock.skills.items() if entry.targets != ()}
+        entries = {
+            name: entry for name, entry in lock.skills.items() if entry.overrides.targets != ()
+        }
     else:
         lock = _without_undeclared(project)
         entries = {name: entry for name, entry in lock.skills.items() if _has_target(project, name)}

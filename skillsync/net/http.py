@@ -37,7 +37,7 @@ from skillsync.limits import (
     OversizeError,
     StallDetector,
 )
-from skillsync.net.urls import is_safe_step
+from skillsync.net.urls import is_safe_redirect
 from skillsync.parallel import WORKERS
 from skillsync.reporter import Reporter
 from skillsync.settings import DEFAULT_TIMEOUT
@@ -121,7 +121,7 @@ class _LimitedReader(io.RawIOBase):
         super().close()
 
 
-class Rejected(Exception):
+class HttpStatusError(Exception):
     """The server answered with an error status. The caller explains what that means for it."""
 
     def __init__(self, status: int, body: bytes, retry_after: float = 0) -> None:
@@ -130,7 +130,7 @@ class Rejected(Exception):
         self.retry_after = retry_after
 
 
-class Broken(Exception):
+class ConnectionFailure(Exception):
     """No complete reply arrived. The message holds no URL, because a signed URL is a secret."""
 
     def __init__(self, problem: str, hint: str = "") -> None:
@@ -138,7 +138,7 @@ class Broken(Exception):
         self.hint = hint
 
 
-class _Stalled(Broken):
+class _Stalled(ConnectionFailure):
     pass
 
 
@@ -189,8 +189,8 @@ class Http:
     ) -> T:
         """Download a URL, and return what `parse` makes of the body.
 
-        `parse` may raise `Broken` to have the request retried. With `posted`, the request is a POST
-        of that JSON. It is retried like a GET, so it must not change anything.
+        `parse` may raise `ConnectionFailure` to have the request retried. With `posted`, the
+        request is a POST of that JSON. It is retried like a GET, so it must not change anything.
         """
         retries = _Retries(urlsplit(url).netloc)
         refused_token = ""
@@ -202,7 +202,7 @@ class Http:
                     self._download(request, body, redirects, before_redirect)
                     body.seek(0)
                     return parse(body)
-            except Rejected as reply:
+            except HttpStatusError as reply:
                 if reply.status == 401 and "authorization" in headers and not refused_token:
                     refused_token = headers["authorization"]
                     continue
@@ -210,7 +210,7 @@ class Http:
                 why = "the read quota is used up" if reply.status == 429 else f"HTTP {reply.status}"
                 if pause >= 1:
                     self._explain_wait(f"waiting {pause:.0f} s to retry {retries.host}: {why}")
-            except Broken as problem:
+            except ConnectionFailure as problem:
                 pause = retries.after_connection_error(problem)
                 if pause >= 1 or isinstance(problem, _Stalled):
                     self._explain_wait(f"waiting to retry {retries.host}: {problem}")
@@ -238,7 +238,7 @@ class Http:
                 url = urljoin(request.url, reply.headers.get("Location", ""))
                 destination = urlsplit(url)
                 changes_origin = urlsplit(request.url)[:2] != destination[:2]
-                if changes_origin and not is_safe_step(request.url, url):
+                if changes_origin and not is_safe_redirect(request.url, url):
                     raise SourceError(f"{origin.netloc} redirected a download to plain HTTP")
                 if destination[:2] != origin[:2]:  # credentials are only for the first origin
                     request = request._replace(session=self._anonymous_session, headers={})
@@ -249,7 +249,9 @@ class Http:
             raise _classify_error(error) from None
         if reply.status_code != 200:
             body.seek(0)
-            raise Rejected(reply.status_code, body.read(_MAX_ERROR_BODY), _retry_after(reply))
+            raise HttpStatusError(
+                reply.status_code, body.read(_MAX_ERROR_BODY), _retry_after(reply)
+            )
 
     def _send(self, request: _Request, body: IO[bytes]) -> requests.Response:
         url, headers = request.url, request.headers
@@ -291,7 +293,7 @@ class _Retries:
         self._failures = 0
         self._stalls = 0
 
-    def after_error_status(self, reply: Rejected) -> float:
+    def after_error_status(self, reply: HttpStatusError) -> float:
         if reply.status != 429:
             self._failures += 1
         waits_too_long = sum(self._pauses) + reply.retry_after > _MAX_TOTAL_WAIT
@@ -303,7 +305,7 @@ class _Retries:
             raise reply
         return self._pause(reply.retry_after)
 
-    def after_connection_error(self, problem: Broken) -> float:
+    def after_connection_error(self, problem: ConnectionFailure) -> float:
         self._failures += 1
         if isinstance(problem, _Stalled):
             self._stalls += 1
@@ -341,18 +343,20 @@ def _retry_after(reply: requests.Response) -> float:
         return 0
 
 
-def _classify_error(error: Exception) -> Broken:
+def _classify_error(error: Exception) -> ConnectionFailure:
     if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
         return _Stalled("it timed out", STALL_HINT)
     if isinstance(error, requests.exceptions.SSLError):
-        return Broken("the TLS handshake or certificate check failed", TLS_HINT)
+        return ConnectionFailure("the TLS handshake or certificate check failed", TLS_HINT)
     if isinstance(error, requests.exceptions.ProxyError):
-        return Broken("the proxy refused the connection", "check HTTPS_PROXY and NO_PROXY")
+        return ConnectionFailure(
+            "the proxy refused the connection", "check HTTPS_PROXY and NO_PROXY"
+        )
     if isinstance(error, requests.ConnectionError):
-        return Broken("the connection failed")
+        return ConnectionFailure("the connection failed")
     if isinstance(error, ValueError):
-        return Broken("the address is not valid")
-    return Broken("it was cut off")
+        return ConnectionFailure("the address is not valid")
+    return ConnectionFailure("it was cut off")
 
 
 def _new_ssl_context(identify: Identify | None) -> SSLContext:

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 
-def is_private_channel(url: str) -> bool:
+def is_secure_url(url: str) -> bool:
     """Whether a URL is HTTPS, or HTTP on loopback."""
     parts = urlsplit(url)
     if parts.scheme != "http":
@@ -18,7 +18,7 @@ def is_private_channel(url: str) -> bool:
         return False
 
 
-def is_safe_step(start: str, url: str) -> bool:
+def is_safe_redirect(start: str, url: str) -> bool:
     """Whether a redirect or link from `start` to `url` may be followed. None may leave HTTPS."""
     leaves_https = urlsplit(start).scheme == "https" and urlsplit(url).scheme != "https"
-    return is_private_channel(url) and not leaves_https
+    return is_secure_url(url) and not leaves_https

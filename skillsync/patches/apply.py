@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from skillsync.content.paths import fold, folders_of
-from skillsync.content.tree import File, Tree, Unchecked
+from skillsync.content.paths import fold, parent_folders
+from skillsync.content.tree import File, Tree, UncheckedTree
 from skillsync.errors import ContentError
-from skillsync.git.clones import Scratch
+from skillsync.git.clones import ScratchRepo
 from skillsync.limits import check_totals
 from skillsync.patches.parse import (
     BinaryChange,
@@ -28,7 +28,7 @@ from skillsync.patches.parse import (
 _MAX_SHIFTS = 100  # per file, because each one searches the whole file
 
 # If a conflict cannot be marked inside a file, each side's version is saved with its suffix.
-YOURS, UPSTREAMS = ".conflict-yours", ".conflict-upstream"
+YOURS_SUFFIX, UPSTREAM_SUFFIX = ".conflict-yours", ".conflict-upstream"
 
 OUTER_MARKERS = (b"<" * 7, b">" * 7)
 ALL_MARKERS = (*OUTER_MARKERS, b"=" * 7)  # `=======` can also underline a heading
@@ -42,7 +42,7 @@ class MergeConflict(NamedTuple):
         return f"{self.path}: {self.reason}" if self.path else self.reason
 
 
-class Conflicted(NamedTuple):
+class ConflictedMerge(NamedTuple):
     """A merge for a person to finish. It is not a `Tree`, so it cannot be installed."""
 
     files: list[File]
@@ -58,7 +58,7 @@ def revert_patch(text: bytes, patched: Tree) -> Tree:
     return _apply([_reverse_section(section) for section in parse_patch(text)], patched, 0)
 
 
-def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: Scratch) -> Tree | Conflicted:
+def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: ScratchRepo) -> Tree | ConflictedMerge:
     base_files, your_files, their_files = base.by_path(), yours.by_path(), theirs.by_path()
     merged: dict[str, File] = {}
     conflicts = {}
@@ -78,15 +78,15 @@ def merge_trees(base: Tree, yours: Tree, theirs: Tree, git: Scratch) -> Tree | C
     for path in conflicts:
         if path in merged:  # it has conflict markers
             continue
-        for side, suffix in ((your_files, YOURS), (their_files, UPSTREAMS)):
+        for side, suffix in ((your_files, YOURS_SUFFIX), (their_files, UPSTREAM_SUFFIX)):
             if path in side:
                 files.append(side[path]._replace(path=path + suffix))
     if conflicts:
-        return Conflicted(files, [MergeConflict(*item) for item in sorted(conflicts.items())])
+        return ConflictedMerge(files, [MergeConflict(*item) for item in sorted(conflicts.items())])
     try:
-        return Tree.check(Unchecked(files))
+        return Tree.check(UncheckedTree(files))
     except ContentError as error:  # as when both sides add one key to the front matter
-        return Conflicted(files, [MergeConflict("", f"merged, {error.message}")])
+        return ConflictedMerge(files, [MergeConflict("", f"merged, {error.message}")])
 
 
 def find_unresolved(result: Tree, sides: Sequence[Tree], markers: Sequence[bytes]) -> list[str]:
@@ -96,7 +96,7 @@ def find_unresolved(result: Tree, sides: Sequence[Tree], markers: Sequence[bytes
         if kind == "missing":
             continue
         file = File(path, result.files[path])
-        if path.endswith((YOURS, UPSTREAMS)) or has_new_markers(file, sides, markers):
+        if path.endswith((YOURS_SUFFIX, UPSTREAM_SUFFIX)) or has_new_markers(file, sides, markers):
             unresolved.append(path)
     return unresolved
 
@@ -112,7 +112,7 @@ def has_new_markers(file: File, sides: Sequence[Tree], markers: Sequence[bytes])
 
 
 def merge_file(
-    git: Scratch, base: File | None, yours: File | None, theirs: File | None
+    git: ScratchRepo, base: File | None, yours: File | None, theirs: File | None
 ) -> tuple[File | None, str]:
     """Return the merged file (None if there is none), and the reason for a conflict, or ""."""
     if yours == base:
@@ -167,7 +167,7 @@ def _apply(sections: Sequence[Section], tree: Tree, max_shifts: int) -> Tree:
             check_totals(len(new), size)
         elif data:
             raise PatchError(f"`{section.old_path}` holds more than the patch deletes")
-    return Tree.check(Unchecked(list(new.values())))
+    return Tree.check(UncheckedTree(list(new.values())))
 
 
 def _apply_section(old: bytes, section: Section, max_shifts: int, inflater: Inflater) -> bytes:
@@ -231,6 +231,6 @@ def _clashing_names(files: Mapping[str, File]) -> list[str]:
     spellings: dict[str, set[str]] = {}
     for path in files:
         spellings.setdefault(fold(path), set()).add(path)
-        for folder in folders_of(path):
+        for folder in parent_folders(path):
             spellings.setdefault(fold(folder), set()).add(f"{folder}/")
     return [path for path in files if len(spellings[fold(path)]) > 1]

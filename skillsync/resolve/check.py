@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from skillsync.errors import SkillsyncError
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LockFile
 from skillsync.policy import Policy
 from skillsync.resolve.model import (
@@ -118,7 +118,7 @@ def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution
     """The resolution of a lock that is known to be fresh: it stays, if the policy allows it."""
     results: list[Result] = []
     for name, entry in project.lock.items():
-        requirement = Requirement(name, entry.want, entry.collection, locked=entry)
+        requirement = Requirement(name, entry.request, entry.collection, locked=entry)
         results.append(Unchanged(requirement, entry))
     records = project.lock_file.collections
     collections = {name: CollectionResult(record) for name, record in records.items()}
@@ -136,7 +136,7 @@ def find_failed_scans(entries: Lock, policy: Policy, store: Store) -> dict[str, 
     return errors
 
 
-def has_the_same_upstream(old: Entry, new: Entry) -> bool:
+def has_the_same_upstream(old: LockEntry, new: LockEntry) -> bool:
     """Whether a new entry brings nothing new from outside: its source, or another's patch."""
     return old.upstream == new.upstream and (not new.content.patch_from or old.patch == new.patch)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from skillsync.errors import ContentError, NotFoundError, PolicyError, SkillsyncError
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.policy import AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as, is_undated
 from skillsync.resolve.member_lists import MemberList
@@ -30,7 +30,7 @@ def expand_followed_lock(
         locked = plan.locked.get(name)
         if isinstance(offered, SkillsyncError):
             if plan.is_free(name) and plan.collection.patterns.admit(name):
-                items.append(failed(plan.require(name, plan.collection.want), offered))
+                items.append(failed(plan.require(name, plan.collection.request), offered))
             continue
         if not (
             plan.admits(name, offered.source) and (locked or plan.may_join(name, offered.source))
@@ -43,7 +43,7 @@ def expand_followed_lock(
         exact = offered._replace(collection=plan.name, listed_at=listed.listed_at)
         is_stale = name in plan.stale
         changed.append(
-            plan.require(name, exact.want, locked=locked, is_stale=is_stale, exact=exact)
+            plan.require(name, exact.request, locked=locked, is_stale=is_stale, exact=exact)
         )
     return items + _with_dates(changed, _History(plan, policy, store), store)
 
@@ -54,7 +54,7 @@ def prove_exact_pins(results: Sequence[Result], store: Store) -> list[Result]:
     for result in results:
         if isinstance(result, Resolved) and result.requirement.exact:
             entries[result.requirement.key] = result.entry
-    errors = {error.skills[0]: error for error in prove_pins(store, entries, keep=True)}
+    errors = {error.skills[0]: error for error in prove_pins(store, entries, cache=True)}
 
     proved = []
     for result in results:
@@ -79,13 +79,13 @@ class _History:
         limit = self._limit(requirement)
         if limit is None:
             return None
-        older = self._timeline[len(find_too_young(self._timeline, limit)) :]
+        older = self._commits[len(find_too_young(self._commits, limit)) :]
         return older[0] if older else None
 
     def find_young_patch(self, requirement: Requirement, patch: str) -> Version | None:
         """The commit that gave a skill its patch, if that is too young."""
         limit = self._limit(requirement)
-        too_young = find_too_young(self._timeline, limit) if limit else []
+        too_young = find_too_young(self._commits, limit) if limit else []
         if not too_young:
             return None
 
@@ -98,21 +98,21 @@ class _History:
         return find_first(too_young, has_the_patch) or too_young[0]
 
     def _limit(self, requirement: Requirement) -> AgeLimit | None:
-        return self._policy.age_limit(requirement.want.source, requirement.name, self._plan.name)
+        return self._policy.age_limit(requirement.request.source, requirement.name, self._plan.name)
 
     @cached_property
-    def _timeline(self) -> list[Version]:
+    def _commits(self) -> list[Version]:
         name = self._plan.name
-        [(_, timeline)] = require_all(
-            self._store.sources.timelines({name: self._plan.collection.want})
+        [(_, history)] = require_all(
+            self._store.sources.version_history({name: self._plan.collection.request})
         )
-        return timeline
+        return history
 
     def _patches_at(self, version: Version) -> dict[str, str]:
         if version.revision not in self._patches:
             collection = self._plan.collection.with_version(version)
-            [(_, lock)] = self._store.sources.visit(
-                {self._plan.name: collection.want},
+            [(_, lock)] = self._store.sources.with_clients(
+                {self._plan.name: collection.request},
                 lambda client, _: FollowedLock(client, collection).parse(),
             )
             if isinstance(lock, NotFoundError | ContentError):  # it had no sound lock then
@@ -138,7 +138,7 @@ def _with_dates(
                 requirement = replace(requirement, changed_at=changed_at)
             if is_undated(exact):
                 if version := history.newest_old_enough(requirement):
-                    older[name] = Pin(*exact.want, version)
+                    older[name] = Pin(*exact.request, version)
                 folders[name] = requirement, exact
             results[name] = requirement
         except SkillsyncError as error:
@@ -164,7 +164,7 @@ def _with_dates(
 
 def _find_lost_commits(plan: CollectionPlan, listed: MemberList, store: Store) -> set[str]:
     """The other project's commits that members rest on, and that a force push has taken away."""
-    source, requested = listed.collection.want
+    source, requested = listed.collection.request
     commits = set()
     for entry in plan.locked.values():
         commits.add(entry.listed_at)
@@ -177,7 +177,7 @@ def _find_lost_commits(plan: CollectionPlan, listed: MemberList, store: Store) -
     }
 
 
-def _may_stay(locked: Entry, offered: Entry, lost: Set[str]) -> bool:
+def _may_stay(locked: LockEntry, offered: LockEntry, lost: Set[str]) -> bool:
     # The other project's own patch is the same at any of its commits.
     place = offered.content.patch_from
     if place and locked.content.patch_from not in (

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from skillsync.content.paths import fold
-from skillsync.errors import NotFoundError, SkillsyncError, UsageError, some, suggestion
+from skillsync.errors import NotFoundError, SkillsyncError, UsageError, short_list, suggestion
 from skillsync.formats.collection import Collection, find_unmatched, listed_name
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import Named
 from skillsync.policy import Policy
 from skillsync.resolve.exact_pins import expand_followed_lock
@@ -34,7 +34,7 @@ from skillsync.resolve.stale import find_stale_pins
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.plugins import NoSuchPluginError
-from skillsync.sources.source import Version, Want
+from skillsync.sources.source import Request, Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 from skillsync.workspace.trust import Trust, load_trust
@@ -107,16 +107,16 @@ def _expand_only(project: Project, scope: Scope, only: Named) -> Resolution:
 def _expand_single(
     name: str, project: Project, scope: Scope, is_stale: bool, trust: Trust, settings: Settings
 ) -> Requirement | Result:
-    want, locked = project.manifest.skills[name], project.lock.get(name)
-    if locked and _keeps_its_pin(locked, want):
-        source = locked.source if locked.matches(want) else want.source
+    request, locked = project.manifest.skills[name], project.lock.get(name)
+    if locked and _keeps_its_pin(locked, request):
+        source = locked.source if locked.matches(request) else request.source
         locked = locked._replace(
             pin=locked.pin._replace(source=source), collection="", listed_at=""
         )
         is_stale = False
     requirement = Requirement(
         name,
-        want,
+        request,
         overrides=project.manifest.overrides_of(name),
         locked=locked,
         is_stale=is_stale,
@@ -125,23 +125,23 @@ def _expand_single(
 
     if is_stale and name in scope.pinned:
         return replace(scope.pinned[name], requirement=requirement)
-    is_new_source = not (locked and locked.source == want.source)
-    if is_new_source and (refusal := trust.check_source(want.source)):
+    is_new_source = not (locked and locked.source == request.source)
+    if is_new_source and (refusal := trust.check_source(request.source)):
         return failed(requirement, refusal)
     if not requirement.needs_source:
         return requirement
     try:
-        source = want.source.complete(locked.source if locked else None, settings)
+        source = request.source.complete(locked.source if locked else None, settings)
     except UsageError as error:
         return failed(requirement, error)
-    return replace(requirement, want=Want(source, want.requested))
+    return replace(requirement, request=Request(source, request.requested))
 
 
-def _keeps_its_pin(locked: Entry, want: Want) -> bool:
+def _keeps_its_pin(locked: LockEntry, request: Request) -> bool:
     """For a member that has got an entry of its own, or a source that is spelt another way."""
-    if locked.collection and locked.matches(want) and want.source.local_path is None:
+    if locked.collection and locked.matches(request) and request.source.local_path is None:
         return True
-    return locked.source.is_respelt_as(want.source) and locked.requested == want.requested
+    return locked.source.is_alias_of(request.source) and locked.requested == request.requested
 
 
 def _list_collections(
@@ -218,12 +218,14 @@ def _collection_result(
         if isinstance(answer.newest, MemberList) and not _error_if_empty(plan, answer.newest):
             error.hint = IGNORE_AGE_HINT
         return CollectionResult(error=error.about(plan.name))
-    remarks = list(answer.remarks)
+    notices = list(answer.notices)
     declared_singly = [name for name in answer.entries if fold(name) in plan.taken]
     if declared_singly and plan.takes_all:
-        remarks.append(f"{some(declared_singly)}: the project's own entry wins over this lock's")
+        notices.append(
+            f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
+        )
     record = answer.collection if plan.takes_all else plan.collection
-    return CollectionResult(record, remarks=remarks, unmatched=_unmatched(plan, answer))
+    return CollectionResult(record, notices=notices, unmatched=_unmatched(plan, answer))
 
 
 def _unlisted_members(plan: CollectionPlan, error: SkillsyncError | None) -> list[Result]:
@@ -234,7 +236,7 @@ def _unlisted_members(plan: CollectionPlan, error: SkillsyncError | None) -> lis
     for name, entry in plan.project.lock.items():
         would_adopt = name in plan.unclaimed and plan.collection.covers(name, entry.source)
         if (entry.collection == plan.name or would_adopt) and fold(name) not in plan.taken:
-            results.append(Failed(plan.require(name, entry.want), error))
+            results.append(Failed(plan.require(name, entry.request), error))
     return results
 
 
@@ -245,7 +247,7 @@ def _listed_members(
         return expand_followed_lock(plan, members, policy, store)
     requirements = member_requirements(plan, members)
     for requirement in requirements:
-        store.guard.expect(policy, requirement.want.source, requirement.name, plan.name)
+        store.guard.expect(policy, requirement.request.source, requirement.name, plan.name)
     items: list[Requirement | Result] = [*requirements]
 
     # A declared member that only a young commit has is too young, and not missing.
@@ -303,10 +305,10 @@ def _find_moved_members(
         return []
     if moved := _moved_out(plan, answer):
         return moved
-    collection, whole = answer.collection, answer.collection.source.surroundings
+    collection, whole = answer.collection, answer.collection.source.container
     if collection.plugin or not (whole and collection.revision):
         return []
-    [members] = store.members([Want(whole, collection.revision)]).values()
+    [members] = store.members([Request(whole, collection.revision)]).values()
     if isinstance(members, SkillsyncError):
         return members
     return [member for member in members if member.name in plan.locked]
@@ -328,20 +330,20 @@ def _error_if_empty(plan: CollectionPlan, listed: MemberList) -> NotFoundError |
         return None
     if not listed.members:
         if is_being_added or collection.plugin or collection.source.has_history:
-            return NotFoundError(f"{place} has no skill", details=listed.remarks)
+            return NotFoundError(f"{place} has no skill", details=listed.notices)
         return None
     if not is_being_added or _admits_any(collection, listed):
         return None
 
     names = sorted(map(listed_name, listed.members))
     guesses = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))
-    hint = next(filter(None, guesses), f"it has {some(names, 10)}")
+    hint = next(filter(None, guesses), f"it has {short_list(names, 10)}")
     return NotFoundError(f"the patterns leave no skill of {place}", hint=hint)
 
 
 def _admits_any(collection: Collection, listed: MemberList) -> bool:
     for member in listed.members:
-        if collection.admits(listed_name(member), member.want.source):
+        if collection.admits(listed_name(member), member.request.source):
             return True
     return False
 
@@ -352,7 +354,7 @@ def _unmatched(plan: CollectionPlan, listed: MemberList) -> dict[str, list[str]]
     excluded_paths = {pattern for pattern in exclude if "/" in pattern}
     offered: set[str] = set()
     for member in listed.members if include or excluded_paths else ():
-        offered.update(plan.collection.names_of(listed_name(member), member.want.source))
+        offered.update(plan.collection.names_of(listed_name(member), member.request.source))
     return {
         "include": find_unmatched(include, offered),
         "exclude": find_unmatched(excluded_paths, offered),

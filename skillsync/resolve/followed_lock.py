@@ -11,14 +11,14 @@ from functools import cached_property, partial
 from skillsync.content.tree import digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, attempt
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry, Lock, locked_pin
+from skillsync.formats.entry import Lock, LockEntry, locked_pin
 from skillsync.formats.lockfile import parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
 from skillsync.limits import MIB
 from skillsync.sources.client import Client
-from skillsync.sources.source import LARGEST_BROWSED, Source, Want
-from skillsync.workspace.workspace import as_written, usual_patch_label
+from skillsync.sources.source import MAX_BROWSED_SIZE, Request, Source
+from skillsync.workspace.workspace import default_patch_label, normalise_patch
 
 
 class FollowedLock:
@@ -30,7 +30,7 @@ class FollowedLock:
         self._project = collection.source
         self._folder = posixpath.dirname(collection.lock)
 
-    def read(self) -> dict[str, Entry | SkillsyncError]:
+    def read(self) -> dict[str, LockEntry | SkillsyncError]:
         """The entries as members. A folder of the repository is pinned at its commit, undated."""
         entries = {}
         for name, entry in self.parse().items():
@@ -46,18 +46,18 @@ class FollowedLock:
             raise NotFoundError(f"{self._project.label} has no {path}", hint=hint)
         try:
             if not data:
-                raise UsageError(f"{name} is empty, or larger than {LARGEST_BROWSED // MIB} MiB")
-            return parse_lock(decode(data, name, LARGEST_BROWSED), name).skills
+                raise UsageError(f"{name} is empty, or larger than {MAX_BROWSED_SIZE // MIB} MiB")
+            return parse_lock(decode(data, name, MAX_BROWSED_SIZE), name).skills
         except SkillsyncError as error:
             hint = "that project must fix its lock, or this skillsync is too old for it"
             raise ContentError(error.message, hint=hint, code="bad-lock") from None
 
-    def _as_member(self, name: str, theirs: Entry) -> Entry:
+    def _as_member(self, name: str, theirs: LockEntry) -> LockEntry:
         collection, source = self._collection, self._reachable(theirs.source)
-        entry = Entry(theirs.pin, theirs.upstream, theirs.content)
+        entry = LockEntry(theirs.pin, theirs.upstream, theirs.content)
         if theirs.source.local_path is not None:
             entry = entry._replace(
-                pin=locked_pin(Want(source, collection.requested), collection.version)
+                pin=locked_pin(Request(source, collection.requested), collection.version)
             )
         if not theirs.patch:
             return entry
@@ -66,7 +66,7 @@ class FollowedLock:
         else:  # that project follows a lock in its turn
             place, revision = theirs.content.patch_from
             place = self._reachable(place)
-        patch_from = Want(place, revision or collection.revision)
+        patch_from = Request(place, revision or collection.revision)
         return entry._replace(content=entry.content._replace(patch_from=patch_from))
 
     def _reachable(self, source: Source) -> Source:
@@ -88,9 +88,9 @@ class FollowedLock:
 
         def is_at(label: str) -> bool:
             data = self._file(posixpath.join(self._folder, label))
-            return data is not None and digest(as_written(data)) == patch_hash
+            return data is not None and digest(normalise_patch(data)) == patch_hash
 
-        usual = usual_patch_label(name)
+        usual = default_patch_label(name)
         if is_at(usual):
             return usual
         label = self._patches.get(name, usual)
@@ -111,12 +111,12 @@ class FollowedLock:
             return {}
 
     def _file(self, path: str) -> bytes | None:
-        place = Want(self._project, self._collection.revision)
+        place = Request(self._project, self._collection.revision)
         found = dict(self._client.browse(place, [path])).get(path)
         return found if isinstance(found, bytes) else None
 
 
-def is_offered_as(member: Entry, offered: Entry) -> bool:
+def is_offered_as(member: LockEntry, offered: LockEntry) -> bool:
     """Whether a member is what the followed lock has, apart from this project's overrides."""
     if is_undated(offered):
         # A folder of that repository is the same at any commit that has its content.
@@ -128,7 +128,7 @@ def is_offered_as(member: Entry, offered: Entry) -> bool:
     return member.content._replace(patch_from=None) == offered.content._replace(patch_from=None)
 
 
-def is_undated(offered: Entry) -> bool:
+def is_undated(offered: LockEntry) -> bool:
     """Whether it is a folder of that project's repository, for which its lock has no time."""
     return offered.source.has_history and not offered.version.published
 

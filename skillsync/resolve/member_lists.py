@@ -7,17 +7,17 @@ from typing import NamedTuple, TypeAlias
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.policy import NO_POLICY, AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
 from skillsync.resolve.versions import find_eligible, find_too_young
 from skillsync.sources.client import Client, Member, find_submodules, require_all
 from skillsync.sources.plugins import Plugin, locate_plugin, plugin_skills
-from skillsync.sources.source import Pin, Version, Want
-from skillsync.store.cache import Listed, Listings
+from skillsync.sources.source import Pin, Request, Version
+from skillsync.store.cache import Listings, MemberListing
 from skillsync.store.store import Store
 
-Offered: TypeAlias = Mapping[str, Entry | SkillsyncError]
+Offered: TypeAlias = Mapping[str, LockEntry | SkillsyncError]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class MemberList:
     members: Sequence[Member]
     version: Version  # of every member; empty where each has versions of its own
     listed_at: str = ""  # the collection's commit, if the members are elsewhere
-    remarks: Sequence[str] = ()
+    notices: Sequence[str] = ()
     entries: Offered = field(default_factory=dict)  # by name, if it follows a lock
 
     # Under `min-age`.
@@ -49,22 +49,22 @@ class MemberList:
     too_young: Sequence[Version] = ()  # the collection's own, the best first
     newest: "MemberList | SkillsyncError | None" = None  # the list at the best version
 
-    def offers(self, name: str, entry: Entry) -> bool:
+    def offers(self, name: str, entry: LockEntry) -> bool:
         if self.collection.lock:
             offered = self.entries.get(name)
-            return isinstance(offered, Entry) and is_offered_as(entry, offered)
-        return entry.want in self._wants
+            return isinstance(offered, LockEntry) and is_offered_as(entry, offered)
+        return entry.request in self._requests
 
     @cached_property
-    def _wants(self) -> set[Want]:
-        return {member.want for member in self.members}
+    def _requests(self) -> set[Request]:
+        return {member.request for member in self.members}
 
 
 class _RemotePlugin(NamedTuple):
     """A marketplace's entry for a plugin in another repository."""
 
     collection: Collection
-    repository: Want
+    repository: Request
     plugin: Plugin
     too_young: Sequence[Version] = ()
 
@@ -138,14 +138,14 @@ def _read_all(
     def read_plugin(client: Client, key: str) -> MemberList:
         return _read_remote_plugin(client, plugins[key], queries[key], policy, cache)
 
-    places = {key: query.collection.want for key, query in queries.items()}
-    for key, answer in store.sources.visit(places, read):
+    places = {key: query.collection.request for key, query in queries.items()}
+    for key, answer in store.sources.with_clients(places, read):
         if isinstance(answer, _RemotePlugin):
             plugins[key] = answer
         else:
             answers[key] = answer
     repositories = {key: plugin.repository for key, plugin in plugins.items()}
-    return answers | dict(store.sources.visit(repositories, read_plugin))
+    return answers | dict(store.sources.with_clients(repositories, read_plugin))
 
 
 def _read(
@@ -158,10 +158,10 @@ def _read(
 
     # The members of a lock have ages of their own.
     limit = None if collection.lock else policy.age_limit(collection.source, collection=query.name)
-    version, too_young = _best_version(client, name, collection.want, limit, query.pinned)
+    version, too_young = _best_version(client, name, collection.request, limit, query.pinned)
     answer = _read_at(client, collection.with_version(version), version, cache)
     if version != query.pinned:
-        _prove_if_unsealed(client, name, collection.want, version)
+        _prove_if_unsealed(client, name, collection.request, version)
     if isinstance(answer, _RemotePlugin):
         return answer._replace(too_young=too_young)
     return replace(answer, has_younger=bool(too_young), too_young=too_young)
@@ -173,12 +173,14 @@ def _read_at(
     if collection.lock:
         entries, members = FollowedLock(client, collection).read(), []
         for name, entry in entries.items():
-            if isinstance(entry, Entry):
+            if isinstance(entry, LockEntry):
                 description = entry.content.description
-                members.append(Member(entry.want, name, name, description=description, folder=name))
+                members.append(
+                    Member(entry.request, name, name, description=description, folder=name)
+                )
         return MemberList(collection, members, Version(), collection.revision, entries=entries)
 
-    place = Want(collection.source, version.revision)
+    place = Request(collection.source, version.revision)
     listed = cache.get(place, collection.plugin) if cache else None
     if listed is None:
         plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
@@ -189,12 +191,12 @@ def _read_at(
             cache.put(place, listed, collection.plugin)
 
     members = listed.members
-    if listed.elsewhere:
-        version = Version(listed.elsewhere)
-        return MemberList(collection, members, version, collection.revision, listed.remarks)
+    if listed.members_commit:
+        version = Version(listed.members_commit)
+        return MemberList(collection, members, version, collection.revision, listed.notices)
     if version.revision:
         members = _requested_as(members, collection.requested)
-    return MemberList(collection, members, version, remarks=listed.remarks)
+    return MemberList(collection, members, version, notices=listed.notices)
 
 
 def _read_remote_plugin(
@@ -212,29 +214,29 @@ def _read_remote_plugin(
         version, passed_over = _best_version(client, plugin.name, repository, limit, None)
         has_younger |= bool(passed_over)
 
-    listed = _list_plugin(client, Want(repository.source, version.revision), collection, plugin)
+    listed = _list_plugin(client, Request(repository.source, version.revision), collection, plugin)
     if not query.plugin_revision:
         _prove_if_unsealed(client, plugin.name, repository, version)
     if cache and exact:
-        place = Want(collection.source, collection.revision)
-        cache.put(place, listed._replace(elsewhere=exact.revision), collection.plugin)
+        place = Request(collection.source, collection.revision)
+        cache.put(place, listed._replace(members_commit=exact.revision), collection.plugin)
     return MemberList(
         collection,
         _requested_as(listed.members, repository.requested),
         version,
         collection.revision,
-        listed.remarks,
+        listed.notices,
         has_younger=has_younger,
         too_young=too_young,
     )
 
 
 def _best_version(
-    client: Client, name: str, want: Want, limit: AgeLimit | None, pinned: Version | None
+    client: Client, name: str, request: Request, limit: AgeLimit | None, pinned: Version | None
 ) -> tuple[Version, list[Version]]:
     """The version to list, and the better ones that are too young."""
-    list_versions = client.timelines if limit else client.versions
-    [(_, versions)] = require_all(list_versions({name: want}))
+    list_versions = client.version_history if limit else client.versions
+    [(_, versions)] = require_all(list_versions({name: request}))
     eligible = find_eligible(versions, limit, pinned or Version())
     return eligible[0] if eligible else pinned or versions[0], find_too_young(versions, limit)
 
@@ -244,29 +246,33 @@ def _prove(client: Client, name: str, pin: Pin) -> None:
         raise error
 
 
-def _prove_if_unsealed(client: Client, name: str, want: Want, version: Version) -> None:
+def _prove_if_unsealed(client: Client, name: str, request: Request, version: Version) -> None:
     """A commit that no branch or tag led to may be a fork's."""
-    if version.revision and not version.is_sealed:
-        _prove(client, name, Pin(want.source, want.requested, version))
+    if version.revision and not version.is_content_addressed:
+        _prove(client, name, Pin(request.source, request.requested, version))
 
 
 def _list_plugin(
-    client: Client, repository: Want, collection: Collection, plugin: Plugin
-) -> Listed:
-    members, remarks = plugin_skills(client, repository, plugin)
+    client: Client, repository: Request, collection: Collection, plugin: Plugin
+) -> MemberListing:
+    members, notices = plugin_skills(client, repository, plugin)
     if plugin.name != collection.plugin:
-        remarks.insert(0, f"its plugin is now called `{plugin.name}`")
-    return Listed(members, tuple(remarks))
+        notices.insert(0, f"its plugin is now called `{plugin.name}`")
+    return MemberListing(members, tuple(notices))
 
 
-def _list(client: Client, place: Want) -> Listed:
+def _list(client: Client, place: Request) -> MemberListing:
     members = client.members(place)
-    return Listed(members, tuple(submodule.remark for submodule in find_submodules(client, place)))
+    return MemberListing(
+        members, tuple(submodule.notice for submodule in find_submodules(client, place))
+    )
 
 
 def _requested_as(members: list[Member], requested: str) -> list[Member]:
     """Members that were read at one revision record the request that led to it."""
-    return [replace(member, want=Want(member.want.source, requested)) for member in members]
+    return [
+        replace(member, request=Request(member.request.source, requested)) for member in members
+    ]
 
 
 def _read_proved(
@@ -280,13 +286,13 @@ def _read_proved(
     return answers
 
 
-def _own_revision(collection: Collection, entry: Entry) -> str:
+def _own_revision(collection: Collection, entry: LockEntry) -> str:
     if not collection.source.has_history:
         return ""
     return entry.listed_at or (entry.revision if collection.source.is_sibling(entry.source) else "")
 
 
-def _not_a_member(name: str, entry: Entry, why: str = "") -> ContentError:
+def _not_a_member(name: str, entry: LockEntry, why: str = "") -> ContentError:
     return ContentError(
         f"the collection {entry.collection} does not offer this skill",
         details=filter(None, [str(entry.source), why]),

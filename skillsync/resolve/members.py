@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skillsync.content.paths import fold
-from skillsync.errors import ContentError, DigestError, NotFoundError, TooYoungError, some
+from skillsync.errors import ContentError, DigestError, NotFoundError, TooYoungError, short_list
 from skillsync.formats.collection import (
     Collection,
     are_copies,
@@ -17,7 +17,7 @@ from skillsync.formats.collection import (
     listed_name,
     original_first,
 )
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.resolve.member_lists import MemberList
 from skillsync.resolve.model import (
     Failed,
@@ -33,7 +33,7 @@ from skillsync.resolve.model import (
     Unchanged,
     failed,
 )
-from skillsync.sources.source import Source, Want
+from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project
 
 
@@ -76,10 +76,10 @@ class CollectionPlan:
             return True
         return not self.record.patterns.admit(*self.collection.names_of(name, source))
 
-    def require(self, name: str, want: Want, **fields: Any) -> Requirement:
+    def require(self, name: str, request: Request, **fields: Any) -> Requirement:
         return Requirement(
             name,
-            want,
+            request,
             self.name,
             overrides=self.project.manifest.overrides_of(name, self.name),
             may_move=self.scope.may_move(name, self.name),
@@ -88,7 +88,7 @@ class CollectionPlan:
 
     def keep(self, name: str) -> Unchanged:
         entry = self.locked[name]
-        return Unchanged(self.require(name, entry.want, locked=entry), entry)
+        return Unchanged(self.require(name, entry.request, locked=entry), entry)
 
 
 def plan_collection(
@@ -151,7 +151,7 @@ def with_members(plan: CollectionPlan, listed: MemberList) -> CollectionPlan:
     for member in listed.members if plan.unclaimed and not plan.collection.lock else ():
         name = listed_name(member)
         entry = plan.unclaimed.get(name)
-        if not (entry and entry.matches(member.want) and plan.admits(name, entry.source)):
+        if not (entry and entry.matches(member.request) and plan.admits(name, entry.source)):
             continue
         if entry.source.local_path is None:  # a folder is read afresh
             adopted[name] = entry._replace(collection=plan.name, listed_at=listed.listed_at)
@@ -166,7 +166,7 @@ def member_requirements(plan: CollectionPlan, listed: MemberList) -> list[Requir
 
     requirements = []
     for member in listed.members:
-        source, name = member.want.source, listed_name(member)
+        source, name = member.request.source, listed_name(member)
         locked_name = _locked_name(name, locked_names.get(source, []), plan)
         if locked_name in plan.frozen or (member.is_skipped and not locked_name):
             continue
@@ -177,9 +177,9 @@ def member_requirements(plan: CollectionPlan, listed: MemberList) -> list[Requir
         locked = plan.locked[name] if locked_name == name else None
         requirement = plan.require(
             name,
-            member.want,
+            member.request,
             locked=locked,
-            is_stale=name in plan.stale or not (locked and locked.matches(member.want)),
+            is_stale=name in plan.stale or not (locked and locked.matches(member.request)),
             path=member.path,
             version=listed.version if listed.version.revision else None,
             listed_at=listed.listed_at,
@@ -258,7 +258,7 @@ def _name_members_of(
             by_name[chosen.name] = chosen
 
     waiting = {
-        result.requirement.want.source
+        result.requirement.request.source
         for result in by_name.values()
         if isinstance(result, TooYoung)
     }
@@ -282,12 +282,12 @@ def _with_own_name(plan: CollectionPlan, result: Result) -> Result:
         return failed(listed, ContentError(message))
     if name == listed.name:
         return result
-    return replace(result, requirement=plan.require(name, listed.want, path=listed.path))
+    return replace(result, requirement=plan.require(name, listed.request, path=listed.path))
 
 
 def _is_left_out(plan: CollectionPlan, result: Failed) -> bool:
     """A broken skill fails no run, unless the user asked for it alone or has just broken it."""
-    is_local = result.requirement.want.source.local_path is not None
+    is_local = result.requirement.request.source.local_path is not None
     was_just_broken = is_local and result.name in plan.stale
     is_asked_for = not plan.takes_all and result.name in plan.movable
     if plan.collection.lock or was_just_broken or is_asked_for:
@@ -315,7 +315,7 @@ def _choose_copy(
     if are_copies(copy.entry for copy in copies):
         return chosen
 
-    name, paths = chosen.name, some(sorted(copy.entry.source.label for copy in copies))
+    name, paths = chosen.name, short_list(sorted(copy.entry.source.label for copy in copies))
     left_out[name] = f"different skills have this name ({paths}); exclude all but one by path"
     if name in plan.locked and name not in plan.stale:
         return plan.keep(name)
@@ -323,7 +323,7 @@ def _choose_copy(
     return chosen if locked and is_its_own_pin else None
 
 
-def _is_newer_than_the_list(plan: CollectionPlan, entry: Entry) -> bool:
+def _is_newer_than_the_list(plan: CollectionPlan, entry: LockEntry) -> bool:
     """A member taken with --ignore-age may be missing from the commit that `min-age` chose."""
     listed = plan.members
     if listed is None or listed.newest is None or not listed.version.published:
@@ -343,13 +343,13 @@ def _absent_declared_member(plan: CollectionPlan, name: str, left_out: dict[str,
         details=[left_out.pop(name)] if name in left_out else [],
         hint="check its name and the patterns; `skillsync update` finds new members",
     )
-    return failed(plan.require(name, plan.collection.want), error)
+    return failed(plan.require(name, plan.collection.request), error)
 
 
 def _settle_name_conflicts(by_collection: Mapping[str, list[Result]], lock: Lock) -> list[Result]:
     """Where several collections offer one skill, the one that has it in the lock keeps it."""
     results = []
-    claims: dict[str, list[tuple[Result, Entry]]] = {}
+    claims: dict[str, list[tuple[Result, LockEntry]]] = {}
     for owner, members in sorted(by_collection.items()):
         for result in members:
             old = lock.get(result.name)

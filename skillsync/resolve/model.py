@@ -4,20 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from skillsync.content.lint import Notice
+from skillsync.content.lint import Lint
 from skillsync.errors import SkillsyncError
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import Named
 from skillsync.formats.overrides import NO_OVERRIDES, Overrides
 from skillsync.policy import AgeLimit, in_minutes
 from skillsync.sources.client import Member
-from skillsync.sources.source import Source, Version, Want
+from skillsync.sources.source import Request, Source, Version
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import PatchEdit, PatchFile
 
 if TYPE_CHECKING:
-    from skillsync.patches.apply import Conflicted
+    from skillsync.patches.apply import ConflictedMerge
 
 
 IGNORE_AGE_HINT = "only a version younger than `min-age` has it; --ignore-age takes that"
@@ -28,10 +28,10 @@ class Requirement:
     """One skill that the project asks for, by itself or as a member of a collection."""
 
     name: str  # for a member of a registry, a guess until it is fetched
-    want: Want
+    request: Request
     collection: str = ""
     overrides: Overrides = NO_OVERRIDES
-    locked: Entry | None = None  # the entry that it starts from
+    locked: LockEntry | None = None  # the entry that it starts from
     is_stale: bool = False  # the locked pin, if any, cannot stay
     may_move: bool = False  # an update asks for it
     path: str = ""  # tells it from other requirements of its name, before names are settled
@@ -39,7 +39,7 @@ class Requirement:
     # What its collection has decided.
     version: Version | None = None  # the commit at which all the members are read
     listed_at: str = ""
-    exact: Entry | None = None  # the entry of a followed lock
+    exact: LockEntry | None = None  # the entry of a followed lock
     changed_at: Version | None = None  # a young commit of the collection that changes its content
 
     @property
@@ -47,9 +47,9 @@ class Requirement:
         return self.locked is None or self.is_stale or self.may_move
 
     @property
-    def current(self) -> Entry | None:
+    def current(self) -> LockEntry | None:
         """The locked entry, if it was resolved for the same source and request."""
-        return self.locked if self.locked and self.locked.matches(self.want) else None
+        return self.locked if self.locked and self.locked.matches(self.request) else None
 
     @property
     def key(self) -> str:
@@ -75,7 +75,7 @@ class Download:
     """What a fetched skill showed that its entry does not record. Its files are in the cache."""
 
     own_name: str  # in the front matter, or else at its source
-    notices: Sequence[Notice] = ()
+    lints: Sequence[Lint] = ()
     ignored_paths: Sequence[str] = ()  # what its own `.gitignore` expects a set-up to make
     siblings: Sequence[str] = ()  # the skills that it expects beside itself
 
@@ -107,7 +107,7 @@ class Result:
 class Pinned(Result):
     """The skill has an entry for the new lock. It is `Unchanged`, `Resolved` or `Gone`."""
 
-    entry: Entry
+    entry: LockEntry
     patch_edit: PatchEdit | None = field(default=None, kw_only=True)  # if its patch must change
 
 
@@ -145,9 +145,9 @@ class Failed(Result):
 class Conflict(Failed):
     """Its patch conflicts with the version that an update would take."""
 
-    onto: Entry
+    onto: LockEntry
     file: PatchFile
-    merge: "Conflicted"
+    merge: "ConflictedMerge"
 
 
 def failed(requirement: Requirement, error: SkillsyncError) -> Failed:
@@ -162,7 +162,7 @@ class CollectionResult:
     error: SkillsyncError | None = None
     missing: Missing | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # its broken members, and why
-    remarks: Sequence[str] = ()  # on how it was read
+    notices: Sequence[str] = ()  # on how it was read
     unmatched: Mapping[str, Sequence[str]] = field(default_factory=dict)  # patterns, by their key
 
 
@@ -233,5 +233,5 @@ class Resolution:
         return skills + [result.missing for result in self.collections.values() if result.missing]
 
 
-def pinned_entries(results: Iterable[Result]) -> dict[str, Entry]:
+def pinned_entries(results: Iterable[Result]) -> dict[str, LockEntry]:
     return {result.name: result.entry for result in results if isinstance(result, Pinned)}

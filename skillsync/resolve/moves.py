@@ -14,10 +14,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import NotFoundError, SkillsyncError, SourceError, some
+from skillsync.errors import NotFoundError, SkillsyncError, SourceError, short_list
 from skillsync.formats import toml_text
 from skillsync.formats.collection import are_copies, is_test_data, original_first
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.manifest_edit import can_edit
 from skillsync.policy import NO_POLICY
 from skillsync.resolve.model import (
@@ -32,7 +32,7 @@ from skillsync.resolve.model import (
 )
 from skillsync.resolve.versions import read_skills
 from skillsync.sources.client import Client, Fetched, Member
-from skillsync.sources.source import Pin, Source, Version, Want
+from skillsync.sources.source import Pin, Request, Source, Version
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 
@@ -46,7 +46,7 @@ _MOST_MATCHES = 3
 class _Index:
     """Every skill of a repository at one commit, or of a registry."""
 
-    place: Want
+    place: Request
     members: Mapping[Source, Member]
     by_name: Mapping[str, list[Member]]
 
@@ -56,7 +56,7 @@ class _Search:
     """For one locked skill."""
 
     requirement: Requirement
-    locked: Entry
+    locked: LockEntry
     version: Version  # at which it is looked for
     index: _Index
     own_name: str  # in its locked front matter
@@ -76,7 +76,7 @@ def follow_moves(
         requirement, locked = result.requirement, result.requirement.locked
         if requirement.collection:
             continue
-        may_follow = requirement.may_move and locked and locked.source == requirement.want.source
+        may_follow = requirement.may_move and locked and locked.source == requirement.request.source
         if _is_absent(result) and may_follow:
             absent[result.name] = selection
         elif isinstance(result, Failed) and _is_absent(result):
@@ -158,14 +158,14 @@ def _trace_absent(
     results: dict[str, Result] = {}
     for name, selection in selections.items():
         requirement = selection.requirement
-        if requirement.locked and is_deleted_folder(project.root, requirement.want.source):
+        if requirement.locked and is_deleted_folder(project.root, requirement.request.source):
             results[name] = Gone(
-                requirement, requirement.locked, Missing(name, requirement.want.source)
+                requirement, requirement.locked, Missing(name, requirement.request.source)
             )
 
     indexes = {}
     for name, index in _index_surroundings(selections, store).items():
-        if selections[name].requirement.want.source not in index.members:
+        if selections[name].requirement.request.source not in index.members:
             indexes[name] = index
     pins = _read_pins({name: selections[name] for name in indexes}, project, store)
     searches = {}
@@ -200,19 +200,19 @@ def _suggest_paths(
     """Add advice to the errors of absent skills whose moves are not followed."""
     selections = {}
     for name, (selection, _) in absent.items():
-        if selection.requirement.want.source.has_history:
+        if selection.requirement.request.source.has_history:
             selections[name] = selection
 
     results: dict[str, Result] = {}
     for name, index in _index_surroundings(selections, store).items():
         requirement, message = selections[name].requirement, absent[name][1].message
-        if requirement.want.source in index.members:
+        if requirement.request.source in index.members:
             continue
-        folder = posixpath.basename(requirement.want.source.label)
+        folder = posixpath.basename(requirement.request.source.label)
         paths = [member.path for member in index.by_name.get(name) or index.by_name.get(folder, [])]
         hint = "correct its `path`, or `skillsync remove` it"
         if paths:
-            message += f"; it seems to have moved to {some(paths)}"
+            message += f"; it seems to have moved to {short_list(paths)}"
             path = toml_text.quote(paths[0])
             hint = f"set path = {path} in skills.toml, then run `skillsync install`"
         results[name] = failed(requirement, NotFoundError(message, hint=hint))
@@ -223,9 +223,9 @@ def _index_surroundings(selections: Mapping[str, Selection], store: Store) -> di
     """List the repository or registry around each skill, where that can be done."""
     places = {}
     for name, selection in sorted(selections.items()):
-        source = selection.requirement.want.source
-        if source.surroundings and (selection.eligible or not source.has_history):
-            places[name] = Want(source.surroundings, _searched_version(selection).revision)
+        source = selection.requirement.request.source
+        if source.container and (selection.eligible or not source.has_history):
+            places[name] = Request(source.container, _searched_version(selection).revision)
 
     indexes = {}
     for place, members in store.members(set(places.values())).items():
@@ -233,14 +233,16 @@ def _index_surroundings(selections: Mapping[str, Selection], store: Store) -> di
             continue
         by_name: dict[str, list[Member]] = {}
         for member in members:
-            if not is_test_data(place.source, member.want.source):
+            if not is_test_data(place.source, member.request.source):
                 by_name.setdefault(member.name, []).append(member)
-        indexes[place] = _Index(place, {member.want.source: member for member in members}, by_name)
+        indexes[place] = _Index(
+            place, {member.request.source: member for member in members}, by_name
+        )
     return {name: indexes[place] for name, place in places.items() if place in indexes}
 
 
 def _searched_version(selection: Selection) -> Version:
-    return selection.eligible[0] if selection.requirement.want.source.has_history else Version()
+    return selection.eligible[0] if selection.requirement.request.source.has_history else Version()
 
 
 def _search(selection: Selection, index: _Index, own_name: str, text: str = "") -> _Search:
@@ -256,7 +258,7 @@ def _read_pins(names: Iterable[str], project: Project, store: Store) -> dict[str
     pins = {}
     for name, tree in store.upstreams(entries, project.targets):
         if not isinstance(tree, SkillsyncError):
-            own_name = tree.front.name or entries[name].source.usual_name
+            own_name = tree.front.name or entries[name].source.default_name
             pins[name] = own_name, tree.files[SKILL_FILE].decode()
     return pins
 
@@ -267,9 +269,9 @@ def _follow_by_name(searches: Mapping[str, _Search], store: Store) -> dict[str, 
     for name, search in searches.items():
         namesakes[name] = search.index.by_name.get(search.own_name, [])
         for member in namesakes[name]:
-            want = Want(member.want.source, search.requirement.want.requested)
+            request = Request(member.request.source, search.requirement.request.requested)
             requirements.append(
-                Requirement(name, want, path=_key(name, member), version=search.version)
+                Requirement(name, request, path=_key(name, member), version=search.version)
             )
     fetched = {
         result.requirement.key: result for result in read_skills(requirements, NO_POLICY, store)
@@ -319,7 +321,7 @@ def _suggest_renames(
 
     results: dict[str, Result] = {}
     similar: dict[str, list[Member]] = {}
-    for key, found in store.sources.visit(
+    for key, found in store.sources.with_clients(
         places, lambda client, key: _find_similar_skills(client, groups[key], locked)
     ):
         if isinstance(found, SkillsyncError):
@@ -350,7 +352,9 @@ def _find_similar_skills(
         old = {name: search.text for name, search in searches.items()}
         new = _skill_texts(client, index.place, others)
     else:  # a listing is all that can be had without downloading every skill
-        old = {name: f"{name} {search.locked.description}" for name, search in searches.items()}
+        old = {
+            name: f"{name} {search.locked.content.description}" for name, search in searches.items()
+        }
         new = [(path, f"{member.title} {member.description}") for path, member in others.items()]
 
     similar = {}
@@ -368,7 +372,9 @@ def _find_newcomers(
         locked = searches[name].locked
         if locked.source.has_history:
             for member in members:
-                pins[_key(name, member)] = Pin(member.want.source, locked.requested, locked.version)
+                pins[_key(name, member)] = Pin(
+                    member.request.source, locked.requested, locked.version
+                )
 
     # Only the name and the hash are kept, so that one skill is in memory at a time.
     earlier, errors = {}, {}
@@ -398,22 +404,22 @@ def _refuse_unwritable_moves(
     moves = {name: result for name, result in results.items() if isinstance(result, Resolved)}
     followable = set()
     if moves and can_edit(project.manifest.text, "skills"):
-        wants = {name: result.entry.want for name, result in moves.items()}
-        for name, versions in store.sources.versions(wants):
-            if wants[name].source.has_history and not isinstance(versions, NotFoundError):
+        requests = {name: result.entry.request for name, result in moves.items()}
+        for name, versions in store.sources.versions(requests):
+            if requests[name].source.has_history and not isinstance(versions, NotFoundError):
                 followable.add(name)
 
     refused: dict[str, Result] = {}
     for name, result in moves.items():
         locked, entry = result.requirement.locked, result.entry
         if name not in followable and locked and result.download:
-            member = Member(entry.want, entry.source.place, result.download.own_name)
+            member = Member(entry.request, entry.source.path_in_container, result.download.own_name)
             missing = Missing(name, locked.source, (member,), is_ambiguous=True)
             refused[name] = Gone(result.requirement, locked, missing)
     return refused
 
 
-def _skill_texts(client: Client, place: Want, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+def _skill_texts(client: Client, place: Request, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
     files = {f"{path}/{SKILL_FILE}": path for path in paths}
     for file, data in client.browse(place, files):
         if isinstance(data, bytes):

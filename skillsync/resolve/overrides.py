@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from skillsync.content.paths import find_covered
+from skillsync.content.paths import find_kept_collisions
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import (
     CheckError,
@@ -17,15 +17,15 @@ from skillsync.errors import (
     UsageError,
     attempt,
     first_lines,
-    some,
+    short_list,
 )
 from skillsync.escape import command_line
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
 from skillsync.formats.overrides import as_locked
-from skillsync.git.clones import Scratch
-from skillsync.patches.apply import Conflicted, apply_patch, merge_trees
+from skillsync.git.clones import ScratchRepo
+from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
 from skillsync.patches.parse import MarkersError, PatchError, comment_of
 from skillsync.patches.render import render_patch
 from skillsync.resolve.model import Conflict, Pinned, Resolution, Resolved, Result, failed
@@ -35,7 +35,7 @@ from skillsync.workspace.workspace import PatchEdit, PatchFile, check_patch_size
 
 
 class Patched(NamedTuple):
-    entry: Entry
+    entry: LockEntry
     edit: PatchEdit | None = None  # if the patch file must change too
 
 
@@ -66,7 +66,7 @@ def apply_overrides(resolution: Resolution, store: Store) -> Resolution:
 
 
 def make_patch(
-    store: Store, entry: Entry, upstream: Tree, file: PatchFile, wanted: Tree
+    store: Store, entry: LockEntry, upstream: Tree, file: PatchFile, wanted: Tree
 ) -> Patched:
     """Find the patch that gives `wanted`. A file that does so already is left as it is written."""
     store.cache.put(wanted)
@@ -108,7 +108,7 @@ def apply_file(file: PatchFile, upstream: Tree, *, may_shift: bool = False) -> T
         raise ContentError(message, details=error.details, code=error.code) from None
 
 
-def patched_twice(entry: Entry) -> UsageError:
+def patched_twice(entry: LockEntry) -> UsageError:
     return UsageError(
         f"{entry.collection} patches it, and a skill has one patch",
         hint="make your change in that project, or give the skill an entry with its own source",
@@ -149,7 +149,7 @@ def _apply_patches(results: Sequence[Result], project: Project, store: Store) ->
     return patched
 
 
-def _needs_patching(entry: Entry, file: PatchFile | None, manifest: Manifest) -> bool:
+def _needs_patching(entry: LockEntry, file: PatchFile | None, manifest: Manifest) -> bool:
     """Whether an entry has another patch than the manifest gives it."""
     if manifest.inherits_patch(entry):
         if file:
@@ -172,7 +172,7 @@ def _patch(
 
     if result.requirement.may_move:
         merged = _merge(file, base, upstream, store.scratch)
-        if isinstance(merged, Conflicted):
+        if isinstance(merged, ConflictedMerge):
             return _conflict(result, file, merged)
         entry, edit = make_patch(store, result.entry, upstream, file, merged)
     else:
@@ -181,13 +181,13 @@ def _patch(
         entry, edit = result.entry.with_content(tree, file.hash), None
 
     if isinstance(result, Resolved) and result.download:
-        store.cache.confirmations.record(entry, entry.revision)
+        store.cache.verified_pins.record(entry, entry.revision)
     return replace(result, entry=entry, patch_edit=edit)
 
 
 def _merge(
-    file: PatchFile, base: Tree | SkillsyncError, upstream: Tree, git: Scratch
-) -> Tree | Conflicted:
+    file: PatchFile, base: Tree | SkillsyncError, upstream: Tree, git: ScratchRepo
+) -> Tree | ConflictedMerge:
     """Carry a patch from the old upstream, `base`, to the new one.
 
     A killed run, or git's merge of two branches, can leave a patch that is for the new upstream,
@@ -209,7 +209,7 @@ def _merge(
     raise type(base)(message, hint=f"update where that is installed or cached; or {hint}")
 
 
-def _conflict(result: Pinned, file: PatchFile, merge: Conflicted) -> Conflict:
+def _conflict(result: Pinned, file: PatchFile, merge: ConflictedMerge) -> Conflict:
     rebase = command_line("skillsync patch", result.name, options="--rebase")
     error = CheckError(
         f"{file.label} conflicts with upstream's {result.entry.short_revision}",
@@ -221,9 +221,9 @@ def _conflict(result: Pinned, file: PatchFile, merge: Conflicted) -> Conflict:
 
 def _record_overrides(result: Pinned) -> Result:
     overrides = as_locked(result.requirement.overrides)
-    if covered := find_covered(overrides.keep, result.entry.listing.files):
+    if covered := find_kept_collisions(overrides.keep, result.entry.listing.files):
         error = UsageError(
-            f"its `keep` covers files of the skill itself: {some(covered)}",
+            f"its `keep` covers files of the skill itself: {short_list(covered)}",
             hint="take them out of `keep`; or, if they are installed, "
             "`skillsync patch` deletes them from the skill and leaves you your copies",
         )

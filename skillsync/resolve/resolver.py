@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from skillsync.errors import ContentError, NotFoundError
 from skillsync.formats.collection import folder_name
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.policy import Policy
 from skillsync.resolve.check import (
     check_policy,
@@ -103,7 +103,12 @@ def _final_name(result: Resolved, resolution: Resolution) -> str:
 
 
 def _first_change(
-    name: str, selection: Selection, best: Resolved, now: Entry | None, policy: Policy, store: Store
+    name: str,
+    selection: Selection,
+    best: Resolved,
+    now: LockEntry | None,
+    policy: Policy,
+    store: Store,
 ) -> Waiting | None:
     """When the best version of a skill first differed from the pin that it has now."""
     requirement, entry = best.requirement, best.entry
@@ -116,7 +121,9 @@ def _first_change(
         version = requirement.changed_at or entry.version
     else:
         content = now.upstream if now else None
-        first = find_first_change(requirement.key, entry.want, selection.too_young, content, store)
+        first = find_first_change(
+            requirement.key, entry.request, selection.too_young, content, store
+        )
         version = first or entry.version
     if not limit.refuses(version.published):
         return None

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from skillsync.content.paths import fold
-from skillsync.errors import CheckError, NotFoundError, SkillsyncError, some
+from skillsync.errors import CheckError, NotFoundError, SkillsyncError, short_list
 from skillsync.escape import command_line
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import SKILL
@@ -117,7 +117,7 @@ def _why_collection(project: Project, name: str) -> str:
     return "" if declared.matches(locked) else "is locked for another `include` or `exclude`"
 
 
-def _why_entry(project: Project, name: str, entry: Entry, *, shares_folder: bool) -> str:
+def _why_entry(project: Project, name: str, entry: LockEntry, *, shares_folder: bool) -> str:
     manifest, owner = project.manifest, entry.collection
     if name in manifest.skills:
         return "" if not owner and entry.matches(manifest.skills[name]) else _OTHER_SOURCE
@@ -133,7 +133,7 @@ def _why_entry(project: Project, name: str, entry: Entry, *, shares_folder: bool
     return "" if declared.matches_member(entry) else _OTHER_SOURCE
 
 
-def _local_change(project: Project, name: str, entry: Entry, clones: Clones) -> str:
+def _local_change(project: Project, name: str, entry: LockEntry, clones: Clones) -> str:
     """What has changed in a skill's local folder; empty if nothing has, or it has none."""
     listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
     if listing is None:
@@ -141,7 +141,7 @@ def _local_change(project: Project, name: str, entry: Entry, clones: Clones) -> 
     if entry.patch:  # the lock lists the result, and has only a hash of the source
         return "" if listing.content == entry.upstream else "its content"
     differences = entry.listing.differences(listing)
-    paths = some([difference.path for difference in differences])
+    paths = short_list([difference.path for difference in differences])
     if {difference.kind for difference in differences} == {"mode"}:
         update = command_line("skillsync update", project.names.word_for(name, SKILL))
         return f"the mode of {paths} (on Windows, lock it with `{update}`)"

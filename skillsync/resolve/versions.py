@@ -17,7 +17,7 @@ from skillsync.errors import (
     UnavailableError,
     raise_together,
 )
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import check_readable
 from skillsync.policy import AgeLimit, Policy
 from skillsync.resolve.model import (
@@ -34,7 +34,7 @@ from skillsync.resolve.model import (
     failed,
 )
 from skillsync.sources.client import Fetched
-from skillsync.sources.source import Pin, Version, Want
+from skillsync.sources.source import Pin, Request, Version
 from skillsync.store.cache import Evidence
 from skillsync.store.store import Store, prove_pins
 
@@ -45,11 +45,11 @@ Advance: TypeAlias = Callable[[str], None]
 
 def progress(requirements: Iterable[Requirement], store: Store) -> AbstractContextManager[Advance]:
     """Count the requirements that `select` and `fetch` will ask a source about."""
-    wants = {}
+    requests = {}
     for requirement in requirements:
         if requirement.needs_source and not requirement.exact:
-            wants[requirement.key] = requirement.want
-    return store.sources.progress("Resolving", wants)
+            requests[requirement.key] = requirement.request
+    return store.sources.progress("Resolving", requests)
 
 
 def select(requirements: Sequence[Requirement], policy: Policy, store: Store) -> list[Selection]:
@@ -57,16 +57,16 @@ def select(requirements: Sequence[Requirement], policy: Policy, store: Store) ->
     selections, limits = {}, {}
     unlimited, limited = {}, {}
     for requirement in requirements:
-        key, want = requirement.key, requirement.want
-        limits[key] = policy.age_limit(want.source, requirement.name, requirement.collection)
+        key, request = requirement.key, requirement.request
+        limits[key] = policy.age_limit(request.source, requirement.name, requirement.collection)
         if selection := _select_without_listing(requirement, limits[key]):
             selections[key] = selection
         elif limits[key]:
-            limited[key] = want
+            limited[key] = request
         else:
-            unlimited[key] = want
+            unlimited[key] = request
 
-    listed = dict(store.sources.versions(unlimited)) | dict(store.sources.timelines(limited))
+    listed = dict(store.sources.versions(unlimited)) | dict(store.sources.version_history(limited))
     for requirement in requirements:
         key = requirement.key
         if key in listed:
@@ -87,7 +87,7 @@ def fetch(
                 results[key] = result
                 advance(key)
             else:
-                pins[key] = Pin(*selection.requirement.want, selection.eligible[0])
+                pins[key] = Pin(*selection.requirement.request, selection.eligible[0])
 
         next_best = {}
         for key, fetched in store.sources.fetch(pins):
@@ -104,14 +104,16 @@ def fetch(
 def read_skills(requirements: Sequence[Requirement], policy: Policy, store: Store) -> list[Result]:
     """Select and fetch skills that no manifest declares yet. Each is `Resolved` or `Failed`."""
     for requirement in requirements:
-        store.guard.expect(policy, requirement.want.source, requirement.name)
+        store.guard.expect(policy, requirement.request.source, requirement.name)
     with progress(requirements, store) as advance:
         return fetch(select(requirements, policy, store), store, advance)
 
 
-def require_skills(wants: Mapping[str, Want], policy: Policy, store: Store) -> dict[str, Resolved]:
+def require_skills(
+    requests: Mapping[str, Request], policy: Policy, store: Store
+) -> dict[str, Resolved]:
     """`read_skills` for skills with known names. It raises their errors together."""
-    requirements = [Requirement(name, want) for name, want in wants.items()]
+    requirements = [Requirement(name, request) for name, request in requests.items()]
     results = read_skills(requirements, policy, store)
     raise_together(result.error for result in results if isinstance(result, Failed))
     return {result.name: result for result in results if isinstance(result, Resolved)}
@@ -155,12 +157,12 @@ def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> li
             entry = lock[result.name]._replace(overrides=result.entry.overrides)
             kept.append(Unchanged(result.requirement, entry, patch_edit=result.patch_edit))
             if result.name in to_prove:
-                store.cache.confirmations.record(entry, result.entry.revision)
+                store.cache.verified_pins.record(entry, result.entry.revision)
     return kept
 
 
 def stays_without_download(
-    entry: Entry, versions: Sequence[Version], evidence: Evidence, *, is_preview: bool
+    entry: LockEntry, versions: Sequence[Version], evidence: Evidence, *, is_preview: bool
 ) -> bool:
     """Whether a list of versions, the best first, is enough to show that a pin will not move.
 
@@ -170,7 +172,7 @@ def stays_without_download(
     best = versions[0]
     if best.revision == entry.revision and best.tag != entry.version.tag:
         return False
-    if evidence is Evidence.AGREES and best.is_sealed:
+    if evidence is Evidence.AGREES and best.is_content_addressed:
         return True
     if not is_preview or evidence is Evidence.DIFFERS:
         return False
@@ -179,15 +181,15 @@ def stays_without_download(
     return _is_pinned(entry, best)
 
 
-def find_too_young(timeline: Sequence[Version], limit: AgeLimit | None) -> list[Version]:
+def find_too_young(history: Sequence[Version], limit: AgeLimit | None) -> list[Version]:
     """The versions that come before the best one that is old enough."""
     if limit is None:
         return []
-    return list(takewhile(lambda version: limit.refuses(version.published), timeline))
+    return list(takewhile(lambda version: limit.refuses(version.published), history))
 
 
 def find_eligible(
-    timeline: Sequence[Version], limit: AgeLimit | None, pinned: Version
+    history: Sequence[Version], limit: AgeLimit | None, pinned: Version
 ) -> Sequence[Version]:
     """The versions that `min-age` lets a pin move to. A pin never moves back for its age.
 
@@ -195,10 +197,10 @@ def find_eligible(
     this one too, and if nothing is eligible that is an error.
     """
     if limit is None:
-        return timeline
-    too_young = find_too_young(timeline, limit)
+        return history
+    too_young = find_too_young(history, limit)
     eligible = []
-    for version in timeline[len(too_young) : len(too_young) + _MOST_CANDIDATES]:
+    for version in history[len(too_young) : len(too_young) + _MOST_CANDIDATES]:
         if not limit.refuses(version.published):
             eligible.append(version)
     if not too_young:
@@ -213,7 +215,7 @@ def find_eligible(
 
 
 def find_first_change(
-    key: str, want: Want, versions: Sequence[Version], content: str | None, store: Store
+    key: str, request: Request, versions: Sequence[Version], content: str | None, store: Store
 ) -> Version | None:
     """The oldest of some versions, newest first, since which a skill has had other content.
 
@@ -221,7 +223,7 @@ def find_first_change(
     """
 
     def has_changed(version: Version) -> bool:
-        [(_, fetched)] = store.sources.fetch({key: Pin(*want, version)})
+        [(_, fetched)] = store.sources.fetch({key: Pin(*request, version)})
         if isinstance(fetched, SkillsyncError):
             return not isinstance(fetched, NotFoundError)
         return fetched.tree.listing.content != content
@@ -239,7 +241,7 @@ def find_first(versions: Sequence[Version], holds: Callable[[Version], bool]) ->
 
 def _select_without_listing(requirement: Requirement, limit: AgeLimit | None) -> Selection | None:
     """None if the source must be asked for its versions."""
-    want, current = requirement.want, requirement.current
+    request, current = requirement.request, requirement.current
     if requirement.exact:
         parts = requirement.exact.version, requirement.changed_at or Version()
         newest_part = max(parts, key=lambda version: version.published)
@@ -252,7 +254,7 @@ def _select_without_listing(requirement: Requirement, limit: AgeLimit | None) ->
         if limit and current and limit.refuses(current.version.published):
             return Selection(requirement)  # its collection's commit may be older than its own
         return Selection(requirement, [requirement.version])
-    named = want.source.exact_version(want.requested)
+    named = request.source.exact_version(request.requested)
     return Selection(requirement, [named]) if named and not (current or limit) else None
 
 
@@ -284,7 +286,7 @@ def _result_without_download(selection: Selection, store: Store, is_preview: boo
     if requirement.exact:
         return Resolved(requirement, requirement.exact)  # `prove_exact_pins` fetches it
     if current:
-        evidence = store.cache.confirmations.look_up(current, selection.eligible[0].revision)
+        evidence = store.cache.verified_pins.look_up(current, selection.eligible[0].revision)
         if stays_without_download(current, selection.eligible, evidence, is_preview=is_preview):
             return Unchanged(requirement, current)
     return None
@@ -301,15 +303,15 @@ def _result_of_download(
             fetched = fetched.as_locked(locked.upstream, locked.listing)
         fetched = fetched.as_checked_out()
         tree = fetched.tree
-        if tree.objection and not (locked and locked.upstream == tree.listing.content):
-            return failed(requirement, tree.objection)
+        if tree.new_pin_error and not (locked and locked.upstream == tree.listing.content):
+            return failed(requirement, tree.new_pin_error)
         download = Download(
-            own_name=tree.front.name or requirement.want.source.usual_name,
-            notices=tree.notices,
+            own_name=tree.front.name or requirement.request.source.default_name,
+            lints=tree.lints,
             ignored_paths=suggest_keep(tree.ignore_files, tree.files),
             siblings=find_siblings(tree.files),
         )
-        entry = store.keep(requirement.want, fetched)
+        entry = store.add(requirement.request, fetched)
         check_readable(entry)
     except SkillsyncError as error:
         return failed(requirement, error)
@@ -323,7 +325,9 @@ def _explain_absence(selection: Selection, result: Result, store: Store) -> Resu
     is_absent = isinstance(result, Failed) and isinstance(result.error, NotFoundError)
     if not (is_absent and limit) or requirement.current:
         return result
-    first = find_first_change(requirement.key, requirement.want, selection.too_young, None, store)
+    first = find_first_change(
+        requirement.key, requirement.request, selection.too_young, None, store
+    )
     return failed(requirement, limit.error(first.published)) if first else result
 
 
@@ -363,12 +367,12 @@ def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
     return replace(resolution, collections=collections)
 
 
-def _has_the_same_content(old: Entry, new: Entry) -> bool:
-    is_same_skill = (old.want, old.collection) == (new.want, new.collection)
+def _has_the_same_content(old: LockEntry, new: LockEntry) -> bool:
+    is_same_skill = (old.request, old.collection) == (new.request, new.collection)
     return is_same_skill and (old.upstream, old.content) == (new.upstream, new.content)
 
 
-def _is_pinned(entry: Entry, version: Version) -> bool:
+def _is_pinned(entry: LockEntry, version: Version) -> bool:
     """As far as a list of versions tells. A source with no revisions must always be read."""
     return (
         version.revision != ""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.review.model import (
     CAVEAT,
     CollectionChange,
@@ -36,24 +36,24 @@ def finding_json(finding: Finding) -> dict[str, str]:
     }
 
 
-def entry_json(entry: Entry | None) -> dict[str, Any] | None:
+def entry_json(entry: LockEntry | None) -> dict[str, Any] | None:
     if entry is None:
         return None
     return {
         "source": str(entry.source),
         "requested": entry.requested or None,
         "revision": entry.revision or None,
-        "published": entry.published or None,
+        "published": entry.version.published or None,
         "content": entry.listing.content,
-        "description": entry.description,
-        "allowedTools": list(entry.allowed_tools),
+        "description": entry.content.description,
+        "allowedTools": list(entry.content.allowed_tools),
         "executable": sorted(entry.listing.executable),
-        "tag": entry.tag or None,
+        "tag": entry.version.tag or None,
         "collection": entry.collection or None,
         "upstream": entry.upstream,
         "patch": entry.patch or None,
-        "keep": list(entry.keep),
-        "targets": None if entry.targets is None else list(entry.targets),
+        "keep": list(entry.overrides.keep),
+        "targets": None if entry.overrides.targets is None else list(entry.overrides.targets),
         "license": entry.licence or None,
     }
 

@@ -18,7 +18,7 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, p
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.policy import PolicyFile
 from skillsync.formats.toml_text import decode
-from skillsync.git.clones import Scratch
+from skillsync.git.clones import ScratchRepo
 from skillsync.git.command import Git, GitFailed
 from skillsync.git.objects import SUBMODULE, Node, Objects
 from skillsync.install.tracking import ATTRIBUTES_FILE
@@ -26,7 +26,7 @@ from skillsync.limits import MAX_UNPACKED
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.workspace.workspace import Workspace, as_written
+from skillsync.workspace.workspace import Workspace, normalise_patch
 
 _ABSENT_MODE = "000000"
 # The attributes that convert a file on checkout. Any others can change only its line ends.
@@ -86,7 +86,7 @@ class Base:
                 continue
             with suppress(GitFailed, LinkError):  # the old text is then reported as unread
                 if data := _read_file(self.git, self.commit, self.folder + patch_path):
-                    yield as_written(data)
+                    yield normalise_patch(data)
 
     def _committed_blobs(
         self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]
@@ -223,7 +223,7 @@ def read_worktree(git: Git, commit: str) -> Worktree:
     return Worktree(top, changed, frozenset(read_fields("ls-files", "-z")), Objects(git))
 
 
-def find_reconverted(worktree: Worktree, files: Iterable[Path], scratch: Scratch) -> set[Path]:
+def find_reconverted(worktree: Worktree, files: Iterable[Path], scratch: ScratchRepo) -> set[Path]:
     """Return which tracked `files` a changed `.gitattributes` makes git check out differently.
 
     An agent then reads other bytes, although the stored ones may be the same.
@@ -302,7 +302,7 @@ def _base_at_commit(git: Git, commit: str, base: str, workspace: Workspace, fold
 
     def read_text(name: str, max_size: int) -> str | None:
         if workspace.is_global:
-            file = workspace.inside(name)
+            file = workspace.writable_path(name)
             if checkout_root(file.parent) != checkout_root(git.cwd):
                 return None
             name = Path(os.path.relpath(file, git.cwd)).as_posix()

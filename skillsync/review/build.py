@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.errors import UsageError, count, some, suggestion
+from skillsync.errors import UsageError, plural, short_list, suggestion
 from skillsync.escape import one_line
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
 from skillsync.install.audit import find_missing_sources
-from skillsync.install.discoverable import Reached, agent_folders, walk
+from skillsync.install.discoverable import DiscoveredPath, agent_folders, walk
 from skillsync.install.tracking import ATTRIBUTES_FILE
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
@@ -60,7 +60,7 @@ class _FolderScan(NamedTuple):
 
     worktree: Worktree | None  # None under -g, and when the base is a lock file
     other_folders: dict[str, bool]  # from `find_other_folders`
-    items: list[Reached]  # everything that an agent can load, except kept files
+    items: list[DiscoveredPath]  # everything that an agent can load, except kept files
     unlocked: list[SkillChange]  # changes that the lock does not account for
     new_copies: dict[str, set[str]]  # from `find_new_copies`
 
@@ -157,8 +157,8 @@ def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange
         lines = passages[names]
         if sum(map(_count_words, lines)) >= REPEAT_RULE.min_words:
             text = one_line(" ".join(lines), _MAX_QUOTED)
-            message = f"{REPEAT_RULE.message} {count(len(names), 'skill')}:"
-            subject = f'"{text}" ({some(names, 3)})'
+            message = f"{REPEAT_RULE.message} {plural(len(names), 'skill')}:"
+            subject = f'"{text}" ({short_list(names, 3)})'
             findings.append(Finding(REPEAT_RULE.level, REPEAT_RULE.kind, "", message, subject))
             quoted.update(lines)
     return [_drop_files_finding(skill, quoted) for skill in skills], findings
@@ -193,12 +193,12 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
     items = []
     new_links = worktree.changed if worktree else ()
     for item in walk(project.workspace, folders, kept, new_links=new_links):
-        if kept.isdisjoint((item.place, *item.links)):
+        if kept.isdisjoint((item.real_path, *item.links)):
             items.append(item)
     if worktree is None:
         return _FolderScan(None, other_folders, items, unlocked=[], new_copies={})
 
-    files = [item.place for item in items if item.kind == "file"]
+    files = [item.real_path for item in items if item.kind == "file"]
     reconverted = find_reconverted(worktree, files, store.scratch)
     worktree = replace(worktree, reconverted=frozenset(reconverted))
     unlocked_files = list(find_unlocked_files(project, base, other_folders, items, worktree))
@@ -213,7 +213,7 @@ def _untracked_kept_paths(project: Project, base: Base, worktree: Worktree | Non
     """Return the paths that are or were under `keep`, except where git tracks something."""
     keep_lists = [(name, overrides.keep) for name, overrides in project.manifest.overrides.items()]
     for lock in (base.lock, project.lock):
-        keep_lists += [(name, entry.keep) for name, entry in lock.items()]
+        keep_lists += [(name, entry.overrides.keep) for name, entry in lock.items()]
 
     untracked = set()
     for name, kept_paths in keep_lists:
@@ -253,10 +253,10 @@ def _review_folders(
     return findings, unread
 
 
-def _has_unlocked_content(items: Sequence[Reached], project: Project) -> bool:
+def _has_unlocked_content(items: Sequence[DiscoveredPath], project: Project) -> bool:
     """Return whether the agents' folders hold anything besides the installed skills."""
     installed = project.installed_folders
-    real_folders = {item.folder: item.place for item in items if not item.parts}
+    real_folders = {item.folder: item.real_path for item in items if not item.parts}
     for item in items:
         if item.kind == "folder" or (item.kind == "file" and item.parts == (ATTRIBUTES_FILE,)):
             continue
@@ -283,7 +283,7 @@ def _manifest_and_lock_findings(
     findings = list(target_findings(project, base))
     findings += untrusted_target_findings(project, base, worktree, settings)
     if names := newly_licensed(base.lock, project.lock):
-        recorded = some([f"{name} ({project.lock[name].licence})" for name in names], 20)
+        recorded = short_list([f"{name} ({project.lock[name].licence})" for name in names], 20)
         findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
     if base.targets is not None:  # there is a manifest to compare with
         findings += policy_findings(base.policy, project.manifest.policy)

@@ -12,9 +12,9 @@ from typing import TypeAlias
 
 from skillsync.content.paths import fold
 from skillsync.content.tree import File, Tree
-from skillsync.errors import ContentError, SkillsyncError, attempt, some
-from skillsync.formats.entry import Entry, Lock
-from skillsync.git.clones import Scratch
+from skillsync.errors import ContentError, SkillsyncError, attempt, short_list
+from skillsync.formats.entry import Lock, LockEntry
+from skillsync.git.clones import ScratchRepo
 from skillsync.patches.apply import merge_file
 from skillsync.review.base import Base
 from skillsync.review.files import ABSENT, Blob, Side, file_changes
@@ -138,7 +138,7 @@ def compare(
     def compare_skill(name: str, before: _ContentLoader, after: _ContentLoader) -> SkillChange:
         old_content, new_content = before.take(name), after.take(name)
 
-        def compare_with(old_entry: Entry | None, old_content: _Content) -> SkillChange:
+        def compare_with(old_entry: LockEntry | None, old_content: _Content) -> SkillChange:
             old_side, new_side = _make_sides(old_entry, old_content, new.get(name), new_content)
             private = _find_private_in_sources(old_side, new_side, store)
             change = compare_sides(name, old_side, new_side, locked_names, private, diffs=diffs)
@@ -254,13 +254,13 @@ def _load_old_content(
     loader.fetch_missing()
 
 
-def _replaced_paths(old: Entry, new: Entry | None) -> list[str]:
+def _replaced_paths(old: LockEntry, new: LockEntry | None) -> list[str]:
     new_hashes = new.listing.files if new else {}
     return [path for path, digest in old.listing.files.items() if new_hashes.get(path) != digest]
 
 
 def _make_sides(
-    old: Entry | None, old_content: _Content, new: Entry | None, new_content: _Content
+    old: LockEntry | None, old_content: _Content, new: LockEntry | None, new_content: _Content
 ) -> tuple[Side, Side]:
     """Return the old and the new side. The old one shares the new one's unchanged files."""
     old_side = new_side = ABSENT
@@ -293,7 +293,7 @@ def _find_private_in_sources(old: Side, new: Side, store: Store) -> set[str]:
     return private
 
 
-def _removal_finding(name: str, entry: Entry | None) -> Finding:
+def _removal_finding(name: str, entry: LockEntry | None) -> Finding:
     if entry and entry.collection:
         return Finding("low", "removed", name, "removed from the collection", entry.collection)
     return Finding("low", "removed", name, "removed")
@@ -306,7 +306,7 @@ def _unread_files(files: Sequence[FileChange]) -> tuple[str, ...]:
     for reason in (TOO_LARGE, PRIVATE):
         paths = [file.path for file in remaining if file.note.endswith(reason)]
         if paths:
-            lines.append(f"{reason}: {some(paths)}")
+            lines.append(f"{reason}: {short_list(paths)}")
     return tuple(lines)
 
 
@@ -347,7 +347,7 @@ def _show_whole(change: SkillChange, as_new: SkillChange, folders: Sequence[str]
 
 
 def _find_origins(
-    change: SkillChange, new: Entry, store: Store, targets: Collection[Target]
+    change: SkillChange, new: LockEntry, store: Store, targets: Collection[Target]
 ) -> list[Origin]:
     """Return the origin of each of `change.files`, in order."""
     old = change.old
@@ -377,7 +377,7 @@ def _find_origins(
 def _read_files(
     load: Callable[[Lock, Collection[Target]], Results[Tree]],
     name: str,
-    entry: Entry | None,
+    entry: LockEntry | None,
     targets: Collection[Target],
 ) -> Mapping[str, File] | None:
     """Return an entry's files by path, or None if they cannot be loaded."""
@@ -388,7 +388,7 @@ def _read_files(
 
 
 def _file_origin(
-    git: Scratch,
+    git: ScratchRepo,
     old_upstream: File | None,
     old_patched: File | None,
     new_upstream: File | None,
@@ -403,17 +403,21 @@ def _file_origin(
     return "upstream" if merged == (new_patched, "") else "both"
 
 
-def _patch_findings(change: SkillChange, new: Entry) -> Iterator[Finding]:
+def _patch_findings(change: SkillChange, new: LockEntry) -> Iterator[Finding]:
     name, had_patch = change.name, bool(change.old and change.old.patch)
     patched_paths = [file.path for file in change.files if file.origin != "upstream"]
     patched_entry = new if new.patch else change.old
-    owner = "the followed project" if patched_entry and patched_entry.patch_from else "the project"
+    owner = (
+        "the followed project"
+        if patched_entry and patched_entry.content.patch_from
+        else "the project"
+    )
     if not new.patch:
         message = f"{owner}'s patch is dropped"
         yield Finding("medium" if patched_paths else "low", PATCH, name, message)
     elif patched_paths:
         message = f"{owner}'s patch now changes" if had_patch else f"patched by {owner}:"
-        yield Finding("medium", PATCH, name, message, some(patched_paths))
+        yield Finding("medium", PATCH, name, message, short_list(patched_paths))
     elif change.files:
         yield Finding("low", PATCH, name, "changed by upstream, and still patched")
     else:

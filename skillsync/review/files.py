@@ -20,7 +20,7 @@ from skillsync.content.paths import is_skill_file
 from skillsync.content.secrets import HEAD_SIZE, is_secret
 from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.limits import KIB, MIB
 from skillsync.patches.render import unified_diff
 from skillsync.review.model import NOT_READ, PRIVATE, TOO_LARGE, FileChange
@@ -64,7 +64,7 @@ class Side:
 
     listing: Listing
     blobs: Mapping[str, Blob]  # lacks the files that could not be read, and the private ones
-    entry: Entry | None = None  # None for content outside the lock
+    entry: LockEntry | None = None  # None for content outside the lock
     private: frozenset[str] = frozenset()
 
     def hiding(self, private: Set[str]) -> "Side":

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
-from skillsync.errors import ContentError, count, some
+from skillsync.errors import ContentError, plural, short_list
 from skillsync.review.files import (
     ABSENT,
     Fields,
@@ -104,8 +104,8 @@ def skill_findings(
         reported = renamed | {finding.subject for finding in findings}
         other_paths = [path for _, path in differences if path not in reported]
         if other_paths:
-            message = f"{count(len(other_paths), 'file')} changed:"
-            findings.append(Finding("low", "files", name, message, some(other_paths)))
+            message = f"{plural(len(other_paths), 'file')} changed:"
+            findings.append(Finding("low", "files", name, message, short_list(other_paths)))
         elif not findings:
             findings.append(Finding("low", "pin", name, "the pin changed, and the files did not"))
     return ranked(findings)
@@ -179,7 +179,7 @@ def _tool_and_description_findings(change: _Change) -> Iterator[Finding]:
 def _tools_and_description(side: Side) -> tuple[tuple[str, ...], object]:
     """Prefer the lock entry, which has both even when the content could not be read."""
     if side.entry:
-        return side.entry.allowed_tools, side.entry.description
+        return side.entry.content.allowed_tools, side.entry.content.description
     fields = side.valid_settings(SKILL_FILE) or {}
     return allowed_tools(fields), fields.get("description")
 
@@ -322,8 +322,8 @@ def _texts_to_search(side: Side, path: str, data: bytes) -> Iterator[str]:
     text = as_text(data)
     yield text
     # Search the lock's description too: YAML escapes can hide it, and the file may be unread.
-    if path == SKILL_FILE and side.entry and side.entry.description not in text:
-        yield side.entry.description
+    if path == SKILL_FILE and side.entry and side.entry.content.description not in text:
+        yield side.entry.content.description
 
 
 def _text_findings(rule: TextRule, name: str, matches: _Matches) -> Iterator[Finding]:
@@ -336,7 +336,7 @@ def _text_findings(rule: TextRule, name: str, matches: _Matches) -> Iterator[Fin
                 added.append(match)
             unused_old[match] = max(0, unused_old[match] - times)
         if added:
-            subject = f"{path}: {some(added)}"
+            subject = f"{path}: {short_list(added)}"
             yield Finding(rule.level, rule.kind, name, f"{rule.message} in", subject, path)
 
 

@@ -16,12 +16,12 @@ from pathlib import Path, PurePosixPath
 from skillsync.content.folder import inspect, is_link, read_link
 from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.paths import SKILL_FILE, fold
-from skillsync.errors import ContentError, some
-from skillsync.formats.entry import Entry, Lock
+from skillsync.errors import ContentError, short_list
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.git.objects import LINK
-from skillsync.install.discoverable import Reached, find_shadows
+from skillsync.install.discoverable import DiscoveredPath, find_shadows
 from skillsync.review.base import Base, Worktree
 from skillsync.review.compare import changed_names
 from skillsync.review.model import Finding, SkillChange
@@ -29,7 +29,7 @@ from skillsync.settings import Settings
 from skillsync.workspace.agents import AGENTS, known_folders
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import overlap
-from skillsync.workspace.trust import Trust, as_typed
+from skillsync.workspace.trust import Trust, resolve_typed_path
 
 _MAX_LINKS = 40  # as many as Linux follows in one path
 
@@ -90,11 +90,13 @@ def shadow_findings(
         label = PurePosixPath(shadow.label)
         involved = [shadow.skill, str(label), *map(str, label.parents)]
         is_in_review = not changed.isdisjoint(involved)
-        if is_in_review or not (worktree and worktree.is_as_committed(shadow.place)):
+        if is_in_review or not (worktree and worktree.is_as_committed(shadow.real_path)):
             yield Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
 
 
-def leftover_findings(project: Project, base: Base, items: Sequence[Reached]) -> Iterator[Finding]:
+def leftover_findings(
+    project: Project, base: Base, items: Sequence[DiscoveredPath]
+) -> Iterator[Finding]:
     """Report the folders that remain of skills that left the lock."""
     locked = set(map(fold, project.lock))
     removed = {fold(name): name for name in base.lock if fold(name) not in locked}
@@ -105,7 +107,7 @@ def leftover_findings(project: Project, base: Base, items: Sequence[Reached]) ->
         if not name:
             continue
         installed_files = base.lock[name].written.files
-        current_files = inspect(item.place, listed=installed_files).listing.files
+        current_files = inspect(item.real_path, listed=installed_files).listing.files
         if current_files == installed_files:
             yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
         elif current_files:
@@ -126,10 +128,10 @@ def not_reviewed_findings(project: Project, worktree: Worktree) -> Iterator[Find
             submodules.add(project.workspace.label_of(path))
     if projects:
         message = "another project changed, and needs a review of its own:"
-        yield Finding("low", "not-reviewed", "", message, some(sorted(projects), 20))
+        yield Finding("low", "not-reviewed", "", message, short_list(sorted(projects), 20))
     if submodules:
         message = "a submodule changed, and is not searched for agents' folders:"
-        yield Finding("low", "not-reviewed", "", message, some(sorted(submodules), 20))
+        yield Finding("low", "not-reviewed", "", message, short_list(sorted(submodules), 20))
 
 
 def target_findings(project: Project, base: Base) -> Iterator[Finding]:
@@ -151,7 +153,9 @@ def untrusted_target_findings(
     Only SKILLSYNC_TRUST excuses one. Consent given in this clone says nothing for other clones.
     """
     workspace = project.workspace
-    trust = Trust(workspace, tuple(as_typed(workspace, path) for path in settings.trusted_paths))
+    trust = Trust(
+        workspace, tuple(resolve_typed_path(workspace, path) for path in settings.trusted_paths)
+    )
     old_paths = set()
     for label in _old_target_labels(project, base):
         old_paths.add(_old_real_path(project.root / base.folder / label, worktree))
@@ -193,8 +197,10 @@ def find_newly_reaching(
                     names.add(agent.name)
         return names
 
-    def targets_of(entry: Entry, default: Iterable[str]) -> set[str]:
-        return set(map(normalise, default if entry.targets is None else entry.targets))
+    def targets_of(entry: LockEntry, default: Iterable[str]) -> set[str]:
+        return set(
+            map(normalise, default if entry.overrides.targets is None else entry.overrides.targets)
+        )
 
     found: dict[str, list[str]] = {}
     for name, entry in new.items():
@@ -235,7 +241,7 @@ def _old_target_labels(project: Project, base: Base) -> list[str]:
     # A lock file has only the skills' own targets, so assume that the manifest's are unchanged.
     labels = list(project.manifest.targets)
     for entry in base.lock.values():
-        labels += entry.targets or ()
+        labels += entry.overrides.targets or ()
     return labels
 
 

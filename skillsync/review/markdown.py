@@ -7,15 +7,15 @@ skill that has one; then to medium findings and more diffs; last to low findings
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillsync.errors import count
-from skillsync.escape import command_line, inert
+from skillsync.errors import plural
+from skillsync.escape import command_line, escape_for_log
 from skillsync.review import markup
 from skillsync.review.markup import Excerpts, byte_size, code_span
 from skillsync.review.model import CAVEAT, LEVELS, Level, Review, SkillChange, grouped
 
 COMMENT_LIMIT = 65_000  # bytes, a little under the 65,536 characters that GitHub accepts
 SUMMARY_LIMIT = 1_000_000  # GitHub accepts 1 MiB for a step's summary
-LEAST_LIMIT = 2_000
+MIN_MARKDOWN_LIMIT = 2_000
 
 # What the note on a cut review calls the items of each section.
 _SECTION_NOUNS = ("high or unread item", "medium item", "low item", "table row")
@@ -77,7 +77,7 @@ def _all_parts(review: Review, stat: bool) -> Iterator[str]:
         yield markup.details_start(skill)
         for file in skill.files:
             yield markup.file_title(file)
-            yield markup.diff_block([inert(line) for line in file.diff])
+            yield markup.diff_block([escape_for_log(line) for line in file.diff])
         yield markup.DETAILS_END
 
 
@@ -147,8 +147,8 @@ def _cut_note(
 ) -> str:
     note = "> **Cut to fit.**"
     if shown_lines is not None:
-        note += f" This shows {shown_lines:,} of {count(review.lines(), 'changed line')}."
-    counts = [count(number, noun) for noun, number in omitted.items() if number]
+        note += f" This shows {shown_lines:,} of {plural(review.lines(), 'changed line')}."
+    counts = [plural(number, noun) for noun, number in omitted.items() if number]
     if counts:
         note += f" Left out: {', '.join(counts)}."
     if full_review_link:

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from skillsync.errors import count
-from skillsync.escape import inert, one_line
+from skillsync.errors import plural
+from skillsync.escape import escape_for_log, one_line
 from skillsync.review.model import LEVELS, FileChange, FindingGroup, SkillChange
 from skillsync.review.rules import TEXT_RULES
 
@@ -53,7 +53,7 @@ class _FileExcerpt:
 
     @cached_property
     def lines(self) -> list[str]:
-        return [inert(_truncate(line, self._max_line_length)) for line in self.file.diff]
+        return [escape_for_log(_truncate(line, self._max_line_length)) for line in self.file.diff]
 
     @property
     def is_whole(self) -> bool:
@@ -87,9 +87,9 @@ class _FileExcerpt:
     def render(self) -> str:
         lines = self.lines[self.start : self.stop]
         if self.start:
-            lines.insert(0, f"@@ {count(self.start, 'earlier line')} @@")
+            lines.insert(0, f"@@ {plural(self.start, 'earlier line')} @@")
         if self.stop < len(self.lines):
-            lines.append(f"@@ {count(len(self.lines) - self.stop, 'more line')} @@")
+            lines.append(f"@@ {plural(len(self.lines) - self.stop, 'more line')} @@")
         return file_title(self.file) + diff_block(lines)
 
 
@@ -142,7 +142,7 @@ class SkillExcerpt:
         shown = [excerpt.render() for excerpt in self._files if excerpt.is_started]
         omitted = len(self._files) - len(shown)
         if omitted:
-            shown.append(f"\n_{count(omitted, 'more file')} not shown._\n")
+            shown.append(f"\n_{plural(omitted, 'more file')} not shown._\n")
         return "".join([self._heading, *shown, DETAILS_END])
 
     @cached_property
@@ -205,7 +205,7 @@ class Excerpts:
 
 def code_span(text: str, max_length: int = 300) -> str:
     """Put untrusted text, cut to one line, in a code span that it cannot end."""
-    text = inert(one_line(text, max_length))
+    text = escape_for_log(one_line(text, max_length))
     backticks = "`" * (_longest_backtick_run(text) + 1)
     padding = " " if "`" in text or not text else ""
     return f"{backticks}{padding}{text}{padding}{backticks}"
@@ -218,7 +218,7 @@ def byte_size(text: str) -> int:
 def finding_line(group: FindingGroup) -> str:
     level = "low" if group.level == "low" else f"**{group.level}**"
     skill = f" {code_span(group.skill)}" if group.skill else ""
-    return f"- {level}{skill}: {group.words(code_span)}\n"
+    return f"- {level}{skill}: {group.as_line(code_span)}\n"
 
 
 def unread_line(name: str, reason: str) -> str:
@@ -227,7 +227,7 @@ def unread_line(name: str, reason: str) -> str:
 
 
 def table_row(skill: SkillChange) -> str:
-    dates = [entry.published[:10] for entry in skill.entries if entry.published]
+    dates = [entry.version.published[:10] for entry in skill.entries if entry.version.published]
     cells = [
         code_span(skill.name),
         skill.status,
@@ -243,8 +243,8 @@ def table_row(skill: SkillChange) -> str:
 
 def details_start(skill: SkillChange, *, brief: bool = False) -> str:
     """Open a skill's collapsible section. `brief` gives only the revisions, not every field."""
-    name = html.escape(inert(one_line(skill.name, 300)))
-    totals = f"{count(len(skill.files), 'file')}, {_line_counts(skill)}"
+    name = html.escape(escape_for_log(one_line(skill.name, 300)))
+    totals = f"{plural(len(skill.files), 'file')}, {_line_counts(skill)}"
     level = " (high)" if skill.has_high_finding else ""
     start = f"\n<details><summary><code>{name}</code>{level}: {totals}</summary>\n\n"
     if brief:
@@ -322,7 +322,7 @@ def _context_start(file: FileChange, key_line: int) -> int:
 def _truncate(line: str, max_length: int) -> str:
     if len(line) <= max_length:
         return line
-    return f"{line[:max_length]} [{count(len(line) - max_length, 'more character')}]"
+    return f"{line[:max_length]} [{plural(len(line) - max_length, 'more character')}]"
 
 
 def _revisions(skill: SkillChange) -> str:

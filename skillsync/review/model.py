@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from skillsync.errors import CheckError, ContentError, count, some
+from skillsync.errors import CheckError, ContentError, plural, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.overrides import Targets
 from skillsync.reporter import Reporter
 
@@ -48,13 +48,13 @@ class FindingGroup(NamedTuple):
     skill: str
     subjects: dict[str, list[str]]  # by message
 
-    def words(self, quote: Callable[[str, int], str]) -> str:
+    def as_line(self, quote: Callable[[str, int], str]) -> str:
         """Return the line's text. `quote` takes a subject and the length to cut it to."""
         max_length = 300 if self.skill else 1400  # a finding on the project may quote a paragraph
         parts = []
         for message, subjects in self.subjects.items():
             quoted = [quote(subject, max_length) for subject in subjects]
-            parts.append(f"{message} {some(quoted, 8)}".rstrip())
+            parts.append(f"{message} {short_list(quoted, 8)}".rstrip())
         return "; ".join(parts)
 
 
@@ -75,8 +75,8 @@ class SkillChange:
     """A change to one skill. With neither entry, it is outside the lock, and `name` is its path."""
 
     name: str
-    old: Entry | None
-    new: Entry | None
+    old: LockEntry | None
+    new: LockEntry | None
     files: tuple[FileChange, ...]
     findings: tuple[Finding, ...]
     unread: tuple[str, ...]  # what could not be read or shown, and why
@@ -92,7 +92,7 @@ class SkillChange:
         return {"changed": "~", "added": "+", "removed": "-", "unlocked": "?"}[self.status]
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[LockEntry]:
         """The old and the new lock entry, leaving out any that is missing."""
         return [entry for entry in (self.old, self.new) if entry]
 
@@ -204,9 +204,9 @@ class Review:
 
     def headline(self) -> str:
         """Return, for example, `2 skills changed`."""
-        parts = [count(len(self.skills), "skill")] if self.skills else []
+        parts = [plural(len(self.skills), "skill")] if self.skills else []
         if self.unlocked:
-            parts.append(f"{count(len(self.unlocked), 'item')} outside the lock")
+            parts.append(f"{plural(len(self.unlocked), 'item')} outside the lock")
         return f"{' and '.join(parts) or 'No locked skill'} changed"
 
     def finding_counts(self) -> str:
@@ -273,19 +273,19 @@ def describe_targets(targets: Targets | None) -> str:
     return ", ".join(targets) or "none"
 
 
-def _displayed_fields(entry: Entry) -> dict[str, str]:
+def _displayed_fields(entry: LockEntry) -> dict[str, str]:
     return {
         "collection": entry.collection,
         "listed-at": entry.listed_at,
         "source": str(entry.source),
         "requested": entry.requested,
-        "tag": entry.tag,
+        "tag": entry.version.tag,
         "revision": entry.revision,
-        "published": entry.published,
+        "published": entry.version.published,
         "patch": entry.patch[:19],
-        "keep": ", ".join(entry.keep),
-        "targets": describe_targets(entry.targets),
+        "keep": ", ".join(entry.overrides.keep),
+        "targets": describe_targets(entry.overrides.targets),
         "license": entry.licence,
-        "description": entry.description,
-        "allowed-tools": ", ".join(entry.allowed_tools),
+        "description": entry.content.description,
+        "allowed-tools": ", ".join(entry.content.allowed_tools),
     }

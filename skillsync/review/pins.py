@@ -10,11 +10,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from skillsync.content.licences import in_words
+from skillsync.content.licences import describe_licence
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import NotFoundError, SkillsyncError, count, some
+from skillsync.errors import NotFoundError, SkillsyncError, plural, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Entry, Lock, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.policy import PolicyFile
 from skillsync.policy import Policy
@@ -32,7 +32,7 @@ from skillsync.review.model import (
 from skillsync.sources.git.spec import HEAD, is_ref
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.replies import Scan
-from skillsync.sources.source import Pin, Want
+from skillsync.sources.source import Pin, Request
 from skillsync.store.store import Store, find_scans
 
 _POLICY, _SCAN = "policy", "scan"  # kinds of finding
@@ -86,24 +86,26 @@ def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
     if new.entry:
         yield from _pin_findings(name, old, new)
 
-    old_keep = set(old.entry.keep if old.entry else ())
-    new_keep = set(new.entry.keep if new.entry else ())
+    old_keep = set(old.entry.overrides.keep if old.entry else ())
+    new_keep = set(new.entry.overrides.keep if new.entry else ())
     for path in sorted(new_keep - old_keep):
         yield Finding("medium", "keep", name, "newly kept, and so never checked:", path)
     for path in sorted(old_keep - new_keep):
         yield Finding("medium", "keep", name, "no longer kept or hidden from git:", path)
 
-    old_targets = old.entry.targets if old.entry else None
-    new_targets = new.entry.targets if new.entry else None
+    old_targets = old.entry.overrides.targets if old.entry else None
+    new_targets = new.entry.overrides.targets if new.entry else None
     if old_targets != new_targets:
         subject = describe_targets(new_targets) or "the manifest's"
         yield Finding("medium", "changed-targets", name, "its targets are now", subject)
 
 
-def licence_findings(name: str, old: Entry | None, new: Entry | None) -> Iterator[Finding]:
+def licence_findings(name: str, old: LockEntry | None, new: LockEntry | None) -> Iterator[Finding]:
     """Report a changed licence. If its file is outside the skill, only the lock shows that."""
     if old and new and old.licence and old.licence != new.licence:
-        yield Finding("medium", "license", name, "licence changed to", in_words(new.licence))
+        yield Finding(
+            "medium", "license", name, "licence changed to", describe_licence(new.licence)
+        )
 
 
 def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[SkillChange]:
@@ -114,7 +116,7 @@ def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[Skil
         old, new = change.old, change.new
         if new is None:
             continue
-        if old is None or not old.has_the_pin_of(new) or old.targets == ():
+        if old is None or not old.has_the_pin_of(new) or old.overrides.targets == ():
             to_check[name] = new
     for name, scan in find_scans(store.sources, to_check):
         findings = ranked([*_scan_findings(name, scan), *by_name[name].findings])
@@ -172,7 +174,7 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
         yield Finding("medium", "new-skill", name, message, str(new.source))
         return
     if (
-        old.source.is_respelt_as(new.source)
+        old.source.is_alias_of(new.source)
         and old.revision == new.revision
         and _has_same_upstream(old, new)
     ):
@@ -182,16 +184,20 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
         if not _is_same_skill_moved(name, old_side, new_side):
             yield Finding("high", "changed-source", name, "source changed to", str(new.source))
             return
-        yield Finding("low", MOVED, name, "moved to", new.source.place)
+        yield Finding("low", MOVED, name, "moved to", new.source.path_in_container)
     if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
-    elif old.revision != new.revision and new.published and new.published < old.published:
+    elif (
+        old.revision != new.revision
+        and new.version.published
+        and new.version.published < old.version.published
+    ):
         message = "moved to an older revision, of"
-        yield Finding("medium", "older-revision", name, message, new.published[:10])
+        yield Finding("medium", "older-revision", name, message, new.version.published[:10])
 
 
-def _has_same_upstream(old: Entry, new: Entry) -> bool:
+def _has_same_upstream(old: LockEntry, new: LockEntry) -> bool:
     """Compare the upstream hashes. With the same patch, the resulting files must match too."""
     return old.upstream == new.upstream and (old.patch != new.patch or old.listing == new.listing)
 
@@ -216,7 +222,7 @@ def _is_same_skill_moved(name: str, old_side: Side, new_side: Side) -> bool:
     new_fields = new_side.valid_settings(SKILL_FILE)
     if not new_fields:
         return False
-    return (old_fields.get("name") or name) == (new_fields.get("name") or new.source.usual_name)
+    return (old_fields.get("name") or name) == (new_fields.get("name") or new.source.default_name)
 
 
 def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> dict[str, Finding]:
@@ -236,10 +242,12 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
         if old_ref.startswith(_TAG_PREFIX) or new_ref.startswith(_TAG_PREFIX):
             findings[name] = _moved_tag_finding(name, tag)
         else:
-            ambiguous[name] = Want(new.source, new_ref)
+            ambiguous[name] = Request(new.source, new_ref)
 
     # Ask for a tag first, because git prefers a tag to a branch of the same name.
-    as_tags = {name: Want(source, _TAG_PREFIX + ref) for name, (source, ref) in ambiguous.items()}
+    as_tags = {
+        name: Request(source, _TAG_PREFIX + ref) for name, (source, ref) in ambiguous.items()
+    }
     not_tags = {}
     for name, answer in sources.versions(as_tags):
         if isinstance(answer, NotFoundError):
@@ -255,7 +263,7 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
 
 
 def _is_new_commit_of_same_repository(old: Pin, new: Pin) -> bool:
-    old_repository, new_repository = old.source.surroundings, new.source.surroundings
+    old_repository, new_repository = old.source.container, new.source.container
     if not (new.source.has_history and old_repository and new_repository):
         return False
     if old_repository.identity != new_repository.identity:
@@ -296,7 +304,7 @@ def _scan_findings(name: str, scan: Scan | SkillsyncError) -> Iterator[Finding]:
         yield Finding(level, _SCAN, name, "the registry's scan found", str(scan_finding))
     more = scan.total - len(scan.findings)
     if scan.unread:
-        message = f"{count(scan.unread, 'finding')} of the registry's scan could not be read"
+        message = f"{plural(scan.unread, 'finding')} of the registry's scan could not be read"
         yield Finding("high", _SCAN, name, message)
     elif more:
         yield Finding("low", _SCAN, name, f"the registry's scan found {more:,} more, none graver")
@@ -326,22 +334,22 @@ def _change_findings(name: str, old: Collection, new: Collection) -> Iterator[Fi
 def _pattern_changes(old: Collection, new: Collection) -> Iterator[str]:
     for key, before, after in zip(old.patterns._fields, old.patterns, new.patterns, strict=True):
         if gained := sorted(after - before):
-            yield f"{key} gains {some(gained, 10)}"
+            yield f"{key} gains {short_list(gained, 10)}"
         if lost := sorted(before - after):
-            yield f"{key} loses {some(lost, 10)}"
+            yield f"{key} loses {short_list(lost, 10)}"
 
 
 def _outside_member_findings(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
     """Report each new member from a repository or registry that the collection did not use."""
-    known_repositories = {old.collections[name].source.surroundings}
+    known_repositories = {old.collections[name].source.container}
     for entry in members_of(name, old.skills).values():
-        known_repositories.add(entry.source.surroundings)
+        known_repositories.add(entry.source.container)
 
     for member, entry in members_of(name, new.skills).items():
         is_inside = new.collections[name].source.path_to(entry.source) is not None
         if member in old.skills or is_inside:
             continue
-        repository = entry.source.surroundings
+        repository = entry.source.container
         if not repository or repository not in known_repositories:
             message = "a new member from outside its collection's sources:"
             yield Finding("high", "changed-source", member, message, str(entry.source))

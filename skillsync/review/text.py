@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from skillsync.errors import count, some
+from skillsync.errors import plural, short_list
 from skillsync.escape import one_line
 from skillsync.review.model import CAVEAT, MOVED, FileChange, Review, SkillChange, grouped
 
@@ -19,7 +19,7 @@ _LEVEL_COLOURS = {"high": "red", "medium": "yellow", "low": "", "unread": "yello
 _SIGN_COLOURS = {"+": "green", "-": "red", "~": "yellow", "@": "cyan"}
 
 
-def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
+def render_text(review: Review, *, stat: bool = False) -> Iterator[Line]:
     """Yield the findings, then each skill's diff or, with `stat`, only its line counts."""
     if review.is_empty:
         yield f"No skill differs from `{review.base}`.", ""
@@ -28,7 +28,7 @@ def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
     yield "", ""
     rows: list[tuple[str, str, str]] = []
     for group in grouped(review.findings):
-        rows.append((group.level, group.skill or "project", group.words(one_line)))
+        rows.append((group.level, group.skill or "project", group.as_line(one_line)))
     for name, reason in review.unread:
         rows.append(("unread", name or "project", reason))
     width = min(32, max((len(name) for _, name, _ in rows), default=0))
@@ -41,7 +41,7 @@ def long_form(review: Review, *, stat: bool = False) -> Iterator[Line]:
     yield CAVEAT, ""
 
 
-def short_forms(skills: Sequence[SkillChange]) -> Iterator[Line]:
+def summary_lines(skills: Sequence[SkillChange]) -> Iterator[Line]:
     """Yield a summary line for each skill. If many have only moved, those share a few lines."""
     moved = [skill for skill in skills if skill.has_only_moved]
     if len(moved) <= _MAX_MOVE_LINES:
@@ -53,13 +53,13 @@ def short_forms(skills: Sequence[SkillChange]) -> Iterator[Line]:
 
 def _summary(skill: SkillChange) -> Line:
     """For example: `~ report-writer  2026-09-30 -> 2026-11-02  2 files changed, new script a.py`"""
-    versions = [entry.tag or entry.published[:10] for entry in skill.entries]
+    versions = [entry.version.tag or entry.version.published[:10] for entry in skill.entries]
     if not all(versions) or len(set(versions)) < len(versions):
         versions = [entry.short_revision for entry in skill.entries]
     parts = _notable_findings(skill)
     if skill.files or not parts:
         changed = " changed" if skill.old and skill.new else ""
-        parts.insert(0, count(len(skill.files), "file") + changed)
+        parts.insert(0, plural(len(skill.files), "file") + changed)
     return (
         f"{skill.sign} {skill.name}  {' -> '.join(dict.fromkeys(versions))}  {', '.join(parts)}",
         _SIGN_COLOURS[skill.sign],
@@ -80,11 +80,11 @@ def _notable_findings(skill: SkillChange) -> list[str]:
     omitted = 0
     for message, subjects in subjects_by_message.items():
         if len(parts) < _MAX_MESSAGES:
-            parts.append(f"{message} {some(subjects, 1)}".rstrip())
+            parts.append(f"{message} {short_list(subjects, 1)}".rstrip())
         else:
             omitted += len(subjects)
     if omitted:
-        parts.append(count(omitted, "other finding"))
+        parts.append(plural(omitted, "other finding"))
     return parts
 
 
@@ -93,18 +93,23 @@ def _move_summaries(moved: Sequence[SkillChange]) -> Iterator[Line]:
     by_folder: dict[str, list[str]] = {}
     for skill in moved:
         assert skill.new
-        by_folder.setdefault(posixpath.dirname(skill.new.source.place), []).append(skill.name)
+        by_folder.setdefault(posixpath.dirname(skill.new.source.path_in_container), []).append(
+            skill.name
+        )
 
     groups: dict[str, list[str]] = {}
     for folder in sorted(by_folder, key=lambda folder: (-len(by_folder[folder]), folder)):
         where = f"to {folder or '.'}/" if len(groups) < _MAX_MOVE_LINES - 1 else "elsewhere"
         groups.setdefault(where, []).extend(by_folder[folder])
     for where, names in groups.items():
-        yield f"~ {count(len(names), 'skill')} moved {where}, unchanged: {some(names, 3)}", "yellow"
+        yield (
+            f"~ {plural(len(names), 'skill')} moved {where}, unchanged: {short_list(names, 3)}",
+            "yellow",
+        )
 
 
 def _stat(skill: SkillChange) -> Iterator[Line]:
-    totals = f"{count(len(skill.files), 'file')}, +{skill.lines('+')} -{skill.lines('-')}"
+    totals = f"{plural(len(skill.files), 'file')}, +{skill.lines('+')} -{skill.lines('-')}"
     yield f"{skill.sign} {skill.name}  {totals}", "bold"
     for file in skill.files:
         lines = f"+{file.lines('+')} -{file.lines('-')}" if file.diff else ""

@@ -15,9 +15,9 @@ from pathlib import Path
 from skillsync.content.folder import hash_file, keeps_modes, read_link
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Listing
-from skillsync.errors import some
+from skillsync.errors import short_list
 from skillsync.git.objects import EXECUTABLE, LINK
-from skillsync.install.discoverable import Reached, skill_folders
+from skillsync.install.discoverable import DiscoveredPath, skill_folders
 from skillsync.review.base import Worktree
 from skillsync.review.compare import compare_sides
 from skillsync.review.files import ABSENT, Blob, Side
@@ -60,7 +60,10 @@ class _FileGroup:
 
 
 def review_unlocked(
-    files: list[UnlockedFile], private: Set[Reached], items: Sequence[Reached], worktree: Worktree
+    files: list[UnlockedFile],
+    private: Set[DiscoveredPath],
+    items: Sequence[DiscoveredPath],
+    worktree: Worktree,
 ) -> Iterator[SkillChange]:
     """Yield a change for each group of `files`. `items` is everything in the agents' folders."""
     groups = _group_files(files, private, items, worktree)
@@ -77,13 +80,16 @@ def review_unlocked(
 
 
 def _group_files(
-    files: list[UnlockedFile], private: Set[Reached], items: Sequence[Reached], worktree: Worktree
+    files: list[UnlockedFile],
+    private: Set[DiscoveredPath],
+    items: Sequence[DiscoveredPath],
+    worktree: Worktree,
 ) -> dict[str, _FileGroup]:
     if not files:
         return {}
     changed_items = {file.item for file in files}
     skills = skill_folders([*items, *changed_items])
-    old_blobs = worktree.old_blobs(file.item.place for file in files if file.has_old_text)
+    old_blobs = worktree.old_blobs(file.item.real_path for file in files if file.has_old_text)
     groups: dict[str, _FileGroup] = {}
     for file in files:
         item = file.item
@@ -91,8 +97,8 @@ def _group_files(
         group = groups.setdefault(label, _FileGroup())
         if item in private:
             group.private.add(path)
-        if file.has_old_text and item.place in old_blobs:
-            _add_old(group, path, item.place, old_blobs[item.place], worktree)
+        if file.has_old_text and item.real_path in old_blobs:
+            _add_old(group, path, item.real_path, old_blobs[item.real_path], worktree)
         if not file.is_removed:
             _add_new(group, path, item, worktree)
 
@@ -101,13 +107,13 @@ def _group_files(
         label, path = _group_and_path(item, skills)
         if item.kind != "file" or label not in groups or item in changed_items:
             continue
-        if worktree.is_tracked(item.place) or item.place in worktree.changed:
-            groups[label].old.add(path, item.place, _UNCHANGED)
-            groups[label].new.add(path, item.place, _UNCHANGED)
+        if worktree.is_tracked(item.real_path) or item.real_path in worktree.changed:
+            groups[label].old.add(path, item.real_path, _UNCHANGED)
+            groups[label].new.add(path, item.real_path, _UNCHANGED)
     return groups
 
 
-def _group_and_path(item: Reached, skills: set[tuple[str, ...]]) -> tuple[str, str]:
+def _group_and_path(item: DiscoveredPath, skills: set[tuple[str, ...]]) -> tuple[str, str]:
     """Return the label of an item's group, and the item's path in it.
 
     The group is the outermost skill that holds the item, or else the agent folder's direct child.
@@ -130,19 +136,19 @@ def _add_old(group: _FileGroup, path: str, file: Path, data: bytes, worktree: Wo
         group.old.add(path, data, executable=old.mode == EXECUTABLE)
 
 
-def _add_new(group: _FileGroup, path: str, item: Reached, worktree: Worktree) -> None:
+def _add_new(group: _FileGroup, path: str, item: DiscoveredPath, worktree: Worktree) -> None:
     if item.kind == "unreadable":
         group.unread.setdefault(item.problem, []).append(path)
     elif item.kind == "link":
-        group.new.add_link(path, os.fsencode(read_link(item.place)))
+        group.new.add_link(path, os.fsencode(read_link(item.real_path)))
     elif item.kind == "file":
         was_executable = path in group.old.executable
-        executable = bool(item.place.stat().st_mode & stat.S_IXUSR)
-        if executable != was_executable and not keeps_modes(item.place.parent):
+        executable = bool(item.real_path.stat().st_mode & stat.S_IXUSR)
+        if executable != was_executable and not keeps_modes(item.real_path.parent):
             executable = was_executable
-        group.new.add(path, item.place, executable=executable)
+        group.new.add(path, item.real_path, executable=executable)
     else:  # an agent folder that a changed link leads to
-        group.new.add_link(path, os.fsencode(item.place.relative_to(worktree.top).as_posix()))
+        group.new.add_link(path, os.fsencode(item.real_path.relative_to(worktree.top).as_posix()))
 
 
 def _find_renamed_skills(groups: Mapping[str, _FileGroup]) -> dict[str, str]:
@@ -171,7 +177,7 @@ def _compare_group(label: str, group: _FileGroup) -> SkillChange:
     findings = [finding for finding in change.findings if finding.kind != "pin"]
     unread = list(change.unread)
     for problem, paths in group.unread.items():
-        others = f" (so too {some(paths[1:])})" if len(paths) > 1 else ""
+        others = f" (so too {short_list(paths[1:])})" if len(paths) > 1 else ""
         unread.append(f"{paths[0]} {problem}{others}")
 
     if new is ABSENT and unread:

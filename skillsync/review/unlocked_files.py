@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root, hash_file
-from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, usual_part
+from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, setup_prefix
 from skillsync.content.secrets import is_secret
-from skillsync.errors import SkillsyncError, SourceError, some
-from skillsync.formats.entry import Entry, Lock
+from skillsync.errors import SkillsyncError, SourceError, short_list
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.receipt import render_receipt
 from skillsync.git.clones import Clones, find_private
-from skillsync.install.discoverable import Reached
-from skillsync.install.tracking import ATTRIBUTES_FILE, follows_from
+from skillsync.install.discoverable import DiscoveredPath
+from skillsync.install.tracking import ATTRIBUTES_FILE, is_generated_from
 from skillsync.limits import KIB
 from skillsync.reporter import Reporter
 from skillsync.review.base import Base, Worktree
@@ -33,7 +33,7 @@ _LFS_POINTER = re.compile(rb"\A\s*version http\S+\s.*^oid sha256:", re.DOTALL | 
 class UnlockedFile(NamedTuple):
     """A changed file or link, or an agent folder that a changed link leads to."""
 
-    item: Reached
+    item: DiscoveredPath
     has_old_text: bool = False  # whether agents could already load the base's version of it
     is_removed: bool = False
 
@@ -42,7 +42,7 @@ def find_unlocked_files(
     project: Project,
     base: Base,
     other_folders: Iterable[str],
-    items: Sequence[Reached],
+    items: Sequence[DiscoveredPath],
     worktree: Worktree,
 ) -> Iterator[UnlockedFile]:
     """Yield the changed `items` that the lock does not account for, then those no longer on disk.
@@ -59,13 +59,13 @@ def find_unlocked_files(
     new_targets = {label for label in targets if fold(label) not in folded_known}
 
     for item in items:
-        is_changed = item.place in worktree.changed
+        is_changed = item.real_path in worktree.changed
         is_behind_changed_link = any(link in worktree.changed for link in item.links)
         # A new link, target or conversion makes unchanged text new to an agent.
         is_new_to_agents = (
             is_behind_changed_link
             or item.folder in new_targets
-            or item.place in worktree.reconverted
+            or item.real_path in worktree.reconverted
         )
         if _enters_changed_repository(item, worktree):
             yield _unread(item, "is in a submodule or another repository, which changed")
@@ -76,11 +76,11 @@ def find_unlocked_files(
                 yield UnlockedFile(item)
         elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project.lock):
             continue
-        elif _looks_private(item) and not worktree.is_tracked(item.place):
+        elif _looks_private(item) and not worktree.is_tracked(item.real_path):
             yield _unread(item, "is not tracked by git, and looks private")
         elif item.kind == "file" and not _may_be_printed(item, known, worktree):
             yield _unread(item, "is not tracked by git, and lies behind a link or in a new target")
-        elif item.kind == "file" and _is_lfs_pointer(item.place):
+        elif item.kind == "file" and _is_lfs_pointer(item.real_path):
             yield _unread(item, "is in Git LFS, and this checkout has only its pointer")
         else:
             has_old_text = not is_new_to_agents and item.kind != "unreadable"
@@ -88,7 +88,7 @@ def find_unlocked_files(
 
     for item in _find_missing_files(project.root, known, items, worktree):
         name = item.parts[0]
-        if worktree.changed[item.place].is_deleted:
+        if worktree.changed[item.real_path].is_deleted:
             if name not in base.lock:
                 yield UnlockedFile(item, has_old_text=True, is_removed=True)
         elif name not in project.lock:
@@ -96,7 +96,7 @@ def find_unlocked_files(
 
 
 def find_new_copies(
-    project: Project, items: Sequence[Reached], worktree: Worktree
+    project: Project, items: Sequence[DiscoveredPath], worktree: Worktree
 ) -> dict[str, set[str]]:
     """Return, by locked skill, the agent folders that gained its files or a link to them."""
     found: dict[str, set[str]] = {}
@@ -106,7 +106,7 @@ def find_new_copies(
         name = item.parts[0]
         if item.folder in found.get(name, ()):
             continue
-        is_new = any(path in worktree.changed for path in (item.place, *item.links))
+        is_new = any(path in worktree.changed for path in (item.real_path, *item.links))
         if is_new and _is_accounted_for(item, project.lock):
             found.setdefault(name, set()).add(item.folder)
     return found
@@ -125,28 +125,28 @@ def find_private_source_files(clones: Clones, folder: Path, paths: Collection[st
 
 
 def find_private_agent_files(
-    items: Sequence[Reached], project: Project, top: Path, store: Store, reporter: Reporter
-) -> set[Reached]:
+    items: Sequence[DiscoveredPath], project: Project, top: Path, store: Store, reporter: Reporter
+) -> set[DiscoveredPath]:
     """Return the private files among some items of the agents' folders.
 
     A link can give a file two paths: the one that an agent sees, and the one in the repository at
     `top`. Either can make it private. So can upstream's ignore rules, in an installed skill.
     """
     files = [item for item in items if item.kind == "file"]
-    real_paths = {file.place for file in files}
+    real_paths = {file.real_path for file in files}
     private_paths = _find_private_files(store.sources.clones, top, real_paths)
     installed = project.installed_folders
 
     private = set()
-    edits_by_folder: dict[Path, dict[Reached, str]] = {}
+    edits_by_folder: dict[Path, dict[DiscoveredPath, str]] = {}
     for file in files:
-        if file.place in private_paths or is_secret("/".join(file.parts), b""):
+        if file.real_path in private_paths or is_secret("/".join(file.parts), b""):
             private.add(file)
             continue
-        for folder in file.place.parents:
+        for folder in file.real_path.parents:
             if folder in installed:
                 edits = edits_by_folder.setdefault(folder, {})
-                edits[file] = file.place.relative_to(folder).as_posix()
+                edits[file] = file.real_path.relative_to(folder).as_posix()
                 break
 
     for folder, edits in edits_by_folder.items():
@@ -156,47 +156,47 @@ def find_private_agent_files(
     return private
 
 
-def _unread(item: Reached, problem: str) -> UnlockedFile:
+def _unread(item: DiscoveredPath, problem: str) -> UnlockedFile:
     return UnlockedFile(item._replace(kind="unreadable", problem=problem))
 
 
-def _enters_changed_repository(item: Reached, worktree: Worktree) -> bool:
+def _enters_changed_repository(item: DiscoveredPath, worktree: Worktree) -> bool:
     """Return whether the item is a changed submodule or clone, or an entry point into one.
 
     An entry point is an agent folder, or anything that a link leads to.
     """
     is_entry_point = bool(item.links) or not item.parts
-    paths = (item.place, *item.place.parents) if is_entry_point else (item.place,)
+    paths = (item.real_path, *item.real_path.parents) if is_entry_point else (item.real_path,)
     return any(path in worktree.changed and worktree.changed[path].is_repository for path in paths)
 
 
-def _is_accounted_for(item: Reached, lock: Lock) -> bool:
+def _is_accounted_for(item: DiscoveredPath, lock: Lock) -> bool:
     """Return whether a file has the bytes that the lock gives it. The lock's review shows those."""
     if item.kind != "file" or not item.parts:
         return False
     name, path = item.parts[0], "/".join(item.parts[1:])
     if item.parts == (ATTRIBUTES_FILE,):
-        return follows_from(lock, item.place.read_bytes())
+        return is_generated_from(lock, item.real_path.read_bytes())
     if name not in lock:
         return False
     if path == RECEIPT_FILE:
         expected = hashlib.sha256(render_receipt(name, lock[name])).hexdigest()
     else:
         expected = lock[name].written.files.get(installed_path(path), "")
-    return bool(expected) and hash_file(item.place)[0] == expected
+    return bool(expected) and hash_file(item.real_path)[0] == expected
 
 
-def _looks_private(item: Reached) -> bool:
+def _looks_private(item: DiscoveredPath) -> bool:
     """Return whether setting up a skill usually creates it, as with `.env` or `node_modules`."""
-    return bool(usual_part("/".join(item.parts[1:])))
+    return bool(setup_prefix("/".join(item.parts[1:])))
 
 
-def _may_be_printed(file: Reached, known_labels: Sequence[str], worktree: Worktree) -> bool:
+def _may_be_printed(file: DiscoveredPath, known_labels: Sequence[str], worktree: Worktree) -> bool:
     """Never print an untracked file behind a link or in a new target.
 
     A change chooses its own links and targets, and could point them at a CI runner's secrets.
     """
-    return worktree.is_tracked(file.place) or (file.folder in known_labels and not file.links)
+    return worktree.is_tracked(file.real_path) or (file.folder in known_labels and not file.links)
 
 
 def _is_lfs_pointer(file: Path) -> bool:
@@ -205,23 +205,23 @@ def _is_lfs_pointer(file: Path) -> bool:
 
 
 def _find_missing_files(
-    root: Path, labels: Sequence[str], items: Sequence[Reached], worktree: Worktree
-) -> Iterator[Reached]:
+    root: Path, labels: Sequence[str], items: Sequence[DiscoveredPath], worktree: Worktree
+) -> Iterator[DiscoveredPath]:
     """Yield the changed files that are not on disk: deleted, or left out of a sparse checkout."""
-    folders: dict[Path, Reached] = {}
+    folders: dict[Path, DiscoveredPath] = {}
     for item in items:
         if item.kind == "folder":
-            folders.setdefault(item.place, item)
+            folders.setdefault(item.real_path, item)
     for label in labels:  # the whole agent folder may be gone
         real = Path(os.path.realpath(root / label))
-        folders.setdefault(real, Reached("folder", label, (), real))
+        folders.setdefault(real, DiscoveredPath("folder", label, (), real))
 
     for file in worktree.changed:
         nearest = next((folders[parent] for parent in file.parents if parent in folders), None)
         if nearest and not os.path.lexists(file):
-            parts = (*nearest.parts, *file.relative_to(nearest.place).parts)
+            parts = (*nearest.parts, *file.relative_to(nearest.real_path).parts)
             if parts != (ATTRIBUTES_FILE,):
-                yield Reached("file", nearest.folder, parts, file)
+                yield DiscoveredPath("file", nearest.folder, parts, file)
 
 
 def _find_private_files(clones: Clones, folder: Path, files: Collection[Path]) -> set[Path]:
@@ -246,7 +246,7 @@ def _find_private_files(clones: Clones, folder: Path, files: Collection[Path]) -
 
 
 def _find_ignored_upstream(
-    name: str, entry: Entry, paths: Collection[str], store: Store, reporter: Reporter
+    name: str, entry: LockEntry, paths: Collection[str], store: Store, reporter: Reporter
 ) -> set[str]:
     """Return which edited files of an installed skill upstream's `.gitignore` files name.
 
@@ -257,7 +257,7 @@ def _find_ignored_upstream(
     rules = store.ignore_files(name, entry, may_fetch=bool(added))
     if isinstance(rules, SkillsyncError):
         reporter.warn(
-            f"{name}: cannot tell whether upstream ignores {some(added)}: {rules.message}"
+            f"{name}: cannot tell whether upstream ignores {short_list(added)}: {rules.message}"
         )
         return set(added)
-    return store.sources.clones.find_named(rules, paths)
+    return store.sources.clones.find_ignored_by(rules, paths)

@@ -11,13 +11,13 @@ from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 from urllib.parse import urljoin
 
 from skillsync.content.folder import as_comparable
-from skillsync.content.licences import Terms
+from skillsync.content.licences import LicenceFiles
 from skillsync.content.secrets import HEAD_SIZE, is_secret
-from skillsync.content.tree import Listing, Tree, Unchecked
-from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, some
+from skillsync.content.tree import Listing, Tree, UncheckedTree
+from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, short_list
 from skillsync.escape import command_line
 from skillsync.sources.registry.tables import Registries
-from skillsync.sources.source import PathContents, Pin, Version, Want, path_from
+from skillsync.sources.source import PathContents, Pin, Request, Version, path_from
 
 T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
@@ -30,7 +30,7 @@ _SUBMODULE_FIELD = r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)'
 class Member:
     """A skill that was found in a repository, folder, archive, index or registry."""
 
-    want: Want
+    request: Request
     path: str  # as the user would give it to `--skill`
     name: str = ""  # empty if its SKILL.md is broken or was not read
     title: str = ""  # the display name in a listing that does not read SKILL.md
@@ -39,12 +39,12 @@ class Member:
     is_skipped: bool = False  # listed in an unsupported form: neither available nor removed
 
     @classmethod
-    def read(cls, requirement: Want, path: str, summary: "SkillSummary | None") -> "Member":
+    def read(cls, request: Request, path: str, summary: "SkillSummary | None") -> "Member":
         """Make a member from its SKILL.md's summary, which is None if that file is broken."""
         if summary is None:
-            return cls(requirement, path)
-        name = summary.name or requirement.source.usual_name
-        return cls(requirement, path, name, description=summary.description)
+            return cls(request, path)
+        name = summary.name or request.source.default_name
+        return cls(request, path, name, description=summary.description)
 
 
 class SkillSummary(NamedTuple):
@@ -67,8 +67,8 @@ class Fetched:
     modes_in_git: Mapping[str, bool] = field(default_factory=dict)
 
     @property
-    def terms(self) -> Terms:
-        return Terms.of(self.tree, self.parent_licences)
+    def licence_files(self) -> LicenceFiles:
+        return LicenceFiles.of(self.tree, self.parent_licences)
 
     def as_locked(self, content: str, locked: Listing) -> "Fetched":
         """Read the files as the lock did, so that the two can be compared.
@@ -108,7 +108,7 @@ class Submodule(NamedTuple):
     url: str
 
     @property
-    def remark(self) -> str:
+    def notice(self) -> str:
         add = command_line("skillsync add", self.url)
         return f"`{self.path}` is a submodule: for its skills, run `{add}`"
 
@@ -126,7 +126,7 @@ class Argument:
     cwd: Path
     root: Path
     registries: Registries
-    list_versions: Callable[[Mapping[str, Want]], Results[list[Version]]]
+    list_versions: Callable[[Mapping[str, Request]], Results[list[Version]]]
     others: Sequence[str] = ()  # all the SOURCE arguments
 
 
@@ -134,7 +134,7 @@ class Argument:
 class Place:
     """What a SOURCE argument means: a skill, or somewhere to look for skills."""
 
-    want: Want
+    request: Request
     label: str  # for messages
     names_revision: bool = False  # the user gave `requested`; it is not the default
     prefers_itself: bool = True  # if it is a skill itself, take that and not the skills below it
@@ -142,9 +142,9 @@ class Place:
     skills: tuple[str, ...] = ()  # the skills that the argument names, as `--skill` would
     bare_ref: str = ""  # a ref given as `repo@ref`, which `npx skills` would read as a skill
     declared_as: str = ""  # set if the argument is the name of a declared skill
-    remarks: tuple[str, ...] = ()  # notices about how the argument was read
-    advice: str = ""  # a hint on what else it may have meant, shown if no skill is found
-    otherwise: "tuple[Place, ...]" = ()  # fallbacks to try in order if this cannot be reached
+    notices: tuple[str, ...] = ()  # notices about how the argument was read
+    not_found_hint: str = ""  # a hint on what else it may have meant, shown if no skill is found
+    fallbacks: "tuple[Place, ...]" = ()  # fallbacks to try in order if this cannot be reached
 
 
 class Client(Protocol):
@@ -155,26 +155,26 @@ class Client(Protocol):
     origin only once.
     """
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        """List at least one matching version of each requirement, best first. Reads no files."""
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        """List at least one matching version of each request, best first. Reads no files."""
         ...
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
         """Like `versions`, plus earlier versions, with their times if the source has any."""
         ...
 
-    def members(self, base: Want) -> list[Member]:
+    def members(self, base: Request) -> list[Member]:
         """Search for the skills at or below `base`, and read their names."""
         ...
 
-    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+    def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
         """Return the skill at each path from `base` that has one. This does not search."""
         ...
 
-    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+    def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         """Yield the contents of each path from `base` that exists in the source.
 
-        A file that is larger than `LARGEST_BROWSED` reads as empty.
+        A file that is larger than `MAX_BROWSED_SIZE` reads as empty.
         """
         ...
 
@@ -235,21 +235,21 @@ def valid_members(
             problems.append(error.message)
     if problems:
         subject = "a skill is" if len(problems) == 1 else "skills are"
-        warn(f"{subject} left out: {some(problems)}")
+        warn(f"{subject} left out: {short_list(problems)}")
     return members
 
 
-def find_submodules(client: Client, base: Want) -> list[Submodule]:
+def find_submodules(client: Client, base: Request) -> list[Submodule]:
     """Return a few submodules that are inside `base` or contain it.
 
     Those with "skill" in their path or URL come first.
     """
-    repository = base.source.surroundings
+    repository = base.source.container
     if not (repository and base.source.has_history):
         return []
     base_path = repository.path_to(base.source) or "."
     submodules = []
-    for _, data in client.browse(Want(repository, base.requested), [".gitmodules"]):
+    for _, data in client.browse(Request(repository, base.requested), [".gitmodules"]):
         text = data.decode(errors="replace") if isinstance(data, bytes) else ""
         for section in text.split("[submodule"):
             fields = dict(re.findall(_SUBMODULE_FIELD, section))
@@ -269,7 +269,7 @@ def _without_secrets(tree: Tree, content: str) -> Tree | None:
     if not secrets or tree.listing.without(secrets).content != content:
         return None
     public = [file for path, file in tree.by_path().items() if path not in secrets]
-    return Tree.check(Unchecked(public))._replace(ignore_files=tree.ignore_files)
+    return Tree.check(UncheckedTree(public))._replace(ignore_files=tree.ignore_files)
 
 
 def _absolute_url(url: str, parent: str) -> str:

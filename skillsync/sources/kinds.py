@@ -16,7 +16,7 @@ from skillsync.sources.git import spec as git
 from skillsync.sources.path import spec as path
 from skillsync.sources.registry import spec as registry
 from skillsync.sources.registry.tables import Registry
-from skillsync.sources.source import Guard, Source, Want, refuse_credentials
+from skillsync.sources.source import Guard, Request, Source, refuse_credentials
 from skillsync.sources.web import spec as web
 
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ class Kind(Protocol):
 
     def from_manifest(
         self, name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
-    ) -> Want:
+    ) -> Request:
         """Parse a skill's entry. `fields` has only keys in `KEYS`."""
         ...
 
     def collection_from_manifest(
         self, fields: Mapping[str, str], registries: Mapping[str, Registry]
-    ) -> Want:
+    ) -> Request:
         """Parse a collection's entry. `fields` has `NAME`, and only keys in `COLLECTION_KEYS`."""
         ...
 

@@ -12,15 +12,15 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from skillsync.content.paths import is_dropped, is_skill_file
-from skillsync.errors import ContentError, NotFoundError, UsageError, some, suggestion
+from skillsync.errors import ContentError, NotFoundError, UsageError, short_list, suggestion
 from skillsync.limits import MIB
 from skillsync.sources.client import Client, Member, read_summary, valid_members
 from skillsync.sources.git.spec import HEAD, check_ref, git_source, is_github_shorthand
 from skillsync.sources.source import (
-    LARGEST_BROWSED,
+    MAX_BROWSED_SIZE,
     MAX_PATHS_SEARCHED,
+    Request,
     Source,
-    Want,
     clean_path,
     is_commit_id,
 )
@@ -62,7 +62,7 @@ class Contents(NamedTuple):
 
 class Plugin(NamedTuple):
     name: str  # after any renames
-    remote: Want | None = None  # its repository, if that is not the marketplace's
+    remote: Request | None = None  # its repository, if that is not the marketplace's
     root: str = "."
     contents: Contents = Contents(None, frozenset())
     is_strict: bool = True  # if false, the entry's list of skills is complete
@@ -89,7 +89,7 @@ def find_plugin(data: bytes, name: str, marketplace_source: Source) -> Plugin:
         if current not in by_name:
             if len(entries) > sum(map(len, by_name.values())):
                 raise UsageError("each of `plugins` must be an object with a `name`")
-            known = f"it has {some(sorted(by_name), 10) or 'none'}"
+            known = f"it has {short_list(sorted(by_name), 10) or 'none'}"
             raise NoSuchPluginError(
                 f"{MARKETPLACE_FILE} of {marketplace_source.label} has no plugin `{name}`",
                 hint=suggestion(name, by_name) or known,
@@ -112,7 +112,7 @@ def read_plugin_manifest(data: bytes, path: str, root: str, base: Source) -> tup
         raise _invalid_file(path, base, error) from None
 
 
-def locate_plugin(client: Client, base: Want, name: str) -> Plugin:
+def locate_plugin(client: Client, base: Request, name: str) -> Plugin:
     """Find a plugin in the marketplace at `base`. If there is none, `base` may be the plugin."""
     files = _read_files(client, base, [MARKETPLACE_FILE, *PLUGIN_FILES])
     if MARKETPLACE_FILE in files:
@@ -132,7 +132,7 @@ def locate_plugin(client: Client, base: Want, name: str) -> Plugin:
     )
 
 
-def plugin_skills(client: Client, base: Want, plugin: Plugin) -> PluginSkills:
+def plugin_skills(client: Client, base: Request, plugin: Plugin) -> PluginSkills:
     """Find a plugin's skills.
 
     `base` is where the plugin's paths start: at its marketplace, or in its own repository.
@@ -160,7 +160,7 @@ def plugin_skills(client: Client, base: Want, plugin: Plugin) -> PluginSkills:
     notices = []
     empty = sorted({folder for folder in listed if not found[folder]})
     if empty:
-        notices.append(f"it lists {some(empty)}, where there is no skill")
+        notices.append(f"it lists {short_list(empty)}, where there is no skill")
     if parts:
         notices.append(f"only its skills are vendored, and not its {' or '.join(sorted(parts))}")
     skill_files = sorted(set(chain.from_iterable(found.values())))
@@ -173,7 +173,7 @@ def _invalid_file(path: str, source: Source, error: UsageError) -> ContentError:
 
 def _load_json(data: bytes) -> Mapping[str, Any]:
     if not data:
-        raise UsageError(f"it is empty, or larger than {LARGEST_BROWSED // MIB} MiB")
+        raise UsageError(f"it is empty, or larger than {MAX_BROWSED_SIZE // MIB} MiB")
     try:
         value = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -213,7 +213,7 @@ def _parse_entry(
         raise UsageError(f"the plugin `{name}`: {error.message}") from None
 
 
-def _parse_remote(source: Mapping[str, Any], marketplace_source: Source) -> Want:
+def _parse_remote(source: Mapping[str, Any], marketplace_source: Source) -> Request:
     kind = _text(source, "source")
     if kind in _REFUSED_SOURCES:
         raise UsageError(f"its `{kind}` source {_REFUSED_SOURCES[kind]}")
@@ -228,8 +228,8 @@ def _parse_remote(source: Mapping[str, Any], marketplace_source: Source) -> Want
     if sha := _text(source, "sha").lower():
         if not is_commit_id(sha):
             raise UsageError("`sha` must be a full commit id")
-        return Want(repository, sha)
-    return Want(repository, check_ref(_text(source, "ref") or HEAD))
+        return Request(repository, sha)
+    return Request(repository, check_ref(_text(source, "ref") or HEAD))
 
 
 def _parse_contents(fields: Mapping[str, Any], root: str) -> Contents:
@@ -268,7 +268,7 @@ def _object(fields: Mapping[str, Any], key: str) -> Mapping[str, Any]:
     return value or {}
 
 
-def _skill_files(client: Client, base: Want, folders: Collection[str]) -> dict[str, list[str]]:
+def _skill_files(client: Client, base: Request, folders: Collection[str]) -> dict[str, list[str]]:
     """For each folder, return its own SKILL.md, or else those of its direct subfolders."""
     found: dict[str, list[str]] = {folder: [] for folder in folders}
     parent_of: dict[str, str] = {}
@@ -289,7 +289,7 @@ def _own_skill_file(folder: str, names: list[str]) -> list[str]:
 
 
 def _read_members(
-    client: Client, base: Want, skill_files: list[str], warn: Callable[[str], None]
+    client: Client, base: Request, skill_files: list[str], warn: Callable[[str], None]
 ) -> list[Member]:
     summaries = {}
     for path, data in client.browse(base, skill_files):
@@ -298,18 +298,18 @@ def _read_members(
 
     def read(folder: str) -> Member:
         return Member.read(
-            Want(base.source.below(folder), base.requested), folder, summaries[folder]
+            Request(base.source.below(folder), base.requested), folder, summaries[folder]
         )
 
     return valid_members(summaries, read, warn)
 
 
-def _read_files(client: Client, base: Want, paths: Collection[str]) -> Mapping[str, bytes]:
+def _read_files(client: Client, base: Request, paths: Collection[str]) -> Mapping[str, bytes]:
     return {path: data for path, data in client.browse(base, paths) if isinstance(data, bytes)}
 
 
 def _list_folders(
-    client: Client, base: Want, paths: Collection[str]
+    client: Client, base: Request, paths: Collection[str]
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield the names in each path that is a folder, up to a limit on their total."""
     seen = 0

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from skillsync.errors import SkillsyncError, SourceError, attempt, some
+from skillsync.errors import SkillsyncError, SourceError, attempt, short_list
 from skillsync.git.clones import Clones
 from skillsync.interrupts import interrupts
 from skillsync.parallel import WhenIdle, as_ready
@@ -14,10 +14,10 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Results
 from skillsync.sources.kinds import connect
-from skillsync.sources.source import Guard, Pin, Source, Version, Want
+from skillsync.sources.source import Guard, Pin, Request, Source, Version
 
 T = TypeVar("T")
-Request = TypeVar("Request", Want, Pin)
+R = TypeVar("R", Request, Pin)
 
 _SLOW_SECONDS = 5  # after this long with no result, the user is told which origins are slow
 
@@ -41,14 +41,14 @@ class Sources(ExitStack):
         self._clients: dict[tuple[str, str], Client] = {}
 
     def __exit__(self, *details: Any) -> bool | None:
-        with interrupts.held():
+        with interrupts.deferred():
             return super().__exit__(*details)
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        return self._dispatch(requirements, lambda client, group: client.versions(group))
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        return self._dispatch(requests, lambda client, group: client.versions(group))
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        return self._dispatch(requirements, lambda client, group: client.timelines(group))
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        return self._dispatch(requests, lambda client, group: client.version_history(group))
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._dispatch(pins, lambda client, group: client.fetch(group))
@@ -60,20 +60,18 @@ class Sources(ExitStack):
         failures: Results[SkillsyncError] = self._dispatch(pins, verify_group)
         return (error.about(name) for name, error in failures)
 
-    def visit(
-        self, requirements: Mapping[str, Want], action: Callable[[Client, str], T]
+    def with_clients(
+        self, requests: Mapping[str, Request], action: Callable[[Client, str], T]
     ) -> Results[T]:
-        """Call `action(client, key)` for each requirement, and yield what it returns."""
+        """Call `action(client, key)` for each request, and yield what it returns."""
 
-        def run_group(client: Client, group: Mapping[str, Want]) -> Results[T]:
+        def run_group(client: Client, group: Mapping[str, Request]) -> Results[T]:
             return ((key, attempt(partial(action, client, key))) for key in group)
 
-        return self._dispatch(requirements, run_group)
+        return self._dispatch(requests, run_group)
 
     @contextmanager
-    def progress(
-        self, verb: str, requests: Mapping[str, Request]
-    ) -> Iterator[Callable[[str], None]]:
+    def progress(self, verb: str, requests: Mapping[str, R]) -> Iterator[Callable[[str], None]]:
         """Like `Reporter.progress`, but counting only the skills that need the network."""
         remote = {name for name, request in requests.items() if request.source.local_path is None}
         if self._settings.offline or not remote:
@@ -84,11 +82,11 @@ class Sources(ExitStack):
 
     def _dispatch(
         self,
-        requests: Mapping[str, Request],
-        call: Callable[[Client, Mapping[str, Request]], Results[T]],
+        requests: Mapping[str, R],
+        call: Callable[[Client, Mapping[str, R]], Results[T]],
     ) -> Results[T]:
         """Group requests by origin, and call each client. Applies the guard and --offline."""
-        groups: dict[tuple[str, str], dict[str, Request]] = {}
+        groups: dict[tuple[str, str], dict[str, R]] = {}
         for name, request in requests.items():
             if refusal := attempt(partial(self._guard.check, request.source)):
                 yield name, refusal
@@ -123,7 +121,7 @@ class Sources(ExitStack):
             slow = running - reported
             if slow:
                 reported.update(slow)
-                self._reporter.waiting(some(sorted(slow)))
+                self._reporter.waiting(short_list(sorted(slow)))
 
         when_idle = WhenIdle(min(_SLOW_SECONDS, self._settings.timeout / 2), report_slow_origins)
         return as_ready([partial(run, origin, job) for origin, job in jobs], when_idle)
@@ -137,7 +135,7 @@ class Sources(ExitStack):
         return self._clients[key]
 
 
-def _offline_error(request: Want | Pin) -> SourceError:
+def _offline_error(request: Request | Pin) -> SourceError:
     is_locked = isinstance(request, Pin) and request.is_locked
     problem = "it is not in the cache" if is_locked else "it is not locked yet"
     return SourceError(problem, hint="run once without --offline")

@@ -22,7 +22,7 @@ from skillsync.sources.registry.tables import Registries
 # Each path with what is there: a file's bytes, or the names in a folder.
 PathContents: TypeAlias = Iterator[tuple[str, bytes | list[str]]]
 
-LARGEST_BROWSED = 16 * MIB
+MAX_BROWSED_SIZE = 16 * MIB
 MAX_PATHS_SEARCHED = 1_000_000
 
 _CREDENTIALS = (
@@ -43,7 +43,9 @@ class Version(NamedTuple):
     published: str = ""
     archive: str = ""  # the digest of the download
     name: str = ""  # the branch or tag that it was found under
-    is_sealed: bool = False  # the source listed it by a hash that fixes its content and history
+    is_content_addressed: bool = (
+        False  # the source listed it by a hash that fixes its content and history
+    )
     tag: str = ""  # the release that a version range selected
 
 
@@ -57,7 +59,7 @@ class Source(ABC):
     # Whether one revision pins everything in its container, as a git commit does.
     has_history: ClassVar[bool] = False
     # Whether it is a folder of something larger, whose licence file may apply to it.
-    is_a_folder: ClassVar[bool] = False
+    may_inherit_licence: ClassVar[bool] = False
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Source) and str(self) == str(other)
@@ -123,7 +125,7 @@ class Source(ABC):
         return False
 
     @property
-    def usual_name(self) -> str:
+    def default_name(self) -> str:
         """The name of a skill from here whose front matter gives none."""
         last_part = re.split("[/:]", self.label)[-1]
         return re.sub(r"(?i)\.(git|zip|skill)$", "", last_part)
@@ -134,20 +136,20 @@ class Source(ABC):
         return self.label.rpartition("/")[2]
 
     @property
-    def surroundings(self) -> "Source | None":
+    def container(self) -> "Source | None":
         """Its container: the repository, registry or index that it is a part of."""
         return None
 
     @property
-    def place(self) -> str:
+    def path_in_container(self) -> str:
         """Its path in its container, or else its label."""
-        container = self.surroundings
+        container = self.container
         path = container.path_to(self) if container else None
         return path or self.label
 
     def is_sibling(self, other: "Source") -> bool:
         """Whether both are in one repository, so that a skill could have moved between them."""
-        return self.has_history and self.surroundings == other.surroundings
+        return self.has_history and self.container == other.container
 
     @property
     def is_on_the_network(self) -> bool:
@@ -181,7 +183,7 @@ class Source(ABC):
         """Whether the source in a lock satisfies this one, which is from the manifest."""
         return self == locked
 
-    def is_respelt_as(self, other: "Source") -> bool:
+    def is_alias_of(self, other: "Source") -> bool:
         """Whether `other` is this source written differently, with the same protocol."""
         return False
 
@@ -213,15 +215,15 @@ class Source(ABC):
         return None
 
 
-class Want(NamedTuple):
-    """A requirement in a manifest. The meaning of `requested` depends on the kind of source."""
+class Request(NamedTuple):
+    """A source, and what is asked of it. The kind of source says what `requested` means."""
 
     source: Source
     requested: str = ""
 
 
 class Pin(NamedTuple):
-    """A requirement and the version that satisfies it, either from a lock or newly selected."""
+    """A request and the version that satisfies it, either from a lock or newly selected."""
 
     source: Source
     requested: str

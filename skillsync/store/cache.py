@@ -28,16 +28,16 @@ from skillsync.content.folder import (
     walk,
     write_folder,
 )
-from skillsync.content.licences import Terms
+from skillsync.content.licences import LicenceFiles
 from skillsync.content.paths import Keep
 from skillsync.content.tree import Listing, Tree, digest
 from skillsync.errors import CheckError, ContentError
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.limits import KIB, MIB
 from skillsync.reporter import Reporter
 from skillsync.sources.client import Client, Member
 from skillsync.sources.kinds import parse_source
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 
 _READER_VERSION = 2  # raise it when a change to skillsync reads a revision as other content
 
@@ -88,12 +88,12 @@ class VerifiedPins:
     def __init__(self, folder: Path) -> None:
         self.metadata = _MetadataFolder(folder)
 
-    def record(self, entry: Entry, best_revision: str) -> None:
+    def record(self, entry: LockEntry, best_revision: str) -> None:
         """Record that `entry` is correct for as long as this is its source's best revision."""
         if best_revision:
             self.metadata.put(_pin_key(entry, best_revision), _fingerprint(entry))
 
-    def look_up(self, entry: Entry, best_revision: str) -> Evidence:
+    def look_up(self, entry: LockEntry, best_revision: str) -> Evidence:
         recorded = self.metadata.get(_pin_key(entry, best_revision))
         if recorded is None:
             return Evidence.NONE
@@ -108,10 +108,10 @@ class LicenceCache:
 
     def __init__(self, folder: Path) -> None:
         self.metadata = _MetadataFolder(folder)
-        self._recent: dict[object, Terms] = {}
+        self._recent: dict[object, LicenceFiles] = {}
         self._texts: dict[str, bytes] = {}  # by hash
 
-    def get(self, entry: Entry) -> Terms | None:
+    def get(self, entry: LockEntry) -> LicenceFiles | None:
         key = _licence_key(entry)
         if key in self._recent:
             return self._recent[key]
@@ -127,9 +127,9 @@ class LicenceCache:
                     return None
                 self._texts[text_hash] = text.encode("latin-1")
             files[path] = self._texts[text_hash]
-        return Terms(stated, files)
+        return LicenceFiles(stated, files)
 
-    def put(self, entry: Entry, licence: Terms) -> None:
+    def put(self, entry: LockEntry, licence: LicenceFiles) -> None:
         hashes, files = {}, {}
         for path, data in licence.files.items():
             text_hash = digest(data)
@@ -139,15 +139,15 @@ class LicenceCache:
             hashes[path] = text_hash
             files[path] = self._texts[text_hash]
         self.metadata.put(_licence_key(entry), [licence.stated, hashes])
-        self._recent[_licence_key(entry)] = Terms(licence.stated, files)
+        self._recent[_licence_key(entry)] = LicenceFiles(licence.stated, files)
 
 
-class Listed(NamedTuple):
+class MemberListing(NamedTuple):
     """The skills that a source offers, and any notices from listing them."""
 
     members: list[Member]
-    remarks: tuple[str, ...] = ()
-    elsewhere: str = ""  # the members' commit, if they are in another repository
+    notices: tuple[str, ...] = ()
+    members_commit: str = ""  # the members' commit, if they are in another repository
 
 
 class Listings:
@@ -160,31 +160,31 @@ class Listings:
     def __init__(self, folder: Path) -> None:
         self.metadata = _MetadataFolder(folder)
 
-    def members(self, client: Client, place: Want) -> list[Member]:
+    def members(self, client: Client, place: Request) -> list[Member]:
         listed = self.get(place)
         if listed is None:
-            listed = Listed(client.members(place))
+            listed = MemberListing(client.members(place))
             self.put(place, listed)
         return listed.members
 
-    def get(self, place: Want, plugin: str = "") -> Listed | None:
+    def get(self, place: Request, plugin: str = "") -> MemberListing | None:
         stored = self.metadata.get((place, plugin))
         if stored is None:
             return None
-        rows, remarks, elsewhere = stored
+        rows, notices, elsewhere = stored
         members = []
         for source, ref, path, name in rows:
-            members.append(Member(Want(parse_source(source), ref), path, name))
-        return Listed(members, tuple(remarks), elsewhere)
+            members.append(Member(Request(parse_source(source), ref), path, name))
+        return MemberListing(members, tuple(notices), elsewhere)
 
-    def put(self, place: Want, listed: Listed, plugin: str = "") -> None:
+    def put(self, place: Request, listed: MemberListing, plugin: str = "") -> None:
         if not (place.source.has_history and place.source.exact_version(place.requested)):
             return
         rows = [
-            (str(member.want.source), member.want.requested, member.path, member.name)
+            (str(member.request.source), member.request.requested, member.path, member.name)
             for member in listed.members
         ]
-        self.metadata.put((place, plugin), [rows, listed.remarks, listed.elsewhere])
+        self.metadata.put((place, plugin), [rows, listed.notices, listed.members_commit])
 
 
 class Cache:
@@ -194,9 +194,9 @@ class Cache:
         self.folder = folder
         self.replaced = self.folder / "replaced"
         self._skills = self.folder / "content-v1"
-        self.confirmations = VerifiedPins(self.folder / "confirmed-v1")
+        self.verified_pins = VerifiedPins(self.folder / "confirmed-v1")
         self.listings = Listings(self.folder / "listed-v2")
-        self.terms = LicenceCache(self.folder / "licences-v1")
+        self.licences = LicenceCache(self.folder / "licences-v1")
         self._ignore_files = _MetadataFolder(self.folder / "ignored-v1")
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
@@ -291,7 +291,7 @@ class Cache:
         finally:
             discard(staged)
 
-    def keep_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
+    def back_up_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
         """Back up a folder or file, without the paths in `keep`. `clean` leaves backups alone."""
 
         return back_up(place, self.replaced, keep)
@@ -305,9 +305,9 @@ class Cache:
         skill_count = len(os.listdir(self._skills)) if self._skills.is_dir() else 0
         folders = (
             self._skills,
-            self.confirmations.metadata.folder,
+            self.verified_pins.metadata.folder,
             self.listings.metadata.folder,
-            self.terms.metadata.folder,
+            self.licences.metadata.folder,
             self._ignore_files.folder,
         )
         for folder in folders:
@@ -383,18 +383,24 @@ def _checksum(data: bytes) -> bytes:
     return hashlib.sha256(data).hexdigest().encode()
 
 
-def _pin_key(entry: Entry, best_revision: str) -> object:
+def _pin_key(entry: LockEntry, best_revision: str) -> object:
     pin = entry.source.identity, entry.requested, entry.revision
     return _READER_VERSION, pin, entry.patch, best_revision
 
 
-def _fingerprint(entry: Entry) -> str:
+def _fingerprint(entry: LockEntry) -> str:
     content = entry.before_patch, entry.listing.content, sorted(entry.listing.executable)
-    claims = entry.published, entry.archive, entry.description, entry.allowed_tools, entry.tag
+    claims = (
+        entry.version.published,
+        entry.version.archive,
+        entry.content.description,
+        entry.content.allowed_tools,
+        entry.version.tag,
+    )
     return hashlib.sha256(ascii((content, claims)).encode()).hexdigest()
 
 
-def _licence_key(entry: Entry) -> object:
+def _licence_key(entry: LockEntry) -> object:
     return entry.source.identity, entry.revision, entry.upstream
 
 

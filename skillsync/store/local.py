@@ -6,11 +6,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from skillsync.content.folder import Installed, as_comparable, read_folder
-from skillsync.content.licences import Terms, licence_files_among, stated_in
+from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
 from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.limits import check_totals
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.store.cache import Cache, find_copy, read_copy
@@ -29,10 +29,10 @@ class Patches:
     def add(self, text: bytes) -> None:
         self._added[digest(text)] = text
 
-    def lacks(self, entry: Entry) -> bool:
+    def lacks(self, entry: LockEntry) -> bool:
         return bool(entry.patch) and self._find(entry.patch) is None
 
-    def apply(self, entry: Entry, upstream: Tree) -> Tree:
+    def apply(self, entry: LockEntry, upstream: Tree) -> Tree:
         """Return upstream with the entry's patch applied, checked against the entry."""
         if not entry.patch:
             return upstream
@@ -51,7 +51,7 @@ class Patches:
         entry.check(tree.listing, tree.front)
         return tree
 
-    def revert(self, entry: Entry, patched: Tree) -> Tree | None:
+    def revert(self, entry: LockEntry, patched: Tree) -> Tree | None:
         """Return upstream's content, if reversing the patch gives the hash in the entry."""
         with suppress(ContentError):
             text = self._find(entry.patch)
@@ -82,7 +82,7 @@ class LocalStore:
         self.cache = cache
         self.patches = patches
 
-    def find(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+    def find(self, targets: Collection[Target], name: str, entry: LockEntry) -> Tree | None:
         """Return the entry's content, from a copy or by patching a copy of its upstream."""
         tree = self._read_copy(targets, name, entry)
         if tree or not entry.patch:
@@ -93,7 +93,7 @@ class LocalStore:
         except ContentError:  # this copy may have other modes, so let the source decide
             return None
 
-    def find_folder(self, name: str, entry: Entry, targets: Collection[Target]) -> Path | None:
+    def find_folder(self, name: str, entry: LockEntry, targets: Collection[Target]) -> Path | None:
         """Return the folder of a checked copy. Only its `SKILL.md` and licence are loaded."""
         cached = self.cache.path_of(entry.listing)
         if _has_valid_copy(cached, entry.with_overrides(keep=()), with_modes=False):
@@ -103,34 +103,42 @@ class LocalStore:
                 return target.path / name
         return None
 
-    def find_upstream(self, name: str, entry: Entry, targets: Collection[Target]) -> Tree | None:
+    def find_upstream(
+        self, name: str, entry: LockEntry, targets: Collection[Target]
+    ) -> Tree | None:
         """Return the entry's content without its patch, or None if no copy gives it."""
         found = attempt(partial(self._read_upstream, targets, name, entry))
         return None if isinstance(found, SkillsyncError) else found
 
-    def _read_upstream(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+    def _read_upstream(
+        self, targets: Collection[Target], name: str, entry: LockEntry
+    ) -> Tree | None:
         tree = self._read_copy(targets, name, entry)
         if not entry.patch:
             return tree
         reverted = tree and self.patches.revert(entry, tree)
         return reverted or self._find_unpatched(targets, name, entry)
 
-    def _read_copy(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+    def _read_copy(self, targets: Collection[Target], name: str, entry: LockEntry) -> Tree | None:
         tree = self.cache.get(entry.listing) or self._read_installed(targets, name, entry)
         if tree:
             entry.check(tree.listing, tree.front)
         return tree
 
-    def _read_installed(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+    def _read_installed(
+        self, targets: Collection[Target], name: str, entry: LockEntry
+    ) -> Tree | None:
         for target in targets:
-            tree = read_copy(target.path / name, entry.listing, entry.keep)
+            tree = read_copy(target.path / name, entry.listing, entry.overrides.keep)
             if tree and as_comparable(tree.listing, entry.listing, target.path) == entry.listing:
                 tree = tree._replace(listing=entry.listing)
                 self.cache.keep_in_memory(tree)
                 return tree
         return None
 
-    def _find_unpatched(self, targets: Collection[Target], name: str, entry: Entry) -> Tree | None:
+    def _find_unpatched(
+        self, targets: Collection[Target], name: str, entry: LockEntry
+    ) -> Tree | None:
         """Look in the cache, then in targets that were installed before the patch existed."""
         if tree := self.cache.find(entry.upstream, entry.listing):
             return tree
@@ -139,14 +147,14 @@ class LocalStore:
                 return tree
         return None
 
-    def _patched(self, entry: Entry, upstream: Tree) -> Tree:
+    def _patched(self, entry: LockEntry, upstream: Tree) -> Tree:
         tree = self.patches.apply(entry, upstream)
         if entry.patch:
             self.cache.put(tree)
         return tree
 
 
-def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
+def check_rules(folder: Path, found: Installed, entry: LockEntry) -> str:
     """Check a copy that matches the lock against the rules that hashes cannot show.
 
     Return the name in its front matter.
@@ -160,14 +168,14 @@ def check_rules(folder: Path, found: Installed, entry: Entry) -> str:
         paths = licence_files_among(entry.listing.files)
         if paths:
             licence_files = {path: (folder / path).read_bytes() for path in paths}
-            entry.check_licence(Terms(stated_in(front), licence_files))
+            entry.check_licence(LicenceFiles(stated_licence(front), licence_files))
     return front.name
 
 
-def _has_valid_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
+def _has_valid_copy(folder: Path, entry: LockEntry, *, with_modes: bool) -> bool:
     """Whether a folder holds the entry's content. Raise if it does and fails `check_rules`."""
     written = entry.written
-    found = find_copy(folder, written, entry.keep)
+    found = find_copy(folder, written, entry.overrides.keep)
     if found is None:
         return False
     if with_modes and as_comparable(found.listing, written, folder.parent) != written:
@@ -175,16 +183,16 @@ def _has_valid_copy(folder: Path, entry: Entry, *, with_modes: bool) -> bool:
     try:
         check_rules(folder, found, entry)
     except (ContentError, OSError):
-        if find_copy(folder, written, entry.keep):
+        if find_copy(folder, written, entry.overrides.keep):
             raise
         return False  # `cache clean` has just removed it
     return True
 
 
-def _read_unpatched(folder: Path, entry: Entry) -> Tree | None:
+def _read_unpatched(folder: Path, entry: LockEntry) -> Tree | None:
     """Load the skill in a folder, if it is the upstream of a patched entry."""
     try:
-        files = read_folder(folder, entry.keep).without_clutter()
+        files = read_folder(folder, entry.overrides.keep).without_clutter()
         tree = Tree.check(files.as_locked(entry.upstream))
     except (OSError, ContentError):
         return None

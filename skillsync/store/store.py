@@ -1,14 +1,18 @@
-"""A pin's checked content, from the cache, an installed copy or its source, in that order."""
+"""Gets a pin's checked content: from the cache, an installed copy or its source, in that order.
+
+The functions below `Store` answer the other questions about a pin that can take its source: whether
+it is true, what its licence is, and what the registry's scan says of it.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 
-from skillsync.content.licences import Terms, read_statement
+from skillsync.content.licences import LicenceFiles, parse_licence_field
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UnavailableError, attempt
-from skillsync.formats.entry import Entry, Lock, false_field, find_contradictions
+from skillsync.formats.entry import Lock, LockEntry, false_field, find_contradictions
 from skillsync.formats.lockfile import LockFile
-from skillsync.git.clones import Clones, Scratch
+from skillsync.git.clones import Clones, ScratchRepo
 from skillsync.parallel import as_ready
 from skillsync.policy import Policy, Refusals, SourceGuard
 from skillsync.reporter import Reporter
@@ -18,14 +22,16 @@ from skillsync.sources.pool import Sources
 from skillsync.sources.registry.replies import Scan
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.registry.tables import VERTEX, Registry
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import Workspace, as_written
+from skillsync.workspace.workspace import Workspace, normalise_patch
 
 
 class Store(LocalStore):
+    """Whoever makes one closes its `sources`."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -34,38 +40,38 @@ class Store(LocalStore):
         guard: SourceGuard,
         cache: Cache,
     ) -> None:
-        """Close `sources` when it is done."""
         super().__init__(cache, Patches(workspace))
         self.settings = settings
         self.guard = guard
         self.sources = Sources(workspace.root, settings, reporter, guard)
-        self.scratch = Scratch(settings, reporter)
+        self.scratch = ScratchRepo(settings, reporter)
         self.clones = Clones(settings, reporter, for_a_pin=True)
 
     def obtain(self, entries: Lock, targets: Collection[Target] = ()) -> Results[Tree]:
-        """What the targets should hold. What is fetched or patched also goes to the cache."""
-        uncopied = {
-            name: entry
-            for name, entry in entries.items()
-            if entry.patch_from and not attempt(partial(self._read_copy, targets, name, entry))
-        }
-        errors = dict(self.fetch_patches(uncopied))
+        """Get what the targets should hold. What is fetched or patched also goes to the cache."""
+        need_patches = {}
+        for name, entry in entries.items():
+            if entry.content.patch_from and not attempt(
+                partial(self._read_copy, targets, name, entry)
+            ):
+                need_patches[name] = entry
+        errors = dict(self.fetch_patches(need_patches))
         yield from errors.items()
         others = {name: entry for name, entry in entries.items() if name not in errors}
         yield from self._obtain(others, partial(self.find, targets), self._patched)
 
     def upstreams(self, entries: Lock, targets: Collection[Target]) -> Results[Tree]:
-        """What the sources hold at the pins."""
+        """Get what the sources hold at the pins, without any patch."""
         return self._obtain(entries, partial(self._read_upstream, targets), lambda _, tree: tree)
 
-    def keep(self, want: Want, fetched: Fetched) -> Entry:
-        """Put a download into the cache, and return the entry that is true of it."""
-        entry = Entry.of(want, fetched)
+    def add(self, request: Request, fetched: Fetched) -> LockEntry:
+        """Put a download into the cache, and return a lock entry for it."""
+        entry = LockEntry.of(request, fetched)
         self.cache.put(fetched.tree)
         self.cache.put_ignore_files(entry.upstream, fetched.tree.ignore_files)
-        self.cache.terms.put(entry, fetched.terms)
-        if not fetched.tree.objection:  # or an update would not mend it
-            self.cache.confirmations.record(entry, entry.revision)
+        self.cache.licences.put(entry, fetched.licence_files)
+        if not fetched.tree.new_pin_error:  # so that an update fetches it again
+            self.cache.verified_pins.record(entry, entry.revision)
         return entry
 
     def require(self, entries: Lock, targets: Collection[Target]) -> Iterator[tuple[str, Tree]]:
@@ -73,7 +79,7 @@ class Store(LocalStore):
         return require_all(self.obtain(entries, targets))
 
     def fetch(self, entries: Lock) -> Results[Fetched]:
-        """Upstream's content from the source, whatever the cache holds, and true to the lock."""
+        """Download upstream's content, even if the cache has it, and check it against the lock."""
         pins = {name: entry.pin_with_content for name, entry in entries.items()}
         with self.sources.progress("Fetching", pins) as advance:
             for name, result in self.sources.fetch(pins):
@@ -83,20 +89,19 @@ class Store(LocalStore):
                 yield name, result
 
     def fetch_patches(self, entries: Lock) -> Iterator[tuple[str, SkillsyncError]]:
-        """Those that are another project's. Yields only the failures."""
-        places = {
-            name: entry.patch_from
-            for name, entry in entries.items()
-            if entry.patch_from and self.patches.lacks(entry)
-        }
+        """Fetch the patches that belong to a followed project, and yield only the failures."""
+        places = {}
+        for name, entry in entries.items():
+            if entry.content.patch_from and self.patches.lacks(entry):
+                places[name] = entry.content.patch_from
 
         def read(client: Client, name: str) -> bytes:
             data = dict(client.browse(places[name], ["."])).get(".")
             if not isinstance(data, bytes):
                 raise NotFoundError(f"its patch is not at {places[name].source}")
-            return as_written(data)
+            return normalise_patch(data)
 
-        for name, text in self.sources.visit(places, read):
+        for name, text in self.sources.with_clients(places, read):
             if isinstance(text, SkillsyncError):
                 yield name, text
             elif digest(text) != entries[name].patch:
@@ -105,22 +110,25 @@ class Store(LocalStore):
                 self.patches.add(text)
 
     def ignore_files(
-        self, name: str, entry: Entry, *, may_fetch: bool
+        self, name: str, entry: LockEntry, *, may_fetch: bool
     ) -> Mapping[str, bytes] | SkillsyncError:
-        """Upstream's, which no installed copy has. A folder's can change under its pin."""
+        """Get upstream's `.gitignore` files, which no installed copy has.
+
+        A local folder's can change while its pin stays, so they are read again.
+        """
         known = self.cache.get_ignore_files(entry.upstream)
         if not may_fetch or (known is not None and entry.source.local_path is None):
             return known or {}
         [(_, result)] = self.fetch({name: entry})
         if isinstance(result, SkillsyncError):
             return result if known is None else known
-        self.keep(entry.want, result)
+        self.add(entry.request, result)
         return result.tree.ignore_files
 
-    def members(self, places: Collection[Want]) -> dict[Want, list[Member] | SkillsyncError]:
-        """The skills at each place, from the cache if it has them."""
+    def members(self, places: Collection[Request]) -> dict[Request, list[Member] | SkillsyncError]:
+        """List the skills at each place, from the cache if it has them."""
         keyed = {repr(place): place for place in places}
-        found = self.sources.visit(
+        found = self.sources.with_clients(
             keyed, lambda client, key: self.cache.listings.members(client, keyed[key])
         )
         return {keyed[key]: members for key, members in found}
@@ -128,8 +136,8 @@ class Store(LocalStore):
     def _obtain(
         self,
         entries: Lock,
-        read: Callable[[str, Entry], Tree | None],
-        from_upstream: Callable[[Entry, Tree], Tree],
+        read: Callable[[str, LockEntry], Tree | None],
+        from_upstream: Callable[[LockEntry, Tree], Tree],
     ) -> Results[Tree]:
         missing = {}
         for name, entry in entries.items():
@@ -142,25 +150,21 @@ class Store(LocalStore):
             if isinstance(result, SkillsyncError):
                 yield name, result
             else:
-                self.keep(entries[name].want, result)
+                self.add(entries[name].request, result)
                 yield name, attempt(partial(from_upstream, entries[name], result.tree))
 
-    def _checked(self, entry: Entry, fetched: Fetched) -> Fetched:
+    def _checked(self, entry: LockEntry, fetched: Fetched) -> Fetched:
         fetched = fetched.as_pinned(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
         if entry.revision:  # without one, a licence file above the skill is not pinned
-            entry.check_licence(fetched.terms)
+            entry.check_licence(fetched.licence_files)
         return fetched
 
 
-# JOINED store.proof:
-# Asks the sources whether a lock's pins are true.
-
-
-def prove_pins(store: Store, entries: Lock, *, keep: bool = False) -> Iterator[SkillsyncError]:
+def prove_pins(store: Store, entries: Lock, *, cache: bool = False) -> Iterator[SkillsyncError]:
     """Fetch each pin again, and yield an error where it differs from the lock.
 
-    With `keep`, what was fetched goes to the cache.
+    With `cache`, what was fetched goes to the cache.
     """
     false = {name: error.about(name) for name, error in store.fetch_patches(entries)}
     false |= find_false_requests(store.sources, entries)
@@ -179,7 +183,7 @@ def prove_pins(store: Store, entries: Lock, *, keep: bool = False) -> Iterator[S
             yield ContentError(result.message, hint=hint).about(name)
         elif isinstance(result, SkillsyncError):
             yield result.about(name)
-        elif error := attempt(partial(_check_the_rest, store, entry, result, keep)):
+        elif error := attempt(partial(_check_patch_and_claims, store, entry, result, cache)):
             yield error.about(name)
         else:
             fetched[name] = entry.pin
@@ -187,52 +191,42 @@ def prove_pins(store: Store, entries: Lock, *, keep: bool = False) -> Iterator[S
 
 
 def find_false_requests(sources: Sources, entries: Lock) -> dict[str, ContentError]:
-    """The contradictions that stand. Only a source that has `requested` as a name clears one."""
+    """Find the pins that contradict their `requested`, unless that is a branch or tag too."""
     false = find_contradictions(entries)
-    for name, versions in sources.versions({name: entries[name].want for name in false}):
+    for name, versions in sources.versions({name: entries[name].request for name in false}):
         if not isinstance(versions, SkillsyncError) and versions[0].name:
             del false[name]
     return false
 
 
-def _check_the_rest(store: Store, entry: Entry, fetched: Fetched, keep: bool) -> None:
-    tree = store.patches.apply(entry, fetched.tree)
-    entry.check_licence(fetched.terms)
-    if fetched.version.published != entry.published:
-        raise false_field("published", entry.published, fetched.version.published)
-    if keep:
-        store.keep(entry.want, fetched)
-        store.cache.put(tree)
-
-
-# JOINED store.licensing:
-# Finds the licence of each pin: in the cache, in a copy of the skill, or else at its source.
-
-
 def find_licences(store: Store, entries: Lock, targets: Collection[Target]) -> Results[str]:
-    """Whatever the entries themselves claim."""
-    for name, terms in find_terms(store, entries, targets, needs_texts=False):
-        yield name, terms if isinstance(terms, SkillsyncError) else terms.licence
+    """Look up each pin's licence, whatever its entry claims."""
+    for name, files in find_licence_files(store, entries, targets, needs_texts=False):
+        yield name, files if isinstance(files, SkillsyncError) else files.licence
 
 
-def find_terms(
+def find_licence_files(
     store: Store, entries: Lock, targets: Collection[Target], *, needs_texts: bool = True
-) -> Results[Terms]:
+) -> Results[LicenceFiles]:
+    """Look in the cache, then in a copy of the skill, and then at its source."""
     missing = {}
     for name, entry in entries.items():
-        # A folder's surroundings can change under its pin.
-        known = store.cache.terms.get(entry) if entry.source.local_path is None else None
-        if terms := known or _in_a_copy(store, name, entry, targets, needs_texts=needs_texts):
-            yield name, terms
+        # The licence file above a local folder can change while its pin stays.
+        known = store.cache.licences.get(entry) if entry.source.local_path is None else None
+        files = known or _licence_files_in_a_copy(
+            store, name, entry, targets, needs_texts=needs_texts
+        )
+        if files:
+            yield name, files
         else:
             missing[name] = entry
     for name, fetched in store.fetch(missing):
         if isinstance(fetched, SkillsyncError):
             error = type(fetched)(f"its licence file: {fetched.message}", hint=fetched.hint)
-            yield name, store.cache.terms.get(missing[name]) or error
+            yield name, store.cache.licences.get(missing[name]) or error
         else:
-            store.keep(missing[name].want, fetched)
-            yield name, fetched.terms
+            store.add(missing[name].request, fetched)
+            yield name, fetched.licence_files
 
 
 def check_lock(
@@ -243,29 +237,16 @@ def check_lock(
     return policy.check_lock(lock, dict(find_licences(store, lacking, targets)))
 
 
-def _in_a_copy(
-    store: Store, name: str, entry: Entry, targets: Collection[Target], *, needs_texts: bool
-) -> Terms | None:
-    """None if it takes a look above the skill."""
-    upstream = store.find_upstream(name, entry, targets)
-    if upstream is None:
-        return None
-    terms = Terms.of(upstream)
-    is_stated = read_statement(terms.stated) is not None
-    is_all = terms.files or not entry.source.is_a_folder
-    return terms if is_all or (is_stated and not needs_texts) else None
-
-
-# JOINED store.scans:
-# Asks Agent Registry what its scans say of some pins. No other source scans.
-
-
 def find_scans(sources: Sources, entries: Lock) -> Results[Scan]:
-    """Nothing for a pin that has none. One that this run has fetched costs no request."""
+    """Ask Agent Registry for its scans. No other source has any.
+
+    A pin without a scan gets no result. One that this run has fetched costs no request.
+    """
     in_registries = only_registry_sources({name: entry.source for name, entry in entries.items()})
-    scanned = {
-        name: source for name, source in in_registries.items() if source.registry.service != VERTEX
-    }
+    scanned = {}
+    for name, source in in_registries.items():
+        if source.registry.service != VERTEX:
+            scanned[name] = source
     if not scanned:
         return
     from skillsync.sources.registry.client import RegistryClient
@@ -283,10 +264,33 @@ def find_scans(sources: Sources, entries: Lock) -> Results[Scan]:
             yield name, scan
 
     jobs = []
-    wants = {name: entries[name].want for name in scanned}
-    for name, client in sources.visit(wants, lambda client, _: client):
+    requests = {name: entries[name].request for name in scanned}
+    for name, client in sources.with_clients(requests, lambda client, _: client):
         if isinstance(client, SkillsyncError):
             yield name, client
         else:
             jobs.append(partial(read, name, client))
     yield from as_ready(jobs)
+
+
+def _check_patch_and_claims(store: Store, entry: LockEntry, fetched: Fetched, cache: bool) -> None:
+    tree = store.patches.apply(entry, fetched.tree)
+    entry.check_licence(fetched.licence_files)
+    if fetched.version.published != entry.version.published:
+        raise false_field("published", entry.version.published, fetched.version.published)
+    if cache:
+        store.add(entry.request, fetched)
+        store.cache.put(tree)
+
+
+def _licence_files_in_a_copy(
+    store: Store, name: str, entry: LockEntry, targets: Collection[Target], *, needs_texts: bool
+) -> LicenceFiles | None:
+    """None if the answer may be in a folder above the skill, which no copy has."""
+    upstream = store.find_upstream(name, entry, targets)
+    if upstream is None:
+        return None
+    files = LicenceFiles.of(upstream)
+    is_stated = parse_licence_field(files.stated) is not None
+    is_complete = files.files or not entry.source.may_inherit_licence
+    return files if is_complete or (is_stated and not needs_texts) else None

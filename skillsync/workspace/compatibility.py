@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from skillsync.content.lint import Notice, Oddity
-from skillsync.errors import some
+from skillsync.content.lint import Lint, LintKind
+from skillsync.errors import short_list
 from skillsync.escape import one_line
 from skillsync.reporter import Reporter
 from skillsync.workspace.targets import Target, readers_of
@@ -23,30 +23,30 @@ class Compatibility(NamedTuple):
 
 
 COMPATIBILITY = {
-    Oddity.PRIVATE_FILES: Compatibility(always_warns=True),
-    Oddity.NO_NAME: Compatibility((GEMINI, OPENCODE, ADK), always_warns=True),
-    Oddity.NAME_OFF_SPEC: Compatibility((ADK,)),
-    Oddity.NAME_NOT_PLAIN: Compatibility((COPILOT, ADK)),
-    Oddity.LONG_NAME: Compatibility((CODEX, COPILOT)),
-    Oddity.OTHER_FOLDER: Compatibility((ADK,)),
-    Oddity.LONG_DESCRIPTION: Compatibility((COPILOT, ADK)),
-    Oddity.CUT_DESCRIPTION: Compatibility(
+    LintKind.PRIVATE_FILES: Compatibility(always_warns=True),
+    LintKind.NO_NAME: Compatibility((GEMINI, OPENCODE, ADK), always_warns=True),
+    LintKind.NAME_OFF_SPEC: Compatibility((ADK,)),
+    LintKind.NAME_NOT_PLAIN: Compatibility((COPILOT, ADK)),
+    LintKind.LONG_NAME: Compatibility((CODEX, COPILOT)),
+    LintKind.NAME_DIFFERS_FROM_FOLDER: Compatibility((ADK,)),
+    LintKind.LONG_DESCRIPTION: Compatibility((COPILOT, ADK)),
+    LintKind.CUT_DESCRIPTION: Compatibility(
         (), (CLAUDE, CODEX, GEMINI, OPENCODE, COPILOT, ADK), True
     ),
-    Oddity.NOT_TEXT: Compatibility((OPENCODE, COPILOT, ADK)),
-    Oddity.BAD_COMPATIBILITY: Compatibility((ADK,)),
-    Oddity.HINT_NOT_TEXT: Compatibility((COPILOT,)),
-    Oddity.EMPTY_TOOLS: Compatibility((COPILOT,)),
-    Oddity.BOM: Compatibility((CODEX, ADK)),
-    Oddity.BLANK_LINE: Compatibility((CODEX, GEMINI, OPENCODE, COPILOT, ADK), (CLAUDE,)),
-    Oddity.DASHES: Compatibility((), (CLAUDE,)),
-    Oddity.UNQUOTED_COLON: Compatibility((COPILOT, ADK)),
-    Oddity.UNQUOTED_START: Compatibility((OPENCODE, COPILOT, ADK)),
-    Oddity.INVALID_YAML: Compatibility((CODEX, OPENCODE, COPILOT, ADK)),
-    Oddity.REPEATED_KEY: Compatibility((OPENCODE, COPILOT)),
-    Oddity.NESTED_SKILL: Compatibility((), (CODEX, OPENCODE)),
-    Oddity.MARKER_RENAMED: Compatibility(always_warns=True),
-    Oddity.LFS_POINTER: Compatibility(always_warns=True),
+    LintKind.NOT_TEXT: Compatibility((OPENCODE, COPILOT, ADK)),
+    LintKind.BAD_COMPATIBILITY: Compatibility((ADK,)),
+    LintKind.HINT_NOT_TEXT: Compatibility((COPILOT,)),
+    LintKind.EMPTY_TOOLS: Compatibility((COPILOT,)),
+    LintKind.BOM: Compatibility((CODEX, ADK)),
+    LintKind.BLANK_LINE: Compatibility((CODEX, GEMINI, OPENCODE, COPILOT, ADK), (CLAUDE,)),
+    LintKind.DASHES: Compatibility((), (CLAUDE,)),
+    LintKind.UNQUOTED_COLON: Compatibility((COPILOT, ADK)),
+    LintKind.UNQUOTED_START: Compatibility((OPENCODE, COPILOT, ADK)),
+    LintKind.INVALID_YAML: Compatibility((CODEX, OPENCODE, COPILOT, ADK)),
+    LintKind.REPEATED_KEY: Compatibility((OPENCODE, COPILOT)),
+    LintKind.NESTED_SKILL: Compatibility((), (CODEX, OPENCODE)),
+    LintKind.SKILL_FILE_CASE: Compatibility(always_warns=True),
+    LintKind.LFS_POINTER: Compatibility(always_warns=True),
 }
 
 
@@ -55,7 +55,7 @@ class Arrival(NamedTuple):
 
     folder: str
     own_name: str
-    notices: Sequence[Notice]
+    lints: Sequence[Lint]
     agents: Set[str]
 
 
@@ -69,32 +69,32 @@ def agents_of(workspace: Workspace, targets: Iterable[Target]) -> set[str]:
 
 def warn_of_incompatibility(arrivals: Iterable[Arrival], reporter: Reporter) -> None:
     """One line for each kind of lint, however many skills have it."""
-    by_kind: dict[Oddity, dict[str, Notice]] = {}
-    readers: dict[Oddity, set[str]] = {}
+    by_kind: dict[LintKind, dict[str, Lint]] = {}
+    readers: dict[LintKind, set[str]] = {}
     for folder, own_name, lints, agents in arrivals:
-        is_named = all(lint.kind is not Oddity.NO_NAME for lint in lints)
+        is_named = all(lint.kind is not LintKind.NO_NAME for lint in lints)
         if is_named and own_name != folder:
-            lints = [*lints, Notice(Oddity.OTHER_FOLDER, own_name)]
+            lints = [*lints, Lint(LintKind.NAME_DIFFERS_FROM_FOLDER, own_name)]
         for lint in lints:
-            if lint.kind is Oddity.FILES_DROPPED or _affects(lint.kind, agents):
+            if lint.kind is LintKind.FILES_DROPPED or _affects(lint.kind, agents):
                 by_kind.setdefault(lint.kind, {}).setdefault(folder, lint)
                 readers.setdefault(lint.kind, set()).update(agents)
 
-    for kind in Oddity:
+    for kind in LintKind:
         if kind not in by_kind:
             continue
         skills = by_kind[kind]
         subjects = list(dict.fromkeys(lint.subject for lint in skills.values() if lint.subject))
-        what = Notice(kind, one_line(some(subjects, 3), 120)).message
-        line = f"{some(sorted(skills), 3)}: {what}"
-        if kind is Oddity.FILES_DROPPED:
+        what = Lint(kind, one_line(short_list(subjects, 3), 120)).message
+        line = f"{short_list(sorted(skills), 3)}: {what}"
+        if kind is LintKind.FILES_DROPPED:
             reporter.note(line)
         else:
             pronoun = "them" if len(skills) > 1 else "it"
             reporter.warn("; ".join([line, *_effects(COMPATIBILITY[kind], readers[kind], pronoun)]))
 
 
-def _affects(kind: Oddity, agents: Set[str]) -> bool:
+def _affects(kind: LintKind, agents: Set[str]) -> bool:
     row = COMPATIBILITY.get(kind, Compatibility())
     return row.always_warns or not agents.isdisjoint((*row.drop, *row.misread))
 

@@ -21,7 +21,7 @@ from skillsync.formats.manifest_edit import (
 from skillsync.formats.overrides import target_label
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
-from skillsync.sources.source import Declaration, Fields, Want
+from skillsync.sources.source import Declaration, Fields, Request
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import PatchEdit
 
@@ -31,7 +31,7 @@ class Additions:
     """What `add` or `import` declares."""
 
     project: Project  # without them
-    skills: Mapping[str, Want]
+    skills: Mapping[str, Request]
     collections: Mapping[str, Collection] = field(default_factory=dict)
     targets: Sequence[str] = ()  # for all of them, if the user gave any
     flags: RegistryFlags = NO_FLAGS
@@ -53,10 +53,10 @@ class Additions:
     def only_locked(self, lock: LockFile) -> "Additions":
         """Those that a new lock has. A collection counts if it has only some of its members too."""
         skills, collections = {}, {}
-        for name, want in self.skills.items():
+        for name, request in self.skills.items():
             entry = lock.skills.get(name)
-            if entry and not entry.collection and entry.matches(want):
-                skills[name] = want
+            if entry and not entry.collection and entry.matches(request):
+                skills[name] = request
         for name, collection in self.collections.items():
             is_locked = name in lock.collections and collection.matches(lock.collections[name])
             if is_locked or members_of(name, lock.skills) != members_of(name, self.project.lock):
@@ -120,14 +120,14 @@ def exclude(project: Project, patterns: Mapping[str, Sequence[str]]) -> Project:
 
 
 def _skill_entries(
-    manifest: Manifest, skills: Mapping[str, Want], registries: Registries
+    manifest: Manifest, skills: Mapping[str, Request], registries: Registries
 ) -> dict[str, Declaration]:
     """The entries to write. One that asks for the same already is left as it is written."""
     entries, written = {}, written_entries(manifest.text, "skills")
-    for name, want in skills.items():
-        declaration = want.source.declare(name, want.requested, registries)
+    for name, request in skills.items():
+        declaration = request.source.declare(name, request.requested, registries)
         old = manifest.skills.get(name)
-        if not (old and old.requested == want.requested and old.source.matches(want.source)):
+        if not (old and old.requested == request.requested and old.source.matches(request.source)):
             entries[name] = with_overrides_of(written.get(name), declaration)
     return entries
 

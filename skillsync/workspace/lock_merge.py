@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from skillsync.content.folder import checkout_root
 from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together
 from skillsync.formats.collection import Collection, find_name_conflict
-from skillsync.formats.entry import Entry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import Manifest
 from skillsync.formats.overrides import NO_OVERRIDES
@@ -15,11 +15,11 @@ from skillsync.formats.toml_text import decode
 from skillsync.git.command import Git, GitFailed
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.source import Want
+from skillsync.sources.source import Request
 from skillsync.workspace.project import Project
 
 Side: TypeAlias = Literal["ours", "theirs"]
-T = TypeVar("T", Entry, Collection)
+T = TypeVar("T", LockEntry, Collection)
 
 _BASE, _OURS, _THEIRS = "1", "2", "3"  # the stages of a conflict in git's index
 _MARKER = re.compile(r"(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)")
@@ -52,7 +52,7 @@ def merge_locks(manifest: Manifest, sides: Sides, keep: Side | None) -> LockFile
     return LockFile(skills, merged.collections, min(sides.ours.version, sides.theirs.version))
 
 
-def _with_licence(name: str, entry: Entry, sides: Sides) -> Entry:
+def _with_licence(name: str, entry: LockEntry, sides: Sides) -> LockEntry:
     for lock in (sides.ours, sides.theirs):
         other = lock.skills.get(name)
         if other and other.licence and other.has_the_pin_of(entry):
@@ -99,10 +99,10 @@ def _collection_in(lock: LockFile, name: str, declared: Collection) -> Collectio
     return locked if locked and declared.follows_the_same(locked) else None
 
 
-def _merge_single(name: str, want: Want, sides: Sides, keep: Side | None) -> Entry | None:
-    def entry_in(lock: LockFile) -> Entry | None:
+def _merge_single(name: str, request: Request, sides: Sides, keep: Side | None) -> LockEntry | None:
+    def entry_in(lock: LockFile) -> LockEntry | None:
         entry = lock.skills.get(name)
-        return entry if entry and entry.matches(want) else None
+        return entry if entry and entry.matches(request) else None
 
     ours, theirs = entry_in(sides.ours), entry_in(sides.theirs)
     if ours is None or theirs is None:
@@ -110,10 +110,12 @@ def _merge_single(name: str, want: Want, sides: Sides, keep: Side | None) -> Ent
     return _merge_entries(sides.base.skills.get(name), ours, theirs, keep)
 
 
-def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None) -> Entry | None:
+def _merge_member(
+    name: str, manifest: Manifest, sides: Sides, keep: Side | None
+) -> LockEntry | None:
     """A side that follows the collection, and lacks the member, has removed it."""
 
-    def could_have(lock: LockFile, entry: Entry) -> bool:
+    def could_have(lock: LockFile, entry: LockEntry) -> bool:
         declared = manifest.collections.get(entry.collection)
         if not declared or manifest.members.get(name, entry.collection) != entry.collection:
             return False
@@ -122,7 +124,7 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
             name, entry.source
         )
 
-    def entry_in(lock: LockFile) -> Entry | None:
+    def entry_in(lock: LockFile) -> LockEntry | None:
         entry = lock.skills.get(name)
         return entry if entry and could_have(lock, entry) else None
 
@@ -138,8 +140,8 @@ def _merge_member(name: str, manifest: Manifest, sides: Sides, keep: Side | None
 
 
 def _merge_entries(
-    base: Entry | None, ours: Entry | None, theirs: Entry | None, keep: Side | None
-) -> Entry | None:
+    base: LockEntry | None, ours: LockEntry | None, theirs: LockEntry | None, keep: Side | None
+) -> LockEntry | None:
     """Overrides and patches are not disputed: the merged manifest and patch file settle them."""
     base, ours, theirs = (
         entry and entry._replace(overrides=NO_OVERRIDES) for entry in (base, ours, theirs)
@@ -151,7 +153,7 @@ def _merge_entries(
     return _three_ways(base, ours, theirs, keep)
 
 
-def _unlisted(entry: Entry) -> Entry:
+def _unlisted(entry: LockEntry) -> LockEntry:
     """Without the collection's commit: two of its commits can offer one pin."""
     return entry._replace(listed_at="", content=entry.content._replace(patch_from=None))
 
@@ -174,11 +176,11 @@ def _three_ways(base: T | None, ours: T | None, theirs: T | None, keep: Side | N
     )
 
 
-def _shown(pinned: Entry | Collection | None) -> str:
+def _shown(pinned: LockEntry | Collection | None) -> str:
     if pinned is None:
         return "removed"
     version = pinned.version
-    if isinstance(pinned, Entry) and not version.revision:
+    if isinstance(pinned, LockEntry) and not version.revision:
         return pinned.upstream
     return "  ".join(filter(None, (version.revision, version.tag, version.published)))
 

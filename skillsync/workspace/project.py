@@ -1,4 +1,4 @@
-"""A workspace's manifest and lock, as they were read."""
+"""Loads a project: a workspace's manifest and lock, as they were read. Also finds projects."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from skillsync.content.folder import walk
 from skillsync.errors import SkillsyncError, UsageError
-from skillsync.formats.entry import Entry, Lock
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import (
     LOCK_FILE,
     MAX_LOCK,
@@ -29,15 +29,17 @@ from skillsync.workspace.workspace import (
     PatchEdit,
     PatchFile,
     Workspace,
+    default_patch_label,
+    kept_backup_folder,
     read_patch_file,
-    shelf_folder,
     staging_folder,
-    usual_patch_label,
 )
+
+_NOT_SEARCHED = (".git", "node_modules")
 
 
 class Project(NamedTuple):
-    """A command that edits the manifest replaces `manifest`, and leaves the saved texts."""
+    """An edit replaces `manifest`. The saved texts stay as they are on disk."""
 
     workspace: Workspace
     manifest: Manifest
@@ -45,7 +47,7 @@ class Project(NamedTuple):
     lock_file: LockFile
     saved_manifest: str | None  # None where there is no such file yet
     saved_lock: str | None
-    has_lock: bool  # a sound one, which `lock_file` is
+    has_lock: bool  # false if the file is missing, or has conflict markers
     patch_edits: tuple[PatchEdit, ...] = ()  # not yet written
     typed: tuple[Path, ...] = ()  # the paths on the command line, which the user thereby trusts
 
@@ -55,17 +57,24 @@ class Project(NamedTuple):
 
     @property
     def targets(self) -> tuple[Target, ...]:
-        """Those of any skill."""
+        """Every target that some skill may go into."""
         return tuple(dict.fromkeys(self.by_label.values()))
 
-    def targets_of(self, entry: Entry) -> list[Target]:
-        labels = self.manifest.targets if entry.targets is None else entry.targets
-        return list(dict.fromkeys(self.by_label[x] for x in labels if x in self.by_label))
+    def targets_of(self, entry: LockEntry) -> list[Target]:
+        labels = (
+            self.manifest.targets if entry.overrides.targets is None else entry.overrides.targets
+        )
+        targets = [self.by_label[label] for label in labels if label in self.by_label]
+        return list(dict.fromkeys(targets))
 
     @property
     def installed_folders(self) -> set[Path]:
         """Where the lock puts its skills."""
-        return {x.path / name for name, entry in self.lock.items() for x in self.targets_of(entry)}
+        folders = set()
+        for name, entry in self.lock.items():
+            for target in self.targets_of(entry):
+                folders.add(target.path / name)
+        return folders
 
     @property
     def skill_names(self) -> set[str]:
@@ -89,12 +98,12 @@ class Project(NamedTuple):
 
     @property
     def was_interrupted(self) -> bool:
-        shelves = (shelf_folder(target.path) for target in self.targets)
-        return any(map(os.path.lexists, (*self.staging_folders, *shelves)))
+        backups = (kept_backup_folder(target.path) for target in self.targets)
+        return any(map(os.path.lexists, (*self.staging_folders, *backups)))
 
     def patch_file(self, name: str) -> PatchFile:
         """The skill's declared patch, or else the place for one."""
-        label = self.manifest.patches.get(name) or usual_patch_label(name)
+        label = self.manifest.patches.get(name) or default_patch_label(name)
         return read_patch_file(self.workspace, label)
 
     def with_manifest(self, text: str) -> "Project":
@@ -104,21 +113,15 @@ class Project(NamedTuple):
         targets = resolve_targets(self.workspace, manifest, self.lock)
         return self._replace(manifest=manifest, by_label=targets)
 
-    def without_licences(self) -> "Project":
-        return self._replace(lock_file=self.lock_file.without_licences())
-
     def registries(self, flags: RegistryFlags, settings: Settings) -> Registries:
         manifest, collections = self.manifest, self.lock_file.collections
-        declared_and_locked = [
-            (want.source, self.lock[name].source)
-            for name, want in manifest.skills.items()
-            if name in self.lock and self.lock[name].matches(want)
-        ]
-        declared_and_locked += [
-            (collection.source, collections[name].source)
-            for name, collection in manifest.collections.items()
-            if name in collections and collection.follows_the_same(collections[name])
-        ]
+        declared_and_locked = []
+        for name, request in manifest.skills.items():
+            if name in self.lock and self.lock[name].matches(request):
+                declared_and_locked.append((request.source, self.lock[name].source))
+        for name, collection in manifest.collections.items():
+            if name in collections and collection.follows_the_same(collections[name]):
+                declared_and_locked.append((collection.source, collections[name].source))
         tables = fill_tables(manifest.registries, declared_and_locked)
         is_blank = not (manifest.skills or manifest.collections or manifest.has_registry_tables)
         return Registries(tables, flags, settings, is_default_free=is_blank)
@@ -180,14 +183,8 @@ def _with_lock(workspace: Workspace, manifest: Manifest, saved_manifest: str | N
     return Project(workspace, manifest, targets, lock, saved_manifest, text, text is not None)
 
 
-# JOINED workspace.below:
-# Finds every project at or below a folder.
-
-_NOT_SEARCHED = (".git", "node_modules")
-
-
 def find_projects(top: Path) -> Iterator[Workspace]:
-    """A lock that has lost its manifest counts. Links to folders are not followed."""
+    """Find every project at or below a folder, following no link. A lock alone counts too."""
 
     def refuse(error: OSError) -> None:
         raise error
@@ -198,9 +195,8 @@ def find_projects(top: Path) -> Iterator[Workspace]:
             yield Workspace(here)
             with suppress(SkillsyncError):  # verifying it says why
                 installed |= load_project(Workspace(here)).installed_folders
-        folders[:] = sorted(
-            x for x in folders if x not in _NOT_SEARCHED and here / x not in installed
-        )
+        searched = [name for name in folders if name not in _NOT_SEARCHED]
+        folders[:] = sorted(name for name in searched if here / name not in installed)
 
 
 def _has_our_lock(folder: Path) -> bool:

@@ -37,7 +37,7 @@ def resolve_targets(
 
     locked_labels: set[str] = set()
     for entry in (lock or {}).values():
-        locked_labels.update(entry.targets or ())
+        locked_labels.update(entry.overrides.targets or ())
     for label in sorted(locked_labels - targets.keys()):
         with suppress(UsageError):
             target = _new_target(workspace, label, targets.values())
@@ -50,7 +50,7 @@ def overlap(first: Path, second: Path) -> bool:
     return first.is_relative_to(second) or second.is_relative_to(first)
 
 
-def folders_in_use(workspace: Workspace) -> list[str]:
+def detect_agent_folders(workspace: Workspace) -> list[str]:
     """Detect the agents that a project uses by their marker files, and return their folders.
 
     Parent folders count, up to the repository's root: a monorepo's package uses its agents.
@@ -96,7 +96,7 @@ def _target_path(workspace: Workspace, label: str) -> Path:
     if label.startswith("~") and not (workspace.is_global and label.startswith("~/")):
         hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"
         raise UsageError(f"the target `{label}` leads outside the project", hint=hint)
-    path = workspace.inside(label, f"the target `{label}`")
+    path = workspace.writable_path(label, f"the target `{label}`")
     is_blocked = any(os.path.lexists(part) and not part.is_dir() for part in (path, *path.parents))
     is_in_project = path.is_relative_to(workspace.root)
     first_part = fold(path.relative_to(workspace.root).parts[0]) if is_in_project else ""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root, replace_file
-from skillsync.content.paths import fold, way_from
+from skillsync.content.paths import fold, relative_path
 from skillsync.errors import TrustError
 from skillsync.escape import command_line
 from skillsync.reporter import Reporter
@@ -34,7 +34,7 @@ class Trust(NamedTuple):
     def check_target(self, target: Target) -> TrustError | None:
         if is_for_skills(target.path) or self._covers(target.path):
             return None
-        real = way_from(self.workspace.root, target.path)
+        real = relative_path(self.workspace.root, target.path)
         what = f"`{real}`" if real == target.label else f"`{target.label}`, which is `{real}`,"
         return TrustError(
             f"the target {what} is not a folder for skills, and is not trusted",
@@ -84,7 +84,7 @@ def write_lines(file: Path, lines: list[str]) -> None:
 
 def load_trust(workspace: Workspace, settings: Settings, typed: Iterable[Path] = ()) -> Trust:
     """Combine the saved paths, SKILLSYNC_TRUST and the paths `typed` on the command line."""
-    given = [as_typed(workspace, path) for path in (*settings.trusted_paths, *typed)]
+    given = [resolve_typed_path(workspace, path) for path in (*settings.trusted_paths, *typed)]
     return Trust(workspace, (*read_trusted_paths(workspace, settings), *given))
 
 
@@ -105,7 +105,7 @@ def repository_of(workspace: Workspace) -> Path:
     )
 
 
-def as_typed(workspace: Workspace, path: Path) -> Path:
+def resolve_typed_path(workspace: Workspace, path: Path) -> Path:
     """Resolve the links in a path that the user gave, except for those in the repository.
 
     A link that came with the repository must not extend the user's trust to where it leads.
@@ -131,7 +131,7 @@ def write_trusted_paths(workspace: Workspace, settings: Settings, paths: Iterabl
     write_lines(state_file(workspace, settings, _TRUST_FILE), lines)
 
 
-def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> None:
+def trust_typed_paths(project: Project, settings: Settings, reporter: Reporter) -> None:
     """Save as trusted the paths that were typed on the command line, if they need trust.
 
     A failure is only a warning, because the command itself has already done its work.
@@ -142,7 +142,7 @@ def remember_typed(project: Project, settings: Settings, reporter: Reporter) -> 
     targets = {target.path for target in project.targets if not is_for_skills(target.path)}
     needed = []
     for typed in project.typed:
-        path = as_typed(workspace, typed)
+        path = resolve_typed_path(workspace, typed)
         if path in targets or not path.is_relative_to(repository_of(workspace)):
             needed.append(path)
     try:

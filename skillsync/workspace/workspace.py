@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
 from skillsync.content.folder import is_present
-from skillsync.content.paths import check_portable, fold, way_from
+from skillsync.content.paths import check_portable, fold, relative_path
 from skillsync.content.tree import digest
 from skillsync.errors import CheckError, ContentError, UsageError
 from skillsync.formats.lockfile import LOCK_FILE
@@ -89,11 +89,11 @@ class Workspace(NamedTuple):
 
     @property
     def manifest_file(self) -> Path:
-        return self.inside(MANIFEST_FILE)
+        return self.writable_path(MANIFEST_FILE)
 
     @property
     def lock_file(self) -> Path:
-        return self.inside(LOCK_FILE)
+        return self.writable_path(LOCK_FILE)
 
     def locate(self, written: str) -> Path:
         """Turn a path as the manifest writes it into an absolute one, following no link."""
@@ -104,14 +104,14 @@ class Workspace(NamedTuple):
     def label_of(self, path: Path) -> str:
         """The inverse of `locate`."""
         if self.home is None:
-            return way_from(self.root, path)
+            return relative_path(self.root, path)
         path = Path(os.path.normpath(path))
         for home in (self.home, os.path.expanduser("~")):  # the second may be a link to the first
             if path.is_relative_to(home):
                 return f"~/{path.relative_to(home).as_posix()}"
         return path.as_posix()
 
-    def inside(self, written: str, what: str = "") -> Path:
+    def writable_path(self, written: str, what: str = "") -> Path:
         """Return the real path of something to write, or raise if it may not be written.
 
         A project's links come with its repository, and must not lead out of it. The user's own
@@ -162,7 +162,7 @@ class PatchFile(NamedTuple):
 
     @property
     def text(self) -> bytes:
-        return as_written(self.saved or b"")
+        return normalise_patch(self.saved or b"")
 
     @property
     def hash(self) -> str:
@@ -190,24 +190,24 @@ def staging_folder(place: Path) -> Path:
     return place.with_name(name)
 
 
-def shelf_folder(target: Path) -> Path:
+def kept_backup_folder(target: Path) -> Path:
     """Return where kept files wait during a swap. Unlike staging, it is deleted only when empty."""
     return staging_folder(target).with_name(f"{STAGING_PREFIX}kept-from-{target.name}")
 
 
-def as_written(saved: bytes) -> bytes:
+def normalise_patch(saved: bytes) -> bytes:
     """Remove the BOM and CRLF line endings that an editor or `core.autocrlf` gave a patch."""
     data = saved.removeprefix(codecs.BOM_UTF8)
     header = _FIRST_HEADER.search(data)
     return data.replace(b"\r\n", b"\n") if header and header[0].endswith(b"\r") else data
 
 
-def usual_patch_label(name: str) -> str:
+def default_patch_label(name: str) -> str:
     return f"patches/{name}.patch"
 
 
 def patch_path(workspace: Workspace, label: str) -> Path:
-    return workspace.inside(label, f"the patch `{label}`")
+    return workspace.writable_path(label, f"the patch `{label}`")
 
 
 def read_patch_file(workspace: Workspace, label: str) -> PatchFile:

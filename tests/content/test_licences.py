@@ -5,7 +5,7 @@ import textwrap
 import pytest
 from identify.vendor.licenses import LICENSES
 
-from skillsync.content.licences import PROPRIETARY, Terms, is_licence, is_permitted
+from skillsync.content.licences import PROPRIETARY, LicenceFiles, is_licence, is_permitted
 from tests.support.skills import licence_text
 
 MIT, APACHE, BSD = (licence_text(id).decode() for id in ("MIT", "Apache-2.0", "BSD-3-Clause"))
@@ -13,7 +13,7 @@ END = "END OF TERMS AND CONDITIONS"
 
 
 def of_text(text):
-    return Terms("", {"LICENSE": text.encode()}).licence
+    return LicenceFiles("", {"LICENSE": text.encode()}).licence
 
 
 def test_every_known_text_is_itself():
@@ -63,13 +63,13 @@ def test_layout_and_owners_do_not_count_and_any_other_word_does(text, licence):
     ids=range(12),
 )
 def test_the_front_matter_decides_unless_it_only_points_to_a_file(stated, licence):
-    assert Terms(stated, {"../LICENSE": licence_text("ISC")}).licence == licence
+    assert LicenceFiles(stated, {"../LICENSE": licence_text("ISC")}).licence == licence
 
 
 def test_several_files_all_count():
     both = {"LICENSE-MIT": MIT.encode(), "LICENSE-APACHE": APACHE.encode(), "NOTICE": b"Ours."}
-    assert Terms("", both).licence == "Apache-2.0 AND MIT"
-    assert Terms("", {**both, "LICENSE-DATA": b"Ours."}).licence == ""
+    assert LicenceFiles("", both).licence == "Apache-2.0 AND MIT"
+    assert LicenceFiles("", {**both, "LICENSE-DATA": b"Ours."}).licence == ""
 
 
 def test_which_files_hold_one():

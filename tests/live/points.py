@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillsync.content.tree import digest
 from skillsync.errors import SkillsyncError
-from skillsync.net.http import Rejected
+from skillsync.net.http import HttpStatusError
 from skillsync.sources.registry.replies import decode_base64, nested, parse_digest, text
 from skillsync.sources.registry.tables import VERTEX
 
@@ -89,7 +89,7 @@ def _look_at_search(api, words):
         claim = f"search answers a {method}"
         try:
             read(f"{api._url()}:search", {"searchString": words})
-        except Rejected as reply:
+        except HttpStatusError as reply:
             yield Seen(claim, False, f"HTTP {reply.status}")
         except SkillsyncError as error:
             yield Seen(claim, None, error.message)

@@ -13,7 +13,7 @@ from skillsync.errors import ContentError
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.patches.parse import blob_id, render_literal
 from skillsync.patches.render import render_patch
-from skillsync.workspace.workspace import as_written
+from skillsync.workspace.workspace import normalise_patch
 from tests.support.git import commit_all, git
 from tests.support.patches import steps, tree_of
 from tests.support.skills import Script, posix_only, skill, write_files
@@ -34,7 +34,7 @@ def test_a_patch_gives_the_edited_files_and_in_reverse_the_old_ones(before, afte
     if old.listing != new.listing:
         text = render_patch(old, new)
         assert b"\r" not in text and text.decode()
-        assert as_written(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")) == text
+        assert normalise_patch(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")) == text
         assert apply_patch(text, old).by_path() == new.by_path()
         assert revert_patch(text, new).by_path() == old.by_path()
 
@@ -210,5 +210,5 @@ def test_a_patch_for_too_many_files_is_not_read_to_its_end():
 
 
 def test_carriage_returns_in_a_hand_written_hunk_are_content():
-    text = as_written(added("dos.md", text="x\r").encode())
+    text = normalise_patch(added("dos.md", text="x\r").encode())
     assert apply_patch(text, BASE).files["dos.md"] == b"x\r\n"

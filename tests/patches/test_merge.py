@@ -2,8 +2,8 @@
 
 import pytest
 
-from skillsync.git.clones import Scratch
-from skillsync.patches.apply import Conflicted, merge_trees
+from skillsync.git.clones import ScratchRepo
+from skillsync.patches.apply import ConflictedMerge, merge_trees
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from tests.support.patches import steps, tree_of
@@ -11,7 +11,7 @@ from tests.support.skills import Script, skill, write_files
 
 
 def merge(*sides):
-    return merge_trees(*map(tree_of, sides), Scratch(Settings.from_environment(), Reporter()))
+    return merge_trees(*map(tree_of, sides), ScratchRepo(Settings.from_environment(), Reporter()))
 
 
 def with_files(*sides):
@@ -55,7 +55,7 @@ def test_a_clean_merge_that_breaks_a_rule_is_a_conflict():
     yours = skill(extra="allowed-tools: Read\na: 1\nb: 2\nc: 3\n")
     theirs = skill(extra="a: 1\nb: 2\nc: 3\nallowed-tools: Bash\n")
     result = merge(base, yours, theirs)
-    assert isinstance(result, Conflicted) and "allowed-tools" in str(result.conflicts[0])
+    assert isinstance(result, ConflictedMerge) and "allowed-tools" in str(result.conflicts[0])
 
 
 def test_the_users_git_configuration_has_no_say(home, monkeypatch):
@@ -80,5 +80,5 @@ def test_a_file_can_hold_several_conflicts():
 def test_the_users_own_ignore_file_is_not_taken_for_upstreams(tmp_path, monkeypatch):
     write_files(tmp_path, {"xdg/git/ignore": "b\n"})
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg"))
-    git = Scratch(Settings.from_environment(), Reporter())
+    git = ScratchRepo(Settings.from_environment(), Reporter())
     assert git.find_ignored({".gitignore": b"a\n"}, ["a", "b"]) == {"a"}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from skillsync.review.markdown import LEAST_LIMIT, render_markdown
+from skillsync.review.markdown import MIN_MARKDOWN_LIMIT, render_markdown
 from skillsync.review.model import LEVELS, FileChange, Finding, Review, SkillChange
 from tests.support.git import commit_all
 from tests.support.skills import skill, under
@@ -112,7 +112,7 @@ def changes(draw):
 @given(
     TEXT,
     st.lists(changes(), min_size=1, max_size=8),
-    st.integers(LEAST_LIMIT, 30_000),
+    st.integers(MIN_MARKDOWN_LIMIT, 30_000),
     st.booleans(),
 )
 def test_any_review_fits_its_limit_and_stays_text(base, unlocked, limit, stat):

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, UsageError
-from skillsync.formats.entry import Entry, find_contradictions
+from skillsync.formats.entry import LockEntry, find_contradictions
 from skillsync.formats.lockfile import LockFile, parse_lock, render_lock
 from skillsync.formats.manifest import parse_manifest
 from skillsync.formats.manifest_edit import set_entries, set_registry
@@ -26,7 +26,7 @@ from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.spec import RegistrySource
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, Registry
-from skillsync.sources.source import Guard, Pin, Version, Want
+from skillsync.sources.source import Guard, Pin, Request, Version
 from skillsync.sources.web.spec import IndexedSkill, web_archive
 from tests.support.skills import Script, posix_only, skill, tarred, under, write_files, zipped
 
@@ -40,11 +40,11 @@ class Service:
         self._registry = Registry(service, "acme-ai", "us-central1")
         self._revisions = 0
 
-    def want(self, name):
-        return Want(RegistrySource(self._registry, name), "latest")
+    def request(self, name):
+        return Request(RegistrySource(self._registry, name), "latest")
 
     def argument(self, name):
-        return str(self.want(name).source)
+        return str(self.request(name).source)
 
     def publish(self, name, files):
         self._revisions += 1
@@ -56,8 +56,8 @@ class Repository:
         self._repo = request.getfixturevalue("repo")
         self._skills = {}
 
-    def want(self, name):
-        return Want(git_source("acme/skills", f"skills/{name}"), "HEAD")
+    def request(self, name):
+        return Request(git_source("acme/skills", f"skills/{name}"), "HEAD")
 
     def argument(self, name):
         return f"https://github.com/acme/skills/tree/HEAD/skills/{name}"
@@ -72,8 +72,8 @@ class Disk:
         self._root = request.getfixturevalue("user").folder
         self._suffix = suffix
 
-    def want(self, name):
-        return Want(path_source(f"src/{name}{self._suffix}"))
+    def request(self, name):
+        return Request(path_source(f"src/{name}{self._suffix}"))
 
     def argument(self, name):
         return f"./src/{name}{self._suffix}"
@@ -88,11 +88,11 @@ class WellKnown:
     def __init__(self, request, form):
         self._site, self._form = request.getfixturevalue("site"), form
 
-    def want(self, name):
-        return Want(IndexedSkill(self._site.url, name))
+    def request(self, name):
+        return Request(IndexedSkill(self._site.url, name))
 
     def argument(self, name):
-        return str(self.want(name).source)
+        return str(self.request(name).source)
 
     def publish(self, name, files):
         self._site.publish(name, files, self._form)
@@ -102,8 +102,8 @@ class Download:
     def __init__(self, request):
         self._site = request.getfixturevalue("site")
 
-    def want(self, name):
-        return Want(web_archive(self.argument(name)))
+    def request(self, name):
+        return Request(web_archive(self.argument(name)))
 
     def argument(self, name):
         return f"{self._site.url}/{name}.tar.gz"
@@ -133,7 +133,7 @@ def publisher(request):
 @pytest.fixture
 def connect(user, publisher):
     """Each call is a new run, which has seen nothing yet."""
-    source = publisher.want("tea").source
+    source = publisher.request("tea").source
     settings = Settings.from_environment()
     return lambda: closing(kinds.connect(source, user.folder, settings, Reporter(), Guard()))
 
@@ -145,46 +145,46 @@ def only(results):
     return result
 
 
-def fetch_best(client, want):
-    best = only(client.versions({"it": want}))[0]
-    return only(client.fetch({"it": Pin(want.source, want.requested, best)}))
+def fetch_best(client, request):
+    best = only(client.versions({"it": request}))[0]
+    return only(client.fetch({"it": Pin(request.source, request.requested, best)}))
 
 
-def lock_entry(connect, want):
+def lock_entry(connect, request):
     with connect() as client:
-        return Entry.of(want, fetch_best(client, want))
+        return LockEntry.of(request, fetch_best(client, request))
 
 
 def test_every_kind_has_a_publisher(request):
-    sources = [make(request).want("tea").source for make in PUBLISHERS.values()]
+    sources = [make(request).request("tea").source for make in PUBLISHERS.values()]
     assert {kind_of(source) for source in sources} == set(KINDS)
 
 
 def test_the_manifest_reads_back_what_is_declared(publisher):
-    want = publisher.want("tea")
+    request = publisher.request("tea")
     for name in ("tea", "other"):
         registries = Registries({}, NO_FLAGS, Settings({}))
         text = set_entries(
-            "", "skills", {name: want.source.declare(name, want.requested, registries)}
+            "", "skills", {name: request.source.declare(name, request.requested, registries)}
         )
         for table, registry in registries.needed.items():
             text = set_registry(text, table, registry)
-        assert parse_manifest(text).skills == {name: want}
+        assert parse_manifest(text).skills == {name: request}
 
 
 def test_the_lock_reads_back_what_is_fetched(publisher, connect):
-    want = publisher.want("tea")
-    entry = lock_entry(connect, want)
-    assert parse_source(str(want.source)) == want.source
+    request = publisher.request("tea")
+    entry = lock_entry(connect, request)
+    assert parse_source(str(request.source)) == request.source
     assert parse_lock(render_lock(LockFile({"tea": entry}, {}))).skills == {"tea": entry}
-    assert entry.matches(want) and not entry.matches(publisher.want("pie"))
+    assert entry.matches(request) and not entry.matches(publisher.request("pie"))
     assert find_contradictions({"tea": entry}) == {}
 
 
 def test_a_version_that_it_could_not_give_is_refused(publisher):
-    want = publisher.want("tea")
+    request = publisher.request("tea")
     with pytest.raises(UsageError):
-        want.source.check_pin(want.requested, Version("../x", archive="x"))
+        request.source.check_pin(request.requested, Version("../x", archive="x"))
 
 
 def test_an_argument_names_the_same_skill(user, publisher):
@@ -203,15 +203,17 @@ def test_an_argument_names_the_same_skill(user, publisher):
             list_versions=sources.versions,
         )
         place = parse_argument(argument)
-    named = [place.want.source.below(name) for name in place.skills] or [place.want.source]
-    assert [Want(source, place.want.requested) for source in named] == [publisher.want("tea")]
+    named = [place.request.source.below(name) for name in place.skills] or [place.request.source]
+    assert [Request(source, place.request.requested) for source in named] == [
+        publisher.request("tea")
+    ]
 
 
 def test_two_skills_have_one_origin_and_two_identities(publisher):
-    tea, pie = publisher.want("tea").source, publisher.want("pie").source
+    tea, pie = publisher.request("tea").source, publisher.request("pie").source
     assert tea.origin == pie.origin
     assert tea.identity != pie.identity
-    assert len({tea, pie, publisher.want("tea").source}) == 2
+    assert len({tea, pie, publisher.request("tea").source}) == 2
 
 
 @posix_only
@@ -219,33 +221,33 @@ def test_a_fetch_gives_the_bytes_and_modes_of_the_best_version(publisher, connec
     newest = {**TEA, "run.sh": Script(b"#!/bin/sh\n")}
     publisher.publish("tea", newest)
     with connect() as client:
-        fetched = fetch_best(client, publisher.want("tea"))
+        fetched = fetch_best(client, publisher.request("tea"))
     assert fetched.tree.files == newest
     assert fetched.tree.listing.executable == {"run.sh"}
 
 
 def test_a_listing_agrees_with_the_fetch_and_reads_no_content(publisher, connect):
-    want = publisher.want("tea")
-    entry = lock_entry(connect, want)
+    request = publisher.request("tea")
+    entry = lock_entry(connect, request)
     with connect() as client:
-        [best, *_] = only(client.versions({"tea": want}))
+        [best, *_] = only(client.versions({"tea": request}))
     assert best.revision == entry.revision
     assert best.published in ("", entry.published) and best.archive in ("", entry.archive)
     publisher.publish("tea", {"SKILL.md": b"no front matter"})
     with connect() as client:
-        assert only(client.versions({"tea": want}))
+        assert only(client.versions({"tea": request}))
 
 
 def test_a_timeline_starts_with_the_best_version_and_has_its_time(publisher, connect):
-    want = publisher.want("tea")
-    entry = lock_entry(connect, want)
+    request = publisher.request("tea")
+    entry = lock_entry(connect, request)
     with connect() as client:
-        [best, *_] = only(client.timelines({"tea": want}))
+        [best, *_] = only(client.timelines({"tea": request}))
     assert (best.revision, best.published) == (entry.revision, entry.published)
 
 
 def test_a_pin_holds_when_upstream_moves(publisher, connect):
-    entry = lock_entry(connect, publisher.want("tea"))
+    entry = lock_entry(connect, publisher.request("tea"))
     publisher.publish("tea", NEWER)
     with connect() as client:
         fetched = only(client.fetch({"tea": entry.pin}))
@@ -257,14 +259,14 @@ def test_a_pin_holds_when_upstream_moves(publisher, connect):
 
 def test_a_batch_has_one_result_for_each_and_a_failure_stops_no_other(publisher, connect):
     publisher.publish("broken", {"SKILL.md": b"no front matter"})
-    wants = {name: publisher.want(name) for name in ("absent", "broken", "tea")}
-    wants["twin"] = wants["tea"]
+    requests = {name: publisher.request(name) for name in ("absent", "broken", "tea")}
+    requests["twin"] = requests["tea"]
     with connect() as client:
-        listed = list(client.versions(wants))
-        assert sorted(name for name, _ in listed) == sorted(wants)
+        listed = list(client.versions(requests))
+        assert sorted(name for name, _ in listed) == sorted(requests)
         results = {name: x for name, x in listed if isinstance(x, SkillsyncError)}
         pins = {
-            name: Pin(wants[name].source, wants[name].requested, versions[0])
+            name: Pin(requests[name].source, requests[name].requested, versions[0])
             for name, versions in listed
             if name not in results
         }
@@ -277,20 +279,22 @@ def test_a_batch_has_one_result_for_each_and_a_failure_stops_no_other(publisher,
 
 
 def test_a_skill_is_its_own_member(publisher, connect):
-    want = publisher.want("tea")
+    request = publisher.request("tea")
     with connect() as client:
-        assert [(member.want, member.name) for member in client.members(want)] == [(want, "tea")]
-        found = client.members_at(want, [".", "nowhere"])
-    assert found["."].want == want and "nowhere" not in found
+        assert [(member.request, member.name) for member in client.members(request)] == [
+            (request, "tea")
+        ]
+        found = client.members_at(request, [".", "nowhere"])
+    assert found["."].request == request and "nowhere" not in found
 
 
 def test_the_place_around_a_skill_is_a_collection_that_has_it(publisher, connect):
-    want = publisher.want("tea")
+    request = publisher.request("tea")
     is_a_download = isinstance(publisher, Download)
-    whole = want.source.surroundings or (want.source if is_a_download else path_source("src"))
-    place = Want(whole, want.requested if whole.has_history else "")
-    assert whole.below(whole.path_to(want.source)) == want.source
-    assert want.source.path_to(whole) is None or is_a_download
+    whole = request.source.surroundings or (request.source if is_a_download else path_source("src"))
+    place = Request(whole, request.requested if whole.has_history else "")
+    assert whole.below(whole.path_to(request.source)) == request.source
+    assert request.source.path_to(whole) is None or is_a_download
     assert parse_collection_source(str(whole)) == whole
 
     registries = Registries({}, NO_FLAGS, Settings({}))
@@ -299,21 +303,23 @@ def test_the_place_around_a_skill_is_a_collection_that_has_it(publisher, connect
     )
     for table, registry in registries.needed.items():
         text = set_registry(text, table, registry)
-    assert parse_manifest(text).collections["c"].want == place
+    assert parse_manifest(text).collections["c"].request == place
 
     with connect() as client:
         whole.check_pin(place.requested, only(client.versions({"c": place}))[0])
-        is_an_archive = want.source.label.endswith(".zip")  # a search finds only folders
-        assert [member.want for member in client.members(place)] == [want] * (not is_an_archive)
+        is_an_archive = request.source.label.endswith(".zip")  # a search finds only folders
+        assert [member.request for member in client.members(place)] == [request] * (
+            not is_an_archive
+        )
         assert not list(client.browse(place, ["nowhere", "../outside"]))
 
 
 def test_offline_only_a_local_source_answers(user, publisher):
-    want = publisher.want("tea")
+    request = publisher.request("tea")
     settings = Settings.from_environment().with_flags(offline=True)
     with Sources(user.folder, settings, Reporter()) as sources:
-        [(_, result)] = sources.versions({"tea": want})
-    assert isinstance(result, SourceError) == (want.source.local_path is None)
+        [(_, result)] = sources.versions({"tea": request})
+    assert isinstance(result, SourceError) == (request.source.local_path is None)
 
 
 @pytest.mark.parametrize(

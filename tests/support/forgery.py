@@ -3,10 +3,10 @@
 import hashlib
 
 from skillsync.content.tree import Listing
-from skillsync.formats.entry import Content, Entry, locked_pin
+from skillsync.formats.entry import Content, LockEntry, locked_pin
 from skillsync.formats.lockfile import parse_lock, render_lock
 from skillsync.formats.receipt import render_receipt
-from skillsync.sources.source import Version, Want
+from skillsync.sources.source import Request, Version
 from tests.support.skills import Script, under
 
 
@@ -24,8 +24,8 @@ def edited(entry, **fields):
 
 
 def make_entry(source, requested, revision, published, archive, description, tools, listing):
-    pin = locked_pin(Want(source, requested), Version(revision, published, archive))
-    return Entry(pin, listing.content, Content(listing, description, tools))
+    pin = locked_pin(Request(source, requested), Version(revision, published, archive))
+    return LockEntry(pin, listing.content, Content(listing, description, tools))
 
 
 def forge(user, name, files, *, receipt=True, **fields):

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from skillsync.content.lint import Oddity
-from skillsync.content.tree import File, Tree, Unchecked
+from skillsync.content.lint import LintKind
+from skillsync.content.tree import File, Tree, UncheckedTree
 from skillsync.workspace.compatibility import COMPATIBILITY, Compatibility
 
 ABOUT = "Brews tea."
@@ -22,10 +22,12 @@ class Sample(NamedTuple):
 
     def forecast(self, folder, agent):
         """What skillsync says that the agent will do: `drops`, `misreads` or `reads`."""
-        tree = Tree.check(Unchecked([File(*each, False) for each in self.files(folder).items()]))
+        tree = Tree.check(
+            UncheckedTree([File(*each, False) for each in self.files(folder).items()])
+        )
         kinds = [notice.kind for notice in tree.notices]
         if tree.front.name not in ("", folder):
-            kinds.append(Oddity.OTHER_FOLDER)
+            kinds.append(LintKind.OTHER_FOLDER)
         hazards = [COMPATIBILITY.get(kind, Compatibility()) for kind in kinds]
         if any(agent in hazard.drop for hazard in hazards):
             return "drops"

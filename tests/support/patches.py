@@ -1,6 +1,6 @@
 """Skills to edit, and a shorthand for editing them."""
 
-from skillsync.content.tree import File, Tree, Unchecked
+from skillsync.content.tree import File, Tree, UncheckedTree
 from tests.support.skills import Script, skill
 
 STEPS = "".join(f"step {number}\n" for number in range(1, 21))
@@ -16,7 +16,7 @@ def steps(*changes, name="tea", files=None, **front):
 
 def tree_of(files):
     return Tree.check(
-        Unchecked([File(p, bytes(x), isinstance(x, Script)) for p, x in files.items()])
+        UncheckedTree([File(p, bytes(x), isinstance(x, Script)) for p, x in files.items()])
     )
 
 

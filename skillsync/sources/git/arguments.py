@@ -18,7 +18,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.escape import command_line, quote
 from skillsync.sources.client import Argument, Place
 from skillsync.sources.git.spec import HEAD, GitSource, git_source, is_ref, request_for
-from skillsync.sources.source import Want, is_commit_id, refuse_credentials
+from skillsync.sources.source import Request, is_commit_id, refuse_credentials
 
 GITHUB = "https://github.com"
 
@@ -132,12 +132,12 @@ def parse_repository(argument: Argument) -> Place:
     except UsageError as error:
         error.hint = _npx_prefix_hint(argument.text) or error.hint
         raise
-    notices = list(parsed.remarks)
+    notices = list(parsed.notices)
     if pasted.had_account_name:
         notices.append("the account's name is left out of the URL; git asks its credential helper")
     if pasted.page.unused_keys:
         notices.append(f"the URL's {', '.join(pasted.page.unused_keys)} is not used")
-    return replace(parsed, remarks=tuple(notices))
+    return replace(parsed, notices=tuple(notices))
 
 
 def _with_query(page: Page, query: Mapping[str, str]) -> Page:
@@ -227,7 +227,7 @@ def _prefer_repository_to_page(pasted: Pasted, argument: Argument) -> Pasted:
 
 
 def _is_readable(url: str, argument: Argument) -> bool:
-    [(_, result)] = argument.list_versions({HEAD: Want(git_source(url), HEAD)})
+    [(_, result)] = argument.list_versions({HEAD: Request(git_source(url), HEAD)})
     return isinstance(result, NotFoundError) or not isinstance(result, SkillsyncError)
 
 
@@ -278,14 +278,14 @@ def _interpret(pasted: Pasted, argument: Argument) -> Place:
     source = git_source(repository.url, path)
     requested = request_for(refs[0] if refs else None, argument.range)
     return Place(
-        Want(source, requested or HEAD),
+        Request(source, requested or HEAD),
         source.url if source.path == "." else f"`{source.path}` in {source.url}",
         names_revision=requested is not None,
         prefers_itself=source.path != ".",
         skills=tuple(skills),
         bare_ref=pasted.suffix if pasted.suffix in refs else "",
-        remarks=tuple(notices),
-        advice=hint or _not_found_hint(argument.text, pasted.page),
+        notices=tuple(notices),
+        not_found_hint=hint or _not_found_hint(argument.text, pasted.page),
     )
 
 
@@ -295,7 +295,7 @@ def _missing_ref(repository: GitSource, ref: str, argument: Argument) -> NotFoun
         return None
     if not is_ref(ref):
         return NotFoundError(ref)
-    [(_, result)] = argument.list_versions({ref: Want(repository, ref)})
+    [(_, result)] = argument.list_versions({ref: Request(repository, ref)})
     if isinstance(result, NotFoundError):
         return result
     if isinstance(result, SkillsyncError):
@@ -317,7 +317,7 @@ def _split_at_the_ref(
         lengths[f"refs/heads/{name}"] = length
         lengths[f"refs/tags/{name}"] = length
     longest = 1
-    for ref, result in argument.list_versions({ref: Want(repository, ref) for ref in lengths}):
+    for ref, result in argument.list_versions({ref: Request(repository, ref) for ref in lengths}):
         if not isinstance(result, SkillsyncError):
             longest = max(longest, lengths[ref])
         elif not isinstance(result, NotFoundError):

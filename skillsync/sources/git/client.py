@@ -10,8 +10,8 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillsync.content.licences import LARGEST_LICENCE
-from skillsync.content.tree import Tree, Unchecked, parse_pointer
+from skillsync.content.licences import MAX_LICENCE_SIZE
+from skillsync.content.tree import Tree, UncheckedTree, parse_pointer
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, attempt
 from skillsync.git.objects import Node, Objects
 from skillsync.reporter import Reporter
@@ -37,13 +37,13 @@ from skillsync.sources.git.spec import (
     range_in,
 )
 from skillsync.sources.source import (
-    LARGEST_BROWSED,
+    MAX_BROWSED_SIZE,
     Guard,
     PathContents,
     Pin,
+    Request,
     Source,
     Version,
-    Want,
     is_commit_id,
 )
 
@@ -70,9 +70,9 @@ class GitClient:
         self._ranges: Ranges | None = None
         self._large_files: LargeFiles | None = None
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
         by_ref: dict[str, Version | SkillsyncError] = {}
-        for name, (source, requested) in requirements.items():
+        for name, (source, requested) in requests.items():
             if range := range_in(requested):
                 yield name, attempt(partial(self._versions_within, name, source, range))
                 continue
@@ -81,20 +81,20 @@ class GitClient:
             version = by_ref[requested]
             yield name, version if isinstance(version, SkillsyncError) else [version]
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, versions in self.versions(requirements):
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        for name, versions in self.versions(requests):
             if not isinstance(versions, SkillsyncError):
                 versions = attempt(partial(self._with_history, versions))
             yield name, versions
 
-    def members(self, base: Want) -> list[Member]:
+    def members(self, base: Request) -> list[Member]:
         with self._remote.reading():
             skills = self._search(self._snapshot_of(base), _path_of(base.source))
         return valid_members(
             skills, lambda path: self._member(base, path, skills[path]), self._reporter.warn
         )
 
-    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+    def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
         base_path = _path_of(base.source)
         from_root = {}
         for path in paths:
@@ -107,7 +107,7 @@ class GitClient:
             )
         return {path: self._member(base, from_root[path]) for path in found}
 
-    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+    def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         base_path = _path_of(base.source)
         given = {f"{base_path}/{path}": path for path in paths}
         with self._remote.reading():
@@ -207,7 +207,7 @@ class GitClient:
             pin = pin._replace(requested=f"refs/tags/{best.tag}")
         _verify_commit(self._remote.history, name, pin, self._reporter)
 
-    def _snapshot_of(self, base: Want) -> Snapshot:
+    def _snapshot_of(self, base: Request) -> Snapshot:
         """Return the commit in which to look for skills.
 
         For a range, that is the repository's best release. If it has none, each skill may have its
@@ -249,11 +249,11 @@ class GitClient:
     def _read_summaries(self, snapshot: Snapshot, oids: set[str]) -> dict[str, SkillSummary | None]:
         """Parse SKILL.md blobs, by id. Leave out any that is too large or fails to download."""
         summaries, pointers = {}, {}
-        for oid, data in snapshot.objects.small_blobs(oids, LARGEST_BROWSED):
+        for oid, data in snapshot.objects.small_blobs(oids, MAX_BROWSED_SIZE):
             pointer = parse_pointer(data)
             if pointer is None:
                 summaries[oid] = read_summary(data)
-            elif pointer.size <= LARGEST_BROWSED and not pointer.has_extensions:
+            elif pointer.size <= MAX_BROWSED_SIZE and not pointer.has_extensions:
                 pointers[oid] = data
         if pointers:
             with suppress(SkillsyncError):  # the error comes up again if the skill is fetched
@@ -292,7 +292,7 @@ class GitClient:
 
         @cache
         def licence_text(node: Node | None) -> bytes:
-            return objects.blob(node.oid) if node and sizes[node.oid] <= LARGEST_LICENCE else b""
+            return objects.blob(node.oid) if node and sizes[node.oid] <= MAX_LICENCE_SIZE else b""
 
         def read(folder: _SkillFolder, layout: Layout) -> Fetched:
             licences = {path: licence_text(node) for path, node in layout.parent_licences}
@@ -306,7 +306,7 @@ class GitClient:
             else:
                 yield name, attempt(partial(read, folders[name], layout))
 
-    def _with_large_files(self, skill: Unchecked, folder: _SkillFolder) -> Unchecked:
+    def _with_large_files(self, skill: UncheckedTree, folder: _SkillFolder) -> UncheckedTree:
         """Replace Git LFS pointers with their content, unless the lock pins the pointers."""
         if not any(parse_pointer(file.data) for file in skill.files):
             return skill
@@ -315,10 +315,12 @@ class GitClient:
         blobs = {file.path: file.data for file in skill.files}
         downloaded = self._lfs().resolve(folder.snapshot, blobs)
         files = [file._replace(data=downloaded.get(file.path, file.data)) for file in skill.files]
-        return skill._replace(files=files, earlier_files=())
+        return skill._replace(files=files, legacy_files=())
 
-    def _member(self, base: Want, path: str, summary: SkillSummary | None = None) -> Member:
-        return Member.read(Want(git_source(self._remote.url, path), base.requested), path, summary)
+    def _member(self, base: Request, path: str, summary: SkillSummary | None = None) -> Member:
+        return Member.read(
+            Request(git_source(self._remote.url, path), base.requested), path, summary
+        )
 
 
 def _with_tag(result: Fetched | SkillsyncError, tag: str) -> Fetched | SkillsyncError:
@@ -348,7 +350,7 @@ def _check_new_pin(history: History, pin: Pin) -> None:
     Hosts also serve the commits of forks, by id and under the refs of pull requests.
     """
     ref = pin.requested or HEAD
-    if pin.version.is_sealed or pin.version.tag or ref == HEAD:
+    if pin.version.is_content_addressed or pin.version.tag or ref == HEAD:
         return
     if is_commit_id(ref) or not is_branch_or_tag(history.full_name(ref) or ""):
         _check_reachable(history, pin)

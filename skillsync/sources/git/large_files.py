@@ -35,7 +35,7 @@ from skillsync.limits import KIB, MIB, OversizeError, check_totals
 from skillsync.sources.addresses import address_of
 from skillsync.sources.git.remote import Connection
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.source import LARGEST_BROWSED
+from skillsync.sources.source import MAX_BROWSED_SIZE
 
 _MAX_CONFIG_SIZE = 64 * KIB
 
@@ -88,7 +88,9 @@ class LargeFiles:
         pointer = parse_pointer(blob)
         if pointer is None:
             return blob
-        return b"" if pointer.size > LARGEST_BROWSED else self.resolve(snapshot, {path: blob})[path]
+        return (
+            b"" if pointer.size > MAX_BROWSED_SIZE else self.resolve(snapshot, {path: blob})[path]
+        )
 
     def _download(self, snapshot: Snapshot, pointers: set[Pointer]) -> dict[Pointer, bytes]:
         if self._stall:
@@ -135,7 +137,7 @@ def download_objects(
     mirror: Mirror, settings: Sequence[Setting], pointers: Collection[Pointer]
 ) -> dict[Pointer, bytes]:
     """Download each object and check it against its pointer. `settings` replace the user's."""
-    if mirror.attempt("lfs", "version") is None:
+    if mirror.try_run("lfs", "version") is None:
         raise NoGitLfsError(
             "it has files in Git LFS, and git-lfs is not installed",
             hint="install git-lfs (https://git-lfs.com) and put it on PATH",
@@ -148,7 +150,7 @@ def download_objects(
     mirror.download = mirror.download._replace(folder=storage, max_size=2 * declared + MIB)
     try:
         storage.mkdir(exist_ok=True)
-        mirror.contact("lfs", "fetch", REMOTE, _BRANCH)
+        mirror.run_remote("lfs", "fetch", REMOTE, _BRANCH)
         return {pointer: _read_object(storage, pointer) for pointer in pointers}
     except OversizeError as error:  # it concerns these files, and not the whole repository
         message = f"Git LFS sends more than the pointers declare: {error.message}"
@@ -167,7 +169,7 @@ def _declared_server(snapshot: Snapshot, mirror: Mirror) -> str:
     file = mirror.cwd / "upstream-lfsconfig"
     file.write_bytes(text)
     for key in ("lfs.url", "remote.origin.lfsurl"):
-        if url := mirror.attempt("config", "--file", str(file), "--no-includes", "--get", key):
+        if url := mirror.try_run("config", "--file", str(file), "--no-includes", "--get", key):
             return url.decode(errors="replace").strip()
     return ""
 

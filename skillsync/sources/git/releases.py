@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import nodesemver
 
-from skillsync.errors import NotFoundError, UsageError, some
+from skillsync.errors import NotFoundError, UsageError, short_list
 from skillsync.sources.source import RANGE_PREFIX, Pin, Source, Version
 
 _TAG = re.compile(r"(?:(?P<name>.+)(?:@v?|--v)|v?)(?P<number>\d+\.\d+\.\d+[\w.+-]*)", re.ASCII)
@@ -81,7 +81,7 @@ class Ranges:
         if releases := self._releases.within(range, names):
             return [self._version(release.tag) for release in releases]
         if stable := self._releases.within(_STABLE, names):
-            hint = f"its releases are {some([release.tag for release in stable])}"
+            hint = f"its releases are {short_list([release.tag for release in stable])}"
         elif other := self._releases.first_named():
             hint = f"a tag such as {other.tag} counts only for a key or folder `{other.name}`"
         else:
@@ -104,7 +104,7 @@ class Ranges:
         return "" if range and stable[0].satisfies(range) else stable[0].tag
 
     def _version(self, tag: str) -> Version:
-        return Version(self._commits[tag], is_sealed=True, tag=tag)
+        return Version(self._commits[tag], is_content_addressed=True, tag=tag)
 
     def _release_at(self, commit: str, releases: list[Release]) -> Release | None:
         for release in releases:

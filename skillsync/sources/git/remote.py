@@ -26,7 +26,7 @@ from skillsync.git.mirror import (
     repository_at,
     without_secrets,
 )
-from skillsync.git.objects import Objects, lines
+from skillsync.git.objects import Objects, encode_lines
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
@@ -157,7 +157,7 @@ class Connection:
             while True:
                 self._point_at_current_url(mirror)
                 try:
-                    return mirror.contact(*args, stdin=stdin)
+                    return mirror.run_remote(*args, stdin=stdin)
                 except GitFailed:
                     if not self._follow_redirect(mirror):
                         raise
@@ -354,10 +354,10 @@ class Remote:
         if full_name := self.history.full_name(ref):
             # A commit under another ref, such as a pull request's, may be on no branch later.
             is_sealed = is_branch_or_tag(full_name)
-            return Version(self.history.tip(full_name), name=ref, is_sealed=is_sealed)
+            return Version(self.history.tip(full_name), name=ref, is_content_addressed=is_sealed)
         if is_commit_id(ref):
             return Version(ref)  # only a fetch can tell whether it is there
-        return Version(self.history.find_commit(ref), is_sealed=True)
+        return Version(self.history.find_commit(ref), is_content_addressed=True)
 
     def prefetch(self, commits: Collection[str]) -> None:
         """Fetch any number of commits in one request. If one is bad, `snapshot` reports it."""
@@ -390,7 +390,7 @@ class Remote:
                 refspecs.append(f"+{ref}:{local_names[ref]}")
         mirror = self._connection.mirror("shallow")
         fetch = (*_FETCH_LISTED, "--depth=1", REMOTE)
-        if not self._connection.attempt(mirror, *fetch, stdin=lines(refspecs)):
+        if not self._connection.attempt(mirror, *fetch, stdin=encode_lines(refspecs)):
             return False
         objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
         for ref, local_name in local_names.items():
@@ -415,7 +415,7 @@ class Remote:
         if self._has_every_blob or not wanted:
             return
         mirror = self._connection.mirror("shallow")
-        if not self._connection.attempt(mirror, *_FETCH_LISTED, REMOTE, stdin=lines(wanted)):
+        if not self._connection.attempt(mirror, *_FETCH_LISTED, REMOTE, stdin=encode_lines(wanted)):
             mirror.borrow_objects(self._connection.complete_mirror())
             self._objects[mirror].close()  # a running git would not see the borrowed objects
             self._has_every_blob = True

@@ -13,14 +13,14 @@ from typing import NamedTuple, TypeGuard
 from skillsync.content.folder import LinkError
 from skillsync.content.licences import licence_files_among
 from skillsync.content.paths import IGNORE_FILE, is_dropped, is_ignore_file, is_skill_file
-from skillsync.content.tree import File, Unchecked
+from skillsync.content.tree import File, UncheckedTree
 from skillsync.errors import (
     ContentError,
     NotFoundError,
 )
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
 from skillsync.limits import MAX_IGNORE_FILES, check_depth, check_totals
-from skillsync.sources.source import LARGEST_BROWSED, MAX_PATHS_SEARCHED, PathContents, utc_time
+from skillsync.sources.source import MAX_BROWSED_SIZE, MAX_PATHS_SEARCHED, PathContents, utc_time
 
 _MAX_LINK_HOPS = 40
 _ENTRIES_PER_FILE = 9  # tree entries allowed for each file: itself and its parent folders
@@ -72,7 +72,7 @@ class Snapshot:
             if node and node.mode == FOLDER:
                 yield path, sorted(self.objects.tree(node.oid))
             elif node and node.oid in sizes:
-                is_small = sizes[node.oid] <= LARGEST_BROWSED
+                is_small = sizes[node.oid] <= MAX_BROWSED_SIZE
                 yield path, self.objects.blob(node.oid) if is_small else b""
 
     def layout(self, path: str) -> Layout:
@@ -89,7 +89,7 @@ class Snapshot:
             layout.parent_licences = self._parent_licences(parts)
         return layout
 
-    def read_files(self, layout: Layout, sizes: Mapping[str, int]) -> Unchecked:
+    def read_files(self, layout: Layout, sizes: Mapping[str, int]) -> UncheckedTree:
         """Read a skill's files, if their total is within limits. `sizes` is keyed by blob id."""
         check_totals(len(layout.files), sum(sizes[node.oid] for _, node in layout.files))
         files = []
@@ -99,7 +99,7 @@ class Snapshot:
         for path, node in layout.ignore_files:
             if is_ignore_file(path, sizes[node.oid]):
                 ignore_files.append(File(path, self.objects.blob(node.oid)))
-        return Unchecked(files, layout.dropped, ignore_files).without_clutter()
+        return UncheckedTree(files, layout.dropped, ignore_files).without_clutter()
 
     def locate(self, path: str, shown: str = "") -> Located:
         """Resolve a path and its symlinks as a filesystem would. Errors call the path `shown`."""

@@ -22,9 +22,9 @@ from skillsync.sources.source import (
     RANGE_PREFIX,
     Fields,
     Pin,
+    Request,
     Source,
     Version,
-    Want,
     check_exact,
     clean_path,
     is_commit_id,
@@ -61,7 +61,7 @@ class GitSource(Source):
 
     kind = NAME
     has_history = True
-    is_a_folder = True
+    may_inherit_licence = True
 
     def __init__(self, url: str, path: str) -> None:
         self.url: Final = url
@@ -96,7 +96,7 @@ class GitSource(Source):
         return owner if name == "skills" else name
 
     @property
-    def surroundings(self) -> Source:
+    def container(self) -> Source:
         return GitSource(self.url, ".")
 
     @property
@@ -114,7 +114,7 @@ class GitSource(Source):
         folder = self.location(root)
         return folder is not None and not is_self_contained(folder)
 
-    def is_respelt_as(self, other: Source) -> bool:
+    def is_alias_of(self, other: Source) -> bool:
         if not isinstance(other, GitSource) or other.url == self.url:
             return False
         protocols = {url.rpartition("://")[0] or "ssh" for url in (self.url, other.url)}
@@ -178,18 +178,22 @@ class GitSource(Source):
         return compare_page(self.url, old.version.revision, new.revision)
 
 
-def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def from_manifest(
+    name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     source = git_source(fields["git"], fields.get("path", "."))
     if "version" not in fields:
-        return Want(source, check_ref(fields.get("ref", HEAD)))
+        return Request(source, check_ref(fields.get("ref", HEAD)))
     if "ref" in fields:
         raise UsageError("`ref` and `version` exclude one another")
     from skillsync.sources.git.releases import range_request
 
-    return Want(source, range_request(fields["version"]))
+    return Request(source, range_request(fields["version"]))
 
 
-def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def collection_from_manifest(
+    fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     return from_manifest("", fields, registries)
 
 

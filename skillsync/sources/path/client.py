@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skillsync.content.folder import checkout_root, keeps_modes
 from skillsync.content.frontmatter import read_skill_file
-from skillsync.content.paths import SKILL_FILE, is_skill_file, spelt_as_on_disk, way_from
+from skillsync.content.paths import SKILL_FILE, is_skill_file, relative_path, spelt_as_on_disk
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, SkillsyncError, attempt
 from skillsync.git.clones import Clones
@@ -33,7 +33,7 @@ from skillsync.sources.path.files import (
     skill_folders,
 )
 from skillsync.sources.path.spec import PathSource, path_source
-from skillsync.sources.source import PathContents, Pin, Source, Version, Want
+from skillsync.sources.source import PathContents, Pin, Request, Source, Version
 
 
 class PathClient:
@@ -43,15 +43,15 @@ class PathClient:
         self._clones = Clones(settings, reporter)
         self._clones_for_pins = Clones(settings, reporter, for_a_pin=True)
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, requirement in requirements.items():
-            found = attempt(partial(require_local, self._root, _path_of(requirement.source)))
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        for name, request in requests.items():
+            found = attempt(partial(require_local, self._root, _path_of(request.source)))
             yield name, found if isinstance(found, SkillsyncError) else [Version()]
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        return self.versions(requirements)
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        return self.versions(requests)
 
-    def members(self, base: Want) -> list[Member]:
+    def members(self, base: Request) -> list[Member]:
         location = self._root / _path_of(base.source)
         if in_archive := find_in_archive(location):
             summaries = in_archive.search()
@@ -64,7 +64,7 @@ class PathClient:
             self._reporter.warn,
         )
 
-    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+    def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
         location = self._root / _path_of(base.source)
         members = {}
         for path in paths:
@@ -79,7 +79,7 @@ class PathClient:
                 members[path] = self._member(location, relative)
         return members
 
-    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+    def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         location = self._root / _path_of(base.source)
         in_archive = find_in_archive(location)
         return in_archive.browse(paths) if in_archive else browse_folder(location, paths)
@@ -124,14 +124,14 @@ class PathClient:
         tracked = self._clones.tracked_modes(clone_root)
         modes = {}
         for path in tree.files:
-            path_in_clone = way_from(clone_root, (folder / path).resolve())
+            path_in_clone = relative_path(clone_root, (folder / path).resolve())
             if path_in_clone in tracked:
                 modes[path] = tracked[path_in_clone]
         return modes
 
     def _member(self, location: Path, path: str, summary: SkillSummary | None = None) -> Member:
-        source = path_source(way_from(self._root, location / path))
-        return Member.read(Want(source), path, summary)
+        source = path_source(relative_path(self._root, location / path))
+        return Member.read(Request(source), path, summary)
 
 
 def _path_of(source: Source) -> str:

@@ -12,20 +12,20 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.folder import LinkError, checkout_root, is_link, read_folder, walk
-from skillsync.content.licences import LARGEST_LICENCE, licence_files_among
+from skillsync.content.licences import MAX_LICENCE_SIZE, licence_files_among
 from skillsync.content.paths import (
     RECEIPT_FILE,
+    collapse_to_folders,
     ends_in_skill_file,
     is_dropped,
     is_skill_file,
-    outermost,
-    usual_spelling,
+    normalize_disk_name,
 )
-from skillsync.content.tree import Unchecked
+from skillsync.content.tree import UncheckedTree
 from skillsync.errors import ContentError, NotFoundError, SourceError
 from skillsync.git.clones import Clones, find_private
 from skillsync.limits import MAX_ARCHIVE, MAX_DEPTH, MAX_FILES, check_totals
-from skillsync.sources.source import LARGEST_BROWSED, PathContents, path_from
+from skillsync.sources.source import MAX_BROWSED_SIZE, PathContents, path_from
 
 if TYPE_CHECKING:
     from skillsync.content.archive import Archive
@@ -119,7 +119,7 @@ class ArchiveFolder(NamedTuple):
     def _licence_text(self, path: str) -> bytes:
         with suppress(ContentError):  # the file is not installed, so a bad one is no error
             data = self.archive.read_file(path)
-            if len(data) <= LARGEST_LICENCE:
+            if len(data) <= MAX_LICENCE_SIZE:
                 return data
         return b""
 
@@ -138,7 +138,7 @@ def find_in_archive(location: Path) -> ArchiveFolder | None:
     return None
 
 
-def read_public(folder: Path, clones: Clones) -> Unchecked:
+def read_public(folder: Path, clones: Clones) -> UncheckedTree:
     """Read a folder without its private files.
 
     A symlink to a private file is private too. A symlink may leave the folder only for a file that
@@ -147,9 +147,9 @@ def read_public(folder: Path, clones: Clones) -> Unchecked:
     folder = folder.resolve()
     paths, has_links = _list_paths(folder)
     private = find_private(clones, folder, paths)
-    skipped = outermost(private, set(paths) - private)
+    skipped = collapse_to_folders(private, set(paths) - private)
     is_shared = partial(clones.tracks, checkout_root(folder))
-    found = read_folder(folder, map(usual_spelling, skipped), is_shared)
+    found = read_folder(folder, map(normalize_disk_name, skipped), is_shared)
     if has_links:
         is_private = partial(_leads_to_a_private_file, folder, private, clones)
         found, linked = _drop_private(found, is_private)
@@ -181,7 +181,7 @@ def require_local(root: Path, path: str) -> Path | ArchiveFolder:
     raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
 
 
-def read_local(root: Path, path: str, clones: Clones) -> Unchecked:
+def read_local(root: Path, path: str, clones: Clones) -> UncheckedTree:
     """Read the files of a path source."""
     location = require_local(root, path)
     if isinstance(location, ArchiveFolder):
@@ -245,7 +245,7 @@ def browse_folder(location: Path, paths: Iterable[str]) -> PathContents:
             if real.is_dir():
                 yield path, sorted(os.listdir(real))
             elif real.is_file():
-                yield path, real.read_bytes() if real.stat().st_size <= LARGEST_BROWSED else b""
+                yield path, real.read_bytes() if real.stat().st_size <= MAX_BROWSED_SIZE else b""
         except OSError as error:
             raise _unreadable(error) from None
 
@@ -288,8 +288,8 @@ def _leads_to_a_private_file(
 
 
 def _drop_private(
-    found: Unchecked, is_private: Callable[[str], bool]
-) -> tuple[Unchecked, tuple[str, ...]]:
+    found: UncheckedTree, is_private: Callable[[str], bool]
+) -> tuple[UncheckedTree, tuple[str, ...]]:
     """Return the files that are not private, and the paths of those that are."""
     private = {file.path for file in found.files if is_private(file.path)}
     if skill_file := next(filter(is_skill_file, private), None):
@@ -308,7 +308,7 @@ def _licence_text(file: Path, clone_root: Path | None, clones: Clones) -> bytes:
         is_public = not find_private(clones, file.parent, [file.name])
     else:
         is_public = is_shared_file(real, clone_root, clones)
-    is_readable = is_public and real.is_file() and real.stat().st_size <= LARGEST_LICENCE
+    is_readable = is_public and real.is_file() and real.stat().st_size <= MAX_LICENCE_SIZE
     return real.read_bytes() if is_readable else b""
 
 

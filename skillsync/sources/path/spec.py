@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from skillsync.content.folder import as_comparable
-from skillsync.content.paths import is_skill_file, spelt_as_on_disk, way_from
+from skillsync.content.paths import is_skill_file, relative_path, spelt_as_on_disk
 from skillsync.content.tree import Listing
 from skillsync.errors import NotFoundError, UsageError
 from skillsync.escape import command_line
@@ -18,9 +18,9 @@ from skillsync.git.clones import Clones
 from skillsync.sources.registry.tables import Registries, Registry
 from skillsync.sources.source import (
     Declaration,
+    Request,
     Source,
     Version,
-    Want,
     clean_path,
     path_from,
     refuse_credentials,
@@ -43,7 +43,7 @@ class PathSource(Source):
     """A folder or archive, by its path from the manifest's folder."""
 
     kind = NAME
-    is_a_folder = True
+    may_inherit_licence = True
 
     def __init__(self, path: str) -> None:
         self.path: Final = path
@@ -88,11 +88,15 @@ class PathSource(Source):
         return as_comparable(listing, locked, location) if location.is_dir() else listing
 
 
-def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
-    return Want(path_source(fields["path"]))
+def from_manifest(
+    name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
+    return Request(path_source(fields["path"]))
 
 
-def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def collection_from_manifest(
+    fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     return from_manifest("", fields, registries)
 
 
@@ -136,7 +140,7 @@ def from_argument(argument: "Argument") -> "Place | None":
     path = _relative_to_root(location, argument.root)
     if os.path.isabs(path):
         raise UsageError(f"`{given}` is on another drive than the project")
-    return Place(Want(path_source(spelt_as_on_disk(argument.root, path))), str(given))
+    return Place(Request(path_source(spelt_as_on_disk(argument.root, path))), str(given))
 
 
 def request_from(argument: "Argument") -> str | None:
@@ -160,8 +164,8 @@ def _relative_to_root(location: Path, root: Path) -> str:
     The root has its symlinks resolved and `location` may not. A path that leaves the root and comes
     back through such a link would work only on this machine.
     """
-    as_given = way_from(root, location)
-    resolved = way_from(root, location.parent.resolve() / location.name)
+    as_given = relative_path(root, location)
+    resolved = relative_path(root, location.parent.resolve() / location.name)
     return min(
         as_given, resolved, key=lambda path: (os.path.isabs(path), path.split("/").count(".."))
     )

@@ -20,7 +20,7 @@ from skillsync.errors import (
 )
 from skillsync.escape import command_line
 from skillsync.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
-from skillsync.net.http import Rejected
+from skillsync.net.http import HttpStatusError
 from skillsync.sources.client import Fetched
 from skillsync.sources.registry.replies import (
     Json,
@@ -124,8 +124,8 @@ class RegistryApi(ABC):
     def fetch_requested(self, skill: str, requested: str) -> Fetched:
         """Fetch the best version for a request, for a caller that has no lock."""
         fetched = self._fetch_best(skill, requested)
-        if fetched.tree.objection:
-            raise fetched.tree.objection
+        if fetched.tree.new_pin_error:
+            raise fetched.tree.new_pin_error
         return fetched
 
     def _fetch_best(self, skill: str, requested: str) -> Fetched:
@@ -212,7 +212,7 @@ class RegistryApi(ABC):
         """Give HTTP and network errors a cause and a hint."""
         try:
             yield
-        except Rejected as reply:
+        except HttpStatusError as reply:
             service = Service(self.api, self.role, self._not_found_hint())
             raise explain_error(reply, what, self.registry, service) from None
         except UnavailableError as error:

@@ -20,7 +20,7 @@ from skillsync.errors import (
 )
 from skillsync.escape import command_line
 from skillsync.limits import check_archive_size
-from skillsync.net.http import Rejected
+from skillsync.net.http import HttpStatusError
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -47,14 +47,14 @@ from skillsync.sources.registry.replies import (
 from skillsync.sources.registry.spec import LATEST, RegistrySource, WholeRegistry
 from skillsync.sources.registry.tables import VERTEX, VERTEX_REGIONS, Registry
 from skillsync.sources.registry.transport import Query, Transport, choose_endpoint
-from skillsync.sources.source import PathContents, Pin, Version, Want
+from skillsync.sources.source import PathContents, Pin, Request, Version
 
 _FINDING = re.compile(r"projects/\w[^/]*/locations/\w[^/]*/findings/\w[^/]*")
 # The statuses with which the service, or a read-only proxy, may refuse a POST.
 _POST_REFUSED = (400, 403, 404, 405, 501)
 
 T = TypeVar("T")
-Request = TypeVar("Request", Want, Pin)
+R = TypeVar("R", Request, Pin)
 
 
 class RegistryClient:
@@ -79,37 +79,37 @@ class RegistryClient:
                 self._apis[registry] = service(registry, self._transport)
             return self._apis[registry]
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
         skills = {}
-        for name, requirement in requirements.items():
-            if isinstance(requirement.source, WholeRegistry):
+        for name, request in requests.items():
+            if isinstance(request.source, WholeRegistry):
                 yield name, [Version()]
             else:
-                skills[name] = requirement
+                skills[name] = request
         yield from self._call_in_parallel(
-            skills, lambda api, skill, requirement: api.versions(skill, requirement.requested)
+            skills, lambda api, skill, request: api.versions(skill, request.requested)
         )
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        return self.versions(requirements)
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        return self.versions(requests)
 
-    def members(self, base: Want) -> list[Member]:
+    def members(self, base: Request) -> list[Member]:
         source = base.source
         if not isinstance(source, WholeRegistry):
             return [Member(base, ".", source.label)]
         skills = {skill.name: skill for skill in self.api(source.registry).skills()}
         members = []
         for id, skill in sorted(skills.items()):
-            requirement = Want(source.below(id), LATEST)
+            request = Request(source.below(id), LATEST)
             members.append(
-                Member(requirement, id, title=skill.display_name, description=skill.description)
+                Member(request, id, title=skill.display_name, description=skill.description)
             )
         return members
 
-    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+    def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
         return {".": Member(base, ".")} if "." in paths else {}
 
-    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+    def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         return iter(())  # a registry serves only whole skills
 
     def later_release(self, name: str, pin: Pin) -> str:
@@ -125,7 +125,7 @@ class RegistryClient:
         self._transport.close()
 
     def _call_in_parallel(
-        self, requests: Mapping[str, Request], call: Callable[[RegistryApi, str, Request], T]
+        self, requests: Mapping[str, R], call: Callable[[RegistryApi, str, R], T]
     ) -> Results[T]:
         """Make one call for each skill. An unreachable registry is not contacted again."""
 
@@ -299,7 +299,7 @@ class AgentRegistryApi(RegistryApi):
         if self._searches_by_post:
             try:
                 return self._transport.post_json(url, query)
-            except Rejected as reply:
+            except HttpStatusError as reply:
                 if reply.status not in _POST_REFUSED:
                     raise
         page = self._transport.get_json(url, query)
@@ -349,10 +349,10 @@ class AgentRegistryApi(RegistryApi):
         except SourceError as error:
             scan = self._scans[skill, revision]
             is_blocked = not isinstance(error, UnavailableError)
-            if scan and scan.objection and is_blocked and not pin.is_locked:
+            if scan and scan.rejection_reason and is_blocked and not pin.is_locked:
                 raise PolicyError(
-                    f"{scan.objection}, and its download failed: {error.message}",
-                    details=scan.gravest,
+                    f"{scan.rejection_reason}, and its download failed: {error.message}",
+                    details=scan.most_severe,
                     hint="tell its publisher, or take another revision",
                 ) from None
             if scan and scan.total:
@@ -383,7 +383,7 @@ class AgentRegistryApi(RegistryApi):
         scan = read_scan(revision, reply, self._get_finding)
         self._scans[skill, revision] = scan
         if scan and scan.needs_warning:
-            self._warn(skill, "; ".join([f"the registry's {scan.summary}", *scan.gravest]))
+            self._warn(skill, "; ".join([f"the registry's {scan.summary}", *scan.most_severe]))
         require_active(state_of(reply), skill, revision)
         return _RevisionReply(state, reply)
 

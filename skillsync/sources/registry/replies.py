@@ -19,11 +19,11 @@ from skillsync.errors import (
     SourceError,
     UnavailableError,
     UsageError,
-    count,
-    some,
+    plural,
+    short_list,
 )
 from skillsync.escape import command_line, one_line, quote
-from skillsync.net.http import Rejected
+from skillsync.net.http import HttpStatusError
 from skillsync.sources.registry.spec import check_id
 from skillsync.sources.registry.tables import Registry
 
@@ -90,7 +90,7 @@ class ScanFinding(NamedTuple):
 
     def __str__(self) -> str:
         label = " ".join(filter(None, (self.severity, self.kind))).lower() or "finding"
-        where = f" in {some(self.places, 3)}" if self.places else ""
+        where = f" in {short_list(self.places, 3)}" if self.places else ""
         return one_line(f"{label}{where}: {self.detail}".removesuffix(": "), 400)
 
 
@@ -105,17 +105,17 @@ class Scan(NamedTuple):
     unread: int = 0  # how many findings were not read; any of them may be critical
 
     @property
-    def objection(self) -> str:
+    def rejection_reason(self) -> str:
         """The reason why this revision may not be newly pinned, or "" if it may."""
         start = f"the registry's scan of revision {self.revision} has"
         if self.findings and self.findings[0].severity == _CRITICAL:
             return f"{start} a critical finding"
         if self.unread:
-            return f"{start} {count(self.unread, 'finding')} not read, which may be critical"
+            return f"{start} {plural(self.unread, 'finding')} not read, which may be critical"
         return ""
 
     @property
-    def gravest(self) -> list[str]:
+    def most_severe(self) -> list[str]:
         return [str(finding) for finding in self.findings[:3]]
 
     @property
@@ -127,7 +127,7 @@ class Scan(NamedTuple):
     def summary(self) -> str:
         start = f"scan of revision {self.revision}"
         if self.total:
-            return f"{start} has {count(self.total, 'finding')}"
+            return f"{start} has {plural(self.total, 'finding')}"
         if self.state == "SUCCEEDED":
             return f"{start} found nothing"
         state = self.state.lower().replace("_", " ") or "unknown"
@@ -215,7 +215,7 @@ def parse_digest(claimed: str) -> str:
     return f"sha256:{value.lower()}"
 
 
-def read_error_reply(reply: Rejected) -> ErrorReply:
+def read_error_reply(reply: HttpStatusError) -> ErrorReply:
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         error = json.loads(reply.body)["error"]
         details = objects(error, "details")
@@ -226,7 +226,9 @@ def read_error_reply(reply: Rejected) -> ErrorReply:
     return ErrorReply()
 
 
-def explain_error(reply: Rejected, what: str, registry: Registry, service: Service) -> SourceError:
+def explain_error(
+    reply: HttpStatusError, what: str, registry: Registry, service: Service
+) -> SourceError:
     """Turn an HTTP error into an error with a cause and a hint. `what` names what was asked for."""
     if reply.status == 404:
         message = f"{what} was not found in {registry.parent}"

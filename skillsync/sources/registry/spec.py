@@ -13,9 +13,9 @@ from skillsync.settings import Settings
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, SERVICES, Registries, Registry
 from skillsync.sources.source import (
     Declaration,
+    Request,
     Source,
     Version,
-    Want,
     check_exact,
     refuse_credentials,
     without_defaults,
@@ -78,7 +78,7 @@ class RegistrySource(_InRegistry):
         return self.id
 
     @property
-    def surroundings(self) -> Source:
+    def container(self) -> Source:
         return WholeRegistry(self.registry)
 
     def declare(self, name: str, requested: str, registries: Registries) -> Declaration:
@@ -145,7 +145,9 @@ class WholeRegistry(_InRegistry):
         return RegistrySource(self.registry, path)
 
 
-def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def from_manifest(
+    name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     registry = _table(fields.get("registry", DEFAULT_REGISTRY), registries)
     revision = fields.get("revision", LATEST)
     refuse_credentials(revision)
@@ -155,11 +157,13 @@ def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str,
             hint='for another source, write { git = "..." } or { path = "..." }',
         )
     source = RegistrySource(registry, fields.get("id", name))
-    return Want(source, check_id(revision, "revision"))
+    return Request(source, check_id(revision, "revision"))
 
 
-def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
-    return Want(WholeRegistry(_table(fields["registry"], registries)))
+def collection_from_manifest(
+    fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
+    return Request(WholeRegistry(_table(fields["registry"], registries)))
 
 
 def from_lock(prefix: str, rest: str) -> Source | None:
@@ -193,7 +197,7 @@ def from_argument(argument: "Argument") -> "Place | None":
     if argument.names_skills or argument.takes_all:
         raise UsageError(f"--skill and --all do not apply to the registry skill `{text}`")
     source, revision = parse_skill(text, argument.revision, argument.registries)
-    return Place(Want(source, revision or LATEST), text, names_revision=revision is not None)
+    return Place(Request(source, revision or LATEST), text, names_revision=revision is not None)
 
 
 def request_from(argument: "Argument") -> str | None:
@@ -334,11 +338,11 @@ def _parse_followed(text: str, argument: "Argument") -> "Place":
         )
     service, name = _split_service(text)
     if whole_registry := parse_parent(name, registries.choose_incomplete(service).service):
-        return Place(Want(whole_registry), text)
+        return Place(Request(whole_registry), text)
     if registry := registries.named(text):
-        return Place(Want(WholeRegistry(registry)), registry.parent)
+        return Place(Request(WholeRegistry(registry)), registry.parent)
     source, _ = parse_skill(text, None, registries)
-    return Place(Want(source.surroundings), source.registry.parent, pattern=source.id)
+    return Place(Request(source.container), source.registry.parent, pattern=source.id)
 
 
 def _split_service(name: str) -> tuple[str | None, str]:

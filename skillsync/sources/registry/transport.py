@@ -15,8 +15,8 @@ import requests
 
 from skillsync.errors import UnavailableError, UsageError
 from skillsync.escape import one_line
-from skillsync.net.http import TLS_HINT, Broken, Http, Rejected, open_http_session
-from skillsync.net.urls import is_private_channel
+from skillsync.net.http import TLS_HINT, ConnectionFailure, Http, HttpStatusError, open_http_session
+from skillsync.net.urls import is_secure_url
 from skillsync.parallel import OneThread, PerProcess, in_a_thread
 from skillsync.reporter import Reporter
 from skillsync.sources.registry.replies import USER_PROJECT_DENIED, Json, read_error_reply
@@ -123,7 +123,7 @@ class Transport:
         request = partial(self._http.get, url, parse_in_turn, posted=posted, redirects=redirects)
         try:
             return request()
-        except Rejected as reply:
+        except HttpStatusError as reply:
             # A viewer may not bill the project. Many reads need no quota project, so try without.
             is_denied = USER_PROJECT_DENIED in read_error_reply(reply).reasons
             if not (is_denied and self._sign_in and self._sign_in.stop_billing(url)):
@@ -221,7 +221,7 @@ def choose_endpoint(endpoint: str | None, emulator_host: str | None) -> Endpoint
     if not endpoint:
         return Endpoint()
     origin = _parse_origin(endpoint.strip(), "the endpoint", "https://host or https://host:port")
-    if not is_private_channel(origin):
+    if not is_secure_url(origin):
         raise UsageError(
             "the endpoint must be HTTPS, or HTTP on loopback, because credentials are sent to it",
             hint="for an emulator, set SKILLSYNC_EMULATOR_HOST instead",
@@ -273,4 +273,4 @@ def _parse_json(body: IO[bytes]) -> Json:
         parsed = json.load(body)
         if isinstance(parsed, dict):
             return parsed
-    raise Broken("the reply was cut off or is not a JSON object")
+    raise ConnectionFailure("the reply was cut off or is not a JSON object")

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from skillsync.content.archive import Archive
 from skillsync.content.tree import Tree
-from skillsync.errors import NotFoundError, SkillsyncError, attempt, some
+from skillsync.errors import NotFoundError, SkillsyncError, attempt, short_list
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Fetched, Member, Results, valid_members
 from skillsync.sources.path.files import ArchiveFolder
-from skillsync.sources.source import Guard, PathContents, Pin, Source, Version, Want
+from skillsync.sources.source import Guard, PathContents, Pin, Request, Source, Version
 from skillsync.sources.web.downloads import (
     Downloader,
     SkillIndex,
@@ -22,7 +22,7 @@ from skillsync.sources.web.downloads import (
     look_up,
     open_archive,
 )
-from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, WebArchive, is_id
+from skillsync.sources.web.spec import IndexedSkill, WebArchive, WebSource, is_id
 
 T = TypeVar("T")
 
@@ -36,20 +36,20 @@ class WebClient:
         self._indexes: dict[str, SkillIndex | SkillsyncError] = {}
         self._archives: dict[str, Archive | SkillsyncError] = {}
 
-    def versions(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        for name, requirement in requirements.items():
-            yield name, attempt(partial(self._versions, requirement.source))
+    def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        for name, request in requests.items():
+            yield name, attempt(partial(self._versions, request.source))
 
-    def timelines(self, requirements: Mapping[str, Want]) -> Results[list[Version]]:
-        return self.versions(requirements)
+    def version_history(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        return self.versions(requests)
 
-    def members(self, base: Want) -> list[Member]:
+    def members(self, base: Request) -> list[Member]:
         source = base.source
         if isinstance(source, WebArchive):
             summaries = self._archive_folder(source).search()
             return valid_members(
                 summaries,
-                lambda path: Member.read(Want(source.below(path)), path, summaries[path]),
+                lambda path: Member.read(Request(source.below(path)), path, summaries[path]),
                 self._reporter.warn,
             )
         if isinstance(source, IndexedSkill):
@@ -57,17 +57,19 @@ class WebClient:
         index = self._index(source)
         if index.skipped:
             skipped = [f"{name} ({reason})" for name, reason in index.skipped.items()]
-            self._reporter.warn(f"the index of {source.label} has entries to skip: {some(skipped)}")
+            self._reporter.warn(
+                f"the index of {source.label} has entries to skip: {short_list(skipped)}"
+            )
         members = [
-            Member(Want(source.below(id)), id, id, description=entry.description)
+            Member(Request(source.below(id)), id, id, description=entry.description)
             for id, entry in sorted(index.skills.items())
         ]
         for id in index.skipped:
             if is_id(id) and id not in index.skills:
-                members.append(Member(Want(source.below(id)), id, id, is_skipped=True))
+                members.append(Member(Request(source.below(id)), id, id, is_skipped=True))
         return members
 
-    def members_at(self, base: Want, paths: Collection[str]) -> dict[str, Member]:
+    def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
         source = base.source
         if isinstance(source, IndexedSkill):
             return {".": Member(base, ".")} if "." in paths else {}
@@ -78,10 +80,10 @@ class WebClient:
         for path in paths:
             folder = posixpath.normpath(f"{source.path}/{path}")
             if ArchiveFolder(archive, folder).is_skill:
-                members[path] = Member(Want(source.below(path)), posixpath.normpath(path))
+                members[path] = Member(Request(source.below(path)), posixpath.normpath(path))
         return members
 
-    def browse(self, base: Want, paths: Collection[str]) -> PathContents:
+    def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         if isinstance(base.source, WebArchive):
             return self._archive_folder(base.source).browse(paths)
         return iter(())  # an index serves whole skills only
@@ -135,7 +137,7 @@ class WebClient:
         return Fetched(tree, Version(), parent_licences=in_archive.parent_licences())
 
     def _index(self, source: Source) -> SkillIndex:
-        assert isinstance(source, OnTheWeb)
+        assert isinstance(source, WebSource)
         if source.url not in self._indexes:
             self._indexes[source.url] = attempt(partial(find_index, self._downloader, source))
         return _raise_if_error(self._indexes[source.url])

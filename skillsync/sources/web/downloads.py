@@ -9,7 +9,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from skillsync.content.archive import Archive, TarArchive, ZipArchive, clean_name, is_tar
 from skillsync.content.paths import SKILL_FILE, check_layout, is_dropped
-from skillsync.content.tree import File, Unchecked, digest
+from skillsync.content.tree import File, UncheckedTree, digest
 from skillsync.errors import (
     ContentError,
     DigestError,
@@ -19,12 +19,12 @@ from skillsync.errors import (
     suggestion,
 )
 from skillsync.limits import MAX_INDEX, MAX_LISTED, MAX_RESPONSE, check_totals
-from skillsync.net.http import Http, Rejected
-from skillsync.net.urls import is_safe_step
+from skillsync.net.http import Http, HttpStatusError
+from skillsync.net.urls import is_safe_redirect
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Guard, Source
-from skillsync.sources.web.spec import IndexedSkill, OnTheWeb, is_id
+from skillsync.sources.web.spec import IndexedSkill, WebSource, is_id
 
 _MAX_REDIRECTS = 10
 _HTML_START = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
@@ -66,7 +66,7 @@ class Downloader:
         self, source: Source, url: str, referrer: str = "", max_size: int = MAX_RESPONSE
     ) -> Download:
         """Download a URL for a source. `referrer` is the URL of the index that linked to it."""
-        if not is_safe_step(referrer or url, url):
+        if not is_safe_redirect(referrer or url, url):
             raise SourceError(f"{source.origin} sends a download to something other than HTTPS")
         visited = []
 
@@ -89,7 +89,7 @@ class Downloader:
         except UnavailableError as error:
             self._outages[host] = error
             raise
-        except Rejected as reply:
+        except HttpStatusError as reply:
             raise _http_error(reply.status, shown) from None
         return Download(visited[-1], data)
 
@@ -163,7 +163,7 @@ def parse_index(data: bytes, url: str) -> SkillIndex:
     return SkillIndex(url, skills, skipped)
 
 
-def find_index(downloader: Downloader, site: OnTheWeb) -> SkillIndex:
+def find_index(downloader: Downloader, site: WebSource) -> SkillIndex:
     """Download a site's index. The site's URL may also be that of the index itself.
 
     This looks only under the site's own path. If it fell back to the host's root, an outage under
@@ -200,7 +200,7 @@ def look_up(index: SkillIndex, skill: IndexedSkill) -> IndexEntry:
     raise NotFoundError(f"the index of {skill.url} has no skill `{skill.id}`", hint=hint)
 
 
-def download_skill(downloader: Downloader, index: SkillIndex, skill: IndexedSkill) -> Unchecked:
+def download_skill(downloader: Downloader, index: SkillIndex, skill: IndexedSkill) -> UncheckedTree:
     """Download all of a skill's files and check any digest, or raise."""
     entry, get = look_up(index, skill), partial(_download_link, downloader, index, skill)
     if entry.is_repeated:
@@ -220,7 +220,7 @@ def download_skill(downloader: Downloader, index: SkillIndex, skill: IndexedSkil
             hint="try again; if it persists, tell the skill's publisher",
         )
     if entry.type == SKILL_MD:
-        return Unchecked([File(SKILL_FILE, data)])
+        return UncheckedTree([File(SKILL_FILE, data)])
     return open_archive(data).read(".")
 
 
@@ -257,7 +257,7 @@ def _bad_index(url: str, problem: str) -> ContentError:
     return ContentError(f"{shown}: {problem}", hint="tell its publisher", code="bad-index")
 
 
-def _download_files(paths: list[str], get: Callable[[str], bytes]) -> Unchecked:
+def _download_files(paths: list[str], get: Callable[[str], bytes]) -> UncheckedTree:
     """Download a skill from an index of the older format, which lists each file."""
     if not paths:
         raise ContentError("its entry in the index has no list of `files`", code="bad-index")
@@ -272,7 +272,7 @@ def _download_files(paths: list[str], get: Callable[[str], bytes]) -> Unchecked:
         size += len(data)
         check_totals(len(wanted), size)
         files.append(File(path, data))
-    return Unchecked(files, list(filter(is_dropped, paths)))
+    return UncheckedTree(files, list(filter(is_dropped, paths)))
 
 
 def _download_link(

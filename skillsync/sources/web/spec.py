@@ -13,9 +13,9 @@ from skillsync.errors import UsageError
 from skillsync.sources.registry.tables import Registries, Registry
 from skillsync.sources.source import (
     Fields,
+    Request,
     Source,
     Version,
-    Want,
     clean_path,
     path_from,
     without_defaults,
@@ -41,7 +41,7 @@ _WELL_KNOWN = (
 )
 
 
-class OnTheWeb(Source):
+class WebSource(Source):
     """A source that is downloaded from a URL."""
 
     kind = NAME
@@ -71,10 +71,10 @@ class OnTheWeb(Source):
             raise UsageError("a source on the web has no revision, time or archive")
 
 
-class WebArchive(OnTheWeb):
+class WebArchive(WebSource):
     """A folder of a zip or tar archive."""
 
-    is_a_folder = True
+    may_inherit_licence = True
 
     def __init__(self, url: str, path: str) -> None:
         super().__init__(url)
@@ -88,12 +88,12 @@ class WebArchive(OnTheWeb):
         return self.url if self.path == "." else self.path
 
     @property
-    def usual_name(self) -> str:
+    def default_name(self) -> str:
         return re.sub(ARCHIVE_SUFFIX, "", self.label.rpartition("/")[2])
 
     @property
     def collection_name(self) -> str:
-        return self.usual_name
+        return self.default_name
 
     def declare(self, name: str, requested: str, registries: Registries) -> Fields:
         fields = {"url": self.url, "path": self.path}
@@ -108,7 +108,7 @@ class WebArchive(OnTheWeb):
         return web_archive(self.url, f"{self.path}/{path}")
 
 
-class Index(OnTheWeb):
+class Index(WebSource):
     """A site's well-known index of skills. Only a collection has this source."""
 
     def __str__(self) -> str:
@@ -133,7 +133,7 @@ class Index(OnTheWeb):
         return IndexedSkill(self.url, path)
 
 
-class IndexedSkill(OnTheWeb):
+class IndexedSkill(WebSource):
     """One skill of a site's index."""
 
     def __init__(self, url: str, id: str) -> None:
@@ -150,27 +150,31 @@ class IndexedSkill(OnTheWeb):
         return self.id
 
     @property
-    def surroundings(self) -> Source:
+    def container(self) -> Source:
         return Index(self.url)
 
     def declare(self, name: str, requested: str, registries: Registries) -> Fields:
         return {"url": self.url, "id": self.id}
 
 
-def from_manifest(name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def from_manifest(
+    name: str, fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     source = collection_from_manifest(fields, registries).source
     if isinstance(source, Index):
-        return Want(source.below(fields.get("id", name)))
+        return Request(source.below(fields.get("id", name)))
     if "id" in fields:
         raise UsageError("`id` is for an index", hint="in an archive, `path` names the folder")
-    return Want(source)
+    return Request(source)
 
 
-def collection_from_manifest(fields: Mapping[str, str], registries: Mapping[str, Registry]) -> Want:
+def collection_from_manifest(
+    fields: Mapping[str, str], registries: Mapping[str, Registry]
+) -> Request:
     url = check_url(fields["url"])
     if "path" in fields or is_archive_url(url):
-        return Want(web_archive(url, fields.get("path", ".")))
-    return Want(Index(url))
+        return Request(web_archive(url, fields.get("path", ".")))
+    return Request(Index(url))
 
 
 def from_lock(prefix: str, rest: str) -> Source | None:
@@ -202,7 +206,7 @@ def web_archive(url: str, path: str = ".") -> WebArchive:
 
 def check_url(url: str) -> str:
     """Return the URL without a trailing slash. Raise if it may be secret or is not secure."""
-    from skillsync.net.urls import is_private_channel
+    from skillsync.net.urls import is_secure_url
 
     if "?" in url or re.match(r"[^/]*//[^/]*@", url):
         raise UsageError(
@@ -212,7 +216,7 @@ def check_url(url: str) -> str:
     if not (re.fullmatch(_URL, url) and url.isprintable()):
         raise UsageError("`url` is not the URL of an archive or a site", hint="start with https://")
     try:
-        is_private = is_private_channel(url)
+        is_private = is_secure_url(url)
     except ValueError:
         raise UsageError(f"`{url}` has no valid host") from None
     if not is_private:
@@ -232,21 +236,21 @@ def from_argument(argument: "Argument") -> "Place | None":
 
     if source := _certain_web_source(argument.text):
         _refuse_revision(argument)
-        index = source.surroundings
+        index = source.container
         if index is None:
-            return Place(Want(source), source.label)
-        return Place(Want(index), index.label, skills=(source.label,))
+            return Place(Request(source), source.label)
+        return Place(Request(index), index.label, skills=(source.label,))
 
     if argument.revision is not None or argument.range is not None:
         return None
     source = _possible_web_source(argument.text.rstrip("/"))
     if source is None:
         return None
-    fallbacks = [Place(Want(source), source.label)]
+    fallbacks = [Place(Request(source), source.label)]
     if isinstance(source, Index) and source.url != source.origin:
         notice = f"{source.url} has no index of skills, so that of {source.origin} is used"
-        fallbacks.append(Place(Want(Index(source.origin)), source.origin, remarks=(notice,)))
-    return replace(parse_repository(argument), otherwise=tuple(fallbacks))
+        fallbacks.append(Place(Request(Index(source.origin)), source.origin, notices=(notice,)))
+    return replace(parse_repository(argument), fallbacks=tuple(fallbacks))
 
 
 def request_from(argument: "Argument") -> str | None:
