@@ -91,6 +91,8 @@ def quote_list(items: Iterable[str]) -> str:
 
 
 def quote_value(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, str | int):
         return quote(str(value))
     if isinstance(value, Mapping):

@@ -161,7 +161,7 @@ def _read(
     version, too_young = _best_version(client, name, collection.request, limit, query.pinned)
     answer = _read_at(client, collection.with_version(version), version, cache)
     if version != query.pinned:
-        _prove_if_unsealed(client, name, collection.request, version)
+        _prove_if_unlisted(client, name, collection.request, version)
     if isinstance(answer, _RemotePlugin):
         return answer._replace(too_young=too_young)
     return replace(answer, has_younger=bool(too_young), too_young=too_young)
@@ -216,7 +216,7 @@ def _read_remote_plugin(
 
     listed = _list_plugin(client, Request(repository.source, version.revision), collection, plugin)
     if not query.plugin_revision:
-        _prove_if_unsealed(client, plugin.name, repository, version)
+        _prove_if_unlisted(client, plugin.name, repository, version)
     if cache and exact:
         place = Request(collection.source, collection.revision)
         cache.put(place, listed._replace(members_commit=exact.revision), collection.plugin)
@@ -246,7 +246,7 @@ def _prove(client: Client, name: str, pin: Pin) -> None:
         raise error
 
 
-def _prove_if_unsealed(client: Client, name: str, request: Request, version: Version) -> None:
+def _prove_if_unlisted(client: Client, name: str, request: Request, version: Version) -> None:
     """A commit that no branch or tag led to may be a fork's."""
     if version.revision and not version.is_content_addressed:
         _prove(client, name, Pin(request.source, request.requested, version))

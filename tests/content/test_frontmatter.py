@@ -36,7 +36,7 @@ def test_allowed_tools(written, tools):
 def test_a_description_that_yaml_rejects_is_text_with_a_notice(text):
     front = parse_front_matter(skill_md(description=text))
     assert front.description == text
-    assert ["not valid YAML" in notice.message for notice in front.notices] == [True]
+    assert ["not valid YAML" in lint.message for lint in front.lints] == [True]
 
 
 def test_scalars_stay_text():

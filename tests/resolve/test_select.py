@@ -13,7 +13,7 @@ NONE, AGREES, DIFFERS = Evidence.NONE, Evidence.AGREES, Evidence.DIFFERS
 
 
 def sealed(version):
-    return version._replace(is_sealed=True)
+    return version._replace(is_content_addressed=True)
 
 
 @pytest.mark.parametrize(

@@ -232,7 +232,10 @@ def test_a_listing_agrees_with_the_fetch_and_reads_no_content(publisher, connect
     with connect() as client:
         [best, *_] = only(client.versions({"tea": request}))
     assert best.revision == entry.revision
-    assert best.published in ("", entry.published) and best.archive in ("", entry.archive)
+    assert best.published in ("", entry.version.published) and best.archive in (
+        "",
+        entry.version.archive,
+    )
     publisher.publish("tea", {"SKILL.md": b"no front matter"})
     with connect() as client:
         assert only(client.versions({"tea": request}))
@@ -242,8 +245,8 @@ def test_a_timeline_starts_with_the_best_version_and_has_its_time(publisher, con
     request = publisher.request("tea")
     entry = lock_entry(connect, request)
     with connect() as client:
-        [best, *_] = only(client.timelines({"tea": request}))
-    assert (best.revision, best.published) == (entry.revision, entry.published)
+        [best, *_] = only(client.version_history({"tea": request}))
+    assert (best.revision, best.published) == (entry.revision, entry.version.published)
 
 
 def test_a_pin_holds_when_upstream_moves(publisher, connect):
@@ -291,7 +294,7 @@ def test_a_skill_is_its_own_member(publisher, connect):
 def test_the_place_around_a_skill_is_a_collection_that_has_it(publisher, connect):
     request = publisher.request("tea")
     is_a_download = isinstance(publisher, Download)
-    whole = request.source.surroundings or (request.source if is_a_download else path_source("src"))
+    whole = request.source.container or (request.source if is_a_download else path_source("src"))
     place = Request(whole, request.requested if whole.has_history else "")
     assert whole.below(whole.path_to(request.source)) == request.source
     assert request.source.path_to(whole) is None or is_a_download

@@ -25,9 +25,9 @@ class Sample(NamedTuple):
         tree = Tree.check(
             UncheckedTree([File(*each, False) for each in self.files(folder).items()])
         )
-        kinds = [notice.kind for notice in tree.notices]
+        kinds = [lint.kind for lint in tree.lints]
         if tree.front.name not in ("", folder):
-            kinds.append(LintKind.OTHER_FOLDER)
+            kinds.append(LintKind.NAME_DIFFERS_FROM_FOLDER)
         hazards = [COMPATIBILITY.get(kind, Compatibility()) for kind in kinds]
         if any(agent in hazard.drop for hazard in hazards):
             return "drops"
