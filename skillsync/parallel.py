@@ -11,10 +11,12 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
 from contextvars import copy_context
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 T = TypeVar("T")
 
@@ -37,7 +39,7 @@ class OneThread:
         _start_threads(self._work, 1)
 
     def run(self, work: Callable[[], T]) -> T:
-        future: Future[T] = Future()
+        future: Future[T] = _new_future()
         self._jobs.put(partial(_run_into, future, work))
         return future.result()
 
@@ -116,9 +118,9 @@ def as_ready(
         free_slots.release(WORKERS)
 
 
-def in_a_thread(work: Callable[[], T]) -> Future[T]:
+def in_a_thread(work: Callable[[], T]) -> "Future[T]":
     """Run `work` on a new thread, with the caller's context variables (such as a trace's)."""
-    future: Future[T] = Future()
+    future: Future[T] = _new_future()
     _start_threads(partial(copy_context().run, _run_into, future, work), 1)
     return future
 
@@ -147,7 +149,13 @@ def _max_workers() -> int:
     return max(1, min(WORKERS, space // _ADDRESS_SPACE_PER_WORKER))
 
 
-def _run_into(future: Future[T], work: Callable[[], T]) -> None:
+def _new_future() -> "Future[Any]":
+    from concurrent.futures import Future  # it loads `logging`, which an install from git does not
+
+    return Future()
+
+
+def _run_into(future: "Future[T]", work: Callable[[], T]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from skillsync.commands.additions import (
@@ -204,7 +204,7 @@ def _as_declared(
     if request.source.has_history and source.origin != request.source.origin:
         reporter.note(f"{source} keeps that spelling; edit {MANIFEST_FILE} to change it")
     return (
-        replace(known, request=Request(source, request.requested))
+        known._replace(request=Request(source, request.requested))
         if place.names_revision
         else known
     )

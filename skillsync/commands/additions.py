@@ -1,7 +1,6 @@
 """Finds what `add` will declare, and names it: skills after their front matter, and collections."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from skillsync.commands.arguments import EVERY_SKILL, Followed
 from skillsync.commands.session import Session
@@ -172,7 +171,7 @@ def _read(session: Session, requirements: Sequence[Requirement]) -> dict[Request
             if are_unique
             else f"{request.source}@{request.requested}".rstrip("@")
         )
-        labelled.append(replace(requirement, path=label))
+        labelled.append(requirement._replace(path=label))
     results = read_skills(labelled, session.policy, session.store)
     return {result.requirement.request: result for result in results}
 

@@ -178,7 +178,10 @@ def _licensing() -> "Licensing":
 def _identify_text(data: bytes) -> str:
     """Return the SPDX id of a licence file's text, or "" if it is not a known licence."""
     text = _normalize_words(data.decode("utf-8-sig", errors="replace"))
-    for known in _known_licences():
+    for opening, spdx_id, original in _openings():
+        if opening not in text:
+            continue
+        known = _known_licence(spdx_id, original)
         before, found, after = text.partition(known.terms)
         if not found:
             continue
@@ -190,17 +193,28 @@ def _identify_text(data: bytes) -> str:
 
 
 @cache
-def _known_licences() -> list[_KnownLicence]:
+def _openings() -> list[tuple[str, str, str]]:
+    """The first words of each known licence, its id and its text. Most texts need no more work."""
     from identify.vendor.licenses import LICENSES
 
-    known = []
+    openings = []
     for spdx_id, text in LICENSES:
-        first_line, _, rest = text.partition("\n")
-        title, body = (first_line, rest) if "license" in first_line.lower() else ("", text)
-        title_words = _COMMON_TITLE_WORDS.union(_normalize_words(f"{spdx_id} {title}").split())
-        terms, _, appendix = _normalize_words(body).partition(_END_OF_TERMS)
-        known.append(_KnownLicence(spdx_id, title_words, terms.strip(), appendix))
-    return known
+        _, body = _split_title(text)
+        openings.append((_normalize_words(body[:800])[:80], spdx_id, text))
+    return openings
+
+
+@cache
+def _known_licence(spdx_id: str, text: str) -> _KnownLicence:
+    title, body = _split_title(text)
+    title_words = _COMMON_TITLE_WORDS.union(_normalize_words(f"{spdx_id} {title}").split())
+    terms, _, appendix = _normalize_words(body).partition(_END_OF_TERMS)
+    return _KnownLicence(spdx_id, title_words, terms.strip(), appendix)
+
+
+def _split_title(text: str) -> tuple[str, str]:
+    first_line, _, rest = text.partition("\n")
+    return (first_line, rest) if "license" in first_line.lower() else ("", text)
 
 
 def _normalize_words(text: str) -> str:

@@ -2,13 +2,21 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from skillsync.content.licences import LicenceFiles, parse_licence_field, stated_licence
-from skillsync.content.paths import IGNORE_FILE, render_ignore_file
+from skillsync.content.folder import Installed
+from skillsync.content.licences import (
+    LicenceFiles,
+    licence_files_among,
+    parse_licence_field,
+    stated_licence,
+)
+from skillsync.content.paths import IGNORE_FILE, SKILL_FILE, render_ignore_file
 from skillsync.content.tree import Listing
 from skillsync.errors import ContentError
 from skillsync.formats.overrides import NO_OVERRIDES, Overrides
+from skillsync.limits import check_totals
 from skillsync.sources.source import Pin, Request, Source, Version
 
 if TYPE_CHECKING:
@@ -130,6 +138,22 @@ class LockEntry(NamedTuple):
             raise _mismatch([f"lock    {self.upstream}", f"actual  {tree.listing.content}"])
         if archive not in ("", self.version.archive):
             raise false_field("archive", self.version.archive, archive)
+
+    def check_folder(self, folder: Path, found: Installed) -> str:
+        """Hold a copy with the right hashes to the rules that hashes cannot show.
+
+        Return the name in its front matter.
+        """
+        from skillsync.content.frontmatter import read_front_matter
+
+        check_totals(len(self.listing.files), found.size)
+        front = read_front_matter(folder / SKILL_FILE)
+        self.check(self.listing, front)
+        paths = licence_files_among(self.listing.files) if self.licence and not self.patch else []
+        if paths:
+            texts = {path: (folder / path).read_bytes() for path in paths}
+            self.check_licence(LicenceFiles(stated_licence(front), texts))
+        return front.name
 
     def check_licence(self, files: LicenceFiles) -> None:
         """Refuse a licence that is not the skill's. An entry with none passes."""

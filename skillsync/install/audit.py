@@ -37,7 +37,6 @@ from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
-from skillsync.store.local import check_rules
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, kept_backup_folder
@@ -86,7 +85,7 @@ def verify_disk(
         entry = step.entry
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
-                own_names[step.name] = check_rules(step.path, step.found, entry)
+                own_names[step.name] = entry.check_folder(step.path, step.found)
                 collection = project.manifest.collections.get(entry.collection)
                 if not (collection and collection.lock):  # a followed lock chooses its own names
                     check_member_name(step.name, own_names[step.name], entry)

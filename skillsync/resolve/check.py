@@ -45,7 +45,7 @@ def check_trust(resolution: Resolution, store: Store) -> Resolution:
             if error:
                 result = Failed(result.requirement, error.about(owner or result.name))
         results.append(result)
-    return replace(resolution, results=results)
+    return resolution._replace(results=results)
 
 
 def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
@@ -81,7 +81,7 @@ def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Res
             entry = result.entry._replace(licence=licences.get(result.name, ""))
             result = replace(result, entry=entry)
         results.append(result)
-    return replace(resolution, results=results, unknown_licences=sorted(unknown))
+    return resolution._replace(results=results, unknown_licences=sorted(unknown))
 
 
 def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
@@ -110,8 +110,8 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
         results.append(result)
     collections = dict(resolution.collections)
     for name, error in refusals.collections.items():
-        collections[name] = replace(collections[name], error=error)
-    return replace(resolution, results=results, collections=collections)
+        collections[name] = collections[name]._replace(error=error)
+    return resolution._replace(results=results, collections=collections)
 
 
 def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution:

@@ -4,7 +4,6 @@ A member's age is that of the newest thing that makes its content: its pin, or t
 """
 
 from collections.abc import Sequence, Set
-from dataclasses import replace
 from functools import cached_property
 
 from skillsync.errors import ContentError, NotFoundError, PolicyError, SkillsyncError
@@ -135,7 +134,7 @@ def _with_dates(
         try:
             if exact.patch and not (locked and locked.patch == exact.patch):
                 changed_at = history.find_young_patch(requirement, exact.patch)
-                requirement = replace(requirement, changed_at=changed_at)
+                requirement = requirement._replace(changed_at=changed_at)
             if is_undated(exact):
                 if version := history.newest_old_enough(requirement):
                     older[name] = Pin(*exact.request, version)
@@ -150,13 +149,13 @@ def _with_dates(
         if not isinstance(fetched, Fetched):
             continue
         if fetched.as_pinned(exact.upstream, exact.listing).tree.listing.content == exact.upstream:
-            results[name] = replace(requirement, exact=exact.with_version(fetched.version))
+            results[name] = requirement._replace(exact=exact.with_version(fetched.version))
             del folders[name]
     pins = {name: exact.pin_with_content for name, (_, exact) in folders.items()}
     for name, fetched in store.sources.fetch(pins):
         requirement, exact = folders[name]
         if isinstance(fetched, Fetched):
-            results[name] = replace(requirement, exact=exact.with_version(fetched.version))
+            results[name] = requirement._replace(exact=exact.with_version(fetched.version))
         else:
             results[name] = failed(requirement, fetched)
     return list(results.values())

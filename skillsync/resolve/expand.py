@@ -91,7 +91,7 @@ def _expand_only(project: Project, scope: Scope, only: Named) -> Resolution:
     for name, result in scope.pinned.items():
         overrides = manifest.overrides_of(name, result.entry.collection)
         results.append(
-            replace(result, requirement=replace(result.requirement, overrides=overrides))
+            replace(result, requirement=result.requirement._replace(overrides=overrides))
         )
 
     collections = {}
@@ -134,7 +134,7 @@ def _expand_single(
         source = request.source.complete(locked.source if locked else None, settings)
     except UsageError as error:
         return failed(requirement, error)
-    return replace(requirement, request=Request(source, request.requested))
+    return requirement._replace(request=Request(source, request.requested))
 
 
 def _keeps_its_pin(locked: LockEntry, request: Request) -> bool:
@@ -280,7 +280,7 @@ def _too_young_members(
                 continue
             # For a plugin in another repository, the marketplace's commit must be old enough too.
             changed_at = members.too_young[0] if members.too_young else None
-            requirement = replace(requirement, changed_at=changed_at)
+            requirement = requirement._replace(changed_at=changed_at)
             selections.append(Selection(requirement, too_young=[members.newest.version]))
     return selections, errors
 

@@ -193,7 +193,7 @@ def name_members(
 ) -> Resolution:
     """Add the fetched results to the known ones, with at most one pinned skill for each name."""
     if not plans:
-        return replace(known, results=[*known.results, *results])
+        return known._replace(results=[*known.results, *results])
     by_collection: dict[str, list[Result]] = {}
     for result in (*known.results, *results):
         by_collection.setdefault(result.requirement.collection, []).append(result)
@@ -203,10 +203,10 @@ def name_members(
         by_collection[plan.name], left_out = _name_members_of(
             plan, by_collection.get(plan.name, [])
         )
-        collections[plan.name] = replace(collections[plan.name], left_out=left_out)
+        collections[plan.name] = collections[plan.name]._replace(left_out=left_out)
     singles = by_collection.pop("", [])
     members = _settle_name_conflicts(by_collection, known.project.lock)
-    return replace(known, results=[*singles, *members], collections=collections)
+    return known._replace(results=[*singles, *members], collections=collections)
 
 
 def _may_gain(collection: Collection, record: Collection, unclaimed: Lock, held: Set[str]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.lint import Lint
 from skillsync.errors import SkillsyncError
@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 IGNORE_AGE_HINT = "only a version younger than `min-age` has it; --ignore-age takes that"
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     """One skill that the project asks for, by itself or as a member of a collection."""
 
     name: str  # for a member of a registry, a guess until it is fetched
@@ -59,8 +58,7 @@ class Requirement:
         return self.path or self.name
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """The versions that could answer a requirement. With none that is eligible, its pin stays."""
 
     requirement: Requirement
@@ -70,8 +68,7 @@ class Selection:
     error: SkillsyncError | None = None
 
 
-@dataclass(frozen=True)
-class Download:
+class Download(NamedTuple):
     """What a fetched skill showed that its entry does not record. Its files are in the cache."""
 
     own_name: str  # in the front matter, or else at its source
@@ -80,8 +77,7 @@ class Download:
     siblings: Sequence[str] = ()  # the skills that it expects beside itself
 
 
-@dataclass(frozen=True)
-class Missing:
+class Missing(NamedTuple):
     """A declared skill or collection that its source no longer has."""
 
     name: str
@@ -154,20 +150,18 @@ def failed(requirement: Requirement, error: SkillsyncError) -> Failed:
     return Failed(requirement, error.about(requirement.name))
 
 
-@dataclass(frozen=True)
-class CollectionResult:
+class CollectionResult(NamedTuple):
     """What became of a declared collection. Its members have results of their own."""
 
     record: Collection | None = None  # for the new lock
     error: SkillsyncError | None = None
     missing: Missing | None = None
-    left_out: Mapping[str, str] = field(default_factory=dict)  # its broken members, and why
+    left_out: Mapping[str, str] = {}  # its broken members, and why
     notices: Sequence[str] = ()  # on how it was read
-    unmatched: Mapping[str, Sequence[str]] = field(default_factory=dict)  # patterns, by their key
+    unmatched: Mapping[str, Sequence[str]] = {}  # patterns, by their key
 
 
-@dataclass(frozen=True)
-class Waiting:
+class Waiting(NamedTuple):
     """A change that an update would take but for `min-age`."""
 
     name: str
@@ -181,8 +175,7 @@ class Waiting:
         return f"{self.name}: {self.short_revision} waits for min-age until {until}"
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """What a command lets the resolver change. By default, only what is stale."""
 
     updated: Set[str] = frozenset()  # the skills and members whose pins may move
@@ -190,7 +183,7 @@ class Scope:
     held: Set[str] = frozenset()  # the skills and members that stay as they are, or stay out
     prunes: bool = False
     is_preview: bool = False  # nothing will be written, so the lock's own pins are believed
-    pinned: Mapping[str, Pinned] = field(default_factory=dict)  # by the command itself
+    pinned: Mapping[str, Pinned] = {}  # by the command itself
     added_collections: Set[str] = frozenset()  # each must offer a skill
     only: Named | None = None  # if set, all else stays as it is, even if stale or refused
 
@@ -203,8 +196,7 @@ class Scope:
         return is_asked_for and name not in self.held
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(NamedTuple):
     """A locked skill that is in the scope and has no result is no longer required."""
 
     project: Project
@@ -216,9 +208,9 @@ class Resolution:
     held_out: Set[str] = frozenset()  # the held names that some collection offers
 
     # What could not be read, and fails nothing.
-    absent_folders: Mapping[str, SkillsyncError] = field(default_factory=dict)
+    absent_folders: Mapping[str, SkillsyncError] = {}
     unknown_licences: Sequence[str] = ()
-    too_young_errors: Mapping[str, SkillsyncError] = field(default_factory=dict)
+    too_young_errors: Mapping[str, SkillsyncError] = {}
 
     @property
     def errors(self) -> list[SkillsyncError]:

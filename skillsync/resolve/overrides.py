@@ -62,7 +62,7 @@ def apply_overrides(resolution: Resolution, store: Store) -> Resolution:
     results = []
     for result in _apply_patches(resolution.results, resolution.project, store):
         results.append(_record_overrides(result) if isinstance(result, Pinned) else result)
-    return replace(resolution, results=results)
+    return resolution._replace(results=results)
 
 
 def make_patch(

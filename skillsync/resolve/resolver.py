@@ -1,7 +1,6 @@
 """The resolver. It reads sources and fills the cache, but changes no project and prints nothing."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skillsync.errors import ContentError, NotFoundError
 from skillsync.formats.collection import folder_name
@@ -65,13 +64,13 @@ def find_waiting(
     """Add what `min-age` passed over and, in an update, which of that would change a skill."""
     passed_over = [selection for selection in selections if selection.too_young]
     requirements = [selection.requirement for selection in passed_over]
-    resolution = replace(resolution, too_young=requirements)
+    resolution = resolution._replace(too_young=requirements)
     if not (passed_over and resolution.scope.is_update):
         return resolution
 
     # The best versions are fetched as in a preview, so the cache can spare the download.
     best = [
-        replace(selection, eligible=selection.too_young, error=None) for selection in passed_over
+        selection._replace(eligible=selection.too_young, error=None) for selection in passed_over
     ]
     results = fetch(best, store, lambda key: None, is_preview=True)
     results = follow_moves(best, results, resolution.project, store)
@@ -89,7 +88,7 @@ def find_waiting(
             if change:
                 waiting[name] = change
     in_order = [waiting[name] for name in sorted(waiting)]
-    return replace(resolution, waiting=in_order, too_young_errors=errors)
+    return resolution._replace(waiting=in_order, too_young_errors=errors)
 
 
 def _final_name(result: Resolved, resolution: Resolution) -> str:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from itertools import takewhile
 from typing import TypeAlias
 
@@ -93,7 +92,7 @@ def fetch(
         for key, fetched in store.sources.fetch(pins):
             selection = pending[key]
             if isinstance(fetched, InactiveError) and len(selection.eligible) > 1:
-                next_best[key] = replace(selection, eligible=selection.eligible[1:])
+                next_best[key] = selection._replace(eligible=selection.eligible[1:])
             else:
                 results[key] = _result_of_download(selection, fetched, store)
                 advance(key)
@@ -126,7 +125,7 @@ def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:
     lines of the skills that changed, and git can merge two such updates.
     """
     results = keep_same_content(resolution.results, resolution.project.lock, store)
-    return _keep_collection_pins(replace(resolution, results=results), store)
+    return _keep_collection_pins(resolution._replace(results=results), store)
 
 
 def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> list[Result]:
@@ -361,10 +360,10 @@ def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
     for name, pin in pins.items():
         outcome = collections[name]
         if isinstance(errors.get(name), UnavailableError):
-            collections[name] = replace(outcome, error=errors[name])
+            collections[name] = outcome._replace(error=errors[name])
         elif outcome.record and name not in errors:
-            collections[name] = replace(outcome, record=outcome.record.with_version(pin.version))
-    return replace(resolution, collections=collections)
+            collections[name] = outcome._replace(record=outcome.record.with_version(pin.version))
+    return resolution._replace(collections=collections)
 
 
 def _has_the_same_content(old: LockEntry, new: LockEntry) -> bool:

@@ -9,6 +9,7 @@ A collection's own pin and patterns are reviewed here too. Its members are revie
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from skillsync.content.licences import describe_licence
 from skillsync.content.paths import SKILL_FILE
@@ -31,9 +32,11 @@ from skillsync.review.model import (
 )
 from skillsync.sources.git.spec import HEAD, is_ref
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.replies import Scan
 from skillsync.sources.source import Pin, Request
 from skillsync.store.store import Store, find_scans
+
+if TYPE_CHECKING:
+    from skillsync.sources.registry.replies import Scan
 
 _POLICY, _SCAN = "policy", "scan"  # kinds of finding
 _SCAN_LEVELS: dict[str, Level] = {"MEDIUM": "medium", "LOW": "low"}  # any other severity is high
@@ -295,7 +298,7 @@ def _guessed_tag_finding(name: str, ref: str) -> Finding:
     return Finding("low", "pin", name, "its source did not say whether this is a tag:", ref)
 
 
-def _scan_findings(name: str, scan: Scan | SkillsyncError) -> Iterator[Finding]:
+def _scan_findings(name: str, scan: "Scan | SkillsyncError") -> Iterator[Finding]:
     if isinstance(scan, SkillsyncError):
         yield Finding("medium", _SCAN, name, "the registry's scan was not read:", scan.message)
         return

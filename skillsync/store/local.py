@@ -5,13 +5,10 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from skillsync.content.folder import Installed, as_comparable, read_folder
-from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
-from skillsync.content.paths import SKILL_FILE
+from skillsync.content.folder import as_comparable, read_folder
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import LockEntry
-from skillsync.limits import check_totals
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.store.cache import Cache, find_copy, read_copy
 from skillsync.workspace.project import read_manifest
@@ -154,26 +151,8 @@ class LocalStore:
         return tree
 
 
-def check_rules(folder: Path, found: Installed, entry: LockEntry) -> str:
-    """Check a copy that matches the lock against the rules that hashes cannot show.
-
-    Return the name in its front matter.
-    """
-    from skillsync.content.frontmatter import read_front_matter
-
-    check_totals(len(entry.listing.files), found.size)
-    front = read_front_matter(folder / SKILL_FILE)
-    entry.check(entry.listing, front)
-    if entry.licence and not entry.patch:
-        paths = licence_files_among(entry.listing.files)
-        if paths:
-            licence_files = {path: (folder / path).read_bytes() for path in paths}
-            entry.check_licence(LicenceFiles(stated_licence(front), licence_files))
-    return front.name
-
-
 def _has_valid_copy(folder: Path, entry: LockEntry, *, with_modes: bool) -> bool:
-    """Whether a folder holds the entry's content. Raise if it does and fails `check_rules`."""
+    """Whether a folder holds the entry's content. Raise if it does and breaks a content rule."""
     written = entry.written
     found = find_copy(folder, written, entry.overrides.keep)
     if found is None:
@@ -181,7 +160,7 @@ def _has_valid_copy(folder: Path, entry: LockEntry, *, with_modes: bool) -> bool
     if with_modes and as_comparable(found.listing, written, folder.parent) != written:
         return False
     try:
-        check_rules(folder, found, entry)
+        entry.check_folder(folder, found)
     except (ContentError, OSError):
         if find_copy(folder, written, entry.overrides.keep):
             raise

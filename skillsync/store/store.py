@@ -6,6 +6,7 @@ it is true, what its licence is, and what the registry's scan says of it.
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from skillsync.content.licences import LicenceFiles, parse_licence_field
 from skillsync.content.tree import Tree, digest
@@ -19,7 +20,6 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Fetched, Member, Results, require_all
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.replies import Scan
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.source import Request
@@ -27,6 +27,9 @@ from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, normalise_patch
+
+if TYPE_CHECKING:
+    from skillsync.sources.registry.replies import Scan
 
 
 class Store(LocalStore):
@@ -237,7 +240,7 @@ def check_lock(
     return policy.check_lock(lock, dict(find_licences(store, lacking, targets)))
 
 
-def find_scans(sources: Sources, entries: Lock) -> Results[Scan]:
+def find_scans(sources: Sources, entries: Lock) -> "Results[Scan]":
     """Ask Agent Registry for its scans. No other source has any.
 
     A pin without a scan gets no result. One that this run has fetched costs no request.
@@ -253,7 +256,7 @@ def find_scans(sources: Sources, entries: Lock) -> Results[Scan]:
 
     down: dict[Registry, UnavailableError] = {}
 
-    def read(name: str, client: Client) -> Iterator[tuple[str, Scan | SkillsyncError]]:
+    def read(name: str, client: Client) -> "Results[Scan]":
         assert isinstance(client, RegistryClient)
         source = scanned[name]
         ask = partial(client.api(source.registry).scan, source.id, entries[name].revision)
