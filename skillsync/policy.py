@@ -249,7 +249,7 @@ class SourceGuard(Guard):
 
     def _binding(self, source: Source) -> Iterator[PolicyFile]:
         for file in self._files:
-            if not any(_takes_reading(named, source) for named in self._excepted[file.label]):
+            if not any(_is_needed_for(named, source) for named in self._excepted[file.label]):
                 yield file
 
 
@@ -365,7 +365,7 @@ def _check_contact(file: PolicyFile, source: Source, url: str = "") -> PolicyErr
     return rule.check_source(file, source, url)
 
 
-def _takes_reading(excepted: Source, source: Source) -> bool:
+def _is_needed_for(excepted: Source, source: Source) -> bool:
     """Whether reading the excepted source can mean contacting the other one."""
     if excepted.matches(source) or excepted.path_to(source) is not None:
         return True

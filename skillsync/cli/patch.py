@@ -58,7 +58,8 @@ def patch(
     if isinstance(result, Started):
         for conflict in result.conflicts:
             console.result(f"conflict  {conflict}", "red")
-        resume = command_line("skillsync patch", name, options="--continue")
+        flags = "--continue --ignore-age" if ignore_age else "--continue"
+        resume = command_line("skillsync patch", name, options=flags)
         console.status(f"Resolve in {result.folder}, then run `{resume}`.")
     else:
         _show(name, result)

@@ -104,12 +104,18 @@ def add(
         if not failures.saved:
             failures.add(find_unmatched_patterns(found.followed, found.collections, resolution))
 
-        def plan(lock: Lock) -> list[Step]:
+        def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(resolution.project, lock, settings, reporter)
             return skip_unrelated_conflicts(steps, _asked_for(found, before.lock, lock), reporter)
 
         changeset = build_changeset(
-            session, resolution, plan, failures, command="add", force=force, additions=additions
+            session,
+            resolution,
+            plan_steps,
+            failures,
+            command="add",
+            force=force,
+            additions=additions,
         )
         project, locked = changeset.project, additions.only_locked(changeset.lock)
         if not (locked.skills or locked.collections):
@@ -129,7 +135,7 @@ def add(
         apply_changeset(session, changeset, dry_run=dry_run)
 
     labels = _target_labels(project, added)
-    if resolution.too_young or any(skill.has_younger for skill in found.skills.values()):
+    if resolution.passed_over or any(skill.has_younger for skill in found.skills.values()):
         reporter.note("what is younger than min-age was passed over; see `skillsync outdated`")
     if not (is_new or targets):
         mention_unreached_agents(project, labels, reporter)

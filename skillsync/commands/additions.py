@@ -136,7 +136,7 @@ def find_unmatched_patterns(
         locked, too_young = set[str](), set[str]()
         for member, entry in lock.items():
             locked.update(asked.names_of(member, entry.source))
-        for requirement in resolution.too_young:
+        for requirement in resolution.passed_over:
             if requirement.collection == name:
                 too_young.update(asked.names_of(requirement.name, requirement.request.source))
 
@@ -171,7 +171,7 @@ def _read(session: Session, requirements: Sequence[Requirement]) -> dict[Request
             if are_unique
             else f"{request.source}@{request.requested}".rstrip("@")
         )
-        labelled.append(requirement._replace(path=label))
+        labelled.append(requirement._replace(label=label))
     results = read_skills(labelled, session.policy, session.store)
     return {result.requirement.request: result for result in results}
 

@@ -29,6 +29,7 @@ from skillsync.resolve.model import (
     Resolution,
     Resolved,
     Result,
+    Scope,
     pinned_entries,
 )
 from skillsync.sources.source import Source
@@ -57,14 +58,14 @@ class Changeset:
 def build_changeset(
     session: Session,
     resolution: Resolution,
-    plan: Planner | None,
+    plan_steps: Planner | None,
     failures: Failures,
     *,
     command: str,
     force: bool = False,
     additions: Additions | None = None,
 ) -> Changeset:
-    """Turn results into changes. With no `plan`, no target is touched.
+    """Turn results into changes. With no `plan_steps`, no target is touched.
 
     This is the only place where a failed skill keeps what it had: its manifest line, its lock entry
     and its folders. Unless the run keeps going, `failures` raises at the first of them.
@@ -74,8 +75,10 @@ def build_changeset(
     kept = find_kept(resolution)
     lock = build_lock(resolution, kept)
 
-    steps = [step for step in plan(lock.skills) if step.name not in kept] if plan else []
-    targets, untrusted = _check_targets(session, project) if plan else ([], {})
+    steps = (
+        [step for step in plan_steps(lock.skills) if step.name not in kept] if plan_steps else []
+    )
+    targets, untrusted = _check_targets(session, project) if plan_steps else ([], {})
     if blocked := _check_steps(session, project, steps, untrusted, failures, command, force):
         kept = find_kept(resolution, blocked)
         lock = build_lock(resolution, kept)
@@ -83,17 +86,20 @@ def build_changeset(
 
     if additions and failures.saved:
         project = additions.only_locked(lock).declare(session.settings)
-    pinned = [result for result in resolution.results if result.name not in kept]
-    pruned = [missing for missing in find_pruned(resolution) if not _is_locked(missing, lock)]
-    project = _edit_manifest(project, lock, pinned, pruned)
-    return Changeset(project, _in_its_format(session, project, lock), steps, targets, pruned)
+    succeeded = [result for result in resolution.results if result.name not in kept]
+    pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
+    project = _edit_manifest(project, lock, succeeded, pruned)
+    return Changeset(
+        project, _upgraded(session, resolution.scope, project, lock), steps, targets, pruned
+    )
 
 
 def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[str]:
     """The skills that stay as they are: those that failed, and the members that they would replace.
 
     A failed member would have replaced the one with its source, under another name. If its
-    collection was pointed somewhere else, it would have replaced any of the old members.
+    collection was pointed somewhere else, it would have replaced any of the old members. A
+    collection is pruned whole, or not at all.
     """
     project, kept = resolution.project, set(blocked)
     kept.update(result.name for result in resolution.results if isinstance(result, Failed))
@@ -109,21 +115,12 @@ def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[st
             continue
         if entry.source in failed_sources[entry.collection] or _is_repointed(project, entry):
             kept.add(name)
+
+    for missing in resolution.pruned:
+        members = members_of(missing.name, project.lock) if missing.is_collection else {}
+        if not kept.isdisjoint(members):
+            kept.update(members)
     return kept
-
-
-def find_pruned(resolution: Resolution) -> list[Missing]:
-    """What `--prune` undeclares. A collection goes only if all of it is being updated."""
-    scope, pruned = resolution.scope, []
-    for missing in resolution.missing if scope.prunes else ():
-        if missing.is_ambiguous:  # it has moved, and is not gone
-            continue
-        if missing.is_collection:
-            members = members_of(missing.name, resolution.project.lock)
-            if missing.name not in scope.updated_collections or not scope.held.isdisjoint(members):
-                continue
-        pruned.append(missing)
-    return pruned
 
 
 def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
@@ -133,15 +130,13 @@ def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
     for name, entry in pinned_entries(resolution.results).items():
         if name not in kept:
             skills[name] = entry
-    pruned_skills, pruned_collections = _names_by_kind(find_pruned(resolution))
-    skills = dict(LockFile(skills, {}).without(pruned_skills, pruned_collections).skills)
 
     folders = set(map(fold, skills)) if kept else set()
     for name, entry in old.skills.items():
         is_out_of_scope = only is not None and name not in only.skills
         if is_out_of_scope or (name in kept and fold(name) not in folders):
             skills[name] = entry
-    records = _collection_records(resolution, skills, kept, pruned_collections)
+    records = _collection_records(resolution, skills, kept)
     return LockFile(dict(sorted(skills.items())), records, old.version)
 
 
@@ -241,7 +236,7 @@ def _is_repointed(project: Project, member: LockEntry) -> bool:
 
 
 def _collection_records(
-    resolution: Resolution, skills: Lock, kept: Set[str], pruned: Set[str]
+    resolution: Resolution, skills: Lock, kept: Set[str]
 ) -> dict[str, Collection]:
     """A new or changed collection with a kept member stays stale, so that `install` tries again."""
     old, only = resolution.project.lock_file, resolution.scope.only
@@ -253,8 +248,6 @@ def _collection_records(
     records = {}
     for name, result in resolution.collections.items():
         record, before = result.record, old.collections.get(name)
-        if name in pruned:
-            continue
         if result.error:
             record = before
         elif name in unfinished and record:
@@ -304,13 +297,17 @@ def _edit_manifest(
     return undeclare(project, *_names_by_kind(pruned)) if pruned else project
 
 
-def _in_its_format(session: Session, project: Project, lock: LockFile) -> LockFile:
-    """An older lock stays as it is, until an entry changes or a `[policy]` needs its licences."""
+def _upgraded(session: Session, scope: Scope, project: Project, lock: LockFile) -> LockFile:
+    """The lock to write.
+
+    One of version 1 stays as it is, unless an entry changes or the manifest
+    has a `[policy]`. It then gets the newest version, and its licences are looked up.
+    """
     old = project.lock_file
     if old.records_licences:
         return lock
     is_same = project.has_lock and lock.without_licences() == old.without_licences()
-    if is_same and not project.manifest.policy:
+    if scope.is_locked or (is_same and not project.manifest.policy):
         return old
 
     skills, unknown = dict(lock.skills), []

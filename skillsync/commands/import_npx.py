@@ -79,11 +79,11 @@ def import_npx(
         project = Additions(project, requests).declare(settings)
         resolution = resolve_and_warn(session, project, Scope(pinned=skills), Failures())
 
-        def plan(lock: Lock) -> list[Step]:
+        def plan_steps(lock: Lock) -> list[Step]:
             steps = _take_over(plan_changes(project, lock, settings, reporter), skills, reporter)
             return skip_unrelated_conflicts(steps, (), reporter)
 
-        changeset = build_changeset(session, resolution, plan, Failures(), command="import")
+        changeset = build_changeset(session, resolution, plan_steps, Failures(), command="import")
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
     warn_of_dangling_links(workspace, reporter)
     return outcome

@@ -177,7 +177,7 @@ def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
     for member in members:
         if not member.description:
             source = member.request.source
-            unread[source] = Requirement(listed_name(member), member.request, path=str(source))
+            unread[source] = Requirement(listed_name(member), member.request, label=str(source))
     results = read_skills(list(unread.values()), session.policy, session.store)
     by_source = dict(zip(unread, results, strict=True))
 

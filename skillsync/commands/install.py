@@ -61,7 +61,7 @@ def install(
 
             resolution = resolve_and_warn(session, project, Scope(), failures)
 
-        def plan(lock: Lock) -> list[Step]:
+        def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
             # The requests of the skills that are written are checked with their content.
             staying = LockFile(lock, {}).without(step.name for step in steps).skills
@@ -69,11 +69,11 @@ def install(
             return steps
 
         changeset = build_changeset(
-            session, resolution, plan, failures, command="install", force=force
+            session, resolution, plan_steps, failures, command="install", force=force
         )
         if locked:
             repairs = bool(changeset.steps) or _must_repair_attributes(project, locked)
-            changeset = replace(changeset, lock=project.lock_file, repairs_attributes=repairs)
+            changeset = replace(changeset, repairs_attributes=repairs)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
         warn_of_orphans(find_orphans(project, reporter), reporter)
         return outcome

@@ -159,7 +159,7 @@ def rebase(
                 work.start(Rebase(start, result.onto), result.merge.files)
                 return Started(work.label, result.merge.conflicts)
 
-        own = {name, entry.collection}
+        own = {name, entry.collection, *(result.requirement.collection for result in results)}
         raise_together(error for error in resolution.errors if own.intersection(error.skills))
         raise_together(missing_error(item) for item in resolution.missing if item.name in own)
         [new] = [result for result in results if isinstance(result, Pinned)]
@@ -253,13 +253,13 @@ def _save(
         project, Scope(pinned=pinned, only=Named({name})), session.policy, session.store
     )
 
-    def plan(lock: Lock) -> list[Step]:
+    def plan_steps(lock: Lock) -> list[Step]:
         steps = [_step_for(copy, name, lock[name]) for copy in copies]
         others = plan_skill(project, name, lock[name], skip=[copy.target for copy in copies])
         steps += allow_missing_ignored_files(others, session.settings, session.reporter)
         return [step for step in steps if step.action is not Action.KEEP]
 
-    changeset = build_changeset(session, resolution, plan, Failures(), command="install")
+    changeset = build_changeset(session, resolution, plan_steps, Failures(), command="install")
     apply_changeset(session, replace(changeset, saves_edits=bool(copies)))
     entry = changeset.lock.skills[name]
     if any(copy.edited.left_out for copy in copies):

@@ -1,4 +1,4 @@
-"""`remove`. It touches no other skill, so it needs no source."""
+"""`remove`. It moves no pin and writes no other skill, so it works when a source does not."""
 
 from collections.abc import Set
 
@@ -41,14 +41,14 @@ def remove(
             removed.update(members_of(name, before.lock))
         _mention_returns(before, project, removed, reporter)
 
-        def plan(lock: Lock) -> list[Step]:
+        def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
             return [step for step in steps if step.name in removed]
 
         scope = Scope(only=Named(removed, {*collections, *excluded}))
         resolution = resolve(project, scope, session.policy, session.store)
         changeset = build_changeset(
-            session, resolution, plan, Failures(), command="remove", force=force
+            session, resolution, plan_steps, Failures(), command="remove", force=force
         )
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
     return outcome._replace(undeclared=tuple(removed or collections))
@@ -89,7 +89,7 @@ def _exclusions(before: Project, after: Project, skills: Set[str]) -> dict[str, 
 
 
 def _would_offer(collection: Collection, name: str, entry: LockEntry) -> bool:
-    """For a plugin or a lock, only its source could tell."""
+    """False for a plugin or a followed lock: only its source knows what it lists."""
     return not collection.is_listed and collection.covers(name, entry.source)
 
 

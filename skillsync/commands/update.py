@@ -1,6 +1,6 @@
 """`update`, and `outdated`, which is its preview and also says what no update would take."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,7 +10,6 @@ from skillsync.commands.changeset import (
     build_changeset,
     build_lock,
     find_kept,
-    find_pruned,
 )
 from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.warnings import missing_error, resolve_and_warn, warn_of_missing
@@ -94,21 +93,22 @@ def update(
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace, flags)
         resolution = _resolve(session, project, options, failures, is_preview=False)
-        warn_of_missing(_not_pruned(resolution, find_pruned(resolution)), reporter)
+        warn_of_missing(resolution.missing, reporter)
         concerned = _concerned(resolution, options)
 
-        def plan(lock: Lock) -> list[Step]:
+        def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
             return skip_unrelated_conflicts(steps, concerned, reporter)
 
         changeset = build_changeset(
-            session, resolution, plan, failures, command="update", force=force
+            session, resolution, plan_steps, failures, command="update", force=force
         )
         _note_dropped_patches(project, changeset, reporter)
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         apply_changeset(session, changeset, dry_run=dry_run)
 
-    gone = _not_pruned(resolution, changeset.pruned)
+    pruned = set(changeset.pruned)
+    gone = resolution.missing + [missing for missing in resolution.pruned if missing not in pruned]
     considered = len(concerned & changeset.lock.skills.keys())
     left_out: dict[str, str] = {}
     for collection in resolution.collections.values():
@@ -181,7 +181,7 @@ def _resolve(
 
 
 def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
-    """The skills for which the user's files stop the run."""
+    """The skills that the update is about. A local edit to any other gets only a warning."""
     project, scope = resolution.project, resolution.scope
     held_collections = project.names.find(options.exclude).collections
     concerned = set()
@@ -190,11 +190,6 @@ def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
         if not is_held and (not options.names or scope.may_move(name, entry.collection)):
             concerned.add(name)
     return concerned
-
-
-def _not_pruned(resolution: Resolution, pruned: Iterable[Missing]) -> list[Missing]:
-    pruned = set(pruned)
-    return [missing for missing in resolution.missing if missing not in pruned]
 
 
 def _note_dropped_patches(before: Project, changeset: Changeset, reporter: Reporter) -> None:

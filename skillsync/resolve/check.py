@@ -45,7 +45,15 @@ def check_trust(resolution: Resolution, store: Store) -> Resolution:
             if error:
                 result = Failed(result.requirement, error.about(owner or result.name))
         results.append(result)
-    return resolution._replace(results=results)
+
+    collections = dict(resolution.collections)
+    for name, outcome in resolution.collections.items():
+        if outcome.left_out and outcome.record and trust.check_source(outcome.record.source):
+            known = {
+                member: why for member, why in outcome.left_out.items() if member in project.lock
+            }
+            collections[name] = outcome._replace(left_out=known)
+    return resolution._replace(results=results, collections=collections)
 
 
 def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
@@ -107,6 +115,8 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
     for result in resolution.results:
         if isinstance(result, Pinned | Conflict) and result.name in errors:
             result = failed(result.requirement, errors[result.name])
+        elif isinstance(result, Pinned) and result.entry.collection in refusals.collections:
+            result = Failed(result.requirement, refusals.collections[result.entry.collection])
         results.append(result)
     collections = dict(resolution.collections)
     for name, error in refusals.collections.items():
@@ -122,7 +132,9 @@ def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution
         results.append(Unchanged(requirement, entry))
     records = project.lock_file.collections
     collections = {name: CollectionResult(record) for name, record in records.items()}
-    return check_policy(Resolution(project, Scope(), results, collections), policy, store)
+    return check_policy(
+        Resolution(project, Scope(is_locked=True), results, collections), policy, store
+    )
 
 
 def find_failed_scans(entries: Lock, policy: Policy, store: Store) -> dict[str, SkillsyncError]:
@@ -142,7 +154,7 @@ def has_the_same_upstream(old: LockEntry, new: LockEntry) -> bool:
 
 
 def _find_too_young(entries: Lock, policy: Policy) -> dict[str, SkillsyncError]:
-    """A version may have been selected under a guessed name, which had an exception."""
+    """Check ages again: `select` may have gone by a skill's listed name, and not its own."""
     errors: dict[str, SkillsyncError] = {}
     for name, entry in entries.items():
         limit = policy.age_limit(entry.source, name, entry.collection)

@@ -3,6 +3,7 @@
 A member's age is that of the newest thing that makes its content: its pin, or that project's patch.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence, Set
 from functools import cached_property
 
@@ -13,9 +14,9 @@ from skillsync.resolve.followed_lock import FollowedLock, is_offered_as, is_unda
 from skillsync.resolve.member_lists import MemberList
 from skillsync.resolve.members import CollectionPlan
 from skillsync.resolve.model import Failed, Requirement, Resolved, Result, failed
-from skillsync.resolve.versions import find_first, find_too_young
+from skillsync.resolve.versions import find_too_young
 from skillsync.sources.client import Fetched, require_all
-from skillsync.sources.source import Pin, Version
+from skillsync.sources.source import Pin, Request, Version
 from skillsync.store.store import Store, prove_pins
 
 
@@ -36,15 +37,19 @@ def expand_followed_lock(
         ):
             continue
         if locked and name not in plan.stale and _may_stay(locked, offered, lost):
-            items.append(plan.keep(name))
+            items.append(plan.unchanged(name))
             continue
         store.guard.expect(policy, offered.source, name, plan.name)
         exact = offered._replace(collection=plan.name, listed_at=listed.listed_at)
-        is_stale = name in plan.stale
+        # An entry from another collection, or none, cannot stay while this one waits.
+        is_stale = (
+            name in plan.stale or name in plan.unclaimed or (bool(locked) and plan.is_repointed)
+        )
+        locked = locked or plan.unclaimed.get(name)
         changed.append(
             plan.require(name, exact.request, locked=locked, is_stale=is_stale, exact=exact)
         )
-    return items + _with_dates(changed, _History(plan, policy, store), store)
+    return items + _with_dates(changed, _History(plan, listed, policy, store), store)
 
 
 def prove_exact_pins(results: Sequence[Result], store: Store) -> list[Result]:
@@ -67,7 +72,10 @@ def prove_exact_pins(results: Sequence[Result], store: Store) -> list[Result]:
 class _History:
     """The commits of the followed project, as far as `min-age` needs them."""
 
-    def __init__(self, plan: CollectionPlan, policy: Policy, store: Store) -> None:
+    def __init__(
+        self, plan: CollectionPlan, listed: MemberList, policy: Policy, store: Store
+    ) -> None:
+        self._commit = listed.collection.revision
         self._plan = plan
         self._policy = policy
         self._store = store
@@ -82,7 +90,7 @@ class _History:
         return older[0] if older else None
 
     def find_young_patch(self, requirement: Requirement, patch: str) -> Version | None:
-        """The commit that gave a skill its patch, if that is too young."""
+        """The commit that gave a skill this patch, or took its patch away, if that is too young."""
         limit = self._limit(requirement)
         too_young = find_too_young(self._commits, limit) if limit else []
         if not too_young:
@@ -94,18 +102,29 @@ class _History:
         older = self.newest_old_enough(requirement)
         if older and has_the_patch(older):
             return None
-        return find_first(too_young, has_the_patch) or too_young[0]
+        oldest_first = too_young[::-1]
+        return oldest_first[
+            bisect_left(oldest_first, True, hi=len(too_young) - 1, key=has_the_patch)
+        ]
 
     def _limit(self, requirement: Requirement) -> AgeLimit | None:
         return self._policy.age_limit(requirement.request.source, requirement.name, self._plan.name)
 
     @cached_property
     def _commits(self) -> list[Version]:
-        name = self._plan.name
-        [(_, history)] = require_all(
-            self._store.sources.version_history({name: self._plan.collection.request})
+        """The commit that was read, and those that the collection's request had before it."""
+        source, requested = self._plan.collection.request
+        commits = self._list(Request(source, requested))
+        for position, version in enumerate(commits):
+            if version.revision == self._commit:
+                return commits[position:]
+        return self._list(Request(source, self._commit))
+
+    def _list(self, request: Request) -> list[Version]:
+        [(_, versions)] = require_all(
+            self._store.sources.version_history({self._plan.name: request})
         )
-        return history
+        return versions
 
     def _patches_at(self, version: Version) -> dict[str, str]:
         if version.revision not in self._patches:
@@ -125,14 +144,15 @@ class _History:
 def _with_dates(
     requirements: Sequence[Requirement], history: _History, store: Store
 ) -> list[Requirement | Result]:
-    """Date the project's own folders, and its new patches."""
+    """Date the project's own folders, and each change to its patches."""
     results: dict[str, Requirement | Result] = {}
     folders, older = {}, {}
     for requirement in requirements:
         name, exact, locked = requirement.name, requirement.exact, requirement.locked
         assert exact
         try:
-            if exact.patch and not (locked and locked.patch == exact.patch):
+            inherited = locked.patch if locked and locked.content.patch_from else ""
+            if exact.patch != inherited:
                 changed_at = history.find_young_patch(requirement, exact.patch)
                 requirement = requirement._replace(changed_at=changed_at)
             if is_undated(exact):

@@ -45,7 +45,7 @@ class Expansion:
     requirements: Sequence[Requirement]
     resolution: Resolution  # with the results that are known already
     plans: Sequence[CollectionPlan] = ()  # of the collections that were listed
-    too_young: Sequence[Selection] = ()  # members as of a commit that `min-age` passed over
+    passed_over: Sequence[Selection] = ()  # members as of a commit that `min-age` passed over
 
 
 def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expansion:
@@ -69,7 +69,7 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
             items += _listed_members(plan, plan.members, policy, store)
             listed.append(plan)
             held_out |= scope.held & {listed_name(member) for member in plan.members.members}
-    too_young, too_young_errors = _too_young_members(listed)
+    passed_over, too_young_errors = _too_young_members(listed)
 
     resolution = Resolution(
         project,
@@ -81,7 +81,7 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
         too_young_errors=too_young_errors,
     )
     requirements = [item for item in items if isinstance(item, Requirement)]
-    return Expansion(requirements, resolution, listed, too_young)
+    return Expansion(requirements, resolution, listed, passed_over)
 
 
 def _expand_only(project: Project, scope: Scope, only: Named) -> Resolution:
@@ -169,7 +169,9 @@ def _list_collections(
         if is_new_source and (refusal := trust.check_source(declared.source)):
             answers[name] = refusal  # it is not even searched
         else:
-            queries[name] = ListQuery(name, plan.to_list, pinned=_pinned_version(plan, policy))
+            queries[name] = ListQuery(
+                name, plan.to_list, pinned=_pinned_version(plan, policy), locked=plan.locked
+            )
     if queries:
         answers |= read_member_lists(queries, policy, store)
 
@@ -183,7 +185,7 @@ def _list_collections(
 
 
 def _pinned_version(plan: CollectionPlan, policy: Policy) -> Version | None:
-    """The collection's pin. It records no time, but is no older than its members."""
+    """The collection's locked version. The lock has no time for it, so use its newest member's."""
     locked = plan.record
     if not (locked and plan.collection.source.matches(locked.source)):
         return None
@@ -231,11 +233,12 @@ def _collection_result(
 def _unlisted_members(plan: CollectionPlan, error: SkillsyncError | None) -> list[Result]:
     """The members of a collection that was not listed stay, or fail with it."""
     if error is None:
-        return [plan.keep(name) for name in plan.locked]
+        return [plan.unchanged(name) for name in plan.locked]
     results: list[Result] = []
     for name, entry in plan.project.lock.items():
         would_adopt = name in plan.unclaimed and plan.collection.covers(name, entry.source)
-        if (entry.collection == plan.name or would_adopt) and fold(name) not in plan.taken:
+        is_its_own = entry.collection == plan.name or name in plan.declared
+        if (is_its_own or would_adopt) and fold(name) not in plan.taken:
             results.append(Failed(plan.require(name, entry.request), error))
     return results
 
@@ -250,9 +253,10 @@ def _listed_members(
         store.guard.expect(policy, requirement.request.source, requirement.name, plan.name)
     items: list[Requirement | Result] = [*requirements]
 
-    # A declared member that only a young commit has is too young, and not missing.
+    # A declared or locked skill that only a young commit has is too young, and not missing.
     if isinstance(members.newest, MemberList) and members.too_young:
-        absent = plan.declared - plan.locked.keys() - {found.name for found in requirements}
+        found = {*plan.locked, *(requirement.name for requirement in requirements)}
+        absent = {*plan.declared, *plan.unclaimed} - found
         limit = policy.age_limit(plan.collection.source, collection=plan.name)
         for requirement in member_requirements(plan, members.newest) if absent else ():
             if limit and requirement.name in absent:

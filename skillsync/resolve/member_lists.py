@@ -26,6 +26,7 @@ class ListQuery:
     collection: Collection  # read at its pin, once that is proved; with none, at its best version
     plugin_revision: str = ""  # where to read a plugin that follows a branch of its own
     pinned: Version | None = None  # `min-age` must not take it back behind this
+    locked: Lock = field(default_factory=dict)  # nor a plugin's repository behind these members
 
     @property
     def release_name(self) -> str:
@@ -211,7 +212,8 @@ def _read_remote_plugin(
         version = Version(query.plugin_revision)
     else:
         limit = policy.age_limit(repository.source, collection=query.name)
-        version, passed_over = _best_version(client, plugin.name, repository, limit, None)
+        pinned = _newest_pin_in(repository, query.locked)
+        version, passed_over = _best_version(client, plugin.name, repository, limit, pinned)
         has_younger |= bool(passed_over)
 
     listed = _list_plugin(client, Request(repository.source, version.revision), collection, plugin)
@@ -229,6 +231,14 @@ def _read_remote_plugin(
         has_younger=has_younger,
         too_young=too_young,
     )
+
+
+def _newest_pin_in(repository: Request, members: Lock) -> Version | None:
+    pins = []
+    for entry in members.values():
+        if entry.requested == repository.requested and repository.source.is_sibling(entry.source):
+            pins.append(entry.version)
+    return max(pins, key=lambda version: version.published, default=None)
 
 
 def _best_version(

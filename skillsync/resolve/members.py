@@ -60,6 +60,11 @@ class CollectionPlan:
     def record(self) -> Collection | None:
         return self.project.lock_file.collections.get(self.name)
 
+    @property
+    def is_repointed(self) -> bool:
+        """Whether the manifest has another source or request for it than the lock."""
+        return bool(self.record and not self.collection.follows_the_same(self.record))
+
     def is_free(self, name: str) -> bool:
         return name not in self.frozen and fold(name) not in self.taken
 
@@ -86,7 +91,7 @@ class CollectionPlan:
             **fields,
         )
 
-    def keep(self, name: str) -> Unchanged:
+    def unchanged(self, name: str) -> Unchanged:
         entry = self.locked[name]
         return Unchanged(self.require(name, entry.request, locked=entry), entry)
 
@@ -164,6 +169,7 @@ def member_requirements(plan: CollectionPlan, listed: MemberList) -> list[Requir
     for name, entry in plan.locked.items():
         locked_names.setdefault(entry.source, []).append(name)
 
+    young_commits = {version.revision for version in listed.too_young}
     requirements = []
     for member in listed.members:
         source, name = member.request.source, listed_name(member)
@@ -175,12 +181,16 @@ def member_requirements(plan: CollectionPlan, listed: MemberList) -> list[Requir
         if not (plan.admits(name, source) and (locked_name or plan.may_join(name, source))):
             continue
         locked = plan.locked[name] if locked_name == name else None
+        if locked and locked.listed_at in young_commits and name not in plan.stale:
+            # It was taken with --ignore-age, and an older marketplace must not move it back.
+            requirements.append(plan.unchanged(name).requirement._replace(may_move=False))
+            continue
         requirement = plan.require(
             name,
             member.request,
             locked=locked,
             is_stale=name in plan.stale or not (locked and locked.matches(member.request)),
-            path=member.path,
+            label=member.path,
             version=listed.version if listed.version.revision else None,
             listed_at=listed.listed_at,
         )
@@ -238,20 +248,22 @@ def _name_members_of(
             if plan.admits(name, result.entry.source):
                 namesakes.setdefault(fold(name), []).append(result)
         elif isinstance(result, Failed) and _is_left_out(plan, result):
-            left_out[name] = f"{requirement.path}: {result.error.message}"
+            left_out[name] = f"{requirement.label}: {result.error.message}"
             if name in plan.locked and name not in plan.stale:
                 broken.append(requirement)
         elif isinstance(result, Failed) and _may_wait(plan, result):
-            by_name.setdefault(name, TooYoung(requirement))
+            by_name.setdefault(
+                name, plan.unchanged(name) if name in plan.locked else TooYoung(requirement)
+            )
         else:
             by_name[name] = result
 
     # A member that is broken where it stands is not replaced by a namesake from elsewhere.
     for requirement in broken:
         if requirement.locked or fold(requirement.name) not in namesakes:
-            by_name.setdefault(requirement.name, plan.keep(requirement.name))
+            by_name.setdefault(requirement.name, plan.unchanged(requirement.name))
     for name in plan.frozen & plan.locked.keys():
-        by_name[name] = plan.keep(name)
+        by_name[name] = plan.unchanged(name)
     settled = {fold(name) for name, result in by_name.items() if not isinstance(result, TooYoung)}
     for folded, copies in namesakes.items():
         if folded not in settled and (chosen := _choose_copy(plan, copies, left_out)):
@@ -266,7 +278,7 @@ def _name_members_of(
         if name in by_name or name in plan.stale:
             continue
         if entry.source in waiting or _is_newer_than_the_list(plan, entry):
-            by_name[name] = plan.keep(name)
+            by_name[name] = plan.unchanged(name)
     for name in sorted(plan.declared - by_name.keys()):
         by_name[name] = _absent_declared_member(plan, name, left_out)
     return list(by_name.values()), left_out
@@ -282,7 +294,7 @@ def _with_own_name(plan: CollectionPlan, result: Result) -> Result:
         return failed(listed, ContentError(message))
     if name == listed.name:
         return result
-    return replace(result, requirement=plan.require(name, listed.request, path=listed.path))
+    return replace(result, requirement=plan.require(name, listed.request, label=listed.label))
 
 
 def _is_left_out(plan: CollectionPlan, result: Failed) -> bool:
@@ -297,8 +309,14 @@ def _is_left_out(plan: CollectionPlan, result: Failed) -> bool:
 
 
 def _may_wait(plan: CollectionPlan, result: Failed) -> bool:
-    is_required = result.name in plan.locked or result.name in plan.declared
-    return isinstance(result.error, TooYoungError) and not is_required
+    """Being too young fails only a skill that the project needs, and that has no pin to keep."""
+    name = result.name
+    is_stale_pin = result.requirement.exact and result.requirement.is_stale
+    if is_stale_pin or not isinstance(result.error, TooYoungError):
+        return False
+    if name in plan.locked:
+        return name not in plan.stale
+    return name not in plan.declared and name not in plan.unclaimed
 
 
 def _choose_copy(
@@ -318,7 +336,7 @@ def _choose_copy(
     name, paths = chosen.name, short_list(sorted(copy.entry.source.label for copy in copies))
     left_out[name] = f"different skills have this name ({paths}); exclude all but one by path"
     if name in plan.locked and name not in plan.stale:
-        return plan.keep(name)
+        return plan.unchanged(name)
     is_its_own_pin = chosen.entry.source.local_path is not None
     return chosen if locked and is_its_own_pin else None
 
@@ -334,7 +352,7 @@ def _is_newer_than_the_list(plan: CollectionPlan, entry: LockEntry) -> bool:
 def _absent_declared_member(plan: CollectionPlan, name: str, left_out: dict[str, str]) -> Result:
     """A member with an entry of its own is not removed when it leaves the collection."""
     if name in plan.locked and name not in plan.stale:
-        kept = plan.keep(name)
+        kept = plan.unchanged(name)
         withdrawn_by = plan.name if plan.collection.lock else ""
         missing = Missing(name, kept.entry.source, withdrawn_by=withdrawn_by)
         return Gone(kept.requirement, kept.entry, missing)

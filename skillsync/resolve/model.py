@@ -33,7 +33,7 @@ class Requirement(NamedTuple):
     locked: LockEntry | None = None  # the entry that it starts from
     is_stale: bool = False  # the locked pin, if any, cannot stay
     may_move: bool = False  # an update asks for it
-    path: str = ""  # tells it from other requirements of its name, before names are settled
+    label: str = ""  # such as its path: tells it from others of its name until each has its own
 
     # What its collection has decided.
     version: Version | None = None  # the commit at which all the members are read
@@ -54,8 +54,8 @@ class Requirement(NamedTuple):
     def key(self) -> str:
         """Unique among the requirements of a run. A source reads release tags by it."""
         if self.collection:
-            return f"{self.collection}/{self.path or self.name}"
-        return self.path or self.name
+            return f"{self.collection}/{self.label or self.name}"
+        return self.label or self.name
 
 
 class Selection(NamedTuple):
@@ -122,7 +122,7 @@ class Resolved(Pinned):
 
 @dataclass(frozen=True)
 class Gone(Pinned):
-    """Its source no longer has it. Its pin stays, unless the run prunes."""
+    """Its source no longer has it. Its pin stays."""
 
     missing: Missing
 
@@ -182,6 +182,7 @@ class Scope(NamedTuple):
     updated_collections: Set[str] = frozenset()
     held: Set[str] = frozenset()  # the skills and members that stay as they are, or stay out
     prunes: bool = False
+    is_locked: bool = False  # the lock is fresh, and must stay exactly as it is
     is_preview: bool = False  # nothing will be written, so the lock's own pins are believed
     pinned: Mapping[str, Pinned] = {}  # by the command itself
     added_collections: Set[str] = frozenset()  # each must offer a skill
@@ -197,14 +198,15 @@ class Scope(NamedTuple):
 
 
 class Resolution(NamedTuple):
-    """A locked skill that is in the scope and has no result is no longer required."""
+    """The results of one run. A locked skill that is in the scope and has none leaves the lock."""
 
     project: Project
     scope: Scope
     results: Sequence[Result]
     collections: Mapping[str, CollectionResult]
+    pruned: Sequence[Missing] = ()
     waiting: Sequence[Waiting] = ()  # only an update looks for these
-    too_young: Sequence[Requirement] = ()  # whose newest versions `min-age` passed over
+    passed_over: Sequence[Requirement] = ()  # those whose best versions are too young
     held_out: Set[str] = frozenset()  # the held names that some collection offers
 
     # What could not be read, and fails nothing.

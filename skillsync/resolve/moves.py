@@ -164,7 +164,7 @@ def _trace_absent(
             )
 
     indexes = {}
-    for name, index in _index_surroundings(selections, store).items():
+    for name, index in _index_containers(selections, store).items():
         if selections[name].requirement.request.source not in index.members:
             indexes[name] = index
     pins = _read_pins({name: selections[name] for name in indexes}, project, store)
@@ -189,7 +189,7 @@ def _trace_displaced(
             old_names[name] = own_name
     searches = {}
     renamed = {name: selections[name] for name in old_names}
-    for name, index in _index_surroundings(renamed, store).items():
+    for name, index in _index_containers(renamed, store).items():
         searches[name] = _search(selections[name], index, old_names[name])
     return _follow_by_name(searches, store)
 
@@ -204,7 +204,7 @@ def _suggest_paths(
             selections[name] = selection
 
     results: dict[str, Result] = {}
-    for name, index in _index_surroundings(selections, store).items():
+    for name, index in _index_containers(selections, store).items():
         requirement, message = selections[name].requirement, absent[name][1].message
         if requirement.request.source in index.members:
             continue
@@ -219,7 +219,7 @@ def _suggest_paths(
     return results
 
 
-def _index_surroundings(selections: Mapping[str, Selection], store: Store) -> dict[str, _Index]:
+def _index_containers(selections: Mapping[str, Selection], store: Store) -> dict[str, _Index]:
     """List the repository or registry around each skill, where that can be done."""
     places = {}
     for name, selection in sorted(selections.items()):
@@ -271,7 +271,7 @@ def _follow_by_name(searches: Mapping[str, _Search], store: Store) -> dict[str, 
         for member in namesakes[name]:
             request = Request(member.request.source, search.requirement.request.requested)
             requirements.append(
-                Requirement(name, request, path=_key(name, member), version=search.version)
+                Requirement(name, request, label=_key(name, member), version=search.version)
             )
     fetched = {
         result.requirement.key: result for result in read_skills(requirements, NO_POLICY, store)

@@ -29,6 +29,7 @@ from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
 from skillsync.patches.parse import MarkersError, PatchError, comment_of
 from skillsync.patches.render import render_patch
 from skillsync.resolve.model import Conflict, Pinned, Resolution, Resolved, Result, failed
+from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import PatchEdit, PatchFile, check_patch_size
@@ -173,7 +174,7 @@ def _patch(
     if result.requirement.may_move:
         merged = _merge(file, base, upstream, store.scratch)
         if isinstance(merged, ConflictedMerge):
-            return _conflict(result, file, merged)
+            return _conflict(result, file, merged, store.settings)
         entry, edit = make_patch(store, result.entry, upstream, file, merged)
     else:
         tree = apply_file(file, upstream)
@@ -209,8 +210,11 @@ def _merge(
     raise type(base)(message, hint=f"update where that is installed or cached; or {hint}")
 
 
-def _conflict(result: Pinned, file: PatchFile, merge: ConflictedMerge) -> Conflict:
-    rebase = command_line("skillsync patch", result.name, options="--rebase")
+def _conflict(
+    result: Pinned, file: PatchFile, merge: ConflictedMerge, settings: Settings
+) -> Conflict:
+    options = "--rebase --ignore-age" if settings.ignores_age else "--rebase"
+    rebase = command_line("skillsync patch", result.name, options=options)
     error = CheckError(
         f"{file.label} conflicts with upstream's {result.entry.short_revision}",
         details=first_lines(merge.conflicts),

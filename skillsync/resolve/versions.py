@@ -1,10 +1,9 @@
-"""Selects a version for each requirement, fetches it, and keeps the old pin where it can."""
+"""Selects a version for each requirement, and fetches it unless its pin plainly stays."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import takewhile
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from skillsync.content.paths import suggest_keep
 from skillsync.content.tree import find_siblings
@@ -13,29 +12,25 @@ from skillsync.errors import (
     NotFoundError,
     SkillsyncError,
     TooYoungError,
-    UnavailableError,
     raise_together,
 )
-from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import check_readable
 from skillsync.policy import AgeLimit, Policy
 from skillsync.resolve.model import (
     Download,
     Failed,
-    Gone,
     Requirement,
-    Resolution,
     Resolved,
     Result,
     Selection,
-    TooYoung,
     Unchanged,
     failed,
 )
 from skillsync.sources.client import Fetched
 from skillsync.sources.source import Pin, Request, Version
 from skillsync.store.cache import Evidence
-from skillsync.store.store import Store, prove_pins
+from skillsync.store.store import Store
 
 _MOST_CANDIDATES = 100  # a branch has as many versions as commits
 
@@ -97,7 +92,8 @@ def fetch(
                 results[key] = _result_of_download(selection, fetched, store)
                 advance(key)
         pending = next_best
-    return [_explain_absence(item, results[item.requirement.key], store) for item in selections]
+    results |= _find_only_young(selections, results, store)
+    return [results[selection.requirement.key] for selection in selections]
 
 
 def read_skills(requirements: Sequence[Requirement], policy: Policy, store: Store) -> list[Result]:
@@ -116,48 +112,6 @@ def require_skills(
     results = read_skills(requirements, policy, store)
     raise_together(result.error for result in results if isinstance(result, Failed))
     return {result.name: result for result in results if isinstance(result, Resolved)}
-
-
-def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:
-    """Undo each move that brings nothing new, of a skill or of a collection.
-
-    This is why a member has a pin of its own: an update of a large collection changes only the
-    lines of the skills that changed, and git can merge two such updates.
-    """
-    results = keep_same_content(resolution.results, resolution.project.lock, store)
-    return _keep_collection_pins(resolution._replace(results=results), store)
-
-
-def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> list[Result]:
-    """Keep the old pin if the new version has the same content and the old one still verifies."""
-    same, to_prove = set(), {}
-    for result in results:
-        old = lock.get(result.name)
-        if not (old and isinstance(result, Resolved) and result.download):
-            continue
-        if _has_the_same_content(old, result.entry):
-            if old.pin == result.entry.pin:
-                same.add(result.requirement.key)
-            elif old.revision != result.entry.revision:
-                same.add(result.requirement.key)
-                to_prove[result.name] = old.without_licence()
-    errors = {error.skills[0]: error for error in prove_pins(store, to_prove)}
-
-    kept: list[Result] = []
-    for result in results:
-        error = errors.get(result.name)
-        if not (isinstance(result, Resolved) and result.requirement.key in same):
-            kept.append(result)
-        elif isinstance(error, UnavailableError):
-            kept.append(Failed(result.requirement, error))
-        elif error:  # the old pin is false, and the new one repairs it
-            kept.append(result)
-        else:
-            entry = lock[result.name]._replace(overrides=result.entry.overrides)
-            kept.append(Unchanged(result.requirement, entry, patch_edit=result.patch_edit))
-            if result.name in to_prove:
-                store.cache.verified_pins.record(entry, result.entry.revision)
-    return kept
 
 
 def stays_without_download(
@@ -213,48 +167,74 @@ def find_eligible(
     return eligible if eligible and eligible[0].published >= pinned.published else []
 
 
-def find_first_change(
-    key: str, request: Request, versions: Sequence[Version], content: str | None, store: Store
-) -> Version | None:
-    """The oldest of some versions, newest first, since which a skill has had other content.
+class Change(NamedTuple):
+    """A skill that may have got other content in some versions."""
+
+    request: Request
+    versions: Sequence[Version]  # the newest first
+    old_content: str | None  # None for a skill that is new
+
+
+def date_changes(changes: Mapping[str, Change], store: Store) -> dict[str, Version]:
+    """For each skill whose newest version has changed, the oldest since which it has.
 
     In a busy repository the newest commit is always young, though the change may be due tomorrow.
+    All the skills are bisected together, so that each round is one batch for their source.
     """
-
-    def has_changed(version: Version) -> bool:
-        [(_, fetched)] = store.sources.fetch({key: Pin(*request, version)})
-        if isinstance(fetched, SkillsyncError):
-            return not isinstance(fetched, NotFoundError)
-        return fetched.tree.listing.content != content
-
-    return find_first(versions, has_changed)
-
-
-def find_first(versions: Sequence[Version], holds: Callable[[Version], bool]) -> Version | None:
-    """Bisect some versions, newest first, for the oldest since which something holds."""
-    if not (versions and holds(versions[0])):
-        return None
-    oldest_first = versions[::-1]
-    return oldest_first[bisect_left(oldest_first, True, hi=len(versions) - 1, key=holds)]
+    changed = {}  # the position of the oldest version that is known to have changed
+    unknown = {}  # the positions that are still to be tried
+    for key, change in changes.items():
+        if change.versions:
+            unknown[key] = range(len(change.versions))
+    while unknown:
+        tried, pins = {}, {}
+        for key, positions in unknown.items():
+            tried[key] = positions[len(positions) // 2] if key in changed else 0
+            pins[key] = Pin(*changes[key].request, changes[key].versions[tried[key]])
+        for key, fetched in store.sources.fetch(pins):
+            if _differs(fetched, changes[key].old_content):
+                changed[key] = tried[key]
+                unknown[key] = range(tried[key] + 1, unknown[key].stop)
+            else:
+                unknown[key] = range(unknown[key].start, tried[key])
+        unknown = {key: positions for key, positions in unknown.items() if positions}
+    return {key: changes[key].versions[position] for key, position in changed.items()}
 
 
 def _select_without_listing(requirement: Requirement, limit: AgeLimit | None) -> Selection | None:
     """None if the source must be asked for its versions."""
-    request, current = requirement.request, requirement.current
     if requirement.exact:
-        parts = requirement.exact.version, requirement.changed_at or Version()
-        newest_part = max(parts, key=lambda version: version.published)
-        if limit and limit.refuses(newest_part.published):
-            return Selection(requirement, too_young=[newest_part], limit=limit)
-        return Selection(requirement, [requirement.exact.version])
+        return _select_exact(requirement, requirement.exact, limit)
     if not requirement.needs_source:
         return Selection(requirement)
     if requirement.version is not None:
-        if limit and current and limit.refuses(current.version.published):
-            return Selection(requirement)  # its collection's commit may be older than its own
-        return Selection(requirement, [requirement.version])
-    named = request.source.exact_version(request.requested)
-    return Selection(requirement, [named]) if named and not (current or limit) else None
+        return _select_collections_commit(requirement, requirement.version, limit)
+    named = requirement.request.source.exact_version(requirement.request.requested)
+    return Selection(requirement, [named]) if named and not (requirement.current or limit) else None
+
+
+def _select_exact(requirement: Requirement, exact: LockEntry, limit: AgeLimit | None) -> Selection:
+    """The pin of a followed lock is as young as its version, or as the change to its patch."""
+    parts = [requirement.changed_at] if requirement.changed_at else []
+    locked = requirement.locked
+    if not (requirement.is_stale and locked and locked.upstream == exact.upstream):
+        parts.append(exact.version)  # content that the lock has already need not wait again
+    newest = max(parts, key=lambda version: version.published, default=Version())
+    if limit and limit.refuses(newest.published):
+        return Selection(requirement, too_young=[newest], limit=limit)
+    return Selection(requirement, [exact.version])
+
+
+def _select_collections_commit(
+    requirement: Requirement, commit: Version, limit: AgeLimit | None
+) -> Selection:
+    """After --ignore-age, the member's own pin or the collection's commit may be young."""
+    current = requirement.current
+    if limit and current and limit.refuses(current.version.published):
+        return Selection(requirement)
+    if limit and limit.refuses(commit.published) and (current or not requirement.locked):
+        return Selection(requirement, too_young=[commit], limit=limit)
+    return Selection(requirement, [commit])
 
 
 def _select_from(
@@ -278,7 +258,7 @@ def _result_without_download(selection: Selection, store: Store, is_preview: boo
     if selection.error:
         return failed(requirement, selection.error)
     if not selection.eligible:
-        if requirement.locked and not (requirement.exact and requirement.is_stale):
+        if requirement.locked and not (requirement.is_stale and selection.too_young):
             return Unchanged(requirement, requirement.locked)
         assert selection.limit
         return failed(requirement, selection.limit.error(selection.too_young[0].published))
@@ -318,57 +298,30 @@ def _result_of_download(
     return Resolved(requirement, entry, download, has_younger=bool(selection.too_young))
 
 
-def _explain_absence(selection: Selection, result: Result, store: Store) -> Result:
+def _find_only_young(
+    selections: Sequence[Selection], results: Mapping[str, Result], store: Store
+) -> dict[str, Result]:
     """A new skill that the eligible version lacks, and a younger one has, is merely too young."""
-    requirement, limit = selection.requirement, selection.limit
-    is_absent = isinstance(result, Failed) and isinstance(result.error, NotFoundError)
-    if not (is_absent and limit) or requirement.current:
-        return result
-    first = find_first_change(
-        requirement.key, requirement.request, selection.too_young, None, store
-    )
-    return failed(requirement, limit.error(first.published)) if first else result
+    absent, changes = {}, {}
+    for selection in selections:
+        requirement, result = selection.requirement, results[selection.requirement.key]
+        is_absent = isinstance(result, Failed) and isinstance(result.error, NotFoundError)
+        if is_absent and selection.limit and not requirement.current:
+            absent[requirement.key] = requirement, selection.limit
+            changes[requirement.key] = Change(requirement.request, selection.too_young, None)
+
+    too_young: dict[str, Result] = {}
+    for key, version in date_changes(changes, store).items():
+        requirement, limit = absent[key]
+        too_young[key] = failed(requirement, limit.error(version.published))
+    return too_young
 
 
-def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
-    """Keep a collection's pin if its members stay and it still verifies. A preview believes it."""
-    old = resolution.project.lock_file
-    staying = {}
-    changed = set()  # the collections
-    for result in resolution.results:
-        if isinstance(result, Unchanged | Gone):
-            staying[result.name] = result.entry.collection
-        elif not isinstance(result, TooYoung):
-            changed.add(result.requirement.collection)
-    for name in staying.keys() | old.skills.keys():
-        before = old.skills[name].collection if name in old.skills else ""
-        if staying.get(name) != before:
-            changed.update((before, staying.get(name, "")))
-
-    pins = {}
-    for name, outcome in resolution.collections.items():
-        record, locked = outcome.record, old.collections.get(name)
-        if name in changed or not (record and locked and record.follows_the_same(locked)):
-            continue
-        if record.version != locked.version:
-            pins[name] = locked.pin
-    errors = {}
-    if pins and not resolution.scope.is_preview:
-        errors = {error.skills[0]: error for error in store.sources.prove(pins)}
-
-    collections = dict(resolution.collections)
-    for name, pin in pins.items():
-        outcome = collections[name]
-        if isinstance(errors.get(name), UnavailableError):
-            collections[name] = outcome._replace(error=errors[name])
-        elif outcome.record and name not in errors:
-            collections[name] = outcome._replace(record=outcome.record.with_version(pin.version))
-    return resolution._replace(collections=collections)
-
-
-def _has_the_same_content(old: LockEntry, new: LockEntry) -> bool:
-    is_same_skill = (old.request, old.collection) == (new.request, new.collection)
-    return is_same_skill and (old.upstream, old.content) == (new.upstream, new.content)
+def _differs(fetched: Fetched | SkillsyncError, content: str | None) -> bool:
+    """A version that lacks the skill is no change, and one in which it is broken is."""
+    if isinstance(fetched, SkillsyncError):
+        return not isinstance(fetched, NotFoundError)
+    return fetched.tree.listing.content != content
 
 
 def _is_pinned(entry: LockEntry, version: Version) -> bool:

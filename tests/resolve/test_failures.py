@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.git import Repository, commit_all
 from tests.support.skills import skill, skills_at, under
-from tests.support.states import set_entry, states
+from tests.support.states import set_entry, states, write_manifest
 from tests.support.user import User
 
 STEPS = "".join(f"Step {number}.\n" for number in range(20))
@@ -515,3 +515,172 @@ def test_a_removed_member_whose_name_is_anothers_path_can_be_brought_back(user, 
     assert user.manifest["collections"]["kit"]["exclude"] == ["skill:pdf"]
     user("add", "acme/skills", "--follow", "--skill", "pdf")
     assert user.folders == ["forms", "pdf"]
+
+
+# What waits for `min-age` is neither removed nor moved back.
+
+
+def rename_the_collection(user, old, new):
+    manifest = user.manifest
+    manifest["collections"][new] = manifest["collections"].pop(old)
+    write_manifest(user, manifest)
+
+
+def test_a_young_patch_does_not_cost_a_renamed_collection_its_member(cautious, hub, commit_hub):
+    cautious("add", "acme/hub", "--from-lock")
+    patch(hub, "tea")
+    commit_hub(days_ago=0)
+    rename_the_collection(cautious, "hub", "two")
+    before = states(cautious)
+    assert "--ignore-age" in cautious.fails(3, "install")
+    cautious("install", "--keep-going", code=3)
+    assert states(cautious)["tea"] == before["tea"]
+    cautious("install", "--ignore-age")
+    cautious("verify", "--remote")
+
+
+def test_a_renamed_collection_keeps_the_young_pins_that_it_had(cautious, repo, hub, commit_hub):
+    repo.commit(skills_at("pie", "tea", body="New.\n"), days_ago=1)
+    hub("update")
+    commit_hub(days_ago=0)
+    cautious("add", "acme/hub", "--from-lock", "--ignore-age")
+    rename_the_collection(cautious, "hub", "two")
+    cautious("install")
+    assert cautious.folders == ["pie", "tea"]
+    cautious("verify", "--remote")
+
+
+def test_a_young_patch_of_another_hub_fails_rather_than_keep_a_false_member(cautious, tmp_path):
+    cautious("add", "acme/hub", "--from-lock")
+    other = User(tmp_path / "github/acme/other")
+    other("add", "acme/skills", "--all")
+    patch(other, "tea")
+    commit_all(other.folder)
+    set_entry(cautious, "collections", "hub", git="acme/other")
+    cautious("install", *hinted_command([], cautious.fails(3, "install")))
+    cautious("verify", "--remote")
+
+
+def test_a_patch_is_dated_from_the_commit_that_is_read(cautious, hub, commit_hub):
+    patch(hub, "tea")
+    commit_hub(days_ago=25)
+    cautious("add", "acme/hub", "--from-lock", "--skill", "pie")
+    patch(hub, "tea", "Step 2.", "Later.")
+    commit_hub(days_ago=20)
+    hub.write({"README.md": "Young.\n"})
+    commit_hub(days_ago=1)
+    cautious("add", "acme/hub", "--from-lock", "--skill", "tea")
+    assert "Our step." in text_of(cautious, "tea") and "Later." not in text_of(cautious, "tea")
+
+
+def test_dropping_a_hubs_patch_waits_too(cautious, hub, commit_hub):
+    patch(hub, "tea")
+    commit_hub(days_ago=20)
+    cautious("add", "acme/hub", "--from-lock")
+    hub("patch", "tea", "--remove")
+    commit_hub(days_ago=0)
+    assert [each["name"] for each in cautious("update", "--json").json["waiting"]] == ["tea"]
+    assert "Our step." in text_of(cautious, "tea")
+
+
+def test_a_member_that_was_excluded_from_an_urgent_update_waits(waiter):
+    waiter("add", "acme/skills", "--follow")
+    waiter("update", "--ignore-age", "--exclude", "tea", "--exclude", "pie")
+    before = states(waiter)
+    waiting = waiter("update", "--json").json["waiting"]
+    assert [each["name"] for each in waiting] == ["pie", "tea"]
+    assert states(waiter) == before
+
+
+def list_plugin(market, days_ago, **source):
+    plugin = {"name": "kit", "source": {"source": "github", "repo": "acme/skills", **source}}
+    text = json.dumps({"name": "market", "plugins": [plugin]})
+    market.commit({".claude-plugin/marketplace.json": text.encode()}, days_ago=days_ago)
+
+
+def test_a_young_plugin_that_was_taken_stays(user, repo, stranger):
+    repo.commit(skills_at("skills/tea"), days_ago=1)
+    list_plugin(stranger, 30)
+    user.set_policy(WEEK)
+    user("add", "stranger/skills", "--plugin", "kit", "--ignore-age")
+    user.leaves_alone("update")
+    user("outdated", "--check")
+
+
+def test_an_older_marketplace_does_not_move_a_member_back(user, repo, stranger):
+    list_plugin(stranger, 30, sha=repo.commit(skills_at("skills/jam", "skills/tea"), days_ago=60))
+    user.set_policy(WEEK)
+    user("add", "stranger/skills", "--plugin", "kit")
+    fixed = repo.commit(skills_at("skills/jam", "skills/tea", body="Fixed.\n"), days_ago=40)
+    list_plugin(stranger, 1, sha=fixed)
+    user("update", "tea", "--ignore-age")
+    assert [each["name"] for each in user("update", "--json").json["waiting"]] == ["jam"]
+    assert "Fixed." in text_of(user, "tea")
+
+
+def test_the_hints_of_an_urgent_conflict_lead_through_it(waiter):
+    waiter("add", "acme/skills/tea")
+    patch(waiter, "tea")
+    started = waiter(*hinted_command([], waiter.fails(1, "update", "--ignore-age")), code=None)
+    folder = re.search(r"Resolve in (\S+),", started.out)[1]
+    waiter.write({f"{folder}/SKILL.md": skill("tea", body="New.\nOurs.\n")["SKILL.md"]})
+    waiter(*hinted_command([], started.out))
+    assert "Ours." in text_of(waiter, "tea")
+
+
+def test_dating_many_changes_takes_no_more_fetches_than_dating_a_few(user, repo, empty_cache):
+    names = [f"skill-{number}" for number in range(12)]
+    repo.commit(skills_at(*names), days_ago=30)
+    user.set_policy(WEEK)
+    user("add", "acme/skills", "--follow")
+    for days in (5, 4, 3, 2):
+        repo.commit(skills_at(*names, body=f"{days}\n"), days_ago=days)
+    few = user.count_fetches("outdated", *names[:2])
+    empty_cache()
+    assert user.count_fetches("outdated", *names) <= few + 2
+
+
+# A skill is not lost to a collection that fails, and what is gone can always be pruned.
+
+
+def test_a_skill_stays_when_it_is_given_to_a_collection_that_cannot_be_read(patcher):
+    set_entry(patcher, "collections", "two", git="acme/absent")
+    set_entry(patcher, "skills", "tea", collection="two")
+    before = states(patcher)
+    patcher("install", "--keep-going", code=4)
+    assert states(patcher) == before
+    assert "two" in patcher.fails(4, "patch", "tea", "--rebase")
+
+
+def test_the_members_of_a_refused_hub_are_not_installed(user, teammate, repo, hub):
+    repo.commit(skills_at("tea"))
+    hub("add", "acme/skills")
+    commit_all(hub.folder)
+    user("add", "acme/hub", "--from-lock")
+    user.set_policy('allow-sources = ["github.com/acme/skills"]')
+    user.hand_over(teammate)("install", "--keep-going", code=3)
+    assert teammate.folders == []
+
+
+@pytest.mark.parametrize("problem", ["refused", "lost-patch"])
+def test_a_gone_skill_is_pruned_whatever_else_is_wrong_with_it(user, repo, problem):
+    repo.commit(named("pie", "pie", extra=MIT) | named("tea", "tea", extra=GPL))
+    user("add", "acme/skills", "--all")
+    patch(user, "tea")
+    repo.commit(named("pie", "pie", extra=MIT))
+    if problem == "refused":
+        user.set_policy('allow-licenses = ["MIT"]')
+    else:
+        (user / "patches/tea.patch").unlink()
+    user("update", "--prune")
+    assert user.folders == list(user.lock) == list(user.manifest["skills"]) == ["pie"]
+
+
+def test_a_collection_is_pruned_whole_or_not_at_all(follower, repo):
+    patch(follower, "tea", "Boil water.", "Boil milk.")
+    follower.write({".skills/pie/notes.md": "Mine."})
+    repo.commit({"README.md": b"No skills."})
+    before = states(follower)
+    follower("update", "--prune", "--keep-going", code=1)
+    assert states(follower) == before
+    follower("lock", "--check")

@@ -1,0 +1,115 @@
+"""Decides which old pins stay although an update could move them, and which `--prune` drops."""
+
+from collections.abc import Sequence
+
+from skillsync.errors import UnavailableError
+from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.resolve.model import Failed, Gone, Resolution, Resolved, Result, TooYoung, Unchanged
+from skillsync.store.store import Store, prove_pins
+
+
+def prune(resolution: Resolution) -> Resolution:
+    """With `--prune`, drop what is gone. A collection goes only if all of it is being updated."""
+    scope = resolution.scope
+    if not scope.prunes:
+        return resolution
+    pruned, collections = [], {}
+    for name, outcome in resolution.collections.items():
+        missing, members = outcome.missing, members_of(name, resolution.project.lock)
+        is_updated = name in scope.updated_collections and scope.held.isdisjoint(members)
+        if missing and not missing.is_ambiguous and is_updated:
+            pruned.append(missing)
+        else:
+            collections[name] = outcome
+
+    results = []
+    for result in resolution.results:
+        owner = result.requirement.collection
+        if isinstance(result, Gone) and not result.missing.is_ambiguous:
+            pruned.append(result.missing)
+        elif not owner or owner in collections:
+            results.append(result)
+    return resolution._replace(results=results, collections=collections, pruned=pruned)
+
+
+def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:
+    """Undo each move that brings nothing new, of a skill or of a collection.
+
+    This is why a member has a pin of its own: an update of a large collection changes only the
+    lines of the skills that changed, and git can merge two such updates.
+    """
+    results = keep_same_content(resolution.results, resolution.project.lock, store)
+    return _keep_collection_pins(resolution._replace(results=results), store)
+
+
+def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> list[Result]:
+    """Keep the old pin if the new version has the same content and the old one still verifies."""
+    same, to_prove = set(), {}
+    for result in results:
+        old = lock.get(result.name)
+        if not (old and isinstance(result, Resolved) and result.download):
+            continue
+        if _has_the_same_content(old, result.entry):
+            if old.pin == result.entry.pin:
+                same.add(result.requirement.key)
+            elif old.revision != result.entry.revision:
+                same.add(result.requirement.key)
+                to_prove[result.name] = old.without_licence()
+    errors = {error.skills[0]: error for error in prove_pins(store, to_prove)}
+
+    kept: list[Result] = []
+    for result in results:
+        error = errors.get(result.name)
+        if not (isinstance(result, Resolved) and result.requirement.key in same):
+            kept.append(result)
+        elif isinstance(error, UnavailableError):
+            kept.append(Failed(result.requirement, error))
+        elif error:  # the old pin is false, and the new one repairs it
+            kept.append(result)
+        else:
+            entry = lock[result.name]._replace(overrides=result.entry.overrides)
+            kept.append(Unchanged(result.requirement, entry, patch_edit=result.patch_edit))
+            if result.name in to_prove:
+                store.cache.verified_pins.record(entry, result.entry.revision)
+    return kept
+
+
+def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
+    """Keep a collection's pin if its members stay and it still verifies. A preview believes it."""
+    old = resolution.project.lock_file
+    staying = {}
+    changed = set()  # the collections
+    for result in resolution.results:
+        if isinstance(result, Unchanged | Gone):
+            staying[result.name] = result.entry.collection
+        elif not isinstance(result, TooYoung):
+            changed.add(result.requirement.collection)
+    for name in staying.keys() | old.skills.keys():
+        before = old.skills[name].collection if name in old.skills else ""
+        if staying.get(name) != before:
+            changed.update((before, staying.get(name, "")))
+
+    pins = {}
+    for name, outcome in resolution.collections.items():
+        record, locked = outcome.record, old.collections.get(name)
+        if name in changed or not (record and locked and record.follows_the_same(locked)):
+            continue
+        if record.version != locked.version:
+            pins[name] = locked.pin
+    errors = {}
+    if pins and not resolution.scope.is_preview:
+        errors = {error.skills[0]: error for error in store.sources.prove(pins)}
+
+    collections = dict(resolution.collections)
+    for name, pin in pins.items():
+        outcome = collections[name]
+        if isinstance(errors.get(name), UnavailableError):
+            collections[name] = outcome._replace(error=errors[name])
+        elif outcome.record and name not in errors:
+            collections[name] = outcome._replace(record=outcome.record.with_version(pin.version))
+    return resolution._replace(collections=collections)
+
+
+def _has_the_same_content(old: LockEntry, new: LockEntry) -> bool:
+    is_same_skill = (old.request, old.collection) == (new.request, new.collection)
+    return is_same_skill and (old.upstream, old.content) == (new.upstream, new.content)
