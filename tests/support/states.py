@@ -1,7 +1,14 @@
-"""What a project has of each skill, to tell which skills a command changed."""
+"""What a project has of each skill, and the edits that the resolver's tests make to it."""
 
 import json
 from typing import NamedTuple
+
+from tests.support.skills import skill, under
+
+STEPS = "".join(f"Step {number}.\n" for number in range(20))
+BROKEN = {"SKILL.md": b"no front matter"}
+MIT, GPL = "license: MIT\n", "license: GPL-3.0-only\n"
+WEEK = 'min-age = "7d"'
 
 
 class State(NamedTuple):
@@ -50,3 +57,16 @@ def _inline(value):
     if not isinstance(value, dict):
         return json.dumps(value)
     return "{ " + ", ".join(f"{key} = {_inline(each)}" for key, each in value.items()) + " }"
+
+
+def named(name, path, body=STEPS, **front):
+    return under(path, skill(name, body=body, **front))
+
+
+def patch(user, name, old="Step 9.", new="Our step."):
+    user.edit(f".skills/{name}/SKILL.md", old, new)
+    user("patch", name)
+
+
+def text_of(user, name):
+    return user.installed(name)["SKILL.md"].decode()
