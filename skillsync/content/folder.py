@@ -17,6 +17,7 @@ from typing import NamedTuple, Self
 
 from skillsync.content.paths import (
     RECEIPT_FILE,
+    Keep,
     bare_paths,
     is_clutter,
     is_dropped,
@@ -331,6 +332,15 @@ def inspect(
         keep=keep,
         has_receipt=receipt is not None,
     )
+
+
+def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | None:
+    """Hash a folder without loading it. Return None unless it has exactly the listed files."""
+    try:
+        found = inspect(folder, keep, listing.files)
+    except OSError:
+        return None
+    return found if found.listing.files == listing.files else None
 
 
 def as_comparable(actual: Listing, expected: Listing, folder: Path) -> Listing:

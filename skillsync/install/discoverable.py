@@ -12,14 +12,13 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skillsync.content.folder import checkout_root, is_link, read_link
+from skillsync.content.folder import checkout_root, find_copy, is_link, read_link
 from skillsync.content.frontmatter import declared_names, read_skill_file
 from skillsync.content.paths import fold, is_skill_file
 from skillsync.errors import ContentError
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import unhashed_paths
 from skillsync.limits import KIB
-from skillsync.store.cache import find_copy
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace

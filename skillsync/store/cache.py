@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillsync.content.folder import (
-    Installed,
     discard,
+    find_copy,
     inspect,
     is_junction,
     move,
@@ -335,15 +335,6 @@ def read_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Tree | None:
             raise
         return None
     return tree if tree.listing.files == listing.files else None
-
-
-def find_copy(folder: Path, listing: Listing, keep: Keep = ()) -> Installed | None:
-    """Hash a folder without loading it. Return None unless it has exactly the listed files."""
-    try:
-        found = inspect(folder, keep, listing.files)
-    except OSError:
-        return None
-    return found if found.listing.files == listing.files else None
 
 
 def back_up(place: Path, backups: Path, keep: Iterable[str] = ()) -> Path:

@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from skillsync.content.folder import as_comparable, read_folder
+from skillsync.content.folder import as_comparable, find_copy, read_folder
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import LockEntry
 from skillsync.patches.apply import apply_patch, revert_patch
-from skillsync.store.cache import Cache, find_copy, read_copy
+from skillsync.store.cache import Cache, read_copy
 from skillsync.workspace.project import read_manifest
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import Workspace, read_patch_file
