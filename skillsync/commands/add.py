@@ -39,7 +39,6 @@ from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import Place
 from skillsync.sources.source import Request, Source
-from skillsync.store.store import find_licences
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
@@ -128,13 +127,10 @@ def add(
             for change in review.skills
             if change.new and change.name in asked
         }
-        licences = {}
-        for name, licence in find_licences(session.store, added, project.targets):
-            if isinstance(licence, str):
-                licences[name] = licence
         apply_changeset(session, changeset, dry_run=dry_run)
 
     labels = _target_labels(project, added)
+    licences = {name: added[name].licence for name in added.keys() - resolution.unknown_licences}
     if resolution.passed_over or any(skill.has_younger for skill in found.skills.values()):
         reporter.note("what is younger than min-age was passed over; see `skillsync outdated`")
     if not (is_new or targets):

@@ -11,7 +11,7 @@ from skillsync.content.folder import discard
 from skillsync.content.paths import fold
 from skillsync.errors import Failures, SkillsyncError, UsageError, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.formats.entry import Lock, members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
 from skillsync.install.installer import Installer, find_install_conflicts
@@ -33,7 +33,7 @@ from skillsync.resolve.model import (
     pinned_entries,
 )
 from skillsync.sources.source import Source
-from skillsync.store.store import find_licences
+from skillsync.store.store import with_licences
 from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
@@ -113,7 +113,9 @@ def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[st
     for name, entry in project.lock.items():
         if name in pinned or entry.collection not in failed_sources:
             continue
-        if entry.source in failed_sources[entry.collection] or _is_repointed(project, entry):
+        if entry.source in failed_sources[entry.collection] or project.is_repointed(
+            entry.collection
+        ):
             kept.add(name)
 
     for missing in resolution.pruned:
@@ -228,13 +230,6 @@ def _check_steps(
     return blocked
 
 
-def _is_repointed(project: Project, member: LockEntry) -> bool:
-    """Whether a member's collection has another source or request than it was locked with."""
-    declared = project.manifest.collections.get(member.collection)
-    record = project.lock_file.collections.get(member.collection)
-    return bool(declared and record and not declared.follows_the_same(record))
-
-
 def _collection_records(
     resolution: Resolution, skills: Lock, kept: Set[str]
 ) -> dict[str, Collection]:
@@ -298,10 +293,9 @@ def _edit_manifest(
 
 
 def _upgraded(session: Session, scope: Scope, project: Project, lock: LockFile) -> LockFile:
-    """The lock to write.
+    """The lock to write: the newest version, with its licences looked up.
 
-    One of version 1 stays as it is, unless an entry changes or the manifest
-    has a `[policy]`. It then gets the newest version, and its licences are looked up.
+    One of version 1 stays as it is, unless an entry changes or the manifest has a `[policy]`.
     """
     old = project.lock_file
     if old.records_licences:
@@ -310,15 +304,10 @@ def _upgraded(session: Session, scope: Scope, project: Project, lock: LockFile) 
     if scope.is_locked or (is_same and not project.manifest.policy):
         return old
 
-    skills, unknown = dict(lock.skills), []
-    lacking = {name: entry for name, entry in skills.items() if not entry.licence}
-    for name, licence in find_licences(session.store, lacking, project.targets):
-        if isinstance(licence, str):
-            skills[name] = skills[name]._replace(licence=licence)
-        else:
-            unknown.append(name)
-    note_unknown_licences(sorted(unknown), session.reporter)
-    return LockFile(skills, lock.collections)
+    lacking = {name: entry for name, entry in lock.skills.items() if not entry.licence}
+    licensed, unknown = with_licences(session.store, lacking, project.targets)
+    note_unknown_licences(unknown, session.reporter)
+    return LockFile({**lock.skills, **licensed}, lock.collections)
 
 
 def note_unknown_licences(names: Sequence[str], reporter: Reporter) -> None:

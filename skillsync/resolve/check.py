@@ -19,7 +19,7 @@ from skillsync.resolve.model import (
     failed,
     pinned_entries,
 )
-from skillsync.store.store import Store, check_lock, find_licences, find_scans
+from skillsync.store.store import Store, check_lock, find_scans, with_licences
 from skillsync.workspace.project import Project
 from skillsync.workspace.trust import load_trust
 
@@ -65,31 +65,24 @@ def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Res
     project = resolution.project
     needed = policy.lacking_a_licence(project.lock)
     refreshes = project.lock_file.records_licences and not resolution.scope.is_preview
-    licences, to_look_up = {}, {}
+    entries, to_look_up = {}, {}
     for result in resolution.results:
         if not isinstance(result, Pinned):
             continue
         name, old = result.name, project.lock.get(result.name)
-        if old and old.has_the_pin_of(result.entry):
-            licences[name] = old.licence
-            if name not in needed and not (refreshes and result.requirement.may_move):
-                continue
-        to_look_up[name] = result.entry.without_licence()
-
-    unknown = []
-    for name, licence in find_licences(store, to_look_up, project.targets):
-        if isinstance(licence, str):
-            licences[name] = licence
-        elif not licences.get(name):
-            unknown.append(name)
+        stays = old is not None and old.has_the_pin_of(result.entry)
+        entries[name] = result.entry._replace(licence=old.licence if old and stays else "")
+        if not stays or name in needed or (refreshes and result.requirement.may_move):
+            to_look_up[name] = entries[name]
+    licensed, unknown = with_licences(store, to_look_up, project.targets)
+    entries |= licensed
 
     results = []
     for result in resolution.results:
-        if isinstance(result, Pinned) and result.entry.licence != licences.get(result.name, ""):
-            entry = result.entry._replace(licence=licences.get(result.name, ""))
-            result = replace(result, entry=entry)
+        if isinstance(result, Pinned) and result.entry.licence != entries[result.name].licence:
+            result = replace(result, entry=entries[result.name])
         results.append(result)
-    return resolution._replace(results=results, unknown_licences=sorted(unknown))
+    return resolution._replace(results=results, unknown_licences=unknown)
 
 
 def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolution:

@@ -25,6 +25,7 @@ def expand_followed_lock(
 ) -> list[Requirement | Result]:
     items: list[Requirement | Result] = []
     lost = set() if plan.scope.is_preview else _find_lost_commits(plan, listed, store)
+    is_repointed = plan.project.is_repointed(plan.name)
     changed = []
     for name, offered in listed.entries.items():
         locked = plan.locked.get(name)
@@ -42,9 +43,7 @@ def expand_followed_lock(
         store.guard.expect(policy, offered.source, name, plan.name)
         exact = offered._replace(collection=plan.name, listed_at=listed.listed_at)
         # An entry from another collection, or none, cannot stay while this one waits.
-        is_stale = (
-            name in plan.stale or name in plan.unclaimed or (bool(locked) and plan.is_repointed)
-        )
+        is_stale = name in plan.stale or name in plan.unclaimed or (bool(locked) and is_repointed)
         locked = locked or plan.unclaimed.get(name)
         changed.append(
             plan.require(name, exact.request, locked=locked, is_stale=is_stale, exact=exact)

@@ -60,11 +60,6 @@ class CollectionPlan:
     def record(self) -> Collection | None:
         return self.project.lock_file.collections.get(self.name)
 
-    @property
-    def is_repointed(self) -> bool:
-        """Whether the manifest has another source or request for it than the lock."""
-        return bool(self.record and not self.collection.follows_the_same(self.record))
-
     def is_free(self, name: str) -> bool:
         return name not in self.frozen and fold(name) not in self.taken
 

@@ -15,9 +15,8 @@ def prune(resolution: Resolution) -> Resolution:
         return resolution
     pruned, collections = [], {}
     for name, outcome in resolution.collections.items():
-        missing, members = outcome.missing, members_of(name, resolution.project.lock)
-        is_updated = name in scope.updated_collections and scope.held.isdisjoint(members)
-        if missing and not missing.is_ambiguous and is_updated:
+        missing = outcome.missing
+        if missing and not missing.is_ambiguous and _is_wholly_updated(name, resolution):
             pruned.append(missing)
         else:
             collections[name] = outcome
@@ -72,6 +71,11 @@ def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> li
             if result.name in to_prove:
                 store.cache.verified_pins.record(entry, result.entry.revision)
     return kept
+
+
+def _is_wholly_updated(collection: str, resolution: Resolution) -> bool:
+    scope, members = resolution.scope, members_of(collection, resolution.project.lock)
+    return collection in scope.updated_collections and scope.held.isdisjoint(members)
 
 
 def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:

@@ -208,6 +208,23 @@ def find_licences(store: Store, entries: Lock, targets: Collection[Target]) -> R
         yield name, files if isinstance(files, SkillsyncError) else files.licence
 
 
+def with_licences(
+    store: Store, entries: Lock, targets: Collection[Target]
+) -> tuple[Lock, list[str]]:
+    """Give each entry its licence. If that cannot be looked up, it keeps the one that it has.
+
+    Also return the names of those that are left with none for that reason.
+    """
+    licensed, unknown = dict(entries), []
+    bare = {name: entry.without_licence() for name, entry in entries.items()}
+    for name, licence in find_licences(store, bare, targets):
+        if isinstance(licence, str):
+            licensed[name] = entries[name]._replace(licence=licence)
+        elif not entries[name].licence:
+            unknown.append(name)
+    return licensed, sorted(unknown)
+
+
 def find_licence_files(
     store: Store, entries: Lock, targets: Collection[Target], *, needs_texts: bool = True
 ) -> Results[LicenceFiles]:

@@ -101,6 +101,12 @@ class Project(NamedTuple):
         backups = (kept_backup_folder(target.path) for target in self.targets)
         return any(map(os.path.lexists, (*self.staging_folders, *backups)))
 
+    def is_repointed(self, collection: str) -> bool:
+        """Whether the manifest has another source or request for a collection than the lock."""
+        declared = self.manifest.collections.get(collection)
+        record = self.lock_file.collections.get(collection)
+        return bool(declared and record and not declared.follows_the_same(record))
+
     def patch_file(self, name: str) -> PatchFile:
         """The skill's declared patch, or else the place for one."""
         label = self.manifest.patches.get(name) or default_patch_label(name)

@@ -11,14 +11,12 @@ No model says what a command should do. After each one:
 import random
 import re
 import shutil
-import time
 from dataclasses import dataclass, field
 
 from tests.support.effort import with_seeds
-from tests.support.git import Repository, commit_all
+from tests.support.git import Repository
 from tests.support.skills import skill, snapshot, under
 from tests.support.states import NOTHING, set_entry, states, write_manifest
-from tests.support.user import User
 
 STEPS = 60
 FOLDERS = ("skills", "skills", "skills/more", "extra")
@@ -125,14 +123,14 @@ def names_with_members(names, *moments):
 class Story:
     """The project declares some of `acme/skills`, follows the rest, and follows a hub's lock."""
 
-    def __init__(self, user, teammate, repo, registry, monkeypatch, rng):
+    def __init__(self, user, teammate, repo, registry, hub, commit_hub, rng):
         self.user, self.teammate, self.registry = user, teammate, registry
-        self.monkeypatch, self.rng, self.told = monkeypatch, rng, []
+        self.commit_the_hub, self.rng, self.told = commit_hub, rng, []
         github = repo.folder.parents[1]
         self.skills = Upstream(repo, ("bun", "jam", "pie", "tea"), rng)
         self.tools = Upstream(Repository(github / "acme/tools"), ("awl", "saw"), rng)
         self.fork = Upstream(Repository(github / "stranger/skills"), ("fig", "pie", "tea"), rng)
-        self.hub, self.revisions = User(github / "acme/hub"), 0
+        self.hub, self.revisions = hub, 0
         self.hub("add", "acme/tools", "--all")
         self.commit_hub(is_young=False)
         self.publish_toast()
@@ -200,10 +198,7 @@ class Story:
         self.commit_hub(is_young=self.rng.random() < 0.3)
 
     def commit_hub(self, is_young):
-        when = int(time.time()) - 86400 * (1 if is_young else 50)
-        with self.monkeypatch.context() as patched:
-            patched.setenv("GIT_COMMITTER_DATE", f"{when} +0000")
-            commit_all(self.hub.folder)
+        self.commit_the_hub(days_ago=1 if is_young else 50)
         self.tell(f"the hub: makes {'a young' if is_young else 'an old'} commit")
 
     # What the user does by hand.
@@ -401,8 +396,8 @@ class Story:
 
 
 @with_seeds(5)
-def test_every_command_keeps_its_promises(user, teammate, repo, registry, monkeypatch, seed):
-    story = Story(user, teammate, repo, registry, monkeypatch, random.Random(seed))
+def test_every_command_keeps_its_promises(user, teammate, repo, registry, hub, commit_hub, seed):
+    story = Story(user, teammate, repo, registry, hub, commit_hub, random.Random(seed))
     try:
         for _ in range(STEPS):
             story.take_a_step()
