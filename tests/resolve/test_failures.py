@@ -81,6 +81,17 @@ def test_a_removed_member_whose_name_is_anothers_path_can_be_brought_back(user, 
     assert user.folders == ["forms", "pdf"]
 
 
+def test_two_members_in_each_others_folders_are_removed_one_at_a_time(user, repo):
+    repo.commit(named("pdf", "forms") | named("forms", "pdf") | named("tea", "tea"))
+    user("add", "acme/skills", "--follow")
+    user("remove", "pdf")
+    user("update")
+    assert user.folders == ["forms", "tea"]
+    user("remove", "forms")
+    user("update")
+    assert user.folders == ["tea"]
+
+
 # What fails keeps its manifest line, its pin and its folders.
 
 
@@ -136,6 +147,13 @@ def test_members_stay_when_the_new_locks_sources_are_off_the_list(follower, stra
     follower.set_policy('allow-sources = ["github.com/acme/*"]')
     set_entry(follower, "collections", "kit", git="acme/hub", path=None, lock="skills.lock")
     assert_fails_and_keeps_all(follower, "install", 3)
+
+
+def test_members_stay_when_a_folder_is_in_the_way_of_the_new_sources(follower, stranger):
+    stranger.commit(skills_at("skills/fig"))
+    follower.write({".skills/fig/SKILL.md": "Mine."})
+    set_entry(follower, "collections", "kit", git="stranger/skills")
+    assert_fails_and_keeps_all(follower, "install", 1)
 
 
 def test_a_declared_member_stays_when_the_new_source_lacks_it(follower, stranger):

@@ -236,6 +236,23 @@ def test_a_patch_is_dated_from_the_commit_that_is_read(cautious, hub, commit_hub
     assert "Our step." in text_of(cautious, "tea") and "Later." not in text_of(cautious, "tea")
 
 
+def test_a_patch_that_the_hub_has_just_taken_from_another_waits(user, repo, hub, commit_hub):
+    repo.commit(skills_at("tea", body=STEPS), days_ago=60)
+    top = User(hub.folder.with_name("top"))
+    top("add", "acme/skills")
+    commit_all(top.folder)
+    hub("add", "acme/top", "--from-lock")
+    commit_hub(days_ago=30)
+    user.set_policy(WEEK)
+    user("add", "acme/hub", "--from-lock")
+    patch(top, "tea")
+    commit_all(top.folder)
+    hub("update")
+    commit_hub(days_ago=0)
+    assert [each["name"] for each in user("update", "--json").json["waiting"]] == ["tea"]
+    assert "Our step." not in text_of(user, "tea")
+
+
 def test_dropping_a_hubs_patch_waits_too(cautious, hub, commit_hub):
     patch(hub, "tea")
     commit_hub(days_ago=20)
