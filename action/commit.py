@@ -16,17 +16,19 @@ EMAIL = "41898282+github-actions[bot]@users.noreply.github.com"
 
 
 def commit_update(
-    git: Git, before: Project, after: Project, failed: Set[str], message: str
+    git: Git, before: Project, after: Project, failed: Set[str], denied: Set[str], message: str
 ) -> str | None:
     """Create a commit on top of HEAD, without moving HEAD. Return None if nothing changed.
 
-    The installed files of the `failed` skills are left as they were committed.
+    The installed files of the `failed` skills are left as they were committed, unless they are
+    `denied`.
     """
     git.run("read-tree", "HEAD")
     project_files = [after.workspace.manifest_file, after.workspace.lock_file]
     for project in (before, after):
         project_files += [project.patch_file(name).path for name in project.manifest.patches]
-    vendored = _vendored_files(git, before, after, failed)
+    after = after._replace(lock_file=after.lock_file.without(denied))
+    vendored = _vendored_files(git, before, after, failed - denied)
     executables = [path for path, is_executable in vendored.items() if is_executable]
     # Unlike `git add`, `update-index` disregards ignore rules, which may match part of a skill.
     _update_index(git, [*project_files, *vendored], "--remove")

@@ -12,7 +12,7 @@ from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root
-from skillsync.errors import Failures, UsageError, most_severe
+from skillsync.errors import DeniedError, Failures, UsageError, most_severe
 from skillsync.git.command import Git
 from skillsync.policy import in_minutes
 from skillsync.review.markup import byte_size, code_span
@@ -41,7 +41,8 @@ def update() -> int:
     result = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
     exit_code = most_severe([report_error(error) for _, error in failures.saved])
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
-    commit = commit_update(git, before, load_project(workspace), failures.names, title)
+    denied = {name for name, error in failures.saved if isinstance(error, DeniedError)}
+    commit = commit_update(git, before, load_project(workspace), failures.names, denied, title)
 
     review = replace(result.review, base=base)
     review = redact_private_skills(review, workspace, settings, "HEAD", commit or "HEAD")
@@ -89,6 +90,8 @@ def _held_back_lines(result: command.Updated, failures: Failures) -> Iterator[st
         yield f"- {code_span(name)}: {code_span(text, 700)}\n"
     for name, reason in result.left_out.items():
         yield f"- {code_span(name)}: {code_span(reason)}\n"
+    for name in result.held:
+        yield f"- {code_span(name)}: held\n"
     for waiting in result.waiting:
         until = in_minutes(waiting.until)
         revision = code_span(waiting.short_revision)

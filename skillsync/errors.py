@@ -91,6 +91,10 @@ class TooYoungError(PolicyError):
     """A version is newer than `min-age` allows. It will be allowed once it is old enough."""
 
 
+class DeniedError(PolicyError):
+    """A `deny` rule covers a skill. Nothing excuses it."""
+
+
 class TrustError(SkillsyncError):
     """A manifest asks for something that needs the user's consent."""
 
@@ -144,11 +148,7 @@ class Failures:
 
     def add_named(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
         if self._keep_going:
-            new = [
-                (name, error) for name, error in named if (name, error.message) not in self._seen
-            ]
-            self._seen.update((name, error.message) for name, error in new)
-            self.saved += new
+            self.save(named)
             return
         try:
             raise_together(error for _, error in named)
@@ -156,6 +156,12 @@ class Failures:
             last = (error, *error.others)[-1]
             last.add_hint(self._final_hint)
             raise
+
+    def save(self, named: Iterable[tuple[str, SkillsyncError]]) -> None:
+        """Add errors that do not stop the run, whether or not it keeps going."""
+        new = [(name, error) for name, error in named if (name, error.message) not in self._seen]
+        self._seen.update((name, error.message) for name, error in new)
+        self.saved += new
 
     def raise_saved(self) -> None:
         raise_together(error for _, error in self.saved)

@@ -12,7 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillsync.errors import PolicyError, SkillsyncError, TooYoungError, UsageError
+from skillsync.content.tree import Listing
+from skillsync.errors import DeniedError, PolicyError, SkillsyncError, TooYoungError, UsageError
+from skillsync.escape import command_line
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, literal_pattern
 from skillsync.formats.entry import Lock, LockEntry, members_of
@@ -20,11 +22,12 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, p
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.names import COLLECTION, SKILL, Named, Names, ambiguous_exception
 from skillsync.formats.policy import (
-    RULE_KEYS,
+    EXCEPTABLE_KEYS,
     SCAN,
     Address,
     AllowLicences,
     AllowSources,
+    Deny,
     LicenceError,
     MinAge,
     PolicyFile,
@@ -74,11 +77,32 @@ class Policy(NamedTuple):
     files: tuple[PolicyFile, ...] = ()
     now: float = 0
     ignores_age: bool = False
+    followed: tuple[PolicyFile, ...] = ()  # each has only the deny rules of a followed lock
 
     def for_manifest(self, manifest: Manifest) -> "Policy":
         """With the outer exceptions for collections under the names that a manifest gives them."""
         files = tuple(_with_collections_of(manifest, file) for file in self.files)
         return self._replace(files=files)
+
+    def following(self, collections: Mapping[str, Collection]) -> "Policy":
+        """With the deny rules that a lock's collections have taken from other projects."""
+        followed = []
+        for name, collection in sorted(collections.items()):
+            if collection.deny:
+                rules = {Deny.KEY: Deny(collection.deny)}
+                followed.append(PolicyFile(f"the collection {name}", rules))
+        return self._replace(followed=tuple(followed))
+
+    @property
+    def has_deny_rules(self) -> bool:
+        return bool(self.followed) or any(Deny.KEY in file.rules for file in self.files)
+
+    def check_denied(self, subject: LockEntry | Source | Listing) -> DeniedError | None:
+        """Refuse a version of a skill, every version at a source, or a folder's content."""
+        for file in (*self.files, *self.followed):
+            if error := file.check_denied(subject):
+                return error
+        return None
 
     def binding(self, rule: str, source: Source, name: str, collection: str) -> list[PolicyFile]:
         """The files that set a rule, and except neither the skill nor its collection from it."""
@@ -90,8 +114,8 @@ class Policy(NamedTuple):
         return files
 
     def check(self, name: str, entry: LockEntry) -> PolicyError | None:
-        """The first rule that a skill breaks."""
-        for key in RULE_KEYS:
+        """The first rule that a skill breaks, other than `deny`. A disabled skill breaks none."""
+        for key in EXCEPTABLE_KEYS if entry.is_enabled else ():
             for file in self.binding(key, entry.source, name, entry.collection):
                 if error := file.rules[key].check(file, name, entry):
                     return error
@@ -150,7 +174,7 @@ class Policy(NamedTuple):
         """The entries that record no licence, and need one to pass."""
         lacking = {}
         for name, entry in lock.items():
-            if entry.licence:
+            if entry.licence or not entry.is_enabled:
                 continue
             if self.binding(AllowLicences.KEY, entry.source, name, entry.collection):
                 lacking[name] = entry
@@ -160,7 +184,7 @@ class Policy(NamedTuple):
         self, lock: LockFile, licences: Mapping[str, str | SkillsyncError]
     ) -> "Refusals":
         """Hold a whole lock to the rules. `licences` were looked up for entries that lack one."""
-        refusals = Refusals({}, {})
+        refusals = Refusals({}, {}, self.following(lock.collections).find_denied(lock.skills))
         if not self.files:
             return refusals
         for name, collection in sorted(lock.collections.items()):
@@ -176,6 +200,15 @@ class Policy(NamedTuple):
             elif error := self._check_with_licence(name, entry, licences.get(name)):
                 refusals.skills[name] = error.about(name)
         return refusals
+
+    def find_denied(self, lock: Lock) -> dict[str, DeniedError]:
+        """The denied skills that are not disabled."""
+        errors = {}
+        for name, entry in sorted(lock.items()) if self.has_deny_rules else ():
+            if entry.is_enabled and (error := self.check_denied(entry)):
+                errors[name] = error.about(name)
+                errors[name].hint = _how_to_pass(name, entry)
+        return errors
 
     def _check_with_licence(
         self, name: str, entry: LockEntry, looked_up: str | SkillsyncError | None
@@ -194,10 +227,11 @@ class Policy(NamedTuple):
 class Refusals(NamedTuple):
     skills: dict[str, SkillsyncError]
     collections: dict[str, SkillsyncError]
+    denied: dict[str, DeniedError]  # these skills are left out, while the others stop a run
 
     @property
     def errors(self) -> list[SkillsyncError]:
-        return [*self.collections.values(), *self.skills.values()]
+        return [*self.collections.values(), *self.skills.values(), *self.denied.values()]
 
 
 NO_POLICY = Policy()
@@ -355,6 +389,12 @@ class _Declarations:
                 folder = self._folder / source.local_path
                 return path_source(os.path.relpath(folder, self._root.resolve()))
         return None
+
+
+def _how_to_pass(name: str, entry: LockEntry) -> str:
+    disable = command_line("skillsync disable", name)
+    update = command_line("skillsync update", entry.collection or name)
+    return f"`{update}` takes a fix once there is one; until then, `{disable}` passes the checks"
 
 
 def _check_contact(file: PolicyFile, source: Source, url: str = "") -> PolicyError | None:

@@ -66,8 +66,10 @@ def _dispatch(args: Sequence[str], settings: Settings) -> int:
         from skillsync.commands.install import install
 
         workspace = find_workspace(settings)
-        outcome = install(workspace, settings, console, locked=len(args) > 1, failures=Failures())
-        show_steps(outcome, dry_run=False)
+        failures = Failures()
+        outcome = install(workspace, settings, console, locked=len(args) > 1, failures=failures)
+        show_steps(outcome, dry_run=False, is_complete=not failures.saved)
+        failures.raise_saved()
         return 0
     from skillsync.cli.app import dispatch
 

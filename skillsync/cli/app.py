@@ -45,6 +45,12 @@ _COMMANDS_BY_PURPOSE = {
         "patch": "patch:patch",
         "lock": "update:lock",
     },
+    "Go back": {
+        "rollback": "back:rollback",
+        "disable": "back:disable",
+        "enable": "back:enable",
+        "deny": "back:deny",
+    },
     "Review and check": {
         "diff": "reports:diff",
         "verify": "verify:verify",
@@ -112,8 +118,6 @@ def dispatch(args: Sequence[str], settings: Settings) -> int:
         command = getattr(getattr(error, "ctx", None), "command_path", "skillsync")
         message = " ".join(error.format_message().split())
         hint = f"see `{command} --help`"
-        if command == "skillsync install" and "extra argument" in message:
-            hint = "`install` restores what is declared; `skillsync add SOURCE` declares a skill"
         raise UsageError(message, hint=hint) from None
     except typer.Abort:
         raise KeyboardInterrupt from None

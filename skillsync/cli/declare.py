@@ -7,7 +7,7 @@ from typer import Argument, Context
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.cli.project import manifest_label, show_lock_changes, show_steps
 from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx, user_lock_file
 from skillsync.commands.init import InitialTargets, chosen_targets
@@ -52,9 +52,7 @@ def init(
 
 def remove(
     context: Context,
-    names: Annotated[
-        list[str], Argument(metavar="NAME...", show_default=False, autocompletion=declared_names)
-    ],
+    names: options.SomeNames,
     force: options.Force = False,
     dry_run: options.DryRun = False,
 ) -> None:

@@ -15,6 +15,7 @@ from skillsync.sources.registry.tables import RegistryFlags
 
 def install(
     context: Context,
+    names: options.Names = None,
     locked: Annotated[
         bool,
         Option("--locked", "--frozen", help="Fail on a stale or missing lock; never write it."),
@@ -31,11 +32,14 @@ def install(
 ) -> None:
     """Make the targets equal the lock, locking stale entries first.
 
+    With NAMEs, only those skills.
+
     \b
     Examples:
       skillsync install
       skillsync install --locked     # in CI
       skillsync install --offline    # from the cache
+      skillsync install pdf --force  # discard your edits to pdf alone
     """
     failures = Failures(keep_going=keep_going)
     outcome = command.install(
@@ -43,6 +47,7 @@ def install(
         settings_of(context, endpoint, offline=offline).with_policy(policy, ignores_age=ignore_age),
         console,
         RegistryFlags(project=project, location=location),
+        names=names or (),
         locked=locked,
         force=force,
         dry_run=dry_run,

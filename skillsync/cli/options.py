@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from skillsync.cli.project import find_workspace
 from skillsync.errors import SkillsyncError, UsageError
@@ -76,7 +76,17 @@ def agent_names(incomplete: str) -> list[str]:
     return _starting_with(incomplete, {"all", *(agent.name for agent in AGENTS)})
 
 
-# This option has to follow the function that completes it.
+# These have to follow the functions that complete them.
+Names = Annotated[
+    list[str] | None,
+    Argument(metavar="[NAME]...", show_default=False, autocompletion=declared_names),
+]
+SomeNames = Annotated[
+    list[str], Argument(metavar="NAME...", show_default=False, autocompletion=declared_names)
+]
+OneName = Annotated[
+    str, Argument(metavar="NAME", show_default=False, autocompletion=declared_names)
+]
 Agents = Annotated[
     list[str] | None,
     Option(

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
-from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands.patch import Saved, Started, finish_rebase, remove_patch
 from skillsync.commands.patch import patch as save_patch
 from skillsync.commands.patch import rebase as start_rebase
@@ -17,9 +17,7 @@ from skillsync.formats.names import SKILL
 
 def patch(
     context: Context,
-    name: Annotated[
-        str, Argument(metavar="NAME", show_default=False, autocompletion=declared_names)
-    ],
+    name: options.OneName,
     remove: Annotated[bool, Option("--remove", help="Drop the patch, and use upstream.")] = False,
     rebase: Annotated[
         bool, Option("--rebase", help="Update the skill, with conflicts in a work folder.")

@@ -53,7 +53,12 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
     for step in outcome.steps:
         if step.found:
             replaced.add(step.name)
-        if step.entry is None and step.name in after:
+        if (
+            step.entry is None
+            and step.name in after
+            and after[step.name].is_enabled
+            and not step.is_denied
+        ):
             removed_from_a_target.add(step.name)
         elif step.entry is None:
             removed.add(step.name)

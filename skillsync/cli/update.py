@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Context, Exit, Option
+from typer import Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
@@ -15,19 +15,14 @@ from skillsync.errors import Failures, SkillsyncError, first_lines, plural, shor
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
-from skillsync.review.model import Review
+from skillsync.review.model import Review, SkillChange
 from skillsync.review.text import render_text, summary_lines
 from skillsync.sources.registry.tables import RegistryFlags
-
-Names = Annotated[
-    list[str] | None,
-    Argument(metavar="[NAME]...", show_default=False, autocompletion=declared_names),
-]
 
 
 def update(
     context: Context,
-    names: Names = None,
+    names: options.Names = None,
     exclude: Annotated[
         list[str] | None,
         Option(
@@ -51,7 +46,7 @@ def update(
     """Move pins to what the manifest asks for today, and install.
 
     A skill that has moved is followed. One that is gone keeps its pin. A collection gains and
-    loses members.
+    loses members. A held skill moves only if you name it, which ends the hold.
 
     \b
     Examples:
@@ -78,13 +73,17 @@ def update(
         show_changes(result.review, in_full=diff)
         for line in first_lines([waiting.message for waiting in result.waiting], 8):
             console.note(line)
+        if result.held:
+            console.note(
+                f"left {short_list(result.held)} on hold; `skillsync update NAME` ends that"
+            )
         console.status(_summary(result, failures, dry_run=dry_run))
     failures.raise_saved()
 
 
 def outdated(
     context: Context,
-    names: Names = None,
+    names: options.Names = None,
     check: Annotated[bool, Option("--check", help="Exit 1 if a pin would move.")] = False,
     as_json: options.Json = False,
     policy: options.Policy = None,
@@ -106,6 +105,8 @@ def outdated(
     else:
         for line in summary_lines(changes):
             console.result(*line)
+        for text, _ in summary_lines(result.missed):
+            console.result(f"{text}  (held)")
         for waiting in result.waiting:
             console.result(f"  {waiting.message}")
         for notice in result.notices:
@@ -113,7 +114,8 @@ def outdated(
         if changes:
             console.status(f"{plural(len(changes), 'skill')} would move. Run `skillsync update`.")
         else:
-            which = "other pin" if failures.saved or result.gone or result.waiting else "pin"
+            has_exceptions = failures.saved or result.gone or result.waiting or result.missed
+            which = "other pin" if has_exceptions else "pin"
             console.status(f"Every {which} is up to date.")
     failures.raise_saved()
     if check and changes:
@@ -125,7 +127,7 @@ def lock(
     check: Annotated[bool, Option("--check", help="Only exit 1 if the lock is stale.")] = False,
     keep: Annotated[
         Literal["ours", "theirs"] | None,
-        Option(help="After a merge, the side to take where the two pin a skill differently."),
+        Option(help="After a merge, the side to take where both changed one thing."),
     ] = None,
     offline: options.Offline = False,
     policy: options.Policy = None,
@@ -134,7 +136,7 @@ def lock(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Write the lock without installing; repair merge conflicts in it.
+    """Write the lock without installing; finish what git could not merge.
 
     \b
     Examples:
@@ -150,10 +152,17 @@ def lock(
         locking.check_lock_is_fresh(workspace, settings, console, flags)
         console.status(f"{LOCK_FILE} is up to date.")
         return
-    locked = locking.lock(workspace, settings, console, flags, keep)
+    failures = Failures()
+    locked = locking.lock(workspace, settings, console, flags, failures, keep)
     show_lock_changes(locked.before, locked.after)
-    verb = "Merged both sides and locked" if locked.was_merged else "Locked"
-    console.status(f"{verb} {plural(len(locked.after), 'skill')}.")
+    failures.raise_saved()
+    skills = plural(len(locked.after), "skill")
+    if locked.was_merged:
+        console.status(
+            f"Merged both sides and locked {skills}. Run `skillsync install`, then `git add`."
+        )
+    else:
+        console.status(f"Locked {skills}.")
 
 
 def show_changes(review: Review, *, in_full: bool) -> None:
@@ -185,15 +194,7 @@ def update_json(result: Updated, failures: Failures, *, with_review: bool) -> di
 
 
 def outdated_json(result: Updated, failures: Failures) -> dict[str, Any]:
-    skills = [
-        {
-            "name": change.name,
-            "status": change.status,
-            "locked": entry_json(change.old),
-            "available": entry_json(change.new),
-        }
-        for change in result.review.skills
-    ]
+    skills = [_outdated_json(change) for change in result.review.skills]
     notices = [
         {
             "kind": notice.kind,
@@ -204,7 +205,17 @@ def outdated_json(result: Updated, failures: Failures) -> dict[str, Any]:
         }
         for notice in result.notices
     ]
-    return {**_shared_json(skills, result, failures), "notices": notices}
+    held = [_outdated_json(change) for change in result.missed]
+    return {**_shared_json(skills, result, failures), "notices": notices, "held": held}
+
+
+def _outdated_json(change: SkillChange) -> dict[str, Any]:
+    return {
+        "name": change.name,
+        "status": change.status,
+        "locked": entry_json(change.old),
+        "available": entry_json(change.new),
+    }
 
 
 def _shared_json(
@@ -254,7 +265,7 @@ def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
 def _summary(result: command.Updated, failures: Failures, *, dry_run: bool) -> str:
     changes = result.review.skills
     if not (changes or result.pruned):
-        is_complete = not (failures.saved or result.gone or result.waiting)
+        is_complete = not (failures.saved or result.gone or result.waiting or result.held)
         return (
             f"Up to date: {plural(result.considered, 'skill')}." if is_complete else "No pin moved."
         )

@@ -1,29 +1,32 @@
 """What a command will change in a project, and the transaction that makes the change."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
-from skillsync.errors import Failures, SkillsyncError, UsageError, short_list
+from skillsync.errors import Failures, SkillsyncError, UsageError, raise_together, short_list
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, members_of
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, render_lock
+from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
+from skillsync.formats.manifest_edit import remove_override
+from skillsync.install.denied import find_denied_copies
 from skillsync.install.installer import Installer, find_install_conflicts
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
-from skillsync.install.plan import Outcome, Step
+from skillsync.install.plan import Action, Outcome, Step
 from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
-from skillsync.install.transaction import Rewrite, journal, recover_kept_files
+from skillsync.install.transaction import Rewrite, UndoError, journal, recover_kept_files
 from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
     Failed,
+    Gone,
     Missing,
     Pinned,
     Resolution,
@@ -35,6 +38,7 @@ from skillsync.resolve.model import (
 from skillsync.sources.source import Source
 from skillsync.store.store import with_licences
 from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
+from skillsync.workspace.history import record_moves
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import load_trust, trust_typed_paths
@@ -53,6 +57,7 @@ class Changeset:
     pruned: Sequence[Missing] = ()
     saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
     repairs_attributes: bool = True
+    goes_back: bool = False  # no later rollback may return to the pins that it replaces
 
 
 def build_changeset(
@@ -68,30 +73,31 @@ def build_changeset(
     """Turn results into changes. With no `plan_steps`, no target is touched.
 
     This is the only place where a failed skill keeps what it had: its manifest line, its lock entry
-    and its folders. Unless the run keeps going, `failures` raises at the first of them.
+    and its folders. Unless the run keeps going, `failures` raises at the first of them. A denied
+    skill stops nothing: it loses its folders, and `failures` saves its error.
     """
     project = resolution.project
     failures.add(resolution.errors)
     kept = find_kept(resolution)
     lock = build_lock(resolution, kept)
 
-    steps = (
-        [step for step in plan_steps(lock.skills) if step.name not in kept] if plan_steps else []
-    )
+    steps = _plan(session, project, lock, plan_steps, kept) if plan_steps else []
     targets, untrusted = _check_targets(session, project) if plan_steps else ([], {})
-    if blocked := _check_steps(session, project, steps, untrusted, failures, command, force):
+    blocked = _check_steps(session, project, steps, untrusted, failures, command, force)
+    if blocked:
         kept = find_kept(resolution, blocked)
         lock = build_lock(resolution, kept)
         steps = [step for step in steps if step.name not in kept]
-
+        steps = with_denied_copies(session, project, lock, steps)
     if additions and failures.saved:
         project = additions.only_locked(lock).declare(session.settings)
+    failures.save(session.policy.following(lock.collections).find_denied(lock.skills).items())
+
     succeeded = [result for result in resolution.results if result.name not in kept]
     pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
-    project = _edit_manifest(project, lock, succeeded, pruned)
-    return Changeset(
-        project, _upgraded(session, resolution.scope, project, lock), steps, targets, pruned
-    )
+    project = _edit_manifest(project, lock, succeeded, pruned, resolution.scope.released)
+    lock = _upgraded(session, resolution.scope, project, lock)
+    return Changeset(project, lock, steps, targets, pruned)
 
 
 def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[str]:
@@ -142,6 +148,24 @@ def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
     return LockFile(dict(sorted(skills.items())), records, old.version)
 
 
+def with_denied_copies(
+    session: Session, project: Project, lock: LockFile, steps: list[Step]
+) -> list[Step]:
+    """Add the removal of each denied copy. A fix that the steps bring replaces it unasked."""
+    policy = session.policy.following(lock.collections)
+    if not policy.has_deny_rules:
+        return steps
+    planned = {step.path: step for step in steps}
+    copies = find_denied_copies(project, lock.skills, policy, session.settings, session.reporter)
+    for removal, _ in copies:
+        step = planned.get(removal.path)
+        if step is None or step.entry is None:
+            planned[removal.path] = removal
+        elif step.action in (Action.EDITED, Action.FOREIGN):
+            planned[removal.path] = step._replace(action=Action.TAKE_OVER, edits=())
+    return list(planned.values())
+
+
 def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = False) -> Outcome:
     """Carry out the steps, then write the patches, the manifest and the lock: all or nothing.
 
@@ -164,6 +188,8 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
         discard(leftover)
     installer = Installer(session.store, project.targets, reporter)
     record_installed(project, steps, session.settings)
+    if not changeset.goes_back:
+        record_moves(project, lock.skills, session.store.patches.find, session.settings)
     rewrites = [*declarations, *lock_rewrite]
     targets = changeset.targets if changeset.repairs_attributes else ()
     with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
@@ -180,12 +206,46 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     for folder in filter(os.path.lexists, staging_folders):
         reporter.warn(f"could not delete all of {folder}; delete it yourself")
     for name in sorted(project.lock.keys() - lock.skills.keys()):
-        if project.lock[name].patch and not project.lock[name].content.patch_from:
+        if project.lock[name].own_patch:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
     if any(step.entry is None for step in steps):
         warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)
+
+
+@contextmanager
+def removing_denied(
+    session: Session, project: Project, records: Mapping[str, Collection], *, dry_run: bool
+) -> Iterator[None]:
+    """If a command fails, and so changes nothing else, the denied copies still go.
+
+    `records` are the collections with the newest rules that the command has seen.
+    """
+    try:
+        yield
+    except UndoError:
+        raise
+    except SkillsyncError as error:
+        lock = project.lock_file._replace(collections=records)
+        steps = with_denied_copies(session, project, lock, [])
+        _mention_other_removals(project, lock, steps, session.reporter, dry_run=dry_run)
+        if steps and not dry_run:
+            Installer(session.store, project.targets, session.reporter).apply(steps, ())
+        if denied := session.policy.following(records).find_denied(project.lock):
+            raise_together([error, *error.others, *denied.values()])
+        raise
+
+
+def _plan(
+    session: Session, project: Project, lock: LockFile, plan_steps: Planner, kept: Set[str]
+) -> list[Step]:
+    """A denied skill is planned as a disabled one."""
+    wanted = dict(lock.skills)
+    for name in session.policy.following(lock.collections).find_denied(lock.skills):
+        wanted[name] = wanted[name].with_overrides(enabled=False)
+    steps = [step for step in plan_steps(wanted) if step.name not in kept]
+    return with_denied_copies(session, project, lock, steps)
 
 
 def _check_targets(
@@ -215,7 +275,7 @@ def _check_steps(
     """Find the skills that cannot be installed: for what is on disk, and then for their content."""
     conflicts: list[tuple[str, SkillsyncError]] = []
     for step in steps:
-        if step.target in untrusted:
+        if step.target in untrusted and not step.is_denied:
             conflicts.append((step.name, untrusted[step.target]))
         else:
             conflicts += find_install_conflicts([step], command, force=force)
@@ -250,7 +310,7 @@ def _collection_records(
             if not (before and record.matches(before) and has_new_members):
                 record = before
         if record:
-            records[name] = record
+            records[name] = record.with_rules(result.record) if result.record else record
 
     for name, record in old.collections.items():
         is_out_of_scope = only is not None and name not in only.collections
@@ -272,13 +332,20 @@ def _names_by_kind(missing: Iterable[Missing]) -> tuple[set[str], set[str]]:
 
 
 def _edit_manifest(
-    project: Project, lock: LockFile, results: Iterable[Result], pruned: Sequence[Missing]
+    project: Project,
+    lock: LockFile,
+    results: Iterable[Result],
+    pruned: Sequence[Missing],
+    released: Set[str],
 ) -> Project:
-    """Write down what the results imply: moves, merged patches, and what is pruned."""
-    paths, patch_edits = {}, {}
+    """Write down what the results imply: moves, merged patches, ended holds, and what is pruned."""
+
+    paths, patch_edits, unheld = {}, {}, []
     for result in results:
         if not (isinstance(result, Pinned) and result.name in lock.skills):
             continue
+        if result.name in released and not isinstance(result, Gone):
+            unheld.append(result.name)
         if result.patch_edit:
             patch_edits[result.name] = result.patch_edit
         declared, source = project.manifest.skills.get(result.name), result.entry.source
@@ -289,17 +356,19 @@ def _edit_manifest(
         project = edit_patches(project, lock.skills, patch_edits)
     if paths:
         project = set_paths(project, paths)
+    if held := [name for name in unheld if project.manifest.overrides_of(name).hold]:
+        project = project.with_manifest(remove_override(project.manifest.text, "hold", held))
     return undeclare(project, *_names_by_kind(pruned)) if pruned else project
 
 
 def _upgraded(session: Session, scope: Scope, project: Project, lock: LockFile) -> LockFile:
     """The lock to write: the newest version, with its licences looked up.
 
-    One of version 1 stays as it is, unless an entry changes or the manifest has a `[policy]`.
+    An older one stays as it is unless an entry changes, or it lacks licences for a `[policy]`.
     """
     old = project.lock_file
     if old.records_licences:
-        return lock
+        return old if project.has_lock and lock == old else lock._replace(version=NEWEST_VERSION)
     is_same = project.has_lock and lock.without_licences() == old.without_licences()
     if scope.is_locked or (is_same and not project.manifest.policy):
         return old
@@ -326,8 +395,11 @@ def _mention_other_removals(
 ) -> None:
     """Name the folders that go although their skills are not leaving the lock now."""
     verb = "would remove" if dry_run else "removing"
-    going = [step for step in steps if step.entry is None]
-    if moved := [step.label for step in going if step.name in lock.skills]:
+    going = [step for step in steps if step.entry is None and not step.is_denied]
+    if denied := [step.label for step in steps if step.entry is None and step.is_denied]:
+        reporter.warn(f"{verb} {short_list(denied)}: denied")
+    enabled = {name for name, entry in lock.skills.items() if entry.is_enabled}
+    if moved := [step.label for step in going if step.name in enabled]:
         reporter.note(f"{verb} {short_list(moved)}: no longer one of the skill's targets")
     known = {*lock.skills, *project.lock, *project.skill_names}
     if unknown := [step.label for step in going if step.name not in known]:

@@ -31,14 +31,17 @@ def clean_cache(settings: Settings, reporter: Reporter) -> int:
 
 
 def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> int:
-    """Cache every locked skill, from a matching installed copy or else from its source."""
+    """Cache each skill that `install` would, from a matching copy or else from its source."""
     project = load_project(workspace)
     require_fresh(project, reporter)
     with open_session(workspace, settings, reporter, writes=False) as session:
         cache = session.store.cache
-        for _, tree in session.store.require(project.lock, project.targets):
+        denied = session.policy.following(project.lock_file.collections).find_denied(project.lock)
+        disabled = [name for name, entry in project.lock.items() if not entry.is_enabled]
+        lock = project.lock_file.without([*denied, *disabled]).skills
+        for _, tree in session.store.require(lock, project.targets):
             cache.put(tree)
-        licences = find_licence_files(session.store, project.lock, project.targets)
+        licences = find_licence_files(session.store, lock, project.targets)
         unread = sorted(name for name, result in licences if isinstance(result, SkillsyncError))
         if unread:
             reporter.note(
@@ -47,7 +50,7 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
     if not cache.is_writable:
         hint = "set SKILLSYNC_CACHE_DIR to a writable folder"
         raise CheckError(f"cannot fill the cache {cache.folder}", hint=hint)
-    return len(project.lock)
+    return len(lock)
 
 
 def trust(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillsync.commands.changeset import apply_changeset, build_changeset
-from skillsync.commands.session import Session, open_session, undeclared
+from skillsync.commands.session import Session, find_locked, open_session
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root, inspect
 from skillsync.content.paths import SKILL_FILE, collapse_to_folders, find_kept_collisions
@@ -30,8 +30,8 @@ from skillsync.formats.names import SKILL, Named
 from skillsync.formats.overrides import as_locked
 from skillsync.git.clones import Clones, find_private
 from skillsync.install.edits import Copy, Edited, EditReader, Rebase, WorkFolder, common_edited_tree
+from skillsync.install.git_edits import without_gits_changes
 from skillsync.install.installer import refuse_install_conflicts
-from skillsync.install.ownership import allow_missing_ignored_files
 from skillsync.install.plan import Action, Step, plan_skill, plan_target
 from skillsync.install.tracking import tracked_in
 from skillsync.patches.apply import (
@@ -148,10 +148,12 @@ def rebase(
             update = command_line("skillsync update", project.names.word_for(name, SKILL))
             raise UsageError("it has no patch", hint=f"`{update}` moves its pin").about(name)
         work.refuse_unfinished()
-        steps = allow_missing_ignored_files(plan_skill(project, name, entry), settings, reporter)
+        steps = without_gits_changes(plan_skill(project, name, entry), settings, reporter)
         refuse_install_conflicts(steps, "install", force=False)
 
-        resolution = resolve(project, Scope(updated={name}), session.policy, session.store)
+        resolution = resolve(
+            project, Scope(updated={name}, released={name}), session.policy, session.store
+        )
         results = [result for result in resolution.results if result.name == name]
         for result in results:
             if isinstance(result, Conflict):
@@ -191,9 +193,7 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
             )
         steps = plan_skill(project, name, patched.entry._replace(overrides=entry.overrides))
         if edited := [
-            step.label
-            for step in allow_missing_ignored_files(steps, settings, reporter)
-            if step.edits
+            step.label for step in without_gits_changes(steps, settings, reporter) if step.edits
         ]:
             raise CheckError(
                 f"{short_list(edited)} has local edits that would be lost",
@@ -210,16 +210,10 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
 
 
 def _locked_entry(project: Project, name: str) -> LockEntry:
-    names = project.names
-    if name not in names.skills and name not in names.collections:
-        raise undeclared(name, names)
-    if name not in project.skill_names:
-        raise UsageError(f"`{name}` is a collection", hint="patch its members, one at a time")
-    if name not in project.lock:
-        raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
-    if project.manifest.inherits_patch(project.lock[name]):
-        raise patched_twice(project.lock[name]).about(name)
-    return project.lock[name]
+    entry = project.lock[find_locked(project, name, "patch")]
+    if project.manifest.inherits_patch(entry):
+        raise patched_twice(entry).about(name)
+    return entry
 
 
 def _upstream_of(session: Session, project: Project, name: str, entry: LockEntry) -> Tree:
@@ -249,14 +243,14 @@ def _save(
     requirement = Requirement(name, patched.entry.request, patched.entry.collection, locked=before)
     kind = Unchanged if patched.entry.has_the_pin_of(before) else Resolved
     pinned = {name: kind(requirement, patched.entry, patch_edit=patched.edit)}
-    resolution = resolve(
-        project, Scope(pinned=pinned, only=Named({name})), session.policy, session.store
-    )
+    released = {name} if kind is Resolved else set()
+    scope = Scope(pinned=pinned, only=Named({name}), released=released)
+    resolution = resolve(project, scope, session.policy, session.store)
 
     def plan_steps(lock: Lock) -> list[Step]:
         steps = [_step_for(copy, name, lock[name]) for copy in copies]
         others = plan_skill(project, name, lock[name], skip=[copy.target for copy in copies])
-        steps += allow_missing_ignored_files(others, session.settings, session.reporter)
+        steps += without_gits_changes(others, session.settings, session.reporter)
         return [step for step in steps if step.action is not Action.KEEP]
 
     changeset = build_changeset(session, resolution, plan_steps, Failures(), command="install")

@@ -13,8 +13,8 @@ from skillsync.escape import command_line
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.names import SKILL
+from skillsync.install.git_edits import without_gits_changes
 from skillsync.install.installer import Installer, refuse_install_conflicts
-from skillsync.install.ownership import allow_missing_ignored_files
 from skillsync.install.plan import Action, plan_target, scan_skill_folder
 from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
@@ -122,7 +122,7 @@ def pull(
             if os.path.lexists(target.path / name):
                 on_disk[name] = scan_skill_folder(target.path, name, skill.entry)
             steps = plan_target(target, {name: skill.entry}, on_disk, "pull")
-            [step] = allow_missing_ignored_files(steps, settings, reporter)
+            [step] = without_gits_changes(steps, settings, reporter)
             refuse_install_conflicts([step], f"pull {name}", force=force)
             if step.action is not Action.KEEP:
                 Installer(session.store, [target], reporter, "pull").apply([step], [target])

@@ -49,9 +49,7 @@ def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter)
     """A licence that cannot be looked up is an error: no notice may be silently missing."""
     project = load_project(workspace)
     require_fresh(project, reporter)
-    vendored = {
-        name: entry for name, entry in project.lock.items() if entry.overrides.targets != ()
-    }
+    vendored = {name: entry for name, entry in project.lock.items() if entry.targets != ()}
     with open_session(workspace, settings, reporter, writes=False) as session:
         files = dict(require_all(find_licence_files(session.store, vendored, project.targets)))
     return list(licence_notices(vendored, files))
@@ -123,7 +121,7 @@ def _component(name: str, entry: LockEntry, licence: str) -> dict[str, Any]:
         "name": name,
         "version": entry.version.tag or entry.revision or entry.short_revision,
         "description": entry.content.description,
-        "scope": "excluded" if entry.overrides.targets == () else "required",
+        "scope": "excluded" if entry.targets == () else "required",
         "hashes": [{"alg": "SHA-256", "content": entry.listing.content.removeprefix("sha256:")}],
         "licenses": licence and [{"expression": licence}],
         "purl": entry.source.package_url(entry.revision),

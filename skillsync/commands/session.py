@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
-from skillsync.errors import UsageError, suggestion
-from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.names import Named, Names, bare_name
+from skillsync.errors import CheckError, UsageError, suggestion
+from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest
+from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.install.transaction import finish_interrupted
 from skillsync.policy import Policy, SourceGuard, load_policy
 from skillsync.reporter import Reporter
@@ -33,18 +34,24 @@ def open_session(
     *,
     writes: bool,
     recovers: bool = True,
+    merged: Project | None = None,
 ) -> Iterator[Session]:
     """A run that `writes` locks the project, so load the project only inside the session.
 
     If it `recovers`, it first finishes what a killed run began, which may change the lock.
+    `merged` stands in for a project whose files have conflicts.
     """
     with ExitStack() as stack:
         if writes:
             stack.enter_context(exclusive(workspace.root, settings, reporter))
         if writes and recovers:
             finish_interrupted(workspace, settings, reporter)
-        policy, guard = _load_policy(workspace, settings)
-        store = Store(workspace, settings, reporter, guard, Cache(settings.cache_folder, reporter))
+        policy, guard = _load_policy(workspace, settings, merged)
+        cache, manifest = (
+            Cache(settings.cache_folder, reporter),
+            merged.manifest if merged else None,
+        )
+        store = Store(workspace, settings, reporter, guard, cache, manifest)
         stack.enter_context(store.sources)
         yield Session(settings, reporter, policy, store)
 
@@ -57,6 +64,28 @@ def find_declared(project: Project, words: Iterable[str]) -> Named:
     return named
 
 
+def find_skills(project: Project, words: Iterable[str], lock: Lock) -> set[str]:
+    """The skills that are named, and the members that the named collections have in either lock."""
+    named = find_declared(project, words)
+    skills = set(named.skills)
+    for collection in named.collections:
+        skills.update(members_of(collection, project.lock), members_of(collection, lock))
+    return skills
+
+
+def find_locked(project: Project, word: str, verb: str) -> str:
+    """The name of one locked skill. `verb` says what is done to it, and not to a collection."""
+    names, name = project.names, word.removeprefix(SKILL)
+    if name not in names.skills and bare_name(word) in names.collections:
+        hint = f"{verb} its members by name; `skillsync list` shows them"
+        raise UsageError(f"`{bare_name(word)}` is a collection", hint=hint)
+    if name not in names.skills:
+        raise undeclared(word, names)
+    if name not in project.lock:
+        raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
+    return name
+
+
 def undeclared(word: str, names: Names) -> UsageError:
     hint = suggestion(bare_name(word), {*names.skills, *names.collections})
     return UsageError(
@@ -64,11 +93,16 @@ def undeclared(word: str, names: Names) -> UsageError:
     )
 
 
-def _load_policy(workspace: Workspace, settings: Settings) -> tuple[Policy, SourceGuard]:
-    manifest = read_manifest(workspace) if workspace.has_manifest else None
+def _load_policy(
+    workspace: Workspace, settings: Settings, merged: Project | None
+) -> tuple[Policy, SourceGuard]:
+    if merged:
+        manifest: Manifest | None = merged.manifest
+    else:
+        manifest = read_manifest(workspace) if workspace.has_manifest else None
     policy = load_policy(manifest, settings, workspace.root)
     guard = SourceGuard(policy)
     if manifest and any(file.exceptions for file in policy.files):
-        project = load_if_any(workspace, Reporter())  # the command reports a broken lock
+        project = merged or load_if_any(workspace, Reporter())  # the command reports a broken lock
         guard.expect_project(policy, manifest, project.lock if project else {})
     return policy, guard

@@ -10,9 +10,14 @@ from skillsync.commands.changeset import (
     build_changeset,
     build_lock,
     find_kept,
+    removing_denied,
 )
 from skillsync.commands.session import Session, find_declared, open_session
-from skillsync.commands.warnings import missing_error, resolve_and_warn, warn_of_missing
+from skillsync.commands.warnings import (
+    missing_error,
+    warn_of_missing,
+    warn_of_results,
+)
 from skillsync.errors import (
     Failures,
     SkillsyncError,
@@ -29,9 +34,10 @@ from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.model import Missing, Resolution, Scope, Waiting, pinned_entries
+from skillsync.resolve.model import Failed, Missing, Resolution, Scope, Waiting, pinned_entries
+from skillsync.resolve.resolver import resolve
 from skillsync.review.build import review_lock
-from skillsync.review.model import Review
+from skillsync.review.model import Review, SkillChange
 from skillsync.settings import Settings
 from skillsync.sources.client import Client, Member
 from skillsync.sources.registry.tables import RegistryFlags
@@ -76,6 +82,8 @@ class Updated:
     pruned: Sequence[Missing] = ()
     notices: Sequence[UpstreamNotice] = ()
     left_out: Mapping[str, str] = field(default_factory=dict)  # broken members, and why
+    held: Sequence[str] = ()  # the skills that it leaves for their `hold`
+    missed: Sequence[SkillChange] = ()  # what those would get; only `outdated` looks
 
 
 def update(
@@ -92,18 +100,20 @@ def update(
 ) -> Updated:
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace, flags)
-        resolution = _resolve(session, project, options, failures, is_preview=False)
-        warn_of_missing(resolution.missing, reporter)
+        scope, held = _scope_of(project, options, is_preview=False)
+        resolution = resolve(project, scope, session.policy, session.store)
         concerned = _concerned(resolution, options)
 
         def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
             return skip_unrelated_conflicts(steps, concerned, reporter)
 
-        changeset = build_changeset(
-            session, resolution, plan_steps, failures, command="update", force=force
-        )
-        _note_dropped_patches(project, changeset, reporter)
+        with removing_denied(session, project, resolution.records, dry_run=dry_run):
+            _report(session, resolution, options, failures)
+            changeset = build_changeset(
+                session, resolution, plan_steps, failures, command="update", force=force
+            )
+        _note_dropped_overrides(project, changeset, reporter)
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         apply_changeset(session, changeset, dry_run=dry_run)
 
@@ -114,7 +124,14 @@ def update(
     for collection in resolution.collections.values():
         left_out |= collection.left_out
     return Updated(
-        changeset.lock, review, considered, gone, resolution.waiting, changeset.pruned, (), left_out
+        changeset.lock,
+        review,
+        considered,
+        gone,
+        resolution.waiting,
+        changeset.pruned,
+        left_out=left_out,
+        held=[name for name in held if name in changeset.lock.skills],
     )
 
 
@@ -126,46 +143,66 @@ def outdated(
     failures: Failures,
 ) -> Updated:
     with open_session(workspace, settings, reporter, writes=False) as session:
-        project = load_project(workspace)
-        resolution = _resolve(session, project, UpdateOptions(names), failures, is_preview=True)
+        project, options = load_project(workspace), UpdateOptions(names)
+        scope, held = _scope_of(project, options, is_preview=True)
+        resolution = resolve(project, scope, session.policy, session.store)
+        _report(session, resolution, options, failures)
         lock = build_lock(resolution, find_kept(resolution))
-        warn_of_missing(resolution.missing, reporter)
         review = review_lock(project, lock, session.store, diffs=False)
-        scope = resolution.scope
         answered = (scope.updated | scope.updated_collections) - failures.names
         notices = _find_notices(session, project.lock_file, lock, answered)
+        held = [name for name in held if name in lock.skills]
+        missed = _find_missed(session, project, held) if held else []
+        failures.save(session.policy.following(lock.collections).find_denied(lock.skills).items())
+
     for _, error in failures.saved:
         if isinstance(error, TooYoungError):
             error.hint = "wait, or for an urgent fix run `skillsync update --ignore-age`"
     return Updated(
-        lock, review, len(lock.skills), resolution.missing, resolution.waiting, notices=notices
+        lock,
+        review,
+        len(lock.skills),
+        resolution.missing,
+        resolution.waiting,
+        notices=notices,
+        held=held,
+        missed=missed,
     )
 
 
-def _resolve(
-    session: Session,
-    project: Project,
-    options: UpdateOptions,
-    failures: Failures,
-    *,
-    is_preview: bool,
-) -> Resolution:
+def _scope_of(
+    project: Project, options: UpdateOptions, *, is_preview: bool
+) -> tuple[Scope, list[str]]:
+    """Also return the skills that are asked for, and stay for their `hold`."""
     manifest, excluded = project.manifest, project.names.find(options.exclude)
     asked = Named(manifest.skills.keys(), manifest.collections.keys())
     if options.names:
         asked = find_declared(project, options.names)
-    held = {word.removeprefix(SKILL) for word in options.exclude}
+    left = {word.removeprefix(SKILL) for word in options.exclude}
     scope = Scope(
-        updated=asked.skills - held,
+        updated=asked.skills - left,
         updated_collections=asked.collections - excluded.collections,
-        held=held,
+        held=left,
+        released=asked.skills - left if options.names and not is_preview else set(),
         prunes=options.prune,
         is_preview=is_preview,
     )
-    resolution = resolve_and_warn(session, project, scope, failures)
+    held = set()
+    for name, entry in project.lock.items():
+        has_hold = manifest.overrides_of(name).hold and name not in scope.released
+        if has_hold and scope.may_move(name, entry.collection):
+            held.add(name)
+    return scope._replace(updated=scope.updated - held, held=left | held), sorted(held)
+
+
+def _report(
+    session: Session, resolution: Resolution, options: UpdateOptions, failures: Failures
+) -> None:
+    project, scope = resolution.project, resolution.scope
+    warn_of_results(session, resolution, failures)
 
     # `--exclude` can also name a member that is not locked yet, which is known only now.
-    held_out = resolution.held_out
+    held_out, excluded = resolution.held_out, project.names.find(options.exclude)
     find_declared(
         project, [word for word in excluded.unknown if word.removeprefix(SKILL) not in held_out]
     )
@@ -177,7 +214,20 @@ def _resolve(
     gone = {missing.name for missing in resolution.missing}
     if options.names and not options.prune and scope.updated | scope.updated_collections <= gone:
         raise_together(map(missing_error, resolution.missing))
-    return resolution
+    warn_of_missing(resolution.missing, session.reporter)
+
+
+def _find_missed(session: Session, project: Project, held: Sequence[str]) -> list[SkillChange]:
+    """What `update NAME` would bring each held skill. None of it fails the run."""
+    scope = Scope(updated=set(held), is_preview=True)
+    resolution = resolve(project, scope, session.policy, session.store)
+    for result in resolution.results:
+        if isinstance(result, Failed) and result.name in held:
+            session.reporter.warn(f"{result.name} is held, and: {result.error.message}")
+    warn_of_missing([gone for gone in resolution.missing if gone.name in held], session.reporter)
+    lock = build_lock(resolution, find_kept(resolution))
+    review = review_lock(project, lock, session.store, diffs=False)
+    return [change for change in review.skills if change.name in held]
 
 
 def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
@@ -192,10 +242,20 @@ def _concerned(resolution: Resolution, options: UpdateOptions) -> set[str]:
     return concerned
 
 
-def _note_dropped_patches(before: Project, changeset: Changeset, reporter: Reporter) -> None:
-    for name, label in before.manifest.patches.items():
-        if name in changeset.lock.skills and name not in changeset.project.manifest.patches:
-            reporter.note(f"{name}: upstream now has all that {label} did, so it is dropped")
+def _note_dropped_overrides(before: Project, changeset: Changeset, reporter: Reporter) -> None:
+    after = changeset.project.manifest
+    for missing in changeset.pruned:
+        if missing.withdrawn_by:
+            reporter.note(f"{missing.name}: the lock of {missing.withdrawn_by} no longer has it")
+    for name, overrides in before.manifest.overrides.items():
+        if name not in changeset.lock.skills:
+            continue
+        if overrides.patch and name not in after.patches:
+            reporter.note(
+                f"{name}: upstream now has all that {overrides.patch} did, so it is dropped"
+            )
+        if overrides.hold and not after.overrides_of(name).hold:
+            reporter.note(f"{name} is no longer held")
 
 
 def _find_notices(

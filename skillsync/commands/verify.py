@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillsync.errors import PolicyError, SkillsyncError, SourceError
+from skillsync.errors import DeniedError, PolicyError, SkillsyncError, SourceError
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -11,7 +11,7 @@ from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project, load_project
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, find_unfinished_merges
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,13 @@ def verify(
     since: str | None = None,
 ) -> Verification:
     project = load_project(workspace)
-    found = list(verify_disk(project, settings, reporter, strict=strict))
-    found += check_project_policy(project, settings, reporter, remote=remote)
+    on_disk = list(verify_disk(project, settings, reporter, strict=strict))
+    refusals = check_project_policy(project, settings, reporter, remote=remote)
+    refusals += _find_denied_copies(project, settings, reporter)
+    denied = {error.skills[0] for error in refusals if isinstance(error, DeniedError)}
+    found = [item for item in on_disk if not (isinstance(item, Problem) and item.skill in denied)]
+    found += refusals
+    found += find_unfinished_merges(workspace)
     to_prove = NO_LOCK
     if remote:
         to_prove = _changed_since(project, since, settings, reporter)
@@ -52,7 +57,7 @@ def check_project_policy(
     project: Project, settings: Settings, reporter: Reporter, *, remote: bool
 ) -> list[SkillsyncError]:
     """Hold the lock to the policy. Only with `remote` is a source asked for a licence."""
-    if not (project.manifest.policy or settings.policy_files):
+    if not (project.has_rules or settings.policy_files):
         return []
     from skillsync.commands.session import open_session
     from skillsync.formats.policy import AllowLicences
@@ -81,12 +86,30 @@ def check_project_policy(
     return policy.check_lock(project.lock_file, licences).errors
 
 
+def _find_denied_copies(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[DeniedError]:
+    if not (project.has_rules or settings.policy_files):
+        return
+    from skillsync.install.denied import find_denied_copies
+    from skillsync.policy import load_policy
+
+    policy = load_policy(project.manifest, settings, project.root)
+    policy = policy.following(project.lock_file.collections)
+    if policy.has_deny_rules:
+        for step, error in find_denied_copies(project, project.lock, policy, settings, reporter):
+            message = f"{step.label} is still installed, and {error.message}"
+            yield DeniedError(message, hint="`skillsync install` takes it out").about(step.name)
+
+
 def _changed_since(
     project: Project, since: str | None, settings: Settings, reporter: Reporter
 ) -> LockFile:
     from skillsync.review.base import read_base
 
-    lock = project.lock_file
+    # A disabled pin may be gone from its source for good reason. Enabling it changes its entry.
+    disabled = [name for name, entry in project.lock.items() if not entry.is_enabled]
+    lock = project.lock_file.without(disabled)
     if since is None:
         return lock
     old = read_base(project.workspace, since, settings, reporter).lock_file
@@ -108,7 +131,8 @@ def _prove(
 
     members, collections = {}, dict(changed.collections)
     for name, entry in project.lock.items():
-        if entry.collection and (name in changed.skills or entry.collection in changed.collections):
+        has_changed = name in changed.skills or entry.collection in changed.collections
+        if entry.collection and entry.is_enabled and has_changed:
             members[name] = entry
             if entry.collection in project.lock_file.collections:
                 collections[entry.collection] = project.lock_file.collections[entry.collection]

@@ -23,6 +23,7 @@ from skillsync.resolve.model import (
     Resolution,
     Resolved,
     Scope,
+    Unchanged,
     pinned_entries,
 )
 from skillsync.resolve.resolver import resolve
@@ -40,24 +41,30 @@ _PRUNE = "`skillsync update --prune` undeclares what is gone"
 def resolve_and_warn(
     session: Session, project: Project, scope: Scope, failures: Failures
 ) -> Resolution:
-    """Run the resolver, and report on its results. Unless the run keeps going, errors raise."""
-    reporter = session.reporter
     resolution = resolve(project, scope, session.policy, session.store)
+    warn_of_results(session, resolution, failures)
+    return resolution
 
+
+def warn_of_results(session: Session, resolution: Resolution, failures: Failures) -> None:
+    """Unless the run keeps going, errors raise."""
+    project, reporter = resolution.project, session.reporter
     absent = {}  # an update says itself what became of a folder
     for name, error in resolution.absent_folders.items():
-        if not scope.may_move(name, project.lock[name].collection):
+        if not resolution.scope.may_move(name, project.lock[name].collection):
             absent[name] = error
     warn_of_absent_folders(absent, reporter)
     _warn_of_collections(resolution, reporter)
     note_unknown_licences(resolution.unknown_licences, reporter)
-
     failures.add(resolution.errors)
+
+    for result in resolution.results:
+        if isinstance(result, Unchanged) and result.because:
+            reporter.warn(f"{result.name} keeps its pin: {result.because.message}")
     _warn_of_new_content(resolution, session)
     for name, error in sorted(resolution.too_young_errors.items()):
         if name not in failures.names:
             reporter.note(f"{name}: its newest version waits for min-age, and: {error.message}")
-    return resolution
 
 
 def warn_of_missing(missing: Sequence[Missing], reporter: Reporter) -> None:
@@ -93,8 +100,6 @@ def _what_happened(missing: Missing) -> str:
         return f"its skills have moved to {short_list(folders)}"
     if missing.is_collection:
         return f"the collection is gone from {source.origin}, or has no skill left"
-    if missing.withdrawn_by:
-        return f"the lock of {missing.withdrawn_by} no longer has it"
     if missing.is_ambiguous:
         paths = [member.path for member in missing.likely]
         return f"it has moved to {'one of ' if len(paths) > 1 else ''}{short_list(paths)}"
@@ -141,11 +146,11 @@ def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
     skills = {}
     for result in sorted(resolution.results, key=lambda result: result.name):
         old = project.lock.get(result.name)
-        if not isinstance(result, Pinned):
+        if not (isinstance(result, Pinned) and result.entry.is_enabled):
             continue
-        if old and (old.listing, old.overrides.targets) == (
+        if old and (old.listing, old.targets) == (
             result.entry.listing,
-            result.entry.overrides.targets,
+            result.entry.targets,
         ):
             continue
         if download := _as_installed(result, session.store):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillsync.content.paths import is_folder_name, to_nfc
 from skillsync.errors import ContentError, UsageError, short_list
 from skillsync.formats import toml_text
+from skillsync.formats.deny import DenyRule
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL
 from skillsync.sources.source import Pin, Request, Source, Version, clean_path
@@ -57,6 +58,7 @@ class Collection(NamedTuple):
     revision: str = ""
     tag: str = ""
     lock: str = ""  # the path of another project's lock, if it follows one
+    deny: tuple[DenyRule, ...] = ()  # that project's rules; only a lock has these
 
     @property
     def is_listed(self) -> bool:
@@ -77,6 +79,10 @@ class Collection(NamedTuple):
 
     def with_version(self, version: Version) -> "Collection":
         return self._replace(revision=version.revision, tag=version.tag)
+
+    def with_rules(self, other: "Collection") -> "Collection":
+        """With the other's deny rules too. Taking a rule early is safe, and dropping one is not."""
+        return self._replace(deny=tuple(dict.fromkeys((*self.deny, *other.deny))))
 
     def follows_the_same(self, locked: "Collection") -> bool:
         """Whether a lock's collection has this one's place and request, whatever the patterns."""

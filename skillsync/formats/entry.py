@@ -47,6 +47,7 @@ class LockEntry(NamedTuple):
     licence: str = ""  # upstream's, which no patch changes; empty if it is unknown
     collection: str = ""  # of which it is a member
     listed_at: str = ""  # the collection's commit that listed it, unless that is its own
+    is_withdrawn: bool = False  # the lock that its collection follows has it disabled or denied
 
     @classmethod
     def of(cls, request: Request, fetched: "Fetched") -> "LockEntry":
@@ -76,6 +77,15 @@ class LockEntry(NamedTuple):
         return request.requested == self.requested and request.source.matches(self.source)
 
     @property
+    def is_enabled(self) -> bool:
+        return self.overrides.enabled is not False and not self.is_withdrawn
+
+    @property
+    def targets(self) -> tuple[str, ...] | None:
+        """The labels of the targets that it is installed into; None for the manifest's."""
+        return self.overrides.targets if self.is_enabled else ()
+
+    @property
     def source(self) -> Source:
         return self.pin.source
 
@@ -102,6 +112,15 @@ class LockEntry(NamedTuple):
     @property
     def patch(self) -> str:
         return self.content.patch
+
+    @property
+    def inherited_patch(self) -> str:
+        """The hash of a patch that comes with the pin, from a followed lock."""
+        return self.patch if self.content.patch_from else ""
+
+    @property
+    def own_patch(self) -> str:
+        return "" if self.content.patch_from else self.patch
 
     @property
     def before_patch(self) -> str:

@@ -25,6 +25,7 @@ from skillsync.errors import (
 )
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, read_lock_path, read_patterns
+from skillsync.formats.deny import read_deny_rules, render_deny_rules
 from skillsync.formats.entry import Content, Lock, LockEntry, locked_pin
 from skillsync.formats.overrides import LOCKED_KEYS, read_overrides, values_set
 from skillsync.formats.toml_text import quote, quote_key, quote_list
@@ -34,7 +35,7 @@ from skillsync.sources.source import Request, Version, is_commit_id
 
 LOCK_FILE = "skills.lock"
 MAX_LOCK = 64 * MIB
-NEWEST_VERSION = 2
+NEWEST_VERSION = 3
 
 T = TypeVar("T")
 
@@ -45,9 +46,9 @@ _TEXT_KEYS = (
     *("published", "archive", "upstream", "patch", "patch-from", "content"),
     *("description", "license"),
 )
-_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", *LOCKED_KEYS, "files")
+_KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", *LOCKED_KEYS, "withdrawn", "files")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "lock", "requested", "tag", "revision")
-_COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude")
+_COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude", "deny")
 _UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
@@ -117,7 +118,10 @@ def _render_collection(table: str, collection: Collection) -> list[str]:
         "revision": collection.revision,
     }
     lists = {key: sorted(patterns) for key, patterns in collection.patterns._asdict().items()}
-    return _render_table(table, texts, lists)
+    lines = _render_table(table, texts, lists)
+    if collection.deny:
+        lines.append(f"deny = {render_deny_rules(collection.deny)}")
+    return lines
 
 
 def _render_entry(table: str, entry: LockEntry) -> list[str]:
@@ -142,6 +146,8 @@ def _render_entry(table: str, entry: LockEntry) -> list[str]:
     lines = _render_table(table, texts, lists)
     for key, value in values_set(entry.overrides).items():
         lines.append(f"{key} = {toml_text.quote_value(value)}")
+    if entry.is_withdrawn:
+        lines.append("withdrawn = true")
     lines += ["", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
@@ -243,6 +249,7 @@ def _collection(value: object) -> Collection:
         revision=texts["revision"],
         tag=texts["tag"],
         lock=texts["lock"] and read_lock_path(texts["lock"]),
+        deny=read_deny_rules(fields["deny"]) if "deny" in fields else (),
     )
     collection.source.check_pin(collection.requested, collection.version)
     return collection
@@ -264,12 +271,15 @@ def _entry(value: object) -> LockEntry:
         licence=texts["license"],
         collection=texts["collection"],
         listed_at=texts["listed-at"],
+        is_withdrawn=toml_text.boolean(fields.get("withdrawn", False), "`withdrawn`"),
     )
     hashes = patch, texts["upstream"]
     if any(hashes) and not all(map(_HASH.fullmatch, hashes)):
         raise UsageError("`upstream` and `patch` must both be SHA-256 hashes")
     if entry.content.patch_from and not (entry.patch and entry.collection):
         raise UsageError("`patch-from` needs `patch` and `collection`")
+    if entry.is_withdrawn and not entry.collection:
+        raise UsageError("`withdrawn` needs `collection`")
     if covered := find_kept_collisions(entry.overrides.keep, listing.files):
         raise ContentError(f"`keep` covers the locked `{covered[0]}`", code="false-field")
     if entry.version.published and not _TIME.fullmatch(entry.version.published):

@@ -89,7 +89,7 @@ def parse_manifest(
     text: str, flags: RegistryFlags = NO_FLAGS, default_targets: Targets = DEFAULT_TARGETS
 ) -> Manifest:
     """`flags` override the values of the default registry."""
-    hint = "resolve them by hand, then run `skillsync lock`"
+    hint = "run `skillsync lock` to merge the two sides"
     data = toml_text.parse(text, MANIFEST_FILE, hint)
     _table(data, MANIFEST_FILE, ("targets", "policy", "registries", "collections", "skills"))
     targets = toml_text.strings(data.get("targets", [*default_targets]), _where("`targets`"))

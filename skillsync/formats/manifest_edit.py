@@ -5,10 +5,11 @@ from typing import Any, Literal, TypeAlias
 
 import tomli
 
+from skillsync.formats.deny import DenyRule
 from skillsync.formats.manifest import DEFAULT_TARGETS
 from skillsync.formats.overrides import OVERRIDE_KEYS
 from skillsync.formats.toml_edit import Document
-from skillsync.formats.toml_text import quote_list
+from skillsync.formats.toml_text import Value, quote_list
 from skillsync.sources.registry.spec import LATEST
 from skillsync.sources.registry.tables import DEFAULT_REGISTRY, VERTEX, Registry
 from skillsync.sources.source import Declaration, Fields
@@ -58,7 +59,7 @@ def can_edit(text: str, table: Table) -> bool:
     return Document(text).inline_around((table,)) is None
 
 
-def set_entries(text: str, table: Table, entries: Mapping[str, Declaration]) -> str:
+def set_entries(text: str, table: Table, entries: Mapping[str, Value]) -> str:
     if not entries:
         return text
     document = Document(text)
@@ -66,7 +67,7 @@ def set_entries(text: str, table: Table, entries: Mapping[str, Declaration]) -> 
     return document.text()
 
 
-def set_fields(text: str, table: Table, entries: Mapping[str, Fields]) -> str:
+def set_fields(text: str, table: Table, entries: Mapping[str, Mapping[str, Value]]) -> str:
     """Change some keys of entries that are there, and leave the rest of each as it is written."""
     if not entries:
         return text
@@ -82,9 +83,7 @@ def with_overrides_of(written: object, declaration: Declaration) -> Declaration:
     return {**_as_fields(declaration), **overrides} if overrides else declaration
 
 
-def set_override(
-    text: str, key: str, value: str | Sequence[str], collections: Mapping[str, str]
-) -> str:
+def set_override(text: str, key: str, value: Value, collections: Mapping[str, str]) -> str:
     """Set a key for some skills. Each comes with its collection, as a member may have no entry."""
     written = written_entries(text, "skills")
     tables = {name: {key: value} for name in collections if isinstance(written.get(name), dict)}
@@ -136,6 +135,12 @@ def remove_entries(text: str, skills: Collection[str], collections: Collection[s
         document.remove(("collections",), collections)
         if written_entries(text, "collections").keys() <= set(collections):
             document.remove((), ["collections"])
+    return document.text()
+
+
+def add_deny_rule(text: str, rule: DenyRule) -> str:
+    document = Document(text)
+    document.append(("policy",), "deny", rule.fields)
     return document.text()
 
 

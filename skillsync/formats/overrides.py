@@ -6,6 +6,7 @@ records it too, and is stale when it differs.
 """
 
 from collections.abc import Callable, Container, Mapping
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from skillsync.content.paths import Keep, parse_keep
@@ -19,6 +20,8 @@ class Overrides(NamedTuple):
     patch: str = ""  # the path of the patch file
     keep: Keep = ()  # the paths in the skill's folder that are the user's
     targets: tuple[str, ...] | None = None  # None for the manifest's targets
+    hold: bool = False  # only an `update` that names the skill moves its pin
+    enabled: bool | None = None  # False to install it nowhere
 
 
 Targets: TypeAlias = tuple[str, ...]
@@ -58,6 +61,8 @@ KEYS = (
     Key("patch", _read_patch, is_locked=False),  # the lock has the file's hash instead
     Key("keep", _read_keep, is_locked=True),
     Key("targets", _read_targets, is_locked=True, is_inherited=True),
+    Key("hold", partial(toml_text.boolean, what="`hold`"), is_locked=False),
+    Key("enabled", partial(toml_text.boolean, what="`enabled`"), is_locked=True, is_inherited=True),
 )
 OVERRIDE_KEYS = tuple(key.name for key in KEYS)
 LOCKED_KEYS = tuple(key.name for key in KEYS if key.is_locked)
@@ -86,4 +91,5 @@ def as_locked(overrides: Overrides) -> Overrides:
     """The part of a skill's overrides that its lock entry records."""
     if overrides == NO_OVERRIDES:
         return overrides
-    return Overrides(**{name: getattr(overrides, name) for name in LOCKED_KEYS})
+    locked = Overrides(**{name: getattr(overrides, name) for name in LOCKED_KEYS})
+    return locked._replace(enabled=None) if locked.enabled else locked  # true is the default

@@ -1,4 +1,4 @@
-"""One `[policy]` table, and its rules: allowed sources, allowed licences and a minimum age.
+"""One `[policy]` table, and its rules: allowed sources and licences, a minimum age, and `deny`.
 
 To add a rule, subclass `Rule` and list it in `RULES`. It is then read from every policy file, takes
 exceptions, binds every command, and is a finding in a review when it is loosened.
@@ -16,9 +16,12 @@ from skillsync.content.licences import (
     is_permitted,
     parse_licence_field,
 )
-from skillsync.errors import PolicyError, UsageError, short_list, suggestion
+from skillsync.content.tree import Listing
+from skillsync.errors import DeniedError, PolicyError, UsageError, short_list, suggestion
+from skillsync.escape import one_line
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.deny import DenyList, DenyRule, read_deny_rules
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL, bare_name
 from skillsync.formats.toml_text import quote
@@ -150,10 +153,31 @@ class MinAge(Rule):
         return f"{self.KEY} falls from {old.written} to {self.written}" if is_shorter else ""
 
 
-RULES: tuple[type[Rule], ...] = (AllowSources, AllowLicences, MinAge)
+class Deny(Rule):
+    """It takes no exception, and a skill that it refuses is taken out of the targets."""
+
+    KEY = "deny"
+
+    def __init__(self, rules: Iterable[DenyRule]) -> None:
+        self.denied = DenyList(rules)
+
+    @classmethod
+    def read(cls, value: object) -> Self:
+        return cls(read_deny_rules(value))
+
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> DeniedError | None:
+        return file.check_denied(entry)
+
+    def describe_loosening(self, old: Self) -> str:
+        lost = [rule.subject for rule in old.denied.rules if not self.denied.covers(rule)]
+        return f"{self.KEY} loses {short_list(lost, 10)}" if lost else ""
+
+
+RULES: tuple[type[Rule], ...] = (AllowSources, AllowLicences, MinAge, Deny)
 
 RULE_KEYS = tuple(rule.KEY for rule in RULES)
-_EXCEPTABLE = (*RULE_KEYS, SCAN)
+EXCEPTABLE_KEYS = tuple(key for key in RULE_KEYS if key != Deny.KEY)
+_EXCEPTABLE = (*EXCEPTABLE_KEYS, SCAN)
 _KEYS = (*RULE_KEYS, "except")
 
 R = TypeVar("R", bound=Rule)
@@ -252,10 +276,20 @@ class PolicyFile(NamedTuple):
                 changes.append(f"{rule} is dropped")
             elif excepted:
                 changes.append(f"{rule} no longer binds {short_list(excepted, 10)}")
-        for key, new_rule in self.rules.items():
+        for key, new_rule in {Deny.KEY: Deny(()), **self.rules}.items():
             if key in old.rules and (change := new_rule.describe_loosening(old.rules[key])):
                 changes.append(change)
         return changes
+
+    def check_denied(self, subject: LockEntry | Source | Listing) -> DeniedError | None:
+        deny = self.get(Deny)
+        rule = deny.denied.find(subject) if deny else None
+        if rule is None:
+            return None
+        version = subject.short_revision if isinstance(subject, LockEntry) else "its content"
+        what = rule.source or version
+        reason = f": {one_line(rule.reason, 1000)}" if rule.reason.strip() else ""
+        return DeniedError(f"{what} is denied by {self.label}{reason}")
 
     def cite(self, rule: str) -> str:
         return f"`{rule}` of {self.label}"
@@ -325,6 +359,8 @@ def _read_licence(written: str) -> str:
 def _read_exception(name: str, value: object) -> frozenset[str]:
     rules = toml_text.strings(value, f"`except.{name}`")
     for rule in rules:
+        if rule == Deny.KEY:
+            raise UsageError(f"`except.{name}` names `{rule}`, from which nothing is excused")
         if rule not in _EXCEPTABLE:
             hint = suggestion(rule, _EXCEPTABLE) or f"the rules are {', '.join(_EXCEPTABLE)}"
             raise UsageError(f"`except.{name}` names `{rule}`, which is no rule", hint=hint)

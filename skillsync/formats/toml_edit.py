@@ -8,7 +8,7 @@ texts, and the first that parses to the intended value is used.
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import tomli
@@ -16,13 +16,13 @@ import tomli
 from skillsync.errors import UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.toml_text import Value, quote, quote_key, quote_value
-from skillsync.sources.source import Declaration, Fields
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _ARRAY = rf"\[(?:[\s,]|#[^\n]*\n|{_STRING})*\]"
+_SIMPLE_VALUE = rf"{_STRING}|{_ARRAY}|true|false"
 _ITEM = re.compile(rf"#[^\n]*|(?P<string>{_STRING})(?P<comma>[ \t]*,)?")
 _KEY_PART = r"""[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*"""
-_KEY = re.compile(rf"[ \t]*(\[?)({_KEY_PART}(?:\.{_KEY_PART})*)")
+_KEY = re.compile(rf"[ \t]*(\[*)({_KEY_PART}(?:\.{_KEY_PART})*)")
 
 Key: TypeAlias = tuple[str, ...]
 
@@ -78,7 +78,7 @@ class Document:
             kept.pop()
         self._statements = kept
 
-    def set(self, table: Key, values: Mapping[str, Declaration], *, ordered: bool) -> None:
+    def set(self, table: Key, values: Mapping[str, Value], *, ordered: bool) -> None:
         """Replace or add entries. With `ordered`, new ones are inserted alphabetically."""
         self._refuse_inline(table)
         values = dict(values)
@@ -112,7 +112,7 @@ class Document:
         for index in sorted(insertions, reverse=True):
             self._statements[index:index] = insertions[index]
 
-    def set_fields(self, table: Key, entries: Mapping[str, Fields]) -> None:
+    def set_fields(self, table: Key, entries: Mapping[str, Mapping[str, Value]]) -> None:
         """Set keys of existing entries, which may be inline tables or have a line for each key."""
         self._refuse_inline(table)
         missing = {name: dict(fields) for name, fields in entries.items()}
@@ -149,14 +149,53 @@ class Document:
                 kept.append(old)
         self._statements = kept
 
-    def _with_field(self, old: _Statement, key: str, value: str | Sequence[str]) -> _Statement:
+    def append(self, table: Key, name: str, item: Mapping[str, str]) -> None:
+        """Add to a list of tables, which may be an array, `[[tables]]`, or absent."""
+        self._refuse_inline(table)
+        key = (*table, name)
+        own = [index for index, old in enumerate(self._statements) if old.key[: len(key)] == key]
+        if not own:
+            self.set(table, {name: [item]}, ordered=False)
+            return
+        first = self._statements[own[0]]
+        if not first.is_header:
+            candidates = _with_last_item(first.text, quote_value(item), self._newline)
+            expected = [*_value_of(first), item]
+            self._statements[own[0]] = self._first_valid_edit(first, candidates, expected)
+            return
+        header = f"[[{'.'.join(map(quote_key, key))}]]{self._newline}"
+        lines = [_Statement(self._newline, key), _Statement(header, key, key, is_header=True)]
+        lines += [self._line(key, (*key, field), value) for field, value in item.items()]
+        self._statements[own[-1] + 1 : own[-1] + 1] = lines
+
+    def take_comments(self, other: "Document", but: Container[str]) -> None:
+        """Copy each comment that this text lacks, to above the key that it had in the other."""
+        present, pending = comments_in(self.text()), []
+        for statement in (*other._statements, _Statement("", ())):
+            for comment in _comments_of(statement.text):
+                if comment not in present and comment not in but:
+                    pending.append(_Statement(comment + self._newline, statement.table))
+            if pending and (statement.key or not statement.text):
+                self._insert_above(statement.key[:2], pending)
+                pending = []
+
+    def _insert_above(self, key: Key, lines: list[_Statement]) -> None:
+        """At the end, if no statement has that key."""
+        position = len(self._statements)
+        for index, statement in enumerate(self._statements):
+            if key and statement.key[: len(key)] == key:
+                position = index
+                break
+        self._statements[position:position] = lines
+
+    def _with_field(self, old: _Statement, key: str, value: Value) -> _Statement:
         candidates = [
             *_with_other_value(old.text, key, value),
             *_with_new_key(old.text, key, value),
         ]
         return self._first_valid_edit(old, candidates, {**_value_of(old), key: _as_parsed(value)})
 
-    def _with_value(self, old: _Statement, value: str | Sequence[str]) -> _Statement:
+    def _with_value(self, old: _Statement, value: Value) -> _Statement:
         candidates = _with_other_value(old.text, old.key[-1], value)
         return self._first_valid_edit(old, candidates, _as_parsed(value))
 
@@ -200,7 +239,8 @@ class Document:
 
     def _line(self, section: Key, key: Key, value: Value, comment: str = "") -> _Statement:
         name = ".".join(map(quote_key, key[len(section) :]))
-        return _Statement(f"{name} = {quote_value(value)}{comment}{self._newline}", section, key)
+        text = f"{name} = {quote_value(value)}{comment}\n".replace("\n", self._newline)
+        return _Statement(text, section, key)
 
     def _refuse_inline(self, table: Key) -> None:
         if key := self.inline_around(table):
@@ -211,16 +251,24 @@ class Document:
             )
 
 
-def _with_other_value(text: str, key: str, value: str | Sequence[str]) -> Iterator[str]:
+def comments_in(text: str) -> set[str]:
+    return set(_comments_of(text))
+
+
+def _comments_of(text: str) -> list[str]:
+    return [match[0].rstrip() for match in _ITEM.finditer(text) if not match["string"]]
+
+
+def _with_other_value(text: str, key: str, value: Value) -> Iterator[str]:
     """Yield candidate texts in which `key` has this value."""
-    for match in re.finditer(rf"""\b{key}["']?[ \t]*=[ \t]*({_STRING}|{_ARRAY})""", text):
+    for match in re.finditer(rf"""\b{key}["']?[ \t]*=[ \t]*({_SIMPLE_VALUE})""", text):
         before, old, after = text[: match.start(1)], match[1], text[match.end(1) :]
-        if old.startswith("[") and not isinstance(value, str):
+        if old.startswith("[") and isinstance(value, list | tuple):
             yield before + _edited_array(old, value) + after
         yield before + quote_value(value) + after
 
 
-def _with_new_key(text: str, key: str, value: str | Sequence[str]) -> Iterator[str]:
+def _with_new_key(text: str, key: str, value: Value) -> Iterator[str]:
     """Yield candidate texts that add a key to an inline table: at its end, or else at its start."""
     pair = f"{key} = {quote_value(value)}"
     for end in re.finditer(r"(?<!\s)\s*\}", text):
@@ -228,9 +276,20 @@ def _with_new_key(text: str, key: str, value: str | Sequence[str]) -> Iterator[s
     yield text.replace("{", f"{{ {pair},", 1)
 
 
+def _with_last_item(text: str, item: str, newline: str) -> Iterator[str]:
+    """Yield candidate texts that give an array a last line, if its bracket has one to itself."""
+    for end in re.finditer(r"(?m)^[ \t]*\]", text):
+        before, after = text[: end.start()], text[end.start() :]
+        indent = re.findall(r"\n([ \t]*)", text)[0] or "  "
+        line = f"{indent}{item},{newline}"
+        yield before + line + after
+        for brace in reversed(list(re.finditer("}", before))):  # the last item may lack its comma
+            yield f"{before[: brace.end()]},{before[brace.end() :]}{line}{after}"
+
+
 def _without_key(text: str, key: str) -> Iterator[str]:
     """Yield candidate texts that remove a key from an inline table."""
-    pair = rf"""["']?{key}["']?[ \t]*=[ \t]*(?:{_STRING}|{_ARRAY})"""
+    pair = rf"""["']?{key}["']?[ \t]*=[ \t]*(?:{_SIMPLE_VALUE})"""
     for pattern in (rf",\s*{pair}", rf"{pair}[ \t]*,?[ \t]*"):
         for match in re.finditer(pattern, text):
             yield text[: match.start()] + text[match.end() :]
@@ -282,9 +341,9 @@ def _text_of(item: re.Match[str]) -> str | None:
         return None
 
 
-def _as_parsed(value: str | Sequence[str]) -> str | list[str]:
+def _as_parsed(value: Value) -> Value:
     """Return the value as `tomli` would, for comparison."""
-    return value if isinstance(value, str) else list(value)
+    return list(value) if isinstance(value, tuple) else value
 
 
 def _value_of(statement: _Statement) -> Any:

@@ -11,7 +11,7 @@ from skillsync.content.folder import is_present
 from skillsync.errors import MergeConflictError, UsageError, suggestion
 from skillsync.limits import MIB
 
-Value: TypeAlias = str | int | Sequence[str] | Mapping[str, str | Sequence[str]]
+Value: TypeAlias = "str | int | Sequence[Value] | Mapping[str, Value]"
 
 _CONFLICT = re.compile(r"^(<{7,}|>{7,})( |\r?$)", re.MULTILINE)
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -67,6 +67,12 @@ def strings(value: object, what: str) -> tuple[str, ...]:
     return tuple(value)
 
 
+def boolean(value: object, what: str) -> bool:
+    if not isinstance(value, bool):
+        raise UsageError(f"{what} must be true or false", hint="write it without quotes")
+    return value
+
+
 def quote(text: str) -> str:
     """Return a one-line TOML string, with invisible characters escaped for reviewers."""
     if _NEEDS_NO_ESCAPE.fullmatch(text):
@@ -91,11 +97,14 @@ def quote_list(items: Iterable[str]) -> str:
 
 
 def quote_value(value: Value) -> str:
+    """One line, except that a list of tables has a line for each."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str | int):
         return quote(str(value))
     if isinstance(value, Mapping):
-        pairs = [f"{key} = {quote_value(item)}" for key, item in value.items()]
+        pairs = [f"{quote_key(key)} = {quote_value(item)}" for key, item in value.items()]
         return "{ " + ", ".join(pairs) + " }"
-    return quote_list(value)
+    if any(isinstance(item, Mapping) for item in value):
+        return "[\n" + "".join(f"  {quote_value(item)},\n" for item in value) + "]"
+    return f"[{', '.join(map(quote_value, value))}]"

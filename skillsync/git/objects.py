@@ -106,6 +106,11 @@ class Objects:
         """Read a blob with no limit. The caller must have checked its size first."""
         return self._require(oid, "blob", None)
 
+    def file(self, commit: str, path: str, max_size: int) -> bytes | None:
+        """Read a commit's file, or return None if it has none at that path."""
+        found = self._read(f"{commit}:{path}", "blob", max_size)
+        return found[1] if found else None
+
     def small_blobs(self, oids: Collection[str], max_size: int) -> Iterator[tuple[str, bytes]]:
         """Yield the blobs among `oids` that have at most `max_size` bytes."""
         for oid, size in self.sizes(oids).items():
@@ -146,7 +151,7 @@ class Objects:
             requests.write(encode_lines([name]))
             requests.flush()
             match replies.readline().decode().split():
-                case [_, "missing"]:
+                case [*_, "missing"]:
                     return None
                 case [oid, found, size] if found == kind:
                     if max_size is not None and int(size) > max_size:

@@ -93,7 +93,7 @@ def verify_disk(
                 yield error.about(step.name)
             uncovered += _unhashed_files(step, entry, reporter, strict=strict)
         else:
-            yield from _differences(step, entry, is_locked=step.name in project.lock)
+            yield from _differences(step, entry, project.lock.get(step.name))
     uncovered += _orphans(project, reporter)
     uncovered += _shadows(project, own_names, reporter)
 
@@ -317,11 +317,15 @@ def _shadows(
         yield _Uncovered(problem, trackable or [shadow.real_path], warn)
 
 
-def _differences(step: Step, entry: LockEntry | None, *, is_locked: bool) -> Iterator[Problem]:
+def _differences(
+    step: Step, entry: LockEntry | None, locked: LockEntry | None
+) -> Iterator[Problem]:
     """Yield the ways in which a skill's folder differs from the lock."""
     name, label = step.name, step.label
     if entry is None:
-        why = "is not in one of its targets" if is_locked else "is no longer in the lock"
+        why = "is not in one of its targets" if locked else "is no longer in the lock"
+        if locked and not locked.is_enabled:
+            why = "is disabled"
         yield Problem("undeclared", name, label, message=f"{label} {why}")
     elif step.found is None:
         yield Problem("absent", name, label, message=f"{label} is not installed")

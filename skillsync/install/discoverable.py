@@ -153,7 +153,7 @@ def find_shadows(
     `own_names` has the front-matter names of locked skills, which may differ from their keys in the
     lock. The project's installed skills are not searched.
     """
-    lock = project.lock
+    lock = {name: entry for name, entry in project.lock.items() if entry.is_enabled}
     keys = {fold(name): key for key, name in own_names.items() if name}
     keys |= {fold(key): key for key in lock}
     folders = agent_folders(project, others)

@@ -44,7 +44,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, staging_folder
+from skillsync.workspace.workspace import MERGE_MARK, REBASE_FOLDER, Workspace, staging_folder
 
 _REINSTALL_HINT = "run `skillsync install --force`, which saves the folder, and edit it again"
 
@@ -201,6 +201,7 @@ class WorkFolder:
         self.label = workspace.label_of(self.path)
         self.name = name
         self._state_file = self.path.with_name(f".{name}.lock")  # no skill's name starts with a dot
+        self._merge_mark = self.path.with_name(MERGE_MARK.format(name=name))
         if workspace.writable_path(self.label) != self.path:
             raise UsageError(f"{self.label} is a link", hint="delete it")
 
@@ -216,11 +217,14 @@ class WorkFolder:
                 hint=f"make your edits there and run `{finish}`, or delete that folder",
             )
 
-    def start(self, rebase: Rebase, files: Collection[File]) -> None:
+    def start(self, rebase: Rebase, files: Collection[File], *, is_merge: bool = False) -> None:
         state = render_lock(LockFile(rebase._asdict(), {}, NEWEST_VERSION))
         parent = self.path.parent
+        discard(self._merge_mark)
         with Transaction() as transaction:
             transaction.put_file(parent / IGNORE_FILE, b"*\n", parent)
+            if is_merge:
+                transaction.put_file(self._merge_mark, b"", parent)
             transaction.put_file(self._state_file, state.encode(), parent)
             transaction.put_folder(self.path, files, replacing=False)
             transaction.commit()
@@ -244,6 +248,7 @@ class WorkFolder:
                 transaction.commit()
         discard(staging_folder(parent))
         discard(self._state_file)
+        discard(self._merge_mark)
         with suppress(OSError):
             if set(os.listdir(parent)) <= {IGNORE_FILE}:
                 discard(parent)

@@ -100,6 +100,8 @@ class Installer:
         for step in steps:
             if step.entry:
                 by_name.setdefault(step.name, []).append(step)
+            elif step.keep:
+                transaction.put_folder(step.path, [], replacing=True, keep=step.keep)
             else:
                 transaction.remove_folder(step.path)
         needed = _entries_to_install(steps)

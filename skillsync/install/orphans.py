@@ -30,7 +30,7 @@ def find_orphans(project: Project, reporter: Reporter) -> list[Orphan]:
     """Return the orphans in the folders that agents read. Agents still load them."""
     orphans = []
     targets = {target.path for target in project.targets}
-    for folder, child in _list_agent_folders(project.workspace, targets, reporter):
+    for folder, child in list_agent_folders(project.workspace, targets, reporter):
         if is_link(child) or not os.path.lexists(child / RECEIPT_FILE):
             continue
         receipt = read_receipt(child)
@@ -51,14 +51,14 @@ def warn_of_orphans(orphans: Sequence[Orphan], reporter: Reporter) -> None:
 def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
     """Warn of links to a removed skill. `npx skills` links each agent's folder to one copy."""
     by_folder: dict[str, list[str]] = {}
-    for folder, child in _list_agent_folders(workspace, set(), reporter):
+    for folder, child in list_agent_folders(workspace, set(), reporter):
         if is_link(child) and not os.path.exists(child):
             by_folder.setdefault(folder, []).append(f"{folder}/{child.name}")
     for links in by_folder.values():
         reporter.warn(f"a link that points at nothing is yours to delete: {', '.join(links)}")
 
 
-def _list_agent_folders(
+def list_agent_folders(
     workspace: Workspace, skip: set[Path], reporter: Reporter
 ) -> Iterator[tuple[str, Path]]:
     """Yield each child of each agent's folder, with that folder's label.

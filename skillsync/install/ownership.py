@@ -12,14 +12,15 @@ from contextlib import suppress
 from functools import cached_property
 
 from skillsync.content.folder import checkout_root
-from skillsync.content.paths import IGNORE_FILE
+from skillsync.content.paths import IGNORE_FILE, find_kept_collisions
 from skillsync.content.tree import Listing
 from skillsync.errors import SourceError, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import parse_receipt
-from skillsync.git.clones import Clones
 from skillsync.git.command import Git
-from skillsync.install.plan import Action, Step, plan_project
+from skillsync.git.merges import OTHER_HEADS
+from skillsync.install.git_edits import without_gits_changes
+from skillsync.install.plan import Action, Step, plan_project, plan_target, scan_skill_folder
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
@@ -57,10 +58,13 @@ class _History:
         file = self._project.workspace.lock_file
         if repository := checkout_root(file.parent):
             log = ("log", "--all", f"--max-count={_COMMITS_SEARCHED}", "--format=", "--patch")
+            heads = ("--ignore-missing", *OTHER_HEADS)  # a pull's other side may be on no branch
             plain = ("--unified=0", "--text", "--no-textconv", "--no-ext-diff", "--no-color")
             path = f":(literal){file.relative_to(repository).as_posix()}"
             with suppress(SourceError):
-                text = Git(repository, self._settings, self._reporter).run(*log, *plain, "--", path)
+                text = Git(repository, self._settings, self._reporter).run(
+                    *log, *heads, *plain, "--", path
+                )
                 hashes = re.findall(rb'(?m)^[+-]content = "(sha256:[0-9a-f]{64})"', text)
                 return {content.decode() for content in hashes}
         return set()
@@ -71,24 +75,10 @@ def plan_changes(
 ) -> list[Step]:
     """Return the steps that make the targets equal `lock`, without those that change nothing."""
     steps = [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
-    steps = allow_missing_ignored_files(steps, settings, reporter)
+    steps = [_leave_kept_files(step, lock) for step in steps]
+    if any(step.action is Action.EDITED for step in steps):
+        steps = without_gits_changes(steps, settings, reporter)
     return _protect_unowned(project, lock, steps, settings, reporter)
-
-
-def allow_missing_ignored_files(
-    steps: Iterable[Step], settings: Settings, reporter: Reporter
-) -> list[Step]:
-    """Do not count a missing file as an edit if git ignores it, since no clone ever had it."""
-    clones = Clones(settings, reporter)
-    revised = []
-    for step in steps:
-        missing = [path for kind, path in step.edits if kind == "missing"]
-        ignored = clones.find_ignored(step.path, (), missing) if missing else None
-        if ignored:
-            edits = tuple(edit for edit in step.edits if edit.path not in ignored)
-            step = step._replace(edits=edits, action=Action.EDITED if edits else Action.WRITE)
-        revised.append(step)
-    return revised
 
 
 def record_installed(project: Project, steps: Iterable[Step], settings: Settings) -> None:
@@ -105,6 +95,19 @@ def record_installed(project: Project, steps: Iterable[Step], settings: Settings
             write_lines(file, sorted(recorded | fingerprints))
 
 
+def _leave_kept_files(step: Step, lock: Lock) -> Step:
+    """A disabled skill's kept files stay in its folder, until it is enabled again."""
+    entry = lock.get(step.name)
+    if entry is None or entry.is_enabled:
+        return step
+    keep = entry.overrides.keep
+    if not find_kept_collisions(keep, [edit.path for edit in step.edits]):
+        return step
+    found = scan_skill_folder(step.target.path, step.name, None, keep)
+    [step] = plan_target(step.target, {}, {step.name: found})
+    return step
+
+
 def _protect_unowned(
     project: Project, lock: Lock, steps: Iterable[Step], settings: Settings, reporter: Reporter
 ) -> list[Step]:
@@ -112,7 +115,7 @@ def _protect_unowned(
     history = _History(project, settings, reporter)
     revised, unowned = [], []
     for step in steps:
-        if not (step.found and step.action in (Action.WRITE, Action.PRUNE, Action.EDITED)):
+        if not step.found or step.action in (Action.ADOPT, Action.FOREIGN):
             revised.append(step)
             continue
         receipt = parse_receipt(step.found.receipt, step.name)

@@ -37,7 +37,7 @@ class Action(Enum):
     PRUNE = auto()
     EDITED = auto()  # skillsync wrote it, and the user has edited it
     FOREIGN = auto()  # the user's own folder, under a name that a skill needs
-    TAKE_OVER = auto()  # another tool's or project's copy, which is backed up and replaced
+    TAKE_OVER = auto()  # backed up first: another tool's or project's copy, or a denied one
 
 
 class Step(NamedTuple):
@@ -49,6 +49,7 @@ class Step(NamedTuple):
     found: Installed | None
     action: Action
     edits: tuple[Difference, ...] = ()
+    is_denied: bool = False  # what the folder holds now
 
     @property
     def label(self) -> str:
@@ -118,7 +119,7 @@ def scan_skill_folder(
     On a filesystem without file modes, the folder is assumed to have the entry's modes.
     """
     if entry is None:
-        return inspect(f"{target}/{name}")
+        return inspect(f"{target}/{name}", keep)
     found = inspect(
         f"{target}/{name}", tuple(sorted({*entry.overrides.keep, *keep})), entry.listing.files
     )

@@ -110,7 +110,8 @@ def exclude_kept_paths(project: Project, lock: Lock, reporter: Reporter) -> None
         prefix = target.path.relative_to(repository).as_posix()
         skills = {}
         for name, entry in lock.items():
-            if target in project.targets_of(entry):
+            is_left_in_place = not entry.is_enabled and (target.path / name).is_dir()
+            if is_left_in_place or target in project.targets_of(entry):
                 skills[f"{prefix}/{name}"] = entry
         try:
             _update_excludes(_exclude_file(repository), skills)

@@ -138,9 +138,7 @@ def _find_installable(
     """
     if project.saved_manifest is None:
         lock = project.lock_file
-        entries = {
-            name: entry for name, entry in lock.skills.items() if entry.overrides.targets != ()
-        }
+        entries = {name: entry for name, entry in lock.skills.items() if entry.targets != ()}
     else:
         lock = _without_undeclared(project)
         entries = {name: entry for name, entry in lock.skills.items() if _has_target(project, name)}
@@ -153,8 +151,11 @@ def _find_installable(
     guard.expect_project(policy, project.manifest, lock.skills)
     store = Store(project.workspace, settings, reporter, guard, local.cache)
     with store.sources:
-        raise_together(check_lock(store, policy, lock, project.targets).errors)
-    return entries
+        refusals = check_lock(store, policy, lock, project.targets)
+    raise_together(refusals._replace(denied={}).errors)
+    for name, error in refusals.denied.items():
+        reporter.warn(f"{name} is left out: {error.message}")
+    return {name: entry for name, entry in entries.items() if name not in refusals.denied}
 
 
 def _without_undeclared(project: Project) -> LockFile:
@@ -168,8 +169,10 @@ def _without_undeclared(project: Project) -> LockFile:
 
 def _has_target(project: Project, name: str) -> bool:
     entry = project.lock.get(name)
-    own_targets = project.manifest.overrides_of(name, entry.collection if entry else "").targets
-    return bool(project.manifest.targets if own_targets is None else own_targets)
+    overrides = project.manifest.overrides_of(name, entry.collection if entry else "")
+    if overrides.enabled is False or (entry and entry.is_withdrawn):
+        return False
+    return bool(project.manifest.targets if overrides.targets is None else overrides.targets)
 
 
 def _require_up_to_date(project: Project, reporter: Reporter) -> None:

@@ -1,5 +1,6 @@
 """Holds pinned skills to the user's consent and to the policy, and records their licences."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skillsync.errors import SkillsyncError
@@ -13,6 +14,7 @@ from skillsync.resolve.model import (
     Pinned,
     Requirement,
     Resolution,
+    Resolved,
     Result,
     Scope,
     Unchanged,
@@ -54,6 +56,24 @@ def check_trust(resolution: Resolution, store: Store) -> Resolution:
             }
             collections[name] = outcome._replace(left_out=known)
     return resolution._replace(results=results, collections=collections)
+
+
+def refuse_denied(results: Sequence[Result], policy: Policy) -> list[Result]:
+    """A denied version is never chosen. A skill that has a sound pin keeps it."""
+    allowed: list[Result] = []
+    for result in results:
+        requirement, locked = result.requirement, result.requirement.locked
+        error = policy.check_denied(result.entry) if isinstance(result, Resolved) else None
+        if not (error and isinstance(result, Resolved)):
+            allowed.append(result)
+        elif locked and not requirement.is_stale:
+            is_news = locked.upstream != result.entry.upstream
+            allowed.append(Unchanged(requirement, locked, error if is_news else None))
+        elif requirement.overrides.enabled is False:  # it needs some pin, and is not installed
+            allowed.append(result)
+        else:
+            allowed.append(failed(requirement, error))
+    return allowed
 
 
 def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
@@ -103,6 +123,11 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
             if not (old and old.upstream == entry.upstream):
                 new[result.name] = entry
     errors = find_failed_scans(new, policy, store) | _find_too_young(new, policy) | refusals.skills
+    # Any other denied skill keeps its pin, and `build_changeset` takes it out of the targets.
+    for name in resolution.scope.pinned.keys() & entries.keys():
+        denial = policy.check_denied(entries[name])
+        if denial and (name in new or entries[name].is_enabled):
+            errors[name] = denial
 
     results = []
     for result in resolution.results:

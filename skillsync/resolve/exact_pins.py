@@ -37,7 +37,10 @@ def expand_followed_lock(
             plan.admits(name, offered.source) and (locked or plan.may_join(name, offered.source))
         ):
             continue
-        if locked and name not in plan.stale and _may_stay(locked, offered, lost):
+        if offered.is_withdrawn and name not in plan.declared:
+            continue
+        is_sound = locked is not None and name not in plan.stale
+        if locked and is_sound and (offered.is_withdrawn or _may_stay(locked, offered, lost)):
             items.append(plan.unchanged(name))
             continue
         store.guard.expect(policy, offered.source, name, plan.name)
@@ -130,7 +133,7 @@ class _History:
             collection = self._plan.collection.with_version(version)
             [(_, lock)] = self._store.sources.with_clients(
                 {self._plan.name: collection.request},
-                lambda client, _: FollowedLock(client, collection).parse(),
+                lambda client, _: FollowedLock(client, collection).parse().skills,
             )
             if isinstance(lock, NotFoundError | ContentError):  # it had no sound lock then
                 lock = {}
@@ -150,7 +153,7 @@ def _with_dates(
         name, exact, locked = requirement.name, requirement.exact, requirement.locked
         assert exact
         try:
-            inherited = locked.patch if locked and locked.content.patch_from else ""
+            inherited = locked.inherited_patch if locked else ""
             if exact.patch != inherited:
                 changed_at = history.find_young_patch(requirement, exact.patch)
                 requirement = requirement._replace(changed_at=changed_at)

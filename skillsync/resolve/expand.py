@@ -226,7 +226,7 @@ def _collection_result(
         notices.append(
             f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
         )
-    record = answer.collection if plan.takes_all else plan.collection
+    record = answer.collection if plan.takes_all else plan.collection.with_rules(answer.collection)
     return CollectionResult(record, notices=notices, unmatched=_unmatched(plan, answer))
 
 
@@ -329,7 +329,7 @@ def _error_if_empty(plan: CollectionPlan, listed: MemberList) -> NotFoundError |
     """A registry or a folder may be followed before it has a skill, but not by `add`."""
     collection, is_being_added = plan.collection, plan.name in plan.scope.added_collections
     place = f"the plugin `{collection.plugin}`" if collection.plugin else collection.source.label
-    has_bad_entries = len(listed.members) != len(listed.entries)
+    has_bad_entries = any(isinstance(item, SkillsyncError) for item in listed.entries.values())
     if collection.lock and (has_bad_entries or not is_being_added):
         return None
     if not listed.members:

@@ -1,7 +1,8 @@
 """Reads another project's lock as the members of a collection.
 
 That lock is untrusted. It can name folders of its own repository, and sources on the network, but
-nothing else on this machine. Its overrides and licences are ignored.
+nothing else on this machine. Its licences and overrides are ignored, except that what it has
+disabled or denied is withdrawn.
 """
 
 import posixpath
@@ -10,9 +11,11 @@ from functools import cached_property, partial
 
 from skillsync.content.tree import digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, attempt
+from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, LockEntry, locked_pin
-from skillsync.formats.lockfile import parse_lock
+from skillsync.formats.deny import DenyList, DenyRule, address_to_deny, read_deny_rules
+from skillsync.formats.entry import LockEntry, locked_pin
+from skillsync.formats.lockfile import LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.toml_text import decode
 from skillsync.limits import MIB
@@ -30,15 +33,29 @@ class FollowedLock:
         self._project = collection.source
         self._folder = posixpath.dirname(collection.lock)
 
-    def read(self) -> dict[str, LockEntry | SkillsyncError]:
-        """The entries as members. A folder of the repository is pinned at its commit, undated."""
-        entries = {}
-        for name, entry in self.parse().items():
-            entries[name] = attempt(partial(self._as_member, name, entry))
-        return entries
+    def read(self) -> tuple[dict[str, LockEntry | SkillsyncError], tuple[DenyRule, ...]]:
+        """The entries as members, and that project's deny rules with those that it follows.
 
-    def parse(self) -> Lock:
-        """The entries as that project has them."""
+        A folder of the repository is pinned at its commit, undated.
+        """
+        lock = self.parse()
+        rules = list(self._read_deny_rules())
+        for _, collection in sorted(lock.collections.items()):
+            rules += collection.deny
+        denied = DenyList(rules)
+
+        entries: dict[str, LockEntry | SkillsyncError] = {}
+        for name, theirs in lock.skills.items():
+            member = attempt(partial(self._as_member, name, theirs))
+            is_withdrawn = not theirs.is_enabled or denied.find(theirs) is not None
+            if isinstance(member, LockEntry):
+                entries[name] = member._replace(is_withdrawn=is_withdrawn)
+            elif not is_withdrawn:
+                entries[name] = member
+        return entries, tuple(dict.fromkeys(filter(None, map(self._as_own_rule, rules))))
+
+    def parse(self) -> LockFile:
+        """The lock as that project has it."""
         path = self._collection.lock
         name, data = f"{path} of {self._project.label}", self._file(path)
         if data is None:
@@ -47,10 +64,28 @@ class FollowedLock:
         try:
             if not data:
                 raise UsageError(f"{name} is empty, or larger than {MAX_BROWSED_SIZE // MIB} MiB")
-            return parse_lock(decode(data, name, MAX_BROWSED_SIZE), name).skills
+            return parse_lock(decode(data, name, MAX_BROWSED_SIZE), name)
         except SkillsyncError as error:
-            hint = "that project must fix its lock, or this skillsync is too old for it"
-            raise ContentError(error.message, hint=hint, code="bad-lock") from None
+            raise _unreadable(error, "lock") from None
+
+    def _read_deny_rules(self) -> tuple[DenyRule, ...]:
+        """Only `deny` is read, so that the manifest may have keys that this release lacks."""
+        name, data = f"{MANIFEST_FILE} of {self._project.label}", self._manifest
+        try:
+            tables = toml_text.parse(decode(data, name, MAX_MANIFEST), name, "")
+            policy = toml_text.table(tables.get("policy", {}), f"the policy in {name}")
+            return read_deny_rules(policy.get("deny", []))
+        except UsageError as error:
+            raise _unreadable(error, "manifest, which may deny skills") from None
+
+    def _as_own_rule(self, rule: DenyRule) -> DenyRule | None:
+        """A folder of that project has another address here."""
+        if not rule.source.startswith("path:"):
+            return rule
+        with suppress(ContentError):
+            folder = self._below(rule.source.removeprefix("path:"))
+            return rule._replace(source=address_to_deny(folder))
+        return None
 
     def _as_member(self, name: str, theirs: LockEntry) -> LockEntry:
         collection, source = self._collection, self._reachable(theirs.source)
@@ -104,11 +139,14 @@ class FollowedLock:
 
     @cached_property
     def _patches(self) -> dict[str, str]:
-        data = self._file(posixpath.join(self._folder, MANIFEST_FILE)) or b""
         try:
-            return dict(parse_manifest(decode(data, MANIFEST_FILE, MAX_MANIFEST)).patches)
+            return dict(parse_manifest(decode(self._manifest, MANIFEST_FILE, MAX_MANIFEST)).patches)
         except UsageError:
             return {}
+
+    @cached_property
+    def _manifest(self) -> bytes:
+        return self._file(posixpath.join(self._folder, MANIFEST_FILE)) or b""
 
     def _file(self, path: str) -> bytes | None:
         place = Request(self._project, self._collection.revision)
@@ -131,6 +169,11 @@ def is_offered_as(member: LockEntry, offered: LockEntry) -> bool:
 def is_undated(offered: LockEntry) -> bool:
     """Whether it is a folder of that project's repository, for which its lock has no time."""
     return offered.source.has_history and not offered.version.published
+
+
+def _unreadable(error: SkillsyncError, file: str) -> ContentError:
+    hint = f"that project must fix its {file}, or this skillsync is too old for it"
+    return ContentError(error.message, hint=hint, code="bad-lock")
 
 
 def _outside(place: str) -> ContentError:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, short_list
 from skillsync.formats.collection import Collection
+from skillsync.formats.deny import DenyList
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.policy import NO_POLICY, AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
@@ -53,7 +54,9 @@ class MemberList:
     def offers(self, name: str, entry: LockEntry) -> bool:
         if self.collection.lock:
             offered = self.entries.get(name)
-            return isinstance(offered, LockEntry) and is_offered_as(entry, offered)
+            if not isinstance(offered, LockEntry) or offered.is_withdrawn:
+                return False
+            return is_offered_as(entry, offered)
         return entry.request in self._requests
 
     @cached_property
@@ -99,6 +102,10 @@ def prove_members(
     errors = [
         answer.about(name) for name, answer in at_pins.items() if isinstance(answer, SkillsyncError)
     ]
+
+    for name, answer in at_pins.items():
+        if isinstance(answer, MemberList):
+            errors += _check_deny_rules(name, collections[name], answer.collection)
 
     queries, keys = {}, {}
     for name, entry in members.items():
@@ -172,9 +179,10 @@ def _read_at(
     client: Client, collection: Collection, version: Version, cache: Listings | None
 ) -> MemberList | _RemotePlugin:
     if collection.lock:
-        entries, members = FollowedLock(client, collection).read(), []
+        entries, rules = FollowedLock(client, collection).read()
+        collection, members = collection._replace(deny=rules), []
         for name, entry in entries.items():
-            if isinstance(entry, LockEntry):
+            if isinstance(entry, LockEntry) and not entry.is_withdrawn:
                 description = entry.content.description
                 members.append(
                     Member(entry.request, name, name, description=description, folder=name)
@@ -294,6 +302,17 @@ def _read_proved(
         if isinstance(answer, NotFoundError) and queries[key].collection.revision:
             answers[key] = ContentError(answer.message, hint="`skillsync update` moves the pin")
     return answers
+
+
+def _check_deny_rules(name: str, record: Collection, offered: Collection) -> list[ContentError]:
+    """A followed folder has no pin, so its rules may be newer than the lock."""
+    locked = DenyList(record.deny)
+    lacking = [rule.subject for rule in offered.deny if not locked.covers(rule)]
+    if not (lacking and record.revision):
+        return []
+    message = f"the lock lacks deny rules that it has at its pin: {short_list(lacking)}"
+    hint = "the lock was edited; `skillsync update` takes them again"
+    return [ContentError(message, hint=hint, code="false-field").about(name)]
 
 
 def _own_revision(collection: Collection, entry: LockEntry) -> str:

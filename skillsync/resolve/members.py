@@ -8,7 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skillsync.content.paths import fold
-from skillsync.errors import ContentError, DigestError, NotFoundError, TooYoungError, short_list
+from skillsync.errors import (
+    ContentError,
+    DeniedError,
+    DigestError,
+    NotFoundError,
+    TooYoungError,
+    short_list,
+)
 from skillsync.formats.collection import (
     Collection,
     are_copies,
@@ -18,6 +25,7 @@ from skillsync.formats.collection import (
     original_first,
 )
 from skillsync.formats.entry import Lock, LockEntry
+from skillsync.resolve.followed_lock import is_offered_as
 from skillsync.resolve.member_lists import MemberList
 from skillsync.resolve.model import (
     Failed,
@@ -123,7 +131,7 @@ def plan_collection(
     if record and collection.follows_the_same(record) and name not in scope.updated_collections:
         takes_all = False
         frozen |= locked.keys() - movable
-        collection = collection.with_version(record.version)
+        collection = collection.with_version(record.version)._replace(deny=record.deny)
         if not movable:
             may_gain = declared - locked.keys() or _may_gain(collection, record, unclaimed, frozen)
             to_list = collection if may_gain else None
@@ -147,8 +155,10 @@ def plan_collection(
 
 def with_members(plan: CollectionPlan, listed: MemberList) -> CollectionPlan:
     """Add the member list. A skill that was locked by itself keeps its pin as a member."""
+    if plan.collection.lock:
+        return _with_withdrawals(replace(plan, members=listed), listed)
     adopted = {}
-    for member in listed.members if plan.unclaimed and not plan.collection.lock else ():
+    for member in listed.members if plan.unclaimed else ():
         name = listed_name(member)
         entry = plan.unclaimed.get(name)
         if not (entry and entry.matches(member.request) and plan.admits(name, entry.source)):
@@ -214,6 +224,25 @@ def name_members(
     return known._replace(results=[*singles, *members], collections=collections)
 
 
+def _with_withdrawals(plan: CollectionPlan, listed: MemberList) -> CollectionPlan:
+    """Follow what another project has switched off or on, or removed, even for a held member.
+
+    A member that it has switched off keeps its entry if it has overrides, so that they apply again
+    when it returns. Any other simply leaves.
+    """
+    locked, frozen = dict(plan.locked), set(plan.frozen)
+    for name, entry in plan.locked.items():
+        offered = listed.entries.get(name)
+        if not (plan.takes_all or name in plan.movable):
+            continue
+        if offered is None and name in plan.declared:
+            frozen.discard(name)
+        elif isinstance(offered, LockEntry):
+            is_still_off = entry.is_withdrawn and not is_offered_as(entry, offered)
+            locked[name] = entry._replace(is_withdrawn=offered.is_withdrawn or is_still_off)
+    return replace(plan, locked=locked, frozen=frozen)
+
+
 def _may_gain(collection: Collection, record: Collection, unclaimed: Lock, held: Set[str]) -> bool:
     """Whether new patterns, or a deleted `[skills]` entry, may give a collection a member."""
     for name, entry in unclaimed.items():
@@ -243,7 +272,7 @@ def _name_members_of(
             if plan.admits(name, result.entry.source):
                 namesakes.setdefault(fold(name), []).append(result)
         elif isinstance(result, Failed) and _is_left_out(plan, result):
-            left_out[name] = f"{requirement.label}: {result.error.message}"
+            left_out[name] = ": ".join(filter(None, (requirement.label, result.error.message)))
             if name in plan.locked and name not in plan.stale:
                 broken.append(requirement)
         elif isinstance(result, Failed) and _may_wait(plan, result):
@@ -294,6 +323,8 @@ def _with_own_name(plan: CollectionPlan, result: Result) -> Result:
 
 def _is_left_out(plan: CollectionPlan, result: Failed) -> bool:
     """A broken skill fails no run, unless the user asked for it alone or has just broken it."""
+    if isinstance(result.error, DeniedError):
+        return result.name in plan.locked or result.name not in plan.declared
     is_local = result.requirement.request.source.local_path is not None
     was_just_broken = is_local and result.name in plan.stale
     is_asked_for = not plan.takes_all and result.name in plan.movable

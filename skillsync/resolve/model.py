@@ -111,6 +111,8 @@ class Pinned(Result):
 class Unchanged(Pinned):
     """Its pin stays. Its overrides may have changed."""
 
+    because: SkillsyncError | None = None  # if it was to move, and could not
+
 
 @dataclass(frozen=True)
 class Resolved(Pinned):
@@ -181,6 +183,7 @@ class Scope(NamedTuple):
     updated: Set[str] = frozenset()  # the skills and members whose pins may move
     updated_collections: Set[str] = frozenset()
     held: Set[str] = frozenset()  # the skills and members that stay as they are, or stay out
+    released: Set[str] = frozenset()  # asked for by name: each loses its `hold`, and can fail
     prunes: bool = False
     is_locked: bool = False  # the lock is fresh, and must stay exactly as it is
     is_preview: bool = False  # nothing will be written, so the lock's own pins are believed
@@ -220,6 +223,35 @@ class Resolution(NamedTuple):
         errors = [result.error for result in self.collections.values() if result.error]
         errors += [result.error for result in self.results if isinstance(result, Failed)]
         return list({(error.skills, error.message): error for error in errors}.values())
+
+    @property
+    def records(self) -> dict[str, Collection]:
+        """The collections as a new lock would have them, if nothing failed."""
+        records = {}
+        for name, old in self.project.lock_file.collections.items():
+            if name in self.project.manifest.collections:
+                records[name] = old
+        for name, result in self.collections.items():
+            if result.record:
+                records[name] = result.record
+        return records
+
+    def only(self, named: Named) -> "Resolution":
+        """Without what does not concern these names. A member is locked with its collection."""
+        owners = self.project.manifest.owners(self.project.lock)
+        collections = {*named.collections, *(owners.get(name, "") for name in named.skills)} - {""}
+        skills = {*named.skills, *(name for name in owners if owners[name] in collections)}
+        results = []
+        for result in self.results:
+            if result.name in skills or result.requirement.collection in collections:
+                results.append(result)
+        skills.update(result.name for result in results)
+        return self._replace(
+            scope=self.scope._replace(only=Named(skills, collections)),
+            results=results,
+            collections={name: self.collections[name] for name in collections},
+            pruned=[missing for missing in self.pruned if missing.name in skills],
+        )
 
     @property
     def missing(self) -> list[Missing]:

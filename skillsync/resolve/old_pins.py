@@ -4,31 +4,60 @@ from collections.abc import Sequence
 
 from skillsync.errors import UnavailableError
 from skillsync.formats.entry import Lock, LockEntry, members_of
-from skillsync.resolve.model import Failed, Gone, Resolution, Resolved, Result, TooYoung, Unchanged
+from skillsync.resolve.model import (
+    Failed,
+    Gone,
+    Missing,
+    Resolution,
+    Resolved,
+    Result,
+    TooYoung,
+    Unchanged,
+)
 from skillsync.store.store import Store, prove_pins
 
 
 def prune(resolution: Resolution) -> Resolution:
-    """With `--prune`, drop what is gone. A collection goes only if all of it is being updated."""
-    scope = resolution.scope
-    if not scope.prunes:
-        return resolution
+    """Drop what a followed lock has removed, and with `--prune` all that is gone.
+
+    A collection goes only if all of it is being updated.
+    """
+
+    def goes(missing: Missing) -> bool:
+        return bool(missing.withdrawn_by) or (resolution.scope.prunes and not missing.is_ambiguous)
+
     pruned, collections = [], {}
     for name, outcome in resolution.collections.items():
-        missing = outcome.missing
-        if missing and not missing.is_ambiguous and _is_wholly_updated(name, resolution):
-            pruned.append(missing)
+        if outcome.missing and goes(outcome.missing) and _is_wholly_updated(name, resolution):
+            pruned.append(outcome.missing)
         else:
             collections[name] = outcome
 
     results = []
     for result in resolution.results:
         owner = result.requirement.collection
-        if isinstance(result, Gone) and not result.missing.is_ambiguous:
+        if isinstance(result, Gone) and goes(result.missing):
             pruned.append(result.missing)
-        elif not owner or owner in collections:
+        elif owner in collections or owner not in resolution.collections:
             results.append(result)
     return resolution._replace(results=results, collections=collections, pruned=pruned)
+
+
+def spare_disabled(resolution: Resolution) -> Resolution:
+    """A disabled skill fails no run. It keeps its entry, unless the command is about that."""
+    project, scope = resolution.project, resolution.scope
+    results = []
+    for result in resolution.results:
+        name, requirement = result.name, result.requirement
+        old, own = project.lock.get(name), scope.pinned.get(name)
+        is_asked_for = name in scope.released or (own is not None and own.entry != old)
+        is_its_own_failure = isinstance(result, Failed) and result.error.skills == (name,)
+        if isinstance(result, Failed) and is_its_own_failure and not is_asked_for:
+            is_sound = requirement.locked == old and not requirement.is_stale
+            if old and is_sound and requirement.overrides.enabled is False:
+                result = Unchanged(requirement, old.with_overrides(enabled=False), result.error)
+        results.append(result)
+    return resolution._replace(results=results)
 
 
 def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:
@@ -85,6 +114,9 @@ def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
     changed = set()  # the collections
     for result in resolution.results:
         if isinstance(result, Unchanged | Gone):
+            was_withdrawn = result.name in old.skills and old.skills[result.name].is_withdrawn
+            if result.entry.is_withdrawn != was_withdrawn:
+                changed.add(result.entry.collection)
             staying[result.name] = result.entry.collection
         elif not isinstance(result, TooYoung):
             changed.add(result.requirement.collection)
@@ -98,7 +130,7 @@ def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
         record, locked = outcome.record, old.collections.get(name)
         if name in changed or not (record and locked and record.follows_the_same(locked)):
             continue
-        if record.version != locked.version:
+        if record.version != locked.version and record.deny == locked.deny:
             pins[name] = locked.pin
     errors = {}
     if pins and not resolution.scope.is_preview:

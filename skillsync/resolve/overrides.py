@@ -67,16 +67,26 @@ def apply_overrides(resolution: Resolution, store: Store) -> Resolution:
 
 
 def make_patch(
-    store: Store, entry: LockEntry, upstream: Tree, file: PatchFile, wanted: Tree
+    store: Store,
+    entry: LockEntry,
+    upstream: Tree,
+    file: PatchFile,
+    wanted: Tree,
+    comment: bytes | None = None,
 ) -> Patched:
-    """Find the patch that gives `wanted`. A file that does so already is left as it is written."""
+    """Find the patch that gives `wanted`. A file that does so already is left as it is written.
+
+    `comment` replaces the text above the file's diff.
+    """
     store.cache.put(wanted)
     if wanted.listing == upstream.listing:
         return Patched(entry.with_content(upstream), PatchEdit(file, None))
     as_it_is = attempt(lambda: apply_patch(file.text, upstream))
-    if isinstance(as_it_is, Tree) and as_it_is.listing == wanted.listing:
+    comment = comment_of(file.text) if comment is None else comment
+    is_right = isinstance(as_it_is, Tree) and as_it_is.listing == wanted.listing
+    if is_right and comment == comment_of(file.text):
         return Patched(entry.with_content(wanted, file.hash), PatchEdit(file, file.saved))
-    text = comment_of(file.text) + render_patch(upstream, wanted)
+    text = comment + render_patch(upstream, wanted)
     check_patch_size(file.label, len(text))
     store.patches.add(text)
     return Patched(entry.with_content(wanted, digest(text)), PatchEdit(file, text))
@@ -92,11 +102,10 @@ def apply_file(file: PatchFile, upstream: Tree, *, may_shift: bool = False) -> T
     try:
         return apply_patch(file.text, upstream, may_shift=may_shift)
     except MarkersError as error:
-        checkout = command_line("git checkout --ours", LOCK_FILE, file.label)
         raise MarkersError(
             f"{file.label}: {error.message}",
-            hint=f"take one side with `{checkout}`, "
-            "make the other side's edits in the installed skill, and run `skillsync patch`",
+            hint=f"`skillsync lock` merges both sides while {LOCK_FILE} has its conflict too; "
+            f"`git checkout --merge {LOCK_FILE}` brings that back",
         ) from None
     except PatchError as error:
         raise PatchError(

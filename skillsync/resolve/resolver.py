@@ -7,6 +7,7 @@ from skillsync.resolve.check import (
     check_policy,
     check_trust,
     record_licences,
+    refuse_denied,
 )
 from skillsync.resolve.exact_pins import prove_exact_pins
 from skillsync.resolve.expand import expand
@@ -17,7 +18,7 @@ from skillsync.resolve.model import (
     Selection,
 )
 from skillsync.resolve.moves import follow_moves
-from skillsync.resolve.old_pins import keep_old_pins, prune
+from skillsync.resolve.old_pins import keep_old_pins, prune, spare_disabled
 from skillsync.resolve.overrides import apply_overrides
 from skillsync.resolve.versions import fetch, progress, select
 from skillsync.resolve.waiting import find_waiting
@@ -29,11 +30,13 @@ def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Res
     """Decide what becomes of each skill that the manifest requires."""
     policy = policy.for_manifest(project.manifest)
     expansion = expand(project, scope, policy, store)
+    policy = policy.following(expansion.resolution.records)
 
     with progress(expansion.requirements, store) as advance:
         selections = select(expansion.requirements, policy, store)
-        results = fetch(selections, store, advance, is_preview=scope.is_preview)
+        results = fetch(selections, policy, store, advance, is_preview=scope.is_preview)
     results = follow_moves(selections, results, project, store)
+    results = refuse_denied(results, policy)
     results = prove_exact_pins(results, store)
 
     resolution = name_members(expansion.resolution, expansion.plans, results)
@@ -43,6 +46,7 @@ def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Res
     resolution = keep_old_pins(resolution, store)
     resolution = record_licences(resolution, policy, store)
     resolution = check_policy(resolution, policy, store)
+    resolution = spare_disabled(resolution)
     return _with_passed_over(resolution, [*selections, *expansion.passed_over], policy, store)
 
 

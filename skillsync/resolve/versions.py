@@ -53,7 +53,9 @@ def select(requirements: Sequence[Requirement], policy: Policy, store: Store) ->
     for requirement in requirements:
         key, request = requirement.key, requirement.request
         limits[key] = policy.age_limit(request.source, requirement.name, requirement.collection)
-        if selection := _select_without_listing(requirement, limits[key]):
+        if requirement.current and not requirement.is_stale and policy.check_denied(request.source):
+            selections[key] = Selection(requirement)  # no other version could be chosen
+        elif selection := _select_without_listing(requirement, limits[key]):
             selections[key] = selection
         elif limits[key]:
             limited[key] = request
@@ -69,7 +71,12 @@ def select(requirements: Sequence[Requirement], policy: Policy, store: Store) ->
 
 
 def fetch(
-    selections: Sequence[Selection], store: Store, advance: Advance, *, is_preview: bool = False
+    selections: Sequence[Selection],
+    policy: Policy,
+    store: Store,
+    advance: Advance,
+    *,
+    is_preview: bool = False,
 ) -> list[Result]:
     """One result for each selection, in order. What is downloaded goes to the cache."""
     results: dict[str, Result] = {}
@@ -86,10 +93,10 @@ def fetch(
         next_best = {}
         for key, fetched in store.sources.fetch(pins):
             selection = pending[key]
-            if isinstance(fetched, InactiveError) and len(selection.eligible) > 1:
+            results[key] = _result_of_download(selection, fetched, store)
+            if _tries_next_best(selection, results[key], policy):
                 next_best[key] = selection._replace(eligible=selection.eligible[1:])
             else:
-                results[key] = _result_of_download(selection, fetched, store)
                 advance(key)
         pending = next_best
     results |= _find_only_young(selections, results, store)
@@ -101,7 +108,7 @@ def read_skills(requirements: Sequence[Requirement], policy: Policy, store: Stor
     for requirement in requirements:
         store.guard.expect(policy, requirement.request.source, requirement.name)
     with progress(requirements, store) as advance:
-        return fetch(select(requirements, policy, store), store, advance)
+        return fetch(select(requirements, policy, store), policy, store, advance)
 
 
 def require_skills(
@@ -296,6 +303,18 @@ def _result_of_download(
         return failed(requirement, error)
     entry = entry._replace(collection=requirement.collection, listed_at=requirement.listed_at)
     return Resolved(requirement, entry, download, has_younger=bool(selection.too_young))
+
+
+def _tries_next_best(selection: Selection, result: Result, policy: Policy) -> bool:
+    """A version that is not served, or is denied, gives way. No pin moves back for a denial."""
+    others, current = selection.eligible[1:], selection.requirement.current
+    if isinstance(result, Failed):
+        return bool(others) and isinstance(result.error, InactiveError)
+    if not (others and isinstance(result, Resolved) and policy.check_denied(result.entry)):
+        return False
+    if policy.check_denied(result.entry.source):
+        return False
+    return current is None or any(version.revision == current.revision for version in others[1:])
 
 
 def _find_only_young(

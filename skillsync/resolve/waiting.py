@@ -21,7 +21,7 @@ def find_waiting(
     for selection in selections:
         best.append(selection._replace(eligible=selection.too_young, error=None))
     # As in a preview, so that the cache can spare the download.
-    results = fetch(best, store, lambda key: None, is_preview=True)
+    results = fetch(best, policy, store, lambda key: None, is_preview=True)
     results = follow_moves(best, results, resolution.project, store)
     results = keep_same_content(results, resolution.project.lock, store)
 
@@ -37,6 +37,8 @@ def find_waiting(
         if not (isinstance(result, Resolved) and (name := _final_name(result, resolution))):
             continue
         entry, now = result.entry, entries.get(name)
+        if policy.check_denied(entry):
+            continue
         is_same = now and has_the_same_upstream(now, entry)
         if requirement.exact and (requirement.changed_at or not is_same):
             changed[name] = entry, selection.too_young[0]

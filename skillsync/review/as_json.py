@@ -54,6 +54,7 @@ def entry_json(entry: LockEntry | None) -> dict[str, Any] | None:
         "patch": entry.patch or None,
         "keep": list(entry.overrides.keep),
         "targets": None if entry.overrides.targets is None else list(entry.overrides.targets),
+        "enabled": entry.is_enabled,
         "license": entry.licence or None,
     }
 

@@ -312,8 +312,10 @@ def _unread_files(files: Sequence[FileChange]) -> tuple[str, ...]:
 
 def _add_load_errors(change: SkillChange, old: _Content, new: _Content) -> SkillChange:
     """Report new content that was refused as a false pin, and any other failure as unread."""
+    if change.new and not change.new.is_enabled:
+        return change  # no agent gets it, and it is shown whole once it is enabled
     findings, unread = list(change.findings), list(change.unread)
-    if isinstance(old, SkillsyncError):
+    if isinstance(old, SkillsyncError) and change.old and change.old.is_enabled:
         unread.append(f"the old content: {old.message}")
     if isinstance(new, ContentError):
         findings.insert(0, Finding("high", FALSE_PIN, change.name, "refused:", new.message))

@@ -198,9 +198,7 @@ def find_newly_reaching(
         return names
 
     def targets_of(entry: LockEntry, default: Iterable[str]) -> set[str]:
-        return set(
-            map(normalise, default if entry.overrides.targets is None else entry.overrides.targets)
-        )
+        return set(map(normalise, default if entry.targets is None else entry.targets))
 
     found: dict[str, list[str]] = {}
     for name, entry in new.items():

@@ -18,6 +18,7 @@ CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
 
 # The kinds of finding that other code tests for. docs/review.md lists every kind.
 FALSE_PIN = "false-pin"
+DISABLED = "disabled"
 MOVED = "moved"
 MOVED_TAG = "moved-tag"
 PATCH = "patch"
@@ -285,6 +286,7 @@ def _displayed_fields(entry: LockEntry) -> dict[str, str]:
         "patch": entry.patch[:19],
         "keep": ", ".join(entry.overrides.keep),
         "targets": describe_targets(entry.overrides.targets),
+        "enabled": "" if entry.is_enabled else "false",
         "license": entry.licence,
         "description": entry.content.description,
         "allowed-tools": ", ".join(entry.content.allowed_tools),

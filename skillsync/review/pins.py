@@ -17,10 +17,11 @@ from skillsync.errors import NotFoundError, SkillsyncError, plural, short_list
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.policy import PolicyFile
+from skillsync.formats.policy import Deny, PolicyFile
 from skillsync.policy import Policy
 from skillsync.review.files import Side
 from skillsync.review.model import (
+    DISABLED,
     MOVED,
     MOVED_TAG,
     CollectionChange,
@@ -88,6 +89,7 @@ def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
     """Report changes to a skill's source, revision, kept paths and targets."""
     if new.entry:
         yield from _pin_findings(name, old, new)
+        yield from _enabled_findings(name, old.entry, new.entry)
 
     old_keep = set(old.entry.overrides.keep if old.entry else ())
     new_keep = set(new.entry.overrides.keep if new.entry else ())
@@ -101,6 +103,17 @@ def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
     if old_targets != new_targets:
         subject = describe_targets(new_targets) or "the manifest's"
         yield Finding("medium", "changed-targets", name, "its targets are now", subject)
+
+
+def _enabled_findings(name: str, old: LockEntry | None, new: LockEntry) -> Iterator[Finding]:
+    was_enabled = old is None or old.is_enabled
+    if new.is_enabled and not was_enabled:
+        yield Finding("medium", "changed-targets", name, "enabled")
+    elif was_enabled and not new.is_enabled:
+        message, subject = (
+            ("withdrawn by", new.collection) if new.is_withdrawn else ("disabled", "")
+        )
+        yield Finding("low", DISABLED, name, message, subject)
 
 
 def licence_findings(name: str, old: LockEntry | None, new: LockEntry | None) -> Iterator[Finding]:
@@ -119,7 +132,7 @@ def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[Skil
         old, new = change.old, change.new
         if new is None:
             continue
-        if old is None or not old.has_the_pin_of(new) or old.overrides.targets == ():
+        if old is None or not old.has_the_pin_of(new) or old.targets == ():
             to_check[name] = new
     for name, scan in find_scans(store.sources, to_check):
         findings = ranked([*_scan_findings(name, scan), *by_name[name].findings])
@@ -164,6 +177,7 @@ def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
             yield Finding("medium", "new-collection", "", "follows a new collection,", subject)
         else:
             yield from _change_findings(name, before, after)
+    yield from _followed_deny_findings(old, new)
     for name in sorted(old.collections):
         if name in new.collections and old.collections[name].source == new.collections[name].source:
             yield from _outside_member_findings(name, old, new)
@@ -332,6 +346,19 @@ def _change_findings(name: str, old: Collection, new: Collection) -> Iterator[Fi
     if old.version != new.version:
         subject = f"{name}: {_describe_pin(old)} -> {_describe_pin(new)}"
         yield Finding("low", "collection", "", "a collection's pin moved,", subject)
+
+
+def _followed_deny_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
+    """A rule that moves to another collection, as when one is renamed, is no change."""
+
+    def denied_in(lock: LockFile) -> Deny:
+        return Deny(rule for record in lock.collections.values() for rule in record.deny)
+
+    before, after = denied_in(old), denied_in(new)
+    if change := after.describe_loosening(before):
+        yield Finding("high", _POLICY, "", "a followed policy is loosened:", change)
+    if before.describe_loosening(after):
+        yield Finding("low", _POLICY, "", "a followed lock denies more")
 
 
 def _pattern_changes(old: Collection, new: Collection) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from skillsync.errors import plural, short_list
 from skillsync.escape import one_line
-from skillsync.review.model import CAVEAT, MOVED, FileChange, Review, SkillChange, grouped
+from skillsync.review.model import CAVEAT, DISABLED, MOVED, FileChange, Review, SkillChange, grouped
 
 Line: TypeAlias = tuple[str, str]  # the text and its colour
 
@@ -72,7 +72,7 @@ def _notable_findings(skill: SkillChange) -> list[str]:
     subjects_by_message: dict[str, list[str]] = {}
     move_first = sorted(skill.findings, key=lambda finding: finding.kind != MOVED)
     for finding in move_first:
-        if finding.level in levels or finding.kind == MOVED:
+        if finding.level in levels or finding.kind in (MOVED, DISABLED):
             subject = one_line(finding.subject, 60)
             subjects_by_message.setdefault(finding.message, []).append(subject)
 

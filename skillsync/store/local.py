@@ -9,6 +9,7 @@ from skillsync.content.folder import as_comparable, find_copy, read_folder
 from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import LockEntry
+from skillsync.formats.manifest import Manifest
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.store.cache import Cache, read_copy
 from skillsync.workspace.project import read_manifest
@@ -19,7 +20,9 @@ from skillsync.workspace.workspace import Workspace, read_patch_file
 class Patches:
     """Patch texts by hash: those that the saved manifest declares, and those added in this run."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, manifest: Manifest | None = None) -> None:
+        """`manifest` stands in for a saved one that cannot be read, as in a merge."""
+        self._manifest = manifest
         self._workspace = workspace
         self._added: dict[str, bytes] = {}
 
@@ -27,13 +30,13 @@ class Patches:
         self._added[digest(text)] = text
 
     def lacks(self, entry: LockEntry) -> bool:
-        return bool(entry.patch) and self._find(entry.patch) is None
+        return bool(entry.patch) and self.find(entry.patch) is None
 
     def apply(self, entry: LockEntry, upstream: Tree) -> Tree:
         """Return upstream with the entry's patch applied, checked against the entry."""
         if not entry.patch:
             return upstream
-        text = self._find(entry.patch)
+        text = self.find(entry.patch)
         if text is None:
             raise CheckError(
                 "the patch that it was locked with has changed, or is gone",
@@ -51,24 +54,26 @@ class Patches:
     def revert(self, entry: LockEntry, patched: Tree) -> Tree | None:
         """Return upstream's content, if reversing the patch gives the hash in the entry."""
         with suppress(ContentError):
-            text = self._find(entry.patch)
+            text = self.find(entry.patch)
             if text:
                 tree = revert_patch(text, patched)
                 if tree.listing.content == entry.upstream:
                     return tree
         return None
 
-    def _find(self, patch: str) -> bytes | None:
+    def find(self, patch: str) -> bytes | None:
         return self._added.get(patch) or self._declared.get(patch)
 
     @cached_property
     def _declared(self) -> dict[str, bytes]:
         found = {}
-        if self._workspace.has_manifest:
-            for label in read_manifest(self._workspace).patches.values():
-                with suppress(SkillsyncError):  # the check for stale entries reports it
-                    file = read_patch_file(self._workspace, label)
-                    found[file.hash] = file.text
+        manifest = self._manifest
+        if manifest is None and self._workspace.has_manifest:
+            manifest = read_manifest(self._workspace)
+        for label in manifest.patches.values() if manifest else ():
+            with suppress(SkillsyncError):  # the check for stale entries reports it
+                file = read_patch_file(self._workspace, label)
+                found[file.hash] = file.text
         return found
 
 

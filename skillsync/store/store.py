@@ -13,6 +13,7 @@ from skillsync.content.tree import Tree, digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UnavailableError, attempt
 from skillsync.formats.entry import Lock, LockEntry, false_field, find_contradictions
 from skillsync.formats.lockfile import LockFile
+from skillsync.formats.manifest import Manifest
 from skillsync.git.clones import Clones, ScratchRepo
 from skillsync.parallel import as_ready
 from skillsync.policy import Policy, Refusals, SourceGuard
@@ -42,8 +43,9 @@ class Store(LocalStore):
         reporter: Reporter,
         guard: SourceGuard,
         cache: Cache,
+        manifest: Manifest | None = None,
     ) -> None:
-        super().__init__(cache, Patches(workspace))
+        super().__init__(cache, Patches(workspace, manifest))
         self.settings = settings
         self.guard = guard
         self.sources = Sources(workspace.root, settings, reporter, guard)

@@ -18,6 +18,7 @@ from skillsync.formats.manifest_edit import (
     with_overrides_of,
     written_entries,
 )
+from skillsync.formats.names import Named
 from skillsync.formats.overrides import target_label
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
@@ -87,6 +88,28 @@ def set_paths(project: Project, paths: Mapping[str, str]) -> Project:
     return project.with_manifest(set_fields(project.manifest.text, "skills", fields))
 
 
+def switch(project: Project, named: Named, *, enabled: bool) -> Project:
+    """Enable or disable skills and collections. A skill has the key only where it must."""
+    text = project.manifest.text
+    if enabled:
+        text = remove_field(text, "collections", "enabled", named.collections)
+    else:
+        fields = {name: {"enabled": False} for name in named.collections}
+        text = set_fields(text, "collections", fields)
+    manifest = project.with_manifest(text).manifest
+
+    to_set, to_remove = {}, []
+    for name, owner in manifest.owners(project.lock).items():
+        own = manifest.overrides_of(name).enabled
+        inherited = manifest.overrides_of("", owner).enabled is not False
+        if name in named.skills and not (enabled and inherited):
+            to_set[name] = owner
+        elif (name in named.skills and own is not None) or (own and owner in named.collections):
+            to_remove.append(name)
+    text = set_override(text, "enabled", enabled, to_set)
+    return project.with_manifest(remove_override(text, "enabled", to_remove))
+
+
 def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -> Project:
     """Declare the patches that are new, and undeclare those that are dropped."""
     text, declared = project.manifest.text, project.manifest.patches
@@ -97,7 +120,7 @@ def edit_patches(project: Project, lock: Lock, edits: Mapping[str, PatchEdit]) -
         elif patch is None and name in declared:
             dropped.append(name)
     text = remove_override(text, "patch", dropped)
-    return project.with_manifest(text)._replace(patch_edits=tuple(edits.values()))
+    return project.with_manifest(text).with_patch_edits(edits.values())
 
 
 def undeclare(project: Project, skills: Set[str], collections: Set[str]) -> Project:

@@ -1,28 +1,20 @@
-"""Merges the sides of a lock that git could not merge. Every pin comes from one side, unmoved."""
+"""Merges the pins of two sides of a lock. Every pin comes from one side, unmoved. Pure.
 
-import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+An entry's other fields are not disputed here. The merged manifest settles its overrides, and
+`commands/merge.py` merges its patch.
+"""
 
-from skillsync.content.folder import checkout_root
-from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together
+from typing import NamedTuple, TypeVar
+
+from skillsync.errors import UsageError, raise_together
 from skillsync.formats.collection import Collection, find_name_conflict
 from skillsync.formats.entry import LockEntry
-from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
+from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import Manifest
-from skillsync.formats.overrides import NO_OVERRIDES
-from skillsync.formats.toml_text import decode
-from skillsync.git.command import Git, GitFailed
-from skillsync.reporter import Reporter
-from skillsync.settings import Settings
+from skillsync.formats.manifest_merge import KEEP_HINT, Side
 from skillsync.sources.source import Request
-from skillsync.workspace.project import Project
 
-Side: TypeAlias = Literal["ours", "theirs"]
 T = TypeVar("T", LockEntry, Collection)
-
-_BASE, _OURS, _THEIRS = "1", "2", "3"  # the stages of a conflict in git's index
-_MARKER = re.compile(r"(<{7,}|\|{7,}|={7,}|>{7,})( |\r?$)")
 
 
 class Sides(NamedTuple):
@@ -31,22 +23,9 @@ class Sides(NamedTuple):
     theirs: LockFile
 
 
-def merge_conflicted(
-    project: Project, keep: Side | None, settings: Settings, reporter: Reporter
-) -> LockFile:
-    """Merge a lock that has conflict markers. `keep` settles the pins that both sides moved."""
-    sides = None
-    if checkout_root(project.root):
-        try:
-            sides = _from_git(Git(project.root, settings, reporter))
-        except GitFailed as failure:
-            complaint = failure.details[0] if failure.details else failure.message
-            reporter.warn(f"going by the conflict markers alone ({complaint})")
-    return merge_locks(project.manifest, sides or _from_markers(project.saved_lock or ""), keep)
-
-
 def merge_locks(manifest: Manifest, sides: Sides, keep: Side | None) -> LockFile:
-    merged = _merge(manifest, Sides(*(side.without_licences() for side in sides)), keep)
+    """`keep` settles the pins that both sides moved."""
+    merged = _merge(manifest, sides, keep)
     skills = {name: _with_licence(name, entry, sides) for name, entry in merged.skills.items()}
     # If a side records no licences, the older version number has them looked up.
     return LockFile(skills, merged.collections, min(sides.ours.version, sides.theirs.version))
@@ -88,10 +67,21 @@ def _merge_collection(
     base, ours, theirs = (_collection_in(lock, name, declared) for lock in sides)
     if ours is None or theirs is None:
         return ours or theirs
-    # Only the pins can disagree. Between them, the sides have seen what either's patterns admit.
+    if ours.version == theirs.version or (base and theirs.version == base.version):
+        chosen = ours
+    elif base and ours.version == base.version:
+        chosen = theirs
+    else:
+        chosen = ours if _settle(ours, theirs, keep) is ours else theirs
+
+    # A rule stays unless a side dropped it, and the chosen pin keeps all of its own.
+    dropped = set(base.deny) - (set(ours.deny) & set(theirs.deny)) if base else set()
+    if chosen.version != (theirs if chosen is ours else ours).version:
+        dropped -= set(chosen.deny)
+    rules = tuple(rule for rule in ours.with_rules(theirs).deny if rule not in dropped)
+    # Between them, the sides have seen what either's patterns admit.
     seen = ours.patterns if declared.patterns.are_within(ours.patterns) else theirs.patterns
-    base = base._replace(patterns=seen) if base else None
-    return _three_ways(base, ours._replace(patterns=seen), theirs._replace(patterns=seen), keep)
+    return chosen._replace(patterns=seen, deny=rules)
 
 
 def _collection_in(lock: LockFile, name: str, declared: Collection) -> Collection | None:
@@ -136,33 +126,41 @@ def _merge_member(
     member = ours or theirs
     if not (member and could_have(sides.ours, member) and could_have(sides.theirs, member)):
         return member
+    if name in manifest.members and not (ours and theirs):
+        # An update keeps a member that has overrides, but installs none that is withdrawn.
+        return member._replace(is_withdrawn=bool(manifest.collections[member.collection].lock))
     return _merge_entries(sides.base.skills.get(name), ours, theirs, keep)
 
 
 def _merge_entries(
     base: LockEntry | None, ours: LockEntry | None, theirs: LockEntry | None, keep: Side | None
 ) -> LockEntry | None:
-    """Overrides and patches are not disputed: the merged manifest and patch file settle them."""
-    base, ours, theirs = (
-        entry and entry._replace(overrides=NO_OVERRIDES) for entry in (base, ours, theirs)
-    )
-    if ours and theirs and ours.patch != theirs.patch and ours.has_the_pin_of(theirs):
-        return ours
-    if ours and theirs and _unlisted(ours) == _unlisted(theirs) and ours != base:
-        return ours
-    return _three_ways(base, ours, theirs, keep)
+    if ours and theirs and _brings(ours) == _brings(theirs):  # perhaps from two commits
+        is_unmoved = base and (ours.pin, ours.listed_at) == (base.pin, base.listed_at)
+        chosen: LockEntry | None = theirs if is_unmoved else ours
+    elif _pin_of(ours) == _pin_of(base):
+        chosen = theirs
+    elif _pin_of(theirs) == _pin_of(base):
+        chosen = ours
+    else:
+        chosen = _settle(ours, theirs, keep)
+    if not (chosen and ours and theirs):
+        return chosen
+    was_withdrawn = base is not None and base.is_withdrawn
+    is_withdrawn = theirs.is_withdrawn if ours.is_withdrawn == was_withdrawn else ours.is_withdrawn
+    return chosen._replace(is_withdrawn=is_withdrawn)
 
 
-def _unlisted(entry: LockEntry) -> LockEntry:
-    """Without the collection's commit: two of its commits can offer one pin."""
-    return entry._replace(listed_at="", content=entry.content._replace(patch_from=None))
+def _brings(entry: LockEntry) -> tuple[Request, str, str]:
+    """What an entry takes from outside the project: its source's content, and another's patch."""
+    return entry.request, entry.upstream, entry.inherited_patch
 
 
-def _three_ways(base: T | None, ours: T | None, theirs: T | None, keep: Side | None) -> T | None:
-    if ours == base:  # only they changed it
-        return theirs
-    if theirs in (base, ours):
-        return ours
+def _pin_of(entry: LockEntry | None) -> object:
+    return entry and (entry.version, _brings(entry))
+
+
+def _settle(ours: T | None, theirs: T | None, keep: Side | None) -> T | None:
     if keep == "theirs":
         return theirs
     # A local source is its own pin: the merged folder is locked afresh if it differs.
@@ -171,8 +169,7 @@ def _three_ways(base: T | None, ours: T | None, theirs: T | None, keep: Side | N
     raise UsageError(
         "the two sides of the merge pin it differently",
         details=[f"ours    {_shown(ours)}", f"theirs  {_shown(theirs)}"],
-        hint="choose with `skillsync lock --keep ours` or `--keep theirs`; "
-        "that settles only the disputed skills (in a rebase, theirs is your own commit)",
+        hint=KEEP_HINT,
     )
 
 
@@ -183,54 +180,3 @@ def _shown(pinned: LockEntry | Collection | None) -> str:
     if isinstance(pinned, LockEntry) and not version.revision:
         return pinned.upstream
     return "  ".join(filter(None, (version.revision, version.tag, version.published)))
-
-
-def _from_git(git: Git) -> Sides | None:
-    """Git has all three versions whole. Markers can leave one skill's lines under another."""
-
-    def words(*args: str) -> list[str]:
-        return git.run(*args, ok=(0, 1)).decode(errors="replace").split()  # 1 is "none"
-
-    def lock(blob: str) -> LockFile:
-        if not blob:
-            return NO_LOCK
-        return parse_lock(decode(git.run("cat-file", "blob", blob), LOCK_FILE, MAX_LOCK))
-
-    def blob_in(commit: str) -> str:
-        row = words("ls-tree", commit, "--", LOCK_FILE)
-        return row[2] if row else ""
-
-    # Rows of mode, blob, stage and path: still in conflict, or since staged with `git add`.
-    listings = (words("ls-files", flag, "--", LOCK_FILE) for flag in ("-u", "--resolve-undo"))
-    rows = next(filter(None, listings), [])
-    blobs = dict(zip(rows[2::4], rows[1::4], strict=False))
-    if not blobs and len(parents := words("log", "-1", "--format=%P", "--", LOCK_FILE)) == 2:
-        commits = [*parents, *words("merge-base", *parents)]  # the markers were committed
-        blobs = dict(zip((_OURS, _THEIRS, _BASE), map(blob_in, commits), strict=False))
-    if not {_OURS, _THEIRS} <= blobs.keys():
-        return None
-    ours, theirs = lock(blobs[_OURS]), lock(blobs[_THEIRS])
-    try:
-        return Sides(lock(blobs.get(_BASE, "")), ours, theirs)
-    except (ContentError, UsageError):  # a base that is itself a merge can hold markers
-        return Sides(NO_LOCK, ours, theirs)
-
-
-def _from_markers(text: str) -> Sides:
-    def side(mark: str) -> Iterator[str]:
-        section = ">"
-        for line in text.removeprefix("\ufeff").split("\n"):
-            if _MARKER.match(line):
-                section = line[0]
-            elif section in (">", mark):
-                yield line
-
-    try:
-        return Sides(NO_LOCK, parse_lock("\n".join(side("<"))), parse_lock("\n".join(side("="))))
-    except SkillsyncError as error:
-        raise UsageError(
-            f"the two sides of the conflict in {LOCK_FILE} cannot be told apart",
-            details=[error.message],
-            hint=f"restore one with `git checkout BRANCH -- {LOCK_FILE}` and run `skillsync lock`; "
-            "that pins the other side's skills afresh, so review them with `skillsync diff`",
-        ) from None

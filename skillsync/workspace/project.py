@@ -1,7 +1,7 @@
 """Loads a project: a workspace's manifest and lock, as they were read. Also finds projects."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -61,9 +61,7 @@ class Project(NamedTuple):
         return tuple(dict.fromkeys(self.by_label.values()))
 
     def targets_of(self, entry: LockEntry) -> list[Target]:
-        labels = (
-            self.manifest.targets if entry.overrides.targets is None else entry.overrides.targets
-        )
+        labels = self.manifest.targets if entry.targets is None else entry.targets
         targets = [self.by_label[label] for label in labels if label in self.by_label]
         return list(dict.fromkeys(targets))
 
@@ -87,6 +85,12 @@ class Project(NamedTuple):
         return Names(self.manifest.owners(self.lock), self.manifest.collections)
 
     @property
+    def has_rules(self) -> bool:
+        """Whether it has a policy of its own, or the deny rules of a lock that it follows."""
+        records = self.lock_file.collections.values()
+        return bool(self.manifest.policy) or any(record.deny for record in records)
+
+    @property
     def root(self) -> Path:
         return self.workspace.root
 
@@ -108,9 +112,20 @@ class Project(NamedTuple):
         return bool(declared and record and not declared.follows_the_same(record))
 
     def patch_file(self, name: str) -> PatchFile:
-        """The skill's declared patch, or else the place for one."""
+        """The skill's declared patch, or else the place for one. Unwritten edits count."""
         label = self.manifest.patches.get(name) or default_patch_label(name)
-        return read_patch_file(self.workspace, label)
+        file = read_patch_file(self.workspace, label)
+        for edit in self.patch_edits:
+            if edit.file.path == file.path:
+                return file._replace(saved=edit.text)
+        return file
+
+    def with_patch_edits(self, edits: Iterable[PatchEdit]) -> "Project":
+        """A second edit of a file replaces the first, which knows what is on disk."""
+        by_path = {edit.file.path: edit for edit in self.patch_edits}
+        for edit in edits:
+            by_path[edit.file.path] = by_path.get(edit.file.path, edit)._replace(text=edit.text)
+        return self._replace(patch_edits=tuple(by_path.values()))
 
     def with_manifest(self, text: str) -> "Project":
         if text == self.manifest.text:

@@ -20,6 +20,7 @@ from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold, relative_path
 from skillsync.content.tree import digest
 from skillsync.errors import CheckError, ContentError, UsageError
+from skillsync.escape import command_line
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
 from skillsync.limits import MAX_PATCH, MIB
@@ -29,6 +30,7 @@ from skillsync.workspace.agents import USER_TARGETS
 
 STAGING_PREFIX = ".skillsync-tmp-"
 REBASE_FOLDER = ".skillsync-rebase"
+MERGE_MARK = ".{name}.merge"  # in that folder, beside a work folder that has two sides of a merge
 
 
 _FIRST_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*", re.MULTILINE)
@@ -193,6 +195,24 @@ def staging_folder(place: Path) -> Path:
 def kept_backup_folder(target: Path) -> Path:
     """Return where kept files wait during a swap. Unlike staging, it is deleted only when empty."""
     return staging_folder(target).with_name(f"{STAGING_PREFIX}kept-from-{target.name}")
+
+
+def find_unfinished_merges(workspace: Workspace) -> list[CheckError]:
+    """Until its work folder is resolved, a skill lacks the edits of one side of a merge."""
+    parent, errors = workspace.root / REBASE_FOLDER, []
+    for name in sorted(os.listdir(parent)) if parent.is_dir() else ():
+        if os.path.lexists(parent / MERGE_MARK.format(name=name)):
+            errors.append(unfinished_merge(workspace, name))
+    return errors
+
+
+def unfinished_merge(workspace: Workspace, name: str) -> CheckError:
+    folder = workspace.label_of(workspace.root / REBASE_FOLDER / name)
+    finish = command_line("skillsync patch", name, options="--continue")
+    return CheckError(
+        f"the two sides of a merge conflict in its text, which waits in {folder}",
+        hint=f"resolve it there, and run `{finish}`; if you gave up that merge, delete the folder",
+    ).about(name)
 
 
 def normalise_patch(saved: bytes) -> bytes:

@@ -62,7 +62,7 @@ def statuses(result):
 
 
 def test_members_are_ordinary_entries_of_a_version_2_lock(user, upstream, teammate, empty_cache):
-    assert user.lock_file["version"] == 2 and list(user.lock_file["collections"]) == ["all"]
+    assert user.lock_file["version"] == 3 and list(user.lock_file["collections"]) == ["all"]
     assert {name: x["collection"] for name, x in user.lock.items()} == dict.fromkeys(
         user.folders, "all"
     )
@@ -130,7 +130,7 @@ def test_removing_the_collection_takes_it_all(user, upstream):
     user.edit("skills.toml", "[skills]\n", '[skills]\ntea = { collection = "all" }\n')
     user.leaves_alone("install")
     user("remove", "all")
-    assert user.folders == [] and user.lock_file == {"version": 2}
+    assert user.folders == [] and user.lock_file == {"version": 3}
     assert "collections" not in user.manifest and user.manifest["skills"] == {}
 
 
@@ -202,7 +202,7 @@ def test_patterns_match_a_name_or_a_path(user, repo, keys, members):
 def test_add_takes_patterns_with_or_without_following(user, teammate, repo):
     repo.commit(skills_at("a/pie", "a/tea", "b/toast"))
     user("add", "acme/skills", "--all", "--exclude", "b/*", "--exclude", "pie")
-    assert list(user.manifest["skills"]) == ["tea"] and user.lock_file["version"] == 2
+    assert list(user.manifest["skills"]) == ["tea"] and user.lock_file["version"] == 3
     assert "leaves no skill" in teammate.fails(2, "add", "acme/skills", "--all", "--exclude", "*")
     assert "`toast`" in teammate.fails(4, "add", "acme/skills", "--follow", "--skill", "tost")
     teammate("add", "acme/skills", "--follow", "--skill", "t*", "--exclude", "tea")
@@ -334,7 +334,7 @@ def test_a_collection_whose_folder_has_moved_keeps_its_members(user, repo):
     user("update", "--prune", "--keep-going", code=1)
     user("lock", "--check")
     user("update", "--prune", "--force")
-    assert user.lock_file == {"version": 2} and "collections" not in user.manifest
+    assert user.lock_file == {"version": 3} and "collections" not in user.manifest
 
 
 def test_a_folders_member_is_its_own_pin(user):
@@ -377,7 +377,7 @@ def test_a_name_of_a_member_and_its_collection(user, repo):
     user("remove", "tea")
     user("add", "acme/skills", "--follow", "--name", "pie", "--skill", "pie")
     user("remove", "pie")
-    assert user.lock_file == {"version": 2}
+    assert user.lock_file == {"version": 3}
 
 
 def test_rolling_back_is_a_checkout(followed, repo):

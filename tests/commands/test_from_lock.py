@@ -192,8 +192,8 @@ def test_min_age_goes_by_each_members_own_pin(user, hub, repo, monkeypatch):
         ("About tea.", "Harmless.", "`description` in the lock does not match"),
         ('published = "2026-01-01', 'published = "2020-01-01', "`published` in the lock"),
         ("skills.tea", 'skills."../tea"', "not a folder name"),
-        ("version = 2", "version = 3", "newer format"),
-        ("version = 2", "<<<<<<< ours\nversion = 2", "conflict markers"),
+        ("version = 3", "version = 4", "newer format"),
+        ("version = 3", "<<<<<<< ours\nversion = 3", "conflict markers"),
     ],
 )
 def test_that_lock_is_untrusted_even_with_a_warm_cache(user, hub, old, new, cause):
@@ -256,12 +256,13 @@ def test_an_update_repairs_what_a_force_push_of_the_hub_took_away(user, hub, emp
     assert "patch file" not in user("remove", "tea").err
 
 
-def test_a_member_with_settings_keeps_its_pin_when_the_hub_withdraws_it(user, hub):
+def test_a_member_with_settings_leaves_when_the_hub_removes_it(user, hub):
     user(*FOLLOW)
     user.edit("skills.toml", "[skills]", '[skills]\ntea = { collection = "hub", keep = [".env"] }')
     hub("remove", "tea")
     commit_all(hub.folder)
-    assert "tea: the lock of hub no longer has it; it keeps its pin" in user("update").err
+    assert "tea: the lock of hub no longer has it" in user("update").err
+    assert "tea" not in {*user.folders, *user.lock, *user.manifest["skills"]}
 
 
 def test_a_folder_of_the_hub_that_has_left_its_lock_is_refused(user, hub):

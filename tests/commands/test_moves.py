@@ -35,7 +35,7 @@ def test_a_move_is_previewed_then_followed_and_rated_by_its_content(user, repo):
     user("outdated", "--check", code=1)
     user.leaves_alone("update", "--dry-run")
     user("update")
-    assert path_of(user) == "drinks/hot" and user.lock_file["version"] == 2
+    assert path_of(user) == "drinks/hot" and user.lock_file["version"] == 3
     assert findings(user) == {("low", "moved")}
     user("verify", "--remote")
     user.leaves_alone("update")

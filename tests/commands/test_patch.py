@@ -41,7 +41,7 @@ def test_an_edit_becomes_a_patch_and_remove_undoes_all_of_it(tea, teammate, cach
     assert out == f"  modified  SKILL.md\nWrote {PATCH}, which changes 1 file.\n"
     assert tea.installed("tea") == tea.installed("tea", ".claude/skills") == MINE
     assert tea.manifest["skills"]["tea"] == {"revision": "latest", "patch": PATCH}
-    assert (tea.lock_file["version"], tea.lock["tea"]["upstream"]) == (2, upstream)
+    assert (tea.lock_file["version"], tea.lock["tea"]["upstream"]) == (3, upstream)
     assert tea.lock["tea"]["patch"][7:] == hashlib.sha256((tea / PATCH).read_bytes()).hexdigest()
     assert "(patched)" in tea("list").out and tea("list", "--json").json["skills"][0]["patched"]
     tea("verify", "--strict", "--remote")
@@ -203,7 +203,7 @@ def test_a_changed_patch_is_stale_and_is_locked_again_at_the_same_pin(tea, regis
     tea.edit("skills.toml", f', patch = "{PATCH}"', "")
     assert "no longer declared" in tea.fails(1, "verify")
     tea("install", "--offline")
-    assert (tea.installed("tea"), tea.lock_file["version"]) == (steps(), 2)
+    assert (tea.installed("tea"), tea.lock_file["version"]) == (steps(), 3)
 
 
 def test_a_patch_that_does_not_apply_changes_nothing_and_can_be_written_again(tea):

@@ -49,7 +49,7 @@ def test_an_update_merges_and_rewrites_the_patch(patched, registry, teammate, em
 def test_a_patch_that_upstream_has_absorbed_is_dropped(patched, registry):
     registry.publish("tea", 2, steps(SHIFTED, (5, "mine")))
     assert f"all that {PATCH} did, so it is dropped" in patched("update").err
-    assert (patched.manifest["skills"]["tea"], patched.lock_file["version"]) == ("latest", 2)
+    assert (patched.manifest["skills"]["tea"], patched.lock_file["version"]) == ("latest", 3)
     assert not (patched / "patches").exists()
 
 
@@ -273,10 +273,9 @@ def test_two_branches_that_patch_one_skill_can_be_merged(patched, line):
         patched("install")
     else:
         merged = steps((5, "ours and theirs"))
-        assert f"git checkout --ours skills.lock {PATCH}" in patched.fails(3, "lock")
-        git(patched.folder, "checkout", "--ours", "skills.lock", PATCH)
-        patched.write(under(".skills/tea", merged))
-        patched("patch", "tea")
+        assert "run `skillsync patch tea --continue`" in patched("lock", code=1).err
+        patched.write(under(WORK, merged))
+        patched("patch", "tea", "--continue")
     assert patched.installed("tea") == merged
     patched("verify", "--strict", "--remote")
 

@@ -92,7 +92,7 @@ def test_agents_are_chosen_exactly(user, options, targets):
     user("add", "acme/skills@tea", *options.split())
     assert user.manifest["targets"] == targets
     assert places(user, "tea") == sorted(targets)
-    assert user.lock_file["version"] == 2
+    assert user.lock_file["version"] == 3
 
 
 def test_an_unknown_agent_gets_the_likely_name(user):
@@ -114,7 +114,7 @@ def test_a_skill_has_targets_of_its_own(user, teammate):
     pin = user.lock["tea"]
     assert f"Added 1 skill to {CLAUDE}." in user("add", "acme/skills@pie", "-a", "claude-code").out
     assert user.manifest["skills"]["pie"]["targets"] == user.lock["pie"]["targets"] == [CLAUDE]
-    assert (user.lock_file["version"], user.lock["tea"]) == (2, pin)
+    assert (user.lock_file["version"], user.lock["tea"]) == (3, pin)
     user.hand_over(teammate)("install", "--locked")
     assert (places(teammate, "tea"), places(teammate, "pie")) == ([".skills"], [CLAUDE])
     teammate.leaves_alone("install")

@@ -43,7 +43,7 @@ def test_add_info_and_list_show_the_nearest_licence(project):
     assert list(project.installed("tea")) == ["SKILL.md"]
 
     recorded = {name: entry.get("license") for name, entry in project.lock.items()}
-    assert recorded == (LICENCES if project.lock_file["version"] == 2 else dict.fromkeys(LICENCES))
+    assert recorded == (LICENCES if project.lock_file["version"] == 3 else dict.fromkeys(LICENCES))
 
 
 def test_notices_are_those_at_the_pin(project, repo, empty_cache):

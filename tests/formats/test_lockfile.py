@@ -166,7 +166,7 @@ def test_an_entry_that_no_source_could_give(user, registry, repo, name, fields, 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 3", "upgrade skillsync"),
+        ("version = 4", "upgrade skillsync"),
         (
             "# Written by skillsync.\nversion = 2\n[collections.a]\nsource = 'git:a/b#.'",
             "commit id",

@@ -37,11 +37,6 @@ def pins(user):
     return {name: entry["revision"] for name, entry in user.lock.items()}
 
 
-def declare(user, names):
-    head = (user / "skills.toml").read_text().partition("[skills]")[0]
-    user.write({"skills.toml": head + "[skills]\n" + "".join(f'{n} = "latest"\n' for n in names)})
-
-
 def test_updates_of_two_skills_merge_by_themselves(user, merge):
     merge(lambda: user("update", "a"), lambda: user("update", "z"))
     assert pins(user) == {"a": "3", "z": "3"}
@@ -50,8 +45,7 @@ def test_updates_of_two_skills_merge_by_themselves(user, merge):
 @pytest.mark.parametrize("markers_only", [False, True])
 def test_two_additions_keep_both_reviewed_pins(user, registry, merge, markers_only):
     merge(lambda: user("add", "b"), lambda: (user("add", "c"), user("update", "z")))
-    assert "skills.toml has merge conflict markers" in user.fails(2, "lock")
-    declare(user, "abcz")
+    assert "skills.toml has merge conflict markers" in user.fails(2, "install")
     if markers_only:
         (user / ".git").rename(user / "../elsewhere")
     for command in ("install", "verify", "diff", "update", "lock --check"):
@@ -64,7 +58,6 @@ def test_two_additions_keep_both_reviewed_pins(user, registry, merge, markers_on
 
 def test_a_removal_beside_an_update(user, merge):
     merge(lambda: user("remove", "a"), lambda: user("update"))
-    declare(user, "z")
     user("lock")
     assert pins(user) == {"z": "3"}
 
@@ -135,7 +128,6 @@ def test_a_committed_copy_whose_receipt_conflicts_is_still_ours(user, registry):
         commit_all(user.folder)
     git(user.folder, "merge", "to-2", check=False)
     user("lock", "--keep", "theirs")
-    assert "has local edits that would be lost\n  modified  SKILL.md" in user.fails(1, "install")
-    user("install", "--force")
+    assert "the old .skills/tea is kept at" in user("install").err
     assert user.installed("tea") == skill(body="2\n")
     user("verify", "--strict")

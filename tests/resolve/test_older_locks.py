@@ -30,5 +30,5 @@ def test_a_changed_entry_upgrades_the_whole_lock_and_moves_no_other_pin(veteran,
     before = veteran.lock["pie"]
     repo.commit(skills_at("jam", "pie", "tea", body="New.\n", extra=MIT))
     assert "pie" not in veteran(*words.split()).out
-    assert veteran.lock_file["version"] == 2
+    assert veteran.lock_file["version"] == 3
     assert veteran.lock["pie"] == {**before, "license": "MIT"}

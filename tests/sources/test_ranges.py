@@ -52,7 +52,7 @@ def ranged(request, user, repo):
 
 def test_only_update_moves_within_the_range(ranged, repo, teammate, empty_cache):
     assert (
-        ranged.lock_file["version"] == 2
+        ranged.lock_file["version"] == 3
         and 'version = "^1"' in (ranged / "skills.toml").read_text()
     )
     release(repo, "v1.2.0")

@@ -32,7 +32,7 @@ def test_every_form_of_index_installs_singly_and_as_a_collection(
     assert "About pie." in user("add", site.url, "--list").out
     user("add", site.url, "--skill", "tea")
     assert user.manifest["skills"] == {"tea": {"url": site.url, "id": "tea"}}
-    assert user.lock_file["version"] == 2
+    assert user.lock_file["version"] == 3
     empty_cache()
     user.hand_over(teammate)("install", "--locked")
     assert teammate.installed("tea") == files

@@ -87,7 +87,7 @@ class User:
 
     def use_lock_version_1(self):
         """Make the lock as an earlier release would have written it."""
-        text = (self / "skills.lock").read_text("utf-8").replace("version = 2", "version = 1", 1)
+        text = (self / "skills.lock").read_text("utf-8").replace("version = 3", "version = 1", 1)
         self.write({"skills.lock": re.sub(r"(?m)^license = .*\n", "", text)})
 
     def installed(self, name, target=".skills"):

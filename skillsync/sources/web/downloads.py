@@ -38,7 +38,7 @@ _SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 _HTML_FILE_NAME = r"(?i)htm|templ|\.(tpl|tmpl|j2|jinja2?|hbs|ejs|erb|njk|liquid|mustache|twig|php)$"
 
 
-class DeniedError(SourceError):
+class ForbiddenError(SourceError):
     """HTTP 401 or 403. A storage bucket that cannot be listed says this for missing files too."""
 
 
@@ -178,7 +178,7 @@ def find_index(downloader: Downloader, site: WebSource) -> SkillIndex:
             download = downloader.get(site, url, max_size=MAX_INDEX)
         except NotFoundError:
             continue
-        except DeniedError as denial:
+        except ForbiddenError as denial:
             denials.append(denial)
             continue
         if not is_web_page(download.data):
@@ -230,7 +230,7 @@ def _http_error(status: int, url: str) -> SourceError:
         return NotFoundError(message)
     if status in (401, 403):
         hint = "skillsync signs in to no web site; for private skills use git or a registry"
-        return DeniedError(message, hint=hint)
+        return ForbiddenError(message, hint=hint)
     return SourceError(message, hint="it redirects without end" if 300 <= status < 400 else "")
 
 

@@ -1,0 +1,173 @@
+"""Merges the patches of two sides of a merge by their effect: as edits to the skill's files.
+
+One side has the merged pin. The other side's own edits are merged into that side's skill, and the
+patch is written afresh from the result. Edits to the same lines go to a work folder.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillsync.commands.session import Session
+from skillsync.content.tree import Tree
+from skillsync.errors import CheckError, ContentError, NotFoundError, SkillsyncError, raise_together
+from skillsync.formats.entry import LockEntry
+from skillsync.install.edits import Rebase
+from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
+from skillsync.patches.parse import PatchError, comment_of
+from skillsync.resolve.overrides import Patched, make_patch
+from skillsync.resolve.versions import require_skills
+from skillsync.sources.client import require_all
+from skillsync.workspace.declare import edit_patches
+from skillsync.workspace.lock_merge import Sides
+from skillsync.workspace.merge import find_patch_texts
+from skillsync.workspace.project import Project
+from skillsync.workspace.trust import load_trust
+from skillsync.workspace.workspace import PatchEdit
+
+
+class Unmerged(NamedTuple):
+    """A skill whose edits conflict. The lock has one side of it, until a person has merged them."""
+
+    name: str
+    rebase: Rebase
+    merge: ConflictedMerge
+
+
+class _Entries(NamedTuple):
+    base: LockEntry | None
+    pinned: LockEntry  # the side with the merged pin's content
+    other: LockEntry
+
+
+def merge_patches(
+    session: Session, project: Project, sides: Sides
+) -> tuple[Project, list[Unmerged]]:
+    """Give each skill of a merged lock its content and its patch file."""
+    skills, edits, unmerged, errors = dict(project.lock), {}, [], []
+    for name, entry in project.lock.items():
+        base, ours, theirs = (lock.skills.get(name) for lock in sides)
+        if not (ours and theirs) or entry.inherited_patch:
+            continue
+        if not any(side and side.own_patch for side in (base, ours, theirs)):
+            continue
+        pinned, other = (theirs, ours) if theirs.upstream == entry.upstream else (ours, theirs)
+        try:
+            patched, conflict = _merge_patch(session, project, name, _Entries(base, pinned, other))
+        except SkillsyncError as error:
+            errors.append(error.about(name))
+            continue
+        skills[name] = patched.entry
+        if patched.edit:
+            edits[name] = patched.edit
+        if conflict:
+            unmerged.append(conflict)
+    raise_together(errors)
+    project = edit_patches(project, skills, edits)
+    return project._replace(lock_file=project.lock_file._replace(skills=skills)), unmerged
+
+
+def _merge_patch(
+    session: Session, project: Project, name: str, entries: _Entries
+) -> tuple[Patched, Unmerged | None]:
+    base, pinned, other = entries
+    store, entry, file = session.store, project.lock[name], project.patch_file(name)
+    hashes = {side.own_patch for side in entries if side and side.own_patch}
+    texts = find_patch_texts(project, name, hashes, session.settings, session.reporter)
+    for text in texts.values():
+        store.patches.add(text)
+
+    def as_on(side: LockEntry) -> Patched:
+        if side.own_patch and side.patch not in texts:
+            raise CheckError(
+                f"a side of the merge is locked with a patch that git lacks at {file.label}",
+                hint="that side must run `skillsync lock`, and commit its patch",
+            )
+        edit = PatchEdit(file, file.saved if file.hash == side.patch else texts.get(side.patch))
+        return Patched(entry._replace(content=side.content), edit)
+
+    if other.content == pinned.content or (base and _is_unchanged(other, base)):
+        return as_on(pinned), None
+    if base and _is_unchanged(pinned, base) and other.upstream == entry.upstream:
+        return as_on(other), None
+
+    entry, upstream = _read_upstream(session, project, name)
+    merged = _merge_trees(session, project, name, entries, upstream, texts)
+    if isinstance(merged, Tree):
+        comment = _merge_comments([texts.get(side.patch, b"") if side else b"" for side in entries])
+        return make_patch(store, entry, upstream, file, merged, comment), None
+
+    patched = as_on(pinned)
+    patch = pinned.patch or (file.hash if file.saved else "")
+    if not pinned.patch:  # the other side's patch file stays, undeclared
+        patched = patched._replace(edit=PatchEdit(file._replace(saved=None), None))
+    start = patched.entry._replace(content=pinned.content._replace(patch=patch))
+    return patched, Unmerged(name, Rebase(start, entry.with_content(upstream)), merged)
+
+
+def _is_unchanged(side: LockEntry, base: LockEntry) -> bool:
+    return (side.upstream, side.content) == (base.upstream, base.content)
+
+
+def _read_upstream(session: Session, project: Project, name: str) -> tuple[LockEntry, Tree]:
+    """The merged pin, and what its source holds. A folder is read as git has merged it."""
+    store, entry = session.store, project.lock[name]
+    trust = load_trust(project.workspace, session.settings)
+    if entry.source.local_path is not None and not trust.check_source(entry.source):
+        fresh = require_skills({name: entry.request}, session.policy, store)[name].entry
+        if fresh.upstream != entry.upstream:
+            entry = entry._replace(upstream=fresh.upstream, content=fresh.content, licence="")
+    [(_, upstream)] = require_all(store.upstreams({name: entry}, project.targets))
+    store.cache.put(upstream)
+    return entry, upstream
+
+
+def _merge_trees(
+    session: Session,
+    project: Project,
+    name: str,
+    entries: _Entries,
+    upstream: Tree,
+    texts: Mapping[str, bytes],
+) -> Tree | ConflictedMerge:
+    base, pinned, other = entries
+    store, git = session.store, session.store.scratch
+
+    def read(entry: LockEntry) -> tuple[Tree, Tree]:
+        """The skill without its patch, and with it."""
+        [(_, plain)] = require_all(
+            store.upstreams({name: entry.without_licence()}, project.targets)
+        )
+        return plain, store.patches.apply(entry, plain) if entry.own_patch else plain
+
+    def on_the_merged_pin(entry: LockEntry | None) -> Tree:
+        if not (entry and entry.own_patch):
+            return upstream
+        return apply_patch(texts[entry.patch], upstream, may_shift=True)
+
+    try:
+        (other_plain, yours), (pinned_plain, theirs) = read(other), read(pinned)
+        # What the other side would have now, had it made no edit of its own.
+        unedited = merge_trees(*read(base), other_plain, git) if base else other_plain
+        merged = merge_trees(
+            unedited if isinstance(unedited, Tree) else other_plain, yours, theirs, git
+        )
+        if isinstance(merged, ConflictedMerge) or pinned_plain.listing == upstream.listing:
+            return merged
+        return merge_trees(pinned_plain, merged, upstream, git)
+    except (ContentError, NotFoundError) as error:
+        # An earlier version is gone, as after a force push, or because it was a folder's.
+        with suppress(PatchError, KeyError):
+            before, yours, theirs = map(on_the_merged_pin, (base, other, pinned))
+            return merge_trees(before, yours, theirs, git)
+        raise type(error)(
+            f"its patches cannot be merged without an earlier version: {error.message}",
+            hint="run `skillsync lock` where that is installed or cached, as on the other side",
+        ) from None
+
+
+def _merge_comments(texts: Sequence[bytes]) -> bytes:
+    """The text above the diffs of the base and both sides, with each side's change to it."""
+    base, *sides = map(comment_of, texts)
+    changed = dict.fromkeys(side for side in sides if side != base)
+    return b"".join(changed) if changed else base

@@ -1,0 +1,153 @@
+"""`disable`, `enable` and `deny`. They move no pin, so they work when a source does not."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
+from typing import NamedTuple
+
+from skillsync.commands.changeset import Changeset, apply_changeset, build_changeset
+from skillsync.commands.session import (
+    Session,
+    find_declared,
+    find_locked,
+    find_skills,
+    open_session,
+)
+from skillsync.errors import (
+    Failures,
+    PolicyError,
+    SkillsyncError,
+    UsageError,
+    raise_together,
+    short_list,
+)
+from skillsync.escape import command_line
+from skillsync.formats.deny import DenyList, DenyRule, address_to_deny
+from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.manifest_edit import add_deny_rule
+from skillsync.formats.names import SKILL, Named
+from skillsync.formats.policy import Deny
+from skillsync.install.ownership import plan_changes
+from skillsync.install.plan import Outcome, Step
+from skillsync.policy import load_policy
+from skillsync.reporter import Reporter
+from skillsync.resolve.model import Pinned, Requirement, Scope, Unchanged
+from skillsync.resolve.resolver import resolve
+from skillsync.settings import Settings
+from skillsync.workspace.declare import switch
+from skillsync.workspace.project import Project, load_project
+from skillsync.workspace.workspace import Workspace
+
+
+class Denied(NamedTuple):
+    outcome: Outcome
+    rules: Sequence[DenyRule]  # those that it wrote
+
+
+def set_enabled(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    words: Sequence[str],
+    *,
+    enabled: bool,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """A collection's key holds for its future members too."""
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
+        before = load_project(workspace)
+        named, skills = find_declared(before, words), find_skills(before, words, before.lock)
+        if enabled:
+            _refuse_what_stays_off(session, before, named.skills)
+        project = switch(before, named, enabled=enabled)
+        if unlocked := sorted(named.skills - before.lock.keys()):
+            reporter.note(f"{short_list(unlocked)}: not locked yet; run `skillsync install`")
+        command = "enable" if enabled else "disable"
+        return _apply(session, project, skills, command, force=force, dry_run=dry_run)
+
+
+def deny(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    word: str,
+    reason: str,
+    *,
+    all_versions: bool = False,
+    dry_run: bool = False,
+) -> Denied:
+    if not reason.strip():
+        raise UsageError("--reason is empty", hint="say why: everyone who is stopped will read it")
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
+        before = load_project(workspace)
+        entry = before.lock[find_locked(before, word, "deny")]
+        rules = _rules_for(entry, reason.strip(), all_versions=all_versions)
+        denied = DenyList(rules)
+        covered = {name for name, other in before.lock.items() if denied.find(other)}
+
+        own = before.manifest.policy.get(Deny) if before.manifest.policy else None
+        rules = [rule for rule in rules if not (own and own.denied.covers(rule))]
+        text = before.manifest.text
+        for rule in rules:
+            text = add_deny_rule(text, rule)
+        covered &= before.skill_names
+        project = switch(before.with_manifest(text), Named(covered), enabled=False)
+        session = replace(session, policy=load_policy(project.manifest, settings, project.root))
+        outcome = _apply(session, project, covered, "deny", force=True, dry_run=dry_run)
+    return Denied(outcome, rules)
+
+
+def build_changeset_for(
+    session: Session, project: Project, pinned: Mapping[str, Pinned], *, command: str, force: bool
+) -> Changeset:
+    """For a command that has chosen the entries of some skills, and touches no other."""
+    scope = Scope(pinned=pinned, only=Named(pinned.keys()))
+    resolution = resolve(project, scope, session.policy, session.store)
+
+    def plan_steps(lock: Lock) -> list[Step]:
+        steps = plan_changes(project, lock, session.settings, session.reporter)
+        return [step for step in steps if step.name in pinned]
+
+    return build_changeset(
+        session, resolution, plan_steps, Failures(), command=command, force=force
+    )
+
+
+def _rules_for(entry: LockEntry, reason: str, *, all_versions: bool) -> list[DenyRule]:
+    """A folder's path means nothing in another project, so its content is denied as well."""
+    rules = []
+    if all_versions:
+        rules.append(DenyRule(source=address_to_deny(entry.source), reason=reason))
+    if not all_versions or entry.source.local_path is not None:
+        rules.append(DenyRule(content=entry.upstream, reason=reason))
+    return rules
+
+
+def _refuse_what_stays_off(session: Session, project: Project, names: Set[str]) -> None:
+    policy = session.policy.following(project.lock_file.collections)
+    errors: list[SkillsyncError] = []
+    for name in sorted(names & project.lock.keys()):
+        entry = project.lock[name]
+        update = command_line("skillsync update", project.names.word_for(name, SKILL))
+        if error := policy.check_denied(entry):
+            rollback = command_line("skillsync rollback", name)
+            error.hint = f"first move its pin: `{update}` takes a fix, and `{rollback}` goes back"
+            errors.append(error.about(name))
+        elif entry.is_withdrawn:
+            message = f"the project that {entry.collection} follows has disabled it"
+            hint = f"`{update}` brings it back once that project has enabled it"
+            errors.append(PolicyError(message, hint=hint).about(name))
+    raise_together(errors)
+
+
+def _apply(
+    session: Session, project: Project, names: Set[str], command: str, *, force: bool, dry_run: bool
+) -> Outcome:
+    pinned = {}
+    for name in names & project.lock.keys():
+        entry = project.lock[name]
+        pinned[name] = Unchanged(
+            Requirement(name, entry.request, entry.collection, locked=entry), entry
+        )
+    changeset = build_changeset_for(session, project, pinned, command=command, force=force)
+    return apply_changeset(session, changeset, dry_run=dry_run)
