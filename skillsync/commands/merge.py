@@ -11,7 +11,7 @@ from typing import NamedTuple
 from skillsync.commands.session import Session
 from skillsync.content.tree import Tree
 from skillsync.errors import CheckError, ContentError, NotFoundError, SkillsyncError, raise_together
-from skillsync.formats.entry import LockEntry
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.install.edits import Rebase
 from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
 from skillsync.patches.parse import PatchError, comment_of
@@ -44,16 +44,20 @@ def merge_patches(
     session: Session, project: Project, sides: Sides
 ) -> tuple[Project, list[Unmerged]]:
     """Give each skill of a merged lock its content and its patch file."""
+    patched_skills = _find_patched(project.lock, sides)
+    needed = {}  # in one batch, so that each source is asked once
+    for name, entries in patched_skills.items():
+        if not _side_with_both(project.lock[name], entries):
+            for role, side in entries._asdict().items():
+                if side:
+                    needed[f"{name} ({role})"] = side.without_licence()
+    for _ in session.store.upstreams(needed, ()):
+        pass
+
     skills, edits, unmerged, errors = dict(project.lock), {}, [], []
-    for name, entry in project.lock.items():
-        base, ours, theirs = (lock.skills.get(name) for lock in sides)
-        if not (ours and theirs) or entry.inherited_patch:
-            continue
-        if not any(side and side.own_patch for side in (base, ours, theirs)):
-            continue
-        pinned, other = (theirs, ours) if theirs.upstream == entry.upstream else (ours, theirs)
+    for name, entries in patched_skills.items():
         try:
-            patched, conflict = _merge_patch(session, project, name, _Entries(base, pinned, other))
+            patched, conflict = _merge_patch(session, project, name, entries)
         except SkillsyncError as error:
             errors.append(error.about(name))
             continue
@@ -67,10 +71,32 @@ def merge_patches(
     return project._replace(lock_file=project.lock_file._replace(skills=skills)), unmerged
 
 
+def _find_patched(merged: Lock, sides: Sides) -> dict[str, _Entries]:
+    """The skills that both sides have, and that one of them or their base has patched."""
+    found = {}
+    for name, entry in merged.items():
+        base, ours, theirs = (lock.skills.get(name) for lock in sides)
+        is_patched = any(side and side.own_patch for side in (base, ours, theirs))
+        if ours and theirs and is_patched and not entry.inherited_patch:
+            pinned, other = (theirs, ours) if theirs.upstream == entry.upstream else (ours, theirs)
+            found[name] = _Entries(base, pinned, other)
+    return found
+
+
+def _side_with_both(entry: LockEntry, entries: _Entries) -> LockEntry | None:
+    """The side whose content is the merge already, as the other has changed nothing."""
+    base, pinned, other = entries
+    if other.content == pinned.content or (base and _is_unchanged(other, base)):
+        return pinned
+    if base and _is_unchanged(pinned, base) and other.upstream == entry.upstream:
+        return other
+    return None
+
+
 def _merge_patch(
     session: Session, project: Project, name: str, entries: _Entries
 ) -> tuple[Patched, Unmerged | None]:
-    base, pinned, other = entries
+    pinned = entries.pinned
     store, entry, file = session.store, project.lock[name], project.patch_file(name)
     hashes = {side.own_patch for side in entries if side and side.own_patch}
     texts = find_patch_texts(project, name, hashes, session.settings, session.reporter)
@@ -86,10 +112,8 @@ def _merge_patch(
         edit = PatchEdit(file, file.saved if file.hash == side.patch else texts.get(side.patch))
         return Patched(entry._replace(content=side.content), edit)
 
-    if other.content == pinned.content or (base and _is_unchanged(other, base)):
-        return as_on(pinned), None
-    if base and _is_unchanged(pinned, base) and other.upstream == entry.upstream:
-        return as_on(other), None
+    if side := _side_with_both(entry, entries):
+        return as_on(side), None
 
     entry, upstream = _read_upstream(session, project, name)
     merged = _merge_trees(session, project, name, entries, upstream, texts)

@@ -90,14 +90,16 @@ def _collection_in(lock: LockFile, name: str, declared: Collection) -> Collectio
 
 
 def _merge_single(name: str, request: Request, sides: Sides, keep: Side | None) -> LockEntry | None:
-    def entry_in(lock: LockFile) -> LockEntry | None:
-        entry = lock.skills.get(name)
-        return entry if entry and entry.matches(request) else None
-
-    ours, theirs = entry_in(sides.ours), entry_in(sides.theirs)
-    if ours is None or theirs is None:
-        return ours or theirs
-    return _merge_entries(sides.base.skills.get(name), ours, theirs, keep)
+    """The manifest settles two pins, unless they differ only in following a move."""
+    base, ours, theirs = (lock.skills.get(name) for lock in sides)
+    matching = [entry for entry in (ours, theirs) if entry and entry.matches(request)]
+    if len(matching) == 2:
+        return _merge_entries(base, ours, theirs, keep)
+    if matching and ours and theirs and _pin_of(base) not in (_pin_of(ours), _pin_of(theirs)):
+        is_a_move = ours.requested == theirs.requested and ours.source.is_sibling(theirs.source)
+        if is_a_move and ours.upstream != theirs.upstream:
+            return _settle(ours, theirs, keep)
+    return matching[0] if matching else None
 
 
 def _merge_member(

@@ -1,6 +1,7 @@
 """Loads a project that git has left half merged, as if its manifest and lock had merged cleanly."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +14,18 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, p
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.manifest_merge import Side, Texts, merge_manifests, without_lost_members
 from skillsync.formats.toml_text import decode, read_text
-from skillsync.git.clones import ScratchRepo
 from skillsync.git.command import Git, GitFailed
-from skillsync.git.merges import Versions, read_recent_versions, read_versions, side_in_markers
+from skillsync.git.merges import (
+    Versions,
+    list_files,
+    read_recent_versions,
+    read_versions,
+    side_in_markers,
+)
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.declare import set_paths
 from skillsync.workspace.lock_merge import Sides, merge_locks
 from skillsync.workspace.project import Project, read_lock_text
 from skillsync.workspace.targets import resolve_targets
@@ -38,23 +45,21 @@ def load_merged(
     reporter: Reporter,
 ) -> Merge | None:
     """None if git has left nothing to merge."""
-    saved_manifest, saved_lock = (
-        read_text(workspace.manifest_file, MAX_MANIFEST),
-        read_lock_text(workspace),
-    )
+    saved_manifest = read_text(workspace.manifest_file, MAX_MANIFEST)
+    saved_lock = read_lock_text(workspace)
     if saved_manifest is None:
         return None
-    manifest_sides = _manifest_sides(workspace, saved_manifest, settings, reporter)
-    sides = None
-    if saved_lock and _fault_in(saved_lock) is MergeConflictError:
-        sides = _lock_sides(workspace, saved_lock, settings, reporter)
-    if not (manifest_sides or sides):
+    read_sides = partial(_read_sides, settings=settings, reporter=reporter)
+    manifests = read_sides(workspace.manifest_file, saved_manifest, _parse_toml)
+    locks = read_sides(workspace.lock_file, saved_lock, parse_lock) if saved_lock else None
+    if not (manifests or locks):
         return None
 
     text = saved_manifest
-    if manifest_sides:
-        text = merge_manifests(manifest_sides, _marked_sides(text), keep)
+    if manifests:
+        text = merge_manifests(manifests, _marked_sides(text), keep)
     manifest = parse_manifest(without_lost_members(text), flags, workspace.default_targets)
+    sides = _parse_sides(locks) if locks else None
     if sides:
         lock = merge_locks(manifest, sides, keep)
     else:
@@ -62,7 +67,7 @@ def load_merged(
     targets = resolve_targets(workspace, manifest, lock.skills)
     has_lock = sides is None and saved_lock is not None
     project = Project(workspace, manifest, targets, lock, saved_manifest, saved_lock, has_lock)
-    return Merge(project, sides)
+    return Merge(_with_paths_of_pins(project) if sides else project, sides)
 
 
 def find_patch_texts(
@@ -89,34 +94,48 @@ def find_patch_texts(
     return found
 
 
-def _manifest_sides(
-    workspace: Workspace, text: str, settings: Settings, reporter: Reporter
+def _marked_sides(text: str) -> tuple[str, str]:
+    return side_in_markers(text, "<"), side_in_markers(text, "=")
+
+
+def _read_sides(
+    file: Path, text: str, parse: Callable[[str], object], settings: Settings, reporter: Reporter
 ) -> Texts | None:
-    fault = _fault_in(text)
-    if fault is None:
+    """The sides of a file that a merge has broken. None if it is sound, or a person broke it."""
+    fault = attempt(lambda: parse(text))
+    if not isinstance(fault, SkillsyncError):
         return None
-    versions = _read_versions(workspace.manifest_file, settings, reporter)
-    if fault is not MergeConflictError:
-        # Git sees no conflict where two sides add one table in two places. Anything else is a typo.
-        merged = ScratchRepo(settings, reporter).merge_file(*versions)[0] if versions else b""
-        if merged.split() != text.encode().split():
-            return None
-    if versions:
-        return Texts(*(decode(data, MANIFEST_FILE, MAX_MANIFEST) for data in versions))
-    return Texts("", *_marked_sides(text))
-
-
-def _lock_sides(workspace: Workspace, text: str, settings: Settings, reporter: Reporter) -> Sides:
-    def parse(data: bytes) -> LockFile:
-        return parse_lock(decode(data, LOCK_FILE, MAX_LOCK)) if data else NO_LOCK
-
-    if versions := _read_versions(workspace.lock_file, settings, reporter):
-        base = attempt(lambda: parse(versions.base))  # one that is itself a merge can hold markers
-        base = base if isinstance(base, LockFile) else NO_LOCK
-        return Sides(base, parse(versions.ours), parse(versions.theirs))
+    has_markers, repository = isinstance(fault, MergeConflictError), checkout_root(file.parent)
     try:
-        return Sides(NO_LOCK, *map(parse_lock, _marked_sides(text)))
+        if repository:
+            git, path = Git(repository, settings, reporter), file.relative_to(repository).as_posix()
+            versions = read_versions(git, path)
+            # Git sees no conflict where two sides add one table in two places.
+            if versions and (has_markers or _is_gits_merge(git, path, text, versions)):
+                return Texts(*(decode(data, file.name, MAX_LOCK) for data in versions))
+    except GitFailed as failure:
+        if has_markers:
+            complaint = failure.details[0] if failure.details else failure.message
+            reporter.warn(f"going by the conflict markers alone ({complaint})")
+    return Texts("", *_marked_sides(text)) if has_markers else None
+
+
+def _is_gits_merge(git: Git, path: str, text: str, versions: Versions) -> bool:
+    """Whether a file is as git staged it, and has only lines of the two sides."""
+    known = {*versions.ours.splitlines(), *versions.theirs.splitlines()}
+    return known.issuperset(text.encode().splitlines()) and not list_files(git, path, "--modified")
+
+
+def _parse_sides(texts: Texts) -> Sides:
+    def parse(text: str) -> LockFile:
+        return parse_lock(text) if text else NO_LOCK
+
+    base = attempt(lambda: parse(texts.base))  # one that is itself a merge can hold markers
+    try:
+        return Sides(base if isinstance(base, LockFile) else NO_LOCK, *map(parse, texts[1:]))
     except SkillsyncError as error:
+        if texts.base:
+            raise
         raise UsageError(
             f"the two sides of the conflict in {LOCK_FILE} cannot be told apart",
             details=[error.message],
@@ -124,25 +143,14 @@ def _lock_sides(workspace: Workspace, text: str, settings: Settings, reporter: R
         ) from None
 
 
-def _read_versions(file: Path, settings: Settings, reporter: Reporter) -> Versions | None:
-    repository = checkout_root(file.parent)
-    if repository is None:
-        return None
-    try:
-        return read_versions(
-            Git(repository, settings, reporter), file.relative_to(repository).as_posix()
-        )
-    except GitFailed as failure:
-        complaint = failure.details[0] if failure.details else failure.message
-        reporter.warn(f"going by the conflict markers alone ({complaint})")
-        return None
+def _with_paths_of_pins(project: Project) -> Project:
+    """`--keep` may have chosen the pin of the side that did not follow a move."""
+    paths = {}
+    for name, request in project.manifest.skills.items():
+        if name in project.lock and not project.lock[name].matches(request):
+            paths[name] = project.lock[name].source.path_in_container
+    return set_paths(project, paths)
 
 
-def _marked_sides(text: str) -> tuple[str, str]:
-    return side_in_markers(text, "<"), side_in_markers(text, "=")
-
-
-def _fault_in(text: str) -> type[SkillsyncError] | None:
-    """The kind of error that reading it as TOML gives."""
-    result = attempt(lambda: toml_text.parse(text, "", ""))
-    return type(result) if isinstance(result, SkillsyncError) else None
+def _parse_toml(text: str) -> object:
+    return toml_text.parse(text, MANIFEST_FILE, "")
