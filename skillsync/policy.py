@@ -203,11 +203,13 @@ class Policy(NamedTuple):
 
     def find_denied(self, lock: Lock) -> dict[str, DeniedError]:
         """The denied skills that are not disabled."""
-        errors = {}
-        for name, entry in sorted(lock.items()) if self.has_deny_rules else ():
+        if not self.has_deny_rules:
+            return {}
+        errors, names = {}, Names.of(lock)
+        for name, entry in sorted(lock.items()):
             if entry.is_enabled and (error := self.check_denied(entry)):
+                error.hint = _how_to_pass(names.word_for(name, SKILL))
                 errors[name] = error.about(name)
-                errors[name].hint = _how_to_pass(name, entry)
         return errors
 
     def _check_with_licence(
@@ -391,9 +393,11 @@ class _Declarations:
         return None
 
 
-def _how_to_pass(name: str, entry: LockEntry) -> str:
-    disable = command_line("skillsync disable", name)
-    update = command_line("skillsync update", entry.collection or name)
+def _how_to_pass(word: str) -> str:
+    update, disable = (
+        command_line("skillsync update", word),
+        command_line("skillsync disable", word),
+    )
     return f"`{update}` takes a fix once there is one; until then, `{disable}` passes the checks"
 
 

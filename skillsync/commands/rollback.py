@@ -23,6 +23,7 @@ from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import set_override
+from skillsync.formats.names import SKILL
 from skillsync.formats.overrides import INHERITED_KEYS, values_set
 from skillsync.install.plan import Outcome
 from skillsync.reporter import Reporter
@@ -115,7 +116,7 @@ def _find_previous(session: Session, project: Project, name: str) -> EarlierPin:
 
     if current.source.local_path is not None:
         raise _is_a_folder(current)
-    disable = command_line("skillsync disable", name)
+    disable = command_line("skillsync disable", project.names.word_for(name, SKILL))
     raise denied or UsageError(
         "it has no earlier pin",
         details=["none is in this branch's history, and this machine has replaced none"],

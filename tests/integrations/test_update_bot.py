@@ -111,6 +111,24 @@ def test_an_outage_closes_no_pull_request(github, registry):
     assert github.api.pulls[0]["state"] == "open"
 
 
+def test_a_denied_skill_leaves_in_the_pull_request_and_a_held_one_stays(github, user, registry):
+    registry.publish("jam", 1, skill("jam", {"run": Script(b"#!/bin/sh\n")}))
+    user("add", "jam")
+    user.edit("skills.toml", 'toast = "latest"', "toast = { hold = true }")
+    user.set_policy(
+        f'deny = [{{ content = "{user.lock["jam"]["content"]}", reason = "Harmful." }}]'
+    )
+    commit_all(user.folder)
+    for name in ("tea", "toast"):
+        registry.publish(name, 2, skill(name, body="Later.\n"))
+    run_bot(github, code=3)
+    held_back = github.api.pulls[0]["body"].partition("### Held back")[2]
+    assert "Harmful." in held_back and "- `toast`: held" in held_back
+    files = git(user.folder, "ls-tree", "--name-only", f"{BRANCH}:.skills").split()
+    assert files == [".gitattributes", "tea", "toast"]
+    assert not [path for path in changed(user) if "toast" in path]
+
+
 def test_a_persons_commit_is_kept_until_its_pull_request_is_closed(github, user, registry):
     registry.publish("tea", 2, NEWER)
     run_bot(github)
