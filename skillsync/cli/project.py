@@ -57,7 +57,7 @@ def show_steps(outcome: Outcome, *, dry_run: bool, is_complete: bool = True) -> 
             step.entry is None
             and step.name in after
             and after[step.name].is_enabled
-            and not step.is_denied
+            and not step.denial
         ):
             removed_from_a_target.add(step.name)
         elif step.entry is None:

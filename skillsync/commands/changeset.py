@@ -157,7 +157,7 @@ def with_denied_copies(
         return steps
     planned = {step.path: step for step in steps}
     copies = find_denied_copies(project, lock.skills, policy, session.settings, session.reporter)
-    for removal, _ in copies:
+    for removal in copies:
         step = planned.get(removal.path)
         if step is None or step.entry is None:
             planned[removal.path] = removal
@@ -275,7 +275,7 @@ def _check_steps(
     """Find the skills that cannot be installed: for what is on disk, and then for their content."""
     conflicts: list[tuple[str, SkillsyncError]] = []
     for step in steps:
-        if step.target in untrusted and not step.is_denied:
+        if step.target in untrusted and not step.denial:
             conflicts.append((step.name, untrusted[step.target]))
         else:
             conflicts += find_install_conflicts([step], command, force=force)
@@ -395,9 +395,10 @@ def _mention_other_removals(
 ) -> None:
     """Name the folders that go although their skills are not leaving the lock now."""
     verb = "would remove" if dry_run else "removing"
-    going = [step for step in steps if step.entry is None and not step.is_denied]
-    if denied := [step.label for step in steps if step.entry is None and step.is_denied]:
-        reporter.warn(f"{verb} {short_list(denied)}: denied")
+    going = [step for step in steps if step.entry is None and not step.denial]
+    for denial in dict.fromkeys(step.denial for step in steps if step.denial):
+        labels = [step.label for step in steps if step.denial == denial]
+        reporter.warn(f"{verb} {short_list(labels)}: {denial}")
     enabled = {name for name, entry in lock.skills.items() if entry.is_enabled}
     if moved := [step.label for step in going if step.name in enabled]:
         reporter.note(f"{verb} {short_list(moved)}: no longer one of the skill's targets")

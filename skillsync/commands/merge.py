@@ -44,18 +44,16 @@ def merge_patches(
     session: Session, project: Project, sides: Sides
 ) -> tuple[Project, list[Unmerged]]:
     """Give each skill of a merged lock its content and its patch file."""
-    patched_skills = _find_patched(project.lock, sides)
-    needed = {}  # in one batch, so that each source is asked once
-    for name, entries in patched_skills.items():
-        if not _side_with_both(project.lock[name], entries):
-            for role, side in entries._asdict().items():
-                if side:
-                    needed[f"{name} ({role})"] = side.without_licence()
-    for _ in session.store.upstreams(needed, ()):
-        pass
+    skills, to_merge = dict(project.lock), {}
+    for name, entries in _find_patched(project.lock, sides).items():
+        if side := _side_with_both(skills[name], entries):  # and git has taken its patch file
+            skills[name] = skills[name]._replace(content=side.content)
+        else:
+            to_merge[name] = entries
+    _cache_upstreams(session, to_merge)
 
-    skills, edits, unmerged, errors = dict(project.lock), {}, [], []
-    for name, entries in patched_skills.items():
+    edits, unmerged, errors = {}, [], []
+    for name, entries in to_merge.items():
         try:
             patched, conflict = _merge_patch(session, project, name, entries)
         except SkillsyncError as error:
@@ -93,27 +91,30 @@ def _side_with_both(entry: LockEntry, entries: _Entries) -> LockEntry | None:
     return None
 
 
+def _cache_upstreams(session: Session, skills: Mapping[str, _Entries]) -> None:
+    """In one batch, so that each source is asked once. An error comes up again when one is read."""
+    needed = {}
+    for name, entries in skills.items():
+        for role, side in entries._asdict().items():
+            if side:
+                needed[f"{name} ({role})"] = side.without_licence()
+    for _ in session.store.upstreams(needed, ()):
+        pass
+
+
 def _merge_patch(
     session: Session, project: Project, name: str, entries: _Entries
 ) -> tuple[Patched, Unmerged | None]:
-    pinned = entries.pinned
-    store, entry, file = session.store, project.lock[name], project.patch_file(name)
+    store, file = session.store, project.patch_file(name)
     hashes = {side.own_patch for side in entries if side and side.own_patch}
     texts = find_patch_texts(project, name, hashes, session.settings, session.reporter)
+    if hashes - texts.keys():
+        raise CheckError(
+            "a side of the merge is locked with a patch that was never committed",
+            hint="give up the merge, and on that side run `skillsync lock` and commit its patch",
+        )
     for text in texts.values():
         store.patches.add(text)
-
-    def as_on(side: LockEntry) -> Patched:
-        if side.own_patch and side.patch not in texts:
-            raise CheckError(
-                f"a side of the merge is locked with a patch that git lacks at {file.label}",
-                hint="that side must run `skillsync lock`, and commit its patch",
-            )
-        edit = PatchEdit(file, file.saved if file.hash == side.patch else texts.get(side.patch))
-        return Patched(entry._replace(content=side.content), edit)
-
-    if side := _side_with_both(entry, entries):
-        return as_on(side), None
 
     entry, upstream = _read_upstream(session, project, name)
     merged = _merge_trees(session, project, name, entries, upstream, texts)
@@ -121,11 +122,12 @@ def _merge_patch(
         comment = _merge_comments([texts.get(side.patch, b"") if side else b"" for side in entries])
         return make_patch(store, entry, upstream, file, merged, comment), None
 
-    patched = as_on(pinned)
-    patch = pinned.patch or (file.hash if file.saved else "")
-    if not pinned.patch:  # the other side's patch file stays, undeclared
-        patched = patched._replace(edit=PatchEdit(file._replace(saved=None), None))
-    start = patched.entry._replace(content=pinned.content._replace(patch=patch))
+    start = project.lock[name]._replace(content=entries.pinned.content)
+    if start.patch:
+        patched = Patched(start, PatchEdit(file, texts[start.patch]))
+    else:  # the other side's patch file stays, undeclared, and `patch --continue` expects it
+        patched = Patched(start, PatchEdit(file._replace(saved=None), None))
+        start = start._replace(content=start.content._replace(patch=file.hash))
     return patched, Unmerged(name, Rebase(start, entry.with_content(upstream)), merged)
 
 
@@ -181,7 +183,7 @@ def _merge_trees(
         return merge_trees(pinned_plain, merged, upstream, git)
     except (ContentError, NotFoundError) as error:
         # An earlier version is gone, as after a force push, or because it was a folder's.
-        with suppress(PatchError, KeyError):
+        with suppress(PatchError):
             before, yours, theirs = map(on_the_merged_pin, (base, other, pinned))
             return merge_trees(before, yours, theirs, git)
         raise type(error)(

@@ -33,9 +33,9 @@ from skillsync.settings import Settings
 from skillsync.sources.client import require_all
 from skillsync.store.store import prove_pins
 from skillsync.workspace.declare import Additions, edit_patches, set_paths
-from skillsync.workspace.history import EarlierPin, find_earlier_pins
+from skillsync.workspace.history import EarlierPin, find_earlier_pins, is_shallow
 from skillsync.workspace.project import Project, load_project
-from skillsync.workspace.workspace import PatchEdit, Workspace
+from skillsync.workspace.workspace import PatchEdit, Workspace, find_unfinished_merges
 
 
 def rollback(
@@ -51,6 +51,7 @@ def rollback(
     """`to` is a git ref or a lock file. Without it, each skill goes to its previous pin."""
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         project = load_project(workspace)
+        raise_together(find_unfinished_merges(workspace))
         names = sorted({find_locked(project, word, "roll back") for word in words})
         base = None if to is None else read_base(workspace, to, settings, reporter)
         found = (
@@ -117,10 +118,13 @@ def _find_previous(session: Session, project: Project, name: str) -> EarlierPin:
     if current.source.local_path is not None:
         raise _is_a_folder(current)
     disable = command_line("skillsync disable", project.names.word_for(name, SKILL))
+    deepen = ""
+    if is_shallow(project.workspace, session.settings, session.reporter):
+        deepen = "this clone is shallow, so run `git fetch --unshallow`; or "
     raise denied or UsageError(
         "it has no earlier pin",
         details=["none is in this branch's history, and this machine has replaced none"],
-        hint=f"a shallow clone needs `git fetch --unshallow`; or switch it off with `{disable}`",
+        hint=f"{deepen}`{disable}` switches it off",
     )
 
 

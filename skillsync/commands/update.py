@@ -43,7 +43,7 @@ from skillsync.sources.client import Client, Member
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.sources.source import Pin, Request, Source
 from skillsync.workspace.project import Project, load_project
-from skillsync.workspace.workspace import Workspace
+from skillsync.workspace.workspace import Workspace, find_unfinished_merges
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,7 @@ def update(
             return skip_unrelated_conflicts(steps, concerned, reporter)
 
         with removing_denied(session, project, resolution.records, dry_run=dry_run):
+            raise_together(find_unfinished_merges(workspace))
             _report(session, resolution, options, failures)
             changeset = build_changeset(
                 session, resolution, plan_steps, failures, command="update", force=force

@@ -97,8 +97,8 @@ def _find_denied_copies(
     policy = load_policy(project.manifest, settings, project.root)
     policy = policy.following(project.lock_file.collections)
     if policy.has_deny_rules:
-        for step, error in find_denied_copies(project, project.lock, policy, settings, reporter):
-            message = f"{step.label} is still installed, and {error.message}"
+        for step in find_denied_copies(project, project.lock, policy, settings, reporter):
+            message = f"{step.label} is still installed, and {step.denial}"
             yield DeniedError(message, hint="`skillsync install` takes it out").about(step.name)
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from skillsync.content.folder import hash_file, is_link, is_present
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE, SKILL_FILE, normalize_disk_name
-from skillsync.errors import DeniedError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.receipt import Receipt, read_receipt
 from skillsync.install.orphans import list_agent_folders
@@ -24,8 +23,8 @@ from skillsync.workspace.targets import Target
 
 def find_denied_copies(
     project: Project, lock: Lock, policy: Policy, settings: Settings, reporter: Reporter
-) -> list[tuple[Step, DeniedError]]:
-    """A step that removes each copy, and why. `lock` is the new one; the project has the old."""
+) -> list[Step]:
+    """A step that removes each copy. `lock` is the new one; the project has the old."""
     copies = []
     for target, folder in _list_folders(project, reporter):
         name, receipt = normalize_disk_name(folder.name), read_receipt(folder)
@@ -46,9 +45,7 @@ def find_denied_copies(
             found = scan_skill_folder(target.path, folder.name, None)
             is_as_locked = any(found.listing.files == each.written.files for each in locked)
             action = Action.PRUNE if receipt and is_as_locked else Action.TAKE_OVER
-            copies.append(
-                (Step(target, name, None, found, action, is_denied=True), error.about(name))
-            )
+            copies.append(Step(target, name, None, found, action, denial=error.message))
     return copies
 
 

@@ -49,7 +49,7 @@ class Step(NamedTuple):
     found: Installed | None
     action: Action
     edits: tuple[Difference, ...] = ()
-    is_denied: bool = False  # what the folder holds now
+    denial: str = ""  # why what the folder holds now is denied, if it is
 
     @property
     def label(self) -> str:

@@ -1,8 +1,8 @@
 """Loads a project that git has left half merged, as if its manifest and lock had merged cleanly."""
 
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterator, Set
+from contextlib import suppress
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from skillsync.workspace.declare import set_paths
 from skillsync.workspace.lock_merge import Sides, merge_locks
 from skillsync.workspace.project import Project, read_lock_text
 from skillsync.workspace.targets import resolve_targets
-from skillsync.workspace.workspace import Workspace, normalise_patch
+from skillsync.workspace.workspace import Workspace, normalise_patch, patch_path
 
 
 class Merge(NamedTuple):
@@ -74,24 +74,37 @@ def find_patch_texts(
     project: Project, name: str, hashes: Set[str], settings: Settings, reporter: Reporter
 ) -> dict[str, bytes]:
     """Find the patches that a skill has on the sides of a merge, by their hashes."""
-    file, found = project.patch_file(name), {}
-    candidates: Iterable[bytes] = [file.text]
-    for mark in "<=":  # all there is without git
-        candidates = [
-            *candidates,
-            side_in_markers(file.text.decode("latin-1"), mark).encode("latin-1"),
-        ]
-    if repository := checkout_root(file.path.parent):
-        path = file.path.relative_to(repository).as_posix()
-        candidates = chain(
-            candidates, read_recent_versions(Git(repository, settings, reporter), path)
-        )
-    for text in map(normalise_patch, candidates):
+    found = {}
+    for text in map(normalise_patch, _patches_of(project, name, settings, reporter)):
         if digest(text) in hashes:
             found[digest(text)] = text
         if len(found) == len(hashes):
             break
     return found
+
+
+def _patches_of(
+    project: Project, name: str, settings: Settings, reporter: Reporter
+) -> Iterator[bytes]:
+    """Every text that the skill's patch may have had, the likeliest first."""
+
+    def recent_versions(file: Path) -> Iterator[bytes]:
+        if repository := checkout_root(file.parent):
+            path = file.relative_to(repository).as_posix()
+            yield from read_recent_versions(Git(repository, settings, reporter), path)
+
+    file = project.patch_file(name)
+    for side in _marked_sides(file.text.decode("latin-1")):  # all there is without git
+        yield side.encode("latin-1")
+    yield from recent_versions(file.path)
+
+    labels = {file.label}  # a side may have kept it elsewhere
+    for data in recent_versions(project.workspace.manifest_file):
+        with suppress(UsageError):
+            label = parse_manifest(decode(data, MANIFEST_FILE, MAX_MANIFEST)).patches.get(name)
+            if label and label not in labels:
+                labels.add(label)
+                yield from recent_versions(patch_path(project.workspace, label))
 
 
 def _marked_sides(text: str) -> tuple[str, str]:

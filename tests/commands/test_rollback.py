@@ -123,6 +123,8 @@ def test_to_a_ref_on_another_clone(user, repo, tmp_path, empty_cache):
         2, "rollback", "pie", "--to", "HEAD~2"
     )
     assert "is not a git ref" in clone.fails(2, "rollback", "tea", "--to", "absent")
+    git(tmp_path, "clone", "--quiet", "--depth=1", user.folder.as_uri(), "shallow")
+    assert "git fetch --unshallow" in User(tmp_path / "shallow").fails(2, "rollback", "tea")
     clone("rollback", "tea", "--to", "HEAD~2")
     assert clone.installed("tea") == steps((1, "version 1"), (5, "mine"))
 

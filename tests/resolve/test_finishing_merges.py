@@ -91,7 +91,7 @@ def test_an_edit_to_an_updated_line_waits_in_the_work_folder(project, repo, patc
     assert "SKILL.md: both changed the same lines" in project("lock", code=1).err
     text = (project / f"{WORK}/SKILL.md").read_text()
     assert "mine" in text and "new" in text
-    for line in ("lock", "lock --check", "install", "verify"):
+    for line in ("lock", "lock --check", "install", "update", "verify"):
         assert "skillsync patch tea --continue" in project.fails(1, *line.split())
 
     project.write(under(WORK, steps((5, "both"))))
@@ -249,3 +249,12 @@ def test_a_source_that_is_down_stops_the_merge_before_it_writes(project, repo, e
     before = snapshot(project.folder)
     project("lock", code=4)
     assert snapshot(project.folder) == before
+
+
+def test_a_patch_that_one_side_dropped_is_found_where_it_was(project, repo):
+    patch_line(project)
+    (project / "patches/tea.patch").rename(project / "tea.diff")
+    project.edit("skills.toml", "patches/tea.patch", "tea.diff")
+    merge(project, lambda: project("patch", "tea", "--remove"), lambda: patch_line(project, 15))
+    finish(project)
+    assert project.installed("tea") == steps((15, "mine"))

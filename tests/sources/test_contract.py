@@ -344,3 +344,26 @@ def test_one_repository_has_one_identity(url):
 def test_repositories_that_differ_have_their_own():
     urls = ["https://h/a", "https://h:8443/a", "https://h/A", "file:///a", "file:///a.git"]
     assert len({git_source(url).identity for url in urls}) == len(urls)
+
+
+def test_all_versions_of_one_skill_can_be_denied(user, publisher):
+    publisher.publish("pie", skill("pie"))
+    user("add", publisher.argument("tea"), publisher.argument("pie"))
+    user("deny", "tea", "--reason", "Abandoned.", "--all-versions")
+    user("remove", "tea")
+    publisher.publish("tea", NEWER)
+    assert "Abandoned." in user.fails(3, "add", publisher.argument("tea"))
+    assert user.folders == ["pie"]
+
+
+def test_a_rollback_succeeds_only_where_the_source_keeps_versions(user, publisher):
+    user("add", publisher.argument("tea"))
+    publisher.publish("tea", NEWER)
+    user("update")
+    if user.lock["tea"].get("revision"):
+        user("rollback", "tea")
+        assert user.installed("tea") == TEA
+    elif isinstance(publisher, Disk):
+        assert "is its own pin" in user.fails(2, "rollback", "tea")
+    else:
+        assert "no longer has the pin" in user.fails(4, "rollback", "tea")
