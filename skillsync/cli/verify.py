@@ -1,7 +1,6 @@
 """`verify`."""
 
 from collections.abc import Callable
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,6 +23,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem
+from skillsync.install.copies import also_in, merge_lines
 from skillsync.workspace.workspace import Workspace
 
 _DEFAULT_HINT = "`skillsync install` puts it right, or says what is in the way"
@@ -149,13 +149,23 @@ def _as_problem(error: SkillsyncError) -> Problem:
 
 
 def _as_errors(problems: list[Problem]) -> list[SkillsyncError]:
-    """Group the problems by message into errors. A hint goes only on the last error it fits."""
+    """Make one error of a message, for all of a skill's copies that it is given for.
+
+    A hint goes only on the last error that it fits.
+    """
+    groups: dict[tuple[str, str], list[Problem]] = {}
+    for problem in problems:
+        predicate = problem.message.replace(problem.folder, "", 1)
+        groups.setdefault((problem.skill, predicate), []).append(problem)
+
     errors: list[SkillsyncError] = []
     last_with_hint: dict[str, SkillsyncError] = {}
-    for message, group in groupby(problems, lambda problem: problem.message):
-        alike = list(group)
-        details = [f"{problem.kind:<9} {problem.path}" for problem in alike if problem.path]
-        errors.append(CheckError(message, details=details))
+    for alike in groups.values():
+        lines: dict[str, list[str]] = {problem.folder: [] for problem in alike}
+        for problem in alike:
+            if problem.path:
+                lines[problem.folder].append(f"{problem.kind:<9} {problem.path}")
+        errors.append(CheckError(alike[0].message + also_in(lines), details=merge_lines(lines)))
         last_with_hint[_HINTS.get(alike[0].kind, _DEFAULT_HINT)] = errors[-1]
     for hint, error in last_with_hint.items():
         error.hint = hint

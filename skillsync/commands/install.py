@@ -1,24 +1,32 @@
 """`install`. With nothing to do, it takes no lock and loads none of the code that writes."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from skillsync.errors import Failures, UsageError, raise_together
+from skillsync.content.paths import RECEIPT_FILE
+from skillsync.errors import Failures, UsageError, raise_together, short_list
 from skillsync.escape import command_line
 from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LockFile
 from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Outcome, Step, plan_project
-from skillsync.install.tracking import has_blanket_rule, hides_a_filter
+from skillsync.install.tracking import (
+    ATTRIBUTES_FILE,
+    hides_a_filter,
+    plan_attributes,
+)
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS, RegistryFlags
 from skillsync.workspace.project import Project, load_project
-from skillsync.workspace.workspace import Workspace, find_unfinished_merges
+from skillsync.workspace.targets import Target
+from skillsync.workspace.workspace import Workspace, find_unfinished_merges, kept_backup_folder
 
 if TYPE_CHECKING:
+    from skillsync.commands.changeset import Changeset
     from skillsync.commands.session import Session
     from skillsync.resolve.model import Resolution
 
@@ -33,14 +41,15 @@ def install(
     locked: bool = False,
     force: bool = False,
     dry_run: bool = False,
+    choose_steps: Callable[[list[Step]], list[Step]] = list,
     failures: Failures,
 ) -> Outcome:
+    """`choose_steps` can leave some folders as they are."""
     project = load_project(workspace, flags)
     with suppress(OSError):  # another process may be moving folders; look again under the lock
         if (
             not names
-            and not _must_repair_attributes(project, locked)
-            and _is_up_to_date(project, reporter)
+            and _is_up_to_date(project, settings, reporter, locked=locked)
             and _is_plainly_allowed(project, settings, reporter)
         ):
             if not dry_run and any(entry.overrides.keep for entry in project.lock.values()):
@@ -61,12 +70,14 @@ def install(
     with open_session(workspace, settings, reporter, writes=True, recovers=recovers) as session:
         project = load_project(workspace, flags)
         with removing_denied(session, project, project.lock_file.collections, dry_run=dry_run):
-            resolution = _resolve(session, project, names, failures, locked=locked)
+            leftovers = _find_leftovers(project, names)
+            declared = [name for name in names if name not in leftovers]
+            resolution = _resolve(session, project, declared, leftovers, failures, locked=locked)
 
             def plan_steps(lock: Lock) -> list[Step]:
-                steps = plan_changes(project, lock, settings, reporter)
+                steps = choose_steps(plan_changes(project, lock, settings, reporter))
                 if names:
-                    chosen = find_skills(project, names, lock)
+                    chosen = find_skills(project, declared, lock) | leftovers
                     return [step for step in steps if step.name in chosen]
                 # The requests of the skills that are written are checked with their content.
                 staying = LockFile(lock, {}).without(step.name for step in steps).skills
@@ -77,17 +88,35 @@ def install(
                 session, resolution, plan_steps, failures, command="install", force=force
             )
         if locked:
-            repairs = bool(changeset.steps) or _must_repair_attributes(project, locked)
-            changeset = replace(changeset, repairs_attributes=repairs)
+            changeset = replace(changeset, targets=_find_targets_to_touch(session, changeset))
+        elif not changeset.steps:
+            _mention_attributes(session, changeset, dry_run=dry_run)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
         warn_of_orphans(find_orphans(project, reporter), reporter)
     if names:
-        _mention_disabled(find_skills(project, names, outcome.after.skills), outcome, reporter)
+        _mention_disabled(find_skills(project, declared, outcome.after.skills), outcome, reporter)
     return outcome
 
 
+def _find_leftovers(project: Project, words: Iterable[str]) -> set[str]:
+    """The named skills that are no longer declared, but still installed."""
+    unknown = set(project.names.find(words).unknown)
+    leftovers = set()
+    for target in project.targets if unknown else ():
+        for name in unknown.intersection(os.listdir(target.path) if target.path.is_dir() else ()):
+            if os.path.lexists(target.path / name / RECEIPT_FILE):
+                leftovers.add(name)
+    return leftovers
+
+
 def _resolve(
-    session: "Session", project: Project, names: Sequence[str], failures: Failures, *, locked: bool
+    session: "Session",
+    project: Project,
+    names: Sequence[str],
+    leftovers: set[str],
+    failures: Failures,
+    *,
+    locked: bool,
 ) -> "Resolution":
     from skillsync.commands.session import find_declared
     from skillsync.resolve.check import resolve_locked
@@ -101,16 +130,18 @@ def _resolve(
             "`install` restores what is declared; `skillsync add SOURCE` declares a skill"
         )
         raise
+    named = named._replace(skills={*named.skills, *leftovers})
+    is_partial = bool(names or leftovers)
     if locked:
         require_fresh(project, session.reporter)
         resolution = resolve_locked(project, session.policy, session.store)
-        return resolution.only(named) if names else resolution
+        return resolution.only(named) if is_partial else resolution
 
     from skillsync.commands.warnings import warn_of_results
     from skillsync.resolve.resolver import resolve
 
     resolution = resolve(project, Scope(), session.policy, session.store)
-    resolution = resolution.only(named) if names else resolution
+    resolution = resolution.only(named) if is_partial else resolution
     warn_of_results(session, resolution, failures)
     return resolution
 
@@ -126,22 +157,56 @@ def _mention_disabled(names: Iterable[str], outcome: Outcome, reporter: Reporter
             )
 
 
-def _must_repair_attributes(project: Project, locked: bool) -> bool:
-    """With no skill to write, `--locked` changes the checkout only to stop a leak."""
-    is_faulty = hides_a_filter if locked else has_blanket_rule
-    return any(is_faulty(target.path) for target in project.targets)
-
-
-def _is_up_to_date(project: Project, reporter: Reporter) -> bool:
-    return (
-        project.has_lock
-        and not project.was_interrupted
-        and not find_unfinished_merges(project.workspace)
-        and project.lock.keys() >= project.manifest.skills.keys()
-        and not find_contradictions(project.lock)
-        and all(step.action is Action.KEEP for step in plan_project(project, project.lock))
-        and not find_stale(project, reporter)
+def _mention_attributes(session: "Session", changeset: "Changeset", *, dry_run: bool) -> None:
+    project, reporter = changeset.project, session.reporter
+    changes = plan_attributes(
+        project.targets, changeset.targets, [], project.root, session.settings, Reporter()
     )
+    if files := [f"{change.target.label}/{ATTRIBUTES_FILE}" for change in changes]:
+        reporter.note(f"{'would update' if dry_run else 'updating'} {short_list(files)}")
+
+
+def _find_targets_to_touch(session: "Session", changeset: "Changeset") -> list[Target]:
+    """`--locked` rewrites a `.gitattributes` only for the files that it writes, or to stop a leak.
+
+    A committed target thus stays as it is while an ignored one is filled.
+    """
+    project, steps = changeset.project, changeset.steps
+    written = {step.target for step in steps}
+    changes = plan_attributes(
+        project.targets, written, steps, project.root, session.settings, Reporter()
+    )
+    outdated = {change.target for change in changes if change.differs_in_files}
+    targets = []
+    for target in changeset.targets:
+        has_files_to_recover = os.path.lexists(kept_backup_folder(target.path))
+        if target in outdated or has_files_to_recover or hides_a_filter(target.path):
+            targets.append(target)
+    return targets
+
+
+def _is_up_to_date(
+    project: Project, settings: Settings, reporter: Reporter, *, locked: bool
+) -> bool:
+    if (
+        not project.has_lock
+        or project.was_interrupted
+        or find_unfinished_merges(project.workspace)
+        or not project.lock.keys() >= project.manifest.skills.keys()
+        or find_contradictions(project.lock)
+    ):
+        return False
+    steps = []
+    for step in plan_project(project, project.lock):
+        if step.action is not Action.KEEP:
+            return False
+        steps.append(step)
+    if find_stale(project, reporter):
+        return False
+    targets = project.targets
+    if locked:
+        return not any(hides_a_filter(target.path) for target in targets)
+    return not plan_attributes(targets, targets, steps, project.root, settings, reporter)
 
 
 def _is_plainly_allowed(project: Project, settings: Settings, reporter: Reporter) -> bool:

@@ -12,13 +12,14 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import (
     RECEIPT_FILE,
+    SKILL_FILE,
     bare_paths,
     collapse_to_folders,
     find_kept_collisions,
@@ -30,10 +31,11 @@ from skillsync.formats.collection import check_member_name
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
+from skillsync.install.copies import also_in
 from skillsync.install.discoverable import find_shadows
 from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Step, plan_project
-from skillsync.install.tracking import tracked_in
+from skillsync.install.tracking import ATTRIBUTES_FILE, find_folded_alone, tracked_in
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
@@ -80,7 +82,7 @@ def verify_disk(
         yield Problem("stale", stale.name, message=stale.message)
 
     own_names = {}  # the name in each skill's front matter
-    uncovered: list[_Uncovered] = []
+    intact: dict[str, list[Step]] = {}  # each skill's copies that match the lock
     for step in plan_project(project, project.lock):
         entry = step.entry
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
@@ -91,11 +93,19 @@ def verify_disk(
                     check_member_name(step.name, own_names[step.name], entry)
             except ContentError as error:
                 yield error.about(step.name)
-            uncovered += _unhashed_files(step, entry, reporter, strict=strict)
+            intact.setdefault(step.name, []).append(step)
         else:
             yield from _differences(step, entry, project.lock.get(step.name))
+    uncovered: list[_Uncovered] = []
+    for name, copies in intact.items():
+        uncovered += _unhashed_files(copies, project.lock[name], reporter, strict=strict)
     uncovered += _orphans(project, reporter)
     uncovered += _shadows(project, own_names, reporter)
+    for problem in _folded_only_copies(project, settings, reporter):
+        if strict:
+            yield problem
+        else:
+            reporter.warn(f"{problem.message}; `skillsync install` puts it right")
 
     if strict:
         yield from (item.problem for item in uncovered)
@@ -260,22 +270,29 @@ def _targets_with_kept_files(project: Project) -> list[Target]:
 
 
 def _unhashed_files(
-    step: Step, entry: LockEntry, reporter: Reporter, *, strict: bool
+    copies: Iterable[Step], entry: LockEntry, reporter: Reporter, *, strict: bool
 ) -> Iterator[_Uncovered]:
-    """Yield the files of an installed skill that the lock has no hash for, such as bytecode."""
-    assert step.found
-    message = f"{step.label} holds files that the lock does not cover"
-    note_bytecode = partial(
-        reporter.note, f"{step.label} holds Python bytecode, which the lock does not cover"
-    )
-    for path in unhashed_paths(step.name, entry, step.found):
-        if path == RECEIPT_FILE and not strict and _is_only_reformatted(step, entry):
-            continue
-        problem = Problem("unhashed", step.name, step.label, path, message)
-        if "__pycache__" in path:
-            yield _Uncovered(problem, [step.path / path], note_bytecode)
-        else:
-            yield _Uncovered(problem, [step.path / path])
+    """Yield the files of a skill's copies that the lock has no hash for, such as bytecode."""
+    with_bytecode: dict[str, None] = {}  # their labels, in order
+
+    def note_bytecode() -> None:
+        reporter.note(
+            f"{next(iter(with_bytecode))} holds Python bytecode, which the lock does not cover"
+            + also_in(with_bytecode)
+        )
+
+    for step in copies:
+        assert step.found
+        message = f"{step.label} holds files that the lock does not cover"
+        for path in unhashed_paths(step.name, entry, step.found):
+            if path == RECEIPT_FILE and not strict and _is_only_reformatted(step, entry):
+                continue
+            problem = Problem("unhashed", step.name, step.label, path, message)
+            if "__pycache__" in path:
+                with_bytecode[step.label] = None
+                yield _Uncovered(problem, [step.path / path], note_bytecode)
+            else:
+                yield _Uncovered(problem, [step.path / path])
 
 
 def _is_only_reformatted(step: Step, entry: LockEntry) -> bool:
@@ -315,6 +332,29 @@ def _shadows(
         trackable = [path for path in paths if path.is_relative_to(repository)]
         problem = Problem(kind, shadow.skill, shadow.label, message=message)
         yield _Uncovered(problem, trackable or [shadow.real_path], warn)
+
+
+def _folded_only_copies(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[Problem]:
+    """Yield each tracked copy that a pull request folds, while no other target shows it."""
+
+    @cache
+    def list_tracked_files() -> set[Path]:
+        files: set[Path] = set()
+        for target in project.targets:
+            files.update(target.path / path for path in tracked_in(target.path, settings, reporter))
+        return files
+
+    try:
+        for target in project.targets:
+            alone = find_folded_alone(project, target, lambda file: file in list_tracked_files())
+            for name in sorted(alone):
+                if target.path / name / SKILL_FILE in list_tracked_files():
+                    message = f"{target.label}/{ATTRIBUTES_FILE} folds the only copy of {name}"
+                    yield Problem("folded", name, f"{target.label}/{name}", message=message)
+    except SourceError as error:
+        reporter.warn(f"git could not say whether a folded skill has another copy: {error.message}")
 
 
 def _differences(

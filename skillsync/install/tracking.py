@@ -6,20 +6,29 @@ pull or a branch switch can remove that file and leave the user's files exposed.
 A target's `.gitattributes` stops `core.autocrlf` and filters from changing a skill. It lists each
 file that skillsync installed, and no other, so the user's own files keep the project's rules, such
 as git-crypt's. Lines that the user added to it are preserved.
+
+It also marks receipts and repeated copies as generated, which folds them in a pull request. The
+file itself is never marked, because it says what is folded.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root, is_link, replace_file
-from skillsync.content.paths import RECEIPT_FILE, bare_paths, normalize_disk_name, parent_folders
+from skillsync.content.paths import (
+    RECEIPT_FILE,
+    bare_paths,
+    normalize_disk_name,
+    parent_folders,
+)
 from skillsync.errors import SourceError, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import read_receipt
 from skillsync.git.clones import attribute_pattern, find_ignored_in_folders, literal_pattern
-from skillsync.install.plan import Step
+from skillsync.install.plan import Action, Step, scan_skill_folder
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
@@ -40,6 +49,24 @@ _HEADER = (
     b"# Written by skillsync, so that git changes no byte of the files that it installed.",
     b"/.gitattributes -text merge=union",
 )
+# GitLab takes only a bare attribute, not `=true`. A mark goes before `_VERBATIM`, where earlier
+# releases still recognise the line as theirs to replace.
+_FOLDED = b" linguist-generated gitlab-generated"
+_SHOWN = b" -linguist-generated -gitlab-generated"  # overrides a rule higher up that would fold it
+
+
+class Attributes(NamedTuple):
+    """A target's `.gitattributes`, as it is and as it should be."""
+
+    target: Target
+    old: bytes | None  # None if there is no such file yet
+    new: bytes
+
+    @property
+    def differs_in_files(self) -> bool:
+        """Whether more than its marks and the order of its lines would change."""
+        old, new = (_unmarked_lines(text) for text in (self.old or b"", self.new))
+        return old != new
 
 
 def warn_of_ignored_files(
@@ -144,11 +171,122 @@ def hides_a_filter(target: Path) -> bool:
     return False
 
 
-def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
-    """Render the file for the target as it will be after `steps`.
+def plan_attributes(
+    targets: Iterable[Target],
+    writable: Container[Target],
+    steps: Sequence[Step],
+    root: Path,
+    settings: Settings,
+    reporter: Reporter,
+) -> list[Attributes]:
+    """Return the files that must change in the `writable` targets, once `steps` are applied.
 
-    The files of a folder that has no step are taken from its receipt.
+    `targets` are all those of the project at `root`, in order. If git cannot say which copies it
+    commits, a file that must be written folds none.
     """
+    copies, showable, old_files = {}, {}, {}
+    for target in targets:
+        own_steps = [step for step in steps if step.target == target]
+        copies[target.path] = _list_copies(target.path, own_steps)
+        old = read_attributes(target.path)
+        is_new = any(step.entry and step.action is not Action.KEEP for step in own_steps)
+        is_free = not os.path.lexists(target.path / ATTRIBUTES_FILE)
+        if target in writable and (old or (is_new and is_free)):
+            old_files[target] = old
+            showable[target.path] = set(copies[target.path])
+        elif old:
+            showable[target.path] = find_shown(old, copies[target.path])
+        else:  # the user's own rules may fold or encrypt its files
+            showable[target.path] = set()
+
+    marks: dict[Path, dict[str, bytes]] = {path: {} for path in copies}
+    if len(copies) > 1 and old_files:
+        from skillsync.install.folding import find_repeats
+
+        try:
+            repeats = list(find_repeats(copies, showable, root, settings, reporter))
+        except SourceError:
+            reporter.note("git could not say which copies of the skills it commits")
+            if all(step.action is Action.KEEP for step in steps):  # so the marks are no staler
+                old_files = {
+                    target: old
+                    for target, old in old_files.items()
+                    if has_blanket_rule(target.path)
+                }
+            repeats = []
+        for name, first, others in repeats:
+            marks[first][name] = _SHOWN
+            for other in others:
+                marks[other][name] = _FOLDED
+
+    changes = []
+    for target, old in old_files.items():
+        new = _render_attributes(old or b"", copies[target.path], marks[target.path])
+        if new != old:
+            changes.append(Attributes(target, old, new))
+    return changes
+
+
+def find_folded(text: bytes, copies: Mapping[str, Iterable[str]]) -> set[str]:
+    """Return the skills of which a `.gitattributes` folds more than the receipt."""
+    lines = set(_lines(text))
+    folded = set()
+    for name, files in copies.items():
+        if any(_rule(name, path, _FOLDED) in lines for path in files):
+            folded.add(name)
+    return folded
+
+
+def find_shown(text: bytes, copies: Mapping[str, Iterable[str]]) -> set[str]:
+    """Return the skills of which a `.gitattributes` keeps every file unfolded."""
+    lines = set(_lines(text))
+    shown = set()
+    for name, files in copies.items():
+        if all(_rule(name, path, _SHOWN) in lines for path in files):
+            shown.add(name)
+    return shown - find_folded(text, copies)
+
+
+def find_folded_alone(
+    project: Project, target: Target, is_committed: Callable[[Path], bool]
+) -> set[str]:
+    """Return the locked skills that a target folds, while no other in its repository shows them.
+
+    This judges marks that anyone may have written, so it reads the other copy, not its receipt.
+    """
+    copies = {name: entry.written.files for name, entry in project.lock.items()}
+    file = target.path / ATTRIBUTES_FILE
+    alone = find_folded(file.read_bytes(), copies) if file.is_file() else set()
+    for other in project.targets if alone else ():
+        is_near = other != target and checkout_root(other.path) == checkout_root(target.path)
+        if not (is_near and is_committed(other.path / ATTRIBUTES_FILE)):
+            continue
+        for name in alone & find_shown(read_attributes(other.path) or b"", copies):
+            folder = other.path / name
+            if is_link(folder) or not all(is_committed(folder / path) for path in copies[name]):
+                continue
+            found = scan_skill_folder(other.path, name, project.lock[name])
+            if found.listing.files.items() >= copies[name].items():
+                alone.remove(name)
+    return alone
+
+
+def is_generated_from(lock: Lock, text: bytes, repeated: Container[str] = ()) -> bool:
+    """Whether every line of a `.gitattributes` is one that this lock would generate.
+
+    It may fold only receipts, and the `repeated` skills, which another target shows.
+    """
+    known = {b"", *_HEADER}
+    for name, entry in lock.items():
+        known.update(_rule(name, RECEIPT_FILE, mark) for mark in (b"", _FOLDED))
+        marks = (b"", _SHOWN, _FOLDED) if name in repeated else (b"", _SHOWN)
+        for path in entry.written.files:
+            known.update(_rule(name, path, mark) for mark in marks)
+    return set(_lines(text)) <= known
+
+
+def _list_copies(target: Path, steps: Iterable[Step]) -> dict[str, Mapping[str, str]]:
+    """Return each skill's files after `steps`. A folder that has no step goes by its receipt."""
     changing = {step.name: step.entry for step in steps}
     files = {name: entry.written.files for name, entry in changing.items() if entry}
     folders = os.scandir(target) if target.is_dir() else ()
@@ -158,17 +296,7 @@ def render_attributes(old: bytes, target: Path, steps: Iterable[Step]) -> bytes:
             continue
         if receipt := read_receipt(Path(folder)):
             files[name] = receipt.listing.files
-
-    user_lines = [line for line in _lines(old) if not _is_generated(line)]
-    user_text = b"\n".join(user_lines).strip(b"\n")
-    generated = b"\n".join(_generated_lines(files)) + b"\n"
-    return user_text + b"\n\n" + generated if user_text else generated
-
-
-def is_generated_from(lock: Lock, text: bytes) -> bool:
-    """Whether every line of a `.gitattributes` is one that this lock would generate."""
-    known = _generated_lines({name: entry.written.files for name, entry in lock.items()})
-    return set(_lines(text)) <= {b"", *known}
+    return files
 
 
 def _warn_of_unshared_patches(
@@ -285,14 +413,25 @@ def _read_path(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")
 
 
-def _generated_lines(files: Mapping[str, Iterable[str]]) -> list[bytes]:
-    """Return the lines for each skill's files. Blank lines let git merge changes to two skills."""
+def _render_attributes(
+    old: bytes, copies: Mapping[str, Iterable[str]], marks: Mapping[str, bytes]
+) -> bytes:
+    """The user's lines, then ours. Blank lines let git merge changes to two skills."""
     lines = list(_HEADER)
-    for name in sorted(files):
-        lines.append(b"")
-        for path in (RECEIPT_FILE, *sorted(files[name])):
-            lines.append(os.fsencode(attribute_pattern(f"{name}/{path}")) + _VERBATIM)
-    return lines
+    for name in sorted(copies):
+        lines += [b"", _rule(name, RECEIPT_FILE, _FOLDED)]
+        lines += [_rule(name, path, marks.get(name, b"")) for path in sorted(copies[name])]
+    generated = b"\n".join(lines) + b"\n"
+    user_text = b"\n".join(line for line in _lines(old) if not _is_generated(line)).strip(b"\n")
+    return user_text + b"\n\n" + generated if user_text else generated
+
+
+def _rule(name: str, path: str, mark: bytes) -> bytes:
+    return os.fsencode(attribute_pattern(f"{name}/{path}")) + mark + _VERBATIM
+
+
+def _unmarked_lines(text: bytes) -> set[bytes]:
+    return set(_lines(text.replace(_FOLDED, b"").replace(_SHOWN, b""))) - {b""}
 
 
 def _is_generated(line: bytes) -> bool:

@@ -57,6 +57,7 @@ class _FileGroup:
     new: _SideBuilder = field(default_factory=_SideBuilder)
     unread: dict[str, list[str]] = field(default_factory=dict)  # paths, by what is wrong with them
     private: set[str] = field(default_factory=set)
+    folds: list[str] = field(default_factory=list)
 
 
 def review_unlocked(
@@ -95,6 +96,7 @@ def _group_files(
         item = file.item
         label, path = _group_and_path(item, skills)
         group = groups.setdefault(label, _FileGroup())
+        group.folds += file.folds
         if item in private:
             group.private.add(path)
         if file.has_old_text and item.real_path in old_blobs:
@@ -186,6 +188,8 @@ def _compare_group(label: str, group: _FileGroup) -> SkillChange:
         findings.append(Finding("low", "files", label, "new link"))
     elif old is ABSENT:
         findings.append(Finding("medium", "new-skill", label, "new, and not in the lock"))
+    for name in group.folds:
+        findings.append(Finding("high", "folded", label, "folds the only copy of", name))
     return replace(change, findings=tuple(findings), unread=tuple(unread))
 
 

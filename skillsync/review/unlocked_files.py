@@ -15,11 +15,11 @@ from skillsync.content.folder import checkout_root, hash_file
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, setup_prefix
 from skillsync.content.secrets import is_secret
 from skillsync.errors import SkillsyncError, SourceError, short_list
-from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import render_receipt
 from skillsync.git.clones import Clones, find_private
 from skillsync.install.discoverable import DiscoveredPath
-from skillsync.install.tracking import ATTRIBUTES_FILE, is_generated_from
+from skillsync.install.tracking import ATTRIBUTES_FILE, find_folded_alone, is_generated_from
 from skillsync.limits import KIB
 from skillsync.reporter import Reporter
 from skillsync.review.base import Base, Worktree
@@ -36,6 +36,7 @@ class UnlockedFile(NamedTuple):
     item: DiscoveredPath
     has_old_text: bool = False  # whether agents could already load the base's version of it
     is_removed: bool = False
+    folds: tuple[str, ...] = ()  # the skills whose only copy this `.gitattributes` folds
 
 
 def find_unlocked_files(
@@ -74,7 +75,7 @@ def find_unlocked_files(
             # the folder stands in for it.
             if is_behind_changed_link and not item.parts:
                 yield UnlockedFile(item)
-        elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project.lock):
+        elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project, worktree):
             continue
         elif _looks_private(item) and not worktree.is_tracked(item.real_path):
             yield _unread(item, "is not tracked by git, and looks private")
@@ -84,7 +85,8 @@ def find_unlocked_files(
             yield _unread(item, "is in Git LFS, and this checkout has only its pointer")
         else:
             has_old_text = not is_new_to_agents and item.kind != "unreadable"
-            yield UnlockedFile(item, has_old_text)
+            folds = sorted(_find_folded_alone(item, project, worktree) or ())
+            yield UnlockedFile(item, has_old_text, folds=tuple(folds))
 
     for item in _find_missing_files(project.root, known, items, worktree):
         name = item.parts[0]
@@ -107,7 +109,7 @@ def find_new_copies(
         if item.folder in found.get(name, ()):
             continue
         is_new = any(path in worktree.changed for path in (item.real_path, *item.links))
-        if is_new and _is_accounted_for(item, project.lock):
+        if is_new and _is_accounted_for(item, project, worktree):
             found.setdefault(name, set()).add(item.folder)
     return found
 
@@ -170,13 +172,15 @@ def _enters_changed_repository(item: DiscoveredPath, worktree: Worktree) -> bool
     return any(path in worktree.changed and worktree.changed[path].is_repository for path in paths)
 
 
-def _is_accounted_for(item: DiscoveredPath, lock: Lock) -> bool:
+def _is_accounted_for(item: DiscoveredPath, project: Project, worktree: Worktree) -> bool:
     """Return whether a file has the bytes that the lock gives it. The lock's review shows those."""
     if item.kind != "file" or not item.parts:
         return False
-    name, path = item.parts[0], "/".join(item.parts[1:])
+    lock, name, path = project.lock, item.parts[0], "/".join(item.parts[1:])
     if item.parts == (ATTRIBUTES_FILE,):
-        return is_generated_from(lock, item.real_path.read_bytes())
+        alone = _find_folded_alone(item, project, worktree)
+        repeated = () if alone is None else lock.keys() - alone
+        return is_generated_from(lock, item.real_path.read_bytes(), repeated)
     if name not in lock:
         return False
     if path == RECEIPT_FILE:
@@ -184,6 +188,22 @@ def _is_accounted_for(item: DiscoveredPath, lock: Lock) -> bool:
     else:
         expected = lock[name].written.files.get(installed_path(path), "")
     return bool(expected) and hash_file(item.real_path)[0] == expected
+
+
+def _find_folded_alone(
+    item: DiscoveredPath, project: Project, worktree: Worktree
+) -> set[str] | None:
+    """Return None unless the item is a target's `.gitattributes`."""
+
+    def is_committed(file: Path) -> bool:
+        if file in worktree.changed:
+            return not worktree.changed[file].is_deleted
+        return worktree.is_tracked(file)
+
+    for target in project.targets:
+        if item.real_path == target.path / ATTRIBUTES_FILE:
+            return find_folded_alone(project, target, is_committed)
+    return None
 
 
 def _looks_private(item: DiscoveredPath) -> bool:
