@@ -1,0 +1,46 @@
+"""The `skillsync-install` hook for pre-commit, run as `python -m skillsync.cli.hook [-C DIR]`.
+
+A failure is printed, but the exit code is 0. Git would take on that of `post-checkout`, and so stop
+a script or `git bisect` although the checkout has succeeded.
+"""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from skillsync.cli.console import console
+from skillsync.cli.project import show_steps
+from skillsync.commands.hook import follow_branch
+from skillsync.errors import INTERRUPTED, Failures, SkillsyncError
+from skillsync.interrupts import interrupts
+from skillsync.settings import Settings
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("skillsync-install", add_help=False)
+    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path())
+    folder = parser.parse_args().folder
+    if sys.platform == "win32":  # otherwise a `git.exe` on the branch would come before PATH
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+    interrupts.listen()
+
+    failures = Failures(keep_going=True)  # one edited skill does not hold the others back
+    try:
+        if outcome := follow_branch(folder, Settings.from_environment(), console, failures):
+            show_steps(outcome, dry_run=False, is_complete=not failures.saved)
+        failures.raise_saved()
+        return 0
+    except KeyboardInterrupt:
+        console.error(SkillsyncError("interrupted"))
+        return INTERRUPTED
+    except SkillsyncError as error:
+        console.error(error)
+    except OSError as error:
+        console.error(SkillsyncError(str(error)))
+    console.warn("the installed skills may not match this branch until you run `skillsync install`")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
