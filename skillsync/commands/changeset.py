@@ -16,7 +16,7 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, Lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
 from skillsync.formats.manifest_edit import remove_override
 from skillsync.install.denied import find_denied_copies
-from skillsync.install.installer import Installer, find_install_conflicts
+from skillsync.install.installer import Installer, find_install_conflicts, warn_of_lost_edits
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Action, Outcome, Step
@@ -56,7 +56,6 @@ class Changeset:
     targets: Sequence[Target]  # those that it may write into
     pruned: Sequence[Missing] = ()
     saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
-    repairs_attributes: bool = True
     goes_back: bool = False  # no later rollback may return to the pins that it replaces
 
 
@@ -177,10 +176,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
 
     _mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
     if dry_run:
-        for step in steps:
-            if step.edits:
-                paths = short_list([edit.path for edit in step.edits])
-                reporter.warn(f"{step.label} would lose its edits to {paths}")
+        warn_of_lost_edits(steps, reporter)
         return Outcome(project.lock_file, lock, steps)
 
     staging_folders = project.staging_folders
@@ -191,12 +187,11 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     if not changeset.goes_back:
         record_moves(project, lock.skills, session.store.patches.find, session.settings)
     rewrites = [*declarations, *lock_rewrite]
-    targets = changeset.targets if changeset.repairs_attributes else ()
     with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
         if changeset.saves_edits:
-            installer.apply(steps, targets, before=declarations, after=lock_rewrite)
+            installer.apply(steps, changeset.targets, before=declarations, after=lock_rewrite)
         else:
-            installer.apply(steps, targets, after=rewrites)
+            installer.apply(steps, changeset.targets, after=rewrites)
     trust_typed_paths(project, session.settings, reporter)
     recover_kept_files(changeset.targets, session.settings, reporter)
     exclude_kept_paths(project, lock.skills, reporter)
@@ -274,11 +269,13 @@ def _check_steps(
 ) -> set[str]:
     """Find the skills that cannot be installed: for what is on disk, and then for their content."""
     conflicts: list[tuple[str, SkillsyncError]] = []
+    trusted = []
     for step in steps:
         if step.target in untrusted and not step.denial:
             conflicts.append((step.name, untrusted[step.target]))
         else:
-            conflicts += find_install_conflicts([step], command, force=force)
+            trusted.append(step)
+    conflicts += find_install_conflicts(trusted, command, force=force, names=project.names)
     failures.add_named(conflicts)
     blocked = {name for name, _ in conflicts}
 

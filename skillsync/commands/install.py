@@ -122,7 +122,8 @@ def _resolve(
     from skillsync.resolve.check import resolve_locked
     from skillsync.resolve.model import Scope
 
-    raise_together(find_unfinished_merges(project.workspace))
+    if not names:  # `install NAME --force` may have to clear the way for `patch --continue`
+        raise_together(find_unfinished_merges(project.workspace))
     try:
         named = find_declared(project, names)
     except UsageError as error:

@@ -195,9 +195,10 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
         if edited := [
             step.label for step in without_gits_changes(steps, settings, reporter) if step.edits
         ]:
+            install = command_line("skillsync install", name, options="--force")
             raise CheckError(
                 f"{short_list(edited)} has local edits that would be lost",
-                hint=f"make them in {work.label} too, and run `skillsync install --force` first",
+                hint=f"make them in {work.label} too, and run `{install}` first",
             )
 
         saved = _save(session, project, name, patched, upstream)

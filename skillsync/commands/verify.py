@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from skillsync.errors import DeniedError, PolicyError, SkillsyncError, SourceError
+from skillsync.errors import DeniedError, PolicyError, SkillsyncError, SourceError, short_list
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -96,10 +96,14 @@ def _find_denied_copies(
 
     policy = load_policy(project.manifest, settings, project.root)
     policy = policy.following(project.lock_file.collections)
-    if policy.has_deny_rules:
-        for step in find_denied_copies(project, project.lock, policy, settings, reporter):
-            message = f"{step.label} is still installed, and {step.denial}"
-            yield DeniedError(message, hint="`skillsync install` takes it out").about(step.name)
+    if not policy.has_deny_rules:
+        return
+    labels: dict[tuple[str, str], list[str]] = {}
+    for step in find_denied_copies(project, project.lock, policy, settings, reporter):
+        labels.setdefault((step.name, step.denial), []).append(step.label)
+    for (name, denial), copies in labels.items():
+        message = f"it is still installed at {short_list(copies)}, and {denial}"
+        yield DeniedError(message, hint="`skillsync install` takes it out").about(name)
 
 
 def _changed_since(

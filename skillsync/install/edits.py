@@ -46,8 +46,6 @@ from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
 from skillsync.workspace.workspace import MERGE_MARK, REBASE_FOLDER, Workspace, staging_folder
 
-_REINSTALL_HINT = "run `skillsync install --force`, which saves the folder, and edit it again"
-
 
 class Edited(NamedTuple):
     """A skill with the user's edits."""
@@ -162,7 +160,7 @@ class EditReader:
             return tree
         raise CheckError(
             f"{label} is an edited copy of an earlier version, which is no longer in the cache",
-            hint=_REINSTALL_HINT,
+            hint=self._reinstall_hint,
         )
 
     def _merge_onto_locked(self, label: str, base: Tree, edited: Tree, locked: Tree) -> Tree:
@@ -171,9 +169,14 @@ class EditReader:
             raise CheckError(
                 f"the edits in {label} conflict with what has been locked since it was installed",
                 details=first_lines(merged.conflicts),
-                hint=_REINSTALL_HINT,
+                hint=self._reinstall_hint,
             )
         return merged
+
+    @property
+    def _reinstall_hint(self) -> str:
+        install = command_line("skillsync install", self.name, options="--force")
+        return f"run `{install}`, which saves the folder, and edit it again"
 
     def _upstream_ignore_files(self, added: list[str]) -> Mapping[str, bytes]:
         """Return upstream's ignore files. They are downloaded only if files were added."""

@@ -126,3 +126,24 @@ def test_no_second_patch_is_suggested_for_a_skill_that_a_hub_patches(user, repo)
     user.edit(".skills/tea/SKILL.md", "The hub's.", "Ours.")
     error = user.fails(1, "install")
     assert "the project that hub follows" in error and "skillsync patch" not in error
+
+
+@pytest.mark.parametrize(
+    "command", ["install", "install --keep-going", "update tea", "install --force --dry-run"]
+)
+def test_a_file_that_is_edited_in_three_targets_is_named_once(three, command):
+    said = three(*command.split(), code=None).err
+    assert said.count("SKILL.md") == 1 and OTHERS in said
+
+
+def test_copies_with_different_edits_cannot_be_patched_yet(three):
+    three.edit(".agents/skills/tea/SKILL.md", "Ours.", "Mine.")
+    assert "make the copies agree and save them" in three.fails(1, "install")
+
+
+def test_the_hint_tells_a_skill_from_a_collection_of_its_name(user, repo):
+    repo.commit(skills_at("tea", "pie"))
+    user("add", "acme/skills", "--follow", "--name", "tea")
+    user.write({".skills/tea/notes.md": "Mine."})
+    discard(user, user.fails(1, "install"))
+    user("verify")
