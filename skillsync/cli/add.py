@@ -136,7 +136,7 @@ def add(
     )
     show_changes(added.review, in_full=diff)
     console.status(_summary(added, dry_run=dry_run))
-    _show_licences(added.licences)
+    _show_licences(added.licences, dry_run=dry_run)
     if workspace.root != arguments.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
@@ -146,7 +146,7 @@ def add(
 
 def _summary(added: command.Added, *, dry_run: bool) -> str:
     if not (added.new or added.changed or added.collections):
-        return "Already declared. `skillsync update` moves a pin."
+        return "Already declared. `skillsync update NAME` moves a pin."
     folders = ", ".join(added.targets)
     if added.changed and not added.new:
         summary = f"{'Would change' if dry_run else 'Changed'} {plural(added.changed, 'skill')}"
@@ -161,7 +161,7 @@ def _summary(added: command.Added, *, dry_run: bool) -> str:
     return f"{summary}."
 
 
-def _show_licences(licences: Mapping[str, str]) -> None:
+def _show_licences(licences: Mapping[str, str], *, dry_run: bool) -> None:
     names: dict[str, list[str]] = {}
     for name, licence in sorted(licences.items()):
         names.setdefault(licence, []).append(name)
@@ -173,9 +173,10 @@ def _show_licences(licences: Mapping[str, str]) -> None:
     elif any(names):
         console.status(f"Licence: {describe_licence(min(names))}.")
     if PROPRIETARY in names:
+        when = "once it is added, " if dry_run else ""
         console.warn(
             f"{short_list(names[PROPRIETARY])}: proprietary, so the terms may forbid a copy "
-            "in your repository; `skillsync export --format notices` prints them"
+            f"in your repository; {when}`skillsync export --format notices` prints them"
         )
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import os
 import re
 import sys
 import threading
@@ -10,12 +11,13 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from skillsync.errors import SkillsyncError, plural
-from skillsync.escape import escape_for_log, escape_invisible
+from skillsync.escape import escape_for_log, escape_invisible, quote
 from skillsync.reporter import Reporter
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
-_SUGGESTED_COMMAND = r"`skillsync (?!cache|pull|trust)[a-z]+"
+_SUGGESTED_COMMAND = r"`skillsync ([a-z]+)"
+_NEVER_GLOBAL = ("emulator", "pull", "trust")
 
 
 class Console(Reporter):
@@ -35,6 +37,7 @@ class Console(Reporter):
         self.verbose = False
         self.is_global = False
         self.subject = ""  # the project that messages are about, if a run has several
+        self._started_in = _current_folder()
         self.stdout_error: OSError | None = None
         self._allows_colour = allows_colour
         self._shown_warnings: set[str] = set()
@@ -54,10 +57,10 @@ class Console(Reporter):
         """Print what a command did. `-q` silences it."""
         if not self.quiet:
             with suppress(OSError):
-                _write(sys.stdout, self._styled(sys.stdout, self._add_global_flag(line), colour))
+                _write(sys.stdout, self._styled(sys.stdout, self.for_this_project(line), colour))
 
     def to_stderr(self, line: str, colour: str = "") -> None:
-        line = re.sub(_SECRET, _redact, self._add_global_flag(line))
+        line = re.sub(_SECRET, _redact, self.for_this_project(line))
         with suppress(OSError):
             _write(sys.stderr, self._styled(sys.stderr, line, colour))
 
@@ -131,12 +134,29 @@ class Console(Reporter):
             self._bar = None
             bar.hide()
 
+    def for_this_project(self, text: str) -> str:
+        """Add `-g` or `-C` to each suggested command, so that it works where this one was typed."""
+        if "`skillsync " not in text:
+            return text
+        folder = self._project_folder()
+
+        def add_flags(match: re.Match[str]) -> str:
+            command = match[0]
+            if self.is_global and match[1] not in _NEVER_GLOBAL:
+                command += " -g"
+            return f"{command} -C {quote(folder)}" if folder else command
+
+        return re.sub(_SUGGESTED_COMMAND, add_flags, text)
+
+    def _project_folder(self) -> str:
+        """Where `-C` or a recursive run has led from the user's folder; empty if nowhere."""
+        folder = os.path.normpath(os.path.join(_current_folder(), self.subject))
+        if not self._started_in or folder == self._started_in:
+            return ""
+        return folder.removeprefix(os.path.join(self._started_in, "")).replace(os.sep, "/")
+
     def _with_subject(self, message: str) -> str:
         return f"{self.subject}: {message}" if self.subject else message
-
-    def _add_global_flag(self, line: str) -> str:
-        """Under `-g`, add `-g` to each suggested command, so that it uses the same manifest."""
-        return re.sub(_SUGGESTED_COMMAND, r"\g<0> -g", line) if self.is_global else line
 
     def _write_result(self, text: str) -> None:
         try:
@@ -196,6 +216,14 @@ def _write(stream: TextIO | None, text: str) -> None:
         ):  # how Windows reports a closed pipe
             raise BrokenPipeError from None
         raise
+
+
+def _current_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
 
 
 def _is_terminal(stream: TextIO | None) -> bool:

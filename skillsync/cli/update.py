@@ -11,13 +11,16 @@ from skillsync.cli.project import show_lock_changes
 from skillsync.commands import lock as locking
 from skillsync.commands import update as command
 from skillsync.commands.update import Updated
+from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, SkillsyncError, first_lines, plural, short_list
+from skillsync.escape import command_line
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.model import Review, SkillChange
 from skillsync.review.text import render_text, summary_lines
 from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.workspace import Workspace
 
 
 def update(
@@ -56,8 +59,9 @@ def update(
     """
     options.check_preview(dry_run=dry_run, diff=diff)
     failures = Failures(keep_going=keep_going, final_hint="`--keep-going` updates the rest")
+    workspace = workspace_of(context)
     result = command.update(
-        workspace_of(context),
+        workspace,
         settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age),
         console,
         RegistryFlags(project=project, location=location),
@@ -77,7 +81,7 @@ def update(
             console.note(
                 f"left {short_list(result.held)} on hold; `skillsync update NAME` ends that"
             )
-        console.status(_summary(result, failures, dry_run=dry_run))
+        console.status(_summary(result, failures, workspace, dry_run=dry_run))
     failures.raise_saved()
 
 
@@ -112,7 +116,8 @@ def outdated(
         for notice in result.notices:
             console.note(notice.message)
         if changes:
-            console.status(f"{plural(len(changes), 'skill')} would move. Run `skillsync update`.")
+            run = command_line("skillsync update", *(names or ()))
+            console.status(f"{plural(len(changes), 'skill')} would move. Run `{run}`.")
         else:
             has_exceptions = failures.saved or result.gone or result.waiting or result.missed
             which = "other pin" if has_exceptions else "pin"
@@ -158,9 +163,8 @@ def lock(
     failures.raise_saved()
     skills = plural(len(locked.after), "skill")
     if locked.was_merged:
-        console.status(
-            f"Merged both sides and locked {skills}. Run `skillsync install`, then `git add`."
-        )
+        then = ", then `git add`" if _is_in_git(workspace) else ""
+        console.status(f"Merged both sides and locked {skills}. Run `skillsync install`{then}.")
     else:
         console.status(f"Locked {skills}.")
 
@@ -262,7 +266,7 @@ def _failure_json(name: str, error: SkillsyncError) -> dict[str, Any]:
     return {"name": name, "message": error.message, "exitCode": error.exit_code}
 
 
-def _summary(result: command.Updated, failures: Failures, *, dry_run: bool) -> str:
+def _summary(result: Updated, failures: Failures, workspace: Workspace, *, dry_run: bool) -> str:
     changes = result.review.skills
     if not (changes or result.pruned):
         is_complete = not (failures.saved or result.gone or result.waiting or result.held)
@@ -275,4 +279,14 @@ def _summary(result: command.Updated, failures: Failures, *, dry_run: bool) -> s
         done += f", {'remove' if dry_run else 'removed'} {removed:,}"
     if collections := [gone.name for gone in result.pruned if gone.is_collection]:
         done += f", no longer following {short_list(collections)}"
-    return f"Would update {done}." if dry_run else f"Updated {done}. Review with `skillsync diff`."
+    if dry_run:
+        return f"Would update {done}."
+    if _is_in_git(workspace):
+        return f"Updated {done}. Review with `skillsync diff`."
+    return f"Updated {done}. Next time, `skillsync update --dry-run --diff` reviews first."
+
+
+def _is_in_git(workspace: Workspace) -> bool:
+    """The user's own lock may be a link into a repository of dotfiles."""
+    folder = workspace.lock_file.parent if workspace.is_global else workspace.root
+    return checkout_root(folder) is not None

@@ -81,7 +81,7 @@ def test_only_update_moves_a_pin(user):
     assert user.lock["tea"]["revision"] == "1"
     assert user("update").out == (
         "~ tea  2026-01-01 -> 2026-01-02  2 files changed\n"
-        "Updated 1 of 2 skills. Review with `skillsync diff`.\n"
+        "Updated 1 of 2 skills. Next time, `skillsync update --dry-run --diff` reviews first.\n"
     )
     assert user.installed("tea") == NEW
 
