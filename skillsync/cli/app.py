@@ -57,7 +57,7 @@ _COMMANDS_BY_PURPOSE = {
         "export": "reports:export",
     },
     "See what is on disk": {
-        "list": "local:list_",
+        "list": "listing:list_",
         "match": "local:match",
         "validate": "local:validate",
     },

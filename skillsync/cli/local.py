@@ -1,4 +1,4 @@
-"""`list`, `match` and `validate`: the skills on disk, whoever put them there."""
+"""`match` and `validate`: the skills on disk, whoever put them there."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +8,6 @@ from typer import Argument, Context, Option
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.commands import local as command
-from skillsync.content.licences import describe_licence
 from skillsync.errors import CheckError, UsageError, first_lines, plural, raise_together
 from skillsync.escape import one_line
 from skillsync.library.document import SkillDocument
@@ -17,38 +16,6 @@ PathOption = Annotated[
     str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")
 ]
 Tags = list[str] | None
-
-
-def list_(context: Context, path: PathOption = None, as_json: options.Json = False) -> None:
-    """List the skills on disk, with their origin, state and licence.
-
-    \b
-    Example:
-      skillsync list --json
-    """
-    area = _area(context, path)
-    rows = command.list_skills(area, options.settings_of(context), console)
-    characters = sum(len(row.skill.description) for row in rows)
-    if as_json:
-        skills = list(map(_listed_json, rows))
-        console.json({"count": len(skills), "descriptionChars": characters, "skills": skills})
-        return
-    names = [row.key or row.skill.name for row in rows]
-    folders = [area.display_path(row.path) for row in rows]
-    name_width = max(map(len, names), default=0)
-    folder_width = max(map(len, folders), default=0)
-    for name, folder, row in zip(names, folders, rows, strict=True):
-        state, origin, is_patched = row.provenance
-        source = "" if origin == "local" else origin
-        source += "  (patched)" if is_patched else ""
-        source += f"  [{describe_licence(row.licence)}]" if row.licence else ""
-        line = f"{name:<{name_width}}  {state:<6}  {folder:<{folder_width}}  {source.strip()}"
-        console.result(line.rstrip())
-    if rows:
-        text = f"{plural(characters, 'character')} of descriptions"
-        console.status(f"{plural(len(rows), 'skill')}, with {text} for an agent to carry.")
-    else:
-        console.note("no skills found")
 
 
 def match(
@@ -72,7 +39,8 @@ def match(
         raise UsageError("the query is given twice", hint="drop --query, or quote all of it")
     request = query or " ".join(words or ())
     matches = command.match(
-        _area(context, path),
+        search_area(context, path),
+        options.settings_of(context),
         console,
         request,
         top_k=top_k,
@@ -81,7 +49,7 @@ def match(
         exclude_tags=exclude_tag or (),
     )
     if as_json:
-        listed = [{"score": found.score, "skill": _summary(found.skill)} for found in matches]
+        listed = [{"score": found.score, "skill": skill_json(found.skill)} for found in matches]
         console.json({"query": request, "count": len(listed), "matches": listed})
         return
     width = max((len(found.skill.name) for found in matches), default=0)
@@ -107,7 +75,7 @@ def validate(
       skillsync validate
       skillsync validate --strict --path skills/house-style
     """
-    area = _area(context, path)
+    area = search_area(context, path)
     validation = command.validate(area, console, strict=strict)
     if as_json:
         console.json(
@@ -132,7 +100,7 @@ def validate(
         console.status(f"Validated {plural(validation.count, 'skill')}.")
 
 
-def _area(context: Context, path: str | None) -> command.SearchArea:
+def search_area(context: Context, path: str | None) -> command.SearchArea:
     cwd = Path.cwd().resolve()
     if path is None:
         return command.SearchArea(options.workspace_of(context, or_new=True), cwd)
@@ -141,12 +109,7 @@ def _area(context: Context, path: str | None) -> command.SearchArea:
     return command.SearchArea.from_path(cwd, path)
 
 
-def _listed_json(row: command.ListedSkill) -> dict[str, Any]:
-    facts = {"key": row.key or None, **row.provenance._asdict(), "license": row.licence or None}
-    return {**_summary(row.skill), **facts}
-
-
-def _summary(skill: SkillDocument) -> dict[str, Any]:
+def skill_json(skill: SkillDocument) -> dict[str, Any]:
     return {
         "id": skill.id,
         "name": skill.name,

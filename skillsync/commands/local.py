@@ -1,8 +1,7 @@
-"""`list`, `match` and `validate`: the skills on disk, whoever put them there."""
+"""`match` and `validate`: the skills on disk, whoever put them there."""
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,25 +10,19 @@ from typing import NamedTuple, Self
 from skillsync.content.lint import OFF_SPEC, LintKind
 from skillsync.content.paths import is_skill_file
 from skillsync.errors import UsageError, short_list
-from skillsync.formats.entry import LockEntry
 from skillsync.library.discovery import (
-    Provenance,
     ValidatedSkill,
-    deduplicate,
     holds_skills_itself,
     local_documents,
-    own_licence,
-    provenance,
     skill_folders,
     validate_skills,
 )
 from skillsync.library.document import SkillDocument
 from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch
+from skillsync.library.left_out import find_left_out
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.store.cache import Cache
 from skillsync.workspace.compatibility import Arrival, warn_of_incompatibility
-from skillsync.workspace.project import load_if_any
 from skillsync.workspace.targets import Target, readers_of
 from skillsync.workspace.workspace import Workspace
 
@@ -75,14 +68,6 @@ class SearchArea:
         return folder.as_posix()
 
 
-class ListedSkill(NamedTuple):
-    key: str  # its name in the lock, if it is locked
-    skill: SkillDocument
-    provenance: Provenance
-    path: str  # of the copy that the provenance describes
-    licence: str
-
-
 class Issue(NamedTuple):
     """An error or a warning of `validate`."""
 
@@ -97,23 +82,9 @@ class Validation:
     warnings: list[Issue]
 
 
-def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> list[ListedSkill]:
-    project, workspace = None, area.workspace
-    with suppress(UsageError):  # the search for skills reports a broken manifest
-        nearest = workspace if workspace.is_global else Workspace.find_or_new(workspace.root)
-        project = load_if_any(nearest, reporter)
-    skills = deduplicate(_read_documents(area, reporter), project)
-    lock = project.lock if project else {}
-    cache = Cache(settings.cache_folder, reporter)
-    listed = []
-    for key, skill in skills:
-        origin, path = provenance(skill, project)
-        listed.append(ListedSkill(key, skill, origin, path, _licence(skill, lock.get(key), cache)))
-    return listed
-
-
 def match(
     area: SearchArea,
+    settings: Settings,
     reporter: Reporter,
     query: str,
     *,
@@ -122,7 +93,11 @@ def match(
     include_tags: Sequence[str],
     exclude_tags: Sequence[str],
 ) -> list[SkillMatch]:
-    return SkillIndex(_read_documents(area, reporter)).select(
+    skills = read_documents(area, reporter)
+    left_out = find_left_out(area.workspace, skills, settings, reporter)
+    for path, error in left_out.items():
+        reporter.warn(f"skipped {area.display_path(path)}: {error.message}")
+    return SkillIndex(skill for skill in skills if skill.path not in left_out).select(
         query,
         top_k=top_k,
         min_score=min_score,
@@ -154,16 +129,6 @@ def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validatio
     return Validation(total, errors, warnings)
 
 
-def _licence(skill: SkillDocument, entry: LockEntry | None, cache: Cache) -> str:
-    """Return the licence from the lock, the cache or the skill's files. No source is asked."""
-    if entry and entry.licence:
-        return entry.licence
-    cached = cache.licences.get(entry) if entry else None
-    if cached:
-        return cached.licence
-    return "" if entry and entry.patch else own_licence(skill)
-
-
 def _warn_of_agent_compatibility(
     area: SearchArea, skills: list[ValidatedSkill], reporter: Reporter
 ) -> None:
@@ -181,7 +146,7 @@ def _warn_of_agent_compatibility(
     warn_of_incompatibility((arrival for arrival in arrivals if arrival.agents), reporter)
 
 
-def _read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:
+def read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:
     broken: list[BrokenSkill] = []
     skills = local_documents(area.folders(broken), broken)
     for skipped in broken:

@@ -14,12 +14,14 @@ from google.genai import types
 from skillsync.content.paths import is_folder_name
 from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, SourceError
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.library import LogReporter
 from skillsync.library.adk_skills import adk_names, as_adk_skill, as_adk_skills
 from skillsync.library.client import SkillRegistryClient
 from skillsync.library.document import locked_document
 from skillsync.library.index import Fields, Ranker
 from skillsync.library.locked import LockedSkills
+from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import in_a_thread
 from skillsync.sources.registry.spec import RegistrySource, only_registry_sources
 
@@ -83,53 +85,79 @@ class CheckedRegistry(SkillRegistry):
         return [(hit.name, hit.description) for hit in hits if is_folder_name(hit.name)]
 
 
+class _Pins:
+    """A lock's registry skills. A skill's `key` is its name in the lock."""
+
+    def __init__(self, locked: LockedSkills) -> None:
+        self.locked = locked
+        sources = {key: entry.source for key, entry in locked.entries.items()}
+        self.sources = only_registry_sources(sources)
+        self.adk_names = adk_names(self.sources)
+        self.keys_by_id = {source.id: key for key, source in self.sources.items()}
+        # The model may ask by google-adk name, id or key. On a clash, the later of these wins.
+        self._keys = {
+            **{name: key for key, name in self.adk_names.items()},
+            **self.keys_by_id,
+            **{key: key for key in self.sources},
+        }
+
+    def find_key(self, name: str) -> str:
+        if name in self.locked.left_out:
+            raise self.locked.left_out[name].about(name)
+        if name not in self._keys:
+            raise NotFoundError(f"`{name}` is not a registry skill in the lock")
+        return self._keys[name]
+
+    def description(self, key: str) -> str:
+        return self.locked.entries[key].content.description
+
+    def search_by_words(self, query: str) -> list[str]:
+        keys = sorted(self.sources)
+        scores = Ranker(Fields(key, self.description(key), "") for key in keys).scores(query)
+        return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
+
+
 class LockedRegistry(CheckedRegistry):
-    """Serves a lock's registry skills at their pins. A skill's `key` is its name in the lock."""
+    """Serves a lock's registry skills at their pins, by the files as they are at each call."""
 
     def __init__(self, client: SkillRegistryClient, lock: str | os.PathLike[str]) -> None:
         super().__init__(client)
-        self._locked = LockedSkills(Path(lock))
-        self._entries = self._locked.entries
-        sources = {key: entry.source for key, entry in self._entries.items()}
-        self._sources = only_registry_sources(sources)
-        self._adk_names = adk_names(self._sources)
-        self._keys_by_id = {source.id: key for key, source in self._sources.items()}
-        # The model may ask by google-adk name, id or key. On a clash, the later of these wins.
-        self._keys = {
-            **{name: key for key, name in self._adk_names.items()},
-            **self._keys_by_id,
-            **{key: key for key in self._sources},
-        }
+        self._file, self._settings = Path(lock).absolute(), lasting_settings()
+        self._is_running = False
+        policies = map(Path, self._settings.policy_files)
+        files = [self._file, self._file.parent / MANIFEST_FILE, *policies]
+        self._pins = Watched(files, self._read_pins)
+        self._pins.get()
+        self._is_running = True
+
+    def _read_pins(self) -> _Pins:
+        # An edit to the manifest that is not locked yet must not stop a running agent.
+        return _Pins(LockedSkills(self._file, self._settings, allows_stale=self._is_running))
 
     def _load(self, name: str) -> Skill:
-        key = self._keys.get(name)
-        if key is None:
-            raise NotFoundError(f"`{name}` is not a registry skill in the lock")
-        tree = self._locked.find(key) or self._fetch(key)
-        return as_adk_skill(locked_document(key, self._entries[key], tree), self._adk_names[key])
+        pins = self._pins.get()
+        key = pins.find_key(name)
+        tree = pins.locked.find(key) or self._fetch(pins, key)
+        document = locked_document(key, pins.locked.entries[key], tree)
+        return as_adk_skill(document, pins.adk_names[key])
 
-    def _fetch(self, key: str) -> Tree:
-        entry, source = self._entries[key], self._sources[key]
+    def _fetch(self, pins: _Pins, key: str) -> Tree:
+        entry, source = pins.locked.entries[key], pins.sources[key]
         fetched = self._client._api(source.registry).fetch(source.id, entry.pin)
         fetched = fetched.as_pinned(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
-        return self._locked.store.patches.apply(entry, fetched.tree)
+        return pins.locked.store.patches.apply(entry, fetched.tree)
 
     def _search(self, query: str) -> list[tuple[str, str]]:
+        pins = self._pins.get()
         try:
             ids = [hit.name for hit in self._client.search_skills(query, 100)]
-            keys = [self._keys_by_id[skill_id] for skill_id in ids if skill_id in self._keys_by_id]
+            keys = [pins.keys_by_id[skill_id] for skill_id in ids if skill_id in pins.keys_by_id]
         except SourceError as error:
             LogReporter().warn(f"searching the lock by words instead: {error.message}")
-            keys = self._search_by_words(query)
+            keys = pins.search_by_words(query)
         # The reviewed description is shown, not whatever the registry says today.
-        return [(key, self._entries[key].content.description) for key in keys]
-
-    def _search_by_words(self, query: str) -> list[str]:
-        keys = sorted(self._sources)
-        ranker = Ranker(Fields(key, self._entries[key].content.description, "") for key in keys)
-        scores = ranker.scores(query)
-        return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
+        return [(key, pins.description(key)) for key in keys]
 
 
 async def _run_in_thread(work: Callable[[], T]) -> T:

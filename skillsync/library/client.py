@@ -3,6 +3,7 @@
 Downloads go through the same checks as those of `install`.
 """
 
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from skillsync.errors import (
     ContentError,
+    DeniedError,
     NotFoundError,
     PolicyError,
     SkillsyncError,
@@ -21,8 +23,9 @@ from skillsync.formats.lockfile import LockFile
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, registry_document
 from skillsync.library.index import BrokenSkill, SkillIndex, as_list
+from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import PerProcess, as_ready
-from skillsync.policy import SourceGuard, load_policy
+from skillsync.policy import Policy, SourceGuard, load_policy
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
 from skillsync.sources.registry.api import RegistryApi, check_search
 from skillsync.sources.registry.client import RegistryClient
@@ -88,7 +91,9 @@ class SkillRegistryClient:
         self.config = config
         self._default_registry = Registry(config.service, config.project, config.location)
         endpoint = choose_endpoint(config.endpoint, config.emulator_host)
-        self._policy = load_policy(None, Settings.from_environment())
+        settings = lasting_settings()
+        self._policy = Watched(settings.policy_files, partial(load_policy, None, settings))
+        self._policy.get()  # a bad file is an error now, and not at the first request
         self._client = PerProcess(
             lambda: RegistryClient(
                 Transport(endpoint, LogReporter(), config.timeout, config.credentials)
@@ -113,8 +118,18 @@ class SkillRegistryClient:
         return self._api(self._default_registry).skills()
 
     def search_skills(self, query: str, top_k: int = 10) -> list[SkillInfo]:
-        """Run the registry's semantic search. Returns up to `top_k` (1 to 100) hits, best first."""
-        return self._api(self._default_registry).search(query, top_k)
+        """Run the registry's semantic search. Returns up to `top_k` (1 to 100) hits, best first.
+
+        A hit whose source SKILLSYNC_POLICY denies is left out. A hit has no hash, so a rule on
+        content stops only `fetch_skill`.
+        """
+        policy, hits = self._policy.get(), []
+        for hit in self._api(self._default_registry).search(query, top_k):
+            if error := self._check_hit(policy, hit):
+                LogReporter().warn(f"{hit.name} is left out: {error.message}")
+            else:
+                hits.append(hit)
+        return hits
 
     def list_revisions(self, name: str) -> list[SkillRevision]:
         """Return a skill's revisions, newest first."""
@@ -124,16 +139,19 @@ class SkillRegistryClient:
     def fetch_skill(self, name: str, revision: str | None = None) -> SkillDocument:
         """Download a revision (by default the latest), and check its digest and its content.
 
-        SKILLSYNC_POLICY applies, as it does to `pull`. The latest revision is refused if the
-        registry's security scan of it is critical. A revision asked for by name counts as a pin,
-        so its scan is not consulted.
+        The SKILLSYNC_POLICY file applies as it is now, as it does to `pull`. The latest revision is
+        refused if the registry's security scan of it is critical. A revision asked for by name
+        counts as a pin, so its scan is not consulted.
         """
         source, revision_in_name = self._parse_name(name)
         if revision is None:
             wanted = revision_in_name or LATEST
         else:
             wanted = check_id(str(revision), "revision")
-        SourceGuard(self._policy).check(source)
+        policy = self._policy.get()._replace(now=time.time())
+        SourceGuard(policy).check(source)
+        if denial := policy.check_denied(source):
+            raise denial.about(source.id)
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
         entry = LockEntry.of(Request(source, wanted), fetched)
@@ -141,12 +159,22 @@ class SkillRegistryClient:
             LockFile({source.id: entry}, {}),
             {source.id: fetched.licence_files.licence},
         )
-        raise_together(self._policy.check_lock(lock, licences).errors)
+        if denial := policy.check_denied(entry):
+            raise denial.about(source.id)
+        raise_together(policy.check_lock(lock, licences).errors)
         scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
-        if scan and scan.rejection_reason and self._policy.scan_binding(source.id, entry):
+        if scan and scan.rejection_reason and policy.scan_binding(source.id, entry):
             hint = "to load it all the same, ask for that revision"
             raise PolicyError(scan.rejection_reason, details=scan.most_severe, hint=hint)
         return registry_document(source.resource, fetched)
+
+    def _check_hit(self, policy: Policy, hit: SkillInfo) -> DeniedError | None:
+        if not policy.has_deny_rules:
+            return None
+        try:
+            return policy.check_denied(RegistrySource(self._default_registry, hit.name))
+        except UsageError:  # not an id, so it cannot be fetched either
+            return None
 
     def _api(self, registry: Registry) -> RegistryApi:
         return self._client.get().api(registry)
@@ -214,6 +242,8 @@ def load_skill_index_from_registry(
         is_skippable = isinstance(result, ContentError | NotFoundError | PolicyError | UsageError)
         if is_search and is_skippable:
             broken.append(BrokenSkill(name, result.message))
+            if isinstance(result, DeniedError):
+                LogReporter().warn(f"{name} is left out: {result.message}")
         else:
             errors.append(result)
     raise_together(errors)

@@ -1,4 +1,4 @@
-"""Finds the skills on disk, and says where each came from and what is wrong with it.
+"""Finds the skills on disk, and says what is wrong with each.
 
 `load_skill_index` is the library's entry point. The rest also serves `list` and `validate`.
 """
@@ -10,33 +10,27 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import as_comparable, inspect, read_folder
+from skillsync.content.folder import read_folder
 from skillsync.content.frontmatter import has_front_matter, read_front_matter, read_skill_file
 from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
 from skillsync.content.lint import Lint, LintKind
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.content.tree import Tree, find_siblings
-from skillsync.errors import SkillsyncError, UsageError
-from skillsync.formats.entry import LockEntry
+from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.receipt import parse_receipt, read_kept_paths
+from skillsync.formats.receipt import read_kept_paths
+from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, local_document
 from skillsync.library.index import BrokenSkill, SkillIndex
+from skillsync.library.left_out import find_left_out
 from skillsync.limits import KIB, MAX_DEPTH
+from skillsync.settings import Settings
 from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER, known_folders
-from skillsync.workspace.project import Project, load_without_lock
+from skillsync.workspace.project import load_without_lock
 from skillsync.workspace.workspace import STAGING_PREFIX, Workspace
 
 _DEFAULT_FOLDERS = (".skills", SHARED_FOLDER, CLAUDE_FOLDER)
 _SKILL_SUBFOLDERS = ("references", "scripts", "assets")
-
-
-class Provenance(NamedTuple):
-    """Where an installed skill came from. `state` is local, locked, edited, pulled or stale."""
-
-    state: str
-    origin: str
-    patched: bool = False
 
 
 class ValidatedSkill(NamedTuple):
@@ -54,7 +48,8 @@ def load_skill_index(
     """Load the skills in a project's skill folders, then those in `extra_dirs` (relative to it).
 
     Without `extra_dirs`, `root` may also be a folder of skills, or one skill. A skill that cannot
-    be read is listed in the index's `broken`, and raises nothing.
+    be read is listed in the index's `broken`, and raises nothing. So is a denied one. The copy
+    of a disabled skill is left out too, and the log says why.
     """
     broken: list[BrokenSkill] = []
     base = Path(os.path.realpath(root))
@@ -65,7 +60,17 @@ def load_skill_index(
     folders += [base / os.path.expanduser(extra) for extra in extras]
     if not extras and holds_skills_itself(base):
         folders.append(base)
-    return SkillIndex(local_documents(folders, broken), broken)
+    skills = local_documents(folders, broken)
+
+    reporter = LogReporter()
+    left_out = find_left_out(Workspace(base), skills, Settings.from_environment(), reporter)
+    for path, error in left_out.items():
+        if isinstance(error, DeniedError):
+            broken.append(BrokenSkill(path, error.message))
+            reporter.warn(f"{path} is left out: {error.message}")
+        else:
+            reporter.note(f"{path} is left out: {error.message}")
+    return SkillIndex((skill for skill in skills if skill.path not in left_out), broken)
 
 
 def holds_skills_itself(folder: Path) -> bool:
@@ -104,53 +109,6 @@ def skill_folders(workspace: Workspace, broken: list[BrokenSkill]) -> list[Path]
         except (SkillsyncError, OSError) as error:
             broken.append(_as_broken(manifest, error))
     return folders
-
-
-def deduplicate(
-    skills: Iterable[SkillDocument], project: Project | None
-) -> list[tuple[str, SkillDocument]]:
-    """Remove duplicate copies, and pair each skill with its name in the lock, or "".
-
-    There is one row for each locked skill, and one for each other distinct `SKILL.md`.
-    """
-    installed = project.installed_folders if project else ()
-    locked: dict[str, SkillDocument] = {}
-    others: dict[str, SkillDocument] = {}
-    locked_hashes = set()
-    for skill in skills:
-        folder = Path(skill.path).parent.resolve()
-        if folder in installed:
-            locked.setdefault(folder.name, skill)
-            locked_hashes.add(skill.hash)
-        else:
-            others.setdefault(skill.hash, skill)
-    rows = list(locked.items())
-    for skill in others.values():
-        if skill.hash not in locked_hashes:
-            rows.append(("", skill))
-    return sorted(rows, key=lambda row: row[0] or row[1].name)
-
-
-def provenance(skill: SkillDocument, project: Project | None) -> tuple[Provenance, str]:
-    """Return where a skill came from, and the path of the copy that this describes.
-
-    A locked skill counts as edited if its copy in any target is, and the path is then that copy's.
-    """
-    file = Path(skill.path)
-    if not is_skill_file(file.name):
-        return Provenance("local", "local"), skill.path
-    folder = file.parent.resolve()
-    entry = project.lock.get(folder.name) if project else None
-    own = _folder_provenance(folder, entry)
-    if not (project and entry) or own.state != "locked":
-        return own, skill.path
-    for target in project.targets_of(entry):
-        copy = target.path / folder.name
-        if copy != folder and copy.is_dir():
-            other = _folder_provenance(copy, entry)
-            if other.state == "edited":
-                return other, str(copy / file.name)
-    return own, skill.path
 
 
 def own_licence(skill: SkillDocument) -> str:
@@ -260,27 +218,6 @@ def _is_loose_skill(file: Path) -> bool:
             return has_front_matter(opened.read(KIB))
     except OSError:
         return True
-
-
-def _folder_provenance(folder: Path, entry: LockEntry | None) -> Provenance:
-    if not (entry or (folder / RECEIPT_FILE).exists()):
-        return Provenance("local", "local")
-    if entry:
-        found = inspect(folder, entry.overrides.keep, entry.listing.files)
-    else:
-        found = inspect(folder, read_kept_paths(folder))
-    is_patched = bool(entry and entry.patch)
-    if entry and as_comparable(found.listing, entry.written, folder) == entry.written:
-        return Provenance("locked", str(entry.source), is_patched)
-    receipt = parse_receipt(found.receipt, folder.name)
-    if receipt is None:
-        return Provenance("local", "local")
-    origin = str(entry.source) if entry else "unknown"
-    if receipt.by == "pull":
-        origin = receipt.source
-    if as_comparable(found.listing, receipt.listing, folder) != receipt.listing:
-        return Provenance("edited", origin, is_patched)
-    return Provenance("pulled" if receipt.by == "pull" else "stale", origin, is_patched)
 
 
 def _validate_skill(file: Path) -> ValidatedSkill:

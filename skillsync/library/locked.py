@@ -23,14 +23,15 @@ from skillsync.errors import (
     raise_together,
 )
 from skillsync.escape import command_line
-from skillsync.formats.entry import Lock, find_contradictions
+from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, locked_document
 from skillsync.library.index import SkillIndex
-from skillsync.policy import SourceGuard, load_policy
+from skillsync.library.left_out import cannot_read, is_disabled, policy_of, why_disabled
+from skillsync.policy import Policy, SourceGuard
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
@@ -46,16 +47,26 @@ from skillsync.workspace.workspace import Workspace
 class LockedSkills:
     """The installable skills of one lock file, read from the cache or the project's targets."""
 
-    def __init__(self, file: Path) -> None:
-        settings, reporter = Settings.from_environment(), LogReporter()
+    def __init__(self, file: Path, settings: Settings, *, allows_stale: bool = False) -> None:
+        """With `allows_stale`, a lock that is behind its manifest only gets a warning."""
+        reporter = LogReporter()
         try:
             project = _read_project(file, settings)
             self.store = LocalStore(
                 Cache(settings.cache_folder, reporter), Patches(project.workspace)
             )
-            self.entries = _find_installable(project, self.store, settings, reporter)
+            policy = policy_of(project, settings)
+            self.left_out = _find_left_out(project, policy, reporter)
+            lock = _read_lock(project, reporter, allows_stale=allows_stale)
+            self.entries = {}
+            for name, entry in lock.skills.items():
+                if name not in self.left_out and _has_target(project, name):
+                    self.entries[name] = entry
+            raise_together(find_contradictions(self.entries).values())
+            _check_policy(project, lock, policy, self.store.cache, settings, reporter)
         except OSError as error:
-            raise UsageError(f"cannot read {error.filename}: {error.strerror}") from None
+            raise cannot_read(error) from None
+        self._has_manifest = project.saved_manifest is not None
         self._targets = project.targets
 
     def find(self, name: str) -> Tree | None:
@@ -72,8 +83,14 @@ class LockedSkills:
         """Return the skill, or raise an error that says why no copy of it can be used."""
         tree = self.find(name)
         if tree is None:
-            raise next(self._errors_of_installed_copies(name), _not_installed())
+            raise next(self._errors_of_installed_copies(name), self._not_installed())
         return locked_document(name, self.entries[name], tree)
+
+    def _not_installed(self) -> NotFoundError:
+        hint = "run `skillsync install --locked`"
+        if not self._has_manifest:
+            hint = f"put the project's {MANIFEST_FILE} beside the lock, and {hint}"
+        return NotFoundError("it is neither installed nor in the cache", hint=hint)
 
     def _errors_of_installed_copies(self, name: str) -> Iterator[SkillsyncError]:
         """Yield, for each target that has the skill, why that copy does not match the lock."""
@@ -103,9 +120,10 @@ def load_locked_skills(root: str | os.PathLike[str] = ".") -> SkillIndex:
     """Load the skills that `install` would install from the `skills.lock` in `root`.
 
     Each is read from the cache or a target, checked against the lock, and served from memory under
-    its name in the lock. Raises unless every skill is available and allowed by the policies.
+    its name in the lock. A denied or disabled skill is left out, and the log says why. Raises
+    unless every other skill is available and allowed by the policies.
     """
-    locked = LockedSkills(Path(os.path.expanduser(root), LOCK_FILE))
+    locked = LockedSkills(Path(os.path.expanduser(root), LOCK_FILE), Settings.from_environment())
     results = ((name, attempt(partial(locked.require, name))) for name in locked.entries)
     return SkillIndex(skill for _, skill in require_all(results))
 
@@ -129,33 +147,51 @@ def _read_project(lock_file: Path, settings: Settings) -> Project:
     return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
 
 
-def _find_installable(
-    project: Project, local: LocalStore, settings: Settings, reporter: Reporter
-) -> Lock:
-    """Return the lock's entries that `install` would install.
+def _find_left_out(
+    project: Project, policy: Policy, reporter: Reporter
+) -> dict[str, SkillsyncError]:
+    """Log each denied or disabled skill, and return the error for whoever asks for it."""
+    left_out: dict[str, SkillsyncError] = {}
+    for name, entry in sorted(project.lock.items()):
+        if error := policy.check_denied(entry):
+            reporter.warn(f"{name} is left out: {error.message}")
+            left_out[name] = error
+        elif is_disabled(project, name):
+            why = why_disabled(project, name)
+            reporter.note(f"{name} is left out: {why}")
+            left_out[name] = NotFoundError(why)
+    return left_out
 
-    Raises if `install` would refuse the lock, or would have to change a pin first.
-    """
+
+def _read_lock(project: Project, reporter: Reporter, *, allows_stale: bool) -> LockFile:
+    """Return the declared part of the lock. Raises if `install` would have to change a pin."""
     if project.saved_manifest is None:
-        lock = project.lock_file
-        entries = {name: entry for name, entry in lock.skills.items() if entry.targets != ()}
-    else:
-        lock = _without_undeclared(project)
-        entries = {name: entry for name, entry in lock.skills.items() if _has_target(project, name)}
+        return project.lock_file
+    lock = _without_undeclared(project)
+    try:
         _require_up_to_date(project._replace(lock_file=lock), reporter)
-    raise_together(find_contradictions(entries).values())
+    except UsageError as error:
+        if not allows_stale:
+            raise
+        reporter.warn(f"going by the lock's pins, although {error.message}")
+    return lock
 
-    settings = settings._replace(offline=True)
-    policy = load_policy(project.manifest, settings, project.root)
+
+def _check_policy(
+    project: Project,
+    lock: LockFile,
+    policy: Policy,
+    cache: Cache,
+    settings: Settings,
+    reporter: Reporter,
+) -> None:
+    """Raise if `install` would refuse the lock. A denied skill stops no other."""
     guard = SourceGuard(policy)
     guard.expect_project(policy, project.manifest, lock.skills)
-    store = Store(project.workspace, settings, reporter, guard, local.cache)
+    store = Store(project.workspace, settings._replace(offline=True), reporter, guard, cache)
     with store.sources:
         refusals = check_lock(store, policy, lock, project.targets)
     raise_together(refusals._replace(denied={}).errors)
-    for name, error in refusals.denied.items():
-        reporter.warn(f"{name} is left out: {error.message}")
-    return {name: entry for name, entry in entries.items() if name not in refusals.denied}
 
 
 def _without_undeclared(project: Project) -> LockFile:
@@ -169,9 +205,11 @@ def _without_undeclared(project: Project) -> LockFile:
 
 def _has_target(project: Project, name: str) -> bool:
     entry = project.lock.get(name)
-    overrides = project.manifest.overrides_of(name, entry.collection if entry else "")
-    if overrides.enabled is False or (entry and entry.is_withdrawn):
+    if project.saved_manifest is None:
+        return entry is not None and entry.targets != ()
+    if is_disabled(project, name):
         return False
+    overrides = project.manifest.overrides_of(name, entry.collection if entry else "")
     return bool(project.manifest.targets if overrides.targets is None else overrides.targets)
 
 
@@ -185,9 +223,3 @@ def _require_up_to_date(project: Project, reporter: Reporter) -> None:
     if details:
         message = f"the lock does not match {MANIFEST_FILE}"
         raise UsageError(message, details=details, hint="run `skillsync install`")
-
-
-def _not_installed() -> NotFoundError:
-    return NotFoundError(
-        "it is neither installed nor in the cache", hint="run `skillsync install --locked`"
-    )

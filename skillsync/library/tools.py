@@ -68,7 +68,8 @@ def adk_skill_registry(
     """A google-adk `SkillRegistry` that checks digests.
 
     With `lock`, the path of a `skills.lock`, it serves only that file's registry skills, at
-    their pins, and from a vendored or cached copy if there is one.
+    their pins, and from a vendored or cached copy if there is one. It follows changes to the lock,
+    the manifest and the SKILLSYNC_POLICY file, so a denied or disabled skill goes at once.
     """
     with needing_adk():
         from skillsync.library.adk import CheckedRegistry, LockedRegistry

@@ -1,0 +1,216 @@
+"""`list`. Scripts depend on the keys of its JSON."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Context, Exit, Option
+
+from skillsync.cli import options
+from skillsync.cli.console import console
+from skillsync.cli.local import PathOption, search_area, skill_json
+from skillsync.commands.listing import Copy, ListedSkill, LockState, ProjectList, list_skills
+from skillsync.commands.local import SearchArea
+from skillsync.content.licences import describe_licence
+from skillsync.errors import SkillsyncError, UsageError, most_severe, plural, short_list
+from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.library.left_out import cannot_read
+from skillsync.settings import Settings
+from skillsync.workspace.project import find_projects
+
+_COPY_NOTES = {
+    "edited": "edited in",
+    "missing": "missing from",
+    "stale": "another version in",
+    "pulled": "pulled into",
+    "local": "not skillsync's copy in",
+}
+
+
+def list_(
+    context: Context,
+    path: PathOption = None,
+    recursive: Annotated[
+        bool, Option("--recursive", help="Every project at or below this folder.")
+    ] = False,
+    as_json: options.Json = False,
+    policy: options.Policy = None,
+) -> None:
+    """List the declared skills and those on disk, with state, revision and origin.
+
+    A skill's state is the first that applies of: denied, disabled, edited, missing, stale, pulled,
+    local, held and locked. Its line ends with the others. No source is asked.
+
+    \b
+    Examples:
+      skillsync list
+      skillsync list --recursive --json
+    """
+    settings = options.settings_of(context).with_policy(policy)
+    if recursive:
+        if console.is_global or path is not None:
+            other = "-g" if console.is_global else "--path"
+            raise UsageError(f"{other} and --recursive exclude one another")
+        _list_recursively(settings, as_json=as_json)
+        return
+    area = search_area(context, path)
+    listed = list_skills(area, settings, console)
+    if as_json:
+        console.json(_project_json(listed))
+    else:
+        _show(listed, area)
+
+
+def _list_recursively(settings: Settings, *, as_json: bool) -> None:
+    """One project that cannot be read stops no other, and fails the command at the end."""
+    top = Path.cwd().resolve()
+    projects: list[dict[str, Any]] = []
+    exit_codes = {}
+    for workspace in find_projects(top):
+        console.subject = path = workspace.root.relative_to(top).as_posix()
+        if not as_json:
+            if projects:
+                console.result()
+            console.result(f"{path}:", "bold")
+        area = SearchArea(workspace, workspace.root)
+        try:
+            listed = list_skills(area, settings, console)
+        except (SkillsyncError, OSError) as failure:
+            error = failure if isinstance(failure, SkillsyncError) else cannot_read(failure)
+            console.error(error)
+            listed = ProjectList([], LockState("unreadable", (error.message,)), error)
+        if listed.error:
+            exit_codes[path] = listed.error.exit_code
+        if not as_json and (listed.skills or not listed.error):
+            _show(listed, area)
+        projects.append({"path": path, "ok": not listed.error, **_project_json(listed)})
+        console.subject = ""
+    if not projects:
+        raise UsageError(f"there is no {MANIFEST_FILE} here or below")
+    if as_json:
+        console.json({"ok": not exit_codes, "count": len(projects), "projects": projects})
+    if exit_codes:
+        failed = f"{len(exit_codes)} of {plural(len(projects), 'project')} could not be read"
+        console.error(SkillsyncError(f"{failed}: {short_list(list(exit_codes))}"))
+        raise Exit(most_severe(exit_codes.values()))
+
+
+def _show(listed: ProjectList, area: SearchArea) -> None:
+    skills = listed.skills
+    if not skills:
+        console.note("no skills found")
+        return
+    rows = []
+    for skill in skills:
+        revision = skill.entry.short_revision if skill.entry else "-"
+        rows.append((skill.name, skill.states[0], _folder(skill, area), revision))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for skill, row in zip(skills, rows, strict=True):
+        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
+        if skill.origin != "local":
+            cells.append(skill.origin)
+        if skill.entry and skill.entry.patch:
+            cells.append("(patched)")
+        if skill.licence:
+            cells.append(f"[{describe_licence(skill.licence)}]")
+        if notes := _notes(skill, area, knows_lock=listed.error is None):
+            cells.append(f"({'; '.join(notes)})")
+        console.result("  ".join(cells).rstrip(), "red" if skill.denial else "")
+
+    on_disk = [skill for skill in skills if skill.on_disk]
+    count = plural(len(skills), "skill")
+    if len(on_disk) < len(skills):
+        count += f", {len(on_disk):,} on disk"
+    text = f"{plural(_count_characters(skills), 'character')} of descriptions"
+    console.status(f"{count}, with {text} for an agent to carry.")
+
+
+def _folder(skill: ListedSkill, area: SearchArea) -> str:
+    """The copy that its state describes, or else the first."""
+    described = [copy for copy in skill.on_disk if copy.state == skill.states[0]]
+    if skill.document and (len(skill.on_disk) == 1 or len(described) in (0, len(skill.on_disk))):
+        return area.display_path(skill.document.path)
+    copies = described or skill.on_disk
+    return area.display_path(str(copies[0].path)) if copies else "-"
+
+
+def _notes(skill: ListedSkill, area: SearchArea, *, knows_lock: bool) -> list[str]:
+    """All that its state and its folder do not say."""
+
+    def folders(copies: list[Copy]) -> str:
+        return ", ".join(area.display_path(str(copy.path.parent)) for copy in copies)
+
+    entry, notes = skill.entry, []
+    if entry and entry.is_withdrawn:
+        notes.append(f"withdrawn by {entry.collection}")
+    elif "disabled" in skill.states[1:]:
+        notes.append("disabled")
+    if "held" in skill.states[1:]:
+        notes.append("held")
+    if skill.is_declared and not entry:
+        notes.append("not locked" if knows_lock else "pin unknown")
+    elif entry and not skill.is_declared:
+        notes.append("not declared")
+    elif not (skill.copies or skill.is_disabled):
+        notes.append("no target")
+    for state, words in _COPY_NOTES.items():
+        copies = [copy for copy in skill.copies if copy.state == state]
+        is_said = state == skill.states[0] and len(copies) == len(skill.copies)
+        if copies and not is_said and (entry or state in ("edited", "missing")):
+            notes.append(f"{words} {folders(copies)}")
+    unwanted = [copy for copy in skill.on_disk if copy.denial or skill.is_disabled]
+    if unwanted:
+        notes.append(f"still on disk in {folders(unwanted)}")
+    if skill.denial:
+        notes.append(skill.denial.message)
+    return notes
+
+
+def _count_characters(skills: list[ListedSkill]) -> int:
+    return sum(len(skill.document.description) for skill in skills if skill.document)
+
+
+def _project_json(listed: ProjectList) -> dict[str, Any]:
+    return {
+        "count": len(listed.skills),
+        "descriptionChars": _count_characters(listed.skills),
+        "skills": [_listed_json(skill) for skill in listed.skills],
+        "lock": listed.lock.state or None,
+        "problems": listed.lock.problems,
+    }
+
+
+def _listed_json(skill: ListedSkill) -> dict[str, Any]:
+    entry, copies = skill.entry, []
+    for copy in skill.copies:
+        copies.append({"path": str(copy.path), "state": copy.state, "denied": bool(copy.denial)})
+    return {
+        **(skill_json(skill.document) if skill.document else _absent_json(skill)),
+        "key": skill.name if entry else None,
+        "state": skill.states[0],
+        "states": skill.states,
+        "origin": skill.origin,
+        "patched": bool(entry and entry.patch),
+        "license": skill.licence or None,
+        "declared": skill.is_declared,
+        "revision": (entry and entry.revision) or None,
+        "tag": (entry and entry.version.tag) or None,
+        "collection": (entry and entry.collection) or None,
+        "withdrawn": bool(entry and entry.is_withdrawn),
+        "denial": skill.denial.message if skill.denial else None,
+        "copies": copies,
+    }
+
+
+def _absent_json(skill: ListedSkill) -> dict[str, Any]:
+    """The keys of `skill_json`, for a skill that has no readable copy."""
+    content = skill.entry.content if skill.entry else None
+    return {
+        "id": None,
+        "name": skill.name,
+        "description": content.description if content else "",
+        "path": None,
+        "hash": None,
+        "version": None,
+        "tags": [],
+        "allowedTools": content.allowed_tools if content else [],
+    }
