@@ -8,16 +8,27 @@ from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.commands import reports as command
-from skillsync.errors import UsageError
+from skillsync.errors import UsageError, short_list
 from skillsync.review.as_json import review_json
+from skillsync.review.edits import CopyState
 from skillsync.review.markdown import COMMENT_LIMIT, MIN_MARKDOWN_LIMIT, fits, render_markdown
 from skillsync.review.model import Level, passes
 from skillsync.review.text import render_text
 
+_NO_EDITS = {
+    "missing": "missing",
+    "stale": "an unedited copy of another version than the lock's",
+    "incomplete": "without files that git ignores",
+    "unwanted": "disabled, or no longer locked for its target",
+}
+
 
 def diff(
     context: Context,
-    base: Annotated[str, Argument(metavar="[BASE]")] = "HEAD",
+    base: Annotated[str | None, Argument(metavar="[BASE]", show_default=False)] = None,
+    edits: Annotated[
+        bool, Option("--edits", help="Show the hand edits in the installed copies instead.")
+    ] = False,
     format: Annotated[
         Literal["text", "markdown", "json"], Option(help="How to print it.")
     ] = "text",
@@ -51,33 +62,59 @@ def diff(
 ) -> None:
     """Review the lock against a git ref or another lock file.
 
-    BASE... means the merge base of BASE and HEAD. Findings are prompts for a reviewer, not a
-    malware verdict.
+    BASE is HEAD unless given, and BASE... means the merge base of BASE and HEAD. --edits compares
+    the installed copies with the lock, and needs no git repository. Findings are prompts for a
+    reviewer, not a malware verdict.
 
     \b
     Examples:
       skillsync diff
       skillsync diff --stat
+      skillsync diff --edits --skill pdf
       skillsync diff origin/main... --format markdown --strict --fail-on high
     """
     if as_json:
         format = "json"
     if max_bytes is not None and format != "markdown":
         raise UsageError("--max-bytes goes with --format markdown")
+    if edits and base is not None:
+        raise UsageError("--edits compares with the lock, and takes no BASE", hint="drop one")
+    workspace = workspace_of(context)
     settings = settings_of(context, endpoint, offline=offline).with_policy(policy)
-    review = command.diff(workspace_of(context), settings, console, base, skill or ())
+    more_json, whole_review = {}, ""
+    if edits:
+        review, copies = command.diff_edits(workspace, settings, console, skill or ())
+        _note_other_differences(copies)
+        more_json["copies"] = [_copy_json(copy) for copy in copies]
+        whole_review = console.for_this_project("the output of `skillsync diff --edits`")
+    else:
+        base = "HEAD" if base is None else base
+        review = command.diff(workspace, settings, console, base, skill or ())
+
     is_cut = False
     if format == "json":
-        console.json(review_json(review, stat=stat))
+        console.json(review_json(review, stat=stat) | more_json)
+    elif edits and review.is_empty:
+        console.result("No installed skill is edited.")
     elif format == "markdown":
         limit = max_bytes or COMMENT_LIMIT
-        console.markdown(render_markdown(review, limit, stat=stat))
+        console.markdown(render_markdown(review, limit, stat=stat, full_review_link=whole_review))
         is_cut = not fits(review, limit, stat=stat)
     else:
         for line in render_text(review, stat=stat):
             console.result(*line)
     if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
         raise Exit(1)
+
+
+def _note_other_differences(copies: list[CopyState]) -> None:
+    for state, words in _NO_EDITS.items():
+        if labels := [copy.label for copy in copies if copy.state == state]:
+            console.note(f"{words}, which is no edit: {short_list(labels, 10)}")
+
+
+def _copy_json(copy: CopyState) -> dict[str, str]:
+    return {"skill": copy.skill, "path": copy.label, "state": copy.state}
 
 
 def export(

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from skillsync import __version__
-from skillsync.commands.session import open_session
+from skillsync.commands.session import find_skills, open_session
 from skillsync.content.licences import LicenceFiles, describe_licence
+from skillsync.errors import CheckError
 from skillsync.escape import one_line
 from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.reporter import Reporter
-from skillsync.resolve.stale import require_fresh
+from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.review.base import read_base
 from skillsync.review.build import review_project
+from skillsync.review.edits import Edits, review_edits
 from skillsync.review.model import Review
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
@@ -43,6 +46,20 @@ def diff(
         return review_project(
             project, earlier, base, session.store, session.policy, settings, reporter, only
         )
+
+
+def diff_edits(
+    workspace: Workspace, settings: Settings, reporter: Reporter, only: Collection[str] = ()
+) -> Edits:
+    """Compare the installed copies with the lock. `only` narrows that to some skills."""
+    with open_session(workspace, settings, reporter, writes=False) as session:
+        project = load_project(workspace)
+        if not project.has_lock:
+            raise CheckError(f"there is no {LOCK_FILE}", hint="run `skillsync lock`")
+        names = find_skills(project, only, project.lock) if only else None
+        if find_stale(project, reporter):
+            reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
+        return review_edits(project, session.store, reporter, names)
 
 
 def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter) -> list[str]:
