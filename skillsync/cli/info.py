@@ -14,8 +14,9 @@ from skillsync.commands import info as command
 from skillsync.commands.arguments import AddOptions
 from skillsync.commands.choice import Choice, menu_names
 from skillsync.content.licences import describe_licence
-from skillsync.errors import UsageError, first_lines, plural
-from skillsync.escape import one_line
+from skillsync.errors import DeniedError, UsageError, first_lines, plural
+from skillsync.escape import command_line, one_line
+from skillsync.formats.entry import LockEntry
 from skillsync.review.as_json import entry_json, finding_json
 from skillsync.review.files import as_text, is_text
 from skillsync.review.model import grouped
@@ -24,6 +25,7 @@ from skillsync.sources.registry.replies import Scan, timestamp
 from skillsync.sources.registry.tables import RegistryFlags
 
 _MAX_FILES_SHOWN = 50
+_MAX_PINS_SHOWN = 20
 
 
 def info(
@@ -42,7 +44,7 @@ def info(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Show a skill's details, licence, files and findings.
+    """Show a skill's details, licence, files, findings and earlier pins.
 
     SOURCE is a declared skill's name, or anything that `add` takes. Nothing is installed.
 
@@ -67,6 +69,8 @@ def info(
         console.json(_details_json(found))
     else:
         _show_details(found)
+    if isinstance(found, command.Details) and found.error:
+        raise found.error
 
 
 def show_offered(members: Sequence[Member]) -> None:
@@ -111,7 +115,9 @@ def _licence(content: command.SkillContent) -> str:
 
 def _details_json(details: command.Details) -> dict[str, Any]:
     content, record = details.content, details.record
-    data: dict[str, Any] = {"name": details.name}
+    data: dict[str, Any] = {"name": details.name, "denial": _denial_json(details.denial)}
+    if details.status:
+        data |= _status_json(details.status)
     if content:
         executable = content.entry.listing.executable
         data |= {
@@ -146,6 +152,28 @@ def _details_json(details: command.Details) -> dict[str, Any]:
     return data
 
 
+def _status_json(status: command.Status) -> dict[str, Any]:
+    entry, earlier = status.entry, status.earlier_pins
+    pins = []
+    for pin in (earlier or [])[:_MAX_PINS_SHOWN]:
+        facts = {"commit": pin.commit or None, "denial": _denial_json(pin.denial)}
+        pins.append({"pin": entry_json(pin.entry), **facts})
+    return {
+        "description": entry.content.description,
+        "locked": True,
+        "pin": entry_json(entry),
+        "held": status.is_held,
+        "disabled": status.is_disabled,
+        "withdrawn": entry.is_withdrawn,
+        "earlierPins": None if earlier is None else pins,
+        "earlierPinCount": None if earlier is None else len(earlier),
+    }
+
+
+def _denial_json(denial: DeniedError | None) -> str | None:
+    return denial.message if denial else None
+
+
 def _scan_json(scan: Scan) -> dict[str, Any]:
     return {
         "revision": scan.revision,
@@ -157,16 +185,24 @@ def _scan_json(scan: Scan) -> dict[str, Any]:
 
 
 def _show_details(details: command.Details) -> None:
-    content, record = details.content, details.record
+    content, record, status = details.content, details.record, details.status
     console.result(details.name, "bold")
     facts = _record_facts(record) if record else {}
     if content:
-        facts.update(_content_facts(content))
+        facts |= _pin_facts(content.entry, is_locked=content.is_locked)
+        facts["licence"] = _licence(content)
+    elif status:
+        facts |= _pin_facts(status.entry, is_locked=True)
+    if status:
+        facts |= _status_facts(status)
+    facts["denied"] = details.denial.message if details.denial else ""
     for key, value in facts.items():
         if value:
             console.result(f"  {key:<13}  {one_line(value, 2000)}")
     if content:
         _show_content(content)
+    if status and status.earlier_pins is not None:
+        _show_earlier_pins(details.name, status.earlier_pins)
     if record and record.scan:
         _show_scan(record.scan)
     if record:
@@ -196,16 +232,50 @@ def _record_facts(record: command.Record) -> dict[str, str]:
     }
 
 
-def _content_facts(content: command.SkillContent) -> dict[str, str]:
-    entry = content.entry
+def _status_facts(status: command.Status) -> dict[str, str]:
+    facts = {"held": "yes" if status.is_held else ""}
+    if status.entry.is_withdrawn:
+        facts["disabled"] = f"withdrawn by {status.entry.collection}"
+    elif status.is_disabled:
+        facts["disabled"] = "yes"
+    return facts
+
+
+def _show_earlier_pins(name: str, pins: Sequence[command.PastPin]) -> None:
+    console.result("Earlier pins, the latest first:" if pins else "No earlier pins.", "bold")
+    width = max((len(pin.entry.short_revision) for pin in pins[:_MAX_PINS_SHOWN]), default=0)
+    rows = []
+    for pin in pins:
+        entry = pin.entry
+        cells = [
+            entry.short_revision.ljust(width),
+            entry.version.published[:10],
+            f"in commit {pin.commit[:12]}" if pin.commit else "not committed",
+            "(patched)" if entry.patch else "",
+            f"({pin.denial.message})" if pin.denial else "",
+        ]
+        rows.append("  ".join(filter(None, cells)))
+    for row in first_lines(rows, _MAX_PINS_SHOWN):
+        console.result(f"  {row}")
+
+    allowed = [pin for pin in pins if not pin.denial and pin.entry.source.local_path is None]
+    if allowed:
+        pin = allowed[0]
+        to = f"--to {pin.commit[:12]}" if pin.commit else ""
+        rollback = command_line("skillsync rollback", name, options=to)
+        where = f"to {pin.entry.short_revision}" if to else "to its previous content"
+        console.note(f"`{rollback}` goes back {where}")
+
+
+def _pin_facts(entry: LockEntry, *, is_locked: bool) -> dict[str, str]:
     revision = " ".join(filter(None, (entry.version.tag, entry.revision)))
     return {
         "description": entry.content.description,
         "source": str(entry.source),
-        "locked at" if content.is_locked else "revision": revision,
+        "locked at" if is_locked else "revision": revision,
         "published": entry.version.published,
         "patched": "yes" if entry.patch else "",
-        "licence": _licence(content),
+        "licence": describe_licence(entry.licence) if entry.licence else "",
         "allowed-tools": ", ".join(entry.content.allowed_tools),
     }
 

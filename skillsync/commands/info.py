@@ -10,6 +10,7 @@ from skillsync.content.licences import LicenceFiles
 from skillsync.content.tree import Tree
 from skillsync.errors import (
     ContentError,
+    DeniedError,
     Failures,
     NotFoundError,
     SkillsyncError,
@@ -20,6 +21,8 @@ from skillsync.errors import (
 )
 from skillsync.formats.collection import listed_name
 from skillsync.formats.entry import LockEntry
+from skillsync.library.left_out import is_disabled
+from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.member_lists import ListQuery, read_member_lists
 from skillsync.resolve.model import Failed, Requirement, Resolved
@@ -32,6 +35,7 @@ from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Request
 from skillsync.store.store import find_licence_files
+from skillsync.workspace.history import find_earlier_pins, read_committed_pins
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 
@@ -72,10 +76,30 @@ class Record:
 
 
 @dataclass(frozen=True)
+class PastPin:
+    entry: LockEntry
+    commit: str  # of this project, for `rollback --to`; empty if the pin was never committed
+    denial: DeniedError | None
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the project says of a locked skill, which takes no source."""
+
+    entry: LockEntry
+    is_held: bool
+    is_disabled: bool
+    earlier_pins: list[PastPin] | None  # the latest first; None if they could not be read
+
+
+@dataclass(frozen=True)
 class Details:
     name: str
-    content: SkillContent | None  # None if only the registry's record could be read
+    content: SkillContent | None  # None if only the record or the status could be read
     record: Record | None
+    status: Status | None = None
+    denial: DeniedError | None = None
+    error: SkillsyncError | None = None  # fails the command, once the rest has been shown
 
 
 def list_offered(
@@ -121,18 +145,58 @@ def info(
                 return _with_descriptions(session, members)
             name, request = listed_name(members[0]), members[0].request
 
-        locked = None if place.names_revision else project.lock.get(place.declared_as)
-        if locked and not locked.matches(request):
-            locked = None
-        record = None if needs_content else _read_record(session, request, locked)
+        entry = None if place.names_revision else project.lock.get(place.declared_as)
+        locked = entry if entry and entry.matches(request) else None
+        if needs_content:
+            return Details(name, _read_content(session, project, name, request, locked), None)
+
+        policy = session.policy.following(project.lock_file.collections)
+        status = _read_status(session, project, policy, name) if entry else None
+        record, content, failure = None, None, None
+        try:
+            record = _read_record(session, request, locked)
+        except SourceError as error:
+            if status is None:
+                raise
+            reporter.warn(f"the registry's record is not shown: {error.message}")
         try:
             content = _read_content(session, project, name, request, locked)
+            name = place.declared_as or content.tree.front.name or name
         except SkillsyncError as error:
-            if record is None:
+            if not (record or status):
                 raise
-            reporter.warn(f"its content is not shown: {error.message}")
-            return Details(name, None, record)
-        return Details(place.declared_as or content.tree.front.name or name, content, record)
+            if record or isinstance(error, SourceError):
+                reporter.warn(f"its content is not shown: {error.message}")
+            else:
+                failure = error
+        denial = policy.check_denied(content.entry if content else entry or request.source)
+        return Details(name, content, record, status, denial, failure)
+
+
+def _read_status(session: Session, project: Project, policy: Policy, name: str) -> Status:
+    try:
+        earlier = _read_earlier_pins(session, project, policy, name)
+    except SourceError as error:
+        session.reporter.warn(f"its earlier pins are not shown: {error.message}")
+        earlier = None
+    is_held = project.manifest.overrides_of(name).hold
+    return Status(project.lock[name], is_held, is_disabled(project, name), earlier)
+
+
+def _read_earlier_pins(
+    session: Session, project: Project, policy: Policy, name: str
+) -> list[PastPin]:
+    settings, reporter = session.settings, session.reporter
+    pins = find_earlier_pins(project, name, settings, reporter)
+    commits = {}
+    if not all(pin.commit for pin in pins):  # a pin from the journal may have been committed too
+        for pin in read_committed_pins(project.workspace, name, settings, reporter):
+            commits[pin.entry.revision, pin.entry.listing.content] = pin.commit
+    earlier = []
+    for entry, commit, _ in pins:
+        commit = commit or commits.get((entry.revision, entry.listing.content), "")
+        earlier.append(PastPin(entry, commit, policy.check_denied(entry)))
+    return earlier
 
 
 def _open_session(
