@@ -17,7 +17,7 @@ from skillsync.reporter import Reporter
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
 _SUGGESTED_COMMAND = r"`skillsync ([a-z]+)"
-_NEVER_GLOBAL = ("emulator", "pull", "trust")
+_NEVER_GLOBAL = ("cache", "pull", "trust")
 
 
 class Console(Reporter):
