@@ -60,7 +60,7 @@ def workspace_of(context: Context, *, or_new: bool = False) -> Workspace:
 
 def check_preview(*, dry_run: bool, diff: bool) -> None:
     if diff and not dry_run:
-        raise UsageError("--diff goes with --dry-run", hint="afterwards, `skillsync diff` reviews")
+        raise UsageError("--diff goes with --dry-run", hint="pass both, to review first")
 
 
 def declared_names(context: Context, incomplete: str) -> list[str]:

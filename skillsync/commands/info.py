@@ -35,7 +35,7 @@ from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Request
 from skillsync.store.store import find_licence_files
-from skillsync.workspace.history import find_earlier_pins, read_committed_pins
+from skillsync.workspace.history import find_earlier_pins
 from skillsync.workspace.project import Project, blank_project, load_if_any
 from skillsync.workspace.workspace import Workspace
 
@@ -186,17 +186,8 @@ def _read_status(session: Session, project: Project, policy: Policy, name: str) 
 def _read_earlier_pins(
     session: Session, project: Project, policy: Policy, name: str
 ) -> list[PastPin]:
-    settings, reporter = session.settings, session.reporter
-    pins = find_earlier_pins(project, name, settings, reporter)
-    commits = {}
-    if not all(pin.commit for pin in pins):  # a pin from the journal may have been committed too
-        for pin in read_committed_pins(project.workspace, name, settings, reporter):
-            commits[pin.entry.revision, pin.entry.listing.content] = pin.commit
-    earlier = []
-    for entry, commit, _ in pins:
-        commit = commit or commits.get((entry.revision, entry.listing.content), "")
-        earlier.append(PastPin(entry, commit, policy.check_denied(entry)))
-    return earlier
+    pins = find_earlier_pins(project, name, session.settings, session.reporter)
+    return [PastPin(pin.entry, pin.commit, policy.check_denied(pin.entry)) for pin in pins]
 
 
 def _open_session(

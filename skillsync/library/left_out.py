@@ -13,17 +13,21 @@ from skillsync.content.paths import IGNORE_FILE, SKILL_FILE, is_skill_file, norm
 from skillsync.content.tree import Listing
 from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.formats.entry import LockEntry
-from skillsync.formats.lockfile import LOCK_FILE, is_our_lock
 from skillsync.formats.receipt import Receipt, read_receipt
 from skillsync.install.denied import find_denied_copies
 from skillsync.library.document import SkillDocument
-from skillsync.limits import KIB
 from skillsync.policy import Policy, load_policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.source import Source
-from skillsync.workspace.project import Project, blank_project, load_or_start, load_without_lock
+from skillsync.workspace.project import (
+    Project,
+    blank_project,
+    has_our_lock,
+    load_or_start,
+    load_without_lock,
+)
 from skillsync.workspace.workspace import Workspace
 
 
@@ -42,7 +46,7 @@ def read_nearest_project(start: Workspace, settings: Settings) -> NearestProject
     try:
         if workspace.has_manifest:
             project = load_without_lock(workspace)
-        if workspace.has_manifest or _has_lock(workspace.root):
+        if workspace.has_manifest or has_our_lock(workspace.root):
             project = load_or_start(workspace)
     except SkillsyncError as failure:
         error = failure
@@ -97,8 +101,8 @@ def find_denied_places(
         return {}
     denied = {}
     try:
-        for step, why in find_denied_copies(project, project.lock, policy, settings, reporter):
-            denied[step.path] = why
+        for step in find_denied_copies(project, project.lock, policy, settings, reporter):
+            denied[step.path] = DeniedError(step.denial)
     except (SkillsyncError, OSError) as error:
         cause = error if isinstance(error, SkillsyncError) else cannot_read(error)
         reporter.warn(f"a copy of an earlier pin may be denied: {cause.message}")
@@ -165,16 +169,7 @@ def _find_workspace(start: Workspace, settings: Settings) -> Workspace:
     for folder in (start.root, *start.root.parents):
         workspace = Workspace(folder)
         with suppress(OSError):  # the search for skills reports an unreadable folder
-            if workspace.has_manifest or _has_lock(folder):
+            if workspace.has_manifest or has_our_lock(folder):
                 is_users = folder == settings.global_folder.resolve()
                 return Workspace.of_user(settings) if is_users else workspace
     return start
-
-
-def _has_lock(folder: Path) -> bool:
-    """Other tools have a `skills.lock` too."""
-    file = folder / LOCK_FILE
-    if not file.is_file():
-        return False
-    with file.open(encoding="utf-8", errors="replace") as opened:
-        return is_our_lock(opened.read(4 * KIB))

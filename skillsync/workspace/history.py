@@ -32,7 +32,7 @@ _MAX_MOVES = 10  # in the journal, for each skill
 
 class EarlierPin(NamedTuple):
     entry: LockEntry
-    commit: str = ""  # the last one that has it; empty if it is from the journal
+    commit: str = ""  # the last one that has it; empty if only the journal does
     patch: bytes | None = None  # the journal's copy of its patch
 
 
@@ -42,13 +42,14 @@ def find_earlier_pins(
     """The pins that led to the locked one, the latest first. None was reached by going back."""
     current = project.lock[name]
     committed = read_committed_pins(project.workspace, name, settings, reporter)
+    commits = {(_key(pin.entry), pin.entry.patch): pin.commit for pin in committed}
     committed = _without_detours([*committed, EarlierPin(current)])[-2::-1]
 
     moves, earlier = _read_moves(project.workspace, name, settings), []
     skipped = {_key(pin.entry) for pin in committed[1:]}  # git knows of pins after these
     pin = moves.pop(_key(current), None)
     while pin and _key(pin.entry) not in skipped:
-        earlier.append(pin)
+        earlier.append(pin._replace(commit=commits.get((_key(pin.entry), pin.entry.patch), "")))
         pin = moves.pop(_key(pin.entry), None)
 
     is_held = project.manifest.overrides_of(name).hold

@@ -212,7 +212,7 @@ def find_projects(top: Path) -> Iterator[Workspace]:
 
     installed: set[Path] = set()  # a skill may hold a manifest of its own, as data
     for here, folders, files in walk(top, refuse):
-        if MANIFEST_FILE in (*files, *folders) or (LOCK_FILE in files and _has_our_lock(here)):
+        if MANIFEST_FILE in (*files, *folders) or (LOCK_FILE in files and has_our_lock(here)):
             yield Workspace(here)
             with suppress(SkillsyncError):  # verifying it says why
                 installed |= load_project(Workspace(here)).installed_folders
@@ -220,7 +220,8 @@ def find_projects(top: Path) -> Iterator[Workspace]:
         folders[:] = sorted(name for name in searched if here / name not in installed)
 
 
-def _has_our_lock(folder: Path) -> bool:
+def has_our_lock(folder: Path) -> bool:
+    """Other tools have a `skills.lock` too."""
     file = folder / LOCK_FILE
     if not file.is_file():
         return False
