@@ -4,7 +4,9 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
+from skillsync.commands.added_again import find_unexpected
 from skillsync.commands.additions import (
     find_narrower,
     find_unmatched_patterns,
@@ -42,6 +44,8 @@ from skillsync.sources.source import Request, Source
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.workspace import Workspace
+
+_Declared: TypeAlias = Mapping[str, Mapping[str, Requirement]]  # by source identity, then by name
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ def add(
     dry_run: bool = False,
     diffs: bool = False,
 ) -> Added:
-    """`targets` are a new manifest's, or else those of the added skills."""
+    """`targets` are a new manifest's, or else those of the added skills, beside any they have."""
     _check(options)
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_or_start(workspace, targets)
@@ -96,7 +100,12 @@ def add(
         requests = {name: skill.entry.request for name, skill in found.skills.items()}
         typed = (*_typed_sources(before, found), *typed_targets(before, targets))
         additions = Additions(
-            before._replace(typed=typed), requests, found.collections, targets, options.flags
+            before._replace(typed=typed),
+            requests,
+            found.collections,
+            targets,
+            options.flags,
+            members=_staying_members(before, requests),
         )
         scope = Scope(pinned=found.skills, added_collections=found.collections.keys())
         resolution = resolve_and_warn(session, additions.declare(settings), scope, failures)
@@ -129,6 +138,8 @@ def add(
         }
         apply_changeset(session, changeset, dry_run=dry_run)
 
+    for notice in find_unexpected(locked, project, changeset.lock.skills):
+        reporter.note(notice)
     labels = _target_labels(project, added)
     licences = {name: added[name].licence for name in added.keys() - resolution.unknown_licences}
     if resolution.passed_over or any(skill.has_younger for skill in found.skills.values()):
@@ -173,7 +184,7 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
         else:
             others[text] = place
 
-    declared = {} if options.name else _declared_requirements(project)
+    declared = _declared_requirements(project, options.name)
     sources = session.store.sources
     for place, members in choose_skills(others, options.choice, sources, reporter, failures):
         group = []
@@ -185,23 +196,37 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
     return _Found(without_taken_names(project, skills, failures), {}, (), typed)
 
 
-def _declared_requirements(project: Project) -> dict[str, Requirement]:
-    """By the identity of the source, as the manifest has it and as the lock has completed it."""
-    declared, requirements = project.manifest.skills, {}
-    for name, request in declared.items():
-        requirements[request.source.identity] = Requirement(name, request)
+def _staying_members(project: Project, requests: Mapping[str, Request]) -> set[str]:
+    """The members that are asked for as their collections have them."""
+    owners, members = project.manifest.owners(project.lock), set()
+    for name, request in requests.items():
+        entry = project.lock.get(name)
+        if entry and entry.matches(request) and owners.get(name) == entry.collection != "":
+            members.add(name)
+    return members
+
+
+def _declared_requirements(project: Project, only: str | None) -> _Declared:
+    """Each source as the manifest has it, and as the lock has completed it."""
+    declared = project.manifest.skills
+    requests = list(declared.items())
     for name, entry in project.lock.items():
         if entry.collection or (name in declared and entry.matches(declared[name])):
-            requirements[entry.source.identity] = Requirement(name, entry.request)
-    return requirements
+            requests.append((name, entry.request))
+    found: dict[str, dict[str, Requirement]] = {}
+    for name, request in requests:
+        if only in (None, name):
+            found.setdefault(request.source.identity, {})[name] = Requirement(name, request)
+    return found
 
 
 def _as_declared(
-    requirement: Requirement, place: Place, declared: Mapping[str, Requirement], reporter: Reporter
+    requirement: Requirement, place: Place, declared: _Declared, reporter: Reporter
 ) -> Requirement:
     """A declared skill keeps the spelling of its source, and its revision unless one is given."""
     request = requirement.request
-    known = declared.get(request.source.identity, requirement)
+    by_name = declared.get(request.source.identity, {requirement.name: requirement})
+    known = by_name.get(requirement.name) or by_name[max(by_name)]
     source = known.request.source
     if request.source.has_history and source.origin != request.source.origin:
         reporter.note(f"{source} keeps that spelling; edit {MANIFEST_FILE} to change it")

@@ -70,6 +70,11 @@ class Manifest(NamedTuple):
         inherited = self.collection_overrides.get(collection, NO_OVERRIDES)
         return own if inherited == NO_OVERRIDES else inherited._replace(**values_set(own))
 
+    def targets_of(self, name: str, collection: str = "") -> Targets:
+        """The targets that a skill has while it is enabled."""
+        targets = self.overrides_of(name, collection).targets
+        return self.targets if targets is None else targets
+
     def owners(self, lock: Lock) -> dict[str, str]:
         """The collection of each declared skill and locked member; empty for a single skill."""
         owners = {}

@@ -1,5 +1,6 @@
 """Edits a project's manifest in memory: declares skills and collections, and takes them out."""
 
+import os
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -19,7 +20,7 @@ from skillsync.formats.manifest_edit import (
     written_entries,
 )
 from skillsync.formats.names import Named
-from skillsync.formats.overrides import target_label
+from skillsync.formats.overrides import INHERITED_KEYS, Targets, target_label, values_set
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
 from skillsync.sources.source import Declaration, Fields, Request
@@ -29,17 +30,19 @@ from skillsync.workspace.workspace import PatchEdit
 
 @dataclass(frozen=True)
 class Additions:
-    """What `add` or `import` declares."""
+    """What `add` or `import` declares. What is declared already loses no target or override."""
 
     project: Project  # without them
     skills: Mapping[str, Request]
     collections: Mapping[str, Collection] = field(default_factory=dict)
     targets: Sequence[str] = ()  # for all of them, if the user gave any
     flags: RegistryFlags = NO_FLAGS
+    members: Set[str] = frozenset()  # of the skills, those that stay in their collections
 
     def declare(self, settings: Settings) -> Project:
         manifest, registries = self.project.manifest, self.project.registries(self.flags, settings)
-        skills = _skill_entries(manifest, self.skills, registries)
+        singles = {name: self.skills[name] for name in self.skills if name not in self.members}
+        skills = _skill_entries(manifest, singles, registries)
         collections, patterns = _collection_entries(manifest, self.collections, registries)
 
         text = manifest.text
@@ -48,7 +51,8 @@ class Additions:
         text = set_fields(set_entries(text, "collections", collections), "collections", patterns)
         emptied = [name for name, lists in patterns.items() if lists.get("exclude") == []]
         text = remove_field(text, "collections", "exclude", emptied)
-        project = self.project.with_manifest(set_entries(text, "skills", skills))
+        text = self._with_inherited(set_entries(text, "skills", skills), skills.keys())
+        project = self.project.with_manifest(text)
         return self._with_targets(project) if self.targets else project
 
     def only_locked(self, lock: LockFile) -> "Additions":
@@ -56,7 +60,8 @@ class Additions:
         skills, collections = {}, {}
         for name, request in self.skills.items():
             entry = lock.skills.get(name)
-            if entry and not entry.collection and entry.matches(request):
+            is_as_asked = entry and bool(entry.collection) == (name in self.members)
+            if entry and is_as_asked and entry.matches(request):
                 skills[name] = request
         for name, collection in self.collections.items():
             is_locked = name in lock.collections and collection.matches(lock.collections[name])
@@ -64,22 +69,53 @@ class Additions:
                 collections[name] = collection
         return replace(self, skills=skills, collections=collections)
 
-    def _with_targets(self, project: Project) -> Project:
-        """The manifest's own targets need no key."""
-        manifest, text = project.manifest, project.manifest.text
-        labels = [target_label(target) for target in self.targets]
-        if set(labels) != set(manifest.targets):
-            text = set_override(text, "targets", labels, dict.fromkeys(self.skills, ""))
-            fields = {name: {"targets": labels} for name in self.collections}
-            return project.with_manifest(set_fields(text, "collections", fields))
+    def _with_inherited(self, text: str, singles: Set[str]) -> str:
+        """A member that gets a source of its own keeps what it had from its collection."""
+        manifest = self.project.manifest
+        for name, owner in manifest.owners(self.project.lock).items():
+            if owner and name in singles:
+                values = values_set(manifest.overrides_of(name, owner))
+                for key in INHERITED_KEYS:
+                    if key in values and getattr(manifest.overrides_of(name), key) is None:
+                        text = set_override(text, key, values[key], {name: ""})
+        return text
 
-        skills = [name for name in self.skills if manifest.overrides[name].targets is not None]
-        collections = []
+    def _with_targets(self, project: Project) -> Project:
+        """What is new gets just these targets, and the rest gains them. A default needs no key."""
+        old, text = self.project.manifest, project.manifest.text
         for name in self.collections:
-            if manifest.collection_overrides[name].targets is not None:
-                collections.append(name)
-        text = remove_override(text, "targets", skills)
-        return project.with_manifest(remove_field(text, "collections", "targets", collections))
+            own = project.manifest.collection_overrides[name].targets
+            had = old.targets if own is None else own
+            labels = self._widened(had if name in old.collections else ())
+            if set(labels) == set(had):
+                continue
+            if set(labels) == set(old.targets):
+                text = remove_field(text, "collections", "targets", [name])
+            else:
+                text = set_fields(text, "collections", {name: {"targets": labels}})
+
+        owners, defaulted = old.owners(self.project.lock), []
+        to_set: dict[Targets, dict[str, str]] = {}
+        for name in self.skills:
+            owner = owners[name] if name in self.members else ""
+            had = project.manifest.targets_of(name, owner)
+            labels = self._widened(had if name in owners else ())
+            if set(labels) == set(had):
+                continue
+            if set(labels) == set(old.targets_of("", owner)):
+                defaulted.append(name)
+            else:
+                to_set.setdefault(labels, {})[name] = owner
+        for labels, skills in to_set.items():
+            text = set_override(text, "targets", labels, skills)
+        return project.with_manifest(remove_override(text, "targets", defaulted))
+
+    def _widened(self, old: Targets) -> Targets:
+        """With the new targets, apart from other spellings of a folder that is there already."""
+        locate = self.project.workspace.locate
+        folders = {os.path.realpath(locate(label)) for label in old}
+        labels = map(target_label, self.targets)
+        return *old, *(label for label in labels if os.path.realpath(locate(label)) not in folders)
 
 
 def set_paths(project: Project, paths: Mapping[str, str]) -> Project:

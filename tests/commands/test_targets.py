@@ -121,8 +121,7 @@ def test_a_skill_has_targets_of_its_own(user, teammate):
     teammate("verify", "--strict")
 
     user("add", "pie", "--target", ".skills")
-    assert "targets" not in user.manifest["skills"]["pie"]
-    assert (user.lock_file["version"], places(user, "pie")) == (2, [".skills"])
+    assert places(user, "pie") == [CLAUDE, ".skills"]
 
 
 def test_no_targets_keeps_the_pin_and_installs_nothing(user, repo):
@@ -164,9 +163,9 @@ def test_the_review_shows_that_a_skill_reaches_other_agents(user):
     user("add", "tea", "--agent", "claude-code")
     review = user("diff", "--json").json
     assert [(x["level"], x["kind"], x["subject"]) for x in review["findings"]] == [
-        ("medium", "changed-targets", CLAUDE)
+        ("medium", "changed-targets", f"{CLAUDE}, .skills")
     ]
-    assert review["skills"][0]["new"]["targets"] == [CLAUDE]
+    assert review["skills"][0]["new"]["targets"] == [CLAUDE, ".skills"]
 
 
 def test_what_is_left_in_a_former_target_is_named_and_fails_the_strict_check(user):

@@ -18,6 +18,15 @@ CORRECTIONS = {
     "offline_and_the_cache": [
         Correction("install --offline", 0, 0, instead=("trust second", "install --offline"))
     ],
+    # With --name, adding a skill again dropped its ref without a word.
+    "git_refs": [
+        Correction(
+            "add acme/skills --skill pie --name tag",
+            0,
+            0,
+            instead=("add acme/skills --skill pie --name tag --ref HEAD",),
+        )
+    ],
     # The name of a skill that is declared in a second registry was looked up in the default one.
     "registry_tables": [Correction("add pie", 2, 0)],
     # One skill that had moved or gone stopped the updates of all the others.
