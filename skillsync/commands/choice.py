@@ -18,6 +18,12 @@ from skillsync.errors import (
 )
 from skillsync.escape import quote
 from skillsync.formats.collection import Collection, Patterns, is_test_data, listed_name
+from skillsync.formats.pattern_syntax import (
+    EXCLUDE_FLAG,
+    SKILL_FLAG,
+    find_syntax_errors,
+    has_foreign_syntax,
+)
 from skillsync.sources.client import Client, Member, Place, Submodule, find_submodules
 
 Ask: TypeAlias = Callable[[Sequence[Member]], Sequence[Member]]
@@ -29,6 +35,13 @@ class Choice:
     takes_all: bool = False
     ask: Ask | None = None
     exclude: Sequence[str] = ()  # globs
+
+    def __post_init__(self) -> None:
+        """An empty pattern, as from a shell variable that is not set, must not mean every skill."""
+        for patterns, wording in ((self.words, SKILL_FLAG), (self.exclude, EXCLUDE_FLAG)):
+            empty = [pattern for pattern in patterns if not pattern.strip()]
+            for _, error in find_syntax_errors(empty, set(), wording):
+                raise error
 
     def at(self, place: Place) -> "Choice":
         """With the skills that the place's own argument names."""
@@ -48,7 +61,7 @@ class Offer:
 
 def read_offer(client: Client, place: Place, choice: Choice) -> Offer:
     """The part of choosing that needs the source. It searches only if it must."""
-    words = [word.replace("\\", "/").removesuffix("/SKILL.md") for word in choice.words]
+    words = list(map(_as_path, choice.words))
     may_be_itself = place.prefers_itself and not choice.takes_all
     paths = ["."] if may_be_itself and not words else words
     found = client.members_at(place.request, paths)
@@ -70,6 +83,7 @@ def read_offer(client: Client, place: Place, choice: Choice) -> Offer:
 def choose(place: Place, offer: Offer, choice: Choice, failures: Failures) -> list[Member]:
     """The skills that a choice means. A name stands for every copy that has it."""
     try:
+        _check_syntax(place, offer, choice)
         offered = _without_excluded(place, offer.members or (), choice)
         chosen = _without_excluded(place, offer.by_path, choice)
         if offer.members is None:
@@ -93,6 +107,33 @@ def menu_names(members: Sequence[Member]) -> list[str]:
         if uses[names[position]] > 1:
             names[position] = member.path
     return names
+
+
+def _as_path(word: str) -> str:
+    return word.replace("\\", "/").removesuffix("/SKILL.md")
+
+
+def _check_syntax(place: Place, offer: Offer, choice: Choice) -> None:
+    whole, members = Collection(*place.request), [*offer.by_path, *(offer.members or ())]
+    words = {word for word in choice.words if _as_path(word) in offer.names_left}
+    if not (words or choice.exclude):
+        return
+    offered: set[str] = set()
+    for member in (*members, *offer.test_data):
+        offered.update(whole.names_of(listed_name(member), member.request.source), [member.name])
+    for _, error in find_syntax_errors(choice.exclude, offered, EXCLUDE_FLAG):
+        raise error
+
+    # --skill also takes `a,b`, and a name with spaces.
+    for word in sorted(filter(has_foreign_syntax, words - offered)):
+        parts = [word] if re.search(r"[{(]", word) else word.split(",")
+        doubtful = []
+        for part in filter(None, map(str.strip, parts)):
+            is_a_name = _loosely(part) in map(_loosely, offered)
+            if not is_a_name and has_foreign_syntax(_loosely(part)):
+                doubtful.append(part)
+        for _, error in find_syntax_errors(doubtful, offered, SKILL_FLAG):
+            raise error
 
 
 def _without_excluded(place: Place, members: Sequence[Member], choice: Choice) -> list[Member]:

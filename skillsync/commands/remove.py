@@ -3,14 +3,16 @@
 from collections.abc import Set
 
 from skillsync.commands.changeset import apply_changeset, build_changeset
-from skillsync.commands.session import open_session, undeclared
+from skillsync.commands.session import Session, open_session, undeclared
 from skillsync.errors import Failures, short_list
-from skillsync.formats.collection import Collection, literal_pattern
+from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.formats.names import SKILL, Named, Names, bare_name
+from skillsync.formats.pattern_syntax import pattern_for_name
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Outcome, Step
 from skillsync.reporter import Reporter
+from skillsync.resolve.folder_changes import NO_CHANGE, find_folder_changes
 from skillsync.resolve.model import Scope
 from skillsync.resolve.resolver import resolve
 from skillsync.settings import Settings
@@ -39,7 +41,7 @@ def remove(
         removed = set(skills)
         for name in collections:
             removed.update(members_of(name, before.lock))
-        _mention_returns(before, project, removed, reporter)
+        _mention_returns(before, project, removed, session)
 
         def plan_steps(lock: Lock) -> list[Step]:
             steps = plan_changes(project, lock, settings, reporter)
@@ -83,7 +85,7 @@ def _exclusions(before: Project, after: Project, skills: Set[str]) -> dict[str, 
             locked = before.lock.get(name)
             is_member = owner in (before.manifest.members.get(name), locked and locked.collection)
             if is_member or (locked and _would_offer(collection, name, locked)):
-                pattern = SKILL + name if name in staying else literal_pattern(name)
+                pattern = SKILL + name if name in staying else pattern_for_name(name)
                 patterns.setdefault(owner, []).append(pattern)
     return patterns
 
@@ -93,13 +95,17 @@ def _would_offer(collection: Collection, name: str, entry: LockEntry) -> bool:
     return not collection.is_listed and collection.covers(name, entry.source)
 
 
-def _mention_returns(
-    before: Project, after: Project, removed: Set[str], reporter: Reporter
-) -> None:
+def _mention_returns(before: Project, after: Project, removed: Set[str], session: Session) -> None:
     locked = sorted(removed & before.lock.keys())
+    unlocked = after._replace(lock_file=after.lock_file.without(removed))
+    changes = find_folder_changes(unlocked, session.settings, session.store.clones, (), ())
     for owner, collection in after.manifest.collections.items():
-        names = [name for name in locked if _would_offer(collection, name, before.lock[name])]
+        gained = {name for name, _ in changes.get(owner, NO_CHANGE).gained}
+        names, command = sorted(gained & removed), "install"
+        if not names:
+            names = [name for name in locked if _would_offer(collection, name, before.lock[name])]
+            command = "update"
         if names:
-            reporter.note(
-                f"{owner} offers {short_list(names)} too, so `update` would bring them back"
+            session.reporter.note(
+                f"{owner} offers {short_list(names)} too, so `{command}` would bring them back"
             )

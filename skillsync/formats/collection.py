@@ -42,6 +42,11 @@ class Patterns(NamedTuple):
             return False
         return not (self.exclude and _matches_any(self.exclude, names))
 
+    @property
+    def included_paths(self) -> frozenset[str]:
+        """The patterns of `include` that say where a skill is."""
+        return frozenset(glob for glob in self.include if "/" in glob and not glob.startswith("*"))
+
     def are_within(self, other: "Patterns") -> bool:
         """Whether their texts show that these admit no skill that the others leave out."""
         includes_no_more = not other.include or (self.include and self.include <= other.include)
@@ -111,11 +116,17 @@ class Collection(NamedTuple):
         """Test data is offered only if a plugin or a lock lists it, or a pattern names its path."""
         if self.is_listed or not is_test_data(self.source, source):
             return True
-        paths = set()
-        for pattern in self.patterns.include:
-            if "/" in pattern and not pattern.startswith("*"):
-                paths.add(pattern)
-        return bool(paths) and Patterns(frozenset(paths)).admit(*self.names_of("", source))
+        paths = self.patterns.included_paths
+        return bool(paths) and Patterns(paths).admit(*self.names_of("", source))
+
+    def may_offer_below(self, path: str) -> bool:
+        """False if only test data can be below a folder, and no pattern could name it."""
+        return not _is_test_folder(path) or bool(self.patterns.included_paths)
+
+    def excludes_path(self, source: Source) -> bool:
+        """Whether a skill is excluded whatever its name."""
+        paths = self.names_of("", source)[1:]
+        return bool(self.patterns.exclude) and any(map(_matcher(self.patterns.exclude), paths))
 
     def admits(self, name: str, source: Source) -> bool:
         """Whether a skill can be a member, as far as that is known without the source."""
@@ -198,12 +209,7 @@ def original_first(source: Source) -> tuple[bool, int, str]:
 
 def is_test_data(place: Source, skill: Source) -> bool:
     """Whether a skill below a place is in a folder of tests or of dependencies."""
-    folders = (place.path_to(skill) or ".").lower().split("/")[:-1]
-    for parent, folder in zip(["", *folders], folders, strict=False):
-        is_a_category = parent == "skills" and folder in ("test", "tests")
-        if folder in _TEST_DATA_FOLDERS and not is_a_category:
-            return True
-    return False
+    return _is_test_folder((place.path_to(skill) or ".").rpartition("/")[0])
 
 
 def find_name_conflict(name: str, members: Sequence[LockEntry]) -> UsageError | None:
@@ -223,6 +229,15 @@ def find_name_conflict(name: str, members: Sequence[LockEntry]) -> UsageError | 
         hint="add it to the `exclude` of all but one, or choose in skills.toml: "
         f"[skills] {toml_text.quote_key(name)} = {{ collection = {toml_text.quote(owners[0])} }}",
     )
+
+
+def _is_test_folder(path: str) -> bool:
+    folders = path.lower().split("/")
+    for parent, folder in zip(["", *folders], folders, strict=False):
+        is_a_category = parent == "skills" and folder in ("test", "tests")
+        if folder in _TEST_DATA_FOLDERS and not is_a_category:
+            return True
+    return False
 
 
 def _matches_any(patterns: frozenset[str], names: Sequence[str]) -> bool:

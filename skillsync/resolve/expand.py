@@ -1,15 +1,17 @@
 """Turns a manifest into requirements: one for each single skill, and one for each member."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, short_list, suggestion
-from skillsync.formats.collection import Collection, find_unmatched, listed_name
+from skillsync.formats.collection import Collection, Patterns, find_unmatched, listed_name
 from skillsync.formats.entry import LockEntry
-from skillsync.formats.names import Named
+from skillsync.formats.names import COLLECTION, Named
+from skillsync.formats.pattern_syntax import EXCLUDE, INCLUDE, find_syntax_errors
 from skillsync.policy import Policy
 from skillsync.resolve.exact_pins import expand_followed_lock
+from skillsync.resolve.folder_changes import NO_CHANGE, FolderChange, find_folder_changes
 from skillsync.resolve.member_lists import ListQuery, MemberList, read_member_lists
 from skillsync.resolve.members import (
     CollectionPlan,
@@ -30,7 +32,7 @@ from skillsync.resolve.model import (
     failed,
 )
 from skillsync.resolve.moves import is_deleted_folder
-from skillsync.resolve.stale import find_stale_pins
+from skillsync.resolve.stale import find_stale_pins, without_lost
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.plugins import NoSuchPluginError
@@ -60,7 +62,12 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
     for name in sorted(project.manifest.skills):
         items.append(_expand_single(name, project, scope, name in stale, trust, store.settings))
 
-    plans, collections = _list_collections(project, scope, stale, trust, policy, store)
+    # An update lists its collections whole, and leaves those that it is told to exclude.
+    skipped = {*scope.updated_collections, *(word.removeprefix(COLLECTION) for word in scope.held)}
+    changes = find_folder_changes(
+        project, store.settings, store.clones, stale, absent_folders, skipped
+    )
+    plans, collections = _list_collections(project, scope, stale, changes, trust, policy, store)
     listed, held_out = [], set[str]()
     for plan in plans:
         if plan.members is None:
@@ -77,7 +84,7 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
         [item for item in items if isinstance(item, Result)],
         collections,
         held_out=held_out,
-        absent_folders=absent_folders,
+        absent_folders=without_lost(absent_folders, changes),
         too_young_errors=too_young_errors,
     )
     requirements = [item for item in items if isinstance(item, Requirement)]
@@ -148,6 +155,7 @@ def _list_collections(
     project: Project,
     scope: Scope,
     stale: Container[str],
+    changes: Mapping[str, FolderChange],
     trust: Trust,
     policy: Policy,
     store: Store,
@@ -161,7 +169,11 @@ def _list_collections(
             source = declared.source.complete(locked.source if locked else None, store.settings)
         except UsageError as error:
             source, answers[name] = declared.source, error
-        plan = plan_collection(project, scope, name, declared._replace(source=source), stale)
+        change = changes.get(name, NO_CHANGE)
+        if change.error:
+            answers[name] = change.error
+        collection = declared._replace(source=source)
+        plan = plan_collection(project, scope, name, collection, stale, change)
         plans.append(plan)
         if plan.to_list is None or name in answers:
             continue
@@ -204,6 +216,12 @@ def _collection_result(
 ) -> CollectionResult:
     if answer is None:
         return CollectionResult(plan.collection)
+    notices = []
+    if isinstance(answer, MemberList):
+        for is_locked, fault in _syntax_errors(plan, answer):
+            if not is_locked:
+                return CollectionResult(error=fault.about(plan.name))
+            notices.append(f"{fault.message}; {fault.hint}")
     if plan.record and _is_gone(plan, answer):
         moved = _find_moved_members(plan, answer, store)
         if isinstance(moved, SkillsyncError):
@@ -220,7 +238,7 @@ def _collection_result(
         if isinstance(answer.newest, MemberList) and not _error_if_empty(plan, answer.newest):
             error.hint = IGNORE_AGE_HINT
         return CollectionResult(error=error.about(plan.name))
-    notices = list(answer.notices)
+    notices += answer.notices
     declared_singly = [name for name in answer.entries if fold(name) in plan.taken]
     if declared_singly and plan.takes_all:
         notices.append(
@@ -295,6 +313,8 @@ def _is_gone(plan: CollectionPlan, answer: MemberList | SkillsyncError) -> bool:
     if not (locked and plan.collection.follows_the_same(locked)) or locked.lock:
         return False
     if isinstance(answer, MemberList):
+        if answer.members and plan.stale and locked.source.local_path is not None:
+            return False  # an edited folder has no pin to keep
         return bool(plan.locked) and (not answer.members or bool(_moved_out(plan, answer)))
     if isinstance(answer, NoSuchPluginError):
         return True
@@ -352,13 +372,28 @@ def _admits_any(collection: Collection, listed: MemberList) -> bool:
     return False
 
 
+def _offered_names(plan: CollectionPlan, listed: MemberList) -> set[str]:
+    """All that a pattern could match."""
+    offered: set[str] = set()
+    for member in listed.members:
+        offered.update(plan.collection.names_of(listed_name(member), member.request.source))
+    return offered
+
+
+def _syntax_errors(plan: CollectionPlan, listed: MemberList) -> Iterator[tuple[bool, UsageError]]:
+    """Each with whether the lock has the pattern already. Such a project goes on working."""
+    declared, locked = plan.collection.patterns, plan.record.patterns if plan.record else Patterns()
+    offered = {*_offered_names(plan, listed), *listed.entries} if any(declared) else set()
+    for patterns, known, wording in zip(declared, locked, (INCLUDE, EXCLUDE), strict=True):
+        for pattern, error in find_syntax_errors(patterns, offered, wording):
+            yield pattern in known, error
+
+
 def _unmatched(plan: CollectionPlan, listed: MemberList) -> dict[str, list[str]]:
     """An excluded name may simply be gone. An excluded path may have moved, and come in again."""
     include, exclude = plan.collection.patterns
     excluded_paths = {pattern for pattern in exclude if "/" in pattern}
-    offered: set[str] = set()
-    for member in listed.members if include or excluded_paths else ():
-        offered.update(plan.collection.names_of(listed_name(member), member.request.source))
+    offered = _offered_names(plan, listed) if include or excluded_paths else set()
     return {
         "include": find_unmatched(include, offered),
         "exclude": find_unmatched(excluded_paths, offered),

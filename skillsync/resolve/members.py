@@ -25,6 +25,8 @@ from skillsync.formats.collection import (
     original_first,
 )
 from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.pattern_syntax import has_foreign_syntax
+from skillsync.resolve.folder_changes import NO_CHANGE, FolderChange
 from skillsync.resolve.followed_lock import is_offered_as
 from skillsync.resolve.member_lists import MemberList
 from skillsync.resolve.model import (
@@ -62,6 +64,7 @@ class CollectionPlan:
     declared: Set[str]  # the members that have a `[skills]` entry
     taken: Set[str]  # the names that the manifest gives to other skills, folded
     unclaimed: Lock  # the entries whose declaration or collection has left the manifest
+    change: FolderChange = NO_CHANGE  # in its source, if that is a folder
     members: MemberList | None = None
 
     @property
@@ -79,6 +82,8 @@ class CollectionPlan:
         if not self.collection.offers(source):
             return False
         if self.takes_all or self.record is None or name in self.declared or name in self.movable:
+            return True
+        if (name, source) in self.change.gained:
             return True
         if name in self.unclaimed and self.collection.covers(name, self.unclaimed[name].source):
             return True
@@ -100,11 +105,17 @@ class CollectionPlan:
 
 
 def plan_collection(
-    project: Project, scope: Scope, name: str, collection: Collection, stale: Container[str]
+    project: Project,
+    scope: Scope,
+    name: str,
+    collection: Collection,
+    stale: Container[str],
+    change: FolderChange,
 ) -> CollectionPlan:
     """Only an update of the collection, or a new source or request, takes all that it offers.
 
-    New patterns admit only what the old ones left out, as it was at the collection's pin.
+    New patterns admit only what the old ones left out, as it was at the collection's pin. A folder
+    has no pin, so its `change` is taken too.
     """
     manifest, record = project.manifest, project.lock_file.collections.get(name)
     declared, taken = set(), set(map(fold, manifest.skills))
@@ -117,7 +128,8 @@ def plan_collection(
     by_folded_name, unclaimed = {}, {}
     for member, entry in project.lock.items():
         if entry.collection == name:
-            if fold(member) not in taken and collection.admits(member, entry.source):
+            leaves = fold(member) in taken or member in change.lost - scope.held
+            if not leaves and collection.admits(member, entry.source):
                 by_folded_name[fold(member)] = member, entry
         elif member not in manifest.skills and entry.collection not in manifest.collections:
             unclaimed[member] = entry
@@ -125,16 +137,19 @@ def plan_collection(
 
     stale_members = {member for member in locked if member in stale}
     movable = stale_members | {member for member in locked if scope.may_move(member, name)}
-    frozen = scope.held - stale_members
+    movable |= locked.keys() & {*change.withdrawn, *change.restored}
+    frozen = scope.held - stale_members - change.withdrawn
     to_list: Collection | None = collection
     takes_all = True
     if record and collection.follows_the_same(record) and name not in scope.updated_collections:
         takes_all = False
         frozen |= locked.keys() - movable
+        if collection.lock:  # its bad entries would fail the run
+            frozen |= change.left_out.keys() - declared
         collection = collection.with_version(record.version)._replace(deny=record.deny)
-        if not movable:
+        if not (movable or change.gained or change.has_new_rules):
             may_gain = declared - locked.keys() or _may_gain(collection, record, unclaimed, frozen)
-            to_list = collection if may_gain else None
+            to_list = collection if may_gain or _has_doubtful_patterns(collection, record) else None
 
     return CollectionPlan(
         project,
@@ -150,6 +165,7 @@ def plan_collection(
         declared=declared,
         taken=taken,
         unclaimed=unclaimed,
+        change=change,
     )
 
 
@@ -249,6 +265,14 @@ def _may_gain(collection: Collection, record: Collection, unclaimed: Lock, held:
         if name not in held and collection.covers(name, entry.source):
             return True
     return not collection.patterns.are_within(record.patterns)
+
+
+def _has_doubtful_patterns(collection: Collection, record: Collection) -> bool:
+    """Only the member list shows whether a new pattern with odd signs is a mistake."""
+    for declared, locked in zip(collection.patterns, record.patterns, strict=True):
+        if any(map(has_foreign_syntax, declared - locked)):
+            return True
+    return False
 
 
 def _locked_name(listed_as: str, names: Sequence[str], plan: CollectionPlan) -> str:

@@ -14,9 +14,11 @@ from skillsync.formats.names import SKILL
 from skillsync.formats.overrides import LOCKED_KEYS, as_locked
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
+from skillsync.resolve.folder_changes import FolderChange, find_folder_changes
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
 
+_MOST_LEFT_OUT = 10  # warnings for one collection
 _UNDECLARED = "is locked but no longer declared"
 _UNLOCKED = "is declared but not locked"
 _OTHER_SOURCE = "is locked for another source or revision"
@@ -28,16 +30,30 @@ class Stale(NamedTuple):
     hides_content: bool  # whether an `install` could bring in what the lock does not show
 
 
-def find_stale(project: Project, reporter: Reporter) -> list[Stale]:
-    """Every way in which the lock is behind the manifest."""
+def find_stale(
+    project: Project, reporter: Reporter, settings: Settings | None = None
+) -> list[Stale]:
+    """Every way in which the lock is behind the manifest, or behind a folder that it names.
+
+    `settings` has the policy that decides whether a folder's new skill would be taken.
+    """
+    settings = settings or Settings.from_environment()
     found = []
     for name in sorted({*project.manifest.collections, *project.lock_file.collections}):
         if why := _why_collection(project, name):
             found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
 
-    clones = Clones(Settings.from_environment(), reporter, for_a_pin=True)
+    clones = Clones(settings, reporter, for_a_pin=True)
     stale_pins, absent_folders = find_stale_pins(project, clones)
-    warn_of_absent_folders(absent_folders, reporter)
+    changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
+    for owner, change in sorted(changes.items()):
+        if why := change.describe():
+            folder = project.manifest.collections[owner].source.label
+            message = f"the collection {owner} follows {folder}, which {why}"
+            found.append(Stale(owner, message, not change.only_loses))
+        for name, why in sorted(change.left_out.items())[:_MOST_LEFT_OUT]:
+            reporter.warn(f"{owner}: {name} is left out: {why}")
+    warn_of_absent_folders(without_lost(absent_folders, changes), reporter)
     for name, why in (_find_stale_overrides(project) | stale_pins).items():
         found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
     return found
@@ -70,16 +86,26 @@ def find_stale_pins(
     return stale, absent
 
 
+def without_lost(
+    absent: Mapping[str, SkillsyncError], changes: Mapping[str, FolderChange]
+) -> dict[str, SkillsyncError]:
+    """The absent skills that keep their pins."""
+    lost: set[str] = set()
+    for change in changes.values():
+        lost.update(change.lost, change.withdrawn)
+    return {name: error for name, error in absent.items() if name not in lost}
+
+
 def warn_of_absent_folders(errors: Mapping[str, SkillsyncError], reporter: Reporter) -> None:
     for name, error in errors.items():
         reporter.warn(f"{name}: {error.message}; going by the lock")
 
 
-def require_fresh(project: Project, reporter: Reporter) -> None:
+def require_fresh(project: Project, reporter: Reporter, settings: Settings | None = None) -> None:
     hint = "run `skillsync lock` and commit the result"
     if not project.has_lock:
         raise CheckError(f"there is no {LOCK_FILE}", hint=hint)
-    if details := [stale.message for stale in find_stale(project, reporter)]:
+    if details := [stale.message for stale in find_stale(project, reporter, settings)]:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
 
 

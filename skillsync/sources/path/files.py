@@ -71,14 +71,17 @@ class ArchiveFolder(NamedTuple):
 
     def search(self) -> "dict[str, SkillSummary | None]":
         """Return each skill's summary, or None if it is broken, by its path from this folder."""
-        skill_files = {}
+        summaries = {folder: self._summary(file) for folder, file in self.skill_files().items()}
+        # An archive with no skill counts as one broken skill, so that reading it gives the reason.
+        return summaries or {".": None}
+
+    def skill_files(self) -> dict[str, str]:
+        """Return each skill's SKILL.md, by the skill's path. A skill at the top is the only one."""
+        files = {}
         for file in filter(ends_in_skill_file, self.archive.paths):
             if folder := path_from(self.folder, posixpath.dirname(file) or "."):
-                skill_files[folder] = file
-        # An archive with no skill counts as one broken skill, so that reading it gives the reason.
-        if "." in skill_files or not skill_files:
-            return {".": self._summary(skill_files.get("."))}
-        return {folder: self._summary(file) for folder, file in skill_files.items()}
+                files[folder] = file
+        return {".": files["."]} if "." in files else files
 
     @property
     def exists(self) -> bool:
@@ -109,11 +112,11 @@ class ArchiveFolder(NamedTuple):
                 return {"../" * height + name: self._licence_text(paths[name]) for name in names}
         return {}
 
-    def _summary(self, file: str | None) -> "SkillSummary | None":
+    def _summary(self, file: str) -> "SkillSummary | None":
         from skillsync.sources.client import read_summary
 
         with suppress(ContentError):
-            return read_summary(self.archive.read_file(file)) if file else None
+            return read_summary(self.archive.read_file(file))
         return None
 
     def _licence_text(self, path: str) -> bytes:
@@ -218,19 +221,31 @@ def read_parent_licences(root: Path, path: str, clones: Clones) -> dict[str, byt
     return {}
 
 
-def skill_folders(location: Path) -> list[str]:
-    """Return the relative path of each skill at or below `location`, except installed copies."""
+def skill_folders(
+    location: Path, is_searched: Callable[[str], bool] = lambda path: True
+) -> list[str]:
+    """Return the relative path of each skill at or below `location`, except installed copies.
+
+    `is_searched` says whether to look below the folder at a relative path.
+    """
 
     def refuse(error: OSError) -> None:
         raise _unreadable(error)
 
     found = []
-    for parent, folders, _ in walk(location, refuse):
+    for parent, folders, files in walk(location, refuse):
+        path = parent.relative_to(location).as_posix()
+        if _has_skill_file(parent, files):
+            found.append(path)
+        if not is_searched(path):
+            folders.clear()
         folders[:] = [name for name in folders if _should_search(parent, name)]
-        links = [parent / name for name in folders if is_link(parent / name)]
-        for folder in (parent, *links):
-            if any(is_skill_file(file.name) and file.is_file() for file in folder.iterdir()):
-                found.append(folder.relative_to(location).as_posix())
+        for link in filter(is_link, (parent / name for name in folders)):
+            try:
+                if _has_skill_file(link, os.listdir(link)):
+                    found.append(link.relative_to(location).as_posix())
+            except OSError as error:
+                refuse(error)
     return sorted(found)
 
 
@@ -314,6 +329,10 @@ def _licence_text(file: Path, clone_root: Path | None, clones: Clones) -> bytes:
 
 def _unreadable(error: OSError) -> SourceError:
     return SourceError(f"cannot read {error.filename}: {error.strerror}")
+
+
+def _has_skill_file(folder: Path, names: Iterable[str]) -> bool:
+    return any(is_skill_file(name) and (folder / name).is_file() for name in names)
 
 
 def _should_search(parent: Path, name: str) -> bool:
