@@ -125,6 +125,7 @@ def _check_syntax(place: Place, offer: Offer, choice: Choice) -> None:
         raise error
 
     # --skill also takes `a,b`, and a name with spaces.
+    offered.update(posixpath.basename(member.path) for member in members)
     for word in sorted(filter(has_foreign_syntax, words - offered)):
         parts = [word] if re.search(r"[{(]", word) else word.split(",")
         doubtful = []

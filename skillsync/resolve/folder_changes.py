@@ -250,11 +250,11 @@ class _Search:
         def may_join(name: str, source: Source) -> bool:
             return self._is_free(name, owner) and collection.admits(name, source)
 
-        unaccounted = {}
+        folder, unaccounted = self._folder_of(collection), {}
         for source, offer in offers.items():
             if not collection.offers(source) or collection.excludes_path(source):
                 continue
-            if not self._is_trusted(source):  # a link that leaves the folder
+            if is_link(folder / offer.path) and not self._is_trusted(source):
                 continue
             name = offer.read_name()
             if not name or may_join(name, source):
