@@ -84,7 +84,8 @@ def add(
     file; a registry id, ID@REVISION or a resource name; or a declared skill's name. With --follow,
     a registry id is a glob.
 
-    --agent and --target give a new manifest's targets, or else those of the added skills.
+    --agent and --target give a new manifest's targets, or else those of the added skills. A
+    declared skill keeps the ones that it has too.
 
     \b
     Examples:

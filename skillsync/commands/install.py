@@ -134,7 +134,7 @@ def _resolve(
     named = named._replace(skills={*named.skills, *leftovers})
     is_partial = bool(names or leftovers)
     if locked:
-        require_fresh(project, session.reporter)
+        require_fresh(project, session.settings, session.reporter)
         resolution = resolve_locked(project, session.policy, session.store)
         return resolution.only(named) if is_partial else resolution
 
@@ -202,7 +202,7 @@ def _is_up_to_date(
         if step.action is not Action.KEEP:
             return False
         steps.append(step)
-    if find_stale(project, reporter):
+    if find_stale(project, settings, reporter):
         return False
     targets = project.targets
     if locked:

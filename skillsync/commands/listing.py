@@ -114,7 +114,7 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
             skills.append(_project_skill(nearest, name, copies, document, cache))
     skills += _other_skills(project, documents, skills, denied)
     skills.sort(key=lambda skill: skill.name)
-    return ProjectList(skills, _check_lock(nearest, reporter), nearest.error)
+    return ProjectList(skills, _check_lock(nearest, settings, reporter), nearest.error)
 
 
 def _project_skill(
@@ -245,7 +245,7 @@ def _licence(document: SkillDocument | None, entry: LockEntry | None, cache: Cac
     return "" if document is None or (entry and entry.patch) else own_licence(document)
 
 
-def _check_lock(nearest: NearestProject, reporter: Reporter) -> LockState:
+def _check_lock(nearest: NearestProject, settings: Settings, reporter: Reporter) -> LockState:
     """Warn if the lock does not say what the manifest asks for, and return its state."""
     project, _, error = nearest
     if isinstance(error, MergeConflictError):
@@ -260,7 +260,7 @@ def _check_lock(nearest: NearestProject, reporter: Reporter) -> LockState:
         return LockState("")
 
     try:
-        problems = [stale.message for stale in find_stale(project, reporter)]
+        problems = [stale.message for stale in find_stale(project, settings, reporter)]
     except SkillsyncError as failure:  # such as a patch that is not a file
         reporter.warn(f"{LOCK_FILE} cannot be compared with {MANIFEST_FILE}: {failure.message}")
         return LockState("unreadable", (failure.message,))

@@ -68,7 +68,7 @@ def check_lock_is_fresh(
 ) -> None:
     project = load_project(workspace, flags)
     raise_together(find_unfinished_merges(workspace))
-    require_fresh(project, reporter)
+    require_fresh(project, settings, reporter)
     raise_together(check_project_policy(project, settings, reporter, remote=False))
 
 

@@ -33,7 +33,7 @@ def clean_cache(settings: Settings, reporter: Reporter) -> int:
 def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> int:
     """Cache each skill that `install` would, from a matching copy or else from its source."""
     project = load_project(workspace)
-    require_fresh(project, reporter)
+    require_fresh(project, settings, reporter)
     with open_session(workspace, settings, reporter, writes=False) as session:
         cache = session.store.cache
         denied = session.policy.following(project.lock_file.collections).find_denied(project.lock)

@@ -205,7 +205,7 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
         if resolved.left_out:
             reporter.warn(f"{work.label} is kept at {session.store.cache.back_up_edits(work.path)}")
         work.delete()
-        if find_stale(load_project(workspace), reporter):
+        if find_stale(load_project(workspace), settings, reporter):
             reporter.warn("the rest of the lock is behind the manifest; run `skillsync install`")
     return saved
 

@@ -57,7 +57,7 @@ def diff_edits(
         if not project.has_lock:
             raise CheckError(f"there is no {LOCK_FILE}", hint="run `skillsync lock`")
         names = find_skills(project, only, project.lock) if only else None
-        if find_stale(project, reporter):
+        if find_stale(project, settings, reporter):
             reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
         return review_edits(project, session.store, reporter, names)
 
@@ -65,7 +65,7 @@ def diff_edits(
 def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter) -> list[str]:
     """A licence that cannot be looked up is an error: no notice may be silently missing."""
     project = load_project(workspace)
-    require_fresh(project, reporter)
+    require_fresh(project, settings, reporter)
     vendored = {name: entry for name, entry in project.lock.items() if entry.targets != ()}
     with open_session(workspace, settings, reporter, writes=False) as session:
         files = dict(require_all(find_licence_files(session.store, vendored, project.targets)))
@@ -76,7 +76,7 @@ def export_cyclonedx(
     workspace: Workspace, settings: Settings, reporter: Reporter
 ) -> dict[str, Any]:
     project = load_project(workspace)
-    require_fresh(project, reporter)
+    require_fresh(project, settings, reporter)
     licences = {name: entry.licence for name, entry in project.lock.items()}
     if not project.lock_file.records_licences:
         with open_session(workspace, settings, reporter, writes=False) as session:

@@ -24,7 +24,6 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import set_override
 from skillsync.formats.names import SKILL
-from skillsync.formats.overrides import INHERITED_KEYS, values_set
 from skillsync.install.plan import Outcome
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Requirement, Resolved
@@ -177,7 +176,11 @@ def _declare(
             if declared.source != entry.source:
                 project = set_paths(project, {name: entry.source.path_in_container})
         else:
-            project = _declare_singly(session, project, name, entry)
+            project = Additions(project, {name: entry.request}).declare(session.settings)
+        if current.collection:
+            session.reporter.note(
+                f"{name} gets its own entry: {current.collection} does not lead to that pin"
+            )
     text = set_override(project.manifest.text, "hold", True, {name: entry.collection})
     project = project.with_manifest(text)
 
@@ -199,20 +202,6 @@ def _may_stay_a_member(project: Project, name: str, entry: LockEntry) -> bool:
     if record is None or (record.is_listed and entry.collection != owner):
         return False
     return record.admits(name, entry.source) and record.matches_member(entry)
-
-
-def _declare_singly(session: Session, project: Project, name: str, entry: LockEntry) -> Project:
-    """A member that gets a source of its own keeps what it inherited."""
-    owner = project.manifest.owners(project.lock)[name]
-    inherited = values_set(project.manifest.overrides_of(name, owner))
-    project = Additions(project, {name: entry.request}).declare(session.settings)
-    if not owner:
-        return project
-    session.reporter.note(f"{name} gets an entry of its own, as {owner} does not lead to that pin")
-    text = project.manifest.text
-    for key in inherited.keys() & INHERITED_KEYS:
-        text = set_override(text, key, inherited[key], {name: ""})
-    return project.with_manifest(text)
 
 
 def _back_up_patches(session: Session, changeset: Changeset) -> list[tuple[str, Path]]:

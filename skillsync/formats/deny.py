@@ -117,9 +117,10 @@ def _read_rule(value: object) -> DenyRule:
 
 
 def _read_source(written: str) -> str:
-    from skillsync.sources.addresses import parse_pattern
+    from skillsync.sources.addresses import parse_pattern, refuse_foreign_syntax
 
     address, _, written_path = written.partition("#")
     pattern, path = parse_pattern(address, "deny"), clean_path(written_path.strip(" /") or ".")
+    refuse_foreign_syntax(path, "deny")
     path = path.removesuffix("/SKILL.md")
     return pattern if path == "." else f"{pattern}#{path}"

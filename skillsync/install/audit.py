@@ -78,7 +78,7 @@ def verify_disk(
     """Yield every problem found, and an error for each skill that breaks a content rule."""
     if not project.has_lock:
         yield Problem("stale", "", message=f"there is no {LOCK_FILE}")
-    for stale in find_stale(project, reporter):
+    for stale in find_stale(project, settings, reporter):
         yield Problem("stale", stale.name, message=stale.message)
 
     own_names = {}  # the name in each skill's front matter

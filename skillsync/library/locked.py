@@ -169,7 +169,7 @@ def _read_lock(project: Project, reporter: Reporter, *, allows_stale: bool) -> L
         return project.lock_file
     lock = _without_undeclared(project)
     try:
-        _require_up_to_date(project._replace(lock_file=lock), reporter)
+        _require_up_to_date(project._replace(lock_file=lock), settings, reporter)
     except UsageError as error:
         if not allows_stale:
             raise
@@ -213,10 +213,10 @@ def _has_target(project: Project, name: str) -> bool:
     return bool(project.manifest.targets if overrides.targets is None else overrides.targets)
 
 
-def _require_up_to_date(project: Project, reporter: Reporter) -> None:
+def _require_up_to_date(project: Project, settings: Settings, reporter: Reporter) -> None:
     """Raise if the lock is out of date. A skill with no target is not served, so is exempt."""
     details = []
-    for stale in find_stale(project, reporter):
+    for stale in find_stale(project, settings, reporter):
         is_collection = stale.name in project.manifest.collections
         if stale.hides_content and (is_collection or _has_target(project, stale.name)):
             details.append(stale.message)

@@ -3,6 +3,7 @@
 A patch is applied exactly, except in an update, which merges it with upstream's changes.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -243,4 +244,10 @@ def _record_overrides(result: Pinned) -> Result:
         return failed(result.requirement, error)
     if overrides == result.entry.overrides:
         return result
+    locked = result.requirement.locked
+    for path in overrides.keep:
+        # Only a new path is refused, as a lock that has one must go on working.
+        if re.search(r"\A!|,", path) and not (locked and path in locked.overrides.keep):
+            message = f"`keep` takes paths, and `{path}` is a negation or a list"
+            return failed(result.requirement, UsageError(message, hint='write ["a", "b"]'))
     return replace(result, entry=result.entry._replace(overrides=overrides))

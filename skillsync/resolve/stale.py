@@ -30,14 +30,11 @@ class Stale(NamedTuple):
     hides_content: bool  # whether an `install` could bring in what the lock does not show
 
 
-def find_stale(
-    project: Project, reporter: Reporter, settings: Settings | None = None
-) -> list[Stale]:
+def find_stale(project: Project, settings: Settings, reporter: Reporter) -> list[Stale]:
     """Every way in which the lock is behind the manifest, or behind a folder that it names.
 
     `settings` has the policy that decides whether a folder's new skill would be taken.
     """
-    settings = settings or Settings.from_environment()
     found = []
     for name in sorted({*project.manifest.collections, *project.lock_file.collections}):
         if why := _why_collection(project, name):
@@ -101,11 +98,11 @@ def warn_of_absent_folders(errors: Mapping[str, SkillsyncError], reporter: Repor
         reporter.warn(f"{name}: {error.message}; going by the lock")
 
 
-def require_fresh(project: Project, reporter: Reporter, settings: Settings | None = None) -> None:
+def require_fresh(project: Project, settings: Settings, reporter: Reporter) -> None:
     hint = "run `skillsync lock` and commit the result"
     if not project.has_lock:
         raise CheckError(f"there is no {LOCK_FILE}", hint=hint)
-    if details := [stale.message for stale in find_stale(project, reporter, settings)]:
+    if details := [stale.message for stale in find_stale(project, settings, reporter)]:
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
 
 

@@ -238,7 +238,7 @@ def _review_folders(
         unowned = [label for label, has_project in scan.other_folders.items() if not has_project]
         findings += shadow_findings(project, base, unowned, scan.unlocked, scan.worktree)
 
-    unread = dict(_not_locked_yet(project, reporter))
+    unread = dict(_not_locked_yet(project, settings, reporter))
     for source in find_missing_sources(project, settings, reporter):
         unread[source.name] = source.message
 
@@ -269,9 +269,11 @@ def _has_unlocked_content(items: Sequence[DiscoveredPath], project: Project) -> 
     return False
 
 
-def _not_locked_yet(project: Project, reporter: Reporter) -> Iterator[tuple[str, str]]:
+def _not_locked_yet(
+    project: Project, settings: Settings, reporter: Reporter
+) -> Iterator[tuple[str, str]]:
     """Yield the name and reason of whatever `install` would bring in that the lock lacks."""
-    if found := find_stale(project, reporter):
+    if found := find_stale(project, settings, reporter):
         reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
     return ((stale.name, stale.message) for stale in found if stale.hides_content)
 

@@ -20,6 +20,7 @@ _SCP_START = rf"{_USER}{_HOST}:"
 _PLAIN_PATH = r"[\w.~+@=,:()! /-]*"
 _ESCAPED_SEPARATOR = r"(?i)%(2e|2f|5c|25)"
 _SEPARATOR = re.compile("([/:])")
+_FOREIGN_SYNTAX = r"\A[!^]|\{[^{},]*,[^{}]*\}|\||, |,[\w-]+\.[a-z]+/|/\.\*\Z|\$\Z"
 _MAX_PATTERN_LENGTH = 2000
 
 # A compare page's URL goes into Markdown, so only repositories with plain names get one.
@@ -79,6 +80,7 @@ def parse_pattern(written: str, key: str = "allow-sources") -> str:
             f"`{key}` has a pattern that is empty, or holds `#`, `?` or a password",
             hint='name a host, an owner or a whole repository, as in "github.com/acme/*"',
         )
+    refuse_foreign_syntax(pattern, key)
     if "://" in pattern or re.match(r"[\w.-]+@[^/]*:", pattern):
         if not pattern.startswith("git://"):
             pattern = pattern.removeprefix("git:")  # the prefix that the lock writes
@@ -91,6 +93,15 @@ def parse_pattern(written: str, key: str = "allow-sources") -> str:
     while len(parts) > 1 and not parts[-1].strip("*"):
         parts.pop()
     return "/".join(parts)
+
+
+def refuse_foreign_syntax(pattern: str, key: str) -> None:
+    """Such a pattern would match nothing, while its author believes that it does."""
+    if re.search(_FOREIGN_SYNTAX, pattern):
+        raise UsageError(
+            f"`{key}` has `{pattern}`, which is a negation, a list or a regular expression",
+            hint="`*` is the only wildcard; write each address by itself, and `deny` what must go",
+        )
 
 
 def is_covered(address: str, patterns: Sequence[str]) -> bool:

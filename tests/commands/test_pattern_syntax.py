@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from tests.support.skills import skill, skills_at, under
+from tests.support.states import set_entry
 
 FOREIGN = {
     "!draft-*": "negation",
@@ -92,3 +93,11 @@ def test_what_remove_writes_outlives_the_skill(user):
     shutil.rmtree(user / "src/a,b")
     (user / "skills.lock").unlink()
     assert user("lock").err == ""
+
+
+@pytest.mark.parametrize("path", ["!notes.md", "{a,b}.env", ".env,.venv"])
+def test_keep_takes_no_negation_or_list(user, repo, path):
+    repo.commit(skills_at("tea"))
+    user("add", "acme/skills", "--all")
+    set_entry(user, "skills", "tea", keep=[path, "[id]"])
+    assert f"`{path}` is a negation or a list" in user.fails(2, "install")

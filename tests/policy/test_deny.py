@@ -222,6 +222,11 @@ def test_a_rule_joins_a_policy_as_people_write_it(user, repo, policy):
         ('deny = [{ content = "sha256:abc" }]', "no SHA-256 hash"),
         ('deny = [{ sorce = "a.example" }]', "did you mean `source`"),
         ('deny = [{ source = "" }]', "is empty"),
+        ('deny = [{ source = "github.com/acme/{a,b}" }]', "the only wildcard"),
+        ('deny = [{ source = "github.com/acme/.*" }]', "the only wildcard"),
+        ('deny = [{ source = "github.com/acme/a#@(b|c)" }]', "the only wildcard"),
+        ('allow-sources = ["*", "!github.com/evil"]', "the only wildcard"),
+        ('allow-sources = ["github.com/a, github.com/b"]', "the only wildcard"),
         ('except = { tea = ["deny"] }', "nothing is excused"),
     ],
 )
