@@ -57,7 +57,7 @@ class LockedSkills:
             )
             policy = policy_of(project, settings)
             self.left_out = _find_left_out(project, policy, reporter)
-            lock = _read_lock(project, reporter, allows_stale=allows_stale)
+            lock = _read_lock(project, settings, reporter, allows_stale=allows_stale)
             self.entries = {}
             for name, entry in lock.skills.items():
                 if name not in self.left_out and _has_target(project, name):
@@ -163,7 +163,9 @@ def _find_left_out(
     return left_out
 
 
-def _read_lock(project: Project, reporter: Reporter, *, allows_stale: bool) -> LockFile:
+def _read_lock(
+    project: Project, settings: Settings, reporter: Reporter, *, allows_stale: bool
+) -> LockFile:
     """Return the declared part of the lock. Raises if `install` would have to change a pin."""
     if project.saved_manifest is None:
         return project.lock_file

@@ -64,9 +64,11 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
 
     # An update lists its collections whole, and leaves those that it is told to exclude.
     skipped = {*scope.updated_collections, *(word.removeprefix(COLLECTION) for word in scope.held)}
-    changes = find_folder_changes(
-        project, store.settings, store.clones, stale, absent_folders, skipped
-    )
+    changes = {}
+    if project.manifest.collections:
+        changes = find_folder_changes(
+            project, store.settings, store.clones, stale, absent_folders, skipped
+        )
     plans, collections = _list_collections(project, scope, stale, changes, trust, policy, store)
     listed, held_out = [], set[str]()
     for plan in plans:
