@@ -8,7 +8,7 @@ from pathlib import Path
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE
 from skillsync.git.clones import find_ignored, list_tracked
 from skillsync.git.command import Git
-from skillsync.install.tracking import ATTRIBUTES_FILE
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.workspace.project import Project
 
 AUTHOR = "skillsync"

@@ -1,21 +1,19 @@
 """`list`. Scripts depend on the keys of its JSON."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Exit, Option
+from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.local import PathOption, search_area, skill_json
+from skillsync.cli.recursive import each_project, finish
 from skillsync.commands.listing import Copy, ListedSkill, LockState, ProjectList, list_skills
 from skillsync.commands.local import SearchArea
 from skillsync.content.licences import describe_licence
-from skillsync.errors import SkillsyncError, UsageError, most_severe, plural, short_list
-from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.errors import SkillsyncError, UsageError, plural
 from skillsync.library.left_out import cannot_read
 from skillsync.settings import Settings
-from skillsync.workspace.project import find_projects
 
 _COPY_NOTES = {
     "edited": "edited in",
@@ -62,11 +60,9 @@ def list_(
 
 def _list_recursively(settings: Settings, *, as_json: bool) -> None:
     """One project that cannot be read stops no other, and fails the command at the end."""
-    top = Path.cwd().resolve()
     projects: list[dict[str, Any]] = []
     exit_codes = {}
-    for workspace in find_projects(top):
-        console.subject = path = workspace.root.relative_to(top).as_posix()
+    for path, workspace in each_project():
         if not as_json:
             if projects:
                 console.result()
@@ -83,15 +79,7 @@ def _list_recursively(settings: Settings, *, as_json: bool) -> None:
         if not as_json and (listed.skills or not listed.error):
             _show(listed, area)
         projects.append({"path": path, "ok": not listed.error, **_project_json(listed)})
-        console.subject = ""
-    if not projects:
-        raise UsageError(f"there is no {MANIFEST_FILE} here or below")
-    if as_json:
-        console.json({"ok": not exit_codes, "count": len(projects), "projects": projects})
-    if exit_codes:
-        failed = f"{len(exit_codes)} of {plural(len(projects), 'project')} could not be read"
-        console.error(SkillsyncError(f"{failed}: {short_list(list(exit_codes))}"))
-        raise Exit(most_severe(exit_codes.values()))
+    finish(projects, exit_codes, "could not be read", as_json=as_json)
 
 
 def _show(listed: ProjectList, area: SearchArea) -> None:

@@ -1,14 +1,14 @@
 """`verify`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Exit, Option
+from typer import Context, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.recursive import each_project, finish
 from skillsync.commands import verify as command
 from skillsync.errors import (
     CheckError,
@@ -16,12 +16,9 @@ from skillsync.errors import (
     PolicyError,
     SkillsyncError,
     UsageError,
-    most_severe,
     plural,
     raise_together,
-    short_list,
 )
-from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem
 from skillsync.install.copies import also_in, merge_lines
 from skillsync.workspace.workspace import Workspace
@@ -89,14 +86,10 @@ def _verify_recursively(
     check: Callable[[Workspace], command.Verification], *, remote: bool, as_json: bool
 ) -> None:
     """Verify every project at or below this folder. One that fails does not stop the rest."""
-    from skillsync.workspace.project import find_projects
-
     if console.is_global:
         raise UsageError("-g and --recursive exclude one another")
-    top = Path.cwd().resolve()
     projects, exit_codes = [], {}
-    for workspace in find_projects(top):
-        console.subject = path = workspace.root.relative_to(top).as_posix()
+    for path, workspace in each_project():
         try:
             verification = check(workspace)
         except SkillsyncError as error:
@@ -109,15 +102,7 @@ def _verify_recursively(
         except SkillsyncError as error:
             console.error(error)
             exit_codes[path] = error.exit_code
-        console.subject = ""
-    if not projects:
-        raise UsageError(f"there is no {MANIFEST_FILE} here or below")
-    if as_json:
-        console.json({"ok": not exit_codes, "count": len(projects), "projects": projects})
-    if exit_codes:
-        failed = f"{len(exit_codes)} of {plural(len(projects), 'project')} failed"
-        console.error(SkillsyncError(f"{failed}: {short_list(list(exit_codes))}"))
-        raise Exit(most_severe(exit_codes.values()))
+    finish(projects, exit_codes, "failed", as_json=as_json)
     if not as_json:
         console.status(f"Verified {plural(len(projects), 'project')}.")
 

@@ -24,11 +24,11 @@ from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import DEFAULT_TARGETS, check_name
 from skillsync.formats.toml_text import read_text
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Action, Outcome, Step
-from skillsync.install.tracking import ATTRIBUTES_FILE
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Scope
 from skillsync.resolve.versions import require_skills

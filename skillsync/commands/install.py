@@ -10,13 +10,9 @@ from skillsync.errors import Failures, UsageError, raise_together, short_list
 from skillsync.escape import command_line
 from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LockFile
+from skillsync.install.attributes import ATTRIBUTES_FILE, hides_a_filter, plan_attributes
 from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Outcome, Step, plan_project
-from skillsync.install.tracking import (
-    ATTRIBUTES_FILE,
-    hides_a_filter,
-    plan_attributes,
-)
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.settings import Settings

@@ -246,7 +246,7 @@ class PolicyFile(NamedTuple):
     label: str
     rules: Mapping[str, Rule] = {}  # those that it sets, by key
     exceptions: Mapping[str, frozenset[str]] = {}  # by `NAME`, `KIND:NAME` or address, as written
-    addresses: Mapping[str, Addresses] = addresses_by_rule(())  # the exceptions that go by source
+    addresses: Mapping[str, Addresses] = {}  # by rule: the exceptions that go by source
     # The names in an outer policy are those of its own file, and never the project's.
     is_outer: bool = False
     collections: tuple[tuple[Collection, frozenset[str]], ...] = ()  # those that it excepts

@@ -31,11 +31,12 @@ from skillsync.formats.collection import check_member_name
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.receipt import render_receipt, unhashed_paths
+from skillsync.install.attributes import ATTRIBUTES_FILE, find_folded_alone
 from skillsync.install.copies import also_in
 from skillsync.install.discoverable import find_shadows
 from skillsync.install.orphans import find_orphans, warn_of_orphans
 from skillsync.install.plan import Action, Step, plan_project
-from skillsync.install.tracking import ATTRIBUTES_FILE, find_folded_alone, tracked_in
+from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings

@@ -26,9 +26,9 @@ from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.names import SKILL, Names
 from skillsync.formats.receipt import Receipt, Writer, parse_receipt, render_receipt
 from skillsync.formats.toml_text import quote_list
+from skillsync.install.attributes import ATTRIBUTES_FILE, plan_attributes
 from skillsync.install.copies import also_in, merge_lines
 from skillsync.install.plan import Action, Step, scan_skill_folder
-from skillsync.install.tracking import ATTRIBUTES_FILE, plan_attributes
 from skillsync.install.transaction import Rewrite, Transaction, changed_meanwhile
 from skillsync.reporter import Reporter
 from skillsync.store.store import Store, find_false_requests

@@ -21,7 +21,7 @@ from skillsync.formats.toml_text import decode
 from skillsync.git.clones import ScratchRepo
 from skillsync.git.command import Git, GitFailed
 from skillsync.git.objects import SUBMODULE, Node, Objects
-from skillsync.install.tracking import ATTRIBUTES_FILE
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.limits import MAX_UNPACKED
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings

@@ -14,9 +14,9 @@ from skillsync.errors import UsageError, plural, short_list, suggestion
 from skillsync.escape import one_line
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
+from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.audit import find_missing_sources
 from skillsync.install.discoverable import DiscoveredPath, agent_folders, walk
-from skillsync.install.tracking import ATTRIBUTES_FILE
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale

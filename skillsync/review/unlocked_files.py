@@ -18,8 +18,8 @@ from skillsync.errors import SkillsyncError, SourceError, short_list
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import render_receipt
 from skillsync.git.clones import Clones, find_private
+from skillsync.install.attributes import ATTRIBUTES_FILE, find_folded_alone, is_generated_from
 from skillsync.install.discoverable import DiscoveredPath
-from skillsync.install.tracking import ATTRIBUTES_FILE, find_folded_alone, is_generated_from
 from skillsync.limits import KIB
 from skillsync.reporter import Reporter
 from skillsync.review.base import Base, Worktree

@@ -133,6 +133,7 @@ def test_the_shell_completes_commands_skills_and_agents(user, monkeypatch):
     user("add", "-g", "acme/skills@jam")
     assert complete(user, "in") == ["info", "init", "install"]
     assert complete(user, "update ") == ["pie", "tea"]
-    assert complete(user, "patch t") == ["tea"]
+    for command in ("patch", "install", "rollback", "disable", "enable", "deny"):
+        assert complete(user, f"{command} t") == ["tea"]
     assert complete(user, "remove -g ") == ["jam"]
     assert complete(user, "add x/y --agent cla") == ["claude-code"]
