@@ -187,7 +187,7 @@ class Policy(NamedTuple):
         refusals = Refusals({}, {}, self.following(lock.collections).find_denied(lock.skills))
         if not self.files:
             return refusals
-        for name, collection in sorted(lock.collections.items()):
+        for name, collection in sorted(lock.without_disabled().collections.items()):
             if refusal := self.check_collection(name, collection):
                 refusals.collections[name] = refusal.about(name)
 
@@ -208,7 +208,9 @@ class Policy(NamedTuple):
         errors, names = {}, Names.of(lock)
         for name, entry in sorted(lock.items()):
             if entry.is_enabled and (error := self.check_denied(entry)):
-                error.hint = _how_to_pass(names.word_for(name, SKILL))
+                error.hint = _how_to_pass(
+                    names.word_for(name, SKILL), not self.check_denied(entry.source)
+                )
                 errors[name] = error.about(name)
         return errors
 
@@ -393,12 +395,10 @@ class _Declarations:
         return None
 
 
-def _how_to_pass(word: str) -> str:
-    update, disable = (
-        command_line("skillsync update", word),
-        command_line("skillsync disable", word),
-    )
-    return f"`{update}` takes a fix once there is one; until then, `{disable}` passes the checks"
+def _how_to_pass(word: str, may_be_fixed: bool) -> str:
+    hint = f"`{command_line('skillsync disable', word)}` passes the checks"
+    update = command_line("skillsync update", word)
+    return f"`{update}` takes a fix once there is one; until then, {hint}" if may_be_fixed else hint
 
 
 def _check_contact(file: PolicyFile, source: Source, url: str = "") -> PolicyError | None:

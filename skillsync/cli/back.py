@@ -63,9 +63,7 @@ def disable(
       skillsync disable pdf
     """
     workspace, settings = workspace_of(context), settings_of(context)
-    outcome = switch.set_enabled(
-        workspace, settings, console, names, enabled=False, force=force, dry_run=dry_run
-    )
+    outcome = switch.disable(workspace, settings, console, names, force=force, dry_run=dry_run)
     _show_switched(outcome, "disable", dry_run=dry_run)
 
 
@@ -84,9 +82,7 @@ def enable(
       skillsync enable pdf
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint).with_policy(policy)
-    outcome = switch.set_enabled(
-        workspace, settings, console, names, enabled=True, force=force, dry_run=dry_run
-    )
+    outcome = switch.enable(workspace, settings, console, names, force=force, dry_run=dry_run)
     _show_switched(outcome, "enable", dry_run=dry_run)
 
 
@@ -125,7 +121,10 @@ def deny(
 
 def _show_switched(outcome: Outcome, verb: str, *, dry_run: bool) -> None:
     before, after = outcome.before.skills, outcome.after.skills
-    names = [name for name in after if after[name].is_enabled != before[name].is_enabled]
+    names = []
+    for name, entry in after.items():
+        if entry.is_enabled != (name in before and before[name].is_enabled):
+            names.append(name)
     for name in names:
         if after[name].is_enabled:
             console.status(f"+ {name}  {after[name].short_revision}", "green")

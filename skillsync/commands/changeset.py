@@ -1,15 +1,15 @@
 """What a command will change in a project, and the transaction that makes the change."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
-from skillsync.errors import Failures, SkillsyncError, UsageError, raise_together, short_list
+from skillsync.errors import Failures, SkillsyncError, UsageError, short_list
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, LockFile, render_lock
@@ -21,7 +21,7 @@ from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Action, Outcome, Step
 from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
-from skillsync.install.transaction import Rewrite, UndoError, journal, recover_kept_files
+from skillsync.install.transaction import Rewrite, journal, recover_kept_files
 from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
@@ -172,9 +172,9 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     """
     project, lock, steps = changeset.project, changeset.lock, changeset.steps
     reporter = session.reporter
-    declarations, lock_rewrite = _manifest_and_patches(project), _lock_rewrite(project, lock)
+    declarations, new_lock = _manifest_and_patches(project), lock_rewrite(project, lock)
 
-    _mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
+    mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
     if dry_run:
         warn_of_lost_edits(steps, reporter)
         return Outcome(project.lock_file, lock, steps)
@@ -184,12 +184,12 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
         discard(leftover)
     installer = Installer(session.store, project.targets, reporter)
     record_installed(project, steps, session.settings)
-    if not changeset.goes_back:
-        record_moves(project, lock.skills, session.store.patches.find, session.settings)
-    rewrites = [*declarations, *lock_rewrite]
+    find_patch = session.store.patches.find
+    record_moves(project, lock.skills, find_patch, session.settings, goes_back=changeset.goes_back)
+    rewrites = [*declarations, *new_lock]
     with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
         if changeset.saves_edits:
-            installer.apply(steps, changeset.targets, before=declarations, after=lock_rewrite)
+            installer.apply(steps, changeset.targets, before=declarations, after=new_lock)
         else:
             installer.apply(steps, changeset.targets, after=rewrites)
     trust_typed_paths(project, session.settings, reporter)
@@ -203,33 +203,12 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     for name in sorted(project.lock.keys() - lock.skills.keys()):
         if project.lock[name].own_patch:
             reporter.note(f"{name}: its patch file is no longer used, and is yours to delete")
+        if project.lock[name].overrides.keep and not project.lock[name].is_enabled:
+            reporter.note(f"{name}: any kept files stay in its folder, and are yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
     if any(step.entry is None for step in steps):
         warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)
-
-
-@contextmanager
-def removing_denied(
-    session: Session, project: Project, records: Mapping[str, Collection], *, dry_run: bool
-) -> Iterator[None]:
-    """If a command fails, and so changes nothing else, the denied copies still go.
-
-    `records` are the collections with the newest rules that the command has seen.
-    """
-    try:
-        yield
-    except UndoError:
-        raise
-    except SkillsyncError as error:
-        lock = project.lock_file._replace(collections=records)
-        steps = with_denied_copies(session, project, lock, [])
-        _mention_other_removals(project, lock, steps, session.reporter, dry_run=dry_run)
-        if steps and not dry_run:
-            Installer(session.store, project.targets, session.reporter).apply(steps, ())
-        if denied := session.policy.following(records).find_denied(project.lock):
-            raise_together([error, *error.others, *denied.values()])
-        raise
 
 
 def _plan(
@@ -307,7 +286,7 @@ def _collection_records(
             if not (before and record.matches(before) and has_new_members):
                 record = before
         if record:
-            records[name] = record.with_rules(result.record) if result.record else record
+            records[name] = record.with_rules(result.record.deny) if result.record else record
 
     for name, record in old.collections.items():
         is_out_of_scope = only is not None and name not in only.collections
@@ -387,7 +366,7 @@ def _to_journal(project: Project, rewrites: list[Rewrite]) -> list[Rewrite]:
     return rewrites if has_patch else []
 
 
-def _mention_other_removals(
+def mention_other_removals(
     project: Project, lock: LockFile, steps: list[Step], reporter: Reporter, *, dry_run: bool
 ) -> None:
     """Name the folders that go although their skills are not leaving the lock now."""
@@ -420,7 +399,7 @@ def _manifest_and_patches(project: Project) -> list[Rewrite]:
     return [*written, *manifest, *deleted]
 
 
-def _lock_rewrite(project: Project, lock: LockFile) -> list[Rewrite]:
+def lock_rewrite(project: Project, lock: LockFile) -> list[Rewrite]:
     if project.has_lock and lock == project.lock_file:
         return []
     data = _within_limit(render_lock(lock), LOCK_FILE, MAX_LOCK)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from skillsync.content.paths import RECEIPT_FILE
-from skillsync.errors import Failures, UsageError, raise_together, short_list
+from skillsync.errors import Failures, SkillsyncError, UsageError, raise_together, short_list
 from skillsync.escape import command_line
 from skillsync.formats.entry import Lock, find_contradictions
 from skillsync.formats.lockfile import LockFile
@@ -57,7 +57,8 @@ def install(
 
     from dataclasses import replace
 
-    from skillsync.commands.changeset import apply_changeset, build_changeset, removing_denied
+    from skillsync.commands.changeset import apply_changeset, build_changeset
+    from skillsync.commands.denied import fail_without_denied
     from skillsync.commands.session import find_skills, open_session
     from skillsync.install.ownership import plan_changes
     from skillsync.store.store import find_false_requests
@@ -65,7 +66,7 @@ def install(
     recovers = not (locked or dry_run)
     with open_session(workspace, settings, reporter, writes=True, recovers=recovers) as session:
         project = load_project(workspace, flags)
-        with removing_denied(session, project, project.lock_file.collections, dry_run=dry_run):
+        try:
             leftovers = _find_leftovers(project, names)
             declared = [name for name in names if name not in leftovers]
             resolution = _resolve(session, project, declared, leftovers, failures, locked=locked)
@@ -83,6 +84,8 @@ def install(
             changeset = build_changeset(
                 session, resolution, plan_steps, failures, command="install", force=force
             )
+        except SkillsyncError as error:
+            fail_without_denied(error, session, project, {}, dry_run=dry_run, is_locked=locked)
         if locked:
             changeset = replace(changeset, targets=_find_targets_to_touch(session, changeset))
         elif not changeset.steps:

@@ -37,8 +37,7 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
     with open_session(workspace, settings, reporter, writes=False) as session:
         cache = session.store.cache
         denied = session.policy.following(project.lock_file.collections).find_denied(project.lock)
-        disabled = [name for name, entry in project.lock.items() if not entry.is_enabled]
-        lock = project.lock_file.without([*denied, *disabled]).skills
+        lock = project.lock_file.without_disabled().without(denied).skills
         for _, tree in session.store.require(lock, project.targets):
             cache.put(tree)
         licences = find_licence_files(session.store, lock, project.targets)

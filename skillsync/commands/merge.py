@@ -65,6 +65,13 @@ def merge_patches(
         if conflict:
             unmerged.append(conflict)
     raise_together(errors)
+    for name in project.manifest.patches:
+        if name in skills and skills[name].inherited_patch:  # `--keep` chose that one
+            file = project.patch_file(name)
+            edits[name] = PatchEdit(file._replace(saved=None), None)
+            session.reporter.warn(
+                f"{name} has the patch of {skills[name].collection}, and not {file.label}"
+            )
     project = edit_patches(project, skills, edits)
     return project._replace(lock_file=project.lock_file._replace(skills=skills)), unmerged
 
@@ -76,6 +83,8 @@ def _find_patched(merged: Lock, sides: Sides) -> dict[str, _Entries]:
         base, ours, theirs = (lock.skills.get(name) for lock in sides)
         is_patched = any(side and side.own_patch for side in (base, ours, theirs))
         if ours and theirs and is_patched and not entry.inherited_patch:
+            if entry.own_patch and (ours.inherited_patch or theirs.inherited_patch):
+                continue  # `--keep` chose this project's patch, or it replaced the other
             pinned, other = (theirs, ours) if theirs.upstream == entry.upstream else (ours, theirs)
             found[name] = _Entries(base, pinned, other)
     return found
@@ -110,8 +119,9 @@ def _merge_patch(
     texts = find_patch_texts(project, name, hashes, session.settings, session.reporter)
     if hashes - texts.keys():
         raise CheckError(
-            "a side of the merge is locked with a patch that was never committed",
-            hint="give up the merge, and on that side run `skillsync lock` and commit its patch",
+            f"a side of the merge is locked with a patch that git never had at {file.label}",
+            hint="if the project has moved, put that patch there; "
+            "or give up the merge, and on that side run `skillsync lock` and commit",
         )
     for text in texts.values():
         store.patches.add(text)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from skillsync.commands.changeset import Changeset, apply_changeset
 from skillsync.commands.session import Session, find_locked, open_session
@@ -63,10 +62,10 @@ def rollback(
         for name, pin in pins.items():
             project, pinned[name] = _declare(session, project, name, pin)
         changeset = build_changeset_for(session, project, pinned, command="rollback", force=force)
-        replaced = [] if dry_run else _back_up_patches(session, changeset)
+        warnings = _back_up_patches(session, changeset, dry_run=dry_run)
         outcome = apply_changeset(session, replace(changeset, goes_back=True), dry_run=dry_run)
-    for label, copy in replaced:
-        reporter.warn(f"{label} is as it was at that pin; the newer one is kept at {copy}")
+    for warning in warnings:
+        reporter.warn(warning)
     return outcome
 
 
@@ -204,13 +203,19 @@ def _may_stay_a_member(project: Project, name: str, entry: LockEntry) -> bool:
     return record.admits(name, entry.source) and record.matches_member(entry)
 
 
-def _back_up_patches(session: Session, changeset: Changeset) -> list[tuple[str, Path]]:
-    """Copy each patch file that is about to be replaced, as it may never have been committed."""
-    copies = []
+def _back_up_patches(session: Session, changeset: Changeset, *, dry_run: bool) -> list[str]:
+    """Copy each patch that is about to go, as it may never have been committed, and say so."""
+    warnings = []
     for file, text in changeset.project.patch_edits:
-        if file.saved is not None and file.saved != text:
-            copies.append((file.label, session.store.cache.back_up_edits(file.path)))
-    return copies
+        if file.saved is None or file.saved == text:
+            continue
+        what = "differed" if text else "did not exist"
+        if dry_run:
+            outcome = f"it would be {'replaced' if text else 'deleted'}"
+        else:
+            outcome = f"the newer one is kept at {session.store.cache.back_up_edits(file.path)}"
+        warnings.append(f"{file.label} {what} at that pin; {outcome}")
+    return warnings
 
 
 def _is_a_folder(entry: LockEntry) -> UsageError:

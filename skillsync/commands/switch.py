@@ -1,4 +1,4 @@
-"""`disable`, `enable` and `deny`. They move no pin, so they work when a source does not."""
+"""`disable`, `enable` and `deny`. Switching off moves no pin, so it needs no source."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
@@ -12,6 +12,7 @@ from skillsync.commands.session import (
     find_skills,
     open_session,
 )
+from skillsync.commands.warnings import warn_of_results
 from skillsync.errors import (
     Failures,
     PolicyError,
@@ -43,27 +44,52 @@ class Denied(NamedTuple):
     rules: Sequence[DenyRule]  # those that it wrote
 
 
-def set_enabled(
+def disable(
     workspace: Workspace,
     settings: Settings,
     reporter: Reporter,
     words: Sequence[str],
     *,
-    enabled: bool,
     force: bool = False,
     dry_run: bool = False,
 ) -> Outcome:
     """A collection's key holds for its future members too."""
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_project(workspace)
-        named, skills = find_declared(before, words), find_skills(before, words, before.lock)
-        if enabled:
-            _refuse_what_stays_off(session, before, named.skills)
-        project = switch(before, named, enabled=enabled)
-        if unlocked := sorted(named.skills - before.lock.keys()):
+        project = switch(before, find_declared(before, words), enabled=False)
+        skills = find_skills(before, words, before.lock)
+        if unlocked := sorted(skills - before.lock.keys()):
             reporter.note(f"{short_list(unlocked)}: not locked yet; run `skillsync install`")
-        command = "enable" if enabled else "disable"
-        return _apply(session, project, skills, command, force=force, dry_run=dry_run)
+        return _keep_pins(session, project, skills, "disable", force=force, dry_run=dry_run)
+
+
+def enable(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    words: Sequence[str],
+    *,
+    force: bool = False,
+    dry_run: bool = False,
+) -> Outcome:
+    """It locks them as `install` would, since a folder or a patch may have changed meanwhile."""
+    with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
+        before = load_project(workspace)
+        named = find_declared(before, words)
+        project = switch(before, named, enabled=True)
+        _refuse_what_stays_off(session, project, words)
+        resolution = resolve(project, Scope(), session.policy, session.store).only(named)
+        warn_of_results(session, resolution, Failures())
+
+        def plan_steps(lock: Lock) -> list[Step]:
+            skills = find_skills(project, words, lock)
+            steps = plan_changes(project, lock, settings, reporter)
+            return [step for step in steps if step.name in skills]
+
+        changeset = build_changeset(
+            session, resolution, plan_steps, Failures(), command="enable", force=force
+        )
+        return apply_changeset(session, changeset, dry_run=dry_run)
 
 
 def deny(
@@ -93,7 +119,7 @@ def deny(
         covered &= before.skill_names
         project = switch(before.with_manifest(text), Named(covered), enabled=False)
         session = replace(session, policy=load_policy(project.manifest, settings, project.root))
-        outcome = _apply(session, project, covered, "deny", force=True, dry_run=dry_run)
+        outcome = _keep_pins(session, project, covered, "deny", force=True, dry_run=dry_run)
     return Denied(outcome, rules)
 
 
@@ -123,15 +149,21 @@ def _rules_for(entry: LockEntry, reason: str, *, all_versions: bool) -> list[Den
     return rules
 
 
-def _refuse_what_stays_off(session: Session, project: Project, names: Set[str]) -> None:
+def _refuse_what_stays_off(session: Session, project: Project, words: Sequence[str]) -> None:
     policy = session.policy.following(project.lock_file.collections)
+    named = find_declared(project, words).skills
     errors: list[SkillsyncError] = []
-    for name in sorted(names & project.lock.keys()):
+    for name in sorted(find_skills(project, words, project.lock) & project.lock.keys()):
         entry = project.lock[name]
+        if name not in named and project.stays_disabled(name):
+            continue
         update = command_line("skillsync update", project.names.word_for(name, SKILL))
-        if error := policy.check_denied(entry):
+        if error := policy.check_denied(entry.source):
+            error.hint = "no version from there can be enabled while that rule stands"
+        elif error := policy.check_denied(entry):
             rollback = command_line("skillsync rollback", name)
             error.hint = f"first move its pin: `{update}` takes a fix, and `{rollback}` goes back"
+        if error:
             errors.append(error.about(name))
         elif entry.is_withdrawn:
             message = f"the project that {entry.collection} follows has disabled it"
@@ -140,7 +172,7 @@ def _refuse_what_stays_off(session: Session, project: Project, names: Set[str]) 
     raise_together(errors)
 
 
-def _apply(
+def _keep_pins(
     session: Session, project: Project, names: Set[str], command: str, *, force: bool, dry_run: bool
 ) -> Outcome:
     pinned = {}

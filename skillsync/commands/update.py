@@ -10,8 +10,8 @@ from skillsync.commands.changeset import (
     build_changeset,
     build_lock,
     find_kept,
-    removing_denied,
 )
+from skillsync.commands.denied import fail_without_denied
 from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.warnings import (
     missing_error,
@@ -108,12 +108,14 @@ def update(
             steps = plan_changes(project, lock, settings, reporter)
             return skip_unrelated_conflicts(steps, concerned, reporter)
 
-        with removing_denied(session, project, resolution.records, dry_run=dry_run):
+        try:
             raise_together(find_unfinished_merges(workspace))
             _report(session, resolution, options, failures)
             changeset = build_changeset(
                 session, resolution, plan_steps, failures, command="update", force=force
             )
+        except SkillsyncError as error:
+            fail_without_denied(error, session, project, resolution.records, dry_run=dry_run)
         _note_dropped_overrides(project, changeset, reporter)
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         apply_changeset(session, changeset, dry_run=dry_run)

@@ -112,8 +112,7 @@ def _changed_since(
     from skillsync.review.base import read_base
 
     # A disabled pin may be gone from its source for good reason. Enabling it changes its entry.
-    disabled = [name for name, entry in project.lock.items() if not entry.is_enabled]
-    lock = project.lock_file.without(disabled)
+    lock = project.lock_file.without_disabled()
     if since is None:
         return lock
     old = read_base(project.workspace, since, settings, reporter).lock_file

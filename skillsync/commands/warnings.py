@@ -14,10 +14,11 @@ from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import find_siblings
 from skillsync.errors import ContentError, Failures, NotFoundError, plural, short_list
 from skillsync.formats import toml_text
-from skillsync.formats.entry import Lock
+from skillsync.formats.entry import Lock, members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
     Download,
+    Gone,
     Missing,
     Pinned,
     Resolution,
@@ -61,6 +62,7 @@ def warn_of_results(session: Session, resolution: Resolution, failures: Failures
     for result in resolution.results:
         if isinstance(result, Unchanged) and result.because:
             reporter.warn(f"{result.name} keeps its pin: {result.because.message}")
+    _warn_of_possible_renames(resolution, reporter)
     _warn_of_new_content(resolution, session)
     for name, error in sorted(resolution.too_young_errors.items()):
         if name not in failures.names:
@@ -124,6 +126,10 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
     for owner, result in resolution.collections.items():
         for notice in result.notices:
             reporter.note(f"{owner}: {notice}")
+        old = resolution.project.lock_file.collections.get(owner)
+        if old and result.record and (rules := set(result.record.deny) - set(old.deny)):
+            subjects = short_list(sorted(rule.subject for rule in rules), 3)
+            reporter.note(f"{owner} now denies {subjects}")
         for key, patterns in result.unmatched.items():
             if patterns:
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
@@ -137,6 +143,18 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
             reporter.warn(f"{owner}: so too {plural(len(more), 'more skill')}: {short_list(more)}")
             for name in more:
                 reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
+
+
+def _warn_of_possible_renames(resolution: Resolution, reporter: Reporter) -> None:
+    """Under another name, a disabled member would come back as a new one."""
+    for gone in resolution.results:
+        if not (isinstance(gone, Gone) and gone.entry.collection and not gone.entry.is_enabled):
+            continue
+        members = members_of(gone.entry.collection, pinned_entries(resolution.results))
+        if new := sorted(members.keys() - resolution.project.lock.keys()):
+            reporter.warn(
+                f"{gone.name} is disabled, and gone; see that it is not back as {short_list(new)}"
+            )
 
 
 def _warn_of_new_content(resolution: Resolution, session: Session) -> None:

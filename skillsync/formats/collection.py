@@ -85,9 +85,9 @@ class Collection(NamedTuple):
     def with_version(self, version: Version) -> "Collection":
         return self._replace(revision=version.revision, tag=version.tag)
 
-    def with_rules(self, other: "Collection") -> "Collection":
-        """With the other's deny rules too. Taking a rule early is safe, and dropping one is not."""
-        return self._replace(deny=tuple(dict.fromkeys((*self.deny, *other.deny))))
+    def with_rules(self, rules: Iterable[DenyRule]) -> "Collection":
+        """With these deny rules too. Taking a rule early is safe, and dropping one is not."""
+        return self._replace(deny=tuple(dict.fromkeys((*self.deny, *rules))))
 
     def follows_the_same(self, locked: "Collection") -> bool:
         """Whether a lock's collection has this one's place and request, whatever the patterns."""

@@ -48,7 +48,8 @@ class DenyList:
                 self._by_content[rule.content] = rule
             else:
                 pattern, _, path = rule.source.partition("#")
-                self._by_source.setdefault(pattern, {})[path] = rule
+                for reading in _readings_of(pattern):
+                    self._by_source.setdefault(reading, {})[path] = rule
         self._patterns = PatternSet(self._by_source)
         self._paths = {pattern: PatternSet(paths) for pattern, paths in self._by_source.items()}
 
@@ -63,7 +64,10 @@ class DenyList:
 
     def covers(self, rule: DenyRule) -> bool:
         """Whether these deny all that the rule does."""
-        return rule.content in self._by_content or self._find_address(rule.source) is not None
+        if rule.content:
+            return rule.content in self._by_content
+        pattern, mark, path = rule.source.partition("#")
+        return all(self._find_address(reading + mark + path) for reading in _readings_of(pattern))
 
     def _find_address(self, written: str) -> DenyRule | None:
         address, _, path = written.partition("#")
@@ -92,6 +96,18 @@ def read_deny_rules(value: object) -> tuple[DenyRule, ...]:
 
 def render_deny_rules(rules: Iterable[DenyRule]) -> str:
     return toml_text.quote_value([rule.fields for rule in rules])
+
+
+def _readings_of(pattern: str) -> list[str]:
+    """A source as `add` takes it is no address. A rule must not be void for that, so both count."""
+    first = pattern.partition("/")[0]
+    if first in (".", ".."):
+        return [f"path:{pattern.removeprefix('./')}"]
+    if first == "projects":
+        return [pattern, f"vertex:{pattern}", f"agent-registry:{pattern}"]
+    if "/" in pattern and not re.search("[.:]", first):
+        return [pattern, f"github.com/{pattern.lower()}"]
+    return [pattern]
 
 
 def _read_rule(value: object) -> DenyRule:

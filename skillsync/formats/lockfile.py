@@ -71,6 +71,16 @@ class LockFile(NamedTuple):
         skills = {name: entry.without_licence() for name, entry in self.skills.items()}
         return self._replace(skills=skills)
 
+    def without_disabled(self) -> "LockFile":
+        """Also without each collection whose members are all disabled."""
+        disabled = {name for name, entry in self.skills.items() if not entry.is_enabled}
+        if not disabled:
+            return self
+        in_use = {entry.collection for entry in self.skills.values() if entry.is_enabled}
+        return self.without(
+            disabled, {self.skills[name].collection for name in disabled} - {"", *in_use}
+        )
+
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """Take out some skills, and some collections with their members."""
         skills, collections = set(skills), set(collections)

@@ -3,7 +3,7 @@
 The values are merged first. The text that git wrote is then edited until it has those values.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import tomli
@@ -12,7 +12,7 @@ from skillsync.errors import UsageError, raise_together
 from skillsync.escape import one_line
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Patterns, read_patterns
-from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.formats.manifest import MANIFEST_FILE, Manifest
 from skillsync.formats.manifest_edit import remove_entries
 from skillsync.formats.overrides import OVERRIDE_KEYS
 from skillsync.formats.toml_edit import Document, Key, comments_in
@@ -41,7 +41,7 @@ def merge_manifests(sides: Texts, marked: tuple[str, str], keep: Side | None) ->
 
     What those two agree on is outside the markers: git or a person has settled it.
     """
-    base = _read(sides.base) or {}  # a base that is itself a merge can hold markers
+    base = _read(sides.base) or {}
     ours, theirs = (
         toml_text.parse(text, MANIFEST_FILE, "resolve them by hand") for text in sides[1:]
     )
@@ -72,20 +72,33 @@ def merge_manifests(sides: Texts, marked: tuple[str, str], keep: Side | None) ->
 
 
 def without_lost_members(text: str) -> str:
-    """Drop the overrides of each member that one side of a merge removed, or whose collection."""
+    """Drop the entry of each member that one side of a merge removed, or whose collection."""
     data, lost = _read(text) or {}, []
-    collections = _get(data, ("collections",)) or {}
     for key in _keys(data):
-        entry = _get(data, key)
-        if (
-            key[0] == "skills"
-            and isinstance(entry, dict)
-            and isinstance(entry.get("collection"), str)
-        ):
-            owner, name = collections.get(entry["collection"]), key[-1]
-            if owner is None or not Patterns(exclude=read_patterns(owner).exclude).admit(name):
-                lost.append(name)
+        owner = _get(data, (*key, "collection"))
+        if key[0] == "skills" and isinstance(owner, str):
+            collection = _get(data, ("collections", owner))
+            exclude = read_patterns(collection).exclude if isinstance(collection, dict) else None
+            if exclude is None or not Patterns(exclude=exclude).admit(key[-1]):
+                lost.append(key[-1])
     return remove_entries(text, lost)
+
+
+def find_lost_overrides(
+    sides: Texts, merged: Manifest, owners: Mapping[str, str]
+) -> Iterator[tuple[str, str, Data]]:
+    """Yield the side, name and new overrides of each skill whose entry the other side took away."""
+    base = _read(sides.base)
+    for side, text in (("our side", sides.ours), ("their side", sides.theirs)):
+        for name, entry in (_get(_read(text), ("skills",)) or {}).items():
+            new = {}
+            for key in OVERRIDE_KEYS:
+                if _get(entry, (key,)) not in (None, _get(base, ("skills", name, key))):
+                    new[key] = entry[key]
+            # If it is still a member of the same collection, a person deleted the line.
+            is_deleted_by_hand = name in owners and owners[name] == _get(entry, ("collection",))
+            if new and name not in merged.overrides and not is_deleted_by_hand:
+                yield side, name, new
 
 
 def _merge_entry(base: Any, ours: Any, theirs: Any, keep: Side | None) -> Any:

@@ -131,10 +131,11 @@ def find_missing_sources(
 ) -> Iterator[MissingSource]:
     """Yield the missing sources. A missing collection is reported once, not for each member."""
     repository = checkout_root(project.root) or project.root
-    missing_collections = set()
+    missing_collections, in_use = set(), project.lock_file.without_disabled().collections
     for name, collection in sorted(project.manifest.collections.items()):
         path = collection.source.local_path
-        if path is None or not _is_within(project.root / path, repository):
+        is_disabled = name in project.lock_file.collections and name not in in_use
+        if is_disabled or path is None or not _is_within(project.root / path, repository):
             continue
         problem = _why_missing(project.root, path)
         if not problem and (project.root / path).is_dir():
@@ -149,7 +150,7 @@ def find_missing_sources(
 
     for name, entry in sorted(project.lock.items()):
         path = entry.source.local_path
-        if not path or not _is_within(project.root / path, repository):
+        if not (path and entry.is_enabled and _is_within(project.root / path, repository)):
             continue
         is_in_present_collection = (
             entry.collection in project.manifest.collections

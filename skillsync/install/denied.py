@@ -5,10 +5,12 @@ anything but the locked files is backed up first.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from skillsync.content.folder import hash_file, is_link, is_present
+from skillsync.content.folder import hash_file, inspect, is_link, is_present
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE, SKILL_FILE, normalize_disk_name
+from skillsync.errors import DeniedError, UsageError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.receipt import Receipt, read_receipt
 from skillsync.install.orphans import list_agent_folders
@@ -16,6 +18,7 @@ from skillsync.install.plan import Action, Step, scan_skill_folder
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.sources.kinds import parse_source
 from skillsync.workspace.history import read_committed_pins
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
@@ -37,8 +40,7 @@ def find_denied_copies(
             entry = _installed_from(folder, receipt, [pin.entry for pin in reversed(earlier)])
 
         error = policy.check_denied(entry) if entry else None
-        if receipt and not error:
-            error = policy.check_denied(receipt.listing.without([IGNORE_FILE]))
+        error = error or _check_by_itself(folder, receipt, policy)
         if not error and name in lock and (entry or is_present(folder / RECEIPT_FILE)):
             error = policy.check_denied(lock[name])  # no other version may stand in for the pin
         if error:
@@ -47,6 +49,22 @@ def find_denied_copies(
             action = Action.PRUNE if receipt and is_as_locked else Action.TAKE_OVER
             copies.append(Step(target, name, None, found, action, denial=error.message))
     return copies
+
+
+def _check_by_itself(folder: Path, receipt: Receipt | None, policy: Policy) -> DeniedError | None:
+    """By what its receipt says of it, or with none, by what it holds."""
+    if receipt is None:
+        is_a_skill = (folder / SKILL_FILE).is_file()
+        return (
+            policy.check_denied(inspect(folder).listing.without([IGNORE_FILE]))
+            if is_a_skill
+            else None
+        )
+    error = policy.check_denied(receipt.listing.without([IGNORE_FILE]))
+    if receipt.by == "pull" and not error:
+        with suppress(UsageError):  # a receipt may have been edited
+            error = policy.check_denied(parse_source(receipt.source))
+    return error
 
 
 def _list_folders(project: Project, reporter: Reporter) -> Iterator[tuple[Target, Path]]:

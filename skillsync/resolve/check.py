@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from skillsync.errors import SkillsyncError
+from skillsync.errors import DeniedError, SkillsyncError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LockFile
 from skillsync.policy import Policy
@@ -58,22 +58,36 @@ def check_trust(resolution: Resolution, store: Store) -> Resolution:
     return resolution._replace(results=results, collections=collections)
 
 
-def refuse_denied(results: Sequence[Result], policy: Policy) -> list[Result]:
+def refuse_denied(results: Sequence[Result], lock: Lock, policy: Policy) -> list[Result]:
     """A denied version is never chosen. A skill that has a sound pin keeps it."""
     allowed: list[Result] = []
     for result in results:
         requirement, locked = result.requirement, result.requirement.locked
-        error = policy.check_denied(result.entry) if isinstance(result, Resolved) else None
+        error = _check_denied(result, lock, policy) if isinstance(result, Resolved) else None
+        is_a_moved_member = locked is None and result.name in lock and requirement.may_move
         if not (error and isinstance(result, Resolved)):
             allowed.append(result)
         elif locked and not requirement.is_stale:
-            is_news = locked.upstream != result.entry.upstream
+            new = result.entry
+            is_news = (locked.upstream, locked.inherited_patch) != (
+                new.upstream,
+                new.inherited_patch,
+            )
             allowed.append(Unchanged(requirement, locked, error if is_news else None))
-        elif requirement.overrides.enabled is False:  # it needs some pin, and is not installed
-            allowed.append(result)
+        elif requirement.overrides.enabled is False and not is_a_moved_member:
+            allowed.append(result)  # it needs some pin, and is not installed
         else:
             allowed.append(failed(requirement, error))
     return allowed
+
+
+def _check_denied(result: Resolved, lock: Lock, policy: Policy) -> DeniedError | None:
+    """A skill does not escape a rule for its source by moving within its repository."""
+    old, new = lock.get(result.name), result.entry
+    has_moved = old and result.requirement.may_move and old.source.is_sibling(new.source)
+    return policy.check_denied(new) or (
+        policy.check_denied(old.source) if old and has_moved else None
+    )
 
 
 def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:

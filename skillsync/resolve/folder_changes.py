@@ -16,7 +16,7 @@ from skillsync.content.folder import checkout_root, is_link
 from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, short_list
 from skillsync.formats.collection import Collection, are_copies, folder_name, listed_name
-from skillsync.formats.deny import DenyList
+from skillsync.formats.deny import DenyList, DenyRule
 from skillsync.formats.entry import LockEntry, members_of
 from skillsync.formats.lockfile import check_readable
 from skillsync.git.clones import Clones
@@ -42,7 +42,7 @@ class FolderChange(NamedTuple):
     # Only for a followed lock.
     withdrawn: Set[str] = frozenset()
     restored: Set[str] = frozenset()
-    has_new_rules: bool = False
+    new_rules: tuple[DenyRule, ...] = ()
 
     def describe(self) -> str:
         """Empty if the lock is up to date."""
@@ -57,7 +57,7 @@ class FolderChange(NamedTuple):
             "restored": self.restored,
         }
         parts = [f"has {verb} {short_list(sorted(names[verb]))}" for verb in names if names[verb]]
-        if self.has_new_rules:
+        if self.new_rules:
             parts.append("has new `deny` rules")
         return "; ".join(parts)
 
@@ -179,9 +179,9 @@ class _Search:
 
         entries, rules = FollowedLock(self._client, collection).read()
         record, manifest = self._records[owner], self._project.manifest
-        new_rules = [rule for rule in rules if rule not in record.deny]
-        has_new_rules = bool(new_rules) and not all(map(DenyList(record.deny).covers, new_rules))
-        self._records[owner] = record.with_rules(collection._replace(deny=rules))
+        taken = DenyList(record.deny)
+        new_rules = tuple(rule for rule in rules if not taken.covers(rule))
+        self._records[owner] = record.with_rules(rules)
 
         members, withdrawn = members_of(owner, self._project.lock), set()
         for name, entry in members.items():
@@ -214,7 +214,7 @@ class _Search:
                 left_out=left_out,
                 withdrawn=withdrawn,
                 restored=restored,
-                has_new_rules=has_new_rules,
+                new_rules=new_rules,
             )
 
         return finish

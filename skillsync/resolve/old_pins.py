@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from skillsync.errors import UnavailableError
 from skillsync.formats.entry import Lock, LockEntry, members_of
 from skillsync.resolve.model import (
+    CollectionResult,
     Failed,
     Gone,
     Missing,
+    Requirement,
     Resolution,
     Resolved,
     Result,
@@ -44,20 +46,44 @@ def prune(resolution: Resolution) -> Resolution:
 
 
 def spare_disabled(resolution: Resolution) -> Resolution:
-    """A disabled skill fails no run. It keeps its entry, unless the command is about that."""
+    """What is disabled fails no run. It keeps its entry, unless the command is about that."""
     project, scope = resolution.project, resolution.scope
-    results = []
+    collections, spared = dict(resolution.collections), set()
+    for name, outcome in resolution.collections.items():
+        if outcome.error and _is_wholly_disabled(name, resolution):
+            notice = f"it is disabled, and keeps its pin: {outcome.error.message}"
+            collections[name] = CollectionResult(
+                project.lock_file.collections[name], notices=[notice]
+            )
+            spared.add(name)
+
+    results: list[Result] = []
+    for name, entry in project.lock.items():
+        if entry.collection in spared:
+            results.append(Unchanged(Requirement(name, entry.request, entry.collection), entry))
     for result in resolution.results:
         name, requirement = result.name, result.requirement
         old, own = project.lock.get(name), scope.pinned.get(name)
         is_asked_for = name in scope.released or (own is not None and own.entry != old)
-        is_its_own_failure = isinstance(result, Failed) and result.error.skills == (name,)
-        if isinstance(result, Failed) and is_its_own_failure and not is_asked_for:
+        if isinstance(result, Failed) and result.error.skills == (name,) and not is_asked_for:
             is_sound = requirement.locked == old and not requirement.is_stale
             if old and is_sound and requirement.overrides.enabled is False:
                 result = Unchanged(requirement, old.with_overrides(enabled=False), result.error)
-        results.append(result)
-    return resolution._replace(results=results)
+        if requirement.collection not in spared:
+            results.append(result)
+    return resolution._replace(results=results, collections=collections)
+
+
+def _is_wholly_disabled(collection: str, resolution: Resolution) -> bool:
+    project = resolution.project
+    record, declared = (
+        project.lock_file.collections.get(collection),
+        project.manifest.collections[collection],
+    )
+    if not (record and declared.matches(record)):
+        return False
+    is_off = project.manifest.collection_overrides[collection].enabled is False
+    return is_off and all(map(project.stays_disabled, members_of(collection, project.lock)))
 
 
 def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:

@@ -36,8 +36,9 @@ def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Res
         selections = select(expansion.requirements, policy, store)
         results = fetch(selections, policy, store, advance, is_preview=scope.is_preview)
     results = follow_moves(selections, results, project, store)
-    results = refuse_denied(results, policy)
-    results = prove_exact_pins(results, store)
+    results = refuse_denied(results, project.lock, policy)
+    if expansion.plans:
+        results = prove_exact_pins(results, store)
 
     resolution = name_members(expansion.resolution, expansion.plans, results)
     resolution = prune(resolution)

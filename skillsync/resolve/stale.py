@@ -71,7 +71,7 @@ def find_stale_pins(
             stale[name] = _UNLOCKED
         elif why := _why_entry(project, name, entry, shares_folder=uses[fold(name)] > 1):
             stale[name] = why
-        else:
+        elif not project.stays_disabled(name):
             try:
                 change = _local_change(project, name, entry, clones)
             except NotFoundError as error:
@@ -117,6 +117,8 @@ def _find_stale_overrides(project: Project) -> dict[str, str]:
                 if getattr(declared, key) != getattr(entry.overrides, key):
                     other = "other" if key.endswith("s") else "another"
                     stale.setdefault(name, f"is locked for {other} `{key}`")
+        elif project.stays_disabled(name):
+            continue
         elif declared.patch:
             file = project.patch_file(name)
             if file.saved is None:

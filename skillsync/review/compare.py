@@ -422,5 +422,5 @@ def _patch_findings(change: SkillChange, new: LockEntry) -> Iterator[Finding]:
         yield Finding("medium", PATCH, name, message, short_list(patched_paths))
     elif change.files:
         yield Finding("low", PATCH, name, "changed by upstream, and still patched")
-    else:
+    elif not (change.old and change.old.patch == new.patch):
         yield Finding("low", PATCH, name, "the patch changed, and the files did not")

@@ -44,8 +44,10 @@ def find_earlier_pins(
     committed = read_committed_pins(project.workspace, name, settings, reporter)
     commits = {(_key(pin.entry), pin.entry.patch): pin.commit for pin in committed}
     committed = _without_detours([*committed, EarlierPin(current)])[-2::-1]
+    moves, left = _read_journal(project.workspace, name, settings)
+    committed = [pin for pin in committed if _key(pin.entry) not in left]
 
-    moves, earlier = _read_moves(project.workspace, name, settings), []
+    earlier = []
     skipped = {_key(pin.entry) for pin in committed[1:]}  # git knows of pins after these
     pin = moves.pop(_key(current), None)
     while pin and _key(pin.entry) not in skipped:
@@ -97,7 +99,12 @@ def is_shallow(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
 
 
 def record_moves(
-    project: Project, lock: Lock, find_patch: Callable[[str], bytes | None], settings: Settings
+    project: Project,
+    lock: Lock,
+    find_patch: Callable[[str], bytes | None],
+    settings: Settings,
+    *,
+    goes_back: bool,
 ) -> None:
     """Note each pin that a new lock replaces. Git usually has it too, so nothing is flushed to
     disk, and a failure is ignored.
@@ -108,7 +115,7 @@ def record_moves(
             continue
         patch = find_patch(old.own_patch) if old.own_patch else None
         move = [
-            _key(new),
+            None if goes_back else _key(new),
             render_lock(LockFile({name: old}, {})),
             patch and patch.decode("latin-1"),
         ]
@@ -119,15 +126,21 @@ def record_moves(
             file.write_bytes(os.fsencode("".join(f"{line}\n" for line in lines)))
 
 
-def _read_moves(workspace: Workspace, name: str, settings: Settings) -> dict[str, EarlierPin]:
-    """For each pin that this machine has moved to, the one that it last replaced."""
-    moves = {}
+def _read_journal(
+    workspace: Workspace, name: str, settings: Settings
+) -> tuple[dict[str, EarlierPin], set[str]]:
+    """The pin that each move replaced, by the one it went to; and the pins that rollbacks left."""
+    moves, left = {}, set[str]()
     for line in read_lines(_journal_file(workspace, name, settings)):
         with suppress(ValueError):  # a damaged line loses only its own move
             key, text, patch = json.loads(line)
-            if entry := _parse_entry(text, name):
+            entry = _parse_entry(text, name)
+            if entry and key:
                 moves[key] = EarlierPin(entry, patch=patch and patch.encode("latin-1"))
-    return moves
+                left -= {key, _key(entry)}
+            elif entry:
+                left.add(_key(entry))
+    return moves, left
 
 
 def _journal_file(workspace: Workspace, name: str, settings: Settings) -> Path:

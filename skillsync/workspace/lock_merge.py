@@ -78,7 +78,7 @@ def _merge_collection(
     dropped = set(base.deny) - (set(ours.deny) & set(theirs.deny)) if base else set()
     if chosen.version != (theirs if chosen is ours else ours).version:
         dropped -= set(chosen.deny)
-    rules = tuple(rule for rule in ours.with_rules(theirs).deny if rule not in dropped)
+    rules = tuple(rule for rule in ours.with_rules(theirs.deny).deny if rule not in dropped)
     # Between them, the sides have seen what either's patterns admit.
     seen = ours.patterns if declared.patterns.are_within(ours.patterns) else theirs.patterns
     return chosen._replace(patterns=seen, deny=rules)
@@ -140,6 +140,8 @@ def _merge_entries(
     if ours and theirs and _brings(ours) == _brings(theirs):  # perhaps from two commits
         is_unmoved = base and (ours.pin, ours.listed_at) == (base.pin, base.listed_at)
         chosen: LockEntry | None = theirs if is_unmoved else ours
+    elif ours and theirs and _has_two_patches(base, ours, theirs):
+        chosen = _settle(ours, theirs, keep)
     elif _pin_of(ours) == _pin_of(base):
         chosen = theirs
     elif _pin_of(theirs) == _pin_of(base):
@@ -156,6 +158,17 @@ def _merge_entries(
 def _brings(entry: LockEntry) -> tuple[Request, str, str]:
     """What an entry takes from outside the project: its source's content, and another's patch."""
     return entry.request, entry.upstream, entry.inherited_patch
+
+
+def _has_two_patches(base: LockEntry | None, ours: LockEntry, theirs: LockEntry) -> bool:
+    """Whether one side has patched the skill, and the other has taken a followed lock's patch."""
+    own_patch = ours.own_patch or theirs.own_patch
+    is_new = own_patch not in ("", base and base.own_patch)
+    return (
+        is_new
+        and bool(ours.inherited_patch or theirs.inherited_patch)
+        and not (base and base.inherited_patch)
+    )
 
 
 def _pin_of(entry: LockEntry | None) -> object:
@@ -181,4 +194,9 @@ def _shown(pinned: LockEntry | Collection | None) -> str:
     version = pinned.version
     if isinstance(pinned, LockEntry) and not version.revision:
         return pinned.upstream
-    return "  ".join(filter(None, (version.revision, version.tag, version.published)))
+    words = [version.revision, version.tag, version.published]
+    if isinstance(pinned, LockEntry) and pinned.patch:
+        words.append(
+            f"patched by {pinned.collection if pinned.inherited_patch else 'this project'}"
+        )
+    return "  ".join(filter(None, words))

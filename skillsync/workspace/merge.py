@@ -9,16 +9,24 @@ from typing import NamedTuple
 from skillsync.content.folder import checkout_root
 from skillsync.content.tree import digest
 from skillsync.errors import MergeConflictError, SkillsyncError, UsageError, attempt
-from skillsync.formats import toml_text
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
-from skillsync.formats.manifest_merge import Side, Texts, merge_manifests, without_lost_members
+from skillsync.formats.manifest_edit import remove_override, set_entries
+from skillsync.formats.manifest_merge import (
+    Side,
+    Texts,
+    find_lost_overrides,
+    merge_manifests,
+    without_lost_members,
+)
 from skillsync.formats.toml_text import decode, read_text
 from skillsync.git.command import Git, GitFailed
 from skillsync.git.merges import (
     Versions,
+    find_merge_in_progress,
     list_files,
     read_recent_versions,
+    read_resolved_base,
     read_versions,
     side_in_markers,
 )
@@ -50,7 +58,7 @@ def load_merged(
     if saved_manifest is None:
         return None
     read_sides = partial(_read_sides, settings=settings, reporter=reporter)
-    manifests = read_sides(workspace.manifest_file, saved_manifest, _parse_toml)
+    manifests = read_sides(workspace.manifest_file, saved_manifest, parse_manifest)
     locks = read_sides(workspace.lock_file, saved_lock, parse_lock) if saved_lock else None
     if not (manifests or locks):
         return None
@@ -67,7 +75,13 @@ def load_merged(
     targets = resolve_targets(workspace, manifest, lock.skills)
     has_lock = sides is None and saved_lock is not None
     project = Project(workspace, manifest, targets, lock, saved_manifest, saved_lock, has_lock)
-    return Merge(_with_paths_of_pins(project) if sides else project, sides)
+    if sides:
+        project = _with_paths_of_pins(project)
+    if manifests := manifests or _read_clean_sides(workspace.manifest_file, settings, reporter):
+        project = _with_lost_overrides(project, manifests, reporter)
+        if sides:
+            project = _without_losing_holds(project, manifests, sides)
+    return Merge(project, sides)
 
 
 def find_patch_texts(
@@ -125,12 +139,27 @@ def _read_sides(
             versions = read_versions(git, path)
             # Git sees no conflict where two sides add one table in two places.
             if versions and (has_markers or _is_gits_merge(git, path, text, versions)):
-                return Texts(*(decode(data, file.name, MAX_LOCK) for data in versions))
+                texts = Texts(*(decode(data, file.name, MAX_LOCK) for data in versions))
+                return _with_sound_base(texts, git, path, reporter)
     except GitFailed as failure:
         if has_markers:
             complaint = failure.details[0] if failure.details else failure.message
             reporter.warn(f"going by the conflict markers alone ({complaint})")
     return Texts("", *_marked_sides(text)) if has_markers else None
+
+
+def _with_sound_base(texts: Texts, git: Git, path: str, reporter: Reporter) -> Texts:
+    """A base that git has merged from several commits can have conflicts of its own."""
+    one_side = side_in_markers(texts.base, "<")
+    if one_side == texts.base:
+        return texts
+    if resolved := read_resolved_base(git, path):
+        return texts._replace(base=decode(resolved, path, MAX_LOCK))
+    reporter.warn(
+        f"this merge has several bases, which disagree on {path}; "
+        "see with `skillsync diff` that nothing is back that one side took out"
+    )
+    return texts._replace(base=one_side)
 
 
 def _is_gits_merge(git: Git, path: str, text: str, versions: Versions) -> bool:
@@ -143,7 +172,7 @@ def _parse_sides(texts: Texts) -> Sides:
     def parse(text: str) -> LockFile:
         return parse_lock(text) if text else NO_LOCK
 
-    base = attempt(lambda: parse(texts.base))  # one that is itself a merge can hold markers
+    base = attempt(lambda: parse(texts.base))
     try:
         return Sides(base if isinstance(base, LockFile) else NO_LOCK, *map(parse, texts[1:]))
     except SkillsyncError as error:
@@ -165,5 +194,50 @@ def _with_paths_of_pins(project: Project) -> Project:
     return set_paths(project, paths)
 
 
-def _parse_toml(text: str) -> object:
-    return toml_text.parse(text, MANIFEST_FILE, "")
+def _read_clean_sides(file: Path, settings: Settings, reporter: Reporter) -> Texts | None:
+    """The sides of a file that git has merged by itself, while that merge is in progress."""
+    repository = checkout_root(file.parent)
+    if repository is None:
+        return None
+    git = Git(repository, settings, reporter)
+    with suppress(GitFailed):  # reading the lock's sides has said so
+        path = file.relative_to(repository).as_posix()
+        if find_merge_in_progress(git) and (versions := read_versions(git, path)):
+            return Texts(*(decode(data, file.name, MAX_MANIFEST) for data in versions))
+    return None
+
+
+def _with_lost_overrides(project: Project, manifests: Texts, reporter: Reporter) -> Project:
+    """A skill that has lost its entry may live on as a member, and then keeps the new overrides."""
+    text, owners = project.manifest.text, project.manifest.owners(project.lock)
+    for side, name, overrides in find_lost_overrides(manifests, project.manifest, owners):
+        if name in owners:
+            text = set_entries(text, "skills", {name: {"collection": owners[name], **overrides}})
+        else:
+            reporter.warn(f"{name} is removed, though {side} changed it")
+    return project.with_manifest(text)
+
+
+def _without_losing_holds(project: Project, manifests: Texts, sides: Sides) -> Project:
+    """A rollback whose pin has lost a dispute must not hold the pin that won."""
+    lost = []
+    for text, own, other in (
+        (manifests.ours, sides.ours, manifests.theirs),
+        (manifests.theirs, sides.theirs, manifests.ours),
+    ):
+        for name in _held_in(text) - _held_in(other):
+            entry, merged, base = (
+                own.skills.get(name),
+                project.lock.get(name),
+                sides.base.skills.get(name),
+            )
+            if entry and merged and base and entry.upstream not in (base.upstream, merged.upstream):
+                lost.append(name)
+    held = [name for name in lost if project.manifest.overrides_of(name).hold]
+    return project.with_manifest(remove_override(project.manifest.text, "hold", held))
+
+
+def _held_in(text: str) -> set[str]:
+    with suppress(UsageError):
+        return {name for name, own in parse_manifest(text).overrides.items() if own.hold}
+    return set()

@@ -105,6 +105,14 @@ class Project(NamedTuple):
         backups = (kept_backup_folder(target.path) for target in self.targets)
         return any(map(os.path.lexists, (*self.staging_folders, *backups)))
 
+    def stays_disabled(self, name: str) -> bool:
+        """Whether both files have a skill off. Its folder and its patch then concern no check."""
+        entry = self.lock.get(name)
+        if entry is None or entry.is_enabled:
+            return False
+        overrides = self.manifest.overrides_of(name, entry.collection)
+        return entry.is_withdrawn or overrides.enabled is False
+
     def is_repointed(self, collection: str) -> bool:
         """Whether the manifest has another source or request for a collection than the lock."""
         declared = self.manifest.collections.get(collection)

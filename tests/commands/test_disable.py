@@ -120,3 +120,48 @@ def test_install_with_a_name_locks_no_other_skill(user, repo):
     user("install", "tea")
     assert user.folders == list(user.lock) == ["tea"]
     assert "jam" in user.fails(4, "install", "jam")
+
+
+CHECKS = (
+    "install --locked",
+    "verify --strict --remote",
+    "diff --strict",
+    "update",
+    "outdated --check",
+)
+
+
+def test_a_disabled_collection_fails_nothing(user, repo):
+    repo.commit(skills_at("pie", "tea"))
+    user("add", "acme/skills", "--follow", "--name", "kit")
+    user("disable", "kit")
+    commit_all(user.folder)
+    shutil.rmtree(repo.folder)
+    for policy in ("", 'allow-sources = ["example.com"]'):
+        user.set_policy(policy)
+        for line in CHECKS:
+            user.leaves_alone(*line.split())
+    user.fails(3, "enable", "kit")
+
+
+@pytest.mark.parametrize("fault", ["changed", "broken", "absent", "no patch"])
+def test_a_disabled_folder_is_not_looked_at_until_it_is_enabled(user, fault):
+    user.write(under("own/tea", steps()))
+    user("add", "./own/tea")
+    patch_line(user)
+    user("disable", "tea")
+    commit_all(user.folder)
+    if fault == "absent":
+        shutil.rmtree(user / "own/tea")
+    elif fault == "no patch":
+        (user / "patches/tea.patch").unlink()
+    else:
+        user.write({"own/tea/SKILL.md": "broken"} if fault == "broken" else {"own/tea/a.md": "a"})
+    for line in CHECKS[:3]:
+        user(*line.split())
+    if fault == "changed":
+        user("enable", "tea")
+        assert user.installed("tea") == steps((5, "mine"), files={"a.md": b"a"})
+        user("verify", "--strict")
+    elif fault != "absent":
+        user.fails(3 if fault == "broken" else 2, "enable", "tea")

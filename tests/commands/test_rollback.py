@@ -221,3 +221,20 @@ def test_a_held_skill_whose_source_is_gone_fails_no_run(user, repo):
 def test_a_switch_in_quotes_is_named(user, key):
     user.write({"skills.toml": f'[skills]\ntea = {{ git = "acme/skills", {key} = "false" }}\n'})
     assert f"`{key}` must be true or false" in user.fails(2, "install")
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_it_never_returns_to_a_pin_that_it_has_left(user, repo, commits):
+    for number in (1, 2):
+        publish(repo, number)
+        user("add", "acme/skills", "--all") if number == 1 else user("update")
+        commit_all(user.folder)
+    user("rollback", "tea")
+    publish(repo, 3)
+    user("update", "tea")
+    if commits:
+        commit_all(user.folder)
+    patch_line(user)
+    assert "it would be deleted" in user("rollback", "tea", "--dry-run").err
+    user("rollback", "tea")
+    assert user.installed("tea") == version(1)

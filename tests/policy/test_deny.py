@@ -155,6 +155,7 @@ def test_content_is_denied_under_any_name_and_source(project, registry):
         ("https://GitHub.com/Acme/Skills.git#/skills/tea/", True),
         ("git@github.com:acme/skills#skills/t*", True),
         ("git:https://github.com/acme/skills#skills/tea/SKILL.md", True),
+        ("Acme/skills#skills/tea", True),
         ("github.com/acme/skills#skills/te", False),
         ("github.com/acme/skill", False),
     ],
@@ -341,3 +342,57 @@ def test_a_hub_whose_rules_cannot_be_read_is_an_error(user, hub):
     hub.set_policy('deny = "tea"')
     commit_all(hub.folder)
     assert "must fix its manifest" in user.fails(3, "update")
+
+
+def test_a_failed_update_keeps_the_rule_that_took_a_copy_out(user, hub):
+    user("add", "acme/hub", "--from-lock")
+    user.write({".skills/pie/notes.md": "mine"})
+    change_hub(hub, "deny", "tea", "--reason", REASON)
+    user("update", code=3)
+    assert served(user) == ["pie"]
+    user("install", "pie", "--force", code=3)
+    user("install", code=3)
+    assert user.folders == ["pie"]
+    assert "hub now denies" not in user("update").err
+    user("verify", "--strict", "--remote")
+
+
+@pytest.mark.parametrize("line", ["install", "install --locked"])
+def test_the_rules_of_a_followed_folder_bind_a_run_that_fails(user, hub, line):
+    user("add", hub.folder, "--from-lock")
+    user.write({".skills/pie/notes.md": "mine"})
+    lock = user.lock_file
+    hub("deny", "tea", "--reason", REASON)
+    assert REASON in user(*line.split(), code=3).err
+    assert user.folders == ["pie"] and (user.lock_file == lock) == ("--locked" in line)
+
+
+@pytest.mark.parametrize("is_disabled", [False, True])
+def test_a_skill_does_not_move_out_of_a_rule(project, repo, is_disabled):
+    project.set_policy('deny = [{ source = "github.com/acme/skills#skills/tea" }]')
+    if is_disabled:
+        project("disable", "tea")
+    lock = project.lock
+    repo.commit(under("drinks/tea", FIXED) | skills_at("skills/pie"))
+    project("update", code=0 if is_disabled else 3)
+    assert project.folders == ["pie"] and project.lock == lock
+
+
+def test_a_disabled_member_that_may_have_been_renamed_is_pointed_out(user, repo):
+    publish(repo, BAD)
+    user("add", "acme/skills", "--follow")
+    user("deny", "tea", "--reason", REASON)
+    repo.commit(skills_at("skills/pie", "skills/brew"))
+    assert "see that it is not back as brew" in user("update").err
+
+
+@pytest.mark.parametrize(
+    "source", ["vertex:projects/acme-ai", "projects/acme-ai/locations/us-central1/skills/brew"]
+)
+def test_a_pasted_or_pulled_copy_goes_too(project, registry, cache, source):
+    registry.publish("brew", 1, skill("brew"))
+    project("pull", "brew")
+    shutil.copytree(project / ".skills/tea", project / ".skills/tea-old")
+    project.set_policy(rule_for(project).replace("]", f', {{ source = "{source}" }}]'))
+    project("disable", "tea")
+    assert project.folders == ["pie"] and list(cache.glob("replaced/*/tea-old/SKILL.md"))

@@ -258,3 +258,64 @@ def test_a_patch_that_one_side_dropped_is_found_where_it_was(project, repo):
     merge(project, lambda: project("patch", "tea", "--remove"), lambda: patch_line(project, 15))
     finish(project)
     assert project.installed("tea") == steps((15, "mine"))
+
+
+def test_branches_that_have_each_merged_the_other(project, repo):
+    merge(project, lambda: update(project, repo, (1, "new")), lambda: patch_line(project))
+    before = git(project.folder, "rev-parse", "HEAD")
+    finish(project)
+    commit_all(project.folder)
+    project("patch", "tea", "--remove")
+    commit_all(project.folder)
+    git(project.folder, "switch", "--quiet", "theirs")
+    git(project.folder, "merge", before, check=False)
+    finish(project)
+    commit_all(project.folder)
+    patch_line(project, 15)
+    commit_all(project.folder)
+
+    git(project.folder, "merge", "main", check=False)
+    finish(project)
+    assert project.installed("tea") == steps((1, "new"), (15, "mine"))
+
+
+@pytest.mark.parametrize("how", ["joins a collection", "its collection is renamed"])
+def test_overrides_stay_with_a_skill_that_lives_on_as_a_member(user, repo, how):
+    publish(repo)
+    is_renamed = how == "its collection is renamed"
+    user("add", "acme/skills", *(["--follow", "--name", "old"] if is_renamed else ["--all"]))
+
+    def regroup():
+        user("remove", *(["old"] if is_renamed else user.lock))
+        user("add", "acme/skills", "--follow", "--name", "kit")
+
+    merge(user, regroup, lambda: (patch_line(user), user("disable", "pie")))
+    finish(user)
+    assert user.folders == ["bun", "jam", "tea"] and user.installed("tea") == steps((5, "mine"))
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_a_hold_goes_with_the_pin_of_its_rollback(project, repo, side):
+    update(project, repo, (1, "bad"))
+    merge(project, lambda: project("rollback", "tea"), lambda: update(project, repo, (1, "fixed")))
+    project.fails(2, "lock")
+    project("lock", "--keep", side)
+    finish(project)
+    assert project.installed("tea") == (steps() if side == "ours" else steps((1, "fixed")))
+    assert ("hold" in project.manifest["skills"]["tea"]) == (side == "ours")
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_a_patch_here_and_one_from_a_hub_are_a_dispute(user, hub, repo, side):
+    publish(repo)
+    hub("add", "acme/skills", "--all")
+    commit_all(hub.folder)
+    user("add", "acme/hub", "--from-lock")
+    patch_line(hub, 15, "the hub's")
+    commit_all(hub.folder)
+    merge(user, lambda: patch_line(user), lambda: user("update"))
+    assert "patched by hub" in user.fails(2, "lock")
+    user("lock", "--keep", side)
+    finish(user)
+    assert user.installed("tea") == steps((5, "mine") if side == "ours" else (15, "the hub's"))
+    assert (user / "patches/tea.patch").exists()

@@ -186,7 +186,10 @@ def test_a_followed_lock_gains_and_withdraws(user, team):
 
 def test_a_followed_lock_denies(user, team):
     team("deny", "tea", "--reason", "Bad.")
-    assert_taken(user, "new `deny` rules", ["pie"])
+    assert "new `deny` rules" in user.fails(1, "lock", "--check")
+    assert "new `deny` rules" in user("install", "--locked", code=3).err and user.folders == ["pie"]
+    user("install")
+    assert_fresh(user)
     assert "Bad." in user.fails(3, "add", "acme/skills@tea")
 
 

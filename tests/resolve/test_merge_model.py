@@ -160,7 +160,8 @@ def finish(user, expected, ours, *, is_disputed):
         assert "--keep ours" in user("lock", code=2).err and snapshot(user.folder) == before
         flags = ["--keep", "ours"]
     for name in disputed:
-        expected[name] = expected[name]._replace(upstream=ours[name].upstream)
+        is_held = expected[name].is_held and ours[name].is_held  # a hold goes with its pin
+        expected[name] = expected[name]._replace(upstream=ours[name].upstream, is_held=is_held)
 
     result = user("lock", *flags, code=None)
     in_conflict = sorted(
