@@ -4,6 +4,7 @@ One side has the merged pin. The other side's own edits are merged into that sid
 patch is written afresh from the result. Edits to the same lines go to a work folder.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -46,7 +47,9 @@ def merge_patches(
     """Give each skill of a merged lock its content and its patch file."""
     skills, to_merge = dict(project.lock), {}
     for name, entries in _find_patched(project.lock, sides).items():
-        if side := _side_with_both(skills[name], entries):  # and git has taken its patch file
+        side = _side_with_both(skills[name], entries)
+        has_markers = re.search(rb"(?m)^<{7}", project.patch_file(name).text)
+        if side and not has_markers:  # git has taken that side's patch file
             skills[name] = skills[name]._replace(content=side.content)
         else:
             to_merge[name] = entries

@@ -319,3 +319,19 @@ def test_a_patch_here_and_one_from_a_hub_are_a_dispute(user, hub, repo, side):
     finish(user)
     assert user.installed("tea") == steps((5, "mine") if side == "ours" else (15, "the hub's"))
     assert (user / "patches/tea.patch").exists()
+
+
+def test_a_patch_that_conflicts_only_for_gits_merged_base(project):
+    merge(project, lambda: patch_line(project, 3), lambda: patch_line(project, 9))
+    before = git(project.folder, "rev-parse", "HEAD")
+    finish(project)
+    commit_all(project.folder)
+    git(project.folder, "switch", "--quiet", "theirs")
+    git(project.folder, "merge", before, check=False)
+    finish(project)
+    patch_line(project, 15)
+    commit_all(project.folder)
+
+    git(project.folder, "merge", "main", check=False)
+    finish(project)
+    assert project.installed("tea") == steps((3, "mine"), (9, "mine"), (15, "mine"))
