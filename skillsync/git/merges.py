@@ -75,19 +75,20 @@ def read_versions(git: Git, path: str) -> Versions | None:
 def read_resolved_base(git: Git, path: str) -> bytes | None:
     """For two branches that have each merged the other, and so have several bases.
 
-    Git merges those itself, with markers where they conflict. A person's merge of exactly those
-    commits, if either branch has one, has the file as it should be.
+    Git merges those itself, with markers where they conflict. If both branches have merged exactly
+    those commits, and agree, they have the file as it should be. One alone may have changed more.
     """
     commits = find_merge_in_progress(git) or find_committed_merge(git, path)
     if commits is None:
         return None
     bases = set(git.run("merge-base", "--all", *commits[1:], ok=(0, 1)).decode().split())
     since = ("--merges", "--parents", *commits[1:], "--not", *bases, "--")
+    resolved = []
     for row in git.run("rev-list", *since).decode().splitlines():
         merge, *parents = row.split()
         if set(parents) == bases:
-            return _read_file(git, merge, path)
-    return None
+            resolved.append(_read_file(git, merge, path))
+    return resolved[0] if len(resolved) > 1 and len(set(resolved)) == 1 else None
 
 
 def read_stages(git: Git, path: str, flag: str = "--unmerged") -> dict[str, bytes]:

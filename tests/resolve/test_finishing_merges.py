@@ -321,7 +321,7 @@ def test_a_patch_here_and_one_from_a_hub_are_a_dispute(user, hub, repo, side):
     assert (user / "patches/tea.patch").exists()
 
 
-def test_a_patch_that_conflicts_only_for_gits_merged_base(project):
+def test_an_edit_that_was_made_in_one_of_two_crossing_merges_stays(project):
     merge(project, lambda: patch_line(project, 3), lambda: patch_line(project, 9))
     before = git(project.folder, "rev-parse", "HEAD")
     finish(project)
