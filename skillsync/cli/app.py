@@ -43,7 +43,7 @@ _COMMANDS_BY_PURPOSE = {
         "outdated": "update:outdated",
         "update": "update:update",
         "patch": "patch:patch",
-        "lock": "update:lock",
+        "lock": "lock:lock",
     },
     "Go back": {
         "rollback": "back:rollback",

@@ -102,3 +102,9 @@ def show_lock_changes(before: Lock, after: Lock) -> None:
             old, new = before[name].short_revision, after[name].short_revision
             move = new if old == new else f"{old} -> {new}"
             console.status(f"~ {name}  {move}", "yellow")
+
+
+def is_in_git(workspace: Workspace) -> bool:
+    """The user's own lock may be a link into a repository of dotfiles."""
+    folder = workspace.lock_file.parent if workspace.is_global else workspace.root
+    return checkout_root(folder) is not None

@@ -1,20 +1,17 @@
-"""`update`, `outdated` and `lock`. Scripts depend on the keys of their JSON."""
+"""`update` and `outdated`. Scripts depend on the keys of their JSON."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Context, Exit, Option
 
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.options import declared_names, settings_of, workspace_of
-from skillsync.cli.project import show_lock_changes
-from skillsync.commands import lock as locking
+from skillsync.cli.project import is_in_git
 from skillsync.commands import update as command
 from skillsync.commands.update import Updated
-from skillsync.content.folder import checkout_root
 from skillsync.errors import Failures, SkillsyncError, first_lines, plural, short_list
 from skillsync.escape import command_line
-from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
 from skillsync.review.model import Review, SkillChange
@@ -125,48 +122,6 @@ def outdated(
     failures.raise_saved()
     if check and changes:
         raise Exit(1)
-
-
-def lock(
-    context: Context,
-    check: Annotated[bool, Option("--check", help="Only exit 1 if the lock is stale.")] = False,
-    keep: Annotated[
-        Literal["ours", "theirs"] | None,
-        Option(help="After a merge, the side to take where both changed one thing."),
-    ] = None,
-    offline: options.Offline = False,
-    policy: options.Policy = None,
-    ignore_age: options.IgnoreAge = False,
-    project: options.Project = None,
-    location: options.Location = None,
-    endpoint: options.Endpoint = None,
-) -> None:
-    """Write the lock without installing; finish what git could not merge.
-
-    \b
-    Examples:
-      skillsync lock
-      skillsync lock --check
-      skillsync lock --keep theirs
-    """
-    workspace = workspace_of(context)
-    flags = RegistryFlags(project=project, location=location)
-    settings = settings_of(context, endpoint, offline=offline)
-    settings = settings.with_policy(policy, ignores_age=ignore_age)
-    if check:
-        locking.check_lock_is_fresh(workspace, settings, console, flags)
-        console.status(f"{LOCK_FILE} is up to date.")
-        return
-    failures = Failures()
-    locked = locking.lock(workspace, settings, console, flags, failures, keep)
-    show_lock_changes(locked.before, locked.after)
-    failures.raise_saved()
-    skills = plural(len(locked.after), "skill")
-    if locked.was_merged:
-        then = ", then `git add`" if _is_in_git(workspace) else ""
-        console.status(f"Merged both sides and locked {skills}. Run `skillsync install`{then}.")
-    else:
-        console.status(f"Locked {skills}.")
 
 
 def show_changes(review: Review, *, in_full: bool) -> None:
@@ -281,12 +236,6 @@ def _summary(result: Updated, failures: Failures, workspace: Workspace, *, dry_r
         done += f", no longer following {short_list(collections)}"
     if dry_run:
         return f"Would update {done}."
-    if _is_in_git(workspace):
+    if is_in_git(workspace):
         return f"Updated {done}. Review with `skillsync diff`."
     return f"Updated {done}. Next time, `skillsync update --dry-run --diff` reviews first."
-
-
-def _is_in_git(workspace: Workspace) -> bool:
-    """The user's own lock may be a link into a repository of dotfiles."""
-    folder = workspace.lock_file.parent if workspace.is_global else workspace.root
-    return checkout_root(folder) is not None
