@@ -274,12 +274,6 @@ class SourceGuard(Guard):
         own = tuple(file for file in self._files if not file.is_outer)
         self.expect(Policy(own), source, name, name)
 
-    def restricts(self, source: Source) -> bool:
-        for file in self._binding(source):
-            if not file.addresses[AllowSources.KEY].overlap(source):
-                return True
-        return False
-
     def check(self, source: Source, url: str = "") -> None:
         for file in self._binding(source):
             if error := _check_contact(file, source, url):

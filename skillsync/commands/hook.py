@@ -17,6 +17,7 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.git.clones import find_ignored_in_folders
 from skillsync.git.command import Git
+from skillsync.git.merges import find_commit, find_rebase_folder
 from skillsync.install.plan import Outcome, Step
 from skillsync.install.tracking import tracked_in
 from skillsync.reporter import Reporter
@@ -65,8 +66,7 @@ def _is_due(git: Git, workspace: Workspace, variables: Mapping[str, str]) -> boo
 
 def _has_changed(git: Git, workspace: Workspace, before: str, *, staged: bool = False) -> bool:
     """Whether the manifest, the lock or a target differs between a commit and HEAD or the index."""
-    found = git.run("rev-parse", "--verify", "--quiet", f"{before}^{{commit}}", ok=(0, 1))
-    commit = found.decode().strip()
+    commit = find_commit(git, before)
     if not commit:  # a new worktree or clone
         return True
     paths = [workspace.root / MANIFEST_FILE, workspace.root / LOCK_FILE]
@@ -89,11 +89,9 @@ def _will_replay(git: Git) -> bool:
 
 def _read_rebase_state(git: Git, name: str) -> str:
     """Return a value of the rebase in progress, or "" if there is none."""
-    for folder in ("rebase-merge", "rebase-apply"):
-        path = git.run("rev-parse", "--git-path", f"{folder}/{name}")
-        file = git.cwd / os.fsdecode(path).removesuffix("\n")
-        if file.is_file():
-            return file.read_text("ascii", "replace").strip()
+    folder = find_rebase_folder(git)
+    if folder and (folder / name).is_file():
+        return (folder / name).read_text("ascii", "replace").strip()
     return ""
 
 

@@ -102,10 +102,7 @@ def _find_previous(session: Session, project: Project, name: str) -> EarlierPin:
     earlier = find_earlier_pins(project, name, session.settings, session.reporter)
     denied = None
     for pin in earlier:
-        if (pin.entry.upstream, pin.entry.inherited_patch) == (
-            current.upstream,
-            current.inherited_patch,
-        ):
+        if pin.entry.from_outside == current.from_outside:
             continue
         error = policy.check_denied(pin.entry)
         if error is None:
@@ -170,8 +167,8 @@ def _declare(
         entry = entry._replace(collection=project.manifest.owners(project.lock)[name])
     else:
         entry = entry._replace(collection="", listed_at="", is_withdrawn=False)
-        has_moved = declared and declared.requested == entry.requested
-        if declared and has_moved and declared.source.is_sibling(entry.source):
+        is_same_request = declared and declared.requested == entry.requested
+        if declared and is_same_request and declared.source.is_sibling(entry.source):
             if declared.source != entry.source:
                 project = set_paths(project, {name: entry.source.path_in_container})
         else:

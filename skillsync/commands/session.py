@@ -47,10 +47,8 @@ def open_session(
         if writes and recovers:
             finish_interrupted(workspace, settings, reporter)
         policy, guard = _load_policy(workspace, settings, merged)
-        cache, manifest = (
-            Cache(settings.cache_folder, reporter),
-            merged.manifest if merged else None,
-        )
+        cache = Cache(settings.cache_folder, reporter)
+        manifest = merged.manifest if merged else None
         store = Store(workspace, settings, reporter, guard, cache, manifest)
         stack.enter_context(store.sources)
         yield Session(settings, reporter, policy, store)

@@ -119,6 +119,11 @@ class LockEntry(NamedTuple):
         return self.patch if self.content.patch_from else ""
 
     @property
+    def from_outside(self) -> tuple[str, str]:
+        """What it takes from outside the project: its source's content, and another's patch."""
+        return self.upstream, self.inherited_patch
+
+    @property
     def own_patch(self) -> str:
         return "" if self.content.patch_from else self.patch
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.git.command import Git
@@ -33,12 +34,12 @@ class Versions(NamedTuple):
 def find_merge_in_progress(git: Git) -> Commits | None:
     """None also for `git stash pop` and `git merge --squash`, which record no other side."""
     for head in OTHER_HEADS:
-        other = _commit(git, head)
-        if not other or (head == "REBASE_HEAD" and not _is_rebasing(git)):
+        other = find_commit(git, head)
+        if not other or (head == "REBASE_HEAD" and not find_rebase_folder(git)):
             continue
         if head == "MERGE_HEAD":
             return Commits(_merge_base(git, "HEAD", other), "HEAD", other)
-        parent = _commit(git, f"{other}^")
+        parent = find_commit(git, f"{other}^")
         return (
             Commits(other, "HEAD", parent)
             if head == "REVERT_HEAD"
@@ -132,21 +133,19 @@ def list_files(git: Git, folder: str, *flags: str) -> set[str]:
     return {row.partition("\t")[2] if "--unmerged" in flags else row for row in rows}
 
 
-def _is_rebasing(git: Git) -> bool:
-    """REBASE_HEAD can outlive its rebase."""
+def find_rebase_folder(git: Git) -> Path | None:
+    """Where git keeps the state of the rebase in progress. REBASE_HEAD can outlive that."""
     for state in ("rebase-merge", "rebase-apply"):
         folder = os.fsdecode(git.run("rev-parse", "--git-path", state)).removesuffix("\n")
         if (git.cwd / folder).is_dir():
-            return True
-    return False
+            return git.cwd / folder
+    return None
 
 
-def _commit(git: Git, name: str) -> str:
-    return (
-        git.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1))
-        .decode()
-        .strip()
-    )
+def find_commit(git: Git, name: str) -> str:
+    """The id of the commit that a name leads to. Empty if there is none."""
+    found = git.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1))
+    return found.decode().strip()
 
 
 def _merge_base(git: Git, *commits: str) -> str:

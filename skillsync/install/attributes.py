@@ -1,8 +1,8 @@
 """The `.gitattributes` of a target.
 
-It stops `core.autocrlf` and filters from changing a skill. It lists each
-file that skillsync installed, and no other, so the user's own files keep the project's rules, such
-as git-crypt's. Lines that the user added to it are preserved.
+It stops `core.autocrlf` and filters from changing a skill. It lists each file that skillsync
+installed, and no other, so the user's own files keep the project's rules, such as git-crypt's.
+Lines that the user added to it are preserved.
 
 It also marks receipts and repeated copies as generated, which folds them in a pull request. The
 file itself is never marked, because it says what is folded.

@@ -211,8 +211,7 @@ def _has_target(project: Project, name: str) -> bool:
         return entry is not None and entry.targets != ()
     if is_disabled(project, name):
         return False
-    overrides = project.manifest.overrides_of(name, entry.collection if entry else "")
-    return bool(project.manifest.targets if overrides.targets is None else overrides.targets)
+    return bool(project.manifest.targets_of(name, entry.collection if entry else ""))
 
 
 def _require_up_to_date(project: Project, settings: Settings, reporter: Reporter) -> None:

@@ -68,11 +68,7 @@ def refuse_denied(results: Sequence[Result], lock: Lock, policy: Policy) -> list
         if not (error and isinstance(result, Resolved)):
             allowed.append(result)
         elif locked and not requirement.is_stale:
-            new = result.entry
-            is_news = (locked.upstream, locked.inherited_patch) != (
-                new.upstream,
-                new.inherited_patch,
-            )
+            is_news = result.entry.from_outside != locked.from_outside
             allowed.append(Unchanged(requirement, locked, error if is_news else None))
         elif requirement.overrides.enabled is False and not is_a_moved_member:
             allowed.append(result)  # it needs some pin, and is not installed

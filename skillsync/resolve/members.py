@@ -125,10 +125,11 @@ def plan_collection(
         else:
             taken.add(fold(member))
 
+    lost = change.lost - scope.held
     by_folded_name, unclaimed = {}, {}
     for member, entry in project.lock.items():
         if entry.collection == name:
-            leaves = fold(member) in taken or member in change.lost - scope.held
+            leaves = fold(member) in taken or member in lost
             if not leaves and collection.admits(member, entry.source):
                 by_folded_name[fold(member)] = member, entry
         elif member not in manifest.skills and entry.collection not in manifest.collections:

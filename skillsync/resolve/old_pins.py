@@ -76,11 +76,8 @@ def spare_disabled(resolution: Resolution) -> Resolution:
 
 def _is_wholly_disabled(collection: str, resolution: Resolution) -> bool:
     project = resolution.project
-    record, declared = (
-        project.lock_file.collections.get(collection),
-        project.manifest.collections[collection],
-    )
-    if not (record and declared.matches(record)):
+    record = project.lock_file.collections.get(collection)
+    if not (record and project.manifest.collections[collection].matches(record)):
         return False
     is_off = project.manifest.collection_overrides[collection].enabled is False
     return is_off and all(map(project.stays_disabled, members_of(collection, project.lock)))

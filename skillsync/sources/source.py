@@ -238,10 +238,6 @@ class Guard:
     The pool checks each source before contacting it, and a client checks each redirect or link.
     """
 
-    def restricts(self, source: Source) -> bool:
-        """Whether there are limits on where this source may redirect to."""
-        return False
-
     def check(self, source: Source, url: str = "") -> None:
         """Raise unless the source may be contacted or, given `url`, may redirect there."""
 

@@ -155,9 +155,8 @@ def _merge_entries(
     return chosen._replace(is_withdrawn=is_withdrawn)
 
 
-def _brings(entry: LockEntry) -> tuple[Request, str, str]:
-    """What an entry takes from outside the project: its source's content, and another's patch."""
-    return entry.request, entry.upstream, entry.inherited_patch
+def _brings(entry: LockEntry) -> object:
+    return entry.request, entry.from_outside
 
 
 def _has_two_patches(base: LockEntry | None, ours: LockEntry, theirs: LockEntry) -> bool:

@@ -226,11 +226,8 @@ def _without_losing_holds(project: Project, manifests: Texts, sides: Sides) -> P
         (manifests.theirs, sides.theirs, manifests.ours),
     ):
         for name in _held_in(text) - _held_in(other):
-            entry, merged, base = (
-                own.skills.get(name),
-                project.lock.get(name),
-                sides.base.skills.get(name),
-            )
+            entry, merged = own.skills.get(name), project.lock.get(name)
+            base = sides.base.skills.get(name)
             if entry and merged and base and entry.upstream not in (base.upstream, merged.upstream):
                 lost.append(name)
     held = [name for name in lost if project.manifest.overrides_of(name).hold]
