@@ -26,13 +26,16 @@ def review_json(review: Review, *, stat: bool = False) -> dict[str, Any]:
     }
 
 
-def finding_json(finding: Finding) -> dict[str, str]:
+def finding_json(finding: Finding) -> dict[str, Any]:
     return {
         "level": finding.level,
         "kind": finding.kind,
         "skill": finding.skill,
         "message": finding.message,
         "subject": finding.subject,
+        "path": finding.path or None,
+        "line": finding.line or None,
+        "approvedBy": finding.approved_by or None,
     }
 
 

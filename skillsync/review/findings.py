@@ -19,7 +19,6 @@ from skillsync.review.files import (
     as_text,
     ascii_blocks,
     has_text_name,
-    is_data,
     is_plain_utf8,
     is_prose,
     is_script,
@@ -38,6 +37,7 @@ from skillsync.review.rules import (
     SettingRule,
     TextRule,
 )
+from skillsync.review.scripts import script_findings
 
 _SearchRule: TypeAlias = TextRule | MentionRule
 
@@ -91,7 +91,7 @@ def skill_findings(
         *_tool_and_description_findings(change),
         *entry_findings(name, old, new),
         *_name_conflict_findings(change, locked_names),
-        *_script_findings(change, renames),
+        *script_findings(name, old, new, edited, renames),
         *_apply_file_rules(change),
         *_apply_setting_rules(change),
         *_apply_search_rules(change),
@@ -197,29 +197,6 @@ def _name_conflict_findings(change: _Change, locked_names: Mapping[str, str]) ->
         if other_skill and other_skill != change.name:
             message = "takes the name of the locked skill"
             yield Finding("high", "shadow", change.name, message, other_skill, path)
-
-
-def _script_findings(change: _Change, renames: Mapping[str, str]) -> Iterator[Finding]:
-    name, new = change.name, change.new
-    edited = {path for path in change.paths if path in new.listing.files}
-    made_executable = set()
-    for path in new.listing.executable:
-        if path not in change.old.listing.executable and path not in renames:
-            made_executable.add(path)
-
-    for path in sorted(edited | made_executable):
-        head = new.head(path)
-        is_a_script = is_script(path, head)
-        if not is_a_script and path not in new.listing.executable:
-            continue
-        if not is_a_script and head is not None and is_data(path):
-            if path in made_executable:
-                yield Finding("low", "mode", name, "executable, but no script:", path, path)
-        elif path not in edited:
-            yield Finding("high", "script", name, "made executable", path, path)
-        else:
-            noun = "script" if is_a_script else "executable"
-            yield Finding("high", "script", name, f"{change.status(path)} {noun}", path, path)
 
 
 def _apply_file_rules(change: _Change) -> Iterator[Finding]:

@@ -39,7 +39,12 @@ class _Section:
 
 
 def render_markdown(
-    review: Review, limit: int = COMMENT_LIMIT, *, stat: bool = False, full_review_link: str = ""
+    review: Review,
+    limit: int = COMMENT_LIMIT,
+    *,
+    stat: bool = False,
+    full_review_link: str = "",
+    since: str = "",
 ) -> str:
     """Render at most `limit` bytes. With `stat`, leave out the diffs.
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import CheckError, ContentError, plural, short_list
+from skillsync.formats.approvals import Approval
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import LockEntry
+from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.overrides import Targets
 from skillsync.reporter import Reporter
 
@@ -39,6 +41,13 @@ class Finding(NamedTuple):
     message: str  # skillsync's own text
     subject: str = ""  # untrusted text from a skill or a lock: always escape it
     path: str = ""  # the file whose diff shows it
+    line: int = 0  # in the new version of that file, from 1; 0 if it is on no one line
+    about: tuple[str, ...] = ()  # the names to approve for it, if they are not just its skill
+    approved_by: str = ""  # untrusted. An approved finding is shown, and fails no review
+
+    @property
+    def names_to_approve(self) -> tuple[str, ...]:
+        return self.about or (self.skill or MANIFEST_FILE,)
 
 
 class FindingGroup(NamedTuple):
@@ -71,6 +80,17 @@ class FileChange(NamedTuple):
         return sum(line[0] in signs for line in self.diff)
 
 
+class Commits(NamedTuple):
+    """Upstream's commits to a skill between its two pins. Their subjects are untrusted."""
+
+    subjects: tuple[str, ...] = ()  # the newest few, newest first
+    total: int = 0
+    problem: str = ""  # why they could not be listed
+
+
+NO_COMMITS = Commits()
+
+
 @dataclass(frozen=True)
 class SkillChange:
     """A change to one skill. With neither entry, it is outside the lock, and `name` is its path."""
@@ -81,6 +101,8 @@ class SkillChange:
     files: tuple[FileChange, ...]
     findings: tuple[Finding, ...]
     unread: tuple[str, ...]  # what could not be read or shown, and why
+    commits: Commits = NO_COMMITS
+    approval: Approval | None = None  # of its new content
 
     @property
     def status(self) -> str:
@@ -156,6 +178,7 @@ class Review:
     unlocked: tuple[SkillChange, ...] = ()  # changes outside the lock
     project_unread: tuple[str, ...] = ()
     collections: tuple[CollectionChange, ...] = ()
+    added_approvals: tuple[Approval, ...] = ()  # the records that the change itself adds
 
     @property
     def changes(self) -> tuple[SkillChange, ...]:
@@ -163,7 +186,9 @@ class Review:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.project_findings or self.project_unread)
+        return not (
+            self.changes or self.project_findings or self.project_unread or self.added_approvals
+        )
 
     @property
     def lock_findings(self) -> list[Finding]:
@@ -198,10 +223,16 @@ class Review:
     def lines(self) -> int:
         return sum(skill.lines() for skill in self.changes)
 
-    def has_finding_at(self, level: Level, *, strict: bool) -> bool:
-        """Look for `level` or a higher one. Findings outside the lock count only if `strict`."""
-        findings = self.findings if strict else self.lock_findings
-        return any(LEVELS.index(finding.level) <= LEVELS.index(level) for finding in findings)
+    def blocking(self, level: Level, *, strict: bool) -> list[Finding]:
+        """Return the findings at `level` or above that nobody has approved.
+
+        Those outside the lock count only if `strict`.
+        """
+        found = []
+        for finding in self.findings if strict else self.lock_findings:
+            if LEVELS.index(finding.level) <= LEVELS.index(level) and not finding.approved_by:
+                found.append(finding)
+        return found
 
     def headline(self) -> str:
         """Return, for example, `2 skills changed`."""
@@ -242,9 +273,9 @@ def passes(
         )
     if fail_on is None:
         return True
-    if review.has_finding_at(fail_on, strict=strict):
+    if review.blocking(fail_on, strict=strict):
         return False
-    if review.has_finding_at(fail_on, strict=True):
+    if review.blocking(fail_on, strict=True):
         reporter.note("findings outside the lock fail a review only when it is strict")
     return True
 

@@ -197,7 +197,7 @@ def test_findings_of_one_kind_fold_but_not_in_json(user, update):
     assert "- **high** `tea`: new script `a.sh`, `b.sh`, `c.sh`\n" in markdown
     findings = user("diff", "--json").json["findings"]
     assert [x["subject"] for x in findings if x["kind"] == "script"] == ["a.sh", "b.sh", "c.sh"]
-    assert list(findings[0]) == ["level", "kind", "skill", "message", "subject"]
+    assert list(findings[0])[:5] == ["level", "kind", "skill", "message", "subject"]
 
 
 def test_many_scripts_leave_room_in_the_short_form_for_other_findings(user, registry):
