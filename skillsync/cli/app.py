@@ -53,6 +53,7 @@ _COMMANDS_BY_PURPOSE = {
     },
     "Review and check": {
         "diff": "reports:diff",
+        "approve": "approve:approve",
         "verify": "verify:verify",
         "export": "reports:export",
     },

@@ -13,6 +13,7 @@ from skillsync.review.as_json import review_json
 from skillsync.review.edits import CopyState
 from skillsync.review.markdown import COMMENT_LIMIT, MIN_MARKDOWN_LIMIT, fits, render_markdown
 from skillsync.review.model import Level, passes
+from skillsync.review.summary import approve_command
 from skillsync.review.text import render_text
 
 _NO_EDITS = {
@@ -104,6 +105,9 @@ def diff(
         for line in render_text(review, stat=stat):
             console.result(*line)
     if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
+        blocking = review.blocking(fail_on, strict=strict) if fail_on else []
+        if approve := approve_command(review, blocking):
+            console.to_stderr(f"hint: when you have read the change, run `{approve}`", "cyan")
         raise Exit(1)
 
 

@@ -19,8 +19,8 @@ from skillsync.resolve.stale import find_stale_pins, require_fresh
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.lock_merge import Sides
-from skillsync.workspace.merge import load_merged
-from skillsync.workspace.project import Project, load_project
+from skillsync.workspace.merge import load_merged, merge_approvals
+from skillsync.workspace.project import Project, load_project, write_approvals
 from skillsync.workspace.workspace import Workspace, find_unfinished_merges, unfinished_merge
 
 
@@ -42,6 +42,7 @@ def lock(
     """It also finishes what git could not merge. `keep` settles what both sides changed."""
     merge = load_merged(workspace, flags, keep, settings, reporter)
     merged = merge.project if merge else None
+    approvals = merge_approvals(workspace, settings, reporter)
     with open_session(workspace, settings, reporter, writes=True, merged=merged) as session:
         project, unmerged = merged or load_project(workspace, flags), list[Unmerged]()
         if merge and merge.sides:
@@ -53,6 +54,8 @@ def lock(
         changeset = build_changeset(session, resolution, None, failures, command="lock")
         with _starting_work_folders(session, workspace, unmerged):
             apply_changeset(session, changeset)
+        if approvals is not None:
+            write_approvals(workspace, approvals)
 
     if merge and merge.sides:
         _mention_losses(merge.sides, changeset.lock.skills, reporter)
@@ -60,7 +63,8 @@ def lock(
         error = unfinished_merge(workspace, name)
         error.details = tuple(first_lines(conflicted.conflicts))
         failures.save([(name, error)])
-    return Locked(project.lock, changeset.lock.skills, was_merged=merge is not None)
+    was_merged = merge is not None or approvals is not None
+    return Locked(project.lock, changeset.lock.skills, was_merged)
 
 
 def check_lock_is_fresh(

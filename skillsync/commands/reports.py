@@ -17,6 +17,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale, require_fresh
 from skillsync.review.base import read_base
 from skillsync.review.build import review_project
+from skillsync.review.commits import add_commits
 from skillsync.review.edits import Edits, review_edits
 from skillsync.review.model import Review
 from skillsync.settings import Settings
@@ -43,9 +44,10 @@ def diff(
     with open_session(workspace, settings, reporter, writes=False) as session:
         project = load_project(workspace)
         earlier = read_base(workspace, base, settings, reporter, base_folder)
-        return review_project(
+        review = review_project(
             project, earlier, base, session.store, session.policy, settings, reporter, only
         )
+        return add_commits(review, session.store)
 
 
 def diff_edits(

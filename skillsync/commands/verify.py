@@ -34,7 +34,7 @@ def verify(
     project = load_project(workspace)
     on_disk = list(verify_disk(project, settings, reporter, strict=strict))
     refusals = check_project_policy(project, settings, reporter, remote=remote)
-    refusals += _find_denied_copies(project, settings, reporter)
+    refusals += _check_copies_and_approvals(project, settings, reporter)
     denied = {error.skills[0] for error in refusals if isinstance(error, DeniedError)}
     found = [item for item in on_disk if not (isinstance(item, Problem) and item.skill in denied)]
     found += refusals
@@ -86,16 +86,19 @@ def check_project_policy(
     return policy.check_lock(project.lock_file, licences).errors
 
 
-def _find_denied_copies(
+def _check_copies_and_approvals(
     project: Project, settings: Settings, reporter: Reporter
-) -> Iterator[DeniedError]:
+) -> Iterator[PolicyError]:
+    """Find the denied skills that are still installed, and the skills that need an approval."""
     if not (project.has_rules or settings.policy_files):
         return
+    from skillsync.commands.unapproved import find_unapproved
     from skillsync.install.denied import find_denied_copies
     from skillsync.policy import load_policy
 
     policy = load_policy(project.manifest, settings, project.root)
     policy = policy.following(project.lock_file.collections)
+    yield from find_unapproved(project, policy)
     if not policy.has_deny_rules:
         return
     labels: dict[tuple[str, str], list[str]] = {}

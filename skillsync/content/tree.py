@@ -63,6 +63,14 @@ class Listing(NamedTuple):
         lines = "".join(f"{self.files[path]}  {path}\n" for path in sorted(self.files))
         return digest(lines.encode(errors="surrogateescape"))
 
+    @property
+    def content_and_modes(self) -> str:
+        """The hash that an approval records. Unlike `content`, it covers the executable bits."""
+        rows = []
+        for path in sorted(self.files):
+            rows.append(f"{755 if path in self.executable else 644} {self.files[path]} {path}\0")
+        return digest("".join(rows).encode(errors="surrogateescape"))
+
     def differences(self, actual: "Listing") -> list[Difference]:
         """Return how `actual` differs from this listing, in order of path."""
         found = []

@@ -1,16 +1,103 @@
-"""`skills.approvals`: what a person has read."""
+"""`skills.approvals`: what a person has read.
 
+The text is sorted, with a table for each record, so that git can merge approvals of different
+skills.
+"""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
+from skillsync.errors import UsageError
+from skillsync.formats import toml_text
+from skillsync.formats.toml_text import quote, quote_key
+from skillsync.limits import MIB
+
 APPROVALS_FILE = "skills.approvals"
+MAX_APPROVALS = 16 * MIB
+VERSION = 1
+PROJECT = "skills.toml"  # the name under which the policy, targets and collections are approved
+
+_HEADER = "# What people have read. Change it with `skillsync approve`."
+_HASH = re.compile(r"sha256:[0-9a-f]{64}")
 
 
 class Approval(NamedTuple):
     """One record. Its texts are untrusted."""
 
-    name: str  # a skill, the path of one outside the lock, `collection:NAME` or `skills.toml`
+    name: str  # a skill, the path of one outside the lock, or `skills.toml`
     hash: str
-    who: str
+    who: str = ""
     note: str = ""
     source: str = ""  # of a locked skill
-    commit: str = ""  # what was checked out; only for a collection or `skills.toml`
+    commit: str = ""  # for `skills.toml`: what was checked out, which makes each such record new
+
+
+def record_name(skill: str) -> str:
+    """Keep a skill that is called `skills.toml` apart from the project's own record."""
+    return f"skill:{skill}" if skill == PROJECT else skill
+
+
+def load_approvals(file: Path, filename: str = APPROVALS_FILE) -> tuple[Approval, ...]:
+    return parse_approvals(toml_text.read_text(file, MAX_APPROVALS) or "", filename)
+
+
+def parse_approvals(text: str, filename: str = APPROVALS_FILE) -> tuple[Approval, ...]:
+    data = toml_text.parse(text, filename, "run `skillsync lock` to merge the two sides")
+    if not data:
+        return ()
+    version = data.get("version")
+    if type(version) is int and version > VERSION:
+        message = f"{filename} has a newer format than version {VERSION}"
+        raise UsageError(message, hint="upgrade skillsync")
+    if type(version) is not int or version != VERSION:
+        raise UsageError(f"{filename} has no valid `version`", hint=f"write version = {VERSION}")
+    toml_text.table(data, filename, ("version", "approvals"))
+    approvals = []
+    for name, records in toml_text.table(
+        data.get("approvals", {}), f"{filename}: `approvals`"
+    ).items():
+        if not isinstance(records, list):
+            hint = f"start each record with [[approvals.{quote_key(name)}]]"
+            raise UsageError(f"{filename}: {name} must be a list of tables", hint=hint)
+        approvals += [_read_record(name, record, f"{filename}: {name}") for record in records]
+    return tuple(dict.fromkeys(approvals))
+
+
+def render_approvals(approvals: Iterable[Approval]) -> str:
+    lines = [_HEADER, f"version = {VERSION}"]
+    for approval in sorted(set(approvals)):
+        lines += ["", f"[[approvals.{quote_key(approval.name)}]]"]
+        for key, value in approval._asdict().items():
+            if value and key != "name":
+                lines.append(f"{key} = {quote(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def read_followed_approvals(value: object) -> tuple[Approval, ...]:
+    """Read the `approvals` of a collection in a lock."""
+    approvals = []
+    for name, record in toml_text.table(value, "`approvals`").items():
+        approvals.append(_read_record(name, record, f"the approval of {name}"))
+    return tuple(sorted(approvals))
+
+
+def render_followed_approvals(approvals: Iterable[Approval]) -> list[str]:
+    lines = []
+    for name, hash, who, *_ in approvals:
+        record = toml_text.quote_value({"hash": hash, "who": who})
+        lines.append(f"approvals.{quote_key(name)} = {record}")
+    return lines
+
+
+def _read_record(name: str, value: object, what: str) -> Approval:
+    fields = toml_text.table(value, what, Approval._fields[1:])
+    for key, text in fields.items():
+        if not isinstance(text, str):
+            raise UsageError(f"{what}: `{key}` must be a string")
+    if not _HASH.fullmatch(fields.get("hash", "")):
+        raise UsageError(f"{what}: `hash` must be a SHA-256 hash", hint="delete that record")
+    if not fields.get("who", "").strip():
+        raise UsageError(f"{what}: `who` must name someone")
+    return Approval(name, **fields)

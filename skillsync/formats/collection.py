@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from skillsync.content.paths import is_folder_name, to_nfc
 from skillsync.errors import ContentError, UsageError, short_list
 from skillsync.formats import toml_text
+from skillsync.formats.approvals import Approval
 from skillsync.formats.deny import DenyRule
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL
@@ -64,6 +65,7 @@ class Collection(NamedTuple):
     tag: str = ""
     lock: str = ""  # the path of another project's lock, if it follows one
     deny: tuple[DenyRule, ...] = ()  # that project's rules; only a lock has these
+    approvals: tuple[Approval, ...] = ()  # its approvals of the members, one for each; likewise
 
     @property
     def is_listed(self) -> bool:

@@ -24,6 +24,7 @@ from skillsync.errors import (
     raise_together,
 )
 from skillsync.formats import toml_text
+from skillsync.formats.approvals import Approval, read_followed_approvals, render_followed_approvals
 from skillsync.formats.collection import Collection, read_lock_path, read_patterns
 from skillsync.formats.deny import read_deny_rules, render_deny_rules
 from skillsync.formats.entry import Content, Lock, LockEntry, locked_pin
@@ -48,7 +49,7 @@ _TEXT_KEYS = (
 )
 _KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", *LOCKED_KEYS, "withdrawn", "files")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "lock", "requested", "tag", "revision")
-_COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude", "deny")
+_COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude", "deny", "approvals")
 _UPGRADE = "upgrade skillsync"
 _RESTORE = "restore the lock from version control; do not edit it by hand"
 _HEX = re.compile(r"[0-9a-f]{64}")
@@ -70,6 +71,19 @@ class LockFile(NamedTuple):
     def without_licences(self) -> "LockFile":
         skills = {name: entry.without_licence() for name, entry in self.skills.items()}
         return self._replace(skills=skills)
+
+    def followed_approvals(self) -> dict[str, Approval]:
+        """By member, the approval of its present content by the project whose lock is followed."""
+        found = {}
+        for owner, collection in self.collections.items():
+            for approval in collection.approvals:
+                entry = self.skills.get(approval.name)
+                if entry and (entry.collection, entry.listing.content_and_modes) == (
+                    owner,
+                    approval.hash,
+                ):
+                    found[approval.name] = approval
+        return found
 
     def without_disabled(self) -> "LockFile":
         """Also without each collection whose members are all disabled."""
@@ -131,6 +145,8 @@ def _render_collection(table: str, collection: Collection) -> list[str]:
     lines = _render_table(table, texts, lists)
     if collection.deny:
         lines.append(f"deny = {render_deny_rules(collection.deny)}")
+    if collection.approvals:
+        lines += render_followed_approvals(collection.approvals)
     return lines
 
 
@@ -260,7 +276,10 @@ def _collection(value: object) -> Collection:
         tag=texts["tag"],
         lock=texts["lock"] and read_lock_path(texts["lock"]),
         deny=read_deny_rules(fields["deny"]) if "deny" in fields else (),
+        approvals=read_followed_approvals(fields["approvals"]) if "approvals" in fields else (),
     )
+    if collection.approvals and not collection.lock:
+        raise UsageError("`approvals` needs `lock`")
     collection.source.check_pin(collection.requested, collection.version)
     return collection
 

@@ -1,4 +1,4 @@
-"""One `[policy]` table, and its rules: allowed sources and licences, a minimum age, and `deny`.
+"""One `[policy]` table, and its rules on sources, licences, age, approvals and denied skills.
 
 To add a rule, subclass `Rule` and list it in `RULES`. It is then read from every policy file, takes
 exceptions, binds every command, and is a finding in a review when it is loosened.
@@ -153,6 +153,22 @@ class MinAge(Rule):
         return f"{self.KEY} falls from {old.written} to {self.written}" if is_shorter else ""
 
 
+class RequireApproval(Rule):
+    """Only `verify` enforces it, since a skill must be locked before anyone can approve it."""
+
+    KEY = "require-approval"
+
+    @classmethod
+    def read(cls, value: object) -> Self | None:
+        return cls() if toml_text.boolean(value, f"`{cls.KEY}`") else None
+
+    def check(self, file: "PolicyFile", name: str, entry: LockEntry) -> PolicyError | None:
+        return None
+
+    def describe_loosening(self, old: Self) -> str:
+        return ""
+
+
 class Deny(Rule):
     """It takes no exception, and a skill that it refuses is taken out of the targets."""
 
@@ -173,7 +189,7 @@ class Deny(Rule):
         return f"{self.KEY} loses {short_list(lost, 10)}" if lost else ""
 
 
-RULES: tuple[type[Rule], ...] = (AllowSources, AllowLicences, MinAge, Deny)
+RULES: tuple[type[Rule], ...] = (AllowSources, AllowLicences, MinAge, RequireApproval, Deny)
 
 RULE_KEYS = tuple(rule.KEY for rule in RULES)
 EXCEPTABLE_KEYS = tuple(key for key in RULE_KEYS if key != Deny.KEY)

@@ -246,9 +246,9 @@ def _collection_result(
         notices.append(
             f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
         )
-    record = (
-        answer.collection if plan.takes_all else plan.collection.with_rules(answer.collection.deny)
-    )
+    record = answer.collection
+    if not plan.takes_all:
+        record = plan.collection.with_rules(record.deny)._replace(approvals=record.approvals)
     return CollectionResult(record, notices=notices, unmatched=_unmatched(plan, answer))
 
 

@@ -2,16 +2,18 @@
 
 That lock is untrusted. It can name folders of its own repository, and sources on the network, but
 nothing else on this machine. Its licences and overrides are ignored, except that what it has
-disabled or denied is withdrawn.
+disabled or denied is withdrawn. Its approvals count for the members.
 """
 
 import posixpath
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 
 from skillsync.content.tree import digest
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, attempt
 from skillsync.formats import toml_text
+from skillsync.formats.approvals import APPROVALS_FILE, MAX_APPROVALS, Approval, parse_approvals
 from skillsync.formats.collection import Collection
 from skillsync.formats.deny import DenyList, DenyRule, address_to_deny, read_deny_rules
 from skillsync.formats.entry import LockEntry, locked_pin
@@ -53,6 +55,29 @@ class FollowedLock:
             elif not is_withdrawn:
                 entries[name] = member
         return entries, tuple(dict.fromkeys(filter(None, map(self._as_own_rule, rules))))
+
+    def read_approvals(
+        self, entries: Mapping[str, LockEntry | SkillsyncError]
+    ) -> tuple[Approval, ...]:
+        """That project's approvals, with those that it follows, of the members among `entries`.
+
+        Raises `UsageError` if its file cannot be understood.
+        """
+        name = f"{APPROVALS_FILE} of {self._project.label}"
+        data = self._file(posixpath.join(self._folder, APPROVALS_FILE)) or b""
+        approvals = list(parse_approvals(decode(data, name, MAX_APPROVALS), name))
+        approvals += self.parse().followed_approvals().values()
+
+        found: dict[str, Approval] = {}
+        for member, hash, who, *_ in approvals:
+            entry = entries.get(member)
+            if not isinstance(entry, LockEntry) or entry.is_withdrawn:
+                continue
+            if hash == entry.listing.content_and_modes and self._collection.admits(
+                member, entry.source
+            ):
+                found.setdefault(member, Approval(member, hash, who))
+        return tuple(sorted(found.values()))
 
     def parse(self) -> LockFile:
         """The lock as that project has it."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from skillsync.errors import ContentError, NotFoundError, SkillsyncError, short_list
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, short_list
+from skillsync.formats.approvals import Approval
 from skillsync.formats.collection import Collection
 from skillsync.formats.deny import DenyList
 from skillsync.formats.entry import Lock, LockEntry
@@ -106,6 +107,7 @@ def prove_members(
     for name, answer in at_pins.items():
         if isinstance(answer, MemberList):
             errors += _check_deny_rules(name, collections[name], answer.collection)
+            errors += _check_approvals(name, collections[name], answer.collection, members)
 
     queries, keys = {}, {}
     for name, entry in members.items():
@@ -179,15 +181,7 @@ def _read_at(
     client: Client, collection: Collection, version: Version, cache: Listings | None
 ) -> MemberList | _RemotePlugin:
     if collection.lock:
-        entries, rules = FollowedLock(client, collection).read()
-        collection, members = collection._replace(deny=rules), []
-        for name, entry in entries.items():
-            if isinstance(entry, LockEntry) and not entry.is_withdrawn:
-                description = entry.content.description
-                members.append(
-                    Member(entry.request, name, name, description=description, folder=name)
-                )
-        return MemberList(collection, members, Version(), collection.revision, entries=entries)
+        return _read_followed_lock(client, collection)
 
     place = Request(collection.source, version.revision)
     listed = cache.get(place, collection.plugin) if cache else None
@@ -206,6 +200,24 @@ def _read_at(
     if version.revision:
         members = _requested_as(members, collection.requested)
     return MemberList(collection, members, version, notices=listed.notices)
+
+
+def _read_followed_lock(client: Client, collection: Collection) -> MemberList:
+    followed = FollowedLock(client, collection)
+    entries, rules = followed.read()
+    approvals, notices = tuple[Approval, ...](), []
+    try:
+        approvals = followed.read_approvals(entries)
+    except UsageError as error:  # its deny rules must still arrive
+        notices.append(f"its approvals do not count: {error.message}")
+
+    members = []
+    for name, entry in entries.items():
+        if isinstance(entry, LockEntry) and not entry.is_withdrawn:
+            description = entry.content.description
+            members.append(Member(entry.request, name, name, description=description, folder=name))
+    collection = collection._replace(deny=rules, approvals=approvals)
+    return MemberList(collection, members, Version(), collection.revision, notices, entries)
 
 
 def _read_remote_plugin(
@@ -312,6 +324,18 @@ def _check_deny_rules(name: str, record: Collection, offered: Collection) -> lis
         return []
     message = f"the lock lacks deny rules that it has at its pin: {short_list(lacking)}"
     hint = "the lock was edited; `skillsync update` takes them again"
+    return [ContentError(message, hint=hint, code="false-field").about(name)]
+
+
+def _check_approvals(
+    name: str, record: Collection, offered: Collection, members: Lock
+) -> list[ContentError]:
+    claimed = set(record.approvals) - set(offered.approvals)
+    false = sorted(approval.name for approval in claimed if approval.name in members)
+    if not false:
+        return []
+    message = f"the lock has approvals that the followed project does not: {short_list(false)}"
+    hint = "the lock was edited, or they were withdrawn; `skillsync update` takes the true ones"
     return [ContentError(message, hint=hint, code="false-field").about(name)]
 
 

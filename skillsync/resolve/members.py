@@ -147,7 +147,7 @@ def plan_collection(
         frozen |= locked.keys() - movable
         if collection.lock:  # its bad entries would fail the run
             frozen |= change.left_out.keys() - declared
-        collection = collection.with_version(record.version)._replace(deny=record.deny)
+        collection = record._replace(source=collection.source, patterns=collection.patterns)
         if not (movable or change.gained or change.new_rules):
             may_gain = declared - locked.keys() or _may_gain(collection, record, unclaimed, frozen)
             to_list = collection if may_gain or _has_doubtful_patterns(collection, record) else None

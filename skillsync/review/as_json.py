@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skillsync.formats.approvals import Approval
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import LockEntry
 from skillsync.review.model import (
@@ -23,6 +24,7 @@ def review_json(review: Review, *, stat: bool = False) -> dict[str, Any]:
         "collections": [collection_change_json(change) for change in review.collections],
         "unlocked": [_unlocked(change, stat) for change in review.unlocked],
         "unread": list(review.project_unread),
+        "addedApprovals": [_approval(approval) for approval in review.added_approvals],
     }
 
 
@@ -90,6 +92,12 @@ def _skill(skill: SkillChange, stat: bool) -> dict[str, Any]:
         "compare": skill.compare_url,
         "files": [{**_file(file, stat), "origin": file.origin} for file in skill.files],
         "unread": list(skill.unread),
+        "commits": {
+            "subjects": list(skill.commits.subjects),
+            "total": skill.commits.total,
+            "problem": skill.commits.problem or None,
+        },
+        "approval": _approval(skill.approval),
     }
 
 
@@ -99,6 +107,7 @@ def _unlocked(change: SkillChange, stat: bool) -> dict[str, Any]:
         "findings": [finding_json(finding) for finding in change.findings],
         "files": [_file(file, stat) for file in change.files],
         "unread": list(change.unread),
+        "approval": _approval(change.approval),
     }
 
 
@@ -110,4 +119,15 @@ def _file(file: FileChange, stat: bool) -> dict[str, Any]:
         "diff": None if stat else ("\n".join(file.diff) or None),
         "added": file.lines("+"),
         "removed": file.lines("-"),
+    }
+
+
+def _approval(approval: Approval | None) -> dict[str, str | None] | None:
+    if approval is None:
+        return None
+    return {
+        "name": approval.name,
+        "hash": approval.hash,
+        "who": approval.who,
+        "note": approval.note or None,
     }

@@ -13,6 +13,13 @@ from typing import NamedTuple
 from skillsync.content.folder import LinkError, checkout_root, is_link
 from skillsync.content.paths import fold, installed_path
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
+from skillsync.formats.approvals import (
+    APPROVALS_FILE,
+    MAX_APPROVALS,
+    Approval,
+    load_approvals,
+    parse_approvals,
+)
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
@@ -47,6 +54,7 @@ class Base:
     patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
     all_targets: tuple[str, ...] = ()  # includes the targets of single skills
     policy: PolicyFile | None = None
+    approvals: tuple[Approval, ...] = ()
 
     @property
     def lock(self) -> Lock:
@@ -116,7 +124,7 @@ class Worktree:
     top: Path  # the repository's root
     changed: dict[Path, Difference]  # includes untracked files, but not ignored ones
     tracked: frozenset[str]  # relative to `top`
-    objects: Objects
+    git: Git
     reconverted: frozenset[Path] = frozenset()  # from `find_reconverted`
 
     def is_tracked(self, file: Path) -> bool:
@@ -141,8 +149,8 @@ class Worktree:
             old = self.changed[file].old if file in self.changed else None
             if old and old.mode != SUBMODULE:
                 object_ids[file] = old.oid
-        with self.objects:
-            return {file: self.objects.blob(oid) for file, oid in object_ids.items()}
+        with Objects(self.git) as objects:
+            return {file: objects.blob(oid) for file, oid in object_ids.items()}
 
     @cached_property
     def _changed_files_and_folders(self) -> set[Path]:
@@ -179,14 +187,14 @@ def read_base(
         if git and commit:
             return _base_at_commit(git, commit, base, workspace, _relative_folder(root, folder))
         if git and base == "HEAD" and _is_unborn(git):
-            empty_tree = _query(git, "hash-object", "-t", "tree", "--stdin")
-            return Base(NO_LOCK, git=git, commit=empty_tree)
+            return empty_base(git)
     except GitFailed as failure:
         if not is_file:
             raise UsageError(f"git could not read `{base}`", details=failure.details) from None
     if is_file:
         with file.open("rb") as opened:  # it may be a pipe
-            return Base(parse_lock(decode(opened.read(MAX_LOCK + 1), base, MAX_LOCK), base))
+            lock_file = parse_lock(decode(opened.read(MAX_LOCK + 1), base, MAX_LOCK), base)
+        return Base(lock_file, approvals=_approvals_beside(file, workspace))
     if file.is_file():
         raise UsageError(f"`{base}` is not a git ref", hint=f"for the file, write ./{base}")
     if not git:
@@ -199,6 +207,12 @@ def read_base(
         f"`{base}` {problem}",
         hint="a shallow clone may lack it: fetch the branch with its history (fetch-depth: 0)",
     )
+
+
+def empty_base(git: Git | None) -> Base:
+    """Return a base against which everything is new."""
+    empty_tree = _query(git, "hash-object", "-t", "tree", "--stdin") if git else ""
+    return Base(NO_LOCK, git=git, commit=empty_tree)
 
 
 def read_worktree(git: Git, commit: str) -> Worktree:
@@ -220,7 +234,7 @@ def read_worktree(git: Git, commit: str) -> Worktree:
         )
     for path in read_fields("ls-files", "-z", "--others", "--exclude-standard"):
         changed.setdefault(top / path, Difference(None, is_repository=path.endswith("/")))
-    return Worktree(top, changed, frozenset(read_fields("ls-files", "-z")), Objects(git))
+    return Worktree(top, changed, frozenset(read_fields("ls-files", "-z")), git)
 
 
 def find_reconverted(worktree: Worktree, files: Iterable[Path], scratch: ScratchRepo) -> set[Path]:
@@ -268,6 +282,12 @@ def _relative_folder(root: Path, folder: Path | None) -> str:
     if folder == root or not (top and folder.is_relative_to(top)):
         return ""
     return f"{Path(os.path.relpath(folder, root)).as_posix()}/"
+
+
+def _approvals_beside(lock_file: Path, workspace: Workspace) -> tuple[Approval, ...]:
+    """A copy of the lock in the project's own folder has no approvals from its time."""
+    file = lock_file.resolve().with_name(APPROVALS_FILE)
+    return () if file.parent == workspace.root else load_approvals(file, str(file))
 
 
 def _query(git: Git, *args: str) -> str:
@@ -330,7 +350,20 @@ def _base_at_commit(git: Git, commit: str, base: str, workspace: Workspace, fold
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
 
-    lock_only = Base(lock_file, None, git, commit, has_broken_manifest, tuple(unread), folder)
+    approvals: tuple[Approval, ...] = ()
+    with suppress(UsageError, LinkError):  # every approval is then shown as new
+        approvals = parse_approvals(read_text(APPROVALS_FILE, MAX_APPROVALS) or "")
+
+    lock_only = Base(
+        lock_file,
+        None,
+        git,
+        commit,
+        has_broken_manifest,
+        tuple(unread),
+        folder,
+        approvals=approvals,
+    )
     if manifest is None:
         return lock_only
     return replace(

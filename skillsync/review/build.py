@@ -20,7 +20,9 @@ from skillsync.install.discoverable import DiscoveredPath, agent_folders, walk
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
+from skillsync.review.approvals import mark_approved
 from skillsync.review.base import Base, Worktree, find_reconverted, read_worktree
+from skillsync.review.commits import add_commits
 from skillsync.review.compare import compare, newly_licensed
 from skillsync.review.files import is_prose
 from skillsync.review.folders import (
@@ -78,7 +80,12 @@ def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) 
     moved_tags = MovedTags(old, lock, store.sources)
     skills, repeats = _finish_skills(changes, moved_tags, store)
     collections, findings = _review_collections(old, lock, moved_tags)
-    return Review(LOCK_FILE, tuple(skills), (*findings, *repeats), collections=tuple(collections))
+    review = Review(LOCK_FILE, tuple(skills), (*findings, *repeats), collections=tuple(collections))
+    if not diffs:
+        return review
+    return add_commits(
+        mark_approved(review, project, lock, None, None, store.sources.clones), store
+    )
 
 
 def review_project(
@@ -106,7 +113,7 @@ def review_project(
     if only:
         only = _expand_collections(only, base.lock_file, project.lock_file)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
-        unlocked = [change for change in unlocked if _names_of(change).intersection(only)]
+        unlocked = [change for change in unlocked if any(is_named(change, word) for word in only)]
         findings = [finding for finding in findings if finding.skill in only]
         unread = {name: reason for name, reason in unread.items() if name in only}
         collections = []
@@ -124,7 +131,7 @@ def review_project(
         ),
     )
     skills, repeats = _finish_skills(changes, moved_tags, store)
-    return Review(
+    review = Review(
         label,
         tuple(skills),
         project_findings=(*findings, *repeats),
@@ -132,6 +139,15 @@ def review_project(
         project_unread=(*base.unread, *unread.values()),
         collections=tuple(collections),
     )
+    return mark_approved(
+        review, project, project.lock_file, base, scan.worktree, store.sources.clones
+    )
+
+
+def is_named(unlocked: SkillChange, word: str) -> bool:
+    """A change outside the lock goes by its path, by the last part of that, or by a path in it."""
+    is_at_or_below = f"{word.removeprefix('./')}/".startswith(f"{unlocked.name}/")
+    return is_at_or_below or word == os.path.basename(unlocked.name)
 
 
 def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
@@ -159,7 +175,8 @@ def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange
             text = one_line(" ".join(lines), _MAX_QUOTED)
             message = f"{REPEAT_RULE.message} {plural(len(names), 'skill')}:"
             subject = f'"{text}" ({short_list(names, 3)})'
-            findings.append(Finding(REPEAT_RULE.level, REPEAT_RULE.kind, "", message, subject))
+            level, kind = REPEAT_RULE.level, REPEAT_RULE.kind
+            findings.append(Finding(level, kind, "", message, subject, about=names))
             quoted.update(lines)
     return [_drop_files_finding(skill, quoted) for skill in skills], findings
 
@@ -306,20 +323,13 @@ def _expand_collections(only: Collection[str], old: LockFile, new: LockFile) -> 
 
 
 def _require_known(only: Collection[str], locked: set[str], unlocked: list[SkillChange]) -> None:
-    known = set(locked)
-    for change in unlocked:
-        known.update(_names_of(change))
-    for name in only:
-        if name not in known:
+    for word in only:
+        if word not in locked and not any(is_named(change, word) for change in unlocked):
+            known = {*locked, *(os.path.basename(change.name) for change in unlocked)}
             raise UsageError(
-                f"`{name}` is in neither lock, and did not change outside them",
-                hint=suggestion(name, known) or "see `skillsync diff --stat`",
+                f"`{word}` is in neither lock, and did not change outside them",
+                hint=suggestion(word, known) or "see `skillsync diff --stat`",
             )
-
-
-def _names_of(unlocked: SkillChange) -> set[str]:
-    """`--skill` accepts the path of a change outside the lock, or the last part of that path."""
-    return {unlocked.name, os.path.basename(unlocked.name)}
 
 
 def _added_prose(skill: SkillChange) -> list[str]:

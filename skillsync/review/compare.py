@@ -22,6 +22,7 @@ from skillsync.review.findings import find_renames, skill_findings
 from skillsync.review.model import (
     FALSE_PIN,
     MOVED_TAG,
+    OLD_CONTENT,
     PATCH,
     PRIVATE,
     TOO_LARGE,
@@ -212,8 +213,12 @@ def without_text(change: SkillChange, reason: str) -> SkillChange:
     old, new = _make_sides(change.old, {}, change.new, {})
     from_locks = compare_sides(change.name, old, new, {})
     on_pin = [finding for finding in change.findings if finding.kind in _PIN_KINDS]
-    findings = ranked(dict.fromkeys([*on_pin, *from_locks.findings]))
-    return replace(from_locks, findings=tuple(findings), unread=(reason,))
+    approval, findings = change.approval, []
+    for finding in ranked([*on_pin, *from_locks.findings]):
+        who = approval.who if approval else ""
+        findings.append(finding._replace(about=(change.name_to_approve,), approved_by=who))
+    unique = tuple(dict.fromkeys(findings))
+    return replace(from_locks, findings=unique, unread=(reason,), approval=approval)
 
 
 def add_origins(change: SkillChange, store: Store, targets: Collection[Target]) -> SkillChange:
@@ -316,7 +321,7 @@ def _add_load_errors(change: SkillChange, old: _Content, new: _Content) -> Skill
         return change  # no agent gets it, and it is shown whole once it is enabled
     findings, unread = list(change.findings), list(change.unread)
     if isinstance(old, SkillsyncError) and change.old and change.old.is_enabled:
-        unread.append(f"the old content: {old.message}")
+        unread.append(f"{OLD_CONTENT}: {old.message}")
     if isinstance(new, ContentError):
         findings.insert(0, Finding("high", FALSE_PIN, change.name, "refused:", new.message))
     elif isinstance(new, SkillsyncError):

@@ -87,7 +87,7 @@ def review_edits(
                 copies.append(copy)
         if any(copy.edited_paths or copy.unread for copy in copies):
             changes.append(reader.compare(name, copies))
-    return Edits(Review(LOCK_FILE, tuple(changes)), states)
+    return Edits(Review(LOCK_FILE, tuple(changes), takes_approvals=False), states)
 
 
 @dataclass(frozen=True)

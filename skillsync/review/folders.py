@@ -91,7 +91,8 @@ def shadow_findings(
         involved = [shadow.skill, str(label), *map(str, label.parents)]
         is_in_review = not changed.isdisjoint(involved)
         if is_in_review or not (worktree and worktree.is_as_committed(shadow.real_path)):
-            yield Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
+            finding = Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
+            yield finding._replace(about=(shadow.skill, shadow.label))
 
 
 def leftover_findings(
@@ -108,11 +109,13 @@ def leftover_findings(
             continue
         installed_files = base.lock[name].written.files
         current_files = inspect(item.real_path, listed=installed_files).listing.files
+        about = (item.label,)
         if current_files == installed_files:
-            yield Finding("medium", "leftover", name, "still there, unlocked:", item.label)
+            message = "still there, unlocked:"
+            yield Finding("medium", "leftover", name, message, item.label, about=about)
         elif current_files:
             message = "still there, unlocked and rewritten:"
-            yield Finding("high", "leftover", name, message, item.label)
+            yield Finding("high", "leftover", name, message, item.label, about=about)
 
 
 def not_reviewed_findings(project: Project, worktree: Worktree) -> Iterator[Finding]:

@@ -1,24 +1,34 @@
 """Renders a review as GitHub Markdown, within a limit on its size.
 
-If it does not all fit, space goes first to unread content, the high findings and some diff of each
-skill that has one; then to medium findings and more diffs; last to low findings and the table.
+All but the first screen is folded. If that does not fit, space goes first to unread content, the
+high findings and some diff of each skill that has one; then to upstream's commits, medium findings
+and more diffs; last to low findings and the table.
 """
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from skillsync.errors import plural
 from skillsync.escape import command_line, escape_for_log
 from skillsync.review import markup
-from skillsync.review.markup import Excerpts, byte_size, code_span
-from skillsync.review.model import CAVEAT, LEVELS, Level, Review, SkillChange, grouped
+from skillsync.review.first_screen import FirstScreen, render_first_screen
+from skillsync.review.markup import Excerpts, byte_size, code_span, folded
+from skillsync.review.model import CAVEAT, LEVELS, NO_COMMITS, Level, Review, SkillChange, grouped
 
 COMMENT_LIMIT = 65_000  # bytes, a little under the 65,536 characters that GitHub accepts
 SUMMARY_LIMIT = 1_000_000  # GitHub accepts 1 MiB for a step's summary
 MIN_MARKDOWN_LIMIT = 2_000
 
 # What the note on a cut review calls the items of each section.
-_SECTION_NOUNS = ("high or unread item", "medium item", "low item", "table row")
+_SECTION_NOUNS = ("high or unread item", "medium item", "low item", "commit list", "table row")
+_FINDINGS, _COMMITS, _TABLE, _DIFFS = _FOLDS = (
+    "All findings",
+    "All of upstream's commits",
+    "Revisions and sizes",
+    "Diffs",
+)
+_MAX_OPEN_SKILLS = 2  # with more, the table is folded, and the diffs share a fold
 _NO_DIFF_NOTE_OVERHEAD = 60  # bytes of that note, besides the names in it
 
 
@@ -49,21 +59,23 @@ def render_markdown(
     """Render at most `limit` bytes. With `stat`, leave out the diffs.
 
     `full_review_link` is Markdown that tells the reader of a cut review where to find all of it.
+    `since` is what the `approve` command calls the base.
     """
     if review.is_empty:
         return f"### Skills\n\nNo skill differs from {code_span(review.base, 100)}.\n"
-    return _render_uncut(review, limit, stat) or _render_cut(review, limit, stat, full_review_link)
+    uncut = _render_uncut(review, limit, stat, since)
+    return uncut or _render_cut(review, limit, stat, full_review_link, since)
 
 
-def fits(review: Review, limit: int, *, stat: bool = False) -> bool:
+def fits(review: Review, limit: int, *, stat: bool = False, since: str = "") -> bool:
     """Return whether the review takes at most `limit` bytes without being cut."""
-    return _render_uncut(review, limit, stat) is not None
+    return _render_uncut(review, limit, stat, since) is not None
 
 
-def _render_uncut(review: Review, limit: int, stat: bool) -> str | None:
+def _render_uncut(review: Review, limit: int, stat: bool, since: str) -> str | None:
     """Return None as soon as the limit is exceeded."""
     parts, used = [], 0
-    for part in _all_parts(review, stat):
+    for part in _all_parts(review, limit, stat, since):
         parts.append(part)
         used += byte_size(part)
         if used > limit:
@@ -71,38 +83,46 @@ def _render_uncut(review: Review, limit: int, stat: bool) -> str | None:
     return "".join(parts)
 
 
-def _all_parts(review: Review, stat: bool) -> Iterator[str]:
-    yield _heading(review)
-    for lines in _finding_lines(review).values():
-        yield from lines
-    yield from _table(review)
+def _all_parts(review: Review, limit: int, stat: bool, since: str) -> Iterator[str]:
+    first = render_first_screen(review, since, limit * 2 // 5)
+    yield _heading(review) + first.text
+    yield folded(_FINDINGS, list(chain(*_finding_lines(review, first).values())))
+    yield folded(_COMMITS, _commit_lines(review, first))
+    yield _folded_if_many(review, _TABLE, _table(review))
     if stat:
         return
-    for skill in _highest_first(review):
+    has_fold = len(review.changes) > _MAX_OPEN_SKILLS
+    yield markup.fold_start(_DIFFS) if has_fold else ""
+    for skill in review.highest_first:
         yield markup.details_start(skill)
         for file in skill.files:
             yield markup.file_title(file)
-            yield markup.diff_block([escape_for_log(line) for line in file.diff])
+            yield markup.fenced([escape_for_log(line) for line in file.diff])
         yield markup.DETAILS_END
+    yield markup.DETAILS_END if has_fold else ""
 
 
-def _render_cut(review: Review, limit: int, stat: bool, full_review_link: str) -> str:
-    skills = [] if stat else _highest_first(review)
+def _render_cut(review: Review, limit: int, stat: bool, full_review_link: str, since: str) -> str:
+    first = render_first_screen(review, since, limit // 4)
+    skills = [] if stat else review.highest_first
     excerpts = Excerpts(skills, limit)
-    high, medium, low = map(_Section, _finding_lines(review).values())
-    table = _Section(_table(review))
-    sections = (high, medium, low, table)
+    high, medium, low = map(_Section, _finding_lines(review, first).values())
+    commits, table = _Section(_commit_lines(review, first)), _Section(_table(review))
+    sections = (high, medium, low, commits, table)
 
-    # Reserve space for the two notes, as long as they can get.
+    # Reserve space for the folds, and for the two notes as long as they can get.
     no_diff_size = byte_size(_no_diff_note(skills, limit)) + _NO_DIFF_NOTE_OVERHEAD
     no_diff_budget = min(limit // 12, no_diff_size)
     largest_counts = dict.fromkeys(_SECTION_NOUNS, 10**7)
     longest_cut_note = _cut_note(review, review.lines(), largest_counts, full_review_link)
-    budget = limit - byte_size(_heading(review) + longest_cut_note) - no_diff_budget
+    folds = "".join(folded(title, [""]) for title in _FOLDS)
+    budget = limit - byte_size(_heading(review) + longest_cut_note + first.text + folds)
+    budget -= no_diff_budget
 
     budget -= high.fill(budget * 2 // 5)
     budget -= excerpts.start_high(budget)
     budget -= high.fill(budget // 2)
+    budget -= commits.fill(budget // 4)
     budget -= medium.fill(budget // 3)
     budget -= excerpts.fill(budget)
     omitted = {}
@@ -113,12 +133,18 @@ def _render_cut(review: Review, limit: int, stat: bool, full_review_link: str) -
         del omitted["table row"]  # the table only summarises the diffs, so nobody misses it
 
     shown_lines = None if stat else sum(excerpt.changed_lines for excerpt in excerpts)
-    parts = [_heading(review), _cut_note(review, shown_lines, omitted, full_review_link)]
-    for section in sections:
-        parts += section.shown
-    parts += [excerpt.render() for excerpt in excerpts if excerpt.is_started]
+    diffs = [excerpt.render() for excerpt in excerpts if excerpt.is_started]
     without_diff = [excerpt.skill for excerpt in excerpts if not excerpt.is_started]
-    parts.append(_no_diff_note(without_diff, no_diff_budget))
+    diffs.append(_no_diff_note(without_diff, no_diff_budget))
+    parts = [
+        _heading(review),
+        _cut_note(review, shown_lines, omitted, full_review_link),
+        first.text,
+        folded(_FINDINGS, [*high.shown, *medium.shown, *low.shown]),
+        folded(_COMMITS, commits.shown),
+        _folded_if_many(review, _TABLE, table.shown),
+        _folded_if_many(review, _DIFFS, diffs) if skills else "",
+    ]
     return "".join(parts)
 
 
@@ -127,9 +153,15 @@ def _heading(review: Review) -> str:
     return f"{title}\n\n**{review.finding_counts().capitalize()}.** {CAVEAT}\n\n"
 
 
-def _finding_lines(review: Review) -> dict[Level, list[str]]:
+def _folded_if_many(review: Review, title: str, parts: Sequence[str]) -> str:
+    return folded(title, parts) if len(review.changes) > _MAX_OPEN_SKILLS else "".join(parts)
+
+
+def _finding_lines(review: Review, first: FirstScreen) -> dict[Level, list[str]]:
     """Return the lines of each level, highest first. Unread content counts as high."""
     lines: dict[Level, list[str]] = {level: [] for level in LEVELS}
+    if first.has_every_finding:
+        return lines
     for group in grouped(review.findings):
         lines[group.level].append(markup.finding_line(group))
     for name, reason in review.unread:
@@ -143,8 +175,11 @@ def _table(review: Review) -> list[str]:
     return [markup.TABLE_HEAD + rows[0], *rows[1:]] if rows else []
 
 
-def _highest_first(review: Review) -> list[SkillChange]:
-    return sorted(review.changes, key=lambda skill: skill.rank)
+def _commit_lines(review: Review, first: FirstScreen) -> list[str]:
+    if first.has_every_commit:
+        return []
+    skills = [skill for skill in review.highest_first if skill.commits != NO_COMMITS]
+    return [markup.commit_line(skill) for skill in skills]
 
 
 def _cut_note(

@@ -69,7 +69,7 @@ class _FileExcerpt:
         if not self.is_started:
             used = byte_size(file_title(self.file))
             if self.lines:
-                used += diff_block_overhead(self.lines) + 2 * _NOTE_SIZE
+                used += _fence_overhead(self.lines) + 2 * _NOTE_SIZE
         while stop - start < len(self.lines) and (used < turn_size or stop <= self._key_line):
             index = stop if stop < len(self.lines) else start - 1
             line_size = byte_size(self.lines[index]) + 1
@@ -90,7 +90,7 @@ class _FileExcerpt:
             lines.insert(0, f"@@ {plural(self.start, 'earlier line')} @@")
         if self.stop < len(self.lines):
             lines.append(f"@@ {plural(len(self.lines) - self.stop, 'more line')} @@")
-        return file_title(self.file) + diff_block(lines)
+        return file_title(self.file) + fenced(lines)
 
 
 class SkillExcerpt:
@@ -226,6 +226,26 @@ def unread_line(name: str, reason: str) -> str:
     return f"- **unread**{skill}: {code_span(reason)}\n"
 
 
+def commit_line(skill: SkillChange, limit: int = 20, max_length: int = 200) -> str:
+    subjects, total, problem = skill.commits
+    if problem:
+        return f"- {code_span(skill.name, 80)}: not listed, as {code_span(problem, max_length)}\n"
+    shown = list(dict.fromkeys(subjects))[:limit]
+    earlier = total - sum(subject in shown for subject in subjects)
+    quoted = "; ".join(code_span(subject, max_length) for subject in shown)
+    more = f" and {earlier:,} more" if earlier else ""
+    return f"- {code_span(skill.name, 80)}: {quoted}{more}\n"
+
+
+def folded(title: str, parts: Sequence[str]) -> str:
+    """`title` is skillsync's own text."""
+    return f"{fold_start(title)}{''.join(parts)}{DETAILS_END}" if parts else ""
+
+
+def fold_start(title: str) -> str:
+    return f"\n<details><summary>{title}</summary>\n\n"
+
+
 def table_row(skill: SkillChange) -> str:
     dates = [entry.version.published[:10] for entry in skill.entries if entry.version.published]
     cells = [
@@ -246,7 +266,7 @@ def details_start(skill: SkillChange, *, brief: bool = False) -> str:
     name = html.escape(escape_for_log(one_line(skill.name, 300)))
     totals = f"{plural(len(skill.files), 'file')}, {_line_counts(skill)}"
     level = " (high)" if skill.has_high_finding else ""
-    start = f"\n<details><summary><code>{name}</code>{level}: {totals}</summary>\n\n"
+    start = fold_start(f"<code>{name}</code>{level}: {totals}")
     if brief:
         return f"{start}{_revisions(skill)}\n" if skill.old and skill.new else start
     for key, values in skill.changed_lock_fields():
@@ -262,14 +282,14 @@ def file_title(file: FileChange) -> str:
     return f"\n{code_span(file.path, _MAX_PATH_LENGTH)} {file.status}{suffix}\n"
 
 
-def diff_block(lines: Sequence[str]) -> str:
+def fenced(lines: Sequence[str], language: str = "diff") -> str:
     """Put a fence around the lines, which the caller must have escaped."""
     fence = _fence_for(lines)
-    return "\n".join(["", f"{fence}diff", *lines, fence, ""]) if lines else ""
+    return "\n".join(["", fence + language, *lines, fence, ""]) if lines else ""
 
 
-def diff_block_overhead(lines: Iterable[str]) -> int:
-    """Return the most bytes that `diff_block` adds to any selection of these lines."""
+def _fence_overhead(lines: Iterable[str]) -> int:
+    """Return the most bytes that `fenced` adds to any selection of these lines."""
     return 2 * len(_fence_for(lines)) + len("\ndiff\n\n")
 
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import CheckError, ContentError, plural, short_list
-from skillsync.formats.approvals import Approval
+from skillsync.formats.approvals import PROJECT, Approval, record_name
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import LockEntry
-from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.overrides import Targets
 from skillsync.reporter import Reporter
 
@@ -20,6 +19,7 @@ CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
 
 # The kinds of finding that other code tests for. docs/review.md lists every kind.
 FALSE_PIN = "false-pin"
+CHANGED_SOURCE = "changed-source"
 DISABLED = "disabled"
 MOVED = "moved"
 MOVED_TAG = "moved-tag"
@@ -30,6 +30,8 @@ SHARED_TEXT = "shared-text"
 NOT_READ = "not read"
 PRIVATE = "private, not shown"
 TOO_LARGE = "too large to show"
+
+OLD_CONTENT = "the old content"  # starts an unread line, if the new content is then shown whole
 
 
 class Finding(NamedTuple):
@@ -47,7 +49,7 @@ class Finding(NamedTuple):
 
     @property
     def names_to_approve(self) -> tuple[str, ...]:
-        return self.about or (self.skill or MANIFEST_FILE,)
+        return self.about or (self.skill or PROJECT,)
 
 
 class FindingGroup(NamedTuple):
@@ -57,6 +59,7 @@ class FindingGroup(NamedTuple):
     kind: str
     skill: str
     subjects: dict[str, list[str]]  # by message
+    approved_by: str
 
     def as_line(self, quote: Callable[[str, int], str]) -> str:
         """Return the line's text. `quote` takes a subject and the length to cut it to."""
@@ -65,7 +68,8 @@ class FindingGroup(NamedTuple):
         for message, subjects in self.subjects.items():
             quoted = [quote(subject, max_length) for subject in subjects]
             parts.append(f"{message} {short_list(quoted, 8)}".rstrip())
-        return "; ".join(parts)
+        approval = f" (approved by {quote(self.approved_by, 100)})" if self.approved_by else ""
+        return "; ".join(parts) + approval
 
 
 class FileChange(NamedTuple):
@@ -124,6 +128,25 @@ class SkillChange:
         return not self.files and [finding.kind for finding in self.findings] == [MOVED]
 
     @property
+    def name_to_approve(self) -> str:
+        """What takes a skill away from agents is approved with the project."""
+        if self.new:
+            return record_name(self.name) if self.new.is_enabled else PROJECT
+        return PROJECT if self.is_deleted else path_name(self.name)
+
+    @property
+    def is_deleted(self) -> bool:
+        return any(finding.kind == "removed" for finding in self.findings)
+
+    @property
+    def unapprovable(self) -> list[str]:
+        """The reasons why its new content cannot be approved."""
+        reasons = [finding.subject for finding in self.findings if finding.kind == FALSE_PIN]
+        if not self.is_deleted:
+            reasons += [reason for reason in self.unread if not reason.startswith(OLD_CONTENT)]
+        return reasons
+
+    @property
     def compare_url(self) -> str | None:
         """The source's web page that compares the two revisions, if it has one."""
         old, new = self.old, self.new
@@ -133,8 +156,9 @@ class SkillChange:
 
     @property
     def rank(self) -> int:
-        """A sort key that puts the skills with the highest findings first."""
-        return min((LEVELS.index(finding.level) for finding in self.findings), default=len(LEVELS))
+        """A sort key that puts the highest findings first, and approved skills last."""
+        levels = [LEVELS.index(finding.level) for finding in self.findings]
+        return min(levels, default=len(LEVELS)) + (len(LEVELS) + 1 if self.approval else 0)
 
     @property
     def has_high_finding(self) -> bool:
@@ -179,10 +203,15 @@ class Review:
     project_unread: tuple[str, ...] = ()
     collections: tuple[CollectionChange, ...] = ()
     added_approvals: tuple[Approval, ...] = ()  # the records that the change itself adds
+    takes_approvals: bool = True  # hand edits do not
 
     @property
     def changes(self) -> tuple[SkillChange, ...]:
         return *self.skills, *self.unlocked
+
+    @property
+    def highest_first(self) -> list[SkillChange]:
+        return sorted(self.changes, key=lambda change: change.rank)
 
     @property
     def is_empty(self) -> bool:
@@ -220,6 +249,10 @@ class Review:
         remaining = [skill for skill in self.changes if skill.status != "removed"]
         return not self.project_unread and not any(skill.unread for skill in remaining)
 
+    @property
+    def unapprovable(self) -> set[str]:
+        return {change.name_to_approve for change in self.changes if change.unapprovable}
+
     def lines(self) -> int:
         return sum(skill.lines() for skill in self.changes)
 
@@ -247,7 +280,8 @@ class Review:
         parts = [f"{levels.count(level)} {level}" for level in LEVELS if level in levels]
         if self.unread:
             parts.append(f"{len(self.unread)} unread")
-        return ", ".join(parts) or "none"
+        approved = sum(bool(finding.approved_by) for finding in self.findings)
+        return (", ".join(parts) or "none") + (f"; {approved} approved" if approved else "")
 
 
 def passes(
@@ -285,8 +319,8 @@ def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
     groups: dict[object, FindingGroup] = {}
     for finding in findings:
         level, kind, skill = finding.level, finding.kind, finding.skill
-        key = (level, kind, skill) if skill else finding
-        group = groups.setdefault(key, FindingGroup(level, kind, skill, {}))
+        key = (level, kind, skill, finding.approved_by) if skill else finding
+        group = groups.setdefault(key, FindingGroup(level, kind, skill, {}, finding.approved_by))
         subjects = group.subjects.setdefault(finding.message, [])
         if finding.subject:
             subjects.append(finding.subject)
@@ -296,6 +330,11 @@ def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Sort from high to low, keeping the order within each level."""
     return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+
+
+def path_name(label: str) -> str:
+    """Return the name under which a path is approved. It has a slash, unlike a locked skill's."""
+    return label if "/" in label else f"./{label}"
 
 
 def describe_targets(targets: Targets | None) -> str:

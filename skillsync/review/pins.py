@@ -21,6 +21,7 @@ from skillsync.formats.policy import Deny, PolicyFile
 from skillsync.policy import Policy
 from skillsync.review.files import Side
 from skillsync.review.model import (
+    CHANGED_SOURCE,
     DISABLED,
     MOVED,
     MOVED_TAG,
@@ -177,10 +178,23 @@ def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
             yield Finding("medium", "new-collection", "", "follows a new collection,", subject)
         else:
             yield from _change_findings(name, before, after)
+        if after and after.lock and not (before and after.follows_the_same(before)):
+            subject = f"{name}: {_describe_source(after)}"
+            yield Finding("high", _POLICY, "", "another project's approvals now count,", subject)
     yield from _followed_deny_findings(old, new)
     for name in sorted(old.collections):
         if name in new.collections and old.collections[name].source == new.collections[name].source:
             yield from _outside_member_findings(name, old, new)
+
+
+def is_new_commit_of_same_repository(old: Pin, new: Pin) -> bool:
+    old_repository, new_repository = old.source.container, new.source.container
+    if not (new.source.has_history and old_repository and new_repository):
+        return False
+    if old_repository.identity != new_repository.identity:
+        return False
+    old_commit, new_commit = old.version.revision, new.version.revision
+    return bool(old_commit and new_commit) and old_commit != new_commit
 
 
 def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding]:
@@ -199,7 +213,7 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
         return
     if old.source != new.source:
         if not _is_same_skill_moved(name, old_side, new_side):
-            yield Finding("high", "changed-source", name, "source changed to", str(new.source))
+            yield Finding("high", CHANGED_SOURCE, name, "source changed to", str(new.source))
             return
         yield Finding("low", MOVED, name, "moved to", new.source.path_in_container)
     if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
@@ -250,7 +264,7 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
     findings = {}
     ambiguous = {}
     for name, (old, new) in pins.items():
-        if not _is_new_commit_of_same_repository(old, new):
+        if not is_new_commit_of_same_repository(old, new):
             continue
         old_ref, new_ref = _possible_tag(old), _possible_tag(new)
         tag = new_ref.removeprefix(_TAG_PREFIX)
@@ -277,16 +291,6 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
         if isinstance(answer, SkillsyncError):  # it is not a branch either
             findings[name] = _guessed_tag_finding(name, ambiguous[name].requested)
     return findings
-
-
-def _is_new_commit_of_same_repository(old: Pin, new: Pin) -> bool:
-    old_repository, new_repository = old.source.container, new.source.container
-    if not (new.source.has_history and old_repository and new_repository):
-        return False
-    if old_repository.identity != new_repository.identity:
-        return False
-    old_commit, new_commit = old.version.revision, new.version.revision
-    return bool(old_commit and new_commit) and old_commit != new_commit
 
 
 def _possible_tag(pin: Pin) -> str:
@@ -333,7 +337,7 @@ def _scan_findings(name: str, scan: "Scan | SkillsyncError") -> Iterator[Finding
 def _change_findings(name: str, old: Collection, new: Collection) -> Iterator[Finding]:
     if (old.source, old.plugin, old.lock) != (new.source, new.plugin, new.lock):
         subject = f"{name}: {_describe_source(old)} -> {_describe_source(new)}"
-        yield Finding("high", "changed-source", "", "a collection's source changed,", subject)
+        yield Finding("high", CHANGED_SOURCE, "", "a collection's source changed,", subject)
     if old.requested != new.requested:
         subject = f"{name}: {old.requested} -> {new.requested}"
         yield Finding("medium", "collection", "", "a collection asks for another version,", subject)
@@ -382,7 +386,7 @@ def _outside_member_findings(name: str, old: LockFile, new: LockFile) -> Iterato
         repository = entry.source.container
         if not repository or repository not in known_repositories:
             message = "a new member from outside its collection's sources:"
-            yield Finding("high", "changed-source", member, message, str(entry.source))
+            yield Finding("high", CHANGED_SOURCE, member, message, str(entry.source))
 
 
 def _describe_source(collection: Collection) -> str:

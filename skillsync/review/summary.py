@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillsync.escape import command_line, quote
+from skillsync.formats.approvals import Approval
+from skillsync.formats.lockfile import LOCK_FILE
+from skillsync.formats.names import SKILL
 from skillsync.review.model import LEVELS, Finding, Level, Review
 
 _MAX_NAMES = 20  # in the command that approves them
@@ -19,6 +22,22 @@ class Decision(NamedTuple):
     @property
     def skills(self) -> list[str]:
         return list(dict.fromkeys(finding.skill for finding in self.findings if finding.skill))
+
+
+class Signature(NamedTuple):
+    """The approvals that one person gave with one note."""
+
+    who: str
+    note: str
+    names: list[str]
+
+
+def group_approvals(approvals: Iterable[Approval]) -> list[Signature]:
+    signatures: dict[tuple[str, str], Signature] = {}
+    for approval in approvals:
+        key = approval.who, approval.note
+        signatures.setdefault(key, Signature(*key, [])).names.append(approval.name)
+    return list(signatures.values())
 
 
 def find_decisions(findings: Iterable[Finding]) -> list[Decision]:
@@ -40,7 +59,14 @@ def approve_command(review: Review, findings: Iterable[Finding], since: str = ""
     for finding in findings:
         if not finding.approved_by:
             names.update(finding.names_to_approve)
-    if len(names) <= _MAX_NAMES:
-        return command_line("skillsync approve", *sorted(names)) if names else ""
+    names -= review.unapprovable
+    if not (names and review.takes_approvals):
+        return ""
     base = since or review.base
-    return "skillsync approve" if base == "HEAD" else f"skillsync approve --since {quote(base)}"
+    if len(names) > _MAX_NAMES:
+        return "skillsync approve" + (
+            "" if base in ("HEAD", LOCK_FILE) else f" --since {quote(base)}"
+        )
+    collections = {entry.collection for change in review.skills for entry in change.entries}
+    words = [SKILL + name if name in collections else name for name in sorted(names)]
+    return command_line("skillsync approve", *words)

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from skillsync.errors import plural, short_list
 from skillsync.escape import one_line
 from skillsync.review.model import CAVEAT, DISABLED, MOVED, FileChange, Review, SkillChange, grouped
+from skillsync.review.summary import group_approvals
 
 Line: TypeAlias = tuple[str, str]  # the text and its colour
 
@@ -26,6 +27,12 @@ def render_text(review: Review, *, stat: bool = False) -> Iterator[Line]:
         return
     yield f"{review.headline()} since `{review.base}`. Findings: {review.finding_counts()}.", "bold"
     yield "", ""
+    for signature in group_approvals(review.added_approvals):
+        note = f' ("{one_line(signature.note)}")' if signature.note else ""
+        names = short_list(signature.names, 20)
+        yield f"This change adds approvals by {one_line(signature.who)}{note}: {names}", "bold"
+    if review.added_approvals:
+        yield "", ""
     rows: list[tuple[str, str, str]] = []
     for group in grouped(review.findings):
         rows.append((group.level, group.skill or "project", group.as_line(one_line)))
@@ -127,6 +134,15 @@ def _details(skill: SkillChange) -> Iterator[Line]:
             yield f"  {key:<13}  {' -> '.join(values)}", ""
     if url := skill.compare_url:
         yield f"  {'compare':<13}  {url}", ""
+    subjects, total, problem = skill.commits
+    for subject in subjects:
+        yield f"  {'commit':<13}  {subject}", ""
+    if problem or total > len(subjects):
+        rest = f"not listed: {problem}" if problem else f"and {total - len(subjects):,} earlier"
+        yield f"  {'commits':<13}  {rest}", ""
+    if skill.approval:
+        who, note = skill.approval.who, skill.approval.note
+        yield f"  {'approved by':<13}  {one_line(f'{who}: {note}' if note else who, 2000)}", ""
     for file in skill.files:
         yield f"  {file.status:<13}  {_path_and_note(file)}", "bold"
         for line in file.diff:

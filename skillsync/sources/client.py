@@ -182,6 +182,10 @@ class Client(Protocol):
         """Return the newest release after a pin, if its request excludes that. Else empty."""
         ...
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        """List the commits that changed a skill from its old pin to its new one, newest first."""
+        ...
+
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         """Download the files of each pin. The caller compares them with the lock."""
         ...

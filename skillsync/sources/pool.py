@@ -53,6 +53,12 @@ class Sources(ExitStack):
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._dispatch(pins, lambda client, group: client.fetch(group))
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        def list_group(client: Client, group: Mapping[str, Pin]) -> Results[list[str]]:
+            return client.commit_subjects({name: pins[name] for name in group})
+
+        return self._dispatch({name: new for name, (_, new) in pins.items()}, list_group)
+
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
         def verify_group(client: Client, group: Mapping[str, Pin]) -> Results[SkillsyncError]:
             return ((error.skills[0], error) for error in client.prove(group))

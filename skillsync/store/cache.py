@@ -198,6 +198,7 @@ class Cache:
         self.listings = Listings(self.folder / "listed-v2")
         self.licences = LicenceCache(self.folder / "licences-v1")
         self._ignore_files = _MetadataFolder(self.folder / "ignored-v1")
+        self.commits = _MetadataFolder(self.folder / "commits-v1")  # subjects, by two pins
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._keys: dict[str, set[str]] | None = None  # by content hash
@@ -309,6 +310,7 @@ class Cache:
             self.listings.metadata.folder,
             self.licences.metadata.folder,
             self._ignore_files.folder,
+            self.commits.folder,
         )
         for folder in folders:
             with suppress(FileNotFoundError):

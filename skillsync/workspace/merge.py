@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skillsync.content.folder import checkout_root
 from skillsync.content.tree import digest
 from skillsync.errors import MergeConflictError, SkillsyncError, UsageError, attempt
+from skillsync.formats.approvals import APPROVALS_FILE, MAX_APPROVALS, Approval, parse_approvals
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
 from skillsync.formats.manifest_edit import remove_override, set_entries
@@ -82,6 +83,19 @@ def load_merged(
         if sides:
             project = _without_losing_holds(project, manifests, sides)
     return Merge(project, sides)
+
+
+def merge_approvals(
+    workspace: Workspace, settings: Settings, reporter: Reporter
+) -> set[Approval] | None:
+    """Keep what either side added, less what either took out. None if git has merged the file."""
+    file = workspace.writable_path(APPROVALS_FILE)
+    text = read_text(file, MAX_APPROVALS)
+    texts = text and _read_sides(file, text, parse_approvals, settings, reporter)
+    if not texts:
+        return None
+    base, ours, theirs = (set(parse_approvals(side)) for side in texts)
+    return (ours & theirs) | ((ours | theirs) - base)
 
 
 def find_patch_texts(

@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import walk
+from skillsync.content.folder import replace_file, walk
 from skillsync.errors import SkillsyncError, UsageError
+from skillsync.formats.approvals import APPROVALS_FILE, Approval, load_approvals, render_approvals
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import (
     LOCK_FILE,
@@ -165,6 +166,14 @@ def read_manifest(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Mani
 
 def read_lock_text(workspace: Workspace) -> str | None:
     return read_text(workspace.lock_file, MAX_LOCK)
+
+
+def read_approvals(workspace: Workspace) -> tuple[Approval, ...]:
+    return load_approvals(workspace.writable_path(APPROVALS_FILE))
+
+
+def write_approvals(workspace: Workspace, approvals: Iterable[Approval]) -> None:
+    replace_file(workspace.writable_path(APPROVALS_FILE), render_approvals(approvals).encode())
 
 
 def load_project(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Project:

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from skillsync.formats.approvals import Approval
 from skillsync.review.markdown import MIN_MARKDOWN_LIMIT, render_markdown
-from skillsync.review.model import LEVELS, FileChange, Finding, Review, SkillChange
+from skillsync.review.model import LEVELS, Commits, FileChange, Finding, Review, SkillChange
 from tests.support.git import commit_all
 from tests.support.skills import skill, under
 
@@ -31,6 +32,27 @@ def numbered(word, lines):
     return "".join(f"{word} {number}\n" for number in range(lines))
 
 
+def before_any_click(markdown):
+    """The lines, blank ones too, with each outermost fold as one line."""
+    lines, depth = [], 0
+    for line in re.sub(r"(?ms)^(`{3,})diff$.*?^\1$", "", markdown).splitlines():
+        lines += [] if depth else [line]
+        depth += line.startswith("<details>") - (line == "</details>")
+    return lines
+
+
+def test_the_first_screen_of_a_large_change_is_short_and_grouped(review):
+    skills = {}
+    for n in range(60):
+        body = f"See https://host{n}.example.net and run `npm install tool{n}`.\n"
+        skills[f"s{n}"] = skill(f"s{n}", body=body, files={"run.sh": b"go"} if n % 2 else {})
+    first = "\n".join(before_any_click(review(skills)))
+    assert first.count("\n") < 30
+    assert "- **Added** (60): `s1`, `s11`" in first
+    assert "- **high** `s1`: new script `run.sh`; also in `s11`, `s13`, `s15` and 26 more" in first
+    assert "```sh\nskillsync approve\n```" in first
+
+
 def test_one_huge_diff_leaves_room_for_the_others(review):
     scripts = {f"s/{number}.py": b"x" for number in range(400)}
     huge = skill("huge", body=numbered("línea", 15_000), files=scripts)
@@ -47,7 +69,7 @@ def test_every_skill_with_a_high_finding_shows_that_file(review):
     skills = {f"z{n}": skill(f"z{n}", body=numbered("prose", 500), files=script) for n in range(40)}
     skills |= {f"a{n}": skill(f"a{n}", body=numbered("prose", 500)) for n in range(40)}
     out = review(skills)
-    assert out.count("- **high**") == out.count("+step 0\n") == 40
+    assert out.partition("All findings")[2].count("- **high**") == out.count("+step 0\n") == 40
     assert out.index("<code>z9</code>") < out.index("No diff is shown for")
 
 
@@ -98,6 +120,8 @@ FILES = st.builds(
     DIFFS | st.just(()),
 )
 
+APPROVALS = st.builds(Approval, TEXT, TEXT, TEXT, TEXT)
+
 
 @st.composite
 def changes(draw):
@@ -106,17 +130,24 @@ def changes(draw):
     levels = st.sampled_from(LEVELS)
     findings = [Finding(draw(levels), "script", name, "new", x.path, x.path) for x in files[:6]]
     unread = draw(st.lists(TEXT, max_size=1))
-    return SkillChange(name, None, None, tuple(files), tuple(findings), tuple(unread))
+    commits = Commits(tuple(draw(st.lists(TEXT, max_size=5))), 9)
+    approval = draw(st.none() | APPROVALS)
+    return SkillChange(
+        name, None, None, tuple(files), tuple(findings), tuple(unread), commits, approval
+    )
 
 
 @given(
     TEXT,
     st.lists(changes(), min_size=1, max_size=8),
+    st.lists(APPROVALS, max_size=5),
     st.integers(MIN_MARKDOWN_LIMIT, 30_000),
     st.booleans(),
 )
-def test_any_review_fits_its_limit_and_stays_text(base, unlocked, limit, stat):
-    out = render_markdown(Review(base, (), unlocked=tuple(unlocked)), limit, stat=stat)
+def test_any_review_fits_its_limit_and_stays_text(base, unlocked, added, limit, stat):
+    review = Review(base, (), unlocked=tuple(unlocked), added_approvals=tuple(added))
+    out = render_markdown(review, limit, stat=stat)
+    assert len(before_any_click(out)) <= 54
     assert len(out.encode()) <= limit
     page = MarkdownIt("commonmark").enable("table").render(out)
     assert "EVIL" not in re.sub(r"(?s)<code[^>]*>.*?</code>", "", page)

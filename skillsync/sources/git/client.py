@@ -126,6 +126,15 @@ class GitClient:
             return ""
         return self._tags().later_release(name, pin, range)
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        from skillsync.sources.git.log import Span, list_subjects
+
+        spans = {}
+        for name, (old, new) in pins.items():
+            paths = _path_of(old.source), _path_of(new.source)
+            spans[name] = Span(old.version.revision, new.version.revision, paths)
+        return list_subjects(self._connection, spans)
+
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():
             with suppress(SkillsyncError):  # the error comes up again below, for each pin

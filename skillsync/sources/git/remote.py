@@ -61,7 +61,7 @@ _NAME_RULES = (
 )
 
 # Fetches the refs or objects that are listed on stdin, and no other blobs.
-_FETCH_LISTED = (*_FETCH, "--filter=blob:none", "--stdin")
+FETCH_LISTED = (*_FETCH, "--filter=blob:none", "--stdin")
 
 
 class Connection:
@@ -389,7 +389,7 @@ class Remote:
                 local_names[ref] = f"refs/wanted/{self._refs_fetched}"
                 refspecs.append(f"+{ref}:{local_names[ref]}")
         mirror = self._connection.mirror("shallow")
-        fetch = (*_FETCH_LISTED, "--depth=1", REMOTE)
+        fetch = (*FETCH_LISTED, "--depth=1", REMOTE)
         if not self._connection.attempt(mirror, *fetch, stdin=encode_lines(refspecs)):
             return False
         objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
@@ -415,7 +415,7 @@ class Remote:
         if self._has_every_blob or not wanted:
             return
         mirror = self._connection.mirror("shallow")
-        if not self._connection.attempt(mirror, *_FETCH_LISTED, REMOTE, stdin=encode_lines(wanted)):
+        if not self._connection.attempt(mirror, *FETCH_LISTED, REMOTE, stdin=encode_lines(wanted)):
             mirror.borrow_objects(self._connection.complete_mirror())
             self._objects[mirror].close()  # a running git would not see the borrowed objects
             self._has_every_blob = True

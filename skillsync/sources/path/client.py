@@ -87,6 +87,9 @@ class PathClient:
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        return ((name, []) for name in pins)
+
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         for name, pin in pins.items():
             clones = self._clones_for_pins if pin.is_locked else self._clones

@@ -115,6 +115,9 @@ class RegistryClient:
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        return ((name, []) for name in pins)
+
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         return self._call_in_parallel(pins, RegistryApi.fetch)
 

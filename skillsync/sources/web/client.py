@@ -91,6 +91,9 @@ class WebClient:
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
 
+    def commit_subjects(self, pins: Mapping[str, tuple[Pin, Pin]]) -> Results[list[str]]:
+        return ((name, []) for name in pins)
+
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         def download(name: str, index: SkillIndex, skill: IndexedSkill) -> Results[Fetched]:
             yield name, attempt(partial(self._from_index, index, skill))
