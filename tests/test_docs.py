@@ -7,9 +7,11 @@ import shutil
 import subprocess
 import sys
 import warnings
+from hashlib import sha256
 
 import pytest
 
+from skillsync.formats.approvals import parse_approvals
 from skillsync.formats.manifest import parse_manifest
 from skillsync.workspace.agents import AGENTS, COMMON_AGENTS
 from skillsync.workspace.compatibility import COMPATIBILITY
@@ -173,3 +175,14 @@ def test_the_readmes_first_command_reaches_claude_code(user, tmp_path):
     first = re.search(r"(?m)^skillsync (.*)", blocks("README.md", "sh")[0])
     user(*shlex.split(first[1], comments=True))
     assert list(user.installed("pdf", ".claude/skills")) == ["SKILL.md"]
+
+
+def test_the_approvals_page_has_a_file_that_parses_and_the_recipe_for_its_hash(example):
+    policy, approvals = blocks("docs/approvals.md", "toml")
+    assert parse_manifest(policy).policy.rules and parse_approvals(approvals)
+    example("update")
+    example("approve", "report-writer")
+    entry, rows = example.lock["report-writer"], ""
+    for path, digest in sorted(entry["files"].items()):
+        rows += f"{755 if path in entry.get('executable', ()) else 644} {digest} {path}\0"
+    assert sha256(rows.encode()).hexdigest() in (example / "skills.approvals").read_text("utf-8")
