@@ -32,10 +32,19 @@ live: .venv/installed
 wine: .venv/installed-dev
 	$(BIN)/python -m tests.wine $(ARGS)
 
+# GitHub's hosted runners. The last step fails unless every pin has a wheel for each of them.
+RUNNERS := $(foreach cpu,x86_64 aarch64,$(cpu)-manylinux_2_35 $(cpu)-apple-darwin $(cpu)-pc-windows-msvc)
+FOR_THE_ACTION := --quiet --python-version 3.13 --only-binary :all:
+
 action-pins: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet uv
-	echo hatchling | $(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.13 \
-		--generate-hashes --no-annotate --no-header pyproject.toml - -o action/requirements.txt
+	$(BIN)/uv pip compile $(FOR_THE_ACTION) --upgrade --universal --generate-hashes \
+		--no-annotate --no-header pyproject.toml action/requirements.in -o action/requirements.txt
+	for runner in $(RUNNERS); do \
+		echo $$runner; \
+		$(BIN)/uv pip install $(FOR_THE_ACTION) --python-platform $$runner --python $(BIN)/python \
+			--dry-run --target .venv/no-packages --require-hashes -r action/requirements.txt || exit; \
+	done
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
