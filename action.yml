@@ -21,8 +21,8 @@ inputs:
     description: Fail on what could reach an agent unhashed, and on what the review cannot read.
     default: "true"
   fail-on:
-    description: Fail a pull request on a finding of this level or above (high, medium, low, never).
-    default: never
+    description: Fail on a finding of this level or above that nobody has approved (high, medium, low, never).
+    default: high
   comment:
     description: Also keep the review in one comment on the pull request.
     default: "false"
@@ -93,6 +93,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        JOB_TOKEN: ${{ github.token }}
         SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
         INPUTS_COMMAND: ${{ inputs.command }}
         INPUTS_FAIL_ON: ${{ inputs.fail-on }}
@@ -104,6 +105,31 @@ runs:
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" check
 
+    - id: update
+      name: Update the skills
+      if: inputs.command == 'update'
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        JOB_TOKEN: ${{ github.token }}
+        SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
+        INPUTS_POLICY: ${{ inputs.policy }}
+        INPUTS_TRUST: ${{ inputs.trust }}
+        INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      run: |
+        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" update
+
+    # It fails on GitHub Enterprise Server, or when storage is full. Nothing links to the page then.
+    - id: upload
+      name: Upload the review page
+      if: ${{ !cancelled() && (steps.check.outputs.page != '' || steps.update.outputs.page != '') }}
+      continue-on-error: true
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+      with:
+        path: ${{ steps.check.outputs.page || steps.update.outputs.page }}
+        archive: false
+        if-no-files-found: error
+
     - id: comment
       name: Comment on the pull request
       if: ${{ !cancelled() && inputs.comment == 'true' && steps.check.outputs.review != '' }}
@@ -111,24 +137,13 @@ runs:
       env:
         PYTHON: ${{ steps.install.outputs.python }}
         REVIEW: ${{ steps.check.outputs.review }}
+        LINKED_REVIEW: ${{ steps.check.outputs.linked-review }}
+        PAGE_URL: ${{ steps.upload.outputs.artifact-url }}
         HAS_CHANGES: ${{ steps.check.outputs.has-changes }}
         INPUTS_TOKEN: ${{ inputs.token }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |
         "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" comment
-
-    - id: update
-      name: Update the skills
-      if: inputs.command == 'update'
-      shell: bash
-      env:
-        PYTHON: ${{ steps.install.outputs.python }}
-        SKILLSYNC_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
-        INPUTS_POLICY: ${{ inputs.policy }}
-        INPUTS_TRUST: ${{ inputs.trust }}
-        INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
-      run: |
-        "$PYTHON" -I -X utf8 "$GITHUB_ACTION_PATH/action" update
 
     - id: propose
       name: Open or refresh the pull request
@@ -137,6 +152,8 @@ runs:
       env:
         PYTHON: ${{ steps.install.outputs.python }}
         PROPOSAL: ${{ steps.update.outputs.proposal }}
+        LINKED_REVIEW: ${{ steps.update.outputs.linked-review }}
+        PAGE_URL: ${{ steps.upload.outputs.artifact-url }}
         INPUTS_TOKEN: ${{ inputs.token }}
         INPUTS_WORKING_DIRECTORY: ${{ inputs.working-directory }}
       run: |

@@ -9,6 +9,7 @@ from importlib import import_module
 
 from skillsync.errors import SkillsyncError
 
+from credentials import sign_in_for_reading
 from runner import mark_checkout_safe, report_error, trust_input_paths
 
 
@@ -18,6 +19,7 @@ def main(step: str) -> int:
     try:
         mark_checkout_safe()
         trust_input_paths()
+        sign_in_for_reading()
         return int(getattr(import_module(step), step)())
     except (SkillsyncError, OSError) as error:
         return report_error(error)

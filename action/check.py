@@ -1,4 +1,4 @@
-"""The `check` step, for `command: verify` and `install`. On a pull request, it also reviews."""
+"""The `check` step, for `command: verify` and `install`. Given a change, it also reviews that."""
 
 import subprocess
 import sys
@@ -6,23 +6,26 @@ from pathlib import Path
 
 from skillsync.cli.console import console
 from skillsync.commands.reports import diff
-from skillsync.errors import SkillsyncError, UsageError
-from skillsync.git.command import Git
-from skillsync.reporter import Reporter
-from skillsync.review.model import LEVELS, Level, Review, passes
+from skillsync.errors import SkillsyncError, SourceError, UsageError
+from skillsync.formats.approvals import APPROVALS_FILE
+from skillsync.review.markup import code_span
+from skillsync.review.model import FALSE_PIN, LEVELS, Level, Review, passes
+from skillsync.review.summary import approve_command
 from skillsync.workspace.workspace import Workspace
 
 from commit import read_header
+from origin import Origin
 from privacy import redact_private_skills
 from publish import publish
+from retries import Retries
 from runner import (
-    PullRequest,
+    Change,
     annotate,
     append_to,
     get_input,
     policy_file,
     project_root,
-    pull_request,
+    read_change,
     read_settings,
     report_error,
     set_file_output,
@@ -35,22 +38,24 @@ FAIL_ON: dict[str, Level | None] = {"never": None, **{level: level for level in 
 NO_REVIEW = "### Skills\n\n**The review could not be made.** The job's log says why.\n"
 CHECK_FAILED = "\n**The skills did not pass the check.** The job's log says why.\n"
 
+_MAX_COMMAND = 6_000  # characters
+
 
 def check() -> int:
     """Review the pull request, then check the skills, even if the review failed.
 
     If both fail, the step exits with the check's code.
     """
-    root, pull = project_root(), pull_request()
-    if pull is None:
+    root, change = project_root(), read_change()
+    if change is None:
         return _check_skills(root, None)
     base, workspace, settings = None, Workspace(root), read_settings()
     try:
-        base = _find_base(Git(root, settings, Reporter()), pull)
+        base = _find_base(Origin(root, settings, Retries(), "it takes `contents: read`"), change)
         # Review before `install` changes the checkout, so that only the pull request is shown.
         unresolved_folder = Path(get_input("working-directory")).absolute()
-        review = diff(workspace, settings, console, base, base_folder=unresolved_folder)
-        review = redact_private_skills(review, workspace, settings, base, "HEAD")
+        whole = diff(workspace, settings, console, base, base_folder=unresolved_folder)
+        review = redact_private_skills(whole, workspace, settings, base, "HEAD")
     except (SkillsyncError, OSError) as error:
         check_code = _check_skills(root, base)
         page = NO_REVIEW + (CHECK_FAILED if check_code else "")
@@ -59,11 +64,14 @@ def check() -> int:
         review_code = report_error(error)
         return check_code or review_code
     check_code = _check_skills(root, base)
-    published = publish(review, CHECK_FAILED if check_code else "")
+    # Text that is withheld from a public page needs an approval like any other.
+    command = _approval_needed(whole, change.since)
+    footer = f"\n**Not approved:** {_ask_for_approval(command)}.\n" if command else ""
+    published = publish(review, footer + (CHECK_FAILED if check_code else ""), change.since)
     _set_comment_outputs(
         published.comment, is_worth_posting=bool(check_code) or not review.is_empty
     )
-    review_code = _gate(review, is_cut=not published.is_complete)
+    review_code = _gate(review, command, is_cut=not published.is_complete)
     return check_code or review_code
 
 
@@ -84,47 +92,81 @@ def _check_skills(root: Path, base: str | None) -> int:
     return _run_skillsync(root, "verify", *flags)
 
 
-def _gate(review: Review, *, is_cut: bool) -> int:
-    """Return the exit code that the review's findings call for."""
+def _approval_needed(review: Review, since: str) -> str:
+    """Return the command that approves what fails the change, or "" if no approval would help."""
     level = FAIL_ON[get_input("fail-on")]
+    if level is None or any(finding.kind == FALSE_PIN for finding in review.findings):
+        return ""
+    blocking = review.blocking(level, strict=get_input("strict") == "true")
+    return approve_command(review, blocking, since)
+
+
+def _ask_for_approval(command: str) -> str:
+    folder = Path(get_input("working-directory")).as_posix()
+    place = "" if folder == "." else f" in {code_span(folder)}"
+    return (
+        f"a finding is {get_input('fail-on')} or above. Once you have read the review, "
+        f"run {code_span(command, _MAX_COMMAND)}{place} on the pull request's branch, "
+        f"and push {APPROVALS_FILE}"
+    )
+
+
+def _gate(review: Review, command: str, *, is_cut: bool) -> int:
+    """Return the exit code that the review calls for."""
+    level, strict = FAIL_ON[get_input("fail-on")], get_input("strict") == "true"
     try:
-        if passes(review, level, console, strict=get_input("strict") == "true", is_cut=is_cut):
-            return 0
+        is_passed = passes(review, level, console, strict=strict, is_cut=is_cut)
     except SkillsyncError as error:
         return report_error(error)
-    annotate("error", f"a finding is {level} or above; see the job summary")
+    if is_passed and not command:
+        return 0
+    unapprovable = f"a finding is {level} or above; see the job summary"
+    annotate("error", _ask_for_approval(command) if command else unapprovable)
     return 1
 
 
-def _find_base(git: Git, pull: PullRequest) -> str:
-    """Return the commit that differs from the checkout by the pull request, and by nothing else."""
+def _find_base(git: Origin, change: Change) -> str:
+    """Return the commit that differs from the checkout by the change, and by nothing else."""
     header = read_header(git, "HEAD")
     parents = [line.removeprefix("parent ") for line in header if line.startswith("parent ")]
-    if parents[1:] == [pull.head]:
-        # HEAD is GitHub's test merge. Use its first parent, as the event's base may be older.
-        base = parents[0]
-        if git.try_run("cat-file", "-e", base) is None:
-            git.try_run(
-                "fetch", "--no-tags", "--no-recurse-submodules", "--depth=1", "origin", base
-            )
-        if git.try_run("cat-file", "-e", base) is None:
+    if change.number is None:
+        if git.try_run("merge-base", "--is-ancestor", change.head, "HEAD") is None:
             raise UsageError(
-                "the pull request's base is not in the checkout, and could not be fetched",
-                hint="give actions/checkout `fetch-depth: 2`",
+                "the checkout does not hold the merge group's commit",
+                hint="leave the `ref` of actions/checkout unset",
             )
-        return base
-    if git.try_run("merge-base", "--is-ancestor", pull.head, "HEAD") is None:
+        return _fetched(git, change.base, depth=0)
+    if parents[1:] == [change.head]:
+        # HEAD is GitHub's test merge. Use its first parent, as the event's base may be older.
+        return _fetched(git, parents[0], depth=2)
+    if git.try_run("merge-base", "--is-ancestor", change.head, "HEAD") is None:
         # This happens under pull_request_target, where a review would find nothing and pass.
         raise UsageError(
             "the checkout does not hold the pull request's last commit",
             hint="run on `pull_request`, and leave the `ref` of actions/checkout unset",
         )
-    if merge_base := git.try_run("merge-base", pull.base, "HEAD"):
+    if merge_base := git.try_run("merge-base", change.base, "HEAD"):
         return merge_base.decode().strip()
     raise UsageError(
         "the checkout is too shallow to show where the pull request's branch began",
         hint="give actions/checkout `fetch-depth: 0`, or leave its `ref` unset",
     )
+
+
+def _fetched(git: Origin, base: str, *, depth: int) -> str:
+    """Fetch the base if it is missing. A checkout of that `depth` would have had it."""
+    if git.try_run("cat-file", "-e", base) is None:
+        try:
+            git.contact(
+                "fetch", "--no-tags", "--no-recurse-submodules", "--depth=1", "origin", base
+            )
+        except SourceError as error:
+            raise UsageError(
+                "the change's base is not in the checkout, and could not be fetched",
+                details=[*error.details, *filter(None, [error.hint])],
+                hint=f"give actions/checkout `fetch-depth: {depth}`",
+            ) from None
+    return base
 
 
 def _set_comment_outputs(page: str, *, is_worth_posting: bool) -> None:

@@ -1,11 +1,15 @@
 """Keeps private skills out of a public repository's summaries, logs and comments.
 
 A skill's text is shown there only if anyone could read it anyway: the repository has it
-committed, or its source gives it to a client with no credentials.
+committed, or its source gives it to a client with no credentials. Upstream's commit subjects
+are in no committed copy, so they are shown only if the source does.
 """
 
+import os
+import re
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +21,15 @@ from skillsync.install.audit import find_tracked_paths
 from skillsync.reporter import Reporter
 from skillsync.review.base import read_base
 from skillsync.review.compare import without_text
-from skillsync.review.model import SHARED_TEXT, Review
+from skillsync.review.model import NO_COMMITS, SHARED_TEXT, Review, SkillChange
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Request
 from skillsync.sources.web.spec import WebSource
 from skillsync.workspace.workspace import Workspace
 
+from credentials import job_token
+from github import open_api
 from runner import read_event
 
 WITHHELD = (
@@ -53,16 +59,31 @@ def redact_private_skills(
     requirements = set()
     for _, entry in uncommitted:
         requirements.update(_text_sources(entry))
+    with_commits = [skill for skill in review.skills if skill.commits != NO_COMMITS]
+    for skill in with_commits:
+        requirements.update(_all_text_sources(skill))
     public = _find_public(requirements, workspace, settings)
     private = {name for name, entry in uncommitted if not public.issuperset(_text_sources(entry))}
+    skills = []
+    for skill in review.skills:
+        if not public.issuperset(_all_text_sources(skill)):
+            skill = replace(skill, commits=NO_COMMITS)
+        skills.append(_withheld(skill) if skill.name in private else skill)
     if not private:
-        return review
-    skills = [
-        without_text(skill, WITHHELD) if skill.name in private else skill for skill in review.skills
-    ]
+        return replace(review, skills=tuple(skills))
     # A finding on shared text quotes that text, which may come from a private skill.
     findings = [finding for finding in review.project_findings if finding.kind != SHARED_TEXT]
     return replace(review, skills=tuple(skills), project_findings=tuple(findings))
+
+
+def _withheld(skill: SkillChange) -> SkillChange:
+    """Leave only what the two locks show, and who approved it."""
+    reduced = without_text(skill, WITHHELD)
+    who = skill.approval.who if skill.approval else ""
+    findings = []
+    for finding in reduced.findings:
+        findings.append(finding if finding in skill.findings else finding._replace(approved_by=who))
+    return replace(reduced, findings=tuple(findings), approval=skill.approval)
 
 
 def _find_uncommitted(
@@ -73,6 +94,10 @@ def _find_uncommitted(
     wanted = {name: [SKILL_FILE] for name in entries if base.lock.get(name) == entries[name]}
     committed = base.committed_files(wanted)
     return [(name, entry) for name, entry in entries.items() if name not in committed]
+
+
+def _all_text_sources(skill: SkillChange) -> list[Request]:
+    return [source for entry in skill.entries for source in _text_sources(entry)]
 
 
 def _text_sources(entry: LockEntry) -> list[Request]:
@@ -95,7 +120,8 @@ def _find_public(
     """Return the requirements whose source anyone can read.
 
     A web source is public, as it is never sent credentials. A registry is not, as it always is.
-    A local source must be committed in this repository. A git source must answer without a login.
+    A local source must be committed in this repository. A git source must answer without a login,
+    or be public by GitHub's word: it throttles those who do not sign in.
     """
     top = checkout_root(workspace.root)
     public, local_paths, repositories = set(), {}, {}
@@ -117,9 +143,22 @@ def _find_public(
         tempfile.TemporaryDirectory() as home,
         Sources(workspace.root, _anonymous_settings(settings, home), Reporter()) as sources,
     ):
-        for origin, answer in sources.versions(repositories):
+        for origin, answer in sources.versions(dict(repositories)):
             if not isinstance(answer, SkillsyncError):
-                public.add(repositories[origin])
+                public.add(repositories.pop(origin))
+    public.update(repositories[url] for url in _public_on_github(repositories))
+    return public
+
+
+def _public_on_github(urls: Iterable[str]) -> list[str]:
+    pattern = re.escape(os.environ["GITHUB_SERVER_URL"]) + r"/([\w-]+/[\w.-]+?)(?:\.git)?/?"
+    public = []
+    with open_api(job_token()) as api:
+        for url in urls:
+            found = re.fullmatch(pattern, url, re.ASCII)
+            with suppress(SkillsyncError):  # what cannot be shown to be public is withheld
+                if found and api.is_public(found[1]):
+                    public.append(url)
     return public
 
 

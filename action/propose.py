@@ -1,23 +1,23 @@
 """The `propose` step: pushes an update's commit, and opens or refreshes its one pull request."""
 
-import base64
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import requests
-
 from skillsync.errors import SourceError
-from skillsync.git.command import Git, GitFailed
-from skillsync.reporter import Reporter
-from skillsync.settings import Settings
+from skillsync.git.command import Git
 
 from commit import AUTHOR, EMAIL, read_header
-from github import Api, describe_failure, open_api
-from runner import annotate, get_input, project_root, with_git_setting
+from credentials import settings_for_pushing
+from github import Api, JsonObject, field, open_api
+from origin import Origin
+from publish import with_page_link
+from runner import annotate, get_input, project_root
 
+MARKER_START = "<!-- skillsync proposal "
 NEEDS_PERMISSION = (
     "it takes `pull-requests: write`, and the repository's setting that lets Actions "
     "create pull requests"
@@ -32,6 +32,7 @@ class Proposal(NamedTuple):
     commit: str | None  # None if nothing changed
     title: str
     body: str
+    marker: str  # a line of the body, which is the same for as long as the same is proposed
     is_complete: bool  # no skill failed
 
 
@@ -44,75 +45,94 @@ class Commit(NamedTuple):
 def propose() -> int:
     proposal = Proposal(**json.loads(Path(os.environ["PROPOSAL"]).read_bytes()))
     try:
-        with open_api() as api:
-            _propose(api, Git(project_root(), _authenticated_settings(), Reporter()), proposal)
-    except requests.RequestException as error:
-        reason = describe_failure(error, NEEDS_PERMISSION)
-        raise SourceError(f"could not open or refresh the pull request ({reason})") from None
-    except GitFailed as failure:
-        message, hint = f"could not push {proposal.branch}", "a push takes `contents: write`"
-        raise SourceError(message, details=failure.details, hint=hint) from None
+        with open_api(get_input("token"), NEEDS_PERMISSION) as api:
+            hint = "a push takes `contents: write`"
+            git = Origin(project_root(), settings_for_pushing(), api.retries, hint)
+            _propose(api, git, proposal)
+    except SourceError as error:
+        message = f"could not open or refresh the pull request from {proposal.branch}"
+        raise SourceError(
+            f"{message} ({error.message})", details=error.details, hint=error.hint
+        ) from None
     return 0
 
 
-def _propose(api: Api, git: Git, proposal: Proposal) -> None:
-    number = _find_open_pull_request(api, proposal)
-    if proposal.commit is None and (number is None or not proposal.is_complete):
+def _propose(api: Api, git: Origin, proposal: Proposal) -> None:
+    find_open = partial(_find_open_pull_request, api, proposal)
+    pull = find_open()
+    if proposal.commit is None and (pull is None or not proposal.is_complete):
         print("There is nothing to propose.")
         return
+    closed = [] if pull else list(api.list_all(_pulls_query(proposal, "closed")))
+    for earlier in closed:
+        if not earlier.get("merged_at") and proposal.marker in _body_lines(earlier):
+            number = field(earlier, int, "number")
+            print(f"Pull request {number} proposed the same and was closed. Reopen it to take it.")
+            return
     pushed = _pushed_commit(git, proposal.branch)
-    if pushed and not _may_replace(api, proposal, pushed, is_open=number is not None):
+    if pushed and not _may_replace(pushed, closed):
         message = f"someone has pushed to {proposal.branch}, so it is left alone"
         annotate("warning", f"{message}; merge or close its pull request, or delete the branch")
         return
     if proposal.commit is None:
-        api.send("PATCH", f"pulls/{number}", state="closed")
-        print(f"Closed pull request {number}: {proposal.base} is up to date.")
+        assert pull
+        _withdraw(api, pull, proposal.base)
         return
 
     if not (pushed and pushed.content == _read_commit(git, proposal.commit).content):
         ref = f"refs/heads/{proposal.branch}"
         lease = f"--force-with-lease={ref}:{pushed.id if pushed else ''}"
-        git.run("push", "--quiet", "--no-follow-tags", lease, "origin", f"{proposal.commit}:{ref}")
-    text = {"title": proposal.title, "body": proposal.body}
-    if number is None:
-        opened = api.send("POST", "pulls", head=proposal.branch, base=proposal.base, **text)
-        print(f"Opened pull request {opened['number']}.")
+        refspec = f"{proposal.commit}:{ref}"
+        git.contact("push", "--quiet", "--no-follow-tags", lease, "origin", refspec)
+    text = {"title": proposal.title, "body": with_page_link(proposal.body)}
+    if pull is None:
+        pull = api.create("pulls", find_open, head=proposal.branch, base=proposal.base, **text)
+        print(f"Opened pull request {field(pull, int, 'number')}.")
     else:
-        api.send("PATCH", f"pulls/{number}", **text)
+        number = field(pull, int, "number")
+        api.edit(f"pulls/{number}", **text)
         print(f"Refreshed pull request {number}.")
 
 
-def _find_open_pull_request(api: Api, proposal: Proposal) -> int | None:
-    pull = next(api.list_all(_pulls_query(proposal, "open")), None)
-    return int(pull["number"]) if pull else None
+def _withdraw(api: Api, pull: JsonObject, base: str) -> None:
+    """Close a pull request and take its marker away, so that it does not count as refused."""
+    number = field(pull, int, "number")
+    lines = [line for line in _body_lines(pull) if not line.startswith(MARKER_START)]
+    api.edit(f"pulls/{number}", state="closed", body="\n".join(lines))
+    print(f"Closed pull request {number}: {base} is up to date.")
 
 
-def _may_replace(api: Api, proposal: Proposal, pushed: Commit, *, is_open: bool) -> bool:
+def _body_lines(pull: JsonObject) -> list[str]:
+    """A skill cannot forge a whole line here: its text always follows a sign or a backtick."""
+    return str(pull.get("body") or "").replace("\r\n", "\n").split("\n")
+
+
+def _find_open_pull_request(api: Api, proposal: Proposal) -> JsonObject | None:
+    return next(api.list_all(_pulls_query(proposal, "open")), None)
+
+
+def _may_replace(pushed: Commit, closed: list[JsonObject]) -> bool:
     """Replace someone else's commit only if a closed pull request keeps it from being lost."""
-    if pushed.is_ours:
-        return True
-    if is_open:
-        return False
-    closed = api.list_all(_pulls_query(proposal, "closed"))
-    return any(pull["head"]["sha"] == pushed.id for pull in closed)
+    return pushed.is_ours or any(
+        field(pull, dict, "head").get("sha") == pushed.id for pull in closed
+    )
 
 
 def _pulls_query(proposal: Proposal, state: str) -> str:
     """Include the owner, so that a fork's branch of the same name is not mistaken for ours."""
     owner = os.environ["GITHUB_REPOSITORY"].partition("/")[0]
     query = {"state": state, "head": f"{owner}:{proposal.branch}", "base": proposal.base}
-    return f"pulls?{urlencode(query)}"
+    return f"pulls?{urlencode(query)}&per_page=100"
 
 
-def _pushed_commit(git: Git, branch: str) -> Commit | None:
+def _pushed_commit(git: Origin, branch: str) -> Commit | None:
     ref = f"refs/heads/{branch}"
-    rows = (line.split() for line in git.run("ls-remote", "origin", ref).decode().splitlines())
+    rows = (line.split() for line in git.contact("ls-remote", "origin", ref).decode().splitlines())
     if not any(name == ref for _, name in rows):
         return None
     is_shallow = git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
     depth = ["--depth=1"] if is_shallow else []
-    git.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *depth, "origin", ref)
+    git.contact("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *depth, "origin", ref)
     return _read_commit(git, git.run("rev-parse", "FETCH_HEAD").decode().strip())
 
 
@@ -121,12 +141,3 @@ def _read_commit(git: Git, commit_id: str) -> Commit:
     content = [line for line in lines if line.startswith(("tree ", "parent "))]
     is_ours = any(line.startswith(f"committer {AUTHOR} <{EMAIL}>") for line in lines)
     return Commit(commit_id, content, is_ours)
-
-
-def _authenticated_settings() -> Settings:
-    """Make git send the token to GitHub's server only, with no copy in a file or command line."""
-    secret = base64.b64encode(f"x-access-token:{get_input('token').strip()}".encode()).decode()
-    key = f"http.{os.environ['GITHUB_SERVER_URL']}/.extraheader"
-    # An empty value clears the header that actions/checkout may have configured.
-    variables = with_git_setting(os.environ, key, "")
-    return Settings(with_git_setting(variables, key, f"Authorization: Basic {secret}"))

@@ -15,10 +15,18 @@ from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.settings import Settings
 
 
-class PullRequest(NamedTuple):
-    number: int
+class Change(NamedTuple):
+    """A pull request, or a merge queue's group of them."""
+
+    number: int | None  # a group has none
     base: str  # a commit id
     head: str  # a commit id
+    base_branch: str
+
+    @property
+    def since(self) -> str:
+        """What a person on the change's branch calls the commit that it began at."""
+        return f"origin/{self.base_branch}..." if self.base_branch else f"{self.base}..."
 
 
 def get_input(name: str) -> str:
@@ -72,9 +80,15 @@ def read_event() -> dict[str, Any]:
     return event
 
 
-def pull_request() -> PullRequest | None:
-    pull = read_event().get("pull_request")
-    return PullRequest(pull["number"], pull["base"]["sha"], pull["head"]["sha"]) if pull else None
+def read_change() -> Change | None:
+    event = read_event()
+    if pull := event.get("pull_request"):
+        base = pull["base"]
+        return Change(pull["number"], base["sha"], pull["head"]["sha"], base.get("ref", ""))
+    if group := event.get("merge_group"):
+        branch = group.get("base_ref", "").removeprefix("refs/heads/")
+        return Change(None, group["base_sha"], group["head_sha"], branch)
+    return None
 
 
 def digest(text: str) -> str:
@@ -85,9 +99,10 @@ def set_output(name: str, value: str) -> None:
     append_to("GITHUB_OUTPUT", f"{name}={value}\n")
 
 
-def set_file_output(name: str, text: str) -> None:
+def set_file_output(name: str, text: str, prefix: str = "", suffix: str = "") -> None:
     """Write long or untrusted text to a file, and set the output to that file's path."""
-    handle, path = tempfile.mkstemp(prefix=f"skillsync-{name}-", dir=os.environ["RUNNER_TEMP"])
+    prefix = prefix or f"skillsync-{name}-"
+    handle, path = tempfile.mkstemp(suffix, prefix, os.environ["RUNNER_TEMP"])
     with open(handle, "wb") as file:
         file.write(text.encode())
     set_output(name, path)

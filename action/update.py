@@ -1,9 +1,9 @@
-"""The `update` step: updates what it can, and commits that. It has no token; `propose` pushes."""
+"""The `update` step: updates what it can, and commits that. Only `propose` gets `token`."""
 
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,21 +12,24 @@ from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root
-from skillsync.errors import DeniedError, Failures, UsageError, most_severe
+from skillsync.errors import DeniedError, Failures, UsageError, most_severe, plural
+from skillsync.formats.entry import LockEntry
 from skillsync.git.command import Git
 from skillsync.policy import in_minutes
 from skillsync.review.markup import byte_size, code_span
+from skillsync.review.model import Review
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
 
 from commit import commit_update, committer_variables
 from privacy import redact_private_skills
-from propose import Proposal
+from propose import MARKER_START, Proposal
 from publish import publish
-from runner import digest, project_root, pull_request, read_settings, report_error, set_file_output
+from runner import digest, project_root, read_change, read_settings, report_error, set_file_output
 
 HELD_BACK_LIMIT = 15_000  # bytes
+HELD_BACK_UNFOLDED = 3  # lines
 
 
 def update() -> int:
@@ -48,15 +51,17 @@ def update() -> int:
     review = redact_private_skills(review, workspace, settings, "HEAD", commit or "HEAD")
     show_changes(review, in_full=False)
     branch = _branch_for(base, folder)
-    body = publish(review, _held_back_section(result, failures)).comment
-    proposal = Proposal(base, branch, commit, title, body, is_complete=not failures.saved)
+    marker = _marker(git, result.review, denied, commit)
+    footer = _held_back_section(result, failures) + (f"\n{marker}\n" if commit else "")
+    body = publish(review, footer, f"origin/{base}...").comment
+    proposal = Proposal(base, branch, commit, title, body, marker, is_complete=not failures.saved)
     set_file_output("proposal", json.dumps(proposal._asdict()))
     return exit_code
 
 
 def _base_branch(git: Git) -> str:
     ref = git.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1))
-    if not ref or pull_request():
+    if not ref or read_change():
         raise UsageError(
             "`update` needs a checkout of the branch that its pull request is for",
             hint="run it on `schedule` or `workflow_dispatch`, after actions/checkout",
@@ -72,15 +77,37 @@ def _branch_for(base: str, folder: str) -> str:
     return f"skillsync/update-{readable[:60]}-{digest(f'{base}:{folder}')[:8]}"
 
 
+def _marker(git: Git, review: Review, denied: Set[str], commit: str | None) -> str:
+    """Identify a proposal by what agents would get, whichever commits it is from and based on."""
+    proposed: list[object] = [*sorted(denied)]
+    for skill in sorted(review.skills, key=lambda skill: skill.name):
+        if _substance(skill.old) != _substance(skill.new):
+            proposed.append([skill.name, _substance(skill.new)])
+    if commit and not proposed:  # only our own files change, as when a lock's format does
+        proposed.append(git.run("diff-tree", "-r", "--name-only", "-z", "HEAD", commit).hex())
+    return f"{MARKER_START}{digest(json.dumps(proposed))[:32]} -->"
+
+
+def _substance(entry: LockEntry | None) -> list[object]:
+    if entry is None:
+        return []
+    files = entry.written
+    state = [str(entry.source), entry.licence, entry.is_enabled]
+    return [files.content, sorted(files.executable), *state]
+
+
 def _held_back_section(result: command.Updated, failures: Failures) -> str:
     """Return Markdown that lists what was not updated and why, or "" if everything was."""
     lines = list(_held_back_lines(result, failures))
-    text = "\n### Held back\n\n"
+    text = ""
     for number, line in enumerate(lines):
         if byte_size(text) + byte_size(line) > HELD_BACK_LIMIT:
-            return f"{text}- and {len(lines) - number:,} more, which the job's log names\n"
+            text += f"- and {len(lines) - number:,} more, which the job's log names\n"
+            break
         text += line
-    return text if lines else ""
+    if len(lines) > HELD_BACK_UNFOLDED:
+        text = f"<details><summary>{plural(len(lines), 'skill')}</summary>\n\n{text}\n</details>\n"
+    return f"\n### Held back\n\n{text}" if lines else ""
 
 
 def _held_back_lines(result: command.Updated, failures: Failures) -> Iterator[str]:

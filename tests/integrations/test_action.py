@@ -40,7 +40,7 @@ def update(github, user, registry):
 
 
 def test_a_shallow_checkout_gets_its_review_in_the_summary(github, update):
-    job = github.checkout().run()
+    job = github.checkout().run(fail_on="never")
     assert job.code == 0, job.log
     assert "Verified 2 skills" in job.log
     assert "**high** `tea`" in job.summary and "+echo 95 °C" in job.summary
@@ -48,11 +48,27 @@ def test_a_shallow_checkout_gets_its_review_in_the_summary(github, update):
     assert git(github.workspace, "status", "--porcelain") == ""
 
 
-def test_fail_on_fails_the_job_and_keeps_the_review(github, update):
-    job = github.checkout().run(fail_on="high")
+def test_a_high_finding_fails_with_the_command_to_run_and_keeps_the_review(github, update):
+    github.can_upload = True
+    job = github.checkout().run(comment="true")
     assert job.code == 1
     assert "::error title=skillsync::a finding is high or above" in job.log
-    assert "brew.sh" in job.summary
+    [page], comment = github.artifacts.values(), github.api.comments[0]["body"]
+    assert all("run `skillsync approve tea`" in text for text in (job.log, job.summary, comment))
+    assert "brew.sh" in job.summary and "brew.sh" in page
+    assert f"({job.context['steps.upload.outputs.artifact-url']})" in comment
+
+
+def test_a_merge_group_is_reviewed_against_its_base_and_gets_no_comment(github, update, user):
+    base = git(user.folder, "rev-parse", "main")
+    head = commit_all(user.folder, "A second commit, as in a queue that rebases")
+    group = {"base_sha": base, "head_sha": head, "base_ref": "refs/heads/main"}
+    github.event = {"merge_group": group}
+    job = github.checkout("topic").run(comment="true")
+    assert job.code == 1 and "brew.sh" in job.summary and "1 pin at the source" in job.log
+    assert github.api.requests == []
+    job = github.checkout("main").run()
+    assert job.code == 2 and "does not hold the merge group's commit" in job.log
 
 
 def test_a_failed_check_is_still_reviewed_and_commented_on(github, update, user):
@@ -67,7 +83,7 @@ def test_a_failed_check_is_still_reviewed_and_commented_on(github, update, user)
 def test_install_fills_an_ignored_target_and_the_cache_of_that_lock(github, update, user):
     git(user.folder, "rm", "-r", ".skills")
     github.push()
-    job = github.checkout().run(command="install")
+    job = github.checkout().run(command="install", fail_on="never")
     assert job.code == 0, job.log
     assert (github.workspace / ".skills/tea/brew.sh").is_file()
     assert list(Path(job.context["steps.prepare.outputs.cache"]).rglob("brew.sh"))
@@ -87,11 +103,11 @@ def test_install_never_writes_a_stale_lock(github, user):
 
 def test_remote_proves_only_the_pins_that_changed(github, update, registry):
     registry.publish("toast", 1, skill("toast", body="Other bytes.\n"))
-    job = github.checkout().run()
+    job = github.checkout().run(fail_on="never")
     assert job.code == 0 and "1 pin at the source" in job.log
     registry.publish("tea", 2, skill(body="Other bytes.\n"))
     assert github.run().code == 3
-    assert github.run(remote="false").code == 0
+    assert github.run(remote="false", fail_on="never").code == 0
 
 
 @pytest.mark.parametrize(("ref", "depth"), [("trial", 1), ("topic", 0)])
@@ -104,7 +120,7 @@ def test_what_the_base_branch_did_meanwhile_is_not_reviewed(
     commit_all(user.folder)
     git(user.folder, "checkout", "topic")
     github.push()
-    job = github.checkout(ref, depth).run()
+    job = github.checkout(ref, depth).run(fail_on="never")
     assert job.code == 0, job.log
     assert "`tea`" in job.summary and "toast" not in job.summary
 
@@ -122,7 +138,7 @@ def test_a_checkout_that_cannot_be_reviewed_fails_with_the_remedy(github, update
 
 def test_the_advised_depth_needs_no_fetch(github, update):
     git(github.checkout(depth=2).workspace, "remote", "remove", "origin")
-    job = github.run()
+    job = github.run(fail_on="never")
     assert job.code == 0 and "brew.sh" in job.summary
 
 
@@ -156,7 +172,7 @@ def test_a_broken_lock_is_not_mistaken_for_no_change(github, user):
 
 def test_a_read_only_token_is_a_warning(github, update):
     github.api.read_only = True
-    job = github.checkout().run(comment="true")
+    job = github.checkout().run(comment="true", fail_on="never")
     assert job.code == 0 and "brew.sh" in job.summary
     assert "::warning title=skillsync::could not comment (HTTP 403" in job.log
 
@@ -171,6 +187,11 @@ def test_the_longest_review_fits_in_a_comment(github, user, registry):
     assert "Cut to fit" in github.api.comments[0]["body"]
     assert "All of it is in the job summary" in github.api.comments[0]["body"]
     assert "+Step 8999." in job.summary and "Cut to fit" not in job.summary
+    assert "review page" not in github.api.comments[0]["body"]
+
+    github.can_upload = True
+    url = github.run(comment="true").context["steps.upload.outputs.artifact-url"]
+    assert f"All of it is in [the review page]({url})" in github.api.comments[0]["body"]
 
 
 @pytest.mark.parametrize("command", ["verify", "install"])
@@ -213,12 +234,14 @@ def test_each_project_has_its_own_comment_and_a_folder_name_stays_text(github, u
     user.write({f"{folder}/skills.toml": (user / "skills.toml").read_bytes()})
     user(f"-C./{folder}", "install")
     github.push()
+    github.can_upload = True
     github.checkout().run(comment="true")
     job = github.run(comment="true", working_directory=folder)
-    assert job.code == 0, job.log
+    assert job.code == 1 and f"in `` {folder} `` on the pull" in job.log
     headings = [comment["body"].splitlines()[1] for comment in github.api.comments]
     assert [heading.split(" changed")[0] for heading in headings] == ["### 1 skill", "### 2 skills"]
     assert not list(github.workspace.rglob("ran"))
+    assert [bool(re.fullmatch(r"[\w-]+\.html", name)) for name in github.artifacts] == [True] * 2
 
 
 @pytest.mark.parametrize("name", ["command", "fail_on", "strict", "working_directory"])
@@ -235,16 +258,14 @@ def test_no_python_in_the_repository_is_imported(github, update, user, monkeypat
     user.write({f"{name}.py": "open('ran', 'w')\n" for name in names})
     github.push()
     monkeypatch.setenv("PYTHONPATH", ".")
-    job = github.checkout().run(command="install", remote="true", comment="true")
+    job = github.checkout().run(command="install", comment="true", fail_on="never")
     assert job.code == 0 and len(github.api.comments) == 1
     assert not (github.workspace / "ran").exists()
 
 
 def test_only_the_steps_that_write_have_the_token_and_no_script_holds_an_expression():
-    assert [name for name, step in STEPS.items() if "token" in json.dumps(step)] == [
-        "comment",
-        "propose",
-    ]
+    for token, steps in (("inputs.token", "comment propose"), ("github.token", "check update")):
+        assert [name for name, step in STEPS.items() if token in json.dumps(step)] == steps.split()
     assert not any("${{" in step.get("run", "") for step in STEPS.values())
 
 
@@ -270,6 +291,7 @@ def test_the_pins_have_hashes_and_meet_the_projects_requirements():
         [exactly] = pin.specifier
         assert hashes and exactly.operator == "=="
         pins[canonicalize_name(pin.name)] = exactly.version
+    assert "://" not in text
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     needs = [*project["project"]["dependencies"], *project["build-system"]["requires"]]
     for need in map(Requirement, needs):

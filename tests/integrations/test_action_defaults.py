@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.forgery import forge
 from tests.support.git import commit_all
-from tests.support.github import ACTION, STEPS, GitHub, serving_api
+from tests.support.github import ACTION, JOB_TOKEN, STEPS, GitHub, basic, serving_api
 from tests.support.skills import ROOT, skill, skill_md
 
 PUBLIC = {"repository": {"private": False}}
@@ -81,9 +81,30 @@ def test_a_public_repository_shows_only_what_anyone_could_read(github, user, git
     git_server.authorization = "Bearer of-the-job"
     with (home / ".gitconfig").open("a") as settings:
         settings.write("[http]\nextraHeader = Authorization: Bearer of-the-job\n")
+    github.can_upload = True
     job = github.run(command="install", comment="true")
     assert job.code == 1 and "withheld: this repository is public" in job.summary
-    assert "inside.example" not in job.summary + job.log + github.api.comments[0]["body"]
+    [page] = github.artifacts.values()
+    assert "inside.example" not in job.summary + job.log + page + github.api.comments[0]["body"]
+
+
+def test_the_jobs_token_reads_a_source_without_making_it_public(github, user, git_server):
+    repo = git_server.repository("acme/kit.git")
+    repo.commit(skill())
+    user.write({".gitignore": ".skills\n"})
+    user("add", repo.url)
+    github.branch()
+    repo.commit(SECRET)
+    user("update")
+    github.push()
+    github.event |= PUBLIC
+    github.server_url, git_server.authorization = git_server.origin, basic(JOB_TOKEN)
+    job = github.checkout().run(command="install")
+    assert "1 pin at the source" in job.log and "inside.example" not in job.summary
+
+    github.api.public.append("acme/kit")  # so it only throttles those who do not sign in
+    job = github.run(command="install")
+    assert job.code == 0 and "inside.example" in job.summary
 
 
 @pytest.mark.parametrize(("ignored", "is_shown"), [(".skills", False), ("", True)])

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from tests.support.git import commit_all, git
-from tests.support.github import TOKEN, GitHub, serving_api
-from tests.support.skills import Link, Script, posix_only, skill, skills_at, under
+from tests.support.github import TOKEN, Fault, GitHub, serving_api
+from tests.support.skills import Link, Script, posix_only, skill, skills_at, under, write_files
 
 BRANCH = "skillsync/update-main"
 NEWER = skill(body="Steep it.\n")
@@ -54,6 +54,47 @@ def test_one_pull_request_is_opened_refreshed_and_closed(github, user, registry)
     commit_all(user.folder)
     run_bot(github)
     assert pull["state"] == "closed"
+
+    git(user.folder, "revert", "--no-edit", "HEAD")
+    github.can_upload = True
+    url = run_bot(github).context["steps.upload.outputs.artifact-url"]
+    assert f"({url})" in github.api.pulls[1]["body"]  # nobody refused what the bot itself closed
+
+
+def test_a_closed_proposal_stays_closed_until_what_it_proposes_changes(user, repo, tmp_path):
+    repo.commit(skills_at("pie"))
+    user("add", "acme/skills", "--skill", "pie")
+    commit_all(user.folder)
+    repo.commit(skills_at("pie", body="Unwanted.\n"))
+    with serving_api() as api:
+        github = GitHub(user, tmp_path, api)
+        api.faults.append(Fault("POST", 502, is_done=True))
+        run_bot(github)
+        [pull] = api.pulls
+        pull |= {"state": "closed", "body": pull["body"].replace("\n", "\r\n") + "No, thanks."}
+        git(user.folder, "branch", "-D", BRANCH)
+        repo.commit({**skills_at("pie", body="Unwanted.\n"), **skills_at("jam")})
+        user("add", "acme/skills", "--skill", "jam")
+        commit_all(user.folder)
+        assert "Pull request 1 proposed the same" in run_bot(github).log and api.pulls == [pull]
+
+        pull["merged_at"] = "2026-01-01T00:00:00Z"
+        run_bot(github)
+        api.pulls[1]["state"] = "closed"
+        repo.commit({**skills_at("pie", body="Better.\n"), **skills_at("jam")})
+        run_bot(github)
+        assert "Better." in api.pulls[2]["body"]
+
+
+def test_a_long_list_of_what_is_held_back_is_folded(github, user, registry):
+    for name in ("jam", "pie", "bun"):
+        registry.publish(name, 1, skill(name))
+    user("add", "jam", "pie", "bun")
+    for name in ("toast", "jam", "pie", "bun"):
+        user.edit("skills.toml", f'{name} = "latest"', f"{name} = {{ hold = true }}")
+    commit_all(user.folder)
+    held_back = run_bot(github).summary.partition("### Held back")[2]
+    assert held_back.startswith("\n\n<details><summary>4 skills</summary>\n\n- `")
 
 
 def test_the_commit_is_the_whole_update_and_nothing_else(user, teammate, repo, tmp_path):
@@ -169,6 +210,11 @@ def test_the_push_signs_in_with_the_token_and_leaves_it_nowhere(github, user, re
     git_server.authorization = "another"
     assert github.run(command="update").code == 4 and "contents: write" in github.log
     git_server.authorization = f"Basic {secret}"
+    rule = b"#!/bin/sh\necho '- Commits must have verified signatures.'; seq 50; exit 1\n"
+    write_files(hosted.folder, {"hooks/pre-receive": Script(rule)})
+    job = github.run(command="update")
+    assert job.code == 4 and "verified signatures" in job.log and "contents: write" not in job.log
+    (hosted.folder / "hooks/pre-receive").unlink()
     assert github.run(command="update").code == 0, github.log
     assert hosted.git("rev-parse", f"{BRANCH}^") == git(user.folder, "rev-parse", "main")
     assert secret not in github.log + (github.workspace / ".git/config").read_text()
