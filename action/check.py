@@ -9,7 +9,7 @@ from skillsync.commands.reports import diff
 from skillsync.errors import SkillsyncError, SourceError, UsageError
 from skillsync.formats.approvals import APPROVALS_FILE
 from skillsync.review.markup import code_span
-from skillsync.review.model import FALSE_PIN, LEVELS, Level, Review, passes
+from skillsync.review.model import LEVELS, Level, Review, passes
 from skillsync.review.summary import approve_command
 from skillsync.workspace.workspace import Workspace
 
@@ -65,13 +65,17 @@ def check() -> int:
         return check_code or review_code
     check_code = _check_skills(root, base)
     # Text that is withheld from a public page needs an approval like any other.
-    command = _approval_needed(whole, change.since)
+    level = FAIL_ON[get_input("fail-on")]
+    blocking = whole.blocking(level, strict=get_input("strict") == "true") if level else []
+    command = approve_command(whole, blocking, change.since)
     footer = f"\n**Not approved:** {_ask_for_approval(command)}.\n" if command else ""
     published = publish(review, footer + (CHECK_FAILED if check_code else ""), change.since)
     _set_comment_outputs(
         published.comment, is_worth_posting=bool(check_code) or not review.is_empty
     )
-    review_code = _gate(review, command, is_cut=not published.is_complete)
+    review_code = _gate(
+        review, command, is_blocked=bool(blocking), is_cut=not published.is_complete
+    )
     return check_code or review_code
 
 
@@ -92,15 +96,6 @@ def _check_skills(root: Path, base: str | None) -> int:
     return _run_skillsync(root, "verify", *flags)
 
 
-def _approval_needed(review: Review, since: str) -> str:
-    """Return the command that approves what fails the change, or "" if no approval would help."""
-    level = FAIL_ON[get_input("fail-on")]
-    if level is None or any(finding.kind == FALSE_PIN for finding in review.findings):
-        return ""
-    blocking = review.blocking(level, strict=get_input("strict") == "true")
-    return approve_command(review, blocking, since)
-
-
 def _ask_for_approval(command: str) -> str:
     folder = Path(get_input("working-directory")).as_posix()
     place = "" if folder == "." else f" in {code_span(folder)}"
@@ -111,14 +106,14 @@ def _ask_for_approval(command: str) -> str:
     )
 
 
-def _gate(review: Review, command: str, *, is_cut: bool) -> int:
-    """Return the exit code that the review calls for."""
+def _gate(review: Review, command: str, *, is_blocked: bool, is_cut: bool) -> int:
+    """Return the exit code that the review calls for. `command` approves what blocks it."""
     level, strict = FAIL_ON[get_input("fail-on")], get_input("strict") == "true"
     try:
         is_passed = passes(review, level, console, strict=strict, is_cut=is_cut)
     except SkillsyncError as error:
         return report_error(error)
-    if is_passed and not command:
+    if is_passed and not is_blocked:
         return 0
     unapprovable = f"a finding is {level} or above; see the job summary"
     annotate("error", _ask_for_approval(command) if command else unapprovable)

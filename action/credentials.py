@@ -40,6 +40,8 @@ def sign_in_for_reading() -> None:
         git = Mirror(Path(folder), server, settings, Reporter())  # it sees what a source's git sees
         configured = git.users_settings()
         headers = _headers_for_sources(git, configured, server)
+    # An Enterprise Server may keep large files here, each with a login that must be the only one.
+    headers[f"{server}storage/lfs"] = ""
     headers |= _header_of_checkout(settings, server)
     for scope, header in headers.items():
         kept = http_values(configured, "extraheader", scope)

@@ -68,22 +68,12 @@ def redact_private_skills(
     for skill in review.skills:
         if not public.issuperset(_all_text_sources(skill)):
             skill = replace(skill, commits=NO_COMMITS)
-        skills.append(_withheld(skill) if skill.name in private else skill)
+        skills.append(without_text(skill, WITHHELD) if skill.name in private else skill)
     if not private:
         return replace(review, skills=tuple(skills))
     # A finding on shared text quotes that text, which may come from a private skill.
     findings = [finding for finding in review.project_findings if finding.kind != SHARED_TEXT]
     return replace(review, skills=tuple(skills), project_findings=tuple(findings))
-
-
-def _withheld(skill: SkillChange) -> SkillChange:
-    """Leave only what the two locks show, and who approved it."""
-    reduced = without_text(skill, WITHHELD)
-    who = skill.approval.who if skill.approval else ""
-    findings = []
-    for finding in reduced.findings:
-        findings.append(finding if finding in skill.findings else finding._replace(approved_by=who))
-    return replace(reduced, findings=tuple(findings), approval=skill.approval)
 
 
 def _find_uncommitted(

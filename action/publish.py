@@ -35,7 +35,7 @@ class Published(NamedTuple):
 def publish(review: Review, footer: str, since: str) -> Published:
     """Write the job summary and the page, and render a comment. What is cut links to the rest."""
     summary_limit = SUMMARY_LIMIT - byte_size(footer)
-    if fits(review, summary_limit):
+    if fits(review, summary_limit, since=since):
         link = _link_to_run("the job summary")
     elif _print_to_log(review):
         link = f'{_link_to_run("the job log")}, under "{LOG_TITLE}"'

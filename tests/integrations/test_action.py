@@ -59,6 +59,18 @@ def test_a_high_finding_fails_with_the_command_to_run_and_keeps_the_review(githu
     assert f"({job.context['steps.upload.outputs.artifact-url']})" in comment
 
 
+def test_an_approval_passes_exactly_what_was_read(github, update, user, registry):
+    user("approve", "tea", "--since", "main...")
+    github.push()
+    job = github.checkout().run()
+    assert job.code == 0 and "Not approved" not in job.summary, job.log
+    registry.publish("tea", 3, skill(files={"brew.sh": Script(b"echo 95 \xc2\xb0C\n\n")}))
+    user("update")
+    github.push()
+    job = github.checkout().run()
+    assert job.code == 1 and "run `skillsync approve tea`" in job.log
+
+
 def test_a_merge_group_is_reviewed_against_its_base_and_gets_no_comment(github, update, user):
     base = git(user.folder, "rev-parse", "main")
     head = commit_all(user.folder, "A second commit, as in a queue that rebases")

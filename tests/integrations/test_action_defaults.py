@@ -107,6 +107,25 @@ def test_the_jobs_token_reads_a_source_without_making_it_public(github, user, gi
     assert job.code == 0 and "inside.example" in job.summary
 
 
+def test_a_private_sources_commit_subjects_are_not_committed_with_its_text(
+    github, user, git_server
+):
+    repo = git_server.repository()
+    first = repo.commit(skill())
+    user("add", repo.url)
+    commit_all(user.folder)
+    tree = repo.commit(SECRET) + "^{tree}"
+    repo.git("update-ref", "HEAD", repo.git("commit-tree", "-p", first, "-m", "For Initech", tree))
+    github.event, github.server_url = PUBLIC, git_server.origin
+    github.can_upload = True
+    assert "For Initech" in github.checkout("main").run(command="update").summary
+
+    git_server.authorization = basic(JOB_TOKEN)
+    job = github.checkout("main").run(command="update")
+    shown = job.summary + job.log + github.api.pulls[0]["body"] + [*github.artifacts.values()][1]
+    assert "inside.example" in job.summary and "Initech" not in shown
+
+
 @pytest.mark.parametrize(("ignored", "is_shown"), [(".skills", False), ("", True)])
 def test_the_bot_of_a_public_repository_quotes_only_what_it_commits(
     github, user, registry, ignored, is_shown

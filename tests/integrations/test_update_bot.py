@@ -174,7 +174,8 @@ def test_a_persons_commit_is_kept_until_its_pull_request_is_closed(github, user,
     registry.publish("tea", 2, NEWER)
     run_bot(github)
     git(user.folder, "checkout", BRANCH)
-    theirs = commit_all(user.folder, "Fix what the update broke")
+    user("approve", "tea", "--since", "main...")
+    theirs = commit_all(user.folder, "Approve the update")
     git(user.folder, "checkout", "main")
     registry.publish("tea", 3, skill(body="Later.\n"))
     assert "someone has pushed" in run_bot(github).log
@@ -182,7 +183,7 @@ def test_a_persons_commit_is_kept_until_its_pull_request_is_closed(github, user,
 
     github.api.pulls[0] |= {"state": "closed", "sha": theirs}
     run_bot(github)
-    assert "Later." in github.api.pulls[1]["body"]
+    assert "Later." in github.api.pulls[1]["body"] and "skills.approvals" not in changed(user)
 
 
 def test_each_project_has_a_branch_of_its_own(github, user, registry):
