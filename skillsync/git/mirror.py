@@ -127,10 +127,20 @@ class Mirror(Git):
         `purpose` names the feature in the error for a git that is too old.
         """
         self._require_version(REPLACES_CONFIGURATION, purpose)
-        (self.cwd / "settings").write_bytes(_render_settings(settings))
         for name in _CONFIG_VARIABLES:
             self._variables.pop(name, None)
+        # A header may hold a token, so it goes into the environment and not into the file.
+        headers: list[Setting] = []
+        others: list[Setting] = []
+        for setting in settings:
+            is_header = (setting.section, setting.name) == ("http", "extraheader")
+            (headers if is_header else others).append(setting)
+        (self.cwd / "settings").write_bytes(_render_settings(others))
+        for number, (*key, value) in enumerate(headers):
+            self._variables[f"GIT_CONFIG_KEY_{number}"] = ".".join(filter(None, key))
+            self._variables[f"GIT_CONFIG_VALUE_{number}"] = value
         self._variables |= {
+            "GIT_CONFIG_COUNT": str(len(headers)),
             "GIT_CONFIG_GLOBAL": str(self.cwd / "settings"),
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ASKPASS": "",  # which turns every askpass off

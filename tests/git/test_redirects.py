@@ -2,6 +2,9 @@
 
 import pytest
 
+from skillsync.git.mirror import Mirror, Setting
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from tests.support.git import GitServer, git
 from tests.support.registry import serving
 from tests.support.skills import Script, posix_only, skill, write_files
@@ -108,6 +111,16 @@ def test_within_one_origin_a_header_follows(user, git_server, configure):
     configure(f"http.{git_server.origin}/old.extraHeader", f"Authorization: {BASIC}")
     user("add", "https://git.example.com/old")
     user("verify", "--remote")
+
+
+def test_a_header_is_written_to_no_file(tmp_path, git_server):
+    folder, url = tmp_path / "mirror", git_server.repository().url
+    folder.mkdir()
+    mirror = Mirror(folder, url, Settings.from_environment(), Reporter())
+    mirror.replace_settings([Setting("http", url, "extraheader", f"Authorization: {BASIC}")], "")
+    mirror.run_remote("ls-remote", url)
+    assert BASIC in heard(git_server)
+    assert not any(BASIC in file.read_text() for file in folder.rglob("*") if file.is_file())
 
 
 def test_a_user_can_still_forbid_redirects(user, git_server, elsewhere, configure):

@@ -228,3 +228,15 @@ def test_git_lfs_signs_in_to_that_host_alone(action, user, tmp_path):
         user("add", f"{host.origin}/skills")
     assert all(len(headers.get_all("Authorization")) == 1 for headers in host.headers)
     assert {headers["Authorization"] for headers in storage.headers} == {None}
+
+
+@needs_lfs
+def test_an_enterprise_servers_large_file_gets_only_its_own_login(action, user, tmp_path):
+    with serving(LfsServer(tmp_path / "a")) as host:
+        host.repository().commit(skill(files={"big.bin": host.store(b"large")}))
+        host.storage, host.object_header = f"{host.origin}/storage/lfs/1", {"Authorization": OWN}
+        host.moved["storage/lfs/1"] = ""
+        sign_in(action, host)
+        user("add", f"{host.origin}/skills")
+    [index] = [number for number, path in enumerate(host.requests) if "/storage/" in path]
+    assert host.headers[index + 1].get_all("Authorization") == [OWN]  # after the batch request

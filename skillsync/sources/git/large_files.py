@@ -196,7 +196,7 @@ def _is_safe(setting: Setting) -> bool:
     """
     section, _, name, value = setting
     if (section, name) == ("http", "extraheader"):
-        return value.lower().startswith("authorization:")
+        return not value or value.lower().startswith("authorization:")  # "" exempts its scope
     if (section, name) == ("http", "cookiefile"):
         return False
     return not (section == "lfs" and name in _PER_CLONE_SETTINGS)
