@@ -12,7 +12,7 @@ from tests.support.git import commit_all, git
 from tests.support.skills import skill, skill_md, under
 from tests.support.user import User
 
-OLD, NEW = skill(body="one\ntwo\n"), skill(body="one\nthree\n", files={"run.sh": b"go\n"})
+OLD, NEW = skill(body="one\ntwo\n"), skill(body="one\nthree\n", files={"run.sh": b"ls\n"})
 DIFF = "  |  one\n  | -two\n  | +three\n"
 
 
@@ -191,7 +191,7 @@ def test_a_manifest_ahead_of_its_lock_is_unread(user, update):
 
 
 def test_findings_of_one_kind_fold_but_not_in_json(user, update):
-    update(skill(files={f"{name}.sh": b"go" for name in "abc"}))
+    update(skill(files={f"{name}.sh": b"ls" for name in "abc"}))
     assert "high    tea  new script a.sh, b.sh, c.sh\n" in user("diff").out
     markdown = user("diff", "--format", "markdown").out
     assert "- **high** `tea`: new script `a.sh`, `b.sh`, `c.sh`\n" in markdown
@@ -201,7 +201,7 @@ def test_findings_of_one_kind_fold_but_not_in_json(user, update):
 
 
 def test_many_scripts_leave_room_in_the_short_form_for_other_findings(user, registry):
-    scripts = {f"{number}.sh": b"go\n" for number in range(9)}
+    scripts = {f"{number}.sh": b"ls\n" for number in range(9)}
     registry.publish("tea", 1, skill(body="!`id`\n", files=scripts))
     assert user("add", "tea").out.startswith(
         "+ tea  2026-01-01  10 files, new script 0.sh and 8 more, "

@@ -78,7 +78,7 @@ def test_a_secrets_name_hides_no_high_finding(user):
     user.write({f"{MINE}/setup.key": f"#!/bin/sh\n{SECRET}"})
     [change] = user("diff", "--json").json["unlocked"]
     high = {(x["kind"], x["subject"]) for x in change["findings"] if x["level"] == "high"}
-    assert high == {("script", "setup.key"), ("piped-download", "setup.key")}
+    assert high == {(kind, "setup.key") for kind in ("script", "piped-download", "network", "eval")}
 
 
 def test_one_that_a_folder_source_now_leaves_behind(user):

@@ -1,0 +1,1 @@
+"""Reads a script without running it: what it can do, and whether only its comments changed."""
