@@ -198,6 +198,7 @@ def test_a_change_to_comments_is_low(code):
         "# PK\x05\x06 NOTE\n",
         "# NOTE\0\n",
         "print 'a'  # NOTE",
+        pytest.param("import " + "a . \\\n" * 60 + "a  # NOTE", id="too-slow-to-parse"),
         "exec(open(__file__).read()[1:])  # NOTE",
         "import sys\nopen(sys.argv[0])  # NOTE",
         "from sys import argv\nme, other = argv  # NOTE",

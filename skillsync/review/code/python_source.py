@@ -14,6 +14,8 @@ _MAX_STEPS = 40  # for one expression, so that work stays linear
 _MAX_IMPORTS = 4  # under one name
 # Before 3.12, the parser takes time for each field of an f-string in proportion to all the text.
 _MAX_BRACES = 5000
+# It also copies a module's name once for each dot in it.
+_LONG_DOTTED_NAME = re.compile(r"(?:\.[ \t\f\\\r\n]*+[^\0-/:-@\[-^`{-~]++[ \t\f\\\r\n]*+){50}")
 _WARNING_FILTERS = threading.Lock()  # they are shared by all threads
 
 _JOINS = re.compile(r"(?:os\.|posix|nt)path\.join|pathlib\.\w*Path|str|os\.fspath")
@@ -24,7 +26,7 @@ _PLACEHOLDER = re.compile(r"%s|\{\w*\}")
 
 def parse(text: str) -> ast.Module | None:
     """Return None for anything that this version of Python cannot parse."""
-    if text.count("{") > _MAX_BRACES:
+    if text.count("{") > _MAX_BRACES or _LONG_DOTTED_NAME.search(text):
         return None
     with _WARNING_FILTERS, warnings.catch_warnings():
         warnings.simplefilter("ignore")
