@@ -138,15 +138,17 @@ class Console(Reporter):
         """Add `-g` or `-C` to each suggested command, so that it works where this one was typed."""
         if "`skillsync " not in text:
             return text
-        folder = self._project_folder()
+        return re.sub(
+            _SUGGESTED_COMMAND,
+            lambda match: f"{match[0]} {self.flags_for(match[1])}".rstrip(),
+            text,
+        )
 
-        def add_flags(match: re.Match[str]) -> str:
-            command = match[0]
-            if self.is_global and match[1] not in _NEVER_GLOBAL:
-                command += " -g"
-            return f"{command} -C {quote(folder)}" if folder else command
-
-        return re.sub(_SUGGESTED_COMMAND, add_flags, text)
+    def flags_for(self, command: str) -> str:
+        flags = ["-g"] if self.is_global and command not in _NEVER_GLOBAL else []
+        if folder := self._project_folder():
+            flags += ["-C", quote(folder)]
+        return " ".join(flags)
 
     def _project_folder(self) -> str:
         """Where `-C` or a recursive run has led from the user's folder; empty if nowhere."""

@@ -2,8 +2,10 @@
 
 import getpass
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.commands.session import Session, open_session
@@ -15,6 +17,7 @@ from skillsync.errors import (
     SourceError,
     UsageError,
     raise_together,
+    suggestion,
 )
 from skillsync.escape import command_line
 from skillsync.formats.approvals import PROJECT, Approval, record_name
@@ -48,10 +51,7 @@ def approve(
     """With no `words`, approve all that differs from `since`. Approve nothing if anything fails."""
     with open_session(workspace, settings, reporter, writes=True) as session:
         project, before = load_project(workspace), read_approvals(workspace)
-        if since is None and not checkout_root(workspace.lock_file.parent):
-            base = empty_base(None)
-        else:
-            base = read_base(workspace, since or "HEAD", settings, reporter)
+        base = _read_base(session, workspace, since, has_names=bool(words))
         if words:
             names = _find_named(session, project, base, words)
         elif since or base.git:
@@ -76,13 +76,28 @@ def approve(
             record = current[name]._replace(who=who, note=note)
             if name == PROJECT and base.git:
                 record = record._replace(commit=find_commit(base.git, "HEAD"))
-            if own := next((old for old in kept if old[:3] == record[:3]), None):
+            if own := next((old for old in kept if old.statement == record.statement), None):
                 kept.remove(own)
                 record = record._replace(note=note or own.note)
             added.append(record)
         if {*kept, *added} != set(before):
             write_approvals(workspace, [*kept, *added])
     return Approved(added, dropped)
+
+
+def _read_base(
+    session: Session, workspace: Workspace, since: str | None, *, has_names: bool
+) -> Base:
+    """With names, a base only spares reading the files that have not changed."""
+    if since is None and not checkout_root(workspace.lock_file.parent):
+        return empty_base(None)
+    try:
+        return read_base(workspace, since or "HEAD", session.settings, session.reporter)
+    except UsageError as error:
+        if not (since and has_names):
+            raise
+        session.reporter.warn(f"going without --since: {error.message}")
+        return _read_base(session, workspace, None, has_names=True)
 
 
 def _find_changed(session: Session, project: Project, base: Base) -> set[str]:
@@ -103,7 +118,6 @@ def _find_changed(session: Session, project: Project, base: Base) -> set[str]:
 
 
 def _find_named(session: Session, project: Project, base: Base, words: Sequence[str]) -> set[str]:
-    """Check what changed of each since the base, or all of it if it has not changed."""
     named = project.names.find(word for word in words if word != PROJECT)
     skills = set(named.skills)
     for collection in named.collections:
@@ -111,29 +125,59 @@ def _find_named(session: Session, project: Project, base: Base, words: Sequence[
         skills.update(name for name, entry in members.items() if entry.is_enabled)
     if unlocked := sorted(skills - project.lock.keys()):
         raise CheckError("it is not locked yet", hint="run `skillsync lock`").about(*unlocked)
-    paths = {os.path.normpath(word).replace(os.sep, "/") for word in named.unknown}
 
-    names = {PROJECT}.intersection(words) | set(map(record_name, skills))
-    errors: list[SkillsyncError] = []
+    changes = _review_skills(session, project, base, skills)
+    changes += _review_paths(session, project, base, named.unknown)
+    raise_together(
+        error for change in changes for error in _find_refusals(session, project, change)
+    )
+    names = {
+        record_name(change.name) if change.new else path_name(change.name) for change in changes
+    }
+    return names | {PROJECT}.intersection(words)
+
+
+def _review_skills(
+    session: Session, project: Project, base: Base, names: Set[str]
+) -> list[SkillChange]:
+    """Return what changed of each since the base, or all of it if nothing did."""
+    changes: list[SkillChange] = []
     for earlier in (base, empty_base(base.git)):
-        if not (skills or paths):
+        if rest := names - {change.name for change in changes}:
+            review = _review(session, project, earlier, [SKILL + name for name in rest])
+            raise_together(_find_unlocked_yet(review, earlier))
+            changes += review.skills
+    return changes
+
+
+def _review_paths(
+    session: Session, project: Project, base: Base, words: Sequence[str]
+) -> list[SkillChange]:
+    """Like `_review_skills`, outside the lock. A path is from the project or the current folder."""
+    pending = {}
+    for word in words:
+        from_here = project.workspace.label_of(Path(os.path.abspath(word)))
+        pending[word] = os.path.normpath(word).replace(os.sep, "/"), from_here
+
+    changes = []
+    # The second base has the project's own lock, so that no locked skill is read.
+    for earlier in (base, replace(empty_base(base.git), lock_file=project.lock_file)):
+        if not pending:
             break
-        # A review can be narrowed only to paths that have changed.
-        only = () if paths and earlier is base else [*(SKILL + name for name in skills), *paths]
-        review = _review(session, project, earlier, only)
-        errors += _find_unlocked_yet(review, earlier) if skills and not errors else []
-        changes = [change for change in review.skills if change.name in skills]
-        skills -= {change.name for change in changes}
-        for path in sorted(paths):
-            for change in review.unlocked:
-                if is_named(change, path) and not change.is_deleted:
-                    names.add(path_name(path) if "/" in path else change.name_to_approve)
-                    changes.append(change)
-                    paths.discard(path)
-        for change in changes:
-            errors += _find_refusals(session, project, change)
-    raise_together(errors)
-    return names
+        unlocked = [
+            each for each in _review(session, project, earlier).unlocked if not each.is_deleted
+        ]
+        for word, paths in list(pending.items()):
+            if found := [each for each in unlocked if any(is_named(each, path) for path in paths)]:
+                changes += found
+                del pending[word]
+    for word in pending:
+        known = {*project.lock, *(change.name for change in unlocked)}
+        raise UsageError(
+            f"`{word}` is no locked skill, and no hand-written one that git sees",
+            hint=suggestion(word, known) or "`skillsync diff --stat` has the names",
+        )
+    return changes
 
 
 def _review(session: Session, project: Project, base: Base, only: Sequence[str] = ()) -> Review:

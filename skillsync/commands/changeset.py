@@ -144,6 +144,8 @@ def build_lock(resolution: Resolution, kept: Set[str]) -> LockFile:
         if is_out_of_scope or (name in kept and fold(name) not in folders):
             skills[name] = entry
     records = _collection_records(resolution, skills, kept)
+    for name, record in records.items():
+        records[name] = record._replace(approvals=record.approvals_of(name, skills))
     return LockFile(dict(sorted(skills.items())), records, old.version)
 
 

@@ -14,6 +14,7 @@ from skillsync.content.paths import SKILL_FILE
 from skillsync.content.tree import find_siblings
 from skillsync.errors import ContentError, Failures, NotFoundError, plural, short_list
 from skillsync.formats import toml_text
+from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, members_of
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
@@ -130,6 +131,8 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
         if old and result.record and (rules := set(result.record.deny) - set(old.deny)):
             subjects = short_list(sorted(rule.subject for rule in rules), 3)
             reporter.note(f"{owner} now denies {subjects}")
+        if old and result.record and result.record.lock:
+            _note_approvals(owner, old, result.record, resolution.project.lock, reporter)
         for key, patterns in result.unmatched.items():
             if patterns:
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
@@ -143,6 +146,18 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
             reporter.warn(f"{owner}: so too {plural(len(more), 'more skill')}: {short_list(more)}")
             for name in more:
                 reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
+
+
+def _note_approvals(
+    owner: str, old: Collection, new: Collection, lock: Lock, reporter: Reporter
+) -> None:
+    """These change the lock though no member's pin moves."""
+    before = {approval.name for approval in old.approvals_of(owner, lock)}
+    after = {approval.name for approval in new.approvals_of(owner, lock)}
+    if after - before:
+        reporter.note(f"{owner} now approves {short_list(sorted(after - before))}")
+    if before - after:
+        reporter.note(f"{owner} no longer approves {short_list(sorted(before - after))}")
 
 
 def _warn_of_possible_renames(resolution: Resolution, reporter: Reporter) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skillsync.errors import UsageError
 from skillsync.formats import toml_text
-from skillsync.formats.toml_text import quote, quote_key
+from skillsync.formats.toml_text import quote, quote_key, quote_value
 from skillsync.limits import MIB
 
 APPROVALS_FILE = "skills.approvals"
@@ -31,7 +31,14 @@ class Approval(NamedTuple):
     who: str = ""
     note: str = ""
     source: str = ""  # of a locked skill
-    commit: str = ""  # for `skills.toml`: what was checked out, which makes each such record new
+    # For `skills.toml`, what was checked out, which makes each such record new. In a lock, a commit
+    # of the followed project that has the record.
+    commit: str = ""
+
+    @property
+    def statement(self) -> tuple[str, str, str]:
+        """Who has approved what, whenever and with whatever note."""
+        return self.name, self.hash, self.who
 
 
 def record_name(skill: str) -> str:
@@ -69,9 +76,7 @@ def render_approvals(approvals: Iterable[Approval]) -> str:
     lines = [_HEADER, f"version = {VERSION}"]
     for approval in sorted(set(approvals)):
         lines += ["", f"[[approvals.{quote_key(approval.name)}]]"]
-        for key, value in approval._asdict().items():
-            if value and key != "name":
-                lines.append(f"{key} = {quote(value)}")
+        lines += [f"{key} = {quote(value)}" for key, value in _fields(approval).items()]
     return "\n".join(lines) + "\n"
 
 
@@ -85,10 +90,13 @@ def read_followed_approvals(value: object) -> tuple[Approval, ...]:
 
 def render_followed_approvals(approvals: Iterable[Approval]) -> list[str]:
     lines = []
-    for name, hash, who, *_ in approvals:
-        record = toml_text.quote_value({"hash": hash, "who": who})
-        lines.append(f"approvals.{quote_key(name)} = {record}")
+    for approval in approvals:
+        lines.append(f"approvals.{quote_key(approval.name)} = {quote_value(_fields(approval))}")
     return lines
+
+
+def _fields(approval: Approval) -> dict[str, str]:
+    return {key: value for key, value in approval._asdict().items() if value and key != "name"}
 
 
 def _read_record(name: str, value: object, what: str) -> Approval:

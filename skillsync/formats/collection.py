@@ -11,7 +11,7 @@ from skillsync.errors import ContentError, UsageError, short_list
 from skillsync.formats import toml_text
 from skillsync.formats.approvals import Approval
 from skillsync.formats.deny import DenyRule
-from skillsync.formats.entry import LockEntry
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.names import SKILL
 from skillsync.sources.source import Pin, Request, Source, Version, clean_path
 
@@ -65,7 +65,7 @@ class Collection(NamedTuple):
     tag: str = ""
     lock: str = ""  # the path of another project's lock, if it follows one
     deny: tuple[DenyRule, ...] = ()  # that project's rules; only a lock has these
-    approvals: tuple[Approval, ...] = ()  # its approvals of the members, one for each; likewise
+    approvals: tuple[Approval, ...] = ()  # its approvals of the members; likewise
 
     @property
     def is_listed(self) -> bool:
@@ -90,6 +90,19 @@ class Collection(NamedTuple):
     def with_rules(self, rules: Iterable[DenyRule]) -> "Collection":
         """With these deny rules too. Taking a rule early is safe, and dropping one is not."""
         return self._replace(deny=tuple(dict.fromkeys((*self.deny, *rules))))
+
+    def approvals_of(self, owner: str, lock: Lock) -> tuple[Approval, ...]:
+        """The first approval of each member as that lock has it. `owner` is this collection."""
+        found: dict[str, Approval] = {}
+        for approval in self.approvals:
+            entry = lock.get(approval.name)
+            if (
+                entry
+                and entry.collection == owner
+                and entry.listing.content_and_modes == approval.hash
+            ):
+                found.setdefault(approval.name, approval)
+        return tuple(sorted(found.values()))
 
     def follows_the_same(self, locked: "Collection") -> bool:
         """Whether a lock's collection has this one's place and request, whatever the patterns."""

@@ -76,13 +76,8 @@ class LockFile(NamedTuple):
         """By member, the approval of its present content by the project whose lock is followed."""
         found = {}
         for owner, collection in self.collections.items():
-            for approval in collection.approvals:
-                entry = self.skills.get(approval.name)
-                if entry and (entry.collection, entry.listing.content_and_modes) == (
-                    owner,
-                    approval.hash,
-                ):
-                    found[approval.name] = approval
+            for approval in collection.approvals_of(owner, self.skills):
+                found[approval.name] = approval
         return found
 
     def without_disabled(self) -> "LockFile":
@@ -280,6 +275,8 @@ def _collection(value: object) -> Collection:
     )
     if collection.approvals and not collection.lock:
         raise UsageError("`approvals` needs `lock`")
+    if any(each.commit and not is_commit_id(each.commit) for each in collection.approvals):
+        raise UsageError("an approval's `commit` must be a full commit id")
     collection.source.check_pin(collection.requested, collection.version)
     return collection
 

@@ -246,9 +246,13 @@ def _collection_result(
         notices.append(
             f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
         )
-    record = answer.collection
-    if not plan.takes_all:
-        record = plan.collection.with_rules(record.deny)._replace(approvals=record.approvals)
+    record = (
+        answer.collection if plan.takes_all else plan.collection.with_rules(answer.collection.deny)
+    )
+    if record.lock:
+        is_the_same = plan.record and record.follows_the_same(plan.record)
+        locked = plan.record.approvals if plan.record and is_the_same else ()
+        record = record._replace(approvals=answer.merge_approvals(locked))
     return CollectionResult(record, notices=notices, unmatched=_unmatched(plan, answer))
 
 

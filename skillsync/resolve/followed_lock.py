@@ -59,25 +59,22 @@ class FollowedLock:
     def read_approvals(
         self, entries: Mapping[str, LockEntry | SkillsyncError]
     ) -> tuple[Approval, ...]:
-        """That project's approvals, with those that it follows, of the members among `entries`.
+        """That project's approvals of the members among `entries`, with those that it follows.
 
         Raises `UsageError` if its file cannot be understood.
         """
-        name = f"{APPROVALS_FILE} of {self._project.label}"
+        name, commit = f"{APPROVALS_FILE} of {self._project.label}", self._collection.revision
         data = self._file(posixpath.join(self._folder, APPROVALS_FILE)) or b""
         approvals = list(parse_approvals(decode(data, name, MAX_APPROVALS), name))
-        approvals += self.parse().followed_approvals().values()
+        if commit:  # a folder's lock can change in the very pull request that it would approve
+            approvals += self.parse().followed_approvals().values()
 
-        found: dict[str, Approval] = {}
-        for member, hash, who, *_ in approvals:
-            entry = entries.get(member)
-            if not isinstance(entry, LockEntry) or entry.is_withdrawn:
-                continue
-            if hash == entry.listing.content_and_modes and self._collection.admits(
-                member, entry.source
-            ):
-                found.setdefault(member, Approval(member, hash, who))
-        return tuple(sorted(found.values()))
+        found = []
+        for approval in approvals:
+            entry = entries.get(approval.name)
+            if isinstance(entry, LockEntry) and entry.listing.content_and_modes == approval.hash:
+                found.append(Approval(approval.name, approval.hash, approval.who, commit=commit))
+        return tuple(found)
 
     def parse(self) -> LockFile:
         """The lock as that project has it."""

@@ -60,6 +60,22 @@ class MemberList:
             return is_offered_as(entry, offered)
         return entry.request in self._requests
 
+    def merge_approvals(self, locked: Sequence[Approval]) -> tuple[Approval, ...]:
+        """The followed lock's approvals, after those of this project's lock that still stand.
+
+        A held member keeps the approval of its older version, if a commit can prove that.
+        """
+        offered = {approval.statement for approval in self.collection.approvals}
+        standing = []
+        for approval in locked:
+            entry = self.entries.get(approval.name)
+            is_older = (
+                isinstance(entry, LockEntry) and entry.listing.content_and_modes != approval.hash
+            )
+            if approval.statement in offered or (is_older and approval.commit):
+                standing.append(approval)
+        return *standing, *self.collection.approvals
+
     @cached_property
     def _requests(self) -> set[Request]:
         return {member.request for member in self.members}
@@ -107,7 +123,7 @@ def prove_members(
     for name, answer in at_pins.items():
         if isinstance(answer, MemberList):
             errors += _check_deny_rules(name, collections[name], answer.collection)
-            errors += _check_approvals(name, collections[name], answer.collection, members)
+            errors += _prove_approvals(name, collections[name], answer, members, store)
 
     queries, keys = {}, {}
     for name, entry in members.items():
@@ -327,11 +343,21 @@ def _check_deny_rules(name: str, record: Collection, offered: Collection) -> lis
     return [ContentError(message, hint=hint, code="false-field").about(name)]
 
 
-def _check_approvals(
-    name: str, record: Collection, offered: Collection, members: Lock
-) -> list[ContentError]:
-    claimed = set(record.approvals) - set(offered.approvals)
-    false = sorted(approval.name for approval in claimed if approval.name in members)
+def _prove_approvals(
+    name: str, record: Collection, at_pin: MemberList, members: Lock, store: Store
+) -> list[SkillsyncError]:
+    """Each must be at the collection's pin, or at its own commit, which the request leads to."""
+    offered = {approval.statement for approval in at_pin.collection.approvals}
+    claims = [each for each in record.approvals_of(name, members) if each.statement not in offered]
+    queries = {}
+    for commit in {claim.commit for claim in claims if claim.commit and record.revision}:
+        queries[commit] = ListQuery(name, record.with_version(Version(commit)))
+    for answer in _read_proved(queries, store).values():
+        if isinstance(answer, SkillsyncError):
+            return [answer.about(name)]
+        offered.update(approval.statement for approval in answer.collection.approvals)
+
+    false = [claim.name for claim in claims if claim.statement not in offered]
     if not false:
         return []
     message = f"the lock has approvals that the followed project does not: {short_list(false)}"

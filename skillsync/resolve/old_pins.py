@@ -153,7 +153,8 @@ def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:
         record, locked = outcome.record, old.collections.get(name)
         if name in changed or not (record and locked and record.follows_the_same(locked)):
             continue
-        says_the_same = (record.deny, record.approvals) == (locked.deny, locked.approvals)
+        approvals = record.approvals_of(name, old.skills)
+        says_the_same = (record.deny, approvals) == (locked.deny, locked.approvals)
         if record.version != locked.version and says_the_same:
             pins[name] = locked.pin
     errors = {}

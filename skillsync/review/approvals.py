@@ -20,12 +20,12 @@ from skillsync.formats import toml_text
 from skillsync.formats.approvals import PROJECT, Approval, record_name
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.formats.names import SKILL
+from skillsync.formats.names import SKILL, Names
 from skillsync.git.clones import Clones
 from skillsync.install.discoverable import DiscoveredPath, walk
 from skillsync.review.base import Base, Worktree
 from skillsync.review.files import MAX_SHOWN
-from skillsync.review.model import CHANGED_SOURCE, Finding, Review, SkillChange
+from skillsync.review.model import CHANGED_SOURCE, NEW_SKILL, Finding, Review, SkillChange
 from skillsync.workspace.project import Project, read_approvals
 
 
@@ -39,7 +39,7 @@ def mark_approved(
 ) -> Review:
     """Say of each finding under which names it is approved, and who has done that.
 
-    With no `base`, the change is one that adds no approval.
+    With no `base`, the change is from the project's own lock, and leaves its approvals as they are.
     """
     review = _with_names_to_approve(review, lock)
     approvals = read_approvals(project.workspace)
@@ -48,15 +48,14 @@ def mark_approved(
     moved: set[str] = set()
     for finding in review.findings:
         in_review.update(finding.about)
-        if finding.kind == CHANGED_SOURCE:
+        if finding.kind in (CHANGED_SOURCE, NEW_SKILL):
             moved.update(finding.about)
     names = in_review.intersection(approval.name for approval in approvals)
     current = describe(names, project, lock, worktree, clones)
 
-    valid = {}
-    for member, approval in lock.followed_approvals().items():
-        who = f"{approval.who}, for {lock.skills[member].collection}"
-        valid[record_name(member)] = approval._replace(who=who)
+    followed = _followed_approvals(lock)
+    old.update(_followed_approvals(base.lock_file if base else project.lock_file))
+    valid = {approval.name: approval for approval in followed}
     for approval in approvals:
         now = current.get(approval.name)
         if now is None or now.hash != approval.hash:
@@ -84,7 +83,8 @@ def mark_approved(
         skills=tuple(map(mark_change, review.skills)),
         unlocked=tuple(map(mark_change, review.unlocked)),
         project_findings=tuple(map(mark, review.project_findings)),
-        added_approvals=tuple(approval for approval in approvals if approval not in old),
+        added_approvals=tuple(each for each in (*approvals, *followed) if each not in old),
+        ambiguous_names=frozenset(Names.of(lock.skills, collections=lock.collections).ambiguous),
     )
 
 
@@ -109,6 +109,14 @@ def describe(
             if listing.files:
                 records[name] = Approval(name, listing.content_and_modes)
     return records
+
+
+def _followed_approvals(lock: LockFile) -> list[Approval]:
+    approvals = []
+    for member, approval in lock.followed_approvals().items():
+        who = f"{approval.who}, for {lock.skills[member].collection}"
+        approvals.append(Approval(record_name(member), approval.hash, who))
+    return approvals
 
 
 def _with_names_to_approve(review: Review, lock: LockFile) -> Review:

@@ -145,9 +145,8 @@ def review_project(
 
 
 def is_named(unlocked: SkillChange, word: str) -> bool:
-    """A change outside the lock goes by its path, by the last part of that, or by a path in it."""
-    is_at_or_below = f"{word.removeprefix('./')}/".startswith(f"{unlocked.name}/")
-    return is_at_or_below or word == os.path.basename(unlocked.name)
+    """A change outside the lock goes by its path, or by the last part of that."""
+    return word in (unlocked.name, os.path.basename(unlocked.name))
 
 
 def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
@@ -253,7 +252,9 @@ def _review_folders(
             reporter.note(f"skills outside the lock are not compared: {reason}")
         # Skip the folders of other projects, which may lock a skill of the same name.
         unowned = [label for label, has_project in scan.other_folders.items() if not has_project]
-        findings += shadow_findings(project, base, unowned, scan.unlocked, scan.worktree)
+        findings += shadow_findings(
+            project, base, unowned, scan.unlocked, scan.items, scan.worktree
+        )
 
     unread = dict(_not_locked_yet(project, settings, reporter))
     for source in find_missing_sources(project, settings, reporter):

@@ -26,7 +26,8 @@ def add_commits(review: Review, store: Store) -> Review:
         ):
             continue
         if cached := cache.get(_key(old.pin, new.pin)):
-            found[change.name] = Commits(tuple(cached[0]), cached[1])
+            newest, total = cached
+            found[change.name] = Commits(tuple(newest), total)
         else:
             to_list[change.name] = old.pin, new.pin
 
@@ -36,7 +37,7 @@ def add_commits(review: Review, store: Store) -> Review:
             found[name] = Commits(problem=problem)
         else:
             found[name] = Commits(tuple(subjects[:_MAX_SUBJECTS]), len(subjects))
-            cache.put(_key(*to_list[name]), found[name][:2])
+            cache.put(_key(*to_list[name]), [found[name].subjects, found[name].total])
     skills = [
         replace(skill, commits=found.get(skill.name, skill.commits)) for skill in review.skills
     ]

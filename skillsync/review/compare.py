@@ -22,9 +22,11 @@ from skillsync.review.findings import find_renames, skill_findings
 from skillsync.review.model import (
     FALSE_PIN,
     MOVED_TAG,
+    NEW_SKILL,
     OLD_CONTENT,
     PATCH,
     PRIVATE,
+    REMOVED,
     TOO_LARGE,
     FileChange,
     Finding,
@@ -300,8 +302,8 @@ def _find_private_in_sources(old: Side, new: Side, store: Store) -> set[str]:
 
 def _removal_finding(name: str, entry: LockEntry | None) -> Finding:
     if entry and entry.collection:
-        return Finding("low", "removed", name, "removed from the collection", entry.collection)
-    return Finding("low", "removed", name, "removed")
+        return Finding("low", REMOVED, name, "removed from the collection", entry.collection)
+    return Finding("low", REMOVED, name, "removed")
 
 
 def _unread_files(files: Sequence[FileChange]) -> tuple[str, ...]:
@@ -343,7 +345,7 @@ def _show_whole(change: SkillChange, as_new: SkillChange, folders: Sequence[str]
     if all(finding.kind != "changed-targets" for finding in change.findings):
         message, subject = "shown whole, as it newly reaches the agents of", ", ".join(folders)
         findings.append(Finding("medium", "changed-targets", change.name, message, subject))
-    findings += [finding for finding in as_new.findings if finding.kind != "new-skill"]
+    findings += [finding for finding in as_new.findings if finding.kind != NEW_SKILL]
     reported = {(finding.kind, finding.subject) for finding in findings}
     for finding in change.findings:
         if finding.kind not in ("files", "pin") and (finding.kind, finding.subject) not in reported:

@@ -8,7 +8,13 @@ from skillsync.escape import escape_for_log
 from skillsync.review import markup
 from skillsync.review.markup import byte_size, code_span
 from skillsync.review.model import NO_COMMITS, Review, grouped
-from skillsync.review.summary import Decision, approve_command, find_decisions, group_approvals
+from skillsync.review.summary import (
+    Decision,
+    approve_command,
+    find_decided,
+    find_decisions,
+    group_approvals,
+)
 
 
 class _Room(NamedTuple):
@@ -19,7 +25,7 @@ class _Room(NamedTuple):
 
 _ROOMS = (_Room(10, 4, 160), _Room(5, 2, 80), _Room(2, 1, 40))  # the first that fits is used
 _MAX_SIGNATURES = 3
-_MAX_SUBJECTS = 3
+_SUBJECTS_IN_A_ROW = 3
 _STATUSES = {
     "added": "Added",
     "changed": "Changed",
@@ -43,16 +49,15 @@ def render_first_screen(review: Review, since: str, budget: int) -> FirstScreen:
         commits, has_every_commit = _commit_rows(review, room)
         parts = [
             "".join([*_approval_rows(review, room), *_skill_rows(review, room)]),
-            _titled("Findings", in_full)
-            if is_short
-            else _titled("Needs a decision", _decision_rows(review, room)),
+            *([_titled("Findings", in_full)] if is_short else _grouped_findings(review, room)),
             _how_to_approve(review, since, budget // 3),
             _titled("Upstream's commits, in its own words", commits),
         ]
         text = "".join(f"{part}\n" for part in parts if part)
         if byte_size(text) <= budget:
             return FirstScreen(text, is_short, has_every_commit)
-    return FirstScreen()
+    added = len(review.added_approvals)
+    return FirstScreen(f"**This change adds {plural(added, 'approval')}.**\n\n" if added else "")
 
 
 def _titled(title: str, rows: Sequence[str]) -> str:
@@ -95,15 +100,25 @@ def _skill_rows(review: Review, room: _Room) -> Iterator[str]:
             yield f"- **{title}** ({len(names):,}): {_names(names, 2 * room.names)}\n"
 
 
-def _decision_rows(review: Review, room: _Room) -> list[str]:
-    rows = []
+def _grouped_findings(review: Review, room: _Room) -> list[str]:
+    unread = []
     if review.unread:
         others = list(dict.fromkeys(name or "the project" for name, _ in review.unread))[1:]
-        rows.append(markup.unread_line(*review.unread[0]).rstrip() + _also_in(others, room) + "\n")
-    decisions = find_decisions(review.findings)
-    space = room.rows - len(rows)
-    shown = decisions if len(decisions) <= space else decisions[: space - 1]
-    rows += [_decision_row(decision, room) for decision in shown]
+        unread.append(
+            markup.unread_line(*review.unread[0]).rstrip() + _also_in(others, room) + "\n"
+        )
+    pending, space = find_decisions(review.findings), room.rows - len(unread)
+    approved = _decision_rows(find_decided(review), max(space // 2, space - len(pending)), room)
+    rows = _decision_rows(pending, space - len(approved), room)
+    return [
+        _titled("Needs a decision", unread + rows),
+        _titled("Approved by this change", approved),
+    ]
+
+
+def _decision_rows(decisions: Sequence[Decision], space: int, room: _Room) -> list[str]:
+    shown = decisions if len(decisions) <= space else decisions[: max(0, space - 1)]
+    rows = [_decision_row(decision, room) for decision in shown]
     if rest := decisions[len(shown) :]:
         kinds = list(dict.fromkeys(decision.findings[0].kind for decision in rest))
         counts = []
@@ -124,7 +139,7 @@ def _decision_row(decision: Decision, room: _Room) -> str:
     alike = sum(other.skill == first.skill for other in others)
     more = f" and {alike:,} more" if alike else ""
     also = _also_in([name for name in decision.skills if name != first.skill], room)
-    return f"- **{decision.level}**{skill}: {decision.message}{subject}{more}{also}\n"
+    return f"- **{decision.level}**{skill}: {first.message}{subject}{more}{also}\n"
 
 
 def _also_in(names: Sequence[str], room: _Room) -> str:
@@ -144,7 +159,7 @@ def _commit_rows(review: Review, room: _Room) -> tuple[list[str], bool]:
     """Also return whether those are all the subjects that the review has."""
     skills = [skill for skill in review.highest_first if skill.commits != NO_COMMITS]
     shown = skills[: room.rows * 3 // 5]
-    limit = min(_MAX_SUBJECTS, room.names)
+    limit = min(_SUBJECTS_IN_A_ROW, room.names)
     rows = [markup.commit_line(skill, limit, room.characters * 2 // 3) for skill in shown]
     is_all = len(shown) == len(skills) and all(
         len(skill.commits.subjects) <= limit for skill in shown

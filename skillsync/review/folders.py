@@ -25,6 +25,7 @@ from skillsync.install.discoverable import DiscoveredPath, find_shadows
 from skillsync.review.base import Base, Worktree
 from skillsync.review.compare import changed_names
 from skillsync.review.model import Finding, SkillChange
+from skillsync.review.unlocked import group_of
 from skillsync.settings import Settings
 from skillsync.workspace.agents import AGENTS, known_folders
 from skillsync.workspace.project import Project
@@ -76,6 +77,7 @@ def shadow_findings(
     base: Base,
     other_folders: Sequence[str],
     unlocked: Sequence[SkillChange],
+    items: Sequence[DiscoveredPath],
     worktree: Worktree | None,
 ) -> Iterator[Finding]:
     """Report what an agent could load under a locked skill's name, instead of that skill.
@@ -92,7 +94,7 @@ def shadow_findings(
         is_in_review = not changed.isdisjoint(involved)
         if is_in_review or not (worktree and worktree.is_as_committed(shadow.real_path)):
             finding = Finding("high", "shadow", shadow.skill, "can be displaced by", shadow.label)
-            yield finding._replace(about=(shadow.skill, shadow.label))
+            yield finding._replace(about=(shadow.skill, group_of(shadow.label, items)))
 
 
 def leftover_findings(

@@ -23,7 +23,10 @@ CHANGED_SOURCE = "changed-source"
 DISABLED = "disabled"
 MOVED = "moved"
 MOVED_TAG = "moved-tag"
+NEW_SKILL = "new-skill"
 PATCH = "patch"
+REMOVED = "removed"
+SCRIPT_ABILITIES = ("network", "secrets", "eval", "outside-write", "process")
 SHARED_TEXT = "shared-text"
 
 # Notes on a file whose diff is not shown.
@@ -136,7 +139,7 @@ class SkillChange:
 
     @property
     def is_deleted(self) -> bool:
-        return any(finding.kind == "removed" for finding in self.findings)
+        return any(finding.kind == REMOVED for finding in self.findings)
 
     @property
     def unapprovable(self) -> list[str]:
@@ -204,6 +207,8 @@ class Review:
     collections: tuple[CollectionChange, ...] = ()
     added_approvals: tuple[Approval, ...] = ()  # the records that the change itself adds
     takes_approvals: bool = True  # hand edits do not
+    ambiguous_names: frozenset[str] = frozenset()  # those of both a skill and a collection
+    project_flags: str = ""  # `-g` or `-C DIR`, for a command that the review suggests
 
     @property
     def changes(self) -> tuple[SkillChange, ...]:

@@ -25,6 +25,7 @@ from skillsync.review.model import (
     DISABLED,
     MOVED,
     MOVED_TAG,
+    NEW_SKILL,
     CollectionChange,
     Finding,
     Level,
@@ -202,7 +203,7 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
     assert new
     if old is None:
         message = "new member from" if new.collection else "new skill from"
-        yield Finding("medium", "new-skill", name, message, str(new.source))
+        yield Finding("medium", NEW_SKILL, name, message, str(new.source))
         return
     if (
         old.source.is_alias_of(new.source)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from skillsync.escape import command_line, quote
-from skillsync.formats.approvals import Approval
+from skillsync.formats.approvals import PROJECT, Approval
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
 from skillsync.review.model import LEVELS, Finding, Level, Review
@@ -34,7 +34,7 @@ class Signature(NamedTuple):
 
 def group_approvals(approvals: Iterable[Approval]) -> list[Signature]:
     signatures: dict[tuple[str, str], Signature] = {}
-    for approval in approvals:
+    for approval in sorted(approvals, key=lambda approval: approval.name != PROJECT):
         key = approval.who, approval.note
         signatures.setdefault(key, Signature(*key, [])).names.append(approval.name)
     return list(signatures.values())
@@ -42,12 +42,19 @@ def group_approvals(approvals: Iterable[Approval]) -> list[Signature]:
 
 def find_decisions(findings: Iterable[Finding]) -> list[Decision]:
     """Group the high and medium findings that nobody has approved, highest and rarest first."""
-    decisions: dict[tuple[Level, str], Decision] = {}
-    for finding in findings:
-        if finding.level != "low" and not finding.approved_by:
-            key = finding.level, finding.message
-            decisions.setdefault(key, Decision(*key, [])).findings.append(finding)
-    return sorted(decisions.values(), key=lambda each: (LEVELS.index(each.level), len(each.skills)))
+    return _group(
+        finding for finding in findings if finding.level != "low" and not finding.approved_by
+    )
+
+
+def find_decided(review: Review) -> list[Decision]:
+    """Group the high findings that the change itself approves. A code owner must agree to those."""
+    added = {approval.name for approval in review.added_approvals}
+    findings = []
+    for finding in review.findings:
+        if finding.level == "high" and finding.approved_by and added.intersection(finding.about):
+            findings.append(finding)
+    return _group(findings)
 
 
 def approve_command(review: Review, findings: Iterable[Finding], since: str = "") -> str:
@@ -62,11 +69,21 @@ def approve_command(review: Review, findings: Iterable[Finding], since: str = ""
     names -= review.unapprovable
     if not (names and review.takes_approvals):
         return ""
+    words = [SKILL + name if name in review.ambiguous_names else name for name in sorted(names)]
+    if len(words) > _MAX_NAMES or not all(word.isprintable() for word in words):
+        words = []
     base = since or review.base
-    if len(names) > _MAX_NAMES:
-        return "skillsync approve" + (
-            "" if base in ("HEAD", LOCK_FILE) else f" --since {quote(base)}"
-        )
-    collections = {entry.collection for change in review.skills for entry in change.entries}
-    words = [SKILL + name if name in collections else name for name in sorted(names)]
-    return command_line("skillsync approve", *words)
+    options = "" if base in ("HEAD", LOCK_FILE) else f"--since {quote(base)}"
+    return command_line(
+        f"skillsync approve {review.project_flags}".rstrip(), *words, options=options
+    )
+
+
+def _group(findings: Iterable[Finding]) -> list[Decision]:
+    """A skill's medium findings go by kind, as their wording differs for a new skill."""
+    decisions: dict[tuple[Level, str], Decision] = {}
+    for finding in findings:
+        level, message = finding.level, finding.message
+        key = level, finding.kind if level == "medium" and finding.skill else message
+        decisions.setdefault(key, Decision(level, message, [])).findings.append(finding)
+    return sorted(decisions.values(), key=lambda each: (LEVELS.index(each.level), len(each.skills)))

@@ -9,7 +9,18 @@ from typing import TypeAlias
 
 from skillsync.errors import plural, short_list
 from skillsync.escape import one_line
-from skillsync.review.model import CAVEAT, DISABLED, MOVED, FileChange, Review, SkillChange, grouped
+from skillsync.review.model import (
+    CAVEAT,
+    DISABLED,
+    LEVELS,
+    MOVED,
+    SCRIPT_ABILITIES,
+    FileChange,
+    Finding,
+    Review,
+    SkillChange,
+    grouped,
+)
 from skillsync.review.summary import group_approvals
 
 Line: TypeAlias = tuple[str, str]  # the text and its colour
@@ -77,8 +88,7 @@ def _notable_findings(skill: SkillChange) -> list[str]:
     """Give each message once, so that many new scripts leave room for other kinds of finding."""
     levels = ("high", "medium") if skill.old else ("high",)
     subjects_by_message: dict[str, list[str]] = {}
-    move_first = sorted(skill.findings, key=lambda finding: finding.kind != MOVED)
-    for finding in move_first:
+    for finding in sorted(skill.findings, key=_order_in_summary):
         if finding.level in levels or finding.kind in (MOVED, DISABLED):
             subject = one_line(finding.subject, 60)
             subjects_by_message.setdefault(finding.message, []).append(subject)
@@ -93,6 +103,11 @@ def _notable_findings(skill: SkillChange) -> list[str]:
     if omitted:
         parts.append(plural(omitted, "other finding"))
     return parts
+
+
+def _order_in_summary(finding: Finding) -> tuple[bool, int, bool]:
+    """A move comes first. What a script can do follows the other findings of its level."""
+    return finding.kind != MOVED, LEVELS.index(finding.level), finding.kind in SCRIPT_ABILITIES
 
 
 def _move_summaries(moved: Sequence[SkillChange]) -> Iterator[Line]:

@@ -21,7 +21,7 @@ from skillsync.install.discoverable import DiscoveredPath, skill_folders
 from skillsync.review.base import Worktree
 from skillsync.review.compare import compare_sides
 from skillsync.review.files import ABSENT, Blob, Side
-from skillsync.review.model import Finding, SkillChange
+from skillsync.review.model import NEW_SKILL, Finding, SkillChange
 from skillsync.review.unlocked_files import UnlockedFile
 
 _UNCHANGED = "unchanged"  # stands in for a hash on both sides, so the file need not be hashed
@@ -78,6 +78,17 @@ def review_unlocked(
             change = _compare_group(label, group)
             if change.files or change.unread:
                 yield change
+
+
+def group_of(label: str, items: Sequence[DiscoveredPath]) -> str:
+    """Return the name under which a change to one of the `items` would be reviewed."""
+    for item in items:
+        if item.label == label:
+            inside = (
+                item._replace(parts=(*item.parts, SKILL_FILE)) if item.kind == "folder" else item
+            )
+            return _group_and_path(inside, skill_folders(items))[0]
+    return label
 
 
 def _group_files(
@@ -187,7 +198,7 @@ def _compare_group(label: str, group: _FileGroup) -> SkillChange:
     elif old is ABSENT and all(path.endswith(_LINK_SUFFIX) for path in new.listing.files):
         findings.append(Finding("low", "files", label, "new link"))
     elif old is ABSENT:
-        findings.append(Finding("medium", "new-skill", label, "new, and not in the lock"))
+        findings.append(Finding("medium", NEW_SKILL, label, "new, and not in the lock"))
     for name in group.folds:
         findings.append(Finding("high", "folded", label, "folds the only copy of", name))
     return replace(change, findings=tuple(findings), unread=tuple(unread))

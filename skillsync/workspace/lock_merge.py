@@ -81,7 +81,10 @@ def _merge_collection(
     rules = tuple(rule for rule in ours.with_rules(theirs.deny).deny if rule not in dropped)
     # Between them, the sides have seen what either's patterns admit.
     seen = ours.patterns if declared.patterns.are_within(ours.patterns) else theirs.patterns
-    return chosen._replace(patterns=seen, deny=rules)
+    # Each side's members may have come with approvals. The new lock keeps those that apply.
+    withdrawn = set(base.approvals if base else ()) - (set(ours.approvals) & set(theirs.approvals))
+    approvals = [each for each in (*ours.approvals, *theirs.approvals) if each not in withdrawn]
+    return chosen._replace(patterns=seen, deny=rules, approvals=tuple(approvals))
 
 
 def _collection_in(lock: LockFile, name: str, declared: Collection) -> Collection | None:

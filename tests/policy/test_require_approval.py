@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.git import commit_all
+from tests.support.git import commit_all, git
 from tests.support.skills import skills_at, under
 from tests.support.user import User
 
@@ -113,3 +113,51 @@ def test_a_hubs_broken_file_approves_nothing_and_stops_nothing(follower, hub):
     commit_all(hub.folder)
     assert "its approvals do not count" in follower("update").err
     assert "approvals" not in follower.lock_file["collections"]["hub"]
+
+
+@pytest.fixture
+def both_changed(follower, hub, repo):
+    """The project has both skills approved. Then the hub updates and approves both again."""
+    hub("approve", "pie")
+    commit_all(hub.folder)
+    assert "hub now approves pie" in follower("update").err
+    follower.set_policy("require-approval = true")
+    follower("install")
+    commit_all(follower.folder)
+    repo.commit(skills_at("tea", "pie", body="New.\n"))
+    hub("update")
+    hub("approve")
+    commit_all(hub.folder)
+
+
+def test_a_member_that_is_updated_alone_brings_its_approval(follower, both_changed):
+    follower("update", "tea")
+    follower("verify", "--remote")
+    [added] = follower("diff", "--json").json["addedApprovals"]
+    assert (added["name"], added["who"]) == ("tea", "Test <test@example.com>, for hub")
+
+
+def test_a_held_member_keeps_its_approval(follower, both_changed):
+    follower.edit("skills.toml", "[skills]", '[skills]\npie = { collection = "hub", hold = true }')
+    follower("update")
+    assert "New." not in follower.installed("pie")["SKILL.md"].decode()
+    follower("verify", "--remote")
+
+
+def test_a_withdrawn_approval_goes(follower, hub):
+    (hub / "skills.approvals").unlink()
+    commit_all(hub.folder)
+    assert "hub no longer approves tea" in follower("update").err
+    assert "approvals" not in follower.lock_file["collections"]["hub"]
+
+
+def test_a_followed_folder_passes_on_its_own_approvals_only(user, hub):
+    commit_all(user.folder)
+    inner, app = User(user / "inner"), User(user / "app")
+    inner("add", "acme/hub", "--from-lock")
+    inner("approve", "pie")
+    app("add", "../inner", "--from-lock")
+    assert list(app.lock_file["collections"]["inner"]["approvals"]) == ["pie"]
+    git(user.folder, "config", "user.name", "Aaron")
+    inner("approve", "pie")
+    app("verify", "--remote")

@@ -264,3 +264,46 @@ def test_a_file_saved_on_windows_reads_the_same(user, publish):
     text = (user / "skills.approvals").read_bytes()
     user.write({"skills.approvals": b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n")})
     user(*GATE)
+
+
+def test_the_printed_command_works_on_a_committed_branch(user, publish):
+    publish({".env": b"A=1\n"})
+    commit_all(user.folder)
+    git(user.folder, "branch", "--force", "main")
+    publish({".env": b"A=1\n", "run.sh": b"ls\n"})
+    commit_all(user.folder)
+    assert "unread content" in user.fails(1, "approve", "tea", "--since", "upstream/main...")
+    run_hint(user, user(*GATE, code=1).err)
+    user(*GATE)
+
+
+def test_the_printed_command_tells_a_skill_from_a_collection(user, repo):
+    repo.commit(skills_at("tea"))
+    user("add", "acme/skills", "--all", "--follow")
+    commit_all(user.folder)
+    user.write(under("src", skill("odd", files={"a.py": b"1"})))
+    [name] = user.manifest["collections"]
+    user("add", "./src", "--name", name)
+    assert f"`skillsync approve skill:{name}`" in user("diff", "--fail-on", "high", code=1).err
+
+
+def test_a_shadow_is_approved_with_the_skill_that_holds_it(user, publish):
+    user.write(under(OWN, skill("own")) | under(f"{OWN}/inner", skill("tea")))
+    assert "no hand-written one" in user.fails(2, "approve", f"{OWN}/SKILL.md")
+    run_hint(user, user(*GATE, code=1).err)
+    assert set(records(user)) == {OWN, "tea"}
+    user(*GATE)
+
+
+def test_the_first_screen_shows_what_the_change_approves_for_itself(user, publish):
+    user.set_policy('min-age = "1m"')
+    user("lock")
+    commit_all(user.folder)
+    user.set_policy()
+    for number in range(12):
+        user.write(under(f"{OWN}{number}", skill(f"own{number}", files={"a.py": b"1"})))
+    user("approve")
+    first = user("diff", "--format", "markdown").out.partition("<details>")[0]
+    assert "`Test <test@example.com>`: `skills.toml`, " in first
+    assert "**Approved by this change**\n- **high**: the policy is loosened: `min-age is" in first
+    assert "This change adds" in user("diff", "--format", "markdown", "--max-bytes", "2000").out
