@@ -14,6 +14,7 @@ from skillsync.review.edits import CopyState
 from skillsync.review.markdown import COMMENT_LIMIT, MIN_MARKDOWN_LIMIT, fits, render_markdown
 from skillsync.review.model import Level, passes
 from skillsync.review.text import render_text
+from skillsync.workspace.project import load_project
 
 _NO_EDITS = {
     "missing": "missing",
@@ -30,7 +31,7 @@ def diff(
         bool, Option("--edits", help="Show the hand edits in the installed copies instead.")
     ] = False,
     format: Annotated[
-        Literal["text", "markdown", "json"], Option(help="How to print it.")
+        Literal["text", "markdown", "json", "html", "sarif"], Option(help="How to print it.")
     ] = "text",
     fail_on: Annotated[
         Level | None, Option(help="Exit 1 on a finding of this level or above.")
@@ -71,6 +72,7 @@ def diff(
       skillsync diff
       skillsync diff --stat
       skillsync diff --edits --skill pdf
+      skillsync diff --format html > review.html
       skillsync diff origin/main... --format markdown --strict --fail-on high
     """
     if as_json:
@@ -94,6 +96,17 @@ def diff(
     is_cut = False
     if format == "json":
         console.json(review_json(review, stat=stat) | more_json)
+    elif format == "html":
+        from skillsync.review.page import APPROVE, render_page
+
+        approve = console.for_this_project(f"`{APPROVE}`").strip("`")
+        console.markdown(render_page(review, stat=stat, approve=approve))
+    elif format == "sarif":
+        from skillsync.review.places import Places
+        from skillsync.review.sarif import review_sarif
+
+        places = Places(review, load_project(workspace), settings, console)
+        console.json(review_sarif(review, places))
     elif edits and review.is_empty:
         console.result("No installed skill is edited.")
     elif format == "markdown":
