@@ -4,7 +4,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # The tests start Python hundreds of times, and it would compile skillsync at each.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint fuzz bench agents live wine action-pins
+.PHONY: demo test lint fuzz bench browser agents live wine action-pins
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -22,6 +22,9 @@ fuzz: .venv/installed-dev
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+browser: .venv/installed-browser
+	$(BIN)/python -m tests.browser $(ARGS)
 
 agents: .venv/installed-dev
 	$(BIN)/python -m tests.real_agents $(ARGS)
@@ -46,3 +49,7 @@ action-pins: .venv/installed-dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/installed
+
+.venv/installed-browser: .venv/installed-dev
+	$(BIN)/python -m pip install --quiet --no-compile playwright
+	touch $@

@@ -93,7 +93,7 @@ def _mark_block(block: list[DiffLine], is_prose: bool) -> list[DiffLine]:
             added.add(word.new - 1)
     if len(old) - len(removed) <= _MIN_SHARED * min(len(old), len(new)):
         return block
-    marks = _spans(old, removed) | _spans(new, added)
+    marks = _spans(old, _aligned(old, removed)) | _spans(new, _aligned(new, added))
     return [line._replace(marks=marks.get(index, ())) for index, line in enumerate(block)]
 
 
@@ -112,6 +112,21 @@ def _words(block: list[DiffLine], sign: str, is_prose: bool) -> list[_Word]:
             words.append(_Word(gap + match[0], index, start, end))
             position = end
     return words
+
+
+def _aligned(words: list[_Word], changed: set[int]) -> set[int]:
+    """Mark an added sentence with its own full stop, and not with that of the one before."""
+    aligned = set(changed)
+    start = 0
+    for index in sorted(changed):
+        if index - 1 not in changed:
+            start = index
+        after = index + 1
+        is_last = after not in changed and after < len(words)
+        if is_last and len(words[start].key) == 1 and words[start].key == words[after].key:
+            aligned.remove(start)
+            aligned.add(after)
+    return aligned
 
 
 def _spans(words: list[_Word], changed: set[int]) -> dict[int, list[Span]]:

@@ -12,8 +12,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.errors import plural
 from skillsync.escape import escape_invisible, one_line
@@ -22,6 +24,9 @@ from skillsync.review.files import is_prose
 from skillsync.review.hunks import DiffLine, WordMarker, numbered
 from skillsync.review.model import CAVEAT, LEVELS, FileChange, Finding, Review, SkillChange, ranked
 from skillsync.review.summary import approve_command, find_decisions
+
+if TYPE_CHECKING:
+    import jinja2
 
 APPROVE = "skillsync approve"
 
@@ -32,6 +37,7 @@ _STATUSES = {
     "removed": "removed",
     "unlocked": "outside the lock",
 }
+_LEAD_IN = re.compile(r"( by| from| in| of| to)?[:,]?$")  # how a message leads to its subject
 # What a CI runner would obey, were the page printed to its log. The assets hold neither.
 _LOG_COMMAND = re.compile(r"(?m)^[ \t]*::|##")
 
@@ -42,6 +48,12 @@ class _File:
     change: FileChange
     lines: list[DiffLine]
     findings: dict[int, list[Finding]] = field(default_factory=dict)  # by line; 0 for the file
+
+    @property
+    def open_levels(self) -> list[str]:
+        """The levels of its findings that nobody has approved."""
+        findings = ranked(chain.from_iterable(self.findings.values()))
+        return list(dict.fromkeys(each.level for each in findings if not each.approved_by))
 
 
 @dataclass
@@ -69,7 +81,7 @@ class _Section:
 
     @property
     def gist(self) -> str:
-        messages = [finding.message.rstrip(":,") for finding in self.findings]
+        messages = [_LEAD_IN.sub("", finding.message) for finding in self.findings]
         return " · ".join(dict.fromkeys(messages))
 
     @property
@@ -87,7 +99,6 @@ def render_page(
     review: Review, *, stat: bool = False, since: str = "", approve: str = APPROVE
 ) -> str:
     """`since` is what the `approve` command calls the base, and `approve` is how it starts."""
-    import jinja2
 
     def command(findings: Iterable[Finding]) -> str:
         return approve_command(review, findings, since).replace(APPROVE, approve, 1)
@@ -105,16 +116,7 @@ def render_page(
     diff_lines = sum(len(file.lines) for section in sections for file in section.files)
     style, script = _asset("page.css"), _asset("page.js")
 
-    environment = jinja2.Environment(
-        autoescape=True,
-        finalize=_make_visible,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(plural=plural, one_line=_on_one_line)
-    page = environment.from_string(_asset("page.html")).render(
+    page = _template().render(
         review=review,
         sections=sections,
         by_status=_by_status(review),
@@ -206,6 +208,22 @@ def _filter_counts(review: Review, sections: list[_Section]) -> dict[str, int]:
     counts["unread"] = len(review.unread)
     used = {level for section in sections for level in section.levels}
     return {level: counts[level] for level in (*LEVELS, "unread") if level in used}
+
+
+@cache
+def _template() -> "jinja2.Template":
+    import jinja2
+
+    environment = jinja2.Environment(
+        autoescape=True,
+        finalize=_make_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(plural=plural, one_line=_on_one_line)
+    return environment.from_string(_asset("page.html"))
 
 
 def _make_visible(value: object) -> object:

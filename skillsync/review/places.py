@@ -47,6 +47,10 @@ class Places:
     ) -> None:
         self._project = project
         self._changes = {change.name: change for change in review.changes}
+        self._diffs: dict[tuple[str, str], list[str]] = {}
+        for change in review.changes:
+            for file in change.files:
+                self._diffs.setdefault((change.name, file.path), []).extend(file.diff)
         self._manifest_file = project.workspace.manifest_file
         self._lock_file = project.workspace.lock_file
         self._top = checkout_root(self._manifest_file.parent) or self._manifest_file.parent
@@ -94,25 +98,22 @@ class Places:
             return None
         shown = self._shown(skill, path)
         line = line or shown.first_added
-        if not line:
-            return Place(self._from_top(file))
+        if line not in shown.lines:  # the file may be private, so it is not read
+            return Place(self._from_top(file), line or 1)
         lines = self._read_lines(file)
         if line > len(lines):
             return None
         text = lines[line - 1].decode("utf-8-sig", "replace").removesuffix("\r")
-        if line in shown.lines and text not in shown.lines[line]:
-            return None
-        return Place(self._from_top(file), line, text)
+        return Place(self._from_top(file), line, text) if text in shown.lines[line] else None
 
     def _find_shown(self, skill: str, path: str) -> _Shown:
         lines: dict[int, set[str]] = {}
         first_added = 0
-        for file in self._changes[skill].files if skill in self._changes else ():
-            for line in numbered(file.diff) if file.path == path else ():
-                if line.new:
-                    lines.setdefault(line.new, set()).add(line.text.removesuffix("\r"))
-                if line.sign == "+":
-                    first_added = first_added or line.new
+        for line in numbered(self._diffs.get((skill, path), ())):
+            if line.new:
+                lines.setdefault(line.new, set()).add(line.text.removesuffix("\r"))
+            if line.sign == "+":
+                first_added = first_added or line.new
         return _Shown(lines, first_added)
 
     def _in_lock(self, skill: str, path: str) -> Place:
