@@ -15,22 +15,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from skillsync.errors import plural
 from skillsync.escape import escape_invisible, one_line
-from skillsync.formats.approvals import Approval
 from skillsync.review.files import is_prose
 from skillsync.review.hunks import DiffLine, WordMarker, numbered
 from skillsync.review.model import CAVEAT, LEVELS, FileChange, Finding, Review, SkillChange, ranked
-from skillsync.review.summary import approve_command, find_decisions
+from skillsync.review.summary import approve_command, find_decisions, group_approvals
 
 if TYPE_CHECKING:
     import jinja2
 
 APPROVE = "skillsync approve"
 
-_MAX_UNFOLDED = 600  # lines of diff. A review with more opens with its skills folded
+# A review with more than either opens with its skills folded.
+_MAX_UNFOLDED_LINES = 600
+_MAX_UNFOLDED_SKILLS = 10
 _STATUSES = {
     "added": "added",
     "changed": "changed",
@@ -90,11 +91,6 @@ class _Section:
         return 0 if self.unread else min(map(LEVELS.index, self.open_counts), default=len(LEVELS))
 
 
-class _Signature(NamedTuple):
-    who: str
-    note: str
-
-
 def render_page(
     review: Review, *, stat: bool = False, since: str = "", approve: str = APPROVE
 ) -> str:
@@ -120,7 +116,7 @@ def render_page(
         review=review,
         sections=sections,
         by_status=_by_status(review),
-        signatures=_by_signature(review.added_approvals),
+        signatures=group_approvals(review.added_approvals),
         decisions=find_decisions(review.findings),
         command=command,
         compare_values=compare_values,
@@ -128,7 +124,7 @@ def render_page(
         statuses=_STATUSES,
         anchors=anchors,
         section_ids=section_ids,
-        is_unfolded=diff_lines <= _MAX_UNFOLDED and len(sections) <= 10,
+        is_unfolded=diff_lines <= _MAX_UNFOLDED_LINES and len(sections) <= _MAX_UNFOLDED_SKILLS,
         counts=_filter_counts(review, sections),
         levels=LEVELS,
         caveat=CAVEAT,
@@ -193,13 +189,6 @@ def _by_status(review: Review) -> dict[str, list[SkillChange]]:
         if changes := [change for change in review.changes if change.status == status]:
             by_status[words] = changes
     return by_status
-
-
-def _by_signature(approvals: Iterable[Approval]) -> dict[_Signature, list[Approval]]:
-    groups: dict[_Signature, list[Approval]] = {}
-    for approval in approvals:
-        groups.setdefault(_Signature(approval.who, approval.note), []).append(approval)
-    return groups
 
 
 def _filter_counts(review: Review, sections: list[_Section]) -> dict[str, int]:

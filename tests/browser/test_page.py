@@ -107,8 +107,8 @@ def test_hostile_text_stays_text(show, site, plain_elements, number, bypass_csp)
     assert is_on_screen(page.locator("ins:target"))
     assert not overflows(page)
     assert page.evaluate("window.ran") is None and not site.paths
-    if number == 8 and not bypass_csp:
-        save_screenshots(page, "hostile", full_page=True)
+    if "\u202e" in text and not bypass_csp:
+        save_screenshots(page, "hostile")
 
 
 def test_the_policy_would_stop_markup_that_got_through(browser, site, tmp_path):
