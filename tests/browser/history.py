@@ -81,8 +81,10 @@ def _check(browser, file, lines):
     links = page.query_selector_all("#decisions a.place")
     links = links[:: len(links) // 30 + 1]
     for link in links:
+        if link is links[len(links) // 2]:
+            page.click("#unfold")
         link.click()
-        page.wait_for_timeout(150)  # the diffs around it are laid out as they come into view
+        page.wait_for_timeout(150)  # the diffs around it may be laid out as they come into view
         if not chromium.is_on_screen(page.query_selector(":target")):
             raise Failure(f"the link to {link.inner_text()} does not show it")
         if link is links[0]:

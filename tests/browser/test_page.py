@@ -72,9 +72,6 @@ def test_the_first_screen_has_all_that_a_decision_needs(show):
     assert "hides a step" in decisions and ".env is private" in decisions
     assert "changed script" not in decisions
     save_screenshots(page, "first-screen")
-    page.click("#unfold")
-    page.fill("#name", "r")
-    save_screenshots(page, "unfolded", full_page=True)
 
 
 def test_a_small_review_opens_unfolded_with_its_changed_words_marked(show):

@@ -36,6 +36,10 @@ function reveal(id) {
   for (let element = target; element; element = element.parentElement) {
     if (element.localName === "details") element.open = true;
   }
+  // A diff that is laid out late changes its height, which would move the target.
+  const shown = skills.filter((skill) => !skill.hidden);
+  const index = shown.indexOf(target.closest(".skill"));
+  for (const near of [shown[index - 1], shown[index]]) near?.classList.remove("lazy");
   const focused = target.querySelector(":scope > summary") ?? target;
   if (focused === target) target.tabIndex = -1;
   focused.focus({ preventScroll: true });
@@ -78,15 +82,21 @@ function onClick(event) {
   else if (event.target.matches(".copy")) copy(event.target);
 }
 
-function setOpen(elements, isOpen) {
-  for (const element of elements) element.open = isOpen;
+// Laying out every diff of a large review takes seconds, so each waits until it is in view.
+function openAll() {
+  for (const skill of skills) skill.classList.toggle("lazy", !skill.open);
+  for (const folded of all(".skill, .file")) folded.open = true;
+}
+
+function closeAll() {
+  for (const skill of skills) skill.open = false;
 }
 
 if (skills.length) {
   for (const control of all("#filters, #keys, .copy")) control.hidden = false;
   byId("filters").addEventListener("input", applyFilters);
-  byId("unfold").addEventListener("click", () => setOpen(all("#skills details"), true));
-  byId("fold").addEventListener("click", () => setOpen(skills, false));
+  byId("unfold").addEventListener("click", openAll);
+  byId("fold").addEventListener("click", closeAll);
   addEventListener("click", onClick);
   addEventListener("keydown", onKey);
   addEventListener("hashchange", () => reveal(location.hash.slice(1)));
