@@ -73,6 +73,10 @@ class _Section:
         return Counter(finding.level for finding in self.findings if not finding.approved_by)
 
     @property
+    def approved_counts(self) -> Counter[str]:
+        return Counter(finding.level for finding in self.findings if finding.approved_by)
+
+    @property
     def levels(self) -> list[str]:
         """The filters that show it."""
         levels: list[str] = list(dict.fromkeys(finding.level for finding in self.findings))
@@ -86,9 +90,10 @@ class _Section:
         return " · ".join(dict.fromkeys(messages))
 
     @property
-    def rank(self) -> int:
+    def rank(self) -> tuple[int, int]:
         """What is left to decide comes first, and unread content counts as high."""
-        return 0 if self.unread else min(map(LEVELS.index, self.open_counts), default=len(LEVELS))
+        open_level = 0 if self.unread else _highest(self.open_counts)
+        return open_level, _highest(self.approved_counts)
 
 
 def render_page(
@@ -135,6 +140,10 @@ def render_page(
     )
     page = page.lstrip()
     return _LOG_COMMAND.sub(lambda match: f"{match[0][:-1]}&#{ord(match[0][-1])};", page)
+
+
+def _highest(counts: Counter[str]) -> int:
+    return min((rank for rank, level in enumerate(LEVELS) if counts[level]), default=len(LEVELS))
 
 
 def _sections(review: Review, marker: WordMarker, stat: bool) -> list[_Section]:
