@@ -1,5 +1,6 @@
 """`diff` and `export`: reports on the lock."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from typer import Argument, Context, Exit, Option
@@ -94,14 +95,13 @@ def diff(
         base = "HEAD" if base is None else base
         review = command.diff(workspace, settings, console, base, skill or ())
 
-    is_cut = False
+    review, is_cut = replace(review, project_flags=console.flags_for("approve")), False
     if format == "json":
         console.json(review_json(review, stat=stat) | more_json)
     elif format == "html":
-        from skillsync.review.page import APPROVE, render_page
+        from skillsync.review.page import render_page
 
-        approve = console.for_this_project(f"`{APPROVE}`").strip("`")
-        console.markdown(render_page(review, stat=stat, approve=approve))
+        console.markdown(render_page(review, stat=stat))
     elif format == "sarif":
         from skillsync.review.places import Places
         from skillsync.review.sarif import review_sarif
@@ -119,7 +119,8 @@ def diff(
             console.result(*line)
     if not passes(review, fail_on, console, strict=strict, is_cut=is_cut):
         blocking = review.blocking(fail_on, strict=strict) if fail_on else []
-        if approve := approve_command(review, blocking):
+        # The console adds the project's flags to a hint.
+        if approve := approve_command(replace(review, project_flags=""), blocking):
             console.to_stderr(f"hint: when you have read the change, run `{approve}`", "cyan")
         raise Exit(1)
 

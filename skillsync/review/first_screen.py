@@ -9,6 +9,7 @@ from skillsync.review import markup
 from skillsync.review.markup import byte_size, code_span
 from skillsync.review.model import NO_COMMITS, Review, grouped
 from skillsync.review.summary import (
+    STATUSES,
     Decision,
     approve_command,
     find_decided,
@@ -26,12 +27,6 @@ class _Room(NamedTuple):
 _ROOMS = (_Room(10, 4, 160), _Room(5, 2, 80), _Room(2, 1, 40))  # the first that fits is used
 _MAX_SIGNATURES = 3
 _SUBJECTS_IN_A_ROW = 3
-_STATUSES = {
-    "added": "Added",
-    "changed": "Changed",
-    "removed": "Removed",
-    "unlocked": "Outside the lock",
-}
 
 
 class FirstScreen(NamedTuple):
@@ -94,10 +89,10 @@ def _approval_rows(review: Review, room: _Room) -> list[str]:
 
 
 def _skill_rows(review: Review, room: _Room) -> Iterator[str]:
-    for status, title in _STATUSES.items():
+    for status, title in STATUSES.items():
         names = [change.name for change in review.highest_first if change.status == status]
         if names:
-            yield f"- **{title}** ({len(names):,}): {_names(names, 2 * room.names)}\n"
+            yield f"- **{title.capitalize()}** ({len(names):,}): {_names(names, 2 * room.names)}\n"
 
 
 def _grouped_findings(review: Review, room: _Room) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import CheckError, ContentError, plural, short_list
@@ -254,7 +255,7 @@ class Review:
         remaining = [skill for skill in self.changes if skill.status != "removed"]
         return not self.project_unread and not any(skill.unread for skill in remaining)
 
-    @property
+    @cached_property
     def unapprovable(self) -> set[str]:
         return {change.name_to_approve for change in self.changes if change.unapprovable}
 

@@ -12,7 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -22,22 +22,20 @@ from skillsync.escape import escape_invisible, one_line
 from skillsync.review.files import is_prose
 from skillsync.review.hunks import DiffLine, WordMarker, numbered
 from skillsync.review.model import CAVEAT, LEVELS, FileChange, Finding, Review, SkillChange, ranked
-from skillsync.review.summary import approve_command, find_decisions, group_approvals
+from skillsync.review.summary import (
+    STATUSES,
+    approve_command,
+    find_decided,
+    find_decisions,
+    group_approvals,
+)
 
 if TYPE_CHECKING:
     import jinja2
 
-APPROVE = "skillsync approve"
-
 # A review with more than either opens with its skills folded.
 _MAX_UNFOLDED_LINES = 600
 _MAX_UNFOLDED_SKILLS = 10
-_STATUSES = {
-    "added": "added",
-    "changed": "changed",
-    "removed": "removed",
-    "unlocked": "outside the lock",
-}
 _LEAD_IN = re.compile(r"( by| from| in| of| to)?[:,]?$")  # how a message leads to its subject
 # What a CI runner would obey, were the page printed to its log. The assets hold neither.
 _LOG_COMMAND = re.compile(r"(?m)^[ \t]*::|##")
@@ -96,13 +94,8 @@ class _Section:
         return open_level, _highest(self.approved_counts)
 
 
-def render_page(
-    review: Review, *, stat: bool = False, since: str = "", approve: str = APPROVE
-) -> str:
-    """`since` is what the `approve` command calls the base, and `approve` is how it starts."""
-
-    def command(findings: Iterable[Finding]) -> str:
-        return approve_command(review, findings, since).replace(APPROVE, approve, 1)
+def render_page(review: Review, *, stat: bool = False, since: str = "") -> str:
+    """`since` is what the `approve` command calls the base."""
 
     def compare_values(values: list[str]) -> Iterable[DiffLine]:
         old, new = map(_on_one_line, values)
@@ -123,10 +116,11 @@ def render_page(
         by_status=_by_status(review),
         signatures=group_approvals(review.added_approvals),
         decisions=find_decisions(review.findings),
-        command=command,
+        decided=find_decided(review),
+        command=partial(approve_command, review, since=since),
         compare_values=compare_values,
         stat=stat,
-        statuses=_STATUSES,
+        statuses=STATUSES,
         anchors=anchors,
         section_ids=section_ids,
         is_unfolded=diff_lines <= _MAX_UNFOLDED_LINES and len(sections) <= _MAX_UNFOLDED_SKILLS,
@@ -194,7 +188,7 @@ def _place_findings(section: _Section) -> dict[Finding, str]:
 
 def _by_status(review: Review) -> dict[str, list[SkillChange]]:
     by_status = {}
-    for status, words in _STATUSES.items():
+    for status, words in STATUSES.items():
         if changes := [change for change in review.changes if change.status == status]:
             by_status[words] = changes
     return by_status

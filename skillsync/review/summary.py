@@ -9,6 +9,13 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
 from skillsync.review.model import LEVELS, Finding, Level, Review
 
+STATUSES = {
+    "added": "added",
+    "changed": "changed",
+    "removed": "removed",
+    "unlocked": "outside the lock",
+}
+
 _MAX_NAMES = 20  # in the command that approves them
 
 
@@ -66,7 +73,7 @@ def approve_command(review: Review, findings: Iterable[Finding], since: str = ""
     for finding in findings:
         if not finding.approved_by:
             names.update(finding.names_to_approve)
-    names -= review.unapprovable
+    names = names - review.unapprovable
     if not (names and review.takes_approvals):
         return ""
     words = [SKILL + name if name in review.ambiguous_names else name for name in sorted(names)]

@@ -307,3 +307,9 @@ def test_the_first_screen_shows_what_the_change_approves_for_itself(user, publis
     assert "`Test <test@example.com>`: `skills.toml`, " in first
     assert "**Approved by this change**\n- **high**: the policy is loosened: `min-age is" in first
     assert "This change adds" in user("diff", "--format", "markdown", "--max-bytes", "2000").out
+
+
+@pytest.mark.parametrize("form", ["markdown", "html"])
+def test_the_command_in_a_review_works_where_diff_was_typed(user, publish, teammate, form):
+    publish({"run.sh": b"ls\n"})
+    assert "skillsync approve -C " in teammate("-C", user.folder, "diff", "--format", form).out
