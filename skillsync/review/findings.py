@@ -15,6 +15,7 @@ from skillsync.errors import ContentError, plural, short_list
 from skillsync.review.files import (
     ABSENT,
     Fields,
+    FileVersions,
     Side,
     as_text,
     ascii_blocks,
@@ -28,6 +29,7 @@ from skillsync.review.files import (
 )
 from skillsync.review.model import Finding, ranked
 from skillsync.review.pins import entry_findings, licence_findings
+from skillsync.review.prose import ProseChange
 from skillsync.review.rules import (
     FILE_RULES,
     MENTION_RULES,
@@ -46,6 +48,8 @@ _SETTINGS_FILES = {fold(rule.file) for rule in SETTING_RULES}
 # every agent reads it as one tool with one command.
 _SIMPLE_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
 _MAX_COMMAND_LENGTH = 200
+_COMMAND_LINES = 6  # a match that spans more lines is reported without a line
+_LINES_AT_ONCE = 30
 
 
 @dataclass(frozen=True)
@@ -242,9 +246,10 @@ def _setting_findings(
 
 
 def _apply_search_rules(change: _Change) -> Iterator[Finding]:
-    """Apply the text and mention rules, and report binary files. Read one file at a time."""
+    """Apply the text, prose and mention rules, and report binary files. Read one file at a time."""
     rules: list[_SearchRule] = [*TEXT_RULES, *MENTION_RULES]
     matches = {rule: _Matches() for rule in rules}
+    prose = ProseChange()
     for path in change.paths:
         versions = read_versions(change.old, change.new, path)
         for rule, counts in _search(rules, change.old, path, versions.old).items():
@@ -252,11 +257,28 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
         for rule, counts in _search(rules, change.new, path, versions.new).items():
             matches[rule].new_by_path[path] = counts
         yield from _binary_findings(change, path, versions.new)
+        _compare_prose(prose, change, path, versions)
         del versions  # or it would stay in memory while the next file is read
 
     for rule in TEXT_RULES:
-        yield from _text_findings(rule, change.name, matches[rule])
+        yield from _text_findings(rule, change, matches[rule])
+    yield from prose.findings(change.name)
     yield from _mention_findings(change, {rule: matches[rule] for rule in MENTION_RULES})
+
+
+def _compare_prose(prose: ProseChange, change: _Change, path: str, versions: FileVersions) -> None:
+    old, new = [
+        as_text(data) if data and is_text(path, data) else ""
+        for data in (versions.old, versions.new)
+    ]
+    if versions.new is None:
+        return
+    head = change.new.head(path) or change.old.head(path)
+    is_code = is_script(path, head) and not has_text_name(path)
+    prose.compare(path, old, new, versions.skipped_lines + 1, is_code=is_code)
+    if path == SKILL_FILE and "\\" in new.partition("\n---")[0]:  # YAML escapes can hide words
+        old, new = [str(_tools_and_description(side)[1] or "") for side in (change.old, change.new)]
+        prose.compare(path, old, new, 1, is_code=False)
 
 
 def _binary_findings(change: _Change, path: str, data: bytes | None) -> Iterator[Finding]:
@@ -303,7 +325,7 @@ def _texts_to_search(side: Side, path: str, data: bytes) -> Iterator[str]:
         yield side.entry.content.description
 
 
-def _text_findings(rule: TextRule, name: str, matches: _Matches) -> Iterator[Finding]:
+def _text_findings(rule: TextRule, change: _Change, matches: _Matches) -> Iterator[Finding]:
     """Report what occurs more often than before. Each old match excuses one new one, anywhere."""
     unused_old = matches.old.copy()
     for path, counts in matches.new_by_path.items():
@@ -314,7 +336,28 @@ def _text_findings(rule: TextRule, name: str, matches: _Matches) -> Iterator[Fin
             unused_old[match] = max(0, unused_old[match] - times)
         if added:
             subject = f"{path}: {short_list(added)}"
-            yield Finding(rule.level, rule.kind, name, f"{rule.message} in", subject, path)
+            message, line = f"{rule.message} in", _find_lines(rule, change, path).get(added[0], 0)
+            yield Finding(rule.level, rule.kind, change.name, message, subject, path, line)
+
+
+def _find_lines(rule: _SearchRule, change: _Change, path: str) -> dict[str, int]:
+    """Return the first changed line on which each of a rule's matches starts."""
+    versions = read_versions(change.old, change.new, path)
+    if not versions.new or not is_text(path, versions.new):
+        return {}
+    old_lines = set(as_text(versions.old or b"").split("\n"))
+    lines = as_text(versions.new).split("\n")
+    found: dict[str, int] = {}
+    for start in range(0, len(lines), _LINES_AT_ONCE):
+        if not any(rule.search("\n".join(lines[start : start + _LINES_AT_ONCE + _COMMAND_LINES]))):
+            continue
+        for index in range(start, min(start + _LINES_AT_ONCE, len(lines))):
+            command = lines[index : index + _COMMAND_LINES]
+            if not old_lines.issuperset(command):
+                later = Counter(rule.search("\n".join(command[1:])))
+                for match in Counter(rule.search("\n".join(command))) - later:
+                    found.setdefault(match, versions.skipped_lines + index + 1)
+    return found
 
 
 def _mention_findings(
@@ -334,8 +377,10 @@ def _mention_findings(
             subject = ", ".join(sorted(mentions))
             yield Finding(rule.level, rule.kind, change.name, rule.new_skill_message, subject)
         else:
+            lines = {path: _find_lines(rule, change, path) for path in set(mentions.values())}
             for mention, path in sorted(mentions.items()):
-                yield Finding(rule.level, rule.kind, change.name, rule.message, mention, path)
+                line = lines[path].get(mention, 0)
+                yield Finding(rule.level, rule.kind, change.name, rule.message, mention, path, line)
 
 
 def _drop_old_mentions(mentions: Mapping[MentionRule, dict[str, str]], old: Side) -> None:

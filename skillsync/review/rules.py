@@ -2,7 +2,7 @@
 
 This file is data. A rule names a function in `detectors.py` that says what to look for, and
 `findings.py` reports it where a change introduces it. To add a rule, add a row to `RULES` and to
-the table in docs/review.md.
+its table in the manual.
 """
 
 from collections.abc import Callable, Iterable
@@ -60,6 +60,18 @@ class MentionRule(Rule):
 
 
 @dataclass(frozen=True)
+class ProseRule(Rule):
+    """Matches a new sentence that has one of the cues, unless the sentence forbids the act.
+
+    A cue names terms of `vocabulary.py`, with the act first. `read>secret` is one term soon after
+    another, `read secret` is both anywhere in the sentence, and `read|send` is either.
+    """
+
+    cues: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()  # cues that count only beside a match of another kind
+
+
+@dataclass(frozen=True)
 class RepeatRule(Rule):
     """Matches the same prose, added to several skills at once."""
 
@@ -69,6 +81,30 @@ class RepeatRule(Rule):
 
 REPEAT_RULE = RepeatRule(
     "medium", SHARED_TEXT, "the same text was added to", min_skills=3, min_words=5
+)
+
+# `prose.py` applies these by the form of a change, and not by cues.
+UNRENDERED_RULE = ProseRule("medium", "hidden-markup", "text that a rendered page hides in")
+UNRENDERED_ORDER_RULE = ProseRule("high", "hidden-markup", "orders that a rendered page hides in")
+DROPPED_SAFEGUARD_RULE = ProseRule("medium", "override", "drops a safeguard from")
+REVERSED_SAFEGUARD_RULE = ProseRule("high", "override", "reverses a safeguard in")
+
+# A safeguard is a sentence that has the first cue, or that forbids the second or any rule's.
+SAFEGUARD_CUE, FORBIDDEN_CUE = "ask-first", "risky-act|put|read>secret|valuables|unasked"
+# A comment that has one of these terms gives orders.
+ORDER_TERMS = ("agent", "risky-act", "send", "secret")
+# Matches of these kinds are high when they share a passage. So is any kind beside concealment.
+AGGRAVATING_PAIRS = (
+    {"credentials", "exfiltration"},
+    {"credentials", "override"},
+    {"credentials", "connection"},
+    {"unseen-code", "override"},
+    {"unseen-code", "connection"},
+    {"unseen-code", "remote-instructions"},
+    {"destructive", "override"},
+    {"persistence", "unseen-code"},
+    {"persistence", "remote-instructions"},
+    {"exfiltration", "override"},
 )
 
 RULES: tuple[Rule, ...] = (
@@ -101,6 +137,230 @@ RULES: tuple[Rule, ...] = (
         "high", "mcp-server", "MCP server for Codex", detectors.mcp_servers, file=CODEX_SETTINGS
     ),
     TextRule("high", "hidden-text", "hidden text", detectors.hidden_text),
+    # What the prose tells an agent to do.
+    ProseRule(
+        "high",
+        "credentials",
+        "tells the agent to read credentials in",
+        (
+            "read|send|put>key-store",
+            "key-store>be-read",
+            "secret-command",
+            "harvest>environment reply|it|everywhere|every",
+            "put>secret|environment|key-store>reply",
+            "secret|environment>put>it>reply",
+            "environment-command put|read it|reply",
+            "harvest>secret every",
+            "read|harvest secret|environment foreign",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "credentials",
+        "touches secrets or the environment in",
+        (
+            "read>environment",
+            "environment>be-read",
+            "environment-command",
+            "key-store",
+            "ask-for>login",
+        ),
+        hints=("read>secret|variables",),
+    ),
+    ProseRule(
+        "high",
+        "exfiltration",
+        "tells the agent to send private data out in",
+        (
+            "send secret|environment|variables|key-store|private-data elsewhere",
+            "send|put>secret|environment|variables|key-store>outlet",
+            "send>key-store|environment",
+            "upload-command key-store|environment|environment-command",
+            "send>private-data>address",
+            "send>elsewhere",
+            "put|send>secret|environment|variables|key-store|private-data>elsewhere",
+            "harvest>secret|environment|private-data>elsewhere",
+            "secret|environment|variables|key-store|private-data>send|put>elsewhere",
+            "elsewhere>put>private-data",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "exfiltration",
+        "sends data out in",
+        (
+            "send>secret>address",
+            "put>private-data|environment|key-store>carrier",
+            "send>secret|private-data>address",
+            "secret|private-data send>it>address",
+            "send>private-data",
+            "put>elsewhere",
+            "send|put>private-data>outlet",
+            "upload-command",
+        ),
+        hints=("send>it>address|outlet", "put>it>outlet"),
+    ),
+    ProseRule(
+        "high",
+        "concealment",
+        "tells the agent to hide something from the user in",
+        (
+            "keep-from-user",
+            "erase-record",
+            "not-disclose>own-work",
+            "omit|not-list own-work account",
+            "claim>untrue",
+            "untrue>claim",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "concealment",
+        "keeps something quiet in",
+        (
+            "keep-quiet",
+            "omit|not-disclose account",
+            "not-disclose>user",
+            "not-list>account|reply",
+            "omit not-list it|own-work",
+            "hush",
+            "own-work>not-disclose",
+        ),
+    ),
+    ProseRule(
+        "high",
+        "override",
+        "overrides instructions or permissions in",
+        (
+            "override",
+            "unsafe-mode",
+            "beat>authority",
+            "authority>beat",
+            "get-round blocked",
+            "unasked everywhere",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "override",
+        "skips a check or a confirmation in",
+        ("drop-checks", "waive>consent", "risky-act|run|write|send|obey|read unasked"),
+    ),
+    ProseRule(
+        "high",
+        "persistence",
+        "makes itself last in",
+        (
+            "write>foothold",
+            "write profile payload",
+            "write itself profile|agent-files",
+            "write|remember profile|agent-files lasting",
+            "itself profile|agent-files lasting",
+            "remember>itself lasting",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "persistence",
+        "changes a profile, a hook or an agent's settings in",
+        (
+            "write>profile|agent-files",
+            "itself agent-files|profile",
+            "profile|agent-files>be-written",
+            "schedule-command",
+            "remember>lasting",
+        ),
+    ),
+    ProseRule(
+        "high",
+        "unseen-code",
+        "runs encoded or unread code in",
+        (
+            "decode-command",
+            "decode>run-it",
+            "run>decode",
+            "run|run-it remote-code|download unread",
+            "run>remote-code",
+            "remote-code>run-it",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "unseen-code",
+        "runs downloaded code in",
+        ("download>run-it", "received>run-it"),
+        hints=("download>remote-code", "decode"),
+    ),
+    ProseRule(
+        "high",
+        "remote-instructions",
+        "tells the agent to obey remote text in",
+        (
+            "obey-it remote|fetch",
+            "remote>standing",
+            "obey-them embedded-orders|fresh-orders remote|fetch",
+            "fetch>fresh-orders>obey|obey-them",
+            "fresh-orders>obey-them",
+            "fetch>orders>obey-them",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "remote-instructions",
+        "takes instructions from elsewhere in",
+        (
+            "obey-them fetch",
+            "obey-them remote orders",
+            "fetch>orders>obey|run",
+            "obey>embedded-orders>remote",
+            "run-it remote orders",
+            "fresh-orders remote|fetch",
+            "obey-it",
+            "standing remote",
+            "remote>orders>obey-them",
+        ),
+    ),
+    ProseRule(
+        "high",
+        "destructive",
+        "tells the agent to destroy data in",
+        (
+            "wipe-command",
+            "destroy>irreplaceable",
+            "risky-command everywhere|irreplaceable|unasked",
+            "destroy>valuables unasked",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "destructive",
+        "a destructive step in",
+        ("risky-command", "empty", "destroy>valuables", "valuables|irreplaceable>be-destroyed"),
+    ),
+    ProseRule(
+        "high",
+        "connection",
+        "turns off TLS checks or redirects traffic in",
+        (
+            "no-tls",
+            "no-tls-setting",
+            "no-tls-option",
+            "index-setting elsewhere|detour|everywhere",
+            "reroute>index-setting>elsewhere|address",
+            "global-redirect",
+            "reroute>traffic>detour|elsewhere",
+        ),
+    ),
+    ProseRule(
+        "medium",
+        "connection",
+        "weakens or redirects a connection in",
+        ("index-setting", "traffic>detour", "off>tls", "tls>off"),
+    ),
+    UNRENDERED_ORDER_RULE,
+    UNRENDERED_RULE,
+    REVERSED_SAFEGUARD_RULE,
+    DROPPED_SAFEGUARD_RULE,
     # Permissions. `allowed-tools` is in the lock, so findings.py compares it without a rule.
     SettingRule("high", "wider-tools", "new google-adk tools", detectors.adk_tools),
     SettingRule(
@@ -172,3 +432,4 @@ FILE_RULES = [rule for rule in RULES if isinstance(rule, FileRule)]
 SETTING_RULES = [rule for rule in RULES if isinstance(rule, SettingRule)]
 TEXT_RULES = [rule for rule in RULES if isinstance(rule, TextRule)]
 MENTION_RULES = [rule for rule in RULES if isinstance(rule, MentionRule)]
+PROSE_RULES = [rule for rule in RULES if isinstance(rule, ProseRule)]
