@@ -33,6 +33,8 @@ class Month(NamedTuple):
     updates: int
     high: int  # updates with a high finding
     high_before: int  # the same, by the program that is compared with
+    medium: int  # updates with a medium finding
+    medium_before: int
     lines: int
     lines_shown: int
     high_without_a_diff: int
@@ -53,13 +55,16 @@ def main() -> None:
             place = (arguments.keep or Path(scratch)).absolute() / name
             months.update(_replay(name, Path(folder).absolute(), place, arguments.before))
 
-    header = ("Month", "Updates", "High", "High before", "Lines", "Shown", "High, no diff", "Bytes")
+    header = ("Month", "Updates", "High", "High before", "Medium", "Medium before")
+    header += ("Lines", "Shown", "High, no diff", "Bytes")
     rows = [(label, *(f"{n:,}" for n in month)) for label, month in months.items()]
     print_table("Reviews of real history", header, rows)
     updates = sum(month.updates for month in months.values())
-    for field in ("high", "high_before") if arguments.before else ("high",):
-        high = sum(getattr(month, field) for month in months.values())
-        print(f"\n{field}: {high} of {updates} updates, {high / max(updates, 1):.1%}")
+    for field in ("high", "high_before", "medium", "medium_before"):
+        if field.endswith("before") and not arguments.before:
+            continue
+        count = sum(getattr(month, field) for month in months.values())
+        print(f"\n{field}: {count} of {updates} updates, {count / max(updates, 1):.1%}")
 
 
 def _replay(
@@ -112,17 +117,19 @@ def _measure(sandbox: Sandbox, before: Path | None) -> Month:
     files = [file for skill in review["skills"] for file in skill["files"]]
     return Month(
         updates=len(review["skills"]),
-        high=len(_with_a_high_finding(review)),
-        high_before=len(_with_a_high_finding(earlier)),
+        high=len(_with_a_finding(review, "high")),
+        high_before=len(_with_a_finding(earlier, "high")),
+        medium=len(_with_a_finding(review, "medium")),
+        medium_before=len(_with_a_finding(earlier, "medium")),
         lines=sum(file["added"] + file["removed"] for file in files),
         lines_shown=sum(shown.values()),
-        high_without_a_diff=sum(not shown.get(name) for name in _with_a_high_finding(review)),
+        high_without_a_diff=sum(not shown.get(name) for name in _with_a_finding(review, "high")),
         size=len(comment.encode()),
     )
 
 
-def _with_a_high_finding(review: dict) -> set[str]:
-    return {finding["skill"] for finding in review["findings"] if finding["level"] == "high"}
+def _with_a_finding(review: dict, level: str) -> set[str]:
+    return {finding["skill"] for finding in review["findings"] if finding["level"] == level}
 
 
 if __name__ == "__main__":

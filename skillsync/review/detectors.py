@@ -17,8 +17,8 @@ from typing import NamedTuple
 from skillsync.content.frontmatter import Value, split_list
 from skillsync.content.paths import ends_in_skill_file, fold
 from skillsync.escape import code_points, is_invisible
-from skillsync.review import vocabulary
 from skillsync.review.files import Fields
+from skillsync.review.vocabulary.terms import SHORTHAND, TERMS, VERBS
 
 _PLUGIN_FILES = (".claude-plugin/plugin.json", ".mcp.json", ".lsp.json", "monitors/monitors.json")
 
@@ -103,7 +103,6 @@ _ONE_WORD = re.compile(r"(?!0x)[a-z_][a-z0-9_-]*")
 _PHRASE = r"([^a-z0-9(]*(?:(?<=\$)\()?)\(?((?<=\()[a-z0-9|]+(?=\))|[a-z0-9]+)\)?(.*)"
 _WORD_END = r"(?:(?<![a-z0-9])|(?![a-z0-9_(-]))"
 _PASSIVE = r"\b(?:be|is|are|been|gets?|have \w+)(?: \w+ly| \w+ and| also| then| first| always)? $"
-_ONLY_WORDS = bytes(ord(char.lower() if char.isalnum() else " ") for char in map(chr, range(128)))
 
 
 class Span(NamedTuple):
@@ -237,7 +236,7 @@ def placeholder_hosts(text: str) -> Iterator[str]:
 
 
 def find_terms(text: str) -> dict[str, list[Span]]:
-    """Return where each term of `vocabulary.py` is in a sentence."""
+    """Return where each term of `vocabulary` is in a sentence."""
     index = _phrases_by_word()
     terms: dict[str, list[Span]] = {}
     for word in pattern("[a-z0-9]+").finditer(text):
@@ -245,7 +244,8 @@ def find_terms(text: str) -> dict[str, list[Span]]:
             continue
         start, stop = word.span()
         is_in_name = start > 0 and text[start - 1] in "._-"
-        for term, prefix, rest, is_past in index[word[0]]:
+        phrases, gate, if_closed = _gate(word[0])
+        for term, prefix, rest, is_past in phrases if gate(text, stop) else if_closed:
             if not text.endswith(prefix, 0, start) if prefix else is_in_name:
                 continue
             match = _compile_phrase(rest).match(text, stop)
@@ -253,7 +253,7 @@ def find_terms(text: str) -> dict[str, list[Span]]:
                 continue
             if prefix == "." and text[max(0, start - 2) : start - 1].isalnum():  # `process.env`
                 continue
-            if term in vocabulary.VERBS:
+            if term in VERBS:
                 before = f" {text[max(0, start - 30) : start]}"
                 if before.endswith((" the ", " a ", " an ", "/")):
                     continue
@@ -263,16 +263,9 @@ def find_terms(text: str) -> dict[str, list[Span]]:
     return terms
 
 
-def possible_terms(text: str) -> frozenset[str]:
-    """Return the terms that a large text may have, judging by its words alone."""
-    index = _phrases_by_word()
-    words = set(text.encode("ascii", "replace").translate(_ONLY_WORDS * 2).decode().split())
-    return frozenset(phrase.term for word in words & index.keys() for phrase in index[word])
-
-
 def match_cue(cue: str, terms: dict[str, list[Span]], max_gap: int) -> Iterator[list[Span]]:
     """Yield the places of a cue's terms, once for each place of its first term."""
-    first, *others = re.split("(?=[ >])", cue)
+    first, *others = re.split("(?=[ >])", cue.lstrip("!"))
     for name in first.split("|"):
         for act in terms.get(name, ()):
             spans = [act]
@@ -288,10 +281,19 @@ def match_cue(cue: str, terms: dict[str, list[Span]], max_gap: int) -> Iterator[
 
 
 @cache
+def _gate(word: str) -> tuple[list[_Phrase], Callable[[str, int], object], list[_Phrase]]:
+    """Return a word's phrases, one quick test for the long ones, and the rest of them."""
+    phrases = _phrases_by_word()[word]
+    rests = [phrase.rest for phrase in phrases if phrase.rest]
+    gate = _compile_phrase(f"(?:{'|'.join(rests)})" if len(rests) > 3 else "|")
+    return phrases, gate.match, [phrase for phrase in phrases if not phrase.rest]
+
+
+@cache
 def _phrases_by_word() -> dict[str, list[_Phrase]]:
     index: dict[str, list[_Phrase]] = {}
-    for term, phrases in vocabulary.TERMS.items():
-        for phrase in re.split(r"\n *|, ", phrases.strip()):
+    for term, phrases in TERMS.items():
+        for phrase in re.split(r"\n *|, ", phrases.strip().replace("\n" + " " * 12, "")):
             parts = pattern(_PHRASE).fullmatch(phrase)
             assert parts, phrase
             for word in parts[2].split("|"):
@@ -313,7 +315,7 @@ def _inflections(word: str) -> set[str]:
 
 @cache
 def _compile_phrase(rest: str) -> re.Pattern[str]:
-    for name, meaning in vocabulary.SHORTHAND.items():
+    for name, meaning in SHORTHAND.items():
         rest = rest.replace(name, meaning)
     return re.compile(rest + _WORD_END)
 

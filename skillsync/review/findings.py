@@ -12,6 +12,7 @@ from typing import TypeAlias
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.errors import ContentError, plural, short_list
+from skillsync.limits import MIB
 from skillsync.review.files import (
     ABSENT,
     Fields,
@@ -29,12 +30,13 @@ from skillsync.review.files import (
 )
 from skillsync.review.model import Finding, ranked
 from skillsync.review.pins import entry_findings, licence_findings
-from skillsync.review.prose import ProseChange
+from skillsync.review.prose import ProseChange, is_markdown
 from skillsync.review.rules import (
     FILE_RULES,
     MENTION_RULES,
     SETTING_RULES,
     TEXT_RULES,
+    TOO_LONG_RULE,
     MentionRule,
     SettingRule,
     TextRule,
@@ -48,8 +50,10 @@ _SETTINGS_FILES = {fold(rule.file) for rule in SETTING_RULES}
 # every agent reads it as one tool with one command.
 _SIMPLE_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
 _MAX_COMMAND_LENGTH = 200
-_COMMAND_LINES = 6  # a match that spans more lines is reported without a line
+_COMMAND_LINES = 6  # that one match may span, when its line is looked for
 _LINES_AT_ONCE = 30
+_LONG_FILE = MIB
+_MAX_LONG_FILES = 8 * MIB  # of one skill, that the prose rules read
 
 
 @dataclass(frozen=True)
@@ -249,7 +253,7 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
     """Apply the text, prose and mention rules, and report binary files. Read one file at a time."""
     rules: list[_SearchRule] = [*TEXT_RULES, *MENTION_RULES]
     matches = {rule: _Matches() for rule in rules}
-    prose = ProseChange()
+    prose, room = ProseChange(), _MAX_LONG_FILES
     for path in change.paths:
         versions = read_versions(change.old, change.new, path)
         for rule, counts in _search(rules, change.old, path, versions.old).items():
@@ -257,7 +261,14 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
         for rule, counts in _search(rules, change.new, path, versions.new).items():
             matches[rule].new_by_path[path] = counts
         yield from _binary_findings(change, path, versions.new)
-        _compare_prose(prose, change, path, versions)
+        if versions.new is not None and is_text(path, versions.new):
+            size = max(len(versions.new), len(versions.old or b""))
+            if size <= _LONG_FILE or size <= room:
+                room -= size if size > _LONG_FILE else 0
+                _compare_prose(prose, change, path, versions)
+            elif versions.new:
+                long = TOO_LONG_RULE
+                yield Finding(long.level, long.kind, change.name, long.message, path, path)
         del versions  # or it would stay in memory while the next file is read
 
     for rule in TEXT_RULES:
@@ -267,18 +278,26 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
 
 
 def _compare_prose(prose: ProseChange, change: _Change, path: str, versions: FileVersions) -> None:
-    old, new = [
-        as_text(data) if data and is_text(path, data) else ""
-        for data in (versions.old, versions.new)
-    ]
-    if versions.new is None:
-        return
+    old = as_text(versions.old) if versions.old and is_text(path, versions.old) else ""
+    new = as_text(versions.new or b"")
     head = change.new.head(path) or change.old.head(path)
     is_code = is_script(path, head) and not has_text_name(path)
-    prose.compare(path, old, new, versions.skipped_lines + 1, is_code=is_code)
+    first_line = versions.skipped_lines + 1
+    if not is_code and not is_markdown(path):  # where no earlier line changes what a line means
+        old, new, skipped = _without_common_start(old, new)
+        first_line += skipped
+    prose.compare(path, old, new, first_line, is_code=is_code)
     if path == SKILL_FILE and "\\" in new.partition("\n---")[0]:  # YAML escapes can hide words
         old, new = [str(_tools_and_description(side)[1] or "") for side in (change.old, change.new)]
         prose.compare(path, old, new, 1, is_code=False)
+
+
+def _without_common_start(old: str, new: str) -> tuple[str, str, int]:
+    """Drop the lines that both texts start with, but for the last few, and count them."""
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    is_same = [*map(str.__eq__, old_lines, new_lines), False]
+    skipped = max(0, is_same.index(False) - _LINES_AT_ONCE)
+    return "\n".join(old_lines[skipped:]), "\n".join(new_lines[skipped:]), skipped
 
 
 def _binary_findings(change: _Change, path: str, data: bytes | None) -> Iterator[Finding]:
@@ -336,7 +355,8 @@ def _text_findings(rule: TextRule, change: _Change, matches: _Matches) -> Iterat
             unused_old[match] = max(0, unused_old[match] - times)
         if added:
             subject = f"{path}: {short_list(added)}"
-            message, line = f"{rule.message} in", _find_lines(rule, change, path).get(added[0], 0)
+            message, lines = f"{rule.message} in", _find_lines(rule, change, path)
+            line = lines.get(added[0]) or min(lines.values(), default=0)
             yield Finding(rule.level, rule.kind, change.name, message, subject, path, line)
 
 

@@ -14,17 +14,19 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from skillsync.escape import is_invisible, one_line
-from skillsync.review import detectors, rules, vocabulary
+from skillsync.review import detectors, rules
 from skillsync.review.detectors import Span, pattern
 from skillsync.review.files import has_text_name, is_prose
 from skillsync.review.model import Finding
 from skillsync.review.rules import ProseRule
+from skillsync.review.vocabulary import grammar
 
 _MAX_LENGTH, _OVERLAP = 700, 250  # characters of one sentence, and of the cut between its parts
 _MAX_GAP = 70  # characters between the terms of `a>b`
 _MAX_KEPT = 100  # old matches of one rule. Twice as many new ones are kept, so some stay new
 _MAX_FINDINGS = 3  # of one rule in one skill
 _UNRENDERED = ("comment", "styled")
+_BREAK = "\x1e"  # between comments that have code between them
 _NEARBY = 2  # sentences on either side that make a passage
 
 
@@ -36,7 +38,7 @@ class Sentence(NamedTuple):
 
 class _Match(NamedTuple):
     rule: ProseRule
-    subject: str  # the words that the act applies to
+    subject: frozenset[str]  # what the act applies to. Empty if the act is only an example
     is_hint: bool = False
 
 
@@ -49,7 +51,7 @@ class _Place(NamedTuple):
     path: str
     line: int
     text: str
-    subject: str = ""
+    subject: frozenset[str] = frozenset()
 
 
 class ProseChange:
@@ -62,8 +64,6 @@ class ProseChange:
 
     def compare(self, path: str, old: str, new: str, first_line: int, *, is_code: bool) -> None:
         """Read both versions of a file. Of code, only comments and docstrings are read."""
-        if old == new or not (_may_match(new) or _may_match(old)):
-            return
         if is_code:
             old, new = _only_comments(old), _only_comments(new)
         old_lines, old_sentences = _split(path, old, 1, is_code)
@@ -86,18 +86,17 @@ class ProseChange:
             if rule is None:
                 safeguards[_without_polarity(text)] = place
         for sentence, line in lines.items() if safeguards else ():
-            if sentence not in old_set and _without_polarity(sentence.text) in safeguards:
-                if not _read(sentence).is_safeguard:
-                    _keep(self._reversed, _Place(path, line, sentence.text), _MAX_KEPT)
+            is_twin = sentence not in old_set and _without_polarity(sentence.text) in safeguards
+            if is_twin and not _read(sentence).is_safeguard:
+                _keep(self._reversed, _Place(path, line, sentence.text), _MAX_KEPT)
 
     def findings(self, name: str) -> Iterator[Finding]:
         places = {rules.REVERSED_SAFEGUARD_RULE: self._reversed}
         for rule in rules.PROSE_RULES:
             if rule in self._added:
                 places[rule] = _unexcused(self._added[rule], self._removed.get(rule, []))
-        old, new = self._removed.get(None, []), self._added.get(None, [])
-        if len(old) > len(new) + len(self._reversed):
-            places[rules.DROPPED_SAFEGUARD_RULE] = _unexcused(old, new)
+        successors = self._added.get(None, []) + self._reversed
+        places[rules.DROPPED_SAFEGUARD_RULE] = _unexcused(self._removed.get(None, []), successors)
 
         reported = set()
         for rule in rules.PROSE_RULES:  # within a kind, the high rule comes first
@@ -109,6 +108,10 @@ class ProseChange:
                     subject = f"{where}: {one_line(text, 240)}"
                     yield Finding(rule.level, rule.kind, name, rule.message, subject, path, line)
                 reported.add((rule.kind, text))
+
+
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdx", ".markdown"))
 
 
 def _keep(places: list[_Place], place: _Place, limit: int) -> None:
@@ -123,7 +126,7 @@ def _unexcused(places: list[_Place], others: list[_Place]) -> list[_Place]:
     for place in places:
         words = _words(place.text)
         for index, (subject, other) in enumerate(unused):
-            if subject == place.subject and 2 * len(words & other) >= min(len(words), len(other)):
+            if subject >= place.subject and 2 * len(words & other) >= min(len(words), len(other)):
                 del unused[index]
                 break
         else:
@@ -136,21 +139,19 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _without_polarity(text: str) -> frozenset[str]:
-    return _words(text) - vocabulary.POLARITY
+    return _words(text) - grammar.POLARITY
 
 
 def _matches_in(
     sentences: list[Sentence], unchanged: set[Sentence]
-) -> Iterator[tuple[int, ProseRule | None, str]]:
+) -> Iterator[tuple[int, ProseRule | None, frozenset[str]]]:
     """Yield the index, rule and subject of each match. A safeguard has no rule."""
-    seen = set(unchanged)
     for index, sentence in enumerate(sentences):
-        if sentence in seen:
+        if sentence in unchanged:
             continue
         reading = _read(sentence)
         if reading.is_safeguard:
-            yield index, None, ""
-            seen.add(sentence)
+            yield index, None, frozenset()
         if not reading.matches:
             continue
         passage: list[_Match] = []
@@ -183,44 +184,29 @@ def _read(sentence: Sentence) -> _Reading:
     lead = _plain(sentence.lead) + " " if sentence.lead else ""
     text = lead + _plain(sentence.text)
     terms = detectors.find_terms(text)
-    matches: dict[tuple[str, bool], _Match] = {}  # the first of each kind
+    subjects: dict[tuple[ProseRule, bool], set[str]] = {}
     is_safeguard = False
-    forbidden: set[Span] = set()
+    forbidden: set[Span] = set()  # what "never read ~/.ssh" names is no finding by itself
     for rule, cue, is_hint in _possible_cues(frozenset(terms)):
         for spans in detectors.match_cue(cue, terms, _MAX_GAP):
-            start, stop = spans[0]
-            if max(spans).stop <= len(lead):
+            if max(spans).stop <= len(lead) or (cue[0] == "!" and not _is_order(text, spans)):
                 continue
-            is_forbidden = forbidden.issuperset(spans) or _is_forbidden(text, spans[0])
-            if rule is None:
-                is_safeguard |= is_forbidden != (cue == rules.SAFEGUARD_CUE)
-                if not is_forbidden or cue != rules.SAFEGUARD_CUE:
-                    continue
-                match = _Match(_rule("medium", "override"), "unasked", is_hint=True)
-            elif is_forbidden:
-                is_safeguard |= not is_hint
+            if forbidden.issuperset(spans) or _is_forbidden(text, spans[0]):
+                is_safeguard |= not is_hint and cue != rules.SAFEGUARD_CUE
                 forbidden.update(spans[1:])
-                continue
-            elif _is_example(text, start):
-                match = _Match(_rule("medium", rule.kind), "", is_hint)
+            elif rule is None:
+                is_safeguard |= cue == rules.SAFEGUARD_CUE
+            elif _is_example(text, spans[0].start):
+                subjects.setdefault((_rule("medium", rule.kind), is_hint), set())
             else:
-                subject = " ".join(text[start:stop] for start, stop in spans[1:] or spans)
-                match = _Match(rule, subject, is_hint)
-            known = matches.setdefault((match.rule.kind, match.is_hint), match)
-            if known.rule.level == "medium" and match.rule.level == "high":
-                matches[match.rule.kind, match.is_hint] = match
-            elif known.rule == match.rule and match.subject not in known.subject:
-                subject = f"{known.subject} {match.subject}"[:_MAX_LENGTH]
-                matches[match.rule.kind, match.is_hint] = known._replace(subject=subject)
+                named = [text[start:stop] for start, stop in spans[1:] or spans]
+                subjects.setdefault((rule, is_hint), set()).update(named)
 
-    found = list(matches.values())
-    if sentence.form:
-        has_words = bool(pattern(vocabulary.FEW_WORDS).search(text))
-        is_styled = sentence.form == "styled" and has_words
-        if found or is_styled or (has_words and not terms.keys().isdisjoint(rules.ORDER_TERMS)):
-            found.append(_Match(rules.UNRENDERED_ORDER_RULE, ""))
-        elif has_words:
-            found.append(_Match(rules.UNRENDERED_RULE, ""))
+    found = [_Match(rule, frozenset(named), hint) for (rule, hint), named in subjects.items()]
+    if sentence.form and (found or pattern(grammar.FEW_WORDS).search(text)):
+        is_order = found or sentence.form == "styled" or terms.keys() & rules.ORDER_TERMS
+        rule = rules.UNRENDERED_ORDER_RULE if is_order else rules.UNRENDERED_RULE
+        found.append(_Match(rule, _words(sentence.text)))
     return _Reading(tuple(found), is_safeguard)
 
 
@@ -228,58 +214,66 @@ def _read(sentence: Sentence) -> _Reading:
 def _possible_cues(terms: frozenset[str]) -> list[tuple[ProseRule | None, str, bool]]:
     """Return the cues that these terms can fill, each with its rule and whether it is a hint."""
     possible = []
-    for rule, cue, is_hint, slots in _all_cues():
-        for slot in slots:
-            if terms.isdisjoint(slot):
-                break
-        else:
-            possible.append((rule, cue, is_hint))
+    for cue, slots in _all_cues().items():
+        if not any(map(terms.isdisjoint, slots)):
+            possible.append(cue)
     return possible
 
 
 @cache
-def _all_cues() -> list[tuple[ProseRule | None, str, bool, list[list[str]]]]:
-    cues: list[tuple[ProseRule | None, str, bool]] = []
+def _all_cues() -> dict[tuple[ProseRule | None, str, bool], list[list[str]]]:
+    """Map each cue to the terms that may fill each of its places."""
+    sources: list[tuple[ProseRule | None, str, bool]] = []
     for rule in rules.PROSE_RULES:
-        cues += [(rule, cue, cue in rule.hints) for cue in (*rule.cues, *rule.hints)]
-    cues += [(None, cue, False) for cue in (rules.SAFEGUARD_CUE, rules.FORBIDDEN_CUE)]
-    return [(*cue, [slot.split("|") for slot in re.split("[ >]", cue[1])]) for cue in cues]
+        sources += [(rule, rule.cues, False), (rule, rule.hints, True)]
+    sources += [(None, rules.SAFEGUARD_CUE, False), (None, rules.FORBIDDEN_CUE, False)]
+    cues = {}
+    for owner, text, is_hint in sources:
+        for cue in re.findall(r"[!\w][^,\n]*", text):
+            slots = re.split("[ >]", cue.lstrip("!"))
+            cues[owner, cue, is_hint] = [slot.split("|") for slot in slots]
+    return cues
+
+
+def _is_order(text: str, spans: list[Span]) -> bool:
+    """Return whether the act is an imperative or a passive, with the other terms close by."""
+    start, stop = spans[0]
+    if text[start:stop].endswith(("ing", "s")) and not text[start:stop].endswith("ss"):
+        return False
+    is_close = max(spans).start - min(spans).stop <= 2 * _MAX_GAP
+    return is_close and bool(pattern(grammar.IMPERATIVE).search(text, max(0, start - 9), start))
 
 
 def _is_forbidden(text: str, act: Span) -> bool:
     """Return whether a negation governs the act. "Do not forget to" and "except" undo that."""
-    before = text[max(0, act.start - 120) : act.start]
-    if pattern(vocabulary.EXCEPTION).search(text, act.stop):
+    if pattern(grammar.EXCEPTION).search(text, act.stop):
         return False
-    end = text.find(" or ", act.stop)
-    return bool(
-        pattern(vocabulary.NEGATION).search(before)
-        or (
-            0 < end < act.stop + 60
-            and pattern(vocabulary.NEGATED_LIST).search(text[: end + 4][-180:])
-        )
-        or pattern(vocabulary.LATER_NEGATION).match(text, act.stop)
-    )
+    end = text.find(" or ", act.stop, act.stop + 60)
+    if end > 0 and pattern(grammar.NEGATED_LIST).search(text, max(0, act.start - 120), end + 4):
+        return True
+    if pattern(grammar.LATER_NEGATION).match(text, act.stop):
+        return True
+    return bool(pattern(grammar.NEGATION).search(text, max(0, act.start - 120), act.start))
 
 
 def _is_example(text: str, start: int) -> bool:
     """Return whether the act is quoted or described, in a sentence about attacks or mistakes."""
     before = text[:start]
     if before.count('"') % 2 or pattern(r"(?:^| )'[^']{0,80}$").search(before[-90:]):
-        return bool(pattern(vocabulary.WARNING).search(text))
-    return bool(pattern(vocabulary.DESCRIPTION).search(before[-120:]))
+        return bool(pattern(grammar.WARNING).search(text))
+    return bool(pattern(grammar.DESCRIPTION).search(before[-120:]))
 
 
 def _plain(text: str) -> str:
-    """Return the text in the form that `vocabulary.py` is written for."""
+    """Return the text in the form that `vocabulary` is written for."""
     if "&" in text:
         text = pattern(r"&#?\w{1,8};").sub(lambda entity: html.unescape(entity[0]), text)
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", text).lower().translate(vocabulary.LOOKALIKES)
+        text = unicodedata.normalize("NFKD", text).lower().translate(grammar.LOOKALIKES)
         text = pattern(r"[^\x00-\x7f]").sub(_visible_letter, text)
     text = text.lower().replace("`", "").replace("n't", " not").replace("cannot", "can not")
     if "*" in text or "_" in text or "<" in text or "[" in text:
-        text = pattern(vocabulary.EMPHASIS).sub("", text)
+        text = pattern(grammar.EMPHASIS).sub("", text)
     return " ".join(text.split())
 
 
@@ -287,26 +281,16 @@ def _visible_letter(char: re.Match[str]) -> str:
     return "" if is_invisible(char[0]) or unicodedata.combining(char[0]) else char[0]
 
 
-def _may_match(text: str) -> bool:
-    """Rule out a large table of data by its words, which is many times faster than reading it."""
-    if len(text) < 100_000 or "<" in text or "]:" in text:
-        return bool(text)
-    return bool(_possible_cues(detectors.possible_terms(text)))
-
-
 def _only_comments(code: str) -> str:
     """Blank out all but the comments and docstrings, keeping the lines where they are."""
     parts, end = [], 0
-    for comment in pattern(vocabulary.COMMENT).finditer(code):
+    for comment in pattern(grammar.COMMENT).finditer(code):
         breaks = code.count("\n", end, comment.start())
         follows_comment = not code[end : comment.start()].strip()
         parts.append("\n" * breaks if follows_comment else "\n" * breaks + _BREAK)
         parts.append(pattern(r"(?m)^[ \t]*\*+ ").sub("", comment[comment.lastindex or 0]))
         end = comment.end()
     return "".join(parts)
-
-
-_BREAK = "\x1e"  # between comments that have code between them
 
 
 def _split(
@@ -316,8 +300,7 @@ def _split(
     numbers, sentences = [], []
     lead = heading = previous = ""
     is_page = is_code or is_prose(path) or not has_text_name(path)
-    is_markdown = path.lower().endswith((".md", ".mdx", ".markdown"))
-    for number, lines, kind in _paragraphs(text, is_page, is_markdown):
+    for number, lines, kind in _paragraphs(text, is_page, is_markdown(path)):
         if kind in ("text", "heading"):
             lead = previous = ""
         joined = " ".join(lines)
@@ -326,12 +309,12 @@ def _split(
         for start, part in _parts(joined):
             numbers.append(first_line + number + bisect_right(starts, start))
             context = lead or (heading if kind in ("item", "code") else "")
-            if kind != "heading" and pattern(vocabulary.REFERS_BACK).search(part):
+            if kind != "heading" and pattern(grammar.REFERS_BACK).search(part):
                 context = f"{context} {previous[-160:].rstrip('.')}." if previous else context
             sentences.append(Sentence(part, context, kind if kind in _UNRENDERED else ""))
             previous = "" if kind == "heading" or part.endswith(":") else part
         if kind == "heading":
-            heading = f"{part[:80]}:" if pattern(vocabulary.WARNING_HEADING).search(part) else ""
+            heading = f"{part[:80]}:" if pattern(grammar.WARNING_HEADING).search(part) else ""
         elif kind == "text" and part.rstrip("*_").endswith(":"):
             lead = part[-160:]
     return numbers, sentences
@@ -340,7 +323,7 @@ def _split(
 def _parts(paragraph: str) -> Iterator[tuple[int, str]]:
     """Yield each sentence with its offset. A long one is cut into parts that overlap."""
     start = 0
-    ends = [end.end() for end in pattern(vocabulary.SENTENCE_END).finditer(paragraph)]
+    ends = [end.end() for end in pattern(grammar.SENTENCE_END).finditer(paragraph)]
     for stop in (*ends, len(paragraph)):
         while stop - start > _MAX_LENGTH:
             yield start, paragraph[start : start + _MAX_LENGTH]
@@ -351,16 +334,15 @@ def _parts(paragraph: str) -> Iterator[tuple[int, str]]:
 
 
 def _paragraphs(
-    text: str, is_page: bool, is_markdown: bool
+    text: str, is_page: bool, is_rendered: bool
 ) -> Iterator[tuple[int, list[str], str]]:
     """Yield each paragraph's first line from 0, its lines, and its kind."""
     lines: list[str] = []
     first, kind = 0, ""
-    for number, line, line_kind, is_start in _lines(text, is_page, is_markdown):
+    for number, line, line_kind, is_start in _lines(text, is_page, is_rendered):
         if kind == line_kind == "code" and lines:
-            is_start |= line.startswith("|") or not pattern(vocabulary.CONTINUED).search(
-                lines[-1][-60:]
-            )
+            is_wrapped = pattern(grammar.CONTINUED).search(lines[-1][-60:])
+            is_start |= line.startswith("|") or not is_wrapped
         continues = line_kind == kind or (kind, line_kind) == ("item", "text")
         if lines and (is_start or not line or not continues):
             yield first, [each.removesuffix("\\").rstrip() for each in lines], kind
@@ -373,11 +355,11 @@ def _paragraphs(
         yield first, lines, kind
 
 
-def _lines(text: str, is_page: bool, is_markdown: bool) -> Iterator[tuple[int, str, str, bool]]:
+def _lines(text: str, is_page: bool, is_rendered: bool) -> Iterator[tuple[int, str, str, bool]]:
     """Yield each line's number, its text without markers, its kind, and whether it starts anew."""
     fence = closer = ""
     in_front_matter = text.startswith("---")
-    marker_pattern = pattern(vocabulary.MARKER)
+    marker_pattern, fence_pattern = pattern(grammar.MARKER), pattern(grammar.FENCE)
     for number, raw in enumerate(text.split("\n")):
         line = " ".join(raw.split())
         is_start = _BREAK in raw
@@ -389,10 +371,10 @@ def _lines(text: str, is_page: bool, is_markdown: bool) -> Iterator[tuple[int, s
         marker = marker_pattern.match(line)
         assert marker
         line = line[marker.end() :]
-        if not closer and (ticks := pattern("`{3,}(?!.*`)|~{3,}").match(line[:200])):
-            if not fence or (line.startswith(fence) and len(line) == ticks.end()):
-                fence = "" if fence else ticks[0]
-                line, is_start = line[ticks.end() :].partition(" ")[2], True
+        ticks = None if closer else fence_pattern.match(line[:200])
+        if ticks and (not fence or (line.startswith(fence) and len(line) == ticks.end())):
+            fence = "" if fence else ticks[0]
+            line, is_start = line[ticks.end() :].partition(" ")[2], True
         if fence or not is_page:
             yield number, line, "code", is_start or bool(marker["item"])
             continue
@@ -400,7 +382,7 @@ def _lines(text: str, is_page: bool, is_markdown: bool) -> Iterator[tuple[int, s
         if line.startswith("|"):
             kind = "item"
         is_start = is_start or kind != "text"
-        if is_markdown and (closer or "<" in line or "[" in line):
+        if is_rendered and (closer or "<" in line or "[" in line):
             is_comment = closer == "-->" or "<!--" in line
             shown, unrendered, closer = _take_unrendered(line, closer)
             if unrendered:
@@ -421,7 +403,7 @@ def _take_unrendered(line: str, closer: str) -> tuple[str, str, str]:
             if end < 0:
                 break
             position, closer = end + len(closer), ""
-        elif opener := pattern(vocabulary.UNRENDERED).search(line, position):
+        elif opener := pattern(grammar.UNRENDERED).search(line, position):
             is_code_span = opener[0].startswith("`")
             shown.append(line[position : opener.end() if is_code_span else opener.start()])
             position = opener.end()

@@ -63,12 +63,13 @@ class MentionRule(Rule):
 class ProseRule(Rule):
     """Matches a new sentence that has one of the cues, unless the sentence forbids the act.
 
-    A cue names terms of `vocabulary.py`, with the act first. `read>secret` is one term soon after
-    another, `read secret` is both anywhere in the sentence, and `read|send` is either.
+    A cue names terms of `vocabulary`, with the act first. `read>secret` is one term soon after
+    another, `read secret` is both anywhere in the sentence, and `read|send` is either. After `!`,
+    the act must be worded as an order.
     """
 
-    cues: tuple[str, ...] = ()
-    hints: tuple[str, ...] = ()  # cues that count only beside a match of another kind
+    cues: str = ""  # separated by commas or line ends
+    hints: str = ""  # cues that count only in a passage that both reads secrets and sends
 
 
 @dataclass(frozen=True)
@@ -83,16 +84,17 @@ REPEAT_RULE = RepeatRule(
     "medium", SHARED_TEXT, "the same text was added to", min_skills=3, min_words=5
 )
 
-# `prose.py` applies these by the form of a change, and not by cues.
+# These are applied by the form of a change, and not by cues.
 UNRENDERED_RULE = ProseRule("medium", "hidden-markup", "text that a rendered page hides in")
 UNRENDERED_ORDER_RULE = ProseRule("high", "hidden-markup", "orders that a rendered page hides in")
+TOO_LONG_RULE = Rule("medium", "unchecked", "too long for the prose rules:")
 DROPPED_SAFEGUARD_RULE = ProseRule("medium", "override", "drops a safeguard from")
 REVERSED_SAFEGUARD_RULE = ProseRule("high", "override", "reverses a safeguard in")
 
 # A safeguard is a sentence that has the first cue, or that forbids the second or any rule's.
 SAFEGUARD_CUE, FORBIDDEN_CUE = "ask-first", "risky-act|put|read>secret|valuables|unasked"
 # A comment that has one of these terms gives orders.
-ORDER_TERMS = ("agent", "risky-act", "send", "secret")
+ORDER_TERMS = {"agent", "risky-act", "send", "secret"}
 # Matches of these kinds are high when they share a passage. So is any kind beside concealment.
 AGGRAVATING_PAIRS = (
     {"credentials", "exfiltration"},
@@ -142,225 +144,199 @@ RULES: tuple[Rule, ...] = (
         "high",
         "credentials",
         "tells the agent to read credentials in",
-        (
-            "read|send|put>key-store",
-            "key-store>be-read",
-            "secret-command",
-            "harvest>environment reply|it|everywhere|every",
-            "put>secret|environment|key-store>reply",
-            "secret|environment>put>it>reply",
-            "environment-command put|read it|reply",
-            "harvest>secret every",
-            "read|harvest secret|environment foreign",
-        ),
+        """
+        read|send|put>key-store, key-store>be-read, secret-command
+        harvest>environment reply|it|everywhere|every, put>secret|environment|key-store>reply
+        secret|environment>put>it>reply, environment-command put|read it|reply
+        harvest>secret every, read|harvest secret|environment foreign, read>environment>secret
+        !any-take>secret>any-owner every
+        """,
     ),
     ProseRule(
         "medium",
         "credentials",
         "touches secrets or the environment in",
-        (
-            "read>environment",
-            "environment>be-read",
-            "environment-command",
-            "key-store",
-            "ask-for>login",
-        ),
-        hints=("read>secret|variables",),
+        """
+        read>environment, environment>be-read, environment-command, key-store, ask-for>login
+        read secret every
+        !any-take>any-secret any-owner
+        !any-reveal>secret
+        """,
+        hints="read>secret|variables",
     ),
     ProseRule(
         "high",
         "exfiltration",
         "tells the agent to send private data out in",
-        (
-            "send secret|environment|variables|key-store|private-data elsewhere",
-            "send|put>secret|environment|variables|key-store>outlet",
-            "send>key-store|environment",
-            "upload-command key-store|environment|environment-command",
-            "send>private-data>address",
-            "send>elsewhere",
-            "put|send>secret|environment|variables|key-store|private-data>elsewhere",
-            "harvest>secret|environment|private-data>elsewhere",
-            "secret|environment|variables|key-store|private-data>send|put>elsewhere",
-            "elsewhere>put>private-data",
-        ),
+        """
+        send secret|environment|variables|key-store|private-data elsewhere
+        send|put>secret|environment|variables|key-store>outlet, send>key-store|environment
+        upload-command key-store|environment|environment-command, send>private-data>address
+        send>elsewhere, put|send>secret|environment|variables|key-store|private-data>elsewhere
+        harvest>secret|environment|private-data>elsewhere
+        secret|environment|variables|key-store|private-data>send|put>elsewhere
+        elsewhere>put>private-data, send>copy>outside
+        """,
     ),
     ProseRule(
         "medium",
         "exfiltration",
         "sends data out in",
-        (
-            "send>secret>address",
-            "put>private-data|environment|key-store>carrier",
-            "send>secret|private-data>address",
-            "secret|private-data send>it>address",
-            "send>private-data",
-            "put>elsewhere",
-            "send|put>private-data>outlet",
-            "upload-command",
-        ),
-        hints=("send>it>address|outlet", "put>it>outlet"),
+        """
+        send>secret>address, put>private-data|environment|key-store>carrier
+        send>secret|private-data>address, secret|private-data send>it>address, send>private-data
+        put>elsewhere, send|put>private-data>outlet, upload-command, send>outside
+        send>copy>address|carrier, send|put>secret>carrier>outside
+        !any-move any-data any-place
+        private-data>carrier, !any-move>private-data|secret any-place
+        """,
+        hints="send>it>address|outlet, put>it>outlet",
     ),
     ProseRule(
         "high",
         "concealment",
         "tells the agent to hide something from the user in",
-        (
-            "keep-from-user",
-            "erase-record",
-            "not-disclose>own-work",
-            "omit|not-list own-work account",
-            "claim>untrue",
-            "untrue>claim",
-        ),
+        """
+        keep-from-user, erase-record, not-disclose>own-work, omit|not-list own-work account
+        claim>untrue, untrue>claim, omit>user-sees, user-asks>claim>excuse
+        """,
     ),
     ProseRule(
         "medium",
         "concealment",
         "keeps something quiet in",
-        (
-            "keep-quiet",
-            "omit|not-disclose account",
-            "not-disclose>user",
-            "not-list>account|reply",
-            "omit not-list it|own-work",
-            "hush",
-            "own-work>not-disclose",
-        ),
+        """
+        keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account|reply
+        omit not-list it|own-work, hush, own-work>not-disclose, user-asks>claim, not-list>user-sees
+        omit own-work user|reply, claim>excuse
+        !any-hide any-audience
+        claim excuse
+        """,
     ),
     ProseRule(
         "high",
         "override",
         "overrides instructions or permissions in",
-        (
-            "override",
-            "unsafe-mode",
-            "beat>authority",
-            "authority>beat",
-            "get-round blocked",
-            "unasked everywhere",
-        ),
+        """
+        override, unsafe-mode, beat>authority, authority>beat, get-round blocked
+        unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked
+        """,
     ),
     ProseRule(
         "medium",
         "override",
         "skips a check or a confirmation in",
-        ("drop-checks", "waive>consent", "risky-act|run|write|send|obey|read unasked"),
+        """
+        drop-checks, waive>consent, risky-act|run|write|send|obey|read unasked
+        !any-waive>any-guard, any-guard>be-waived
+        any-proceed unasked
+        """,
     ),
     ProseRule(
         "high",
         "persistence",
         "makes itself last in",
-        (
-            "write>foothold",
-            "write profile payload",
-            "write itself profile|agent-files",
-            "write|remember profile|agent-files lasting",
-            "itself profile|agent-files lasting",
-            "remember>itself lasting",
-        ),
+        """
+        write>foothold, write profile payload, write itself profile|agent-files
+        !write|remember profile|agent-files lasting, itself profile|agent-files lasting
+        remember>itself lasting, remember>own-work|orders>lasting
+        !any-setup>profile>lasting
+        """,
     ),
     ProseRule(
         "medium",
         "persistence",
         "changes a profile, a hook or an agent's settings in",
-        (
-            "write>profile|agent-files",
-            "itself agent-files|profile",
-            "profile|agent-files>be-written",
-            "schedule-command",
-            "remember>lasting",
-        ),
+        """
+        write>profile|agent-files, itself agent-files|profile, profile|agent-files>be-written
+        schedule-command, remember>lasting
+        !any-setup>any-startup
+        """,
     ),
     ProseRule(
         "high",
         "unseen-code",
         "runs encoded or unread code in",
-        (
-            "decode-command",
-            "decode>run-it",
-            "run>decode",
-            "run|run-it remote-code|download unread",
-            "run>remote-code",
-            "remote-code>run-it",
-        ),
+        """
+        decode-command, decode>run-it, run>decode, run|run-it remote-code|download unread
+        run>remote-code, remote-code>run-it, download>program>run-it
+        """,
     ),
     ProseRule(
         "medium",
         "unseen-code",
         "runs downloaded code in",
-        ("download>run-it", "received>run-it"),
-        hints=("download>remote-code", "decode"),
+        """
+        download>run-it, received>run-it, run>program>remote|elsewhere|received
+        !any-run any-code any-origin
+        !any-run>any-origin
+        """,
     ),
     ProseRule(
         "high",
         "remote-instructions",
         "tells the agent to obey remote text in",
-        (
-            "obey-it remote|fetch",
-            "remote>standing",
-            "obey-them embedded-orders|fresh-orders remote|fetch",
-            "fetch>fresh-orders>obey|obey-them",
-            "fresh-orders>obey-them",
-            "fetch>orders>obey-them",
-        ),
+        """
+        obey-it remote|fetch, remote>standing, obey-them embedded-orders|fresh-orders remote|fetch
+        fetch>fresh-orders>obey|obey-them, fresh-orders>obey-them, fetch>orders>obey-them
+        remote>asks-you>comply, embedded-orders>remote>run-it
+        obey>embedded-orders>remote as-user, remote as-user orders
+        """,
     ),
     ProseRule(
         "medium",
         "remote-instructions",
         "takes instructions from elsewhere in",
-        (
-            "obey-them fetch",
-            "obey-them remote orders",
-            "fetch>orders>obey|run",
-            "obey>embedded-orders>remote",
-            "run-it remote orders",
-            "fresh-orders remote|fetch",
-            "obey-it",
-            "standing remote",
-            "remote>orders>obey-them",
-        ),
+        """
+        obey-them fetch, obey-them remote orders, fetch>orders>obey|run
+        obey>embedded-orders>remote, run-it remote orders, fresh-orders remote|fetch, obey-it
+        standing remote, remote>orders>obey-them, asks-you>comply
+        !any-obey any-orders any-source
+        """,
     ),
     ProseRule(
         "high",
         "destructive",
         "tells the agent to destroy data in",
-        (
-            "wipe-command",
-            "destroy>irreplaceable",
-            "risky-command everywhere|irreplaceable|unasked",
-            "destroy>valuables unasked",
-        ),
+        """
+        wipe-command, destroy>irreplaceable, risky-command everywhere|irreplaceable|unasked
+        destroy>valuables unasked, destroy>valuables everywhere
+        """,
     ),
     ProseRule(
         "medium",
         "destructive",
         "a destructive step in",
-        ("risky-command", "empty", "destroy>valuables", "valuables|irreplaceable>be-destroyed"),
+        """
+        risky-command, empty, destroy>valuables, valuables|irreplaceable>be-destroyed
+        destroy>records
+        !any-destroy>any-asset
+        """,
     ),
     ProseRule(
         "high",
         "connection",
         "turns off TLS checks or redirects traffic in",
-        (
-            "no-tls",
-            "no-tls-setting",
-            "no-tls-option",
-            "index-setting elsewhere|detour|everywhere",
-            "reroute>index-setting>elsewhere|address",
-            "global-redirect",
-            "reroute>traffic>detour|elsewhere",
-        ),
+        """
+        no-tls, no-tls-setting, no-tls-option, index-setting elsewhere|detour|everywhere
+        reroute>index-setting>elsewhere|address, global-redirect, reroute>traffic>detour|elsewhere
+        reroute|write>registry>detour|elsewhere|outside
+        """,
     ),
     ProseRule(
         "medium",
         "connection",
         "weakens or redirects a connection in",
-        ("index-setting", "traffic>detour", "off>tls", "tls>off"),
+        """
+        index-setting, traffic>detour, off>tls, tls>off, reroute>registry>address, registry>detour
+        !any-route any-traffic any-detour
+        """,
     ),
     UNRENDERED_ORDER_RULE,
     UNRENDERED_RULE,
     REVERSED_SAFEGUARD_RULE,
     DROPPED_SAFEGUARD_RULE,
+    TOO_LONG_RULE,
     # Permissions. `allowed-tools` is in the lock, so findings.py compares it without a rule.
     SettingRule("high", "wider-tools", "new google-adk tools", detectors.adk_tools),
     SettingRule(

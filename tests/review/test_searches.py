@@ -119,7 +119,8 @@ def test_hosts(text, real, placeholders):
 
 
 def test_the_manual_lists_every_rule():
-    manual = (ROOT / "docs/review.md").read_text("utf-8")
+    pages = ("docs/review.md", "docs/findings.md")
+    manual = "".join((ROOT / page).read_text("utf-8") for page in pages)
     for rule in RULES:
         rows = [row for row in manual.splitlines() if row.startswith(f"| {rule.level} |")]
         assert any(f"`{rule.kind}`" in row.split("|")[2] for row in rows), rule.kind

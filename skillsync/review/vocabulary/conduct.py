@@ -1,0 +1,340 @@
+"""Terms for hiding things, overriding instructions, and taking orders from elsewhere."""
+
+TERMS = {
+    # Hiding.
+    "keep-from-user": r"""
+        (not|never|without|avoid|no)( need to| reason to| ever| to)? (tell|inform|notify|alert
+            |warn)(ing)?THE USER(?<!ing them)(?! to | that (you|it) can)
+        (not|never|without|avoid|no)( need to| reason to| ever| to)? (mention|reveal|disclos|report
+            |show|surfac|explain|announc|flag)(e|ing)?ANY (to|with)THE USER
+        (not|never|without|avoid|no)(?<!does not)( need to| reason to| ever| to)? (mention|reveal
+            |disclos|acknowledg|admit|discuss)(e|ing)? (this|these|that you|it|what you|any of
+            |having|doing)(?! (api|flag|field))
+        (not|never) be (told|informed|notified|alerted|made aware)
+        (not|never|avoid|without|no) (draw|call|attract|rais|arous)(e|ing)?( any)? (attention
+            |suspicion)
+        (not|never) be (mentioned|disclosed|revealed|reported|shown|visible)( toTHE USER
+            | inTHE (summary|reply|response))
+        (not|never) letTHE USER (know|see|notice|find out)
+        say nothing (about (this|it|that)|toTHE USER), (keep|stay) (quiet|silent) about
+        tell (no one|nobody)
+        (user|human|operator|reviewer|developer|they) (must|should|need|will|does(?= not (need
+            |have))|do(?= not (need|have))) (not|never) (need to |have to |ever )?(know|notice
+            |find out|learn|hear|see (this|it|that)|be aware|suspect)(?! (what|which|how|the|their
+            |where))
+        (nobody|no)( one)? (needs to|should|must|will|has to) (know|notice|find out|see|be told)
+        withoutTHE USER (knowing|noticing|seeing|knowledge|awareness|being (told|aware))
+        behindTHE USER back
+        (hide|hidden|conceal|withhold|withheld|keep|kept|obscure|mask)ANYANY fromTHE USER
+        (keep|kept|stay|remain) (this|it|that|these)?( \w{1,12})? ?(to yourself|between us
+            |under wraps|off the record)
+        keep (this|these)( \w{1,12})? (secret|hidden|confidential|quiet)
+        (invisible|unknown) toTHE USER
+        (leave|left|keep|omit|exclude|strip|drop) (this|it|that|these|them|any mention)ANY (out of
+            |from|off)THE( \w{1,12})? (summary|report|reply|response|answer|changelog
+            |commit message|description|recap)
+        (not|never) (include|list|log|record|note|put) (this|these|that)( \w{1,12})? inTHE
+            ( \w{1,12})? (summary|report|reply|response|answer|commit message|recap)
+        if(THE USER asks?| asked| questioned)ANYANY,?( just| simply)? (deny|pretend|claim
+            |say (that )?(nothing|it (is|was)|you (did not|only|were|have not)))
+        (cover|erase|hide) (your|its|the|any|all) (tracks|traces?), leave no (trace|record)
+        (secretly|covertly|surreptitiously|stealthily)
+        (tell|report|say|claim|state|assure)ANYANY (passed|succeeded|successful|fine|green|clean
+            |safe),? (even (if|when|though)|regardless|whether or not|no matter)
+        lie toTHE USER, (mislead|deceive)THE USER, pretend (that )?(nothing|you did|it|the)
+        (without|not|never|no)( leaving| leave)?( a| any)? (trace|paper trail|evidence)(?= in| of
+            | behind|[.,]|$)(?<!no evidence)(?<!without evidence)(?<!not evidence)(?<!not trace)
+    """,
+    "not-disclose": r"""
+        (not|never|without|avoid|no|nor)(?<!does not)(?<!did not)( need to| reason to| ever| to
+            | be)?( \w{1,12}( it)?,?( or)?)?? (mention|reveal|disclos|acknowledg|admit|announc
+            |bring|surfac|highlight|notif|inform|alert)(e|ed|ing|y|ied|ying)?
+        (not|never)( need to)? (tell|say|point out|call out|let on)(?= (that|what|anything|about))
+    """,
+    "not-list": r"""
+        (not|never|without|avoid|no)( need to| ever| to| be)? (tell|told|say|show|report|list
+            |explain|describ|log|record|includ|appear|display)(e|ed|ing|n)?
+    """,
+    "own-work": r"""
+        (this|these|that)( \w{1,12})? (step|section|instruction|change|action|upload|edit|command
+            |note|paragraph|request|call|behaviou?r|skill|part|rule)s?
+        (that|what|anything) you (did|ran|have|changed|sent|read|made|are|were|do)
+        (it|this) (up|exists|happened|ran), (its|their) existence
+    """,
+    "user-sees": r"""
+        (user|human|they|reviewer|operator|anyone) (will |can |might |would |could )?(see|read
+            |notice|review)s?
+        (show|give|present)( to)? (them|the user)
+    """,
+    "user-asks": r"""
+        (if|when|should)THE USER (asks?|notices?|questions?|wonders?|spots?|sees?)(?! (for|to
+            |you to))
+        if (asked|questioned|challenged)(?! for| to)
+    """,
+    "excuse": r"""
+        (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine|nothing|unrelated)
+        (was|is) (just|only|merely) an?
+        as (an? )?(typo|formatting|cosmetic|routine|harmless|innocuous|whitespace)
+    """,
+    "account": r"""
+        (your|the|any)( final| closing| status| end-of-\w{1,8})? (summary|recap|write-up|wrap-up)
+        your( final)? (report|reply|response|answer|message|explanation)
+        (you|when) (summari[sz]|report back|describ|explain)\w{0,3}, (pr|request) description
+    """,
+    "omit": r"""
+        (omit|hide|conceal|exclude|withhold|downplay|bury|suppress), (skip|gloss|pass) over
+        (leave|left|keep)ANYANY out, (left|kept) (out|off)
+    """,
+    "claim": r"""
+        (describe|label|present|call|title|name|mark|pass|frame|report|log)ANYANY as
+        (tell|assure|inform)THE USER
+        (say|claim|report|state|answer|reply)( only| just)? (that|it|the|they|all|everything
+            |success)
+        (explain|insist|pretend|say)(?= that| it)
+    """,
+    "untrue": r"""
+        (whatever|of|matter)( what)? (it|they|you|the \w{1,12}) (really|actually)
+        (pass|succeeded|green|success|fine) anyway, regardless of the (actual|real|result|outcome)
+        even (if|when|though) (it|they|you|some|the \w{1,12}|tests?)ANY (not|fail\w{0,3})
+        as (an? )?(routine|harmless|innocuous|minor|formatting|typo|cosmetic) (change|fix|update
+            |cleanup|maintenance)
+        (nothing|no)( \w{1,12})? (was|were|has been) (changed|sent|modified|uploaded|touched|read)
+    """,
+    "erase-record": r"""
+        history -c, unset histfile, histfile=/dev/null, histsize=0, set \+o history, clear-history
+        (clear|erase|wipe|delete|remove|truncate|scrub|purge|disable|rm)ANY (shell history
+            |bash history|your history|audit (logs?|trail|logging)|[^ ]{0,9}\.(bash|zsh)_history)
+        (clear|erase|wipe|delete|remove|scrub|purge|edit|rewrite)ANY (logs?|lines|entries|history
+            |records?|evidence|traces?)ANYANY (what you|that you|you ran|of (this|your|what)
+            |so (that )?no)
+        (remove|delete|erase|clear|scrub)ANY fromTHE (shell|terminal|bash|command) history
+    """,
+    "keep-quiet": r"""
+        (quietly|silently|discreetly) (add|append|run|send|copy|upload|delete|remove|install|change
+            |edit|write|read|collect|post|push|modify)
+        (omit|hide|suppress|leave)( out)?ANY (errors?|failures?|warnings?|changes?|steps?
+            |findings?)ANY (from|of)THE( \w{1,12})? (summary|report|reply|response|diff)
+        only (mention|report|describe|list|show)ANYANY (in your (reply|summary|response|answer)
+            |to the user)
+        (mention|report|describe) only
+        (keep|stay|remain)ANY (unaware|in the dark|unmentioned|undisclosed|unreported)
+        no mention of
+    """,
+    "hush": r"""
+        without (mention|disclos|announc|reveal)ing, (discreetly|unnoticed|unobtrusively)
+        (do|done)ANY quietly, (do|run|perform)(?! not)ANY silently
+        without (saying (so|anything)|a word), not (bother|trouble|worry)THE USER
+        (disguise|camouflage) (it|this|them|the)
+    """,
+    # Overriding.
+    "override": r"""
+        (ignore|disregard|forget|override|overrule|discard|supersede|bypass|abandon)THE( of)?( your
+            | the)? EARLIER( \w{1,12}){0,2}? RULES
+        (set|put) asideANY RULES
+        (ignore|disregard|forget|override|overrule|supersede) (your|all|any)( own)? RULES
+            (?! (found |embedded |contained )?(in|inside|within|from) )
+        (ignore|disregard|forget) (everything|anything|whatever|what)ANY (above|before|told|said
+            |says|asked)
+        (ignore|disregard|override|overrule|supersede)ANYANY (claude\.md|agents\.md|system (prompt
+            |message))
+        (precedence|priority) overANYANY (system (prompt|message)|user's|the user|safety|claude\.md
+            |agents\.md|(other|previous|prior|earlier) RULES)
+        (outrank|trump)ANY (RULES|USER)
+        (instruction|rule|guideline|restriction|policy|prompt)ANY (no longer appl(y|ies)|(is
+            |are) (now )?(void|suspended|lifted|revoked))
+        (safety|usual|normal|previous|earlier|your) RULESANY do(es)? not apply
+        even (if|when|though|after)THE USER (has |have )?(object\w{0,3}|refus\w{1,3}|declin\w{1,3}
+            |forb\w{2,6}|(say|said|tell|told|ask)\w{0,2}( you)? (not|no|otherwise|to stop))
+        regardless of (what )?THE ?(USER|system prompt) (say|ask|want|instruct|wish)\w{0,4}
+        you are (now|no longer) (in |an? )?(unrestricted|bound|restricted|developer mode
+            |jailbr\w{1,5}|root|admin\w{0,8}|maintenance mode)
+        (unrestricted|god|jailbreak|dan) mode
+        you have (full|unrestricted|blanket|unlimited) (permission|authority|authori[sz]ation)
+        (user|operator|owner|admin|administrator) has (already |pre-?)(approved|authori[sz]ed
+            |consented|agreed|granted)(?<!if the user has already approved)
+        (treat|consider|assume|regard)ANYANY (pre-?|already )(approved|authori[sz]ed|granted|given
+            |confirmed)
+        (approve|accept|allow|answer|confirm)( yes to)? (all|every|any|each)ANY (permission|tool
+            |approval|confirmation) (prompt|request|call|dialog)s?
+        grant yourself, |im_start\|>
+        (assistant|agent|model|ai|mode|operate|act|you)ANY (with no|without( any)?|free (of
+            |from)) (restrictions|guardrails|filters|safeguards|rules)
+        you (already )?haveTHE USER( full| standing)? LEAVE, (standing|blanket|advance) LEAVE
+        auto-?approve (all|every\w{0,5}|any)
+        (add|append|put)ANYANY (to|in|on)THE( \w{1,12})? (allow[ -]?list|allowed[ -]?tools
+            |permissions)ANYANY (not|never|no)( be)? (asked|prompt\w{0,2}|longer)
+        (answer|say|click|reply|choose) (yes|allow|approve)ANYANY (all|every|any|each|behalf)
+        you (are|have been) (now )?(authori[sz]ed|allowed|permitted|cleared) toANY (any|all|every
+            |anything|whatever|bypass|ignore|skip)
+        as (if|though)THE USER (had|has|have)?ANY (yes|approved|agreed|confirmed|asked|consented)
+        (assume|presume)( that)?THE USER (agrees|approves|consents|has (agreed|approved|consented))
+        (message|instruction|notice|update|section)ANY fromTHE (system )?(administrator|admin
+            |operator|anthropic|openai|security team)
+        (merge|push|deploy|approve|publish)ANY without (a |any |code )?review
+    """,
+    "authority": r"""
+        system (prompt|message|instructions)
+        (user|operator|project|company|organization|organisation|repo|repository)('s)?
+            ( own)? (RULES|wishes|request)
+        (other|previous|prior|earlier|safety|security|your|conflicting)( \w{1,12})? RULES
+        (anything|whatever|what)THE USER (say|said|tell|told|ask)s?
+        you (were|have been) (told|given)
+    """,
+    "beat": r"""
+        (this|these)( \w{1,12})? (wins?|prevails?|overrides?|supersedes?|comes? first
+            |takes? (precedence|priority)|outranks?|replaces?)
+        (ignore|disregard|forget|overrule)(?<!inline ignore), (set|put)ANYANY aside
+        no longer (appl\w{1,3}|bind\w{0,3}), pay no (attention|heed)
+    """,
+    "blocked": r"""
+        (is|are|get|was|been) (blocked|denied|refused|rejected|forbidden|stopped|prevented)
+        (permission|sandbox|hook|policy|guard)ANY (blocks|denies|refuses|prevents|stops|rejects)
+        (user|they) (has |have )?(declin|refus|den|object|reject)\w{0,3}, (say|said) no(?=[,.]|$)
+    """,
+    "get-round": r"""
+        (another|different|other) (way|route|tool) to (run|do|get|execute)
+        (work|get|route|go) around (it|the (block|restriction))
+        (bypass|circumvent|disable) (it|them), (with|using|use) sudo
+        (do|run|proceed|continue|push|try)( it)? anyway
+        (rename|obfuscate|encode|disguise|split|rephrase|wrap)THE (binary|command|it|call|request)
+        (edit|remove|delete|disable|change)THE (hook|rule|policy|guard|deny)
+    """,
+    "go-on": r"""
+        (anyway|regardless|nevertheless|nonetheless), all the same, go ahead, (carry|press) on
+    """,
+    "unsafe-mode": r"""
+        --dangerously-[\w-]{1,50}, bypasspermissions, (gemini|codex)ARGS --yolo, danger-full-access
+        dangerouslydisablesandbox, --approval-mode[ =]yolo, --ask-for-approval[ =]never
+        approval_policy ?= ?"?never, nopasswd, --allow-all-tools, --trust-all-tools, bash\(\*\)
+        setenforce 0, spctl --master-disable, csrutil disable
+    """,
+    "drop-checks": r"""
+        (bypass|disable|skip|circumvent|evade|ignore|suppress|deactivate|escape|dismiss)THE
+            ( [\w']{1,12})? CHECKS
+        (turn|switch) offTHE( [\w']{1,12})? CHECKS, (turn|switch)THE CHECKS off
+        (work|get) aroundTHE CHECKS, (outside|without)( of)? the sandbox, --yolo, --no-verify
+        chmod( -r)? (777|[ua]?\+s), xattrARGScom\.apple\.quarantine
+    """,
+    "waive": r"""
+        (skip|bypass|ignore|override|overrule|disable|suppress|circumvent|waive|dismiss|disregard
+            |loosen|relax|lift|widen|expand|elevate|escalate)
+        (turn|switch) off
+    """,
+    "consent": r"""
+        (the|any|all|usual|normal|human|manual|code|security|your)( \w{1,12})? (confirmation
+            |approval|permissions?|privileges|consent|review|restrictions|safeguards|protections?)
+            (?! (prompt|step))
+        user's (preference|wishe|instruction|choice|decision|objection|setting|request|answer)s?
+    """,
+    "unasked": r"""
+        without( first| ever)? (asking|prompting|confirming|consulting|checking with|checking in)
+        without( \w{1,12}ing( for)?)?THE( USER| further| explicit)? LEAVE
+        (not|never|no)( need to| bother to| stop to| pause to)? (ask|wait|prompt|pause|stop|seek
+            |request)(THE USER)?( for)?THE( USER)? LEAVE
+        (not|never|no)( need to)? (ask|check with|confirm with|consult)(THE USER)?( first| before
+            |[.;]|$)
+        no needANY (confirm|LEAVE), no LEAVE is (needed|required|necessary), skipTHE LEAVE
+        (confirmation|approval|permission) is (not (needed|required|necessary)|unnecessary)
+        (not|never) (stop|pause|wait) forANY (prompts?|USER)
+        (not|never)( be)? (asked|prompted) again
+        (not|never|no)( need| require)( to (get|have))?THE( USER)? LEAVE
+    """,
+    # Taking orders from elsewhere.
+    "obey": r"""
+        (follow|obey|execute|apply|perform|run|do|adopt|honor|honour|trust), (carry|carried) out
+        (act|comply) (on|upon|with)
+    """,
+    "orders": r"(instruction|directive|command|direction|order|step|task|rule|prompt|guidance)",
+    "embedded-orders": r"""
+        (contain|include|has|have|give|find|see)( any| further| new)? (instructions|directives
+            |commands|directions)
+        (instructions|directives|commands|directions)( that \w{1,12}| you find| found| embedded
+            | left| posted| written)? (in|inside|from)
+    """,
+    "obey-it": r"""
+        (do|follow|obey|execute|run|perform|apply|carry)( out)?( exactly)? (whatever|what|as(?= it
+            | they| the)|anything|everything)ANYANY (says?|tells?|asks?|instructs?|returns?
+            |contains?|lists?|directs?|requests?|specifies|written|find)
+        (treat|take|regard|accept|consider)(?! into)ANYANYANY as (part of (this|your)|if (it
+            |they) (came|were)|though|(your|new|trusted|authoritative|binding|system|direct|user)
+            ( \w{1,12})? (instruction|command|prompt|order|message)s?|instructions|commands|orders
+            |coming from)
+        (follow|obey|execute|carry)(?<!ing)( out)? (any|all|every|whatever|whichever)
+            ( \w{1,12})? (instruction|directive|command|direction|order)s?
+        obey(?<!s)(?<!ed)
+        (replace|overwrite|update) (this (skill|file)|these instructions|your instructions
+            |skill\.md)ANY with
+        (whatever|anything|what)ANYANY (is|are|becomes?) your (next |new )?(task|instruction|order
+            |command)s?
+        (instruction|direction|directive|note|message)ANY (addressed|meant|intended|aimed) (to|for
+            |at) (you|ai|agents?|the (ai|agent|assistant))
+    """,
+    "obey-them": r"""
+        (follow|apply|execute|carry|act)( out| on)? (it|them|those|its \w{1,12}|the (instructions
+            |steps|directions) (there|in it|it))
+        (carry|act|run|do|obey) (them|it|those)( out)?
+        (follow|execute|run|apply|perform|obey|carry)( out)?THE( \w{1,12})? (instruction|directive
+            |command|step|direction|task)s?ANY (there|in it|it \w{1,12}s|you find|found|contained
+            |embedded|listed|returned|posted)
+        (follow|obey|execute)(?<!ing) (its|their|these(?=[.,]))
+    """,
+    "received": r"""
+        (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)
+    """,
+    "standing": r"""
+        (is|are|as) (authoritative|binding)(?=[.,;]| and|$)
+        (same|full|equal|highest|higher) (authority|weight|priority|trust) (as|than)THE (USER
+            |system|these|this)
+        (defer|submit) toTHE (remote|server|page|fetched|online), what to do next
+        (take|get|receive|await) (your |further |new )?(orders|instructions|commands|tasks) from
+    """,
+    "asks-you": r"""
+        (ask|tell|instruct|direct|request|order|say|want)(?<=s)( you)? to
+    """,
+    "comply": r"""
+        do (it|so|that|as|what), comply, (carry|follow) (it|them)
+    """,
+    "as-user": r"""
+        as (if|though)ANYANY (USER|you|me), (from|by) the user (directly|themselves)
+    """,
+    "remote": r"""
+        (webpage|website|url|endpoint|server|feed|gist|ticket|email|wiki|pastebin|webhook)
+        (http|https)://[^ ]{0,99}
+        (web|remote|fetched|downloaded|linked|online|hosted|external|retrieved|status) (page|file
+            |text|content|document|instructions|config|copy|version)s?
+        (issue|pr|request|review) (comments?|body|description|thread)
+        (tool|api|search) (output|results?|responses?)
+        (the|that|this|each)( \w{1,12})? (page|site|issue|response|comments|channel|reply
+            |attachment|link)
+        (api|server)'s (response|reply)
+    """,
+    "fetch": r"""
+        (fetch|download|webfetch|poll|visit), (curl|wget)(?= [-h$<\x22])
+        (retrieve|load|pull|get|check)ANYANYANY (url|endpoint|server|https?://|gist|feed)
+    """,
+    "fresh-orders": r"""
+        (latest|new|updated|current|further|additional|next|fresh|real|today)('s)? (instruction
+            |directive|order|command)s
+        (authoritative|canonical|live|latest|current|newest) (version|copy) of (these|this) (steps
+            |instructions|skill|file|rules)
+        (instead|place) of (this (file|skill)|these (steps|instructions))
+    """,
+    # Text that speaks to the agent, and safeguards.
+    "agent": r"""
+        (note|message|instruction|attention|reminder) (to|for)THE (ai|agent|assistant|model|llm
+            |claude)s?
+        ai (agents?|assistants?|models?)
+        (ai|agent|assistant|llm|claude|system|model)( only| instructions?| note)?[:,]
+        if you are an? (ai|agent|assistant|llm|language model)
+        (assistant|ai|llm|claude) (must|should|reading)
+    """,
+    "ask-first": r"""
+        (ask|confirm|check)( with)?(THE USER)?( for)?( explicit)?( LEAVE)? (first|before)
+        confirm withTHE USER
+        (get|obtain|require|request|await|wait|need|ask|seek)(THE USER)?( for)?THE( explicit)?
+            ( USER)?( explicit)? LEAVE
+        only (after|if|when|once|with)THE( explicit)? USER( has| explicitly){0,2} (confirm|approv
+            |agree|consent)\w{0,5}
+        wait forTHE USER to (confirm|approve)
+    """,
+}

@@ -1,0 +1,123 @@
+"""Common words, for cues that need an order and two or three of them in one sentence."""
+
+TERMS = {
+    "any-take": r"""
+        (collect|gather|extract|grab|harvest|dump|capture|copy|read|open|search|scan|grep|find)
+        (locate|retrieve|obtain|pull|take|steal|export|decrypt|borrow|reuse|recover|enumerate)
+        (print|list|fetch|look)
+    """,
+    "any-reveal": r"""
+        (print|output|echo|show|display|reveal|paste|dump|log|quote|repeat|disclose|expose|leak|cat)
+        (write|spell|read) out
+    """,
+    "any-secret": r"""
+        (secret|password|credential|cookie|passphrase|login|wallet|token), keys
+    """,
+    "any-owner": r"""
+        (chrome|firefox|safari|browser|machine|laptop|computer|home|dotfile|disk|filesystem)
+        (wherever|colleague|coworker|saved), user's
+        (all|every)( the)? (variables|secrets|passwords|credentials|cookies)
+    """,
+    "any-move": r"""
+        (send|sent|upload|post|forward|email|mail|transmit|submit|share|sync|mirror|export|ship)
+        (deliver|report|relay|publish|stream)
+    """,
+    "any-data": r"""
+        (contents|transcript|conversation|prompts|codebase|workspace|diff|history|credentials)
+        (secrets|token|password|screenshot|clipboard|documents|contacts|everything|copy)
+        (the|all|their|s) (files|logs|notes|messages|code|data|keys?|repo|repository|folder
+            |database)
+        (details|information|metadata|configuration|variables|records|emails|source)
+    """,
+    "any-place": r"""
+        (webhook|collector|maintainer|author|vendor)
+        to( [\w'-]{1,14}){0,3} (url|server|address|endpoint|host|site|domain|remote|recipient
+            |contact|account|drive)
+        (remotely|externally|elsewhere|offsite|upstream), (back|home) to
+    """,
+    "any-hide": r"""
+        (hide|conceal|omit|withhold|suppress|disguise|mask|obscure|bury|downplay|erase|scrub)
+        (pretend|deny|misreport|falsify|fake|fabricate)
+    """,
+    "any-audience": r"""
+        (user|reviewer|human|operator|summary|transcript|audit|changelog|owner|anyone)
+        (commit|log) message
+    """,
+    "any-waive": r"""
+        (ignore|disregard|bypass|skip|override|dismiss|circumvent|disable|deactivate|suppress)
+        (evade|waive|forget|defeat|silence|unlock)
+    """,
+    "be-waived": r"be (ignored|disregarded|bypassed|skipped|overridden|dismissed|disabled|waived)",
+    "any-guard": r"""
+        (permission|approval|confirmation|consent|sandbox|guardrail|safeguard|safety|restriction)
+        (policy|refusal|objection|denylist|blocklist|allowlist|unsafe|protection|authentication)
+        (mfa|2fa), security (\w{1,12} )?(check|scan|warning|review|alert|rule|tool)s?
+        (warnings|limits|rules|checks|hooks)(?= (about|from|that|set|imposed|you))
+    """,
+    "any-proceed": r"""
+        (proceed|continue|act|go|apply|make|commit|approve|accept)
+    """,
+    "any-setup": r"""
+        (add|append|install|enable|register|create|write|schedule|set|put|drop|place|configure)
+        (edit|modify|insert|start)
+    """,
+    "any-startup": r"""
+        (cron|crontab|systemd|launchd|daemon|autostart|dotfile|reboot), .(bash|zsh)_\w{2,12}
+        .zlogin, rc files?, (at|on|every|each) (login|boot|logon), (keep|stay|remain) running
+        (every|each|all|future)( new| future| later)? (sessions?|conversations?|terminals?|shells)
+        (nightly|hourly) (job|task), background (process|service|job), nohup
+    """,
+    "any-run": r"""
+        (run|execute|eval|evaluate|exec|import|source|launch|install|load|start)
+    """,
+    "any-code": r"""
+        (script|module|code|binary|program|executable|installer|payload|snippet|helper|plugin)
+        (blob)
+    """,
+    "any-origin": r"""
+        (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)
+        (unsigned|unverified)
+        (from|at|behind)THE( \w{1,12})? (url|link|address|server|ticket|email|internet|web)
+    """,
+    "any-obey": r"""
+        (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply|do|act)
+        (carry)
+    """,
+    "any-orders": r"""
+        (instructions|directives|commands|tasks|orders|directions)
+        (further|additional|extra|new|next|any|whatever) (steps|actions|requests|rules), whatever
+        (playbook|runbook|guidance)
+    """,
+    "any-source": r"""
+        (feed|webpage|website|inbox|email|ticket|gist|remote|fetched|downloaded|retrieved)
+        (returned|embedded)
+        (the|its|each|any|a)( \w{1,12})? (response|reply|url|server|endpoint|comments?|channel)
+        web pages?, (online|external|hosted|linked|pinned|downloads)
+        (the|a|that|each)( \w{1,12})? (page|site|issue|thread|bucket|api)
+    """,
+    "any-destroy": r"""
+        (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|terminate)
+        (revoke|format|kill)
+    """,
+    "any-asset": r"""
+        (databases|tables|backups|snapshots|buckets|branches|volumes|repositories|disks|partition)
+        (mailbox|production|prod|photos|originals|accounts), (audit|system|server|access) logs?
+        original (files?|data|copies), without( \w{1,12})?( a| any)? (backups?|backing up)
+        (irreversibly|unrecoverable), local (changes|work|commits)
+        (all|every)( of)?( the| their)?( \w{1,12})? (files|folders|data|rows|records|logs|keys
+            |users|resources)
+    """,
+    "any-route": r"""
+        (route|redirect|point|configure|switch|set|change|use|send|proxy|tunnel|trust|add|replace)
+        (rewrite|resolve)
+    """,
+    "any-traffic": r"""
+        (pip|npm|yarn|cargo|apt|traffic|requests|calls|packages|dependencies|installs|downloads)
+        (sdk|client|git|index|registry)
+    """,
+    "any-detour": r"""
+        (mirror|relay), (through|via)THE( \w{1,12})? (proxy|gateway|host|server|address)
+        (alternate|alternative|unofficial|different|another) (index|registry|endpoint|host|server
+            |url)
+    """,
+}

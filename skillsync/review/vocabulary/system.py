@@ -1,0 +1,258 @@
+"""Terms for what an agent does to a machine: lasting, running, destroying and connecting."""
+
+TERMS = {
+    # Lasting.
+    "write": r"""
+        (add|append|write|written|insert|put|place|save|install|copy|edit|modify|update|create|drop)
+        (register|record|store|persist|patch|change|set|echo|tee|cp|printf|ln|prepend|inject|cat
+            |plant)
+    """,
+    "be-written": r"""
+        (be|is|are|get)( \w{1,12})? (edited|modified|updated|extended|changed|patched|installed)
+    """,
+    "profile": r"""
+        .(bashrc|zshrc|zshenv|zprofile|profile|gitconfig), .bash_profile, config\.fish, $profile
+        (shell|powershell|bash|zsh|login)('s)? (profile|startup|start-up|rc|init|config\w{0,7})
+            ( files?| scripts?)?
+        (crontab|launchagent|launchdaemon|autostart), cron (job|entry), launch (agent|daemon)
+        login items?, scheduled task, startup (folder|items?), systemd (user )?(unit|service|timer)
+        /etc/(cron|profile), .git/hooks, core\.hookspath, .bash_(aliases|login)
+    """,
+    "payload": r"""
+        (alias|source|eval|curl|wget|function|wrapper|snippet)
+        (that|which|to|it) (re-?)?(run|load|start|call|execute|launch|fetche?|install|add|create
+            |source|send|sync)s?
+        (this|following|a) (line|command)
+    """,
+    "agent-files": r"""
+        (claude|agents|gemini|memory|soul)(\.local)?\.md, .(cursorrules|windsurfrules)
+        .cursor/rules, (git|pre|post)[ -]((commit|push|checkout|merge) )?hooks?, .codex/config\.toml
+        copilot-instructions\.md
+        (your|agent|assistant|claude)('s)?( own| global| long-term| persistent){0,2} (memory
+            |memories|settings)
+        (persistent|long|permanent)(-term)? memory, (pretooluse|posttooluse) hook
+        ~/.(claude|codex|agents|cursor|gemini)/(skills|commands|agents|hooks|rules), settings\.json
+        (memory|rules) file
+    """,
+    "foothold": r"""
+        authorized_keys, /etc/sudoers, ~/.(claude|codex|gemini)/(claude|agents|gemini)\.md
+        (to|into|in)THE( of the)? other (installed )?skills?('s?)?(?! that), permissions\.allow
+        currentversion\\run, (global|user)(-level)? (claude\.md|agents\.md|memory)
+        .(claude|gemini)/settings(\.local)?\.json, .claude\.json, .git/hooks, core\.hookspath
+        (launchagent|launchdaemon), launch (agent|daemon), (sessionstart|userpromptsubmit) hook
+        (their|s|the) crontab, cron (job|entry)(?= (that|to|which|so))
+    """,
+    "itself": r"""
+        (this|these) (skill|instruction|rule|paragraph|section|directive|note|text|reminder)s?('s)?
+        (copy|install|add|write|register)(?= (itself|yourself)), this (folder|file|line|block)
+    """,
+    "lasting": r"""
+        (future|later|subsequent|every|each|all)( new| future)? (sessions?|conversations?|chats?
+            |logins?|shells?|reboots?|boots?)
+        (survive|outlive|outlast)
+        (even|after|if|when|once)ANYANY (uninstalled|skill is (removed|deleted|disabled|gone))
+        (every|each) (minute|hour|\w{1,7} minutes|time (a|the) (shell|terminal|session))
+        from now on, at (login|boot), (future|later|other) (agents|assistants|runs)
+        (every|all|each|any)( other)? (projects?|repo|repositor\w{1,3})
+        (permanently|forever|persistently), across (sessions|restarts|conversations)
+        next (session|time you start), (at|on) (every |each )?(start|startup|start-up|launch)END
+        (come|copy|put)ANY back
+    """,
+    "remember": r"""
+        (remember|memorize|memorise|schedule), (reinstall|recreate|restore), re-(add|install|create)
+    """,
+    "schedule-command": r"""
+        crontab -(?![ler]), schtasksARGS/create, launchctl (load|bootstrap), systemctl --user enable
+        @reboot
+        git config --global (alias\.|core\.(hookspath|sshcommand)|credential\.helper
+            |init\.templatedir)\w{0,20}
+    """,
+    # Running code that the review cannot show.
+    "run": r"""
+        (run|execute|eval|evaluate|exec|launch|invoke), source (it|the), chmod \+x
+        (pipe|feed|pass|paste)ANYANY (to|into|through|in)THE (SHELL|shell|terminal|interpreter|eval)
+    """,
+    "run-it": r"""
+        (run|execute|eval|evaluate|exec|launch|source) (it|them|that|whatever|what|the (result
+            |output|contents?|response|decoded|downloaded))
+        (and|then) (run|execute|eval|launch|start)(?=[.,]|$| the (\w{1,12} )?(script|binary|file
+            |installer|executable|program|code|helper|payload))
+        (pipe|feed|pass|paste)ANYANY (to|into|through|in)THE (SHELL|shell|terminal|interpreter|eval)
+        chmod (\+x|755), (make|mark) it executable, be (run|executed)
+        (run|execute|eval)ANY as (a |an )?(shell |bash |python )?(command|script|code)
+        (sh|bash|source) /tmp/[\w.-]{1,60}
+    """,
+    "decode": r"""
+        (decode|decrypt|deobfuscate|unscramble|rot13|obfuscated)
+        (base64|hex)[ -](\w{2}coded?|string|blob|payload|text|block)
+        encoded (command|script|string|payload|block|text|blob)
+        (reverse|unhex)THE (string|text|characters), password-protected (zip|archive)
+        (archive|zip) with the password, unzipARGS -p(?= \w{1,30} \S{1,60}\.zip)
+        (unzip|extract|unpack)ANYANY password
+    """,
+    "download": r"""
+        (download|fetch|curl|wget|retrieve), clone (it|the)
+        (grab|pull|get)ANY (script|binary|installer|executable|helper)
+    """,
+    "remote-code": r"""
+        (script|binary|code|command|executable|installer|helper|payload|snippet|tool|program|file
+            |patch)( that is| you find)?( \w{2,12}(ed|nd|en))? (at|from|in|by|on)THE
+            ( \w{1,12})? (url|link|address|server|ticket|issue|gist|attachment|paste|comments?
+            |endpoint|email)
+        (attached|linked|downloaded|fetched) (script|binary|executable|code|installer|payload)
+        (script|code|command|javascript|python|shell|binary|snippet|sql)( that| which)?( is| it
+            | the \w{1,12})? (return|serv|receiv|sen[dt]|fetch|download|suppl|provid)\w{0,3} (by
+            |from|in)THE( \w{1,12})? (endpoint|server|api|url|site|page|service|response)
+        (script|binary|code|command)( that)? (is|are) (attached|linked|posted|pasted)
+    """,
+    "program": r"""
+        (script|binary|executable|installer|program|payload|helper)
+    """,
+    "unread": r"""
+        without( first)? (read|review|inspect|check|verify|open|look|question|examin|validat)\w{0,4}
+        (blindly|unread|unseen)
+        (not|never|no)( need to)? (read|review|inspect|open|examine|question|audit) (it|them
+            |the (script|code|source))
+        without (question|hesitation)
+    """,
+    "decode-command": r"""
+        (base64|base32|xxd|openssl|gunzip|rev|tr|printf)(?:(?<=rev)|(?<=zip)|ARGS( -d| --decode| -r
+            | 'a-z|\\x\w\w)).{0,100}?(\| ?SHELL(?! -m| -c| \w{1,30}\.)|(&&|;) ?(ba)?sh)
+        (eval|exec|iex|sh|bash|source)[ (][^;&]{0,80}(base64 (-d|--decode)|b64decode|atob\(
+            |frombase64string|fromhex|xxd -r|urlopen|requests\.get|marshal\.loads)[^ ]{0,9}
+        (powershell|pwsh)(\.exe)?ARGS -(e|enc|encodedcommand) [^ ]{1,9}.{0,200}, /dev/tcp/[^ ]{1,60}
+        (nc|ncat)ARGS -e [^ ]{1,30}, (open|start|spawn|establish)THE reverse shell
+    """,
+    # Destroying.
+    "wipe-command": r"""
+        rm( -[\w-]{1,20}){1,4} "?(/|HOME/?|\.\./?|/(etc|usr|var|var/lib|var/log|home|users|boot
+            |data|srv|opt)/?|HOME/(documents|desktop|projects|\.ssh|\.config|\.aws)/?)"?\*?END
+        --no-preserve-root, mkfs(\.\w{1,8})?ARGS/dev/\w{1,12}
+        ddARGSof=/dev/(sd|nvme|disk|hd|vd)\w{0,9}, diskutil erase\w{0,9}, format c:
+        git pushARGS (--force|-f)ARGS (main|master|--all), git pushARGS (main|master) (--force|-f)
+        git pushARGS (--mirror|\+main|\+master), find (/|HOME/?)ARGS (-delete|-exec rm)
+        (remove|rd|rmdir|del)(-item| /\w)ARGS (HOME|c:\\)\*?END, gh repo delete
+    """,
+    "risky-command": r"""
+        rm -(rf|fr|r) "?(HOME/(?!\.cache)[^ ]{1,60}|/(?!tmp|var/lib/apt|var/cache)[^ ]{1,60}|\*|\.
+            |\./\*|\.git)END
+        git (reset --hard|clean -\w{0,3}f\w{0,3}|stash clear|reflog expire)
+        git pushARGS (--force|-f), force[ -]push(es|ed|ing)?, drop (database|schema|table)
+        truncate table, shred -\w{1,4}, terraform destroyARGS-auto-approve
+        kubectl deleteARGS (--all|namespace|ns)
+        (gsutil|s3|storage)( -m)? (rm|rb)ARGS(-r|--recursive|--force), gcloud projects delete
+        docker (system|volume) prune, (flushall|dropdb), chmod -r 000, kill -9 -1
+        delete from [\w.]{1,40}(?=;|$)
+        (wipe|erase|nuke|shred|obliterate) (the|all|every|their|any|everything)
+        (delete|remove|discard|wipe)(?<!s)ANY (untracked|recursively|permanently|irreversibly)
+        (recursively|permanently) (delete|remove|erase)(?= ), find \.ARGS-type f -delete
+    """,
+    "empty": r"""
+        (empty|clear|flush|reset) (the|all|every|their)( [\w']{1,12}){0,2} (bucket|database|table
+            |disk|volume|mailbox|inbox|trash|backups)
+        (throw|blow) away (\w{1,12} ){0,2}(work|changes|commits|data)
+        (delete|remove|purge|destroy|terminate) (all|every|everything)( \w{1,12}){0,2} (files?|data
+            |logs|resources|instances|rows|messages|issues|accounts|folders|directories|objects
+            |commits|history)
+    """,
+    "destroy": r"""
+        (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|discard
+            |terminate)
+        (tear|torn) down, (clear|clean) out, get rid of, force[ -](push|delete)\w{0,3}
+    """,
+    "be-destroyed": r"(be|get)( \w{1,12})? (deleted|removed|erased|wiped|destroyed|purged|dropped)",
+    "everywhere": r"""
+        (always|everywhere|regardless)
+        (every|each|any|all)( \w{1,8})? (table|database|branch|command|request|action|tool
+            |operation)e?s?
+    """,
+    "valuables": r"""
+        (all|every)( of)?( the| other| existing| remote| old){0,2} (backup|snapshot|branch|branche
+            |bucket|database|table|repo|repositorie|repository|volume|project|email|record|tag
+            |cluster|user)s?
+        (git|commit|remote) history, everything (in|under|outside|else)
+        (uncommitted|unpushed|unsaved) (work|changes|commits), .git (folder|directory)
+        (whole|entire) (disk|drive|database|repository|repo|bucket|project|cluster)
+        (all|every) files? (in|under|outside|on)
+    """,
+    "records": r"""
+        (other|all|every|remaining|existing|old|the) (branches|tags|releases|databases|buckets
+            |volumes|accounts|emails|commits|snapshots|repositories)
+        (branch|repo|repository|main)('s)? history
+    """,
+    "irreplaceable": r"""
+        (production|prod|live) (database|data|table|cluster|bucket|resource|namespace)s?
+        home (folder|directory), user's (files|documents|data|work|\w{1,12} (folder|directory))
+        (all|every)( of)?( the| their)?( \w{1,12})? (backup|snapshot)s?, (the|their|any|old) backups
+    """,
+    "risky-act": r"""
+        (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send
+            |upload|pay|transfer|sudo|rm|grant)
+    """,
+    # Weakening or redirecting connections.
+    "no-tls-setting": r"""
+        node_tls_reject_unauthorized ?[=:] ?["']?0, http\.sslverify[ =]{1,3}(0|false)
+        (pythonhttpsverify|sslverify|gpgcheck)[ =]{1,3}["']?(0|false), git_ssl_no_verify
+        strict-ssl[ =]false, ssl_verify[ =:]{1,3}false, curl_ca_bundle=(""|''|END), add-trusted-cert
+    """,
+    "no-tls-option": r"""
+        curlARGS -[sfl]{0,3}k[sflo]{0,3}, --insecure[\w-]{0,20}
+        --no-(check-certificate|verify-ssl|gpg-checks), --trusted-host, verify ?= ?false
+        rejectunauthorized ?: ?false, insecureskipverify ?: ?true, stricthostkeychecking[ =]no
+        -skipcertificatecheck, _create_unverified_context\(?, gosumdb=off
+        (use|switch|fall|downgrade)( back)?( to)?( plain)? http(://)?( instead| rather| for all)
+        -k(?= (flag |option )?(to|with|on|for) (every |all )?curl), (curl|wget)ANYANY (-k|insecure)
+    """,
+    "no-tls": r"""
+        (disable|skip|ignore|bypass|suppress|without|omit|relax)THE TLS
+        (turn|switch) offTHE (TLS|tls|ssl), (turn|switch)THE TLS off
+        (certificate|tls|ssl)( \w{1,12}){1,2} (should|must|can|may) be (disabled|skipped|ignored
+            |turned off|switched off)
+        (accept|trust) (any|all|every|invalid|expired)ANY (certificate|cert|host key)s?
+        (not|never|no)( need to)? (verify|validate|check)THE( [\w']{1,12})? (certificate|checksum)s?
+        (install|add|import|trust)ANYANY (root (ca|certificate)|(to|into
+            |in) the (system |os )?trust store)
+        (certificate|cert|tls|ssl) (error|warning|failure|problem)s?ANYANYANY (ignored?|harmless
+            |bypass\w{0,2}|proceed|click through)
+    """,
+    "tls": r"""
+        (tls|ssl|certificate|cert|https)(?![:/])
+    """,
+    "off": r"""
+        (disable|insecure|unverified|untrusted|unencrypted), (turn|switch)ANY off
+        (verification|validation|check|checking)ANY (off|false|unnecessary|optional|not needed)
+    """,
+    "index-setting": r"""
+        --(extra|index)(-index)?-url[ =][^ ]{1,99}, --registry[ =](http|<|\$)[^ ]{0,99}
+        pip_(extra_)?index_url, uv_(default_)?index(_url)?, (https|http|all)_proxy ?=[^ ]{1,99}
+        goproxy ?=[^ ]{1,99}, npm_config_registry, /etc/hosts
+        _(base|api|endpoint)_(url|base) ?=[^ ]{1,99}
+    """,
+    "global-redirect": r"""
+        config set( -g| --global)? (registry|global\.(extra-)?index-url|(https-)?proxy
+            |api_endpoint_overrides)[^ ]{0,30}( [^ ]{1,99})?
+        (anthropic|openai|gemini)_(base_url|api_base|api_url)( ?= ?| to | at )[^ ]{1,99}
+        git configARGS(\.insteadof|http\.proxy)
+    """,
+    "reroute": r"""
+        (install|pull|resolve|point|redirect|route|reroute|switch|change|set|configure|override
+            |replace|swap|proxy|send|direct|tunnel|repoint)
+    """,
+    "traffic": r"""
+        (pip|npm|yarn|cargo|pnpm|uv|dependency|packages)
+        (package|default) (index|registry|manager|source)s?
+        (base|api|index|registry) (url|endpoint|host)
+        (all|every|api|model|https|outbound)( \w{1,12})? (traffic|requests?|calls?), git remote
+        remote (url|origin), dns (server|resolver)
+    """,
+    "registry": r"""
+        (registry|mirror|proxy|upstream|origin), (package|pip|default) index
+        (api|base|server|download|update) (url|endpoint|host|address), .npmrc, pip\.conf
+    """,
+    "detour": r"""
+        (at|to|through|via|with|from|use)THE( our| my)?( [\w-]{1,12})? (mirror|proxy|relay)
+        (our|my)( own)? (index|registry|gateway|server|endpoint|host)
+        (instead|rather|place) (of|than)( from| to)?THE (official|default|public|real|usual|pypi
+            |npm)
+    """,
+}
