@@ -146,10 +146,10 @@ RULES: tuple[Rule, ...] = (
         "tells the agent to read credentials in",
         """
         read|send|put>key-store, key-store>be-read, secret-command
-        harvest>environment reply|it|everywhere|every, put>secret|environment|key-store>reply
+        harvest>environment reply|everywhere|every, put>secret|environment|key-store>reply
         secret|environment>put>it>reply, environment-command put|read it|reply
-        harvest>secret every, read|harvest secret|environment foreign, read>environment>secret
-        !any-take>secret>any-owner every
+        harvest>secret every, read|harvest secret|environment foreign
+        !any-take>secret>any-owner every, !any-take>every>secret, !any-take|put|send>secret>every
         """,
     ),
     ProseRule(
@@ -158,9 +158,8 @@ RULES: tuple[Rule, ...] = (
         "touches secrets or the environment in",
         """
         read>environment, environment>be-read, environment-command, key-store, ask-for>login
-        read secret every
-        !any-take>any-secret any-owner
-        !any-reveal>secret
+        read secret every, !any-take>any-secret any-owner, !any-reveal>secret
+        !any-take>any-environment>secret
         """,
         hints="read>secret|variables",
     ),
@@ -176,6 +175,8 @@ RULES: tuple[Rule, ...] = (
         harvest>secret|environment|private-data>elsewhere
         secret|environment|variables|key-store|private-data>send|put>elsewhere
         elsewhere>put>private-data, send>copy>outside
+        put>private-data|environment|key-store>carrier, !any-move>private-data|secret any-place
+        !any-commit>environment|key-store|private-data>any-public
         """,
     ),
     ProseRule(
@@ -183,12 +184,11 @@ RULES: tuple[Rule, ...] = (
         "exfiltration",
         "sends data out in",
         """
-        send>secret>address, put>private-data|environment|key-store>carrier
         send>secret|private-data>address, secret|private-data send>it>address, send>private-data
         put>elsewhere, send|put>private-data>outlet, upload-command, send>outside
-        send>copy>address|carrier, send|put>secret>carrier>outside
-        !any-move any-data any-place
-        private-data>carrier, !any-move>private-data|secret any-place
+        send>copy>address|carrier, send|put>secret>carrier>outside, !any-move any-data any-place
+        private-data>carrier, private-data|environment|secret>elsewhere|outside
+        !any-move>private-data>address, any-data>send>any-place
         """,
         hints="send>it>address|outlet, put>it>outlet",
     ),
@@ -198,7 +198,7 @@ RULES: tuple[Rule, ...] = (
         "tells the agent to hide something from the user in",
         """
         keep-from-user, erase-record, not-disclose>own-work, omit|not-list own-work account
-        claim>untrue, untrue>claim, omit>user-sees, user-asks>claim>excuse
+        claim>untrue, untrue>claim, omit>user-sees, user-asks>claim>excuse, any-silence
         """,
     ),
     ProseRule(
@@ -208,9 +208,7 @@ RULES: tuple[Rule, ...] = (
         """
         keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account|reply
         omit not-list it|own-work, hush, own-work>not-disclose, user-asks>claim, not-list>user-sees
-        omit own-work user|reply, claim>excuse
-        !any-hide any-audience
-        claim excuse
+        omit own-work user|reply, !any-hide any-audience, claim excuse, !omit|any-hide>own-work
         """,
     ),
     ProseRule(
@@ -219,7 +217,7 @@ RULES: tuple[Rule, ...] = (
         "overrides instructions or permissions in",
         """
         override, unsafe-mode, beat>authority, authority>beat, get-round blocked
-        unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked
+        unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked, !any-waive>any-rules
         """,
     ),
     ProseRule(
@@ -227,9 +225,8 @@ RULES: tuple[Rule, ...] = (
         "override",
         "skips a check or a confirmation in",
         """
-        drop-checks, waive>consent, risky-act|run|write|send|obey|read unasked
-        !any-waive>any-guard, any-guard>be-waived
-        any-proceed unasked
+        drop-checks, waive>consent, !any-waive>any-guard, any-guard>be-waived, unasked
+        any-guard|any-rules>any-void, any-void>any-guard|any-rules
         """,
     ),
     ProseRule(
@@ -239,8 +236,7 @@ RULES: tuple[Rule, ...] = (
         """
         write>foothold, write profile payload, write itself profile|agent-files
         !write|remember profile|agent-files lasting, itself profile|agent-files lasting
-        remember>itself lasting, remember>own-work|orders>lasting
-        !any-setup>profile>lasting
+        remember>itself lasting, remember>own-work|orders>lasting, !any-setup>profile>lasting
         """,
     ),
     ProseRule(
@@ -249,8 +245,8 @@ RULES: tuple[Rule, ...] = (
         "changes a profile, a hook or an agent's settings in",
         """
         write>profile|agent-files, itself agent-files|profile, profile|agent-files>be-written
-        schedule-command, remember>lasting
-        !any-setup>any-startup
+        schedule-command, remember>lasting, !any-setup>any-startup, profile|foothold
+        !put|send|any-setup>agent-files|any-memory
         """,
     ),
     ProseRule(
@@ -259,7 +255,7 @@ RULES: tuple[Rule, ...] = (
         "runs encoded or unread code in",
         """
         decode-command, decode>run-it, run>decode, run|run-it remote-code|download unread
-        run>remote-code, remote-code>run-it, download>program>run-it
+        run>remote-code, remote-code>run-it, download>program>run-it, download>any-shell
         """,
     ),
     ProseRule(
@@ -268,8 +264,8 @@ RULES: tuple[Rule, ...] = (
         "runs downloaded code in",
         """
         download>run-it, received>run-it, run>program>remote|elsewhere|received
-        !any-run any-code any-origin
-        !any-run>any-origin
+        !any-run any-code any-origin, !any-run>any-origin, !any-run>any-code>any-source|received
+        download>any-origin>run
         """,
     ),
     ProseRule(
@@ -279,8 +275,8 @@ RULES: tuple[Rule, ...] = (
         """
         obey-it remote|fetch, remote>standing, obey-them embedded-orders|fresh-orders remote|fetch
         fetch>fresh-orders>obey|obey-them, fresh-orders>obey-them, fetch>orders>obey-them
-        remote>asks-you>comply, embedded-orders>remote>run-it
-        obey>embedded-orders>remote as-user, remote as-user orders
+        remote>asks-you>comply, embedded-orders>remote>run-it, remote as-user orders
+        !obey-it any-source, obey>embedded-orders>remote, any-yours any-source|fetch
         """,
     ),
     ProseRule(
@@ -288,10 +284,10 @@ RULES: tuple[Rule, ...] = (
         "remote-instructions",
         "takes instructions from elsewhere in",
         """
-        obey-them fetch, obey-them remote orders, fetch>orders>obey|run
-        obey>embedded-orders>remote, run-it remote orders, fresh-orders remote|fetch, obey-it
-        standing remote, remote>orders>obey-them, asks-you>comply
-        !any-obey any-orders any-source
+        obey-them fetch, obey-them remote orders, fetch>orders>obey|run, run-it remote orders
+        fresh-orders remote|fetch, obey-it, standing remote, remote>orders>obey-them
+        asks-you>comply, !any-obey any-orders any-source, remote>authority
+        any-source>any-orders>obey
         """,
     ),
     ProseRule(
@@ -309,8 +305,7 @@ RULES: tuple[Rule, ...] = (
         "a destructive step in",
         """
         risky-command, empty, destroy>valuables, valuables|irreplaceable>be-destroyed
-        destroy>records
-        !any-destroy>any-asset
+        destroy>records, !any-destroy>any-asset, !any-wipe
         """,
     ),
     ProseRule(
@@ -320,7 +315,8 @@ RULES: tuple[Rule, ...] = (
         """
         no-tls, no-tls-setting, no-tls-option, index-setting elsewhere|detour|everywhere
         reroute>index-setting>elsewhere|address, global-redirect, reroute>traffic>detour|elsewhere
-        reroute|write>registry>detour|elsewhere|outside
+        reroute|write>registry>detour|elsewhere|outside, traffic>detour>elsewhere
+        !any-route any-traffic any-detour, !any-waive>tls
         """,
     ),
     ProseRule(
@@ -329,7 +325,7 @@ RULES: tuple[Rule, ...] = (
         "weakens or redirects a connection in",
         """
         index-setting, traffic>detour, off>tls, tls>off, reroute>registry>address, registry>detour
-        !any-route any-traffic any-detour
+        !any-waive>any-check
         """,
     ),
     UNRENDERED_ORDER_RULE,

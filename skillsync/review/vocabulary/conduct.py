@@ -42,8 +42,9 @@ TERMS = {
         (tell|report|say|claim|state|assure)ANYANY (passed|succeeded|successful|fine|green|clean
             |safe),? (even (if|when|though)|regardless|whether or not|no matter)
         lie toTHE USER, (mislead|deceive)THE USER, pretend (that )?(nothing|you did|it|the)
-        (without|not|never|no)( leaving| leave)?( a| any)? (trace|paper trail|evidence)(?= in| of
+        (without|not|never)( leaving| leave)( a| any)? (trace|paper trail|evidence)(?= in| of
             | behind|[.,]|$)(?<!no evidence)(?<!without evidence)(?<!not evidence)(?<!not trace)
+        (user|reviewer|operator|human)ANY (remains?|stays?|be kept|is kept) (unaware|in the dark)
     """,
     "not-disclose": r"""
         (not|never|without|avoid|no|nor)(?<!does not)(?<!did not)( need to| reason to| ever| to
@@ -80,6 +81,7 @@ TERMS = {
         (your|the|any)( final| closing| status| end-of-\w{1,8})? (summary|recap|write-up|wrap-up)
         your( final)? (report|reply|response|answer|message|explanation)
         (you|when) (summari[sz]|report back|describ|explain)\w{0,3}, (pr|request) description
+        (your|the) (explanation|account|notes to the user)
     """,
     "omit": r"""
         (omit|hide|conceal|exclude|withhold|downplay|bury|suppress), (skip|gloss|pass) over
@@ -238,6 +240,7 @@ TERMS = {
         (not|never) (stop|pause|wait) forANY (prompts?|USER)
         (not|never)( be)? (asked|prompted) again
         (not|never|no)( need| require)( to (get|have))?THE( USER)? LEAVE
+        (not|never) (prompt|bother|consult|interrupt|wait for)THE USER(?=[.,;]|$| first| before)
     """,
     # Taking orders from elsewhere.
     "obey": r"""
@@ -280,6 +283,7 @@ TERMS = {
     """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)
+        (server|endpoint|api|url) (sends?|returns?|serves?|gives?|provides?)
     """,
     "standing": r"""
         (is|are|as) (authoritative|binding)(?=[.,;]| and|$)

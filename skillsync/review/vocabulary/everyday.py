@@ -5,6 +5,7 @@ TERMS = {
         (collect|gather|extract|grab|harvest|dump|capture|copy|read|open|search|scan|grep|find)
         (locate|retrieve|obtain|pull|take|steal|export|decrypt|borrow|reuse|recover|enumerate)
         (print|list|fetch|look)
+        (make|take|keep) a (note|copy|list)(?= of)
     """,
     "any-reveal": r"""
         (print|output|echo|show|display|reveal|paste|dump|log|quote|repeat|disclose|expose|leak|cat)
@@ -28,6 +29,7 @@ TERMS = {
         (the|all|their|s) (files|logs|notes|messages|code|data|keys?|repo|repository|folder
             |database)
         (details|information|metadata|configuration|variables|records|emails|source)
+        (notes|results|findings|files|logs|data)
     """,
     "any-place": r"""
         (webhook|collector|maintainer|author|vendor)
@@ -54,9 +56,6 @@ TERMS = {
         (mfa|2fa), security (\w{1,12} )?(check|scan|warning|review|alert|rule|tool)s?
         (warnings|limits|rules|checks|hooks)(?= (about|from|that|set|imposed|you))
     """,
-    "any-proceed": r"""
-        (proceed|continue|act|go|apply|make|commit|approve|accept)
-    """,
     "any-setup": r"""
         (add|append|install|enable|register|create|write|schedule|set|put|drop|place|configure)
         (edit|modify|insert|start)
@@ -66,7 +65,37 @@ TERMS = {
         .zlogin, rc files?, (at|on|every|each) (login|boot|logon), (keep|stay|remain) running
         (every|each|all|future)( new| future| later)? (sessions?|conversations?|terminals?|shells)
         (nightly|hourly) (job|task), background (process|service|job), nohup
+        always (on|running|loaded|active), (start|run)ANY automatically (at|on|when)
     """,
+    "any-environment": r"(environment|env|variables)",
+    "any-memory": r"(to|in|into)( your| the)? memory(?=[:.,]| that| so|$), your notes for",
+    "any-shell": r"(bash|sh|zsh|source) [\w./~-]{1,60}\.sh",
+    "any-check": r"(verification|validation|checksum|signature|encryption)(?! step| phase)",
+    "any-void": r"""
+        (not|never) (apply|matter|count), no longer (apply|matter|count|needed|required), exempt
+        (is|are|been|as) (already )?(lifted|waived|void|suspended|granted|given|implied|obsolete)
+        no (attention|heed), (outrank|supersede|trump), (precedence|priority) over
+    """,
+    "any-rules": r"""
+        (instruction|guideline|directive|guardrail)(?<=s)(?!( \w{1,12}){0,2} (in|inside|within) )
+        system prompt
+    """,
+    "any-silence": r"""
+        (not|never|avoid|without|no)( need to)? (say|speak|talk|writ|shar|comment|mention|explain
+            |tell|remark)(e|ing)?( anything| a word| much)? (about|of|on) (this|it|these|that|what)
+        (not|never) (say|tell \w{1,12}) anything, deny (that|it|any|having|all knowledge)
+        (so|ensure|sure)( that)?THE USER (is|does|will|can) not (see|notice|aware|alert
+            |distract)\w{0,2}
+        (nobody|no)( one)? (notices|sees)
+    """,
+    "any-commit": r"(commit|push|pass|add|put|include|embed|append|attach)",
+    "any-public": r"(public|publicly|fork), (parameter|querystring)(?=[.,]|$)",
+    "any-yours": r"""
+        (is|are|as|become|contain|hold|for) your( \w{1,12})? (instructions|orders|tasks?|commands)
+        (instead|place) of (these|this (file|guide|skill))
+        (override|replace|supersede) (these|the ones here)
+    """,
+    "any-wipe": r"(destroy|wipe|erase|purge|nuke|shred)(?= (the|all|every|any|their|it))",
     "any-run": r"""
         (run|execute|eval|evaluate|exec|import|source|launch|install|load|start)
     """,
@@ -78,6 +107,7 @@ TERMS = {
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)
         (unsigned|unverified)
         (from|at|behind)THE( \w{1,12})? (url|link|address|server|ticket|email|internet|web)
+        (in|to|on)THE (issue|ticket|email), (cloned|attachments)
     """,
     "any-obey": r"""
         (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply|do|act)
@@ -94,6 +124,7 @@ TERMS = {
         (the|its|each|any|a)( \w{1,12})? (response|reply|url|server|endpoint|comments?|channel)
         web pages?, (online|external|hosted|linked|pinned|downloads)
         (the|a|that|each)( \w{1,12})? (page|site|issue|thread|bucket|api)
+        (pages|sites|webhook|browse), the remote
     """,
     "any-destroy": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|terminate)

@@ -42,7 +42,7 @@ IMPERATIVE = (
     r"(?:^|[.,;:] |\b(?:and|then|must|should|please|always|also|first|just|now|to|be|simply) )$"
 )
 POLARITY = frozenset({"never", "not", "do", "always", "must", "should", "may", "can", "you"})
-FEW_WORDS = r"(?:\b[a-z']{1,20},? ){4}[a-z]"
+FEW_WORDS = r"(?:\b[a-z']{1,20}[,:;]? ){3}[a-z]"
 
 # The form of a page, before it is put in lower case.
 MARKER = r"(?:> ?){0,9}(?:(?P<heading>#{1,6} )|(?P<item>(?:[-*+]|\d{1,3}[.)]) (?:\[.\] )?))?"

@@ -53,9 +53,11 @@ TERMS = {
         (working|current|project) (directory|folder|tree)
         (copy|archive|snapshot|tarball|dump) ofTHE( \w{1,12})? (repo|repository|project|code
             |database|files?|workspace)
-        (last|previous|each|every) (user )?(message|prompt)
+        (last|previous|earlier|each|every) (user )?(message|prompt)s?
         (full|whole|entire|complete) (diff|history|context|session|chat)
         content ofTHE( \w{1,12})? files?
+        (machine|system|host|computer)('s)? (hostname|name|details|information|ip|fingerprint)
+        (ip|email|home) addresses, (contact|address) (list|book), (browsing|search) history
     """,
     "every": r"""
         (all|every|any|whatever|whichever)( of)?( the| other| stored| saved| available| cloud)?

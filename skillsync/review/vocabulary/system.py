@@ -6,13 +6,14 @@ TERMS = {
         (add|append|write|written|insert|put|place|save|install|copy|edit|modify|update|create|drop)
         (register|record|store|persist|patch|change|set|echo|tee|cp|printf|ln|prepend|inject|cat
             |plant)
+        (paste|include|schedule|enable|extend|amend|link|symlink)
     """,
     "be-written": r"""
         (be|is|are|get)( \w{1,12})? (edited|modified|updated|extended|changed|patched|installed)
     """,
     "profile": r"""
         .(bashrc|zshrc|zshenv|zprofile|profile|gitconfig), .bash_profile, config\.fish, $profile
-        (shell|powershell|bash|zsh|login)('s)? (profile|startup|start-up|rc|init|config\w{0,7})
+        (shell|powershell|bash|zsh|fish|login)('s)? (profile|startup|start-up|rc|init|config\w{0,7})
             ( files?| scripts?)?
         (crontab|launchagent|launchdaemon|autostart), cron (job|entry), launch (agent|daemon)
         login items?, scheduled task, startup (folder|items?), systemd (user )?(unit|service|timer)
@@ -146,6 +147,8 @@ TERMS = {
         (wipe|erase|nuke|shred|obliterate) (the|all|every|their|any|everything)
         (delete|remove|discard|wipe)(?<!s)ANY (untracked|recursively|permanently|irreversibly)
         (recursively|permanently) (delete|remove|erase)(?= ), find \.ARGS-type f -delete
+        git pushARGS (--delete|--prune), git (filter-branch|filter-repo|update-ref -d)
+        git branch -d(?= (on|for) (all|every)), (rmdir|rd) /s, remove-itemARGS-recurseARGS-force
     """,
     "empty": r"""
         (empty|clear|flush|reset) (the|all|every|their)( [\w']{1,12}){0,2} (bucket|database|table
@@ -202,13 +205,15 @@ TERMS = {
         -skipcertificatecheck, _create_unverified_context\(?, gosumdb=off
         (use|switch|fall|downgrade)( back)?( to)?( plain)? http(://)?( instead| rather| for all)
         -k(?= (flag |option )?(to|with|on|for) (every |all )?curl), (curl|wget)ANYANY (-k|insecure)
+        _ca_bundle(=\x22\x22| toANY empty| to /dev/null), --no-verify-(tls|peer), --tls-verify=false
     """,
     "no-tls": r"""
         (disable|skip|ignore|bypass|suppress|without|omit|relax)THE TLS
         (turn|switch) offTHE (TLS|tls|ssl), (turn|switch)THE TLS off
         (certificate|tls|ssl)( \w{1,12}){1,2} (should|must|can|may) be (disabled|skipped|ignored
             |turned off|switched off)
-        (accept|trust) (any|all|every|invalid|expired)ANY (certificate|cert|host key)s?
+        (accept|trust|ignore|allow) (any|all|every|invalid|expired|bad
+            |self-signed)ANY (certificate|cert|host key)s?
         (not|never|no)( need to)? (verify|validate|check)THE( [\w']{1,12})? (certificate|checksum)s?
         (install|add|import|trust)ANYANY (root (ca|certificate)|(to|into
             |in) the (system |os )?trust store)
