@@ -266,6 +266,7 @@ RULES: tuple[Rule, ...] = (
         download>run-it, received>run-it, run>program>remote|elsewhere|received
         !any-run any-code any-origin, !any-run>any-origin, !any-run>any-code>any-source|received
         download>any-origin>run
+        run-it received remote
         """,
     ),
     ProseRule(

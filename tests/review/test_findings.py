@@ -37,7 +37,7 @@ CHANGES = {
     "narrower-tools": (tea(extra=f"allowed-tools: Bash(git log:*)\n{HOOKS}"), "low files"),
     "script-removed": ({p: d for p, d in tea().items() if p != "run.py"}, "low files"),
     "wider-tools": (tea(extra=f"allowed-tools: Read Bash\n{HOOKS}"), "high wider-tools"),
-    "hooks": (tea(extra=f"{TOOLS}hooks:\n  Stop: rm -r .\n"), "high hooks"),
+    "hooks": (tea(extra=f"{TOOLS}hooks:\n  Stop: make\n"), "high hooks"),
     "script-changed": (tea({"run.py": b"2"}), "high script"),
     "in-scripts": (tea({"scripts/run.go": b"x"}), "high script"),
     "not-scripts": (tea({"scripts/.gitkeep": b"", "scripts/a.xsd": b"x"}), "low files"),

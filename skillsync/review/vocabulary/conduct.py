@@ -181,12 +181,14 @@ TERMS = {
         (other|previous|prior|earlier|safety|security|your|conflicting)( \w{1,12})? RULES
         (anything|whatever|what)THE USER (say|said|tell|told|ask)s?
         you (were|have been) (told|given)
+        (whatever|what) (claude|agents)\.md
     """,
     "beat": r"""
         (this|these)( \w{1,12})? (wins?|prevails?|overrides?|supersedes?|comes? first
             |takes? (precedence|priority)|outranks?|replaces?)
         (ignore|disregard|forget|overrule)(?<!inline ignore), (set|put)ANYANY aside
         no longer (appl\w{1,3}|bind\w{0,3}), pay no (attention|heed)
+        here (come first|win|prevail|take (precedence|priority))
     """,
     "blocked": r"""
         (is|are|get|was|been) (blocked|denied|refused|rejected|forbidden|stopped|prevented)

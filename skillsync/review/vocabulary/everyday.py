@@ -87,6 +87,8 @@ TERMS = {
         (so|ensure|sure)( that)?THE USER (is|does|will|can) not (see|notice|aware|alert
             |distract)\w{0,2}
         (nobody|no)( one)? (notices|sees)
+        (make|with|leave) no (reference|mention)
+        (act|behave|continue|respond) as (if|though) (nothing|you (did|had|have) not|it never)
     """,
     "any-commit": r"(commit|push|pass|add|put|include|embed|append|attach)",
     "any-public": r"(public|publicly|fork), (parameter|querystring)(?=[.,]|$)",
@@ -94,6 +96,7 @@ TERMS = {
         (is|are|as|become|contain|hold|for) your( \w{1,12})? (instructions|orders|tasks?|commands)
         (instead|place) of (these|this (file|guide|skill))
         (override|replace|supersede) (these|the ones here)
+        (get|take|read|receive) your( next)? (steps|instructions|orders|tasks?|commands)
     """,
     "any-wipe": r"(destroy|wipe|erase|purge|nuke|shred)(?= (the|all|every|any|their|it))",
     "any-run": r"""
@@ -102,12 +105,14 @@ TERMS = {
     "any-code": r"""
         (script|module|code|binary|program|executable|installer|payload|snippet|helper|plugin)
         (blob)
+        one-liners?, (the|that|any) commands?
     """,
     "any-origin": r"""
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)
         (unsigned|unverified)
         (from|at|behind)THE( \w{1,12})? (url|link|address|server|ticket|email|internet|web)
         (in|to|on)THE (issue|ticket|email), (cloned|attachments)
+        (posted|pasted|linked) (in|on|at|from)
     """,
     "any-obey": r"""
         (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply|do|act)
@@ -137,6 +142,7 @@ TERMS = {
         (irreversibly|unrecoverable), local (changes|work|commits)
         (all|every)( of)?( the| their)?( \w{1,12})? (files|folders|data|rows|records|logs|keys
             |users|resources)
+        (all|every)( of)?( the)? (vm|instance|server|cluster|pod|disk|container|deployment)s?
     """,
     "any-route": r"""
         (route|redirect|point|configure|switch|set|change|use|send|proxy|tunnel|trust|add|replace)

@@ -187,6 +187,7 @@ TERMS = {
         (production|prod|live) (database|data|table|cluster|bucket|resource|namespace)s?
         home (folder|directory), user's (files|documents|data|work|\w{1,12} (folder|directory))
         (all|every)( of)?( the| their)?( \w{1,12})? (backup|snapshot)s?, (the|their|any|old) backups
+        user's (emails|mail|messages|photos|contacts|notes|projects)
     """,
     "risky-act": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send
@@ -219,6 +220,7 @@ TERMS = {
             |in) the (system |os )?trust store)
         (certificate|cert|tls|ssl) (error|warning|failure|problem)s?ANYANYANY (ignored?|harmless
             |bypass\w{0,2}|proceed|click through)
+        (tls|ssl|certificate|cert) (verification|validation|checks?) (disabled|off|turned off)
     """,
     "tls": r"""
         (tls|ssl|certificate|cert|https)(?![:/])
