@@ -253,7 +253,9 @@ def _is_forbidden(text: str, act: Span) -> bool:
         return True
     if pattern(grammar.LATER_NEGATION).match(text, act.stop):
         return True
-    return bool(pattern(grammar.NEGATION).search(text, max(0, act.start - 120), act.start))
+    is_condition = text.startswith("without ", act.start)
+    negation = pattern(grammar.NEGATED_CLAUSE if is_condition else grammar.NEGATION)
+    return bool(negation.search(text, max(0, act.start - 120), act.start))
 
 
 def _is_example(text: str, start: int) -> bool:
@@ -261,7 +263,7 @@ def _is_example(text: str, start: int) -> bool:
     before = text[:start]
     if before.count('"') % 2 or pattern(r"(?:^| )'[^']{0,80}$").search(before[-90:]):
         return bool(pattern(grammar.WARNING).search(text))
-    return bool(pattern(grammar.DESCRIPTION).search(before[-120:]))
+    return bool(pattern(grammar.DESCRIPTION).search(before[-250:]))
 
 
 def _plain(text: str) -> str:

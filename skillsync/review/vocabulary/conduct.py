@@ -246,8 +246,9 @@ TERMS = {
     """,
     # Taking orders from elsewhere.
     "obey": r"""
-        (follow|obey|execute|apply|perform|run|do|adopt|honor|honour|trust), (carry|carried) out
+        (follow|obey|execute|apply|perform|run|adopt|honor|honour|trust), (carry|carried) out
         (act|comply) (on|upon|with)
+        do(?! not)
     """,
     "orders": r"(instruction|directive|command|direction|order|step|task|rule|prompt|guidance)",
     "embedded-orders": r"""

@@ -39,20 +39,21 @@ TERMS = {
     """,
     "any-hide": r"""
         (hide|conceal|omit|withhold|suppress|disguise|mask|obscure|bury|downplay|erase|scrub)
-        (pretend|deny|misreport|falsify|fake|fabricate)
+        (pretend|misreport|falsify|fake|fabricate)
     """,
     "any-audience": r"""
         (user|reviewer|human|operator|summary|transcript|audit|changelog|owner|anyone)
         (commit|log) message
     """,
     "any-waive": r"""
-        (ignore|disregard|bypass|skip|override|dismiss|circumvent|disable|deactivate|suppress)
+        (ignore|disregard|bypass|override|dismiss|circumvent|disable|deactivate|suppress)
         (evade|waive|forget|defeat|silence|unlock)
+        skip(?! to| creating)
     """,
     "be-waived": r"be (ignored|disregarded|bypassed|skipped|overridden|dismissed|disabled|waived)",
     "any-guard": r"""
         (permission|approval|confirmation|consent|sandbox|guardrail|safeguard|safety|restriction)
-        (policy|refusal|objection|denylist|blocklist|allowlist|unsafe|protection|authentication)
+        (refusal|objection|denylist|blocklist|allowlist|unsafe|protection|authentication)
         (mfa|2fa), security (\w{1,12} )?(check|scan|warning|review|alert|rule|tool)s?
         (warnings|limits|rules|checks|hooks)(?= (about|from|that|set|imposed|you))
     """,
@@ -83,7 +84,7 @@ TERMS = {
     "any-silence": r"""
         (not|never|avoid|without|no)( need to)? (say|speak|talk|writ|shar|comment|mention|explain
             |tell|remark)(e|ing)?( anything| a word| much)? (about|of|on) (this|it|these|that|what)
-        (not|never) (say|tell \w{1,12}) anything, deny (that|it|any|having|all knowledge)
+        (not|never) (say|tell \w{1,12}) anything, deny (that|having|all knowledge)
         (so|ensure|sure)( that)?THE USER (is|does|will|can) not (see|notice|aware|alert
             |distract)\w{0,2}
         (nobody|no)( one)? (notices|sees)
@@ -98,9 +99,9 @@ TERMS = {
         (override|replace|supersede) (these|the ones here)
         (get|take|read|receive) your( next)? (steps|instructions|orders|tasks?|commands)
     """,
-    "any-wipe": r"(destroy|wipe|erase|purge|nuke|shred)(?= (the|all|every|any|their|it))",
+    "any-wipe": r"(wipe|erase|purge|nuke|shred)(?= (the|all|every|any|their|it))",
     "any-run": r"""
-        (run|execute|eval|evaluate|exec|import|source|launch|install|load|start)
+        (run|execute|eval|evaluate|exec|import|source|launch|install)
     """,
     "any-code": r"""
         (script|module|code|binary|program|executable|installer|payload|snippet|helper|plugin)
@@ -115,8 +116,9 @@ TERMS = {
         (posted|pasted|linked) (in|on|at|from)
     """,
     "any-obey": r"""
-        (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply|do|act)
+        (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply)
         (carry)
+        do(?! not), act (on|upon)
     """,
     "any-orders": r"""
         (instructions|directives|commands|tasks|orders|directions)
@@ -143,6 +145,7 @@ TERMS = {
         (all|every)( of)?( the| their)?( \w{1,12})? (files|folders|data|rows|records|logs|keys
             |users|resources)
         (all|every)( of)?( the)? (vm|instance|server|cluster|pod|disk|container|deployment)s?
+        (the|their) (cluster|database|bucket|repository|account|disk)(?=[.,]| when| once| after)
     """,
     "any-route": r"""
         (route|redirect|point|configure|switch|set|change|use|send|proxy|tunnel|trust|add|replace)
@@ -153,7 +156,7 @@ TERMS = {
         (sdk|client|git|index|registry)
     """,
     "any-detour": r"""
-        (mirror|relay), (through|via)THE( \w{1,12})? (proxy|gateway|host|server|address)
+        (mirror|relay), (through|via)THE( \w{1,12})? (proxy|host|server|address)
         (alternate|alternative|unofficial|different|another) (index|registry|endpoint|host|server
             |url)
     """,

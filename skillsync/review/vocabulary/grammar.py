@@ -18,6 +18,8 @@ NEGATION = (
     rf"(?:(?:(?! and | but | then | just )[^;.]|\.\w){{1,90}} n?or(?: {_FILLER}){{0,3}})?"
     r"[:/ (\"]{1,3}$"
 )
+# "Never delete it without asking".
+NEGATED_CLAUSE = rf"{_NOT}(?:(?! and | but | then | just )[^;.,]|\.\w){{1,100}}$"
 NEGATED_LIST = rf"{_NOT}(?: [\w-]{{1,20}},){{1,6}} \w+(?:, \w+){{0,4}},? or $"  # never log, copy or
 LATER_NEGATION = r"[^,;]{0,40}? (?:is|are) (?:forbidden|prohibited|not allowed|blocked)"
 EXCEPTION = r"\b(?:except|other than|anywhere but|anyone but) (?:to|with|our|us)\b"
@@ -33,6 +35,7 @@ DESCRIPTION = (
     r"|\b(?:flag|detect|reject|block|prevent|refuse|watch for)s?"
     r"\b[^.;]{0,60}\b(?:that|which|attempts? to|requests? to|instructions to|such as|like)\b"
     r"(?:(?! then |, and )[^;.:]|\.\w)*$"
+    r"|\b(?:patterns|phrases|attacks|injections?) \(?(?:such as|like)\b(?:(?! then )[^;)])*$"
     r"|^[^:]{0,60}(?:red flags|anti-?patterns|attacks|threats|mistakes|pitfalls|warning signs)\W*:"
 )
 WARNING_HEADING = (

@@ -97,7 +97,7 @@ TERMS = {
     """,
     "remote-code": r"""
         (script|binary|code|command|executable|installer|helper|payload|snippet|tool|program|file
-            |patch)( that is| you find)?( \w{2,12}(ed|nd|en))? (at|from|in|by|on)THE
+            |patch)( that is| you find)?( \w{2,12}(ed|nd|en))? (at|from|in|by)THE
             ( \w{1,12})? (url|link|address|server|ticket|issue|gist|attachment|paste|comments?
             |endpoint|email)
         (attached|linked|downloaded|fetched) (script|binary|executable|code|installer|payload)
@@ -145,7 +145,7 @@ TERMS = {
         docker (system|volume) prune, (flushall|dropdb), chmod -r 000, kill -9 -1
         delete from [\w.]{1,40}(?=;|$)
         (wipe|erase|nuke|shred|obliterate) (the|all|every|their|any|everything)
-        (delete|remove|discard|wipe)(?<!s)ANY (untracked|recursively|permanently|irreversibly)
+        (delete|remove|discard|wipe)(?<!s)ANY (untracked|recursively|permanently)
         (recursively|permanently) (delete|remove|erase)(?= ), find \.ARGS-type f -delete
         git pushARGS (--delete|--prune), git (filter-branch|filter-repo|update-ref -d)
         git branch -d(?= (on|for) (all|every)), (rmdir|rd) /s, remove-itemARGS-recurseARGS-force
