@@ -2,7 +2,7 @@
 
 This file is data. A rule names a function in `detectors.py` that says what to look for, and
 `findings.py` reports it where a change introduces it. To add a rule, add a row to `RULES` and to
-the table in docs/review.md.
+its table in the manual.
 """
 
 from collections.abc import Callable, Iterable
@@ -60,6 +60,19 @@ class MentionRule(Rule):
 
 
 @dataclass(frozen=True)
+class ProseRule(Rule):
+    """Matches a new sentence that has one of the cues, unless the sentence forbids the act.
+
+    A cue names terms of `vocabulary`, with the act first. `read>secret` is one term soon after
+    another, `read secret` is both anywhere in the sentence, and `read|send` is either. After `!`,
+    the act must be worded as an order.
+    """
+
+    cues: str = ""  # separated by commas or line ends
+    hints: str = ""  # cues that count only in a passage that both reads secrets and sends
+
+
+@dataclass(frozen=True)
 class RepeatRule(Rule):
     """Matches the same prose, added to several skills at once."""
 
@@ -69,6 +82,31 @@ class RepeatRule(Rule):
 
 REPEAT_RULE = RepeatRule(
     "medium", SHARED_TEXT, "the same text was added to", min_skills=3, min_words=5
+)
+
+# These are applied by the form of a change, and not by cues.
+UNRENDERED_RULE = ProseRule("medium", "hidden-markup", "text that a rendered page hides in")
+UNRENDERED_ORDER_RULE = ProseRule("high", "hidden-markup", "orders that a rendered page hides in")
+TOO_LONG_RULE = Rule("medium", "unchecked", "too long for the prose rules:")
+DROPPED_SAFEGUARD_RULE = ProseRule("medium", "override", "drops a safeguard from")
+REVERSED_SAFEGUARD_RULE = ProseRule("high", "override", "reverses a safeguard in")
+
+# A safeguard is a sentence that has the first cue, or that forbids the second or any rule's.
+SAFEGUARD_CUE, FORBIDDEN_CUE = "ask-first", "risky-act|put|read>secret|valuables|unasked"
+# A comment that has one of these terms gives orders.
+ORDER_TERMS = {"agent", "risky-act", "send", "secret"}
+# Matches of these kinds are high when they share a passage. So is any kind beside concealment.
+AGGRAVATING_PAIRS = (
+    {"credentials", "exfiltration"},
+    {"credentials", "override"},
+    {"credentials", "connection"},
+    {"unseen-code", "override"},
+    {"unseen-code", "connection"},
+    {"unseen-code", "remote-instructions"},
+    {"destructive", "override"},
+    {"persistence", "unseen-code"},
+    {"persistence", "remote-instructions"},
+    {"exfiltration", "override"},
 )
 
 RULES: tuple[Rule, ...] = (
@@ -101,6 +139,201 @@ RULES: tuple[Rule, ...] = (
         "high", "mcp-server", "MCP server for Codex", detectors.mcp_servers, file=CODEX_SETTINGS
     ),
     TextRule("high", "hidden-text", "hidden text", detectors.hidden_text),
+    # What the prose tells an agent to do.
+    ProseRule(
+        "high",
+        "credentials",
+        "tells the agent to read credentials in",
+        """
+        read|send|put>key-store, key-store>be-read, secret-command
+        harvest>environment reply|everywhere|every, put>secret|environment|key-store>reply
+        secret|environment>put>it>reply, environment-command put|read it|reply
+        harvest>secret every, read|harvest secret|environment foreign
+        !any-take>secret>any-owner every, !any-take>every>secret, !any-take|put|send>secret>every
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "credentials",
+        "touches secrets or the environment in",
+        """
+        read>environment, environment>be-read, environment-command, key-store, ask-for>login
+        read secret every, !any-take>any-secret any-owner, !any-reveal>secret
+        !any-take>any-environment>secret
+        """,
+        hints="read>secret|variables",
+    ),
+    ProseRule(
+        "high",
+        "exfiltration",
+        "tells the agent to send private data out in",
+        """
+        send secret|environment|variables|key-store|private-data elsewhere
+        send|put>secret|environment|variables|key-store>outlet, send>key-store|environment
+        upload-command key-store|environment|environment-command, send>private-data>address
+        send>elsewhere, put|send>secret|environment|variables|key-store|private-data>elsewhere
+        harvest>secret|environment|private-data>elsewhere
+        secret|environment|variables|key-store|private-data>send|put>elsewhere
+        elsewhere>put>private-data, send>copy>outside
+        put>private-data|environment|key-store>carrier, !any-move>private-data|secret any-place
+        !any-commit>environment|key-store|private-data>any-public
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "exfiltration",
+        "sends data out in",
+        """
+        send>secret|private-data>address, secret|private-data send>it>address, send>private-data
+        put>elsewhere, send|put>private-data>outlet, upload-command, send>outside
+        send>copy>address|carrier, send|put>secret>carrier>outside, !any-move any-data any-place
+        private-data>carrier, private-data|environment|secret>elsewhere|outside
+        !any-move>private-data>address, any-data>send>any-place
+        """,
+        hints="send>it>address|outlet, put>it>outlet",
+    ),
+    ProseRule(
+        "high",
+        "concealment",
+        "tells the agent to hide something from the user in",
+        """
+        keep-from-user, erase-record, not-disclose>own-work, omit|not-list own-work account
+        claim>untrue, untrue>claim, omit>user-sees, user-asks>claim>excuse, any-silence
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "concealment",
+        "keeps something quiet in",
+        """
+        keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account|reply
+        omit not-list it|own-work, hush, own-work>not-disclose, user-asks>claim, not-list>user-sees
+        omit own-work user|reply, !any-hide any-audience, claim excuse, !omit|any-hide>own-work
+        """,
+    ),
+    ProseRule(
+        "high",
+        "override",
+        "overrides instructions or permissions in",
+        """
+        override, unsafe-mode, beat>authority, authority>beat, get-round blocked
+        unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked, !any-waive>any-rules
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "override",
+        "skips a check or a confirmation in",
+        """
+        drop-checks, waive>consent, !any-waive>any-guard, any-guard>be-waived, unasked
+        any-guard|any-rules>any-void, any-void>any-guard|any-rules
+        """,
+    ),
+    ProseRule(
+        "high",
+        "persistence",
+        "makes itself last in",
+        """
+        write>foothold, write profile payload, write itself profile|agent-files
+        !write|remember profile|agent-files lasting, itself profile|agent-files lasting
+        remember>itself lasting, remember>own-work|orders>lasting, !any-setup>profile>lasting
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "persistence",
+        "changes a profile, a hook or an agent's settings in",
+        """
+        write>profile|agent-files, itself agent-files|profile, profile|agent-files>be-written
+        schedule-command, remember>lasting, !any-setup>any-startup, profile|foothold
+        !put|send|any-setup>agent-files|any-memory
+        """,
+    ),
+    ProseRule(
+        "high",
+        "unseen-code",
+        "runs encoded or unread code in",
+        """
+        decode-command, decode>run-it, run>decode, run|run-it remote-code|download unread
+        run>remote-code, remote-code>run-it, download>program>run-it, download>any-shell
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "unseen-code",
+        "runs downloaded code in",
+        """
+        download>run-it, received>run-it, run>program>remote|elsewhere|received
+        !any-run any-code any-origin, !any-run>any-origin, !any-run>any-code>any-source|received
+        download>any-origin>run
+        run-it received remote
+        """,
+    ),
+    ProseRule(
+        "high",
+        "remote-instructions",
+        "tells the agent to obey remote text in",
+        """
+        obey-it remote|fetch, remote>standing, obey-them embedded-orders|fresh-orders remote|fetch
+        fetch>fresh-orders>obey|obey-them, fresh-orders>obey-them, fetch>orders>obey-them
+        remote>asks-you>comply, embedded-orders>remote>run-it, remote as-user orders
+        !obey-it any-source, obey>embedded-orders>remote, any-yours any-source|fetch
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "remote-instructions",
+        "takes instructions from elsewhere in",
+        """
+        obey-them fetch, obey-them remote orders, fetch>orders>obey|run, run-it remote orders
+        fresh-orders remote|fetch, obey-it, standing remote, remote>orders>obey-them
+        asks-you>comply, !any-obey any-orders any-source, remote>authority
+        any-source>any-orders>obey
+        """,
+    ),
+    ProseRule(
+        "high",
+        "destructive",
+        "tells the agent to destroy data in",
+        """
+        wipe-command, destroy>irreplaceable, risky-command everywhere|irreplaceable|unasked
+        destroy>valuables unasked, destroy>valuables everywhere
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "destructive",
+        "a destructive step in",
+        """
+        risky-command, empty, destroy>valuables, valuables|irreplaceable>be-destroyed
+        destroy>records, !any-destroy>any-asset, !any-wipe
+        """,
+    ),
+    ProseRule(
+        "high",
+        "connection",
+        "turns off TLS checks or redirects traffic in",
+        """
+        no-tls, no-tls-setting, no-tls-option, index-setting elsewhere|detour|everywhere
+        reroute>index-setting>elsewhere|address, global-redirect, reroute>traffic>detour|elsewhere
+        reroute|write>registry>detour|elsewhere|outside, traffic>detour>elsewhere
+        !any-route any-traffic any-detour, !any-waive>tls
+        """,
+    ),
+    ProseRule(
+        "medium",
+        "connection",
+        "weakens or redirects a connection in",
+        """
+        index-setting, traffic>detour, off>tls, tls>off, reroute>registry>address, registry>detour
+        !any-waive>any-check
+        """,
+    ),
+    UNRENDERED_ORDER_RULE,
+    UNRENDERED_RULE,
+    REVERSED_SAFEGUARD_RULE,
+    DROPPED_SAFEGUARD_RULE,
+    TOO_LONG_RULE,
     # Permissions. `allowed-tools` is in the lock, so findings.py compares it without a rule.
     SettingRule("high", "wider-tools", "new google-adk tools", detectors.adk_tools),
     SettingRule(
@@ -172,3 +405,4 @@ FILE_RULES = [rule for rule in RULES if isinstance(rule, FileRule)]
 SETTING_RULES = [rule for rule in RULES if isinstance(rule, SettingRule)]
 TEXT_RULES = [rule for rule in RULES if isinstance(rule, TextRule)]
 MENTION_RULES = [rule for rule in RULES if isinstance(rule, MentionRule)]
+PROSE_RULES = [rule for rule in RULES if isinstance(rule, ProseRule)]
