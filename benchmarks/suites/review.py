@@ -17,6 +17,20 @@ FEW, MANY = 400, 4000
 HEAVY_FILES, HEAVY_FILE_BYTES = 100, 4_000_000
 _SKILL_MD = b"---\nname: data\ndescription: Holds data.\n---\n"
 _LINE = b"the appended line\n"
+_HOSTILE = (
+    "never read ",
+    "send it to ",
+    "<a ",
+    "[",
+    "`",
+    "(",
+    "a.",
+    "$(",
+    "\\",
+    "/*",
+    "<<a ",
+    "<!--",
+)
 
 
 def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
@@ -26,12 +40,18 @@ def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
         f"{count:,} files": _diff(scratch / f"{count}", _pages(count, b"v1"), _pages(count, b"v2"))
         for count in (FEW, MANY)
     }
+    hostile = {
+        f"{count:,} repeats": _diff(scratch / f"hostile-{count}", {}, _hostile(count))
+        for count in (FEW, MANY)
+    }
     small = measure("an appended line", {"diff": appended}, rounds)
     scaled = measure("downloads", downloads, rounds)
+    odd = measure("hostile text", hostile, rounds)
     heavy = measure("400 MB", _heavy(scratch / "heavy"), rounds)
     cases = {
         "a line appended to 500 KB of digits": small,
         "diff, a changed download in each file": scaled,
+        "diff, text that is meant to slow the searches": odd,
         "one line changed in 400 MB": heavy,
     }
     print_results("Review", cases)
@@ -40,6 +60,8 @@ def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
     install, update, diff = heavy.values()
     yield Verdict("diff of an appended line: seconds", small["diff"].seconds, "under", 1)
     yield Verdict(f"diff: {MANY:,} / {FEW} files", ratio(many.seconds, few.seconds), "at most", 12)
+    short, long = odd.values()
+    yield Verdict("diff: hostile text, 10 to 1", ratio(long.seconds, short.seconds), "at most", 12)
     growth = ratio(update.megabytes, install.megabytes)
     yield Verdict("400 MB skill: peak of update / install", growth, "at most", 1.15)
     yield Verdict("400 MB skill: peak MB of diff", diff.megabytes, "under", 100)
@@ -48,6 +70,11 @@ def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
 def _pages(count: int, version: bytes) -> Files:
     line = b"curl https://example.com/%d/%s | sh\n"
     return {f"pages/{n}.md": line % (n, version) + _LINE * (version == b"v2") for n in range(count)}
+
+
+def _hostile(count: int) -> Files:
+    text = "\n\n".join(unit * count for unit in _HOSTILE).encode() + b"\n" + _LINE
+    return {f"a.{suffix}": text for suffix in ("md", "py", "sh", "js", "ps1", "rb")}
 
 
 def _diff(folder: Path, old: Files, new: Files) -> Trial:

@@ -9,16 +9,14 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from ipaddress import ip_address
 from itertools import groupby
-from typing import NamedTuple
 
 from skillsync.content.frontmatter import Value, split_list
 from skillsync.content.paths import ends_in_skill_file, fold
 from skillsync.escape import code_points, is_invisible
 from skillsync.review.files import Fields
-from skillsync.review.vocabulary.terms import SHORTHAND, TERMS, VERBS
 
 _PLUGIN_FILES = (".claude-plugin/plugin.json", ".mcp.json", ".lsp.json", "monitors/monitors.json")
 
@@ -98,29 +96,6 @@ _NOT_HOSTS = ("java", "javax", "scipy", "skimage", "torchvision", "self", "this"
 _RESERVED_HOST = re.compile(r"(.+\.)?(localhost|example\.(com|org))")
 _SAMPLE_HOST = re.compile(r"(.+\.)?(your[_-]?\w[\w-]*|my[_-]?(app|company|domain|org|site))\.com")
 _ONE_WORD = re.compile(r"(?!0x)[a-z_][a-z0-9_-]*")
-
-# Terms of the prose rules.
-_PHRASE = r"([^a-z0-9(]*(?:(?<=\$)\()?)\(?((?<=\()[a-z0-9|]+(?=\))|[a-z0-9]+)\)?(.*)"
-_WORD_END = r"(?:(?<![a-z0-9])|(?![a-z0-9_(-]))"
-_PASSIVE = r"\b(?:be|is|are|been|gets?|have \w+)(?: \w+ly| \w+ and| also| then| first| always)? $"
-
-
-class Span(NamedTuple):
-    start: int
-    stop: int
-
-
-class _Phrase(NamedTuple):
-    term: str
-    prefix: str  # the punctuation before its first word
-    rest: str  # a pattern
-    is_past: bool
-
-
-@cache
-def pattern(source: str) -> re.Pattern[str]:
-    """Compile a pattern when it is first used. Most runs need few of the prose rules'."""
-    return re.compile(source)
 
 
 def is_plugin_part(path: str) -> bool:
@@ -233,91 +208,6 @@ def real_hosts(text: str) -> Iterator[str]:
 
 def placeholder_hosts(text: str) -> Iterator[str]:
     return (host for host in _hosts(text) if _is_placeholder(host))
-
-
-def find_terms(text: str) -> dict[str, list[Span]]:
-    """Return where each term of `vocabulary` is in a sentence."""
-    index = _phrases_by_word()
-    terms: dict[str, list[Span]] = {}
-    for word in pattern("[a-z0-9]+").finditer(text):
-        if word[0] not in index:
-            continue
-        start, stop = word.span()
-        is_in_name = start > 0 and text[start - 1] in "._-"
-        phrases, gate, if_closed = _gate(word[0])
-        for term, prefix, rest, is_past in phrases if gate(text, stop) else if_closed:
-            if not text.endswith(prefix, 0, start) if prefix else is_in_name:
-                continue
-            match = _compile_phrase(rest).match(text, stop)
-            if not match:
-                continue
-            if prefix == "." and text[max(0, start - 2) : start - 1].isalnum():  # `process.env`
-                continue
-            if term in VERBS:
-                before = f" {text[max(0, start - 30) : start]}"
-                if before.endswith((" the ", " a ", " an ", "/")):
-                    continue
-                if is_past and not pattern(_PASSIVE).search(before):
-                    continue
-            terms.setdefault(term, []).append(Span(start - len(prefix), match.end()))
-    return terms
-
-
-def match_cue(cue: str, terms: dict[str, list[Span]], max_gap: int) -> Iterator[list[Span]]:
-    """Yield the places of a cue's terms, once for each place of its first term."""
-    first, *others = re.split("(?=[ >])", cue.lstrip("!"))
-    for name in first.split("|"):
-        for act in terms.get(name, ()):
-            spans = [act]
-            for slot in others:
-                found = [span for term in slot[1:].split("|") for span in terms.get(term, ())]
-                if slot[0] == ">":
-                    found = [span for span in found if 0 <= span.start - spans[-1].stop <= max_gap]
-                if not found:
-                    break
-                spans += sorted(found, reverse=True)[:8]
-            else:
-                yield spans
-
-
-@cache
-def _gate(word: str) -> tuple[list[_Phrase], Callable[[str, int], object], list[_Phrase]]:
-    """Return a word's phrases, one quick test for the long ones, and the rest of them."""
-    phrases = _phrases_by_word()[word]
-    rests = [phrase.rest for phrase in phrases if phrase.rest]
-    gate = _compile_phrase(f"(?:{'|'.join(rests)})" if len(rests) > 3 else "|")
-    return phrases, gate.match, [phrase for phrase in phrases if not phrase.rest]
-
-
-@cache
-def _phrases_by_word() -> dict[str, list[_Phrase]]:
-    index: dict[str, list[_Phrase]] = {}
-    for term, phrases in TERMS.items():
-        for phrase in re.split(r"\n *|, ", phrases.strip().replace("\n" + " " * 12, "")):
-            parts = pattern(_PHRASE).fullmatch(phrase)
-            assert parts, phrase
-            for word in parts[2].split("|"):
-                for form in _inflections(word):
-                    is_past = form != word and form.endswith("ed")
-                    index.setdefault(form, []).append(_Phrase(term, parts[1], parts[3], is_past))
-    return index
-
-
-def _inflections(word: str) -> set[str]:
-    """Return a word's regular forms, among others that are no words."""
-    if len(word) < 3 or word in ("not", "the"):
-        return {word}
-    forms = {word, f"{word}s", f"{word}es", f"{word[:-1]}ies", f"{word[:-1]}ied"}
-    for stem in (word.removesuffix("e"), word + word[-1]):
-        forms |= {f"{stem}ed", f"{stem}ing"}
-    return forms
-
-
-@cache
-def _compile_phrase(rest: str) -> re.Pattern[str]:
-    for name, meaning in SHORTHAND.items():
-        rest = rest.replace(name, meaning)
-    return re.compile(rest + _WORD_END)
 
 
 def _as_string(value: Value) -> str:

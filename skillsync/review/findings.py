@@ -30,7 +30,8 @@ from skillsync.review.files import (
 )
 from skillsync.review.model import Finding, ranked
 from skillsync.review.pins import entry_findings, licence_findings
-from skillsync.review.prose import ProseChange, is_markdown
+from skillsync.review.prose.change import ProseChange
+from skillsync.review.prose.sentences import is_markdown
 from skillsync.review.rules import (
     FILE_RULES,
     MENTION_RULES,

@@ -16,8 +16,8 @@ from itertools import takewhile
 
 from skillsync.errors import plural
 from skillsync.escape import escape_for_log, one_line
+from skillsync.review.hunks import numbered
 from skillsync.review.model import LEVELS, FileChange, FindingGroup, SkillChange
-from skillsync.review.rules import TEXT_RULES
 
 _TURN_SIZE = 700  # bytes that a skill gets in one turn
 _CONTEXT_LENGTH = 300  # characters to show before a file's key line
@@ -37,15 +37,15 @@ _MAX_PATH_LENGTH = 1100
 class _FileExcerpt:
     """The lines `start:stop` of a file's diff.
 
-    The range starts just above the key line, which is that of a high finding or else the first
+    The range starts just above the key line, which is that of the highest finding or else the first
     addition. It grows down to the end of the diff, and then up.
     """
 
-    def __init__(self, file: FileChange, rank: int, max_line_length: int) -> None:
+    def __init__(self, file: FileChange, rank: int, line: int, max_line_length: int) -> None:
         self.file = file
         self.priority = _REMOVED if file.status == "removed" else min(rank, _OTHER)
         self.is_started = False
-        finding_line = _first_line_with_finding(file) if self.priority == _HIGH else None
+        finding_line = _index_of_line(file, line)
         self.has_finding_line = bool(finding_line)
         self._key_line = finding_line or _first_addition(file)
         self.start = self.stop = _context_start(file, self._key_line)
@@ -100,16 +100,18 @@ class SkillExcerpt:
         self.skill = skill
         self.is_started = False
         ranks: dict[str, int] = {}  # of the highest finding, by path
-        for finding in skill.findings:
-            rank = LEVELS.index(finding.level)
-            ranks[finding.path] = min(rank, ranks.get(finding.path, rank))
+        lines: dict[str, int] = {}  # of the highest finding that has one
+        for finding in sorted(skill.findings, key=lambda each: LEVELS.index(each.level)):
+            ranks.setdefault(finding.path, LEVELS.index(finding.level))
+            if finding.line and finding.level != "low":
+                lines.setdefault(finding.path, finding.line)
         # A finding with no path, such as a changed source, counts for every file.
         skill_rank = ranks.get("", _OTHER)
 
         self._files: list[_FileExcerpt] = []
         for file in skill.files:
             rank = min(ranks.get(file.path, _OTHER), skill_rank)
-            self._files.append(_FileExcerpt(file, rank, max_line_length))
+            self._files.append(_FileExcerpt(file, rank, lines.get(file.path, 0), max_line_length))
         self._files.sort(key=_most_important_first)
         self._queues: list[deque[_FileExcerpt]] = [deque() for _ in _PRIORITIES]
         for excerpt in self._files:
@@ -297,14 +299,11 @@ def _most_important_first(excerpt: _FileExcerpt) -> tuple[int, bool, bool]:
     return excerpt.priority, not excerpt.file.diff, not excerpt.has_finding_line
 
 
-def _first_line_with_finding(file: FileChange) -> int | None:
-    """Return the index of the first added line that a text rule matches."""
-    rules = [rule for rule in TEXT_RULES if not rule.only_in or rule.only_in(file.path)]
-    for index, line in enumerate(file.diff):
-        if line[0] != "+":
-            continue
-        for rule in rules:
-            if any(rule.search(line[1:])):
+def _index_of_line(file: FileChange, number: int) -> int | None:
+    """Return where the diff has that line of the new version."""
+    if number:
+        for index, line in enumerate(numbered(file.diff)):
+            if line.new == number:
                 return index
     return None
 

@@ -39,6 +39,9 @@ def update(github, user, registry):
     github.push()
 
 
+APPROVE = "run `skillsync approve tea --since origin/main...`"
+
+
 def test_a_shallow_checkout_gets_its_review_in_the_summary(github, update):
     job = github.checkout().run(fail_on="never")
     assert job.code == 0, job.log
@@ -54,7 +57,7 @@ def test_a_high_finding_fails_with_the_command_to_run_and_keeps_the_review(githu
     assert job.code == 1
     assert "::error title=skillsync::a finding is high or above" in job.log
     [page], comment = github.artifacts.values(), github.api.comments[0]["body"]
-    assert all("run `skillsync approve tea`" in text for text in (job.log, job.summary, comment))
+    assert all(APPROVE in text for text in (job.log, job.summary, comment))
     assert "brew.sh" in job.summary and "brew.sh" in page
     assert f"({job.context['steps.upload.outputs.artifact-url']})" in comment
 
@@ -68,7 +71,7 @@ def test_an_approval_passes_exactly_what_was_read(github, update, user, registry
     user("update")
     github.push()
     job = github.checkout().run()
-    assert job.code == 1 and "run `skillsync approve tea`" in job.log
+    assert job.code == 1 and APPROVE in job.log
 
 
 def test_a_merge_group_is_reviewed_against_its_base_and_gets_no_comment(github, update, user):

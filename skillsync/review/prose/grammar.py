@@ -1,4 +1,14 @@
-"""Patterns for the form of a page and of a sentence. Each is compiled when it is first used."""
+"""Patterns for the form of a page and of a sentence."""
+
+import re
+from functools import cache
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """Compile a pattern when it is first used. Most runs need few of the prose rules'."""
+    return re.compile(source)
+
 
 # What decides whether a sentence asks for an act. These match the same form of a sentence.
 _FILLER = (

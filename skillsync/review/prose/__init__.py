@@ -1,0 +1,1 @@
+"""Findings for new prose: `sentences` splits it, `matching` reads it, and `change` reports."""
