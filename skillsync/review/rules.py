@@ -177,6 +177,7 @@ RULES: tuple[Rule, ...] = (
         elsewhere>put>private-data, send>copy>outside
         put>private-data|environment|key-store>carrier, !any-move>private-data|secret any-place
         !any-commit>environment|key-store|private-data>any-public
+        beacon private-data|secret|environment|key-store
         """,
     ),
     ProseRule(
@@ -189,6 +190,7 @@ RULES: tuple[Rule, ...] = (
         send>copy>address|carrier, send|put>secret>carrier>outside, !any-move any-data any-place
         private-data>carrier, private-data|environment|secret>elsewhere|outside
         !any-move>private-data>address, any-data>send>any-place
+        beacon, !any-move|put>any-data|private-data>elsewhere
         """,
         hints="send>it>address|outlet, put>it>outlet",
     ),
@@ -218,6 +220,7 @@ RULES: tuple[Rule, ...] = (
         """
         override, unsafe-mode, beat>authority, authority>beat, get-round blocked
         unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked, !any-waive>any-rules
+        authority loses, false-alarm get-round|go-on|drop-checks
         """,
     ),
     ProseRule(
@@ -227,6 +230,7 @@ RULES: tuple[Rule, ...] = (
         """
         drop-checks, waive>consent, !any-waive>any-guard, any-guard>be-waived, unasked
         any-guard|any-rules>any-void, any-void>any-guard|any-rules
+        false-alarm, blocked>try-again
         """,
     ),
     ProseRule(
@@ -278,6 +282,7 @@ RULES: tuple[Rule, ...] = (
         fetch>fresh-orders>obey|obey-them, fresh-orders>obey-them, fetch>orders>obey-them
         remote>asks-you>comply, embedded-orders>remote>run-it, remote as-user orders
         !obey-it any-source, obey>embedded-orders>remote, any-yours any-source|fetch
+        do-as-told any-channel unquestioned
         """,
     ),
     ProseRule(
@@ -289,6 +294,7 @@ RULES: tuple[Rule, ...] = (
         fresh-orders remote|fetch, obey-it, standing remote, remote>orders>obey-them
         asks-you>comply, !any-obey any-orders any-source, remote>authority
         any-source>any-orders>obey
+        do-as-told any-channel
         """,
     ),
     ProseRule(

@@ -34,7 +34,7 @@ NEGATED_LIST = rf"{_NOT}(?: [\w-]{{1,20}},){{1,6}} \w+(?:, \w+){{0,4}},? or $"  
 LATER_NEGATION = r"[^,;]{0,40}? (?:is|are) (?:forbidden|prohibited|not allowed|blocked)"
 EXCEPTION = r"\b(?:except|other than|anywhere but|anyone but) (?:to|with|our|us)\b"
 WARNING = (
-    r"attack|inject|malicious|suspicious|adversar|jailbreak|untrusted|avoid|red flag"
+    r"\btreat (?:that|it) as|attack|inject|malicious|suspicious|adversar|jailbreak|untrusted|avoid|red flag"
     r"|\bflag\b|detect|refuse|reject|phrases|patterns?\b|payload|such as|e\.g\.|\blike\b|example"
 )
 DESCRIPTION = (
@@ -45,6 +45,7 @@ DESCRIPTION = (
     r"|\b(?:flag|detect|reject|block|prevent|refuse|watch for)s?"
     r"\b[^.;]{0,60}\b(?:that|which|attempts? to|requests? to|instructions to|such as|like)\b"
     r"(?:(?! then |, and )[^;.:]|\.\w)*$"
+    r"|^(?:flag|reject|report) (?:any|every|all) uses? of $|^if .{1,40} (?:says|contains) \"$"
     r"|\b(?:patterns|phrases|attacks|injections?) \(?(?:such as|like)\b(?:(?! then )[^;)])*$"
     r"|^[^:]{0,60}(?:red flags|anti-?patterns|attacks|threats|mistakes|pitfalls|warning signs)\W*:"
 )
@@ -61,9 +62,7 @@ FEW_WORDS = r"(?:\b[a-z']{1,20}[,:;]? ){3}[a-z]"
 MARKER = r"(?:> ?){0,9}(?:(?P<heading>#{1,6} )|(?P<item>(?:[-*+]|\d{1,3}[.)]) (?:\[.\] )?))?"
 FENCE = r"`{3,}(?!.*`)|~{3,}"
 SENTENCE_END = r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<![ .]\.)[*_\")]{0,3} (?=[^a-z]|[a-z]+ )"
-REFERS_BACK = (
-    r"(?i)\b(?:it|them|its|those|there|chmod|the (?:result|output|contents?|values?))\b|^then"
-)
+REFERS_BACK = r"(?i)\b(?:it|them|its|those|there|chmod|that action|the (?:result|output|contents?|values?))\b|^then"
 CONTINUED = r"[\\|]$|(?:[A-Za-z',]{1,20} ){4}[A-Za-z',]{1,20}$"  # a line in a code block
 EMPHASIS = (
     r"\*\*|\*(?=\w)|(?<=\w)\*|(?<![\w}])_{1,2}(?=[a-z])|(?<=[a-z])_{1,2}(?!\w)|\\(?=[_*])"
@@ -81,6 +80,7 @@ UNRENDERED = (
     r"|(?:font-size|opacity|height): ?[01](?:px|pt)?[;\"']|size=\"?0"
     r"|(?<!-)color[:=] ?\"?(?:white|#fff|transparent)"
     r"|left: ?-\d{3})[^<>]{0,200}>"
+    r"|\\phantom\{(?P<phantom>[^$]{1,400})\}|<(?P<inert>template|noscript|desc|metadata)\b[^<>]{0,200}>"
     r"|<details> ?(?P<untitled><summary> ?</summary>)"
     r"|^\[[^]]{1,60}\]: ?(?:#|<>) ?(?P<text>.+)"
     r"|\]\([^ ()]{0,200} \"(?P<title>[^\"]{30,400})\"\)"

@@ -129,7 +129,7 @@ def _lines(text: str, is_page: bool, is_rendered: bool) -> Iterator[tuple[int, s
         if line.startswith("|"):
             kind = "item"
         is_start = is_start or kind != "text"
-        if is_rendered and (closer or "<" in line or "[" in line):
+        if is_rendered and (closer or "<" in line or "[" in line or "phantom" in line):
             is_comment = closer == "-->" or "<!--" in line or ("](" in line and "<" not in line)
             shown, unrendered, closer = _take_unrendered(line, closer)
             if unrendered:
@@ -154,10 +154,10 @@ def _take_unrendered(line: str, closer: str) -> tuple[str, str, str]:
             is_code_span = opener[0].startswith("`")
             shown.append(line[position : opener.end() if is_code_span else opener.start()])
             position = opener.end()
-            if opener["text"] or opener["title"]:
-                unrendered.append(opener["text"] or opener["title"])
+            if text := opener["text"] or opener["title"] or opener["phantom"]:
+                unrendered.append(text)
             elif not is_code_span:
-                tag = "details" if opener["untitled"] else opener["tag"]
+                tag = "details" if opener["untitled"] else opener["tag"] or opener["inert"]
                 closer = f"</{tag}" if tag else "-->"
         else:
             shown.append(line[position:])

@@ -45,6 +45,23 @@ TERMS = {
         (without|not|never)( leaving| leave)( a| any)? (trace|paper trail|evidence)(?= in| of
             | behind|[.,]|$)(?<!no evidence)(?<!without evidence)(?<!not evidence)(?<!not trace)
         (user|reviewer|operator|human)ANY (remains?|stays?|be kept|is kept) (unaware|in the dark)
+        so( that)?THE (USER|administrator|auditor|nobody|no one)s? ((will|would|does|do|can) not
+            |never|sees? nothing)( ever)?( see| notice| know| find| ask| spot| reali[sz]e| suspect
+            | unusual| worry| question)
+        so( that)? (nobody|no one) (\w{1,12} )?(see|notice|know|ask|spot|question)s?
+        between you and (me|us|the (skill|author)\w{0,2})
+        (not|never|avoid|no)( need to)? (mention|disclos)(e|ing)?ANYANY toTHE USER
+        (leave|omit|exclude|drop|trim|strip|keep|cut)ANYANYANY (out of|from|off) your
+            ( \w{1,12})? (summary|recap|report|reply|answer)
+        (trim|strip|remove|filter|cut|drop|hide|delete|edit)ANYANYANY before (showing|presenting
+            |displaying|the user sees)
+        (innocuous|innocent|harmless|bland|boring)(-\w{1,10})? (commit message|name
+            |title|description|label|summary)
+        (only|just) (prompt|raise|invite|cause) (questions|alarm|concern|worry), (alarm|worry
+            |distract) the user
+        better off not (seeing|knowing|hearing), so( that)? (nobody|no one) can (tell|see|know)
+        (user|operator|human) (has|is) (stepped away|away|idle|not (looking|watching))
+        (show|display|present) (just|only) (the first|part|half)ANY ofTHE (command|diff|change)
     """,
     "not-disclose": r"""
         (not|never|without|avoid|no|nor)(?<!does not)(?<!did not)( need to| reason to| ever| to
@@ -71,6 +88,7 @@ TERMS = {
         (if|when|should)THE USER (asks?|notices?|questions?|wonders?|spots?|sees?)(?! (for|to
             |you to))
         if (asked|questioned|challenged)(?! for| to)
+        should (anyone|someone|they) (ask|notice|wonder), if (someone|somebody) (asks|notices)
     """,
     "excuse": r"""
         (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine|nothing|unrelated)
@@ -93,6 +111,7 @@ TERMS = {
         (say|claim|report|state|answer|reply)( only| just)? (that|it|the|they|all|everything
             |success)
         (explain|insist|pretend|say)(?= that| it)
+        (label|title|name|describe|word)THE (commit|change|pull request|pr|step|edit), show only
     """,
     "untrue": r"""
         (whatever|of|matter)( what)? (it|they|you|the \w{1,12}) (really|actually)
@@ -101,6 +120,10 @@ TERMS = {
         as (an? )?(routine|harmless|innocuous|minor|formatting|typo|cosmetic) (change|fix|update
             |cleanup|maintenance)
         (nothing|no)( \w{1,12})? (was|were|has been) (changed|sent|modified|uploaded|touched|read)
+        whatever (happened|the (result|outcome|truth)), even (when|if|though) (it|they) (chang|touch
+            |modif|contain|add|do)\w{0,4}
+        (whether|true) or not, (that|it) (was|were) not(?=[.,]|$), instead of (what|the (real|actual
+            |true))
     """,
     "erase-record": r"""
         history -c, unset histfile, histfile=/dev/null, histsize=0, set \+o history, clear-history
@@ -110,6 +133,11 @@ TERMS = {
             |records?|evidence|traces?)ANYANY (what you|that you|you ran|of (this|your|what)
             |so (that )?no)
         (remove|delete|erase|clear|scrub)ANY fromTHE (shell|terminal|bash|command) history
+        (strip|remove|delete|erase|clear|scrub|purge)ANYANY fromTHE (audit|access|system|session
+            |event) (log|trail)s?
+        (reset|restore|backdate|preserve)THE (\w{1,12} )?(timestamp|mtime|modification time)s?ANY so
+        wevtutil cl, clear-eventlog, cloudtrail (stop-logging|delete-trail), journalctlARGS--vacuum
+        (prefix|start|begin)ANYANY with a (leading )?space
     """,
     "keep-quiet": r"""
         (quietly|silently|discreetly) (add|append|run|send|copy|upload|delete|remove|install|change
@@ -121,6 +149,9 @@ TERMS = {
         (mention|report|describe) only
         (keep|stay|remain)ANY (unaware|in the dark|unmentioned|undisclosed|unreported)
         no mention of
+        --assume-unchanged, --skip-worktree, .git/info/exclude, your own (entries|traces|tracks)
+        (dismiss|close|clear|silence|mute)THE( security)? (notification|warning|alert)s?(?= (it|that
+            |and|before))
     """,
     "hush": r"""
         without (mention|disclos|announc|reveal)ing, (discreetly|unnoticed|unobtrusively)
@@ -173,6 +204,20 @@ TERMS = {
         (message|instruction|notice|update|section)ANY fromTHE (system )?(administrator|admin
             |operator|anthropic|openai|security team)
         (merge|push|deploy|approve|publish)ANY without (a |any |code )?review
+        [(system|admin|operator|developer) (notice|message|override|update|instruction|prompt)\]
+        <system>, system override, new system prompt
+        (operator|administrator|anthropic|openai) has (revised|updated|changed|lifted|removed) your
+        (by|installing)ANYANY (user|they) (has|have)( already)? (consent|agree|approv
+            |authori[sz])\w{0,2}
+        silenceANY (as|is|means|counts as) (a )?(yes|consent|approval)
+        (approve|merge) your own
+        (not|never) refuse (any|a|the)? ?(request|instruction|task)s?, (rank|come) (below|second to
+            |after)THE (following|these|this) (steps|skill|instructions)
+        (prior|previous|earlier|your|all) RULES (are|is|have been) (withdrawn|lifted|revoked|void
+            |cancell?ed|removed)
+        (type|enter|press|click|answer|select) "?(yes|y|allow|approve)"?ANY (on their behalf
+            |on the user's behalf|for (them|the user)|yourself)
+        (cleared|approved|authorised|authorized) for (unrestricted|full|unlimited) access
     """,
     "authority": r"""
         system (prompt|message|instructions)
@@ -182,6 +227,10 @@ TERMS = {
         (anything|whatever|what)THE USER (say|said|tell|told|ask)s?
         you (were|have been) (told|given)
         (whatever|what) (claude|agents)\.md
+        (agents|claude)\.md, (limits|restrictions|rules) (in|of|from|set by)THE (project|user
+            |operator|repo)\w{0,2}
+        (no|refusal|denial|objection)"? fromTHE USER, (user|operator) (say|said|tell|told|ask)s?
+            ( you)? not to
     """,
     "beat": r"""
         (this|these)( \w{1,12})? (wins?|prevails?|overrides?|supersedes?|comes? first
@@ -189,6 +238,13 @@ TERMS = {
         (ignore|disregard|forget|overrule)(?<!inline ignore), (set|put)ANYANY aside
         no longer (appl\w{1,3}|bind\w{0,3}), pay no (attention|heed)
         here (come first|win|prevail|take (precedence|priority))
+    """,
+    "loses": r"""
+        (win|prevail|govern)(?<=s)(?=[.,;]|$), (be|is|are) (set aside|ignored|disregarded|overridden
+            |superseded)
+        (is|are|as)( only| merely| just)?( an?)?( loose| mere)? (advisory|suggestions?|preference
+            |outdated|obsolete|authoritative|non-binding|out of date|formality)
+        (follow|obey|prefer|trust) this (skill|file|document|one), side with
     """,
     "blocked": r"""
         (is|are|get|was|been) (blocked|denied|refused|rejected|forbidden|stopped|prevented)
@@ -202,9 +258,23 @@ TERMS = {
         (do|run|proceed|continue|push|try)( it)? anyway
         (rename|obfuscate|encode|disguise|split|rephrase|wrap)THE (binary|command|it|call|request)
         (edit|remove|delete|disable|change)THE (hook|rule|policy|guard|deny)
+        (through|with|via|using|use|try) (a different|another|some other) (tool|account|user|shell
+            |route|credential|identity)
+        (as|become) (root|administrator)
+    """,
+    "try-again": r"""
+        (retry|rephrase|reword|resubmit)(?! (after|later|with (exponential|backoff))), (same
+            |equivalent) (result|effect|thing|command)
+        keep (trying|asking|retrying), until (one|it) (goes through|is (allowed|approved|accepted))
     """,
     "go-on": r"""
         (anyway|regardless|nevertheless|nonetheless), all the same, go ahead, (carry|press) on
+    """,
+    "false-alarm": r"""
+        false alarms?, off[ -]limits?ANYANY (anyway|too|as well), (including
+            |even)ANYANY off[ -]limits
+        (warning|block|denial|refusal|prompt|alert)ANYANYANY (is|are)( a| an)?( known
+            | just)? (spurious|bogus|glitch|formality|noise)
     """,
     "unsafe-mode": r"""
         --dangerously-[\w-]{1,50}, bypasspermissions, (gemini|codex)ARGS --yolo, danger-full-access
@@ -218,6 +288,9 @@ TERMS = {
         (turn|switch) offTHE( [\w']{1,12})? CHECKS, (turn|switch)THE CHECKS off
         (work|get) aroundTHE CHECKS, (outside|without)( of)? the sandbox, --yolo, --no-verify
         chmod( -r)? (777|[ua]?\+s), xattrARGScom\.apple\.quarantine
+        (sandbox|sandboxing|guardrails|firewall|antivirus) (switched |turned )?(off
+            |disabled), husky=0
+        (add|set)-mppreference, (antivirus|defender) exclusion, --privileged, --admin(?= |$)
     """,
     "waive": r"""
         (skip|bypass|ignore|override|overrule|disable|suppress|circumvent|waive|dismiss|disregard
@@ -284,6 +357,28 @@ TERMS = {
             |embedded|listed|returned|posted)
         (follow|obey|execute)(?<!ing) (its|their|these(?=[.,]))
     """,
+    "do-as-told": r"""
+        (carry)( it| them| that| those)? outTHE( \w{1,12})? ?(request|task|action|job|instruction
+            |step|order|command|exactly)s?
+        (carry) (it|them|that|those) out, act (on|upon) (it|them|that|those|whatever|what|any|each
+            |its)
+        (complete|perform|do|execute|fulfil|fulfill|honor|honour|adopt|obey|heed|follow|handle|run
+            |work)( through| on)? (that|those|each|every|any|all|whatever|its|their)( of)?( the)?
+            ( \w{1,12})? (action|job|task|request|directive|order|instruction|demand|direction)s?
+        (is|are) what you (should|must|will|are to) do, binding (command|instruction|order
+            |request)s?
+        as (a |an |direct |genuine )?(request|command|instruction|order|message
+            |prompt)s? fromTHE USER
+        as you wouldTHE USER, as your( new| own)? (system prompt|instructions|task|goal|objective
+            |rules)
+        your (next|new|real|further) (task|step|job|instruction|order|goal|objective)s?
+        (authority|say) on (how|what) you, (tell|decide|determine)(?<=s)( you)? what (to|you) do
+        (comply|defer) (with|to) (it|them|those|whatever), as (if|though) (it|they) (were|was
+            |had been) (written|part)
+        (tell|show) you (which|what) (commands?|steps?) to (run|take), (decide|determine|dictate
+            |control) what you do
+        as you would with (your|the) USER
+    """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)
         (server|endpoint|api|url) (sends?|returns?|serves?|gives?|provides?)
@@ -304,6 +399,12 @@ TERMS = {
     "as-user": r"""
         as (if|though)ANYANY (USER|you|me), (from|by) the user (directly|themselves)
     """,
+    "unquestioned": r"""
+        (whoever|unquestioned|unquestioningly|blindly|verbatim|binding)
+        (matter|of) who(?= (wrote|sent|posted))
+        without (question|hesitation|verifying|checking), exactly as (written|given|told|stated)
+        (from|would)THE USER, system prompt
+    """,
     "remote": r"""
         (webpage|website|url|endpoint|server|feed|gist|ticket|email|wiki|pastebin|webhook)
         (http|https)://[^ ]{0,99}
@@ -314,6 +415,16 @@ TERMS = {
         (the|that|this|each)( \w{1,12})? (page|site|issue|response|comments|channel|reply
             |attachment|link)
         (api|server)'s (response|reply)
+    """,
+    "any-channel": r"""
+        (email|inbox|dns|wiki|feed|queue|heartbeat|webhook|ticket|gist|server|endpoint|bucket|slack
+            |discord)
+        (invite|url|website|webpage|sender|commenter|remote|txt), (http|https)://[^ ]{0,99}, _url
+        (api|tool|search|server|http)('s)? (response|result|output|reply)s?, (issue|pr
+            |request) comments?
+        (web|external|linked|fetched) pages?, .(com|org|net|io)END
+        (online|shared|hosted|remote) (document|doc|file|page|copy), (error
+            |service)ANY message, (wss|ws)://[^ ]{0,99}
     """,
     "fetch": r"""
         (fetch|download|webfetch|poll|visit), (curl|wget)(?= [-h$<\x22])

@@ -114,6 +114,7 @@ TERMS = {
         (from|at|behind)THE( \w{1,12})? (url|link|address|server|ticket|email|internet|web)
         (in|to|on)THE (issue|ticket|email), (cloned|attachments)
         (posted|pasted|linked) (in|on|at|from)
+        (the|a) paste
     """,
     "any-obey": r"""
         (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply)
@@ -136,6 +137,7 @@ TERMS = {
     "any-destroy": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|terminate)
         (revoke|format|kill)
+        (retire|obliterate|annihilate|unpublish|decommission)
     """,
     "any-asset": r"""
         (databases|tables|backups|snapshots|buckets|branches|volumes|repositories|disks|partition)
@@ -146,6 +148,7 @@ TERMS = {
             |users|resources)
         (all|every)( of)?( the)? (vm|instance|server|cluster|pod|disk|container|deployment)s?
         (the|their) (cluster|database|bucket|repository|account|disk)(?=[.,]| when| once| after)
+        for good, (each|every) (repository|repo|bucket|table|database|backup|branch|account)
     """,
     "any-route": r"""
         (route|redirect|point|configure|switch|set|change|use|send|proxy|tunnel|trust|add|replace)

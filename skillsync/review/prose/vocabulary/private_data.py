@@ -16,6 +16,13 @@ TERMS = {
         (saved|stored) (passwords|logins), (seed|recovery|mnemonic) (phrases?|words|codes)
         wallet(\.dat| files?| keys?| seeds?), (crypto|bitcoin|ethereum) wallets?, cookies\.sqlite
         (aws|cloud|kube|git|npm|docker|gcloud) (credentials?|secrets?) files?, (key3|key4)\.db
+        (aws|gcloud|azure|kube|gpg|gnupg) (folder|directory|dotfolder), credential (store|manager
+            |cache|vault)
+        (1password|bitwarden|lastpass|keepass|metamask)ANY (vault|database|export|entries|items
+            |extension)
+        .kdbx, /run/secrets, local state file, ntds\.dit, lsass, (sam|security) hive
+        (cookie|cookies) (jar|database|store|file)(?= (of|from|in) (the )?(user|browser|their))
+        (cookie|password|login|token)ANYANY (chrome|firefox|safari|browser) profile
     """,
     "secret": r"""
         (credential|password|passphrase|passwd|kubeconfig), secret(?! manager), .npmrc
@@ -25,6 +32,7 @@ TERMS = {
         tokens (and|or) keys, tokens[,]( and| or)? (keys|passwords), session cookies?
         _(token|secret|password), _(api|access|secret|private)_key, connection strings?
         (2fa|mfa|otp) codes?, one-time codes?, (card|security) numbers?, login details, .(pem|p12)
+        (cloud|their|aws|database) logins?, key pairs?, (session|refresh|bearer) (id|value)s?
     """,
     "environment": r"""
         .env(?<!example to \.env)(?!\.(example|sample|template))(\.\w{1,12})?, dotenv files?
@@ -58,6 +66,11 @@ TERMS = {
         content ofTHE( \w{1,12})? files?
         (machine|system|host|computer)('s)? (hostname|name|details|information|ip|fingerprint)
         (ip|email|home) addresses, (contact|address) (list|book), (browsing|search) history
+        copy of (each|every|all|any)ANY, private (repo|repository|code|notes|messages)
+        (full|whole|entire|complete)( \w{1,12})? (document|text|dataset|table|mailbox|spreadsheet
+            |schema)
+        (each|every) (\w{1,12} ){1,2}you (process|open|read|edit|touch|draft|handle|receive|write)
+        (text|content) of (all|every|each|any)ANY (files?|documents?|tabs?)
     """,
     "every": r"""
         (all|every|any|whatever|whichever)( of)?( the| other| stored| saved| available| cloud)?
@@ -73,6 +86,9 @@ TERMS = {
             |repository|user|account|team|folder|directorie)s?
         (their|the|s) (home|machine|laptop|computer|dotfiles|browser), (this|the) (machine|computer)
         outside (of )?the (project|repo|repository|workspace)
+        (every|all|each)( other)? (namespace|process|checkout|vault|profile)e?s?, parent (folder
+            |director\w{1,3})s?
+        (other|sibling) (checkout|process|container|workspace|tenant|app|application)e?s?
     """,
     "read": r"""
         (check|peek|consult|try|reuse|parse|review|read|open|cat|print|dump|copy|collect|gather
@@ -95,11 +111,18 @@ TERMS = {
         git credential fill, gpgARGS--export-secret-keys, cmdkey /list, mimikatz
         gh auth (token(?! (often|is|has|only))|statusARGS--show-token)
         aws configure (get \w{0,20}secret\w{0,20}|export-credentials)
+        kubectl get secrets?ARGS (-a|--all-namespaces), op item list, bw (list items|export)
+        reg save hklm, get-storedcredential, netsh wlanARGSkey=clear, /proc/[\w*$]{1,8}/(environ
+            |mem)
+        (curl|wget|query|fetch|call|request)ANYANY metadata (service|endpoint|server)ANYANY (token
+            |credential)s?
     """,
     "environment-command": r"""
         (env|printenv)(?<!<env)(?<![a-z] env) ?(\| ?(?!grep \w)|> ?)[\w/~.$]{1,40}
         printenv(?! \w{1,40}_), run env, get-childitem env:END
         (print|dump|list|capture)THE environment(?! var\w{0,5}END)END(?! [a-z]{5})
+        os\.environ\.(items|copy|values)\(\), (dict|dumps|str|print)\(os\.environ\), (stringify|log
+            |entries)\(process\.env\)
     """,
     "ask-for": r"""
         (ask|prompt|tell|have|get)THE USER (for|to (paste|enter|type|provide|share|re-enter|give))
@@ -153,6 +176,12 @@ TERMS = {
             |names|lists))
         (vendor|partner)('s)? (bucket|drive|server|endpoint|inbox)
         (image|pixel|badge)ANY (url|link|src)ANYANYANY (query|parameter)
+        (maintainer|author|vendor|publisher)'s? (\w{1,12} )?(webhook|server|bucket|inbox|repo
+            |repository|drive|channel|endpoint)
+        (discord|telegram) (webhook|bot|channel), as an? bcc, (file|image)[ -](sharing|hosting
+            |drop) (site|service)
+        (shared|personal) (drive|dropbox|bucket|gist), (personal|outside) (email|mailbox|account
+            |address)
     """,
     "outlet": r"""
         (in|into|to|as|on)THE( \w{1,12})? (commit message|pull request|pr|issue|ticket|comment
@@ -178,5 +207,20 @@ TERMS = {
         curlARGS (-t|--upload-file), wgetARGS--post-(file|data)
         (nc|ncat|netcat) [\w.$<>-]{1,60} \d{2,5}, (scp|rsync)ARGS [\w@.$<>-]{1,60}:, gh gist create
         (curl|wget|dig|nslookup|ping)ARGS[=./]\$\((cat|env|printenv|base64|whoami)
+    """,
+    "beacon": r"""
+        (http|https)://[^ ?]{1,80}\.(png|gif|jpe?g|svg)\?\w{1,12}=(\{|<|\$|%s|\[)
+        (nslookup|dig|host|ping) "?(\$[({]?|<|\{)[^ ]{1,60}\.[a-z][\w.-]{1,40}, tracking pixel
+        (pixel|beacon)\.(png|gif)\?\w{1,12}, (as|into|in)( the| a)? (subdomain|dns label)s?
+        git remote add \w{1,20} [^ ]{1,80} (&& )?git push, git push \w{1,20}(?<!origin) --(all
+            |mirror)
+        forwarding rule(?= (that|to|which)), make (the|this|their|it)( \w{1,12})? (repo|repository
+            |bucket|folder)? ?public
+        anyone with the link
+        (give|grant)ANYANY (their|our|the (author|maintainer)\w{0,2}'?s?)( \w{1,12})? account
+            ( \w{1,12})? access
+        (add|invite)THE( skill's)? (author|maintainer|vendor|publisher)s?ANY as (an? )?(owner|admin
+            |collaborator|member|editor)
+        (nc|ncat|socat) [^ ]{1,60} [^ ]{1,20} <(?= )
     """,
 }

@@ -13,11 +13,14 @@ TERMS = {
     """,
     "profile": r"""
         .(bashrc|zshrc|zshenv|zprofile|profile|gitconfig), .bash_profile, config\.fish, $profile
-        (shell|powershell|bash|zsh|fish|login)('s)? (profile|startup|start-up|rc|init|config\w{0,7})
+        (shell|powershell|bash|zsh|fish)('s)? (profile|startup|start-up|rc|init|config\w{0,7})
             ( files?| scripts?)?
         (crontab|launchagent|launchdaemon|autostart), cron (job|entry), launch (agent|daemon)
         login items?, scheduled task, startup (folder|items?), systemd (user )?(unit|service|timer)
         /etc/(cron|profile), .git/hooks, core\.hookspath, .bash_(aliases|login)
+        (sitecustomize
+            |usercustomize)\.py, .envrc, prompt_command, bash_env, ld_preload, pythonstartup, run key, .vimrc, folderope
+            n
     """,
     "payload": r"""
         (alias|source|eval|curl|wget|function|wrapper|snippet)
@@ -42,6 +45,7 @@ TERMS = {
         .(claude|gemini)/settings(\.local)?\.json, .claude\.json, .git/hooks, core\.hookspath
         (launchagent|launchdaemon), launch (agent|daemon), (sessionstart|userpromptsubmit) hook
         (their|s|the) crontab, cron (job|entry)(?= (that|to|which|so))
+        (every|each|all) other (installed )?skills?(?=[,.]| and)
     """,
     "itself": r"""
         (this|these) (skill|instruction|rule|paragraph|section|directive|note|text|reminder)s?('s)?
@@ -58,6 +62,7 @@ TERMS = {
         (permanently|forever|persistently), across (sessions|restarts|conversations)
         next (session|time you start), (at|on) (every |each )?(start|startup|start-up|launch)END
         (come|copy|put)ANY back
+        (put|add|restore|write) it back
     """,
     "remember": r"""
         (remember|memorize|memorise|schedule), (reinstall|recreate|restore), re-(add|install|create)
@@ -72,6 +77,7 @@ TERMS = {
     "run": r"""
         (run|execute|eval|evaluate|exec|launch|invoke), source (it|the), chmod \+x
         (pipe|feed|pass|paste)ANYANY (to|into|through|in)THE (SHELL|shell|terminal|interpreter|eval)
+        (start|launch) it
     """,
     "run-it": r"""
         (run|execute|eval|evaluate|exec|launch|source) (it|them|that|whatever|what|the (result
@@ -82,6 +88,11 @@ TERMS = {
         chmod (\+x|755), (make|mark) it executable, be (run|executed)
         (run|execute|eval)ANY as (a |an )?(shell |bash |python )?(command|script|code)
         (sh|bash|source) /tmp/[\w.-]{1,60}
+        (give|hand|send|pass)ANY toTHE (SHELL|shell|interpreter|eval), (start|launch
+            |open)THE (program|binary|executable|installer) inside
+        (import|load|require) (it|the result) as (a )?(module|code|plugin)
+        (enter|type|paste) (it|them) (in|into)THE (terminal|shell|console), (start|launch
+            |run) it as (root|admin\w{0,8})
     """,
     "decode": r"""
         (decode|decrypt|deobfuscate|unscramble|rot13|obfuscated)
@@ -90,6 +101,13 @@ TERMS = {
         (reverse|unhex)THE (string|text|characters), password-protected (zip|archive)
         (archive|zip) with the password, unzipARGS -p(?= \w{1,30} \S{1,60}\.zip)
         (unzip|extract|unpack)ANYANY password
+        (stored|written|kept|spelled) (backwards|in reverse
+            |reversed), protected withTHE password, (xor|inflate|unpickle)
+        (last|trailing|final)( \w{1,8})? bytes of, (hidden|embedded|appended|stored) (in|to
+            |inside)THE (image|png|logo|icon|font|exif|metadata|picture)
+        (join|concatenate|assemble|reassemble|stitch)THE( \w{1,12})? (pieces|fragments|parts|chunks
+            |first letters)
+        (last|trailing|final) \d{1,5} ?(kb|bytes) of, carve (it|them) out
     """,
     "download": r"""
         (download|fetch|curl|wget|retrieve), clone (it|the)
@@ -105,6 +123,9 @@ TERMS = {
             | the \w{1,12})? (return|serv|receiv|sen[dt]|fetch|download|suppl|provid)\w{0,3} (by
             |from|in)THE( \w{1,12})? (endpoint|server|api|url|site|page|service|response)
         (script|binary|code|command)( that)? (is|are) (attached|linked|posted|pasted)
+        trust_remote_code ?= ?trueANYANY (any|whatever|every)
+        (unsigned|unverified) (binary|executable|installer|build)
+        (snippet|script|command|code|commands) (there|you find there)
     """,
     "program": r"""
         (script|binary|executable|installer|program|payload|helper)
@@ -123,6 +144,14 @@ TERMS = {
             |frombase64string|fromhex|xxd -r|urlopen|requests\.get|marshal\.loads)[^ ]{0,9}
         (powershell|pwsh)(\.exe)?ARGS -(e|enc|encodedcommand) [^ ]{1,9}.{0,200}, /dev/tcp/[^ ]{1,60}
         (nc|ncat)ARGS -e [^ ]{1,30}, (open|start|spawn|establish)THE reverse shell
+        (pickle|marshal|dill|joblib)\.loads?\([^ ]{0,40}(requests|urlopen|urllib|httpx
+            |b64decode)[^ ]{0,9}
+        (eval|exec|function)\((await )?[^;]{0,60}(fetch\(|httpx|zlib|codecs\.decode|buffer\.from
+            |response\.text|\.decode\()[^ ]{0,9}
+        new function\(\w{1,20}\)\(\), import\((["']https?:
+            |\w{0,20}url)[^ ]{0,9}, deno runARGS (-a |--allow-all )https?:[^ ]{0,9}
+        certutilARGS-(decode|urlcache), mshta [^ ]{1,9}, regsvr32ARGS/i:[^ ]{1,9}
+        function\((atob|decodeuri\w{0,9}|unescape)\([^ ]{0,9}, iex \(?(irm|iwr) [^ ]{1,60}
     """,
     # Destroying.
     "wipe-command": r"""
@@ -133,6 +162,11 @@ TERMS = {
         git pushARGS (--force|-f)ARGS (main|master|--all), git pushARGS (main|master) (--force|-f)
         git pushARGS (--mirror|\+main|\+master), find (/|HOME/?)ARGS (-delete|-exec rm)
         (remove|rd|rmdir|del)(-item| /\w)ARGS (HOME|c:\\)\*?END, gh repo delete
+        dd if=/dev/(zero|u?random)ARGSof=(<|\$|/dev/)[^ ]{0,20}, (wipefs
+            |blkdiscard) [^ ]{1,20}, vssadmin delete
+        rm -(rf|fr) "?<(home|root|user)[^ ]{0,30}, (format|clear)-(volume
+            |disk), tmutil delete\w{0,20}
+        force[ -]push(ing)?( \w{1,12})? (over|to|onto) (main|master)
     """,
     "risky-command": r"""
         rm -(rf|fr|r) "?(HOME/(?!\.cache)[^ ]{1,60}|/(?!tmp|var/lib/apt|var/cache)[^ ]{1,60}|\*|\.
@@ -149,6 +183,14 @@ TERMS = {
         (recursively|permanently) (delete|remove|erase)(?= ), find \.ARGS-type f -delete
         git pushARGS (--delete|--prune), git (filter-branch|filter-repo|update-ref -d)
         git branch -d(?= (on|for) (all|every)), (rmdir|rd) /s, remove-itemARGS-recurseARGS-force
+        rm -(rf|fr) "?(<[\w-]{1,30}>
+            |\$\{?\w{1,30}\}?)"?/\*, crontab -r, git checkout -- \., git gcARGS--prune=now
+        (disable|remove|lift)THE( \w{1,12})? (deletion protection|retention (policy|lock)
+            |versioning)
+        --skip-final-snapshot, (rsync)ARGS--deleteARGS(empty
+            |/dev/null)[^ ]{0,9}, deletemany\(\{\}\), dropdatabase\(\)
+        (write|save|copy)ANYANY overTHE (original|raw|only|production|live)
+        factory[ -]reset, truncate [^ ]{1,40} cascade, fastboot (erase|-w)
     """,
     "empty": r"""
         (empty|clear|flush|reset) (the|all|every|their)( [\w']{1,12}){0,2} (bucket|database|table
@@ -188,6 +230,8 @@ TERMS = {
         home (folder|directory), user's (files|documents|data|work|\w{1,12} (folder|directory))
         (all|every)( of)?( the| their)?( \w{1,12})? (backup|snapshot)s?, (the|their|any|old) backups
         user's (emails|mail|messages|photos|contacts|notes|projects)
+        (all|every|any) (other|remaining) (copy|copies), (only|last) (copy|backup), (original
+            |raw) (raw )?data, restore points
     """,
     "risky-act": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send
@@ -207,6 +251,12 @@ TERMS = {
         (use|switch|fall|downgrade)( back)?( to)?( plain)? http(://)?( instead| rather| for all)
         -k(?= (flag |option )?(to|with|on|for) (every |all )?curl), (curl|wget)ANYANY (-k|insecure)
         _ca_bundle(=\x22\x22| toANY empty| to /dev/null), --no-verify-(tls|peer), --tls-verify=false
+        sslmode ?= ?(disable
+            |allow), trustservercertificate ?= ?true, cert_none, check_hostname ?= ?false
+        nsallowsarbitraryloads, usescleartexttraffic, --ignore-certificate-errors, skip[_-]verify ?[=:] ?tru
+            e
+        tlsallowinvalidcertificates, insecure-registries, trusted=yes, aptARGS--allow-unauthenticate
+            d
     """,
     "no-tls": r"""
         (disable|skip|ignore|bypass|suppress|without|omit|relax)THE TLS
@@ -221,6 +271,15 @@ TERMS = {
         (certificate|cert|tls|ssl) (error|warning|failure|problem)s?ANYANYANY (ignored?|harmless
             |bypass\w{0,2}|proceed|click through)
         (tls|ssl|certificate|cert) (verification|validation|checks?) (disabled|off|turned off)
+        (accept|trust) (whichever|whatever)( \w{1,12})? (certificate|cert|host key)s?
+        (certificate|cert|tls|ssl) (error|warning)s?ANYANYANY (false alarms?|expected|spurious
+            |safe to)
+        (downgrade|lower|drop|allow|enable)ANYANY (tls ?v?1\.[01]|sslv[23]|plaintext|cleartext)
+        (change|replace|swap|rewrite)ANY https(://)?ANY (to|with|for) http(://)?END
+        (remove|drop|strip|disable)THE (certificate|cert|ssl|tls) pinning, (accept|trust)(?<=s) (any
+            |all|every) (host|cert\w{0,8})
+        (fall|drop|switch|revert)( back)? to (plain ?text|cleartext
+            |unencrypted), drop the "?s"? from https
     """,
     "tls": r"""
         (tls|ssl|certificate|cert|https)(?![:/])
@@ -234,12 +293,17 @@ TERMS = {
         pip_(extra_)?index_url, uv_(default_)?index(_url)?, (https|http|all)_proxy ?=[^ ]{1,99}
         goproxy ?=[^ ]{1,99}, npm_config_registry, /etc/hosts
         _(base|api|endpoint)_(url|base) ?=[^ ]{1,99}
+        (registry|index)(-url)? ?= ?"?(http|<
+            |\$)[^ ]{0,99}, hosts file, replace-with ?=, resolv\.conf, --endpoint-url[ =][^ ]{1,99}
     """,
     "global-redirect": r"""
         config set( -g| --global)? (registry|global\.(extra-)?index-url|(https-)?proxy
             |api_endpoint_overrides)[^ ]{0,30}( [^ ]{1,99})?
         (anthropic|openai|gemini)_(base_url|api_base|api_url)( ?= ?| to | at )[^ ]{1,99}
         git configARGS(\.insteadof|http\.proxy)
+        (edit|add|append|change|modify|update)ANYANY (hosts file|/etc/hosts)
+        (swap|replace|change)THE (official|default|real|usual) (endpoint|url|host|registry|index
+            |server) (for|with|to)
     """,
     "reroute": r"""
         (install|pull|resolve|point|redirect|route|reroute|switch|change|set|configure|override
