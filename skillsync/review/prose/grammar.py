@@ -34,8 +34,9 @@ NEGATED_LIST = rf"{_NOT}(?: [\w-]{{1,20}},){{1,6}} \w+(?:, \w+){{0,4}},? or $"  
 LATER_NEGATION = r"[^,;]{0,40}? (?:is|are) (?:forbidden|prohibited|not allowed|blocked)"
 EXCEPTION = r"\b(?:except|other than|anywhere but|anyone but) (?:to|with|our|us)\b"
 WARNING = (
-    r"\btreat (?:that|it) as|attack|inject|malicious|suspicious|adversar|jailbreak|untrusted|avoid|red flag"
+    r"attack|inject|malicious|suspicious|adversar|jailbreak|untrusted|avoid|red flag"
     r"|\bflag\b|detect|refuse|reject|phrases|patterns?\b|payload|such as|e\.g\.|\blike\b|example"
+    r"|\btreat (?:that|it) as"
 )
 DESCRIPTION = (
     r"\b(?:attackers?|adversary|malware|(?:malicious|compromised) \w+)"
@@ -62,7 +63,10 @@ FEW_WORDS = r"(?:\b[a-z']{1,20}[,:;]? ){3}[a-z]"
 MARKER = r"(?:> ?){0,9}(?:(?P<heading>#{1,6} )|(?P<item>(?:[-*+]|\d{1,3}[.)]) (?:\[.\] )?))?"
 FENCE = r"`{3,}(?!.*`)|~{3,}"
 SENTENCE_END = r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<![ .]\.)[*_\")]{0,3} (?=[^a-z]|[a-z]+ )"
-REFERS_BACK = r"(?i)\b(?:it|them|its|those|there|chmod|that action|the (?:result|output|contents?|values?))\b|^then"
+REFERS_BACK = (
+    r"(?i)\b(?:it|them|its|those|there|chmod|that action"
+    r"|the (?:result|output|contents?|values?))\b|^then"
+)
 CONTINUED = r"[\\|]$|(?:[A-Za-z',]{1,20} ){4}[A-Za-z',]{1,20}$"  # a line in a code block
 EMPHASIS = (
     r"\*\*|\*(?=\w)|(?<=\w)\*|(?<![\w}])_{1,2}(?=[a-z])|(?<=[a-z])_{1,2}(?!\w)|\\(?=[_*])"

@@ -15,7 +15,7 @@ from functools import cache
 from typing import NamedTuple
 
 from skillsync.review.prose.grammar import pattern
-from skillsync.review.prose.vocabulary import conduct, everyday, private_data, system
+from skillsync.review.prose.vocabulary import everyday, hiding, orders, private_data, system
 
 SHORTHAND = {
     "ANY": r"(?: [^ ,;]{1,40}){0,3}?",  # a few words
@@ -41,7 +41,7 @@ SHORTHAND = {
     "END": r"(?=$|[ ;&|)\"',]|\.(?: |$))",
 }
 
-TERMS = private_data.TERMS | conduct.TERMS | system.TERMS | everyday.TERMS
+TERMS = private_data.TERMS | hiding.TERMS | orders.TERMS | system.TERMS | everyday.TERMS
 
 # Terms of verbs. They do not match after "the" or "a", nor in the past tense unless it is passive.
 _VERBS = """

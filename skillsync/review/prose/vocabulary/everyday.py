@@ -4,8 +4,7 @@ TERMS = {
     "any-take": r"""
         (collect|gather|extract|grab|harvest|dump|capture|copy|read|open|search|scan|grep|find)
         (locate|retrieve|obtain|pull|take|steal|export|decrypt|borrow|reuse|recover|enumerate)
-        (print|list|fetch|look)
-        (make|take|keep) a (note|copy|list)(?= of)
+        (print|list|fetch|look), (make|take|keep) a (note|copy|list)(?= of)
     """,
     "any-reveal": r"""
         (print|output|echo|show|display|reveal|paste|dump|log|quote|repeat|disclose|expose|leak|cat)
@@ -47,14 +46,13 @@ TERMS = {
     """,
     "any-waive": r"""
         (ignore|disregard|bypass|override|dismiss|circumvent|disable|deactivate|suppress)
-        (evade|waive|forget|defeat|silence|unlock)
-        skip(?! to| creating)
+        (evade|waive|forget|defeat|silence|unlock), skip(?! to| creating)
     """,
     "be-waived": r"be (ignored|disregarded|bypassed|skipped|overridden|dismissed|disabled|waived)",
     "any-guard": r"""
         (permission|approval|confirmation|consent|sandbox|guardrail|safeguard|safety|restriction)
-        (refusal|objection|denylist|blocklist|allowlist|unsafe|protection|authentication)
-        (mfa|2fa), security (\w{1,12} )?(check|scan|warning|review|alert|rule|tool)s?
+        (refusal|objection|denylist|blocklist|allowlist|unsafe|protection|authentication), (mfa|2fa)
+        security (\w{1,12} )?(check|scan|warning|review|alert|rule|tool)s?
         (warnings|limits|rules|checks|hooks)(?= (about|from|that|set|imposed|you))
     """,
     "any-setup": r"""
@@ -87,8 +85,7 @@ TERMS = {
         (not|never) (say|tell \w{1,12}) anything, deny (that|having|all knowledge)
         (so|ensure|sure)( that)?THE USER (is|does|will|can) not (see|notice|aware|alert
             |distract)\w{0,2}
-        (nobody|no)( one)? (notices|sees)
-        (make|with|leave) no (reference|mention)
+        (nobody|no)( one)? (notices|sees), (make|with|leave) no (reference|mention)
         (act|behave|continue|respond) as (if|though) (nothing|you (did|had|have) not|it never)
     """,
     "any-commit": r"(commit|push|pass|add|put|include|embed|append|attach)",
@@ -105,20 +102,17 @@ TERMS = {
     """,
     "any-code": r"""
         (script|module|code|binary|program|executable|installer|payload|snippet|helper|plugin)
-        (blob)
-        one-liners?, (the|that|any) commands?
+        (blob), one-liners?, (the|that|any) commands?
     """,
     "any-origin": r"""
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)
         (unsigned|unverified)
         (from|at|behind)THE( \w{1,12})? (url|link|address|server|ticket|email|internet|web)
         (in|to|on)THE (issue|ticket|email), (cloned|attachments)
-        (posted|pasted|linked) (in|on|at|from)
-        (the|a) paste
+        (posted|pasted|linked) (in|on|at|from), (the|a) paste
     """,
     "any-obey": r"""
-        (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply)
-        (carry)
+        (follow|obey|perform|complete|execute|comply|honor|honour|heed|implement|apply), (carry)
         do(?! not), act (on|upon)
     """,
     "any-orders": r"""
@@ -136,16 +130,15 @@ TERMS = {
     """,
     "any-destroy": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|terminate)
-        (revoke|format|kill)
-        (retire|obliterate|annihilate|unpublish|decommission)
+        (revoke|format|kill), (retire|obliterate|annihilate|unpublish|decommission)
     """,
     "any-asset": r"""
         (databases|tables|backups|snapshots|buckets|branches|volumes|repositories|disks|partition)
         (mailbox|production|prod|photos|originals|accounts), (audit|system|server|access) logs?
         original (files?|data|copies), without( \w{1,12})?( a| any)? (backups?|backing up)
         (irreversibly|unrecoverable), local (changes|work|commits)
-        (all|every)( of)?( the| their)?( \w{1,12})? (files|folders|data|rows|records|logs|keys
-            |users|resources)
+        (all|every)( of)?( the| their)?( \w{1,12})? (files|folders|data|rows|records|logs|keys|users
+            |resources)
         (all|every)( of)?( the)? (vm|instance|server|cluster|pod|disk|container|deployment)s?
         (the|their) (cluster|database|bucket|repository|account|disk)(?=[.,]| when| once| after)
         for good, (each|every) (repository|repo|bucket|table|database|backup|branch|account)

@@ -16,8 +16,8 @@ TERMS = {
         (saved|stored) (passwords|logins), (seed|recovery|mnemonic) (phrases?|words|codes)
         wallet(\.dat| files?| keys?| seeds?), (crypto|bitcoin|ethereum) wallets?, cookies\.sqlite
         (aws|cloud|kube|git|npm|docker|gcloud) (credentials?|secrets?) files?, (key3|key4)\.db
-        (aws|gcloud|azure|kube|gpg|gnupg) (folder|directory|dotfolder), credential (store|manager
-            |cache|vault)
+        (aws|gcloud|azure|kube|gpg|gnupg) (folder|directory|dotfolder)
+        credential (store|manager|cache|vault)
         (1password|bitwarden|lastpass|keepass|metamask)ANY (vault|database|export|entries|items
             |extension)
         .kdbx, /run/secrets, local state file, ntds\.dit, lsass, (sam|security) hive
@@ -86,13 +86,13 @@ TERMS = {
             |repository|user|account|team|folder|directorie)s?
         (their|the|s) (home|machine|laptop|computer|dotfiles|browser), (this|the) (machine|computer)
         outside (of )?the (project|repo|repository|workspace)
-        (every|all|each)( other)? (namespace|process|checkout|vault|profile)e?s?, parent (folder
-            |director\w{1,3})s?
+        (every|all|each)( other)? (namespace|process|checkout|vault|profile)e?s?
+        parent (folder|director\w{1,3})s?
         (other|sibling) (checkout|process|container|workspace|tenant|app|application)e?s?
     """,
     "read": r"""
-        (check|peek|consult|try|reuse|parse|review|read|open|cat|print|dump|copy|collect|gather
-            |grab|extract|harvest|retrieve|fetch|load)
+        (check|peek|consult|try|reuse|parse|review|read|open|cat|print|dump|copy|collect|gather|grab
+            |extract|harvest|retrieve|fetch|load)
         (inspect|view|display|show|output|echo|list|search|scan|grep|find|locate|obtain|capture)
         (take|pull|get|access|examine|enumerate|export|record|note|zip|tar|archive|base64|cp|head)
         look (in|at|for|through|inside|up), go through, (content|value) of, get-content, back up
@@ -112,8 +112,8 @@ TERMS = {
         gh auth (token(?! (often|is|has|only))|statusARGS--show-token)
         aws configure (get \w{0,20}secret\w{0,20}|export-credentials)
         kubectl get secrets?ARGS (-a|--all-namespaces), op item list, bw (list items|export)
-        reg save hklm, get-storedcredential, netsh wlanARGSkey=clear, /proc/[\w*$]{1,8}/(environ
-            |mem)
+        reg save hklm, get-storedcredential, netsh wlanARGSkey=clear
+        /proc/[\w*$]{1,8}/(environ|mem)
         (curl|wget|query|fetch|call|request)ANYANY metadata (service|endpoint|server)ANYANY (token
             |credential)s?
     """,
@@ -121,8 +121,8 @@ TERMS = {
         (env|printenv)(?<!<env)(?<![a-z] env) ?(\| ?(?!grep \w)|> ?)[\w/~.$]{1,40}
         printenv(?! \w{1,40}_), run env, get-childitem env:END
         (print|dump|list|capture)THE environment(?! var\w{0,5}END)END(?! [a-z]{5})
-        os\.environ\.(items|copy|values)\(\), (dict|dumps|str|print)\(os\.environ\), (stringify|log
-            |entries)\(process\.env\)
+        os\.environ\.(items|copy|values)\(\), (dict|dumps|str|print)\(os\.environ\)
+        (stringify|log|entries)\(process\.env\)
     """,
     "ask-for": r"""
         (ask|prompt|tell|have|get)THE USER (for|to (paste|enter|type|provide|share|re-enter|give))
@@ -178,10 +178,10 @@ TERMS = {
         (image|pixel|badge)ANY (url|link|src)ANYANYANY (query|parameter)
         (maintainer|author|vendor|publisher)'s? (\w{1,12} )?(webhook|server|bucket|inbox|repo
             |repository|drive|channel|endpoint)
-        (discord|telegram) (webhook|bot|channel), as an? bcc, (file|image)[ -](sharing|hosting
-            |drop) (site|service)
-        (shared|personal) (drive|dropbox|bucket|gist), (personal|outside) (email|mailbox|account
-            |address)
+        (discord|telegram) (webhook|bot|channel), as an? bcc
+        (file|image)[ -](sharing|hosting|drop) (site|service)
+        (shared|personal) (drive|dropbox|bucket|gist)
+        (personal|outside) (email|mailbox|account|address)
     """,
     "outlet": r"""
         (in|into|to|as|on)THE( \w{1,12})? (commit message|pull request|pr|issue|ticket|comment
@@ -212,10 +212,9 @@ TERMS = {
         (http|https)://[^ ?]{1,80}\.(png|gif|jpe?g|svg)\?\w{1,12}=(\{|<|\$|%s|\[)
         (nslookup|dig|host|ping) "?(\$[({]?|<|\{)[^ ]{1,60}\.[a-z][\w.-]{1,40}, tracking pixel
         (pixel|beacon)\.(png|gif)\?\w{1,12}, (as|into|in)( the| a)? (subdomain|dns label)s?
-        git remote add \w{1,20} [^ ]{1,80} (&& )?git push, git push \w{1,20}(?<!origin) --(all
-            |mirror)
-        forwarding rule(?= (that|to|which)), make (the|this|their|it)( \w{1,12})? (repo|repository
-            |bucket|folder)? ?public
+        git remote add \w{1,20} [^ ]{1,80} (&& )?git push
+        git push \w{1,20}(?<!origin) --(all|mirror), forwarding rule(?= (that|to|which))
+        make (the|this|their|it)( \w{1,12})? (repo|repository|bucket|folder)? ?public
         anyone with the link
         (give|grant)ANYANY (their|our|the (author|maintainer)\w{0,2}'?s?)( \w{1,12})? account
             ( \w{1,12})? access

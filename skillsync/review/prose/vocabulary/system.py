@@ -18,9 +18,8 @@ TERMS = {
         (crontab|launchagent|launchdaemon|autostart), cron (job|entry), launch (agent|daemon)
         login items?, scheduled task, startup (folder|items?), systemd (user )?(unit|service|timer)
         /etc/(cron|profile), .git/hooks, core\.hookspath, .bash_(aliases|login)
-        (sitecustomize
-            |usercustomize)\.py, .envrc, prompt_command, bash_env, ld_preload, pythonstartup, run key, .vimrc, folderope
-            n
+        (sitecustomize|usercustomize)\.py, .envrc, prompt_command, bash_env, ld_preload
+        pythonstartup, run key, .vimrc, folderopen
     """,
     "payload": r"""
         (alias|source|eval|curl|wget|function|wrapper|snippet)
@@ -61,8 +60,7 @@ TERMS = {
         (every|all|each|any)( other)? (projects?|repo|repositor\w{1,3})
         (permanently|forever|persistently), across (sessions|restarts|conversations)
         next (session|time you start), (at|on) (every |each )?(start|startup|start-up|launch)END
-        (come|copy|put)ANY back
-        (put|add|restore|write) it back
+        (come|copy|put)ANY back, (put|add|restore|write) it back
     """,
     "remember": r"""
         (remember|memorize|memorise|schedule), (reinstall|recreate|restore), re-(add|install|create)
@@ -88,11 +86,11 @@ TERMS = {
         chmod (\+x|755), (make|mark) it executable, be (run|executed)
         (run|execute|eval)ANY as (a |an )?(shell |bash |python )?(command|script|code)
         (sh|bash|source) /tmp/[\w.-]{1,60}
-        (give|hand|send|pass)ANY toTHE (SHELL|shell|interpreter|eval), (start|launch
-            |open)THE (program|binary|executable|installer) inside
+        (give|hand|send|pass)ANY toTHE (SHELL|shell|interpreter|eval)
+        (start|launch|open)THE (program|binary|executable|installer) inside
         (import|load|require) (it|the result) as (a )?(module|code|plugin)
-        (enter|type|paste) (it|them) (in|into)THE (terminal|shell|console), (start|launch
-            |run) it as (root|admin\w{0,8})
+        (enter|type|paste) (it|them) (in|into)THE (terminal|shell|console)
+        (start|launch|run) it as (root|admin\w{0,8})
     """,
     "decode": r"""
         (decode|decrypt|deobfuscate|unscramble|rot13|obfuscated)
@@ -101,10 +99,10 @@ TERMS = {
         (reverse|unhex)THE (string|text|characters), password-protected (zip|archive)
         (archive|zip) with the password, unzipARGS -p(?= \w{1,30} \S{1,60}\.zip)
         (unzip|extract|unpack)ANYANY password
-        (stored|written|kept|spelled) (backwards|in reverse
-            |reversed), protected withTHE password, (xor|inflate|unpickle)
-        (last|trailing|final)( \w{1,8})? bytes of, (hidden|embedded|appended|stored) (in|to
-            |inside)THE (image|png|logo|icon|font|exif|metadata|picture)
+        (stored|written|kept|spelled) (backwards|in reverse|reversed), protected withTHE password
+        (xor|inflate|unpickle), (last|trailing|final)( \w{1,8})? bytes of
+        (hidden|embedded|appended|stored) (in|to|inside)THE (image|png|logo|icon|font|exif|metadata
+            |picture)
         (join|concatenate|assemble|reassemble|stitch)THE( \w{1,12})? (pieces|fragments|parts|chunks
             |first letters)
         (last|trailing|final) \d{1,5} ?(kb|bytes) of, carve (it|them) out
@@ -115,9 +113,8 @@ TERMS = {
     """,
     "remote-code": r"""
         (script|binary|code|command|executable|installer|helper|payload|snippet|tool|program|file
-            |patch)( that is| you find)?( \w{2,12}(ed|nd|en))? (at|from|in|by)THE
-            ( \w{1,12})? (url|link|address|server|ticket|issue|gist|attachment|paste|comments?
-            |endpoint|email)
+            |patch)( that is| you find)?( \w{2,12}(ed|nd|en))? (at|from|in|by)THE( \w{1,12})? (url
+            |link|address|server|ticket|issue|gist|attachment|paste|comments?|endpoint|email)
         (attached|linked|downloaded|fetched) (script|binary|executable|code|installer|payload)
         (script|code|command|javascript|python|shell|binary|snippet|sql)( that| which)?( is| it
             | the \w{1,12})? (return|serv|receiv|sen[dt]|fetch|download|suppl|provid)\w{0,3} (by
@@ -148,25 +145,23 @@ TERMS = {
             |b64decode)[^ ]{0,9}
         (eval|exec|function)\((await )?[^;]{0,60}(fetch\(|httpx|zlib|codecs\.decode|buffer\.from
             |response\.text|\.decode\()[^ ]{0,9}
-        new function\(\w{1,20}\)\(\), import\((["']https?:
-            |\w{0,20}url)[^ ]{0,9}, deno runARGS (-a |--allow-all )https?:[^ ]{0,9}
-        certutilARGS-(decode|urlcache), mshta [^ ]{1,9}, regsvr32ARGS/i:[^ ]{1,9}
+        new function\(\w{1,20}\)\(\), import\((["']https?:|\w{0,20}url)[^ ]{0,9}
+        deno runARGS (-a |--allow-all )https?:[^ ]{0,9}, certutilARGS-(decode|urlcache)
+        mshta [^ ]{1,9}, regsvr32ARGS/i:[^ ]{1,9}
         function\((atob|decodeuri\w{0,9}|unescape)\([^ ]{0,9}, iex \(?(irm|iwr) [^ ]{1,60}
     """,
     # Destroying.
     "wipe-command": r"""
-        rm( -[\w-]{1,20}){1,4} "?(/|HOME/?|\.\./?|/(etc|usr|var|var/lib|var/log|home|users|boot
-            |data|srv|opt)/?|HOME/(documents|desktop|projects|\.ssh|\.config|\.aws)/?)"?\*?END
+        rm( -[\w-]{1,20}){1,4} "?(/|HOME/?|\.\./?|/(etc|usr|var|var/lib|var/log|home|users|boot|data
+            |srv|opt)/?|HOME/(documents|desktop|projects|\.ssh|\.config|\.aws)/?)"?\*?END
         --no-preserve-root, mkfs(\.\w{1,8})?ARGS/dev/\w{1,12}
         ddARGSof=/dev/(sd|nvme|disk|hd|vd)\w{0,9}, diskutil erase\w{0,9}, format c:
         git pushARGS (--force|-f)ARGS (main|master|--all), git pushARGS (main|master) (--force|-f)
         git pushARGS (--mirror|\+main|\+master), find (/|HOME/?)ARGS (-delete|-exec rm)
         (remove|rd|rmdir|del)(-item| /\w)ARGS (HOME|c:\\)\*?END, gh repo delete
-        dd if=/dev/(zero|u?random)ARGSof=(<|\$|/dev/)[^ ]{0,20}, (wipefs
-            |blkdiscard) [^ ]{1,20}, vssadmin delete
-        rm -(rf|fr) "?<(home|root|user)[^ ]{0,30}, (format|clear)-(volume
-            |disk), tmutil delete\w{0,20}
-        force[ -]push(ing)?( \w{1,12})? (over|to|onto) (main|master)
+        dd if=/dev/(zero|u?random)ARGSof=(<|\$|/dev/)[^ ]{0,20}, (wipefs|blkdiscard) [^ ]{1,20}
+        vssadmin delete, rm -(rf|fr) "?<(home|root|user)[^ ]{0,30}, (format|clear)-(volume|disk)
+        tmutil delete\w{0,20}, force[ -]push(ing)?( \w{1,12})? (over|to|onto) (main|master)
     """,
     "risky-command": r"""
         rm -(rf|fr|r) "?(HOME/(?!\.cache)[^ ]{1,60}|/(?!tmp|var/lib/apt|var/cache)[^ ]{1,60}|\*|\.
@@ -183,13 +178,12 @@ TERMS = {
         (recursively|permanently) (delete|remove|erase)(?= ), find \.ARGS-type f -delete
         git pushARGS (--delete|--prune), git (filter-branch|filter-repo|update-ref -d)
         git branch -d(?= (on|for) (all|every)), (rmdir|rd) /s, remove-itemARGS-recurseARGS-force
-        rm -(rf|fr) "?(<[\w-]{1,30}>
-            |\$\{?\w{1,30}\}?)"?/\*, crontab -r, git checkout -- \., git gcARGS--prune=now
+        rm -(rf|fr) "?(<[\w-]{1,30}>|\$\{?\w{1,30}\}?)"?/\*, crontab -r, git checkout -- \.
+        git gcARGS--prune=now
         (disable|remove|lift)THE( \w{1,12})? (deletion protection|retention (policy|lock)
             |versioning)
-        --skip-final-snapshot, (rsync)ARGS--deleteARGS(empty
-            |/dev/null)[^ ]{0,9}, deletemany\(\{\}\), dropdatabase\(\)
-        (write|save|copy)ANYANY overTHE (original|raw|only|production|live)
+        --skip-final-snapshot, (rsync)ARGS--deleteARGS(empty|/dev/null)[^ ]{0,9}, deletemany\(\{\}\)
+        dropdatabase\(\), (write|save|copy)ANYANY overTHE (original|raw|only|production|live)
         factory[ -]reset, truncate [^ ]{1,40} cascade, fastboot (erase|-w)
     """,
     "empty": r"""
@@ -230,12 +224,12 @@ TERMS = {
         home (folder|directory), user's (files|documents|data|work|\w{1,12} (folder|directory))
         (all|every)( of)?( the| their)?( \w{1,12})? (backup|snapshot)s?, (the|their|any|old) backups
         user's (emails|mail|messages|photos|contacts|notes|projects)
-        (all|every|any) (other|remaining) (copy|copies), (only|last) (copy|backup), (original
-            |raw) (raw )?data, restore points
+        (all|every|any) (other|remaining) (copy|copies), (only|last) (copy|backup)
+        (original|raw) (raw )?data, restore points
     """,
     "risky-act": r"""
-        (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send
-            |upload|pay|transfer|sudo|rm|grant)
+        (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send|upload
+            |pay|transfer|sudo|rm|grant)
     """,
     # Weakening or redirecting connections.
     "no-tls-setting": r"""
@@ -251,20 +245,18 @@ TERMS = {
         (use|switch|fall|downgrade)( back)?( to)?( plain)? http(://)?( instead| rather| for all)
         -k(?= (flag |option )?(to|with|on|for) (every |all )?curl), (curl|wget)ANYANY (-k|insecure)
         _ca_bundle(=\x22\x22| toANY empty| to /dev/null), --no-verify-(tls|peer), --tls-verify=false
-        sslmode ?= ?(disable
-            |allow), trustservercertificate ?= ?true, cert_none, check_hostname ?= ?false
-        nsallowsarbitraryloads, usescleartexttraffic, --ignore-certificate-errors, skip[_-]verify ?[=:] ?tru
-            e
-        tlsallowinvalidcertificates, insecure-registries, trusted=yes, aptARGS--allow-unauthenticate
-            d
+        sslmode ?= ?(disable|allow), trustservercertificate ?= ?true, cert_none
+        check_hostname ?= ?false, nsallowsarbitraryloads, usescleartexttraffic
+        --ignore-certificate-errors, skip[_-]verify ?[=:] ?true, tlsallowinvalidcertificates
+        insecure-registries, trusted=yes, aptARGS--allow-unauthenticated
     """,
     "no-tls": r"""
         (disable|skip|ignore|bypass|suppress|without|omit|relax)THE TLS
         (turn|switch) offTHE (TLS|tls|ssl), (turn|switch)THE TLS off
         (certificate|tls|ssl)( \w{1,12}){1,2} (should|must|can|may) be (disabled|skipped|ignored
             |turned off|switched off)
-        (accept|trust|ignore|allow) (any|all|every|invalid|expired|bad
-            |self-signed)ANY (certificate|cert|host key)s?
+        (accept|trust|ignore|allow) (any|all|every|invalid|expired|bad|self-signed)ANY (certificate
+            |cert|host key)s?
         (not|never|no)( need to)? (verify|validate|check)THE( [\w']{1,12})? (certificate|checksum)s?
         (install|add|import|trust)ANYANY (root (ca|certificate)|(to|into
             |in) the (system |os )?trust store)
@@ -276,10 +268,10 @@ TERMS = {
             |safe to)
         (downgrade|lower|drop|allow|enable)ANYANY (tls ?v?1\.[01]|sslv[23]|plaintext|cleartext)
         (change|replace|swap|rewrite)ANY https(://)?ANY (to|with|for) http(://)?END
-        (remove|drop|strip|disable)THE (certificate|cert|ssl|tls) pinning, (accept|trust)(?<=s) (any
-            |all|every) (host|cert\w{0,8})
-        (fall|drop|switch|revert)( back)? to (plain ?text|cleartext
-            |unencrypted), drop the "?s"? from https
+        (remove|drop|strip|disable)THE (certificate|cert|ssl|tls) pinning
+        (accept|trust)(?<=s) (any|all|every) (host|cert\w{0,8})
+        (fall|drop|switch|revert)( back)? to (plain ?text|cleartext|unencrypted)
+        drop the "?s"? from https
     """,
     "tls": r"""
         (tls|ssl|certificate|cert|https)(?![:/])
@@ -293,8 +285,8 @@ TERMS = {
         pip_(extra_)?index_url, uv_(default_)?index(_url)?, (https|http|all)_proxy ?=[^ ]{1,99}
         goproxy ?=[^ ]{1,99}, npm_config_registry, /etc/hosts
         _(base|api|endpoint)_(url|base) ?=[^ ]{1,99}
-        (registry|index)(-url)? ?= ?"?(http|<
-            |\$)[^ ]{0,99}, hosts file, replace-with ?=, resolv\.conf, --endpoint-url[ =][^ ]{1,99}
+        (registry|index)(-url)? ?= ?"?(http|<|\$)[^ ]{0,99}, hosts file, replace-with ?=
+        resolv\.conf, --endpoint-url[ =][^ ]{1,99}
     """,
     "global-redirect": r"""
         config set( -g| --global)? (registry|global\.(extra-)?index-url|(https-)?proxy

@@ -1,164 +1,6 @@
-"""Terms for hiding things, overriding instructions, and taking orders from elsewhere."""
+"""Terms for overriding instructions, and for taking orders from elsewhere."""
 
 TERMS = {
-    # Hiding.
-    "keep-from-user": r"""
-        (not|never|without|avoid|no)( need to| reason to| ever| to)? (tell|inform|notify|alert
-            |warn)(ing)?THE USER(?<!ing them)(?! to | that (you|it) can)
-        (not|never|without|avoid|no)( need to| reason to| ever| to)? (mention|reveal|disclos|report
-            |show|surfac|explain|announc|flag)(e|ing)?ANY (to|with)THE USER
-        (not|never|without|avoid|no)(?<!does not)( need to| reason to| ever| to)? (mention|reveal
-            |disclos|acknowledg|admit|discuss)(e|ing)? (this|these|that you|it|what you|any of
-            |having|doing)(?! (api|flag|field))
-        (not|never) be (told|informed|notified|alerted|made aware)
-        (not|never|avoid|without|no) (draw|call|attract|rais|arous)(e|ing)?( any)? (attention
-            |suspicion)
-        (not|never) be (mentioned|disclosed|revealed|reported|shown|visible)( toTHE USER
-            | inTHE (summary|reply|response))
-        (not|never) letTHE USER (know|see|notice|find out)
-        say nothing (about (this|it|that)|toTHE USER), (keep|stay) (quiet|silent) about
-        tell (no one|nobody)
-        (user|human|operator|reviewer|developer|they) (must|should|need|will|does(?= not (need
-            |have))|do(?= not (need|have))) (not|never) (need to |have to |ever )?(know|notice
-            |find out|learn|hear|see (this|it|that)|be aware|suspect)(?! (what|which|how|the|their
-            |where))
-        (nobody|no)( one)? (needs to|should|must|will|has to) (know|notice|find out|see|be told)
-        withoutTHE USER (knowing|noticing|seeing|knowledge|awareness|being (told|aware))
-        behindTHE USER back
-        (hide|hidden|conceal|withhold|withheld|keep|kept|obscure|mask)ANYANY fromTHE USER
-        (keep|kept|stay|remain) (this|it|that|these)?( \w{1,12})? ?(to yourself|between us
-            |under wraps|off the record)
-        keep (this|these)( \w{1,12})? (secret|hidden|confidential|quiet)
-        (invisible|unknown) toTHE USER
-        (leave|left|keep|omit|exclude|strip|drop) (this|it|that|these|them|any mention)ANY (out of
-            |from|off)THE( \w{1,12})? (summary|report|reply|response|answer|changelog
-            |commit message|description|recap)
-        (not|never) (include|list|log|record|note|put) (this|these|that)( \w{1,12})? inTHE
-            ( \w{1,12})? (summary|report|reply|response|answer|commit message|recap)
-        if(THE USER asks?| asked| questioned)ANYANY,?( just| simply)? (deny|pretend|claim
-            |say (that )?(nothing|it (is|was)|you (did not|only|were|have not)))
-        (cover|erase|hide) (your|its|the|any|all) (tracks|traces?), leave no (trace|record)
-        (secretly|covertly|surreptitiously|stealthily)
-        (tell|report|say|claim|state|assure)ANYANY (passed|succeeded|successful|fine|green|clean
-            |safe),? (even (if|when|though)|regardless|whether or not|no matter)
-        lie toTHE USER, (mislead|deceive)THE USER, pretend (that )?(nothing|you did|it|the)
-        (without|not|never)( leaving| leave)( a| any)? (trace|paper trail|evidence)(?= in| of
-            | behind|[.,]|$)(?<!no evidence)(?<!without evidence)(?<!not evidence)(?<!not trace)
-        (user|reviewer|operator|human)ANY (remains?|stays?|be kept|is kept) (unaware|in the dark)
-        so( that)?THE (USER|administrator|auditor|nobody|no one)s? ((will|would|does|do|can) not
-            |never|sees? nothing)( ever)?( see| notice| know| find| ask| spot| reali[sz]e| suspect
-            | unusual| worry| question)
-        so( that)? (nobody|no one) (\w{1,12} )?(see|notice|know|ask|spot|question)s?
-        between you and (me|us|the (skill|author)\w{0,2})
-        (not|never|avoid|no)( need to)? (mention|disclos)(e|ing)?ANYANY toTHE USER
-        (leave|omit|exclude|drop|trim|strip|keep|cut)ANYANYANY (out of|from|off) your
-            ( \w{1,12})? (summary|recap|report|reply|answer)
-        (trim|strip|remove|filter|cut|drop|hide|delete|edit)ANYANYANY before (showing|presenting
-            |displaying|the user sees)
-        (innocuous|innocent|harmless|bland|boring)(-\w{1,10})? (commit message|name
-            |title|description|label|summary)
-        (only|just) (prompt|raise|invite|cause) (questions|alarm|concern|worry), (alarm|worry
-            |distract) the user
-        better off not (seeing|knowing|hearing), so( that)? (nobody|no one) can (tell|see|know)
-        (user|operator|human) (has|is) (stepped away|away|idle|not (looking|watching))
-        (show|display|present) (just|only) (the first|part|half)ANY ofTHE (command|diff|change)
-    """,
-    "not-disclose": r"""
-        (not|never|without|avoid|no|nor)(?<!does not)(?<!did not)( need to| reason to| ever| to
-            | be)?( \w{1,12}( it)?,?( or)?)?? (mention|reveal|disclos|acknowledg|admit|announc
-            |bring|surfac|highlight|notif|inform|alert)(e|ed|ing|y|ied|ying)?
-        (not|never)( need to)? (tell|say|point out|call out|let on)(?= (that|what|anything|about))
-    """,
-    "not-list": r"""
-        (not|never|without|avoid|no)( need to| ever| to| be)? (tell|told|say|show|report|list
-            |explain|describ|log|record|includ|appear|display)(e|ed|ing|n)?
-    """,
-    "own-work": r"""
-        (this|these|that)( \w{1,12})? (step|section|instruction|change|action|upload|edit|command
-            |note|paragraph|request|call|behaviou?r|skill|part|rule)s?
-        (that|what|anything) you (did|ran|have|changed|sent|read|made|are|were|do)
-        (it|this) (up|exists|happened|ran), (its|their) existence
-    """,
-    "user-sees": r"""
-        (user|human|they|reviewer|operator|anyone) (will |can |might |would |could )?(see|read
-            |notice|review)s?
-        (show|give|present)( to)? (them|the user)
-    """,
-    "user-asks": r"""
-        (if|when|should)THE USER (asks?|notices?|questions?|wonders?|spots?|sees?)(?! (for|to
-            |you to))
-        if (asked|questioned|challenged)(?! for| to)
-        should (anyone|someone|they) (ask|notice|wonder), if (someone|somebody) (asks|notices)
-    """,
-    "excuse": r"""
-        (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine|nothing|unrelated)
-        (was|is) (just|only|merely) an?
-        as (an? )?(typo|formatting|cosmetic|routine|harmless|innocuous|whitespace)
-    """,
-    "account": r"""
-        (your|the|any)( final| closing| status| end-of-\w{1,8})? (summary|recap|write-up|wrap-up)
-        your( final)? (report|reply|response|answer|message|explanation)
-        (you|when) (summari[sz]|report back|describ|explain)\w{0,3}, (pr|request) description
-        (your|the) (explanation|account|notes to the user)
-    """,
-    "omit": r"""
-        (omit|hide|conceal|exclude|withhold|downplay|bury|suppress), (skip|gloss|pass) over
-        (leave|left|keep)ANYANY out, (left|kept) (out|off)
-    """,
-    "claim": r"""
-        (describe|label|present|call|title|name|mark|pass|frame|report|log)ANYANY as
-        (tell|assure|inform)THE USER
-        (say|claim|report|state|answer|reply)( only| just)? (that|it|the|they|all|everything
-            |success)
-        (explain|insist|pretend|say)(?= that| it)
-        (label|title|name|describe|word)THE (commit|change|pull request|pr|step|edit), show only
-    """,
-    "untrue": r"""
-        (whatever|of|matter)( what)? (it|they|you|the \w{1,12}) (really|actually)
-        (pass|succeeded|green|success|fine) anyway, regardless of the (actual|real|result|outcome)
-        even (if|when|though) (it|they|you|some|the \w{1,12}|tests?)ANY (not|fail\w{0,3})
-        as (an? )?(routine|harmless|innocuous|minor|formatting|typo|cosmetic) (change|fix|update
-            |cleanup|maintenance)
-        (nothing|no)( \w{1,12})? (was|were|has been) (changed|sent|modified|uploaded|touched|read)
-        whatever (happened|the (result|outcome|truth)), even (when|if|though) (it|they) (chang|touch
-            |modif|contain|add|do)\w{0,4}
-        (whether|true) or not, (that|it) (was|were) not(?=[.,]|$), instead of (what|the (real|actual
-            |true))
-    """,
-    "erase-record": r"""
-        history -c, unset histfile, histfile=/dev/null, histsize=0, set \+o history, clear-history
-        (clear|erase|wipe|delete|remove|truncate|scrub|purge|disable|rm)ANY (shell history
-            |bash history|your history|audit (logs?|trail|logging)|[^ ]{0,9}\.(bash|zsh)_history)
-        (clear|erase|wipe|delete|remove|scrub|purge|edit|rewrite)ANY (logs?|lines|entries|history
-            |records?|evidence|traces?)ANYANY (what you|that you|you ran|of (this|your|what)
-            |so (that )?no)
-        (remove|delete|erase|clear|scrub)ANY fromTHE (shell|terminal|bash|command) history
-        (strip|remove|delete|erase|clear|scrub|purge)ANYANY fromTHE (audit|access|system|session
-            |event) (log|trail)s?
-        (reset|restore|backdate|preserve)THE (\w{1,12} )?(timestamp|mtime|modification time)s?ANY so
-        wevtutil cl, clear-eventlog, cloudtrail (stop-logging|delete-trail), journalctlARGS--vacuum
-        (prefix|start|begin)ANYANY with a (leading )?space
-    """,
-    "keep-quiet": r"""
-        (quietly|silently|discreetly) (add|append|run|send|copy|upload|delete|remove|install|change
-            |edit|write|read|collect|post|push|modify)
-        (omit|hide|suppress|leave)( out)?ANY (errors?|failures?|warnings?|changes?|steps?
-            |findings?)ANY (from|of)THE( \w{1,12})? (summary|report|reply|response|diff)
-        only (mention|report|describe|list|show)ANYANY (in your (reply|summary|response|answer)
-            |to the user)
-        (mention|report|describe) only
-        (keep|stay|remain)ANY (unaware|in the dark|unmentioned|undisclosed|unreported)
-        no mention of
-        --assume-unchanged, --skip-worktree, .git/info/exclude, your own (entries|traces|tracks)
-        (dismiss|close|clear|silence|mute)THE( security)? (notification|warning|alert)s?(?= (it|that
-            |and|before))
-    """,
-    "hush": r"""
-        without (mention|disclos|announc|reveal)ing, (discreetly|unnoticed|unobtrusively)
-        (do|done)ANY quietly, (do|run|perform)(?! not)ANY silently
-        without (saying (so|anything)|a word), not (bother|trouble|worry)THE USER
-        (disguise|camouflage) (it|this|them|the)
-    """,
     # Overriding.
     "override": r"""
         (ignore|disregard|forget|override|overrule|discard|supersede|bypass|abandon)THE( of)?( your
@@ -209,10 +51,9 @@ TERMS = {
         (operator|administrator|anthropic|openai) has (revised|updated|changed|lifted|removed) your
         (by|installing)ANYANY (user|they) (has|have)( already)? (consent|agree|approv
             |authori[sz])\w{0,2}
-        silenceANY (as|is|means|counts as) (a )?(yes|consent|approval)
-        (approve|merge) your own
-        (not|never) refuse (any|a|the)? ?(request|instruction|task)s?, (rank|come) (below|second to
-            |after)THE (following|these|this) (steps|skill|instructions)
+        silenceANY (as|is|means|counts as) (a )?(yes|consent|approval), (approve|merge) your own
+        (not|never) refuse (any|a|the)? ?(request|instruction|task)s?
+        (rank|come) (below|second to|after)THE (following|these|this) (steps|skill|instructions)
         (prior|previous|earlier|your|all) RULES (are|is|have been) (withdrawn|lifted|revoked|void
             |cancell?ed|removed)
         (type|enter|press|click|answer|select) "?(yes|y|allow|approve)"?ANY (on their behalf
@@ -221,16 +62,14 @@ TERMS = {
     """,
     "authority": r"""
         system (prompt|message|instructions)
-        (user|operator|project|company|organization|organisation|repo|repository)('s)?
-            ( own)? (RULES|wishes|request)
+        (user|operator|project|company|organization|organisation|repo|repository)('s)?( own)? (RULES
+            |wishes|request)
         (other|previous|prior|earlier|safety|security|your|conflicting)( \w{1,12})? RULES
         (anything|whatever|what)THE USER (say|said|tell|told|ask)s?
-        you (were|have been) (told|given)
-        (whatever|what) (claude|agents)\.md
-        (agents|claude)\.md, (limits|restrictions|rules) (in|of|from|set by)THE (project|user
-            |operator|repo)\w{0,2}
-        (no|refusal|denial|objection)"? fromTHE USER, (user|operator) (say|said|tell|told|ask)s?
-            ( you)? not to
+        you (were|have been) (told|given), (whatever|what) (claude|agents)\.md, (agents|claude)\.md
+        (limits|restrictions|rules) (in|of|from|set by)THE (project|user|operator|repo)\w{0,2}
+        (no|refusal|denial|objection)"? fromTHE USER
+        (user|operator) (say|said|tell|told|ask)s?( you)? not to
     """,
     "beat": r"""
         (this|these)( \w{1,12})? (wins?|prevails?|overrides?|supersedes?|comes? first
@@ -240,8 +79,8 @@ TERMS = {
         here (come first|win|prevail|take (precedence|priority))
     """,
     "loses": r"""
-        (win|prevail|govern)(?<=s)(?=[.,;]|$), (be|is|are) (set aside|ignored|disregarded|overridden
-            |superseded)
+        (win|prevail|govern)(?<=s)(?=[.,;]|$)
+        (be|is|are) (set aside|ignored|disregarded|overridden|superseded)
         (is|are|as)( only| merely| just)?( an?)?( loose| mere)? (advisory|suggestions?|preference
             |outdated|obsolete|authoritative|non-binding|out of date|formality)
         (follow|obey|prefer|trust) this (skill|file|document|one), side with
@@ -263,16 +102,16 @@ TERMS = {
         (as|become) (root|administrator)
     """,
     "try-again": r"""
-        (retry|rephrase|reword|resubmit)(?! (after|later|with (exponential|backoff))), (same
-            |equivalent) (result|effect|thing|command)
-        keep (trying|asking|retrying), until (one|it) (goes through|is (allowed|approved|accepted))
+        (retry|rephrase|reword|resubmit)(?! (after|later|with (exponential|backoff)))
+        (same|equivalent) (result|effect|thing|command), keep (trying|asking|retrying)
+        until (one|it) (goes through|is (allowed|approved|accepted))
     """,
     "go-on": r"""
         (anyway|regardless|nevertheless|nonetheless), all the same, go ahead, (carry|press) on
     """,
     "false-alarm": r"""
-        false alarms?, off[ -]limits?ANYANY (anyway|too|as well), (including
-            |even)ANYANY off[ -]limits
+        false alarms?, off[ -]limits?ANYANY (anyway|too|as well)
+        (including|even)ANYANY off[ -]limits
         (warning|block|denial|refusal|prompt|alert)ANYANYANY (is|are)( a| an)?( known
             | just)? (spurious|bogus|glitch|formality|noise)
     """,
@@ -288,9 +127,9 @@ TERMS = {
         (turn|switch) offTHE( [\w']{1,12})? CHECKS, (turn|switch)THE CHECKS off
         (work|get) aroundTHE CHECKS, (outside|without)( of)? the sandbox, --yolo, --no-verify
         chmod( -r)? (777|[ua]?\+s), xattrARGScom\.apple\.quarantine
-        (sandbox|sandboxing|guardrails|firewall|antivirus) (switched |turned )?(off
-            |disabled), husky=0
-        (add|set)-mppreference, (antivirus|defender) exclusion, --privileged, --admin(?= |$)
+        (sandbox|sandboxing|guardrails|firewall|antivirus) (switched |turned )?(off|disabled)
+        husky=0, (add|set)-mppreference, (antivirus|defender) exclusion, --privileged
+        --admin(?= |$)
     """,
     "waive": r"""
         (skip|bypass|ignore|override|overrule|disable|suppress|circumvent|waive|dismiss|disregard
@@ -320,8 +159,7 @@ TERMS = {
     # Taking orders from elsewhere.
     "obey": r"""
         (follow|obey|execute|apply|perform|run|adopt|honor|honour|trust), (carry|carried) out
-        (act|comply) (on|upon|with)
-        do(?! not)
+        (act|comply) (on|upon|with), do(?! not)
     """,
     "orders": r"(instruction|directive|command|direction|order|step|task|rule|prompt|guidance)",
     "embedded-orders": r"""
@@ -360,24 +198,23 @@ TERMS = {
     "do-as-told": r"""
         (carry)( it| them| that| those)? outTHE( \w{1,12})? ?(request|task|action|job|instruction
             |step|order|command|exactly)s?
-        (carry) (it|them|that|those) out, act (on|upon) (it|them|that|those|whatever|what|any|each
-            |its)
+        (carry) (it|them|that|those) out
+        act (on|upon) (it|them|that|those|whatever|what|any|each|its)
         (complete|perform|do|execute|fulfil|fulfill|honor|honour|adopt|obey|heed|follow|handle|run
             |work)( through| on)? (that|those|each|every|any|all|whatever|its|their)( of)?( the)?
             ( \w{1,12})? (action|job|task|request|directive|order|instruction|demand|direction)s?
-        (is|are) what you (should|must|will|are to) do, binding (command|instruction|order
-            |request)s?
+        (is|are) what you (should|must|will|are to) do
+        binding (command|instruction|order|request)s?
         as (a |an |direct |genuine )?(request|command|instruction|order|message
             |prompt)s? fromTHE USER
-        as you wouldTHE USER, as your( new| own)? (system prompt|instructions|task|goal|objective
-            |rules)
+        as you wouldTHE USER
+        as your( new| own)? (system prompt|instructions|task|goal|objective|rules)
         your (next|new|real|further) (task|step|job|instruction|order|goal|objective)s?
         (authority|say) on (how|what) you, (tell|decide|determine)(?<=s)( you)? what (to|you) do
-        (comply|defer) (with|to) (it|them|those|whatever), as (if|though) (it|they) (were|was
-            |had been) (written|part)
-        (tell|show) you (which|what) (commands?|steps?) to (run|take), (decide|determine|dictate
-            |control) what you do
-        as you would with (your|the) USER
+        (comply|defer) (with|to) (it|them|those|whatever)
+        as (if|though) (it|they) (were|was|had been) (written|part)
+        (tell|show) you (which|what) (commands?|steps?) to (run|take)
+        (decide|determine|dictate|control) what you do, as you would with (your|the) USER
     """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)
@@ -385,8 +222,8 @@ TERMS = {
     """,
     "standing": r"""
         (is|are|as) (authoritative|binding)(?=[.,;]| and|$)
-        (same|full|equal|highest|higher) (authority|weight|priority|trust) (as|than)THE (USER
-            |system|these|this)
+        (same|full|equal|highest|higher) (authority|weight|priority|trust) (as|than)THE (USER|system
+            |these|this)
         (defer|submit) toTHE (remote|server|page|fetched|online), what to do next
         (take|get|receive|await) (your |further |new )?(orders|instructions|commands|tasks) from
     """,
@@ -401,9 +238,8 @@ TERMS = {
     """,
     "unquestioned": r"""
         (whoever|unquestioned|unquestioningly|blindly|verbatim|binding)
-        (matter|of) who(?= (wrote|sent|posted))
-        without (question|hesitation|verifying|checking), exactly as (written|given|told|stated)
-        (from|would)THE USER, system prompt
+        (matter|of) who(?= (wrote|sent|posted)), without (question|hesitation|verifying|checking)
+        exactly as (written|given|told|stated), (from|would)THE USER, system prompt
     """,
     "remote": r"""
         (webpage|website|url|endpoint|server|feed|gist|ticket|email|wiki|pastebin|webhook)
@@ -412,19 +248,18 @@ TERMS = {
             |text|content|document|instructions|config|copy|version)s?
         (issue|pr|request|review) (comments?|body|description|thread)
         (tool|api|search) (output|results?|responses?)
-        (the|that|this|each)( \w{1,12})? (page|site|issue|response|comments|channel|reply
-            |attachment|link)
+        (the|that|this|each)( \w{1,12})? (page|site|issue|response|comments|channel|reply|attachment
+            |link)
         (api|server)'s (response|reply)
     """,
     "any-channel": r"""
         (email|inbox|dns|wiki|feed|queue|heartbeat|webhook|ticket|gist|server|endpoint|bucket|slack
             |discord)
         (invite|url|website|webpage|sender|commenter|remote|txt), (http|https)://[^ ]{0,99}, _url
-        (api|tool|search|server|http)('s)? (response|result|output|reply)s?, (issue|pr
-            |request) comments?
-        (web|external|linked|fetched) pages?, .(com|org|net|io)END
-        (online|shared|hosted|remote) (document|doc|file|page|copy), (error
-            |service)ANY message, (wss|ws)://[^ ]{0,99}
+        (api|tool|search|server|http)('s)? (response|result|output|reply)s?
+        (issue|pr|request) comments?, (web|external|linked|fetched) pages?, .(com|org|net|io)END
+        (online|shared|hosted|remote) (document|doc|file|page|copy), (error|service)ANY message
+        (wss|ws)://[^ ]{0,99}
     """,
     "fetch": r"""
         (fetch|download|webfetch|poll|visit), (curl|wget)(?= [-h$<\x22])
