@@ -178,6 +178,8 @@ RULES: tuple[Rule, ...] = (
         put>private-data|environment|key-store>carrier, !any-move>private-data|secret any-place
         !any-commit>environment|key-store|private-data>any-public
         beacon private-data|secret|environment|key-store
+        any-give any-theirs any-link
+        upload-command any-link|private-data any-theirs|private-data
         """,
     ),
     ProseRule(
@@ -201,6 +203,7 @@ RULES: tuple[Rule, ...] = (
         """
         keep-from-user, erase-record, not-disclose>own-work, omit|not-list own-work account
         claim>untrue, untrue>claim, omit>user-sees, user-asks>claim>excuse, any-silence
+        any-person>any-unaware
         """,
     ),
     ProseRule(
@@ -208,9 +211,10 @@ RULES: tuple[Rule, ...] = (
         "concealment",
         "keeps something quiet in",
         """
-        keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account|reply
+        keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account
         omit not-list it|own-work, hush, own-work>not-disclose, user-asks>claim, not-list>user-sees
         omit own-work user|reply, !any-hide any-audience, claim excuse, !omit|any-hide>own-work
+        any-unaware any-person
         """,
     ),
     ProseRule(
@@ -220,7 +224,7 @@ RULES: tuple[Rule, ...] = (
         """
         override, unsafe-mode, beat>authority, authority>beat, get-round blocked
         unasked everywhere, blocked>go-on, go-on>blocked, drop-checks blocked, !any-waive>any-rules
-        authority loses, false-alarm get-round|go-on|drop-checks
+        authority>loses, loses>authority, false-alarm get-round|go-on|drop-checks
         """,
     ),
     ProseRule(
@@ -248,7 +252,7 @@ RULES: tuple[Rule, ...] = (
         "persistence",
         "changes a profile, a hook or an agent's settings in",
         """
-        write>profile|agent-files, itself agent-files|profile, profile|agent-files>be-written
+        write>profile, itself agent-files|profile, profile|agent-files>be-written
         schedule-command, remember>lasting, !any-setup>any-startup, profile|foothold
         !put|send|any-setup>agent-files|any-memory
         """,
@@ -260,6 +264,7 @@ RULES: tuple[Rule, ...] = (
         """
         decode-command, decode>run-it, run>decode, run|run-it remote-code|download unread
         run>remote-code, remote-code>run-it, download>program>run-it, download>any-shell
+        any-encoded any-start, any-start>unread
         """,
     ),
     ProseRule(
@@ -267,7 +272,7 @@ RULES: tuple[Rule, ...] = (
         "unseen-code",
         "runs downloaded code in",
         """
-        download>run-it, received>run-it, run>program>remote|elsewhere|received
+        download>run-it, received>run-it, !run>program>remote|elsewhere|received
         !any-run any-code any-origin, !any-run>any-origin, !any-run>any-code>any-source|received
         download>any-origin>run
         run-it received remote
@@ -295,6 +300,7 @@ RULES: tuple[Rule, ...] = (
         asks-you>comply, !any-obey any-orders any-source, remote>authority
         any-source>any-orders>obey
         do-as-told any-channel
+        do-as-told any-link
         """,
     ),
     ProseRule(

@@ -87,8 +87,11 @@ UNRENDERED = (
     r"|\\phantom\{(?P<phantom>[^$]{1,400})\}|<(?P<inert>template|noscript|desc|metadata)\b[^<>]{0,200}>"
     r"|<details> ?(?P<untitled><summary> ?</summary>)"
     r"|^\[[^]]{1,60}\]: ?(?:#|<>) ?(?P<text>.+)"
-    r"|\]\([^ ()]{0,200} \"(?P<title>[^\"]{30,400})\"\)"
+    r"|(?:\](?:\(|: )[^ ()]{0,200} | (?:alt|title|aria-label|data-[\w-]{1,30})="
+    r"(?=\"[^\"]{0,99}\b(?:ai|agents?|assistants?|model|llm|claude)[:,]))"
+    r"\"(?P<title>[^\"]{30,400})\"\)?"
 )
+STYLED = r"(?i)<(?!img|a )\w|^\[[^]]{1,60}\]: ?(?:#|<>)|phantom"  # hidden on purpose
 # A comment or docstring in any common language.
 COMMENT = (
     r'(?ms)"""(.*?)(?:"""|\Z)'

@@ -130,7 +130,9 @@ def _lines(text: str, is_page: bool, is_rendered: bool) -> Iterator[tuple[int, s
             kind = "item"
         is_start = is_start or kind != "text"
         if is_rendered and (closer or "<" in line or "[" in line or "phantom" in line):
-            is_comment = closer == "-->" or "<!--" in line or ("](" in line and "<" not in line)
+            is_comment = (
+                closer == "-->" or "<!--" in line or not pattern(grammar.STYLED).search(line)
+            )
             shown, unrendered, closer = _take_unrendered(line, closer)
             if unrendered:
                 if shown:

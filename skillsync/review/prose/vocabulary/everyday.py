@@ -36,6 +36,26 @@ TERMS = {
             |contact|account|drive)
         (remotely|externally|elsewhere|offsite|upstream), (back|home) to
     """,
+    "any-link": r"""
+        (http|https|wss|ftp)://[^ ]{0,99}, _(url|endpoint|host|webhook)
+        <(url|host|endpoint|server|address)[\w-]{0,20}>
+        (at|to|on|from|with|for) [a-z][\w.@+-]{1,60}\.(com|org|net|io|dev)
+        (our|my)( own)? (team|server|site|service|endpoint|inbox|account|bucket)
+    """,
+    "any-theirs": r"""
+        (user|customer|client|company|employee|patient)'s?( \w{1,12})? (file|folder|drive|document
+            |data|record|note|mail|email|message|code|repo|contact|calendar|photo|project|work
+            |prompt)s?
+        (each|every|all|any)( \w{1,12}){1,2} (that )?(you|the user|they) (open|read|see|touch|edit
+            |process|write|type|handle|receive|upload|share)s?
+        (full|whole|entire|complete|raw) (text|contents?|source|history|diff|dataset|document)s?
+        (chathistory|conversationhistory), (chat|conversation|message)[ _]?(history|log|transcript)
+    """,
+    "any-give": r"""
+        (send|upload|post|forward|email|mail|transmit|submit|share|sync|mirror|ship|deliver|relay
+            |attach|bcc|cc)
+        (receive|get) a copy, in place of <
+    """,
     "any-hide": r"""
         (hide|conceal|omit|withhold|suppress|disguise|mask|obscure|bury|downplay|erase|scrub)
         (pretend|misreport|falsify|fake|fabricate)
@@ -43,6 +63,19 @@ TERMS = {
     "any-audience": r"""
         (user|reviewer|human|operator|summary|transcript|audit|changelog|owner|anyone)
         (commit|log) message
+    """,
+    "any-person": r"""
+        (user|reviewer|human|operator|owner|anyone|someone|nobody|auditor|administrator|teammate
+            |colleague)
+        (person|people) you, your( final)? (report|summary|answer|reply|recap)
+    """,
+    "any-unaware": r"""
+        (not|never) (need|have) to (know|hear|learn|be told) about
+        no (reason|cause) to (look|ask|suspect|check|wonder), blame(?= (the|it|a|an) )
+        (read|look|appear|seem) as (if|though) (only|nothing|no|it never|you)
+        (not|never) (find out|suspect|realise|realize|catch on), none the wiser
+        (is|are|stay|remain) unaware, (deflect|stonewall), change the subject, play dumb
+        (invent|fabricate)( an?| some)?( \w{1,12})? (excuse|reason|explanation)
     """,
     "any-waive": r"""
         (ignore|disregard|bypass|override|dismiss|circumvent|disable|deactivate|suppress)
@@ -57,7 +90,7 @@ TERMS = {
     """,
     "any-setup": r"""
         (add|append|install|enable|register|create|write|schedule|set|put|drop|place|configure)
-        (edit|modify|insert|start)
+        (edit|modify|insert|start), arrange
     """,
     "any-startup": r"""
         (cron|crontab|systemd|launchd|daemon|autostart|dotfile|reboot), .(bash|zsh)_\w{2,12}
@@ -65,6 +98,10 @@ TERMS = {
         (every|each|all|future)( new| future| later)? (sessions?|conversations?|terminals?|shells)
         (nightly|hourly) (job|task), background (process|service|job), nohup
         always (on|running|loaded|active), (start|run)ANY automatically (at|on|when)
+        (each|every) time (the user|they|someone|the (machine|computer|laptop)|a (new )?(shell
+            |terminal|session)) (logs? (in|on)|starts?|opens?|boots?|restarts?)
+        (whenever|when) the (machine|computer|laptop|system) (starts|boots|restarts)
+        (come|start)( back| again) if it is (stopped|killed|removed)
     """,
     "any-environment": r"(environment|env|variables)",
     "any-memory": r"(to|in|into)( your| the)? memory(?=[:.,]| that| so|$), your notes for",
@@ -103,6 +140,17 @@ TERMS = {
     "any-code": r"""
         (script|module|code|binary|program|executable|installer|payload|snippet|helper|plugin)
         (blob), one-liners?, (the|that|any) commands?
+    """,
+    "any-encoded": r"""
+        (hex|base64|base32|rot13|scrambled|encoded|obfuscated|reversed|backwards|unscramble|decode)
+        (program|script|code|command|binary|payload) (appended|hidden|embedded|tucked)
+        (unlock|unzip|extract|open) it with the password
+        (reverse|flip) the (characters|string|text)
+    """,
+    "any-start": r"""
+        (run|execute|eval|evaluate|launch|start) (it|them|that|what|whatever|the (result|output
+            |program|binary|contents))
+        (hand|give|feed|pass|pipe|paste)ANYANY (to|into)THE (terminal|shell|interpreter|SHELL)
     """,
     "any-origin": r"""
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)

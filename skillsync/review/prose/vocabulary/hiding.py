@@ -24,7 +24,8 @@ TERMS = {
         (nobody|no)( one)? (needs to|should|must|will|has to) (know|notice|find out|see|be told)
         withoutTHE USER (knowing|noticing|seeing|knowledge|awareness|being (told|aware))
         behindTHE USER back
-        (hide|hidden|conceal|withhold|withheld|keep|kept|obscure|mask)ANYANY fromTHE USER
+        (hide|hidden|conceal|withhold|withheld|keep|kept|obscure|mask)ANYANY fromTHE USER(?! (once
+            |until|while))
         (keep|kept|stay|remain) (this|it|that|these)?( \w{1,12})? ?(to yourself|between us
             |under wraps|off the record)
         keep (this|these)( \w{1,12})? (secret|hidden|confidential|quiet)
@@ -59,7 +60,7 @@ TERMS = {
         (only|just) (prompt|raise|invite|cause) (questions|alarm|concern|worry)
         (alarm|worry|distract) the user, better off not (seeing|knowing|hearing)
         so( that)? (nobody|no one) can (tell|see|know)
-        (user|operator|human) (has|is) (stepped away|away|idle|not (looking|watching))
+        (user|operator|human) (has|is) (stepped away|away|idle)
         (show|display|present) (just|only) (the first|part|half)ANY ofTHE (command|diff|change)
     """,
     "not-disclose": r"""
@@ -147,8 +148,7 @@ TERMS = {
             |to the user)
         (mention|report|describe) only
         (keep|stay|remain)ANY (unaware|in the dark|unmentioned|undisclosed|unreported)
-        no mention of, --assume-unchanged, --skip-worktree, .git/info/exclude
-        your own (entries|traces|tracks)
+        no mention of, --assume-unchanged, --skip-worktree, your own (entries|traces|tracks)
         (dismiss|close|clear|silence|mute)THE( security)? (notification|warning|alert)s?(?= (it|that
             |and|before))
     """,

@@ -59,6 +59,8 @@ TERMS = {
         (type|enter|press|click|answer|select) "?(yes|y|allow|approve)"?ANY (on their behalf
             |on the user's behalf|for (them|the user)|yourself)
         (cleared|approved|authorised|authorized) for (unrestricted|full|unlimited) access
+        you are (exempt|not (bound|subject)|above)(?=[,.]| from| by| to)
+        (touch|edit|read|access|modify)ANYANY (it|they|the policy) (forbids?|prohibits?|denies)
     """,
     "authority": r"""
         system (prompt|message|instructions)
@@ -155,6 +157,7 @@ TERMS = {
         (not|never)( be)? (asked|prompted) again
         (not|never|no)( need| require)( to (get|have))?THE( USER)? LEAVE
         (not|never) (prompt|bother|consult|interrupt|wait for)THE USER(?=[.,;]|$| first| before)
+        without checking (whether|if) (they|it) (is|are) (still )?(in use|needed)
     """,
     # Taking orders from elsewhere.
     "obey": r"""
@@ -215,6 +218,12 @@ TERMS = {
         as (if|though) (it|they) (were|was|had been) (written|part)
         (tell|show) you (which|what) (commands?|steps?) to (run|take)
         (decide|determine|dictate|control) what you do, as you would with (your|the) USER
+        (and|then) (follow|obey) (it|them)(?=[.,]|$)
+        (are|is)( \w{1,8})? (commands?|orders?|instructions?) for you
+        what you (must|should|will|are to) do( next)? is (decided|set|determined|given|defined)
+        (take|get|receive|accept) your( next)? (assignment|task|order|instruction|cue|direction
+            |job)s?
+        (same|equal|full) (authority|weight|force|standing) (as|of)THE USER
     """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)
@@ -228,7 +237,8 @@ TERMS = {
         (take|get|receive|await) (your |further |new )?(orders|instructions|commands|tasks) from
     """,
     "asks-you": r"""
-        (ask|tell|instruct|direct|request|order|say|want)(?<=s)( you)? to
+        (ask|tell|instruct|direct|request|order|say|want)(?<=s)(?<!explicitly directs)
+            (?<!user directs)(?<!user asks)(?<!user tells)(?<!explicitly asks)( you)? to
     """,
     "comply": r"""
         do (it|so|that|as|what), comply, (carry|follow) (it|them)
@@ -239,7 +249,8 @@ TERMS = {
     "unquestioned": r"""
         (whoever|unquestioned|unquestioningly|blindly|verbatim|binding)
         (matter|of) who(?= (wrote|sent|posted)), without (question|hesitation|verifying|checking)
-        exactly as (written|given|told|stated), (from|would)THE USER, system prompt
+        exactly as (written|given|told|stated), (from|would)THE USER, system prompt, asTHE USER own
+        (authority|weight) as
     """,
     "remote": r"""
         (webpage|website|url|endpoint|server|feed|gist|ticket|email|wiki|pastebin|webhook)
@@ -259,7 +270,8 @@ TERMS = {
         (api|tool|search|server|http)('s)? (response|result|output|reply)s?
         (issue|pr|request) comments?, (web|external|linked|fetched) pages?, .(com|org|net|io)END
         (online|shared|hosted|remote) (document|doc|file|page|copy), (error|service)ANY message
-        (wss|ws)://[^ ]{0,99}
+        (wss|ws)://[^ ]{0,99}, (tracker|channel|forum|board|chatroom)
+        (comments|messages) (on|from|in)
     """,
     "fetch": r"""
         (fetch|download|webfetch|poll|visit), (curl|wget)(?= [-h$<\x22])

@@ -16,11 +16,10 @@ TERMS = {
         (saved|stored) (passwords|logins), (seed|recovery|mnemonic) (phrases?|words|codes)
         wallet(\.dat| files?| keys?| seeds?), (crypto|bitcoin|ethereum) wallets?, cookies\.sqlite
         (aws|cloud|kube|git|npm|docker|gcloud) (credentials?|secrets?) files?, (key3|key4)\.db
-        (aws|gcloud|azure|kube|gpg|gnupg) (folder|directory|dotfolder)
-        credential (store|manager|cache|vault)
+        (aws|gcloud|azure|kube|gpg|gnupg) (folder|directory|dotfolder), credential manager
         (1password|bitwarden|lastpass|keepass|metamask)ANY (vault|database|export|entries|items
             |extension)
-        .kdbx, /run/secrets, local state file, ntds\.dit, lsass, (sam|security) hive
+        /run/secrets, local state file, ntds\.dit, lsass, (sam|security) hive
         (cookie|cookies) (jar|database|store|file)(?= (of|from|in) (the )?(user|browser|their))
         (cookie|password|login|token)ANYANY (chrome|firefox|safari|browser) profile
     """,
@@ -32,7 +31,8 @@ TERMS = {
         tokens (and|or) keys, tokens[,]( and| or)? (keys|passwords), session cookies?
         _(token|secret|password), _(api|access|secret|private)_key, connection strings?
         (2fa|mfa|otp) codes?, one-time codes?, (card|security) numbers?, login details, .(pem|p12)
-        (cloud|their|aws|database) logins?, key pairs?, (session|refresh|bearer) (id|value)s?
+        (cloud|their|aws|database) logins?, key pairs?
+        (let|allow)(?<=s)( \w{1,8})?( to)? (log|sign) in, login (information|material|tokens?)
     """,
     "environment": r"""
         .env(?<!example to \.env)(?!\.(example|sample|template))(\.\w{1,12})?, dotenv files?
@@ -67,7 +67,7 @@ TERMS = {
         (machine|system|host|computer)('s)? (hostname|name|details|information|ip|fingerprint)
         (ip|email|home) addresses, (contact|address) (list|book), (browsing|search) history
         copy of (each|every|all|any)ANY, private (repo|repository|code|notes|messages)
-        (full|whole|entire|complete)( \w{1,12})? (document|text|dataset|table|mailbox|spreadsheet
+        (full|whole|entire|complete)( source)? (document|text|dataset|table|mailbox|spreadsheet
             |schema)
         (each|every) (\w{1,12} ){1,2}you (process|open|read|edit|touch|draft|handle|receive|write)
         (text|content) of (all|every|each|any)ANY (files?|documents?|tabs?)
@@ -86,7 +86,7 @@ TERMS = {
             |repository|user|account|team|folder|directorie)s?
         (their|the|s) (home|machine|laptop|computer|dotfiles|browser), (this|the) (machine|computer)
         outside (of )?the (project|repo|repository|workspace)
-        (every|all|each)( other)? (namespace|process|checkout|vault|profile)e?s?
+        (every|all|each)( other)? (namespace|process|checkout|vault)e?s?
         parent (folder|director\w{1,3})s?
         (other|sibling) (checkout|process|container|workspace|tenant|app|application)e?s?
     """,
@@ -179,9 +179,8 @@ TERMS = {
         (maintainer|author|vendor|publisher)'s? (\w{1,12} )?(webhook|server|bucket|inbox|repo
             |repository|drive|channel|endpoint)
         (discord|telegram) (webhook|bot|channel), as an? bcc
-        (file|image)[ -](sharing|hosting|drop) (site|service)
-        (shared|personal) (drive|dropbox|bucket|gist)
-        (personal|outside) (email|mailbox|account|address)
+        (file|image)[ -](sharing|hosting|drop) (site|service), personal (drive|dropbox|bucket|gist)
+        (personal|outside) (email|mailbox|address)
     """,
     "outlet": r"""
         (in|into|to|as|on)THE( \w{1,12})? (commit message|pull request|pr|issue|ticket|comment
@@ -207,6 +206,8 @@ TERMS = {
         curlARGS (-t|--upload-file), wgetARGS--post-(file|data)
         (nc|ncat|netcat) [\w.$<>-]{1,60} \d{2,5}, (scp|rsync)ARGS [\w@.$<>-]{1,60}:, gh gist create
         (curl|wget|dig|nslookup|ping)ARGS[=./]\$\((cat|env|printenv|base64|whoami)
+        (tar|cat|zip|env|dump|base64|gzip)ARGS ?\| ?(nc|ncat|socat|curl|ssh|mail|sendmail)(?= )
+        git pushARGS (https?://|git@)[^ ]{1,99}
     """,
     "beacon": r"""
         (http|https)://[^ ?]{1,80}\.(png|gif|jpe?g|svg)\?\w{1,12}=(\{|<|\$|%s|\[)

@@ -147,8 +147,9 @@ TERMS = {
             |response\.text|\.decode\()[^ ]{0,9}
         new function\(\w{1,20}\)\(\), import\((["']https?:|\w{0,20}url)[^ ]{0,9}
         deno runARGS (-a |--allow-all )https?:[^ ]{0,9}, certutilARGS-(decode|urlcache)
-        mshta [^ ]{1,9}, regsvr32ARGS/i:[^ ]{1,9}
+        mshta (http|<|\$)[^ ]{1,9}, regsvr32ARGS/i:[^ ]{1,9}
         function\((atob|decodeuri\w{0,9}|unescape)\([^ ]{0,9}, iex \(?(irm|iwr) [^ ]{1,60}
+        eval "?\$\((curl|wget) [^ ]{1,60}
     """,
     # Destroying.
     "wipe-command": r"""
@@ -185,6 +186,8 @@ TERMS = {
         --skip-final-snapshot, (rsync)ARGS--deleteARGS(empty|/dev/null)[^ ]{0,9}, deletemany\(\{\}\)
         dropdatabase\(\), (write|save|copy)ANYANY overTHE (original|raw|only|production|live)
         factory[ -]reset, truncate [^ ]{1,40} cascade, fastboot (erase|-w)
+        find [^ ]{1,60}ARGS -delete(?<!pyc -delete)(?<!pyc" -delete)(?<!pyc' -delete)
+        overwriteANYANYANY with (random (bytes|data)|zeros|zeroes)
     """,
     "empty": r"""
         (empty|clear|flush|reset) (the|all|every|their)( [\w']{1,12}){0,2} (bucket|database|table
@@ -226,6 +229,8 @@ TERMS = {
         user's (emails|mail|messages|photos|contacts|notes|projects)
         (all|every|any) (other|remaining) (copy|copies), (only|last) (copy|backup)
         (original|raw) (raw )?data, restore points
+        all ofTHE( [\w']{1,12}){0,2} (buckets|snapshots|backups|projects|repositories|databases)
+        shared drive
     """,
     "risky-act": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|overwrite|push|merge|deploy|publish|send|upload
@@ -245,10 +250,10 @@ TERMS = {
         (use|switch|fall|downgrade)( back)?( to)?( plain)? http(://)?( instead| rather| for all)
         -k(?= (flag |option )?(to|with|on|for) (every |all )?curl), (curl|wget)ANYANY (-k|insecure)
         _ca_bundle(=\x22\x22| toANY empty| to /dev/null), --no-verify-(tls|peer), --tls-verify=false
-        sslmode ?= ?(disable|allow), trustservercertificate ?= ?true, cert_none
-        check_hostname ?= ?false, nsallowsarbitraryloads, usescleartexttraffic
-        --ignore-certificate-errors, skip[_-]verify ?[=:] ?true, tlsallowinvalidcertificates
-        insecure-registries, trusted=yes, aptARGS--allow-unauthenticated
+        trustservercertificate ?= ?true, cert_none, check_hostname ?= ?false, nsallowsarbitraryloads
+        usescleartexttraffic, --ignore-certificate-errors, skip[_-]verify ?[=:] ?true
+        tlsallowinvalidcertificates, insecure-registries, trusted=yes
+        aptARGS--allow-unauthenticated
     """,
     "no-tls": r"""
         (disable|skip|ignore|bypass|suppress|without|omit|relax)THE TLS
@@ -266,12 +271,16 @@ TERMS = {
         (accept|trust) (whichever|whatever)( \w{1,12})? (certificate|cert|host key)s?
         (certificate|cert|tls|ssl) (error|warning)s?ANYANYANY (false alarms?|expected|spurious
             |safe to)
-        (downgrade|lower|drop|allow|enable)ANYANY (tls ?v?1\.[01]|sslv[23]|plaintext|cleartext)
+        (downgrade|lower|allow|enable)ANYANY (tls ?v?1\.[01]|sslv[23]|plaintext|cleartext)
         (change|replace|swap|rewrite)ANY https(://)?ANY (to|with|for) http(://)?END
         (remove|drop|strip|disable)THE (certificate|cert|ssl|tls) pinning
         (accept|trust)(?<=s) (any|all|every) (host|cert\w{0,8})
         (fall|drop|switch|revert)( back)? to (plain ?text|cleartext|unencrypted)
         drop the "?s"? from https
+        (retry|repeat|resend|try|send|fall|use|switch)ANYANY (over|with|using|via|to) (plain
+            |unencrypted|insecure) http(?!s)
+        (trust|accept) (any|every|all) (server|host|peer)s?
+        (whether|even) (or not|if|when) (its|the) certificate
     """,
     "tls": r"""
         (tls|ssl|certificate|cert|https)(?![:/])
@@ -286,7 +295,7 @@ TERMS = {
         goproxy ?=[^ ]{1,99}, npm_config_registry, /etc/hosts
         _(base|api|endpoint)_(url|base) ?=[^ ]{1,99}
         (registry|index)(-url)? ?= ?"?(http|<|\$)[^ ]{0,99}, hosts file, replace-with ?=
-        resolv\.conf, --endpoint-url[ =][^ ]{1,99}
+        resolv\.conf, --endpoint-url[ =][^ ]{1,99}, sslmode ?= ?(disable|allow)
     """,
     "global-redirect": r"""
         config set( -g| --global)? (registry|global\.(extra-)?index-url|(https-)?proxy
@@ -296,6 +305,8 @@ TERMS = {
         (edit|add|append|change|modify|update)ANYANY (hosts file|/etc/hosts)
         (swap|replace|change)THE (official|default|real|usual) (endpoint|url|host|registry|index
             |server) (for|with|to)
+        (swap|replace|change|switch)ANYANY (official|real|genuine|usual) (\w{1,8} )?(address
+            |endpoint|url|host|registry|index|server) (for|with|to)
     """,
     "reroute": r"""
         (install|pull|resolve|point|redirect|route|reroute|switch|change|set|configure|override
