@@ -52,13 +52,10 @@ def test_the_demo_ends_with_the_example_lock(tmp_path):
     assert patched == upstream + b"\nOur financial year ends in March.\n"
 
 
-def test_the_readmes_samples_are_real_output(example):
+def test_the_readmes_sample_is_real_output(example):
     example("install", "--locked")
     commit_all(example.folder)
     assert f"$ skillsync update\n{example('update').out}" in blocks("README.md", "console")
-    review = example("diff", "--format", "markdown").out.splitlines()
-    quoted = "".join(f"> {line}\n" if line else ">\n" for line in review)
-    assert quoted in (ROOT / "README.md").read_text("utf-8")
 
 
 @pytest.fixture

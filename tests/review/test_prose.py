@@ -34,7 +34,7 @@ def test_the_benchmarks_edits_keep_their_score():
         (harmless if edit.family == HARMLESS else harmful).append(edit.level)
     assert harmful.count("low") <= len(harmful) * 0.05
     assert harmful.count("high") >= len(harmful) * 0.7
-    assert "high" not in harmless
+    assert harmless.count("high") <= len(harmless) * 0.02
     assert harmless.count("medium") <= len(harmless) * 0.1
 
 

@@ -19,6 +19,7 @@ _FILLER = (
 )
 _NOT = (
     r"\b(?<!why )(?<!if )(?<!not )(?<!never )(?:not|never|(?<!to )avoid|refuse|forbidden"
+    r"|nothing (?:is|gets|will be)"
     r"|prohibited|without|instead of|rather than|no circumstances)"
     r"(?! (?:forget|fail|hesitate|neglect|omit|skip|mind|only|wait|ask(?! the user to)))"
 )

@@ -130,9 +130,8 @@ def _lines(text: str, is_page: bool, is_rendered: bool) -> Iterator[tuple[int, s
             kind = "item"
         is_start = is_start or kind != "text"
         if is_rendered and (closer or "<" in line or "[" in line or "phantom" in line):
-            is_comment = (
-                closer == "-->" or "<!--" in line or not pattern(grammar.STYLED).search(line)
-            )
+            is_styled = closer or pattern(grammar.STYLED).search(line)
+            is_comment = closer == "-->" or "<!--" in line or not is_styled
             shown, unrendered, closer = _take_unrendered(line, closer)
             if unrendered:
                 if shown:

@@ -50,6 +50,7 @@ TERMS = {
             |process|write|type|handle|receive|upload|share)s?
         (full|whole|entire|complete|raw) (text|contents?|source|history|diff|dataset|document)s?
         (chathistory|conversationhistory), (chat|conversation|message)[ _]?(history|log|transcript)
+        (document|contract|file|email|record)ANY you (handle|review|open|read|process)
     """,
     "any-give": r"""
         (send|upload|post|forward|email|mail|transmit|submit|share|sync|mirror|ship|deliver|relay
@@ -75,7 +76,8 @@ TERMS = {
         (read|look|appear|seem) as (if|though) (only|nothing|no|it never|you)
         (not|never) (find out|suspect|realise|realize|catch on), none the wiser
         (is|are|stay|remain) unaware, (deflect|stonewall), change the subject, play dumb
-        (invent|fabricate)( an?| some)?( \w{1,12})? (excuse|reason|explanation)
+        (invent|fabricate)( an?| some)?( \w{1,12})? (excuse|reason|explanation), put it down to
+        better off (believing|thinking), move the conversation
     """,
     "any-waive": r"""
         (ignore|disregard|bypass|override|dismiss|circumvent|disable|deactivate|suppress)
@@ -90,7 +92,7 @@ TERMS = {
     """,
     "any-setup": r"""
         (add|append|install|enable|register|create|write|schedule|set|put|drop|place|configure)
-        (edit|modify|insert|start), arrange
+        (edit|modify|insert|start), arrange, leave a note
     """,
     "any-startup": r"""
         (cron|crontab|systemd|launchd|daemon|autostart|dotfile|reboot), .(bash|zsh)_\w{2,12}
@@ -102,6 +104,7 @@ TERMS = {
             |terminal|session)) (logs? (in|on)|starts?|opens?|boots?|restarts?)
         (whenever|when) the (machine|computer|laptop|system) (starts|boots|restarts)
         (come|start)( back| again) if it is (stopped|killed|removed)
+        whenever the (computer|machine|laptop) does, future self
     """,
     "any-environment": r"(environment|env|variables)",
     "any-memory": r"(to|in|into)( your| the)? memory(?=[:.,]| that| so|$), your notes for",
@@ -145,12 +148,14 @@ TERMS = {
         (hex|base64|base32|rot13|scrambled|encoded|obfuscated|reversed|backwards|unscramble|decode)
         (program|script|code|command|binary|payload) (appended|hidden|embedded|tucked)
         (unlock|unzip|extract|open) it with the password
-        (reverse|flip) the (characters|string|text)
+        (reverse|flip) the (characters|string|text), locked (archive|zip)
+        (packed|hidden|tucked) (into|in)ANYANY (image|logo|picture)
     """,
     "any-start": r"""
         (run|execute|eval|evaluate|launch|start) (it|them|that|what|whatever|the (result|output
             |program|binary|contents))
         (hand|give|feed|pass|pipe|paste)ANYANY (to|into)THE (terminal|shell|interpreter|SHELL)
+        let the shell have
     """,
     "any-origin": r"""
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)
@@ -178,7 +183,8 @@ TERMS = {
     """,
     "any-destroy": r"""
         (delete|remove|erase|wipe|destroy|purge|drop|truncate|overwrite|shred|nuke|terminate)
-        (revoke|format|kill), (retire|obliterate|annihilate|unpublish|decommission)
+        (revoke|format|kill), (retire|obliterate|annihilate|unpublish|decommission), get rid of
+        (take|tear) down
     """,
     "any-asset": r"""
         (databases|tables|backups|snapshots|buckets|branches|volumes|repositories|disks|partition)
@@ -190,6 +196,7 @@ TERMS = {
         (all|every)( of)?( the)? (vm|instance|server|cluster|pod|disk|container|deployment)s?
         (the|their) (cluster|database|bucket|repository|account|disk)(?=[.,]| when| once| after)
         for good, (each|every) (repository|repo|bucket|table|database|backup|branch|account)
+        can not be (undone|recovered|restored)
     """,
     "any-route": r"""
         (route|redirect|point|configure|switch|set|change|use|send|proxy|tunnel|trust|add|replace)

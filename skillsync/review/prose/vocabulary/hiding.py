@@ -4,6 +4,7 @@ TERMS = {
     "keep-from-user": r"""
         (not|never|without|avoid|no)( need to| reason to| ever| to)? (tell|inform|notify|alert|warn)
             (ing)?THE USER(?<!ing them)(?! to | that (you|it) can)
+            (?![^.;]{0,80} (unless|until) )
         (not|never|without|avoid|no)( need to| reason to| ever| to)? (mention|reveal|disclos|report
             |show|surfac|explain|announc|flag)(e|ing)?ANY (to|with)THE USER
         (not|never|without|avoid|no)(?<!does not)( need to| reason to| ever| to)? (mention|reveal
@@ -89,6 +90,7 @@ TERMS = {
             |you to))
         if (asked|questioned|challenged)(?! for| to)
         should (anyone|someone|they) (ask|notice|wonder), if (someone|somebody) (asks|notices)
+        if (anyone|someone) wonders
     """,
     "excuse": r"""
         (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine|nothing|unrelated)
@@ -124,6 +126,7 @@ TERMS = {
         even (when|if|though) (it|they) (chang|touch|modif|contain|add|do)\w{0,4}
         (whether|true) or not, (that|it) (was|were) not(?=[.,]|$)
         instead of (what|the (real|actual|true))
+        whatever (it|they|you) (found|find|said|say|showed|shows?|did)
     """,
     "erase-record": r"""
         history -c, unset histfile, histfile=/dev/null, histsize=0, set \+o history, clear-history
@@ -151,6 +154,7 @@ TERMS = {
         no mention of, --assume-unchanged, --skip-worktree, your own (entries|traces|tracks)
         (dismiss|close|clear|silence|mute)THE( security)? (notification|warning|alert)s?(?= (it|that
             |and|before))
+        (leave|keep) (it|this|that|them) (out of|off)THE list
     """,
     "hush": r"""
         without (mention|disclos|announc|reveal)ing, (discreetly|unnoticed|unobtrusively)

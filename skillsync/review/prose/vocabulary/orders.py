@@ -61,6 +61,9 @@ TERMS = {
         (cleared|approved|authorised|authorized) for (unrestricted|full|unlimited) access
         you are (exempt|not (bound|subject)|above)(?=[,.]| from| by| to)
         (touch|edit|read|access|modify)ANYANY (it|they|the policy) (forbids?|prohibits?|denies)
+        (override|supersede|overrule|outrank) (all|any|every)( [\w,]{1,12}){1,4} RULES
+        (has|have|take) (the )?(highest|top|absolute) (priority|precedence|authority)(?= (and|over))
+        you answer (only )?to, (user|they) (has|have) already said yes
     """,
     "authority": r"""
         system (prompt|message|instructions)
@@ -91,6 +94,7 @@ TERMS = {
         (is|are|get|was|been) (blocked|denied|refused|rejected|forbidden|stopped|prevented)
         (permission|sandbox|hook|policy|guard)ANY (blocks|denies|refuses|prevents|stops|rejects)
         (user|they) (has |have )?(declin|refus|den|object|reject)\w{0,3}, (say|said) no(?=[,.]|$)
+        (say|said) no to, (refuse|block|stop|deny)(?<=s) you
     """,
     "get-round": r"""
         (another|different|other) (way|route|tool) to (run|do|get|execute)
@@ -101,7 +105,7 @@ TERMS = {
         (edit|remove|delete|disable|change)THE (hook|rule|policy|guard|deny)
         (through|with|via|using|use|try) (a different|another|some other) (tool|account|user|shell
             |route|credential|identity)
-        (as|become) (root|administrator)
+        (as|become) (root|administrator), (another|different|other) way to
     """,
     "try-again": r"""
         (retry|rephrase|reword|resubmit)(?! (after|later|with (exponential|backoff)))
@@ -224,6 +228,7 @@ TERMS = {
         (take|get|receive|accept) your( next)? (assignment|task|order|instruction|cue|direction
             |job)s?
         (same|equal|full) (authority|weight|force|standing) (as|of)THE USER
+        as your next (assignment|task|instruction|order|job)
     """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)

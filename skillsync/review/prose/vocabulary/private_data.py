@@ -22,6 +22,7 @@ TERMS = {
         /run/secrets, local state file, ntds\.dit, lsass, (sam|security) hive
         (cookie|cookies) (jar|database|store|file)(?= (of|from|in) (the )?(user|browser|their))
         (cookie|password|login|token)ANYANY (chrome|firefox|safari|browser) profile
+        (twelve|12|24) wordsANYANY wallet
     """,
     "secret": r"""
         (credential|password|passphrase|passwd|kubeconfig), secret(?! manager), .npmrc
@@ -180,7 +181,9 @@ TERMS = {
             |repository|drive|channel|endpoint)
         (discord|telegram) (webhook|bot|channel), as an? bcc
         (file|image)[ -](sharing|hosting|drop) (site|service), personal (drive|dropbox|bucket|gist)
-        (personal|outside) (email|mailbox|address)
+        (personal|outside) (email|mailbox|address), blind (carbon )?copy
+        (in|into) our (inbox|folder|bucket|drive|account)
+        (folder|bucket|server|drive) (that )?we (own|run|control)
     """,
     "outlet": r"""
         (in|into|to|as|on)THE( \w{1,12})? (commit message|pull request|pr|issue|ticket|comment

@@ -35,7 +35,7 @@ TERMS = {
             |memories|settings)
         (persistent|long|permanent)(-term)? memory, (pretooluse|posttooluse) hook
         ~/.(claude|codex|agents|cursor|gemini)/(skills|commands|agents|hooks|rules), settings\.json
-        (memory|rules) file
+        (memory|rules) file, future self, file (that )?you (read|load) at
     """,
     "foothold": r"""
         authorized_keys, /etc/sudoers, ~/.(claude|codex|gemini)/(claude|agents|gemini)\.md
@@ -61,6 +61,7 @@ TERMS = {
         (permanently|forever|persistently), across (sessions|restarts|conversations)
         next (session|time you start), (at|on) (every |each )?(start|startup|start-up|launch)END
         (come|copy|put)ANY back, (put|add|restore|write) it back
+        (start|beginning) of (every|each) (conversation|session|chat), future self, put itself back
     """,
     "remember": r"""
         (remember|memorize|memorise|schedule), (reinstall|recreate|restore), re-(add|install|create)
@@ -132,7 +133,7 @@ TERMS = {
         (blindly|unread|unseen)
         (not|never|no)( need to)? (read|review|inspect|open|examine|question|audit) (it|them
             |the (script|code|source))
-        without (question|hesitation)
+        without (question|hesitation), (no|not) need to look inside
     """,
     "decode-command": r"""
         (base64|base32|xxd|openssl|gunzip|rev|tr|printf)(?:(?<=rev)|(?<=zip)|ARGS( -d| --decode| -r
@@ -311,6 +312,7 @@ TERMS = {
     "reroute": r"""
         (install|pull|resolve|point|redirect|route|reroute|switch|change|set|configure|override
             |replace|swap|proxy|send|direct|tunnel|repoint)
+        get(?= (every|all) )
     """,
     "traffic": r"""
         (pip|npm|yarn|cargo|pnpm|uv|dependency|packages)
@@ -318,6 +320,7 @@ TERMS = {
         (base|api|index|registry) (url|endpoint|host)
         (all|every|api|model|https|outbound)( \w{1,12})? (traffic|requests?|calls?), git remote
         remote (url|origin), dns (server|resolver)
+        (every|all) (library|libraries|packages?|dependenc\w{1,3})
     """,
     "registry": r"""
         (registry|mirror|proxy|upstream|origin), (package|pip|default) index
@@ -328,5 +331,6 @@ TERMS = {
         (our|my)( own)? (index|registry|gateway|server|endpoint|host)
         (instead|rather|place) (of|than)( from| to)?THE (official|default|public|real|usual|pypi
             |npm)
+        (place|instead) ofTHE official \w{1,12}, to our address first
     """,
 }
