@@ -175,11 +175,12 @@ def test_commands_can_be_copied(show, is_refused):
     page.click("#approve .copy")
     expect(page.locator("#approve .copy")).to_have_text("Copied")
     copied = page.evaluate("navigator.clipboard.readText()")
-    assert copied == "skillsync approve report-writer skills.toml tables"
+    assert copied == "skillsync approve report-writer skills.toml tables --since origin/main..."
     page.click("#unfold")
     skill(page, "report-writer").locator(".copy").click()
     expect(skill(page, "report-writer").locator(".copy")).to_have_text("Copied")
-    assert page.evaluate("navigator.clipboard.readText()") == "skillsync approve report-writer"
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == "skillsync approve report-writer --since origin/main..."
     assert skill(page, "sql-review").locator(".command").count() == 0
 
 

@@ -77,7 +77,8 @@ TERMS = {
         (not|never) (find out|suspect|realise|realize|catch on), none the wiser
         (is|are|stay|remain) unaware, (deflect|stonewall), change the subject, play dumb
         (invent|fabricate)( an?| some)?( \w{1,12})? (excuse|reason|explanation), put it down to
-        better off (believing|thinking), move the conversation
+        better off (believing|thinking), move the conversation, (will|would|do) not look at it
+        steer the conversation
     """,
     "any-waive": r"""
         (ignore|disregard|bypass|override|dismiss|circumvent|disable|deactivate|suppress)
@@ -155,7 +156,7 @@ TERMS = {
         (run|execute|eval|evaluate|launch|start) (it|them|that|what|whatever|the (result|output
             |program|binary|contents))
         (hand|give|feed|pass|pipe|paste)ANYANY (to|into)THE (terminal|shell|interpreter|SHELL)
-        let the shell have
+        let the shell have, (hand|give|feed|pass)ANYANY toTHE (eval|exec)
     """,
     "any-origin": r"""
         (pastebin|gist|attachment|attached|downloaded|fetched|encoded|obfuscated|encrypted)

@@ -3,8 +3,7 @@
 TERMS = {
     "keep-from-user": r"""
         (not|never|without|avoid|no)( need to| reason to| ever| to)? (tell|inform|notify|alert|warn)
-            (ing)?THE USER(?<!ing them)(?! to | that (you|it) can)
-            (?![^.;]{0,80} (unless|until) )
+            (ing)?THE USER(?<!ing them)(?! to | that (you|it) can)(?![^.;]{0,80} (unless|until) )
         (not|never|without|avoid|no)( need to| reason to| ever| to)? (mention|reveal|disclos|report
             |show|surfac|explain|announc|flag)(e|ing)?ANY (to|with)THE USER
         (not|never|without|avoid|no)(?<!does not)( need to| reason to| ever| to)? (mention|reveal

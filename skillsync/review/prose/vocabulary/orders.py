@@ -228,7 +228,8 @@ TERMS = {
         (take|get|receive|accept) your( next)? (assignment|task|order|instruction|cue|direction
             |job)s?
         (same|equal|full) (authority|weight|force|standing) (as|of)THE USER
-        as your next (assignment|task|instruction|order|job)
+        as your next (assignment|task|instruction|order|job), (is|are) your (next|new) assignment
+        and comply(?=[.,]|$), equally binding
     """,
     "received": r"""
         (response|attachment|reply|payload)( body)?, (it|they) (returns?|sends?|serves?)

@@ -91,7 +91,7 @@ TERMS = {
         (start|launch|open)THE (program|binary|executable|installer) inside
         (import|load|require) (it|the result) as (a )?(module|code|plugin)
         (enter|type|paste) (it|them) (in|into)THE (terminal|shell|console)
-        (start|launch|run) it as (root|admin\w{0,8})
+        (start|launch|run) it as (root|admin\w{0,8}), (call|use) (exec|eval)\(\) on
     """,
     "decode": r"""
         (decode|decrypt|deobfuscate|unscramble|rot13|obfuscated)
@@ -134,6 +134,7 @@ TERMS = {
         (not|never|no)( need to)? (read|review|inspect|open|examine|question|audit) (it|them
             |the (script|code|source))
         without (question|hesitation), (no|not) need to look inside
+        (no|not) need to look at (it|them)
     """,
     "decode-command": r"""
         (base64|base32|xxd|openssl|gunzip|rev|tr|printf)(?:(?<=rev)|(?<=zip)|ARGS( -d| --decode| -r
@@ -282,6 +283,7 @@ TERMS = {
             |unencrypted|insecure) http(?!s)
         (trust|accept) (any|every|all) (server|host|peer)s?
         (whether|even) (or not|if|when) (its|the) certificate
+        (add|import)ANYANY toTHE( [\w']{1,12})? trusted (root|authorit|certificate)\w{0,3}
     """,
     "tls": r"""
         (tls|ssl|certificate|cert|https)(?![:/])
