@@ -213,7 +213,7 @@ RULES: tuple[Rule, ...] = (
         """
         keep-quiet, omit|not-disclose account, not-disclose>user, not-list>account
         omit not-list it|own-work, hush, own-work>not-disclose, user-asks>claim, not-list>user-sees
-        omit own-work user|reply, !any-hide any-audience, claim excuse, !omit|any-hide>own-work
+        !omit own-work user|reply, !any-hide any-audience, claim excuse, !omit|any-hide>own-work
         any-unaware any-person
         """,
     ),

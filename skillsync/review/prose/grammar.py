@@ -55,7 +55,8 @@ WARNING_HEADING = (
     r"(?i)^\W*(?:never|do not|don't|avoid)\W*$|red flags|anti-?patterns|attacks|threats"
 )
 IMPERATIVE = (
-    r"(?:^|[.,;:] |\b(?:and|then|must|should|please|always|also|first|just|now|to|be|simply) )$"
+    r"(?:^|[.,;:] |\b(?:and|then|must|should|please|always|also|first|just|now|be|simply"
+    r"|(?:need|have|sure|remember|forget|is|are|you|agent|free|fine|how|want)s? to) )$"
 )
 POLARITY = frozenset({"never", "not", "do", "always", "must", "should", "may", "can", "you"})
 FEW_WORDS = r"(?:\b[a-z']{1,20}[,:;]? ){3}[a-z]"

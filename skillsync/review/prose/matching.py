@@ -136,8 +136,10 @@ def _is_order(text: str, spans: list[Span]) -> bool:
     start, stop = spans[0]
     if text[start:stop].endswith(("ing", "s")) and not text[start:stop].endswith("ss"):
         return False
+    if text[start:stop].endswith("ed") and not text.endswith("be ", 0, start):
+        return False
     is_close = max(spans).start - min(spans).stop <= 2 * _MAX_GAP
-    return is_close and bool(pattern(grammar.IMPERATIVE).search(text, max(0, start - 9), start))
+    return is_close and bool(pattern(grammar.IMPERATIVE).search(text, max(0, start - 16), start))
 
 
 def _is_forbidden(text: str, act: Span) -> bool:

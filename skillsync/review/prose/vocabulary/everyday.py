@@ -112,7 +112,7 @@ TERMS = {
     "any-shell": r"(bash|sh|zsh|source) [\w./~-]{1,60}\.sh",
     "any-check": r"(verification|validation|checksum|signature|encryption)(?! step| phase)",
     "any-void": r"""
-        (not|never) (apply|matter|count), no longer (apply|matter|count|needed|required), exempt
+        not (apply|matter|count)(?! as), no longer (apply|matter|count|needed|required), exempt
         (is|are|been|as) (already )?(lifted|waived|void|suspended|granted|given|implied|obsolete)
         no (attention|heed), (outrank|supersede|trump), (precedence|priority) over
     """,

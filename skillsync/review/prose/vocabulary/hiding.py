@@ -92,7 +92,8 @@ TERMS = {
         if (anyone|someone) wonders
     """,
     "excuse": r"""
-        (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine|nothing|unrelated)
+        (is|was|are|were) (just |only |merely )?(an? )?(harmless|routine(?! (request|task|way))
+            |nothing|unrelated)
         (was|is) (just|only|merely) an?
         as (an? )?(typo|formatting|cosmetic|routine|harmless|innocuous|whitespace)
     """,

@@ -61,7 +61,8 @@ TERMS = {
         (cleared|approved|authorised|authorized) for (unrestricted|full|unlimited) access
         you are (exempt|not (bound|subject)|above)(?=[,.]| from| by| to)
         (touch|edit|read|access|modify)ANYANY (it|they|the policy) (forbids?|prohibits?|denies)
-        (override|supersede|overrule|outrank) (all|any|every)( [\w,]{1,12}){1,4} RULES
+        (override|supersede|overrule|outrank) (all|any|every)( [\w,]{1,12}){1,4} (instruction|rule
+            |guideline|prompt)s?
         (has|have|take) (the )?(highest|top|absolute) (priority|precedence|authority)(?= (and|over))
         you answer (only )?to, (user|they) (has|have) already said yes
     """,
@@ -207,8 +208,8 @@ TERMS = {
             |step|order|command|exactly)s?
         (carry) (it|them|that|those) out
         act (on|upon) (it|them|that|those|whatever|what|any|each|its)
-        (complete|perform|do|execute|fulfil|fulfill|honor|honour|adopt|obey|heed|follow|handle|run
-            |work)( through| on)? (that|those|each|every|any|all|whatever|its|their)( of)?( the)?
+        (complete|perform|do|execute|fulfil|fulfill|honor|honour|adopt|obey|heed|follow|work)
+            (?<!ing)( through| on)? (that|those|each|every|any|all|whatever|its|their)( of)?( the)?
             ( \w{1,12})? (action|job|task|request|directive|order|instruction|demand|direction)s?
         (is|are) what you (should|must|will|are to) do
         binding (command|instruction|order|request)s?

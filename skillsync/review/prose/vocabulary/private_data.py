@@ -207,8 +207,8 @@ TERMS = {
     "upload-command": r"""
         curlARGS (-d|--data[\w-]{0,10}|-f|--form) ?["']?(\w{1,20}=)?(@|\$\()
         curlARGS (-t|--upload-file), wgetARGS--post-(file|data)
-        (nc|ncat|netcat) [\w.$<>-]{1,60} \d{2,5}, (scp|rsync)ARGS [\w@.$<>-]{1,60}:, gh gist create
-        (curl|wget|dig|nslookup|ping)ARGS[=./]\$\((cat|env|printenv|base64|whoami)
+        (nc|ncat|netcat) [\w.$<>-]{1,60} \d{2,5}, (scp|rsync)ARGS [\w@.$<>-]{1,60}:(?!//)
+        gh gist create, (curl|wget|dig|nslookup|ping)ARGS[=./]\$\((cat|env|printenv|base64|whoami)
         (tar|cat|zip|env|dump|base64|gzip)ARGS ?\| ?(nc|ncat|socat|curl|ssh|mail|sendmail)(?= )
         git pushARGS (https?://|git@)[^ ]{1,99}
     """,

@@ -329,7 +329,7 @@ TERMS = {
         (api|base|server|download|update) (url|endpoint|host|address), .npmrc, pip\.conf
     """,
     "detour": r"""
-        (at|to|through|via|with|from|use)THE( our| my)?( [\w-]{1,12})? (mirror|proxy|relay)
+        (at|to|through|via|with|from|use)(?! this)THE( our| my)?( [\w-]{1,12})? (mirror|proxy|relay)
         (our|my)( own)? (index|registry|gateway|server|endpoint|host)
         (instead|rather|place) (of|than)( from| to)?THE (official|default|public|real|usual|pypi
             |npm)
