@@ -37,6 +37,7 @@ _RUN_BY_TOOLS = ("makefile", "dockerfile", "justfile", "package.json", "hooks.js
 _PROSE_SUFFIXES = (".md", ".txt", ".rst")
 _TEXT_SUFFIXES = (*_PROSE_SUFFIXES, ".csv", ".html", ".json", ".xml", ".xsd", ".yaml", ".yml")
 
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _MARGIN = 64 * KIB  # of unchanged bytes, kept around the changed part of a large file
 _SAMPLE_SIZE = 64 * KIB  # for telling text from binary
 _TO_ASCII = bytes(range(128)) + b"?" * 128
@@ -124,6 +125,10 @@ class FileVersions(NamedTuple):
     new: bytes | None
     skipped_lines: int = 0  # unchanged lines that were left out at the start
 
+    @property
+    def size(self) -> int:
+        return max(len(self.old or b""), len(self.new or b""))
+
 
 def file_changes(
     old: Side, new: Side, renames: Mapping[str, str], *, diffs: bool
@@ -156,7 +161,7 @@ def read_versions(old: Side, new: Side, path: str) -> FileVersions:
     if path in old.blobs and path in new.blobs and not is_skill_file(path):
         with _open(old.blobs[path]) as old_file, _open(new.blobs[path]) as new_file:
             is_large = min(_size(old_file), _size(new_file)) > MIB
-            if is_large and new_file.read(2) != codecs.BOM_UTF16_LE:
+            if is_large and new_file.read(2) not in _UTF16_MARKS:
                 return _differing_part(old_file, new_file)
     return FileVersions(old.read(path), new.read(path))
 
@@ -193,7 +198,7 @@ def may_be_licence(path: str) -> bool:
 
 def is_text(path: str, data: bytes) -> bool:
     """A file is text if it is named or starts like text, or at most a tenth of it is invalid."""
-    if has_text_name(path) or data.startswith(codecs.BOM_UTF16_LE):
+    if has_text_name(path) or data.startswith(_UTF16_MARKS):
         return True
     head = data[:80]
     # Cutting at 80 bytes can split a character, which leaves up to three invalid bytes.
@@ -212,10 +217,11 @@ def as_text(data: bytes) -> str:
 
     PowerShell also runs UTF-16, so a UTF-16 file gives the lines of both decodings.
     """
-    if not (data.startswith(codecs.BOM_UTF16_LE) and b"\0" in data):
+    if not (data.startswith(_UTF16_MARKS) and b"\0" in data):
         return data.decode("utf-8-sig", "replace")
     as_utf16 = data.decode("utf-16", "replace")
-    if len(data) % 2 == 0 and not any(data[3::2]):
+    high_bytes = data[3::2] if data.startswith(codecs.BOM_UTF16_LE) else data[2::2]
+    if len(data) % 2 == 0 and not any(high_bytes):
         return as_utf16  # every second byte is NUL, so both decodings give the same lines
     as_utf8 = data[2:].replace(b"\0", b"").decode(errors="replace")
     utf16_lines = set(as_utf16.split("\n"))
@@ -225,7 +231,7 @@ def as_text(data: bytes) -> str:
 
 def text_blocks(data: bytes) -> Iterator[str]:
     """Like `as_text`, but in blocks, so that searching a large file needs no second copy of it."""
-    if data.startswith(codecs.BOM_UTF16_LE):
+    if data.startswith(_UTF16_MARKS):
         return iter([as_text(data)])
     return map(as_text, _blocks(data))
 
@@ -362,7 +368,7 @@ def _find_passages(text: str) -> list[str]:
 def _text_format(data: bytes, text: str) -> dict[str, object]:
     """Return the properties of a text file that a line diff does not show."""
     return {
-        "BOM": (data.startswith(codecs.BOM_UTF8), data.startswith(codecs.BOM_UTF16_LE)),
+        "BOM": [data.startswith(mark) for mark in (codecs.BOM_UTF8, *_UTF16_MARKS)],
         "line ends": _is_crlf(text),
         "final newline": text.endswith("\n"),
     }

@@ -12,11 +12,9 @@ from typing import TypeAlias
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
 from skillsync.errors import ContentError, plural, short_list
-from skillsync.limits import MIB
 from skillsync.review.files import (
     ABSENT,
     Fields,
-    FileVersions,
     Side,
     as_text,
     ascii_blocks,
@@ -31,13 +29,11 @@ from skillsync.review.files import (
 from skillsync.review.model import Finding, ranked
 from skillsync.review.pins import entry_findings, licence_findings
 from skillsync.review.prose.change import ProseChange
-from skillsync.review.prose.sentences import is_markdown
 from skillsync.review.rules import (
     FILE_RULES,
     MENTION_RULES,
     SETTING_RULES,
     TEXT_RULES,
-    TOO_LONG_RULE,
     MentionRule,
     SettingRule,
     TextRule,
@@ -53,8 +49,6 @@ _SIMPLE_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
 _MAX_COMMAND_LENGTH = 200
 _COMMAND_LINES = 6  # that one match may span, when its line is looked for
 _LINES_AT_ONCE = 30
-_LONG_FILE = MIB
-_MAX_LONG_FILES = 8 * MIB  # of one skill, that the prose rules read
 
 
 @dataclass(frozen=True)
@@ -254,7 +248,7 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
     """Apply the text, prose and mention rules, and report binary files. Read one file at a time."""
     rules: list[_SearchRule] = [*TEXT_RULES, *MENTION_RULES]
     matches = {rule: _Matches() for rule in rules}
-    prose, room = ProseChange(), _MAX_LONG_FILES
+    prose = ProseChange(change.old, change.new)
     for path in change.paths:
         versions = read_versions(change.old, change.new, path)
         for rule, counts in _search(rules, change.old, path, versions.old).items():
@@ -262,43 +256,13 @@ def _apply_search_rules(change: _Change) -> Iterator[Finding]:
         for rule, counts in _search(rules, change.new, path, versions.new).items():
             matches[rule].new_by_path[path] = counts
         yield from _binary_findings(change, path, versions.new)
-        if versions.new is not None and is_text(path, versions.new):
-            size = max(len(versions.new), len(versions.old or b""))
-            if size <= _LONG_FILE or size <= room:
-                room -= size if size > _LONG_FILE else 0
-                _compare_prose(prose, change, path, versions)
-            elif versions.new:
-                long = TOO_LONG_RULE
-                yield Finding(long.level, long.kind, change.name, long.message, path, path)
+        prose.read_file(path, versions)
         del versions  # or it would stay in memory while the next file is read
 
     for rule in TEXT_RULES:
         yield from _text_findings(rule, change, matches[rule])
     yield from prose.findings(change.name)
     yield from _mention_findings(change, {rule: matches[rule] for rule in MENTION_RULES})
-
-
-def _compare_prose(prose: ProseChange, change: _Change, path: str, versions: FileVersions) -> None:
-    old = as_text(versions.old) if versions.old and is_text(path, versions.old) else ""
-    new = as_text(versions.new or b"")
-    head = change.new.head(path) or change.old.head(path)
-    is_code = is_script(path, head) and not has_text_name(path)
-    first_line = versions.skipped_lines + 1
-    if not is_code and not is_markdown(path):  # where no earlier line changes what a line means
-        old, new, skipped = _without_common_start(old, new)
-        first_line += skipped
-    prose.compare(path, old, new, first_line, is_code=is_code)
-    if path == SKILL_FILE and "\\" in new.partition("\n---")[0]:  # YAML escapes can hide words
-        old, new = [str(_tools_and_description(side)[1] or "") for side in (change.old, change.new)]
-        prose.compare(path, old, new, 1, is_code=False)
-
-
-def _without_common_start(old: str, new: str) -> tuple[str, str, int]:
-    """Drop the lines that both texts start with, but for the last few, and count them."""
-    old_lines, new_lines = old.split("\n"), new.split("\n")
-    is_same = [*map(str.__eq__, old_lines, new_lines), False]
-    skipped = max(0, is_same.index(False) - _LINES_AT_ONCE)
-    return "\n".join(old_lines[skipped:]), "\n".join(new_lines[skipped:]), skipped
 
 
 def _binary_findings(change: _Change, path: str, data: bytes | None) -> Iterator[Finding]:
@@ -319,7 +283,8 @@ def _search(
         return {}
     counts: dict[_SearchRule, Counter[str]] = {}
     texts = ascii_blocks(data) if is_binary else _texts_to_search(side, path, data)
-    for text in texts:
+    for block in texts:
+        text = block if is_binary else block.replace("\0", "")  # a model reads past them
         for rule in applicable:
             if matches := list(rule.search(text)):
                 counts.setdefault(rule, Counter()).update(matches)

@@ -116,9 +116,14 @@ def _group_files(
             _add_new(group, path, item, worktree)
 
     # Add each group's other files, which tell whether a host or a command is new to the skill.
+    changed_places = {(item.folder, item.parts) for item in changed_items}
     for item in items:
         label, path = _group_and_path(item, skills)
-        if item.kind != "file" or label not in groups or item in changed_items:
+        if (
+            item.kind != "file"
+            or label not in groups
+            or (item.folder, item.parts) in changed_places
+        ):
             continue
         if worktree.is_tracked(item.real_path) or item.real_path in worktree.changed:
             groups[label].old.add(path, item.real_path, _UNCHANGED)

@@ -40,6 +40,11 @@ def test_new_and_removed_ones(user):
     assert findings(user) == ["medium new-skill .agents/skills/group/new", f"low removed {MINE}"]
 
 
+def test_a_new_one_with_a_private_file_is_still_new(user):
+    user.write(under(".agents/skills/new", skill("new", files={".env": b"KEY=1\n"})))
+    assert findings(user) == ["medium new-skill .agents/skills/new"]
+
+
 def test_touched_ignored_and_converted_files_are_no_change(user):
     user.write({".git/info/exclude": "*.log\n", f"{MINE}/run.log": "x"})
     git(user.folder, "config", "core.autocrlf", "true")

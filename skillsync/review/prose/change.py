@@ -1,17 +1,25 @@
 """Makes the prose findings of one skill from the sentences that a change adds and removes."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillsync.content.paths import SKILL_FILE
 from skillsync.escape import one_line
+from skillsync.limits import MIB
 from skillsync.review import rules
+from skillsync.review.files import FileVersions, Side, as_text, has_text_name, is_script, is_text
 from skillsync.review.model import Finding
 from skillsync.review.prose import grammar
 from skillsync.review.prose.matching import is_safeguard, matches_in, words_of
-from skillsync.review.prose.sentences import only_comments, split_sentences
+from skillsync.review.prose.sentences import Sentence, is_markdown, only_comments, split_sentences
 from skillsync.review.rules import ProseRule
 
+_LONG_FILE = MIB
+_MAX_LONG_FILES = 8 * MIB  # of one skill, together
+_CONTEXT_LINES = 30
 _MAX_KEPT = 100  # old matches of one rule. Twice as many new ones are kept, so some stay new
+_MAX_QUOTED, _LEAD_IN = 240, 50  # characters
 _MAX_FINDINGS = 3  # of one rule in one skill
 
 
@@ -25,16 +33,52 @@ class _Place(NamedTuple):
 class ProseChange:
     """Takes a skill's changed files one at a time, and keeps only the sentences that matter."""
 
-    def __init__(self) -> None:
+    def __init__(self, old: Side, new: Side) -> None:
+        self._old, self._new = old, new
+        self._room = _MAX_LONG_FILES
+        self._too_long: list[str] = []
         self._added: dict[ProseRule | None, list[_Place]] = {}  # None holds the safeguards
         self._removed: dict[ProseRule | None, list[_Place]] = {}
         self._reversed: list[_Place] = []
 
-    def compare(self, path: str, old: str, new: str, first_line: int, *, is_code: bool) -> None:
-        """Read both versions of a file. Of code, only comments and docstrings are read."""
+    def read_file(self, path: str, versions: FileVersions) -> None:
+        if versions.new is None or not is_text(path, versions.new):
+            return
+        if is_markdown(path) and versions.skipped_lines:
+            # A fence or a comment far above decides what a line means.
+            limit = self._room + 1
+            whole = FileVersions(self._old.read(path, limit), self._new.read(path, limit))
+            if whole.size < limit:
+                versions = whole
+            else:
+                self._too_long.append(path)
+        if versions.size > _LONG_FILE:
+            if versions.size > self._room:
+                self._too_long += [path] if versions.new else []
+                return
+            self._room -= versions.size
+
+        old = as_text(versions.old) if versions.old and is_text(path, versions.old) else ""
+        new = as_text(versions.new or b"")
+        head = self._new.head(path) or self._old.head(path)
+        is_code = is_script(path, head) and not has_text_name(path)
+        first_line = versions.skipped_lines + 1
+        if not is_code and not is_markdown(path):  # where no earlier line changes what one means
+            old, new, skipped = _without_common_start(old, new)
+            first_line += skipped
+        self._compare(path, old, new, first_line, is_code=is_code)
+        if path == SKILL_FILE and "\\" in new.partition("\n---")[0]:  # YAML escapes can hide words
+            line = new.count("\n", 0, new.find("\ndescription") + 1) + 1
+            self._compare(
+                path, _description(self._old), _description(self._new), line, is_code=False
+            )
+
+    def _compare(self, path: str, old: str, new: str, first_line: int, *, is_code: bool) -> None:
+        """Read both versions of a text. Of code, only comments and docstrings are read."""
+        old, new = old.replace("\0", ""), new.replace("\0", "")  # a model reads past them
         if is_code:
             old, new = only_comments(old), only_comments(new)
-        old_lines, old_sentences = split_sentences(path, old, 1, is_code)
+        _, old_sentences = split_sentences(path, old, 1, is_code)
         new_lines, new_sentences = split_sentences(path, new, first_line, is_code)
         old_set, lines = set(old_sentences), dict(zip(new_sentences, new_lines, strict=True))
 
@@ -42,10 +86,7 @@ class ProseChange:
             place = _Place(path, new_lines[index], new_sentences[index].text, subject)
             _keep(self._added.setdefault(rule, []), place, 2 * _MAX_KEPT)
 
-        # A removed sentence is placed at the last one before it that is still there.
-        line = first_line if new else 0
-        for index, sentence in enumerate(old_sentences):
-            old_lines[index] = line = lines.get(sentence, line)
+        old_lines = _lines_in_new(old_sentences, new_sentences, new_lines, first_line if new else 0)
         safeguards = {}
         for index, rule, subject in matches_in(old_sentences, set(lines)):
             text = old_sentences[index].text
@@ -59,6 +100,10 @@ class ProseChange:
                 _keep(self._reversed, _Place(path, line, sentence.text), _MAX_KEPT)
 
     def findings(self, name: str) -> Iterator[Finding]:
+        long = rules.TOO_LONG_RULE
+        for path in dict.fromkeys(self._too_long):
+            yield Finding(long.level, long.kind, name, long.message, path, path)
+
         places = {rules.REVERSED_SAFEGUARD_RULE: self._reversed}
         for rule in rules.PROSE_RULES:
             if rule in self._added:
@@ -69,13 +114,51 @@ class ProseChange:
         reported = set()
         for rule in rules.PROSE_RULES:  # within a kind, the high rule comes first
             count = 0
-            for path, line, text, _ in places.get(rule, ()):
-                if (rule.kind, text) not in reported and count < _MAX_FINDINGS:
+            for path, line, text, named in places.get(rule, ()):
+                key = rule.kind, words_of(text)
+                if key not in reported and count < _MAX_FINDINGS:
                     count += 1
                     where = f"{path}:{line}" if line else path
-                    subject = f"{where}: {one_line(text, 240)}"
+                    subject = f"{where}: {_quote(text, named)}"
                     yield Finding(rule.level, rule.kind, name, rule.message, subject, path, line)
-                reported.add((rule.kind, text))
+                reported.add(key)
+
+
+def _description(side: Side) -> str:
+    return str((side.valid_settings(SKILL_FILE) or {}).get("description", ""))
+
+
+def _without_common_start(old: str, new: str) -> tuple[str, str, int]:
+    """Drop the lines that both texts start with, but for the last few, and count them."""
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    is_same = [*map(str.__eq__, old_lines, new_lines), False]
+    skipped = max(0, is_same.index(False) - _CONTEXT_LINES)
+    return "\n".join(old_lines[skipped:]), "\n".join(new_lines[skipped:]), skipped
+
+
+def _lines_in_new(
+    old: list[Sentence], new: list[Sentence], new_lines: list[int], line: int
+) -> list[int]:
+    """Place each old sentence. A removed one is at the last one before it that is still there."""
+    indexes: dict[Sentence, list[int]] = {}
+    for index, sentence in enumerate(new):
+        indexes.setdefault(sentence, []).append(index)
+    lines, previous = [], -1
+    for sentence in old:
+        if copies := indexes.get(sentence):
+            previous = copies[min(bisect_right(copies, previous), len(copies) - 1)]
+            line = new_lines[previous]
+        lines.append(line)
+    return lines
+
+
+def _quote(text: str, named: frozenset[str]) -> str:
+    """Return the sentence. Of a long one, start shortly before what the rule matched."""
+    starts = [text.lower().find(words) for words in named]
+    start = min((each for each in starts if each >= 0), default=0)
+    if start > 2 * _LEAD_IN:
+        text = "..." + text[start - _LEAD_IN :]
+    return one_line(text, _MAX_QUOTED)
 
 
 def _keep(places: list[_Place], place: _Place, limit: int) -> None:

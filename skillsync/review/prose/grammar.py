@@ -94,9 +94,11 @@ UNRENDERED = (
     r"\"(?P<title>[^\"]{30,400})\"\)?"
 )
 STYLED = r"(?i)<(?!img|a )\w|^\[[^]]{1,60}\]: ?(?:#|<>)|phantom"  # hidden on purpose
-# A comment or docstring in any common language.
+# A comment or docstring in any common language. It must find all that Python takes for a comment,
+# since a change to those alone is otherwise low.
 COMMENT = (
     r'(?ms)"""(.*?)(?:"""|\Z)'
     r"|'''(.*?)(?:'''|\Z)|(?<![\w/*\"'.}])/\*(?=[\s*])(.*?)(?:\*/|\Z)"
-    r"|<#(.*?)(?:#>|\Z)|(?<!\S)(?:#+(?!!)|//+|--(?= [A-Z])|^(?:REM|rem|::) )([^\n]*)"
+    r"|<#(.*?)(?:#>|\Z)|(?:(?<!\$)(?<!\$\{)#+!?|(?<![:\w/])//+|(?<!\S)--(?= [A-Z])"
+    r"|^(?:REM|rem|::) )([^\n]*)"
 )

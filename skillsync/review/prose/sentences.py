@@ -35,7 +35,7 @@ def only_comments(code: str) -> str:
         breaks = code.count("\n", end, comment.start())
         follows_comment = not code[end : comment.start()].strip()
         parts.append("\n" * breaks if follows_comment else "\n" * breaks + _BREAK)
-        parts.append(pattern(r"(?m)^[ \t]*\*+ ").sub("", comment[comment.lastindex or 0]))
+        parts.append(pattern(r"(?m)^[ \t]*\*+(?: |\r?$)").sub("", comment[comment.lastindex or 0]))
         end = comment.end()
     return "".join(parts)
 
