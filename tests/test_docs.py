@@ -113,9 +113,11 @@ def test_the_lock_pages_recipe_gives_the_content_hash(example):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / path if path else page).read_text("utf-8")
-        titles = re.findall(r"(?m)^#+ (.*)", text.lower())
-        assert not anchor or anchor in (re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles)
+        linked = page.parent / path if path else page
+        assert linked.is_file()
+        if anchor:
+            titles = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8").lower())
+            assert anchor in (re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles)
 
 
 @pytest.mark.parametrize(
