@@ -85,12 +85,9 @@ class Api:
         return _as_object(reply.value).get("private") is False
 
     def _call(self, method: str, url: str, fields: Mapping[str, str]) -> Reply:
-        """Make a request that does no harm when it is repeated."""
-        attempt = 1
-        while isinstance(outcome := self._attempt(method, url, fields), Failure):
-            if not self.retries.wait(outcome, attempt):
-                raise self._error(outcome)
-            attempt += 1
+        outcome = self.retries.repeat(lambda: self._attempt(method, url, fields))
+        if isinstance(outcome, Failure):
+            raise self._error(outcome)
         return outcome
 
     def _attempt(self, method: str, url: str, fields: Mapping[str, str]) -> Reply | Failure:
@@ -130,13 +127,13 @@ class Api:
 
     def _error(self, failure: Failure) -> SourceError:
         said = failure.message.replace(self._token, "***") if self._token else failure.message
-        status = f"HTTP {failure.status}" if failure.status else "no reply"
         hint = ""
         if failure.is_rate_limit:
             hint = "that is a rate limit: run the job again later"
         elif failure.status in (403, 404) and _may_be_about_permission(said):
             hint = self._permission_hint
-        return SourceError(": ".join(filter(None, [status, one_line(said, 600)])), hint=hint)
+        message = ": ".join(filter(None, [failure.status_text, one_line(said, 600)]))
+        return SourceError(message, hint=hint)
 
 
 @contextmanager

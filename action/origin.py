@@ -31,14 +31,12 @@ class Origin(Git):
 
     def contact(self, *args: str) -> bytes:
         """Run a command that does no harm when it is repeated. Raise with all that GitHub said."""
-        attempt = 1
-        while isinstance(outcome := self._attempt(args), Failure):
-            if not self._retries.wait(outcome, attempt):
-                is_denied = outcome.status in (401, 403, 404) and not outcome.is_rate_limit
-                hint = self._permission_hint if is_denied else ""
-                details = outcome.message.split("\n")
-                raise SourceError(f"git {args[0]} failed", details=details, hint=hint)
-            attempt += 1
+        outcome = self._retries.repeat(lambda: self._attempt(args))
+        if isinstance(outcome, Failure):
+            is_denied = outcome.status in (401, 403, 404) and not outcome.is_rate_limit
+            hint = self._permission_hint if is_denied else ""
+            details = outcome.message.split("\n")
+            raise SourceError(f"git {args[0]} failed", details=details, hint=hint)
         return outcome
 
     def _attempt(self, args: tuple[str, ...]) -> bytes | Failure:

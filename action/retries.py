@@ -1,8 +1,8 @@
 """Decides how long to wait before a request to GitHub is repeated, by GitHub's documented rules."""
 
 import time
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
@@ -15,6 +15,8 @@ _MAX_ATTEMPTS = 5
 _SECONDARY_PAUSE = 60  # seconds, when a rate limit does not say how long it lasts
 _PASSING_STATUSES = (0, 408, 500, 502, 503, 504)
 
+T = TypeVar("T")
+
 
 class Failure(NamedTuple):
     """What GitHub said to a request that did not succeed."""
@@ -22,6 +24,10 @@ class Failure(NamedTuple):
     status: int  # 0 if no whole reply arrived
     headers: Mapping[str, str]  # by their names in lower case
     message: str  # untrusted
+
+    @property
+    def status_text(self) -> str:
+        return f"HTTP {self.status}" if self.status else "no reply"
 
     @property
     def is_rate_limit(self) -> bool:
@@ -58,15 +64,20 @@ class Retries:
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
 
+    def repeat(self, request: Callable[[], T | Failure]) -> T | Failure:
+        """Make a request that does no harm when it is repeated, for as long as waiting may help."""
+        attempt = 1
+        while isinstance(outcome := request(), Failure) and self.wait(outcome, attempt):
+            attempt += 1
+        return outcome
+
     def wait(self, failure: Failure, attempt: int) -> bool:
         """Wait and return True if the request should be repeated. Never wait less than asked."""
         pause = failure.pause(attempt)
         if pause is None or attempt >= _MAX_ATTEMPTS or pause >= self.seconds_left:
             return False
-        cause = f"HTTP {failure.status}" if failure.status else "no reply"
-        console.note(
-            f"waiting {pause:.0f} s for GitHub: {'rate limit' if failure.is_rate_limit else cause}"
-        )
+        cause = "rate limit" if failure.is_rate_limit else failure.status_text
+        console.note(f"waiting {pause:.0f} s for GitHub: {cause}")
         time.sleep(pause)
         return True
 
