@@ -2,7 +2,7 @@
 
 import getpass
 import os
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -69,14 +69,15 @@ def approve(
         if ignored := sorted(names - current.keys()):
             raise CheckError("it cannot be approved, as git sees no file in it").about(*ignored)
 
-        kept = [old for old in before if _is_in_use(old, current, project, worktree)]
+        kept = {old for old in before if _is_in_use(old, current, project, worktree)}
+        by_statement = {old.statement: old for old in reversed(before) if old in kept}
         dropped = [old for old in before if old not in kept and old.name not in names]
         who, added = _who(workspace, session), []
         for name in sorted(names):
             record = current[name]._replace(who=who, note=note)
             if name == PROJECT and base.git:
                 record = record._replace(commit=find_commit(base.git, "HEAD"))
-            if own := next((old for old in kept if old.statement == record.statement), None):
+            if own := by_statement.get(record.statement):
                 kept.remove(own)
                 record = record._replace(note=note or own.note)
             added.append(record)
@@ -108,9 +109,8 @@ def _find_changed(session: Session, project: Project, base: Base) -> set[str]:
         if not finding.approved_by:
             names.update(finding.about)
     errors = _find_unlocked_yet(review, base)
-    for change in review.changes:
-        if change.name_to_approve != PROJECT:
-            errors += _find_refusals(session, project, change)
+    changes = [change for change in review.changes if change.name_to_approve != PROJECT]
+    errors += _find_refusals(session, project, changes)
     if errors and (others := sorted(names - review.unapprovable)):
         errors[-1].add_hint(f"for the rest, run `{command_line('skillsync approve', *others)}`")
     raise_together(errors)
@@ -128,9 +128,7 @@ def _find_named(session: Session, project: Project, base: Base, words: Sequence[
 
     changes = _review_skills(session, project, base, skills)
     changes += _review_paths(session, project, base, named.unknown)
-    raise_together(
-        error for change in changes for error in _find_refusals(session, project, change)
-    )
+    raise_together(_find_refusals(session, project, changes))
     names = {
         record_name(change.name) if change.new else path_name(change.name) for change in changes
     }
@@ -191,18 +189,22 @@ def _find_unlocked_yet(review: Review, base: Base) -> list[SkillsyncError]:
     return [CheckError("unread content cannot be approved", details=reasons)] if reasons else []
 
 
-def _find_refusals(session: Session, project: Project, change: SkillChange) -> list[SkillsyncError]:
+def _find_refusals(
+    session: Session, project: Project, changes: Iterable[SkillChange]
+) -> Iterator[SkillsyncError]:
     policy = session.policy.following(project.lock_file.collections)
-    error: SkillsyncError | None = policy.check_denied(change.new) if change.new else None
-    # A disabled skill's content is never called unread, since no agent gets it.
-    unread = change.unapprovable or [
-        file.path for file in change.files if NOT_READ in file.note and file.status != "removed"
-    ]
-    if any(finding.kind == FALSE_PIN for finding in change.findings):
-        error = ContentError("a false pin cannot be approved", details=unread)
-    elif unread and not error:
-        error = CheckError("unread content cannot be approved", details=unread[:20])
-    return [error.about(change.name)] if error else []
+    for change in changes:
+        error: SkillsyncError | None = policy.check_denied(change.new) if change.new else None
+        # A disabled skill's content is never called unread, since no agent gets it.
+        unread = change.unapprovable or [
+            file.path for file in change.files if NOT_READ in file.note and file.status != "removed"
+        ]
+        if any(finding.kind == FALSE_PIN for finding in change.findings):
+            error = ContentError("a false pin cannot be approved", details=unread)
+        elif unread and not error:
+            error = CheckError("unread content cannot be approved", details=unread[:20])
+        if error:
+            yield error.about(change.name)
 
 
 def _is_in_use(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from skillsync.errors import UsageError
 from skillsync.formats import toml_text
+from skillsync.formats.names import SKILL
 from skillsync.formats.toml_text import quote, quote_key, quote_value
 from skillsync.limits import MIB
 
@@ -43,7 +44,7 @@ class Approval(NamedTuple):
 
 def record_name(skill: str) -> str:
     """Keep a skill that is called `skills.toml` apart from the project's own record."""
-    return f"skill:{skill}" if skill == PROJECT else skill
+    return SKILL + skill if skill == PROJECT else skill
 
 
 def load_approvals(file: Path, filename: str = APPROVALS_FILE) -> tuple[Approval, ...]:
