@@ -59,8 +59,7 @@ def redact_private_skills(
     requirements = set()
     for _, entry in uncommitted:
         requirements.update(_text_sources(entry))
-    with_commits = [skill for skill in review.skills if skill.commits != NO_COMMITS]
-    for skill in with_commits:
+    for skill in review.with_commits:
         requirements.update(_all_text_sources(skill))
     public = _find_public(requirements, workspace, settings)
     private = {name for name, entry in uncommitted if not public.issuperset(_text_sources(entry))}

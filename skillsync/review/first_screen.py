@@ -7,7 +7,7 @@ from skillsync.errors import plural, short_list
 from skillsync.escape import escape_for_log
 from skillsync.review import markup
 from skillsync.review.markup import byte_size, code_span
-from skillsync.review.model import NO_COMMITS, Review, grouped
+from skillsync.review.model import Review, grouped
 from skillsync.review.summary import (
     STATUSES,
     Decision,
@@ -152,7 +152,7 @@ def _how_to_approve(review: Review, since: str, budget: int) -> str:
 
 def _commit_rows(review: Review, room: _Room) -> tuple[list[str], bool]:
     """Also return whether those are all the subjects that the review has."""
-    skills = [skill for skill in review.highest_first if skill.commits != NO_COMMITS]
+    skills = review.with_commits
     shown = skills[: room.rows * 3 // 5]
     limit = min(_SUBJECTS_IN_A_ROW, room.names)
     rows = [markup.commit_line(skill, limit, room.characters * 2 // 3) for skill in shown]

@@ -14,7 +14,7 @@ from skillsync.escape import command_line, escape_for_log
 from skillsync.review import markup
 from skillsync.review.first_screen import FirstScreen, render_first_screen
 from skillsync.review.markup import Excerpts, byte_size, code_span, folded
-from skillsync.review.model import CAVEAT, LEVELS, NO_COMMITS, Level, Review, SkillChange, grouped
+from skillsync.review.model import CAVEAT, LEVELS, Level, Review, SkillChange, grouped
 
 COMMENT_LIMIT = 65_000  # bytes, a little under the 65,536 characters that GitHub accepts
 SUMMARY_LIMIT = 1_000_000  # GitHub accepts 1 MiB for a step's summary
@@ -178,8 +178,7 @@ def _table(review: Review) -> list[str]:
 def _commit_lines(review: Review, first: FirstScreen) -> list[str]:
     if first.has_every_commit:
         return []
-    skills = [skill for skill in review.highest_first if skill.commits != NO_COMMITS]
-    return [markup.commit_line(skill) for skill in skills]
+    return [markup.commit_line(skill) for skill in review.with_commits]
 
 
 def _cut_note(

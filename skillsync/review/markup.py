@@ -17,7 +17,7 @@ from itertools import takewhile
 from skillsync.errors import plural
 from skillsync.escape import escape_for_log, one_line
 from skillsync.review.hunks import numbered
-from skillsync.review.model import LEVELS, FileChange, FindingGroup, SkillChange
+from skillsync.review.model import LEVELS, FileChange, FindingGroup, SkillChange, ranked
 
 _TURN_SIZE = 700  # bytes that a skill gets in one turn
 _CONTEXT_LENGTH = 300  # characters to show before a file's key line
@@ -101,7 +101,7 @@ class SkillExcerpt:
         self.is_started = False
         ranks: dict[str, int] = {}  # of the highest finding, by path
         lines: dict[str, int] = {}  # of the highest finding that has one
-        for finding in sorted(skill.findings, key=lambda each: LEVELS.index(each.level)):
+        for finding in ranked(skill.findings):
             ranks.setdefault(finding.path, LEVELS.index(finding.level))
             if finding.line and finding.level != "low":
                 lines.setdefault(finding.path, finding.line)

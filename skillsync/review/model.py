@@ -220,6 +220,10 @@ class Review:
         return sorted(self.changes, key=lambda change: change.rank)
 
     @property
+    def with_commits(self) -> list[SkillChange]:
+        return [skill for skill in self.highest_first if skill.commits != NO_COMMITS]
+
+    @property
     def is_empty(self) -> bool:
         return not (
             self.changes or self.project_findings or self.project_unread or self.added_approvals

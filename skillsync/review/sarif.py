@@ -16,7 +16,7 @@ from urllib.parse import quote
 from skillsync import __version__
 from skillsync.errors import plural
 from skillsync.escape import escape_invisible, one_line
-from skillsync.review.model import CAVEAT, LEVELS, Finding, Review, SkillChange
+from skillsync.review.model import CAVEAT, Finding, Review, SkillChange, ranked
 from skillsync.review.places import Place, Places
 
 # GitHub refuses over 25,000 results, and keeps the top 5,000. It takes 10 MB after gzip.
@@ -47,7 +47,7 @@ _MARKUP = re.compile(r"[\\\[\]]|(?<=\])\(|<(?=[A-Za-z/!?])")
 
 
 def review_sarif(review: Review, places: Places) -> dict[str, Any]:
-    findings = sorted(_open_findings(review), key=lambda finding: LEVELS.index(finding.level))
+    findings = ranked(_open_findings(review))
     results = _results(findings[:MAX_RESULTS], review, places)
     notes = []
     if len(results) < len(findings):
