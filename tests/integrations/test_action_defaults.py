@@ -65,8 +65,7 @@ def test_nothing_goes_to_the_cache_that_forks_can_read():
     assert caching and all(step["if"].startswith("inputs.cache == 'true'") for step in caching)
 
 
-def test_a_public_repository_shows_only_what_anyone_could_read(github, user, git_server, home):
-    repo = git_server.repository()
+def update_uncommitted_skill_in_public(github, user, repo):
     repo.commit(skill())
     user.write({".gitignore": ".skills\n"})
     user("add", repo.url)
@@ -75,6 +74,10 @@ def test_a_public_repository_shows_only_what_anyone_could_read(github, user, git
     user("update")
     github.push()
     github.event |= PUBLIC
+
+
+def test_a_public_repository_shows_only_what_anyone_could_read(github, user, git_server, home):
+    update_uncommitted_skill_in_public(github, user, git_server.repository())
     job = github.checkout().run(command="install")
     assert job.code == 0 and "+Ask https://inside.example" in job.summary
 
@@ -89,15 +92,7 @@ def test_a_public_repository_shows_only_what_anyone_could_read(github, user, git
 
 
 def test_the_jobs_token_reads_a_source_without_making_it_public(github, user, git_server):
-    repo = git_server.repository("acme/kit.git")
-    repo.commit(skill())
-    user.write({".gitignore": ".skills\n"})
-    user("add", repo.url)
-    github.branch()
-    repo.commit(SECRET)
-    user("update")
-    github.push()
-    github.event |= PUBLIC
+    update_uncommitted_skill_in_public(github, user, git_server.repository("acme/kit.git"))
     github.server_url, git_server.authorization = git_server.origin, basic(JOB_TOKEN)
     job = github.checkout().run(command="install")
     assert "1 pin at the source" in job.log and "inside.example" not in job.summary
