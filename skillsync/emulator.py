@@ -39,7 +39,7 @@ from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
 from skillsync.library.index import Fields, Ranker
 from skillsync.reporter import Reporter
-from skillsync.sources.path.files import ARCHIVE_SUFFIXES
+from skillsync.sources.path.files import ZIP_SUFFIXES
 
 _DAY_ZERO = date(2025, 12, 31)
 
@@ -129,7 +129,7 @@ class Catalog:
     def _find(self, skill: str) -> Path | None:
         if not is_folder_name(skill):
             return None
-        for suffix in ("", *ARCHIVE_SUFFIXES):
+        for suffix in ("", *ZIP_SUFFIXES):
             path = self._folder / f"{skill}{suffix}"
             if os.path.exists(path) and _entry_name(path):
                 return path
@@ -368,7 +368,7 @@ def _entry_name(path: Path) -> str:
     """Return the skill or revision that a folder or archive stands for, or "" for other files."""
     if path.is_dir():
         return path.name
-    return path.stem if path.suffix in ARCHIVE_SUFFIXES else ""
+    return path.stem if path.suffix in ZIP_SUFFIXES else ""
 
 
 def _natural_sort_key(name: str) -> list[str | int]:

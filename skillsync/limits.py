@@ -7,7 +7,13 @@ from skillsync.errors import ContentError, UnavailableError
 KIB = 1024
 MIB = 1024 * KIB
 
-MAX_ARCHIVE = 10 * MIB
+# An archive may hold much beside its skills, so its own limits only stop a bomb.
+MAX_ARCHIVE = 1024 * MIB
+MAX_ARCHIVE_UNPACKED = 2048 * MIB
+MAX_ARCHIVE_ENTRIES = 250_000
+MAX_ARCHIVE_LISTING = 32 * MIB  # a zip's central directory, or the names in a tar
+ARCHIVE_RATIO_APPLIES_ABOVE = 128 * MIB
+MAX_REGISTRY_ZIP = 10 * MIB  # Google's limit
 MAX_RESPONSE = 64 * MIB
 MAX_FRAMING = 2 * MIB  # of one response: its headers, trailers and chunk sizes
 MAX_INDEX = 16 * MIB
@@ -70,11 +76,24 @@ def check_depth(path: str) -> None:
         raise ContentError(f"`{path}` is more than {MAX_DEPTH} folders deep", code="too-deep")
 
 
-def check_archive_size(size: int) -> None:
-    if size > MAX_ARCHIVE:
-        raise ContentError(
-            f"the archive is larger than {MAX_ARCHIVE // MIB} MiB", code="archive-too-large"
-        )
+def check_archive_size(size: int, limit: int = MAX_ARCHIVE) -> None:
+    if size > limit:
+        raise _archive_too_large(f"is larger than {limit // MIB:,} MiB")
+
+
+def check_archive_listing(entries: int, size: int = 0) -> None:
+    if entries > MAX_ARCHIVE_ENTRIES:
+        raise _archive_too_large(f"has more than {MAX_ARCHIVE_ENTRIES:,} entries")
+    if size > MAX_ARCHIVE_LISTING:
+        raise _archive_too_large(f"has more than {MAX_ARCHIVE_LISTING // MIB} MiB of names")
+
+
+def check_archive_unpacked(packed: int, unpacked: int) -> None:
+    """For all that has been inflated of one archive, whichever skills it belongs to."""
+    if unpacked > MAX_ARCHIVE_UNPACKED:
+        raise _archive_too_large(f"unpacks to more than {MAX_ARCHIVE_UNPACKED // MIB:,} MiB")
+    if unpacked > ARCHIVE_RATIO_APPLIES_ABOVE:
+        check_ratio("the archive", packed, unpacked)
 
 
 def check_ratio(what: str, packed: int, unpacked: int) -> None:
@@ -82,3 +101,11 @@ def check_ratio(what: str, packed: int, unpacked: int) -> None:
         raise ContentError(
             f"{what} has a compression ratio above {MAX_RATIO}:1", code="compression-ratio"
         )
+
+
+def _archive_too_large(problem: str) -> ContentError:
+    return ContentError(
+        f"the archive {problem}",
+        hint="if you trust it, unpack it and add the skill's folder",
+        code="archive-too-large",
+    )

@@ -80,9 +80,9 @@ def add(
     """Declare, lock and install skills.
 
     SOURCE is OWNER/REPO, with /PATH, @REF or @SKILL if you like; a git URL or the page of a
-    folder; the URL of an archive, or of a site with a well-known index; a ./folder, .zip or .skill
-    file; a registry id, ID@REVISION or a resource name; or a declared skill's name. With --follow,
-    a registry id is a glob.
+    folder; the URL of an archive, a SKILL.md or a site with a well-known index; a ./folder, .zip,
+    .skill or .tar.gz file; a registry id, ID@REVISION or a resource name; or a declared skill's
+    name. With --follow, a registry id is a glob.
 
     --agent and --target give a new manifest's targets, or else those of the added skills. A
     declared skill keeps the ones that it has too.

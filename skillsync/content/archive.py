@@ -1,32 +1,31 @@
-"""Reads skills from zip and tar.gz archives.
+"""Reads skills from archives: the rules for every format, and the zip. The tar is in `tar.py`.
 
-`Archive` holds the rules and limits for every format, and a subclass lists and unpacks one format.
-`zipfile` and `tarfile` are used only to list the entries, because they accept damaged archives.
+A subclass of `Archive` lists and unpacks one format. The content limits bind the folder that is
+read, and not what lies beside it. `zipfile` and `tarfile` are used only to list the entries,
+because they accept damaged archives.
 """
 
-import gzip
 import io
 import stat
 import struct
-import tarfile
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import IO, NamedTuple, TypeAlias
 
 from skillsync import limits
-from skillsync.content.paths import check_contained, is_clutter, is_dropped, is_ignore_file
+from skillsync.content.archive_file import ArchiveFile, ListingReader, ScratchFile, read_start
+from skillsync.content.paths import (
+    SKILL_FILE,
+    check_contained,
+    is_clutter,
+    is_dropped,
+    is_ignore_file,
+)
 from skillsync.content.tree import File, UncheckedTree
 from skillsync.errors import ContentError, short_list
-
-GZIP_MAGIC = b"\x1f\x8b"
-
-_MAX_TAR_ENTRIES = 10 * limits.MAX_FILES  # for all its skills together, folders included
-_TAR_OVERHEAD = 32 * limits.MIB  # allowance for headers and padding
-_GZIP_ERRORS = (OSError, EOFError, zlib.error)
-_TAR_ERRORS = (tarfile.TarError, ValueError, IndexError, OverflowError, RecursionError)
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xIIIHH")
 _ENCRYPTED, _SIZES_FOLLOW_DATA, _UTF8_NAME = 0x41, 0x08, 0x800  # bits of a zip entry's flags
@@ -64,14 +63,13 @@ class Archive(ABC):
         self.paths = sorted(path.removeprefix(self.wrapper) for path in files)
         self._items = [(path.removeprefix(self.wrapper), item) for path, item in cleaned]
         self._by_path = dict(self._items)
-        self._size = sum(item.size for path, item in self._items if not is_dropped(path))
 
     @abstractmethod
     def _extract(self, items: ItemsWithPaths) -> list[bytes]:
         """Return the items' contents, each of exactly its declared size."""
 
     def _check_ratios(self, items: ItemsWithPaths) -> None:
-        limits.check_ratio("the archive", self._packed_size, self._size)
+        limits.check_ratio("the archive", self._packed_size, sum(item.size for _, item in items))
 
     def _new_pin_error(self, items: Sequence[ArchiveItem]) -> ContentError | None:
         """Return a reason to refuse a new pin of these entries, if there is one."""
@@ -122,29 +120,15 @@ class Archive(ABC):
         return files
 
 
-class TarArchive(Archive):
-    """A tar has no central directory, so all of it is inflated, within the limits."""
+class LoneSkillFile(Archive):
+    """A SKILL.md by itself, as an archive of one file."""
 
     def __init__(self, data: bytes) -> None:
-        limits.check_archive_size(len(data))
-        try:
-            # It is already inflated if the server declared gzip as its `Content-Encoding`.
-            self._tar = _gunzip(data) if data.startswith(GZIP_MAGIC) else data
-            self._members = _list_tar(self._tar)
-        except (*_GZIP_ERRORS, *_TAR_ERRORS):
-            raise _damaged_tar() from None
-        items = []
-        for number, member in enumerate(self._members):
-            mode = _tar_file_type(member) | (member.mode & 0o777)
-            items.append(ArchiveItem(number, member.name, member.size, mode, member.isdir()))
-        super().__init__(len(data), items)
+        self._data = data
+        super().__init__(len(data), [ArchiveItem(0, SKILL_FILE, len(data), stat.S_IFREG, False)])
 
     def _extract(self, items: ItemsWithPaths) -> list[bytes]:
-        contents = []
-        for _, item in items:
-            start = self._members[item.number].offset_data
-            contents.append(self._tar[start : start + item.size])
-        return contents
+        return [self._data for _ in items]
 
 
 class ZipArchive(Archive):
@@ -154,30 +138,52 @@ class ZipArchive(Archive):
     local headers, and stop silently at a false declared size.
     """
 
-    def __init__(self, data: bytes) -> None:
-        limits.check_archive_size(len(data))
+    def __init__(self, file: ArchiveFile) -> None:
+        limits.check_archive_size(file.size)
         try:
-            self._entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+            with file.open() as opened:
+                reader = ListingReader(opened, limits.MAX_ARCHIVE_LISTING)
+                self._entries = zipfile.ZipFile(reader).infolist()
         except UnicodeDecodeError as error:  # a name is flagged as UTF-8, but is not
             raise _not_utf8_error([error.object]) from None
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, struct.error):
-            problem = "a damaged or cut-off zip" if data.startswith(b"PK") else "not an archive"
+            is_a_zip = read_start(file, 2) == b"PK"
+            problem = "a damaged or cut-off zip" if is_a_zip else "not an archive"
             raise ContentError(f"the content is {problem}", code="bad-archive") from None
-        self._data = data
+        limits.check_archive_listing(len(self._entries))
+        self._file = file
+        self._counted: set[int] = set()  # the numbers of the entries in the two totals
+        self._total_packed = self._total_unpacked = 0
         items = [
             ArchiveItem(
                 number, _zip_name(entry), entry.file_size, _zip_mode(entry), _is_zip_folder(entry)
             )
             for number, entry in enumerate(self._entries)
         ]
-        super().__init__(len(data), items)
+        super().__init__(file.size, items)
 
     def _extract(self, items: ItemsWithPaths) -> list[bytes]:
-        checked = []  # every local header is checked before anything is inflated
-        for path, item in items:
-            entry = self._entries[item.number]
-            checked.append((_packed_bytes(self._data, path, entry), path, entry))
-        return [_inflate(packed, path, entry) for packed, path, entry in checked]
+        with self._file.open() as opened:
+            checked = []  # every local header is checked before anything is inflated
+            for path, item in items:
+                entry = self._entries[item.number]
+                checked.append((_find_data(opened, self._file.size, path, entry), path, entry))
+            self._count(items)
+            return [
+                _inflate(_packed_parts(opened, start, entry), path, entry)
+                for start, path, entry in checked
+            ]
+
+    def _count(self, items: ItemsWithPaths) -> None:
+        """Refuse a bomb that is spread over many skills, or whose entries share their data."""
+        for _, item in items:
+            if item.number not in self._counted:
+                self._counted.add(item.number)
+                self._total_packed += self._entries[item.number].compress_size
+                self._total_unpacked += item.size
+        limits.check_archive_unpacked(self._file.size, self._total_unpacked)
+        if self._total_packed > self._file.size:
+            raise ContentError("the zip is damaged: its entries overlap", code="bad-archive")
 
     def _check_ratios(self, items: ItemsWithPaths) -> None:
         for path, item in items:
@@ -208,12 +214,10 @@ def find_wrapper(paths: list[str]) -> str:
     return tops.pop() if len(tops) == 1 else ""
 
 
-def is_tar(data: bytes) -> bool:
-    return data.startswith(GZIP_MAGIC) or data[257:262] == b"ustar"
-
-
 def read_zip(data: bytes) -> UncheckedTree:
-    return ZipArchive(data).read(".")
+    """Read a registry's zip, which is one skill."""
+    limits.check_archive_size(len(data), limits.MAX_REGISTRY_ZIP)
+    return ZipArchive(ScratchFile([data])).read(".")
 
 
 def _require_file(path: str, item: ArchiveItem) -> None:
@@ -222,44 +226,6 @@ def _require_file(path: str, item: ArchiveItem) -> None:
         raise ContentError(f"`{path}` is a symbolic link, or a hard one", code="link-in-archive")
     if kind not in (0, stat.S_IFREG):
         raise ContentError(f"`{path}` is a device, pipe or socket", code="special-file")
-
-
-def _gunzip(data: bytes) -> bytes:
-    out = io.BytesIO()
-    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-        while part := file.read(limits.MIB):
-            out.write(part)
-            limits.check_totals(0, out.tell() - _TAR_OVERHEAD)
-            limits.check_ratio("the archive", len(data), out.tell() - _TAR_OVERHEAD)
-    return out.getvalue()
-
-
-def _list_tar(tar: bytes) -> list[tarfile.TarInfo]:
-    """List the members, and check the end of the tar: `tarfile` stops silently at a bad header."""
-    members: list[tarfile.TarInfo] = []
-    with tarfile.open(fileobj=io.BytesIO(tar), mode="r:", encoding="utf-8") as listing:
-        while member := listing.next():
-            if member.issparse():
-                raise ContentError(f"`{member.name}` is a sparse file", code="unsupported-method")
-            if member.size < 0 or member.offset_data + member.size > len(tar):
-                raise _damaged_tar()
-            members.append(member)
-            if len(members) > _MAX_TAR_ENTRIES:
-                limits.check_totals(len(members))
-        ending = tar[listing.offset :]
-    if len(ending) < tarfile.BLOCKSIZE or ending.strip(b"\0"):
-        raise _damaged_tar()
-    return members
-
-
-def _tar_file_type(member: tarfile.TarInfo) -> int:
-    if member.issym() or member.islnk():
-        return stat.S_IFLNK
-    return stat.S_IFREG if member.isreg() else stat.S_IFIFO
-
-
-def _damaged_tar() -> ContentError:
-    return ContentError("the content is a damaged or cut-off tar.gz", code="bad-archive")
 
 
 def _not_utf8_error(names: Sequence[bytes]) -> ContentError:
@@ -327,17 +293,17 @@ def _is_zip_folder(entry: zipfile.ZipInfo) -> bool:
     return kind == stat.S_IFDIR or (kind in (0, stat.S_IFREG) and ends_in_a_slash)
 
 
-def _packed_bytes(data: bytes, path: str, entry: zipfile.ZipInfo) -> memoryview:
-    """Return an entry's compressed data, once its local and central headers agree."""
+def _find_data(file: IO[bytes], file_size: int, path: str, entry: zipfile.ZipInfo) -> int:
+    """Return where an entry's compressed data starts, once its local and central headers agree."""
     name_at = entry.header_offset + _LOCAL_HEADER.size
-    if entry.header_offset < 0 or name_at > len(data):
+    if entry.header_offset < 0 or name_at > file_size:
         raise _damaged_zip(path)
-    magic, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack_from(
-        data, entry.header_offset
-    )
+    file.seek(entry.header_offset)
+    header = file.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size)  # the file may have shrunk
+    magic, flags, method, crc, packed, size, name_size, extra_size = _LOCAL_HEADER.unpack(header)
     if (flags | entry.flag_bits) & _ENCRYPTED:
         raise ContentError(f"`{path}` is encrypted", code="encrypted-entry")
-    name = data[name_at : name_at + name_size]
+    name = file.read(name_size)
     same_sizes = flags & _SIZES_FOLLOW_DATA or (
         crc == entry.CRC
         and packed in (entry.compress_size, _SEE_ZIP64)
@@ -352,28 +318,30 @@ def _packed_bytes(data: bytes, path: str, entry: zipfile.ZipInfo) -> memoryview:
         raise ContentError(
             f"`{path}` uses a compression method other than deflate", code="unsupported-method"
         )
-    start = name_at + name_size + extra_size
-    return memoryview(data)[start : start + entry.compress_size]
+    return int(name_at + name_size + extra_size)
 
 
-def _inflate(packed: memoryview, path: str, entry: zipfile.ZipInfo) -> bytes:
+def _packed_parts(file: IO[bytes], start: int, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    file.seek(start)
+    left = entry.compress_size
+    while part := file.read(min(left, 16 * limits.KIB)):  # deflate makes at most 17 MiB of that
+        left -= len(part)
+        yield part
+
+
+def _inflate(packed: Iterator[bytes], path: str, entry: zipfile.ZipInfo) -> bytes:
     out = io.BytesIO()
-    if entry.compress_type == zipfile.ZIP_STORED:
-        out.write(packed)
-    else:
-        inflater = zlib.decompressobj(-zlib.MAX_WBITS)
-        rest: memoryview | bytes = packed
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+    is_stored = entry.compress_type == zipfile.ZIP_STORED
+    for part in packed:
         try:
-            while out.tell() <= entry.file_size:
-                part = inflater.decompress(rest, limits.MIB)
-                if not part:
-                    break
-                out.write(part)
-                rest = inflater.unconsumed_tail
+            out.write(part if is_stored else inflater.decompress(part))
         except zlib.error:
             raise _damaged_zip(path) from None
-    if out.tell() > entry.file_size:
-        raise ContentError(f"`{path}` is larger than the archive declares", code="false-size")
+        if out.tell() > entry.file_size:
+            raise ContentError(f"`{path}` is larger than the archive declares", code="false-size")
+        if inflater.eof:
+            break
     data = out.getvalue()
     if len(data) != entry.file_size or zlib.crc32(data) != entry.CRC:
         raise _damaged_zip(path)

@@ -14,6 +14,7 @@ import random
 import socket
 import time
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from functools import cache, partial
 from ssl import SSLContext
 from tempfile import SpooledTemporaryFile
@@ -52,6 +53,8 @@ _MAX_FAILURES = 5
 _MAX_ERROR_BODY = 64 * KIB  # no more is read of an error's or a redirect's body
 _MAX_STALLS = 2  # each takes the whole timeout
 _MAX_TOTAL_WAIT = 150  # seconds; quotas are per minute, and a big install needs several minutes
+# Of the response that this thread is reading. It is counted beneath `requests`, out of our reach.
+_max_content = ContextVar("max_content", default=MAX_RESPONSE)
 
 Identify: TypeAlias = Callable[[SSLContext], None]  # loads a client certificate, if there is one
 
@@ -105,8 +108,8 @@ class _LimitedReader(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._received - self.content > MAX_FRAMING:
             raise _oversize_error(f"{MAX_FRAMING // MIB} MiB of headers, trailers or chunk sizes")
-        if self.content > MAX_RESPONSE + MIB:  # empty gzip blocks add nothing to a body
-            raise _oversize_error(f"{MAX_RESPONSE // MIB} MiB for one response")
+        if self.content > _max_content.get() + MIB:  # empty gzip blocks add nothing to a body
+            raise _oversize_error(f"{_max_content.get() // MIB:,} MiB for one response")
         seconds = self._stall_detector.seconds_left
         if seconds <= 0:
             raise TimeoutError
@@ -259,7 +262,9 @@ class Http:
         body.truncate()
         # Some servers declare a .gz file's own compression as its `Content-Encoding`. Keep it.
         is_gzip = urlsplit(url).path.lower().endswith((".gz", ".tgz"))
-        sent = {**headers, "Accept-Encoding": "identity"} if is_gzip else dict(headers)
+        sent = dict(headers)
+        if is_gzip or request.max_size > MAX_RESPONSE:
+            sent["Accept-Encoding"] = "identity"
         # Plain HTTP is only used for loopback. Through a proxy, that would be the proxy's machine.
         direct = {"http": "", "all": ""} if url.startswith("http:") else None
         with request.session.request(
@@ -272,15 +277,7 @@ class Http:
             allow_redirects=False,
             proxies=direct,
         ) as reply:
-            while chunk := reply.raw.read1(64 * KIB, decode_content=not is_gzip):
-                body.write(chunk)
-                if reply.status_code != 200 and body.tell() >= _MAX_ERROR_BODY:
-                    break
-                if body.tell() > request.max_size:
-                    raise ContentError(
-                        f"the response is larger than {request.max_size // MIB} MiB",
-                        code="response-too-large",
-                    )
+            _read_body(reply, body, request.max_size, decodes=not is_gzip)
         return reply
 
 
@@ -330,6 +327,22 @@ def open_http_session(identify: Identify | None = None) -> requests.Session:
     for scheme in ("http://", "https://"):
         session.mount(scheme, _Adapter(identify))
     return session
+
+
+def _read_body(reply: requests.Response, body: IO[bytes], max_size: int, *, decodes: bool) -> None:
+    if decodes and reply.headers.get("Content-Encoding", "identity") != "identity":
+        max_size = min(max_size, MAX_RESPONSE)  # a few bytes can decode to any number
+    _max_content.set(max(max_size, MAX_RESPONSE))
+    declared_size = reply.raw.length_remaining or 0
+    while chunk := reply.raw.read1(64 * KIB, decode_content=decodes):
+        body.write(chunk)
+        if reply.status_code != 200:
+            if body.tell() >= _MAX_ERROR_BODY:
+                break
+        elif max(body.tell(), declared_size) > max_size:
+            raise ContentError(
+                f"the response is larger than {max_size // MIB:,} MiB", code="response-too-large"
+            )
 
 
 def _method(request: _Request) -> str:

@@ -128,7 +128,7 @@ class Source(ABC):
     def default_name(self) -> str:
         """The name of a skill from here whose front matter gives none."""
         last_part = re.split("[/:]", self.label)[-1]
-        return re.sub(r"(?i)\.(git|zip|skill)$", "", last_part)
+        return re.sub(r"(?i)\.(git|zip|skill|tar\.gz|tgz)$", "", last_part)
 
     @property
     def collection_name(self) -> str:

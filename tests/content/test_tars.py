@@ -6,13 +6,18 @@ import tarfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillsync.content.archive import TarArchive
+from skillsync.content.archive_file import ScratchFile
+from skillsync.content.tar import TarArchive
 from skillsync.errors import ContentError
 from tests.support.skills import skill, tarred
 
 FILES = skill(files={f"{'é' * 60}/a.md": b"a", "b.md": b"b" * 600})
 TAR = gzip.decompress(tarred(FILES))
 FIELDS = [b"\0", b"\xff" * 12, b"\x80" + b"\xff" * 11, b"-0000001000\0", b"9" * 9, b"x", b"L", b"S"]
+
+
+def read(tar):
+    return TarArchive(ScratchFile([tar])).read(".").files
 
 
 def with_checksums(tar):
@@ -25,7 +30,7 @@ def with_checksums(tar):
 
 
 def test_long_names_in_extended_headers_are_read():
-    assert {file.path: file.data for file in TarArchive(TAR).read(".").files} == FILES
+    assert {file.path: file.data for file in read(TAR)} == FILES
 
 
 @given(
@@ -44,7 +49,7 @@ def test_an_edited_tar_gives_no_other_error_and_no_more_than_it_holds(edits):
         at = block * tarfile.BLOCKSIZE + offset
         tar[at : at + len(data)] = data
     try:
-        files = TarArchive(with_checksums(tar)).read(".").files
+        files = read(with_checksums(tar))
     except ContentError:
         return
     assert sum(len(file.data) for file in files) <= len(TAR)

@@ -4,7 +4,6 @@ import datetime
 import gzip
 import ipaddress
 import json
-import random
 import shutil
 import ssl
 import tarfile
@@ -277,7 +276,6 @@ def edited(change):
     return gzip.compress(change(gzip.decompress(with_file("a", b"x" * 600))), 1)
 
 
-NOISE = random.Random(0).randbytes
 REFUSED_TARS = {
     "absolute": (lambda: with_file("/etc/x"), "absolute path"),
     "drive": (lambda: with_file("C:\\x"), "drive letter"),
@@ -296,12 +294,7 @@ REFUSED_TARS = {
     "pipe": (lambda: with_file("a", kind=tarfile.FIFOTYPE), "device, pipe"),
     "unknown-type": (lambda: with_file("a", kind=b"Z"), "device, pipe"),
     "sparse": (lambda: with_file("a", kind=tarfile.GNUTYPE_SPARSE), "sparse file"),
-    "size": (lambda: with_file("a", NOISE(10 << 20)), "larger than 10 MiB"),
     "files": (lambda: tarred({**skill(), **{f"{n}": b"" for n in range(10_000)}}), "10,000 files"),
-    "unpacked": (
-        lambda: gzip.compress(NOISE(6 << 20), 1) + gzip.compress(bytes(8 << 20), 1) * 68,
-        "more than 500 MiB",
-    ),
     "depth": (lambda: with_file("d/" * 9 + "a"), "more than 8 folders deep"),
     "ratio": (lambda: with_file("a", bytes(2 << 20)), "compression ratio"),
     "bomb": (lambda: gzip.compress(bytes(8 << 20), 1) * 100, "compression ratio"),

@@ -334,7 +334,7 @@ def _not_found_hint(text: str, page: Page) -> str:
         add = command_line("skillsync add", name, options=f"--skill {quote(last)}")
         return f"if that is a skill's name, run `{add}`"
     if page.url.startswith("http") and page.url.lower().endswith(".md"):
-        return "if that is a file and no repository, download it into a folder, and add that"
+        return "nor could it be downloaded as a file; to see why, write url: before the URL"
     if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_view):
         return "nor has it a well-known index; for an archive, write url: before the URL"
     return _npx_prefix_hint(text)

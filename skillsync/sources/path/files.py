@@ -24,7 +24,7 @@ from skillsync.content.paths import (
 from skillsync.content.tree import UncheckedTree
 from skillsync.errors import ContentError, NotFoundError, SourceError
 from skillsync.git.clones import Clones, find_private
-from skillsync.limits import MAX_ARCHIVE, MAX_DEPTH, MAX_FILES, check_totals
+from skillsync.limits import MAX_DEPTH, MAX_FILES, check_totals
 from skillsync.sources.source import MAX_BROWSED_SIZE, PathContents, path_from
 
 if TYPE_CHECKING:
@@ -32,7 +32,9 @@ if TYPE_CHECKING:
     from skillsync.sources.client import SkillSummary
 
 
-ARCHIVE_SUFFIXES = (".zip", ".skill")
+ZIP_SUFFIXES = (".zip", ".skill")
+ARCHIVE_SUFFIXES = (*ZIP_SUFFIXES, ".tar.gz", ".tgz")
+OPEN_ARCHIVES = 8  # how many are kept; each may have a temporary file
 
 _MAX_PATHS = 25 * MAX_FILES  # ignored packages can far outnumber the skill's own files
 
@@ -134,7 +136,7 @@ class ArchiveFolder(NamedTuple):
 def find_in_archive(location: Path) -> ArchiveFolder | None:
     """Return the archive folder that a path names, or None if it leads into no archive."""
     for file in (location, *location.parents):
-        if file.suffix.lower() in ARCHIVE_SUFFIXES and file.is_file():
+        if file.name.lower().endswith(ARCHIVE_SUFFIXES) and file.is_file():
             status = file.stat()
             archive = _open_archive(file, (status.st_ino, status.st_size, status.st_ctime_ns))
             return ArchiveFolder.at(archive, location.relative_to(file).as_posix())
@@ -179,7 +181,7 @@ def require_local(root: Path, path: str) -> Path | ArchiveFolder:
     except OSError as error:
         raise _unreadable(error) from None
     if location.exists():
-        message = f"`{path}` is not a folder, .zip or .skill file"
+        message = f"`{path}` is not a folder, .zip, .skill or .tar.gz file"
         raise NotFoundError(message, hint="if it is another kind of archive, unpack it")
     raise NotFoundError(f"`{path}` does not exist", hint="paths are relative to skills.toml")
 
@@ -265,13 +267,15 @@ def browse_folder(location: Path, paths: Iterable[str]) -> PathContents:
             raise _unreadable(error) from None
 
 
-@lru_cache(maxsize=1)  # so an archive's directory is read once for all of its skills
-def _open_archive(file: Path, _state: object) -> "Archive":
-    """Read a zip file. `_state` is only a cache key, so that a changed file is read again."""
+@lru_cache(maxsize=OPEN_ARCHIVES)  # so an archive is listed once for all of its skills
+def _open_archive(path: Path, _state: object) -> "Archive":
+    """`_state` is only a cache key, so that a changed file is read again."""
     from skillsync.content.archive import ZipArchive
+    from skillsync.content.archive_file import LocalFile
+    from skillsync.content.tar import TarArchive, is_tar
 
-    with file.open("rb") as opened:
-        return ZipArchive(opened.read(MAX_ARCHIVE + 1))
+    file = LocalFile(path)
+    return TarArchive(file) if is_tar(file) else ZipArchive(file)
 
 
 def _list_paths(folder: Path) -> tuple[list[str], bool]:

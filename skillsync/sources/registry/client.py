@@ -19,7 +19,7 @@ from skillsync.errors import (
     attempt,
 )
 from skillsync.escape import command_line
-from skillsync.limits import check_archive_size
+from skillsync.limits import MAX_REGISTRY_ZIP, check_archive_size
 from skillsync.net.http import HttpStatusError
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
@@ -345,7 +345,7 @@ class AgentRegistryApi(RegistryApi):
             )
         size = text(reply, "sizeBytes")
         if size.isdecimal():
-            check_archive_size(int(size[:20]))
+            check_archive_size(int(size[:20]), MAX_REGISTRY_ZIP)
         try:
             with self._explain_errors(f"the archive of revision {revision} of `{skill}`"):
                 archive = self._transport.get_media(self._url(skill, revision))

@@ -12,15 +12,15 @@ from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Fetched, Member, Results, valid_members
-from skillsync.sources.path.files import ArchiveFolder
+from skillsync.sources.path.files import OPEN_ARCHIVES, ArchiveFolder
 from skillsync.sources.source import Guard, PathContents, Pin, Request, Source, Version
 from skillsync.sources.web.downloads import (
     Downloader,
     SkillIndex,
+    download_archive,
     download_skill,
     find_index,
     look_up,
-    open_archive,
 )
 from skillsync.sources.web.spec import IndexedSkill, WebArchive, WebSource, is_id
 
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class WebClient:
-    """Keeps every index and the most recent archive, so each is downloaded only once."""
+    """Keeps every index and the most recent archives, so each is downloaded only once."""
 
     def __init__(self, settings: Settings, reporter: Reporter, guard: Guard) -> None:
         self._downloader = Downloader(settings, reporter, guard)
@@ -146,11 +146,11 @@ class WebClient:
         return _raise_if_error(self._indexes[source.url])
 
     def _archive_folder(self, source: WebArchive) -> ArchiveFolder:
-        def download() -> Archive:
-            return open_archive(self._downloader.get(source, source.url).data)
-
         if source.url not in self._archives:
-            self._archives = {source.url: attempt(download)}
+            if len(self._archives) == OPEN_ARCHIVES:
+                del self._archives[next(iter(self._archives))]
+            download = partial(download_archive, self._downloader, source)
+            self._archives[source.url] = attempt(download)
         return ArchiveFolder.at(_raise_if_error(self._archives[source.url]), source.path)
 
 

@@ -1,5 +1,6 @@
-"""Downloads from a web site: an archive, its well-known index, or a skill in that index."""
+"""Downloads from a web site: an archive, a SKILL.md, a well-known index, or a skill in one."""
 
+import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -7,9 +8,12 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
-from skillsync.content.archive import Archive, TarArchive, ZipArchive, clean_name, is_tar
+from skillsync.content.archive import Archive, LoneSkillFile, ZipArchive, clean_name
+from skillsync.content.archive_file import ScratchFile, read_parts, read_start
+from skillsync.content.frontmatter import has_front_matter
 from skillsync.content.paths import SKILL_FILE, check_layout, is_dropped
-from skillsync.content.tree import File, UncheckedTree, digest
+from skillsync.content.tar import TarArchive, is_tar
+from skillsync.content.tree import File, UncheckedTree
 from skillsync.errors import (
     ContentError,
     DigestError,
@@ -18,15 +22,17 @@ from skillsync.errors import (
     UnavailableError,
     suggestion,
 )
-from skillsync.limits import MAX_INDEX, MAX_LISTED, MAX_RESPONSE, check_totals
+from skillsync.limits import KIB, MAX_ARCHIVE, MAX_INDEX, MAX_LISTED, MAX_RESPONSE, check_totals
 from skillsync.net.http import Http, HttpStatusError
 from skillsync.net.urls import is_safe_redirect
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Guard, Source
-from skillsync.sources.web.spec import IndexedSkill, WebSource, is_id
+from skillsync.sources.web.spec import IndexedSkill, WebArchive, WebSource, is_id
 
 _MAX_REDIRECTS = 10
+_START_SIZE = 8 * KIB  # enough to tell what a download is
+_PACKED = (b"PK\3\4", b"\x1f\x8b")  # how a zip and a gzip start
 _HTML_START = re.compile(rb"(?is)(\xef\xbb\xbf)?(?>\s|<!--.*?-->)*<(!doctype html|html)")
 
 INDEX_PATHS = (".well-known/agent-skills/index.json", ".well-known/skills/index.json")
@@ -44,7 +50,17 @@ class ForbiddenError(SourceError):
 
 class Download(NamedTuple):
     url: str  # after any redirects
-    data: bytes
+    file: ScratchFile
+
+    def read(self) -> bytes:
+        return read_start(self.file, self.file.size)
+
+    def digest(self) -> str:
+        sha256 = hashlib.sha256()
+        with self.file.open() as opened:
+            for part in read_parts(opened):
+                sha256.update(part)
+        return f"sha256:{sha256.hexdigest()}"
 
 
 class Downloader:
@@ -79,9 +95,9 @@ class Downloader:
         if host in self._outages:
             raise self._outages[host]
         try:
-            data = self._http.get(
+            file = self._http.get(
                 url,
-                lambda body: body.read(),
+                lambda body: ScratchFile(read_parts(body)),
                 most=max_size,
                 redirects=_MAX_REDIRECTS,
                 before_redirect=visit,
@@ -91,7 +107,7 @@ class Downloader:
             raise
         except HttpStatusError as reply:
             raise _http_error(reply.status, shown) from None
-        return Download(visited[-1], data)
+        return Download(visited[-1], file)
 
 
 class IndexEntry(NamedTuple):
@@ -116,18 +132,19 @@ class SkillIndex(NamedTuple):
 
 def is_web_page(data: bytes) -> bool:
     """Whether the data is HTML. Many sites answer every path with a page and HTTP 200."""
-    return _HTML_START.match(data[:8192]) is not None
+    return _HTML_START.match(data[:_START_SIZE]) is not None
 
 
-def open_archive(data: bytes) -> Archive:
-    """Open a download as tar or zip, going by its first bytes and never by its name."""
-    if is_web_page(data):
-        raise ContentError(
-            "the download is a web page, not an archive",
-            hint="give the file's own URL, one that needs no sign-in",
-            code="bad-archive",
-        )
-    return TarArchive(data) if is_tar(data) and not data.startswith(b"PK\3\4") else ZipArchive(data)
+def download_archive(downloader: Downloader, source: WebArchive) -> Archive:
+    """Download a zip, a tar or a lone SKILL.md."""
+    max_size = MAX_RESPONSE if source.is_markdown else MAX_ARCHIVE
+    download = downloader.get(source, source.url, max_size=max_size)
+    start = read_start(download.file, _START_SIZE)
+    is_skill_file = source.is_markdown or has_front_matter(start)
+    if is_skill_file and download.file.size <= MAX_RESPONSE and not start.startswith(_PACKED):
+        _refuse_web_page(start, f"a {SKILL_FILE}")
+        return LoneSkillFile(download.read())
+    return _open_archive(download.file)
 
 
 def parse_index(data: bytes, url: str) -> SkillIndex:
@@ -181,8 +198,9 @@ def find_index(downloader: Downloader, site: WebSource) -> SkillIndex:
         except ForbiddenError as denial:
             denials.append(denial)
             continue
-        if not is_web_page(download.data):
-            return parse_index(download.data, download.url)
+        data = download.read()
+        if not is_web_page(data):
+            return parse_index(data, download.url)
     if denials:
         raise denials[0]
     hint = "" if site.url == site.origin else f"if the index is at the root, write {site.origin}"
@@ -208,20 +226,35 @@ def download_skill(downloader: Downloader, index: SkillIndex, skill: IndexedSkil
     if entry.type == FILES:
         paths = [clean_name(path) for path in entry.files]
         return _download_files(
-            paths, lambda path: get(quote(f"./{skill.id}/{path}", errors="replace"))
+            paths, lambda path: get(quote(f"./{skill.id}/{path}", errors="replace")).read()
         )
     if not entry.url:
         raise ContentError("its entry in the index has no `url`", code="bad-index")
-    data = get(entry.url)
-    if entry.digest.lower() != digest(data):
+    download = get(entry.url, MAX_ARCHIVE if entry.type == ARCHIVE else MAX_RESPONSE)
+    actual = download.digest()
+    if entry.digest.lower() != actual:
         raise DigestError(
             "the download does not match the index's SHA-256 digest",
-            details=[f"expected  {entry.digest[:80] or '(none)'}", f"actual    {digest(data)}"],
+            details=[f"expected  {entry.digest[:80] or '(none)'}", f"actual    {actual}"],
             hint="try again; if it persists, tell the skill's publisher",
         )
     if entry.type == SKILL_MD:
-        return UncheckedTree([File(SKILL_FILE, data)])
-    return open_archive(data).read(".")
+        return UncheckedTree([File(SKILL_FILE, download.read())])
+    return _open_archive(download.file).read(".")
+
+
+def _open_archive(file: ScratchFile) -> Archive:
+    _refuse_web_page(read_start(file, _START_SIZE), "an archive")
+    return TarArchive(file) if is_tar(file) else ZipArchive(file)
+
+
+def _refuse_web_page(start: bytes, expected: str) -> None:
+    if is_web_page(start):
+        raise ContentError(
+            f"the download is a web page, not {expected}",
+            hint="give the file's own URL, one that needs no sign-in",
+            code="bad-archive",
+        )
 
 
 def _http_error(status: int, url: str) -> SourceError:
@@ -276,10 +309,14 @@ def _download_files(paths: list[str], get: Callable[[str], bytes]) -> UncheckedT
 
 
 def _download_link(
-    downloader: Downloader, index: SkillIndex, skill: IndexedSkill, link: str
-) -> bytes:
+    downloader: Downloader,
+    index: SkillIndex,
+    skill: IndexedSkill,
+    link: str,
+    max_size: int = MAX_RESPONSE,
+) -> Download:
     try:
-        return downloader.get(skill, urljoin(index.url, link), index.url).data
+        return downloader.get(skill, urljoin(index.url, link), index.url, max_size)
     except NotFoundError as error:  # the skill was published wrongly, not removed
         message = f"the index lists a file that is missing: {error.message}"
         raise SourceError(message, hint="tell the skill's publisher") from None

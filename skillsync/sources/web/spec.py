@@ -1,6 +1,6 @@
-"""How a web archive or a site's index is written in a manifest, a lock and a command line.
+"""How an archive, a SKILL.md or a site's index is written in a manifest, a lock or a command.
 
-Neither has revisions, so the content is the pin.
+None has revisions, so the content is the pin.
 
 This module implements `kinds.Kind`. Every command imports it, so slow imports are in functions.
 """
@@ -9,7 +9,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Final
 
-from skillsync.errors import UsageError
+from skillsync.content.paths import is_skill_file
+from skillsync.errors import SkillsyncError, SourceError, UsageError
 from skillsync.sources.registry.tables import Registries, Registry
 from skillsync.sources.source import (
     Fields,
@@ -72,7 +73,7 @@ class WebSource(Source):
 
 
 class WebArchive(WebSource):
-    """A folder of a zip or tar archive."""
+    """A folder of a zip or tar archive. A lone SKILL.md counts as an archive of that file."""
 
     may_inherit_licence = True
 
@@ -88,8 +89,17 @@ class WebArchive(WebSource):
         return self.url if self.path == "." else self.path
 
     @property
+    def is_markdown(self) -> bool:
+        return _is_markdown_url(self.url)
+
+    @property
     def default_name(self) -> str:
-        return re.sub(ARCHIVE_SUFFIX, "", self.label.rpartition("/")[2])
+        folder, _, name = self.label.rpartition("/")
+        if self.path == "." and _is_skill_file_url(self.url):
+            return folder.rpartition("/")[2].partition(":")[0]  # at the root, the host
+        if self.path == "." and self.is_markdown:
+            return name[: -len(".md")]
+        return re.sub(ARCHIVE_SUFFIX, "", name)
 
     @property
     def collection_name(self) -> str:
@@ -97,7 +107,7 @@ class WebArchive(WebSource):
 
     def declare(self, name: str, requested: str, registries: Registries) -> Fields:
         fields = {"url": self.url, "path": self.path}
-        return without_defaults(fields, path=".") if is_archive_url(self.url) else fields
+        return without_defaults(fields, path=".") if _names_a_file(self.url) else fields
 
     def path_to(self, other: Source) -> str | None:
         if isinstance(other, WebArchive) and other.url == self.url:
@@ -172,7 +182,7 @@ def collection_from_manifest(
     fields: Mapping[str, str], registries: Mapping[str, Registry]
 ) -> Request:
     url = check_url(fields["url"])
-    if "path" in fields or is_archive_url(url):
+    if "path" in fields or _names_a_file(url):
         return Request(web_archive(url, fields.get("path", ".")))
     return Request(Index(url))
 
@@ -238,7 +248,7 @@ def from_argument(argument: "Argument") -> "Place | None":
         _refuse_revision(argument)
         index = source.container
         if index is None:
-            return Place(Request(source), source.label)
+            return _place_of(source)
         return Place(Request(index), index.label, skills=(source.label,))
 
     if argument.revision is not None or argument.range is not None:
@@ -246,16 +256,43 @@ def from_argument(argument: "Argument") -> "Place | None":
     source = _possible_web_source(argument.text.rstrip("/"))
     if source is None:
         return None
-    fallbacks = [Place(Request(source), source.label)]
+    fallbacks = [_place_of(source)]
     if isinstance(source, Index) and source.url != source.origin:
         notice = f"{source.url} has no index of skills, so that of {source.origin} is used"
         fallbacks.append(Place(Request(Index(source.origin)), source.origin, notices=(notice,)))
-    return replace(parse_repository(argument), fallbacks=tuple(fallbacks))
+    try:
+        return replace(parse_repository(argument), fallbacks=tuple(fallbacks))
+    except SourceError:  # to read a page's URL, git is asked for the repository's refs
+        [(_, versions)] = argument.list_versions({argument.text: Request(source)})
+        if isinstance(versions, SkillsyncError):
+            raise
+        return fallbacks[0]
 
 
 def request_from(argument: "Argument") -> str | None:
     _refuse_revision(argument)
     return None
+
+
+def _names_a_file(url: str) -> bool:
+    return is_archive_url(url) or _is_skill_file_url(url)
+
+
+def _is_skill_file_url(url: str) -> bool:
+    return _is_markdown_url(url) and is_skill_file(url.rpartition("/")[2])
+
+
+def _is_markdown_url(url: str) -> bool:
+    return url.count("/") > 2 and url.lower().endswith(".md")
+
+
+def _place_of(source: Source) -> "Place":
+    from skillsync.sources.client import Place
+
+    notices: tuple[str, ...] = ()
+    if isinstance(source, WebArchive) and source.is_markdown:
+        notices = (f"{source.url} is one file, so no file beside it is installed",)
+    return Place(Request(source), source.label, notices=notices)
 
 
 def _refuse_revision(argument: "Argument") -> None:
@@ -264,7 +301,7 @@ def _refuse_revision(argument: "Argument") -> None:
 
 
 def _certain_web_source(text: str) -> Source | None:
-    """Return the archive, index or indexed skill, if the text cannot mean a git repository."""
+    """Return the file, index or indexed skill, if the text cannot mean a git repository."""
     from skillsync.sources.git.arguments import read_page
 
     prefix, _, rest = text.partition(":")
@@ -289,16 +326,26 @@ def _certain_web_source(text: str) -> Source | None:
     if match:
         index, id = Index(check_url(match["site"])), match["id"] or fragment
         return index.below(id) if id else index
+    is_in_a_repository = page and "/releases/" not in url
+    if _is_skill_file_url(url.partition("?")[0]) and not is_in_a_repository:
+        return web_archive(url)
     return None
 
 
 def _possible_web_source(url: str) -> Source | None:
-    """Return the archive or index that a URL means if it turns out not to be a repository."""
-    from skillsync.sources.git.arguments import read_page
+    """Return the file or index that a URL means if it turns out not to be a repository."""
+    from skillsync.sources.git.arguments import GITHUB, read_page
 
-    if not re.fullmatch(r"https?://[^#?@]+", url) or url.endswith(".git") or read_page(url):
+    if not re.fullmatch(r"https?://[^#?@]+", url) or url.endswith(".git"):
+        return None
+    page = read_page(url)
+    # A gist's or a bucket's `/raw/` only looks like a git host's.
+    if page and not (
+        _is_skill_file_url(url) and "/raw/" in url and not page.url.startswith(GITHUB)
+    ):
         return None
     try:
-        return web_archive(url) if is_archive_url(url) else Index(check_url(url))
+        is_a_file = is_archive_url(url) or _is_markdown_url(url)
+        return web_archive(url) if is_a_file else Index(check_url(url))
     except UsageError:
         return None
