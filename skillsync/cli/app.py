@@ -29,7 +29,7 @@ _AGENT_NAMES = frozenset({*EVERY_AGENT, *(agent.name for agent in AGENTS)})
 
 # The headings of `--help`. Each command is `module:function` in this package.
 _COMMANDS_BY_PURPOSE = {
-    "Find skills": {"search": "registry:search", "info": "info:info"},
+    "Find skills": {"search": "search:search", "info": "info:info"},
     "Choose and install them": {
         "init": "declare:init",
         "add": "add:add",
@@ -154,6 +154,25 @@ def _normalise_add_arguments(args: Sequence[str]) -> list[str]:
     return normalised
 
 
+def _normalise_search_arguments(args: Sequence[str]) -> list[str]:
+    """Turn `--source a/b c/d` into `--source a/b --source c/d`. A sentence is the query."""
+    normalised: list[str] = []
+    has_query = bool(args) and not args[0].startswith("-")
+    for index, word in enumerate(args):
+        if word == "--":
+            return [*normalised, *args[index:]]
+        follows_a_source = normalised[-2:-1] == ["--source"] or (
+            index > 0 and args[index - 1].startswith("--source=")
+        )
+        if follows_a_source and not word.startswith("-"):
+            # With the query still to come, it is at least the last word.
+            may_be_query = not has_query and (" " in word or index == len(args) - 1)
+            if not may_be_query and (_looks_like_source(word) or "*" in word):
+                normalised.append("--source")
+        normalised.append(word)
+    return normalised
+
+
 def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
     if option in _AGENT_OPTIONS:
         return word in _AGENT_NAMES
@@ -197,6 +216,8 @@ def _normalise_arguments(args: Sequence[str]) -> list[str]:
     before, after = args[:index], args[index + 1 :]
     if args[index] == "add":
         after = _normalise_add_arguments(after)
+    elif args[index] == "search":
+        after = _normalise_search_arguments(after)
     help_flags = [word for word in before if word in _HELP]
     other_flags = [word for word in before if word not in _HELP]
     return [*other_flags, args[index], *help_flags, *after]

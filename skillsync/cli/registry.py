@@ -1,4 +1,4 @@
-"""`search`, `pull` and `emulator`: the registry commands, which need no manifest."""
+"""`pull` and `emulator`: the registry commands, which need no manifest."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -11,40 +11,9 @@ from skillsync.cli.console import console
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import registry as command
 from skillsync.errors import plural
-from skillsync.escape import one_line
 from skillsync.sources.registry.tables import RegistryFlags
 
 Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
-
-
-def search(
-    context: Context,
-    query: Annotated[list[str], Argument(metavar="QUERY", show_default=False)],
-    top_k: Annotated[int, Option(metavar="N", help="The most results, from 1 to 100.")] = 10,
-    as_json: options.Json = False,
-    registry: options.RegistryName = None,
-    service: options.Service = None,
-    project: options.Project = None,
-    location: options.Location = None,
-    endpoint: options.Endpoint = None,
-) -> None:
-    """Search a registry by meaning, best first.
-
-    \b
-    Example:
-      skillsync search "quarterly reporting" --top-k 5
-    """
-    workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)
-    flags = RegistryFlags(registry, service, project, location)
-    hits = command.search(workspace, settings, console, flags, " ".join(query), top_k)
-    if as_json:
-        console.json([hit.to_json() for hit in hits])
-        return
-    width = max((len(hit.name) for hit in hits), default=0)
-    for hit in hits:
-        console.result(f"{hit.name:<{width}}  {one_line(hit.description, 120)}")
-    if not hits:
-        console.note("no skill matches")
 
 
 def pull(

@@ -1,6 +1,6 @@
 """`info` and `add --list`: show skills without writing anything to the project."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 
@@ -19,7 +19,7 @@ from skillsync.errors import (
     plural,
     suggestion,
 )
-from skillsync.formats.collection import listed_name
+from skillsync.formats.collection import Collection, listed_name
 from skillsync.formats.entry import LockEntry
 from skillsync.library.left_out import is_disabled
 from skillsync.policy import Policy
@@ -108,10 +108,11 @@ def list_offered(
     """List the skills that the request's sources offer. A pattern implies --follow here."""
     if any("*" in text for text in options.sources):
         options = replace(options, follows=True)
-    with _open_session(workspace, settings, reporter) as session:
+    with open_to_look(workspace, settings, reporter) as session:
         _, places = _find_places(session, workspace, options)
         if options.follows:
-            return _collection_members(session, places.values(), options)
+            followed = {place.label: options.follow(place).collection for place in places.values()}
+            return list_members(session, followed)
         choice = replace(options.choice, takes_all=not options.choice.words)
         chosen = choose_skills(places, choice, session.store.sources, reporter, Failures())
         members = []
@@ -129,7 +130,7 @@ def info(
     needs_content: bool = False,
 ) -> Details | list[Member]:
     """Return one skill's details, or the list of skills if the source has several."""
-    with _open_session(workspace, settings, reporter) as session:
+    with open_to_look(workspace, settings, reporter) as session:
         project, places = _find_places(session, workspace, options)
         [place] = places.values()
         if place.declared_as:
@@ -190,11 +191,15 @@ def _read_earlier_pins(
     return [PastPin(pin.entry, pin.commit, policy.check_denied(pin.entry)) for pin in pins]
 
 
-def _open_session(
+def open_to_look(
     workspace: Workspace, settings: Settings, reporter: Reporter
 ) -> AbstractContextManager[Session]:
-    """Open a read-only session. `min-age` limits what is installed, not what is shown."""
-    return open_session(workspace, settings._replace(ignores_age=True), reporter, writes=False)
+    """Open a session that changes nothing. `min-age` limits what is installed, not what is shown.
+
+    Paths start at the project's folder. Before the first `add -g`, it exists only while locked.
+    """
+    settings, is_missing = settings._replace(ignores_age=True), not workspace.root.is_dir()
+    return open_session(workspace, settings, reporter, writes=is_missing, recovers=False)
 
 
 def _find_places(
@@ -206,11 +211,9 @@ def _find_places(
     return project, find_places(options, project, registries, session)
 
 
-def _collection_members(
-    session: Session, places: Iterable[Place], options: AddOptions
-) -> list[Member]:
-    """List the skills that a collection for each place would have."""
-    queries = {place.label: ListQuery("", options.follow(place).collection) for place in places}
+def list_members(session: Session, collections: Mapping[str, Collection]) -> list[Member]:
+    """List the skills that these collections would have. Errors name them by their keys."""
+    queries = {label: ListQuery("", collection) for label, collection in collections.items()}
     answers = read_member_lists(queries, session.policy, session.store, cached=False)
     members = []
     for _, listed in require_all(iter(answers.items())):

@@ -1,7 +1,6 @@
-"""`search`, `pull` and `emulator`: the commands for a registry, which need no manifest."""
+"""`pull` and `emulator`: the commands for a registry, which need no manifest."""
 
 import os
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,46 +15,19 @@ from skillsync.formats.names import SKILL
 from skillsync.install.git_edits import without_gits_changes
 from skillsync.install.installer import Installer, refuse_install_conflicts
 from skillsync.install.plan import Action, plan_target, scan_skill_folder
-from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.check import find_failed_scans
 from skillsync.resolve.versions import require_skills
 from skillsync.settings import Settings
-from skillsync.sources.registry.api import check_search
-from skillsync.sources.registry.client import RegistryClient
-from skillsync.sources.registry.replies import SkillInfo
-from skillsync.sources.registry.spec import LATEST, WholeRegistry, parse_skill
+from skillsync.sources.registry.spec import LATEST, parse_skill
 from skillsync.sources.registry.tables import Registries, RegistryFlags
 from skillsync.sources.source import Request
 from skillsync.store.store import check_lock
 from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
-from skillsync.workspace.project import load_if_any, load_project, load_without_lock, read_manifest
+from skillsync.workspace.project import load_if_any, load_project, load_without_lock
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import load_trust
 from skillsync.workspace.workspace import Workspace, exclusive
-
-
-def search(
-    workspace: Workspace,
-    settings: Settings,
-    reporter: Reporter,
-    flags: RegistryFlags,
-    query: str,
-    top_k: int,
-) -> list[SkillInfo]:
-    check_search(query, top_k)
-    registries = nearby_registries(workspace, settings, reporter, flags)
-    if not registries.is_set_up:
-        raise UsageError(
-            "`search` asks a registry, and none is set up",
-            hint="pass --project and --location; "
-            "for a repository's skills, run `skillsync add OWNER/REPO --list`",
-        )
-    registry = registries.choose()
-    manifest = read_manifest(workspace) if workspace.has_manifest else None
-    SourceGuard(load_policy(manifest, settings)).check(WholeRegistry(registry))
-    with closing(RegistryClient.from_settings(settings, reporter)) as client:
-        return client.api(registry).search(query, top_k)
 
 
 def nearby_registries(

@@ -199,6 +199,7 @@ class Cache:
         self.licences = LicenceCache(self.folder / "licences-v1")
         self._ignore_files = _MetadataFolder(self.folder / "ignored-v1")
         self.commits = _MetadataFolder(self.folder / "commits-v1")  # subjects, by two pins
+        self.catalogues = _MetadataFolder(self.folder / "searched-v1")  # for `search`, by commit
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._keys: dict[str, set[str]] | None = None  # by content hash
@@ -311,6 +312,7 @@ class Cache:
             self.licences.metadata.folder,
             self._ignore_files.folder,
             self.commits.folder,
+            self.catalogues.folder,
         )
         for folder in folders:
             with suppress(FileNotFoundError):

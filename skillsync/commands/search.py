@@ -1,0 +1,252 @@
+"""`search`: asks a registry, or ranks the skills of any sources as `match` ranks those on disk."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from skillsync.commands.arguments import AddOptions, find_places
+from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues
+from skillsync.commands.choice import Choice
+from skillsync.commands.info import open_to_look
+from skillsync.commands.session import Session
+from skillsync.content.paths import fold, relative_path
+from skillsync.errors import Failures, SkillsyncError, UsageError, attempt, first_lines
+from skillsync.escape import command_line, quote
+from skillsync.formats.collection import Collection, Patterns, folder_name
+from skillsync.formats.names import COLLECTION
+from skillsync.library.index import Fields, Ranker
+from skillsync.policy import SourceGuard, load_policy
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+from skillsync.sources.client import Place
+from skillsync.sources.git.arguments import GITHUB
+from skillsync.sources.git.spec import HEAD, is_github_shorthand, range_in
+from skillsync.sources.kinds import parse_source
+from skillsync.sources.registry.api import check_search
+from skillsync.sources.registry.replies import SkillInfo
+from skillsync.sources.registry.spec import LATEST, RegistrySource, WholeRegistry
+from skillsync.sources.registry.tables import Registry, RegistryFlags
+from skillsync.sources.source import Request, Source
+from skillsync.workspace.project import Project, blank_project, load_if_any
+from skillsync.workspace.trust import load_trust
+from skillsync.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    query: str
+    top_k: int
+    sources: Sequence[str]  # as `add` takes them
+    cwd: Path
+    flags: RegistryFlags
+    endpoint: str | None
+
+
+@dataclass(frozen=True)
+class Hit:
+    name: str
+    description: str
+    source: Source
+    add_command: str
+
+
+def search(
+    workspace: Workspace,
+    settings: Settings,
+    reporter: Reporter,
+    options: SearchOptions,
+    failures: Failures,
+) -> list[SkillInfo] | list[Hit]:
+    """Return the best skills first. The error of a source is saved, and hides no other source."""
+    check_search(options.query, options.top_k)
+    project = load_if_any(workspace, reporter) or blank_project(workspace)
+    registries = project.registries(options.flags, settings)
+    if registries.is_set_up and not options.sources:
+        return _ask_registry(project, settings, reporter, registries.choose(), options)
+    if not (options.sources or project.manifest.skills or project.manifest.collections):
+        command = command_line("skillsync search", options.query, options="--source OWNER/REPO")
+        raise UsageError(
+            "there is nothing to search: no source is given or declared, and no registry is set up",
+            hint=f"run `{command}`; for a registry, pass --project and --location",
+        )
+
+    with open_to_look(workspace, settings, reporter) as session:
+        if options.sources:
+            places = _typed_places(session, project, options, failures)
+        else:
+            places = _declared_places(project, settings, failures)
+        skills = _gather(read_catalogues(workspace, session, places), reporter, failures)
+    policy = session.policy.following(project.lock_file.collections)
+
+    hits: list[Hit] = []
+    for skill in _rank(skills, options.query):
+        source = skill.request.source
+        if denial := policy.check_denied(source):
+            reporter.note(f"{source} is left out: {denial.message}")
+            continue
+        command = _add_command(skill, project, options.cwd, options.endpoint)
+        hits.append(Hit(skill.name, skill.description, source, command))
+        if len(hits) == options.top_k:
+            break
+    return hits
+
+
+def _ask_registry(
+    project: Project,
+    settings: Settings,
+    reporter: Reporter,
+    registry: Registry,
+    options: SearchOptions,
+) -> list[SkillInfo]:
+    from skillsync.sources.registry.client import RegistryClient  # slow to load
+
+    SourceGuard(load_policy(project.manifest, settings)).check(WholeRegistry(registry))
+    with closing(RegistryClient.from_settings(settings, reporter)) as client:
+        return client.api(registry).search(options.query, options.top_k)
+
+
+def _typed_places(
+    session: Session, project: Project, options: SearchOptions, failures: Failures
+) -> dict[str, Place | Collection]:
+    """A pattern is read as a collection, as `add --list` reads it."""
+    registries = project.registries(options.flags, session.settings)
+    places: dict[str, Place | Collection] = {}
+    for text in options.sources:
+        arguments = AddOptions([text], options.cwd, Choice(), options.flags, follows="*" in text)
+        found = attempt(partial(find_places, arguments, project, registries, session))
+        if isinstance(found, SkillsyncError):
+            failures.save([(text, found)])
+        elif arguments.follows:
+            places[text] = arguments.follow(found[text]).collection
+        else:
+            places[text] = found[text]
+    return places
+
+
+def _declared_places(
+    project: Project, settings: Settings, failures: Failures
+) -> dict[str, Place | Collection]:
+    """Each collection without its patterns, and all of the source that each skill is a part of.
+
+    Nobody has typed these, so one elsewhere on this machine needs the user's trust.
+    """
+    trust = load_trust(project.workspace, settings)
+    places: dict[str, Place | Collection] = {}
+    seen = set()
+    for name, collection in _declared_sources(project):
+        if collection in seen:
+            continue
+        seen.add(collection)
+        source = attempt(partial(collection.source.complete, None, settings))
+        if isinstance(source, SkillsyncError):
+            failures.save([(name, source.about(name))])
+        elif refusal := trust.check_source(source):
+            failures.save([(name, refusal.about(name))])
+        elif collection.is_listed:
+            places[name] = collection
+        else:
+            places[name] = Place(Request(source, collection.requested), source.label)
+    return places
+
+
+def _declared_sources(project: Project) -> Iterator[tuple[str, Collection]]:
+    for name, collection in project.manifest.collections.items():
+        yield project.names.word_for(name, COLLECTION), collection._replace(patterns=Patterns())
+    for name, (source, requested) in project.manifest.skills.items():
+        if not source.has_history:
+            requested = ""
+        elif range_in(requested) or source.exact_version(requested):
+            requested = HEAD  # these pin one skill, where a branch or tag is the repository's
+        yield name, Collection(_whole(source, project.root), requested)
+
+
+def _whole(source: Source, root: Path) -> Source:
+    """The repository, site or archive that a skill is in. A folder stands for itself."""
+    if source.local_path is None:
+        return source.container or parse_source(f"{str(source).partition('#')[0]}#.")
+    for height, parent in enumerate(PurePosixPath(source.local_path).parents, 1):
+        if os.path.isfile(root / parent):
+            return source.below("../" * height)
+    return source
+
+
+def _gather(
+    catalogues: Mapping[str, Catalogue | SkillsyncError], reporter: Reporter, failures: Failures
+) -> list[Listed]:
+    """The skills of every source that could be read. One that several places have counts once."""
+    skills: dict[tuple[str, str, str], Listed] = {}
+    for label, catalogue in catalogues.items():
+        if isinstance(catalogue, SkillsyncError):
+            failures.save([(label, catalogue.about(label))])
+            continue
+        for warning in first_lines(catalogue.warnings):
+            reporter.warn(warning)
+        for note in catalogue.notes:
+            reporter.note(note)
+        for skill in catalogue.skills:
+            skills.setdefault((skill.request.source.identity, skill.description, skill.body), skill)
+    return list(skills.values())
+
+
+def _rank(skills: Sequence[Listed], query: str) -> list[Listed]:
+    rows = []
+    for skill in skills:
+        rows.append(Fields(skill.name, " ".join([skill.description, *skill.tags]), skill.body))
+    scores = Ranker(rows).scores(query)
+    best_first = sorted(scores, key=lambda row: (-round(scores[row], 4), skills[row].name, row))
+    return [skills[row] for row in best_first]
+
+
+def _add_command(skill: Listed, project: Project, cwd: Path, endpoint: str | None) -> str:
+    """The command that adds exactly this skill, when it is typed in `cwd`."""
+    source, requested = skill.request
+    argument, options = str(source), []
+    if source.local_path is not None:
+        argument = _path_argument(project.root / source.local_path, cwd)
+    elif source.has_history:
+        shorthand = source.origin.removeprefix(f"{GITHUB}/")
+        is_clear = is_github_shorthand(shorthand) and not os.path.isdir(cwd / shorthand)
+        argument = shorthand if is_clear else source.origin
+        path = source.container and source.container.path_to(source)
+        options += ["--skill", path or "."]
+
+    if range := range_in(requested):
+        options += ["--range", range]
+    elif requested not in ("", HEAD if source.has_history else LATEST):
+        options += ["--ref", requested]
+    if endpoint and isinstance(source, RegistrySource):
+        options += ["--endpoint", endpoint]
+    if name := _free_name(skill, project):
+        options += ["--name", name]
+    return command_line("skillsync add", argument, options=" ".join(map(quote, options)))
+
+
+def _path_argument(location: Path, cwd: Path) -> str:
+    """From `cwd`, unless the absolute path is shorter."""
+    absolute = Path(os.path.normpath(location))
+    relative = relative_path(cwd, absolute)
+    if relative.partition("/")[0] not in (".", ".."):
+        relative = f"./{relative}"
+    return min(relative, absolute.as_posix(), key=len)
+
+
+def _free_name(skill: Listed, project: Project) -> str:
+    """Another folder name, if the usual one is not to be had. Else empty."""
+    source = skill.request.source
+    holders = {fold(name): entry.source for name, entry in project.lock.items()}
+    holders |= {fold(name): request.source for name, request in project.manifest.skills.items()}
+
+    def is_taken(name: str) -> bool:
+        if holder := holders.get(fold(name)):
+            return not (holder.matches(source) or holder.identity == source.identity)
+        return any(os.path.lexists(target.path / name) for target in project.targets)
+
+    usual = folder_name(skill.name, source)
+    name, number = usual or "skill", 1
+    while is_taken(name):
+        number += 1
+        name = f"{usual or 'skill'}-{number}"
+    return "" if name == usual else name
