@@ -62,6 +62,9 @@ def add(
     from_lock: Annotated[
         bool, Option("--from-lock", help="Follow the exact pins of another project's lock.")
     ] = False,
+    editable: Annotated[
+        bool, Option("--editable", help="Link to a folder of yours, so that an edit is live.")
+    ] = False,
     exclude: Annotated[
         list[str] | None, Option(metavar="GLOB", help="Names or paths to leave out; repeatable.")
     ] = None,
@@ -96,6 +99,7 @@ def add(
       skillsync add acme/approved-skills --from-lock
       skillsync add https://docs.example.com --skill billing
       skillsync add ../style/house-style
+      skillsync add ./skills/release --editable
       skillsync add report-writer --project acme-ai --location us-central1
       skillsync add sql-review@4500503402626678784
       skillsync add 'finance-*' --follow
@@ -115,6 +119,7 @@ def add(
         follows=follow or from_lock or plugin is not None,
         plugin=plugin,
         from_lock=from_lock,
+        editable=editable,
     )
     if lists:
         from skillsync.cli.info import show_offered

@@ -36,7 +36,7 @@ def list_(
     """List the declared skills and those on disk, with state, revision and origin.
 
     A skill's state is the first that applies of: denied, disabled, edited, missing, stale, pulled,
-    local, held and locked. Its line ends with the others. No source is asked.
+    local, held, editable and locked. Its line ends with the others. No source is asked.
 
     \b
     Examples:

@@ -25,7 +25,7 @@ from skillsync.commands.init import (
 )
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.warnings import resolve_and_warn
-from skillsync.errors import Failures, UsageError
+from skillsync.errors import Failures, TrustError, UsageError
 from skillsync.formats.collection import Collection, listed_name
 from skillsync.formats.entry import Lock
 from skillsync.formats.manifest import MANIFEST_FILE
@@ -43,6 +43,7 @@ from skillsync.sources.client import Place
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
+from skillsync.workspace.targets import editable_folder
 from skillsync.workspace.workspace import Workspace
 
 _Declared: TypeAlias = Mapping[str, Mapping[str, Requirement]]  # by source identity, then by name
@@ -91,6 +92,8 @@ def add(
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_or_start(workspace, targets)
         found = _find(session, before, options, failures)
+        if options.editable:
+            _check_editable(before, found)
         is_new = before.saved_manifest is None
         if is_new and not targets:
             detected = detect_targets(workspace, reporter, found.sources)
@@ -105,7 +108,8 @@ def add(
             found.collections,
             targets,
             options.flags,
-            members=_staying_members(before, requests),
+            members=set() if options.editable else _staying_members(before, requests),
+            editable=options.editable,
         )
         scope = Scope(pinned=found.skills, added_collections=found.collections.keys())
         resolution = resolve_and_warn(session, additions.declare(settings), scope, failures)
@@ -154,6 +158,9 @@ def add(
 
 
 def _check(options: AddOptions) -> None:
+    if options.editable and options.follows:
+        hint = "--all makes every skill of a folder editable"
+        raise UsageError("--editable applies to single skills, and not to a collection", hint=hint)
     if options.choice.words and options.choice.takes_all:
         raise UsageError("--skill and --all exclude one another")
     if options.follows and options.name is not None and len(options.sources) > 1:
@@ -162,6 +169,18 @@ def _check(options: AddOptions) -> None:
         raise UsageError("--plugin needs a name")
     if options.plugin and options.from_lock:
         raise UsageError("--plugin and --from-lock exclude one another")
+
+
+def _check_editable(project: Project, found: _Found) -> None:
+    for name, skill in found.skills.items():
+        source = skill.entry.source
+        if source.local_path is None:
+            hint = "clone it, and add the folder; `skillsync patch` keeps edits to any skill"
+            raise UsageError("--editable needs a folder", hint=hint).about(name)
+        try:
+            editable_folder(project.workspace, source)
+        except TrustError as error:
+            raise UsageError(error.message, hint=error.hint).about(name) from None
 
 
 def _find(session: Session, project: Project, options: AddOptions, failures: Failures) -> _Found:

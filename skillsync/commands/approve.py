@@ -20,7 +20,7 @@ from skillsync.errors import (
     suggestion,
 )
 from skillsync.escape import command_line
-from skillsync.formats.approvals import PROJECT, Approval, record_name
+from skillsync.formats.approvals import PROJECT, Approval, path_name, record_name
 from skillsync.formats.entry import members_of
 from skillsync.formats.names import SKILL
 from skillsync.git.command import Git
@@ -29,7 +29,7 @@ from skillsync.reporter import Reporter
 from skillsync.review.approvals import describe
 from skillsync.review.base import Base, Worktree, empty_base, read_base, read_worktree
 from skillsync.review.build import is_named, review_project
-from skillsync.review.model import FALSE_PIN, NOT_READ, Review, SkillChange, path_name
+from skillsync.review.model import FALSE_PIN, NOT_READ, Review, SkillChange
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project, load_project, read_approvals, write_approvals
 from skillsync.workspace.workspace import Workspace
@@ -126,8 +126,10 @@ def _find_named(session: Session, project: Project, base: Base, words: Sequence[
     if unlocked := sorted(skills - project.lock.keys()):
         raise CheckError("it is not locked yet", hint="run `skillsync lock`").about(*unlocked)
 
-    changes = _review_skills(session, project, base, skills)
-    changes += _review_paths(session, project, base, named.unknown)
+    editable = {name for name in skills if project.lock[name].is_editable}
+    folders = [project.lock[name].source.label for name in sorted(editable)]
+    changes = _review_skills(session, project, base, skills - editable)
+    changes += _review_paths(session, project, base, [*named.unknown, *folders])
     raise_together(_find_refusals(session, project, changes))
     names = {
         record_name(change.name) if change.new else path_name(change.name) for change in changes
@@ -159,7 +161,8 @@ def _review_paths(
 
     changes = []
     # The second base has the project's own lock, so that no locked skill is read.
-    for earlier in (base, replace(empty_base(base.git), lock_file=project.lock_file)):
+    locked = project.lock_file.without_editable()
+    for earlier in (base, replace(empty_base(base.git), lock_file=locked)):
         if not pending:
             break
         unlocked = [

@@ -50,6 +50,7 @@ class AddOptions:
     follows: bool = False
     plugin: str | None = None
     from_lock: bool = False
+    editable: bool = False
 
     def follow(self, place: Place) -> Followed:
         """The collection that `--follow` makes of an argument."""

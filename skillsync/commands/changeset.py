@@ -9,13 +9,14 @@ from typing import TypeAlias
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
-from skillsync.errors import Failures, SkillsyncError, UsageError, short_list
+from skillsync.errors import DeniedError, Failures, SkillsyncError, UsageError, short_list
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, members_of
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
 from skillsync.formats.manifest_edit import remove_override
-from skillsync.install.denied import find_denied_copies
+from skillsync.install.denied import find_denied, find_denied_copies
+from skillsync.install.editable import record_links
 from skillsync.install.installer import Installer, find_install_conflicts, warn_of_lost_edits
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import record_installed
@@ -90,7 +91,7 @@ def build_changeset(
         steps = with_denied_copies(session, project, lock, steps)
     if additions and failures.saved:
         project = additions.only_locked(lock).declare(session.settings)
-    failures.save(session.policy.following(lock.collections).find_denied(lock.skills).items())
+    failures.save(_find_denied(session, project, lock).items())
 
     succeeded = [result for result in resolution.results if result.name not in kept]
     pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
@@ -194,6 +195,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
             installer.apply(steps, changeset.targets, before=declarations, after=new_lock)
         else:
             installer.apply(steps, changeset.targets, after=rewrites)
+    record_links(project, lock.skills, session.settings)
     trust_typed_paths(project, session.settings, reporter)
     recover_kept_files(changeset.targets, session.settings, reporter)
     exclude_kept_paths(project, lock.skills, reporter)
@@ -218,10 +220,15 @@ def _plan(
 ) -> list[Step]:
     """A denied skill is planned as a disabled one."""
     wanted = dict(lock.skills)
-    for name in session.policy.following(lock.collections).find_denied(lock.skills):
+    for name in _find_denied(session, project, lock):
         wanted[name] = wanted[name].with_overrides(enabled=False)
     steps = [step for step in plan_steps(wanted) if step.name not in kept]
     return with_denied_copies(session, project, lock, steps)
+
+
+def _find_denied(session: Session, project: Project, lock: LockFile) -> dict[str, DeniedError]:
+    policy = session.policy.following(lock.collections)
+    return find_denied(project, lock.skills, policy, session.settings, session.reporter)
 
 
 def _check_targets(

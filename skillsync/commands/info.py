@@ -274,7 +274,9 @@ def _read_content(
     session: Session, project: Project, name: str, request: Request, locked: LockEntry | None
 ) -> SkillContent:
     store = session.store
-    entry = locked or require_skills({name: request}, session.policy, store)[name].entry
+    entry = locked
+    if entry is None or entry.is_editable:
+        entry = require_skills({name: request}, session.policy, store)[name].entry
     [(_, tree)] = store.require({name: entry}, project.targets)
     [change] = compare({}, {name: entry}, store, project.targets, diffs=False)
     findings = [finding for finding in change.findings if finding.kind not in _INSTALL_FINDINGS]

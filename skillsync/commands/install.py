@@ -197,8 +197,9 @@ def _is_up_to_date(
     ):
         return False
     steps = []
-    for step in plan_project(project, project.lock):
-        if step.action is not Action.KEEP:
+    for step in plan_project(project, project.lock, settings, reporter):
+        could_be_a_link = step.entry and step.entry.is_editable and not step.is_link
+        if step.action is not Action.KEEP or could_be_a_link:
             return False
         steps.append(step)
     if find_stale(project, settings, reporter):
@@ -221,6 +222,7 @@ def _is_plainly_allowed(project: Project, settings: Settings, reporter: Reporter
     policy = policy.following(project.lock_file.collections)
     if not policy.has_deny_rules:
         return True
-    from skillsync.install.denied import find_denied_copies
+    from skillsync.install.denied import find_denied, find_denied_copies
 
-    return not find_denied_copies(project, project.lock, policy, settings, reporter)
+    arguments = project, project.lock, policy, settings, reporter
+    return not (find_denied(*arguments) or find_denied_copies(*arguments))

@@ -4,6 +4,7 @@ It uses no network, and shows what it can of a project whose manifest or lock is
 """
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import is_damaged, parse_receipt, read_kept_paths, read_receipt
+from skillsync.install.editable import is_sound_link, with_present_files
 from skillsync.library.discovery import own_licence
 from skillsync.library.document import SkillDocument
 from skillsync.library.left_out import (
@@ -33,14 +35,25 @@ from skillsync.workspace.project import Project
 
 # A skill's state is the first of these that applies: what must not be used, what an install would
 # stop at or change, and then what is in order.
-STATES = ("denied", "disabled", "edited", "missing", "stale", "pulled", "local", "held", "locked")
+STATES = (
+    "denied",
+    "disabled",
+    "edited",
+    "missing",
+    "stale",
+    "pulled",
+    "local",
+    "held",
+    "editable",
+    "locked",
+)
 
 
 class Copy(NamedTuple):
     """A place that has a skill, or should have it."""
 
     path: Path
-    state: str  # locked, edited, missing, stale, pulled or local
+    state: str  # locked, editable, edited, missing, stale, pulled or local
     denial: DeniedError | None = None
 
 
@@ -107,8 +120,9 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
     skills = []
     order = {place: number for number, place in enumerate(documents)}
     for name in {*project.skill_names, *project.lock}:
-        copies = _find_copies(project, name, denied)
-        readable = [copy.path for copy in copies if copy.path in documents]
+        copies = _find_copies(project, name, denied, settings, reporter)
+        readable = [copy.path.resolve() for copy in copies if copy.state != "missing"]
+        readable = [place for place in readable if place in documents]
         document = documents[min(readable, key=order.__getitem__)] if readable else None
         if document or is_whole:
             skills.append(_project_skill(nearest, name, copies, document, cache))
@@ -152,18 +166,30 @@ def _project_skill(
     )
 
 
-def _find_copies(project: Project, name: str, denied: Mapping[Path, DeniedError]) -> list[Copy]:
+def _find_copies(
+    project: Project,
+    name: str,
+    denied: Mapping[Path, DeniedError],
+    settings: Settings,
+    reporter: Reporter,
+) -> list[Copy]:
     """A copy for each target that should have the skill, and each that still has it."""
     entry, wanted = project.lock.get(name), _wanted_targets(project, name)
     copies = []
     for target in project.targets:
         folder = target.path / name
+        if entry and entry.is_editable and is_sound_link(folder, project.root / entry.source.label):
+            copies.append(Copy(folder, "editable", denied.get(folder.resolve())))
+            continue
         is_folder = is_present(folder) and folder.is_dir() and not is_link(folder)
         if is_folder and entry and (target.path in wanted or folder in denied):
             is_its_copy = True
         else:
             receipt = read_receipt(folder) if is_folder else None
             is_its_copy = receipt is not None and receipt.by == "install"
+        if entry and entry.is_editable and is_its_copy:
+            with suppress(SkillsyncError):  # the state of the lock says what is wrong
+                entry = with_present_files(project, name, entry, settings, reporter)
         state = _state_of(folder, entry) if is_its_copy else "missing"
         if state != "missing" or target.path in wanted:
             copies.append(Copy(folder, state, denied.get(folder) if is_its_copy else None))
@@ -189,7 +215,7 @@ def _other_skills(
     """One for each distinct `SKILL.md` that the project lacks. A denied copy is never hidden."""
     places: set[Path] = set()
     for skill in listed:
-        places.update(copy.path for copy in skill.on_disk)
+        places.update(copy.path.resolve() for copy in skill.on_disk)
     hashes = {documents[place].hash for place in places if place in documents}
 
     others: dict[tuple[str, bool], ListedSkill] = {}
@@ -210,7 +236,7 @@ def _state_of(folder: Path, entry: LockEntry | None) -> str:
     if entry:
         found = inspect(folder, entry.overrides.keep, entry.listing.files)
         if as_comparable(found.listing, entry.written, folder) == entry.written:
-            return "locked"
+            return "editable" if entry.is_editable else "locked"
     elif is_present(folder / RECEIPT_FILE):
         found = inspect(folder, read_kept_paths(folder))
     else:

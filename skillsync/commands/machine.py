@@ -37,7 +37,7 @@ def fill_cache(workspace: Workspace, settings: Settings, reporter: Reporter) -> 
     with open_session(workspace, settings, reporter, writes=False) as session:
         cache = session.store.cache
         denied = session.policy.following(project.lock_file.collections).find_denied(project.lock)
-        lock = project.lock_file.without_disabled().without(denied).skills
+        lock = project.lock_file.without_disabled().without_editable().without(denied).skills
         for _, tree in session.store.require(lock, project.targets):
             cache.put(tree)
         licences = find_licence_files(session.store, lock, project.targets)

@@ -68,7 +68,8 @@ def export_notices(workspace: Workspace, settings: Settings, reporter: Reporter)
     """A licence that cannot be looked up is an error: no notice may be silently missing."""
     project = load_project(workspace)
     require_fresh(project, settings, reporter)
-    vendored = {name: entry for name, entry in project.lock.items() if entry.targets != ()}
+    lock = project.lock_file.without_editable().skills
+    vendored = {name: entry for name, entry in lock.items() if entry.targets != ()}
     with open_session(workspace, settings, reporter, writes=False) as session:
         files = dict(require_all(find_licence_files(session.store, vendored, project.targets)))
     return list(licence_notices(vendored, files))
@@ -134,6 +135,7 @@ def _component(name: str, entry: LockEntry, licence: str) -> dict[str, Any]:
     for key, value in facts.items():
         if value:
             properties.append({"name": f"skillsync:{key}", "value": value})
+    content = entry.listing.content.removeprefix("sha256:")
     fields = {
         "type": "library",
         "bom-ref": f"skill:{name}",
@@ -141,7 +143,7 @@ def _component(name: str, entry: LockEntry, licence: str) -> dict[str, Any]:
         "version": entry.version.tag or entry.revision or entry.short_revision,
         "description": entry.content.description,
         "scope": "excluded" if entry.targets == () else "required",
-        "hashes": [{"alg": "SHA-256", "content": entry.listing.content.removeprefix("sha256:")}],
+        "hashes": [] if entry.is_editable else [{"alg": "SHA-256", "content": content}],
         "licenses": licence and [{"expression": licence}],
         "purl": entry.source.package_url(entry.revision),
         "pedigree": entry.patch and {"patches": [{"type": "unofficial"}]},

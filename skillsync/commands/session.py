@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from skillsync.errors import CheckError, UsageError, suggestion
+from skillsync.escape import command_line
 from skillsync.formats.entry import Lock, members_of
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
 from skillsync.formats.names import SKILL, Named, Names, bare_name
@@ -81,6 +82,12 @@ def find_locked(project: Project, word: str, verb: str) -> str:
         raise undeclared(word, names)
     if name not in project.lock:
         raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
+    if project.lock[name].is_editable:
+        disable = command_line("skillsync disable", names.word_for(name, SKILL))
+        raise UsageError(
+            f"it is editable, so there is no pin to {verb}",
+            hint=f"change {project.lock[name].source.local_path} itself, or run `{disable}`",
+        ).about(name)
     return name
 
 

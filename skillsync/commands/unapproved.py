@@ -1,28 +1,38 @@
 """Finds the skills that lack an approval which `require-approval` asks for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from skillsync.content.folder import checkout_root
 from skillsync.errors import PolicyError
 from skillsync.escape import command_line
 from skillsync.formats.approvals import (
     APPROVALS_FILE,
     load_approvals,
+    path_name,
     record_name,
 )
 from skillsync.formats.names import SKILL, bare_name
 from skillsync.formats.policy import RequireApproval
 from skillsync.policy import Policy
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.workspace.project import Project, read_approvals
 
 
-def find_unapproved(project: Project, policy: Policy) -> Iterator[PolicyError]:
+def find_unapproved(
+    project: Project, policy: Policy, settings: Settings, reporter: Reporter
+) -> Iterator[PolicyError]:
     """Hold the enabled skills to each `require-approval`."""
     key = RequireApproval.KEY
     for file in policy.files:
         if key not in file.rules:
             continue
-        approved = _approved_beside(file.label, project) if file.is_outer else _approved_in(project)
+        hashes = _hashes_to_approve(project, settings, reporter)
+        if file.is_outer:
+            approved = _approved_beside(file.label, hashes)
+        else:
+            approved = _approved_in(project, hashes)
         names = []
         for name, entry in sorted(project.lock.items()):
             is_bound = file in policy.binding(key, entry.source, name, entry.collection)
@@ -42,19 +52,41 @@ def find_unapproved(project: Project, policy: Policy) -> Iterator[PolicyError]:
             yield PolicyError(message, details=file.warnings, hint=hint).about(name)
 
 
-def _approved_in(project: Project) -> set[str]:
+def _hashes_to_approve(project: Project, settings: Settings, reporter: Reporter) -> dict[str, str]:
+    """By skill. An editable one is approved as hand-written, so it has no hash without git."""
+    hashes = {}
+    for name, entry in project.lock_file.without_editable().skills.items():
+        hashes[name] = entry.listing.content_and_modes
+    workspace = project.workspace
+    if project.editable_folders and checkout_root(project.root) and not workspace.is_global:
+        from skillsync.git.clones import Clones
+        from skillsync.review.approvals import describe
+        from skillsync.review.base import read_base, read_worktree
+
+        base = read_base(workspace, "HEAD", settings, reporter)
+        worktree = read_worktree(base.git, base.commit) if base.git else None
+        paths = {
+            name: path_name(project.lock[name].source.label) for name in project.editable_folders
+        }
+        clones = Clones(settings, reporter)
+        records = describe(paths.values(), project, project.lock_file, worktree, clones)
+        hashes |= {name: records[path].hash for name, path in paths.items() if path in records}
+    return hashes
+
+
+def _approved_in(project: Project, hashes: Mapping[str, str]) -> set[str]:
     approved = set(project.lock_file.followed_approvals())
-    for approval in read_approvals(project.workspace):
-        entry = project.lock.get(bare_name(approval.name))
-        if entry and entry.listing.content_and_modes == approval.hash:
-            approved.add(bare_name(approval.name))
+    records = {(bare_name(each.name), each.hash) for each in read_approvals(project.workspace)}
+    for name, digest in hashes.items():
+        entry = project.lock[name]
+        recorded_as = path_name(entry.source.label) if entry.is_editable else name
+        if (recorded_as, digest) in records:
+            approved.add(name)
     return approved
 
 
-def _approved_beside(policy_file: str, project: Project) -> set[str]:
+def _approved_beside(policy_file: str, hashes: Mapping[str, str]) -> set[str]:
     """Each project chooses its own names, so the hash alone counts."""
     file = Path(policy_file).resolve().with_name(APPROVALS_FILE)
-    hashes = {approval.hash for approval in load_approvals(file, str(file))}
-    return {
-        name for name, entry in project.lock.items() if entry.listing.content_and_modes in hashes
-    }
+    approved = {approval.hash for approval in load_approvals(file, str(file))}
+    return {name for name, digest in hashes.items() if digest in approved}

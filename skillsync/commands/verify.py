@@ -93,14 +93,16 @@ def _check_copies_and_approvals(
     if not (project.has_rules or settings.policy_files):
         return
     from skillsync.commands.unapproved import find_unapproved
-    from skillsync.install.denied import find_denied_copies
+    from skillsync.install.denied import find_denied, find_denied_copies
     from skillsync.policy import load_policy
 
     policy = load_policy(project.manifest, settings, project.root)
     policy = policy.following(project.lock_file.collections)
-    yield from find_unapproved(project, policy)
+    yield from find_unapproved(project, policy, settings, reporter)
     if not policy.has_deny_rules:
         return
+    editable = {name: project.lock[name] for name in project.editable_folders}
+    yield from find_denied(project, editable, policy, settings, reporter).values()
     labels: dict[tuple[str, str], list[str]] = {}
     for step in find_denied_copies(project, project.lock, policy, settings, reporter):
         labels.setdefault((step.name, step.denial), []).append(step.label)
@@ -115,7 +117,7 @@ def _changed_since(
     from skillsync.review.base import read_base
 
     # A disabled pin may be gone from its source for good reason. Enabling it changes its entry.
-    lock = project.lock_file.without_disabled()
+    lock = project.lock_file.without_disabled().without_editable()
     if since is None:
         return lock
     old = read_base(project.workspace, since, settings, reporter).lock_file

@@ -47,6 +47,11 @@ def record_name(skill: str) -> str:
     return SKILL + skill if skill == PROJECT else skill
 
 
+def path_name(label: str) -> str:
+    """Return the name under which a path is approved. It has a slash, unlike a locked skill's."""
+    return label if "/" in label else f"./{label}"
+
+
 def load_approvals(file: Path, filename: str = APPROVALS_FILE) -> tuple[Approval, ...]:
     return parse_approvals(toml_text.read_text(file, MAX_APPROVALS) or "", filename)
 

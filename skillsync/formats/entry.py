@@ -41,7 +41,7 @@ class Content(NamedTuple):
 
 class LockEntry(NamedTuple):
     pin: Pin
-    upstream: str  # the content hash of what the source holds at the pin
+    upstream: str  # the content hash of what the source holds at the pin; empty if it is editable
     content: Content
     overrides: Overrides = NO_OVERRIDES
     licence: str = ""  # upstream's, which no patch changes; empty if it is unknown
@@ -53,6 +53,15 @@ class LockEntry(NamedTuple):
     def of(cls, request: Request, fetched: "Fetched") -> "LockEntry":
         tree = fetched.tree
         return cls(locked_pin(request, fetched.version), tree.listing.content, Content.of(tree))
+
+    @classmethod
+    def editable(cls, source: Source, overrides: Overrides, licence: str) -> "LockEntry":
+        """An entry that pins no content, because the project writes the skill itself."""
+        pin = locked_pin(Request(source), Version())
+        return cls(pin, "", Content(Listing({}), ""), overrides, licence)
+
+    def with_listing(self, listing: Listing) -> "LockEntry":
+        return self._replace(content=self.content._replace(listing=listing))
 
     def with_content(self, tree: "Tree", patch: str = "") -> "LockEntry":
         """The same pin, with upstream's own tree or with what a patch makes of it."""
@@ -75,6 +84,10 @@ class LockEntry(NamedTuple):
     def matches(self, request: Request) -> bool:
         """Whether this entry was resolved for what the manifest asks now."""
         return request.requested == self.requested and request.source.matches(self.source)
+
+    @property
+    def is_editable(self) -> bool:
+        return not self.upstream
 
     @property
     def is_enabled(self) -> bool:
@@ -148,6 +161,8 @@ class LockEntry(NamedTuple):
     @property
     def short_revision(self) -> str:
         """The tag or the revision. A source with neither shows the start of the content hash."""
+        if self.is_editable:
+            return "editable"
         if self.version.tag:
             return self.version.tag
         if self.revision:

@@ -48,6 +48,7 @@ _TEXT_KEYS = (
     *("description", "license"),
 )
 _KEYS = (*_TEXT_KEYS, "allowed-tools", "executable", *LOCKED_KEYS, "withdrawn", "files")
+_EDITABLE_KEYS = ("source", "editable", "license", "targets", "enabled")
 _COLLECTION_TEXT_KEYS = ("source", "plugin", "lock", "requested", "tag", "revision")
 _COLLECTION_KEYS = (*_COLLECTION_TEXT_KEYS, "include", "exclude", "deny", "approvals")
 _UPGRADE = "upgrade skillsync"
@@ -89,6 +90,9 @@ class LockFile(NamedTuple):
         return self.without(
             disabled, {self.skills[name].collection for name in disabled} - {"", *in_use}
         )
+
+    def without_editable(self) -> "LockFile":
+        return self.without(name for name, entry in self.skills.items() if entry.is_editable)
 
     def without(self, skills: Iterable[str], collections: Iterable[str] = ()) -> "LockFile":
         """Take out some skills, and some collections with their members."""
@@ -159,7 +163,7 @@ def _render_entry(table: str, entry: LockEntry) -> list[str]:
         "upstream": entry.before_patch,
         "patch": entry.patch,
         "patch-from": _render_patch_from(entry.content.patch_from),
-        "content": listing.content,
+        "content": "" if entry.is_editable else listing.content,
         "description": entry.content.description,
         "license": entry.licence,
     }
@@ -169,6 +173,8 @@ def _render_entry(table: str, entry: LockEntry) -> list[str]:
         lines.append(f"{key} = {toml_text.quote_value(value)}")
     if entry.is_withdrawn:
         lines.append("withdrawn = true")
+    if entry.is_editable:
+        return [*lines, "editable = true"]
     lines += ["", f"[{table}.files]"]
     lines += [f'{quote(path)} = "{listing.files[path]}"' for path in sorted(listing.files)]
     return lines
@@ -230,7 +236,8 @@ def _has_our_shape(data: Mapping[str, Any]) -> bool:
     if data.keys() - {"skills", "collections"} != {"version"} or not isinstance(skills, dict):
         return False
     for table in skills.values():
-        if not (isinstance(table, dict) and "content" in table and "files" in table):
+        keys = set(table) if isinstance(table, dict) else set()
+        if not (keys >= {"content", "files"} or keys >= {"source", "editable"}):
             return False
     return True
 
@@ -282,6 +289,8 @@ def _collection(value: object) -> Collection:
 
 
 def _entry(value: object) -> LockEntry:
+    if isinstance(value, dict) and "editable" in value:
+        return _editable_entry(value)
     fields = toml_text.table(value, "the entry", _KEYS)
     texts = _texts(fields, _TEXT_KEYS)
     listing = _listing(fields)
@@ -294,7 +303,7 @@ def _entry(value: object) -> LockEntry:
         upstream=texts["upstream"] or texts["content"],
         content=Content(listing, texts["description"], allowed_tools, patch, patch_from),
         overrides=read_overrides(fields, LOCKED_KEYS),
-        licence=texts["license"],
+        licence=_licence(texts["license"]),
         collection=texts["collection"],
         listed_at=texts["listed-at"],
         is_withdrawn=toml_text.boolean(fields.get("withdrawn", False), "`withdrawn`"),
@@ -310,12 +319,26 @@ def _entry(value: object) -> LockEntry:
         raise ContentError(f"`keep` covers the locked `{covered[0]}`", code="false-field")
     if entry.version.published and not _TIME.fullmatch(entry.version.published):
         raise UsageError("`published` is not a time in UTC")
-    if entry.licence and not _EXPRESSION.fullmatch(entry.licence):
-        raise UsageError("`license` is not an SPDX expression")
     if entry.listed_at and not (entry.collection and is_commit_id(entry.listed_at)):
         raise UsageError("`listed-at` must be a full commit id of the entry's `collection`")
     entry.source.check_pin(entry.requested, entry.version)
     return entry
+
+
+def _editable_entry(value: object) -> LockEntry:
+    fields = toml_text.table(value, "an editable entry", _EDITABLE_KEYS)
+    texts = _texts(fields, ("source", "license"))
+    source = parse_source(texts["source"])
+    if fields["editable"] is not True or source.local_path is None:
+        raise UsageError("`editable` must be true, and needs a folder as the `source`")
+    overrides = read_overrides(fields, LOCKED_KEYS)
+    return LockEntry.editable(source, overrides, _licence(texts["license"]))
+
+
+def _licence(text: str) -> str:
+    if text and not _EXPRESSION.fullmatch(text):
+        raise UsageError("`license` is not an SPDX expression")
+    return text
 
 
 def _patch_from(text: str) -> Request | None:

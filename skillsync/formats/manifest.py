@@ -224,7 +224,16 @@ def _skill(
     """An entry's own source, or else the name of its collection; and its overrides."""
     fields = _fields(value if isinstance(value, dict) else {"revision": value}, _SKILL_KEYS)
     others = {key: value for key, value in fields.items() if key not in OVERRIDE_KEYS}
-    return _origin(name, others, registries, collections), read_overrides(fields, OVERRIDE_KEYS)
+    origin = _origin(name, others, registries, collections)
+    overrides = read_overrides(fields, OVERRIDE_KEYS)
+    if overrides.editable and (isinstance(origin, str) or origin.source.local_path is None):
+        hint = "only a folder can be edited in place; `skillsync patch` changes any other skill"
+        raise UsageError("`editable` needs a `path` as the source", hint=hint)
+    if overrides.editable and (overrides.patch or overrides.keep):
+        key = "patch" if overrides.patch else "keep"
+        hint = f"make the change in {fields['path']} itself, and take `{key}` out"
+        raise UsageError(f"`editable` and `{key}` exclude one another", hint=hint)
+    return origin, overrides
 
 
 def _origin(

@@ -22,6 +22,7 @@ class Overrides(NamedTuple):
     targets: tuple[str, ...] | None = None  # None for the manifest's targets
     hold: bool = False  # only an `update` that names the skill moves its pin
     enabled: bool | None = None  # False to install it nowhere
+    editable: bool = False  # the targets get a link to its folder
 
 
 Targets: TypeAlias = tuple[str, ...]
@@ -63,6 +64,8 @@ KEYS = (
     Key("targets", _read_targets, is_locked=True, is_inherited=True),
     Key("hold", partial(toml_text.boolean, what="`hold`"), is_locked=False),
     Key("enabled", partial(toml_text.boolean, what="`enabled`"), is_locked=True, is_inherited=True),
+    # The lock shows it by an entry that has no content.
+    Key("editable", partial(toml_text.boolean, what="`editable`"), is_locked=False),
 )
 OVERRIDE_KEYS = tuple(key.name for key in KEYS)
 LOCKED_KEYS = tuple(key.name for key in KEYS if key.is_locked)

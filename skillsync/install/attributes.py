@@ -98,7 +98,7 @@ def plan_attributes(
         own_steps = [step for step in steps if step.target == target]
         copies[target.path] = _list_copies(target.path, own_steps)
         old = read_attributes(target.path)
-        is_new = any(step.entry and step.action is not Action.KEEP for step in own_steps)
+        is_new = any(_has_files(step) and step.action is not Action.KEEP for step in own_steps)
         is_free = not os.path.lexists(target.path / ATTRIBUTES_FILE)
         if target in writable and (old or (is_new and is_free)):
             old_files[target] = old
@@ -194,9 +194,13 @@ def is_generated_from(lock: Lock, text: bytes, repeated: Container[str] = ()) ->
     return set(_lines(text)) <= known
 
 
+def _has_files(step: Step) -> bool:
+    return step.entry is not None and not step.is_link
+
+
 def _list_copies(target: Path, steps: Iterable[Step]) -> dict[str, Mapping[str, str]]:
     """Return each skill's files after `steps`. A folder that has no step goes by its receipt."""
-    changing = {step.name: step.entry for step in steps}
+    changing = {step.name: step.entry if _has_files(step) else None for step in steps}
     files = {name: entry.written.files for name, entry in changing.items() if entry}
     folders = os.scandir(target) if target.is_dir() else ()
     for folder in folders:

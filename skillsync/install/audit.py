@@ -84,8 +84,10 @@ def verify_disk(
 
     own_names = {}  # the name in each skill's front matter
     intact: dict[str, list[Step]] = {}  # each skill's copies that match the lock
-    for step in plan_project(project, project.lock):
+    for step in plan_project(project, project.lock, settings, reporter):
         entry = step.entry
+        if entry and entry.is_editable and step.action in (Action.KEEP, Action.ADOPT):
+            continue
         if entry and step.found and step.action in (Action.KEEP, Action.ADOPT):
             try:
                 own_names[step.name] = entry.check_folder(step.path, step.found)
@@ -373,11 +375,15 @@ def _differences(
         yield Problem("absent", name, label, message=f"{label} is not installed")
     elif (on_disk := spelt_as_on_disk(step.target.path, name)) != name:
         yield Problem("absent", name, label, message=f"{label} is spelt `{on_disk}` on disk")
+    elif step.is_link:
+        message = f"{label} is not a relative link to {entry.source.local_path}"
+        yield Problem("absent", name, label, message=message)
     elif not step.found.is_folder:
         yield Problem("absent", name, label, message=f"{label} is a link or file, not a folder")
     else:
+        original = entry.source.local_path if entry.is_editable else "the lock"
         for kind, path in entry.written.differences(step.found.listing):
-            yield Problem(kind, name, label, path, f"{label} differs from the lock")
+            yield Problem(kind, name, label, path, f"{label} differs from {original}")
 
 
 def _is_within(path: Path, repository: Path) -> bool:

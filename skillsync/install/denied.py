@@ -13,6 +13,7 @@ from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE, SKILL_FILE, norma
 from skillsync.errors import DeniedError, UsageError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.receipt import Receipt, read_receipt
+from skillsync.install.editable import with_present_files
 from skillsync.install.orphans import list_agent_folders
 from skillsync.install.plan import Action, Step, scan_skill_folder
 from skillsync.policy import Policy
@@ -22,6 +23,19 @@ from skillsync.sources.kinds import parse_source
 from skillsync.workspace.history import read_committed_pins
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
+
+
+def find_denied(
+    project: Project, lock: Lock, policy: Policy, settings: Settings, reporter: Reporter
+) -> dict[str, DeniedError]:
+    """The denied skills that are not disabled. An editable one goes by what its folder holds."""
+    if not policy.has_deny_rules:
+        return {}
+    entries = dict(lock)
+    for name, entry in lock.items():
+        if entry.is_editable and entry.is_enabled:
+            entries[name] = with_present_files(project, name, entry, settings, reporter)
+    return policy.find_denied(entries)
 
 
 def find_denied_copies(
@@ -87,9 +101,8 @@ def _installed_from(
             is_its_copy = receipt.listing.without([IGNORE_FILE]).files == entry.listing.files
         else:
             file = folder / SKILL_FILE
-            is_its_copy = (
-                file.is_file() and hash_file(str(file))[0] == entry.listing.files[SKILL_FILE]
-            )
+            locked = entry.listing.files.get(SKILL_FILE)
+            is_its_copy = file.is_file() and hash_file(str(file))[0] == locked
         if is_its_copy:
             return entry
     return None

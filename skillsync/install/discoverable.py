@@ -159,21 +159,29 @@ def find_shadows(
     folders = agent_folders(project, others)
     installed = project.installed_folders
 
+    # An editable skill is searched like a hand-written one, for any name but its own.
+    editable = {name: folder.resolve() for name, folder in project.editable_folders.items()}
+
     checked = set(installed)
     for label, place, key in _folders_with_locked_names(project.workspace, folders, keys):
+        if place == editable.get(key):
+            continue
         is_installed = place in installed and place.name == key
         if not is_installed and not _is_exact_copy(place, key, lock):
             links = _links_in_path(project.workspace.locate(label))
             yield Shadow(label, place, key, links=frozenset(links))
         checked.add(place)
 
+    folders += map(project.workspace.label_of, editable.values())
     reached = list(walk(project.workspace, folders, skip=checked))
     skills = skill_folders(reached)
     for item in reached:
         if item.kind == "unreadable" and _could_be_a_skill(item):
             yield Shadow(item.label, item.real_path, "", item.problem, item.links)
         elif item.kind == "file" and _is_markdown(item) and not _is_skill_resource(item, skills):
-            yield from _markdown_shadows(item, keys, lock)
+            for shadow in _markdown_shadows(item, keys, lock):
+                if editable.get(shadow.skill) not in shadow.real_path.parents:
+                    yield shadow
 
 
 def _children_by_folded_name(folder: Path) -> dict[str, list[Path]]:

@@ -6,6 +6,7 @@ conflicts before they apply a plan.
 
 import os
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from pathlib import Path
 
 from skillsync.content.folder import NOT_A_FILE
 from skillsync.content.paths import (
@@ -98,9 +99,13 @@ class Installer:
         )
 
     def _stage(self, transaction: Transaction, steps: Sequence[Step]) -> None:
+        root = self._store.sources.root
         by_name: dict[str, list[Step]] = {}
         for step in steps:
-            if step.entry:
+            if step.entry and step.is_link:
+                folder = os.path.normpath(root / str(step.entry.source.local_path))
+                transaction.put_link(step.path, Path(folder), replacing=bool(step.found))
+            elif step.entry:
                 by_name.setdefault(step.name, []).append(step)
             elif step.keep:
                 transaction.put_folder(step.path, [], replacing=True, keep=step.keep)
@@ -108,7 +113,7 @@ class Installer:
                 transaction.remove_folder(step.path)
         needed = _entries_to_install(steps)
         for name, tree in self._store.require(needed, self._targets):
-            receipt = render_receipt(name, needed[name], self._by)
+            receipt = render_receipt(name, needed[name].with_listing(tree.listing), self._by)
             files = [*tree.by_path().values(), File(RECEIPT_FILE, receipt)]
             if keep := needed[name].overrides.keep:
                 files.append(File(IGNORE_FILE, render_ignore_file(keep)))
@@ -207,7 +212,7 @@ def _say_once_with_paths(
 
 
 def _entries_to_install(steps: Iterable[Step]) -> Lock:
-    return {step.name: step.entry for step in steps if step.entry}
+    return {step.name: step.entry for step in steps if step.entry and not step.is_link}
 
 
 def _reset_modes(step: Step) -> list[str]:
@@ -216,7 +221,7 @@ def _reset_modes(step: Step) -> list[str]:
     Archives and Windows lose modes, so a changed mode does not count as an edit. But it may have
     been deliberate, so it gets a warning.
     """
-    if not (step.action is Action.WRITE and step.entry and step.found):
+    if not (step.action is Action.WRITE and step.entry and step.found) or step.is_link:
         return []
     receipt = _receipt_of(step)
     since_install = receipt.listing.differences(step.found.listing) if receipt else ()

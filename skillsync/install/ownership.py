@@ -9,7 +9,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import IGNORE_FILE, find_kept_collisions
@@ -19,6 +19,7 @@ from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import parse_receipt
 from skillsync.git.command import Git
 from skillsync.git.merges import OTHER_HEADS
+from skillsync.install.editable import can_link, with_present_files
 from skillsync.install.git_edits import without_gits_changes
 from skillsync.install.plan import Action, Step, plan_project, plan_target, scan_skill_folder
 from skillsync.reporter import Reporter
@@ -74,8 +75,10 @@ def plan_changes(
     project: Project, lock: Lock, settings: Settings, reporter: Reporter
 ) -> list[Step]:
     """Return the steps that make the targets equal `lock`, without those that change nothing."""
-    steps = [step for step in plan_project(project, lock) if step.action is not Action.KEEP]
-    steps = [_leave_kept_files(step, lock) for step in steps]
+    steps = _link_or_copy(
+        project, plan_project(project, lock, settings, reporter), settings, reporter
+    )
+    steps = [_leave_kept_files(step, lock) for step in steps if step.action is not Action.KEEP]
     if any(step.action is Action.EDITED for step in steps):
         steps = without_gits_changes(steps, settings, reporter)
     return _protect_unowned(project, lock, steps, settings, reporter)
@@ -93,6 +96,24 @@ def record_installed(project: Project, steps: Iterable[Step], settings: Settings
         recorded = set(read_lines(file))
         if not fingerprints.issubset(recorded):
             write_lines(file, sorted(recorded | fingerprints))
+
+
+def _link_or_copy(
+    project: Project, steps: Iterable[Step], settings: Settings, reporter: Reporter
+) -> list[Step]:
+    """An editable skill gets a link in each target that can hold one, and a copy in the others."""
+    has_links, chosen = cache(can_link), []
+    for step in steps:
+        entry = step.entry
+        if not (entry and entry.is_editable) or (step.is_link and step.action is Action.KEEP):
+            chosen.append(step)
+        elif has_links(step.target.path):
+            action = Action.WRITE if step.action in (Action.KEEP, Action.ADOPT) else step.action
+            chosen.append(step._replace(entry=entry.with_listing(Listing({})), action=action))
+        else:
+            entry = with_present_files(project, step.name, entry, settings, reporter)
+            chosen.append(step._replace(entry=entry))
+    return chosen
 
 
 def _leave_kept_files(step: Step, lock: Lock) -> Step:

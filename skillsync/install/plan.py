@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import Installed, as_comparable, inspect, is_present
+from skillsync.content.folder import Installed, as_comparable, inspect, is_link, is_present
 from skillsync.content.paths import (
     IGNORE_FILE,
     RECEIPT_FILE,
@@ -22,12 +22,12 @@ from skillsync.content.tree import Difference, Listing
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.receipt import Writer, is_damaged, parse_receipt, render_receipt
+from skillsync.reporter import Reporter
+from skillsync.settings import Settings
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
-# On a case-insensitive filesystem, a folder `PDF` blocks the name `pdf`. It is never taken for that
-# skill, whatever it holds.
-_IN_ANOTHER_CASE = Installed(Listing({}), is_folder=False)
+_NOT_A_FOLDER = Installed(Listing({}), is_folder=False)
 
 
 class Action(Enum):
@@ -60,6 +60,11 @@ class Step(NamedTuple):
         return self.target.path / self.name
 
     @property
+    def is_link(self) -> bool:
+        """Whether the place should be a link. A copy of an editable skill lists its files."""
+        return self.entry is not None and not self.entry.listing.files
+
+    @property
     def keep(self) -> tuple[str, ...]:
         """The paths that are preserved when the folder is replaced."""
         return self.found.keep if self.found else ()
@@ -87,14 +92,23 @@ def plan_target(
     return steps
 
 
-def plan_project(project: Project, lock: Lock) -> Iterator[Step]:
+def plan_project(
+    project: Project, lock: Lock, settings: Settings, reporter: Reporter
+) -> Iterator[Step]:
     """Yield the steps for every target. Each is scanned only when the caller reaches it."""
     by_target: dict[Target, dict[str, LockEntry]] = {target: {} for target in project.targets}
     for name, entry in lock.items():
         for target in project.targets_of(entry):
             by_target[target][name] = entry
+    editable = {name for name, entry in (*project.lock.items(), *lock.items()) if entry.is_editable}
     for target, wanted in by_target.items():
-        yield from plan_target(target, wanted, _scan_target(target.path, wanted))
+        on_disk = _scan_target(target.path, wanted)
+        if names := editable | {name for name, found in on_disk.items() if not found.is_folder}:
+            yield from _plan_links(
+                project, lock, target, names, wanted, on_disk, settings, reporter
+            )
+        else:
+            yield from plan_target(target, wanted, on_disk)
 
 
 def plan_skill(
@@ -126,13 +140,42 @@ def scan_skill_folder(
     return found._replace(listing=as_comparable(found.listing, entry.listing, target))
 
 
+def _plan_links(
+    project: Project,
+    lock: Lock,
+    target: Target,
+    names: set[str],
+    wanted: Lock,
+    on_disk: Mapping[str, Installed],
+    settings: Settings,
+    reporter: Reporter,
+) -> list[Step]:
+    """Like `plan_target`, where some of the `names` may be the links of editable skills."""
+    from skillsync.install.editable import find_own_links, is_sound_link, with_present_files
+
+    entries = dict(wanted)
+    for name, entry in wanted.items():
+        if entry.is_editable and name in on_disk and on_disk[name].is_folder:  # a copy
+            entries[name] = with_present_files(project, name, entry, settings, reporter)
+    steps = {step.name: step for step in plan_target(target, entries, on_disk)}
+
+    for name in find_own_links(project, lock, target, names, settings):
+        step = Step(target, name, entries.get(name), _NOT_A_FOLDER, Action.PRUNE)
+        if step.entry:
+            folder = project.root / str(step.entry.source.local_path)
+            is_right = step.is_link and is_sound_link(step.path, folder)
+            step = step._replace(action=Action.KEEP if is_right else Action.WRITE)
+        steps[name] = step
+    return [steps[name] for name in sorted(steps)]
+
+
 def _decide(
     name: str, entry: LockEntry | None, found: Installed | None, by: Writer
 ) -> tuple[Action | None, tuple[Difference, ...]]:
     """Return a folder's action and the user's edits. No action means: leave it alone."""
     if found is None:
         return Action.WRITE, ()
-    if entry and found.listing == entry.written:
+    if entry and found.is_folder and found.listing == entry.written:
         has_receipt = found.receipt == render_receipt(name, entry, by)
         return (Action.KEEP if has_receipt else Action.ADOPT), ()
 
@@ -163,19 +206,21 @@ def _decide(
 
 
 def _scan_target(target: Path, wanted: Lock) -> dict[str, Installed]:
-    """Read each folder that has a wanted name or a receipt. The user's own skills are not read."""
+    """Note each link, and read each folder that has a wanted name or a receipt."""
     if not target.is_dir():
         return {}
     found = {}
     for child in os.scandir(target):
         name = normalize_disk_name(child.name)
-        if name in wanted or os.path.lexists(f"{child.path}/{RECEIPT_FILE}"):
+        if name in wanted or is_link(child) or os.path.lexists(f"{child.path}/{RECEIPT_FILE}"):
             found[name] = scan_skill_folder(target, child.name, wanted.get(name))
     for name in wanted.keys() - found.keys():
         if not is_present(target / name):
             continue
+        # On a case-insensitive filesystem, a folder `PDF` blocks the name `pdf`. It is never taken
+        # for that skill, whatever it holds.
         if not _will_be_pruned(spelt_as_on_disk(target, name), found):
-            found[name] = _IN_ANOTHER_CASE
+            found[name] = _NOT_A_FOLDER
     return found
 
 

@@ -33,6 +33,7 @@ from skillsync.content.folder import (
 from skillsync.content.paths import IGNORE_FILE, Keep, bare_paths, is_folder_name
 from skillsync.content.tree import File, digest
 from skillsync.errors import CheckError, SkillsyncError
+from skillsync.install.editable import make_link
 from skillsync.install.tracking import tracked_in
 from skillsync.interrupts import interrupts
 from skillsync.reporter import Reporter
@@ -143,6 +144,13 @@ class Transaction:
         if replacing:
             self.remove_folder(folder)
         self._moves.append(lambda: self._rename(staged, folder, known_as=folder))
+
+    def put_link(self, link: Path, folder: Path, *, replacing: bool) -> None:
+        staged = self._new_staging_path(link.parent)
+        make_link(staged, folder, link.parent)
+        if replacing:
+            self.remove_folder(link)
+        self._moves.append(lambda: self._rename(staged, link, known_as=link))
 
     def remove_folder(self, folder: Path) -> None:
         trash = self._old_copies[folder] = self._new_staging_path(folder.parent)

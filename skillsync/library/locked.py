@@ -5,7 +5,7 @@ Each skill is checked against the lock once, and then held in memory.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -23,10 +23,11 @@ from skillsync.errors import (
     raise_together,
 )
 from skillsync.escape import command_line
-from skillsync.formats.entry import find_contradictions
+from skillsync.formats.entry import LockEntry, find_contradictions
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
+from skillsync.git.clones import Clones
 from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, locked_document
 from skillsync.library.index import SkillIndex
@@ -35,12 +36,13 @@ from skillsync.policy import Policy, SourceGuard
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
-from skillsync.sources.client import require_all
+from skillsync.sources.client import Results, require_all
+from skillsync.sources.path.files import read_local
 from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
 from skillsync.store.store import Store, check_lock
 from skillsync.workspace.project import Project, read_manifest
-from skillsync.workspace.targets import resolve_targets
+from skillsync.workspace.targets import editable_folder, resolve_targets
 from skillsync.workspace.workspace import Workspace
 
 
@@ -56,8 +58,9 @@ class LockedSkills:
                 Cache(settings.cache_folder, reporter), Patches(project.workspace)
             )
             policy = policy_of(project, settings)
-            self.left_out = _find_left_out(project, policy, reporter)
             lock = _read_lock(project, settings, reporter, allows_stale=allows_stale)
+            self._editable = dict(require_all(_read_editable(project, lock, settings, reporter)))
+            self.left_out = _find_left_out(project, self._editable, policy, reporter)
             self.entries = {}
             for name, entry in lock.skills.items():
                 if name not in self.left_out and _has_target(project, name):
@@ -72,6 +75,8 @@ class LockedSkills:
     def find(self, name: str) -> Tree | None:
         """Return the locked content, or None if neither the cache nor a target has it."""
         entry = self.entries[name]
+        if entry.is_editable:
+            return self._editable[name]
         try:
             return self.store.find(self._targets, name, entry)
         except CheckError:
@@ -147,12 +152,28 @@ def _read_project(lock_file: Path, settings: Settings) -> Project:
     return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
 
 
+def _read_editable(
+    project: Project, lock: LockFile, settings: Settings, reporter: Reporter
+) -> Results[Tree]:
+    """Read each editable skill as its folder has it now, less the private files."""
+
+    def read(entry: LockEntry) -> Tree:
+        editable_folder(project.workspace, entry.source)
+        return Tree.check(read_local(project.root, entry.source.label, Clones(settings, reporter)))
+
+    for name, entry in lock.skills.items():
+        if entry.is_editable and _has_target(project, name):
+            yield name, attempt(partial(read, entry))
+
+
 def _find_left_out(
-    project: Project, policy: Policy, reporter: Reporter
+    project: Project, editable: Mapping[str, Tree], policy: Policy, reporter: Reporter
 ) -> dict[str, SkillsyncError]:
     """Log each denied or disabled skill, and return the error for whoever asks for it."""
     left_out: dict[str, SkillsyncError] = {}
     for name, entry in sorted(project.lock.items()):
+        if name in editable:
+            entry = entry.with_content(editable[name])
         if error := policy.check_denied(entry):
             reporter.warn(f"{name} is left out: {error.message}")
             left_out[name] = error

@@ -47,7 +47,7 @@ class FollowedLock:
         denied = DenyList(rules)
 
         entries: dict[str, LockEntry | SkillsyncError] = {}
-        for name, theirs in lock.skills.items():
+        for name, theirs in lock.without_editable().skills.items():
             member = attempt(partial(self._as_member, name, theirs))
             is_withdrawn = not theirs.is_enabled or denied.find(theirs) is not None
             if isinstance(member, LockEntry):

@@ -180,12 +180,12 @@ def _read(
     collection, name = query.collection, query.release_name
     if collection.revision:
         _prove(client, name, collection.pin)
-        return _read_at(client, collection, collection.version, cache)
+        return _read_at(client, query, collection, collection.version, cache)
 
     # The members of a lock have ages of their own.
     limit = None if collection.lock else policy.age_limit(collection.source, collection=query.name)
     version, too_young = _best_version(client, name, collection.request, limit, query.pinned)
-    answer = _read_at(client, collection.with_version(version), version, cache)
+    answer = _read_at(client, query, collection.with_version(version), version, cache)
     if version != query.pinned:
         _prove_if_unlisted(client, name, collection.request, version)
     if isinstance(answer, _RemotePlugin):
@@ -194,10 +194,14 @@ def _read(
 
 
 def _read_at(
-    client: Client, collection: Collection, version: Version, cache: Listings | None
+    client: Client,
+    query: ListQuery,
+    collection: Collection,
+    version: Version,
+    cache: Listings | None,
 ) -> MemberList | _RemotePlugin:
     if collection.lock:
-        return _read_followed_lock(client, collection)
+        return _read_followed_lock(client, collection, query.locked)
 
     place = Request(collection.source, version.revision)
     listed = cache.get(place, collection.plugin) if cache else None
@@ -218,7 +222,7 @@ def _read_at(
     return MemberList(collection, members, version, notices=listed.notices)
 
 
-def _read_followed_lock(client: Client, collection: Collection) -> MemberList:
+def _read_followed_lock(client: Client, collection: Collection, locked: Lock) -> MemberList:
     followed = FollowedLock(client, collection)
     entries, rules = followed.read()
     approvals, notices = tuple[Approval, ...](), []
@@ -226,6 +230,9 @@ def _read_followed_lock(client: Client, collection: Collection) -> MemberList:
         approvals = followed.read_approvals(entries)
     except UsageError as error:  # its deny rules must still arrive
         notices.append(f"its approvals do not count: {error.message}")
+    for name, theirs in followed.parse().skills.items():
+        if theirs.is_editable and (name in locked or not locked):  # so it is said once
+            notices.append(f"{name} is left out: it is editable there, so that lock has no pin")
 
     members = []
     for name, entry in entries.items():

@@ -9,6 +9,7 @@ from skillsync.resolve.check import (
     record_licences,
     refuse_denied,
 )
+from skillsync.resolve.editable import unpin_editable
 from skillsync.resolve.exact_pins import prove_exact_pins
 from skillsync.resolve.expand import expand
 from skillsync.resolve.members import name_members
@@ -47,6 +48,7 @@ def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Res
     resolution = keep_old_pins(resolution, store)
     resolution = record_licences(resolution, policy, store)
     resolution = check_policy(resolution, policy, store)
+    resolution = unpin_editable(resolution)
     resolution = spare_disabled(resolution)
     return _with_passed_over(resolution, [*selections, *expansion.passed_over], policy, store)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from skillsync.content.paths import fold
+from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import CheckError, NotFoundError, SkillsyncError, short_list
 from skillsync.escape import command_line
 from skillsync.formats.entry import LockEntry
@@ -145,6 +145,8 @@ def _why_collection(project: Project, name: str) -> str:
 def _why_entry(project: Project, name: str, entry: LockEntry, *, shares_folder: bool) -> str:
     manifest, owner = project.manifest, entry.collection
     if name in manifest.skills:
+        if manifest.overrides[name].editable != entry.is_editable:
+            return f"is {'no longer' if entry.is_editable else 'not yet'} editable"
         return "" if not owner and entry.matches(manifest.skills[name]) else _OTHER_SOURCE
     if manifest.members.get(name, owner) != owner:
         return _OTHER_SOURCE
@@ -160,6 +162,9 @@ def _why_entry(project: Project, name: str, entry: LockEntry, *, shares_folder: 
 
 def _local_change(project: Project, name: str, entry: LockEntry, clones: Clones) -> str:
     """What has changed in a skill's local folder; empty if nothing has, or it has none."""
+    if entry.is_editable:
+        is_a_skill = (project.root / str(entry.source.local_path) / SKILL_FILE).is_file()
+        return "" if is_a_skill else f"there is no {SKILL_FILE}"
     listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
     if listing is None:
         return ""

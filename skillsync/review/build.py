@@ -17,6 +17,7 @@ from skillsync.formats.names import Names
 from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.audit import find_missing_sources
 from skillsync.install.discoverable import DiscoveredPath, agent_folders, walk
+from skillsync.install.editable import is_sound_link
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
@@ -113,7 +114,11 @@ def review_project(
     if only:
         only = _expand_collections(only, base.lock_file, project.lock_file)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
-        unlocked = [change for change in unlocked if any(is_named(change, word) for word in only)]
+        paths = {
+            *only,
+            *(project.lock[name].source.label for name in only & project.editable_folders.keys()),
+        }
+        unlocked = [change for change in unlocked if any(is_named(change, word) for word in paths)]
         findings = [finding for finding in findings if finding.skill in only]
         unread = {name: reason for name, reason in unread.items() if name in only}
         collections = []
@@ -207,9 +212,12 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
     folders = agent_folders(project, [*base.all_targets, *other_folders])
     kept = _untracked_kept_paths(project, base, worktree)
     items = []
-    new_links = worktree.changed if worktree else ()
-    for item in walk(project.workspace, folders, kept, new_links=new_links):
-        if kept.isdisjoint((item.real_path, *item.links)):
+    # An editable skill is reviewed once, in its own folder, whether or not it is installed.
+    editable = list(map(project.workspace.label_of, project.editable_folders.values()))
+    unseen = kept | _links_to_editable(project)
+    new_links = worktree.changed.keys() - unseen if worktree else ()
+    for item in walk(project.workspace, [*folders, *editable], kept, new_links=new_links):
+        if unseen.isdisjoint((item.real_path, *item.links)):
             items.append(item)
     if worktree is None:
         return _FolderScan(None, other_folders, items, unlocked=[], new_copies={})
@@ -217,12 +225,34 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
     files = [item.real_path for item in items if item.kind == "file"]
     reconverted = find_reconverted(worktree, files, store.scratch)
     worktree = replace(worktree, reconverted=frozenset(reconverted))
-    unlocked_files = list(find_unlocked_files(project, base, other_folders, items, worktree))
+    reviewed = [*other_folders, *_find_editable_in_base(project, base)]
+    unlocked_files = list(find_unlocked_files(project, base, reviewed, items, worktree))
     unlocked_items = [file.item for file in unlocked_files]
     private = find_private_agent_files(unlocked_items, project, worktree.top, store, reporter)
     unlocked = list(review_unlocked(unlocked_files, private, items, worktree))
     new_copies = find_new_copies(project, items, worktree)
     return _FolderScan(worktree, other_folders, items, unlocked, new_copies)
+
+
+def _find_editable_in_base(project: Project, base: Base) -> list[str]:
+    """Return the folders of the editable skills that reached the same agents in the base."""
+    old_targets = base.targets or project.manifest.targets
+    newly_reaching = find_newly_reaching(project, base.lock, old_targets, project.lock, {})
+    labels = []
+    for name in project.editable_folders.keys() - newly_reaching.keys():
+        old, source = base.lock.get(name), project.lock[name].source
+        if old and old.is_editable and old.source == source and not base.folder:
+            labels.append(source.label)
+    return labels
+
+
+def _links_to_editable(project: Project) -> set[Path]:
+    links = set()
+    for name, folder in project.editable_folders.items():
+        for target in project.targets_of(project.lock[name]):
+            if is_sound_link(target.path / name, folder):
+                links.add(target.path / name)
+    return links
 
 
 def _untracked_kept_paths(project: Project, base: Base, worktree: Worktree | None) -> set[Path]:
@@ -260,7 +290,9 @@ def _review_folders(
     for source in find_missing_sources(project, settings, reporter):
         unread[source.name] = source.message
 
-    own_items = [item for item in scan.items if item.folder not in scan.other_folders]
+    editable = map(project.workspace.label_of, project.editable_folders.values())
+    elsewhere = {*scan.other_folders, *editable}
+    own_items = [item for item in scan.items if item.folder not in elsewhere]
     for finding in leftover_findings(project, base, own_items):
         findings.append(finding)
         is_shown = any(change.name == finding.subject for change in scan.unlocked)

@@ -128,8 +128,13 @@ def compare(
     if only is not None:
         names = [name for name in names if name in only]
     locked_names = {fold(name): name for name in new}
+    editable = {
+        name: _compare_editable(name, old, new) for name in names if _is_editable(name, old, new)
+    }
+    old = {name: entry for name, entry in old.items() if not entry.is_editable}
 
     def load(names: Collection[str], *, in_memory: bool) -> tuple[_ContentLoader, _ContentLoader]:
+        names = [name for name in names if name not in editable]
         after = _ContentLoader(_select(new, names), store, targets, in_memory=in_memory)
         after.found.update(find_false_requests(store.sources, after.entries))
         after.find_on_disk()
@@ -156,10 +161,25 @@ def compare(
     loaders = load(names, in_memory=False)
     for name in names:
         try:
-            change = compare_skill(name, *loaders)
+            change = editable.get(name) or compare_skill(name, *loaders)
         except FileNotFoundError:  # `cache clean` removed the skill's folder meanwhile
             change = compare_skill(name, *load([name], in_memory=True))
         yield change
+
+
+def _is_editable(name: str, old: Lock, new: Lock) -> bool:
+    return (new.get(name) or old[name]).is_editable
+
+
+def _compare_editable(name: str, old: Lock, new: Lock) -> SkillChange:
+    """Only the entry is compared. The folder is reviewed with the hand-written skills."""
+    if name not in new:
+        finding = Finding("low", REMOVED, name, "removed")
+    elif not new[name].is_enabled:
+        finding = Finding("low", "editable", name, "disabled")
+    else:
+        finding = Finding("low", "editable", name, "a link to", new[name].source.label)
+    return SkillChange(name, old.get(name), new.get(name), files=(), findings=(finding,), unread=())
 
 
 def changed_names(old: Lock, new: Lock) -> list[str]:

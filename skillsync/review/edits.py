@@ -81,7 +81,8 @@ def review_edits(
         copies = []
         for target in project.targets:
             copy = reader.scan(target, name, is_wanted=target in wanted)
-            if state := _state_of(copy, is_wanted=target in wanted):
+            state = _state_of(copy, is_wanted=target in wanted)
+            if state and (state == "edited" or not (entry and entry.is_editable)):
                 states.append(CopyState(name, f"{target.label}/{name}", state))
             if copy:
                 copies.append(copy)

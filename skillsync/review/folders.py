@@ -112,7 +112,7 @@ def leftover_findings(
         installed_files = base.lock[name].written.files
         current_files = inspect(item.real_path, listed=installed_files).listing.files
         about = (item.label,)
-        if current_files == installed_files:
+        if current_files == installed_files or base.lock[name].is_editable:
             message = "still there, unlocked:"
             yield Finding("medium", "leftover", name, message, item.label, about=about)
         elif current_files:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from skillsync.errors import CheckError, ContentError, plural, short_list
-from skillsync.formats.approvals import PROJECT, Approval, record_name
+from skillsync.formats.approvals import PROJECT, Approval, path_name, record_name
 from skillsync.formats.collection import Collection
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.overrides import Targets
@@ -134,6 +134,8 @@ class SkillChange:
     @property
     def name_to_approve(self) -> str:
         """What takes a skill away from agents is approved with the project."""
+        if self.new and self.new.is_enabled and self.new.is_editable:
+            return path_name(self.new.source.label)
         if self.new:
             return record_name(self.name) if self.new.is_enabled else PROJECT
         return PROJECT if self.is_deleted else path_name(self.name)
@@ -340,11 +342,6 @@ def grouped(findings: Iterable[Finding]) -> list[FindingGroup]:
 def ranked(findings: Iterable[Finding]) -> list[Finding]:
     """Sort from high to low, keeping the order within each level."""
     return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
-
-
-def path_name(label: str) -> str:
-    """Return the name under which a path is approved. It has a slash, unlike a locked skill's."""
-    return label if "/" in label else f"./{label}"
 
 
 def describe_targets(targets: Targets | None) -> str:

@@ -48,7 +48,7 @@ def find_unlocked_files(
 ) -> Iterator[UnlockedFile]:
     """Yield the changed `items` that the lock does not account for, then those no longer on disk.
 
-    `other_folders` are the agents' folders in the rest of the repository.
+    `other_folders` are those that agents read in the base too, beside the project's own.
     """
 
     def normalise(labels: Iterable[str]) -> list[str]:
@@ -57,7 +57,12 @@ def find_unlocked_files(
     known = normalise([*known_folders(is_global=False), *base.all_targets, *other_folders])
     folded_known = set(map(fold, known))
     targets = normalise(project.by_label)
-    new_targets = {label for label in targets if fold(label) not in folded_known}
+    editable = {
+        project.workspace.label_of(path): path for path in project.editable_folders.values()
+    }
+    new_targets = {label for label in (*targets, *editable) if fold(label) not in folded_known}
+    # No change has brought a skill that git does not track, so its text is the user's own.
+    printable = [label for label, path in editable.items() if not worktree.tracks_any_of(path)]
 
     for item in items:
         is_changed = item.real_path in worktree.changed
@@ -79,7 +84,7 @@ def find_unlocked_files(
             continue
         elif _looks_private(item) and not worktree.is_tracked(item.real_path):
             yield _unread(item, "is not tracked by git, and looks private")
-        elif item.kind == "file" and not _may_be_printed(item, known, worktree):
+        elif item.kind == "file" and not _may_be_printed(item, [*known, *printable], worktree):
             yield _unread(item, "is not tracked by git, and lies behind a link or in a new target")
         elif item.kind == "file" and _is_lfs_pointer(item.real_path):
             yield _unread(item, "is in Git LFS, and this checkout has only its pointer")

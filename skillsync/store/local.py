@@ -97,6 +97,8 @@ class LocalStore:
 
     def find_folder(self, name: str, entry: LockEntry, targets: Collection[Target]) -> Path | None:
         """Return the folder of a checked copy. Only its `SKILL.md` and licence are loaded."""
+        if entry.is_editable:
+            return None
         cached = self.cache.path_of(entry.listing)
         if _has_valid_copy(cached, entry.with_overrides(keep=()), with_modes=False):
             return cached
@@ -122,6 +124,8 @@ class LocalStore:
         return reverted or self._find_unpatched(targets, name, entry)
 
     def _read_copy(self, targets: Collection[Target], name: str, entry: LockEntry) -> Tree | None:
+        if entry.is_editable:  # only its own folder says what it holds
+            return None
         tree = self.cache.get(entry.listing) or self._read_installed(targets, name, entry)
         if tree:
             entry.check(tree.listing, tree.front)

@@ -159,6 +159,8 @@ class Store(LocalStore):
                 yield name, attempt(partial(from_upstream, entries[name], result.tree))
 
     def _checked(self, entry: LockEntry, fetched: Fetched) -> Fetched:
+        if entry.is_editable:
+            return fetched
         fetched = fetched.as_pinned(entry.upstream, entry.listing)
         entry.check_upstream(fetched.tree, fetched.version.archive)
         if entry.revision:  # without one, a licence file above the skill is not pinned

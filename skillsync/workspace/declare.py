@@ -38,6 +38,7 @@ class Additions:
     targets: Sequence[str] = ()  # for all of them, if the user gave any
     flags: RegistryFlags = NO_FLAGS
     members: Set[str] = frozenset()  # of the skills, those that stay in their collections
+    editable: bool = False  # whether to make the skills so
 
     def declare(self, settings: Settings) -> Project:
         manifest, registries = self.project.manifest, self.project.registries(self.flags, settings)
@@ -52,6 +53,8 @@ class Additions:
         emptied = [name for name, lists in patterns.items() if lists.get("exclude") == []]
         text = remove_field(text, "collections", "exclude", emptied)
         text = self._with_inherited(set_entries(text, "skills", skills), skills.keys())
+        if self.editable:
+            text = set_override(text, "editable", True, dict.fromkeys(singles, ""))
         project = self.project.with_manifest(text)
         return self._with_targets(project) if self.targets else project
 

@@ -25,7 +25,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.spec import fill_tables
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
-from skillsync.workspace.targets import Target, resolve_targets
+from skillsync.workspace.targets import Target, editable_folder, resolve_targets
 from skillsync.workspace.workspace import (
     PatchEdit,
     PatchFile,
@@ -73,6 +73,18 @@ class Project(NamedTuple):
         for name, entry in self.lock.items():
             for target in self.targets_of(entry):
                 folders.add(target.path / name)
+        return folders
+
+    @property
+    def editable_folders(self) -> dict[str, Path]:
+        """The folder of each editable skill that reaches an agent, by both manifest and lock."""
+        folders = {}
+        for name, request in self.manifest.skills.items():
+            entry = self.lock.get(name)
+            if not (entry and entry.is_editable and self.manifest.overrides[name].editable):
+                continue
+            if entry.matches(request) and self.targets_of(entry):
+                folders[name] = editable_folder(self.workspace, request.source)
         return folders
 
     @property

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import fold
-from skillsync.errors import UsageError
+from skillsync.errors import TrustError, UsageError
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
+from skillsync.sources.source import Source
 from skillsync.workspace.agents import AGENTS, Agent
 from skillsync.workspace.workspace import REBASE_FOLDER, Workspace, home_folder, patch_path
 
@@ -44,6 +45,37 @@ def resolve_targets(
             _check_sources_and_patches(workspace, manifest, [target])
             targets[label] = target
     return targets
+
+
+def repository_of(workspace: Workspace) -> Path:
+    """Return the project's repository, or its root if there is none.
+
+    A dotfiles repository that contains the whole home folder does not count.
+    """
+    repository = checkout_root(workspace.root)
+    if repository is None or home_folder().is_relative_to(repository):
+        return workspace.root
+    return repository
+
+
+def editable_folder(workspace: Workspace, source: Source) -> Path:
+    """Return the folder that an editable skill's links lead to, if it may be one.
+
+    No lock covers its content, so it must be where a review sees it. No consent changes that.
+    """
+    assert source.local_path is not None
+    folder = Path(os.path.normpath(workspace.root / source.local_path))
+    real, repository = Path(os.path.realpath(folder)), repository_of(workspace)
+    is_in_repository = real.is_relative_to(repository) and (
+        ".git" not in map(fold, real.relative_to(repository).parts)
+    )
+    if not (is_in_repository or workspace.is_global):
+        raise TrustError(
+            f"`{source.local_path}` is outside this repository, so it cannot be editable",
+            hint="without `editable` it is copied and locked; "
+            "your own manifest, which `-g` uses, can link to any folder",
+        )
+    return folder
 
 
 def overlap(first: Path, second: Path) -> bool:
@@ -113,6 +145,12 @@ def _check_sources_and_patches(
             source = declared.source.local_path
             if source is not None:
                 _refuse_overlap(workspace, name, source, targets)
+    for name, request in manifest.skills.items():
+        try:
+            if manifest.overrides[name].editable:
+                editable_folder(workspace, request.source)
+        except TrustError as error:
+            raise error.about(name) from None
     _check_patch_paths(workspace, manifest, targets)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import checkout_root, replace_file
+from skillsync.content.folder import replace_file
 from skillsync.content.paths import fold, relative_path
 from skillsync.errors import TrustError
 from skillsync.escape import command_line
@@ -19,8 +19,8 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Source
 from skillsync.workspace.project import Project
-from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import Workspace, home_folder
+from skillsync.workspace.targets import Target, repository_of
+from skillsync.workspace.workspace import Workspace
 
 _TRUST_FILE = "trusted"
 
@@ -90,19 +90,6 @@ def load_trust(workspace: Workspace, settings: Settings, typed: Iterable[Path] =
 
 def is_for_skills(target: Path) -> bool:
     return fold(target.name).endswith("skills")
-
-
-def repository_of(workspace: Workspace) -> Path:
-    """Return the project's repository, or its root if there is none.
-
-    A dotfiles repository that contains the whole home folder does not count.
-    """
-    repository = checkout_root(workspace.root)
-    return (
-        workspace.root
-        if repository is None or home_folder().is_relative_to(repository)
-        else repository
-    )
 
 
 def resolve_typed_path(workspace: Workspace, path: Path) -> Path:
