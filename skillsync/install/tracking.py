@@ -39,7 +39,10 @@ def warn_of_ignored_files(
 
     With a rule such as `lib/`, a committed skill reaches other clones without some of its files.
     """
-    written = [(step, [RECEIPT_FILE, *step.entry.written.files]) for step in steps if step.entry]
+    written = []
+    for step in steps:
+        if step.entry and not step.is_link:
+            written.append((step, [RECEIPT_FILE, *step.entry.written.files]))
     paths_by_folder: dict[Path, list[str]] = {}
     for file, _ in project.patch_edits:
         paths_by_folder.setdefault(file.path.parent, []).append(file.path.name)

@@ -75,7 +75,9 @@ def _summary(skill: SkillChange) -> Line:
     if not all(versions) or len(set(versions)) < len(versions):
         versions = [entry.short_revision for entry in skill.entries]
     parts = _notable_findings(skill)
-    if skill.files or not parts:
+    if skill.entries[-1].is_editable:
+        parts = [skill.entries[-1].source.label]
+    elif skill.files or not parts:
         changed = " changed" if skill.old and skill.new else ""
         parts.insert(0, plural(len(skill.files), "file") + changed)
     return (
@@ -132,6 +134,8 @@ def _move_summaries(moved: Sequence[SkillChange]) -> Iterator[Line]:
 
 def _stat(skill: SkillChange) -> Iterator[Line]:
     totals = f"{plural(len(skill.files), 'file')}, +{skill.lines('+')} -{skill.lines('-')}"
+    if skill.entries and skill.entries[-1].is_editable:
+        totals = skill.entries[-1].source.label
     yield f"{skill.sign} {skill.name}  {totals}", "bold"
     for file in skill.files:
         lines = f"+{file.lines('+')} -{file.lines('-')}" if file.diff else ""

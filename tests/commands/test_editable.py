@@ -8,6 +8,7 @@ import pytest
 from skillsync import load_locked_skills, load_skill_index
 from skillsync.errors import SkillsyncError
 from tests.support.git import commit_all, git
+from tests.support.junctions import use_junctions
 from tests.support.skills import Link, posix_only, read_files, skill, under, write_files
 from tests.support.user import User
 
@@ -131,6 +132,15 @@ def test_a_link_that_git_wrote_as_a_file_is_made_again(author, tmp_path):
     assert clone.installed("tea") == TEA
 
 
+def test_a_junction_is_made_again_when_the_project_has_moved(author, tmp_path, monkeypatch):
+    (author / ".skills/tea").unlink()
+    use_junctions(monkeypatch)(author / ".skills/tea", author / "skills/tea")
+    author.leaves_alone("install")
+    moved = User(author.folder.rename(tmp_path / "moved"))
+    moved("install", "--locked")
+    assert (moved / ".skills/tea/references/a.md").read_bytes() == TEA["references/a.md"]
+
+
 def test_without_links_it_is_a_copy_that_install_refreshes(no_links, author, monkeypatch):
     author.write({"skills/tea/.env": b"TOKEN=1"})
     assert author.installed("tea") == TEA
@@ -231,7 +241,8 @@ def test_a_new_skill_is_shown_before_git_tracks_it(user):
     user.write({"README.md": ""})
     commit_all(user.folder)
     user.write(under("skills/tea", TEA))
-    user("add", "./skills/tea", "--editable")
+    assert user("add", "./skills/tea", "--editable").out.startswith("+ tea  editable  skills/tea\n")
+    assert not user("add", "tea", "--target", "more-skills").err
     assert "+Two minutes." in user("diff", "--strict").out
 
 

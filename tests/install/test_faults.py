@@ -15,6 +15,7 @@ import pytest
 from tests.support.effort import is_thorough
 from tests.support.patches import declare, steps
 from tests.support.skills import Script, posix_only, read_files, skill, snapshot, under
+from tests.support.user import User
 
 TARGETS = (".skills", ".claude/skills")
 OLD = skill(files={"a/old.md": b"old", "run.sh": Script(b"old")})
@@ -397,3 +398,19 @@ def test_a_leftover_that_cannot_be_deleted_is_named_and_blocks_nothing(user, reg
     result, _ = run_with(user, ["add", "tea"], 0, undeletable)
     assert result.code == 0 and "could not delete all of" in result.err
     assert user.installed("tea") == OLD
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["add ./skills/tea --editable", "remove tea --force"])
+def test_a_kill_at_any_rename_spares_an_editable_folder(tmp_path, command):
+    for step in itertools.count():
+        user = User(tmp_path / str(step))
+        user.write(under("skills/tea", OLD))
+        user("add", "./skills/tea", *(["--editable"] if "remove" in command else []))
+        if not is_killed(user, command.split(), step, ["os.rename"]):
+            break
+        user(*command.split(), code=None)
+        user("verify", "--strict")
+        assert read_files(user / "skills/tea") == OLD
+        assert (user / ".skills/tea").is_symlink() == ("add" in command)
+    assert step > 2

@@ -216,6 +216,23 @@ def test_the_users_own_manifest(user, registry):
     assert os.listdir(user.folder) == []
 
 
+def test_an_editable_skill(user, teammate):
+    """Wine 8 has neither links nor junctions, so this is the copy."""
+    user.write(under("skills/tea", skill()))
+    user("add", ".\\skills\\tea", "--editable")
+    user.write(under("skills/tea", skill(description="Brews green tea.")))
+    user("install", "--locked")
+    assert user.installed("tea") == skill(description="Brews green tea.")
+    user("verify", "--strict")
+    assert user("list", "--json").json["skills"][0]["state"] == "editable"
+
+    user.hand_over(teammate).write(under("skills/tea", skill()))
+    teammate("install", "--locked")
+    assert os.readlink(teammate / ".skills/tea") == "../skills/tea"
+    user("remove", "tea")
+    assert user.folders == [] and (user / "skills/tea/SKILL.md").exists()
+
+
 def test_export(user, linux_agrees, teammate, registry):
     registry.publish("tea", 1, skill(files={**FILES, "LICENSE": licence_text("MIT", "2026 Zoë")}))
     user("add", "tea")
