@@ -1,7 +1,7 @@
 """Reads the front matter of a `SKILL.md`: the YAML between its `---` lines.
 
-It is read as leniently as agents read it, and no more so. Every scalar stays text, so version
-`1.10` is not `1.1`.
+It is read as leniently as Claude Code reads it: see `header.py`. Every scalar stays text, so
+version `1.10` is not `1.1`.
 
 YAML that two parsers could read in two ways (aliases, merge keys, a repeated key that reaches the
 agent) is refused: the lock would show a reviewer one meaning while an agent acts on the other.
@@ -10,22 +10,16 @@ agent) is refused: the lock would show a reviewer one meaning while an agent act
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
 
-import yaml
-
+from skillsync.content.header import STAND_IN, Header, Mistake, Pairs, read_header
+from skillsync.content.header import Value as Value
 from skillsync.content.lint import Lint, LintKind
 from skillsync.errors import ContentError, short_list
+from skillsync.escape import one_line
 from skillsync.limits import KIB, MAX_FRONT_MATTER, check_totals
-
-Value: TypeAlias = "str | list[Value] | dict[str, Value]"
-Pairs: TypeAlias = list[tuple[str, Value]]
-
-_TOP_LEVEL_KEY = re.compile(r"^(?=[^\s#-][^\n:]*:)", re.MULTILINE)
-_MAX_NESTING = 32
 
 _OPENING = re.compile(r"\A[ \t\r\n]*---[ \t]*(?:\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
@@ -34,21 +28,13 @@ _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.: -]*", re.ASCII)
 _TYPED_VALUE = re.compile(r"[-+]?\d+(\.\d*)?|true|false|True|False")
 _SPEC_KEYS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 _UNIQUE_KEYS = {"name", "description", "allowed-tools", "allowed_tools", "hooks"}
-
-
-class _Header(NamedTuple):
-    """The parsed YAML of the front matter, with any repeated keys still in it."""
-
-    text: str
-    pairs: Pairs
-    lints: list[Lint]
-    unrepaired: Pairs | None = None  # only for invalid YAML: each bad value as plain text
-
-    def unquoted(self, key: str) -> str:
-        """Return a top-level value as written, with any comment, or "" if quoted or a block."""
-        found = re.search(rf"(?m)^{key}:(.*(?:\n[ \t].*)*)", self.text)
-        value = found[1].strip() if found else ""
-        return "" if value.startswith(('"', "'", "|", ">")) else value
+_RECORDED_KEYS = ("name", "description", "allowed-tools")
+_FIRST_KEYS = re.compile(r"\s*(name|description)\s*:")
+_LATE_OPENING = re.compile(r"(?m)^---[ \t]*\n(?:[ \t]*\n)*+[\w-]+:")
+_TOOL = re.compile(r"(?:\([^)]*\)?|[^\s,(])+")
+_VS_CODE_TOOL = re.compile(r"\w[\w .-]*/[\w.*-]+")  # `SERVER/TOOL`; the server may have spaces
+_NULLS = ("~", "null", "Null", "NULL")
+_NOT_TOOLS = (*_NULLS, "true", "false")
 
 
 @dataclass(frozen=True)
@@ -59,13 +45,18 @@ class FrontMatter:
     fields: Mapping[str, Value]
     body: str
     lints: tuple[Lint, ...]
-    # The fields without repairs to invalid YAML, as the first release read and locked them.
-    unrepaired: Mapping[str, Value]
+    # The fields as earlier releases read and locked them: with no repairs, and with guesses.
+    legacy_fields: tuple[Mapping[str, Value], ...]
+    new_pin_error: ContentError | None  # see `Tree`
 
     def matches_legacy_reading(self, description: str, tools: tuple[str, ...]) -> bool:
         """Whether an old lock could have recorded this description and these tools for it."""
-        fields = self.unrepaired
-        return (description, tools) == (str(fields["description"]).strip(), allowed_tools(fields))
+        fallback = self.legacy_fields[0]["description"]
+        for fields in self.legacy_fields:
+            text = fields["description"] if isinstance(fields["description"], str) else fallback
+            if (description, tools) == (str(text).strip(), _join_tools(fields, split_list)):
+                return True
+        return False
 
     def lookup(self, key: str) -> Value:
         """Return a field that authors put either at the top level or under `metadata`."""
@@ -105,15 +96,16 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:
-        raise ContentError(
-            f"{filename} does not start with front matter between two `---` lines",
-            code="missing-frontmatter",
-        )
-    header = _read_header(text[opening.end() : closing.start()])
-    fields = _to_fields(header.pairs)
-    unrepaired = fields if header.unrepaired is None else dict(header.unrepaired)
-    name = _text_field(fields, unrepaired, "name", filename)
-    description = _text_field(fields, unrepaired, "description", filename)
+        raise _no_front_matter_error(text, filename)
+    header = read_header(text[opening.end() : closing.start()])
+    first_line = len(opening[0].splitlines()) + 1
+    fields, guessed = _agreed_fields(header), dict(header.pairs)
+    unrepaired = guessed if header.unrepaired is None else dict(header.unrepaired)
+    for key in ("name", "description"):
+        if not any(isinstance(each.get(key, ""), str) for each in (fields, unrepaired)):
+            raise _not_text_error(header, key, filename, first_line)
+    name = _text_field(fields, unrepaired, "name")
+    description = _text_field(fields, unrepaired, "description")
     if not description:
         message = f"{filename} has no description in its front matter"
         is_a_comment = header.unquoted("description").startswith("#")
@@ -121,6 +113,11 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
         raise ContentError(message, hint=hint, code="missing-description")
 
     lints = [*header.lints, *_lint_name(name), *_lint_fields(header, fields)]
+    if header.as_claude_code_reads() is None:
+        worst = min(header.mistakes, key=lambda mistake: mistake.is_repairable, default=None)
+        lints.append(
+            Lint(LintKind.BEYOND_REPAIR, f"line {first_line + worst.line}" if worst else "")
+        )
     if data.startswith(b"\xef\xbb\xbf"):
         lints.append(Lint(LintKind.BOM))
     if not text.startswith("---"):
@@ -129,11 +126,14 @@ def parse_front_matter(data: bytes, filename: str = "SKILL.md") -> FrontMatter:
         lints.append(Lint(LintKind.LONG_DESCRIPTION))
     body, tools = text[closing.end() :], allowed_tools(fields)
     unique_lints = tuple(dict.fromkeys(lints))
-    return FrontMatter(name, description, tools, fields, body, unique_lints, unrepaired)
+    fault = _new_pin_error(header, filename, first_line)
+    return FrontMatter(
+        name, description, tools, fields, body, unique_lints, (unrepaired, guessed), fault
+    )
 
 
 def allowed_tools(fields: Mapping[str, Value]) -> tuple[str, ...]:
-    return *split_list(fields.get("allowed-tools")), *split_list(fields.get("allowed_tools"))
+    return _join_tools(fields, _split_tools)
 
 
 def declared_names(data: bytes) -> list[str]:
@@ -141,7 +141,7 @@ def declared_names(data: bytes) -> list[str]:
     header = _header_text(data)
     if "name" not in header and "\\" not in header:  # an escape could spell the key
         return []
-    _, pairs, _, unrepaired = _read_header(header)
+    _, pairs, _, unrepaired, _ = read_header(header)
     values = [value for key, value in (*pairs, *(unrepaired or ())) if key == "name"]
     _to_fields([(key, value) for key, value in pairs if key == "<<"])  # raises on a merge key
     if unrepaired is not None and not values and re.search(r"\bname[\"']?\s*:", header):
@@ -164,7 +164,7 @@ def read_page_fields(data: bytes) -> Mapping[str, Value]:
 
 def read_fields(text: str) -> Mapping[str, Value]:
     """Return the fields of a small YAML file, read by the same rules as front matter."""
-    return _to_fields(_read_header(text).pairs)
+    return _agreed_fields(read_header(text))
 
 
 def split_list(value: "Value | None") -> list[str]:
@@ -180,122 +180,112 @@ def split_list(value: "Value | None") -> list[str]:
     return [item for item in items if item]
 
 
-def _read_header(text: str) -> _Header:
-    if len(text.encode()) > MAX_FRONT_MATTER:
-        raise ContentError(
-            f"the front matter is larger than {MAX_FRONT_MATTER // KIB} KiB",
-            code="frontmatter-too-large",
-        )
-    text = re.sub(r"\r\n?", "\n", text)
-    try:
-        return _Header(text, *_parse(text))
-    except yaml.YAMLError:
-        return _read_key_by_key(text)
+def _join_tools(
+    fields: Mapping[str, Value], split: Callable[["Value | None"], list[str]]
+) -> tuple[str, ...]:
+    return *split(fields.get("allowed-tools")), *split(fields.get("allowed_tools"))
 
 
-def _read_key_by_key(text: str) -> _Header:
-    """Read invalid YAML one top-level key at a time, and repair the values that do not parse.
-
-    Authors often write `description: Use when: ...`, or indent with tabs.
-    """
-    pairs: Pairs = []
-    unrepaired: Pairs = []
-    lints: list[Lint] = []
-    errors: list[Lint] = []
-    for block in _TOP_LEVEL_KEY.split(text):
-        try:
-            parsed, found = _parse(block)
-        except yaml.YAMLError:
-            written, colon, rest = block.partition(":")
-            if colon:
-                key = written.strip().strip("\"'")
-                pairs.append((key, _repair_value(rest)))
-                unrepaired.append((key, " ".join(rest.split())))
-                errors.append(Lint(_classify_yaml_error(rest), key))
+def _split_tools(value: "Value | None") -> list[str]:
+    """Split as Claude Code does: a list's items too, and with no regard for nested brackets."""
+    tools: list[str] = []
+    for item in value if isinstance(value, list) else [value or ""]:
+        if not isinstance(item, str):
+            tools.append(json.dumps(item))
+        elif isinstance(value, list) and _VS_CODE_TOOL.fullmatch(item):
+            tools.append(item)
         else:
-            pairs += parsed
-            unrepaired += parsed
-            lints += found
-    lints += _repeated_keys(pairs)
-    return _Header(text, pairs, [*(errors or [Lint(LintKind.INVALID_YAML)]), *lints], unrepaired)
+            tools += _TOOL.findall(item)
+    return [tool.strip() for tool in tools]
 
 
-def _repair_value(written: str) -> Value:
-    """Guess what the author meant by a value that YAML rejects."""
-    with_spaces = re.sub(r"(?m)(?<=\n)[ \t]+", lambda indent: indent[0].expandtabs(2), written)
-    try:
-        [(_, value)], _ = _parse(f"key:{with_spaces}")
-        return value
-    except (yaml.YAMLError, ValueError, ContentError):
-        pass
-    first, *lines = (line.strip() for line in written.split("\n"))
-    items = [line for line in lines if line and not line.startswith("#")]
-    if items and not first and all(item.startswith(("- ", "-\t")) for item in items):
-        return [item[2:].strip() for item in items]
-    return " ".join(written.split())
+def _agreed_fields(header: Header) -> dict[str, Value]:
+    """Return the fields, with the description and tools as Claude Code reads them, if it can."""
+    fields = _to_fields(header.pairs)
+    for key, value in header.as_claude_code_reads() or ():
+        is_text = isinstance(value, str) and STAND_IN not in value
+        if key == "allowed-tools" or (key == "description" and is_text):
+            fields[key] = value
+    for mistake in header.mistakes:
+        if _is_a_list_without_brackets(mistake):
+            written = mistake.written.partition(":")[2]
+            fields[mistake.key] = [
+                tool.strip("\"'") for tool in _TOOL.findall(written) if tool != "-"
+            ]
+    if header.unquoted("allowed-tools") in _NOT_TOOLS:
+        fields["allowed-tools"] = ""
+    return fields
 
 
-def _classify_yaml_error(written: str) -> LintKind:
-    """Say how a value is invalid, because agents tolerate some mistakes and not others."""
-    value = written.strip()
-    if "\n\t" in written or value.startswith(('"', "'", "*", "- ")):
-        return LintKind.INVALID_YAML
-    if value.startswith(("[", "{", "`", "@")):
-        return LintKind.UNQUOTED_START
-    return LintKind.UNQUOTED_COLON if re.search(r":(\s|$)", value) else LintKind.INVALID_YAML
+def _is_a_list_without_brackets(mistake: Mistake) -> bool:
+    value = mistake.written.partition(":")[2].lstrip(" \t\n-")
+    return mistake.key == "allowed-tools" and value.startswith(('"', "'"))
 
 
-def _repeated_keys(pairs: Pairs) -> Iterator[Lint]:
-    seen = set()
-    for key, _ in pairs:
-        if key in seen:
-            yield Lint(LintKind.REPEATED_KEY, key)
-        seen.add(key)
+def _new_pin_error(header: Header, filename: str, first_line: int) -> ContentError | None:
+    """Refuse to lock a guess: a value that the lock records, and that Claude Code cannot read."""
+    for mistake in header.mistakes:
+        is_a_bare_list = _is_a_list_without_brackets(mistake)
+        if is_a_bare_list or (mistake.key in _RECORDED_KEYS and not mistake.is_repairable):
+            cause, remedy = _explain(mistake)
+            return ContentError(
+                f"line {first_line + mistake.line} of {filename} is not valid YAML, and Claude "
+                f"Code cannot read it: `{mistake.key}` {cause}",
+                hint=remedy,
+                code="invalid-yaml",
+            )
+    if header.unquoted("description") in _NULLS:
+        message = (
+            f"{filename} has no description: YAML reads `{header.unquoted('description')}` as none"
+        )
+        return ContentError(message, code="missing-description")
+    return None
 
 
-def _parse(text: str) -> tuple[Pairs, list[Lint]]:
-    """Parse YAML from events, because a loader would expand aliases and recurse without limit."""
-    events = iter(yaml.parse(text, Loader=yaml.CBaseLoader))
-    anchors: set[str | None] = set()
-    lints: list[Lint] = []
+def _explain(mistake: Mistake) -> tuple[str, str]:
+    """Return what is wrong with a value, and what to do."""
+    value = mistake.written.partition(":")[2]
+    if _is_a_list_without_brackets(mistake):
+        remedy = f'write `{mistake.key}: Read, Grep`, or `{mistake.key}: ["Read", "Grep"]`'
+        return "has quotes, but is neither one quoted text nor a list", remedy
+    remedy = f"write `{mistake.key}: >`, and the text on indented lines below it"
+    if mistake.key != "description":
+        remedy = "put the value, or each item of a list, in quotes on one line"
+    if value[:1].strip():
+        return "has no space after its colon", "add one"
+    if re.search(r"\n[^\s#-]", value):
+        return "goes on in a line that is not indented", remedy
+    if value.lstrip().startswith(('"', "'")):
+        return "has text outside its quotes, an unclosed quote or a bad `\\` escape", remedy
+    if re.search(r":(\s|$)", value):
+        return "holds a colon, and is not in quotes", remedy
+    return "starts with a sign that YAML reserves, or is indented unevenly", remedy
 
-    def enter(event: yaml.NodeEvent) -> None:
-        anchors.add(event.anchor)
-        if event.anchor or getattr(event, "tag", None) or getattr(event, "flow_style", False):
-            lints.append(Lint(LintKind.FANCY_YAML))
 
-    def children(depth: int) -> Iterator[Value]:
-        if depth > _MAX_NESTING:
-            raise ContentError("the front matter is nested too deeply", code="yaml-too-deep")
-        for event in events:
-            if isinstance(event, yaml.AliasEvent):
-                if event.anchor not in anchors:
-                    raise yaml.YAMLError  # not an alias, just text that starts with `*`
-                raise ContentError("the front matter uses a YAML alias", code="yaml-alias")
-            if not isinstance(event, yaml.NodeEvent):
-                return
-            enter(event)
-            if isinstance(event, yaml.ScalarEvent):
-                yield event.value
-            elif isinstance(event, yaml.SequenceStartEvent):
-                yield list(children(depth + 1))
-            else:
-                yield dict(pairs(depth + 1))
-
-    def pairs(depth: int) -> Pairs:
-        items = list(children(depth))
-        found = list(zip(map(str, items[::2]), items[1::2], strict=True))
-        lints.extend(_repeated_keys(found))
-        return found
-
-    found: Pairs = []
-    for event in events:
-        if isinstance(event, yaml.MappingStartEvent):
-            enter(event)
-            found += pairs(1)
-        elif isinstance(event, yaml.NodeEvent):
-            raise yaml.YAMLError
-    return found, lints
+def _no_front_matter_error(text: str, filename: str) -> ContentError:
+    """Name the line that is in the way, if the file seems meant to have front matter."""
+    problem, hint = "", ""
+    lines = re.split(r"\r\n?|\n", text[:MAX_FRONT_MATTER])
+    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t")]
+    if _OPENING.match(text):
+        problem, hint = (
+            f"the `---` on line {filled[0][0]} is never closed",
+            "end it with `---` on a line of its own",
+        )
+    elif any(_FIRST_KEYS.match(line) for _, line in filled):
+        number, line = filled[0]
+        problem, hint = (
+            f"line {number} is `{one_line(line, 60) or ascii(line)[1:-1][:60]}`",
+            "the first line must be `---`",
+        )
+        if opening := _LATE_OPENING.search("\n".join(lines)):
+            opening_line = opening.string.count("\n", 0, opening.start()) + 1
+            problem += f", above the `---` on line {opening_line}"
+            hint = "agents read front matter only at the very top; move what is above it below it"
+    message = f"{filename} does not start with front matter between two `---` lines"
+    return ContentError(
+        f"{message}: {problem}" if problem else message, hint=hint, code="missing-frontmatter"
+    )
 
 
 def _split_outside_brackets(text: str) -> Iterator[str]:
@@ -335,15 +325,18 @@ def _to_fields(pairs: Pairs) -> dict[str, Value]:
     return fields
 
 
-def _text_field(
-    fields: Mapping[str, Value], unrepaired: Mapping[str, Value], key: str, filename: str
-) -> str:
-    for value in (fields.get(key, ""), unrepaired.get(key, "")):
-        if isinstance(value, str):
-            return value.strip()
-    raise ContentError(
-        f"the {key} in {filename} is a list or mapping, not text",
-        hint="put it in quotes",
+def _text_field(fields: Mapping[str, Value], unrepaired: Mapping[str, Value], key: str) -> str:
+    value = fields.get(key, "")
+    return (value if isinstance(value, str) else str(unrepaired.get(key, ""))).strip()
+
+
+def _not_text_error(header: Header, key: str, filename: str, first_line: int) -> ContentError:
+    has_a_colon = re.match(r"[^[{-][^:]*:", header.unquoted(key))
+    cause = "YAML takes its colon for that of a key" if has_a_colon else "it starts with a sign"
+    return ContentError(
+        f"the {key} in {filename} is a list or mapping, not text: "
+        f"{cause} (line {first_line + header.line_of(key)})",
+        hint=f"put it in quotes, or write `{key}: >` with the text on indented lines below",
         code=f"missing-{key}",
     )
 
@@ -362,13 +355,13 @@ def _lint_name(name: str) -> Iterator[Lint]:
         yield Lint(LintKind.NAME_NOT_PLAIN, name)
 
 
-def _lint_fields(header: _Header, fields: Mapping[str, Value]) -> Iterator[Lint]:
+def _lint_fields(header: Header, fields: Mapping[str, Value]) -> Iterator[Lint]:
     written = header.unquoted("description")
     if re.search(r"[ \t]#", written) and not re.search(r"\s#", str(fields["description"])):
         yield Lint(LintKind.CUT_DESCRIPTION)
     if any(map(_TYPED_VALUE.fullmatch, (written, header.unquoted("name")))):
         yield Lint(LintKind.NOT_TEXT)
-    if "---" in str(fields["description"]):
+    if "---" in header.text:
         yield Lint(LintKind.DASHES)
     compatibility = fields.get("compatibility", "")
     if not isinstance(compatibility, str) or len(compatibility) > 500:

@@ -24,10 +24,11 @@ class LintKind(Enum):
     UNKNOWN_KEYS = "there are keys outside the Agent Skills spec"
     BOM = "the file starts with a BOM"
     BLANK_LINE = "a blank line precedes the first `---`"
-    DASHES = "the description holds `---`"
+    DASHES = "the front matter holds `---`"
     UNQUOTED_COLON = "the front matter is not valid YAML: quote a value that holds `: `"
     UNQUOTED_START = "the front matter is not valid YAML: quote a value that starts with a sign"
     INVALID_YAML = "the front matter is not valid YAML: check the quotes and tabs of a value"
+    BEYOND_REPAIR = "the front matter is too far from valid YAML to be repaired"
     REPEATED_KEY = "the front matter repeats a key"
     FANCY_YAML = "the front matter has YAML's brackets, tags or anchors, which skills-ref refuses"
     SKILL_FILE_CASE = "SKILL.md is spelt in another case"
@@ -64,6 +65,7 @@ OFF_SPEC = frozenset(
         LintKind.UNQUOTED_COLON,
         LintKind.UNQUOTED_START,
         LintKind.INVALID_YAML,
+        LintKind.BEYOND_REPAIR,
         LintKind.REPEATED_KEY,
         LintKind.FANCY_YAML,
         LintKind.SKILL_FILE_CASE,

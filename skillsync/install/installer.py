@@ -59,7 +59,7 @@ class Installer:
             elif result.new_pin_error:
                 self._reporter.warn(
                     f"{name} is locked with a fault: {result.new_pin_error.message}; "
-                    "`skillsync update` takes the real files once the source can give them"
+                    "`skillsync update` mends that once the source has it right"
                 )
 
     def apply(

@@ -43,6 +43,7 @@ COMPATIBILITY = {
     LintKind.UNQUOTED_COLON: Compatibility((COPILOT, ADK)),
     LintKind.UNQUOTED_START: Compatibility((OPENCODE, COPILOT, ADK)),
     LintKind.INVALID_YAML: Compatibility((CODEX, OPENCODE, COPILOT, ADK)),
+    LintKind.BEYOND_REPAIR: Compatibility((), (CLAUDE,)),
     LintKind.REPEATED_KEY: Compatibility((OPENCODE, COPILOT)),
     LintKind.NESTED_SKILL: Compatibility((), (CODEX, OPENCODE)),
     LintKind.SKILL_FILE_CASE: Compatibility(always_warns=True),

@@ -64,6 +64,7 @@ _SAMPLES = {
     "colon": Sample(page(description="Use when: asked."), "Use when: asked."),
     "two-hints": Sample(page("argument-hint: [file] [mode]\n")),
     "tabs": Sample(page("allowed-tools:\n\t- Read\n\t- Grep\n")),
+    "stray-quotes": Sample(page('argument-hint: "file" "mode"\n')),
     "repeated-key": Sample(page("license: a\nlicense: b\n")),
     "nested": Sample(page(), nested=page(name="NAME-inner")),
 }
