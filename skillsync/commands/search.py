@@ -12,7 +12,8 @@ from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues
 from skillsync.commands.choice import Choice
 from skillsync.commands.info import open_to_look
 from skillsync.commands.session import Session
-from skillsync.content.paths import fold, relative_path
+from skillsync.commands.spelling import spell
+from skillsync.content.paths import fold
 from skillsync.errors import Failures, SkillsyncError, UsageError, attempt, first_lines
 from skillsync.escape import command_line, quote
 from skillsync.formats.collection import Collection, Patterns, folder_name
@@ -22,12 +23,11 @@ from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import Place
-from skillsync.sources.git.arguments import GITHUB
-from skillsync.sources.git.spec import HEAD, is_github_shorthand, range_in
+from skillsync.sources.git.spec import HEAD, range_in
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.registry.api import check_search
 from skillsync.sources.registry.replies import SkillInfo
-from skillsync.sources.registry.spec import LATEST, RegistrySource, WholeRegistry
+from skillsync.sources.registry.spec import RegistrySource, WholeRegistry
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project, blank_project, load_if_any
@@ -202,35 +202,16 @@ def _rank(skills: Sequence[Listed], query: str) -> list[Listed]:
 
 def _add_command(skill: Listed, project: Project, cwd: Path, endpoint: str | None) -> str:
     """The command that adds exactly this skill, when it is typed in `cwd`."""
-    source, requested = skill.request
-    argument, options = str(source), []
-    if source.local_path is not None:
-        argument = _path_argument(project.root / source.local_path, cwd)
-    elif source.has_history:
-        shorthand = source.origin.removeprefix(f"{GITHUB}/")
-        is_clear = is_github_shorthand(shorthand) and not os.path.isdir(cwd / shorthand)
-        argument = shorthand if is_clear else source.origin
-        path = source.container and source.container.path_to(source)
-        options += ["--skill", path or "."]
-
-    if range := range_in(requested):
-        options += ["--range", range]
-    elif requested not in ("", HEAD if source.has_history else LATEST):
-        options += ["--ref", requested]
+    source, options = skill.request.source, []
+    argument, *values = spell(skill.request, project.root, cwd)
+    for flag, value in zip(("--skill", "--ref", "--range"), values, strict=True):
+        if value:
+            options += [flag, value]
     if endpoint and isinstance(source, RegistrySource):
         options += ["--endpoint", endpoint]
     if name := _free_name(skill, project):
         options += ["--name", name]
     return command_line("skillsync add", argument, options=" ".join(map(quote, options)))
-
-
-def _path_argument(location: Path, cwd: Path) -> str:
-    """From `cwd`, unless the absolute path is shorter."""
-    absolute = Path(os.path.normpath(location))
-    relative = relative_path(cwd, absolute)
-    if relative.partition("/")[0] not in (".", ".."):
-        relative = f"./{relative}"
-    return min(relative, absolute.as_posix(), key=len)
 
 
 def _free_name(skill: Listed, project: Project) -> str:
