@@ -37,7 +37,7 @@ from skillsync.content.frontmatter import FrontMatter, read_front_matter
 from skillsync.content.paths import is_folder_name, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
-from skillsync.library.index import Fields, Ranker
+from skillsync.library.ranking import Fields, Ranker
 from skillsync.reporter import Reporter
 from skillsync.sources.path.files import ZIP_SUFFIXES
 
@@ -123,8 +123,7 @@ class Catalog:
             rows.append(
                 Fields(skill, front.description, front.body) if front else Fields(skill, "", "")
             )
-        scores = Ranker(rows).scores(query)
-        return [ids[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
+        return [ids[row] for row in Ranker(rows).scores(query)]
 
     def _find(self, skill: str) -> Path | None:
         if not is_folder_name(skill):

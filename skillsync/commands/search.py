@@ -18,7 +18,7 @@ from skillsync.errors import Failures, SkillsyncError, UsageError, attempt, firs
 from skillsync.escape import command_line, quote
 from skillsync.formats.collection import Collection, Patterns, folder_name
 from skillsync.formats.names import COLLECTION
-from skillsync.library.index import Fields, Ranker
+from skillsync.library.ranking import Fields, Ranker
 from skillsync.policy import SourceGuard, load_policy
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -192,12 +192,8 @@ def _gather(
 
 
 def _rank(skills: Sequence[Listed], query: str) -> list[Listed]:
-    rows = []
-    for skill in skills:
-        rows.append(Fields(skill.name, " ".join([skill.description, *skill.tags]), skill.body))
-    scores = Ranker(rows).scores(query)
-    best_first = sorted(scores, key=lambda row: (-round(scores[row], 4), skills[row].name, row))
-    return [skills[row] for row in best_first]
+    ranker = Ranker(Fields(one.name, one.description, one.body, one.tags) for one in skills)
+    return [skills[row] for row in ranker.scores(query)]
 
 
 def _add_command(skill: Listed, project: Project, cwd: Path, endpoint: str | None) -> str:

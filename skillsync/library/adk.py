@@ -19,8 +19,8 @@ from skillsync.library import LogReporter
 from skillsync.library.adk_skills import adk_names, as_adk_skill, as_adk_skills
 from skillsync.library.client import SkillRegistryClient
 from skillsync.library.document import locked_document
-from skillsync.library.index import Fields, Ranker
 from skillsync.library.locked import LockedSkills
+from skillsync.library.ranking import Fields, Ranker
 from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import in_a_thread
 from skillsync.sources.registry.spec import RegistrySource, only_registry_sources
@@ -113,8 +113,8 @@ class _Pins:
 
     def search_by_words(self, query: str) -> list[str]:
         keys = sorted(self.sources)
-        scores = Ranker(Fields(key, self.description(key), "") for key in keys).scores(query)
-        return [keys[row] for row in sorted(scores, key=lambda row: (-scores[row], row))]
+        ranker = Ranker(Fields(key, self.description(key)) for key in keys)
+        return [keys[row] for row in ranker.scores(query)]
 
 
 class LockedRegistry(CheckedRegistry):

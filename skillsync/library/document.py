@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -15,8 +16,9 @@ from skillsync.content.frontmatter import (
     read_skill_file,
     split_list,
 )
-from skillsync.content.paths import SKILL_FILE, is_skill_file
-from skillsync.content.tree import Tree
+from skillsync.content.paths import SKILL_FILE, is_clutter, is_skill_file
+from skillsync.content.secrets import HEAD_SIZE, is_secret
+from skillsync.content.tree import File, Tree, UncheckedTree
 from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
 from skillsync.escape import one_line
 from skillsync.formats.entry import LockEntry
@@ -44,6 +46,7 @@ class SkillDocument:
     front_matter: Mapping[str, Any] = field(repr=False, hash=False)
     # The files in memory or, for a skill on disk, the path of its `SKILL.md` or loose file.
     _files: Mapping[str, bytes] | Path = field(repr=False, compare=False)
+    _executable: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     def files(self) -> list[str]:
         """The paths of the skill's files, `SKILL.md` among them."""
@@ -91,6 +94,18 @@ def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
     return {path: _read(content) for path, content in sorted(skill._contents().items())}
 
 
+def read_tree(skill: SkillDocument) -> Tree:
+    """The files with their modes, checked as for an install. Secrets on disk stay behind."""
+    files = []
+    for path, content in skill._contents().items():
+        data = _read(content)
+        if isinstance(content, bytes):
+            files.append(File(path, data, path in skill._executable))
+        elif not (is_secret(path, data[:HEAD_SIZE]) or is_clutter(path)):
+            files.append(File(path, data, _is_executable(content)))
+    return Tree.check(UncheckedTree(files))
+
+
 def local_document(file: Path) -> SkillDocument:
     data = read_skill_file(file)
     modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
@@ -104,18 +119,28 @@ def local_document(file: Path) -> SkillDocument:
 def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
     files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
     front = replace(fetched.tree.front, name=fetched.tree.front.name or resource.rpartition("/")[2])
-    return _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
+    document = _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
+    return replace(document, _executable=fetched.tree.listing.executable)
 
 
 def locked_document(name: str, entry: LockEntry, tree: Tree) -> SkillDocument:
     """Its `path` names the source, because a copy on disk may change after it was checked."""
     front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
-    return _document(front, tree.files[SKILL_FILE], path, tree.files, None, entry.revision or None)
+    files, revision = tree.files, entry.revision or None
+    document = _document(front, files[SKILL_FILE], path, files, None, revision)
+    return replace(document, _executable=tree.listing.executable)
 
 
 def _read(content: bytes | Path) -> bytes:
     try:
         return content if isinstance(content, bytes) else content.read_bytes()
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _is_executable(file: Path) -> bool:
+    try:
+        return bool(file.stat().st_mode & stat.S_IXUSR)
     except OSError as error:
         raise _unreadable(error) from None
 

@@ -1,122 +1,21 @@
-"""An index of skills, and the ranking that selects the ones that suit a request."""
+"""An index of skills, which selects the ones that suit a request."""
 
 import math
-import re
-import sqlite3
-import threading
-import unicodedata
-import weakref
-from collections import Counter, defaultdict
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillsync.errors import UsageError
 from skillsync.library import needing_adk
 from skillsync.library.document import SkillDocument
+from skillsync.library.ranking import Fields, Ranker
 from skillsync.parallel import PerProcess
 
 if TYPE_CHECKING:
     from google.adk.skills import Skill
-
-_WEIGHTS = {"name": 8.0, "description": 4.0, "body": 1.0}
-_K1, _B = 4.0, 0.75  # BM25's parameters. With a low k1, the weights would barely matter
-_TOKENIZER = "porter unicode61 remove_diacritics 2"
-_UNSPACED = re.compile("[\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af]+")
-_HIRAGANA = re.compile("[\u3040-\u309f]+")
-_WORD = re.compile(r"[^\W_]+")
-_STOP_WORD_TEXT = """
-    a about after all also am an and any are as at be been before best but by can could d did do
-    does doing don for from get give good had has have he help her here him his how i if in into
-    is it its just know let like ll m make me more most much my need no not now of on once one
-    only or other our out over please re s she should show so some t tell than that the their
-    them then there these they this those to too up us use used using ve very want was way we
-    were what when where which while who why will with would you your
-    帮我 请问 如何 怎么 怎样 什么 一个 一下 可以 我想 我的 方法
-"""
-_STOP_WORDS = frozenset(_STOP_WORD_TEXT.split())
-
-
-class Fields(NamedTuple):
-    name: str
-    description: str
-    body: str
-
-
-class Ranker:
-    """Scores rows of text against a query, with field-weighted BM25. Thread-safe.
-
-    SQLite's FTS5 stems and indexes the words. The score is computed here, because FTS5's own gives
-    no weight to a word that half the rows hold, so nothing would match in a small index. A query
-    is tokenised as a row of a table, so no part of it is ever read as FTS syntax.
-    """
-
-    def __init__(self, rows: Iterable[Fields]) -> None:
-        self._lock = threading.Lock()
-        self._db = sqlite3.connect(":memory:", check_same_thread=False, isolation_level=None)
-        weakref.finalize(self, self._db.close)
-        self._db.executescript(f"""
-            CREATE VIRTUAL TABLE skills
-                USING fts5({", ".join(_WEIGHTS)}, content='', tokenize='{_TOKENIZER}');
-            CREATE VIRTUAL TABLE skill_words USING fts5vocab(skills, instance);
-            CREATE VIRTUAL TABLE request USING fts5(words, tokenize='{_TOKENIZER}');
-            CREATE VIRTUAL TABLE request_words USING fts5vocab(request, row);
-            BEGIN;
-        """)
-        self._lengths: list[dict[str, int]] = []
-        self._names: set[str] = set()
-        for number, row in enumerate(rows):
-            self._names.add(row.name.lower())
-            texts = [_separate_words(text) for text in row]
-            insert = f"INSERT INTO skills(rowid, {', '.join(_WEIGHTS)}) VALUES (?, ?, ?, ?)"
-            self._db.execute(insert, (number, *texts))
-            self._lengths.append(dict(zip(_WEIGHTS, map(len, texts), strict=True)))
-        self._db.execute("COMMIT")
-        # A query word that is in no row counts against a match, and more so in a large index.
-        characters = sum(sum(row.values()) for row in self._lengths)
-        self._unknown_word_weight = 0.75 + 1.25 * min(1, characters / 200_000)
-        self._average_length: dict[str, float] = {}
-        for column in _WEIGHTS:
-            total = sum(row[column] for row in self._lengths)
-            self._average_length[column] = max(1, total / max(1, len(self._lengths)))
-
-    def scores(self, query: str) -> dict[int, float]:
-        """Return the score of each row that is relevant to the query, by row number."""
-        with self._lock:
-            postings = [self._postings(term) for term in self._terms(query)]
-        scores: dict[int, float] = defaultdict(float)
-        hits: dict[int, Counter[str]] = defaultdict(Counter)
-        for rows in postings:
-            rarity = math.log(1 + (len(self._lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
-            for row, counts in rows.items():
-                weight = sum(self._weight(row, column) * times for column, times in counts.items())
-                scores[row] += rarity * weight * (_K1 + 1) / (weight + _K1)
-                best_column = max(counts, key=lambda column: _WEIGHTS[column])
-                hits[row][best_column] += 1
-        query_size = sum(1 if rows else self._unknown_word_weight for rows in postings)
-        return {row: score for row, score in scores.items() if _is_relevant(hits[row], query_size)}
-
-    def _weight(self, row: int, column: str) -> float:
-        return _WEIGHTS[column] / (
-            1 - _B + _B * self._lengths[row][column] / self._average_length[column]
-        )
-
-    def _terms(self, query: str) -> list[str]:
-        words = _WORD.findall(_separate_words(query, is_query=True).lower())
-        self._db.execute("DELETE FROM request")
-        is_a_name = query.strip().lower() in self._names
-        if not is_a_name:  # a skill can be named after a stop word, such as `make`
-            words = [word for word in words if word not in _STOP_WORDS]
-        self._db.execute("INSERT INTO request VALUES (?)", (" ".join(words),))
-        return [term for (term,) in self._db.execute("SELECT term FROM request_words")]
-
-    def _postings(self, term: str) -> dict[int, dict[str, int]]:
-        found: dict[int, dict[str, int]] = defaultdict(dict)
-        select = "SELECT doc, col, count(*) FROM skill_words WHERE term = ? GROUP BY doc, col"
-        for row, column, times in self._db.execute(select, (term,)):
-            found[row][column] = times
-        return found
 
 
 @dataclass(frozen=True)
@@ -205,10 +104,19 @@ class SkillIndex:
 
         matches = []
         for row, score in self._ranker.get().scores(query).items():
-            match = SkillMatch(round(score, 4), self._skills[row])
-            if match.score >= min_score and is_eligible(match.skill):
-                matches.append(match)
-        return sorted(matches, key=lambda match: (-match.score, match.skill.name))[:top_k]
+            if score >= min_score and is_eligible(self._skills[row]):
+                matches.append(SkillMatch(score, self._skills[row]))
+        return matches[:top_k]
+
+    def write_to(self, folder: str | os.PathLike[str]) -> Path:
+        """Write each skill to `folder/NAME`, for a framework that reads folders. Returns `folder`.
+
+        Skills that an earlier call wrote there are updated or removed. Nothing else is touched:
+        if another file is in the way, this raises `UsageError` and writes nothing.
+        """
+        from skillsync.library.writing import write_skills
+
+        return write_skills(self._skills, folder)
 
     def for_adk(self) -> "list[Skill]":
         """Return the skills for google-adk's `SkillToolset(skills=...)`, with all their files."""
@@ -233,46 +141,5 @@ def as_list(names: Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names or ()]
 
 
-def _is_relevant(hits: Counter[str], query_size: float) -> bool:
-    """Whether enough of a query's words match. A long body has one word of almost any query.
-
-    `hits` counts the words by the highest-weighted field that has them. `query_size` is the number
-    of words, with unknown ones weighted.
-    """
-    evidence = 2 * hits["name"] + 1.5 * hits["description"] + 0.5 * hits["body"]
-    return evidence >= min(0.5 * query_size, 2 + 0.1 * query_size)
-
-
-def _separate_words(text: str, *, is_query: bool = False) -> str:
-    """Prepare text for the tokenizer, which needs spaces and drops the signs of `C++` and `C#`.
-
-    Chinese and Japanese have no spaces, so each pair of adjacent characters stands for a word.
-    """
-
-    def split(match: re.Match[str]) -> str:
-        run = match[0]
-        pairs = [run[start : start + 2] for start in range(len(run) - 1)]
-        if not is_query:
-            return f" {' '.join([*pairs, *run])} "
-        # In Japanese, hiragana is mostly grammar, and so marks where the words end.
-        parts = [part for part in _HIRAGANA.split(run) if part] or [run]
-        words = []
-        for part in parts:
-            for start in range(max(1, len(part) - 1)):
-                words.append(part[start : start + 2])
-        return f" {' '.join(words)} "
-
-    text = re.sub(r"#(?<=\b[cCfF]#)", "sharp", text)
-    text = re.sub(r"\+\+(?<=[cC]\+\+)", "pp", text)
-    if text.isascii():
-        return text
-    # In pieces, since normalising a run of combining marks takes quadratic time.
-    plain = re.sub(r"[^\n ]{1,200}", lambda piece: unicodedata.normalize("NFKC", piece[0]), text)
-    return _UNSPACED.sub(split, plain)
-
-
 def _build_ranker(skills: Iterable[SkillDocument]) -> Ranker:
-    rows = []
-    for skill in skills:
-        rows.append(Fields(skill.name, " ".join([skill.description, *skill.tags]), skill.body))
-    return Ranker(rows)
+    return Ranker(Fields(skill.name, skill.description, skill.body, skill.tags) for skill in skills)
