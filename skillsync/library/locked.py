@@ -1,7 +1,8 @@
 """Loads a lock's skills inside a running agent, without using the network.
 
 It serves the skills that `install` would install, and refuses a lock that `install` would refuse.
-Each skill is checked against the lock once, and then held in memory.
+Each skill is checked against the lock once, and then held in memory. Its modes there are the
+lock's, since a wheel or an archive may have lost those on disk.
 """
 
 import os
@@ -9,7 +10,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from skillsync.content.folder import as_comparable, inspect, is_present
+from skillsync.content.folder import inspect, is_link, is_present, read_folder
+from skillsync.content.paths import IGNORE_FILE
 from skillsync.content.tree import Tree
 from skillsync.errors import (
     CheckError,
@@ -38,9 +40,10 @@ from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.sources.client import Results, require_all
 from skillsync.sources.path.files import read_local
-from skillsync.store.cache import Cache
+from skillsync.store.cache import Cache, read_copy
 from skillsync.store.local import LocalStore, Patches
 from skillsync.store.store import Store, check_lock
+from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.project import Project, read_manifest
 from skillsync.workspace.targets import editable_folder, resolve_targets
 from skillsync.workspace.workspace import Workspace
@@ -66,11 +69,14 @@ class LockedSkills:
                 if name not in self.left_out and _has_target(project, name):
                     self.entries[name] = entry
             raise_together(find_contradictions(self.entries).values())
+            self._has_manifest = project.saved_manifest is not None
+            self._targets = project.targets
+            self._folders = _folders_with_copies(project)
+            for name in policy.lacking_a_licence(self.entries):
+                self._read_copy(name)  # the policy then finds it in memory
             _check_policy(project, lock, policy, self.store.cache, settings, reporter)
         except OSError as error:
             raise cannot_read(error) from None
-        self._has_manifest = project.saved_manifest is not None
-        self._targets = project.targets
 
     def find(self, name: str) -> Tree | None:
         """Return the locked content, or None if neither the cache nor a target has it."""
@@ -78,7 +84,7 @@ class LockedSkills:
         if entry.is_editable:
             return self._editable[name]
         try:
-            return self.store.find(self._targets, name, entry)
+            return self._read_copy(name) or self.store.find(self._targets, name, entry)
         except CheckError:
             if entry.content.patch_from:  # another project's patch, which only an install fetches
                 return None
@@ -90,6 +96,17 @@ class LockedSkills:
         if tree is None:
             raise next(self._errors_of_installed_copies(name), self._not_installed())
         return locked_document(name, self.entries[name], tree)
+
+    def _read_copy(self, name: str) -> Tree | None:
+        """Read the first installed copy that has the locked bytes, whatever its modes."""
+        entry = self.entries[name]
+        for folder in self._folders:
+            if tree := read_copy(folder / name, entry.listing, entry.overrides.keep):
+                tree = tree._replace(listing=entry.listing)
+                entry.check(tree.listing, tree.front)
+                self.store.cache.keep_in_memory(tree)
+                return tree
+        return None
 
     def _not_installed(self) -> NotFoundError:
         hint = "run `skillsync install --locked`"
@@ -110,7 +127,8 @@ class LockedSkills:
                 message = f"cannot read {error.filename}: {error.strerror}"
                 yield SourceError(message, hint="make it readable, or run `skillsync cache fill`")
                 continue
-            differences = entry.written.differences(as_comparable(found, entry.written, folder))
+            found = found.without([IGNORE_FILE]).with_modes_of(entry.listing)
+            differences = entry.listing.differences(found)
             patch = command_line("skillsync patch", name)
             yield ContentError(
                 f"{label} differs from the lock, and the cache has no copy",
@@ -152,18 +170,33 @@ def _read_project(lock_file: Path, settings: Settings) -> Project:
     return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
 
 
+def _folders_with_copies(project: Project) -> list[Path]:
+    """The targets. Without a manifest to name them, the usual ones are tried too."""
+    folders = [target.path for target in project.targets]
+    if project.saved_manifest is None:
+        folders += [project.root / label for label in (SHARED_FOLDER, CLAUDE_FOLDER, "skills")]
+    return folders
+
+
 def _read_editable(
     project: Project, lock: LockFile, settings: Settings, reporter: Reporter
 ) -> Results[Tree]:
-    """Read each editable skill as its folder has it now, less the private files."""
+    """Read each editable skill as its folder has it now, less the private files.
 
-    def read(entry: LockEntry) -> Tree:
+    A lock that is shipped without its project has a copy in a target instead.
+    """
+
+    def read(name: str, entry: LockEntry) -> Tree:
+        if project.saved_manifest is None and not is_present(project.root / entry.source.label):
+            for copy in (target.path / name for target in project.targets):
+                if copy.is_dir() and not is_link(copy):
+                    return Tree.check(read_folder(copy).without_clutter())
         editable_folder(project.workspace, entry.source)
         return Tree.check(read_local(project.root, entry.source.label, Clones(settings, reporter)))
 
     for name, entry in lock.skills.items():
         if entry.is_editable and _has_target(project, name):
-            yield name, attempt(partial(read, entry))
+            yield name, attempt(partial(read, name, entry))
 
 
 def _find_left_out(
@@ -238,7 +271,7 @@ def _has_target(project: Project, name: str) -> bool:
 def _require_up_to_date(project: Project, settings: Settings, reporter: Reporter) -> None:
     """Raise if the lock is out of date. A skill with no target is not served, so is exempt."""
     details = []
-    for stale in find_stale(project, settings, reporter):
+    for stale in find_stale(project, settings, reporter, with_modes=False):
         is_collection = stale.name in project.manifest.collections
         if stale.hides_content and (is_collection or _has_target(project, stale.name)):
             details.append(stale.message)

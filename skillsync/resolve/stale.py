@@ -30,10 +30,13 @@ class Stale(NamedTuple):
     hides_content: bool  # whether an `install` could bring in what the lock does not show
 
 
-def find_stale(project: Project, settings: Settings, reporter: Reporter) -> list[Stale]:
+def find_stale(
+    project: Project, settings: Settings, reporter: Reporter, *, with_modes: bool = True
+) -> list[Stale]:
     """Every way in which the lock is behind the manifest, or behind a folder that it names.
 
-    `settings` has the policy that decides whether a folder's new skill would be taken.
+    `settings` has the policy that decides whether a folder's new skill would be taken. Without
+    `with_modes`, a folder's executable bits may differ from the lock's.
     """
     found = []
     for name in sorted({*project.manifest.collections, *project.lock_file.collections}):
@@ -41,7 +44,7 @@ def find_stale(project: Project, settings: Settings, reporter: Reporter) -> list
             found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
 
     clones = Clones(settings, reporter, for_a_pin=True)
-    stale_pins, absent_folders = find_stale_pins(project, clones)
+    stale_pins, absent_folders = find_stale_pins(project, clones, with_modes=with_modes)
     changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
     for owner, change in sorted(changes.items()):
         if why := change.describe():
@@ -57,7 +60,7 @@ def find_stale(project: Project, settings: Settings, reporter: Reporter) -> list
 
 
 def find_stale_pins(
-    project: Project, clones: Clones
+    project: Project, clones: Clones, *, with_modes: bool = True
 ) -> tuple[dict[str, str], dict[str, SkillsyncError]]:
     """Why each stale pin is so; and the skills whose local folders are absent, and not stale."""
     manifest, lock = project.manifest, project.lock
@@ -73,7 +76,7 @@ def find_stale_pins(
             stale[name] = why
         elif not project.stays_disabled(name):
             try:
-                change = _local_change(project, name, entry, clones)
+                change = _local_change(project, name, entry, clones, with_modes=with_modes)
             except NotFoundError as error:
                 change, absent[name] = "", error
             except SkillsyncError as error:
@@ -160,7 +163,9 @@ def _why_entry(project: Project, name: str, entry: LockEntry, *, shares_folder: 
     return "" if declared.matches_member(entry) else _OTHER_SOURCE
 
 
-def _local_change(project: Project, name: str, entry: LockEntry, clones: Clones) -> str:
+def _local_change(
+    project: Project, name: str, entry: LockEntry, clones: Clones, *, with_modes: bool
+) -> str:
     """What has changed in a skill's local folder; empty if nothing has, or it has none."""
     if entry.is_editable:
         is_a_skill = (project.root / str(entry.source.local_path) / SKILL_FILE).is_file()
@@ -170,6 +175,8 @@ def _local_change(project: Project, name: str, entry: LockEntry, clones: Clones)
         return ""
     if entry.patch:  # the lock lists the result, and has only a hash of the source
         return "" if listing.content == entry.upstream else "its content"
+    if not with_modes:
+        listing = listing.with_modes_of(entry.listing)
     differences = entry.listing.differences(listing)
     paths = short_list([difference.path for difference in differences])
     if {difference.kind for difference in differences} == {"mode"}:
