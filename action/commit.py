@@ -28,7 +28,8 @@ def commit_update(
     for project in (before, after):
         project_files += [project.patch_file(name).path for name in project.manifest.patches]
     after = after._replace(lock_file=after.lock_file.without(denied))
-    vendored = _vendored_files(git, before, after, failed - denied)
+    editable = after.editable_folders.keys()  # an update changes nothing of theirs
+    vendored = _vendored_files(git, before, after, (failed - denied) | editable)
     executables = [path for path, is_executable in vendored.items() if is_executable]
     # Unlike `git add`, `update-index` disregards ignore rules, which may match part of a skill.
     _update_index(git, [*project_files, *vendored], "--remove")

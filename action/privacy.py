@@ -78,7 +78,8 @@ def redact_private_skills(
 def _find_uncommitted(
     workspace: Workspace, settings: Settings, commit: str, entries: Lock
 ) -> list[tuple[str, LockEntry]]:
-    """Return the entries whose SKILL.md is not in the commit."""
+    """Return the entries whose SKILL.md is not in the commit. An editable one brings no text."""
+    entries = {name: entry for name, entry in entries.items() if not entry.is_editable}
     base = read_base(workspace, commit, settings, Reporter())
     wanted = {name: [SKILL_FILE] for name in entries if base.lock.get(name) == entries[name]}
     committed = base.committed_files(wanted)

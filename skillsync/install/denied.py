@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skillsync.content.folder import hash_file, inspect, is_link, is_present
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE, SKILL_FILE, normalize_disk_name
-from skillsync.errors import DeniedError, UsageError
+from skillsync.errors import DeniedError, NotFoundError, UsageError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.receipt import Receipt, read_receipt
 from skillsync.install.editable import with_present_files
@@ -34,7 +34,8 @@ def find_denied(
     entries = dict(lock)
     for name, entry in lock.items():
         if entry.is_editable and entry.is_enabled:
-            entries[name] = with_present_files(project, name, entry, settings, reporter)
+            with suppress(NotFoundError):  # it then brings nothing, and the lock is stale
+                entries[name] = with_present_files(project, name, entry, settings, reporter)
     return policy.find_denied(entries)
 
 

@@ -254,6 +254,16 @@ def test_a_link_in_one_skills_place_holds_back_no_other(github, user, registry):
     assert "- `toast`: " in github.api.pulls[0]["body"] and ".skills/tea/SKILL.md" in changed(user)
 
 
+@posix_only
+def test_an_editable_skill_is_no_part_of_an_update(github, user, registry):
+    user.write(under("skills/jam", skill("jam")))
+    user("add", "./skills/jam", "--editable")
+    commit_all(user.folder)
+    registry.publish("tea", 2, NEWER)
+    run_bot(github)
+    assert changed(user) == [".skills/tea/.skillsync.json", ".skills/tea/SKILL.md", "skills.lock"]
+
+
 def test_line_ends_and_a_dropped_target_are_committed_too(github, user, teammate, registry):
     user("add", "toast", "--target", ".skills", "--target", ".claude/skills")
     user.edit("skills.toml", ', targets = [".skills", ".claude/skills"]', "")
