@@ -10,7 +10,17 @@ from pathlib import Path
 
 from benchmarks import isolation, report, tools
 from benchmarks.sandbox import Failure
-from benchmarks.suites import collections, link, outdated, peers, pins, registry, review, scale
+from benchmarks.suites import (
+    collections,
+    link,
+    outdated,
+    peers,
+    pins,
+    registry,
+    review,
+    scale,
+    search,
+)
 
 DEFAULT_SUITES = {
     "peers": peers.run,
@@ -21,6 +31,7 @@ DEFAULT_SUITES = {
     "scale": scale.run,
     "collections": collections.run,
     "review": review.run,
+    "search": search.run,
 }
 SUITES = {**DEFAULT_SUITES, "clones": partial(link.run, peers=())}
 NEED_PEERS = {"peers", "link"}
