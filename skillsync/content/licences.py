@@ -3,14 +3,12 @@
 The front matter decides. If it says nothing, or only points to a file, the licence files of the
 nearest folder that has any decide: the skill's own folder, or one above it at its source.
 
-A licence file must match a known licence word for word, apart from its layout, punctuation, title
-and copyright lines. The known texts come from the `identify` package. Its own matcher is not used,
-because it allows 5% of edits, which is room for a sentence that forbids commercial use.
+`licence_texts.py` tells which licence a file holds.
 """
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.limits import KIB
@@ -35,21 +33,6 @@ _FILLER_WORDS = (
 )
 _MAX_EXPRESSION_LENGTH = 300
 
-# The prefix of these two must not match a newline, or a run of blank lines takes quadratic time.
-_COPYRIGHT_LINE = (
-    r"(?m)^(?:[^\w\n]|_)*(Copyright\b|©|\([cC]\) *[\d\[]|All [Rr]ights [Rr]eserved\W*$).*"
-)
-_LIST_NUMBER = r"(?m)^[^\S\n]*\d\.\s"
-_END_OF_TERMS = "end of terms and conditions"
-_COMMON_TITLE_WORDS = frozenset({"the", "license"})
-# Where copies of one licence name their owners or differ in spelling, and the form to compare.
-_VARIANTS = (
-    (r"licence", "license"),
-    (r"\bhttps\b", "http"),
-    (r"neither the name of .{1,100}? nor the names", "neither the name nor the names"),
-    (r"copyright (owner|holder)s?\b", "copyright holder"),
-)
-
 
 class LicenceFiles(NamedTuple):
     """A skill's licence files, with the licence that its front matter states."""
@@ -66,21 +49,24 @@ class LicenceFiles(NamedTuple):
     @property
     def licence(self) -> str:
         """The SPDX expression. It is unknown ("") if any licence file is not recognised."""
+        return self._expression(is_strict=True)
+
+    def may_be(self, licence: str) -> bool:
+        """Whether a lock can have this licence. Earlier releases never read a copyright notice."""
+        return licence == self._expression(is_strict=False)
+
+    def _expression(self, *, is_strict: bool) -> str:
         stated = parse_licence_field(self.stated)
         if stated is not None:
             return stated
+        from skillsync.content.licence_texts import identify_text
+
         ids = set()
         for path, data in self.files.items():
             if is_licence(path.rpartition("/")[2]):
-                ids.add(_identify_text(data))
+                match = identify_text(data)
+                ids.add("" if is_strict and match.may_add_terms else match.spdx_id)
         return "" if "" in ids else " AND ".join(sorted(ids))
-
-
-class _KnownLicence(NamedTuple):
-    spdx_id: str
-    title_words: frozenset[str]
-    terms: str
-    appendix: str  # how to apply the licence, which copies often leave out
 
 
 def is_licence(path: str) -> bool:
@@ -172,56 +158,3 @@ def _licensing() -> "Licensing":
     import license_expression
 
     return license_expression.get_spdx_licensing()
-
-
-@lru_cache(maxsize=64)  # the skills of one repository share a few licence files
-def _identify_text(data: bytes) -> str:
-    """Return the SPDX id of a licence file's text, or "" if it is not a known licence."""
-    text = _normalize_words(data.decode("utf-8-sig", errors="replace"))
-    for opening, spdx_id, original in _openings():
-        if opening not in text:
-            continue
-        known = _known_licence(spdx_id, original)
-        before, found, after = text.partition(known.terms)
-        if not found:
-            continue
-        only_title_before = known.title_words.issuperset(before.split())
-        only_appendix_after = after.strip().removeprefix(_END_OF_TERMS).strip() in known.appendix
-        if only_title_before and only_appendix_after:
-            return known.spdx_id
-    return ""
-
-
-@cache
-def _openings() -> list[tuple[str, str, str]]:
-    """The first words of each known licence, its id and its text. Most texts need no more work."""
-    from identify.vendor.licenses import LICENSES
-
-    openings = []
-    for spdx_id, text in LICENSES:
-        _, body = _split_title(text)
-        openings.append((_normalize_words(body[:800])[:80], spdx_id, text))
-    return openings
-
-
-@cache
-def _known_licence(spdx_id: str, text: str) -> _KnownLicence:
-    title, body = _split_title(text)
-    title_words = _COMMON_TITLE_WORDS.union(_normalize_words(f"{spdx_id} {title}").split())
-    terms, _, appendix = _normalize_words(body).partition(_END_OF_TERMS)
-    return _KnownLicence(spdx_id, title_words, terms.strip(), appendix)
-
-
-def _split_title(text: str) -> tuple[str, str]:
-    first_line, _, rest = text.partition("\n")
-    return (first_line, rest) if "license" in first_line.lower() else ("", text)
-
-
-def _normalize_words(text: str) -> str:
-    """Reduce a text to lower-case words, without its copyright lines and list numbers."""
-    prose = re.sub(_COPYRIGHT_LINE, "", text.replace("\r\n", "\n"))
-    prose = re.sub(_LIST_NUMBER, "", prose)
-    words = " ".join(re.findall(r"[^\W_]+", prose.lower()))
-    for pattern, replacement in _VARIANTS:
-        words = re.sub(pattern, replacement, words)
-    return words

@@ -196,7 +196,7 @@ class LockEntry(NamedTuple):
 
     def check_licence(self, files: LicenceFiles) -> None:
         """Refuse a licence that is not the skill's. An entry with none passes."""
-        if self.licence and self.licence != files.licence:
+        if self.licence and not files.may_be(self.licence):
             raise false_field("license", self.licence, files.licence or "unknown")
 
     def check(self, listing: Listing, front: "FrontMatter") -> None:
