@@ -201,12 +201,15 @@ def _read_skill_files(
         if isinstance(files, UnavailableError):
             raise files
         for folder, request in requests.items():
-            # One file's fault fails its whole batch, so each is then read alone.
-            found = files if isinstance(files, dict) else attempt(partial(browse, top, [folder]))
-            if isinstance(found, SkillsyncError):
-                yield request, found
-            elif folder in found:
-                yield request, found[folder]
+            if isinstance(files, dict) and folder in files:
+                yield request, files[folder]
+            elif isinstance(files, SkillsyncError) or request.source.local_path is not None:
+                # One file's fault fails its batch, and a batch follows no link out of its folder.
+                alone = attempt(partial(browse, request, ["."]))
+                if isinstance(alone, SkillsyncError):
+                    yield request, alone
+                elif alone:
+                    yield request, alone["."]
 
 
 def _browse_skill_files(client: Client, top: Request, folders: Sequence[str]) -> dict[str, bytes]:

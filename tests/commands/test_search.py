@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.support.skills import skill, skill_md, under, write_files, zipped
+from tests.support.skills import Link, posix_only, skill, skill_md, under, write_files, zipped
 from tests.support.user import User
 
 TEA = skill("tea", description="Brews green tea.")
@@ -77,6 +77,12 @@ def test_the_order_is_that_of_match(user):
     expected = [match["skill"]["name"] for match in matches]
     assert len(expected) == 4 and names(user, "tea", "--source", "./kit") == expected
     assert names(user, "tea", "--source", "./kit", "--top-k", 2) == expected[:2]
+
+
+@posix_only
+def test_a_linked_skill_is_ranked_by_its_text_too(user):
+    user.write(under("elsewhere/sql", SQL) | {"kit/sql": Link("../elsewhere/sql")})
+    assert names(user, "missing index", "--source", "./kit") == ["sql"]
 
 
 def test_a_commit_is_read_once_and_its_warnings_are_kept(user, repo):
