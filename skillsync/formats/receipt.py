@@ -1,6 +1,7 @@
 """`.skillsync.json`: what skillsync wrote into a folder, and so what is safe to replace."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -38,10 +39,26 @@ def render_receipt(name: str, entry: LockEntry, by: Writer = "install") -> bytes
     return json.dumps(fields).encode() + b"\n"
 
 
+def is_receipt_of(data: bytes, name: str, entry: LockEntry, by: Writer = "install") -> bool:
+    """Whether a file has the data of this receipt and no more, however a formatter laid it out."""
+    expected = render_receipt(name, entry, by)
+    if data == expected:
+        return True
+    if len(data) >= MAX_RECEIPT:  # the rest was not read
+        return False
+    with suppress(ValueError, RecursionError):
+        return _canonical(data) == _canonical(expected)
+    return False
+
+
+def has_conflict(data: bytes) -> bool:
+    return data.startswith(b"<<<<<<<") or b"\n<<<<<<<" in data
+
+
 def unhashed_paths(name: str, entry: LockEntry, found: Installed) -> list[str]:
     """Return the files in a copy of a locked skill whose content the lock does not determine."""
     paths = list(found.unhashed)
-    if found.receipt not in (b"", render_receipt(name, entry)):
+    if found.receipt and not is_receipt_of(found.receipt, name, entry):
         paths.append(RECEIPT_FILE)
     return sorted(paths)
 
@@ -51,9 +68,9 @@ def parse_receipt(data: bytes, folder: str) -> Receipt | None:
 
     So a skill that the user has copied to another name is the user's own.
     """
-    is_conflicted = data.startswith(b"<<<<<<<")
-    if is_conflicted:  # a receipt is one line
-        data = data.partition(b"\n")[2].partition(b"\n")[0]
+    is_conflicted = has_conflict(data)
+    if is_conflicted:
+        data = _first_side(data)
     with suppress(ValueError, RecursionError, TypeError):
         fields = json.loads(data)
         match fields:
@@ -92,3 +109,27 @@ def read_kept_paths(folder: Path) -> tuple[str, ...]:
     """Return the receipt's kept paths, for readers without a lock. Checks must use the lock."""
     receipt = read_receipt(folder)
     return receipt.keep if receipt else ()
+
+
+def _canonical(data: bytes) -> str:
+    """Spell JSON in one way. Raises `ValueError` for a repeated key, which could hide any text."""
+
+    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        fields = dict(pairs)
+        if len(fields) < len(pairs):
+            raise ValueError
+        return fields
+
+    fields = json.loads(data.decode("utf-8-sig"), object_pairs_hook=without_repeats)
+    return json.dumps(fields, sort_keys=True)
+
+
+def _first_side(data: bytes) -> bytes:
+    """We write one line. Once a formatter has split it, a receipt can have several conflicts."""
+    lines, is_kept = [], True
+    for line in data.splitlines():
+        if re.match(rb"<{7}|\|{7}|={7}|>{7}", line):
+            is_kept = line.startswith((b"<", b">"))
+        elif is_kept:
+            lines.append(line)
+    return b"\n".join(lines)

@@ -131,7 +131,7 @@ def plan_attributes(
     changes = []
     for target, old in old_files.items():
         new = _render_attributes(old or b"", copies[target.path], marks[target.path])
-        if new != old:
+        if _lines(new) != _lines((old or b"").rstrip()):  # a hook may have changed its line ends
             changes.append(Attributes(target, old, new))
     return changes
 

@@ -8,17 +8,14 @@ So is a path source that belongs to the repository and is missing from this chec
 revision to pin, so a checkout that has the folder would install whatever a commit put there.
 """
 
-import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import checkout_root
 from skillsync.content.paths import (
-    RECEIPT_FILE,
     SKILL_FILE,
     bare_paths,
     collapse_to_folders,
@@ -30,7 +27,7 @@ from skillsync.errors import ContentError, NotFoundError, SkillsyncError, Source
 from skillsync.formats.collection import check_member_name
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
-from skillsync.formats.receipt import render_receipt, unhashed_paths
+from skillsync.formats.receipt import unhashed_paths
 from skillsync.install.attributes import ATTRIBUTES_FILE, find_folded_alone
 from skillsync.install.copies import also_in
 from skillsync.install.discoverable import find_shadows
@@ -101,7 +98,7 @@ def verify_disk(
             yield from _differences(step, entry, project.lock.get(step.name))
     uncovered: list[_Uncovered] = []
     for name, copies in intact.items():
-        uncovered += _unhashed_files(copies, project.lock[name], reporter, strict=strict)
+        uncovered += _unhashed_files(copies, project.lock[name], reporter)
     uncovered += _orphans(project, reporter)
     uncovered += _shadows(project, own_names, reporter)
     for problem in _folded_only_copies(project, settings, reporter):
@@ -274,7 +271,7 @@ def _targets_with_kept_files(project: Project) -> list[Target]:
 
 
 def _unhashed_files(
-    copies: Iterable[Step], entry: LockEntry, reporter: Reporter, *, strict: bool
+    copies: Iterable[Step], entry: LockEntry, reporter: Reporter
 ) -> Iterator[_Uncovered]:
     """Yield the files of a skill's copies that the lock has no hash for, such as bytecode."""
     with_bytecode: dict[str, None] = {}  # their labels, in order
@@ -289,23 +286,12 @@ def _unhashed_files(
         assert step.found
         message = f"{step.label} holds files that the lock does not cover"
         for path in unhashed_paths(step.name, entry, step.found):
-            if path == RECEIPT_FILE and not strict and _is_only_reformatted(step, entry):
-                continue
             problem = Problem("unhashed", step.name, step.label, path, message)
             if "__pycache__" in path:
                 with_bytecode[step.label] = None
                 yield _Uncovered(problem, [step.path / path], note_bytecode)
             else:
                 yield _Uncovered(problem, [step.path / path])
-
-
-def _is_only_reformatted(step: Step, entry: LockEntry) -> bool:
-    """Whether the receipt differs only in its JSON layout, as after a formatter has run."""
-    assert step.found
-    read = partial(json.loads, object_pairs_hook=sorted)
-    with suppress(ValueError, TypeError, RecursionError):
-        return bool(read(step.found.receipt) == read(render_receipt(step.name, entry)))
-    return False
 
 
 def _orphans(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:

@@ -11,7 +11,7 @@ from skillsync.content.folder import MAX_RECEIPT, checkout_root
 from skillsync.content.paths import RECEIPT_FILE
 from skillsync.content.tree import Listing
 from skillsync.errors import SourceError
-from skillsync.formats.receipt import parse_receipt
+from skillsync.formats.receipt import has_conflict, parse_receipt
 from skillsync.git.clones import Clones
 from skillsync.git.command import Git
 from skillsync.git.merges import (
@@ -60,7 +60,7 @@ class _Merge:
         """
         assert step.found
         folder = step.path.relative_to(self._git.cwd).as_posix()
-        has_markers = step.found.receipt.startswith(b"<<<<<<<")
+        has_markers = has_conflict(step.found.receipt)
         if not (has_markers or self._unmerged or self._commits):
             return step
         if not list_files(self._git, folder, "--cached"):

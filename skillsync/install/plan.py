@@ -21,7 +21,7 @@ from skillsync.content.paths import (
 from skillsync.content.tree import Difference, Listing
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import LockFile
-from skillsync.formats.receipt import Writer, is_damaged, parse_receipt, render_receipt
+from skillsync.formats.receipt import Writer, is_damaged, is_receipt_of, parse_receipt
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
@@ -176,7 +176,7 @@ def _decide(
     if found is None:
         return Action.WRITE, ()
     if entry and found.is_folder and found.listing == entry.written:
-        has_receipt = found.receipt == render_receipt(name, entry, by)
+        has_receipt = is_receipt_of(found.receipt, name, entry, by)
         return (Action.KEEP if has_receipt else Action.ADOPT), ()
 
     receipt = parse_receipt(found.receipt, name)

@@ -4,19 +4,18 @@
 for that here ask git; `Side.find_secrets` covers the files that look private by name or content.
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import checkout_root, hash_file
+from skillsync.content.folder import MAX_RECEIPT, checkout_root, hash_file
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, setup_prefix
 from skillsync.content.secrets import is_secret
 from skillsync.errors import SkillsyncError, SourceError, short_list
 from skillsync.formats.entry import LockEntry
-from skillsync.formats.receipt import render_receipt
+from skillsync.formats.receipt import is_receipt_of
 from skillsync.git.clones import Clones, find_private
 from skillsync.install.attributes import ATTRIBUTES_FILE, find_folded_alone, is_generated_from
 from skillsync.install.discoverable import DiscoveredPath
@@ -189,9 +188,9 @@ def _is_accounted_for(item: DiscoveredPath, project: Project, worktree: Worktree
     if name not in lock:
         return False
     if path == RECEIPT_FILE:
-        expected = hashlib.sha256(render_receipt(name, lock[name])).hexdigest()
-    else:
-        expected = lock[name].written.files.get(installed_path(path), "")
+        with item.real_path.open("rb") as file:
+            return is_receipt_of(file.read(MAX_RECEIPT), name, lock[name])
+    expected = lock[name].written.files.get(installed_path(path), "")
     return bool(expected) and hash_file(item.real_path)[0] == expected
 
 

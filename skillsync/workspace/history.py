@@ -166,7 +166,10 @@ def _text_of_entry(lock: bytes, name: str) -> str:
     """A lock with only this skill's tables. To parse every commit's whole lock would take long."""
     table = re.escape(f"\n[skills.{quote_key(name)}".encode())
     found = re.search(table + rb"\].*?" + table + rb"\.files\].*?(?=\n\[|\Z)", lock, re.DOTALL)
-    return f"version = {NEWEST_VERSION}{found[0].decode(errors='replace')}\n" if found else ""
+    if found:
+        return f"version = {NEWEST_VERSION}{found[0].decode(errors='replace')}\n"
+    is_reformatted = re.search(rb"""skills\.["']?%b["']?\s*\]""" % re.escape(name.encode()), lock)
+    return lock.decode(errors="replace") if is_reformatted else ""
 
 
 def _parse_entry(text: str, name: str) -> LockEntry | None:
