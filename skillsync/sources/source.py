@@ -26,8 +26,9 @@ MAX_BROWSED_SIZE = 16 * MIB
 MAX_PATHS_SEARCHED = 1_000_000
 
 _CREDENTIALS = (
-    r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@|://.*\?"
+    r"(?i:https?)://[^/]*@|://[^/]*:[^/]*@|://(?!\[)[^/@]*:(?!\d+/)[^@]+@|^[^/@:]+:[^/@]+@"
 )
+_SECRET_KEY = r"(?i)(token|key|secret|pass|password|pwd|sig|signature|credentials?|auth|jwt)="
 
 Fields: TypeAlias = Mapping[str, str | Sequence[str]]
 Declaration: TypeAlias = str | Fields  # the value of an entry in the manifest
@@ -248,13 +249,21 @@ def utc_time(seconds: float) -> str:
 
 
 def refuse_credentials(url: str) -> None:
-    """Raise if a URL contains a user name, password or token."""
-    # Every match contains `@` or `?`. Testing for those first saves compiling the pattern.
-    if ("@" in url or "?" in url) and re.search(_CREDENTIALS, url):
+    """Raise if a URL has a user name, password or token; or any other query, which may be one."""
+    query = url.partition("://")[2].partition("?")[2]
+    # Testing for `@` first saves compiling the pattern.
+    if ("@" in url and re.search(_CREDENTIALS, url)) or holds_a_token(query):
         raise UsageError(
             "the URL holds a user name, password or token, which must not be committed",
             hint="give the bare URL, and sign in through a git credential helper or an SSH key",
         )
+    if "?" in url.partition("://")[2]:
+        hint = "leave out the `?` and all that follows it"
+        raise UsageError("the URL has a query, which a source cannot have", hint=hint)
+
+
+def holds_a_token(query: str) -> bool:
+    return bool(query and re.search(_SECRET_KEY, query))
 
 
 def clean_path(path: str) -> str:

@@ -18,7 +18,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, UsageError
 from skillsync.escape import command_line, quote
 from skillsync.sources.client import Argument, Place
 from skillsync.sources.git.spec import HEAD, GitSource, git_source, is_ref, request_for
-from skillsync.sources.source import Request, is_commit_id, refuse_credentials
+from skillsync.sources.source import Request, holds_a_token, is_commit_id, refuse_credentials
 
 GITHUB = "https://github.com"
 
@@ -167,13 +167,28 @@ def _split_argument(written: str) -> Pasted:
     suffix = None
     if match := _SUFFIX.fullmatch(text):
         text, suffix = match["before"], match["word"]
-    page = read_page(text) or Page(text)
+    page = read_page(text) or _read_bare_url(text)
     refuse_credentials(page.url)
     if "://" in written:
         _refuse_other_pages(page)
     if skill and page.skill not in ("", skill):
         raise UsageError(f"two skills are given: {page.skill}, {skill}")
     return Pasted(page, suffix, fragment, skill or page.skill, bool(removed_count))
+
+
+def _read_bare_url(text: str) -> Page:
+    """Parse a repository's own URL, to which a browser may have added a query."""
+    url, _, query = text.partition("?")
+    if holds_a_token(query):
+        refuse_credentials(text)
+    return _with_query(Page(url), dict(parse_qsl(query, keep_blank_values=True)))
+
+
+def without_view_query(url: str) -> str:
+    """Drop a URL's query if it only changes how the page looks."""
+    bare, _, query = url.partition("?")
+    keys = (key for key, _ in parse_qsl(query, keep_blank_values=True))
+    return bare if "#" not in query and all(map(_VIEW_KEYS.fullmatch, keys)) else url
 
 
 def _with_scheme(text: str) -> str:

@@ -424,8 +424,9 @@ class Remote:
 
 def _unreadable_hint(url: str) -> str:
     from skillsync.sources.git.arguments import read_page
+    from skillsync.sources.git.sign_in import sign_in_hint
 
     page = read_page(url)
     if page and page.is_view:  # pasted into the manifest, which takes only a repository's URL
         return f"that reads as a page of {page.url}; `skillsync add` declares the skill of a page"
-    return "check the URL; a private repository needs a git credential helper or an SSH key"
+    return sign_in_hint(url)

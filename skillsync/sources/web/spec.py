@@ -19,6 +19,7 @@ from skillsync.sources.source import (
     Version,
     clean_path,
     path_from,
+    refuse_credentials,
     without_defaults,
 )
 
@@ -218,11 +219,11 @@ def check_url(url: str) -> str:
     """Return the URL without a trailing slash. Raise if it may be secret or is not secure."""
     from skillsync.net.urls import is_secure_url
 
-    if "?" in url or re.match(r"[^/]*//[^/]*@", url):
-        raise UsageError(
-            "the URL holds a user name, a password or a query, which must not be committed",
-            hint="give one that needs none; or download and unpack it, and add the folder",
-        )
+    try:
+        refuse_credentials(url)
+    except UsageError as error:
+        error.hint = "give one that needs none; or download and unpack it, and add the folder"
+        raise
     if not (re.fullmatch(_URL, url) and url.isprintable()):
         raise UsageError("`url` is not the URL of an archive or a site", hint="start with https://")
     try:
@@ -242,7 +243,7 @@ def from_argument(argument: "Argument") -> "Place | None":
     from dataclasses import replace
 
     from skillsync.sources.client import Place
-    from skillsync.sources.git.arguments import parse_repository
+    from skillsync.sources.git.arguments import parse_repository, without_view_query
 
     if source := _certain_web_source(argument.text):
         _refuse_revision(argument)
@@ -253,7 +254,7 @@ def from_argument(argument: "Argument") -> "Place | None":
 
     if argument.revision is not None or argument.range is not None:
         return None
-    source = _possible_web_source(argument.text.rstrip("/"))
+    source = _possible_web_source(without_view_query(argument.text).rstrip("/"))
     if source is None:
         return None
     fallbacks = [_place_of(source)]
