@@ -194,10 +194,17 @@ def _apply_hunks(data: bytes, hunks: Sequence[Hunk], path: str, shifts_left: int
             start, shifts_left = _find_unique_position(data, hunk.old), shifts_left - 1
         end = start + len(hunk.old)
         if not done <= start <= len(old) or old[start:end] != hunk.old:
-            raise PatchError(f"`{path}` has other text at line {hunk.start + 1} than it expects")
+            raise _mismatch(path, old, hunk)
         new += old[done:start] + hunk.new
         done = end
     return b"".join(new + old[done:])
+
+
+def _mismatch(path: str, old: list[bytes], hunk: Hunk) -> PatchError:
+    found = old[hunk.start : hunk.start + len(hunk.old)]
+    has_same_words = b"".join(found).split() == b"".join(hunk.old).split()
+    what = "white space or line ends" if has_same_words and found != hunk.old else "text"
+    return PatchError(f"`{path}` has other {what} at line {hunk.start + 1} than it expects")
 
 
 def _find_unique_position(data: bytes, lines: list[bytes]) -> int:

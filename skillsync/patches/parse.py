@@ -35,8 +35,8 @@ _FIELD = re.compile(
     rb"((?:old|new|new file|deleted file) mode|(?:rename|copy) (?:from|to)"
     rb"|(?:dis)?similarity index|index|---|\+\+\+) (.*)\n"
 )
-_HUNK = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
-_BINARY_HEADER = re.compile(rb"(literal|delta) (\d{1,18})\n")
+HUNK_HEADER = re.compile(rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+BINARY_HEADER = re.compile(rb"(literal|delta) (\d{1,18})\n")
 _QUOTED = re.compile(rb'"((?:[^"\\]|\\[0-3][0-7]{2})*)"')
 _CONFLICT = re.compile(rb"<{7}|={7}\n|>{7}")
 _NO_FILE = re.compile(rb"/dev/null(\t|$)|.*\t(1970-01-01|1969-12-31) ")  # or as `diff -N` says it
@@ -324,7 +324,7 @@ def _is_executable(path: str, mode: bytes | None) -> bool | None:
 
 def _parse_hunks(lines: _Lines) -> list[Hunk]:
     hunks = []
-    while header := _HUNK.match(lines.peek()):
+    while header := HUNK_HEADER.match(lines.peek()):
         lines.take()
         start, old_count, new_count = (int(number or 1) for number in header.groups())
         hunk = Hunk(start - 1 if old_count else start, [], [])
@@ -358,7 +358,7 @@ def _parse_binary(lines: _Lines, ids: str) -> BinaryChange:
 
 
 def _parse_binary_data(lines: _Lines) -> BinaryData | None:
-    header = _BINARY_HEADER.fullmatch(lines.peek())
+    header = BINARY_HEADER.fullmatch(lines.peek())
     if not header:
         return None
     lines.take()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from skillsync.content.tree import File, Tree
 from skillsync.patches.parse import EXECUTABLE_MODE, FILE_MODE, blob_id, render_literal
+from skillsync.patches.whitespace import render_notes
 
 _CONTEXT_LINES = 3
 
@@ -52,7 +53,8 @@ def render_patch(upstream: Tree, patched: Tree) -> bytes:
     lines: list[str] = []
     for _, path in upstream.listing.differences(patched.listing):
         lines += _render_section(path, old.get(path), new.get(path))
-    return "".join(lines).encode()
+    diff = "".join(lines)
+    return (diff + render_notes(diff)).encode()
 
 
 def _render_hunk(

@@ -145,7 +145,7 @@ class FollowedLock:
 
         def is_at(label: str) -> bool:
             data = self._file(posixpath.join(self._folder, label))
-            return data is not None and digest(normalise_patch(data)) == patch_hash
+            return data is not None and digest(normalise_patch(data, patch_hash)) == patch_hash
 
         usual = default_patch_label(name)
         if is_at(usual):

@@ -29,6 +29,7 @@ from skillsync.git.clones import ScratchRepo
 from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
 from skillsync.patches.parse import MarkersError, PatchError, comment_of
 from skillsync.patches.render import render_patch
+from skillsync.patches.whitespace import restore_whitespace
 from skillsync.resolve.model import Conflict, Pinned, Resolution, Resolved, Result, failed
 from skillsync.settings import Settings
 from skillsync.store.store import Store
@@ -87,7 +88,7 @@ def make_patch(
     is_right = isinstance(as_it_is, Tree) and as_it_is.listing == wanted.listing
     if is_right and comment == comment_of(file.text):
         return Patched(entry.with_content(wanted, file.hash), PatchEdit(file, file.saved))
-    text = comment + render_patch(upstream, wanted)
+    text = restore_whitespace(comment + render_patch(upstream, wanted))
     check_patch_size(file.label, len(text))
     store.patches.add(text)
     return Patched(entry.with_content(wanted, digest(text)), PatchEdit(file, text))

@@ -127,7 +127,7 @@ def _find_stale_overrides(project: Project) -> dict[str, str]:
             if file.saved is None:
                 stale[name] = f"has lost its patch, {file.label}"
             elif file.hash != entry.patch or entry.content.patch_from:
-                stale[name] = f"is not locked with {file.label} as it is now"
+                stale[name] = f"is not locked with {file.label} as it is now (white space counts)"
         elif entry.patch and not manifest.inherits_patch(entry):
             stale[name] = "is locked with a patch that is no longer declared"
     return stale

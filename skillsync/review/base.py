@@ -90,11 +90,11 @@ class Base:
         """Yield the commit's patch for each of these skills that has one."""
         for name in names:
             patch_path = self.patches.get(name)
-            if not (self.git and patch_path):
+            if not (self.git and patch_path and name in self.lock):
                 continue
             with suppress(GitFailed, LinkError):  # the old text is then reported as unread
                 if data := _read_file(self.git, self.commit, self.folder + patch_path):
-                    yield normalise_patch(data)
+                    yield normalise_patch(data, self.lock[name].patch)
 
     def _committed_blobs(
         self, snapshot: Snapshot, prefix: str, wanted: Mapping[str, Collection[str]]

@@ -14,7 +14,7 @@ from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.store.cache import Cache, read_copy
 from skillsync.workspace.project import read_manifest
 from skillsync.workspace.targets import Target
-from skillsync.workspace.workspace import Workspace, read_patch_file
+from skillsync.workspace.workspace import Workspace, patch_readings, read_patch_file
 
 
 class Patches:
@@ -73,7 +73,8 @@ class Patches:
         for label in manifest.patches.values() if manifest else ():
             with suppress(SkillsyncError):  # the check for stale entries reports it
                 file = read_patch_file(self._workspace, label)
-                found[file.hash] = file.text
+                for text in patch_readings(file.saved) if file.saved else ():
+                    found[digest(text)] = text
         return found
 
 

@@ -104,7 +104,7 @@ class Store(LocalStore):
             data = dict(client.browse(places[name], ["."])).get(".")
             if not isinstance(data, bytes):
                 raise NotFoundError(f"its patch is not at {places[name].source}")
-            return normalise_patch(data)
+            return normalise_patch(data, entries[name].patch)
 
         for name, text in self.sources.with_clients(places, read):
             if isinstance(text, SkillsyncError):

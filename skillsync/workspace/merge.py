@@ -38,7 +38,7 @@ from skillsync.workspace.declare import set_paths
 from skillsync.workspace.lock_merge import Sides, merge_locks
 from skillsync.workspace.project import Project, read_lock_text
 from skillsync.workspace.targets import resolve_targets
-from skillsync.workspace.workspace import Workspace, normalise_patch, patch_path
+from skillsync.workspace.workspace import Workspace, patch_path, patch_readings
 
 
 class Merge(NamedTuple):
@@ -103,9 +103,10 @@ def find_patch_texts(
 ) -> dict[str, bytes]:
     """Find the patches that a skill has on the sides of a merge, by their hashes."""
     found = {}
-    for text in map(normalise_patch, _patches_of(project, name, settings, reporter)):
-        if digest(text) in hashes:
-            found[digest(text)] = text
+    for saved in _patches_of(project, name, settings, reporter):
+        for text in patch_readings(saved):
+            if digest(text) in hashes:
+                found[digest(text)] = text
         if len(found) == len(hashes):
             break
     return found

@@ -128,7 +128,7 @@ class Workspace(NamedTuple):
         if self.home:
             relative = self._relative_to_home(written, real, what)
         else:
-            relative = self._relative_to_root(real, what)
+            relative = self._relative_to_root(written, real, what)
         parts = fold(relative).split("/")
         if any(part == ".git" or part.startswith(STAGING_PREFIX) for part in parts):
             raise UsageError(f"{what} is inside .git or a staging folder")
@@ -138,9 +138,11 @@ class Workspace(NamedTuple):
             raise UsageError(f"{what} is not usable: {error.message}") from None
         return real
 
-    def _relative_to_root(self, real: Path, what: str) -> str:
+    def _relative_to_root(self, written: str, real: Path, what: str) -> str:
         if not real.is_relative_to(self.root):
-            raise UsageError(f"{what} leads outside the project")
+            from skillsync.workspace.links import leads_outside
+
+            raise leads_outside(self.root, written, what)
         return real.relative_to(self.root).as_posix()
 
     def _relative_to_home(self, written: str, real: Path, what: str) -> str:
@@ -161,10 +163,11 @@ class PatchFile(NamedTuple):
     label: str  # as the manifest has it
     path: Path
     saved: bytes | None  # None if there is no such file
+    locked: str = ""  # the hash that the lock has for it
 
     @property
     def text(self) -> bytes:
-        return normalise_patch(self.saved or b"")
+        return next(patch_readings(self.saved or b""))
 
     @property
     def hash(self) -> str:
@@ -215,11 +218,30 @@ def unfinished_merge(workspace: Workspace, name: str) -> CheckError:
     ).about(name)
 
 
-def normalise_patch(saved: bytes) -> bytes:
-    """Remove the BOM and CRLF line endings that an editor or `core.autocrlf` gave a patch."""
+def normalise_patch(saved: bytes, locked: str = "") -> bytes:
+    """Return the reading of a patch that has the `locked` hash, or else the one for a new lock."""
+    for text in patch_readings(saved):
+        if digest(text) == locked:
+            break
+    return text
+
+
+def patch_readings(saved: bytes) -> Iterator[bytes]:
+    """Yield what a patch may have been before an editor, a hook or `core.autocrlf` changed it.
+
+    The first has its white space as it is, which is what earlier releases locked. The last is the
+    one for a new lock: it takes a carriage return for the skill's own, unless the header has one.
+    """
     data = saved.removeprefix(codecs.BOM_UTF8)
-    header = _FIRST_HEADER.search(data)
-    return data.replace(b"\r\n", b"\n") if header and header[0].endswith(b"\r") else data
+    header, with_lf = _FIRST_HEADER.search(data), data.replace(b"\r\n", b"\n")
+    if header and header[0].endswith(b"\r"):
+        data = with_lf
+    yield data
+    from skillsync.patches.whitespace import restore_whitespace  # most runs stop at the first
+
+    if with_lf != data:
+        yield restore_whitespace(with_lf)
+    yield restore_whitespace(data)
 
 
 def default_patch_label(name: str) -> str:
