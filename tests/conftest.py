@@ -8,10 +8,14 @@ from ipaddress import ip_address
 import pytest
 from hypothesis import HealthCheck, settings
 
+from skillsync.workspace.agents import HOMES
+from skillsync.workspace.budgets import BUDGETS
 from tests.support.git import GitServer, Repository
 from tests.support.registry import Registry, serving
 from tests.support.site import Site
 from tests.support.user import User
+
+AGENTS_VARIABLES = {row.variable for row in (*HOMES, *BUDGETS)}
 
 os.environ["NO_GCE_CHECK"] = "true"  # read when google-auth is imported
 gc.set_threshold(50_000)  # as the command does
@@ -59,6 +63,7 @@ def isolate(tmp_path, monkeypatch):
     """Shut out the machine's own settings, and return the new home."""
     for name in list(os.environ):
         ours = name.startswith(("GIT_", "GOOGLE_", "SKILLSYNC_", "CLOUDSDK_", "XDG_", "GITHUB_"))
+        ours = ours or name in AGENTS_VARIABLES
         if ours or name.upper().endswith(("_PROXY", "_CA_BUNDLE")) or name.startswith("SSL_CERT_"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"

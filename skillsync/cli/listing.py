@@ -1,5 +1,6 @@
 """`list`. Scripts depend on the keys of its JSON."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from typer import Context, Option
@@ -14,6 +15,7 @@ from skillsync.content.licences import describe_licence
 from skillsync.errors import SkillsyncError, UsageError, plural
 from skillsync.library.left_out import cannot_read
 from skillsync.settings import Settings
+from skillsync.workspace.budgets import Use
 
 _COPY_NOTES = {
     "edited": "edited in",
@@ -36,7 +38,8 @@ def list_(
     """List the declared skills and those on disk, with state, revision and origin.
 
     A skill's state is the first that applies of: denied, disabled, edited, missing, stale, pulled,
-    local, held, editable and locked. Its line ends with the others. No source is asked.
+    local, held, editable and locked. Its line ends with the others. No source is asked. The
+    list ends with how much of each agent's budget the skills use.
 
     \b
     Examples:
@@ -110,6 +113,19 @@ def _show(listed: ProjectList, area: SearchArea) -> None:
         count += f", {len(on_disk):,} on disk"
     text = f"{plural(_count_characters(skills), 'character')} of descriptions"
     console.status(f"{count}, with {text} for an agent to carry.")
+    _show_budgets(listed.budgets)
+
+
+def _show_budgets(uses: Sequence[Use]) -> None:
+    width = max((len(use.budget.agent) for use in uses), default=0)
+    for use in uses:
+        line = f"  {use.budget.agent:{width}}  {use.amount}"
+        if use.limit is None:
+            console.status(f"{line}, and no limit")
+        elif use.is_over:
+            console.status(f"{line}: it will {use.budget.effect}", "yellow")
+        else:
+            console.status(line)
 
 
 def _folder(skill: ListedSkill, area: SearchArea) -> str:
@@ -164,6 +180,17 @@ def _project_json(listed: ProjectList) -> dict[str, Any]:
         "skills": [_listed_json(skill) for skill in listed.skills],
         "lock": listed.lock.state or None,
         "problems": listed.lock.problems,
+        "budgets": [_budget_json(use) for use in listed.budgets],
+    }
+
+
+def _budget_json(use: Use) -> dict[str, Any]:
+    return {
+        "agent": use.budget.agent,
+        "used": use.used,
+        "limit": use.limit,
+        "unit": use.budget.unit,
+        "over": use.is_over,
     }
 
 

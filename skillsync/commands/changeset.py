@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from skillsync.commands.budgets import watching_budgets
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
@@ -190,7 +191,10 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     find_patch = session.store.patches.find
     record_moves(project, lock.skills, find_patch, session.settings, goes_back=changeset.goes_back)
     rewrites = [*declarations, *new_lock]
-    with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
+    with (
+        watching_budgets(project, steps, session.settings, reporter),
+        journal(project.workspace, session.settings, _to_journal(project, rewrites)),
+    ):
         if changeset.saves_edits:
             installer.apply(steps, changeset.targets, before=declarations, after=new_lock)
         else:

@@ -3,12 +3,13 @@
 It uses no network, and shows what it can of a project whose manifest or lock is broken.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from skillsync.commands.budgets import find_uses
 from skillsync.commands.local import SearchArea, read_documents
 from skillsync.content.folder import as_comparable, inspect, is_link, is_present
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE
@@ -31,6 +32,7 @@ from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
+from skillsync.workspace.budgets import Use
 from skillsync.workspace.project import Project
 
 # A skill's state is the first of these that applies: what must not be used, what an install would
@@ -104,6 +106,7 @@ class ProjectList:
     skills: list[ListedSkill]
     lock: LockState
     error: SkillsyncError | None  # why the manifest or the lock could not be read
+    budgets: Sequence[Use] = ()
 
 
 def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> ProjectList:
@@ -128,7 +131,8 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
             skills.append(_project_skill(nearest, name, copies, document, cache))
     skills += _other_skills(project, documents, skills, denied)
     skills.sort(key=lambda skill: skill.name)
-    return ProjectList(skills, _check_lock(nearest, settings, reporter), nearest.error)
+    lock = _check_lock(nearest, settings, reporter)
+    return ProjectList(skills, lock, nearest.error, find_uses(area.workspace, settings))
 
 
 def _project_skill(

@@ -4,6 +4,7 @@ import re
 
 from skillsync.workspace.agents import COMMON_AGENTS, known_folders
 from skillsync.workspace.compatibility import GEMINI
+from tests.real_agents.budgets import budgets, other_budgets
 from tests.real_agents.programs import PACKAGES
 from tests.support.oddities import SAMPLES
 from tests.support.skills import skill, skills_at, under, write_files
@@ -81,4 +82,33 @@ def ignored_target(laptop):
         laptop.skillsync("remove", "tea")
 
 
-CHECKS = {x.__name__: x for x in (main_job, chosen_agent, folders, odd_skills, ignored_target)}
+def editable(laptop):
+    """Each agent lists an editable skill with its latest edit, in a project and user-wide."""
+    folders = {"in-project": laptop.project / "own", "user-wide": laptop.home / "own"}
+    for name, folder in folders.items():
+        write_files(folder, skills_at(name))
+    laptop.skillsync("add", "./own/in-project", "--editable", "--agent", "claude-code", "codex")
+    laptop.skillsync("add", "-g", "~/own/user-wide", "--editable")
+    for draft in ("The first edit.", "The second edit."):
+        for name, folder in folders.items():
+            write_files(folder / name, skill(name, description=draft))
+        for agent in PACKAGES:
+            listing = laptop.listing(agent)
+            for name in folders:
+                lines = [line for line in listing if line.startswith(f"{name}:")]
+                yield f"{name}, {draft}", agent, [True], [draft in line for line in lines]
+
+
+CHECKS = {
+    check.__name__: check
+    for check in (
+        main_job,
+        chosen_agent,
+        folders,
+        odd_skills,
+        ignored_target,
+        editable,
+        budgets,
+        other_budgets,
+    )
+}

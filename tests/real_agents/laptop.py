@@ -18,6 +18,7 @@ PATIENCE = 120
 class Laptop:
     def __init__(self, folder, model):
         self.model = model
+        self.variables = {}  # the user's own, for every program
         self.home = write_files(folder / "home", programs.HOME_FILES)
         self.project = folder / "project"
         self.project.mkdir()
@@ -30,7 +31,7 @@ class Laptop:
             done = subprocess.run(
                 command,
                 cwd=self.project,
-                env={**basics, **programs.VARIABLES, **variables},
+                env={**basics, **programs.VARIABLES, **self.variables, **variables},
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
@@ -50,9 +51,7 @@ class Laptop:
         """A line for each skill that the agent offers to its model, with name and description."""
         command = programs.COMMANDS[agent]
         if agent == CLAUDE:
-            self.model.requests.clear()
-            api = {"ANTHROPIC_BASE_URL": self.model.origin, "ANTHROPIC_API_KEY": "none"}
-            self.run(*command, "-p", "hi", check=False, **api)
+            self.prompt(agent)
             return _bullets_after("skills are available for use", self.model.requests)
         if agent == CODEX:
             words = "--disable omit_skill_descriptions debug prompt-input hi"
@@ -65,6 +64,30 @@ class Laptop:
         words = {OPENCODE: "debug skill --pure", COPILOT: "skill list --json"}[agent]
         out, _ = self.run(*command, *words.split())
         return [f"{skill['name']}: {skill.get('description')}" for skill in json.loads(out)]
+
+    def prompt(self, agent, *options):
+        """All the text that the agent sends to its model for a first question."""
+        origin = self.model.origin
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": origin}}
+        opencode = json.dumps({"provider": {"local": {**provider, "models": {"any": {}}}}})
+        codex = f"model_providers.local={{name='local',base_url='{origin}',wire_api='responses'}}"
+        words, api = {
+            CLAUDE: ("-p", {"ANTHROPIC_BASE_URL": origin, "ANTHROPIC_API_KEY": "none"}),
+            CODEX: (f"-c model_provider=local -c {codex} exec", {}),
+            GEMINI: (
+                "-m gemini-2.5-flash -p",
+                {"GOOGLE_GEMINI_BASE_URL": origin, "GEMINI_API_KEY": "none"},
+            ),
+            OPENCODE: ("run --pure -m local/any", {"OPENCODE_CONFIG_CONTENT": opencode}),
+            COPILOT: ("-p", {"COPILOT_PROVIDER_BASE_URL": origin, "COPILOT_MODEL": "gpt-5"}),
+        }[agent]
+        self.model.requests.clear()
+        said = self.run(
+            *programs.COMMANDS[agent], *options, *words.split(), "hi", check=False, **api
+        )
+        if not self.model.requests:
+            raise Failure(f"{agent} asked its model nothing: {''.join(said)[-500:]}")
+        return "\n".join(_texts(self.model.requests))
 
     def gemini_reads(self, skill, file):
         """Whether Gemini CLI, having activated the skill, gives its model the file's text."""
