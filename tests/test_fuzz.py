@@ -1,7 +1,6 @@
 """Damaged input gives a value or one of our own errors. `make fuzz` runs these for longer."""
 
 import json
-from functools import partial
 
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -18,7 +17,7 @@ from skillsync.formats.receipt import parse_receipt
 from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.patches.render import render_patch
 from skillsync.sources.git.spec import git_source
-from skillsync.sources.plugins import find_plugin
+from skillsync.sources.marketplaces import CLAUDE_MARKETPLACE, Marketplace
 from tests.support.patches import steps, tree_of
 from tests.support.skills import ROOT, Script, skill, skill_md, zipped
 
@@ -137,13 +136,14 @@ def test_receipt(text):
 @given(mutations(MARKETPLACE, st.sampled_from(["", "../", "/", "file:", "null", *SYNTAX])))
 def test_marketplace(text):
     home = git_source("acme/skills")
-    found = [
-        unless_refused(partial(find_plugin, name=x, marketplace_source=home), text.encode())
-        for x in ("a", "old")
-    ]
+
+    def find(name):
+        return Marketplace(text.encode(), CLAUDE_MARKETPLACE, home).find(name)
+
+    found = [unless_refused(find, name) for name in ("a", "old")]
     assert all(found) or text != MARKETPLACE
     for plugin in filter(None, found):
-        for path in (plugin.root, *(plugin.contents.folders or ())):
+        for path in (plugin.root, *plugin.contents.folders):
             assert home.path_to(home.below(path)) == path
         assert not plugin.remote or not plugin.remote.source.url.startswith("file:")
 

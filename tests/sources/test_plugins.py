@@ -34,8 +34,8 @@ SKILLS = skills_at("skills/pie", "skills/tea", "skills/deep/er", "more/jam", "p/
     ("files", "members"),
     [
         (market(), "pie tea"),
-        (market(skills=["./more/jam"]), "jam pie tea"),
-        (market(skills="./more/"), "jam pie tea"),
+        (market(skills=["./more/jam"]), "jam"),
+        (market(skills=["./more/", "./skills/"]), "jam pie tea"),
         (market(skills=["./skills/tea"], strict=False) | manifest(skills=["./more"]), "tea"),
         (market() | manifest(skills=["./skills/deep/er"]), "er pie tea"),
         (market("./p/kit"), "nut"),
@@ -97,7 +97,7 @@ def test_a_plugin_that_is_renamed_then_dropped(user, repo):
     user(*ADD)
     assert "did you mean `kit`" in user.fails(4, "add", "acme/skills", "--plugin", "kits")
     renames = {"renames": {"kit": "mid", "mid": "new", "new": "kit"}}
-    repo.commit(SKILLS | market(top=renames, name="new", skills=["./more"]))
+    repo.commit(SKILLS | market(top=renames, name="new", skills=["./more", "./skills"]))
     assert "now called `new`" in user("update").err and "jam" in user.folders
     repo.commit(SKILLS | market(top=renames, name="unrelated"))
     assert "the collection is gone" in user.leaves_alone("update").err
