@@ -46,7 +46,8 @@ def policy_file() -> str | None:
 
 
 def read_settings() -> Settings:
-    return Settings.from_environment().with_policy(policy_file())
+    file = policy_file()
+    return Settings.from_environment().with_policy([file] if file else None)
 
 
 def with_git_setting(variables: Mapping[str, str], key: str, value: str) -> dict[str, str]:

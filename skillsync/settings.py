@@ -16,7 +16,7 @@ class Settings(NamedTuple):
     variables: Mapping[str, str]
     endpoint_flag: str | None = None
     offline: bool = False
-    policy_flag: str | None = None
+    policy_flags: tuple[str, ...] = ()
     ignores_age: bool = False
 
     @classmethod
@@ -26,8 +26,8 @@ class Settings(NamedTuple):
     def with_flags(self, *, endpoint: str | None = None, offline: bool = False) -> Self:
         return self._replace(endpoint_flag=endpoint, offline=offline)
 
-    def with_policy(self, file: str | None, *, ignores_age: bool = False) -> Self:
-        return self._replace(policy_flag=file, ignores_age=ignores_age)
+    def with_policy(self, files: list[str] | None, *, ignores_age: bool = False) -> Self:
+        return self._replace(policy_flags=tuple(files or ()), ignores_age=ignores_age)
 
     @property
     def policy_files(self) -> list[str]:
@@ -35,9 +35,8 @@ class Settings(NamedTuple):
         files = []
         if from_variable := self.variables.get("SKILLSYNC_POLICY"):
             files.append(from_variable)
-        if self.policy_flag is not None and self.policy_flag not in files:
-            files.append(self.policy_flag)
-        return [os.path.expanduser(file) for file in files]
+        files += self.policy_flags
+        return [os.path.expanduser(file) for file in dict.fromkeys(files)]
 
     @property
     def trusted_paths(self) -> list[Path]:

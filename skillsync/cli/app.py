@@ -6,6 +6,7 @@
 import os
 import re
 from collections.abc import Sequence
+from copy import copy
 from importlib import import_module
 from itertools import chain
 from typing import Any, NoReturn
@@ -90,6 +91,28 @@ class _Command(TyperCommand):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.params += _global_options()
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            self._refuse_repeats(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
+        """Of an option that takes one value, the parser would keep the last and drop the others."""
+        parser, singles = self.make_parser(ctx), []
+        for option in self.params:
+            if isinstance(option, TyperOption) and not (option.is_flag or option.multiple):
+                repeatable = copy(option)
+                repeatable.multiple = True
+                repeatable.add_to_parser(parser, ctx)
+                singles.append(option)
+        given, _, _ = parser.parse_args(list(args))
+        for option in singles:
+            if len(values := set(given.get(option.name or "") or ())) > 1:
+                raise UsageError(
+                    f"{'/'.join(option.opts)} takes one value, and was given {len(values)}",
+                    hint="give it once, or run the command once for each",
+                )
 
     def invoke(self, ctx: Any) -> Any:
         if console.is_global and self.name in _NO_GLOBAL_FLAG:
@@ -237,7 +260,7 @@ def _global_options() -> list[TyperOption]:
         )
 
     return [
-        option("-C _directory", "Run as if started in DIR.", _change_folder, metavar="DIR"),
+        option("-C _directory", "Run as if started in DIR.", _enter, metavar="DIR", multiple=True),
         option(
             "-q --quiet", "Hide progress and summaries.", lambda on: setattr(console, "quiet", on)
         ),
@@ -263,11 +286,13 @@ def _global_options() -> list[TyperOption]:
     ]
 
 
-def _change_folder(folder: str) -> None:
-    try:
-        os.chdir(folder)
-    except OSError as error:
-        raise UsageError(f"cannot enter `{folder}`: {error.strerror}") from None
+def _enter(folders: Sequence[str]) -> None:
+    """As in git, each `-C` starts from the one before it, and an empty one changes nothing."""
+    for folder in filter(None, folders):
+        try:
+            os.chdir(folder)
+        except OSError as error:
+            raise UsageError(f"cannot enter `{folder}`: {error.strerror}") from None
 
 
 def _show_version(_: bool) -> None:

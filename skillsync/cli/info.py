@@ -34,7 +34,8 @@ def info(
         str, Argument(metavar="SOURCE", show_default=False, autocompletion=declared_names)
     ],
     skill: Annotated[
-        str | None, Option(metavar="NAME-OR-PATH", help="A skill of a repository or folder.")
+        list[str] | None,
+        Option(metavar="NAME-OR-PATH", help="A skill of a repository or folder; repeatable."),
     ] = None,
     file: Annotated[str | None, Option(metavar="PATH", help="Print one file's text.")] = None,
     as_json: options.Json = False,
@@ -54,7 +55,7 @@ def info(
       skillsync info pdf --file SKILL.md
       skillsync info report-writer
     """
-    choice = Choice([] if skill is None else [skill])
+    choice = Choice(skill or ())
     flags = RegistryFlags(registry, service, project, location)
     arguments = AddOptions([source], Path.cwd().resolve(), choice, flags)
     workspace, settings = workspace_of(context, or_new=True), settings_of(context, endpoint)

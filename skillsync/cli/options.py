@@ -37,7 +37,8 @@ KeepGoing = Annotated[
 ]
 Offline = Annotated[bool, Option("--offline", help="Use only what is on this machine.")]
 Policy = Annotated[
-    str | None, Option("--policy", metavar="FILE", help="An outer policy, which must pass too.")
+    list[str] | None,
+    Option("--policy", metavar="FILE", help="An outer policy, which must pass too; repeatable."),
 ]
 IgnoreAge = Annotated[bool, Option("--ignore-age", help="Take what is too young for min-age.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
