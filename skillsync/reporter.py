@@ -1,6 +1,6 @@
 """The interface through which code reports its progress, so that only the command line prints."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -9,6 +9,17 @@ class Reporter:
 
     def warn(self, message: str) -> None:
         """Report something that the user should look at."""
+
+    def only_new(self, topic: str, warnings: Sequence[str]) -> list[str]:
+        """Take all the warnings that are true of a lasting state, and return those to give now.
+
+        A command that changes a project gives each when it becomes true. A check gives them all.
+        """
+        return list(warnings)
+
+    def warn_once(self, topic: str, warnings: Sequence[str]) -> None:
+        for warning in self.only_new(topic, warnings):
+            self.warn(warning)
 
     def note(self, message: str) -> None:
         """Report something that the user may like to know."""

@@ -66,6 +66,7 @@ def _dispatch(args: Sequence[str], settings: Settings) -> int:
         from skillsync.commands.install import install
 
         workspace = find_workspace(settings)
+        console.remember_warnings(workspace, settings)
         failures = Failures()
         outcome = install(workspace, settings, console, locked=len(args) > 1, failures=failures)
         show_steps(outcome, dry_run=False, is_complete=not failures.saved)

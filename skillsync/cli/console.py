@@ -6,13 +6,19 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TextIO
+from functools import cache
+from typing import TYPE_CHECKING, TextIO
 
 from skillsync.errors import SkillsyncError, plural
 from skillsync.escape import escape_for_log, escape_invisible, quote
 from skillsync.reporter import Reporter
+from skillsync.settings import Settings
+
+if TYPE_CHECKING:
+    from skillsync.workspace.warned import Warned
+    from skillsync.workspace.workspace import Workspace
 
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
@@ -41,6 +47,21 @@ class Console(Reporter):
         self.stdout_error: OSError | None = None
         self._allows_colour = allows_colour
         self._shown_warnings: set[str] = set()
+        self._warned: Callable[[], Warned] | None = None
+
+    def remember_warnings(self, workspace: "Workspace", settings: Settings) -> None:
+        """Leave out, from now on, the lasting warnings that this project has been given."""
+
+        @cache
+        def load() -> "Warned":  # most runs with nothing to do never need it
+            from skillsync.workspace.warned import Warned
+
+            return Warned(workspace, settings)
+
+        self._warned = load
+
+    def only_new(self, topic: str, warnings: Sequence[str]) -> list[str]:
+        return self._warned().only_new(topic, warnings) if self._warned else list(warnings)
 
     def result(self, line: str = "", colour: str = "") -> None:
         """Print what a read-only command was asked for. `-q` does not silence it."""

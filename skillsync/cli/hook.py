@@ -15,6 +15,7 @@ from skillsync.commands.hook import follow_branch
 from skillsync.errors import INTERRUPTED, Failures, SkillsyncError
 from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
+from skillsync.workspace.workspace import Workspace
 
 
 def main() -> int:
@@ -27,7 +28,9 @@ def main() -> int:
 
     failures = Failures(keep_going=True)  # one edited skill does not hold the others back
     try:
-        if outcome := follow_branch(folder, Settings.from_environment(), console, failures):
+        settings = Settings.from_environment()
+        console.remember_warnings(Workspace(Path(os.path.realpath(folder))), settings)
+        if outcome := follow_branch(folder, settings, console, failures):
             show_steps(outcome, dry_run=False, is_complete=not failures.saved)
         failures.raise_saved()
         return 0

@@ -6,12 +6,15 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from skillsync.cli.console import console
 from skillsync.cli.project import find_workspace
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.settings import Settings
 from skillsync.workspace.agents import AGENTS
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
+
+_CHANGING_COMMANDS = "add deny disable enable import install lock patch remove rollback update"
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
 Location = Annotated[
@@ -56,7 +59,11 @@ def settings_of(
 
 
 def workspace_of(context: Context, *, or_new: bool = False) -> Workspace:
-    return find_workspace(context.obj, or_new=or_new)
+    workspace = find_workspace(context.obj, or_new=or_new)
+    is_preview = context.params.get("dry_run") or context.params.get("check")
+    if context.info_name in _CHANGING_COMMANDS.split() and not is_preview:
+        console.remember_warnings(workspace, context.obj)
+    return workspace
 
 
 def check_preview(*, dry_run: bool, diff: bool) -> None:

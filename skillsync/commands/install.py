@@ -52,7 +52,8 @@ def install(
                 from skillsync.install.tracking import exclude_kept_paths
 
                 exclude_kept_paths(project, project.lock, reporter)
-            warn_of_orphans(find_orphans(project, reporter), reporter)
+            if orphans := find_orphans(project, reporter):
+                warn_of_orphans(orphans, reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
     from dataclasses import replace

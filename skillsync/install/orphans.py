@@ -40,6 +40,8 @@ def find_orphans(project: Project, reporter: Reporter) -> list[Orphan]:
 
 
 def warn_of_orphans(orphans: Sequence[Orphan], reporter: Reporter) -> None:
+    new = set(reporter.only_new("orphans", [orphan.label for orphan in orphans]))
+    orphans = [orphan for orphan in orphans if orphan.label in new]
     for folder in dict.fromkeys(orphan.folder for orphan in orphans):
         labels = short_list([orphan.label for orphan in orphans if orphan.folder == folder])
         reporter.warn(
@@ -50,10 +52,13 @@ def warn_of_orphans(orphans: Sequence[Orphan], reporter: Reporter) -> None:
 
 def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
     """Warn of links to a removed skill. `npx skills` links each agent's folder to one copy."""
-    by_folder: dict[str, list[str]] = {}
+    dangling = []
     for folder, child in list_agent_folders(workspace, set(), reporter):
         if is_link(child) and not os.path.exists(child):
-            by_folder.setdefault(folder, []).append(f"{folder}/{child.name}")
+            dangling.append(f"{folder}/{child.name}")
+    by_folder: dict[str, list[str]] = {}
+    for link in reporter.only_new("dangling links", dangling):
+        by_folder.setdefault(link.rpartition("/")[0], []).append(link)
     for links in by_folder.values():
         reporter.warn(f"a link that points at nothing is yours to delete: {', '.join(links)}")
 

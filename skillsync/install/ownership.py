@@ -149,7 +149,7 @@ def _protect_unowned(
             revised.append(step)
         else:
             revised.append(step._replace(action=Action.TAKE_OVER))
-    if unowned:
+    if unowned := reporter.only_new("unowned", unowned):
         reporter.warn(
             f"{short_list(unowned)}: left alone, as this project did not install it; delete it, "
             "or delete only its .skillsync.json to make it your own"

@@ -5,7 +5,7 @@ pull or a branch switch can remove that file and leave the user's files exposed.
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
@@ -33,7 +33,7 @@ _EXCLUDE_COMMENT = b"# A path that a skill keeps or once kept, from skillsync:"
 
 
 def warn_of_ignored_files(
-    project: Project, steps: Iterable[Step], settings: Settings, reporter: Reporter
+    project: Project, steps: Sequence[Step], settings: Settings, reporter: Reporter
 ) -> None:
     """Warn if git ignores a patch, or part of a skill that the steps wrote.
 
@@ -62,7 +62,8 @@ def warn_of_ignored_files(
         hidden = [path for path in files if f"{step.name}/{path}" in ignored[step.target.path]]
         if len(hidden) == len(files):
             ignored_targets.add(step.target)
-        elif hidden:
+            hidden = []
+        if hidden := reporter.only_new(f"ignored in {step.label}", hidden):
             partly_ignored.append((step, hidden))
     for step, hidden in partly_ignored[:_MAX_WARNINGS]:
         folder = _path_from_root(project, step.target)
@@ -72,9 +73,14 @@ def warn_of_ignored_files(
         )
     if more := [step.label for step, _ in partly_ignored[_MAX_WARNINGS:]]:
         reporter.warn(f"git also ignores part of {short_list(more)}")
+    written_targets = {step.target for step, _ in written}
     with suppress(SourceError):  # unlikely, as git has just answered, and only a warning is lost
-        for target in sorted(ignored_targets):
-            _warn_for_gemini(project, target, settings, reporter)
+        for target in sorted({step.target for step in steps}):
+            topic = f"Gemini CLI in {target.label}"
+            if target in ignored_targets:
+                reporter.warn_once(topic, _warnings_for_gemini(project, target, settings, reporter))
+            elif target in written_targets or not any(target.path.glob(f"*/{RECEIPT_FILE}")):
+                reporter.warn_once(topic, [])
 
 
 def tracked_in(folder: Path, settings: Settings, reporter: Reporter) -> list[str]:
@@ -138,10 +144,10 @@ def _path_from_root(project: Project, target: Target) -> str:
     return project.workspace.label_of(target.path)
 
 
-def _warn_for_gemini(
+def _warnings_for_gemini(
     project: Project, target: Target, settings: Settings, reporter: Reporter
-) -> None:
-    """Warn if Gemini CLI reads this target, which git ignores, and suggest the rule that fixes it.
+) -> list[str]:
+    """One if Gemini CLI reads this target, which git ignores, with the rule that fixes it.
 
     Gemini CLI lists a skill in an ignored folder, but refuses to open the skill's other files. A
     rule in `.geminiignore` lifts that, but only if it names the outermost ignored folder.
@@ -149,7 +155,7 @@ def _warn_for_gemini(
     workspace = project.workspace
     readers = [agent.name for agent in readers_of(workspace, [target])]
     if workspace.is_global or "gemini-cli" not in readers:
-        return
+        return []
     folder = PurePosixPath(workspace.label_of(target.path))
     outermost_first = [str(path) for path in (*reversed(folder.parents[:-1]), folder)]
     [ignored] = find_ignored_in_folders(
@@ -162,11 +168,12 @@ def _warn_for_gemini(
             break
     file = project.root / _GEMINI_IGNORE_FILE
     rules = file.read_text("utf-8-sig", "replace").split() if file.is_file() else []
-    if needed.rstrip("/") not in (rule.replace("!/", "!").rstrip("/") for rule in rules):
-        reporter.warn(
-            f"git ignores the skills in {folder}, so Gemini CLI cannot read their other files; "
-            f"add `{needed}` to {_GEMINI_IGNORE_FILE}"
-        )
+    if needed.rstrip("/") in (rule.replace("!/", "!").rstrip("/") for rule in rules):
+        return []
+    return [
+        f"git ignores the skills in {folder}, so Gemini CLI cannot read their other files; "
+        f"add `{needed}` to {_GEMINI_IGNORE_FILE}"
+    ]
 
 
 def _update_excludes(file: Path, skills: Lock) -> None:

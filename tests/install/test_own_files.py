@@ -106,9 +106,8 @@ def test_a_folder_from_another_project_is_left_alone(user, teammate, registry, t
     registry.publish("pie", 1, skill("pie"))
     teammate("add", "pie")
     shutil.move(teammate / ".skills/pie", user / ".skills")
-    user(*command.split())
+    assert ".skills/pie: left alone" in user(*command.split()).err
     assert user.installed("pie") == skill("pie")
-    assert ".skills/pie: left alone" in user("install").err
 
 
 def test_one_whose_name_is_needed_is_saved_first(user, teammate, tea, cache):
