@@ -4,7 +4,7 @@ The code for version ranges and for Git LFS is imported only when it is needed.
 """
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -45,10 +45,12 @@ from skillsync.sources.source import (
     Source,
     Version,
     is_commit_id,
+    utc_time,
 )
 
 if TYPE_CHECKING:
     from skillsync.sources.git.large_files import LargeFiles
+    from skillsync.sources.git.origins import BlobIds, Origins
     from skillsync.sources.git.releases import Ranges
 
 
@@ -68,6 +70,7 @@ class GitClient:
         self._skills: dict[tuple[str, str], dict[str, SkillSummary | None]] = {}
         self._branch_versions: dict[Version, list[Version]] = {}  # by the branch's tip
         self._ranges: Ranges | None = None
+        self._origins: Origins | None = None
         self._large_files: LargeFiles | None = None
 
     def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
@@ -134,6 +137,20 @@ class GitClient:
             paths = _path_of(old.source), _path_of(new.source)
             spans[name] = Span(old.version.revision, new.version.revision, paths)
         return list_subjects(self._connection, spans)
+
+    def find_origins(self, base: Request, paths: Sequence[str], copy: "BlobIds") -> list[Pin]:
+        """Search a ref's history for the versions that a copy may be, the likeliest first."""
+        from skillsync.sources.git.origins import Origins
+
+        tip = self._remote.version(base.requested)
+        if not tip.name:  # a commit was asked for, and no other answers that
+            return []
+        self._origins = self._origins or Origins(self._connection)
+        pins = []
+        for commit, path, _ in self._origins.find(tip.revision, paths, copy):
+            version = tip._replace(revision=commit.id, published=utc_time(commit.time))
+            pins.append(Pin(git_source(self._remote.url, path), base.requested, version))
+        return pins
 
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():
