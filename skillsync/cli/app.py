@@ -208,7 +208,7 @@ def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
 
 def _looks_like_source(word: str) -> bool:
     """Whether it looks like a repository, folder or archive. A registry id takes no `--skill`."""
-    return re.search(r"[/\\:]|^[.~]|\.(zip|skill)$", word, re.IGNORECASE) is not None
+    return re.search(r"[/\\:]|^[.~]|\.(zip|skill|tar\.gz|tgz)$", word, re.IGNORECASE) is not None
 
 
 def _root() -> None:

@@ -184,8 +184,13 @@ class GitClient:
         from skillsync.sources.git.releases import Ranges
 
         if self._ranges is None:
-            self._ranges = Ranges(self._remote.url, self._remote.history.tags())
+            tags = self._remote.history.tags()
+            self._ranges = Ranges(self._remote.url, tags, self._skill_folders, self._reporter)
         return self._ranges
+
+    def _skill_folders(self, commit: str) -> Collection[str]:
+        with self._remote.reading():
+            return find_skill_files(self._remote.snapshot(commit), ".").keys()
 
     def _lfs(self) -> "LargeFiles":
         from skillsync.sources.git.large_files import LargeFiles
