@@ -51,10 +51,9 @@ class FrontMatter:
 
     def matches_legacy_reading(self, description: str, tools: tuple[str, ...]) -> bool:
         """Whether an old lock could have recorded this description and these tools for it."""
-        fallback = self.legacy_fields[0]["description"]
         for fields in self.legacy_fields:
-            text = fields["description"] if isinstance(fields["description"], str) else fallback
-            if (description, tools) == (str(text).strip(), _join_tools(fields, split_list)):
+            text = _text_field(fields, self.legacy_fields[0], "description")
+            if (description, tools) == (text, _join_tools(fields, split_list)):
                 return True
         return False
 
@@ -218,7 +217,10 @@ def _agreed_fields(header: Header) -> dict[str, Value]:
 
 
 def _is_a_list_without_brackets(mistake: Mistake) -> bool:
-    value = mistake.written.partition(":")[2].lstrip(" \t\n-")
+    """Such as `"Read", "Grep"`. If Claude Code repairs that, it takes the quotes for the names'."""
+    value = mistake.written.partition(":")[2].lstrip()
+    if not mistake.is_repairable:
+        value = value.lstrip("- \t")
     return mistake.key == "allowed-tools" and value.startswith(('"', "'"))
 
 
