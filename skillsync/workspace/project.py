@@ -135,7 +135,8 @@ class Project(NamedTuple):
     def patch_file(self, name: str) -> PatchFile:
         """The skill's declared patch, or else the place for one. Unwritten edits count."""
         label = self.manifest.patches.get(name) or default_patch_label(name)
-        file = read_patch_file(self.workspace, label)
+        locked = self.lock[name].patch if name in self.lock else ""
+        file = read_patch_file(self.workspace, label)._replace(locked=locked)
         for edit in self.patch_edits:
             if edit.file.path == file.path:
                 return file._replace(saved=edit.text)

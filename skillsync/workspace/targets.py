@@ -129,10 +129,14 @@ def _target_path(workspace: Workspace, label: str) -> Path:
         hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"
         raise UsageError(f"the target `{label}` leads outside the project", hint=hint)
     path = workspace.writable_path(label, f"the target `{label}`")
-    is_blocked = any(os.path.lexists(part) and not part.is_dir() for part in (path, *path.parents))
+    for part in (path, *path.parents):
+        if os.path.lexists(part) and not part.is_dir():
+            from skillsync.workspace.links import not_a_folder
+
+            raise not_a_folder(part, workspace.label_of(part), f"the target `{label}`")
     is_in_project = path.is_relative_to(workspace.root)
     first_part = fold(path.relative_to(workspace.root).parts[0]) if is_in_project else ""
-    if is_blocked or first_part in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
+    if first_part in (MANIFEST_FILE, LOCK_FILE, REBASE_FOLDER):
         raise UsageError(f"the target `{label}` is not a folder")
     return path
 

@@ -167,7 +167,7 @@ class PatchFile(NamedTuple):
 
     @property
     def text(self) -> bytes:
-        return next(patch_readings(self.saved or b""))
+        return normalise_patch(self.saved, self.locked) if self.saved else b""
 
     @property
     def hash(self) -> str:
