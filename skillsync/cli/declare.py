@@ -13,7 +13,7 @@ from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx, user_lock_f
 from skillsync.commands.init import InitialTargets, chosen_targets
 from skillsync.commands.init import init as write_manifest
 from skillsync.commands.remove import remove as remove_skills
-from skillsync.errors import plural
+from skillsync.errors import Failures, plural
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.workspace import Workspace, home_folder
@@ -77,9 +77,9 @@ def import_(
 ) -> None:
     """Adopt what `npx skills` installed.
 
-    FILE is its lock: by default skills-lock.json, or with -g that of `npx skills -g`. Each skill
-    is pinned at its source's current commit. An installed folder that equals it is adopted; one
-    that differs is reported and left as it is.
+    FILE is its lock: by default skills-lock.json, or with -g that of `npx skills -g`. An untouched
+    copy is adopted, at the commit that it came from. An edited one is reported and left as it is.
+    A skill that fails does not stop the others.
 
     \b
     Examples:
@@ -90,11 +90,13 @@ def import_(
     settings = settings_of(context).with_policy(None, ignores_age=ignore_age)
     default = user_lock_file(settings, workspace.home) if workspace.home else NPX_LOCK_FILE
     lock = Path.cwd().resolve() / (file or default)
-    outcome = import_npx(workspace, settings, console, lock, dry_run=dry_run)
+    failures = Failures(keep_going=True)
+    outcome = import_npx(workspace, settings, console, lock, failures, dry_run=dry_run)
     before, after = outcome.before.skills, outcome.after.skills
     show_lock_changes(before, after)
     imported = plural(len(after.keys() - before.keys()), "skill")
     console.status(f"{'Would import' if dry_run else 'Imported'} {imported}.")
+    failures.raise_saved()
 
 
 def targets_of(

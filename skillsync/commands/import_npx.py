@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,27 +13,35 @@ from skillsync.commands.additions import without_taken_names
 from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.choice import Choice, choose, read_offer
 from skillsync.commands.init import detect_targets
-from skillsync.commands.session import open_session
+from skillsync.commands.npx_copies import Copy, find_edits, find_versions, has_hash
+from skillsync.commands.session import Session, open_session
 from skillsync.commands.warnings import resolve_and_warn
-from skillsync.content.folder import inspect, is_link
-from skillsync.content.paths import IGNORE_FILE, relative_path
-from skillsync.errors import Failures, NotFoundError, UsageError, short_list
+from skillsync.content.folder import is_link
+from skillsync.content.paths import relative_path
+from skillsync.errors import (
+    ContentError,
+    Failures,
+    NotFoundError,
+    SkillsyncError,
+    TrustError,
+    UsageError,
+    short_list,
+)
 from skillsync.escape import command_line
 from skillsync.formats.collection import original_first
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import MAX_LOCK
 from skillsync.formats.manifest import DEFAULT_TARGETS, check_name
 from skillsync.formats.toml_text import read_text
-from skillsync.install.attributes import ATTRIBUTES_FILE
 from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.orphans import warn_of_dangling_links
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Action, Outcome, Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.model import Scope
-from skillsync.resolve.versions import require_skills
+from skillsync.resolve.model import Failed, Requirement, Resolved, Scope
+from skillsync.resolve.versions import read_skills
 from skillsync.settings import Settings
-from skillsync.sources.client import Client, Place, require_all
+from skillsync.sources.client import Client, Place, Results
 from skillsync.sources.git.spec import HEAD, check_ref, git_source
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
@@ -45,10 +53,6 @@ from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.targets import overlap
 from skillsync.workspace.workspace import Workspace
 
-# Releases of `npx skills` have left these out of their copies.
-_NOT_COPIED = re.compile(r"(.*/)?(metadata\.json|README\.md|_[^/]*(/.*)?)")
-_GITS_FILES = (IGNORE_FILE, ATTRIBUTES_FILE)
-
 NPX_LOCK_FILE = "skills-lock.json"
 _USER_LOCK_FILE = ".skill-lock.json"
 
@@ -57,6 +61,7 @@ _USER_LOCK_FILE = ".skill-lock.json"
 class NpxSkill:
     place: Request
     path: str | None = None  # where it was in the source, if the entry says
+    hash: str = ""  # of its files when it was installed
 
 
 def import_npx(
@@ -64,26 +69,34 @@ def import_npx(
     settings: Settings,
     reporter: Reporter,
     file: Path,
+    failures: Failures,
     *,
     dry_run: bool = False,
 ) -> Outcome:
+    """A skill that its source has lost gets a warning. Any other fault goes to `failures`."""
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
-        store = session.store
         listed = _read_skills(file, workspace, reporter)
         project = _load_project(workspace, file, listed, reporter)
-        skills = require_skills(
-            _locate(store.sources, project, listed, reporter), session.policy, store
-        )
-        skills = without_taken_names(project, skills, Failures())
-        requests = {name: skill.entry.request for name, skill in skills.items()}
-        project = Additions(project, requests).declare(settings)
-        resolution = resolve_and_warn(session, project, Scope(pinned=skills), Failures())
+        folders = [*(target.path for target in project.targets), *_npx_folders(workspace, file)]
+        skills, untouched = _pin(session, project, listed, folders, failures)
+        skills = without_taken_names(project, skills, failures)
+        additions = Additions(project, {name: skills[name].entry.request for name in skills})
+        project = additions.declare(settings)
+        resolution = resolve_and_warn(session, project, Scope(pinned=skills), failures)
+        hashes = {name: listed[name].hash for name in skills}
 
         def plan_steps(lock: Lock) -> list[Step]:
-            steps = _take_over(plan_changes(project, lock, settings, reporter), skills, reporter)
+            steps = plan_changes(project, lock, settings, reporter)
+            steps = _take_over(steps, hashes, untouched, reporter)
             return skip_unrelated_conflicts(steps, (), reporter)
 
-        changeset = build_changeset(session, resolution, plan_steps, Failures(), command="import")
+        changeset = build_changeset(
+            session, resolution, plan_steps, failures, command="import", additions=additions
+        )
+        needs_consent = any(isinstance(error, TrustError) for _, error in failures.saved)
+        if needs_consent or not additions.only_locked(changeset.lock).skills:
+            failures.raise_saved()
+            raise UsageError("no skill can be imported")
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
     warn_of_dangling_links(workspace, reporter)
     return outcome
@@ -123,15 +136,17 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
         value = fields.get(key) if isinstance(fields, dict) else None
         return value if isinstance(value, str) else ""
 
-    source_type = text("sourceType")
+    source_type, recorded = text("sourceType"), text("computedHash") or text("skillFolderHash")
     if source_type == "local" and text("source"):
         folder = lock_folder / text("source").replace("\\", "/")
         if "\0" in text("source") or not folder.exists():
             raise UsageError(f"its source `{text('source')}` is not on this machine")
-        return NpxSkill(Request(path_source(relative_path(root, folder))), path=".")
+        return NpxSkill(Request(path_source(relative_path(root, folder))), ".", recorded)
     if source_type == "well-known":
         site = text("sourceBaseUrl") or text("sourceUrl")
-        return NpxSkill(Request(Index(check_url(site.partition("/.well-known/")[0]))))
+        return NpxSkill(
+            Request(Index(check_url(site.partition("/.well-known/")[0]))), hash=recorded
+        )
     if source_type not in ("github", "gitlab", "git"):
         raise UsageError(f"skillsync has no source of the type `{source_type}`")
     url = text("sourceUrl") or text("source")
@@ -140,7 +155,7 @@ def parse_npx_skill(fields: object, lock_folder: Path, root: Path) -> NpxSkill:
     skill_file = text("skillPath").replace("\\", "/")
     path = git_source(url, posixpath.dirname(skill_file)).path
     repository = Request(git_source(url), check_ref(text("ref") or HEAD))
-    return NpxSkill(repository, path=path if skill_file else None)
+    return NpxSkill(repository, path if skill_file else None, recorded)
 
 
 def _read_skills(file: Path, workspace: Workspace, reporter: Reporter) -> dict[str, NpxSkill]:
@@ -210,9 +225,68 @@ def _mention_other_folders(
         )
 
 
-def _locate(
-    sources: Sources, project: Project, skills: Mapping[str, NpxSkill], reporter: Reporter
-) -> dict[str, Request]:
+def _pin(
+    session: Session,
+    project: Project,
+    listed: Mapping[str, NpxSkill],
+    folders: Sequence[Path],
+    failures: Failures,
+) -> tuple[dict[str, Resolved], set[Path]]:
+    """Pin each skill at the version of its untouched copy, or else at the current one.
+
+    Also return the folders of those copies. If they differ, the first decides.
+    """
+    errors = {}
+    requirements = []
+    for name, request in _locate(session.store.sources, project, listed):
+        if isinstance(request, SkillsyncError):
+            errors[name] = request
+        else:
+            requirements.append(Requirement(name, request))
+    current = {}
+    for result in read_skills(requirements, session.policy, session.store):
+        if isinstance(result, Resolved):
+            current[result.name] = result
+        elif isinstance(result, Failed):
+            errors[result.name] = result.error
+
+    copies = []
+    for name, skill in listed.items():
+        if name in current or isinstance(errors[name], NotFoundError | ContentError):
+            copies += _find_copies(name, skill, current.get(name), folders)
+    versions = find_versions(session, copies, current)
+    skills = dict(current)
+    for copy in reversed(copies):
+        if copy.folder in versions:
+            skills[copy.name] = versions[copy.folder]
+
+    reporter = session.reporter
+    if older := sorted(name for name in current if skills[name] is not current[name]):
+        reporter.note(
+            f"pinned at the earlier version that is installed: {short_list(older)}; "
+            "`skillsync update` takes the current one"
+        )
+    for name, error in sorted(errors.items()):
+        is_local = listed[name].place.source.local_path is not None
+        if name in skills:
+            reporter.warn(f"{name}: pinned at the version that is installed; now, {error.message}")
+        elif isinstance(error, NotFoundError) and (skills or is_local):
+            reporter.warn(f"{name}: not imported: {error.message}")
+        else:
+            failures.add([error.about(name)])
+    return skills, set(versions)
+
+
+def _find_copies(
+    name: str, skill: NpxSkill, current: Resolved | None, folders: Sequence[Path]
+) -> list[Copy]:
+    current_path = skill.place.source.path_to(current.entry.source) if current else None
+    paths = list(dict.fromkeys(filter(None, (skill.path, current_path))))
+    places = dict.fromkeys(Path(os.path.realpath(folder / name)) for folder in folders)
+    return [Copy(name, place, skill.place, paths) for place in places if place.is_dir()]
+
+
+def _locate(sources: Sources, project: Project, skills: Mapping[str, NpxSkill]) -> Results[Request]:
     """Find by name each skill that has no path, or has since moved from it."""
 
     def is_a_source(request: Request) -> bool:
@@ -232,27 +306,25 @@ def _locate(
             raise NotFoundError(f"its source `{skill.place.source.label}` overlaps a target")
         return min(requests, key=lambda request: original_first(request.source))
 
-    places = {name: skill.place for name, skill in skills.items()}
-    results = {}
-    for name, result in sources.with_clients(places, find):
-        if isinstance(result, NotFoundError) and places[name].source.local_path is not None:
-            reporter.warn(f"{name}: not imported: {result.message}")
-            continue
-        if isinstance(result, NotFoundError):
-            result.add_hint("to go on without it, delete its entry from that lock")
-        results[name] = result
-    if not results:
-        raise UsageError("no skill can be imported")
-    return dict(require_all(iter(results.items())))
+    return sources.with_clients({name: skill.place for name, skill in skills.items()}, find)
 
 
-def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter) -> list[Step]:
-    """Replace the copies that equal their source, and the links to them. Leave the others alone."""
+def _take_over(
+    steps: list[Step], hashes: Mapping[str, str], untouched: Container[Path], reporter: Reporter
+) -> list[Step]:
+    """Replace the untouched copies, and the links to them. Leave the others alone.
+
+    `hashes` has what the old lock records for each imported skill.
+    """
     kept = []
     for step in steps:
-        if step.action is not Action.FOREIGN or step.name not in imported:
+        if step.action is not Action.FOREIGN or step.name not in hashes:
             kept.append(step)
-        elif edits := _edits(step):
+            continue
+        assert step.entry
+        folder = Path(os.path.realpath(step.path))
+        edits = find_edits(folder, step.entry.listing) if folder.exists() else []
+        if edits and not (folder in untouched or has_hash(folder, hashes[step.name])):
             reporter.warn(
                 f"{step.label} differs from its source in {short_list(edits)}, "
                 "and was left as it is; "
@@ -266,6 +338,8 @@ def _take_over(steps: list[Step], imported: Collection[str], reporter: Reporter)
         elif _only_lacks_files(step):
             kept.append(step._replace(action=Action.WRITE))
         else:
+            if edits:
+                reporter.note(f"{step.label} has no edits, and gives way to the pinned version")
             kept.append(step._replace(action=Action.TAKE_OVER))
     return kept
 
@@ -274,19 +348,3 @@ def _only_lacks_files(step: Step) -> bool:
     """Whether the copy has nothing that its source lacks, and so needs no backup."""
     assert step.entry and step.found
     return all(kind == "missing" for kind, _ in step.entry.listing.differences(step.found.listing))
-
-
-def _edits(step: Step) -> list[str]:
-    """`npx skills` copies git's control files, leaves others out, and may lose modes."""
-    assert step.entry and step.found
-    found = step.found
-    if is_link(step.path):
-        if not step.path.exists():
-            return []
-        found = inspect(step.path.resolve(), listed=step.entry.listing.files)
-    edits = []
-    for kind, path in step.entry.listing.differences(found.listing):
-        was_not_copied = kind == "missing" and _NOT_COPIED.fullmatch(path)
-        if not (kind == "mode" or posixpath.basename(path) in _GITS_FILES or was_not_copied):
-            edits.append(path)
-    return edits

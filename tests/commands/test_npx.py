@@ -59,9 +59,9 @@ def test_refs_urls_folders_and_paths_that_moved(user, repo):
     user("verify")
 
 
-def test_a_skill_that_is_gone_changes_nothing(user, repo):
+def test_if_every_skill_is_gone_nothing_changes(user, repo):
     repo.commit(under("tea", skill()))
-    user.write(npx_lock(tea=github("tea"), gone=github("gone")))
+    user.write(npx_lock(gone=github("gone")))
     assert "has no skill `gone`" in user.fails(4, "import")
 
 
