@@ -76,7 +76,7 @@ def validate(
       skillsync validate --strict --path skills/house-style
     """
     area = search_area(context, path)
-    validation = command.validate(area, console, strict=strict)
+    validation = command.validate(area, options.settings_of(context), console, strict=strict)
     if as_json:
         console.json(
             {
@@ -92,6 +92,8 @@ def validate(
         lines.setdefault((Path(folder).name, message), f"{folder}: {message}")
     for line in first_lines(list(lines.values())):
         console.warn(line)
+    for note in validation.notes:
+        console.note(note)
     raise_together(
         CheckError(f"{area.display_path(issue.path)}: {issue.message}")
         for issue in validation.errors

@@ -54,6 +54,8 @@ def search(
         for hit in hits:
             console.result(f"{one_line(hit.name):<{width}}  {one_line(hit.description, 120)}")
             if isinstance(hit, command.Hit):
+                if hit.siblings:
+                    console.result(f"  needs {one_line(', '.join(hit.siblings), 300)}")
                 console.result(f"  {_add_command(hit)}", "cyan")
     elif not failures.saved:
         console.note("no skill matches")

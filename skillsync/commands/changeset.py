@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from skillsync.commands.budgets import watching_budgets
+from skillsync.commands.needs import Lacking, find_lacking, warn_of_lacking
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
@@ -57,6 +58,7 @@ class Changeset:
     steps: list[Step]
     targets: Sequence[Target]  # those that it may write into
     pruned: Sequence[Missing] = ()
+    lacking: Lacking = field(default_factory=Lacking)  # only what the change brings about
     saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
     goes_back: bool = False  # no later rollback may return to the pins that it replaces
 
@@ -98,7 +100,8 @@ def build_changeset(
     pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
     project = _edit_manifest(project, lock, succeeded, pruned, resolution.scope.released)
     lock = _upgraded(session, resolution.scope, project, lock)
-    return Changeset(project, lock, steps, targets, pruned)
+    lacking = find_lacking(session, resolution._replace(project=project), lock.skills)
+    return Changeset(project, lock, steps, targets, pruned, lacking)
 
 
 def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[str]:
@@ -179,6 +182,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     declarations, new_lock = _manifest_and_patches(project), lock_rewrite(project, lock)
 
     mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
+    warn_of_lacking(changeset.lacking, reporter)
     if dry_run:
         warn_of_lost_edits(steps, reporter)
         return Outcome(project.lock_file, lock, steps)

@@ -7,9 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from skillsync.commands.needs_on_disk import find_lacking_on_disk
 from skillsync.content.lint import OFF_SPEC, LintKind
 from skillsync.content.paths import is_skill_file
-from skillsync.errors import UsageError, short_list
+from skillsync.errors import UsageError
+from skillsync.install.lacks import describe
 from skillsync.library.discovery import (
     ValidatedSkill,
     holds_skills_itself,
@@ -80,6 +82,7 @@ class Validation:
     count: int
     errors: list[Issue]
     warnings: list[Issue]
+    notes: list[str]  # on what the skills lack, such as the command that brings it
 
 
 def match(
@@ -106,9 +109,13 @@ def match(
     )
 
 
-def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validation:
+def validate(
+    area: SearchArea, settings: Settings, reporter: Reporter, *, strict: bool
+) -> Validation:
     broken: list[BrokenSkill] = []
-    total, skills = validate_skills(area.folders(broken), broken)
+    folders = area.folders(broken)
+    total, skills = validate_skills(folders, broken)
+    lacking = find_lacking_on_disk(area.workspace, settings, folders, skills)
     errors = [Issue(skill.path, skill.message) for skill in broken]
     if area.is_explicit and not total:
         where = "here" if area.includes_root else "in this project's skill folders"
@@ -122,11 +129,11 @@ def validate(area: SearchArea, reporter: Reporter, *, strict: bool) -> Validatio
                 errors.append(issue)
             elif notice.kind in _DEFAULT_WARNINGS:
                 warnings.append(issue)
-        if missing := skill.missing_siblings:
-            message = f"it refers to a skill that is not beside it: {short_list(missing)}"
-            warnings.append(Issue(str(skill.file), message))
+        for clause in describe(lacking.by_skill.get(str(skill.file), ())):
+            warnings.append(Issue(str(skill.file), f"it {clause}"))
     _warn_of_agent_compatibility(area, skills, reporter)
-    return Validation(total, errors, warnings)
+    notes = [*lacking.notes, *(remedy.hint for remedy in lacking.remedies)]
+    return Validation(total, errors, warnings, notes)
 
 
 def _warn_of_agent_compatibility(

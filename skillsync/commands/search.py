@@ -11,6 +11,7 @@ from skillsync.commands.arguments import AddOptions, find_places
 from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues
 from skillsync.commands.choice import Choice
 from skillsync.commands.info import open_to_look
+from skillsync.commands.listed_siblings import ListedSiblings
 from skillsync.commands.session import Session
 from skillsync.commands.spelling import spell
 from skillsync.content.paths import fold
@@ -51,6 +52,7 @@ class Hit:
     description: str
     source: Source
     add_command: str
+    siblings: Sequence[str]  # those that it needs, and that the command adds too
 
 
 def search(
@@ -81,14 +83,23 @@ def search(
         skills = _gather(read_catalogues(workspace, session, places), reporter, failures)
     policy = session.policy.following(project.lock_file.collections)
 
+    def may_add(skill: Listed) -> bool:
+        source = skill.request.source
+        is_locked = any(entry.source.identity == source.identity for entry in project.lock.values())
+        return not (is_locked or _free_name(skill, project) or policy.check_denied(source))
+
+    listed_siblings = ListedSiblings(skills, may_add)
     hits: list[Hit] = []
     for skill in _rank(skills, options.query):
         source = skill.request.source
         if denial := policy.check_denied(source):
             reporter.note(f"{source} is left out: {denial.message}")
             continue
-        command = _add_command(skill, project, options.cwd, options.endpoint)
-        hits.append(Hit(skill.name, skill.description, source, command))
+        needs_a_name = _free_name(skill, project)  # and --name is for one skill
+        siblings = [] if needs_a_name else listed_siblings.of(skill)
+        command = _add_command(skill, siblings, project, options.cwd, options.endpoint)
+        names = [sibling.name for sibling in siblings]
+        hits.append(Hit(skill.name, skill.description, source, command, names))
         if len(hits) == options.top_k:
             break
     return hits
@@ -196,18 +207,22 @@ def _rank(skills: Sequence[Listed], query: str) -> list[Listed]:
     return [skills[row] for row in ranker.scores(query)]
 
 
-def _add_command(skill: Listed, project: Project, cwd: Path, endpoint: str | None) -> str:
-    """The command that adds exactly this skill, when it is typed in `cwd`."""
+def _add_command(
+    skill: Listed, siblings: Sequence[Listed], project: Project, cwd: Path, endpoint: str | None
+) -> str:
+    """The command that adds exactly these skills, when it is typed in `cwd`."""
     source, options = skill.request.source, []
-    argument, *values = spell(skill.request, project.root, cwd)
-    for flag, value in zip(("--skill", "--ref", "--range"), values, strict=True):
+    spellings = [spell(one.request, project.root, cwd) for one in (skill, *siblings)]
+    values = [("--skill", spelling.skill) for spelling in spellings]
+    for flag, value in (*values, ("--ref", spellings[0].revision), ("--range", spellings[0].range)):
         if value:
             options += [flag, value]
     if endpoint and isinstance(source, RegistrySource):
         options += ["--endpoint", endpoint]
     if name := _free_name(skill, project):
         options += ["--name", name]
-    return command_line("skillsync add", argument, options=" ".join(map(quote, options)))
+    arguments = dict.fromkeys(spelling.argument for spelling in spellings)
+    return command_line("skillsync add", *arguments, options=" ".join(map(quote, options)))
 
 
 def _free_name(skill: Listed, project: Project) -> str:

@@ -1,6 +1,5 @@
 """What a command says of a resolution, beside its errors. None of it stops a run."""
 
-import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +10,6 @@ from skillsync.commands.session import Session
 from skillsync.content.frontmatter import read_front_matter
 from skillsync.content.lint import LintKind
 from skillsync.content.paths import SKILL_FILE
-from skillsync.content.tree import find_siblings
 from skillsync.errors import ContentError, Failures, NotFoundError, plural, short_list
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection
@@ -125,7 +123,10 @@ def _likely_name(missing: Missing) -> str:
 def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
     pinned = pinned_entries(resolution.results)
     for owner, result in resolution.collections.items():
-        for notice in result.notices:
+        notices = result.notices
+        if notices and result.record and result.record.plugin:  # these last as long as it does
+            notices = reporter.only_new(f"the plugin of {owner}", notices)
+        for notice in notices:
             reporter.note(f"{owner}: {notice}")
         old = resolution.project.lock_file.collections.get(owner)
         if old and result.record and (rules := set(result.record.deny) - set(old.deny)):
@@ -198,7 +199,6 @@ def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
         arrivals.append(Arrival(name, skill.own_name, skill.lints, agents(targets)))
     warn_of_incompatibility(arrivals, reporter)
     _warn_of_shared_names(skills, lock, project, reporter)
-    _warn_of_missing_siblings(skills, lock, project, reporter)
     _suggest_keep(skills, project, reporter)
 
 
@@ -215,8 +215,8 @@ def _as_installed(result: Pinned, store: Store) -> Download | None:
         return None
     download = download or Download(result.name)
     private = [lint for lint in download.lints if lint.kind is LintKind.PRIVATE_FILES]
-    own_name, siblings = tree.front.name or result.name, find_siblings(tree.files)
-    return Download(own_name, (*tree.lints, *private), download.ignored_paths, siblings)
+    own_name = tree.front.name or result.name
+    return Download(own_name, (*tree.lints, *private), download.ignored_paths)
 
 
 def _warn_of_shared_names(
@@ -239,22 +239,6 @@ def _installed_name(project: Project, name: str, lock: Lock) -> str:
         with suppress(ContentError, OSError):  # it is not installed there
             return read_front_matter(target.path / name / SKILL_FILE).name or name
     return name
-
-
-def _warn_of_missing_siblings(
-    skills: Mapping[str, Download], lock: Lock, project: Project, reporter: Reporter
-) -> None:
-    referring, missing = set(), set()
-    for name, skill in skills.items():
-        for sibling in skill.siblings:
-            for target in project.targets_of(lock[name]):
-                is_locked_there = sibling in lock and target in project.targets_of(lock[sibling])
-                if not (is_locked_there or os.path.exists(target.path / sibling)):
-                    referring.add(name)
-                    missing.add(sibling)
-    if missing:
-        who, what = short_list(sorted(referring), 3), short_list(sorted(missing), 10)
-        reporter.warn(f"{who}: refers to a skill that is not installed beside it: {what}")
 
 
 def _suggest_keep(skills: Mapping[str, Download], project: Project, reporter: Reporter) -> None:

@@ -35,12 +35,6 @@ _POINTER = re.compile(
     rb"oid sha256:(?P<oid>[0-9a-f]{64})[\r\n]+size (?P<size>\d{1,19})\s*"
 )
 
-# A relative path such as `../other/SKILL.md`, perhaps in a Markdown link. Compiled on first use.
-_PARENT_PATH = (
-    rb"(?P<link>\]\()?(?<![\w./])(?P<up>(?:\.\./){1,9})(?P<name>\w[\w.-]{0,99})/"
-    rb"(?P<part>SKILL\.md|references/|scripts/|assets/)?"
-)
-
 
 class Difference(NamedTuple):
     kind: Literal["added", "missing", "modified", "mode"]
@@ -227,22 +221,6 @@ def parse_pointer(data: bytes) -> Pointer | None:
     if found is None:
         return None
     return Pointer(found["oid"].decode(), int(found["size"]), bool(found["extensions"]))
-
-
-def find_siblings(files: Mapping[str, bytes]) -> list[str]:
-    """Return the names of the skills that a skill expects to be installed next to it.
-
-    Those are the folders beside its own that its Markdown links to, or names a usual part of.
-    """
-    names = set()
-    for path, data in files.items():
-        if not (path.lower().endswith(".md") and b"../" in data):
-            continue
-        for match in re.finditer(_PARENT_PATH, data):
-            is_sibling = match["up"].count(b"/") == path.count("/") + 1
-            if is_sibling and (match["link"] or match["part"]):
-                names.add(match["name"].decode())
-    return sorted(names)
 
 
 def _valid_ignore_files(ignore_files: Iterable[File]) -> dict[str, bytes]:

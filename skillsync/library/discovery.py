@@ -14,8 +14,9 @@ from skillsync.content.folder import read_folder
 from skillsync.content.frontmatter import has_front_matter, read_front_matter, read_skill_file
 from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
 from skillsync.content.lint import Lint, LintKind
+from skillsync.content.needs import Needs, find_needs
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
-from skillsync.content.tree import Tree, find_siblings
+from skillsync.content.tree import Tree
 from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import read_kept_paths
@@ -39,7 +40,7 @@ class ValidatedSkill(NamedTuple):
     file: Path
     own_name: str
     lints: list[Lint]
-    missing_siblings: list[str]
+    needs: Needs
 
 
 def load_skill_index(
@@ -223,7 +224,7 @@ def _is_loose_skill(file: Path) -> bool:
 def _validate_skill(file: Path) -> ValidatedSkill:
     if not is_skill_file(file.name):
         lints = [*read_front_matter(file).lints, Lint(LintKind.LOOSE_FILE)]
-        return ValidatedSkill(file, local_document(file).name, lints, [])
+        return ValidatedSkill(file, local_document(file).name, lints, {})
     folder = file.parent
     tree = Tree.check(read_folder(folder, read_kept_paths(folder)).without_clutter())
     name = tree.front.name or folder.name
@@ -232,7 +233,4 @@ def _validate_skill(file: Path) -> ValidatedSkill:
         lints.remove(Lint(LintKind.SKILL_FILE_CASE))
     if unicodedata.normalize("NFKC", name) != unicodedata.normalize("NFKC", folder.name):
         lints.append(Lint(LintKind.NAME_DIFFERS_FROM_FOLDER, name))
-    missing = [
-        sibling for sibling in find_siblings(tree.files) if not (folder.parent / sibling).exists()
-    ]
-    return ValidatedSkill(file, name, lints, missing)
+    return ValidatedSkill(file, name, lints, find_needs(tree.files))

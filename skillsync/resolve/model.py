@@ -17,6 +17,7 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import PatchEdit, PatchFile
 
 if TYPE_CHECKING:
+    from skillsync.content.needs import Confidence, Need
     from skillsync.patches.apply import ConflictedMerge
 
 
@@ -74,7 +75,7 @@ class Download(NamedTuple):
     own_name: str  # in the front matter, or else at its source
     lints: Sequence[Lint] = ()
     ignored_paths: Sequence[str] = ()  # what its own `.gitignore` expects a set-up to make
-    siblings: Sequence[str] = ()  # the skills that it expects beside itself
+    needs: Mapping["Need", "Confidence"] = {}  # from outside its folder
 
 
 class Missing(NamedTuple):

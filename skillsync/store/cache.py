@@ -200,6 +200,7 @@ class Cache:
         self._ignore_files = _MetadataFolder(self.folder / "ignored-v1")
         self.commits = _MetadataFolder(self.folder / "commits-v1")  # subjects, by two pins
         self.catalogues = _MetadataFolder(self.folder / "searched-v1")  # for `search`, by commit
+        self.neighbours = _MetadataFolder(self.folder / "neighbours-v1")  # of a skill, by commit
         self._reporter = reporter
         self._recent: dict[str, Tree] = {}
         self._keys: dict[str, set[str]] | None = None  # by content hash
@@ -312,6 +313,7 @@ class Cache:
             self.licences.metadata.folder,
             self._ignore_files.folder,
             self.commits.folder,
+            self.neighbours.folder,
             self.catalogues.folder,
         )
         for folder in folders:

@@ -76,21 +76,6 @@ def test_what_no_agent_of_the_project_minds_is_not_told(user):
     assert warnings(user("install")) == []
 
 
-def test_a_missing_sibling_is_named_until_it_is_there(user):
-    body = "See [pie](../pie/SKILL.md), run ../jam/scripts/a.sh, and cd ../build/ first.\n"
-    files = {"references/a.md": b"[home](../SKILL.md) [more](../assets/a.png)"}
-    user.write(
-        {**under("kit/tea", skill(files=files, body=body)), **skills_at("kit/pie", "kit/jam")}
-    )
-    [line] = warnings(user("add", "./kit/tea"))
-    assert line.endswith("not installed beside it: jam, pie")
-    user("add", "./kit/pie")
-    [line] = warnings(user("validate"))
-    assert line.endswith("not beside it: jam")
-    user("add", "./kit/jam")
-    assert warnings(user("validate", "--strict")) == []
-
-
 def test_namesakes_are_listed_under_their_keys_with_a_warning(user):
     user.write({**under("a/tea", skill()), **under("b/tea", skill(body="Other."))})
     user("add", "./a/tea")

@@ -1,0 +1,191 @@
+"""The commands that bring the siblings which skills lack. As few as can do it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from skillsync.commands.spelling import spell
+from skillsync.errors import short_list
+from skillsync.escape import command_line, quote
+from skillsync.formats.entry import Lock
+from skillsync.formats.names import SKILL, Names
+from skillsync.formats.pattern_syntax import pattern_for_name
+from skillsync.sources.git.spec import range_in
+from skillsync.sources.source import Pin, Request
+from skillsync.workspace.project import Project
+from skillsync.workspace.targets import Target
+
+
+class Sibling(NamedTuple):
+    """A skill that a target lacks."""
+
+    name: str  # as it is called or linked to
+    target: Target
+    is_linked: bool
+    # Its source, if that is known, with the request and the version of the skill that needs it.
+    pin: Pin | None = None
+    collection: str = ""  # of the skill that needs it
+    own_name: str = ""  # in its front matter, if that was read
+    is_editable: bool = False
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """The arguments of one `add`, or of one `enable`."""
+
+    verb: str = "add"
+    brings: tuple[str, ...] = ()
+    installed_as: str = ""  # the key of a copy that the project has already
+    sources: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
+    revision: str | None = None
+    range: str | None = None
+    name: str | None = None
+    follows: bool = False
+    plugin: str | None = None
+    from_lock: bool = False
+    editable: bool = False
+    targets: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        words = []
+        if self.follows and not (self.plugin or self.from_lock):
+            words.append("--follow")
+        words += ["--from-lock"] * self.from_lock + ["--editable"] * self.editable
+        options = [
+            ("--plugin", self.plugin),
+            *(("--skill", skill) for skill in self.skills),
+            ("--ref", self.revision),
+            ("--range", self.range),
+            ("--name", self.name),
+            *(("--target", target) for target in self.targets),
+        ]
+        for flag, value in options:
+            if value:
+                words.append(f"{flag}{'=' if value.startswith('-') else ' '}{quote(value)}")
+        return command_line(f"skillsync {self.verb}", *self.sources, options=" ".join(words))
+
+    @property
+    def hint(self) -> str:
+        why = f" (a link does not find it as {self.installed_as})" if self.installed_as else ""
+        return f"to get {short_list(self.brings, 3)}{why}, run `{self.command}`"
+
+
+def find_remedies(project: Project, lock: Lock, siblings: Iterable[Sibling]) -> list[Remedy]:
+    """`lock` is the one that the commands will find."""
+    same: dict[object, list[Sibling]] = {}
+    for sibling in siblings:
+        same.setdefault(sibling.pin.source if sibling.pin else sibling.name, []).append(sibling)
+    keys = {entry.source.identity: key for key, entry in lock.items()} if same else {}
+
+    merged: dict[Remedy, Remedy] = {}
+    for group in same.values():
+        sibling = max(group, key=lambda sibling: sibling.is_linked)
+        targets = sorted({sibling.target for sibling in group})
+        key = keys.get(sibling.pin.source.identity, "") if sibling.pin else ""
+        if sibling.name in lock:
+            remedy = _for_declared(project, lock, sibling.name, targets)
+        elif key and not sibling.is_linked:
+            remedy = _for_declared(project, lock, key, targets)
+        elif key:
+            remedy = _for_new(project, sibling, targets)
+            remedy = remedy and replace(remedy, name=sibling.name, installed_as=key)
+        else:
+            remedy = _for_member(project, sibling, targets) or _for_new(project, sibling, targets)
+        if remedy:
+            _merge(merged, replace(remedy, brings=(sibling.name,)))
+    return list(merged.values())
+
+
+def _merge(merged: dict[Remedy, Remedy], remedy: Remedy) -> None:
+    """Commands with the same options become one."""
+    shared = replace(remedy, brings=(), skills=(), sources=remedy.sources if remedy.skills else ())
+    old = merged.get(shared, shared)
+    merged[shared] = replace(
+        shared,
+        brings=tuple(sorted({*old.brings, *remedy.brings})),
+        sources=tuple(sorted({*old.sources, *remedy.sources})),
+        skills=tuple(sorted({*old.skills, *remedy.skills})),
+    )
+
+
+def _for_declared(
+    project: Project, lock: Lock, key: str, targets: Sequence[Target]
+) -> Remedy | None:
+    entry = lock[key]
+    if entry.is_withdrawn:
+        return None
+    if not entry.is_enabled:
+        names = Names(project.manifest.owners(lock), project.manifest.collections)
+        return Remedy("enable", sources=(names.word_for(key, SKILL),))
+    return Remedy(sources=(key,), targets=_target_arguments(project, targets))
+
+
+def _for_member(project: Project, sibling: Sibling, targets: Sequence[Target]) -> Remedy | None:
+    """If a collection's patterns keep the sibling out, and naming it would let it in."""
+    manifest, pin = project.manifest, sibling.pin
+    collection = manifest.collections.get(sibling.collection)
+    if not (collection and pin) or _needs_a_name(sibling):
+        return None
+    name = sibling.own_name or sibling.name
+    include, exclude = collection.patterns
+    widened = collection.patterns._replace(
+        include=include and include | {name},
+        exclude=exclude - {name, SKILL + name},
+    )
+    labels = manifest.targets_of("", sibling.collection)
+    if (
+        pattern_for_name(name) != name
+        or collection.admits(name, pin.source)
+        or not collection._replace(patterns=widened).admits(name, pin.source)
+        or not {project.by_label.get(label) for label in labels}.issuperset(targets)
+    ):
+        return None
+
+    source = collection.source.below(collection.lock) if collection.lock else collection.source
+    spelling = spell(Request(source), project.root, Path.cwd())
+    namesakes = [other for other in manifest.collections.values() if other.source == source]
+    return Remedy(
+        sources=(spelling.argument if spelling.skill in (None, ".") else str(source),),
+        skills=(name,),
+        name=sibling.collection if len(namesakes) > 1 else None,
+        follows=True,
+        plugin=collection.plugin or None,
+        from_lock=bool(collection.lock),
+    )
+
+
+def _for_new(project: Project, sibling: Sibling, targets: Sequence[Target]) -> Remedy | None:
+    if sibling.pin is None:
+        return None
+    source, requested, version, *_ = sibling.pin
+    if range_in(requested) and not re.match(r"v?\d", version.tag):
+        requested = version.tag  # the releases of one skill say nothing of another's
+    spelling = spell(Request(source, requested), project.root, Path.cwd())
+    is_default = {project.by_label.get(label) for label in project.manifest.targets} == set(targets)
+    return Remedy(
+        sources=(spelling.argument,),
+        skills=(spelling.skill,) if spelling.skill else (),
+        revision=spelling.revision,
+        range=spelling.range,
+        name=sibling.name if _needs_a_name(sibling) else None,
+        editable=sibling.is_editable,
+        targets=() if is_default else _target_arguments(project, targets),
+    )
+
+
+def _needs_a_name(sibling: Sibling) -> bool:
+    """`add` names a folder after the front matter, which a link may not do."""
+    return sibling.is_linked and sibling.own_name != sibling.name
+
+
+def _target_arguments(project: Project, targets: Iterable[Target]) -> tuple[str, ...]:
+    """With -g, `--target` reads a relative path from the current folder."""
+    workspace, arguments = project.workspace, []
+    for label, _ in targets:
+        is_relative = workspace.is_global and not label.startswith("~")
+        arguments.append(workspace.locate(label).as_posix() if is_relative else label)
+    return tuple(arguments)
