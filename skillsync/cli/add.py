@@ -20,6 +20,7 @@ from skillsync.errors import Failures, plural, short_list
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.registry.tables import RegistryFlags
+from skillsync.workspace.agents import agents_named
 
 
 def add(
@@ -57,7 +58,8 @@ def add(
         bool, Option("--follow", help="Declare a collection: `update` takes new skills too.")
     ] = False,
     plugin: Annotated[
-        str | None, Option("--plugin", metavar="NAME", help="Follow a plugin of a marketplace.")
+        list[str] | None,
+        Option("--plugin", metavar="NAME", help="Follow a plugin of a marketplace; repeatable."),
     ] = None,
     from_lock: Annotated[
         bool, Option("--from-lock", help="Follow the exact pins of another project's lock.")
@@ -116,8 +118,9 @@ def add(
         revision=revision,
         name=name,
         range=range,
-        follows=follow or from_lock or plugin is not None,
-        plugin=plugin,
+        follows=follow or from_lock or bool(plugin),
+        plugins=plugin or (),
+        agents=[each.name for each in agents_named(agent or ())],
         from_lock=from_lock,
         editable=editable,
     )

@@ -34,6 +34,7 @@ from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
+from skillsync.resolve.builds import Wanted
 from skillsync.resolve.model import Requirement, Resolved, Scope
 from skillsync.review.build import review_lock
 from skillsync.review.compare import changed_names
@@ -43,7 +44,7 @@ from skillsync.sources.client import Place
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
-from skillsync.workspace.targets import editable_folder
+from skillsync.workspace.targets import detect_agent_folders, editable_folder
 from skillsync.workspace.workspace import Workspace
 
 _Declared: TypeAlias = Mapping[str, Mapping[str, Requirement]]  # by source identity, then by name
@@ -91,7 +92,7 @@ def add(
     _check(options)
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_or_start(workspace, targets)
-        found = _find(session, before, options, failures)
+        found = _find(session, before, options, _wanted(before, options, targets), failures)
         if options.editable:
             _check_editable(before, found)
         is_new = before.saved_manifest is None
@@ -163,11 +164,12 @@ def _check(options: AddOptions) -> None:
         raise UsageError("--editable applies to single skills, and not to a collection", hint=hint)
     if options.choice.words and options.choice.takes_all:
         raise UsageError("--skill and --all exclude one another")
-    if options.follows and options.name is not None and len(options.sources) > 1:
+    is_several = len(options.sources) > 1 or len(set(options.plugins)) > 1
+    if options.follows and options.name is not None and is_several:
         raise UsageError("--name applies to one collection, and several were given")
-    if options.plugin == "":
+    if "" in options.plugins:
         raise UsageError("--plugin needs a name")
-    if options.plugin and options.from_lock:
+    if options.plugins and options.from_lock:
         raise UsageError("--plugin and --from-lock exclude one another")
 
 
@@ -183,13 +185,25 @@ def _check_editable(project: Project, found: _Found) -> None:
             raise UsageError(error.message, hint=error.hint).about(name) from None
 
 
-def _find(session: Session, project: Project, options: AddOptions, failures: Failures) -> _Found:
+def _wanted(project: Project, options: AddOptions, targets: Sequence[str]) -> Wanted:
+    """Whom the skills are for, in case one has a build for each agent."""
+    if targets:
+        return Wanted(targets, options.agents)
+    targets = project.manifest.targets
+    if project.saved_manifest is None and not project.workspace.is_global:
+        targets = (*targets, *detect_agent_folders(project.workspace))
+    return Wanted(targets, locked=[entry.source for entry in project.lock.values()])
+
+
+def _find(
+    session: Session, project: Project, options: AddOptions, wanted: Wanted, failures: Failures
+) -> _Found:
     reporter = session.reporter
     registries = project.registries(options.flags, session.settings)
     places = find_places(options, project, registries, session)
     typed = [place.request.source for place in places.values() if not place.declared_as]
     if options.follows:
-        followed = [options.follow(place) for place in places.values()]
+        followed = [each for place in places.values() for each in options.follow_each(place)]
         collections = name_collections(project.manifest, followed, options.name)
         for notice in find_narrower(followed, collections):
             reporter.note(notice)
@@ -211,7 +225,7 @@ def _find(session: Session, project: Project, options: AddOptions, failures: Fai
             requirement = Requirement(options.name or listed_name(member), member.request)
             group.append(_as_declared(requirement, place, declared, reporter))
         groups.append(group)
-    skills = read_and_name(session, groups, options.name, failures, folders)
+    skills = read_and_name(session, groups, options.name, failures, folders, wanted)
     return _Found(without_taken_names(project, skills, failures), {}, (), typed)
 
 

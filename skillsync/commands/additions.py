@@ -18,6 +18,7 @@ from skillsync.formats.collection import (
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
 from skillsync.formats.names import COLLECTION, SKILL, Names
+from skillsync.resolve.builds import Wanted, choose_build, find_builds
 from skillsync.resolve.model import (
     IGNORE_AGE_HINT,
     Failed,
@@ -38,11 +39,12 @@ def read_and_name(
     name: str | None,
     failures: Failures,
     declared: Mapping[Request, str],
+    wanted: Wanted,
 ) -> dict[str, Resolved]:
     """Fetch skills, and give each its folder name.
 
-    A group is the skills of one argument. Within it, equal copies of a skill count once. `declared`
-    has the folders of the skills that were asked for by their declared names.
+    A group is the skills of one argument. Within it, equal copies of a skill count once, and so do
+    its builds. `declared` has the folders of the skills that were asked for by declared names.
     """
     results = _read(session, [requirement for group in groups for requirement in group])
     errors = []
@@ -62,6 +64,9 @@ def read_and_name(
             if are_copies(copy.entry for copy in copies):
                 original = min(copies, key=lambda copy: original_first(copy.entry.source))
                 skills.append((own_name, original))
+            elif build := choose_build([copy.entry for copy in copies], wanted):
+                skills += [(own_name, copy) for copy in copies if copy.entry.source == build]
+                session.reporter.note(f"{own_name}: of its builds, {build.label} is taken")
             else:
                 errors.append(_ambiguous(own_name, copies))
     failures.add(errors)
@@ -146,6 +151,8 @@ def find_unmatched_patterns(
             hint = IGNORE_AGE_HINT
             if find_unmatched({pattern}, too_young):
                 hint = f"check the spelling and its `exclude`; `{update}` finds new skills"
+                if not collections[name].patterns.include:
+                    hint += "; for a publisher's own skill, also pass --skill '*'"
             yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
 
 
@@ -191,12 +198,16 @@ def _name_taken(name: str, first: Source, second: Source) -> UsageError:
 
 
 def _ambiguous(own_name: str, copies: Sequence[Resolved]) -> ContentError:
-    return ContentError(
+    sources = [copy.entry.source for copy in copies]
+    message, hint = (
         f"several different skills are named `{own_name}`",
-        details=sorted(copy.entry.source.label for copy in copies),
-        hint="choose one with --skill PATH",
-        code="ambiguous-skill",
+        "choose one with --skill PATH",
     )
+    if len(find_builds(sources)) > 1:
+        message = f"`{own_name}` has a build for each agent, and no one build suits its targets"
+        hint = "choose one with --agent NAME or --skill PATH; to add a second, give it a --name"
+    details = sorted(source.label for source in sources)
+    return ContentError(message, details=details, hint=hint, code="ambiguous-skill")
 
 
 def _name_of(asked: Collection, collections: Mapping[str, Collection]) -> str:
@@ -214,6 +225,8 @@ def _merge(old: Collection, followed: Followed) -> Collection:
     include = old.patterns.include  # with none, every skill is included already
     if include:
         include |= {EVERY_SKILL} if followed.takes_all else new.patterns.include
+    elif EVERY_SKILL in new.patterns.include:  # but not those that are taken only by name
+        include = new.patterns.include
     exclude = set(new.patterns.exclude)
     for pattern in old.patterns.exclude:
         if pattern.removeprefix(SKILL) not in new.patterns.include:

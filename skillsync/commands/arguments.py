@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.commands.choice import Choice, Offer, choose, read_offer
+from skillsync.commands.choice import Choice, Offer, choose, not_offered, read_offer
 from skillsync.commands.session import Session
 from skillsync.errors import (
     Failures,
@@ -15,6 +15,7 @@ from skillsync.errors import (
     StalledError,
     UsageError,
 )
+from skillsync.escape import command_line, quote
 from skillsync.formats.collection import Collection, Patterns
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
@@ -48,14 +49,19 @@ class AddOptions:
     name: str | None = None
     range: str | None = None
     follows: bool = False
-    plugin: str | None = None
+    plugins: Sequence[str] = ()
+    agents: Sequence[str] = ()  # by name
     from_lock: bool = False
     editable: bool = False
 
-    def follow(self, place: Place) -> Followed:
+    def follow_each(self, place: Place) -> list[Followed]:
+        """One collection for each `--plugin`, or else the one of the whole place."""
+        return [self.follow(place, plugin) for plugin in dict.fromkeys(self.plugins or [""])]
+
+    def follow(self, place: Place, plugin: str = "") -> Followed:
         """The collection that `--follow` makes of an argument."""
         (source, requested), choice = place.request, self.choice
-        flags = ("--plugin", "plugin", self.plugin), ("--from-lock", "lock", self.from_lock)
+        flags = ("--plugin", "plugin", plugin), ("--from-lock", "lock", self.from_lock)
         for flag, key, is_given in flags:
             if is_given and key not in kind_of(source).COLLECTION_KEYS:
                 raise UsageError(
@@ -64,17 +70,12 @@ class AddOptions:
         lock = LOCK_FILE if self.from_lock else ""
         if self.from_lock and source.label.endswith(".lock"):  # the file itself is given
             source, lock = source.below(".."), source.default_name
-        include = frozenset({*choice.words, *place.skills, place.pattern} - {"", EVERY_SKILL})
-        collection = Collection(
-            source,
-            requested,
-            self.plugin or "",
-            Patterns(include, frozenset(choice.exclude)),
-            lock=lock,
+        include = frozenset({*choice.words, *place.skills, place.pattern} - {""})
+        takes_all = choice.takes_all or include == {EVERY_SKILL}
+        patterns = Patterns(
+            frozenset() if include == {EVERY_SKILL} else include, frozenset(choice.exclude)
         )
-        takes_all = choice.takes_all or (
-            not include and EVERY_SKILL in (*choice.words, place.pattern)
-        )
+        collection = Collection(source, requested, plugin, patterns, lock=lock)
         return Followed(collection, place.names_revision, takes_all)
 
     def likely_names(self, place: Place) -> Sequence[str]:
@@ -82,7 +83,7 @@ class AddOptions:
         if self.name:
             return [self.name]
         if self.follows:
-            return [self.plugin or place.request.source.collection_name]
+            return self.plugins or [place.request.source.collection_name]
         return self.choice.at(place).words or [place.request.source.default_name]
 
     @property
@@ -116,7 +117,8 @@ def find_places(
             others=options.sources,
         )
         declared = _declared(argument, project, settings) if options.may_name_declared else None
-        places[text] = declared or parse_argument(argument)
+        place = declared or parse_argument(argument)
+        places[text] = replace(place, add_command=_add_command(argument))
         for name in options.likely_names(places[text]):  # an exception may come before its skill
             for place in (places[text], *places[text].fallbacks):
                 guard.expect_argument(place.request.source, name)
@@ -154,10 +156,16 @@ def choose_skills(
             failures.add_named([(text, offer)])
             continue
         members = choose(place, offer, choice.at(place), failures)
-        if not offer.names_left:
-            for submodule in offer.submodules:
-                reporter.note(submodule.notice)
+        if members and not offer.names_left:
+            for notice in not_offered(place, offer):
+                reporter.note(notice)
         yield place, members
+
+
+def _add_command(argument: Argument) -> str:
+    flags = {"--ref": argument.revision, "--range": argument.range}
+    given = [f"{flag} {quote(value)}" for flag, value in flags.items() if value]
+    return command_line("skillsync add", argument.text, options=" ".join(given))
 
 
 def _show_notices(places: Mapping[str, Place], reporter: Reporter) -> None:
@@ -179,7 +187,7 @@ def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, 
             if is_elsewhere and isinstance(answer, PolicyError):
                 continue
             if not isinstance(answer, SourceError):
-                meant[text] = other
+                meant[text] = replace(other, add_command=places[text].add_command)
                 break
     return meant
 

@@ -26,6 +26,7 @@ from skillsync.policy import Policy
 from skillsync.reporter import Reporter
 from skillsync.resolve.member_lists import ListQuery, read_member_lists
 from skillsync.resolve.model import Failed, Requirement, Resolved
+from skillsync.resolve.published import describe_unpublished, offered_members
 from skillsync.resolve.versions import read_skills, require_skills
 from skillsync.review.compare import compare
 from skillsync.review.model import Finding
@@ -111,7 +112,11 @@ def list_offered(
     with open_to_look(workspace, settings, reporter) as session:
         _, places = _find_places(session, workspace, options)
         if options.follows:
-            followed = {place.label: options.follow(place).collection for place in places.values()}
+            followed = {}
+            for place in places.values():
+                for collection, _, _ in options.follow_each(place):
+                    label = f"{collection.plugin} of {place.label}"
+                    followed[label if len(options.plugins) > 1 else place.label] = collection
             return list_members(session, followed)
         choice = replace(options.choice, takes_all=not options.choice.words)
         chosen = choose_skills(places, choice, session.store.sources, reporter, Failures())
@@ -217,9 +222,10 @@ def list_members(session: Session, collections: Mapping[str, Collection]) -> lis
     answers = read_member_lists(queries, session.policy, session.store, cached=False)
     members = []
     for _, listed in require_all(iter(answers.items())):
-        for notice in listed.notices:
+        found = offered_members(listed.collection, listed.members, {})
+        for notice in (*listed.notices, *describe_unpublished(found.by_name)):
             session.reporter.note(notice)
-        for member in listed.members:
+        for member in found.published:
             collection, source = listed.collection, member.request.source
             if collection.offers(source) and collection.admits(listed_name(member), source):
                 members.append(member)

@@ -26,7 +26,6 @@ from skillsync.errors import (
     raise_together,
     short_list,
 )
-from skillsync.formats.collection import is_test_data
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.names import SKILL, Named, ambiguous_name
@@ -35,6 +34,7 @@ from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Failed, Missing, Resolution, Scope, Waiting, pinned_entries
+from skillsync.resolve.published import sort_found
 from skillsync.resolve.resolver import resolve
 from skillsync.review.build import review_lock
 from skillsync.review.model import Review, SkillChange
@@ -348,13 +348,9 @@ def _new_names(
     known_sources.update(member.request.source for member in before)
     followed = [record.source for record in lock.collections.values() if not record.is_listed]
     names = []
-    for member in after:
+    for member in sort_found(repository, after).published:
         source = member.request.source
-        if (
-            member.name in known_names
-            or source in known_sources
-            or is_test_data(repository, source)
-        ):
+        if member.name in known_names or source in known_sources:
             continue
         if all(place.path_to(source) is None for place in followed):
             names.append(member.name)

@@ -48,6 +48,15 @@ class Patterns(NamedTuple):
         """The patterns of `include` that say where a skill is."""
         return frozenset(glob for glob in self.include if "/" in glob and not glob.startswith("*"))
 
+    def name_exactly(self, *names: str) -> bool:
+        """Whether `include` has this name or one of these paths, with no glob."""
+        return SKILL + names[0] in self.include or not _bare(self.include).isdisjoint(names)
+
+    def name_a_folder_of(self, *names: str) -> bool:
+        """Whether a pattern of `include` that says where a skill is matches this one."""
+        paths = self.included_paths
+        return bool(paths) and _matches_any(paths, names)
+
     def are_within(self, other: "Patterns") -> bool:
         """Whether their texts show that these admit no skill that the others leave out."""
         includes_no_more = not other.include or (self.include and self.include <= other.include)
@@ -131,8 +140,7 @@ class Collection(NamedTuple):
         """Test data is offered only if a plugin or a lock lists it, or a pattern names its path."""
         if self.is_listed or not is_test_data(self.source, source):
             return True
-        paths = self.patterns.included_paths
-        return bool(paths) and Patterns(paths).admit(*self.names_of("", source))
+        return self.patterns.name_a_folder_of(*self.names_of("", source))
 
     def may_offer_below(self, path: str) -> bool:
         """False if only test data can be below a folder, and no pattern could name it."""
@@ -259,6 +267,15 @@ def _matches_any(patterns: frozenset[str], names: Sequence[str]) -> bool:
     return SKILL + names[0] in patterns or any(map(_matcher(patterns), names))
 
 
+def _bare_pattern(written: str) -> str:
+    return written.replace("\\", "/").removeprefix("./").removesuffix("/SKILL.md").strip("/")
+
+
+@lru_cache(maxsize=64)
+def _bare(patterns: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(_bare_pattern, patterns))
+
+
 @lru_cache(maxsize=64)
 def _matcher(patterns: frozenset[str]) -> Callable[[str], bool]:
     """A pattern with a slash can also name a folder, and then matches everything below it."""
@@ -267,9 +284,8 @@ def _matcher(patterns: frozenset[str]) -> Callable[[str], bool]:
         if len(written) > _LONGEST_PATTERN:
             message = f"`{written[:30]}...` is longer than {_LONGEST_PATTERN:,} characters"
             raise UsageError(f"the pattern {message}")
-        pattern = written.replace("\\", "/")
-        bare = pattern.removeprefix("./").removesuffix("/SKILL.md").strip("/")
-        if "/" in pattern:
+        bare = _bare_pattern(written)
+        if "/" in written or "\\" in written:
             globs.append(f"{bare}/*")
         if re.search(r"[*?[]", bare):
             globs.append(bare)

@@ -32,6 +32,7 @@ from skillsync.resolve.model import (
     failed,
 )
 from skillsync.resolve.moves import is_deleted_folder
+from skillsync.resolve.published import describe_unpublished
 from skillsync.resolve.stale import find_stale_pins, without_lost
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
@@ -241,6 +242,8 @@ def _collection_result(
             error.hint = IGNORE_AGE_HINT
         return CollectionResult(error=error.about(plan.name))
     notices += answer.notices
+    if plan.name in plan.scope.added_collections:
+        notices += describe_unpublished(plan.sort_members(answer).by_name)
     declared_singly = [name for name in answer.entries if fold(name) in plan.taken]
     if declared_singly and plan.takes_all:
         notices.append(
@@ -364,8 +367,15 @@ def _error_if_empty(plan: CollectionPlan, listed: MemberList) -> NotFoundError |
         if is_being_added or collection.plugin or collection.source.has_history:
             return NotFoundError(f"{place} has no skill", details=listed.notices)
         return None
-    if not is_being_added or _admits_any(collection, listed):
+    if not is_being_added:
         return None
+    found = plan.sort_members(listed)
+    if _admits_any(collection, replace(listed, members=found.published)):
+        return None
+    if found.by_name or not found.published:
+        details = describe_unpublished(found.by_name)
+        hint = "name a skill, or its path, with --skill"
+        return NotFoundError(f"{place} publishes no skill", details=details, hint=hint)
 
     names = sorted(map(listed_name, listed.members))
     guesses = (suggestion(pattern, names) for pattern in sorted(collection.patterns.include))

@@ -7,7 +7,8 @@ and a skill is read only if neither accounts for it.
 """
 
 import os
-from collections.abc import Callable, Container, Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,7 +29,7 @@ from skillsync.workspace.trust import Trust, load_trust
 
 if TYPE_CHECKING:
     from skillsync.policy import Policy
-    from skillsync.sources.client import Client
+    from skillsync.sources.client import Client, Member
 
 
 class FolderChange(NamedTuple):
@@ -38,6 +39,7 @@ class FolderChange(NamedTuple):
     lost: Set[str] = frozenset()  # a member that has moved is both lost and gained
     left_out: Mapping[str, str] = {}  # the new skills that are broken, and why
     error: SkillsyncError | None = None  # if it could not be read
+    reread: Set[str] = frozenset()  # those that the first release may have found otherwise
 
     # Only for a followed lock.
     withdrawn: Set[str] = frozenset()
@@ -63,7 +65,12 @@ class FolderChange(NamedTuple):
 
     @property
     def only_loses(self) -> bool:
-        return self._replace(lost=frozenset(), left_out={}) == NO_CHANGE
+        return self._replace(lost=frozenset(), left_out={}, reread=frozenset()) == NO_CHANGE
+
+    def without_reread(self) -> "FolderChange":
+        """An old lock is not behind a folder only because that is now read in another way."""
+        gained = {(name, source) for name, source in self.gained if name not in self.reread}
+        return self._replace(gained=gained, lost=self.lost - self.reread)
 
 
 NO_CHANGE = FolderChange()
@@ -149,7 +156,7 @@ class _Search:
     def _look_at_folder(self, owner: str, collection: Collection) -> Callable[[], FolderChange]:
         offers = self._list_plugin(collection) if collection.plugin else self._list(collection)
         members = members_of(owner, self._project.lock)
-        lost = set()
+        lost, unlisted = set(), set()
         for name, entry in members.items():
             if entry.source in offers:
                 if name in self._stale and self._is_renamed(name, entry.source):
@@ -158,18 +165,19 @@ class _Search:
                 if not self._is_outside_the_checkout(collection, entry.source):
                     lost.add(name)
             elif collection.plugin and entry.source.local_path is not None:
-                lost.add(name)
+                unlisted.add(name)
+        lost |= unlisted
         self._release(lost)
 
         def finish() -> FolderChange:
             sources = {entry.source for entry in members.values()}
             others = {source: offer for source, offer in offers.items() if source not in sources}
-            gained, left_out = self._read_new(owner, collection, others)
+            gained, left_out, reread = self._read_new(owner, collection, others)
             if not gained and lost == members.keys():  # the whole folder has more likely moved
                 return FolderChange(left_out=left_out)
             # A member with an entry of its own stays until `update --prune`.
             staying = self._project.manifest.members.keys() - {name for name, _ in gained}
-            return FolderChange(gained, lost - staying, left_out)
+            return FolderChange(gained, lost - staying, left_out, reread=reread | unlisted)
 
         return finish
 
@@ -232,20 +240,38 @@ class _Search:
         return offers
 
     def _list_plugin(self, collection: Collection) -> dict[Source, _Offer]:
-        from skillsync.sources.plugins import locate_plugin, plugin_skills
-
-        plugin = locate_plugin(self._client, collection.request, collection.plugin)
-        if plugin.remote:
-            raise NotFoundError("its skills are in a repository, and have pins of their own")
         offers = {}
-        for member in plugin_skills(self._client, collection.request, plugin).members:
+        for member in self._read_members(collection):
             offers[member.request.source] = _Offer(member.path, partial(listed_name, member))
         return offers
 
+    def _read_members(self, collection: Collection) -> "list[Member]":
+        from skillsync.sources.plugins import locate_plugin, plugin_skills
+
+        if not collection.plugin:
+            return self._client.members(collection.request)
+        plugin = locate_plugin(self._client, collection.request, collection.plugin)
+        if plugin.remote:
+            raise NotFoundError("its skills are in a repository, and have pins of their own")
+        return plugin_skills(self._client, collection.request, plugin).members
+
+    def _find_published(self, owner: str, collection: Collection) -> tuple[set[Source], set[str]]:
+        """The skills that the resolver would consider, and the names for `FolderChange.reread`."""
+        from skillsync.resolve.published import offered_members
+
+        members, project = self._read_members(collection), self._project
+        declared = {name for name, its in project.manifest.members.items() if its == owner}
+        found = offered_members(collection, members, members_of(owner, project.lock), declared)
+        uses, reread = Counter(map(listed_name, members)), set()
+        for member in members:
+            if collection.plugin or member.link or uses[listed_name(member)] > 1:
+                reread.add(listed_name(member))
+        return {member.request.source for member in found.published}, reread
+
     def _read_new(
         self, owner: str, collection: Collection, offers: Mapping[Source, _Offer]
-    ) -> tuple[set[tuple[str, Source]], dict[str, str]]:
-        """The skills that can join, and those that are broken."""
+    ) -> tuple[set[tuple[str, Source]], dict[str, str], set[str]]:
+        """Return `gained`, `left_out` and `reread`, as a `FolderChange` has them."""
 
         def may_join(name: str, source: Source) -> bool:
             return self._is_free(name, owner) and collection.admits(name, source)
@@ -261,10 +287,15 @@ class _Search:
                 unaccounted[offer.path] = source
         for path in self._find_ignored(collection, list(unaccounted)):
             del unaccounted[path]
+        if not unaccounted:
+            return set(), {}, set()
 
+        published, reread = self._find_published(owner, collection)
         namesakes: dict[str, list[tuple[str, LockEntry]]] = {}
         left_out = {}
         for path, source in unaccounted.items():
+            if source not in published:
+                continue
             try:
                 name, entry = self._read(source)
             except (ContentError, NotFoundError) as error:
@@ -274,16 +305,24 @@ class _Search:
             if may_join(name, source) and self._may_take(name, owner, entry):
                 namesakes.setdefault(fold(name), []).append((name, entry))
 
+        return self._settle_namesakes(owner, namesakes.values(), left_out), left_out, reread
+
+    def _settle_namesakes(
+        self, owner: str, groups: Iterable[list[tuple[str, LockEntry]]], left_out: dict[str, str]
+    ) -> set[tuple[str, Source]]:
+        """Equal copies join, and so does the targets' build. Other groups go into `left_out`."""
+        from skillsync.resolve.builds import Wanted, choose_build, describe_namesakes
+
         gained = set()
-        for copies in namesakes.values():
-            if are_copies(entry for _, entry in copies):
+        for copies in groups:
+            name, entries = copies[0][0], [entry for _, entry in copies]
+            if are_copies(entries):
                 gained |= {(name, entry.source) for name, entry in copies}
+            elif build := choose_build(entries, Wanted.by_collection(self._project, owner, name)):
+                gained.add((name, build))
             else:
-                paths = short_list(sorted(entry.source.label for _, entry in copies))
-                left_out[copies[0][0]] = (
-                    f"different skills have this name ({paths}); exclude all but one by path"
-                )
-        return gained, left_out
+                left_out[name] = describe_namesakes([entry.source for entry in entries])
+        return gained
 
     def _read(self, source: Source) -> tuple[str, LockEntry]:
         """The name and the entry that a skill would get."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError, short_list
+from skillsync.escape import quote
 from skillsync.formats.approvals import Approval
 from skillsync.formats.collection import Collection
 from skillsync.formats.deny import DenyList
@@ -14,7 +15,8 @@ from skillsync.policy import NO_POLICY, AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
 from skillsync.resolve.versions import find_eligible, find_too_young
 from skillsync.sources.client import Client, Member, find_submodules, require_all
-from skillsync.sources.plugins import Plugin, locate_plugin, plugin_skills
+from skillsync.sources.marketplaces import Plugin
+from skillsync.sources.plugins import find_remote_plugins, locate_plugin, plugin_skills
 from skillsync.sources.source import Pin, Request, Version
 from skillsync.store.cache import Listings, MemberListing
 from skillsync.store.store import Store
@@ -29,6 +31,7 @@ class ListQuery:
     plugin_revision: str = ""  # where to read a plugin that follows a branch of its own
     pinned: Version | None = None  # `min-age` must not take it back behind this
     locked: Lock = field(default_factory=dict)  # nor a plugin's repository behind these members
+    is_proof: bool = False  # so list what an earlier release took from a plugin, too
 
     @property
     def release_name(self) -> str:
@@ -209,8 +212,10 @@ def _read_at(
         plugin = locate_plugin(client, place, collection.plugin) if collection.plugin else None
         if plugin and plugin.remote:
             return _RemotePlugin(collection, plugin.remote, plugin)
+        if plugin and query.is_proof:
+            plugin = plugin.with_legacy_skills()
         listed = _list_plugin(client, place, collection, plugin) if plugin else _list(client, place)
-        if cache:
+        if cache and _is_plain(listed):
             cache.put(place, listed, collection.plugin)
 
     members = listed.members
@@ -220,6 +225,11 @@ def _read_at(
     if version.revision:
         members = _requested_as(members, collection.requested)
     return MemberList(collection, members, version, notices=listed.notices)
+
+
+def _is_plain(listed: MemberListing) -> bool:
+    """The cache keeps only each member's path and name."""
+    return not any(each.is_internal or each.is_page or each.link for each in listed.members)
 
 
 def _read_followed_lock(client: Client, collection: Collection, locked: Lock) -> MemberList:
@@ -262,7 +272,7 @@ def _read_remote_plugin(
     listed = _list_plugin(client, Request(repository.source, version.revision), collection, plugin)
     if not query.plugin_revision:
         _prove_if_unlisted(client, plugin.name, repository, version)
-    if cache and exact:
+    if cache and exact and _is_plain(listed):
         place = Request(collection.source, collection.revision)
         cache.put(place, listed._replace(members_commit=exact.revision), collection.plugin)
     return MemberList(
@@ -316,9 +326,13 @@ def _list_plugin(
 
 def _list(client: Client, place: Request) -> MemberListing:
     members = client.members(place)
-    return MemberListing(
-        members, tuple(submodule.notice for submodule in find_submodules(client, place))
-    )
+    notices = [submodule.notice for submodule in find_submodules(client, place)]
+    if not members and (names := list(find_remote_plugins(client, place).descriptions)):
+        notices.append(
+            f"its marketplace has plugins in other repositories: {short_list(names, 10)}; "
+            f"take one with --plugin {quote(names[0])}"
+        )
+    return MemberListing(members, tuple(notices))
 
 
 def _requested_as(members: list[Member], requested: str) -> list[Member]:
@@ -332,7 +346,8 @@ def _read_proved(
     queries: Mapping[str, ListQuery], store: Store
 ) -> dict[str, MemberList | SkillsyncError]:
     """Read lists at their pins, past the cache. A pin that a source lacks is false."""
-    answers = read_member_lists(queries, NO_POLICY, store, cached=False)
+    proofs = {key: replace(query, is_proof=True) for key, query in queries.items()}
+    answers = read_member_lists(proofs, NO_POLICY, store, cached=False)
     for key, answer in answers.items():
         if isinstance(answer, NotFoundError) and queries[key].collection.revision:
             answers[key] = ContentError(answer.message, hint="`skillsync update` moves the pin")

@@ -14,18 +14,19 @@ from skillsync.errors import (
     DigestError,
     NotFoundError,
     TooYoungError,
-    short_list,
 )
 from skillsync.formats.collection import (
     Collection,
     are_copies,
     find_name_conflict,
+    find_unmatched,
     folder_name,
     listed_name,
     original_first,
 )
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.pattern_syntax import has_foreign_syntax
+from skillsync.resolve.builds import Wanted, choose_build, describe_namesakes
 from skillsync.resolve.folder_changes import NO_CHANGE, FolderChange
 from skillsync.resolve.followed_lock import is_offered_as
 from skillsync.resolve.member_lists import MemberList
@@ -43,6 +44,7 @@ from skillsync.resolve.model import (
     Unchanged,
     failed,
 )
+from skillsync.resolve.published import Found, offered_members
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project
 
@@ -87,7 +89,13 @@ class CollectionPlan:
             return True
         if name in self.unclaimed and self.collection.covers(name, self.unclaimed[name].source):
             return True
-        return not self.record.patterns.admit(*self.collection.names_of(name, source))
+        names, old = self.collection.names_of(name, source), self.record.patterns
+        if self.collection.patterns.name_exactly(*names) and not old.name_exactly(*names):
+            return True
+        return not old.admit(*names)
+
+    def sort_members(self, listed: MemberList) -> Found:
+        return offered_members(self.collection, listed.members, self.locked, self.declared)
 
     def require(self, name: str, request: Request, **fields: Any) -> Requirement:
         return Requirement(
@@ -150,6 +158,7 @@ def plan_collection(
         collection = record._replace(source=collection.source, patterns=collection.patterns)
         if not (movable or change.gained or change.new_rules):
             may_gain = declared - locked.keys() or _may_gain(collection, record, unclaimed, frozen)
+            may_gain = may_gain or _names_a_new_skill(collection, record, locked)
             to_list = collection if may_gain or _has_doubtful_patterns(collection, record) else None
 
     return CollectionPlan(
@@ -175,7 +184,7 @@ def with_members(plan: CollectionPlan, listed: MemberList) -> CollectionPlan:
     if plan.collection.lock:
         return _with_withdrawals(replace(plan, members=listed), listed)
     adopted = {}
-    for member in listed.members if plan.unclaimed else ():
+    for member in plan.sort_members(listed).published if plan.unclaimed else ():
         name = listed_name(member)
         entry = plan.unclaimed.get(name)
         if not (entry and entry.matches(member.request) and plan.admits(name, entry.source)):
@@ -193,7 +202,7 @@ def member_requirements(plan: CollectionPlan, listed: MemberList) -> list[Requir
 
     young_commits = {version.revision for version in listed.too_young}
     requirements = []
-    for member in listed.members:
+    for member in plan.sort_members(listed).published:
         source, name = member.request.source, listed_name(member)
         locked_name = _locked_name(name, locked_names.get(source, []), plan)
         if locked_name in plan.frozen or (member.is_skipped and not locked_name):
@@ -266,6 +275,15 @@ def _may_gain(collection: Collection, record: Collection, unclaimed: Lock, held:
         if name not in held and collection.covers(name, entry.source):
             return True
     return not collection.patterns.are_within(record.patterns)
+
+
+def _names_a_new_skill(collection: Collection, record: Collection, locked: Lock) -> bool:
+    """The old patterns may have admitted it, and yet left it out as its publisher's own."""
+    new = collection.patterns.include - record.patterns.include
+    names: set[str] = set()
+    for name, entry in locked.items() if new else ():
+        names.update(collection.names_of(name, entry.source))
+    return bool(find_unmatched(new, names))
 
 
 def _has_doubtful_patterns(collection: Collection, record: Collection) -> bool:
@@ -373,7 +391,10 @@ def _may_wait(plan: CollectionPlan, result: Failed) -> bool:
 def _choose_copy(
     plan: CollectionPlan, copies: list[Pinned], left_out: dict[str, str]
 ) -> Pinned | None:
-    """Equal copies count once, and the locked one wins. Different ones are added to `left_out`."""
+    """Equal copies count once, and the locked one wins. Of builds, the targets' one does.
+
+    Other skills that differ are added to `left_out`.
+    """
     if len(copies) == 1:
         return copies[0]
     locked = []
@@ -384,8 +405,11 @@ def _choose_copy(
     if are_copies(copy.entry for copy in copies):
         return chosen
 
-    name, paths = chosen.name, short_list(sorted(copy.entry.source.label for copy in copies))
-    left_out[name] = f"different skills have this name ({paths}); exclude all but one by path"
+    name, by_source = chosen.name, {copy.entry.source: copy for copy in copies}
+    wanted = Wanted.by_collection(plan.project, plan.name, name)
+    if build := choose_build([copy.entry for copy in copies], wanted):
+        return by_source[build]
+    left_out[name] = describe_namesakes(by_source)
     if name in plan.locked and name not in plan.stale:
         return plan.unchanged(name)
     is_its_own_pin = chosen.entry.source.local_path is not None

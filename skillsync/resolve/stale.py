@@ -47,7 +47,8 @@ def find_stale(
     stale_pins, absent_folders = find_stale_pins(project, clones, with_modes=with_modes)
     changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
     for owner, change in sorted(changes.items()):
-        if why := change.describe():
+        is_old_lock = project.lock_file.version < 3
+        if why := (change.without_reread() if is_old_lock else change).describe():
             folder = project.manifest.collections[owner].source.label
             message = f"the collection {owner} follows {folder}, which {why}"
             found.append(Stale(owner, message, not change.only_loses))

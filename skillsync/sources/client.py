@@ -3,6 +3,7 @@
 `tests/sources/test_contract.py` runs every kind through the same tests of this interface.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from urllib.parse import urljoin
 
 from skillsync.content.folder import as_comparable
 from skillsync.content.licences import LicenceFiles
+from skillsync.content.paths import SKILL_FILE
 from skillsync.content.secrets import HEAD_SIZE, is_secret
 from skillsync.content.tree import Listing, Tree, UncheckedTree
 from skillsync.errors import ContentError, SkillsyncError, UsageError, raise_together, short_list
@@ -23,6 +25,7 @@ T = TypeVar("T")
 Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
 
 _MAX_SUBMODULES = 5
+_PAGE_FOLDER = r"(?i)(^|/)(docs?|documentation|wiki|pages|commands|references?)(/|$)"
 _SUBMODULE_FIELD = r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)'
 
 
@@ -37,21 +40,48 @@ class Member:
     description: str = ""
     folder: str = ""  # the folder to install it in, if the source chooses one
     is_skipped: bool = False  # listed in an unsupported form: neither available nor removed
+    is_internal: bool = False
+    is_page: bool = False  # its file only has the name of a skill's
+    link: str = ""  # the real path, if a link leads from `path` to another folder's SKILL.md
 
     @classmethod
-    def read(cls, request: Request, path: str, summary: "SkillSummary | None") -> "Member":
+    def read(
+        cls,
+        request: Request,
+        path: str,
+        summary: "SkillSummary | None",
+        file_name: str = SKILL_FILE,
+        link: str = "",
+    ) -> "Member":
         """Make a member from its SKILL.md's summary, which is None if that file is broken."""
+        is_page = _is_page(path, file_name, summary.name if summary else "")
+        member = cls(request, path, is_page=is_page, link=link)
         if summary is None:
-            return cls(request, path)
+            return member
         name = summary.name or request.source.default_name
-        return cls(request, path, name, description=summary.description)
+        return replace(
+            member, name=name, description=summary.description, is_internal=summary.is_internal
+        )
+
+    @property
+    def real_path(self) -> str:
+        return self.link or self.path
 
 
 class SkillSummary(NamedTuple):
-    """The name and description in a skill's front matter."""
+    """What a listing needs of a skill's front matter."""
 
     name: str
     description: str
+    is_internal: bool = False
+
+
+class FoundSkill(NamedTuple):
+    """What a search learns of a folder. `Member.read` takes these after the path."""
+
+    summary: SkillSummary | None = None
+    file_name: str = SKILL_FILE
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -144,6 +174,7 @@ class Place:
     declared_as: str = ""  # set if the argument is the name of a declared skill
     notices: tuple[str, ...] = ()  # notices about how the argument was read
     not_found_hint: str = ""  # a hint on what else it may have meant, shown if no skill is found
+    add_command: str = ""  # the command that names this place, for hints
     fallbacks: "tuple[Place, ...]" = ()  # fallbacks to try in order if this cannot be reached
 
 
@@ -221,7 +252,9 @@ def read_summary(skill_file: bytes) -> SkillSummary | None:
         front_matter = parse_front_matter(skill_file)
     except ContentError:
         return None
-    return SkillSummary(front_matter.name, front_matter.description)
+    metadata = front_matter.fields.get("metadata")
+    is_internal = isinstance(metadata, dict) and str(metadata.get("internal")).lower() == "true"
+    return SkillSummary(front_matter.name, front_matter.description, is_internal)
 
 
 def valid_members(
@@ -262,6 +295,20 @@ def find_submodules(client: Client, base: Request) -> list[Submodule]:
                 submodules.append(Submodule(path, _absolute_url(url, repository.origin)))
     submodules.sort(key=lambda module: "skill" not in f"{module.path} {module.url}".lower())
     return submodules[:_MAX_SUBMODULES]
+
+
+def _is_page(folder: str, file_name: str, name: str) -> bool:
+    """Whether a file is a page about something called "skill". `name` is its front matter's.
+
+    A folder in `skills` is always a skill. Elsewhere, the file needs a name if it is in a folder
+    such as `docs`, or is not spelt `SKILL.md`. If it is both, it needs the name of its folder.
+    """
+    parent, folder_name = posixpath.split(folder)
+    if posixpath.basename(parent) == "skills":
+        return False
+    if file_name == SKILL_FILE:
+        return not name and re.fullmatch(_PAGE_FOLDER, folder_name) is not None
+    return name != folder_name if re.search(_PAGE_FOLDER, folder) else not name
 
 
 def _without_secrets(tree: Tree, content: str) -> Tree | None:

@@ -22,8 +22,6 @@ from skillsync.sources.marketplaces import (
 )
 from skillsync.sources.source import MAX_PATHS_SEARCHED, Request
 
-__all__ = ["NoSuchPluginError", "Plugin", "find_remote_plugins", "locate_plugin", "plugin_skills"]
-
 _PART_FILES = {
     "hooks/hooks.json": "hooks",
     ".mcp.json": "MCP servers",

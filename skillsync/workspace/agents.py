@@ -235,8 +235,8 @@ def known_folders(*, is_global: bool, moves: Sequence[Move] = ()) -> list[str]:
     return list(dict.fromkeys([*folders, *(move.folder for move in moves), *usual]))
 
 
-def targets_for(values: Iterable[str], *, is_global: bool) -> list[str]:
-    """Return the targets for the values of `--agent`, which may be comma-separated lists."""
+def agents_named(values: Iterable[str]) -> list[Agent]:
+    """Return the agents for the values of `--agent`, which may be comma-separated lists."""
     names = []
     for value in values:
         names += [name.strip().lower() for name in value.split(",")]
@@ -250,9 +250,13 @@ def targets_for(values: Iterable[str], *, is_global: bool) -> list[str]:
             agents.append(by_name[name])
         else:
             raise _unknown_agent(name)
+    return agents
 
+
+def targets_for(values: Iterable[str], *, is_global: bool) -> list[str]:
+    """Return the targets for the values of `--agent`."""
     targets = []
-    for agent in agents:
+    for agent in agents_named(values):
         target = agent.target(is_global=is_global)
         if not target:
             raise UsageError(f"{agent.name} has no folder for a user's skills")

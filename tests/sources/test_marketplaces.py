@@ -11,6 +11,7 @@ from skillsync.sources.path.client import PathClient
 from skillsync.sources.path.spec import path_source
 from skillsync.sources.plugins import find_remote_plugins, locate_plugin, plugin_skills
 from skillsync.sources.source import Request
+from tests.support.forgery import pass_off_as_member
 from tests.support.skills import skills_at, under
 
 CLAUDE, CODEX = ".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json"
@@ -92,3 +93,13 @@ def test_the_plugins_in_other_repositories_are_found_in_every_marketplace(client
     files |= market(COPILOT, {"source": "npm"}, "c")
     descriptions, [fault] = find_remote_plugins(client_of(files), BASE)
     assert descriptions == {"a": "First.", "b": ""} and "npm package" in fault
+
+
+def test_a_skill_that_an_old_lock_took_beside_the_list_is_proved_until_an_update(user, repo):
+    repo.commit(SKILLS | market(skills=["./skills/tea"]))
+    user("add", "acme/skills", "--plugin", "kit")
+    user("add", "acme/skills", "--skill", "pie")
+    pass_off_as_member(user, "pie", "kit")
+    user("install", "--locked")
+    user("verify", "--remote")
+    assert "- pie" in user("update").out and user.folders == ["tea"]

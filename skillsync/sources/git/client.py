@@ -18,6 +18,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import (
     Fetched,
+    FoundSkill,
     Member,
     Results,
     SkillSummary,
@@ -67,7 +68,7 @@ class GitClient:
         self._settings = settings
         self._reporter = reporter
         # The result of each search, by its commit and path.
-        self._skills: dict[tuple[str, str], dict[str, SkillSummary | None]] = {}
+        self._skills: dict[tuple[str, str], dict[str, FoundSkill]] = {}
         self._branch_versions: dict[Version, list[Version]] = {}  # by the branch's tip
         self._ranges: Ranges | None = None
         self._origins: Origins | None = None
@@ -105,10 +106,18 @@ class GitClient:
             from_root[path] = posixpath.normpath(full_path)
         with self._remote.reading():
             snapshot = self._snapshot_of(base)
-            found = snapshot.objects.with_links(
-                lambda: [path for path in paths if snapshot.is_skill(from_root[path])]
+            files = snapshot.objects.with_links(
+                lambda: {
+                    path: snapshot.skill_file(from_root[path])
+                    for path in paths
+                    if snapshot.is_skill(from_root[path])
+                }
             )
-        return {path: self._member(base, from_root[path]) for path in found}
+        members = {}
+        for path, file in files.items():
+            found = FoundSkill(None, file.name, file.link) if file else FoundSkill()
+            members[path] = self._member(base, from_root[path], found)
+        return members
 
     def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         base_path = _path_of(base.source)
@@ -268,13 +277,16 @@ class GitClient:
             raise NotFoundError(f"{commit} is a tag object, not a commit", hint=hint)
         return snapshot
 
-    def _search(self, snapshot: Snapshot, under: str) -> dict[str, SkillSummary | None]:
-        """Return each skill's summary, or None if it is broken, by its folder."""
+    def _search(self, snapshot: Snapshot, under: str) -> dict[str, FoundSkill]:
+        """Return each skill by its folder."""
         key = snapshot.commit, under
         if key not in self._skills:
-            oids = find_skill_files(snapshot, under)
-            summaries = self._read_summaries(snapshot, set(oids.values()))
-            self._skills[key] = {folder: summaries.get(oids[folder]) for folder in sorted(oids)}
+            files = find_skill_files(snapshot, under)
+            summaries = self._read_summaries(snapshot, {file.oid for file in files.values()})
+            self._skills[key] = {
+                folder: FoundSkill(summaries.get(file.oid), file.name, file.link)
+                for folder, file in sorted(files.items())
+            }
         return self._skills[key]
 
     def _read_summaries(self, snapshot: Snapshot, oids: set[str]) -> dict[str, SkillSummary | None]:
@@ -348,9 +360,9 @@ class GitClient:
         files = [file._replace(data=downloaded.get(file.path, file.data)) for file in skill.files]
         return skill._replace(files=files, legacy_files=())
 
-    def _member(self, base: Request, path: str, summary: SkillSummary | None = None) -> Member:
+    def _member(self, base: Request, path: str, found: FoundSkill) -> Member:
         return Member.read(
-            Request(git_source(self._remote.url, path), base.requested), path, summary
+            Request(git_source(self._remote.url, path), base.requested), path, *found
         )
 
 

@@ -4,10 +4,10 @@ Nothing is checked out or archived, so line-ending and export rules cannot chang
 method that follows symlinks must run inside `Objects.with_links`.
 """
 
-import posixpath
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple, TypeGuard
 
 from skillsync.content.folder import LinkError
@@ -27,6 +27,7 @@ _ENTRIES_PER_FILE = 9  # tree entries allowed for each file: itself and its pare
 
 _MAX_SKILLS = 50_000
 _MAX_PATH_LENGTH = 4096
+_TEXT_FILES = (".md", ".json")  # a link with such a name is not worth a download
 
 
 @dataclass
@@ -51,6 +52,14 @@ class Located(NamedTuple):
     node: Node | None
 
 
+class SkillFile(NamedTuple):
+    """A SKILL.md in a commit."""
+
+    name: str  # as it is spelt
+    oid: str
+    link: str  # the real folder, if links lead to another folder's SKILL.md
+
+
 class Snapshot:
     """The content of one commit."""
 
@@ -62,11 +71,25 @@ class Snapshot:
         self._licence_names: dict[str, list[str]] = {}  # by tree
 
     def is_skill(self, path: str) -> bool:
-        return self._holds_a_skill(self._node_at(path))
+        return self._holds_a_skill(self.node_at(path))
+
+    def skill_file(self, folder: str) -> SkillFile | None:
+        """Find a folder's SKILL.md. A dangling link is none."""
+        node = self.node_at(folder)
+        if node is None or node.mode != FOLDER:
+            return None
+        for name in filter(is_skill_file, self.objects.tree(node.oid)):
+            with suppress(LinkError):
+                parts, file = self.locate(f"{folder}/{name}")
+                if _is_file(file):
+                    real = "/".join(parts[:-1]) or "."
+                    is_link = real != folder and is_skill_file(parts[-1])
+                    return SkillFile(name, file.oid, real if is_link else "")
+        return None
 
     def browse(self, paths: Collection[str]) -> PathContents:
         """Yield the contents of each path that exists. This calls `with_links` itself."""
-        nodes = self.objects.with_links(lambda: {path: self._node_at(path) for path in paths})
+        nodes = self.objects.with_links(lambda: {path: self.node_at(path) for path in paths})
         sizes = self.objects.sizes({node.oid for node in nodes.values() if _is_file(node)})
         for path, node in nodes.items():
             if node and node.mode == FOLDER:
@@ -144,7 +167,7 @@ class Snapshot:
         """Find the licence files of the nearest parent that has any. An unreadable one has None."""
         for height in range(1, len(parts) + 1):
             parent = "/".join([".", *parts[:-height]])
-            folder = self._node_at(parent)
+            folder = self.node_at(parent)
             assert folder
             if folder.oid not in self._licence_names:
                 entries = self.objects.tree(folder.oid).items()
@@ -153,12 +176,12 @@ class Snapshot:
             if names := self._licence_names[folder.oid]:
                 licences = []
                 for name in names:
-                    node = self._node_at(f"{parent}/{name}")
+                    node = self.node_at(f"{parent}/{name}")
                     licences.append(("../" * height + name, node if _is_file(node) else None))
                 return licences
         return []
 
-    def _node_at(self, path: str) -> Node | None:
+    def node_at(self, path: str) -> Node | None:
         try:
             return self.locate(path).node
         except LinkError:
@@ -211,29 +234,39 @@ class Snapshot:
         return real, node
 
 
-def find_skill_files(snapshot: Snapshot, under: str) -> dict[str, str]:
-    """Search a folder for skills, within limits. Return each SKILL.md's blob id, by its folder."""
-    skill_files = list(_skill_files(snapshot, under))
-    return snapshot.objects.with_links(lambda: dict(_blobs_by_folder(snapshot, skill_files)))
+def find_skill_files(snapshot: Snapshot, under: str) -> dict[str, SkillFile]:
+    """Search a folder for skills, within limits. Return each SKILL.md, by its folder.
+
+    A link counts if it leads to a skill, or to a folder that has skills directly in it.
+    """
+    folders, links = _search(snapshot, under)
+
+    def read() -> dict[str, SkillFile]:
+        files = {}
+        for folder in chain(folders, _linked_folders(snapshot, links)):
+            if file := snapshot.skill_file(folder):
+                files[folder] = file
+            if len(files) > _MAX_SKILLS:
+                raise _limit_error(f"{_MAX_SKILLS:,} skills")
+        return files
+
+    return snapshot.objects.with_links(read)
 
 
 def _is_file(node: Node | None) -> TypeGuard[Node]:
     return node is not None and node.mode in (FILE, EXECUTABLE)
 
 
-def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
-    """Yield the path of each SKILL.md. Symlinked folders are skipped, so paths are real ones."""
-    try:
-        parts, start = snapshot.locate(under)
-    except LinkError:
-        return
-    prefix = "".join(f"{part}/" for part in parts)
-    is_real = prefix == ("" if under == "." else f"{under}/")
-    if start is None or start.mode != FOLDER or not is_real or is_dropped(under):
-        return
+def _search(snapshot: Snapshot, under: str) -> tuple[list[str], list[str]]:
+    """Return the paths of the folders that have a SKILL.md, and of the links."""
+    start = snapshot.objects.with_links(lambda: snapshot.node_at(under))
+    if start is None or start.mode != FOLDER or is_dropped(under):
+        return [], []
 
-    path_count = skill_count = 0
-    pending = [(prefix, iter(snapshot.objects.tree(start.oid).items()))]
+    folders, links, path_count = [], [], 0
+    pending = [
+        ("" if under == "." else f"{under}/", iter(snapshot.objects.tree(start.oid).items()))
+    ]
     while pending:
         prefix, entries = pending[-1]
         entry = next(entries, None)
@@ -245,22 +278,33 @@ def _skill_files(snapshot: Snapshot, under: str) -> Iterator[str]:
         if path_count > MAX_PATHS_SEARCHED:
             raise _limit_error(f"{MAX_PATHS_SEARCHED:,} paths")
         if node.mode != FOLDER and is_skill_file(name):
-            skill_count += 1
-            if skill_count > _MAX_SKILLS:
+            folders.append(prefix.rstrip("/") or ".")
+            if len(folders) > _MAX_SKILLS:
                 raise _limit_error(f"{_MAX_SKILLS:,} skills")
-            yield prefix + name
+        elif node.mode == LINK and not (is_dropped(name) or name.endswith(_TEXT_FILES)):
+            links.append(prefix + name)
         elif node.mode == FOLDER and not is_dropped(name):
             if len(prefix) + len(name) > _MAX_PATH_LENGTH:
                 raise _limit_error(f"{_MAX_PATH_LENGTH:,} characters in a path")
             pending.append((f"{prefix}{name}/", iter(snapshot.objects.tree(node.oid).items())))
+    return folders, links
 
 
-def _blobs_by_folder(snapshot: Snapshot, skill_files: list[str]) -> Iterator[tuple[str, str]]:
-    for path in skill_files:
-        with suppress(LinkError):  # a dangling link is not a skill
-            node = snapshot.locate(path).node
-            if node and node.mode in (FILE, EXECUTABLE):
-                yield posixpath.dirname(path) or ".", node.oid
+def _linked_folders(snapshot: Snapshot, links: list[str]) -> Iterator[str]:
+    """Yield each link to a skill, and the paths in each link to another folder but a parent."""
+    path_count = 0
+    for link in links:
+        node = snapshot.node_at(link)
+        if node is None or node.mode != FOLDER:
+            continue
+        if snapshot.is_skill(link):
+            yield link
+        elif not link.startswith("".join(f"{part}/" for part in snapshot.locate(link).parts)):
+            entries = snapshot.objects.tree(node.oid)
+            path_count += len(entries)
+            if path_count > MAX_PATHS_SEARCHED:
+                raise _limit_error(f"{MAX_PATHS_SEARCHED:,} paths")
+            yield from (f"{link}/{name}" for name in entries if not is_dropped(name))
 
 
 def _limit_error(limit: str) -> ContentError:

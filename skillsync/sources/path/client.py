@@ -18,9 +18,9 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.client import (
     Fetched,
+    FoundSkill,
     Member,
     Results,
-    SkillSummary,
     read_summary,
     valid_members,
 )
@@ -54,14 +54,12 @@ class PathClient:
     def members(self, base: Request) -> list[Member]:
         location = self._root / _path_of(base.source)
         if in_archive := find_in_archive(location):
-            summaries = in_archive.search()
+            found = in_archive.search()
         else:
             paths = skill_folders(location) if location.is_dir() else ["."]
-            summaries = {path: _summary_in_folder(location / path) for path in paths}
+            found = {path: _read_found(location, path) for path in paths}
         return valid_members(
-            summaries,
-            lambda path: self._member(location, path, summaries[path]),
-            self._reporter.warn,
+            found, lambda path: self._member(location, path, found[path]), self._reporter.warn
         )
 
     def members_at(self, base: Request, paths: Collection[str]) -> dict[str, Member]:
@@ -70,13 +68,13 @@ class PathClient:
         for path in paths:
             relative = spelt_as_on_disk(location, posixpath.normpath(f"./{path}"))
             if (location / relative).is_dir():
-                is_skill = any(map(is_skill_file, os.listdir(location / relative)))
+                found = _find_skill_file(location, relative)
             elif in_archive := find_in_archive(location / relative):
-                is_skill = in_archive.is_skill
+                found = FoundSkill(None, name) if (name := in_archive.skill_file_name) else None
             else:
-                is_skill = relative == "." and location.exists()
-            if is_skill:
-                members[path] = self._member(location, relative)
+                found = FoundSkill() if relative == "." and location.exists() else None
+            if found:
+                members[path] = self._member(location, relative, found)
         return members
 
     def browse(self, base: Request, paths: Collection[str]) -> PathContents:
@@ -132,9 +130,9 @@ class PathClient:
                 modes[path] = tracked[path_in_clone]
         return modes
 
-    def _member(self, location: Path, path: str, summary: SkillSummary | None = None) -> Member:
+    def _member(self, location: Path, path: str, found: FoundSkill) -> Member:
         source = path_source(relative_path(self._root, location / path))
-        return Member.read(Request(source), path, summary)
+        return Member.read(Request(source), path, *found)
 
 
 def _path_of(source: Source) -> str:
@@ -142,9 +140,19 @@ def _path_of(source: Source) -> str:
     return source.path
 
 
-def _summary_in_folder(skill: Path) -> SkillSummary | None:
-    with suppress(ContentError, OSError):
-        for file in skill.iterdir():
-            if is_skill_file(file.name):
-                return read_summary(read_skill_file(file))
+def _find_skill_file(location: Path, path: str) -> FoundSkill | None:
+    """Find a folder's SKILL.md, and where it really is. It is not read."""
+    for name in sorted(filter(is_skill_file, os.listdir(location / path))):
+        file = Path(os.path.realpath(location / path / name))
+        real = relative_path(location.resolve(), file.parent)
+        return FoundSkill(None, name, real if real != path and is_skill_file(file.name) else "")
     return None
+
+
+def _read_found(location: Path, path: str) -> FoundSkill:
+    found = FoundSkill()
+    with suppress(ContentError, OSError):  # reading the whole skill gives the reason
+        found = _find_skill_file(location, path) or found
+        summary = read_summary(read_skill_file(location / path / found.file_name))
+        found = found._replace(summary=summary)
+    return found

@@ -15,6 +15,7 @@ from skillsync.content.folder import LinkError, checkout_root, is_link, read_fol
 from skillsync.content.licences import MAX_LICENCE_SIZE, licence_files_among
 from skillsync.content.paths import (
     RECEIPT_FILE,
+    SKILL_FILE,
     collapse_to_folders,
     ends_in_skill_file,
     is_dropped,
@@ -29,7 +30,7 @@ from skillsync.sources.source import MAX_BROWSED_SIZE, PathContents, path_from
 
 if TYPE_CHECKING:
     from skillsync.content.archive import Archive
-    from skillsync.sources.client import SkillSummary
+    from skillsync.sources.client import FoundSkill, SkillSummary
 
 
 ZIP_SUFFIXES = (".zip", ".skill")
@@ -71,11 +72,15 @@ class ArchiveFolder(NamedTuple):
                 skills.append(candidate)
         return skills[0] if len(skills) == 1 else self
 
-    def search(self) -> "dict[str, SkillSummary | None]":
-        """Return each skill's summary, or None if it is broken, by its path from this folder."""
-        summaries = {folder: self._summary(file) for folder, file in self.skill_files().items()}
+    def search(self) -> "dict[str, FoundSkill]":
+        """Return each skill by its path from this folder."""
+        from skillsync.sources.client import FoundSkill
+
+        found = {}
+        for folder, file in self.skill_files().items():
+            found[folder] = FoundSkill(self._summary(file), posixpath.basename(file))
         # An archive with no skill counts as one broken skill, so that reading it gives the reason.
-        return summaries or {".": None}
+        return found or {".": FoundSkill()}
 
     def skill_files(self) -> dict[str, str]:
         """Return each skill's SKILL.md, by the skill's path. A skill at the top is the only one."""
@@ -83,7 +88,7 @@ class ArchiveFolder(NamedTuple):
         for file in filter(ends_in_skill_file, self.archive.paths):
             if folder := path_from(self.folder, posixpath.dirname(file) or "."):
                 files[folder] = file
-        return {".": files["."]} if "." in files else files
+        return {".": files["."]} if files.get(".", "").endswith(SKILL_FILE) else files
 
     @property
     def exists(self) -> bool:
@@ -92,7 +97,12 @@ class ArchiveFolder(NamedTuple):
 
     @property
     def is_skill(self) -> bool:
-        return any(map(is_skill_file, self._names_in(self.folder)))
+        return bool(self.skill_file_name)
+
+    @property
+    def skill_file_name(self) -> str:
+        """How its SKILL.md is spelt. Empty if it has none."""
+        return next(filter(is_skill_file, self._names_in(self.folder)), "")
 
     def browse(self, paths: Iterable[str]) -> PathContents:
         files = set(self.archive.paths)
@@ -228,7 +238,8 @@ def skill_folders(
 ) -> list[str]:
     """Return the relative path of each skill at or below `location`, except installed copies.
 
-    `is_searched` says whether to look below the folder at a relative path.
+    `is_searched` says whether to look below the folder at a relative path. A link counts if it
+    leads to a skill, or to a folder of the same source or clone that has skills directly in it.
     """
 
     def refuse(error: OSError) -> None:
@@ -244,8 +255,8 @@ def skill_folders(
         folders[:] = [name for name in folders if _should_search(parent, name)]
         for link in filter(is_link, (parent / name for name in folders)):
             try:
-                if _has_skill_file(link, os.listdir(link)):
-                    found.append(link.relative_to(location).as_posix())
+                for skill in _linked_skills(link, location):
+                    found.append(skill.relative_to(location).as_posix())
             except OSError as error:
                 refuse(error)
     return sorted(found)
@@ -337,6 +348,19 @@ def _unreadable(error: OSError) -> SourceError:
 
 def _has_skill_file(folder: Path, names: Iterable[str]) -> bool:
     return any(is_skill_file(name) and (folder / name).is_file() for name in names)
+
+
+def _linked_skills(link: Path, location: Path) -> list[Path]:
+    names = os.listdir(link)
+    if _has_skill_file(link, names):
+        return [link]
+    real, source = link.resolve(), location.resolve()
+    if link.parent.resolve().is_relative_to(real):  # it leads to a parent
+        return []
+    if not real.is_relative_to(checkout_root(source) or source):
+        return []
+    folders = [link / name for name in names if _should_search(link, name)]
+    return [path for path in folders if path.is_dir() and _has_skill_file(path, os.listdir(path))]
 
 
 def _should_search(parent: Path, name: str) -> bool:

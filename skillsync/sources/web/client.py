@@ -46,10 +46,10 @@ class WebClient:
     def members(self, base: Request) -> list[Member]:
         source = base.source
         if isinstance(source, WebArchive):
-            summaries = self._archive_folder(source).search()
+            found = self._archive_folder(source).search()
             return valid_members(
-                summaries,
-                lambda path: Member.read(Request(source.below(path)), path, summaries[path]),
+                found,
+                lambda path: Member.read(Request(source.below(path)), path, *found[path]),
                 self._reporter.warn,
             )
         if isinstance(source, IndexedSkill):
@@ -79,8 +79,9 @@ class WebClient:
         members = {}
         for path in paths:
             folder = posixpath.normpath(f"{source.path}/{path}")
-            if ArchiveFolder(archive, folder).is_skill:
-                members[path] = Member(Request(source.below(path)), posixpath.normpath(path))
+            if name := ArchiveFolder(archive, folder).skill_file_name:
+                request = Request(source.below(path))
+                members[path] = Member.read(request, posixpath.normpath(path), None, name)
         return members
 
     def browse(self, base: Request, paths: Collection[str]) -> PathContents:

@@ -1,0 +1,123 @@
+"""Chooses among the builds of one skill, which a source keeps under each agent's folder. Pure.
+
+A skill has one content in all of its targets, so agents with different builds cannot share it.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from skillsync.errors import short_list
+from skillsync.formats.collection import original_first
+from skillsync.formats.entry import LockEntry, members_of
+from skillsync.sources.source import Source
+from skillsync.workspace.agents import AGENTS, CLAUDE_FOLDER, COMMON_AGENTS, SHARED_FOLDER, Agent
+from skillsync.workspace.project import Project
+
+# Any agent's, known or not. `.claude-plugin/skills` is a plugin's, and `.skills` is our own.
+_AGENT_FOLDER = r"(?:^|/)(\.skills|\.\w[^/]*(?<!-plugin)/(?:agent/|assistant/)?skills)/"
+
+
+class Wanted(NamedTuple):
+    """Whom a skill is for."""
+
+    targets: Sequence[str] = ()  # by label
+    agents: Sequence[str] = ()  # the names after --agent, which say more than a shared folder does
+    locked: Sequence[Source] = ()  # the builds that were taken before
+
+    @classmethod
+    def by_collection(cls, project: Project, owner: str, name: str) -> "Wanted":
+        targets = project.manifest.overrides_of(name, owner).targets
+        locked = [entry.source for entry in members_of(owner, project.lock).values()]
+        return cls(project.manifest.targets if targets is None else targets, locked=locked)
+
+
+def agent_folder(path: str) -> str:
+    """The agent's folder that a skill's path leads through, such as `.claude/skills`, or ""."""
+    match = re.search(_AGENT_FOLDER, path)
+    return match[1] if match else ""
+
+
+def find_builds(sources: Iterable[Source]) -> dict[str, Source]:
+    """Sort skills of one name by agent's folder. Empty if none is in one, or two share one."""
+    paths = {source: re.sub("[/#:]+", "/", str(source)) for source in sources}
+    shared = posixpath.commonpath(paths.values())  # an agent's folder above them all is no sign
+    builds = {}
+    for source, path in paths.items():
+        if folder := agent_folder(path.removeprefix(shared)):
+            if folder in builds:
+                return {}
+            builds[folder] = source
+    return builds
+
+
+def choose_build(namesakes: Iterable[LockEntry], wanted: Wanted) -> Source | None:
+    """Return None if these are not builds, or if no one of them suits every target.
+
+    An agent that has no build gets the skill that is in no agent's folder.
+    """
+    contents = {entry.source: entry.upstream for entry in namesakes}
+    builds = find_builds(contents)
+    if not builds:
+        return None
+    for source in () if wanted.agents else wanted.locked:
+        if source in contents:
+            return source
+
+    others = sorted(contents.keys() - set(builds.values()), key=original_first)
+    general = others[:1] if len({contents[source] for source in others}) == 1 else []
+    if general and len(builds) > 1 and len({contents[build] for build in builds.values()}) == 1:
+        return general[0]  # the publisher has only installed its own skill
+    chosen = []
+    for target in wanted.targets:
+        if _agents_of(target, AGENTS) or agent_folder(f"{target}/") not in ("", ".skills"):
+            chosen += _builds_for(target, wanted, builds) or general
+    chosen = chosen or general
+    return chosen[0] if len({contents[source] for source in chosen}) == 1 else None
+
+
+def describe_namesakes(sources: Collection[Source]) -> str:
+    """Why a collection takes none of these."""
+    paths = short_list(sorted(source.label for source in sources))
+    if len(find_builds(sources)) > 1:
+        return f"no one build suits its targets ({paths}); set `targets`, or include one by path"
+    return f"different skills have this name ({paths}); exclude all but one by path"
+
+
+def _builds_for(target: str, wanted: Wanted, builds: Mapping[str, Source]) -> list[Source]:
+    """One build, unless the agents that share the target have several and it has none itself.
+
+    Of those agents, the one counts that was asked for, or whose builds of other skills are locked.
+    """
+    sharing = _agents_of(target, AGENTS)
+    asked = [agent for agent in sharing if agent.name in wanted.agents]
+    folders = _best_folders(asked or sharing, builds)
+    if not asked:
+        locked = set(map(_parent, wanted.locked))
+        folders = [folder for folder in folders if _parent(builds[folder]) in locked]
+    if len(folders) != 1:
+        own = agent_folder(f"{target}/")
+        agents = asked or _agents_of(target, COMMON_AGENTS) or sharing
+        folders = [own] if own in builds else _best_folders(agents, builds)
+    return [builds[folder] for folder in folders]
+
+
+def _parent(source: Source) -> str:
+    return posixpath.dirname(str(source))
+
+
+def _agents_of(target: str, agents: Iterable[Agent]) -> list[Agent]:
+    return [agent for agent in agents if target in (agent.folder, agent.user_folder)]
+
+
+def _best_folders(agents: Iterable[Agent], builds: Mapping[str, Source]) -> list[str]:
+    """For each agent that has a build: its own folder, or else the one that agents share."""
+    best = set()
+    for agent in agents:
+        homes = [f"{home}/skills" for home in (*agent.markers, f".{agent.name}")]
+        own = [folder for folder in agent.also_reads if folder != CLAUDE_FOLDER]
+        folders = [folder for folder in (agent.folder, *own, *homes) if folder in builds]
+        if folders:
+            best.add(min(folders, key=lambda folder: folder == SHARED_FOLDER))
+    return sorted(best)
