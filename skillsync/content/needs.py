@@ -26,6 +26,7 @@ from skillsync.limits import MIB
 _MAX_SCANNED = MIB  # a larger file is data
 _MOST_NEEDS = 200  # of one skill; the surest are kept
 _MOST_MENTIONS = 2000  # of one form, in one file
+_LONGEST_NAME = 250  # bytes; a file system would refuse to look for more
 _CONTEXT = 200  # characters on each side of a call
 
 
@@ -129,6 +130,8 @@ def find_needs(files: Mapping[str, bytes]) -> Needs:
                 if "." in name and name not in files:
                     mentions.append((_path("../..", name), Confidence.POSSIBLE))
         for need, confidence in mentions:
+            if len(need.name.encode()) > _LONGEST_NAME:
+                continue
             if _is_outside(need.name) if need.kind == "path" else need.name not in carried:
                 found[need] = max(confidence, found.get(need, confidence))
     return dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))[:_MOST_NEEDS])

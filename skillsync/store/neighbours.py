@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from skillsync.content.needs import Confidence, Need, Needs, linked_sibling
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import SkillsyncError, UsageError
+from skillsync.errors import SkillsyncError, SourceError, UsageError
 from skillsync.formats.collection import is_test_data, original_first
 from skillsync.sources.client import Client, Member, read_summary
 from skillsync.sources.marketplaces import MANIFESTS
@@ -96,8 +96,10 @@ class NeighbourFinder:
         tops = {repr(top): top for top in groups}
 
         def ask(client: Client, key: str) -> None:
-            with suppress(PermissionError):  # a folder near a local source that is not the user's
+            try:
                 answer(client, tops[key], groups[tops[key]])
+            except OSError as error:  # such as a folder near a local source that is not the user's
+                raise SourceError(f"{error.filename}: {error.strerror}") from None
 
         for key, error in self._sources.with_clients(tops, ask):
             if error:

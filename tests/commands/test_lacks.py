@@ -172,6 +172,15 @@ def test_what_cannot_be_vendored_is_named(user):
     assert warnings(user("validate", "--path", "kit/skills")) == []
 
 
+@posix_only
+def test_odd_paths_stay_text(user):
+    body = f"[a](../-p%20$x) [a](../-p%20ie/SKILL.md) [b](../%0a/c) [d](../{'d' * 400}/e)"
+    user.write({**skills_at("k $(it)/tea", body=body), **under("k $(it)/-p ie", skill("pie"))})
+    added = user("add", "./k $(it)/tea")
+    assert warnings(added) == [f"tea: {LACKS}: -p ie"]
+    assert shlex.split(commands(added)[0]) == ["add", "./k $(it)/-p ie", "--name=-p ie"]
+
+
 def test_many_skills_make_few_lines(user):
     for number in range(12):
         user.write(skills_at(f"kit/s{number}", body=f"[a](../../{number // 2}.md)"))
