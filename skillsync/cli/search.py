@@ -1,7 +1,7 @@
 """`search`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
@@ -11,8 +11,10 @@ from skillsync.cli.options import settings_of, workspace_of
 from skillsync.commands import search as command
 from skillsync.errors import Failures
 from skillsync.escape import one_line
-from skillsync.sources.registry.replies import SkillInfo
 from skillsync.sources.registry.tables import RegistryFlags
+
+if TYPE_CHECKING:
+    from skillsync.sources.registry.replies import SkillInfo
 
 
 def search(
@@ -62,8 +64,8 @@ def search(
     failures.raise_saved()
 
 
-def _hit_json(hit: command.Hit | SkillInfo) -> dict[str, str]:
-    if isinstance(hit, SkillInfo):
+def _hit_json(hit: "command.Hit | SkillInfo") -> dict[str, str]:
+    if not isinstance(hit, command.Hit):
         return hit.to_json()
     return {
         "name": hit.name,

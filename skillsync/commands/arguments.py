@@ -16,12 +16,14 @@ from skillsync.errors import (
     UsageError,
 )
 from skillsync.escape import command_line, quote
-from skillsync.formats.collection import Collection, Patterns
+from skillsync.formats.collection import Collection, Patterns, listed_name
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
 from skillsync.reporter import Reporter
+from skillsync.resolve.member_lists import ListQuery, read_member_lists
+from skillsync.resolve.published import describe_unpublished, offered_members
 from skillsync.settings import Settings
-from skillsync.sources.client import Argument, Client, Member, Place
+from skillsync.sources.client import Argument, Client, Member, Place, require_all
 from skillsync.sources.kinds import kind_of, parse_argument
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
@@ -160,6 +162,22 @@ def choose_skills(
             for notice in not_offered(place, offer):
                 reporter.note(notice)
         yield place, members
+
+
+def list_members(session: Session, collections: Mapping[str, Collection]) -> list[Member]:
+    """List the skills that these collections would have. Errors name them by their keys."""
+    queries = {label: ListQuery("", collection) for label, collection in collections.items()}
+    answers = read_member_lists(queries, session.policy, session.store, cached=False)
+    members = []
+    for _, listed in require_all(iter(answers.items())):
+        found = offered_members(listed.collection, listed.members, {})
+        for notice in (*listed.notices, *describe_unpublished(found.by_name)):
+            session.reporter.note(notice)
+        for member in found.published:
+            collection, source = listed.collection, member.request.source
+            if collection.offers(source) and collection.admits(listed_name(member), source):
+                members.append(member)
+    return members
 
 
 def _add_command(argument: Argument) -> str:

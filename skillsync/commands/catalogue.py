@@ -10,9 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from skillsync import __version__
-from skillsync.commands.arguments import choose_skills
+from skillsync.commands.arguments import choose_skills, list_members
 from skillsync.commands.choice import Choice
-from skillsync.commands.info import list_members
 from skillsync.commands.session import Session
 from skillsync.content.frontmatter import parse_front_matter, split_list
 from skillsync.content.paths import SKILL_FILE, is_skill_file
@@ -20,10 +19,11 @@ from skillsync.errors import ContentError, Failures, SkillsyncError, Unavailable
 from skillsync.formats.collection import Collection, listed_name, original_first
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
+from skillsync.resolve.builds import Wanted, choose_by_content, find_builds
 from skillsync.sources.client import Client, Member, Place, Results, require_all
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.pool import Sources
-from skillsync.sources.source import Request
+from skillsync.sources.source import Request, Source
 from skillsync.store.store import Store
 from skillsync.workspace.workspace import Workspace
 
@@ -97,6 +97,27 @@ def read_catalogues(
     return {label: results[label] for label in places}
 
 
+def without_repeats(skills: Sequence[Listed], targets: Sequence[str]) -> list[Listed]:
+    """One of each skill's equal copies; and of its builds, the one that suits the targets."""
+    namesakes: dict[str, dict[Source, Listed]] = {}
+    for skill in skills:
+        namesakes.setdefault(skill.name, {})[skill.request.source] = skill
+    kept: list[Listed] = []
+    for copies in namesakes.values():
+        texts = {source: copy.description + copy.body for source, copy in copies.items()}
+        if len(copies) > 1 and len(find_builds(copies)) > 1:
+            # Where no build suits every target, that of the first target which has one.
+            choices = [targets, *([target] for target in targets)]
+            builds = (choose_by_content(texts, Wanted(labels)) for labels in choices)
+            kept.append(copies[next(filter(None, builds), next(iter(copies)))])
+        else:
+            originals: dict[str, Listed] = {}
+            for source, copy in copies.items():
+                originals.setdefault(texts[source], copy)
+            kept += originals.values()
+    return kept
+
+
 def _read(
     session: Session, label: str, place: Place | Collection, catalogue: Catalogue
 ) -> Catalogue:
@@ -141,7 +162,7 @@ def _cache_key(sources: Sources, place: Place | Collection) -> object:
     commit = __version__, place.request, versions[0].revision
     if isinstance(place, Collection):
         return commit, place.plugin, place.lock, *map(sorted, place.patterns)
-    return commit, place.skills
+    return commit, place.skills, place.add_command  # which its notes may quote
 
 
 def _is_part_of(base: Request, skill: Request) -> bool:
@@ -151,26 +172,24 @@ def _is_part_of(base: Request, skill: Request) -> bool:
 def _read_skills(
     sources: Sources, base: Request, members: Sequence[Member], catalogue: Catalogue
 ) -> None:
-    """Add the members to the catalogue. Copies with the same SKILL.md count once."""
+    """Add the members to the catalogue. An original comes before its copies."""
     files = dict(_read_skill_files(sources, base, members))
-    seen: set[bytes] = set()
     for member in sorted(members, key=lambda member: original_first(member.request.source)):
         request, file = member.request, files.get(member.request)
         if isinstance(file, SkillsyncError):
             catalogue.is_complete = False
             catalogue.warnings.append(_left_out(member, file.message))
-        elif file and file not in seen:
+        elif file:
             try:
                 front = parse_front_matter(file)
             except ContentError as error:
                 catalogue.warnings.append(_left_out(member, error.message))
                 continue
-            seen.add(file)
             name, tags = front.name or listed_name(member), split_list(front.lookup("tags"))
             catalogue.skills.append(Listed(request, name, front.description, tags, front.body))
         elif file is None and (member.name or member.title or member.description):
             catalogue.skills.append(Listed(request, listed_name(member), member.description))
-        elif not file:
+        else:
             catalogue.warnings.append(_left_out(member, f"its {SKILL_FILE} cannot be read"))
 
 

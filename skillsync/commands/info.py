@@ -1,11 +1,11 @@
 """`info` and `add --list`: show skills without writing anything to the project."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
-from skillsync.commands.arguments import AddOptions, choose_skills, find_places
-from skillsync.commands.session import Session, open_session
+from skillsync.commands.arguments import AddOptions, choose_skills, find_places, list_members
+from skillsync.commands.session import Session, open_to_look
 from skillsync.content.licences import LicenceFiles
 from skillsync.content.tree import Tree
 from skillsync.errors import (
@@ -19,19 +19,17 @@ from skillsync.errors import (
     plural,
     suggestion,
 )
-from skillsync.formats.collection import Collection, listed_name
+from skillsync.formats.collection import listed_name
 from skillsync.formats.entry import LockEntry
 from skillsync.library.left_out import is_disabled
 from skillsync.policy import Policy
 from skillsync.reporter import Reporter
-from skillsync.resolve.member_lists import ListQuery, read_member_lists
 from skillsync.resolve.model import Failed, Requirement, Resolved
-from skillsync.resolve.published import describe_unpublished, offered_members
 from skillsync.resolve.versions import read_skills, require_skills
 from skillsync.review.compare import compare
 from skillsync.review.model import Finding
 from skillsync.settings import Settings
-from skillsync.sources.client import Member, Place, require_all
+from skillsync.sources.client import Member, Place
 from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Request
@@ -196,17 +194,6 @@ def _read_earlier_pins(
     return [PastPin(pin.entry, pin.commit, policy.check_denied(pin.entry)) for pin in pins]
 
 
-def open_to_look(
-    workspace: Workspace, settings: Settings, reporter: Reporter
-) -> AbstractContextManager[Session]:
-    """Open a session that changes nothing. `min-age` limits what is installed, not what is shown.
-
-    Paths start at the project's folder. Before the first `add -g`, it exists only while locked.
-    """
-    settings, is_missing = settings._replace(ignores_age=True), not workspace.root.is_dir()
-    return open_session(workspace, settings, reporter, writes=is_missing, recovers=False)
-
-
 def _find_places(
     session: Session, workspace: Workspace, options: AddOptions
 ) -> tuple[Project, dict[str, Place]]:
@@ -214,22 +201,6 @@ def _find_places(
     project = load_if_any(workspace, reporter) or blank_project(workspace)
     registries = project.registries(options.flags, settings)
     return project, find_places(options, project, registries, session)
-
-
-def list_members(session: Session, collections: Mapping[str, Collection]) -> list[Member]:
-    """List the skills that these collections would have. Errors name them by their keys."""
-    queries = {label: ListQuery("", collection) for label, collection in collections.items()}
-    answers = read_member_lists(queries, session.policy, session.store, cached=False)
-    members = []
-    for _, listed in require_all(iter(answers.items())):
-        found = offered_members(listed.collection, listed.members, {})
-        for notice in (*listed.notices, *describe_unpublished(found.by_name)):
-            session.reporter.note(notice)
-        for member in found.published:
-            collection, source = listed.collection, member.request.source
-            if collection.offers(source) and collection.admits(listed_name(member), source):
-                members.append(member)
-    return members
 
 
 def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:

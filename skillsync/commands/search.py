@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from skillsync.commands.arguments import AddOptions, find_places
-from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues
+from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues, without_repeats
 from skillsync.commands.choice import Choice
-from skillsync.commands.info import open_to_look
 from skillsync.commands.listed_siblings import ListedSiblings
-from skillsync.commands.session import Session
+from skillsync.commands.session import Session, open_to_look
 from skillsync.commands.spelling import spell
 from skillsync.content.paths import fold
 from skillsync.errors import Failures, SkillsyncError, UsageError, attempt, first_lines
@@ -26,14 +26,16 @@ from skillsync.settings import Settings
 from skillsync.sources.client import Place
 from skillsync.sources.git.spec import HEAD, range_in
 from skillsync.sources.kinds import parse_source
-from skillsync.sources.registry.api import check_search
-from skillsync.sources.registry.replies import SkillInfo
-from skillsync.sources.registry.spec import RegistrySource, WholeRegistry
+from skillsync.sources.registry.spec import RegistrySource, WholeRegistry, check_search
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project, blank_project, load_if_any
-from skillsync.workspace.trust import load_trust
+from skillsync.workspace.targets import detect_agent_folders
+from skillsync.workspace.trust import Trust, load_trust
 from skillsync.workspace.workspace import Workspace
+
+if TYPE_CHECKING:  # it loads the HTTP client
+    from skillsync.sources.registry.replies import SkillInfo
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def search(
     reporter: Reporter,
     options: SearchOptions,
     failures: Failures,
-) -> list[SkillInfo] | list[Hit]:
+) -> "list[SkillInfo] | list[Hit]":
     """Return the best skills first. The error of a source is saved, and hides no other source."""
     check_search(options.query, options.top_k)
     project = load_if_any(workspace, reporter) or blank_project(workspace)
@@ -79,8 +81,9 @@ def search(
         if options.sources:
             places = _typed_places(session, project, options, failures)
         else:
-            places = _declared_places(project, settings, failures)
-        skills = _gather(read_catalogues(workspace, session, places), reporter, failures)
+            places = _declared_places(project, settings, options.cwd, failures)
+        catalogues = read_catalogues(workspace, session, places)
+    skills = _gather(catalogues, _targets_of(project), reporter, failures)
     policy = session.policy.following(project.lock_file.collections)
 
     def may_add(skill: Listed) -> bool:
@@ -111,7 +114,7 @@ def _ask_registry(
     reporter: Reporter,
     registry: Registry,
     options: SearchOptions,
-) -> list[SkillInfo]:
+) -> "list[SkillInfo]":
     from skillsync.sources.registry.client import RegistryClient  # slow to load
 
     SourceGuard(load_policy(project.manifest, settings)).check(WholeRegistry(registry))
@@ -138,7 +141,7 @@ def _typed_places(
 
 
 def _declared_places(
-    project: Project, settings: Settings, failures: Failures
+    project: Project, settings: Settings, cwd: Path, failures: Failures
 ) -> dict[str, Place | Collection]:
     """Each collection without its patterns, and all of the source that each skill is a part of.
 
@@ -147,7 +150,7 @@ def _declared_places(
     trust = load_trust(project.workspace, settings)
     places: dict[str, Place | Collection] = {}
     seen = set()
-    for name, collection in _declared_sources(project):
+    for name, collection in _declared_sources(project, trust):
         if collection in seen:
             continue
         seen.add(collection)
@@ -159,11 +162,13 @@ def _declared_places(
         elif collection.is_listed:
             places[name] = collection
         else:
-            places[name] = Place(Request(source, collection.requested), source.label)
+            request = Request(source, collection.requested)
+            add = command_line("skillsync add", spell(request, project.root, cwd).argument)
+            places[name] = Place(request, source.label, add_command=add)
     return places
 
 
-def _declared_sources(project: Project) -> Iterator[tuple[str, Collection]]:
+def _declared_sources(project: Project, trust: Trust) -> Iterator[tuple[str, Collection]]:
     for name, collection in project.manifest.collections.items():
         yield project.names.word_for(name, COLLECTION), collection._replace(patterns=Patterns())
     for name, (source, requested) in project.manifest.skills.items():
@@ -171,7 +176,9 @@ def _declared_sources(project: Project) -> Iterator[tuple[str, Collection]]:
             requested = ""
         elif range_in(requested) or source.exact_version(requested):
             requested = HEAD  # these pin one skill, where a branch or tag is the repository's
-        yield name, Collection(_whole(source, project.root), requested)
+        whole = _whole(source, project.root)
+        is_only_a_part_trusted = trust.check_source(whole) and not trust.check_source(source)
+        yield name, Collection(source if is_only_a_part_trusted else whole, requested)
 
 
 def _whole(source: Source, root: Path) -> Source:
@@ -184,8 +191,18 @@ def _whole(source: Source, root: Path) -> Source:
     return source
 
 
+def _targets_of(project: Project) -> Sequence[str]:
+    """Where `add` would put a skill."""
+    if project.saved_manifest is not None:
+        return project.manifest.targets
+    return [*project.workspace.default_targets, *detect_agent_folders(project.workspace)]
+
+
 def _gather(
-    catalogues: Mapping[str, Catalogue | SkillsyncError], reporter: Reporter, failures: Failures
+    catalogues: Mapping[str, Catalogue | SkillsyncError],
+    targets: Sequence[str],
+    reporter: Reporter,
+    failures: Failures,
 ) -> list[Listed]:
     """The skills of every source that could be read. One that several places have counts once."""
     skills: dict[tuple[str, str, str], Listed] = {}
@@ -197,7 +214,7 @@ def _gather(
             reporter.warn(warning)
         for note in catalogue.notes:
             reporter.note(note)
-        for skill in catalogue.skills:
+        for skill in without_repeats(catalogue.skills, targets):
             skills.setdefault((skill.request.source.identity, skill.description, skill.body), skill)
     return list(skills.values())
 

@@ -1,7 +1,7 @@
 """What one run of a command holds open, and what the names on its command line mean."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 
 from skillsync.errors import CheckError, UsageError, suggestion
@@ -53,6 +53,17 @@ def open_session(
         store = Store(workspace, settings, reporter, guard, cache, manifest)
         stack.enter_context(store.sources)
         yield Session(settings, reporter, policy, store)
+
+
+def open_to_look(
+    workspace: Workspace, settings: Settings, reporter: Reporter
+) -> AbstractContextManager[Session]:
+    """Open a session that changes nothing. `min-age` limits what is installed, not what is shown.
+
+    Paths start at the project's folder. Before the first `add -g`, it exists only while locked.
+    """
+    settings, is_missing = settings._replace(ignores_age=True), not workspace.root.is_dir()
+    return open_session(workspace, settings, reporter, writes=is_missing, recovers=False)
 
 
 def find_declared(project: Project, words: Iterable[str]) -> Named:

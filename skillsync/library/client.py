@@ -27,10 +27,16 @@ from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import PerProcess, as_ready
 from skillsync.policy import Policy, SourceGuard, load_policy
 from skillsync.settings import DEFAULT_TIMEOUT, Settings, check_timeout
-from skillsync.sources.registry.api import RegistryApi, check_search
+from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.client import RegistryClient
 from skillsync.sources.registry.replies import SkillInfo, SkillRevision
-from skillsync.sources.registry.spec import LATEST, RegistrySource, check_id, parse_resource
+from skillsync.sources.registry.spec import (
+    LATEST,
+    RegistrySource,
+    check_id,
+    check_search,
+    parse_resource,
+)
 from skillsync.sources.registry.tables import VERTEX, Registry
 from skillsync.sources.registry.transport import Transport, choose_endpoint
 from skillsync.sources.source import Request

@@ -53,11 +53,14 @@ def find_builds(sources: Iterable[Source]) -> dict[str, Source]:
 
 
 def choose_build(namesakes: Iterable[LockEntry], wanted: Wanted) -> Source | None:
+    return choose_by_content({entry.source: entry.upstream for entry in namesakes}, wanted)
+
+
+def choose_by_content(contents: Mapping[Source, str], wanted: Wanted) -> Source | None:
     """Return None if these are not builds, or if no one of them suits every target.
 
     An agent that has no build gets the skill that is in no agent's folder.
     """
-    contents = {entry.source: entry.upstream for entry in namesakes}
     builds = find_builds(contents)
     if not builds:
         return None

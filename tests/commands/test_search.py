@@ -149,6 +149,19 @@ def test_each_command_adds_its_own_skill(user, repo):
     assert len(hits(user, "tea")) == 3
 
 
+@pytest.mark.parametrize("target", [".claude/skills", ".agents/skills", ".skills"])
+def test_the_builds_of_a_skill_are_one_hit_and_unpublished_skills_are_none(user, target):
+    for home in (".agents", ".claude", ".cursor"):
+        user.write(under(f"kit/dist/{home}/skills/tea", skill(files={"for": home.encode()})))
+    internal = skill("secret-tea", extra="metadata:\n  internal: true\n")
+    user.write(under("kit/skills/secret-tea", internal))
+    user("init", "--target", target)
+    [hit] = hits(user, "tea", "--source", "./kit")
+    paste(user, hit["command"])
+    expected = b".claude" if "claude" in target else b".agents"
+    assert user.installed("tea", target)["for"] == expected
+
+
 def test_a_command_works_where_the_search_was_typed(user, home):
     user.write(under("kit", KIT) | {"app/skills.toml": ""})
     paste(user, hits(user, "-C", "app", "tea", "--source", "../kit")[0]["command"])
@@ -175,6 +188,12 @@ def test_a_declared_folder_outside_the_project_needs_trust(user):
     assert not result.out and "skillsync trust" in result.err
     user("trust", "../private")
     assert names(user, "tea") == ["tea"]
+
+
+def test_of_an_archive_outside_the_project_only_the_trusted_part_is_searched(user):
+    write_files(user.folder.parent, {"kit.zip": zipped(under("kit", KIT))})
+    user("add", "../kit.zip/skills/tea")
+    assert names(user, "tea migrations") == ["tea"]
 
 
 def test_a_collection_is_searched_beyond_its_patterns_and_a_plugin_within_its_list(user):

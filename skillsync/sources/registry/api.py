@@ -16,7 +16,6 @@ from skillsync.errors import (
     NotFoundError,
     SourceError,
     UnavailableError,
-    UsageError,
 )
 from skillsync.escape import command_line
 from skillsync.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
@@ -38,7 +37,7 @@ from skillsync.sources.registry.replies import (
     text,
     timestamp,
 )
-from skillsync.sources.registry.spec import LATEST, RegistrySource
+from skillsync.sources.registry.spec import LATEST, RegistrySource, check_search
 from skillsync.sources.registry.tables import Registry
 from skillsync.sources.registry.transport import Query, Transport
 from skillsync.sources.source import Pin, Version
@@ -221,15 +220,6 @@ class RegistryApi(ABC):
             elif not error.hint:
                 error.hint = f"check the network; {self._not_found_hint()}"
             raise
-
-
-def check_search(query: object, top_k: object) -> None:
-    if not isinstance(query, str) or not query.strip():
-        raise UsageError("the query is empty", hint="say what the skill should do")
-    if isinstance(top_k, bool) or not isinstance(top_k, int) or not 1 <= top_k <= 100:
-        raise UsageError(f"top-k must be a whole number from 1 to 100, not {top_k!r}")
-    if any("\ud800" <= char <= "\udfff" for char in query):
-        raise UsageError("the query is not UTF-8")
 
 
 def _check_listing(pages: int, items: int, size: int) -> None:

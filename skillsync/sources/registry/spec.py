@@ -241,6 +241,15 @@ def check_id(text: str, what: str) -> str:
     return text
 
 
+def check_search(query: object, top_k: object) -> None:
+    if not isinstance(query, str) or not query.strip():
+        raise UsageError("the query is empty", hint="say what the skill should do")
+    if isinstance(top_k, bool) or not isinstance(top_k, int) or not 1 <= top_k <= 100:
+        raise UsageError(f"top-k must be a whole number from 1 to 100, not {top_k!r}")
+    if any("\ud800" <= char <= "\udfff" for char in query):
+        raise UsageError("the query is not UTF-8")
+
+
 def parse_resource(text: str, service: str) -> tuple[RegistrySource, str] | None:
     """Parse a skill's full resource name into its source and revision, which may be empty."""
     match = re.fullmatch(_RESOURCE, text)
