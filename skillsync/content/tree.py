@@ -176,6 +176,7 @@ class Tree(NamedTuple):
         except ContentError as error:  # an LFS pointer or an undecodable name may be the real cause
             raise pin_error or error from None
 
+        pin_error = pin_error or front.new_pin_error
         lints = list(front.lints)
         if all(file.path != SKILL_FILE for file in found.files):
             lints.append(Lint(LintKind.SKILL_FILE_CASE))
