@@ -35,7 +35,16 @@ _NOT_ON_WINDOWS = re.compile(
     r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)",
     re.IGNORECASE,
 )
-_CLUTTER = r"(?i)(thumbs|ehthumbs)\.db|desktop\.ini|\._.+|.*[:\uf03a]zone\.identifier"
+_CLUTTER = (
+    r"(?i)(thumbs|ehthumbs)\.db|desktop\.ini|\._.+|.*[:\uf03a]zone\.identifier"
+    r"|icon\r|thumbs\.db:encryptable|.*:com\.(dropbox|apple)\.[\w.#-]+"
+)
+# Locks of version 2 left out the clutter above, and list this.
+_LATER_CLUTTER = (
+    r"(?i)icon\uf00d|\.(localized|lsoverride|apdisk|volumeicon\.icns|directory)"
+    r"|ehthumbs_vista\.db|thumbs\.db\uf03aencryptable|.*\uf03acom\.(dropbox|apple)\.[\w.#-]+"
+    r"|\.(fuse_hidden|nfs)[0-9a-f]{8,}|\.~lock\..+#|~\$.+\.(doc|xls|ppt)[xm]?"
+)
 _MAX_PATH_LENGTH = 8192  # nine names of 255 bytes, with every accent decomposed
 _IGNORED_BY_HFS = dict.fromkeys([*range(0x200C, 0x2010), *range(0x206A, 0x2070), 0xFEFF])
 
@@ -77,11 +86,17 @@ def is_dropped(path: str) -> bool:
 
 
 def is_clutter(path: str) -> bool:
-    """Whether Explorer, WSL or macOS leaves such a file. An old lock may still list one."""
+    """Whether a desktop or a file share leaves such a file. An old lock may still list one."""
     name = path.rpartition("/")[2]
-    # The cheap test comes first, so that most runs never compile the pattern.
-    could_be = name.startswith("._") or name.lower().endswith((".db", ".ini", ".identifier"))
-    return could_be and re.fullmatch(_CLUTTER, name) is not None
+    # The cheap test comes first, so that most runs never compile the patterns.
+    could_be = name.startswith((".", "~")) or name.lower().endswith((".db", ".ini"))
+    if not (could_be or ":" in name or not name.isprintable()):
+        return False
+    return re.fullmatch(_CLUTTER, name) is not None or is_later_clutter(name)
+
+
+def is_later_clutter(path: str) -> bool:
+    return re.fullmatch(_LATER_CLUTTER, path.rpartition("/")[2]) is not None
 
 
 def is_ignore_file(path: str, size: int) -> bool:

@@ -17,6 +17,7 @@ from skillsync.content.paths import (
     ends_in_skill_file,
     installed_path,
     is_clutter,
+    is_later_clutter,
     to_nfc,
 )
 from skillsync.errors import ContentError, short_list
@@ -133,8 +134,12 @@ class UncheckedTree(NamedTuple):
 
     def as_locked(self, content: str) -> "UncheckedTree":
         """Return the legacy files if they are what has this content hash, and otherwise `self`."""
-        legacy = UncheckedTree(self.legacy_files, (), self.ignore_files, self.new_pin_error)
-        return legacy if legacy.files and legacy.listing().content == content else self
+        later_clutter = [file for file in self.legacy_files if is_later_clutter(file.path)]
+        for files in (self.legacy_files, later_clutter and [*self.files, *later_clutter]):
+            legacy = UncheckedTree(files, (), self.ignore_files, self.new_pin_error)
+            if files and legacy.listing().content == content:
+                return legacy
+        return self
 
     def listing(self) -> Listing:
         hashes, executable = {}, set()
