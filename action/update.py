@@ -7,8 +7,8 @@ from collections.abc import Iterator, Set
 from dataclasses import replace
 from pathlib import Path
 
+from skillsync.cli.changes import show_changes
 from skillsync.cli.console import console
-from skillsync.cli.update import show_changes
 from skillsync.commands import update as command
 from skillsync.commands.warnings import missing_error
 from skillsync.content.folder import checkout_root

@@ -1,22 +1,22 @@
 """`add`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
 from skillsync.cli import options
+from skillsync.cli.changes import show_added
 from skillsync.cli.console import console
 from skillsync.cli.declare import show_new_manifest_warnings, targets_of
+from skillsync.cli.offer import offer_siblings
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import manifest_label
-from skillsync.cli.update import show_changes
 from skillsync.commands import add as command
 from skillsync.commands.arguments import AddOptions
 from skillsync.commands.choice import Ask, Choice
-from skillsync.content.licences import PROPRIETARY, describe_licence
-from skillsync.errors import Failures, plural, short_list
+from skillsync.errors import Failures
 from skillsync.settings import Settings
 from skillsync.sources.client import Member
 from skillsync.sources.registry.tables import RegistryFlags
@@ -143,50 +143,14 @@ def add(
         dry_run=dry_run,
         diffs=diff,
     )
-    show_changes(added.review, in_full=diff)
-    console.status(_summary(added, dry_run=dry_run))
-    _show_licences(added.licences, dry_run=dry_run)
+    show_added(added, dry_run=dry_run, in_full=diff)
     if workspace.root != arguments.cwd:
         console.status(f"The manifest is {manifest_label(workspace)}.")
     if added.start:
         show_new_manifest_warnings(workspace, added.start)
     failures.raise_saved()
-
-
-def _summary(added: command.Added, *, dry_run: bool) -> str:
-    if not (added.new or added.changed or added.collections):
-        return "Already declared. `skillsync update NAME` moves a pin."
-    folders = ", ".join(added.targets)
-    if added.changed and not added.new:
-        summary = f"{'Would change' if dry_run else 'Changed'} {plural(added.changed, 'skill')}"
-        summary += f" in {folders}" if folders else ""
-    else:
-        summary = f"{'Would add' if dry_run else 'Added'} {plural(added.new, 'skill')}"
-        summary += f" to {folders}" if folders else ""
-        if added.changed:
-            summary += f", {'change' if dry_run else 'changed'} {added.changed:,}"
-    if added.collections:
-        summary += f", following {short_list(added.collections)}"
-    return f"{summary}."
-
-
-def _show_licences(licences: Mapping[str, str], *, dry_run: bool) -> None:
-    names: dict[str, list[str]] = {}
-    for name, licence in sorted(licences.items()):
-        names.setdefault(licence, []).append(name)
-    if len(names) > 1:
-        groups = []
-        for licence in sorted(names, key=describe_licence):
-            groups.append(f"{describe_licence(licence)} ({short_list(names[licence], 3)})")
-        console.status(f"Licences: {', '.join(groups)}.")
-    elif any(names):
-        console.status(f"Licence: {describe_licence(min(names))}.")
-    if PROPRIETARY in names:
-        when = "once it is added, " if dry_run else ""
-        console.warn(
-            f"{short_list(names[PROPRIETARY])}: proprietary, so the terms may forbid a copy "
-            f"in your repository; {when}`skillsync export --format notices` prints them"
-        )
+    if not (yes or dry_run):
+        offer_siblings(workspace, settings, added.remedies)
 
 
 def _asker(settings: Settings, *, yes: bool) -> Ask | None:

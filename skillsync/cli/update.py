@@ -5,7 +5,9 @@ from typing import Annotated, Any
 from typer import Context, Exit, Option
 
 from skillsync.cli import options
+from skillsync.cli.changes import show_changes
 from skillsync.cli.console import console
+from skillsync.cli.offer import offer_siblings
 from skillsync.cli.options import declared_names, settings_of, workspace_of
 from skillsync.cli.project import is_in_git
 from skillsync.commands import update as command
@@ -14,8 +16,8 @@ from skillsync.errors import Failures, SkillsyncError, first_lines, plural, shor
 from skillsync.escape import command_line
 from skillsync.resolve.model import Missing, Waiting
 from skillsync.review.as_json import collection_change_json, entry_json, finding_json, review_json
-from skillsync.review.model import Review, SkillChange
-from skillsync.review.text import render_text, summary_lines
+from skillsync.review.model import SkillChange
+from skillsync.review.text import summary_lines
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.workspace import Workspace
 
@@ -57,9 +59,10 @@ def update(
     options.check_preview(dry_run=dry_run, diff=diff)
     failures = Failures(keep_going=keep_going, final_hint="`--keep-going` updates the rest")
     workspace = workspace_of(context)
+    settings = settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age)
     result = command.update(
         workspace,
-        settings_of(context, endpoint).with_policy(policy, ignores_age=ignore_age),
+        settings,
         console,
         RegistryFlags(project=project, location=location),
         command.UpdateOptions(names or (), exclude or (), prune),
@@ -80,6 +83,8 @@ def update(
             )
         console.status(_summary(result, failures, workspace, dry_run=dry_run))
     failures.raise_saved()
+    if not (as_json or dry_run):
+        offer_siblings(workspace, settings, result.remedies)
 
 
 def outdated(
@@ -122,16 +127,6 @@ def outdated(
     failures.raise_saved()
     if check and changes:
         raise Exit(1)
-
-
-def show_changes(review: Review, *, in_full: bool) -> None:
-    """Show what `add` or `update` changed. A full review was asked for, so `-q` still shows it."""
-    if in_full:
-        for line in render_text(review):
-            console.result(*line)
-    else:
-        for line in summary_lines(review.skills):
-            console.status(*line)
 
 
 def update_json(result: Updated, failures: Failures, *, with_review: bool) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from skillsync.commands.init import (
     mention_unreached_agents,
     typed_targets,
 )
+from skillsync.commands.remedies import Remedy
 from skillsync.commands.session import Session, open_session
 from skillsync.commands.warnings import resolve_and_warn
 from skillsync.errors import Failures, TrustError, UsageError
@@ -59,6 +60,7 @@ class Added:
     targets: list[str]  # the ones that they are in
     start: InitialTargets | None  # of a new manifest
     licences: Mapping[str, str]  # of the added skills, where they could be looked up
+    remedies: Sequence[Remedy]  # for the siblings that are now lacking
 
 
 @dataclass(frozen=True)
@@ -155,7 +157,8 @@ def add(
     followed = [name for name in locked.collections if was.get(name) != now[name]]
     changed = len(added.keys() & before.lock.keys())
     start = initial_targets_of(project) if is_new else None
-    return Added(len(added) - changed, changed, followed, review, labels, start, licences)
+    new, remedies = len(added) - changed, changeset.lacking.remedies
+    return Added(new, changed, followed, review, labels, start, licences, remedies)
 
 
 def _check(options: AddOptions) -> None:

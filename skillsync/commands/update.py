@@ -12,6 +12,7 @@ from skillsync.commands.changeset import (
     find_kept,
 )
 from skillsync.commands.denied import fail_without_denied
+from skillsync.commands.remedies import Remedy
 from skillsync.commands.session import Session, find_declared, open_session
 from skillsync.commands.warnings import (
     missing_error,
@@ -84,6 +85,7 @@ class Updated:
     left_out: Mapping[str, str] = field(default_factory=dict)  # broken members, and why
     held: Sequence[str] = ()  # the skills that it leaves for their `hold`
     missed: Sequence[SkillChange] = ()  # what those would get; only `outdated` looks
+    remedies: Sequence[Remedy] = ()  # for the siblings that are now lacking
 
 
 def update(
@@ -135,6 +137,7 @@ def update(
         changeset.pruned,
         left_out=left_out,
         held=[name for name in held if name in changeset.lock.skills],
+        remedies=changeset.lacking.remedies,
     )
 
 

@@ -22,7 +22,10 @@ from skillsync.sources.marketplaces import (
 )
 from skillsync.sources.source import MAX_PATHS_SEARCHED, Request
 
-_PART_FILES = {
+# What a plugin can have besides skills, by its path in the plugin.
+PARTS = {
+    "commands": "commands",
+    "agents": "agents",
     "hooks/hooks.json": "hooks",
     ".mcp.json": "MCP servers",
     "mcp.json": "MCP servers",
@@ -119,10 +122,10 @@ def plugin_skills(client: Client, base: Request, plugin: Plugin) -> PluginSkills
     is_list_complete = _is_complete(client, base, root, plugin.contents)
 
     manifests = [_join(root, path) for path in plugin.manifests]
-    files = _read_files(client, base, [*manifests, *(_join(root, path) for path in _PART_FILES)])
-    for path, part in _PART_FILES.items():
-        if _join(root, path) in files:
-            parts.add(part)
+    part_at = {_join(root, path): part for path, part in PARTS.items()}
+    present = dict(client.browse(base, [*manifests, *part_at]))
+    parts.update(part for path, part in part_at.items() if path in present)
+    files = {path: data for path, data in present.items() if isinstance(data, bytes)}
     manifest = next(filter(files.__contains__, manifests), None)
     if manifest and not is_list_complete:
         _, contents = read_plugin_manifest(files[manifest], manifest, root, base.source)

@@ -18,22 +18,13 @@ from skillsync.errors import SkillsyncError, SourceError, UsageError
 from skillsync.formats.collection import is_test_data, original_first
 from skillsync.sources.client import Client, Member, read_summary
 from skillsync.sources.marketplaces import MANIFESTS
+from skillsync.sources.plugins import PARTS
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Pin, Request, Source
 from skillsync.store.cache import Cache
 
 _HEIGHT = 4  # how many folders above a skill are listed
 _MOST_CATEGORIES = 50
-_PART_NAMES = {
-    "commands": "commands",
-    "agents": "agents",
-    "hooks": "hooks",
-    "hooks.json": "hooks",
-    ".mcp.json": "MCP servers",
-    "mcp.json": "MCP servers",
-    ".lsp.json": "language servers",
-    "monitors": "monitors",
-}
 
 
 class Found(NamedTuple):
@@ -131,7 +122,7 @@ class NeighbourFinder:
         for pin, _ in questions:
             if plugin := plugins.get(paths[pin]):
                 self.of(pin).plugin = top.source.below(plugin).label
-                parts = {part for name, part in _PART_NAMES.items() if folders.has(plugin, name)}
+                parts = {part for name, part in PARTS.items() if folders.has(plugin, name)}
                 self.of(pin).plugin_parts = sorted(parts)
         for pin, needs in questions:
             found, plugin = self.of(pin).found, plugins.get(paths[pin])
@@ -216,7 +207,8 @@ def _find_plugins(folders: _Folders, skills: Collection[str]) -> Mapping[str, st
     manifests = [(parent, _join(parent, file)) for parent in parents for file in MANIFESTS]
     folders.read(_folder_of(path) for _, path in manifests)
     roots = {parent for parent, path in manifests if folders.has(path)}
-    folders.read(_join(root, part) for root in roots for part in ("commands", "agents"))
+    folder_parts = {"commands", "agents", *map(_folder_of, PARTS)}
+    folders.read(_join(root, part) for root in roots for part in folder_parts)
 
     plugins = {}
     for skill in skills:

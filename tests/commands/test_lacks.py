@@ -181,6 +181,13 @@ def test_odd_paths_stay_text(user):
     assert shlex.split(commands(added)[0]) == ["add", "./k $(it)/-p ie", "--name=-p ie"]
 
 
+def test_a_followed_plugin_names_its_other_parts_once(user):
+    files = {"plugin.json": '{"name": "kit"}', "commands/a.md": "", **skills_at("skills/tea")}
+    user.write(under("kit", files))
+    assert user("add", "./kit", "--plugin", "kit").err.count("commands") == 1
+    assert "commands" not in user("update").err
+
+
 def test_many_skills_make_few_lines(user):
     for number in range(12):
         user.write(skills_at(f"kit/s{number}", body=f"[a](../../{number // 2}.md)"))
