@@ -20,7 +20,7 @@ from skillsync.formats.manifest_edit import remove_override
 from skillsync.install.denied import find_denied, find_denied_copies
 from skillsync.install.editable import record_links
 from skillsync.install.installer import Installer, find_install_conflicts, warn_of_lost_edits
-from skillsync.install.orphans import warn_of_dangling_links
+from skillsync.install.orphans import find_orphans, warn_of_dangling_links, warn_of_orphans
 from skillsync.install.ownership import record_installed
 from skillsync.install.plan import Action, Outcome, Step
 from skillsync.install.tracking import exclude_kept_paths, warn_of_ignored_files
@@ -218,6 +218,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
         if project.lock[name].overrides.keep and not project.lock[name].is_enabled:
             reporter.note(f"{name}: any kept files stay in its folder, and are yours to delete")
     warn_of_ignored_files(project, steps, session.settings, reporter)
+    warn_of_orphans(find_orphans(project._replace(lock_file=lock), reporter), reporter)
     if any(step.entry is None for step in steps):
         warn_of_dangling_links(project.workspace, reporter)
     return Outcome(project.lock_file, lock, steps)

@@ -47,7 +47,7 @@ from skillsync.sources.path.spec import path_source
 from skillsync.sources.pool import Sources
 from skillsync.sources.source import Request
 from skillsync.sources.web.spec import Index, check_url
-from skillsync.workspace.agents import SHARED_FOLDER, known_folders
+from skillsync.workspace.agents import SHARED_FOLDER, known_folders, portable_target
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
 from skillsync.workspace.targets import overlap
@@ -177,7 +177,9 @@ def _load_project(
     folders = _npx_folders(workspace, file)
     with_copies = [folder for folder in folders if _holds_a_copy(folder, names)]
     if workspace.is_global:  # a new laptop has none of the links
-        labels = [*workspace.default_targets, *map(workspace.label_of, with_copies)]
+        labels = list(workspace.default_targets)
+        for folder in with_copies:
+            labels.append(portable_target(workspace.label_of(folder), workspace.moves))
     elif with_copies:
         labels = list(map(workspace.label_of, with_copies))
     else:
@@ -192,7 +194,7 @@ def _load_project(
 def _npx_folders(workspace: Workspace, file: Path) -> list[Path]:
     """Where `npx skills` may have installed. In a project, its own choice comes first."""
     if workspace.is_global:
-        return [workspace.locate(label) for label in known_folders(is_global=True)]
+        return [workspace.locate(label) for label in workspace.agent_folders]
     top = file.parent if file.parent.resolve().is_relative_to(workspace.root) else workspace.root
     labels = dict.fromkeys([SHARED_FOLDER, *known_folders(is_global=False)])
     return [top / label for label in labels if label not in DEFAULT_TARGETS]

@@ -14,7 +14,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Source
-from skillsync.workspace.agents import targets_for
+from skillsync.workspace.agents import portable_target, targets_for
 from skillsync.workspace.project import Project, blank_project
 from skillsync.workspace.targets import detect_agent_folders, overlap, readers_of, resolve_targets
 from skillsync.workspace.trust import is_for_skills, trust_typed_paths
@@ -29,14 +29,13 @@ class InitialTargets(NamedTuple):
 
 
 def initial_targets_of(project: Project) -> InitialTargets:
-    return InitialTargets(
-        project.manifest.targets, bool(readers_of(project.workspace, project.targets))
-    )
+    labels = project.workspace.labels_here(project.manifest.targets)
+    return InitialTargets(tuple(labels), bool(readers_of(project.workspace, project.targets)))
 
 
 def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
     """If no agent reads these targets, suggest the folders of the agents that the project uses."""
-    workspace, targets = project.workspace, [project.by_label[label] for label in labels]
+    workspace, targets = project.workspace, project.targets_named(labels)
     if workspace.is_global or not targets or readers_of(workspace, targets):
         return
     if folders := detect_agent_folders(workspace):
@@ -58,7 +57,8 @@ def chosen_targets(
 
     def label(folder: str) -> str:
         if workspace.is_global:
-            return workspace.label_of(cwd / os.path.expanduser(folder))
+            here = workspace.label_of(cwd / os.path.expanduser(folder))
+            return here if here.startswith("~") else portable_target(here, workspace.moves)
         return workspace.label_of(Path(folder).resolve()) if os.path.isabs(folder) else folder
 
     agent_targets = targets_for(agents, is_global=workspace.is_global)

@@ -92,7 +92,8 @@ def install(
         elif not changeset.steps:
             _mention_attributes(session, changeset, dry_run=dry_run)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
-        warn_of_orphans(find_orphans(project, reporter), reporter)
+        if dry_run:
+            warn_of_orphans(find_orphans(project, reporter), reporter)
     if names:
         _mention_disabled(find_skills(project, declared, outcome.after.skills), outcome, reporter)
     return outcome
@@ -203,7 +204,7 @@ def _is_up_to_date(
         if step.action is not Action.KEEP or could_be_a_link:
             return False
         steps.append(step)
-    if find_stale(project, settings, reporter):
+    if find_stale(project, settings, reporter, once=not locked):
         return False
     targets = project.targets
     if locked:

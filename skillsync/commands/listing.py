@@ -207,7 +207,7 @@ def _wanted_targets(project: Project, name: str) -> set[Path]:
     collection = entry.collection if entry else manifest.members.get(name, "")
     if entry and name not in manifest.overrides and collection not in manifest.collections:
         return {target.path for target in project.targets_of(entry)}
-    return {project.by_label[label].path for label in manifest.targets_of(name, collection)}
+    return {target.path for target in project.targets_named(manifest.targets_of(name, collection))}
 
 
 def _other_skills(

@@ -27,7 +27,7 @@ from skillsync.resolve.model import (
     pinned_entries,
 )
 from skillsync.resolve.resolver import resolve
-from skillsync.resolve.stale import warn_of_absent_folders
+from skillsync.resolve.stale import newly_left_out, warn_of_absent_folders
 from skillsync.store.store import Store
 from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
 from skillsync.workspace.project import Project
@@ -53,7 +53,8 @@ def warn_of_results(session: Session, resolution: Resolution, failures: Failures
     for name, error in resolution.absent_folders.items():
         if not resolution.scope.may_move(name, project.lock[name].collection):
             absent[name] = error
-    warn_of_absent_folders(absent, reporter)
+    if absent or not resolution.absent_folders:
+        warn_of_absent_folders(absent, reporter, once=True)
     _warn_of_collections(resolution, reporter)
     note_unknown_licences(resolution.unknown_licences, reporter)
     failures.add(resolution.errors)
@@ -135,13 +136,18 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
         if old and result.record and result.record.lock:
             _note_approvals(owner, old, result.record, resolution.project.lock, reporter)
         for key, patterns in result.unmatched.items():
-            if patterns:
+            is_news = reporter.only_new(f"unmatched in {key} of {owner}", patterns)
+            if patterns and (is_news or not old):
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
 
-        names = sorted(result.left_out)
+        # A member that an update could not move is part of that update's answer.
+        members = members_of(owner, pinned) if result.left_out else {}
+        new = set(newly_left_out(owner, result.left_out, reporter))
+        names = sorted(
+            name for name in result.left_out if name in new or name in members or not old
+        )
         for name in names[:_MOST_LEFT_OUT]:
-            is_member = name in pinned and pinned[name].collection == owner
-            outcome = "keeps its pin" if is_member else "is left out"
+            outcome = "keeps its pin" if name in members else "is left out"
             reporter.warn(f"{owner}: {name} {outcome}: {result.left_out[name]}")
         if more := names[_MOST_LEFT_OUT:]:
             reporter.warn(f"{owner}: so too {plural(len(more), 'more skill')}: {short_list(more)}")

@@ -19,7 +19,6 @@ from skillsync.errors import ContentError
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import unhashed_paths
 from skillsync.limits import KIB
-from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace
 
@@ -65,12 +64,11 @@ def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
     boundary = _boundary(workspace)
     list_children = cache(_children_by_folded_name)
     found: list[Path] = []
-    for label in (*project.by_label, *known_folders(is_global=workspace.is_global), *others):
+    for label in (*project.by_label, *workspace.agent_folders, *others):
         path = Path(os.path.normpath(workspace.locate(label)))
-        start = workspace.root
-        if not path.is_relative_to(start):
-            start = workspace.home or boundary
-        if not path.is_relative_to(start):
+        starts = (workspace.root, workspace.home, boundary)
+        start = next((top for top in starts if top and path.is_relative_to(top)), None)
+        if start is None:
             continue
         matches = [start]
         for part in path.relative_to(start).parts:

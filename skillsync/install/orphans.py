@@ -10,7 +10,7 @@ from skillsync.content.paths import RECEIPT_FILE
 from skillsync.errors import short_list
 from skillsync.formats.receipt import read_receipt
 from skillsync.reporter import Reporter
-from skillsync.workspace.agents import known_folders
+from skillsync.workspace.agents import Move
 from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import Workspace
 
@@ -20,6 +20,8 @@ class Orphan(NamedTuple):
 
     folder: str
     name: str
+    move: Move | None = None  # that took its target elsewhere
+    is_current: bool = False  # it has what the lock says
 
     @property
     def label(self) -> str:
@@ -30,24 +32,41 @@ def find_orphans(project: Project, reporter: Reporter) -> list[Orphan]:
     """Return the orphans in the folders that agents read. Agents still load them."""
     orphans = []
     targets = {target.path for target in project.targets}
+    moves = {
+        move.usual: move for move in project.workspace.moves if move.folder in project.by_label
+    }
     for folder, child in list_agent_folders(project.workspace, targets, reporter):
         if is_link(child) or not os.path.lexists(child / RECEIPT_FILE):
             continue
         receipt = read_receipt(child)
         if receipt and receipt.by == "install":
-            orphans.append(Orphan(folder, child.name))
+            entry = project.lock.get(child.name)
+            is_current = bool(entry and entry.is_enabled and entry.written == receipt.listing)
+            orphans.append(Orphan(folder, child.name, moves.get(folder), is_current))
     return orphans
 
 
 def warn_of_orphans(orphans: Sequence[Orphan], reporter: Reporter) -> None:
-    new = set(reporter.only_new("orphans", [orphan.label for orphan in orphans]))
-    orphans = [orphan for orphan in orphans if orphan.label in new]
-    for folder in dict.fromkeys(orphan.folder for orphan in orphans):
-        labels = short_list([orphan.label for orphan in orphans if orphan.folder == folder])
-        reporter.warn(
-            f"{folder} is not a target, so skillsync no longer updates {labels}; "
-            "delete what you do not need, or add the folder to `targets`"
-        )
+    """A copy that was left behind by a move is named again when the lock leaves it behind too."""
+    by_state = {}
+    for orphan in orphans:
+        by_state[f"{orphan.label} {orphan.move is None or orphan.is_current}"] = orphan
+    by_folder: dict[str, list[Orphan]] = {}
+    for state in reporter.only_new("orphans", list(by_state)):
+        by_folder.setdefault(by_state[state].folder, []).append(by_state[state])
+
+    for folder, group in by_folder.items():
+        labels = short_list([orphan.label for orphan in group])
+        if move := group[0].move:
+            reporter.warn(
+                f"{move.variable} moves {folder} to {move.folder}, so skillsync no longer updates "
+                f"{labels}; delete what you do not need, or run `skillsync install` without it too"
+            )
+        else:
+            reporter.warn(
+                f"{folder} is not a target, so skillsync no longer updates {labels}; "
+                "delete what you do not need, or add the folder to `targets`"
+            )
 
 
 def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
@@ -71,7 +90,7 @@ def list_agent_folders(
     A project's folder that links out of the project, such as to the user's own skills, is skipped.
     """
     seen = set(skip)
-    for label in known_folders(is_global=workspace.is_global):
+    for label in workspace.agent_folders:
         folder = workspace.locate(label)
         if not os.path.isdir(folder):
             continue

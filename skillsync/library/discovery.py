@@ -26,7 +26,7 @@ from skillsync.library.index import BrokenSkill, SkillIndex
 from skillsync.library.left_out import find_left_out
 from skillsync.limits import KIB, MAX_DEPTH
 from skillsync.settings import Settings
-from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER, known_folders
+from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.project import load_without_lock
 from skillsync.workspace.workspace import STAGING_PREFIX, Workspace
 
@@ -101,7 +101,7 @@ def local_documents(folders: Iterable[Path], broken: list[BrokenSkill]) -> list[
 
 def skill_folders(workspace: Workspace, broken: list[BrokenSkill]) -> list[Path]:
     """Return the folders to search: the default ones, then the manifest's targets."""
-    usual = known_folders(is_global=True) if workspace.is_global else _DEFAULT_FOLDERS
+    usual = workspace.agent_folders if workspace.is_global else _DEFAULT_FOLDERS
     folders = [workspace.locate(label) for label in usual]
     manifest = workspace.root / MANIFEST_FILE
     if os.path.lexists(manifest):

@@ -31,12 +31,18 @@ class Stale(NamedTuple):
 
 
 def find_stale(
-    project: Project, settings: Settings, reporter: Reporter, *, with_modes: bool = True
+    project: Project,
+    settings: Settings,
+    reporter: Reporter,
+    *,
+    with_modes: bool = True,
+    once: bool = False,
 ) -> list[Stale]:
     """Every way in which the lock is behind the manifest, or behind a folder that it names.
 
     `settings` has the policy that decides whether a folder's new skill would be taken. Without
-    `with_modes`, a folder's executable bits may differ from the lock's.
+    `with_modes`, a folder's executable bits may differ from the lock's. A check says each time
+    what it could not compare; with `once`, that is said only when it is new.
     """
     found = []
     for name in sorted({*project.manifest.collections, *project.lock_file.collections}):
@@ -52,9 +58,11 @@ def find_stale(
             folder = project.manifest.collections[owner].source.label
             message = f"the collection {owner} follows {folder}, which {why}"
             found.append(Stale(owner, message, not change.only_loses))
-        for name, why in sorted(change.left_out.items())[:_MOST_LEFT_OUT]:
-            reporter.warn(f"{owner}: {name} is left out: {why}")
-    warn_of_absent_folders(without_lost(absent_folders, changes), reporter)
+        names = newly_left_out(owner, change.left_out, reporter) if once else change.left_out
+        for name in sorted(names)[:_MOST_LEFT_OUT]:
+            reporter.warn(f"{owner}: {name} is left out: {change.left_out[name]}")
+    if absent_folders:
+        warn_of_absent_folders(without_lost(absent_folders, changes), reporter, once=once)
     for name, why in (_find_stale_overrides(project) | stale_pins).items():
         found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
     return found
@@ -97,9 +105,20 @@ def without_lost(
     return {name: error for name, error in absent.items() if name not in lost}
 
 
-def warn_of_absent_folders(errors: Mapping[str, SkillsyncError], reporter: Reporter) -> None:
-    for name, error in errors.items():
-        reporter.warn(f"{name}: {error.message}; going by the lock")
+def warn_of_absent_folders(
+    errors: Mapping[str, SkillsyncError], reporter: Reporter, *, once: bool
+) -> None:
+    warnings = [f"{name}: {error.message}; going by the lock" for name, error in errors.items()]
+    for warning in reporter.only_new("absent folders", warnings) if once else warnings:
+        reporter.warn(warning)
+
+
+def newly_left_out(owner: str, reasons: Mapping[str, str], reporter: Reporter) -> list[str]:
+    """Of the skills that a collection leaves out, those not yet named for that reason."""
+    if not reasons:  # the run may not have listed its members
+        return []
+    names = {f"{name}: {reasons[name]}": name for name in sorted(reasons)}
+    return [names[line] for line in reporter.only_new(f"left out of {owner}", list(names))]
 
 
 def require_fresh(project: Project, settings: Settings, reporter: Reporter) -> None:

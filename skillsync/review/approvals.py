@@ -149,9 +149,9 @@ def _hash_settings(project: Project, lock: LockFile) -> str:
         place = str(collection.source), collection.plugin, collection.lock, collection.requested
         patterns = [sorted(globs) for globs in collection.patterns]
         collections[name] = place, patterns, sorted(rule.subject for rule in collection.deny)
-    real_paths = {}
+    workspace, real_paths = project.workspace, {}  # wherever an agent's home has moved to
     for label in project.manifest.all_targets:
-        real_paths[label] = project.workspace.label_of(project.by_label[label].path)
+        real_paths[label] = workspace.label_of(Path(os.path.realpath(workspace.locate(label))))
     policy = toml_text.parse(project.manifest.text, MANIFEST_FILE, "").get("policy")
     settings = policy, sorted(project.manifest.targets), real_paths, collections
     return digest(json.dumps(settings, sort_keys=True).encode())

@@ -164,7 +164,7 @@ def untrusted_target_findings(
     old_paths = set()
     for label in _old_target_labels(project, base):
         old_paths.add(_old_real_path(project.root / base.folder / label, worktree))
-    for target in dict.fromkeys(project.by_label[label] for label in project.manifest.all_targets):
+    for target in project.targets_named(project.manifest.all_targets):
         if target.path not in old_paths and trust.check_target(target):
             real = workspace.label_of(target.path)
             subject = real if real == target.label else f"{target.label} -> {real}"

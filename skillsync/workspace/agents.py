@@ -219,6 +219,12 @@ def folders_for(target: str, moves: Sequence[Move]) -> list[str]:
     return sorted(folders, key=lambda folder: folder != target)
 
 
+def portable_target(folder: str, moves: Iterable[Move]) -> str:
+    """The target that means this folder here, and the same agent's on any other machine."""
+    usual = [move.usual for move in moves if move.folder == folder and move.usual]
+    return usual[-1] if usual else folder  # the agent's own comes after one that it shares
+
+
 def known_folders(*, is_global: bool, moves: Sequence[Move] = ()) -> list[str]:
     """List the folders that agents read, except those like `skills` that are likelier sources.
 

@@ -62,7 +62,11 @@ class Project(NamedTuple):
         return tuple(dict.fromkeys(self.by_label.values()))
 
     def targets_of(self, entry: LockEntry) -> list[Target]:
-        labels = self.manifest.targets if entry.targets is None else entry.targets
+        return self.targets_named(self.manifest.targets if entry.targets is None else entry.targets)
+
+    def targets_named(self, written: Iterable[str]) -> list[Target]:
+        """The targets for labels of the manifest or the lock."""
+        labels = self.workspace.labels_here(written)
         targets = [self.by_label[label] for label in labels if label in self.by_label]
         return list(dict.fromkeys(targets))
 

@@ -28,17 +28,18 @@ def resolve_targets(
 ) -> dict[str, Target]:
     """Check and resolve the targets of the manifest and of each skill, and return them by label.
 
-    Two labels for one folder give one target. A target that only the lock names is included if it
+    A label is first replaced by those that it stands for here, if an agent's home has moved. Two
+    labels for one folder give one target. A target that only the lock names is included if it
     is still valid, so that its skill can be removed from it.
     """
     targets: dict[str, Target] = {}
-    for label in manifest.all_targets:
+    for label in workspace.labels_here(manifest.all_targets):
         targets[label] = _new_target(workspace, label, targets.values())
     _check_sources_and_patches(workspace, manifest, set(targets.values()))
 
     locked_labels: set[str] = set()
     for entry in (lock or {}).values():
-        locked_labels.update(entry.overrides.targets or ())
+        locked_labels.update(workspace.labels_here(entry.overrides.targets or ()))
     for label in sorted(locked_labels - targets.keys()):
         with suppress(UsageError):
             target = _new_target(workspace, label, targets.values())
@@ -108,7 +109,7 @@ def readers_of(workspace: Workspace, targets: Iterable[Target]) -> list[Agent]:
     real_path = cache(partial(_real_path, workspace))  # many agents read the same folder
     readers = []
     for agent in AGENTS:
-        folders = agent.reads(is_global=workspace.is_global)
+        folders = agent.reads(is_global=workspace.is_global, moves=workspace.moves)
         if any(real_path(folder) in target_paths for folder in folders):
             readers.append(agent)
     return readers
@@ -125,6 +126,12 @@ def _new_target(workspace: Workspace, label: str, others: Collection[Target]) ->
 
 
 def _target_path(workspace: Workspace, label: str) -> Path:
+    for move in workspace.moves:
+        if label == move.folder and label.startswith("./"):
+            raise UsageError(
+                f"{move.variable} is not an absolute path, so it names no one folder for skills",
+                hint="set it to one; a `~` in quotes is not your home",
+            )
     if label.startswith("~") and not (workspace.is_global and label.startswith("~/")):
         hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"
         raise UsageError(f"the target `{label}` leads outside the project", hint=hint)

@@ -1,7 +1,7 @@
 """Where a project's files are: its manifest, lock, patches and staging folders.
 
 Every path that skillsync writes is first checked to lie inside the project, or with `-g` inside the
-user's home.
+user's home or an agent's.
 
 `exclusive` lets one process at a time change the project.
 """
@@ -11,7 +11,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
@@ -26,7 +26,7 @@ from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
 from skillsync.limits import MAX_PATCH, MIB
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.workspace.agents import USER_TARGETS
+from skillsync.workspace.agents import USER_TARGETS, Move, find_moves, folders_for, known_folders
 
 STAGING_PREFIX = ".skillsync-tmp-"
 REBASE_FOLDER = ".skillsync-rebase"
@@ -43,6 +43,7 @@ _LOCK_POLL_INTERVAL = 0.05  # seconds
 class Workspace(NamedTuple):
     root: Path  # the manifest's folder, with links resolved
     home: Path | None = None  # set only for the user's own workspace, which `-g` selects
+    moves: tuple[Move, ...] = ()  # likewise
 
     @classmethod
     def of_user(cls, settings: Settings) -> Self:
@@ -52,7 +53,7 @@ class Workspace(NamedTuple):
                 f"your own {MANIFEST_FILE} cannot be in {root}, where every project would find it",
                 hint="set SKILLSYNC_GLOBAL_DIR to a folder such as ~/dotfiles/skillsync",
             )
-        return cls(root, home)
+        return cls(root, home, find_moves(settings.variables))
 
     @classmethod
     def find(cls, start: Path) -> Self | None:
@@ -86,6 +87,10 @@ class Workspace(NamedTuple):
         return USER_TARGETS if self.is_global else DEFAULT_TARGETS
 
     @property
+    def agent_folders(self) -> list[str]:
+        return known_folders(is_global=self.is_global, moves=self.moves)
+
+    @property
     def has_manifest(self) -> bool:
         return is_present(self.root / MANIFEST_FILE)
 
@@ -96,6 +101,10 @@ class Workspace(NamedTuple):
     @property
     def lock_file(self) -> Path:
         return self.writable_path(LOCK_FILE)
+
+    def labels_here(self, targets: Iterable[str]) -> list[str]:
+        """The folders that targets of the manifest or the lock stand for on this machine."""
+        return [folder for target in targets for folder in folders_for(target, self.moves)]
 
     def locate(self, written: str) -> Path:
         """Turn a path as the manifest writes it into an absolute one, following no link."""
@@ -150,6 +159,8 @@ class Workspace(NamedTuple):
         if self.home.is_relative_to(real) or self.root.is_relative_to(real):
             raise UsageError(f"{what} holds your home folder or {MANIFEST_FILE}")
         path = Path(os.path.normpath(self.locate(written)))
+        if any(written == move.folder for move in self.moves):
+            return path.name
         for base in (self.root, self.home):
             if path.is_relative_to(base):
                 return path.relative_to(base).as_posix()

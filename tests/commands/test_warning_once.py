@@ -60,3 +60,20 @@ def test_a_dangling_link_is_named_once(user, kit):
     user("add", "./kit", "--skill", "a", "b")
     user.write({".claude/skills/a": Link("../../.skills/a")})
     assert ["points at nothing" in user("remove", name).err for name in "ab"] == [True, False]
+
+
+def test_an_absent_source_is_named_once(user, kit):
+    user("add", "./kit/a")
+    shutil.rmtree(user / "kit/a")
+    runs = ["install", "install", "add ./kit/b", "update", "install", "install --locked"]
+    said = ["going by the lock" in user(*run.split()).err for run in runs]
+    assert said == [True, False, False, False, False, True]
+
+
+def test_what_a_collection_leaves_out_is_named_once(user, kit):
+    user.write({"skills.toml": '[collections]\nkit = { path = "kit", exclude = ["old/none"] }\n'})
+    assert "no skill matches old/none" in user("install").err
+    user.write({"kit/bad/SKILL.md": "---\nname: bad\n---\n"})
+    assert "bad is left out" in user("update").err
+    assert "warning" not in user("update").err + user("install").err
+    assert "bad is left out" in user("outdated").err

@@ -2,10 +2,10 @@
 
 import re
 
-from skillsync.workspace.agents import COMMON_AGENTS, known_folders
+from skillsync.workspace.agents import COMMON_AGENTS, HOMES, find_moves, known_folders
 from skillsync.workspace.compatibility import GEMINI
 from tests.real_agents.budgets import budgets, other_budgets
-from tests.real_agents.programs import PACKAGES
+from tests.real_agents.programs import HOME_FILES, PACKAGES
 from tests.support.oddities import SAMPLES
 from tests.support.skills import skill, skills_at, under, write_files
 
@@ -82,6 +82,35 @@ def ignored_target(laptop):
         laptop.skillsync("remove", "tea")
 
 
+def moved_homes(laptop):
+    """With its home moved, each agent reads the folders that the table says, and `-g` fills one."""
+    outside = laptop.home.with_name("moved")
+    write_files(laptop.home / "kit", skills_at("by-default", "by-name"))
+    for agent in AGENTS:
+        for home in (home for home in HOMES if home.agent == agent.name):
+            folder = outside / home.variable
+            write_files(folder, HOME_FILES)
+            laptop.variables = {home.variable: str(folder)}
+            laptop.skillsync("add", "-g", "~/kit/by-default")
+            laptop.skillsync("add", "-g", "~/kit/by-name", "--agent", agent.name)
+            names = {line.partition(":")[0] for line in laptop.listing(agent.title)}
+            yield f"add -g, {home.variable}", agent.title, True, "by-default" in names
+            yield f"add -g --agent, {home.variable}", agent.title, True, "by-name" in names
+            laptop.skillsync("remove", "-g", "by-default", "by-name")
+
+    # Every variable is set, so this also shows that no agent follows another's.
+    laptop.variables = {home.variable: str(outside / home.variable) for home in HOMES}
+    moves = find_moves(laptop.variables)
+    labels = known_folders(is_global=True, moves=moves)
+    names = {label: f"folder-{number}" for number, label in enumerate(labels)}
+    for label, name in names.items():
+        write_files(laptop.home / label.removeprefix("~/"), skills_at(name))
+    for agent in AGENTS:
+        listed = {line.partition(":")[0] for line in laptop.listing(agent.title)}
+        seen = sorted(label for label in names if names[label] in listed)
+        yield "folders", agent.title, sorted(agent.reads(is_global=True, moves=moves)), seen
+
+
 def editable(laptop):
     """Each agent lists an editable skill with its latest edit, in a project and user-wide."""
     folders = {"in-project": laptop.project / "own", "user-wide": laptop.home / "own"}
@@ -105,6 +134,7 @@ CHECKS = {
         main_job,
         chosen_agent,
         folders,
+        moved_homes,
         odd_skills,
         ignored_target,
         editable,
