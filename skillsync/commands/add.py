@@ -114,7 +114,9 @@ def add(
             members=set() if options.editable else _staying_members(before, requests),
             editable=options.editable,
         )
-        scope = Scope(pinned=found.skills, added_collections=found.collections.keys())
+        scope = Scope(
+            pinned=found.skills, added_collections=found.collections.keys(), agents=options.agents
+        )
         resolution = resolve_and_warn(session, additions.declare(settings), scope, failures)
         if not failures.saved:
             failures.add(find_unmatched_patterns(found.followed, found.collections, resolution))
@@ -207,7 +209,7 @@ def _find(
     typed = [place.request.source for place in places.values() if not place.declared_as]
     if options.follows:
         followed = [each for place in places.values() for each in options.follow_each(place)]
-        collections = name_collections(project.manifest, followed, options.name)
+        collections = name_collections(project, followed, options.name)
         for notice in find_narrower(followed, collections):
             reporter.note(notice)
         return _Found({}, collections, followed, typed)

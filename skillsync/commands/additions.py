@@ -1,6 +1,6 @@
 """Finds what `add` will declare, and names it: skills after their front matter, and collections."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from skillsync.commands.arguments import EVERY_SKILL, Followed
 from skillsync.commands.session import Session
@@ -15,8 +15,8 @@ from skillsync.formats.collection import (
     folder_name,
     original_first,
 )
-from skillsync.formats.entry import LockEntry
-from skillsync.formats.manifest import MANIFEST_FILE, Manifest, check_name
+from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.formats.names import COLLECTION, SKILL, Names
 from skillsync.resolve.builds import Wanted, choose_build, find_builds
 from skillsync.resolve.model import (
@@ -109,9 +109,10 @@ def without_taken_names(
 
 
 def name_collections(
-    manifest: Manifest, followed: Sequence[Followed], name: str | None
+    project: Project, followed: Sequence[Followed], name: str | None
 ) -> dict[str, Collection]:
     """A source that is followed already keeps its collection, which gains the new patterns."""
+    manifest = project.manifest
     known = dict(manifest.collections)
     named = {}
     for argument in followed:
@@ -119,7 +120,7 @@ def name_collections(
         same = [key for key, other in known.items() if _is_same_place(other, collection)]
         key = check_name(name) if name is not None else min(same, default="")
         if key in same:
-            collection = _merge(known[key], argument)
+            collection = _merge(known[key], argument, project.lock)
         elif not key:
             key = _free_name(collection, {*map(fold, (*known, *manifest.skills))})
         elif fold(key) in map(fold, known):
@@ -151,8 +152,6 @@ def find_unmatched_patterns(
             hint = IGNORE_AGE_HINT
             if find_unmatched({pattern}, too_young):
                 hint = f"check the spelling and its `exclude`; `{update}` finds new skills"
-                if not collections[name].patterns.include:
-                    hint += "; for a publisher's own skill, also pass --skill '*'"
             yield NotFoundError(f"no member matches `{pattern}`", hint=hint).about(name)
 
 
@@ -219,14 +218,14 @@ def _is_same_place(known: Collection, new: Collection) -> bool:
     return (known.plugin, known.lock) == (new.plugin, new.lock) and is_same_source
 
 
-def _merge(old: Collection, followed: Followed) -> Collection:
+def _merge(old: Collection, followed: Followed, lock: Lock) -> Collection:
     """Include what is asked for now, and exclude what is turned down now."""
     new = followed.collection
     include = old.patterns.include  # with none, every skill is included already
     if include:
         include |= {EVERY_SKILL} if followed.takes_all else new.patterns.include
-    elif EVERY_SKILL in new.patterns.include:  # but not those that are taken only by name
-        include = new.patterns.include
+    elif lacking := _find_lacking(old, new.patterns.include - {EVERY_SKILL}, lock):
+        include = frozenset({EVERY_SKILL, *lacking})  # a publisher's own skill must be named
     exclude = set(new.patterns.exclude)
     for pattern in old.patterns.exclude:
         if pattern.removeprefix(SKILL) not in new.patterns.include:
@@ -235,6 +234,14 @@ def _merge(old: Collection, followed: Followed) -> Collection:
     source = old.source if old.source.is_alias_of(new.source) else new.source
     patterns = Patterns(include, frozenset(exclude))
     return new._replace(source=source, requested=requested, patterns=patterns)
+
+
+def _find_lacking(collection: Collection, patterns: Set[str], lock: Lock) -> list[str]:
+    """The patterns that match no locked skill, though the collection does not exclude them."""
+    names = {pattern.removeprefix(SKILL) for pattern in collection.patterns.exclude}
+    for name, entry in lock.items():
+        names.update(collection.names_of(name, entry.source))
+    return find_unmatched(patterns, names)
 
 
 def _free_name(collection: Collection, taken: set[str]) -> str:

@@ -280,7 +280,8 @@ class _Search:
         for source, offer in offers.items():
             if not collection.offers(source) or collection.excludes_path(source):
                 continue
-            if is_link(folder / offer.path) and not self._is_trusted(source):
+            is_linked = is_link(folder / offer.path) or is_link((folder / offer.path).parent)
+            if is_linked and not self._is_trusted(source):
                 continue
             name = offer.read_name()
             if not name or may_join(name, source):

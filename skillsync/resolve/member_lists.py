@@ -215,7 +215,7 @@ def _read_at(
         if plugin and query.is_proof:
             plugin = plugin.with_legacy_skills()
         listed = _list_plugin(client, place, collection, plugin) if plugin else _list(client, place)
-        if cache and _is_plain(listed):
+        if cache:
             cache.put(place, listed, collection.plugin)
 
     members = listed.members
@@ -225,11 +225,6 @@ def _read_at(
     if version.revision:
         members = _requested_as(members, collection.requested)
     return MemberList(collection, members, version, notices=listed.notices)
-
-
-def _is_plain(listed: MemberListing) -> bool:
-    """The cache keeps only each member's path and name."""
-    return not any(each.is_internal or each.is_page or each.link for each in listed.members)
 
 
 def _read_followed_lock(client: Client, collection: Collection, locked: Lock) -> MemberList:
@@ -272,7 +267,7 @@ def _read_remote_plugin(
     listed = _list_plugin(client, Request(repository.source, version.revision), collection, plugin)
     if not query.plugin_revision:
         _prove_if_unlisted(client, plugin.name, repository, version)
-    if cache and exact and _is_plain(listed):
+    if cache and exact:
         place = Request(collection.source, collection.revision)
         cache.put(place, listed._replace(members_commit=exact.revision), collection.plugin)
     return MemberList(

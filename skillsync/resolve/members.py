@@ -406,7 +406,7 @@ def _choose_copy(
         return chosen
 
     name, by_source = chosen.name, {copy.entry.source: copy for copy in copies}
-    wanted = Wanted.by_collection(plan.project, plan.name, name)
+    wanted = Wanted.by_collection(plan.project, plan.name, name)._replace(agents=plan.scope.agents)
     if build := choose_build([copy.entry for copy in copies], wanted):
         return by_source[build]
     left_out[name] = describe_namesakes(by_source)

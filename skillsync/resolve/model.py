@@ -190,6 +190,7 @@ class Scope(NamedTuple):
     is_preview: bool = False  # nothing will be written, so the lock's own pins are believed
     pinned: Mapping[str, Pinned] = {}  # by the command itself
     added_collections: Set[str] = frozenset()  # each must offer a skill
+    agents: Sequence[str] = ()  # named on the command line; each may have a build of a skill
     only: Named | None = None  # if set, all else stays as it is, even if stale or refused
 
     @property

@@ -40,6 +40,8 @@ from skillsync.sources.kinds import parse_source
 from skillsync.sources.source import Request
 
 _READER_VERSION = 2  # raise it when a change to skillsync reads a revision as other content
+_LISTER_VERSION = 2  # and this one when it finds other skills in a revision
+_MEMBER_FIELDS = ("path", "name", "is_internal", "is_page", "link")
 
 
 _MEMORY_BUDGET = 32 * MIB
@@ -168,23 +170,25 @@ class Listings:
         return listed.members
 
     def get(self, place: Request, plugin: str = "") -> MemberListing | None:
-        stored = self.metadata.get((place, plugin))
+        stored = self.metadata.get((_LISTER_VERSION, place, plugin))
         if stored is None:
             return None
         rows, notices, elsewhere = stored
         members = []
-        for source, ref, path, name in rows:
-            members.append(Member(Request(parse_source(source), ref), path, name))
+        for source, ref, *values in rows:
+            fields = dict(zip(_MEMBER_FIELDS, values, strict=True))
+            members.append(Member(Request(parse_source(source), ref), **fields))
         return MemberListing(members, tuple(notices), elsewhere)
 
     def put(self, place: Request, listed: MemberListing, plugin: str = "") -> None:
         if not (place.source.has_history and place.source.exact_version(place.requested)):
             return
-        rows = [
-            (str(member.request.source), member.request.requested, member.path, member.name)
-            for member in listed.members
-        ]
-        self.metadata.put((place, plugin), [rows, listed.notices, listed.members_commit])
+        rows = []
+        for member in listed.members:
+            values = [getattr(member, field) for field in _MEMBER_FIELDS]
+            rows.append((str(member.request.source), member.request.requested, *values))
+        stored = [rows, listed.notices, listed.members_commit]
+        self.metadata.put((_LISTER_VERSION, place, plugin), stored)
 
 
 class Cache:

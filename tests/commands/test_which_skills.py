@@ -68,7 +68,7 @@ def test_own_and_internal_skills_are_taken_only_by_name(user, publish, kind, fla
     assert user.folders == ["tea"]
     user.leaves_alone("install", "--locked")
     names = ["--skill=release", "--skill=draft"]
-    user("add", source, *names, *(["--follow", "--skill=*"] if flag == "--follow" else []))
+    user("add", source, *names, *([flag] if flag == "--follow" else []))
     assert user.folders == ["draft", "release", "tea"]
 
 
@@ -79,6 +79,7 @@ def test_own_and_internal_skills_are_taken_only_by_name(user, publish, kind, fla
         (MIXED, ["--skill", "skills/*"], "tea"),
         (MIXED, ["--skill", ".claude/skills/*"], "release"),
         (MIXED, ["--follow"], "tea"),
+        (MIXED, ["--follow", "--skill", "*", "--skill", "draft"], "draft tea"),
         (at(".", "tea") | at("app/.github/skills/ci") | at(".skills/vendored"), [], "tea"),
         (at(".claude/skills/tea") | at(".agents/skills/pie"), [], "pie tea"),
         (at(".claude/skills/tea") | at("examples/pie"), [], "pie tea"),
@@ -100,6 +101,11 @@ def test_own_and_internal_skills_are_taken_only_by_name(user, publish, kind, fla
 def test_what_is_listed(user, publish, files, arguments, listed):
     lines = user("add", publish(files), "--list", *arguments).out.splitlines()
     assert sorted(line.split()[0] for line in lines) == listed.split()
+
+
+def test_a_cached_listing_leaves_out_the_same(user, publish):
+    user("add", publish(MIXED, "git"), "--follow")
+    assert user.count_fetches("update") == 0 and user.folders == ["tea"]
 
 
 def test_a_page_at_the_top_does_not_stand_for_the_source(user, publish):
@@ -128,7 +134,7 @@ def test_a_locked_member_stays_when_it_becomes_the_publishers_own(user, publish,
     [
         (BUILDS, "--agent claude-code", ".claude/skills/tea"),
         (BUILDS, "--agent codex", ".agents/skills/tea"),
-        (BUILDS, "--agent cursor", ".cursor/skills/tea"),
+        (BUILDS, "--agent cursor --follow", ".cursor/skills/tea"),
         (BUILDS, "--agent gemini-cli --skill tea", ".gemini/skills/tea"),
         (BUILDS, "--agent cursor,gemini-cli", ".agents/skills/tea"),
         (BUILDS, "--target .kiro/skills --all", ".kiro/skills/tea"),
@@ -150,6 +156,13 @@ def test_the_manifests_targets_choose_a_build(user, publish):
     user("add", publish(BUILDS | at(".claude/skills/pie")), "--skill", "pie")
     user("add", "./kit", "--skill", "tea")
     assert sources(user) == [".agents/skills/tea", ".claude/skills/pie"]
+
+
+def test_a_new_member_gets_the_build_for_the_same_agent(user, publish):
+    user("add", publish(BUILDS), "--follow", "--agent", "cursor")
+    publish(builds("pie", ".agents", ".cursor"))
+    user("install")
+    assert sources(user) == [".cursor/skills/pie", ".cursor/skills/tea"]
 
 
 @pytest.mark.parametrize("agents", [[], ["--agent", "claude-code", "--agent", "codex"]])
@@ -185,6 +198,7 @@ ROOT = at(".", "tea") | {"notes.txt": "Notes."}
         (ROOT | {"skills/tea": Link("..")}, " --skill tea", "."),
         (at("skills/tea") | {"SKILL.md": Link("skills/tea/SKILL.md")}, "", "skills/tea"),
         (at("src/tea") | {"skills": Link("src")}, "/skills --all", "skills/tea"),
+        (at("src/tea") | {"p/skills": Link("../src")}, "/p --follow", "p/skills/tea"),
         (at("src/tea") | {"skills/tea": Link("../src/tea")}, "/skills --follow", "skills/tea"),
         (at("a/tea") | at("a/pie") | {"b/tea": Link("../a/tea")}, " --follow --skill b/*", "b/tea"),
         (at("a/tea") | at("pie") | {"b": Link("a")}, " --follow --exclude a/tea", "pie"),

@@ -56,7 +56,7 @@ class PathClient:
         if in_archive := find_in_archive(location):
             found = in_archive.search()
         else:
-            paths = skill_folders(location) if location.is_dir() else ["."]
+            paths = skill_folders(self._root, location) if location.is_dir() else ["."]
             found = {path: _read_found(location, path) for path in paths}
         return valid_members(
             found, lambda path: self._member(location, path, found[path]), self._reporter.warn

@@ -234,13 +234,16 @@ def read_parent_licences(root: Path, path: str, clones: Clones) -> dict[str, byt
 
 
 def skill_folders(
-    location: Path, is_searched: Callable[[str], bool] = lambda path: True
+    root: Path, location: Path, is_searched: Callable[[str], bool] = lambda path: True
 ) -> list[str]:
     """Return the relative path of each skill at or below `location`, except installed copies.
 
     `is_searched` says whether to look below the folder at a relative path. A link counts if it
-    leads to a skill, or to a folder of the same source or clone that has skills directly in it.
+    leads to a skill, or to a folder with skills directly in it. Such a folder must be in the
+    source, its clone, or the project at `root`.
     """
+    source = location.resolve()
+    tops = checkout_root(source) or source, root.resolve()
 
     def refuse(error: OSError) -> None:
         raise _unreadable(error)
@@ -255,7 +258,7 @@ def skill_folders(
         folders[:] = [name for name in folders if _should_search(parent, name)]
         for link in filter(is_link, (parent / name for name in folders)):
             try:
-                for skill in _linked_skills(link, location):
+                for skill in _linked_skills(link, tops):
                     found.append(skill.relative_to(location).as_posix())
             except OSError as error:
                 refuse(error)
@@ -350,14 +353,14 @@ def _has_skill_file(folder: Path, names: Iterable[str]) -> bool:
     return any(is_skill_file(name) and (folder / name).is_file() for name in names)
 
 
-def _linked_skills(link: Path, location: Path) -> list[Path]:
+def _linked_skills(link: Path, tops: Iterable[Path]) -> list[Path]:
     names = os.listdir(link)
     if _has_skill_file(link, names):
         return [link]
-    real, source = link.resolve(), location.resolve()
+    real = link.resolve()
     if link.parent.resolve().is_relative_to(real):  # it leads to a parent
         return []
-    if not real.is_relative_to(checkout_root(source) or source):
+    if not any(map(real.is_relative_to, tops)):
         return []
     folders = [link / name for name in names if _should_search(link, name)]
     return [path for path in folders if path.is_dir() and _has_skill_file(path, os.listdir(path))]

@@ -26,7 +26,7 @@ def find_skills(
         for folder, file in location.skill_files().items():
             yield folder, partial(_read_name, partial(location.archive.read_file, file))
     else:
-        for folder in skill_folders(location, is_searched):
+        for folder in skill_folders(root, location, is_searched):
             yield folder, partial(_read_name, partial(_read_head, location / folder / SKILL_FILE))
 
 
