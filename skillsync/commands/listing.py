@@ -183,7 +183,8 @@ def _find_copies(
     for target in project.targets:
         folder = target.path / name
         if entry and entry.is_editable and is_sound_link(folder, project.root / entry.source.label):
-            copies.append(Copy(folder, "editable", denied.get(folder.resolve())))
+            state = "editable" if folder.exists() else "missing"
+            copies.append(Copy(folder, state, denied.get(folder.resolve())))
             continue
         is_folder = is_present(folder) and folder.is_dir() and not is_link(folder)
         if is_folder and entry and (target.path in wanted or folder in denied):

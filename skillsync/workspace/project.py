@@ -87,8 +87,9 @@ class Project(NamedTuple):
             entry = self.lock.get(name)
             if not (entry and entry.is_editable and self.manifest.overrides[name].editable):
                 continue
-            if entry.matches(request) and self.targets_of(entry):
-                folders[name] = editable_folder(self.workspace, request.source)
+            folder = editable_folder(self.workspace, request.source)
+            if entry.matches(request) and self.targets_of(entry) and folder.is_dir():
+                folders[name] = folder
         return folders
 
     @property
