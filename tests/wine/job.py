@@ -5,6 +5,7 @@ After each story, a Linux skillsync must accept the manifest and the lock, and w
 
 import json
 import os
+import shlex
 import shutil
 
 import pytest
@@ -23,6 +24,7 @@ from tests.support.skills import (
 )
 from tests.support.user import Result, User
 from tests.wine import windows
+from tests.wine.programs import DRIVE
 
 FILES = {"scripts/run.sh": Script(b"#!/bin/sh\n"), "Ünï-日本語.md": b"a\r\nb\n", "n.md": b"1\n"}
 LINES = "".join(f"Step {number}.\n" for number in range(12))
@@ -35,7 +37,7 @@ class WindowsUser(User):
         return result
 
     def python(self, *args):
-        ours = ("SKILLSYNC_EMULATOR_", "GOOGLE_")
+        ours = ("SKILLSYNC_EMULATOR_", "GOOGLE_", "CLAUDE_CONFIG_DIR")
         variables = {name: value for name, value in os.environ.items() if name.startswith(ours)}
         done = windows.ask_python(*args, folder=self.folder, variables=variables)
         return Result(done.returncode, done.stdout, done.stderr)
@@ -54,11 +56,14 @@ def linux_agrees(user, teammate):
     def check(*targets):
         user("verify", "--remote", "--strict")
         user.hand_over(teammate)
+        if (user / ".git").exists():  # a target's `.gitattributes` goes by what git would commit
+            git(teammate.folder, "init", "--quiet")
         if (user / "patches").is_dir():
             teammate.write(under("patches", read_files(user / "patches")))
+        teammate.write({file.name: file.read_bytes() for file in user.folder.glob("*.tar.gz")})
         teammate("install", "--locked")
         teammate("verify", "--remote")
-        teammate("lock")
+        teammate("install")
         assert (teammate / "skills.lock").read_bytes() == (user / "skills.lock").read_bytes()
         for target in targets or [".skills"]:
             assert read_files(teammate / target) == read_files(user / target) != {}
@@ -118,7 +123,8 @@ def test_from_init_to_remove_with_every_kind_of_source(
 
 def test_a_lock_from_linux_installs_even_with_crlf(user, teammate, registry, tmp_path):
     registry.publish("tea", 1, skill(files=FILES))
-    write_files(tmp_path / "pie", skill("pie", FILES))
+    # With no licence of its own, Linux would find the one of the checkout that holds drive C.
+    write_files(tmp_path / "pie", skill("pie", FILES, extra="license: MIT\n"))
     teammate("add", "tea", "../pie")
     for name in ("skills.toml", "skills.lock"):
         user.write({name: (teammate / name).read_bytes().replace(b"\n", b"\r\n")})
@@ -216,6 +222,16 @@ def test_the_users_own_manifest(user, registry):
     assert os.listdir(user.folder) == []
 
 
+def test_an_agents_home_that_has_moved(user, registry, monkeypatch):
+    registry.publish("tea", 1, skill(files=FILES))
+    shutil.rmtree(DRIVE / "Claude é", ignore_errors=True)
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "C:\\Claude é")
+    user("add", "-g", "tea", "--agent", "claude-code")
+    assert read_files(DRIVE / "Claude é/skills/tea") == skill(files=FILES)
+    user("verify", "-g", "--strict")
+    assert user("list", "-g", "--json").json["budgets"]
+
+
 def test_an_editable_skill(user, teammate):
     """Wine 8 has neither links nor junctions, so this is the copy."""
     user.write(under("skills/tea", skill()))
@@ -231,6 +247,28 @@ def test_an_editable_skill(user, teammate):
     assert os.readlink(teammate / ".skills/tea") == "../skills/tea"
     user("remove", "tea")
     assert user.folders == [] and (user / "skills/tea/SKILL.md").exists()
+
+
+def test_from_a_search_to_a_skill_with_its_sibling(user, linux_agrees, git_server):
+    repo = git_server.repository()
+    tea = skill(description="Brews tea, 日本語.", body="First use the `kettle` skill.\n")
+    repo.commit(under("skills/tea", tea) | skills_at("skills/kettle", "skills/pie"))
+    [hit] = user("search", "brew some tea", "--source", repo.url, "--json").json
+    assert hit["description"] == "Brews tea, 日本語."
+    user(*shlex.split(hit["command"])[1:])
+    assert user.folders == ["kettle", "tea"]
+    assert [each["name"] for each in user("search", "pie", "--json").json] == ["pie"]
+    linux_agrees()
+    assert "not installed beside it: kettle" in user("remove", "kettle").err
+    assert "not installed beside it: kettle" in user("validate").err
+
+
+def test_a_local_tar_and_a_lone_skill_file(user, linux_agrees, site):
+    user.write({"kit.tar.gz": tarred(skill(files=FILES))})
+    site.files["/pie/SKILL.md"] = skill("pie")["SKILL.md"]
+    user("add", ".\\kit.tar.gz", f"{site.url}/pie/SKILL.md")
+    assert (user.installed("tea"), user.installed("pie")) == (skill(files=FILES), skill("pie"))
+    linux_agrees()
 
 
 def test_export(user, linux_agrees, teammate, registry):
@@ -249,3 +287,8 @@ def test_the_library_loads_what_is_locked(user, registry):
     names = "[x.name for x in skillsync.load_locked_skills('.')]"
     result = user.python("-c", f"import json, skillsync; print(json.dumps({names}))")
     assert json.loads(result.out) == ["tea"], result
+
+    for _ in range(2):
+        result = user.python("-c", "import skillsync as s; s.load_locked_skills().write_to('out')")
+        assert result.code == 0, result
+    assert read_files(user / "out") == under("tea", skill(files=FILES))
