@@ -76,6 +76,7 @@ def isolate(tmp_path, monkeypatch):
     )
     for name in ("HOME", "USERPROFILE", "APPDATA"):
         monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder / "AppData"))  # platformdirs'
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("SKILLSYNC_CACHE_DIR", str(tmp_path / "cache"))
     return folder

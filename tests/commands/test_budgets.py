@@ -7,7 +7,7 @@ import pytest
 
 from skillsync.content.frontmatter import parse_front_matter
 from skillsync.workspace.budgets import BUDGETS, FoundSkill, measure
-from tests.support.skills import skill, skill_md, under, write_files
+from tests.support.skills import posix_only, skill, skill_md, under, write_files
 from tests.support.user import User
 
 CLAUDE, CODEX, GEMINI, _, COPILOT = BUDGETS
@@ -93,6 +93,7 @@ def test_a_longer_description_or_a_new_target_can_cross(user, small_budget):
     assert PAST in user("install").err
 
 
+@posix_only
 def test_hand_written_user_wide_and_editable_skills_count(user, home, small_budget):
     write_files(home / ".agents/skills", large("mine"))
     user.write(under(".claude/skills", large("ours")) | under("kit", large("live")))

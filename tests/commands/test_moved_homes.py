@@ -79,12 +79,12 @@ def test_a_shared_target_reaches_each_agent_that_moved(user, home, own, monkeypa
 
 def test_copies_in_the_old_place_stay_and_are_named(user, home, own, monkeypatch):
     user("add", "-g", "~/kit", "--skill", "tea", "pie", "--agent", "claude-code")
-    files = read_files(own)
+    files = {file: file.read_bytes() for file in own.glob("skills.*")}
     with monkeypatch.context() as moved:
         moved.setenv("CLAUDE_CONFIG_DIR", str(home / "work"))
         said = user("install", "-g", "--locked").err
         assert f"CLAUDE_CONFIG_DIR moves {CLAUDE} to ~/work/skills" in said
-        assert read_files(own) == files
+        assert {file: file.read_bytes() for file in own.glob("skills.*")} == files != {}
         assert user("install", "-g").err == ""
         assert "no longer updates" in user("verify", "-g").err
 

@@ -76,7 +76,6 @@ def test_one_command_restores_a_new_laptop(user, home, tmp_path, monkeypatch, em
 
 def test_the_default_folder_is_not_one_that_projects_find(home, monkeypatch):
     monkeypatch.delenv("SKILLSYNC_GLOBAL_DIR")
-    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home / "AppData"))
     project = User(home / "code/app")
     project("add", "-g", "acme/skills@tea")
     assert [file.parent.name for file in home.rglob("skills.toml")] == ["skillsync"]
