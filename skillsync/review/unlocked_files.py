@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.content.folder import MAX_RECEIPT, checkout_root, hash_file
-from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, fold, installed_path, setup_prefix
+from skillsync.content.paths import (
+    RECEIPT_FILE,
+    SKILL_FILE,
+    fold,
+    installed_path,
+    is_skill_file,
+    setup_prefix,
+)
 from skillsync.content.secrets import is_secret
 from skillsync.errors import SkillsyncError, SourceError, short_list
 from skillsync.formats.entry import LockEntry
@@ -60,8 +67,12 @@ def find_unlocked_files(
         project.workspace.label_of(path): path for path in project.editable_folders.values()
     }
     new_targets = {label for label in (*targets, *editable) if fold(label) not in folded_known}
-    # No change has brought a skill that git does not track, so its text is the user's own.
-    printable = [label for label, path in editable.items() if not worktree.tracks_any_of(path)]
+    # No change can bring an untracked SKILL.md, so such a skill is the user's own. A change can
+    # name any other untracked folder, and it may hold a CI runner's secrets.
+    printable = []
+    for label, path in editable.items():
+        if path / SKILL_FILE in worktree.changed and not worktree.tracks_any_of(path):
+            printable.append(label)
 
     for item in items:
         is_changed = item.real_path in worktree.changed
@@ -81,6 +92,8 @@ def find_unlocked_files(
                 yield UnlockedFile(item)
         elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project, worktree):
             continue
+        elif item.folder in editable and _is_ignored_resource(item, worktree):
+            continue  # as in any hand-written skill
         elif _looks_private(item) and not worktree.is_tracked(item.real_path):
             yield _unread(item, "is not tracked by git, and looks private")
         elif item.kind == "file" and not _may_be_printed(item, [*known, *printable], worktree):
@@ -208,6 +221,17 @@ def _find_folded_alone(
         if item.real_path == target.path / ATTRIBUTES_FILE:
             return find_folded_alone(project, target, is_committed)
     return None
+
+
+def _is_ignored_resource(item: DiscoveredPath, worktree: Worktree) -> bool:
+    """Return whether git ignores the item and every link to it. A SKILL.md never counts."""
+    if not item.parts or is_skill_file(item.parts[-1]) or worktree.tracks_any_of(item.real_path):
+        return False
+    for path in (item.real_path, *item.links):
+        for place in (path, *path.parents):  # a parent may be a submodule or another clone
+            if place in worktree.changed or worktree.is_tracked(place):
+                return False
+    return True
 
 
 def _looks_private(item: DiscoveredPath) -> bool:

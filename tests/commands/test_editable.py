@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -244,6 +245,31 @@ def test_a_new_skill_is_shown_before_git_tracks_it(user):
     assert user("add", "./skills/tea", "--editable").out.startswith("+ tea  editable  skills/tea\n")
     assert not user("add", "tea", "--target", "more-skills").err
     assert "+Two minutes." in user("diff", "--strict").out
+
+
+@pytest.mark.parametrize("is_a_clone", [False, True])
+def test_a_change_cannot_have_an_untracked_folder_printed(author, is_a_clone):
+    commit_all(author.folder)
+    for file in (author / "skills.toml", author / "skills.lock"):
+        file.write_text(file.read_text().replace("skills/tea", "runner/tea"))
+    author.write({"runner/tea/token.txt": "TOKEN=secret"})
+    if is_a_clone:
+        author.write(under("runner/tea", TEA))
+        git(author / "runner", "init", "--quiet")
+    assert "TOKEN" not in author("diff", "--strict", code=1).out
+
+
+def test_a_review_leaves_out_what_git_ignores_unless_it_is_a_skill(user):
+    user.write({".gitignore": ".env\n.venv\n__pycache__\n"} | under("skills/tea", TEA))
+    commit_all(user.folder)
+    left = {".env": "K=1", "__pycache__/a.pyc": b"\0", ".venv/bin/python": Link(sys.executable)}
+    user.write(under("skills/tea", left))
+    user("add", "./skills/tea", "--editable")
+    user("diff", "--strict")
+    user("approve", "tea")
+
+    user.write(under("skills/tea/.venv/pie", skill("pie")))
+    assert "pie/SKILL.md is not tracked" in user("diff", "--strict", code=1).out
 
 
 @pytest.mark.parametrize("change", ["enable tea", "add tea --agent claude-code"])
