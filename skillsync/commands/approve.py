@@ -127,6 +127,9 @@ def _find_named(session: Session, project: Project, base: Base, words: Sequence[
         raise CheckError("it is not locked yet", hint="run `skillsync lock`").about(*unlocked)
 
     editable = {name for name in skills if project.lock[name].is_editable}
+    if editable and (project.workspace.is_global or not base.git):
+        message = "it is editable, so it can be approved only in a project that git tracks"
+        raise UsageError(message, hint="without `editable` it is locked").about(*sorted(editable))
     folders = [project.lock[name].source.label for name in sorted(editable)]
     changes = _review_skills(session, project, base, skills - editable)
     changes += _review_paths(session, project, base, [*named.unknown, *folders])

@@ -182,6 +182,8 @@ def _read_skills(
         elif file:
             try:
                 front = parse_front_matter(file)
+                if front.new_pin_error:  # `add` would refuse it
+                    raise front.new_pin_error
             except ContentError as error:
                 catalogue.warnings.append(_left_out(member, error.message))
                 continue

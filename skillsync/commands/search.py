@@ -125,7 +125,7 @@ def _ask_registry(
 def _typed_places(
     session: Session, project: Project, options: SearchOptions, failures: Failures
 ) -> dict[str, Place | Collection]:
-    """A pattern is read as a collection, as `add --list` reads it."""
+    """A registry's pattern is read as a collection, as `add --list` reads it."""
     registries = project.registries(options.flags, session.settings)
     places: dict[str, Place | Collection] = {}
     for text in options.sources:
@@ -133,7 +133,7 @@ def _typed_places(
         found = attempt(partial(find_places, arguments, project, registries, session))
         if isinstance(found, SkillsyncError):
             failures.save([(text, found)])
-        elif arguments.follows:
+        elif found[text].pattern:
             places[text] = arguments.follow(found[text]).collection
         else:
             places[text] = found[text]

@@ -281,6 +281,10 @@ def test_it_is_reviewed_whole_when_it_reaches_a_new_agent(author, change):
     assert author("diff").out.count("+Two minutes.") == 1
 
 
+def test_its_approval_needs_git(author):
+    assert "only in a project that git tracks" in author("approve", "tea", code=2).err
+
+
 def test_it_cannot_take_the_name_of_a_locked_skill(author):
     author.write(under("skills/pie", skill("pie")))
     author("add", "./skills/pie")

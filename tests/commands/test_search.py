@@ -109,6 +109,20 @@ def test_only_skill_files_are_downloaded(user, git_server):
     assert git_server.bytes_sent < 20_000
 
 
+def test_a_skill_that_add_would_refuse_is_no_hit(user):
+    unreadable = '---\nname: chai\ndescription: "Brews" spiced tea.\n---\n'
+    user.write(under("kit", KIT) | {"kit/skills/chai/SKILL.md": unreadable})
+    user("add", "./kit/skills/chai", code=3)
+    result = user("search", "tea", "--source", "./kit")
+    assert "chai" not in result.out and "chai is left out: line 3" in result.err
+
+
+def test_a_star_in_a_path_is_no_empty_source(user, repo):
+    repo.commit(KIT)
+    assert "has no SKILL.md" in user("search", "tea", "--source", "acme/skills/s*", code=4).err
+    assert names(user, "tea", "--source", "acme/skills@t*") == ["tea"]
+
+
 def test_a_source_that_fails_hides_no_other(user):
     user.write(under("kit", KIT) | {"empty/README.md": ""})
     sources = ("./absent", "acme/absent", "./empty", "./kit")
