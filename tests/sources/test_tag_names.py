@@ -32,6 +32,7 @@ def best(tags, key="pdf", path=PDF, range="^1", skills=(PDF, "skills/sql")):
     [
         *("pdf-v", "pdf-", "pdf--v", "pdf@", "pdf@v", "pdf_v", "pdf/v", "pdf/", "@acme/pdf@"),
         *(f"{PDF}/v", "kit--v", "plugins/kit/v", "office-v", "acme-office@", "@acme/office@"),
+        "skill-v",
     ],
 )
 def test_the_usual_spellings_count(start):
@@ -78,9 +79,14 @@ def test_a_later_tag_that_does_not_count_is_mentioned(tag):
     assert f"the tag {tag} is passed over" in best(tag)[0]
 
 
-@pytest.mark.parametrize("tags", ["v1.3", "v2.0.0 v2=v2.0.0", "v2.0.0 v1.9", "2026.01", "build-7"])
+@pytest.mark.parametrize("tags", ["v1.3", "v2.0.0 v2=v2.0.0", "v3.0.0 v2.9", "2026.01", "build-7"])
 def test_others_are_not(tags):
     assert best(f"v1.4.0 {tags}") == ("v1.4.0", [])
+
+
+def test_one_in_the_range_is_mentioned_below_a_later_release():
+    taken, [warning] = best("v1.4.0 v1.9 v2.5 v3.0.0")
+    assert taken == "v1.4.0" and "the tag v1.9 is passed over" in warning
 
 
 def test_through_the_command_line(user, repo):

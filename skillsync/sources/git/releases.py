@@ -58,6 +58,9 @@ class _LooseTag(NamedTuple):
     tag: str
     name: str
 
+    def as_release(self) -> Release:
+        return Release(self.tag, self.name, ".".join(map(str, self.numbers[:3])))
+
 
 class Releases:
     """A repository's releases. A skill has those with its name, and those with no name."""
@@ -128,7 +131,7 @@ class Ranges:
         """Return a skill's versions in the range, highest first. Raise if there are none."""
         names = self._tag_names(name, source)
         if releases := self._releases.within(range, names):
-            self._mention_uncounted(name, source, names, releases[0].tag)
+            self._mention_uncounted(name, source, names, releases[0].tag, range)
             return [self._version(release.tag) for release in releases]
         hints = []
         if stable := self._releases.within(_STABLE, names):
@@ -136,8 +139,8 @@ class Ranges:
         others = self._of_other_names(range) or ([] if stable else self._of_other_names(_STABLE))
         for other in others[:3]:
             hints.append(f"{other.tag} counts only for a plugin, key or folder `{other.name}`")
-        if uncounted := self._newest_uncounted(name, source, names):
-            hints.append(_why_uncounted(uncounted.tag))
+        if uncounted := self._uncounted(name, source, names):
+            hints.append(_why_uncounted(uncounted[0].tag))
         hint = "; ".join(hints) or f"a range needs tags such as {_FORMS}; without them, give a ref"
         raise NotFoundError(f"{self._url} has no tag in the range {range}", hint=hint)
 
@@ -152,7 +155,7 @@ class Ranges:
         stable = self._releases.within(_STABLE, names)
         pinned = pinned or self._release_at(pin.version.revision, stable)
         if pinned is None and (loose := _parse_loosely(tag)):
-            pinned = Release(tag, loose.name, ".".join(map(str, loose.numbers[:3])))
+            pinned = loose.as_release()
         if pinned and not range:  # for a range, `versions` does
             self._mention_uncounted(name, pin.source, names, pinned.tag)
         if not (stable and pinned and stable[0].is_after(pinned)):
@@ -189,15 +192,21 @@ class Ranges:
                 return True
         return False
 
-    def _mention_uncounted(self, key: str, source: Source, names: list[str], tag: str) -> None:
-        """Warn of a tag that looks later than the one in use, and than every release."""
-        uncounted = self._newest_uncounted(key, source, names)
-        known = [tag, *(release.tag for release in self._releases.within(_STABLE, names)[:1])]
-        if uncounted and all(_looks_later(uncounted, each) for each in known):
-            self._warn(f"{self._url}: {_why_uncounted(uncounted.tag)}")
+    def _mention_uncounted(
+        self, key: str, source: Source, names: list[str], tag: str, range: str = ""
+    ) -> None:
+        """Warn of a tag that looks later than the one in use: in the range, or past all others."""
+        newest = self._releases.within(_STABLE, names)[:1]
+        for loose in self._uncounted(key, source, names):
+            if not _looks_later(loose, tag):
+                continue
+            is_latest = all(_looks_later(loose, release.tag) for release in newest)
+            if is_latest or (range and loose.as_release().satisfies(range)):
+                self._warn(f"{self._url}: {_why_uncounted(loose.tag)}")
+                return
 
-    def _newest_uncounted(self, key: str, source: Source, names: list[str]) -> _LooseTag | None:
-        """Leave out another skill's tags, and a tag such as `v1` that only follows a release."""
+    def _uncounted(self, key: str, source: Source, names: list[str]) -> list[_LooseTag]:
+        """Highest first. Not another skill's, nor one such as `v1` that only follows a release."""
         released = {self._commits[each.tag] for each in self._releases.within(_STABLE, names)}
         own_names = [name for name, is_a_folder in _possible_names(key, source) if is_a_folder]
         found = []
@@ -205,7 +214,7 @@ class Ranges:
             for loose in self._loose.get(name, ()):
                 if self._commits[loose.tag] not in released:
                     found.append(loose)
-        return max(found, default=None)
+        return sorted(found, reverse=True)
 
     def _version(self, tag: str) -> Version:
         return Version(self._commits[tag], is_content_addressed=True, tag=tag)
@@ -260,6 +269,7 @@ def _possible_names(key: str, source: Source) -> Iterator[tuple[str, bool]]:
         yield from ((path, True), (posixpath.basename(path), True))
     *_, owner, repository = re.split("[/:]", source.origin.removesuffix(".git"))
     yield from ((repository, False), (f"{owner}-{repository}", False))
+    yield from (("skill", False), ("skills", False))  # beside those of a program, such as `cli`
 
 
 def _parse_loosely(tag: str) -> _LooseTag | None:
