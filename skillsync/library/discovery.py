@@ -227,6 +227,8 @@ def _validate_skill(file: Path) -> ValidatedSkill:
         return ValidatedSkill(file, local_document(file).name, lints, {})
     folder = file.parent
     tree = Tree.check(read_folder(folder, read_kept_paths(folder)).without_clutter())
+    if tree.front.new_pin_error and not os.path.lexists(folder / RECEIPT_FILE):
+        raise tree.front.new_pin_error  # `add` would refuse it; an older lock may still pin it
     name = tree.front.name or folder.name
     lints = [lint for lint in tree.lints if lint.kind is not LintKind.FILES_DROPPED]
     if file.name == "skill.md":  # the spec allows this one

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.forgery import forge
-from tests.support.skills import skill, zipped
+from tests.support.skills import skill, under, zipped
 
 QUOTED = 'allowed-tools: "Read", "Grep"\n'
 
@@ -12,6 +12,11 @@ def test_add_names_the_line_and_the_cause(user):
     user.write({"tea.zip": zipped(skill(extra=QUOTED))})
     error = user.fails(3, "add", "tea.zip")
     assert "line 4 of SKILL.md" in error and "allowed-tools: Read, Grep" in error
+
+
+def test_validate_fails_on_what_add_refuses(user):
+    user.write(under("tea", skill(extra=QUOTED)))
+    assert "line 4 of SKILL.md" in user.fails(1, "validate", "--path", "tea")
 
 
 @pytest.mark.parametrize(
@@ -26,5 +31,6 @@ def test_a_lock_with_the_earlier_reading_holds(user, teammate, site, empty_cache
     empty_cache()
     user.hand_over(teammate)("install", "--locked")
     teammate("verify", "--strict", "--remote")
+    teammate("validate")
     teammate("update")
     assert teammate.installed("tea") == skill(extra=written)
