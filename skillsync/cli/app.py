@@ -161,6 +161,7 @@ def _normalise_add_arguments(args: Sequence[str]) -> list[str]:
             args = args[len(words) :]
     normalised: list[str] = []
     option = ""  # the one whose values are being listed
+    has_source = False
     for index, word in enumerate(args):
         if word == "--":
             return [*normalised, *args[index:]]
@@ -168,9 +169,10 @@ def _normalise_add_arguments(args: Sequence[str]) -> list[str]:
             option = word.partition("=")[0]
         elif normalised and normalised[-1] == option:
             pass  # the option's first value
-        elif normalised and _is_another_value(option, word, args):
+        elif normalised and _is_another_value(option, word, normalised[-1], args, has_source):
             normalised.append(option)
         else:
+            has_source = has_source or _looks_like_source(word)
             option = ""
         if word not in _IGNORED_NPX_FLAGS:
             normalised.append(word)
@@ -196,14 +198,21 @@ def _normalise_search_arguments(args: Sequence[str]) -> list[str]:
     return normalised
 
 
-def _is_another_value(option: str, word: str, args: Sequence[str]) -> bool:
+def _is_another_value(
+    option: str, word: str, previous: str, args: Sequence[str], has_source: bool
+) -> bool:
     if option in _AGENT_OPTIONS:
         return word in _AGENT_NAMES
-    return (
-        option in _SKILL_OPTIONS
-        and not _looks_like_source(word)
-        and any(map(_looks_like_source, args))
-    )
+    if option not in _SKILL_OPTIONS:
+        return False
+    if _looks_like_source(word):
+        return has_source and _are_inner_paths(previous, word)
+    return any(map(_looks_like_source, args))
+
+
+def _are_inner_paths(*words: str) -> bool:
+    """Whether each looks like `skills/pdf`: a path within a source, or else OWNER/REPO."""
+    return all(re.fullmatch(r"(?!\.\.?/|~)[^/:@#]+/[^:@#]*", word) for word in words)
 
 
 def _looks_like_source(word: str) -> bool:

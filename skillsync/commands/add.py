@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from skillsync.commands.added_again import find_unexpected
 from skillsync.commands.additions import (
+    Group,
     find_narrower,
     find_unmatched_patterns,
     name_collections,
@@ -217,7 +218,7 @@ def _find(
     groups, folders, others = [], {}, {}
     for text, place in places.items():
         if place.declared_as:
-            groups.append([Requirement(place.declared_as, place.request)])
+            groups.append(Group([Requirement(place.declared_as, place.request)]))
             folders[place.request] = place.declared_as
         else:
             others[text] = place
@@ -225,11 +226,13 @@ def _find(
     declared = _declared_requirements(project, options.name)
     sources = session.store.sources
     for place, members in choose_skills(others, options.choice, sources, reporter, failures):
-        group = []
+        group, by_path = [], set()
         for member in members:
             requirement = Requirement(options.name or listed_name(member), member.request)
             group.append(_as_declared(requirement, place, declared, reporter))
-        groups.append(group)
+            if not member.name:  # only a search reads names
+                by_path.add(group[-1].request.source)
+        groups.append(Group(group, place.add_command, by_path))
     skills = read_and_name(session, groups, options.name, failures, folders, wanted)
     return _Found(without_taken_names(project, skills, failures), {}, (), typed)
 

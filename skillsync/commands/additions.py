@@ -1,12 +1,13 @@
 """Finds what `add` will declare, and names it: skills after their front matter, and collections."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import NamedTuple
 
 from skillsync.commands.arguments import EVERY_SKILL, Followed
 from skillsync.commands.session import Session
 from skillsync.content.paths import fold, is_folder_name, to_nfc
 from skillsync.errors import ContentError, Failures, NotFoundError, UsageError, short_list
-from skillsync.escape import command_line
+from skillsync.escape import command_line, quote
 from skillsync.formats.collection import (
     Collection,
     Patterns,
@@ -18,7 +19,7 @@ from skillsync.formats.collection import (
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.formats.names import COLLECTION, SKILL, Names
-from skillsync.resolve.builds import Wanted, choose_build, find_builds
+from skillsync.resolve.builds import Wanted, agents_with_builds, choose_build
 from skillsync.resolve.model import (
     IGNORE_AGE_HINT,
     Failed,
@@ -33,9 +34,17 @@ from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project
 
 
+class Group(NamedTuple):
+    """The skills of one argument."""
+
+    requirements: Sequence[Requirement]
+    add_command: str = ""  # the command that names the argument's place, for hints
+    by_path: Set[Source] = frozenset()  # no build is taken in place of one of these
+
+
 def read_and_name(
     session: Session,
-    groups: Sequence[Sequence[Requirement]],
+    groups: Sequence[Group],
     name: str | None,
     failures: Failures,
     declared: Mapping[Request, str],
@@ -43,10 +52,10 @@ def read_and_name(
 ) -> dict[str, Resolved]:
     """Fetch skills, and give each its folder name.
 
-    A group is the skills of one argument. Within it, equal copies of a skill count once, and so do
-    its builds. `declared` has the folders of the skills that were asked for by declared names.
+    Within a group, equal copies of a skill count once, and so do its builds. `declared` has the
+    folders of the skills that were asked for by declared names.
     """
-    results = _read(session, [requirement for group in groups for requirement in group])
+    results = _read(session, [each for group in groups for each in group.requirements])
     errors = []
     for result in results.values():
         if isinstance(result, Failed):
@@ -56,19 +65,24 @@ def read_and_name(
     skills, errors = [], []
     for group in groups:
         namesakes: dict[str, list[Resolved]] = {}
-        for requirement in group:
+        for requirement in group.requirements:
             result = results[requirement.request]
             if isinstance(result, Resolved) and result.download:
                 namesakes.setdefault(result.download.own_name, []).append(result)
-        for own_name, copies in namesakes.items():
+        for own_name, found in namesakes.items():
+            by_path = [copy for copy in found if copy.entry.source in group.by_path]
+            copies = by_path or found
             if are_copies(copy.entry for copy in copies):
                 original = min(copies, key=lambda copy: original_first(copy.entry.source))
                 skills.append((own_name, original))
+            elif by_path:
+                hint = "add one at a time, and give the second a --name"
+                errors.append(_ambiguous(own_name, copies, hint))
             elif build := choose_build([copy.entry for copy in copies], wanted):
                 skills += [(own_name, copy) for copy in copies if copy.entry.source == build]
                 session.reporter.note(f"{own_name}: of its builds, {build.label} is taken")
             else:
-                errors.append(_ambiguous(own_name, copies))
+                errors.append(_no_build(group, own_name, copies, wanted))
     failures.add(errors)
     if name is not None and len(skills) > 1:
         raise UsageError("--name applies to one skill, and several were given")
@@ -196,17 +210,28 @@ def _name_taken(name: str, first: Source, second: Source) -> UsageError:
     )
 
 
-def _ambiguous(own_name: str, copies: Sequence[Resolved]) -> ContentError:
-    sources = [copy.entry.source for copy in copies]
-    message, hint = (
-        f"several different skills are named `{own_name}`",
-        "choose one with --skill PATH",
-    )
-    if len(find_builds(sources)) > 1:
-        message = f"`{own_name}` has a build for each agent, and no one build suits its targets"
-        hint = "choose one with --agent NAME or --skill PATH; to add a second, give it a --name"
-    details = sorted(source.label for source in sources)
+def _ambiguous(own_name: str, copies: Sequence[Resolved], hint: str) -> ContentError:
+    message = f"several different skills are named `{own_name}`"
+    details = sorted(copy.entry.source.label for copy in copies)
     return ContentError(message, details=details, hint=hint, code="ambiguous-skill")
+
+
+def _no_build(
+    group: Group, own_name: str, copies: Sequence[Resolved], wanted: Wanted
+) -> ContentError:
+    agents = agents_with_builds([copy.entry for copy in copies], wanted)
+    if len(agents) < 2:
+        return _ambiguous(own_name, copies, "choose one with --skill PATH")
+    first, second = agents[:2]
+    add = f"{group.add_command} --skill {quote(own_name)}"
+    other_name = quote(f"{folder_name(own_name, copies[0].entry.source)}-{second.name}")
+    return ContentError(
+        f"`{own_name}` has a build for each agent, and no one build suits its targets",
+        details=sorted(copy.entry.source.label for copy in copies),
+        hint=f"for {first.title}, run `{add} --agent {first.name}`; "
+        f"for {second.title}, `{add} --agent {second.name} --name {other_name}`",
+        code="ambiguous-skill",
+    )
 
 
 def _name_of(asked: Collection, collections: Mapping[str, Collection]) -> str:

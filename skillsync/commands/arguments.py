@@ -120,7 +120,7 @@ def find_places(
         )
         declared = _declared(argument, project, settings) if options.may_name_declared else None
         place = declared or parse_argument(argument)
-        places[text] = replace(place, add_command=_add_command(argument))
+        places[text] = replace(place, add_command=_add_command(argument, place))
         for name in options.likely_names(places[text]):  # an exception may come before its skill
             for place in (places[text], *places[text].fallbacks):
                 guard.expect_argument(place.request.source, name)
@@ -180,10 +180,12 @@ def list_members(session: Session, collections: Mapping[str, Collection]) -> lis
     return members
 
 
-def _add_command(argument: Argument) -> str:
+def _add_command(argument: Argument, place: Place) -> str:
+    """Without an `@SKILL`, since a hint goes on to say what to take."""
+    text = argument.text.removesuffix(f"@{place.skills[0]}") if place.skills else argument.text
     flags = {"--ref": argument.revision, "--range": argument.range}
     given = [f"{flag} {quote(value)}" for flag, value in flags.items() if value]
-    return command_line("skillsync add", argument.text, options=" ".join(given))
+    return command_line("skillsync add", text, options=" ".join(given))
 
 
 def _show_notices(places: Mapping[str, Place], reporter: Reporter) -> None:

@@ -80,6 +80,21 @@ def choose_by_content(contents: Mapping[Source, str], wanted: Wanted) -> Source 
     return chosen[0] if len({contents[source] for source in chosen}) == 1 else None
 
 
+def agents_with_builds(namesakes: Collection[LockEntry], wanted: Wanted) -> list[Agent]:
+    """For each different build, an agent that would get it. Those of the targets come first."""
+
+    def rank(agent: Agent) -> tuple[bool, bool]:
+        is_a_target = agent.folder in wanted.targets or agent.user_folder in wanted.targets
+        return agent.name not in wanted.agents, not is_a_target
+
+    contents = {entry.source: entry.upstream for entry in namesakes}
+    by_content: dict[str, Agent] = {}
+    for agent in sorted(AGENTS, key=rank):
+        if build := choose_by_content(contents, Wanted([agent.folder], [agent.name])):
+            by_content.setdefault(contents[build], agent)
+    return list(by_content.values())
+
+
 def describe_namesakes(sources: Collection[Source]) -> str:
     """Why a collection takes none of these."""
     paths = short_list(sorted(source.label for source in sources))

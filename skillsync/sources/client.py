@@ -26,6 +26,7 @@ Results: TypeAlias = Iterator[tuple[str, T | SkillsyncError]]
 
 _MAX_SUBMODULES = 5
 _PAGE_FOLDER = r"(?i)(^|/)(docs?|documentation|wiki|pages|commands|references?)(/|$)"
+_NAME_LINE = r"""(?m)^name:[ \t]*["']?([^\s"']+)"""
 _SUBMODULE_FIELD = r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)'
 
 
@@ -53,10 +54,10 @@ class Member:
         file_name: str = SKILL_FILE,
         link: str = "",
     ) -> "Member":
-        """Make a member from its SKILL.md's summary, which is None if that file is broken."""
-        is_page = _is_page(path, file_name, summary.name if summary else "")
+        """Make a member from its SKILL.md's summary, which is None if that file was not read."""
+        is_page = _is_page(path, file_name, summary or SkillSummary("", "", is_broken=True))
         member = cls(request, path, is_page=is_page, link=link)
-        if summary is None:
+        if summary is None or summary.is_broken:
             return member
         name = summary.name or request.source.default_name
         return replace(
@@ -74,6 +75,7 @@ class SkillSummary(NamedTuple):
     name: str
     description: str
     is_internal: bool = False
+    is_broken: bool = False  # then `name` is only a guess
 
 
 class FoundSkill(NamedTuple):
@@ -244,14 +246,15 @@ def require_all(results: Results[T]) -> Iterator[tuple[str, T]]:
     raise_together(errors)
 
 
-def read_summary(skill_file: bytes) -> SkillSummary | None:
-    """Parse the bytes of a SKILL.md. Return None if its front matter is broken."""
+def read_summary(skill_file: bytes) -> SkillSummary:
+    """Parse the bytes of a SKILL.md."""
     from skillsync.content.frontmatter import parse_front_matter  # YAML is slow to load
 
     try:
         front_matter = parse_front_matter(skill_file)
     except ContentError:
-        return None
+        name = re.search(_NAME_LINE, skill_file.decode("utf-8-sig", "replace"))
+        return SkillSummary(name[1] if name else "", "", is_broken=True)
     metadata = front_matter.fields.get("metadata")
     is_internal = isinstance(metadata, dict) and str(metadata.get("internal")).lower() == "true"
     return SkillSummary(front_matter.name, front_matter.description, is_internal)
@@ -297,15 +300,20 @@ def find_submodules(client: Client, base: Request) -> list[Submodule]:
     return submodules[:_MAX_SUBMODULES]
 
 
-def _is_page(folder: str, file_name: str, name: str) -> bool:
-    """Whether a file is a page about something called "skill". `name` is its front matter's.
+def _is_page(folder: str, file_name: str, summary: SkillSummary) -> bool:
+    """Whether a file is a page about something called "skill".
 
     A folder in `skills` is always a skill. Elsewhere, the file needs a name if it is in a folder
     such as `docs`, or is not spelt `SKILL.md`. If it is both, it needs the name of its folder.
+    So does a broken file, and one that is named after itself, as a command or a subagent is.
     """
     parent, folder_name = posixpath.split(folder)
     if posixpath.basename(parent) == "skills":
         return False
+    name = summary.name
+    is_doubtful = summary.is_broken or (file_name != SKILL_FILE and name.lower() == "skill")
+    if is_doubtful and name != folder_name:
+        name = ""
     if file_name == SKILL_FILE:
         return not name and re.fullmatch(_PAGE_FOLDER, folder_name) is not None
     return name != folder_name if re.search(_PAGE_FOLDER, folder) else not name

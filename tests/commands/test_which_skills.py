@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shlex
 import zipfile
 
 import pytest
@@ -95,6 +96,9 @@ def test_own_and_internal_skills_are_taken_only_by_name(user, publish, kind, fla
         (at("tea") | {"tea/notes/Skill.md": "# Notes\n"}, [], "tea"),
         (at("tea") | {".claude/commands/skill.md": at("skill")["skill/SKILL.md"]}, [], "tea"),
         (at("tea") | {"pie/skill.md": at("pie")["pie/SKILL.md"]}, [], "pie tea"),
+        (at("tea") | {"agents/skill.md": at("skill")["skill/SKILL.md"]}, [], "tea"),
+        (at("tea") | {"pie/skill.md": "# Pie\n" + at("pie")["pie/SKILL.md"]}, [], "pie tea"),
+        (at("tea") | {"guide/skill.md": "# Write\n" + at("pie")["pie/SKILL.md"]}, [], "tea"),
         (at("tea") | at("skills/docs") | at("docs/pie"), [], "docs pie tea"),
     ],
 )
@@ -167,7 +171,25 @@ def test_a_new_member_gets_the_build_for_the_same_agent(user, publish):
 
 @pytest.mark.parametrize("agents", [[], ["--agent", "claude-code", "--agent", "codex"]])
 def test_no_build_is_guessed(user, publish, agents):
-    assert "--agent NAME" in user.fails(3, "add", publish(BUILDS), *agents)
+    hint = user.fails(3, "add", publish(BUILDS), *agents)
+    for command in re.findall("`skillsync (.*?)`", hint):
+        user(*shlex.split(command))
+    assert user.lock["tea"]["source"].endswith(".claude/skills/tea")
+    assert user.lock["tea-codex"]["source"].endswith(".agents/skills/tea")
+
+
+def test_no_build_is_dropped_that_is_named_by_its_path(user, publish):
+    paths = [".claude/skills/tea", ".agents/skills/tea"]
+    assert "--name" in user.fails(3, "add", publish(BUILDS), "-a", "codex", "--skill", *paths)
+
+
+@pytest.mark.parametrize(
+    "arguments", ["./kit -s skills/tea skills/pie", "./kit -s skills/tea/ pie", "-s tea pie ./kit"]
+)
+def test_several_paths_follow_one_skill_option(user, publish, arguments):
+    publish(at("skills/tea") | at("skills/pie") | at("skills/jam"))
+    user("add", *arguments.split())
+    assert user.folders == ["pie", "tea"]
 
 
 def test_the_builds_of_a_skill_share_a_row_of_the_menu():
@@ -241,6 +263,12 @@ def test_the_command_keeps_the_ref_and_is_given_beside_skills_too(user, publish)
     source = publish(REMOTE | at("skills/tea"), "git")
     said = user("add", source, "--ref", "main").err
     assert "`skillsync add acme/skills --ref main --plugin brew`" in said
+    assert "`skillsync add acme/skills --plugin brew`" in user.fails(4, "add", f"{source}@brew")
+
+
+def test_an_archive_of_such_a_marketplace_gives_it_too(user, publish):
+    error = user.fails(4, "add", publish(under("market-main", REMOTE), "zip"))
+    assert "`skillsync add ./kit.zip --plugin brew`" in error
 
 
 def test_following_such_a_marketplace_names_its_plugins(user, publish):

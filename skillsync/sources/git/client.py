@@ -289,7 +289,7 @@ class GitClient:
             }
         return self._skills[key]
 
-    def _read_summaries(self, snapshot: Snapshot, oids: set[str]) -> dict[str, SkillSummary | None]:
+    def _read_summaries(self, snapshot: Snapshot, oids: set[str]) -> dict[str, SkillSummary]:
         """Parse SKILL.md blobs, by id. Leave out any that is too large or fails to download."""
         summaries, pointers = {}, {}
         for oid, data in snapshot.objects.small_blobs(oids, MAX_BROWSED_SIZE):

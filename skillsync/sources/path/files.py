@@ -75,12 +75,14 @@ class ArchiveFolder(NamedTuple):
     def search(self) -> "dict[str, FoundSkill]":
         """Return each skill by its path from this folder."""
         from skillsync.sources.client import FoundSkill
+        from skillsync.sources.marketplaces import MARKETPLACES
 
         found = {}
         for folder, file in self.skill_files().items():
             found[folder] = FoundSkill(self._summary(file), posixpath.basename(file))
-        # An archive with no skill counts as one broken skill, so that reading it gives the reason.
-        return found or {".": FoundSkill()}
+        if found or any(self.browse(MARKETPLACES)):
+            return found
+        return {".": FoundSkill()}  # one broken skill, so that reading it gives the reason
 
     def skill_files(self) -> dict[str, str]:
         """Return each skill's SKILL.md, by the skill's path. A skill at the top is the only one."""
