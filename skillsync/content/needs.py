@@ -282,6 +282,8 @@ def _called_skills(prose: str) -> Iterator[_Mention]:
         while len(names) < 9 and (word := _NAME_BEFORE.search(prose, max(0, end - 80), end)):
             if names and not (word["and"] and word["marks"]):
                 break
+            if word[0].count("`") == 1:  # the noun is part of a command, as in `npx skills add`
+                break
             names.append((word["name"], bool(word["marks"])))
             end = word.start()
         for name, is_marked in names:

@@ -60,6 +60,8 @@ def test_a_list_of_calls(text):
         "Then cd ../build and git worktree add ../feature.",
         "Get projects/.../endpoints/1.",
         "Use this skill to brew.",
+        "If missing, run: `npx skills add acme/kit`, or use `gh skill install`.",
+        "Run **`my-cli skill list`**, then call `acme agents start`.",
         "Link like `[pie](../pie)`, or [away](https://example.com/a/b).",
         "Use ${CLAUDE_PLUGIN_ROOT:-.} or ${CLAUDE_SKILL_DIR}.",
         "In plugin.json, write `${CLAUDE_PLUGIN_ROOT}/a`.",
