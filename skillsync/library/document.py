@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import stat
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -16,9 +15,8 @@ from skillsync.content.frontmatter import (
     read_skill_file,
     split_list,
 )
-from skillsync.content.paths import SKILL_FILE, is_clutter, is_skill_file
-from skillsync.content.secrets import HEAD_SIZE, is_secret
-from skillsync.content.tree import File, Tree, UncheckedTree
+from skillsync.content.paths import SKILL_FILE, is_skill_file
+from skillsync.content.tree import File, Tree
 from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
 from skillsync.escape import one_line
 from skillsync.formats.entry import LockEntry
@@ -94,16 +92,12 @@ def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
     return {path: _read(content) for path, content in sorted(skill._contents().items())}
 
 
-def read_tree(skill: SkillDocument) -> Tree:
-    """The files with their modes, checked as for an install. Secrets on disk stay behind."""
-    files = []
-    for path, content in skill._contents().items():
-        data = _read(content)
-        if isinstance(content, bytes):
-            files.append(File(path, data, path in skill._executable))
-        elif not (is_secret(path, data[:HEAD_SIZE]) or is_clutter(path)):
-            files.append(File(path, data, _is_executable(content)))
-    return Tree.check(UncheckedTree(files))
+def files_or_folder(skill: SkillDocument) -> list[File] | Path:
+    """The folder of a skill on disk. Of any other, the files with their modes."""
+    if isinstance(skill._files, Path) and is_skill_file(skill._files.name):
+        return skill._files.parent
+    files = read_all_files(skill)
+    return [File(path, data, path in skill._executable) for path, data in files.items()]
 
 
 def local_document(file: Path) -> SkillDocument:
@@ -134,13 +128,6 @@ def locked_document(name: str, entry: LockEntry, tree: Tree) -> SkillDocument:
 def _read(content: bytes | Path) -> bytes:
     try:
         return content if isinstance(content, bytes) else content.read_bytes()
-    except OSError as error:
-        raise _unreadable(error) from None
-
-
-def _is_executable(file: Path) -> bool:
-    try:
-        return bool(file.stat().st_mode & stat.S_IXUSR)
     except OSError as error:
         raise _unreadable(error) from None
 

@@ -24,12 +24,15 @@ from skillsync.content.folder import (
     write_folder,
 )
 from skillsync.content.paths import RECEIPT_FILE, fold, is_folder_name
-from skillsync.content.tree import Listing, Tree
-from skillsync.errors import UsageError, attempt, first_lines
+from skillsync.content.tree import Listing, Tree, UncheckedTree
+from skillsync.errors import SourceError, UsageError, attempt, first_lines, short_list
+from skillsync.formats.receipt import read_receipt
+from skillsync.git.clones import Clones
 from skillsync.library import LogReporter
-from skillsync.library.document import SkillDocument, read_tree
+from skillsync.library.document import SkillDocument, files_or_folder
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
+from skillsync.sources.path.files import read_public
 from skillsync.workspace.workspace import STAGING_PREFIX, exclusive
 
 # By the name of a skill's folder, each file that was written there, as `HASH PATH`.
@@ -38,7 +41,8 @@ _Record: TypeAlias = dict[str, set[str]]
 
 def write_skills(skills: Iterable[SkillDocument], folder: str | os.PathLike[str]) -> Path:
     settings, place = Settings.from_environment(), Path(os.path.expanduser(folder))
-    results = ((name, attempt(partial(read_tree, skill))) for name, skill in _by_folder(skills))
+    read = partial(_read_tree, Clones(settings, LogReporter()))
+    results = ((name, attempt(partial(read, skill))) for name, skill in _by_folder(skills))
     trees = dict(require_all(results))
     try:
         place = Path(os.path.realpath(place))
@@ -59,6 +63,32 @@ def _by_folder(skills: Iterable[SkillDocument]) -> list[tuple[str, SkillDocument
         taken.add(fold(name))
         named.append((name, skill))
     return named
+
+
+def _read_tree(clones: Clones, skill: SkillDocument) -> Tree:
+    """The files with their modes, checked as for an install."""
+    source = files_or_folder(skill)
+    if not isinstance(source, Path):
+        return Tree.check(UncheckedTree(source))
+    try:
+        found = _read_folder(source, clones)
+    except OSError as error:
+        raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
+    if found.private:
+        LogReporter().note(f"{skill.name}: not written, as private: {short_list(found.private)}")
+    return Tree.check(found.without_clutter())
+
+
+def _read_folder(folder: Path, clones: Clones) -> UncheckedTree:
+    """Read it as a folder source. What an install wrote is public, whatever git ignores."""
+    receipt = read_receipt(folder)
+    if receipt is None:
+        return read_public(folder, clones)
+    unedited = []
+    for path, digest in inspect(folder, receipt.keep).listing.files.items():
+        if receipt.listing.files.get(path) == digest:
+            unedited.append(path)
+    return read_public(folder, clones, receipt.keep, unedited)
 
 
 def _update_folder(folder: Path, trees: Mapping[str, Tree], record_file: Path) -> None:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skillsync import SkillIndex, UsageError, load_locked_skills, load_skill_index
+from tests.support.git import commit_all
 from tests.support.skills import (
     Link,
     Script,
@@ -140,3 +141,25 @@ def test_skills_on_disk_get_safe_names_and_leave_their_secrets(out, tmp_path):
         "Tea/SKILL.md",
         *under(tea, TEA),
     }
+
+
+@posix_only
+def test_what_git_ignores_stays_behind_unless_an_install_wrote_it(user, repo, out):
+    shipped = skill("pie", {"sample.log": b"Upstream's.\n"})
+    repo.commit(shipped)
+    user("add", "acme/skills")
+    user.write({".gitignore": "*.log\n.venv\n", "guide.md": "Shared."} | under("kit/tea", TEA))
+    commit_all(user.folder)
+    user("add", "./kit/tea", "--editable")
+    user.write(under("kit/tea", {"my.log": "Mine.", ".venv/python": Link("/usr/bin/python")}))
+    user.write({".skills/pie/my.log": "Mine.", "kit/tea/guide.md": Link("../../guide.md")})
+    load_skill_index(user.folder).write_to(out)
+    assert contents(out) == under("pie", shipped) | under("tea", TEA | {"guide.md": b"Shared."})
+
+
+def test_an_installed_copy_leaves_its_kept_files(user, out):
+    user.write(under("kit/tea", TEA))
+    user.write({"skills.toml": '[skills]\ntea = { path = "kit/tea", keep = ["data/"] }'})
+    user("install")
+    user.write({".skills/tea/data/ledger.csv": "Mine."})
+    assert contents(load_skill_index(user.folder).write_to(out)) == under("tea", TEA)

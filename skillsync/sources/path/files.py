@@ -18,6 +18,7 @@ from skillsync.content.paths import (
     SKILL_FILE,
     collapse_to_folders,
     ends_in_skill_file,
+    find_kept_collisions,
     is_dropped,
     is_skill_file,
     normalize_disk_name,
@@ -155,15 +156,18 @@ def find_in_archive(location: Path) -> ArchiveFolder | None:
     return None
 
 
-def read_public(folder: Path, clones: Clones) -> UncheckedTree:
-    """Read a folder without its private files.
+def read_public(
+    folder: Path, clones: Clones, keep: Collection[str] = (), public: Collection[str] = ()
+) -> UncheckedTree:
+    """Read a folder without its private files and kept paths. No `public` file counts as private.
 
     A symlink to a private file is private too. A symlink may leave the folder only for a file that
     git tracks.
     """
     folder = folder.resolve()
     paths, has_links = _list_paths(folder)
-    private = find_private(clones, folder, paths)
+    private = set(find_kept_collisions(keep, paths)) if keep else set()
+    private |= find_private(clones, folder, set(paths).difference(private, public))
     skipped = collapse_to_folders(private, set(paths) - private)
     is_shared = partial(clones.tracks, checkout_root(folder))
     found = read_folder(folder, map(normalize_disk_name, skipped), is_shared)
