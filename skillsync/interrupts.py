@@ -26,6 +26,10 @@ class Interrupts:
         """Ignore the next signal. The change is committed, so the run should finish and say so."""
         self._ignores_next = True
 
+    def stop_ignoring(self) -> None:
+        """The run has said what it did, and goes on to something that the user may want to stop."""
+        self._ignores_next = False
+
     @contextmanager
     def deferred(self) -> Iterator[None]:
         """Defer a signal until the end of the block, so that it cannot cut a cleanup short."""

@@ -13,6 +13,7 @@ from skillsync.commands.choice import Choice
 from skillsync.commands.remedies import Remedy
 from skillsync.errors import Failures, short_list
 from skillsync.escape import escape_for_log
+from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import NO_FLAGS
 from skillsync.workspace.workspace import Workspace
@@ -24,11 +25,13 @@ def offer_siblings(workspace: Workspace, settings: Settings, remedies: Sequence[
     if not (offered and console.can_ask) or console.quiet:
         return
     names = short_list(sorted({name for remedy in offered for name in remedy.brings}), 20)
+    interrupts.stop_ignoring()
     print(escape_for_log(f"Add {names}? [y/N] "), end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         return
 
     for remedy in offered:
+        interrupts.stop_ignoring()
         options = AddOptions(
             sources=remedy.sources,
             cwd=Path.cwd().resolve(),

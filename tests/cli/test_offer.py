@@ -7,12 +7,15 @@ from tests.support.terminal import Terminal
 
 pytestmark = posix_only
 
+CTRL_C = "\x03"
+
 
 @pytest.mark.parametrize(
     ("arguments", "answer", "folders"),
     [
         ("update", "y", ["jam", "pie", "tea"]),
         ("add tea", "", ["tea"]),
+        ("add tea", CTRL_C, ["tea"]),
         ("add tea --yes", None, ["tea"]),
         ("update --dry-run", None, []),
     ],
@@ -30,6 +33,6 @@ def test_only_a_typed_yes_adds_a_sibling(user, arguments, answer, folders):
         if answer is not None:
             terminal.read_until(lambda: "Add jam, pie? [y/N]" in terminal.screen)
             terminal.type(answer)
-        assert terminal.finish() == 0
+        assert terminal.finish() == (130 if answer == CTRL_C else 0)
     assert terminal.screen.count("[y/N]") == (answer is not None)
     assert user.folders == folders
