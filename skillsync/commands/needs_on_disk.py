@@ -1,12 +1,14 @@
 """What the skills on disk lack, for `validate`. It asks no source on the network."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from skillsync.commands.needs import Lacking, Unmet, describe_plugins, judge
-from skillsync.commands.remedies import find_remedies
+from skillsync.commands.remedies import Sibling, find_remedies
 from skillsync.errors import SkillsyncError
+from skillsync.formats.entry import LockEntry
 from skillsync.install.lacks import Lack, SkillFolder, folders_in
 from skillsync.library.discovery import ValidatedSkill
 from skillsync.reporter import Reporter
@@ -45,13 +47,25 @@ def find_lacking_on_disk(
     for item, lack in judged:
         by_file.setdefault(item.skill, set()).add(lack)
         if lack.kind == "skill" and item.target in project.targets:
-            siblings.append(item.sibling(lack, finder))
+            sibling = item.sibling(lack, finder)
+            if item.entry and item.found(finder) is None and lack.name not in project.lock:
+                sibling = _guess(sibling, item.entry)
+            siblings.append(sibling)
     plugins = {}
     for name in locked:
         if not project.lock[name].is_editable:
             plugins[name] = finder.of(project.lock[name].pin)
     remedies = find_remedies(project, project.lock, siblings)
     return Lacking(by_file, remedies, describe_plugins(plugins))
+
+
+def _guess(sibling: Sibling, needed_by: LockEntry) -> Sibling:
+    """With nothing cached, as in a fresh clone, `add --skill` can still find a skill by name."""
+    source = needed_by.source
+    if not (source.has_history and source.container and re.fullmatch(r"\w[\w-]*", sibling.name)):
+        return sibling
+    pin = needed_by.pin._replace(source=source.container.below(sibling.name))
+    return sibling._replace(pin=pin, collection=needed_by.collection, is_guess=True)
 
 
 def _find_unmet(

@@ -29,6 +29,7 @@ class Sibling(NamedTuple):
     collection: str = ""  # of the skill that needs it
     own_name: str = ""  # in its front matter, if that was read
     is_editable: bool = False
+    is_guess: bool = False  # its source was not asked, and `pin` has its name in place of its path
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Remedy:
     from_lock: bool = False
     editable: bool = False
     targets: tuple[str, ...] = ()
+    is_guess: bool = False  # the source may have no such skill
 
     @property
     def command(self) -> str:
@@ -71,6 +73,8 @@ class Remedy:
     @property
     def hint(self) -> str:
         why = f" (a link does not find it as {self.installed_as})" if self.installed_as else ""
+        if self.is_guess:
+            why = ", if that source has it"
         return f"to get {short_list(self.brings, 3)}{why}, run `{self.command}`"
 
 
@@ -95,7 +99,10 @@ def find_remedies(project: Project, lock: Lock, siblings: Iterable[Sibling]) -> 
             remedy = remedy and replace(remedy, name=sibling.name, installed_as=key)
         else:
             remedy = _for_member(project, sibling, targets) or _for_new(project, sibling, targets)
-        if remedy:
+        if remedy and sibling.is_guess:  # by itself, so that a wrong guess fails no other
+            remedy = replace(remedy, brings=(sibling.name,), is_guess=True)
+            merged[remedy] = remedy
+        elif remedy:
             _merge(merged, replace(remedy, brings=(sibling.name,)))
     return list(merged.values())
 

@@ -14,7 +14,7 @@ alone cannot tell `/grilling` from `/tmp`, so each need says how far it can be b
 import posixpath
 import re
 from bisect import bisect
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from enum import IntEnum
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -98,10 +98,12 @@ _BUILT_IN = frozenset(_NOT_SKILLS.split())
 _NOT_NAMES = ("a", "an", "the", "this", "that", "skill", "name", "skill-name", "args")
 
 _LINK = re.compile(r"\](?:\(\s{0,9}|:[ \t]{1,9})(?:<([^<>\n]{1,500})>|([^\s()<>]{1,500}))")
+_NAMED_LINK = re.compile(rf"\[`?({_NAME})`?\]\((?:\./)?([^\s()#]{{1,500}})")
 # A path to a file, or into a folder. A lone folder, as in `cd ../build`, is the user's.
 _PARENT_PATH = re.compile(
     r"\.\./(?<!\.\.\./)(?:\.\./){0,9}\.?[\w@-]{1,99}[./][\w@-][\w./@-]{0,300}"
 )
+_WINDOWS_PATH = re.compile(r"\.\.\\(?<!\.\.\.\\)[\w.\\@-]{1,300}")
 # Some authors write a path from the top of their repository, whose skills are in `skills/`.
 _PATH_FROM_TOP = re.compile(r"[`(]((?:references|scripts|assets|templates|shared)/[\w./-]{1,200})")
 _VARIABLE = re.compile(
@@ -109,6 +111,7 @@ _VARIABLE = re.compile(
     r"|(?P<bare>CLAUDE_PLUGIN_(?:ROOT|DATA))\b)"
 )
 _ABOUT_PLUGINS = re.compile(r"(?i)\b(?:plugin|hooks|manifest)\.json\b|\bplugin (?:command|skill)s")
+_MAY_NEED = re.compile(rb"\.\.[/\\]|PLUGIN_")
 _FOR_PEOPLE = re.compile(r"(?i)(?:\A|/)(?:readme|changelog|contributing|licen[cs]e)[^/]*\Z")
 
 
@@ -119,12 +122,12 @@ def find_needs(files: Mapping[str, bytes]) -> Needs:
     teaches_plugins = bool(_ABOUT_PLUGINS.search(_decode(files.get(SKILL_FILE, b""))))
     for path, data in files.items():
         is_page = path.lower().endswith(".md")
-        if not (is_page or b"../" in data or b"PLUGIN_" in data) or _FOR_PEOPLE.search(path):
+        if not (is_page or _MAY_NEED.search(data)) or _FOR_PEOPLE.search(path):
             continue
         text = _decode(data)
         mentions = list(_in_any_file(path, text, teaches_plugins))
         if is_page:
-            mentions += _in_page(path, text)
+            mentions += _in_page(path, text, files)
         if path == SKILL_FILE:
             for name in _PATH_FROM_TOP.findall(text):
                 if "." in name and name not in files:
@@ -154,7 +157,8 @@ def looks_like_a_skill(need: Need) -> bool:
 def _decode(data: bytes) -> str:
     if len(data) > _MAX_SCANNED or b"\0" in data:
         return ""
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return _WINDOWS_PATH.sub(lambda path: re.sub(r"\\+", "/", path[0]), text)
 
 
 def _first(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -179,7 +183,7 @@ def _in_any_file(path: str, text: str, teaches_plugins: bool) -> Iterator[tuple[
             yield Need("variable", name), Confidence.CERTAIN
 
 
-def _in_page(path: str, text: str) -> Iterator[tuple[Need, Confidence]]:
+def _in_page(path: str, text: str, files: Container[str]) -> Iterator[tuple[Need, Confidence]]:
     folder, is_main = posixpath.dirname(path), path == SKILL_FILE
     if is_main:  # a description says when to use other skills, and needs none
         text = text.partition("\n---")[2]
@@ -197,8 +201,10 @@ def _in_page(path: str, text: str) -> Iterator[tuple[Need, Confidence]]:
             if not re.search(r"[:{$*]", target):
                 yield _path(folder, target), Confidence.CERTAIN if is_main else Confidence.LIKELY
 
+    # "Use the `design` skill, in [design](references/guide.md)" means a page of its own.
+    pages = {name for name, target in _NAMED_LINK.findall(prose) if target in files}
     for name, confidence in _calls(prose):
-        if is_main:
+        if is_main and name not in pages:
             yield Need("call", name), confidence
         elif confidence > Confidence.POSSIBLE:
             yield Need("call", name), Confidence.POSSIBLE

@@ -208,3 +208,16 @@ def test_validate_reads_hand_written_and_linked_skills(user):
     )
     found = [issue["message"] for issue in user("validate", "--strict", "--json").json["warnings"]]
     assert [message.rpartition(": ")[2] for message in found] == ["../shared/b.md", "pie"]
+
+
+@pytest.mark.parametrize("follows", [[], ["--follow"]])
+def test_with_nothing_cached_validate_asks_for_a_sibling_by_name(user, repo, empty_cache, follows):
+    repo.commit({**skills_at("a/tea", body=CALLS_PIE + "Run /deploy."), **skills_at("b/c/pie")})
+    user("add", "acme/skills", "--skill", "tea", *follows)
+    empty_cache()
+    result = user("validate")
+    assert "to get pie, if that source has it" in result.err
+    wrong, right = map(shlex.split, commands(result))
+    assert (wrong[-1], right) == ("deploy", ["add", "acme/skills", *follows, "--skill", "pie"])
+    user(*right)
+    assert user.folders == ["pie", "tea"]

@@ -87,6 +87,10 @@ def test_only_its_source_can_make_these_a_need(text):
         ("SKILL.md", "Read `references/a.md`.", ("../../references/a.md", POSSIBLE)),
         ("SKILL.md", "```\nsh ../../bin/a\n```", ("../../bin/a", POSSIBLE)),
         ("references/b.md", "[a](../../pie/SKILL.md)", ("../pie/SKILL.md", LIKELY)),
+        ("SKILL.md", r"Read `..\..\references\a.md`.", ("../../references/a.md", LIKELY)),
+        ("SKILL.md", r"[a](..\pie\SKILL.md)", ("../pie/SKILL.md", CERTAIN)),
+        ("b.ps1", r'. "$PSScriptRoot\..\lib\a.ps1"', ("../lib/a.ps1", POSSIBLE)),
+        ("b.py", r'print("Wait...\ndone.txt")', None),
         ("references/b.md", "Run the `pie` skill.", ("pie", POSSIBLE)),
         ("scripts/b.sh", '. "$(dirname "$0")/../../lib.sh"', ("../lib.sh", POSSIBLE)),
         ("SKILL.md", "```\n${CLAUDE_PLUGIN_ROOT}/a\n```", ("CLAUDE_PLUGIN_ROOT", CERTAIN)),
@@ -106,6 +110,11 @@ def test_paths_and_variables(path, text, found):
 def test_neither_a_description_nor_a_carried_skill_is_a_need():
     files = {"steps/jam/SKILL.md": b""}
     assert needs("Use the `jam` skill.", files, description="Else use the `pie` skill.") == {}
+
+
+def test_a_page_of_its_own_that_it_calls_a_skill_is_doubtful():
+    body = "Run the `pie` skill, in [pie](steps/a.md). Run the `jam` skill, in [jam](gone.md)."
+    assert needs(body, {"steps/a.md": b""}) == {"pie": POSSIBLE, "jam": CERTAIN}
 
 
 def test_the_surest_needs_are_kept():
