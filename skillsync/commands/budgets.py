@@ -5,17 +5,19 @@ and user-wide ones too.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from skillsync.content.frontmatter import FrontMatter, parse_front_matter, read_skill_file
 from skillsync.content.paths import SKILL_FILE
-from skillsync.errors import ContentError
-from skillsync.install.plan import Step
+from skillsync.content.tree import Tree
+from skillsync.errors import ContentError, attempt
+from skillsync.install.plan import Action, Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.store.local import LocalStore
 from skillsync.workspace.agents import COMMON_AGENTS, find_moves
 from skillsync.workspace.budgets import BUDGETS, Budget, FoundSkill, Use, measure
 from skillsync.workspace.project import Project
@@ -63,54 +65,76 @@ def find_uses(workspace: Workspace, settings: Settings) -> list[Use]:
     return uses
 
 
-@contextmanager
-def watching_budgets(
-    project: Project, steps: Sequence[Step], settings: Settings, reporter: Reporter
-) -> Iterator[None]:
-    """Warn of each budget that the steps, carried out inside, take an agent past.
+class BudgetWatch:
+    """Warns of each budget that some steps take an agent past. Make it before they are carried out.
 
     Putting back what was installed here before is no change. Nor is a clone's first install.
     """
-    reader, known = _Reader(), _record_places(project, steps, settings)
-    before, changed_folders = {}, set()
-    for step in steps:
-        if step.found or step.path not in known:
-            before[step.path] = reader.front_matter(step.path)
-            if step.entry:
-                changed_folders.add(step.target.path)
-    yield
 
-    for budget in BUDGETS if changed_folders else ():
-        own, every = _folders_of(budget, project.workspace, settings)
-        if budget.limit is None or changed_folders.isdisjoint(own):
-            continue
-        use = measure(budget, reader.skills(every, {}), settings.variables)
-        if not use.is_over:
-            continue
-        if not measure(budget, reader.skills(every, before), settings.variables).is_over:
-            reporter.warn(_describe_crossing(use))
+    def __init__(
+        self, project: Project, steps: Sequence[Step], settings: Settings, reporter: Reporter
+    ) -> None:
+        self._project, self._steps = project, steps
+        self._settings, self._reporter = settings, reporter
+        self._reader = _Reader()
+
+        # The lock alone does not show that the manifest has gained a target, or a pull a skill.
+        self._file = state_file(project.workspace, settings, _PLACES_FILE)
+        self._recorded: set[Path] = set()
+        with suppress(OSError):  # at worst, a warning is lost
+            self._recorded = set(map(Path, read_lines(self._file)))
+        locked = project.installed_folders
+        self._known = locked & self._recorded if self._recorded else locked
+
+        self._before: dict[Path, FrontMatter | None] = {}
+        self._changed_folders = set()
+        for step in steps:
+            if step.found or step.path not in self._known:
+                self._before[step.path] = self._reader.front_matter(step.path)
+                if step.entry:
+                    self._changed_folders.add(step.target.path)
+
+    def preview(self, store: LocalStore) -> None:
+        """For a dry run. A skill that this machine has no copy of counts as it is now."""
+        after: dict[Path, FrontMatter | None] = {}
+        for step in self._steps:
+            if step.entry is None:
+                after[step.path] = None
+            elif step.entry.is_editable:
+                folder = self._project.root / str(step.entry.source.local_path)
+                after[step.path] = self._reader.front_matter(folder)
+            elif step.action is not Action.KEEP:
+                tree = attempt(partial(store.find, self._project.targets, step.name, step.entry))
+                if isinstance(tree, Tree):
+                    after[step.path] = tree.front
+        self._warn(after, "would be")
+
+    def finish(self) -> None:
+        """After the steps. Also record where this machine now has skills."""
+        places = self._known - {step.path for step in self._steps}
+        places |= {step.path for step in self._steps if step.entry}
+        if places != self._recorded:
+            with suppress(OSError):
+                write_lines(self._file, sorted(map(str, places)))
+        self._warn({}, "are now")
+
+    def _warn(self, after: Mapping[Path, FrontMatter | None], verb: str) -> None:
+        variables = self._settings.variables
+        for budget in BUDGETS if self._changed_folders else ():
+            own, every = _folders_of(budget, self._project.workspace, self._settings)
+            if budget.limit is None or self._changed_folders.isdisjoint(own):
+                continue
+            use = measure(budget, self._reader.skills(every, after), variables)
+            if not use.is_over:
+                continue
+            if not measure(budget, self._reader.skills(every, self._before), variables).is_over:
+                self._reporter.warn(_describe_crossing(use, verb))
 
 
-def _record_places(project: Project, steps: Sequence[Step], settings: Settings) -> set[Path]:
-    """Record where this machine has skills, and return the old lock's places that are not new.
-
-    The lock alone does not show that the manifest has gained a target, or a pull a skill.
-    """
-    file, locked = state_file(project.workspace, settings, _PLACES_FILE), project.installed_folders
-    known = locked
-    with suppress(OSError):  # at worst, a warning is lost
-        recorded = set(map(Path, read_lines(file)))
-        known = locked & recorded if recorded else locked
-        places = known - {step.path for step in steps} | {step.path for step in steps if step.entry}
-        if places != recorded:
-            write_lines(file, sorted(map(str, places)))
-    return known
-
-
-def _describe_crossing(use: Use) -> str:
+def _describe_crossing(use: Use, verb: str) -> str:
     largest = [f"{folder.name} ({use.costs[folder]:,})" for folder in use.largest[:_MOST_NAMED]]
     return (
-        f"the skills are now past {use.budget.agent}'s budget, at {use.amount}, so it will "
+        f"the skills {verb} past {use.budget.agent}'s budget, at {use.amount}, so it will "
         f"{use.budget.effect}; the largest are {', '.join(largest)}"
     )
 

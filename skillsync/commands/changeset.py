@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from skillsync.commands.budgets import watching_budgets
+from skillsync.commands.budgets import BudgetWatch
 from skillsync.commands.needs import Lacking, find_lacking, warn_of_lacking
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
@@ -183,7 +183,9 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
 
     mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
     warn_of_lacking(changeset.lacking, reporter)
+    budgets = BudgetWatch(project, steps, session.settings, reporter)
     if dry_run:
+        budgets.preview(session.store)
         warn_of_lost_edits(steps, reporter)
         return Outcome(project.lock_file, lock, steps)
 
@@ -195,14 +197,12 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
     find_patch = session.store.patches.find
     record_moves(project, lock.skills, find_patch, session.settings, goes_back=changeset.goes_back)
     rewrites = [*declarations, *new_lock]
-    with (
-        watching_budgets(project, steps, session.settings, reporter),
-        journal(project.workspace, session.settings, _to_journal(project, rewrites)),
-    ):
+    with journal(project.workspace, session.settings, _to_journal(project, rewrites)):
         if changeset.saves_edits:
             installer.apply(steps, changeset.targets, before=declarations, after=new_lock)
         else:
             installer.apply(steps, changeset.targets, after=rewrites)
+    budgets.finish()
     record_links(project, lock.skills, session.settings)
     trust_typed_paths(project, session.settings, reporter)
     recover_kept_files(changeset.targets, session.settings, reporter)

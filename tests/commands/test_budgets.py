@@ -66,6 +66,9 @@ def test_the_agents_own_variable_sets_its_limit(value, limit):
 def test_only_the_crossing_is_warned_of(user, small_budget, tmp_path):
     user.write(under("kit", large("a", "c", "d") | large("b", length=1010)))
     assert PAST not in user("add", "./kit", "--skill", "a", "b", "--agent", "codex").err
+    for options in [], ["--editable"]:
+        said = user("add", "./kit/c", "--dry-run", *options).err
+        assert f"would be {PAST}, at 3,295 of" in said
     said = user("add", "./kit/c").err
     assert f"{PAST}, at 3,295 of 2,500 characters" in said
     assert "the largest are b (1,105), a (1,095), c (1,095)" in said
@@ -84,6 +87,7 @@ def test_a_longer_description_or_a_new_target_can_cross(user, small_budget):
     user.write(under("kit", large("a", "b") | large("c", length=20)))
     user("add", "./kit", "--all", "--agent", "codex")
     user.write(under("kit", large("c")))
+    assert PAST in user("update", "--dry-run").err
     assert PAST in user("update").err
 
     shutil.rmtree(user / ".agents")
