@@ -16,6 +16,7 @@ from skillsync.content.paths import (
     SKILL_FILE,
     fold,
     installed_path,
+    is_clutter,
     is_skill_file,
     setup_prefix,
 )
@@ -92,6 +93,8 @@ def find_unlocked_files(
                 yield UnlockedFile(item)
         elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project, worktree):
             continue
+        elif _is_litter(item) and not worktree.is_tracked(item.real_path):
+            continue  # no change can bring it
         elif item.folder in editable and _is_ignored_resource(item, worktree):
             continue  # as in any hand-written skill
         elif _looks_private(item) and not worktree.is_tracked(item.real_path):
@@ -232,6 +235,12 @@ def _is_ignored_resource(item: DiscoveredPath, worktree: Worktree) -> bool:
             if place in worktree.changed or worktree.is_tracked(place):
                 return False
     return True
+
+
+def _is_litter(item: DiscoveredPath) -> bool:
+    """Return whether a desktop leaves such a file. It goes by the name that an agent sees."""
+    name = item.parts[-1] if item.parts else ""
+    return item.kind == "file" and (name == ".DS_Store" or is_clutter(name))
 
 
 def _looks_private(item: DiscoveredPath) -> bool:
