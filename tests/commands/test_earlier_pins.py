@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.git import commit_all
 from tests.support.skills import skills_at, under
+from tests.support.user import User
 
 
 @pytest.fixture
@@ -89,3 +90,17 @@ def test_content_that_is_refused_still_fails_it(user, empty_cache):
     user.edit("kit/tea/SKILL.md", "water", "milk")
     empty_cache()
     assert "No earlier pins." in user("info", "tea", code=3).out
+
+
+@pytest.mark.parametrize("header", ['[skills."tea"{}]', "  [ skills.tea{} ]"])
+def test_a_lock_that_a_formatter_rewrote_still_has_its_pin(user, repo, tmp_path, header):
+    first = repo.commit(skills_at("tea"))
+    user("add", "acme/skills/tea")
+    for table in "", ".files":
+        user.edit("skills.lock", f"[skills.tea{table}]", header.format(table))
+    commit_all(user.folder)
+    repo.commit(skills_at("tea", body="New.\n"))
+    user("update")
+    moved = User(user.folder.rename(tmp_path / "moved"))  # so that only git knows the old pin
+    moved("rollback", "tea")
+    assert moved.lock["tea"]["revision"] == first
