@@ -20,6 +20,7 @@ from skillsync.content.folder import checkout_root
 from skillsync.content.paths import IGNORE_FILE, SKILL_FILE
 from skillsync.content.secrets import is_secret_file
 from skillsync.errors import SourceError
+from skillsync.escape import command_line
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -62,6 +63,12 @@ class Clones:
             return False
         path, tracked = location.relative_to(top).as_posix(), self.tracked_modes(top)
         return path in tracked or any(file.startswith(f"{path}/") for file in tracked)
+
+    def tracks_as_a_link(self, top: Path, path: str) -> bool:
+        from skillsync.git.objects import LINK
+
+        line = self._git(top).run("ls-files", "--stage", "--", f":(literal){path}")
+        return os.fsdecode(line).startswith(LINK)
 
     def find_ignored(
         self, folder: Path, present: Collection[str], missing: Collection[str] = ()
@@ -205,6 +212,13 @@ class ScratchRepo:
                 "GIT_CEILING_DIRECTORIES": str(folder.parent),
             }
             yield Git(folder, self._settings._replace(variables=variables), self._reporter)
+
+
+def how_to_restore_link(top: Path, path: str) -> str:
+    """The hint for a link that git checked out as a text file."""
+    git = command_line("git -C", top.as_posix())
+    restore = command_line(f"{git} -c core.symlinks=true checkout --", f"./{path}")
+    return f"run `{restore}`, which on Windows needs Developer Mode"
 
 
 def literal_pattern(path: str) -> str:

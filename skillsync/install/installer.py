@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from skillsync.content.folder import NOT_A_FILE
+from skillsync.content.folder import NOT_A_FILE, is_link
 from skillsync.content.paths import (
     IGNORE_FILE,
     RECEIPT_FILE,
@@ -254,6 +254,8 @@ def _foreign_error(copies: Sequence[Step]) -> CheckError:
             "`skillsync import` adopts what `npx skills` installed"
         )
     message = f"{labels[0]} is in the way, and skillsync did not write it{also_in(labels)}"
+    if is_link(copies[0].path):
+        message += f"; it is a link to {os.path.realpath(copies[0].path)}"
     return CheckError(message, hint=hint)
 
 

@@ -8,6 +8,7 @@ from skillsync.content.folder import checkout_root, is_link
 from skillsync.errors import UsageError
 from skillsync.escape import command_line
 from skillsync.formats.manifest import MANIFEST_FILE
+from skillsync.git.clones import how_to_restore_link
 from skillsync.limits import KIB
 
 
@@ -38,10 +39,8 @@ def not_a_folder(file: Path, label: str, what: str) -> UsageError:
         return UsageError(f"{what} is not a folder: `{label}` is {kind}")
     hint = f"run `{command_line('rm', file.as_posix())}` to have a plain folder there"
     if checkout:
-        git = command_line("git -C", checkout.as_posix())
-        path = file.relative_to(checkout).as_posix()
-        restore = command_line(f"{git} -c core.symlinks=true checkout --", f"./{path}")
-        hint = f"run `{restore}`, which on Windows needs Developer Mode; or {hint}"
+        restore = how_to_restore_link(checkout, file.relative_to(checkout).as_posix())
+        hint = f"{restore}; or {hint}"
     return UsageError(
         f"{what} is not a folder: `{label}` reads as a link to {destination} "
         "that git checked out as a text file, as it does with core.symlinks=false",

@@ -54,3 +54,25 @@ def test_a_link_that_git_checked_out_as_text(user, tmp_path, link, to, way):
 def test_any_other_file_in_the_way_is_named(user):
     user.write({"skills.toml": 'targets = ["notes/skills"]', "notes": "see ../docs\n"})
     assert user.fails(2, "install").endswith("`notes` is a file\n")
+
+
+@pytest.mark.parametrize(
+    ("link", "to"), [("a.md", "../shared/a.md"), ("docs", "../shared"), ("b.md", "SKILL.md")]
+)
+def test_such_a_link_in_a_folder_source_is_not_locked_as_text(user, tmp_path, link, to):
+    plain = {"main.txt": b"SKILL.md"}
+    user.write({**under("kit", skill(files=plain)), "shared/a.md": "A", f"kit/{link}": Link(to)})
+    commit_all(user.folder)
+    user("add", "./kit")
+    commit_all(user.folder)
+    git(tmp_path, "clone", "--quiet", "-c", "core.symlinks=false", str(user.folder), "a clone")
+    clone = User(tmp_path / "a clone")
+    error = clone.fails(3, "install")
+    assert f"`{link}` is a link to {to} that git checked out as a text file" in error
+    paste(error, "git")
+    clone("install", "--locked")
+
+
+def test_a_link_in_the_place_of_a_skill_is_named(user):
+    user.write({**under("kit", skill()), "mine/a.md": "", ".skills/tea": Link("../mine")})
+    assert f"it is a link to {user / 'mine'}" in user.fails(1, "add", "./kit")

@@ -23,10 +23,10 @@ from skillsync.content.paths import (
     is_skill_file,
     normalize_disk_name,
 )
-from skillsync.content.tree import UncheckedTree
+from skillsync.content.tree import File, UncheckedTree
 from skillsync.errors import ContentError, NotFoundError, SourceError
-from skillsync.git.clones import Clones, find_private
-from skillsync.limits import MAX_DEPTH, MAX_FILES, check_totals
+from skillsync.git.clones import Clones, find_private, how_to_restore_link
+from skillsync.limits import KIB, MAX_DEPTH, MAX_FILES, check_totals
 from skillsync.sources.source import MAX_BROWSED_SIZE, PathContents, path_from
 
 if TYPE_CHECKING:
@@ -208,13 +208,35 @@ def read_local(root: Path, path: str, clones: Clones) -> UncheckedTree:
     if isinstance(location, ArchiveFolder):
         return location.archive.read(location.folder).without_clutter()
     try:
-        return read_public(location, clones).without_clutter()
+        found = read_public(location, clones).without_clutter()
+        return found._replace(new_pin_error=_link_as_text_error(location, found.files, clones))
     except LinkError as error:
         if error.code == "link-outside-source":
             error.hint = "a link may lead within the folder, or to a file that its clone tracks"
         raise
     except OSError as error:
         raise _unreadable(error) from None
+
+
+def _link_as_text_error(folder: Path, files: Iterable[File], clones: Clones) -> ContentError | None:
+    """With `core.symlinks=false`, git writes a link as a file that holds the link's path."""
+    for path, data, _ in files:
+        text = data.decode(errors="replace") if len(data) <= KIB else ""
+        if not (text and text.isprintable() and os.path.lexists((folder / path).parent / text)):
+            continue
+        file = (folder / path).resolve()
+        if top := checkout_root(file.parent):
+            in_clone = file.relative_to(top).as_posix()
+            try:
+                if clones.tracks_as_a_link(top, in_clone):
+                    return ContentError(
+                        f"`{path}` is a link to {text} that git checked out as a text file, "
+                        "as it does with core.symlinks=false",
+                        hint=how_to_restore_link(top, in_clone),
+                    )
+            except SourceError as error:
+                clones.handle_git_failure(error)
+    return None
 
 
 def read_parent_licences(root: Path, path: str, clones: Clones) -> dict[str, bytes]:
