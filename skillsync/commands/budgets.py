@@ -109,13 +109,15 @@ class BudgetWatch:
                     after[step.path] = tree.front
         self._warn(after, "would be")
 
-    def finish(self) -> None:
-        """After the steps. Also record where this machine now has skills."""
+    def record_places(self) -> None:
+        """Record where this machine will have skills, before the steps: they end the change."""
         places = self._known - {step.path for step in self._steps}
         places |= {step.path for step in self._steps if step.entry}
         if places != self._recorded:
             with suppress(OSError):
                 write_lines(self._file, sorted(map(str, places)))
+
+    def finish(self) -> None:
         self._warn({}, "are now")
 
     def _warn(self, after: Mapping[Path, FrontMatter | None], verb: str) -> None:

@@ -194,6 +194,7 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
         discard(leftover)
     installer = Installer(session.store, project.targets, reporter)
     record_installed(project, steps, session.settings)
+    budgets.record_places()
     find_patch = session.store.patches.find
     record_moves(project, lock.skills, find_patch, session.settings, goes_back=changeset.goes_back)
     rewrites = [*declarations, *new_lock]
