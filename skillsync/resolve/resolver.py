@@ -12,7 +12,7 @@ from skillsync.resolve.check import (
 from skillsync.resolve.editable import unpin_editable
 from skillsync.resolve.exact_pins import prove_exact_pins
 from skillsync.resolve.expand import expand
-from skillsync.resolve.members import name_members
+from skillsync.resolve.member_names import name_members
 from skillsync.resolve.model import (
     Resolution,
     Scope,
