@@ -2,20 +2,15 @@
 
 Content comes from the cache, the targets, the project's git history or the source. What none of
 them has is reported as unread, and the findings that need only the locks are still made.
-
-For a patched skill, it also tells which changes came from upstream and which from the project.
 """
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from typing import TypeAlias
 
 from skillsync.content.paths import fold
-from skillsync.content.tree import File, Tree
-from skillsync.errors import ContentError, SkillsyncError, attempt, short_list
+from skillsync.errors import ContentError, SkillsyncError, short_list
 from skillsync.formats.entry import Lock, LockEntry
-from skillsync.git.clones import ScratchRepo
-from skillsync.patches.apply import merge_file
 from skillsync.review.base import Base
 from skillsync.review.files import ABSENT, Blob, Side, file_changes
 from skillsync.review.findings import find_renames, skill_findings
@@ -24,18 +19,16 @@ from skillsync.review.model import (
     MOVED_TAG,
     NEW_SKILL,
     OLD_CONTENT,
-    PATCH,
     PRIVATE,
     REMOVED,
     TOO_LARGE,
     FileChange,
     Finding,
-    Origin,
     SkillChange,
     ranked,
 )
+from skillsync.review.origins import add_origins, involves_patch
 from skillsync.review.unlocked_files import find_private_source_files
-from skillsync.sources.client import Results
 from skillsync.store.store import Store, find_false_requests
 from skillsync.workspace.targets import Target
 
@@ -44,13 +37,6 @@ _Content: TypeAlias = Mapping[str, Blob] | SkillsyncError
 
 # Findings of these kinds are about the pin, so they stay when a skill's text is withheld.
 _PIN_KINDS = (FALSE_PIN, MOVED_TAG, "changed-targets")
-
-_NOTES: Mapping[Origin, str] = {
-    "upstream": "from upstream",
-    "project": "from the project",
-    "both": "from upstream and the project",
-    "unknown": "from upstream or the project",
-}
 
 
 class _ContentLoader:
@@ -151,7 +137,7 @@ def compare(
             private = _find_private_in_sources(old_side, new_side, store)
             change = compare_sides(name, old_side, new_side, locked_names, private, diffs=diffs)
             change = _add_load_errors(change, old_content, new_content)
-            return add_origins(change, store, targets) if _involves_patch(change) else change
+            return add_origins(change, store, targets) if involves_patch(change) else change
 
         change = compare_with(old.get(name), old_content)
         if name in newly_reaching:
@@ -241,22 +227,6 @@ def without_text(change: SkillChange, reason: str) -> SkillChange:
         findings.append(finding._replace(about=(change.name_to_approve,), approved_by=who))
     unique = tuple(dict.fromkeys(findings))
     return replace(from_locks, findings=unique, unread=(reason,), approval=approval)
-
-
-def add_origins(change: SkillChange, store: Store, targets: Collection[Target]) -> SkillChange:
-    """Give each changed file its origin, and add a finding on the patch.
-
-    The skill must be in the new lock, and have a patch in at least one of the two locks.
-    """
-    assert change.new
-    origins = _find_origins(change, change.new, store, targets)
-    files = []
-    for file, origin in zip(change.files, origins, strict=True):
-        note = f"{file.note}, {_NOTES[origin]}" if file.note else _NOTES[origin]
-        files.append(file._replace(origin=origin, note=note))
-    with_origins = replace(change, files=tuple(files))
-    findings = ranked([*change.findings, *_patch_findings(with_origins, change.new)])
-    return replace(with_origins, findings=tuple(findings))
 
 
 def _select(lock: Lock, names: Collection[str]) -> Lock:
@@ -351,13 +321,6 @@ def _add_load_errors(change: SkillChange, old: _Content, new: _Content) -> Skill
     return replace(change, findings=tuple(findings), unread=tuple(unread))
 
 
-def _involves_patch(change: SkillChange) -> bool:
-    """Return whether the skill is still locked, and is or was patched."""
-    if change.new is None:
-        return False
-    return bool(change.new.patch or (change.old and change.old.patch))
-
-
 def _show_whole(change: SkillChange, as_new: SkillChange, folders: Sequence[str]) -> SkillChange:
     """Combine a skill's review as a new skill with what else changed since its old pin."""
     findings = []
@@ -373,81 +336,3 @@ def _show_whole(change: SkillChange, as_new: SkillChange, folders: Sequence[str]
     removed = [file for file in change.files if file.status == "removed"]
     files = (*as_new.files, *removed)
     return replace(change, files=files, findings=tuple(ranked(findings)), unread=as_new.unread)
-
-
-def _find_origins(
-    change: SkillChange, new: LockEntry, store: Store, targets: Collection[Target]
-) -> list[Origin]:
-    """Return the origin of each of `change.files`, in order."""
-    old = change.old
-    if old and old.patch == new.patch:
-        return ["upstream"] * len(change.files)
-    if old and (old.revision, old.upstream) == (new.revision, new.upstream):
-        return ["project"] * len(change.files)
-
-    old_upstream = _read_files(store.upstreams, change.name, old, targets)
-    old_patched = _read_files(store.obtain, change.name, old, targets)
-    new_upstream = _read_files(store.upstreams, change.name, new, targets)
-    new_patched = _read_files(store.obtain, change.name, new, targets)
-    if old_upstream is None or old_patched is None or new_upstream is None or new_patched is None:
-        return ["unknown"] * len(change.files)
-    return [
-        _file_origin(
-            store.scratch,
-            old_upstream.get(file.path),
-            old_patched.get(file.path),
-            new_upstream.get(file.path),
-            new_patched.get(file.path),
-        )
-        for file in change.files
-    ]
-
-
-def _read_files(
-    load: Callable[[Lock, Collection[Target]], Results[Tree]],
-    name: str,
-    entry: LockEntry | None,
-    targets: Collection[Target],
-) -> Mapping[str, File] | None:
-    """Return an entry's files by path, or None if they cannot be loaded."""
-    if entry is None:
-        return {}
-    [(_, tree)] = load({name: entry}, targets)
-    return tree.by_path() if isinstance(tree, Tree) else None
-
-
-def _file_origin(
-    git: ScratchRepo,
-    old_upstream: File | None,
-    old_patched: File | None,
-    new_upstream: File | None,
-    new_patched: File | None,
-) -> Origin:
-    """A change is upstream's alone only if merging the old patch gives exactly the new file."""
-    if old_upstream == new_upstream:
-        return "project"
-    merged = attempt(lambda: merge_file(git, old_upstream, old_patched, new_upstream))
-    if isinstance(merged, SkillsyncError):
-        return "unknown"
-    return "upstream" if merged == (new_patched, "") else "both"
-
-
-def _patch_findings(change: SkillChange, new: LockEntry) -> Iterator[Finding]:
-    name, had_patch = change.name, bool(change.old and change.old.patch)
-    patched_paths = [file.path for file in change.files if file.origin != "upstream"]
-    patched_entry = new if new.patch else change.old
-    owner = (
-        "the followed project"
-        if patched_entry and patched_entry.content.patch_from
-        else "the project"
-    )
-    if not new.patch:
-        message = f"{owner}'s patch is dropped"
-        yield Finding("medium" if patched_paths else "low", PATCH, name, message)
-    elif patched_paths:
-        message = f"{owner}'s patch now changes" if had_patch else f"patched by {owner}:"
-        yield Finding("medium", PATCH, name, message, short_list(patched_paths))
-    elif change.files:
-        yield Finding("low", PATCH, name, "changed by upstream, and still patched")
-    elif not (change.old and change.old.patch == new.patch):
-        yield Finding("low", PATCH, name, "the patch changed, and the files did not")
