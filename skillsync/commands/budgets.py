@@ -101,7 +101,7 @@ class BudgetWatch:
             if step.entry is None:
                 after[step.path] = None
             elif step.entry.is_editable:
-                folder = self._project.root / str(step.entry.source.local_path)
+                folder = step.entry.linked_folder(self._project.root)
                 after[step.path] = self._reader.front_matter(folder)
             elif step.action is not Action.KEEP:
                 tree = attempt(partial(store.find, self._project.targets, step.name, step.entry))

@@ -182,7 +182,7 @@ def _find_copies(
     copies = []
     for target in project.targets:
         folder = target.path / name
-        if entry and entry.is_editable and is_sound_link(folder, project.root / entry.source.label):
+        if entry and entry.is_editable and is_sound_link(folder, entry.linked_folder(project.root)):
             state = "editable" if folder.exists() else "missing"
             copies.append(Copy(folder, state, denied.get(folder.resolve())))
             continue

@@ -89,6 +89,12 @@ class LockEntry(NamedTuple):
     def is_editable(self) -> bool:
         return not self.upstream
 
+    def linked_folder(self, root: Path) -> Path:
+        """The folder that an editable skill's links lead to."""
+        folder = self.source.location(root)
+        assert folder is not None
+        return folder
+
     @property
     def is_enabled(self) -> bool:
         return self.overrides.enabled is not False and not self.is_withdrawn

@@ -24,6 +24,7 @@ from skillsync.settings import Settings
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target, editable_folder
 from skillsync.workspace.trust import read_lines, state_file, write_lines
+from skillsync.workspace.workspace import STAGING_PREFIX
 
 _LINKS_FILE = "links"
 _MAX_LINK_TEXT = 4 * KIB
@@ -60,7 +61,7 @@ def can_link(target: Path) -> bool:
     import tempfile
 
     nearest = next(folder for folder in (target, *target.parents) if folder.is_dir())
-    with tempfile.TemporaryDirectory(prefix=".skillsync-tmp-", dir=nearest) as scratch:
+    with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=nearest) as scratch:
         folder, link = Path(scratch, "folder"), Path(scratch, "link")
         folder.mkdir()
         with suppress(OSError):
@@ -95,7 +96,7 @@ def find_own_links(
         for entry in (lock.get(name), project.lock.get(name)):
             if not (entry and entry.is_editable and target in project.targets_of(entry)):
                 continue
-            folder = os.path.realpath(project.root / str(entry.source.local_path))
+            folder = os.path.realpath(entry.linked_folder(project.root))
             if destination == folder or (is_link(link) and not link.exists()):
                 own.add(name)
     return own
@@ -117,7 +118,7 @@ def record_links(project: Project, lock: Lock, settings: Settings) -> None:
         for name, entry in lock.items():
             for target in project.targets_of(entry) if entry.is_editable else ():
                 link = target.path / name
-                if is_sound_link(link, project.root / str(entry.source.local_path)):
+                if is_sound_link(link, entry.linked_folder(project.root)):
                     records.add(_record(link, os.path.realpath(link)))
         if records != recorded:
             write_lines(file, sorted(records))

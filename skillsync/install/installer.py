@@ -103,7 +103,7 @@ class Installer:
         by_name: dict[str, list[Step]] = {}
         for step in steps:
             if step.entry and step.is_link:
-                folder = os.path.normpath(root / str(step.entry.source.local_path))
+                folder = os.path.normpath(step.entry.linked_folder(root))
                 transaction.put_link(step.path, Path(folder), replacing=bool(step.found))
             elif step.entry:
                 by_name.setdefault(step.name, []).append(step)

@@ -162,7 +162,7 @@ def _plan_links(
     for name in find_own_links(project, lock, target, names, settings):
         step = Step(target, name, entries.get(name), _NOT_A_FOLDER, Action.PRUNE)
         if step.entry:
-            folder = project.root / str(step.entry.source.local_path)
+            folder = step.entry.linked_folder(project.root)
             is_right = step.is_link and is_sound_link(step.path, folder)
             step = step._replace(action=Action.KEEP if is_right else Action.WRITE)
         steps[name] = step

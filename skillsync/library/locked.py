@@ -187,7 +187,7 @@ def _read_editable(
     """
 
     def read(name: str, entry: LockEntry) -> Tree:
-        if project.saved_manifest is None and not is_present(project.root / entry.source.label):
+        if project.saved_manifest is None and not is_present(entry.linked_folder(project.root)):
             for copy in (target.path / name for target in project.targets):
                 if copy.is_dir() and not is_link(copy):
                     return Tree.check(read_folder(copy).without_clutter())

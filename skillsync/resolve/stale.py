@@ -188,7 +188,7 @@ def _local_change(
 ) -> str:
     """What has changed in a skill's local folder; empty if nothing has, or it has none."""
     if entry.is_editable:
-        is_a_skill = (project.root / str(entry.source.local_path) / SKILL_FILE).is_file()
+        is_a_skill = (entry.linked_folder(project.root) / SKILL_FILE).is_file()
         return "" if is_a_skill else f"there is no {SKILL_FILE}"
     listing = entry.source.list_local(project.root, entry.upstream, entry.listing, clones)
     if listing is None:
