@@ -28,7 +28,6 @@ from skillsync.resolve.model import Resolution, Resolved
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.source import Pin, Request, Version
 from skillsync.store.neighbours import Found, NeighbourFinder, Neighbours, Question
-from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 
 _MOST_LINES = 5  # about single skills, and about single plugins
@@ -77,7 +76,8 @@ class _Change:
                 self.downloads[result.name] = result.download
 
         own_names = {name: download.own_name for name, download in self.downloads.items()}
-        old, new = _by_target(self.project, self.project.lock), _by_target(self.project, lock)
+        old = self.project.entries_by_target(self.project.lock)
+        new = self.project.entries_by_target(lock)
         self.before: dict[Target, SkillFolder] = {}
         self.after: dict[Target, SkillFolder] = {}
         self.arrivals: dict[str, list[Target]] = {}
@@ -300,14 +300,6 @@ def describe_plugins(plugins: Mapping[str, Neighbours]) -> list[str]:
     if len(skills) > _MOST_LINES:
         lines.append(f"so too for {plural(len(skills) - _MOST_LINES, 'more plugin')}")
     return lines
-
-
-def _by_target(project: Project, lock: Lock) -> dict[Target, dict[str, LockEntry]]:
-    entries: dict[Target, dict[str, LockEntry]] = {target: {} for target in project.targets}
-    for name, entry in lock.items():
-        for target in project.targets_of(entry):
-            entries[target][name] = entry
-    return entries
 
 
 def _read_pages(folder: Path) -> dict[str, bytes]:

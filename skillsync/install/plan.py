@@ -96,12 +96,8 @@ def plan_project(
     project: Project, lock: Lock, settings: Settings, reporter: Reporter
 ) -> Iterator[Step]:
     """Yield the steps for every target. Each is scanned only when the caller reaches it."""
-    by_target: dict[Target, dict[str, LockEntry]] = {target: {} for target in project.targets}
-    for name, entry in lock.items():
-        for target in project.targets_of(entry):
-            by_target[target][name] = entry
     editable = {name for name, entry in (*project.lock.items(), *lock.items()) if entry.is_editable}
-    for target, wanted in by_target.items():
+    for target, wanted in project.entries_by_target(lock).items():
         on_disk = _scan_target(target.path, wanted)
         if names := editable | {name for name, found in on_disk.items() if not found.is_folder}:
             yield from _plan_links(

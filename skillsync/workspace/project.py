@@ -64,6 +64,14 @@ class Project(NamedTuple):
     def targets_of(self, entry: LockEntry) -> list[Target]:
         return self.targets_named(self.manifest.targets if entry.targets is None else entry.targets)
 
+    def entries_by_target(self, lock: Lock) -> dict[Target, dict[str, LockEntry]]:
+        """What a lock puts in each target, with the targets that get nothing."""
+        entries: dict[Target, dict[str, LockEntry]] = {target: {} for target in self.targets}
+        for name, entry in lock.items():
+            for target in self.targets_of(entry):
+                entries[target][name] = entry
+        return entries
+
     def targets_named(self, written: Iterable[str]) -> list[Target]:
         """The targets for labels of the manifest or the lock."""
         labels = self.workspace.labels_here(written)
