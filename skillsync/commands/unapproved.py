@@ -25,10 +25,11 @@ def find_unapproved(
 ) -> Iterator[PolicyError]:
     """Hold the enabled skills to each `require-approval`."""
     key = RequireApproval.KEY
-    for file in policy.files:
-        if key not in file.rules:
-            continue
-        hashes = _hashes_to_approve(project, settings, reporter)
+    files = [file for file in policy.files if key in file.rules]
+    if not files:
+        return
+    hashes = _hashes_to_approve(project, settings, reporter)
+    for file in files:
         if file.is_outer:
             approved = _approved_beside(file.label, hashes)
         else:
@@ -57,17 +58,15 @@ def _hashes_to_approve(project: Project, settings: Settings, reporter: Reporter)
     hashes = {}
     for name, entry in project.lock_file.without_editable().skills.items():
         hashes[name] = entry.listing.content_and_modes
-    workspace = project.workspace
-    if project.editable_folders and checkout_root(project.root) and not workspace.is_global:
+    workspace, editable = project.workspace, project.editable_folders
+    if editable and checkout_root(project.root) and not workspace.is_global:
         from skillsync.git.clones import Clones
         from skillsync.review.approvals import describe
         from skillsync.review.base import read_base, read_worktree
 
         base = read_base(workspace, "HEAD", settings, reporter)
         worktree = read_worktree(base.git, base.commit) if base.git else None
-        paths = {
-            name: path_name(project.lock[name].source.label) for name in project.editable_folders
-        }
+        paths = {name: path_name(project.lock[name].source.label) for name in editable}
         clones = Clones(settings, reporter)
         records = describe(paths.values(), project, project.lock_file, worktree, clones)
         hashes |= {name: records[path].hash for name, path in paths.items() if path in records}
