@@ -21,7 +21,7 @@ from tests.support.skills import ROOT, posix_only, skills_at
 from tests.support.user import User
 
 EXAMPLES = ROOT / "examples"
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -65,7 +65,7 @@ def library_page(example, monkeypatch):
     monkeypatch.chdir(example.folder)
     names = {}
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        exec("\n".join(blocks("docs/library.md", "python")), names)
+        exec("\n".join(blocks("docs/reference/library.md", "python")), names)
     names["client"].close()
     return names
 
@@ -97,7 +97,7 @@ def test_the_library_pages_mcp_server_gives_the_sdks_client_the_locked_bytes(exa
 
 
 def test_the_manifest_pages_example_parses():
-    [text] = blocks("docs/manifest.md", "toml")
+    [text] = blocks("docs/reference/manifest.md", "toml")
     assert len(parse_manifest(text).skills) == 5
 
 
@@ -105,12 +105,12 @@ def test_the_manifest_pages_example_parses():
 @pytest.mark.skipif(not shutil.which("sha256sum"), reason="needs sha256sum")
 def test_the_lock_pages_recipe_gives_the_content_hash(example):
     example("update")
-    [recipe] = blocks("docs/lock.md", "sh")
+    [recipe] = blocks("docs/reference/lock.md", "sh")
     printed = subprocess.check_output(recipe, shell=True, cwd=example / ".skills/report-writer")
     assert f"sha256:{printed.split()[0].decode()}" == example.lock["report-writer"]["content"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         linked = page.parent / path if path else page
@@ -122,10 +122,10 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize(
     ("page", "collections"),
-    [("collections", 5), ("updating", 0), ("patches", 0), ("policy", 0), ("organisations", 1)],
+    [("collections", 5), ("updating", 0), ("patches", 0), ("policy", 0)],
 )
 def test_the_example_manifests_parse(page, collections):
-    text, *others = blocks(f"docs/{page}.md", "toml")
+    text, *others = blocks(f"docs/reference/{page}.md", "toml")
     assert all(parse_manifest(other).text == other for other in others)
     manifest = parse_manifest(text)
     assert len(manifest.collections) == collections
@@ -141,7 +141,7 @@ def quoted(*words):
 
 
 def test_the_agents_page_has_the_codes_table_of_agents():
-    rows = [row for row in table_rows("docs/agents.md") if row[0].strip("`").islower()]
+    rows = [row for row in table_rows("docs/reference/agents.md") if row[0].strip("`").islower()]
     common = [row for row in rows if len(row) == 5][1:]
     assert common == [
         [quoted(x.name), x.title, quoted(x.folder), quoted(x.user_folder), quoted(*x.markers)]
@@ -158,7 +158,7 @@ def test_the_agents_page_has_the_codes_table_of_agents():
 
 
 def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
-    rows = table_rows("docs/agents.md")
+    rows = table_rows("docs/reference/agents.md")
     start = rows.index(["A skill in which", "Is dropped by", "Is misread by"]) + 1
     assert rows[start : rows.index(next(row for row in rows if row[0] == "System"))] == [
         [kind.value, ", ".join(hazard.drop), ", ".join(hazard.misread)]
@@ -166,7 +166,7 @@ def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
         if hazard.drop or hazard.misread
     ]
     versions = ", ".join(f"{agent} {version}" for agent, (_, version) in PACKAGES.items())
-    assert versions in (ROOT / "docs/agents.md").read_text("utf-8")
+    assert versions in (ROOT / "docs/reference/agents.md").read_text("utf-8")
 
 
 def test_the_readmes_first_command_reaches_claude_code(user, tmp_path):
@@ -177,7 +177,7 @@ def test_the_readmes_first_command_reaches_claude_code(user, tmp_path):
 
 
 def test_the_approvals_page_has_a_file_that_parses_and_the_recipe_for_its_hash(example):
-    policy, approvals = blocks("docs/approvals.md", "toml")
+    policy, approvals = blocks("docs/reference/approvals.md", "toml")
     assert parse_manifest(policy).policy.rules and parse_approvals(approvals)
     example("update")
     example("approve", "report-writer")

@@ -18,7 +18,7 @@ Origin: TypeAlias = Literal["upstream", "project", "both", "unknown"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
 
-# The kinds of finding that other code tests for. docs/review.md lists every kind.
+# The kinds of finding that other code tests for. docs/reference/review.md lists every kind.
 FALSE_PIN = "false-pin"
 CHANGED_SOURCE = "changed-source"
 DISABLED = "disabled"

@@ -1,6 +1,6 @@
 """The coding agents, under their names in `npx skills`, and where each looks for skills.
 
-docs/agents.md has this table, and says which rows were seen in a running agent.
+docs/reference/agents.md has this table, and says which rows were seen in a running agent.
 """
 
 import os

@@ -334,7 +334,9 @@ def test_a_python_that_needs_a_library_path_gets_it_in_every_step(tmp_path):
 
 
 def test_the_manual_lists_every_input():
-    rows = re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/ci.md").read_text("utf-8"), re.M)
+    rows = re.findall(
+        r"^\| `([a-z-]+)` \|", (ROOT / "docs/reference/ci.md").read_text("utf-8"), re.M
+    )
     assert set(ACTION["inputs"]) <= set(rows)
 
 
@@ -344,7 +346,9 @@ def workflows(tmp_path):
     folder = tmp_path / "linted"
     shutil.copytree(ROOT / ".github/workflows", folder / ".github/workflows")
     shutil.copy(ROOT / "action.yml", folder)
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.S)
+    blocks = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/ci.md").read_text("utf-8"), re.S
+    )
     samples = [block for block in blocks if "\njobs:\n" in block]
     assert samples
     for number, sample in enumerate(samples):

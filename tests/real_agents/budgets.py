@@ -33,7 +33,7 @@ def budgets(laptop):
 
 
 def other_budgets(laptop):
-    """The budgets that docs/agents.md gives for other models and settings are the agents' own."""
+    """The budgets that the docs give for other models and settings are the agents' own."""
     skills = _Skills(laptop, CLAUDE)
     skills.fill_to(8000 - 50)
     older = ("--model", "claude-sonnet-4-5")

@@ -119,7 +119,7 @@ def test_hosts(text, real, placeholders):
 
 
 def test_the_manual_lists_every_rule():
-    pages = ("docs/review.md", "docs/findings.md")
+    pages = ("docs/reference/review.md", "docs/reference/findings.md")
     manual = "".join((ROOT / page).read_text("utf-8") for page in pages)
     for rule in RULES:
         rows = [row for row in manual.splitlines() if row.startswith(f"| {rule.level} |")]

@@ -1,1 +1,1 @@
-"""skillsync on a Windows Python, under Wine. See docs/windows.md."""
+"""skillsync on a Windows Python, under Wine. See docs/reference/windows.md."""

@@ -25,7 +25,7 @@ _PATIENCE = 1200
 
 def install():
     if missing := [name for name in _NEEDED if not shutil.which(name)]:
-        raise Failure(f"not on PATH: {', '.join(missing)}\nhint: see docs/windows.md")
+        raise Failure(f"not on PATH: {', '.join(missing)}\nhint: see docs/reference/windows.md")
     DRIVE.mkdir(parents=True, exist_ok=True)
     _install_python()
     bare = ("-nostdlib", "-e", "start", "-lkernel32", "-lws2_32")
