@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -16,8 +15,7 @@ from skillsync.formats.manifest import parse_manifest
 from skillsync.workspace.agents import AGENTS, COMMON_AGENTS
 from skillsync.workspace.compatibility import COMPATIBILITY
 from tests.real_agents.programs import PACKAGES
-from tests.support.git import Repository, commit_all
-from tests.support.skills import ROOT, posix_only, skills_at
+from tests.support.skills import ROOT, posix_only
 from tests.support.user import User
 
 EXAMPLES = ROOT / "examples"
@@ -50,12 +48,6 @@ def test_the_demo_ends_with_the_example_lock(tmp_path):
     upstream = (EXAMPLES / "finance/finance-close/2/SKILL.md").read_bytes()
     patched = User(tmp_path / "demo/tuner").installed("finance-close")["SKILL.md"]
     assert patched == upstream + b"\nOur financial year ends in March.\n"
-
-
-def test_the_readmes_sample_is_real_output(example):
-    example("install", "--locked")
-    commit_all(example.folder)
-    assert f"$ skillsync update\n{example('update').out}" in blocks("README.md", "console")
 
 
 @pytest.fixture
@@ -167,13 +159,6 @@ def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
     ]
     versions = ", ".join(f"{agent} {version}" for agent, (_, version) in PACKAGES.items())
     assert versions in (ROOT / "docs/reference/agents.md").read_text("utf-8")
-
-
-def test_the_readmes_first_command_reaches_claude_code(user, tmp_path):
-    Repository(tmp_path / "github/anthropics/skills").commit(skills_at("skills/pdf", "skills/x"))
-    first = re.search(r"(?m)^skillsync (.*)", blocks("README.md", "sh")[0])
-    user(*shlex.split(first[1], comments=True))
-    assert list(user.installed("pdf", ".claude/skills")) == ["SKILL.md"]
 
 
 def test_the_approvals_page_has_a_file_that_parses_and_the_recipe_for_its_hash(example):

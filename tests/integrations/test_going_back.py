@@ -1,4 +1,4 @@
-"""A team's bad month, with no file of skillsync's edited by hand: docs/going-back.md."""
+"""A team's bad month, with no file of skillsync's edited by hand: docs/guide/go-back.md."""
 
 from skillsync import load_locked_skills
 from tests.support.git import commit_all, git

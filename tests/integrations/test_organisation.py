@@ -1,4 +1,4 @@
-"""One repository reviews skills, and the others follow its pins: docs/organisations.md."""
+"""One repository reviews skills, and the others follow its pins: docs/guide/organisation.md."""
 
 from tests.support.git import Repository, commit_all, git
 from tests.support.github import GitHub, serving_api

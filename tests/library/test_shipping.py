@@ -93,8 +93,10 @@ def test_a_file_that_was_left_out_is_named_alone(project, empty_cache):
 
 def test_the_recipe_for_a_wheel(project, tmp_path, empty_cache, monkeypatch):
     pytest.importorskip("hatchling")
-    [settings], [module] = blocks("docs/recipes.md", "toml"), blocks("docs/recipes.md", "python")
-    [build] = [text for text in blocks("docs/recipes.md", "sh") if "pip wheel" in text]
+    page = "docs/guide/ship.md"
+    [settings] = blocks(page, "toml")
+    [module] = [text for text in blocks(page, "python") if "__file__" in text]
+    [build] = [text for text in blocks(page, "sh") if "pip wheel" in text]
     project.write({"pyproject.toml": settings, "my_agent/__init__.py": module})
     project.write({".gitignore": "build\n.claude\n", **under("kit/pie", skill("pie"))})
     project("add", "./kit/pie", "--editable")
