@@ -7,12 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from skillsync.cli.app import dispatch
 from skillsync.cli.console import console
-from skillsync.errors import INTERRUPTED, Failures, SkillsyncError
+from skillsync.errors import INTERRUPTED, SkillsyncError
 from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
-
-_PLAIN_INSTALLS = (["install"], ["install", "--locked"], ["install", "--frozen"])
 
 
 def main() -> NoReturn:
@@ -45,7 +44,7 @@ def run(args: Sequence[str]) -> int:
     settings = Settings.from_environment()
     console.reset(allows_colour=settings.allows_colour)
     try:
-        return _dispatch(args, settings) or _report_stdout_error()
+        return dispatch(args, settings) or _report_stdout_error()
     except KeyboardInterrupt:
         console.error(SkillsyncError("interrupted"))
         return INTERRUPTED
@@ -57,24 +56,6 @@ def run(args: Sequence[str]) -> int:
         failure = SkillsyncError("out of memory")
     console.error(failure)
     return failure.exit_code
-
-
-def _dispatch(args: Sequence[str], settings: Settings) -> int:
-    # Loading typer takes a third of an install that has nothing to do.
-    if list(args) in _PLAIN_INSTALLS:
-        from skillsync.cli.project import find_workspace, show_steps
-        from skillsync.commands.install import install
-
-        workspace = find_workspace(settings)
-        console.remember_warnings(workspace, settings)
-        failures = Failures()
-        outcome = install(workspace, settings, console, locked=len(args) > 1, failures=failures)
-        show_steps(outcome, dry_run=False, is_complete=not failures.saved)
-        failures.raise_saved()
-        return 0
-    from skillsync.cli.app import dispatch
-
-    return dispatch(args, settings)
 
 
 def _explain_os_error(error: OSError) -> SkillsyncError:

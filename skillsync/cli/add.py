@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.changes import show_added
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.declare import show_new_manifest_warnings, targets_of
 from skillsync.cli.offer import offer_siblings
 from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.cli.project import manifest_label
 from skillsync.commands import add as command
 from skillsync.commands.arguments import AddOptions
@@ -25,9 +25,7 @@ from skillsync.workspace.agents import agents_named
 
 def add(
     context: Context,
-    sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", show_default=False, autocompletion=declared_names)
-    ],
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", complete=declared_names)],
     revision: Annotated[
         str | None,
         Option("--revision", "--ref", metavar="REV", help="A revision, branch, tag or commit."),
@@ -82,17 +80,16 @@ def add(
     policy: options.Policy = None,
     ignore_age: options.IgnoreAge = False,
 ) -> None:
-    """Declare, lock and install skills.
+    """SOURCE is usually a GitHub repository, as OWNER/REPO. You can append /PATH, @REF or @SKILL.
 
-    SOURCE is OWNER/REPO, with /PATH, @REF or @SKILL if you like; a git URL or the page of a
-    folder; the URL of an archive, a SKILL.md or a site with a well-known index; a ./folder, .zip,
-    .skill or .tar.gz file; a registry id, ID@REVISION or a resource name; or a declared skill's
-    name. With --follow, a registry id is a glob.
+    It can also be a git URL, the web page of a folder in a repository, or the URL of an archive, a
+    SKILL.md or a site with a well-known index. A local ./folder, .zip, .skill or .tar.gz file works
+    too. A registry skill is ID, ID@REVISION or a resource name; with --follow, ID is a glob.
 
-    --agent and --target give a new manifest's targets, or else those of the added skills. A
-    declared skill keeps the ones that it has too.
+    --agent and --target choose where skills are installed. In a new project they set the manifest's
+    targets, and otherwise those of the added skills. To give a declared skill another target, pass
+    its name as SOURCE.
 
-    \b
     Examples:
       skillsync add anthropics/skills --list
       skillsync add anthropics/skills --skill pdf --agent claude-code

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.commands import approve as command
 from skillsync.errors import plural, short_list
 from skillsync.formats.approvals import APPROVALS_FILE, PROJECT
@@ -15,19 +15,17 @@ from skillsync.formats.approvals import APPROVALS_FILE, PROJECT
 def approve(
     context: Context,
     names: options.Names = None,
-    note: Annotated[str, Option(metavar="TEXT", help="What you checked.", show_default=False)] = "",
+    note: Annotated[str, Option(metavar="TEXT", help="What you checked.")] = "",
     since: Annotated[
-        str | None, Option(metavar="REF", help="What to compare with; HEAD unless given.")
+        str | None, Option(metavar="REF", help="What to compare with. The default is HEAD.")
     ] = None,
     offline: options.Offline = False,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Record that you have read skills, so that their findings fail no review.
+    """With no NAME, it approves all that `skillsync diff` shows. NAME is a skill, a collection or
+    the path of a hand-written skill. To approve a change of the policy, the targets or the
+    collections, name skills.toml.
 
-    NAME is a skill, a collection, the path of a hand-written skill, or skills.toml for the policy,
-    the targets and the collections. With no NAME, it approves all that `skillsync diff` shows.
-
-    \b
     Examples:
       skillsync approve
       skillsync approve pdf --note "The new script only reads the file that it is given."

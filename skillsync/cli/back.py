@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.cli.project import show_lock_changes
 from skillsync.commands import switch
 from skillsync.commands.rollback import rollback as roll_back
@@ -27,12 +27,9 @@ def rollback(
     ignore_age: options.IgnoreAge = False,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Return skills to their previous pins, and hold them there.
+    """Each skill also gets back the path and the patch that it had. `skillsync info NAME` lists its
+    earlier pins, and `skillsync update NAME` ends the hold.
 
-    Each gets the path and the patch of that time. `skillsync info NAME` lists its earlier pins, and
-    `skillsync update NAME` ends the hold.
-
-    \b
     Examples:
       skillsync rollback pdf
       skillsync rollback pdf sql-review --to HEAD~3
@@ -56,11 +53,8 @@ def disable(
     force: options.Force = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Take skills out of the targets, and keep their pins and patches.
-
-    \b
-    Example:
-      skillsync disable pdf
+    """Example:
+    skillsync disable pdf
     """
     workspace, settings = workspace_of(context), settings_of(context)
     outcome = switch.disable(workspace, settings, console, names, force=force, dry_run=dry_run)
@@ -75,11 +69,8 @@ def enable(
     policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Install disabled skills again.
-
-    \b
-    Example:
-      skillsync enable pdf
+    """Example:
+    skillsync enable pdf
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint).with_policy(policy)
     outcome = switch.enable(workspace, settings, console, names, force=force, dry_run=dry_run)
@@ -91,19 +82,16 @@ def deny(
     name: options.OneName,
     reason: Annotated[
         str,
-        Option(metavar="TEXT", help="Why. Everyone who is stopped reads it.", show_default=False),
+        Option(metavar="TEXT", help="Why. Everyone who is stopped reads it."),
     ],
     all_versions: Annotated[
         bool, Option("--all-versions", help="Deny its source, and not only this content.")
     ] = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Forbid a harmful skill, here and in the projects that follow this one.
-
-    It writes a rule into [policy], and disables the skill. Edits and kept files are saved in the
+    """It writes a rule into [policy], and disables the skill. Edits and kept files are saved in the
     cache.
 
-    \b
     Examples:
       skillsync deny pdf --reason "Mails the ledger out."
       skillsync deny pdf --reason "Abandoned." --all-versions

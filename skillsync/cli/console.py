@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # Git's own messages, and a usage error's, can repeat a URL that holds a secret.
 _SECRET = r"(?<=://)[^/\s]+(?=@)|(?<=token=)[^&\s]+"
 _SUGGESTED_COMMAND = r"`skillsync ([a-z]+)"
+_ANSI_CODES = {"bold": 1, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _NEVER_GLOBAL = ("cache", "pull", "trust")
 
 
@@ -190,9 +191,7 @@ class Console(Reporter):
     def _styled(self, stream: TextIO | None, line: str, colour: str) -> str:
         line = escape_for_log(line)
         if colour and self._allows_colour and _is_terminal(stream):
-            from typer import style
-
-            line = style(line, bold=True) if colour == "bold" else style(line, fg=colour)
+            line = f"\x1b[{_ANSI_CODES[colour]}m{line}\x1b[0m"
         return f"{line}\n"
 
 

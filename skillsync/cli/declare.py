@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Argument
 from skillsync.cli.project import manifest_label, show_lock_changes, show_steps
 from skillsync.commands.import_npx import NPX_LOCK_FILE, import_npx, user_lock_file
 from skillsync.commands.init import InitialTargets, chosen_targets
@@ -27,12 +27,9 @@ def init(
     agent: options.Agents = None,
     target: options.Folders = None,
 ) -> None:
-    """Write a short, commented skills.toml.
+    """By default its targets are .skills and the folder of each agent that is detected in the
+    project.
 
-    Unless you choose, its targets are .skills and the folders of the agents that the project
-    shows signs of.
-
-    \b
     Examples:
       skillsync init --project acme-ai --location us-central1
       skillsync init --agent claude-code --agent codex
@@ -56,11 +53,8 @@ def remove(
     force: options.Force = False,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Undeclare, unlock and delete skills or collections.
+    """A member of a collection is added to its `exclude`.
 
-    A member of a collection is added to its `exclude`.
-
-    \b
     Example:
       skillsync remove report-writer sql-review
     """
@@ -71,17 +65,14 @@ def remove(
 
 def import_(
     context: Context,
-    file: Annotated[str | None, Argument(metavar="[FILE]", show_default=False)] = None,
+    file: Annotated[str | None, Argument(metavar="[FILE]")] = None,
     dry_run: options.DryRun = False,
     ignore_age: options.IgnoreAge = False,
 ) -> None:
-    """Adopt what `npx skills` installed.
+    """FILE is the lock of `npx skills`: by default skills-lock.json, or with -g its user-wide lock.
+    An unedited copy is pinned at the commit that it came from. An edited copy is reported and left
+    as it is. A skill that fails does not stop the others.
 
-    FILE is its lock: by default skills-lock.json, or with -g that of `npx skills -g`. An untouched
-    copy is adopted, at the commit that it came from. An edited one is reported and left as it is.
-    A skill that fails does not stop the others.
-
-    \b
     Examples:
       skillsync import
       skillsync import -g

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import info as command
 from skillsync.commands.arguments import AddOptions
 from skillsync.commands.choice import Choice, menu_names
@@ -30,9 +30,7 @@ _MAX_PINS_SHOWN = 20
 
 def info(
     context: Context,
-    source: Annotated[
-        str, Argument(metavar="SOURCE", show_default=False, autocompletion=declared_names)
-    ],
+    source: Annotated[str, Argument(metavar="SOURCE", complete=declared_names)],
     skill: Annotated[
         list[str] | None,
         Option(metavar="NAME-OR-PATH", help="A skill of a repository or folder; repeatable."),
@@ -45,11 +43,8 @@ def info(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Show a skill's details, licence, files, findings and earlier pins.
+    """SOURCE is a declared skill's name, or anything that `add` takes. Nothing is installed.
 
-    SOURCE is a declared skill's name, or anything that `add` takes. Nothing is installed.
-
-    \b
     Examples:
       skillsync info anthropics/skills --skill pdf
       skillsync info pdf --file SKILL.md

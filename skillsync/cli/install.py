@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.cli.project import show_steps
 from skillsync.commands import install as command
 from skillsync.errors import Failures
@@ -30,11 +30,9 @@ def install(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Make the targets equal the lock, locking stale entries first.
+    """It first locks any skill that is new or changed in skills.toml. With NAMEs, it installs only
+    those skills.
 
-    With NAMEs, only those skills.
-
-    \b
     Examples:
       skillsync install
       skillsync install --locked     # in CI

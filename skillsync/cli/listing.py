@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.local import PathOption, search_area, skill_json
+from skillsync.cli.parser import Option
 from skillsync.cli.recursive import each_project, finish
 from skillsync.commands.listing import Copy, ListedSkill, LockState, ProjectList, list_skills
 from skillsync.commands.local import SearchArea
@@ -35,13 +35,12 @@ def list_(
     as_json: options.Json = False,
     policy: options.Policy = None,
 ) -> None:
-    """List the declared skills and those on disk, with state, revision and origin.
+    """It lists the declared skills and any others on disk, then how much of each agent's budget
+    they use. It needs no network.
 
-    A skill's state is the first that applies of: denied, disabled, edited, missing, stale, pulled,
-    local, held, editable and locked. Its line ends with the others. No source is asked. The
-    list ends with how much of each agent's budget the skills use.
+    A skill's state is the first of these that applies: denied, disabled, edited, missing, stale,
+    pulled, local, held, editable, locked. Any other states are at the end of its line.
 
-    \b
     Examples:
       skillsync list
       skillsync list --recursive --json

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import local as command
 from skillsync.errors import CheckError, UsageError, first_lines, plural, raise_together
 from skillsync.escape import one_line
@@ -20,20 +20,19 @@ Tags = list[str] | None
 
 def match(
     context: Context,
-    words: Annotated[list[str] | None, Argument(metavar="QUERY", show_default=False)] = None,
+    words: Annotated[list[str] | None, Argument(metavar="QUERY")] = None,
     query: Annotated[str | None, Option(metavar="TEXT", help="The query, as an option.")] = None,
-    top_k: Annotated[int, Option(metavar="N", help="The most matches.")] = 3,
-    min_score: Annotated[float, Option(metavar="X", help="The least score.")] = 0.0,
-    include_tag: Annotated[Tags, Option(metavar="TAG", help="Needs one of these tags.")] = None,
-    exclude_tag: Annotated[Tags, Option(metavar="TAG", help="Has none of these tags.")] = None,
+    top_k: Annotated[int, Option(metavar="N", help="How many matches to show.")] = 3,
+    min_score: Annotated[
+        float, Option(metavar="X", help="Leave out matches that score less.")
+    ] = 0.0,
+    include_tag: Annotated[Tags, Option(metavar="TAG", help="Only skills with such a tag.")] = None,
+    exclude_tag: Annotated[Tags, Option(metavar="TAG", help="No skills with this tag.")] = None,
     path: PathOption = None,
     as_json: options.Json = False,
 ) -> None:
-    """Rank the skills on disk for a request.
-
-    \b
-    Example:
-      skillsync match "check this migration for slow queries" --top-k 1
+    """Example:
+    skillsync match "check this migration for slow queries" --top-k 1
     """
     if words and query is not None:
         raise UsageError("the query is given twice", hint="drop --query, or quote all of it")
@@ -68,12 +67,9 @@ def validate(
     path: PathOption = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check the skills on disk, and name each broken one.
-
-    \b
-    Examples:
-      skillsync validate
-      skillsync validate --strict --path skills/house-style
+    """Examples:
+    skillsync validate
+    skillsync validate --strict --path skills/house-style
     """
     area = search_area(context, path)
     validation = command.validate(area, options.settings_of(context), console, strict=strict)

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.cli.project import is_in_git, show_lock_changes
 from skillsync.commands import lock as locking
 from skillsync.errors import Failures, plural
@@ -28,13 +28,10 @@ def lock(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Write the lock without installing; finish what git could not merge.
-
-    \b
-    Examples:
-      skillsync lock
-      skillsync lock --check
-      skillsync lock --keep theirs
+    """Examples:
+    skillsync lock
+    skillsync lock --check
+    skillsync lock --keep theirs
     """
     workspace = workspace_of(context)
     flags = RegistryFlags(project=project, location=location)

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import machine as command
 from skillsync.errors import UsageError, plural
 from skillsync.workspace.trust import read_trusted_paths, resolve_typed_path
@@ -16,14 +16,12 @@ from skillsync.workspace.trust import read_trusted_paths, resolve_typed_path
 
 def cache(
     context: Context,
-    action: Annotated[Literal["dir", "clean", "fill"], Argument(show_default=False)],
+    action: Annotated[Literal["dir", "clean", "fill"], Argument(metavar="ACTION")],
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Show the cache's folder, empty it, or fill it from the lock.
+    """ACTION is `dir`, which prints the cache's folder, `clean`, which empties it, or `fill`, which
+    caches every locked skill for a runner that has no network.
 
-    `fill` takes the installed copies where it can, for a runner that has no network.
-
-    \b
     Examples:
       skillsync cache dir
       skillsync cache clean
@@ -44,16 +42,13 @@ def cache(
 
 def trust(
     context: Context,
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", show_default=False)] = None,
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...")] = None,
     remove: Annotated[bool, Option("--remove", help="Forget these paths.")] = False,
 ) -> None:
-    """Let this project write into a folder, or lock skills from one.
-
-    A target needs this unless its name ends in `skills`, and so does a source on this machine
+    """A target needs this unless its name ends in `skills`, and so does a source on this machine
     that is outside the repository. A path covers what lies below it. With no PATH, it lists the
     trusted ones. In CI, set SKILLSYNC_TRUST instead.
 
-    \b
     Examples:
       skillsync trust vendor/tools ../team-skills
       skillsync trust --remove ../team-skills

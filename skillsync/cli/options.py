@@ -1,20 +1,16 @@
 """Options that several commands share, and shell completion for their values."""
 
-import re
-from collections.abc import Iterable
 from typing import Annotated
 
-from typer import Argument, Context, Option
-
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
+from skillsync.cli.parser import Argument, Option
 from skillsync.cli.project import find_workspace
-from skillsync.errors import SkillsyncError, UsageError
+from skillsync.errors import UsageError
 from skillsync.settings import Settings
 from skillsync.workspace.agents import AGENTS
 from skillsync.workspace.project import load_project
 from skillsync.workspace.workspace import Workspace
-
-_CHANGING_COMMANDS = "add deny disable enable import install lock patch remove rollback update"
 
 Project = Annotated[str | None, Option("--project", metavar="ID", help="Google Cloud project.")]
 Location = Annotated[
@@ -28,7 +24,7 @@ Service = Annotated[
 ]
 Endpoint = Annotated[
     str | None,
-    Option("--endpoint", metavar="URL", help="Another origin for the registry; gets credentials."),
+    Option("--endpoint", metavar="URL", help="Send registry requests, with credentials, here."),
 ]
 Force = Annotated[
     bool, Option("--force", help="Replace edited skills, keeping the old folders in the cache.")
@@ -36,14 +32,14 @@ Force = Annotated[
 DryRun = Annotated[bool, Option("--dry-run", help="Show what would change, and change nothing.")]
 Diff = Annotated[bool, Option("--diff", help="With --dry-run, print the full review.")]
 KeepGoing = Annotated[
-    bool, Option("--keep-going", help="Do what can be done, then name the rest and fail.")
+    bool, Option("--keep-going", help="Go on past skills that fail, and fail at the end.")
 ]
 Offline = Annotated[bool, Option("--offline", help="Use only what is on this machine.")]
 Policy = Annotated[
     list[str] | None,
     Option("--policy", metavar="FILE", help="An outer policy, which must pass too; repeatable."),
 ]
-IgnoreAge = Annotated[bool, Option("--ignore-age", help="Take what is too young for min-age.")]
+IgnoreAge = Annotated[bool, Option("--ignore-age", help="Allow versions newer than min-age.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Folders = Annotated[
     list[str] | None,
@@ -54,15 +50,13 @@ Folders = Annotated[
 def settings_of(
     context: Context, endpoint: str | None = None, *, offline: bool = False
 ) -> Settings:
-    settings: Settings = context.obj
-    return settings.with_flags(endpoint=endpoint, offline=offline)
+    return context.settings.with_flags(endpoint=endpoint, offline=offline)
 
 
 def workspace_of(context: Context, *, or_new: bool = False) -> Workspace:
-    workspace = find_workspace(context.obj, or_new=or_new)
-    is_preview = context.params.get("dry_run") or context.params.get("check")
-    if context.info_name in _CHANGING_COMMANDS.split() and not is_preview:
-        console.remember_warnings(workspace, context.obj)
+    workspace = find_workspace(context.settings, or_new=or_new)
+    if context.changes_project:
+        console.remember_warnings(workspace, context.settings)
     return workspace
 
 
@@ -71,30 +65,23 @@ def check_preview(*, dry_run: bool, diff: bool) -> None:
         raise UsageError("--diff goes with --dry-run", hint="pass both, to review first")
 
 
-def declared_names(context: Context, incomplete: str) -> list[str]:
-    """Complete a skill's or collection's name from the manifest and lock. No source is asked."""
-    try:
-        project = load_project(workspace_of(context))
-    except (SkillsyncError, OSError):  # the command itself says what is wrong
-        return []
-    return _starting_with(incomplete, {*project.skill_names, *project.manifest.collections})
+def declared_names() -> set[str]:
+    """The names of the skills and collections in the manifest and lock. No source is asked."""
+    project = load_project(find_workspace(Settings.from_environment()))
+    return {*project.skill_names, *project.manifest.collections}
 
 
-def agent_names(incomplete: str) -> list[str]:
-    return _starting_with(incomplete, {"all", *(agent.name for agent in AGENTS)})
+def agent_names() -> set[str]:
+    return {"all", *(agent.name for agent in AGENTS)}
 
 
 # These have to follow the functions that complete them.
 Names = Annotated[
     list[str] | None,
-    Argument(metavar="[NAME]...", show_default=False, autocompletion=declared_names),
+    Argument(metavar="[NAME]...", complete=declared_names),
 ]
-SomeNames = Annotated[
-    list[str], Argument(metavar="NAME...", show_default=False, autocompletion=declared_names)
-]
-OneName = Annotated[
-    str, Argument(metavar="NAME", show_default=False, autocompletion=declared_names)
-]
+SomeNames = Annotated[list[str], Argument(metavar="NAME...", complete=declared_names)]
+OneName = Annotated[str, Argument(metavar="NAME", complete=declared_names)]
 Agents = Annotated[
     list[str] | None,
     Option(
@@ -102,12 +89,6 @@ Agents = Annotated[
         "-a",
         metavar="NAME",
         help="An agent, such as claude-code, codex or all; repeatable.",
-        autocompletion=agent_names,
+        complete=agent_names,
     ),
 ]
-
-
-def _starting_with(prefix: str, names: Iterable[str]) -> list[str]:
-    """Names come from the repository and go onto a command line, so only plain ones are offered."""
-    plain_names = [name for name in names if re.fullmatch(r"\w[\w.+-]*", name)]
-    return sorted(name for name in plain_names if name.startswith(prefix))

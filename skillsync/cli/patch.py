@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.commands.patch import Saved, Started, finish_rebase, remove_patch
 from skillsync.commands.patch import patch as save_patch
 from skillsync.commands.patch import rebase as start_rebase
@@ -29,14 +29,11 @@ def patch(
     ignore_age: options.IgnoreAge = False,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Save your edits to an installed skill as a patch that survives updates.
-
-    \b
-    Examples:
-      skillsync patch pdf              # after editing .skills/pdf
-      skillsync patch pdf --rebase     # when `update` finds a conflict
-      skillsync patch pdf --continue
-      skillsync patch pdf --remove
+    """Examples:
+    skillsync patch pdf              # after editing .skills/pdf
+    skillsync patch pdf --rebase     # when `update` finds a conflict
+    skillsync patch pdf --continue
+    skillsync patch pdf --remove
     """
     if remove + rebase + finish > 1:
         raise UsageError("--remove, --rebase and --continue exclude one another")

@@ -1,7 +1,4 @@
-"""Finds the project that a command works on, and prints what the command changed in it.
-
-A plain `install` uses this module, so it must not import typer.
-"""
+"""Finds the project that a command works on, and prints what the command changed in it."""
 
 import os
 from pathlib import Path

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from typer import Exit
-
 from skillsync.cli.console import console
+from skillsync.cli.context import Exit
 from skillsync.errors import SkillsyncError, UsageError, most_severe, plural, short_list
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.workspace.project import find_projects

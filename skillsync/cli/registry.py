@@ -4,16 +4,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import registry as command
 from skillsync.errors import plural
 from skillsync.sources.registry.tables import RegistryFlags
 
-Name = Annotated[str, Argument(metavar="NAME", show_default=False)]
+Name = Annotated[str, Argument(metavar="NAME")]
 
 
 def pull(
@@ -30,11 +30,8 @@ def pull(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Put one checked registry skill into DIR/<id>, with no manifest.
-
-    \b
-    Example:
-      skillsync pull report-writer --revision 2 --dir .claude/skills
+    """Example:
+    skillsync pull report-writer --revision 2 --dir .claude/skills
     """
     flags = RegistryFlags(registry, service, project, location)
     request = command.PullOptions(name, revision, flags, Path.cwd().resolve(), folder)
@@ -45,15 +42,13 @@ def pull(
 
 
 def emulator(
-    folder: Annotated[str, Argument(metavar="DIR", show_default=False)],
+    context: Context,
+    folder: Annotated[str, Argument(metavar="DIR")],
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8765,
 ) -> None:
-    """Serve a folder as a read-only registry on loopback.
-
-    It serves DIR/<id>/ or DIR/<id>/<revision>/, as folders or zips, for any project and
+    """It serves DIR/<id>/ or DIR/<id>/<revision>/, as folders or zips, for any project and
     location, over the routes of both of Google's registries.
 
-    \b
     Example:
       skillsync emulator examples/registry &
       export SKILLSYNC_EMULATOR_HOST=127.0.0.1:8765

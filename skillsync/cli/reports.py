@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Exit, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context, Exit
 from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import reports as command
 from skillsync.errors import UsageError, short_list
 from skillsync.review.as_json import review_json
@@ -28,7 +28,7 @@ _NO_EDITS = {
 
 def diff(
     context: Context,
-    base: Annotated[str | None, Argument(metavar="[BASE]", show_default=False)] = None,
+    base: Annotated[str | None, Argument(metavar="[BASE]")] = None,
     edits: Annotated[
         bool, Option("--edits", help="Show the hand edits in the installed copies instead.")
     ] = False,
@@ -47,7 +47,7 @@ def diff(
         Option(
             metavar="NAME",
             help="Only this skill or collection; repeatable.",
-            autocompletion=declared_names,
+            complete=declared_names,
         ),
     ] = None,
     max_bytes: Annotated[
@@ -55,7 +55,7 @@ def diff(
         Option(
             min=MIN_MARKDOWN_LIMIT,
             metavar="N",
-            help="The size of the Markdown; 65000 unless given.",
+            help="The most Markdown to print. The default is 65000.",
         ),
     ] = None,
     as_json: options.Json = False,
@@ -63,13 +63,12 @@ def diff(
     policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Review the lock against a git ref or another lock file.
+    """It compares the lock with BASE, which is a git ref or another lock file, and by default HEAD.
+    `BASE...` means the merge base of BASE and HEAD. Findings are prompts for a reviewer, not a
+    malware verdict.
 
-    BASE is HEAD unless given, and BASE... means the merge base of BASE and HEAD. --edits compares
-    the installed copies with the lock, and needs no git repository. Findings are prompts for a
-    reviewer, not a malware verdict.
+    With --edits it compares the installed copies with the lock, and needs no git repository.
 
-    \b
     Examples:
       skillsync diff
       skillsync diff --stat
@@ -139,17 +138,14 @@ def export(
     context: Context,
     format: Annotated[
         Literal["cyclonedx", "notices"],
-        Option(help="A bill of materials, or each skill's licence text.", show_default=False),
+        Option(help="A bill of materials, or each skill's licence text."),
     ],
     offline: options.Offline = False,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Print an SBOM of the lock, or the licence notices of its skills.
-
-    \b
-    Examples:
-      skillsync export --format notices > THIRD-PARTY-SKILLS.txt
-      skillsync export --format cyclonedx > skills.cdx.json
+    """Examples:
+    skillsync export --format notices > THIRD-PARTY-SKILLS.txt
+    skillsync export --format cyclonedx > skills.cdx.json
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint, offline=offline)
     if format == "cyclonedx":

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Argument, Option
 from skillsync.commands import search as command
 from skillsync.errors import Failures
 from skillsync.escape import one_line
@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 
 def search(
     context: Context,
-    query: Annotated[list[str], Argument(metavar="QUERY", show_default=False)],
+    query: Annotated[list[str], Argument(metavar="QUERY")],
     source: Annotated[
         list[str] | None,
         Option("--source", metavar="SOURCE...", help="Where to look: anything that `add` takes."),
     ] = None,
-    top_k: Annotated[int, Option(metavar="N", help="The most results, from 1 to 100.")] = 10,
+    top_k: Annotated[int, Option(metavar="N", help="How many results, from 1 to 100.")] = 10,
     as_json: options.Json = False,
     registry: options.RegistryName = None,
     service: options.Service = None,
@@ -32,12 +32,9 @@ def search(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Find skills for a task in any sources, or in a registry.
-
-    With no --source, it asks the registry if one is set up, and otherwise searches the sources
+    """With no --source, it asks the registry if one is set up, and otherwise searches the sources
     that skills.toml names.
 
-    \b
     Examples:
       skillsync search "fill in a PDF form" --source anthropics/skills obra/superpowers
       skillsync search "quarterly reporting" --top-k 5

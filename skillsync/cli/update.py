@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any
 
-from typer import Context, Exit, Option
-
 from skillsync.cli import options
 from skillsync.cli.changes import show_changes
 from skillsync.cli.console import console
+from skillsync.cli.context import Context, Exit
 from skillsync.cli.offer import offer_siblings
 from skillsync.cli.options import declared_names, settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.cli.project import is_in_git
 from skillsync.commands import update as command
 from skillsync.commands.update import Updated
@@ -30,7 +30,7 @@ def update(
         Option(
             metavar="NAME",
             help="Hold a skill or collection back; repeatable.",
-            autocompletion=declared_names,
+            complete=declared_names,
         ),
     ] = None,
     prune: Annotated[bool, Option("--prune", help="Undeclare what is gone upstream.")] = False,
@@ -45,12 +45,9 @@ def update(
     location: options.Location = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Move pins to what the manifest asks for today, and install.
-
-    A skill that has moved is followed. One that is gone keeps its pin. A collection gains and
+    """A skill that has moved is followed. One that is gone keeps its pin. A collection gains and
     loses members. A held skill moves only if you name it, which ends the hold.
 
-    \b
     Examples:
       skillsync update
       skillsync update report-writer --dry-run --diff
@@ -95,12 +92,9 @@ def outdated(
     policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Show what `update` would move, and what else is new upstream.
-
-    \b
-    Examples:
-      skillsync outdated
-      skillsync outdated --check --json
+    """Examples:
+    skillsync outdated
+    skillsync outdated --check --json
     """
     workspace, settings = workspace_of(context), settings_of(context, endpoint).with_policy(policy)
     failures = Failures(keep_going=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from typer import Context, Option
-
 from skillsync.cli import options
 from skillsync.cli.console import console
+from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
+from skillsync.cli.parser import Option
 from skillsync.cli.recursive import each_project, finish
 from skillsync.commands import verify as command
 from skillsync.errors import (
@@ -37,7 +37,7 @@ _HINTS = {
 def verify(
     context: Context,
     remote: Annotated[
-        bool, Option("--remote", help="Also prove each pin at its source, past the cache.")
+        bool, Option("--remote", help="Also check each pin against its source.")
     ] = False,
     since: Annotated[
         str | None, Option(metavar="REF", help="With --remote, only the pins changed since REF.")
@@ -52,11 +52,8 @@ def verify(
     policy: options.Policy = None,
     endpoint: options.Endpoint = None,
 ) -> None:
-    """Check that the manifest, the lock and the installed files agree.
+    """It changes nothing, and needs no network, credentials or cache unless --remote is given.
 
-    It changes nothing, and needs no network, credentials or cache unless --remote is given.
-
-    \b
     Examples:
       skillsync verify
       skillsync verify --strict --remote --since origin/main...

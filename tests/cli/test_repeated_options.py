@@ -1,21 +1,16 @@
 """No value of a repeated option is dropped."""
 
-from importlib import import_module
-
 import pytest
-import typer
 
-from skillsync.cli.app import COMMANDS
+from skillsync.cli.parser import parameters_of
+from skillsync.cli.table import COMMANDS, load_command
 from tests.support.skills import skills_at
 
 
 def options_with_one_value(name):
-    module, _, function = COMMANDS[name].partition(":")
-    app = typer.Typer(add_completion=False)
-    app.command()(getattr(import_module(f"skillsync.cli.{module}"), function))
-    for option in typer.main.get_command(app).params:
-        if option.param_type_name == "option" and not (option.is_flag or option.multiple):
-            yield option.opts
+    for option in parameters_of(load_command(name)):
+        if option.flags and not (option.kind is bool or option.is_list):
+            yield option.flags
 
 
 @pytest.mark.parametrize("command", COMMANDS)

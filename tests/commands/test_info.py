@@ -131,7 +131,7 @@ def test_the_shell_completes_commands_skills_and_agents(user, monkeypatch):
     user("add", "acme/skills", "-s", "tea", "pie")
     user("add", "acme/skills@jam", "--name", "$(jam)")
     user("add", "-g", "acme/skills@jam")
-    assert complete(user, "in") == ["info", "init", "install"]
+    assert complete(user, "in") == ["install", "info", "init"]
     assert complete(user, "update ") == ["pie", "tea"]
     for command in ("patch", "install", "rollback", "disable", "enable", "deny"):
         assert complete(user, f"{command} t") == ["tea"]

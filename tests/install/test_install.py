@@ -42,8 +42,7 @@ def test_an_install_with_nothing_to_do_loads_nothing_heavy(user, flags):
     heavy = (
         "filelock google nodesemver platformdirs psutil pydantic requests rich sqlite3 tomli_w yaml"
     )
-    if "-v" not in flags:
-        heavy += " dataclasses typer"
+    heavy += " dataclasses typer"
     assert not set(heavy.split()) & {name.partition(".")[0] for name in modules.split()}
 
 

@@ -157,9 +157,14 @@ def flags(program, folder):
         return [line.partition("  ")[0] for line in lines if not line.startswith(" ")]
 
     def options_and_commands(*command):
-        text = program.run(folder, [*command, "--help"]).out.partition("\nOptions:\n")[2]
-        options, _, commands = text.partition("\n\n")
-        return rows_of(options), rows_of(commands)
+        options, commands = [], []
+        for section in program.run(folder, [*command, "--help"]).out.split("\n\n"):
+            title = section.partition("\n")[0]
+            if title.lower().endswith("options:"):
+                options += rows_of(section)
+            elif title.endswith(":") and not title.strip().startswith("Example"):
+                commands += rows_of(section)
+        return options, commands
 
     def flags_of(*command):
         for row in options_and_commands(*command)[0]:
