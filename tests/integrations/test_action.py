@@ -346,9 +346,8 @@ def workflows(tmp_path):
     folder = tmp_path / "linted"
     shutil.copytree(ROOT / ".github/workflows", folder / ".github/workflows")
     shutil.copy(ROOT / "action.yml", folder)
-    blocks = re.findall(
-        r"```yaml\n(.*?)```", (ROOT / "docs/reference/ci.md").read_text("utf-8"), re.S
-    )
+    manual = "".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*/ci.md")))
+    blocks = re.findall(r"```yaml\n(.*?)```", manual, re.S)
     samples = [block for block in blocks if "\njobs:\n" in block]
     assert samples
     for number, sample in enumerate(samples):
