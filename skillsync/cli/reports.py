@@ -102,11 +102,11 @@ def diff(
 
         console.markdown(render_page(review, stat=stat))
     elif format == "sarif":
-        from skillsync.review.places import Places
+        from skillsync.review.locations import Locations
         from skillsync.review.sarif import review_sarif
 
-        places = Places(review, load_project(workspace), settings, console)
-        console.json(review_sarif(review, places))
+        locations = Locations(review, load_project(workspace), settings, console)
+        console.json(review_sarif(review, locations))
     elif edits and review.is_empty:
         console.result("No installed skill is edited.")
     elif format == "markdown":

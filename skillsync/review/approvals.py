@@ -33,17 +33,14 @@ def mark_approved(
     review: Review,
     project: Project,
     lock: LockFile,
-    base: Base | None,
+    base: Base,
     worktree: Worktree | None,
     clones: Clones,
 ) -> Review:
-    """Say of each finding under which names it is approved, and who has done that.
-
-    With no `base`, the change is from the project's own lock, and leaves its approvals as they are.
-    """
+    """Give each finding the names that approve it and, if they are approved, by whom."""
     review = _with_names_to_approve(review, lock)
     approvals = read_approvals(project.workspace)
-    old = set(base.approvals if base else approvals)
+    old = {*base.approvals, *_followed_approvals(base.lock_file)}
     in_review = {change.name_to_approve for change in review.changes}
     moved: set[str] = set()
     for finding in review.findings:
@@ -54,16 +51,15 @@ def mark_approved(
     current = describe(names, project, lock, worktree, clones)
 
     followed = _followed_approvals(lock)
-    old.update(_followed_approvals(base.lock_file if base else project.lock_file))
     valid = {approval.name: approval for approval in followed}
     for approval in approvals:
         now = current.get(approval.name)
         if now is None or now.hash != approval.hash:
             continue
-        # The same files from another source bring that source's updates.
+        # An approval names its source, since later updates will come from there.
         is_of_another_source = approval.name in moved and approval.source != now.source
-        is_spent = approval.name == PROJECT and approval in old
-        if not (is_of_another_source or is_spent):
+        is_from_earlier_change = approval.name == PROJECT and approval in old
+        if not (is_of_another_source or is_from_earlier_change):
             valid[approval.name] = approval
     for name in review.unapprovable:
         valid.pop(name, None)
@@ -143,13 +139,13 @@ def _with_names_to_approve(review: Review, lock: LockFile) -> Review:
 
 
 def _hash_settings(project: Project, lock: LockFile) -> str:
-    """Pins are left out. What they bring is approved skill by skill."""
+    """Hash the policy, the targets and the collections. Pins are approved skill by skill."""
     collections = {}
     for name, collection in lock.collections.items():
-        place = str(collection.source), collection.plugin, collection.lock, collection.requested
+        request = str(collection.source), collection.plugin, collection.lock, collection.requested
         patterns = [sorted(globs) for globs in collection.patterns]
-        collections[name] = place, patterns, sorted(rule.subject for rule in collection.deny)
-    workspace, real_paths = project.workspace, {}  # wherever an agent's home has moved to
+        collections[name] = request, patterns, sorted(rule.subject for rule in collection.deny)
+    workspace, real_paths = project.workspace, {}
     for label in project.manifest.all_targets:
         real_paths[label] = workspace.label_of(Path(os.path.realpath(workspace.locate(label))))
     policy = toml_text.parse(project.manifest.text, MANIFEST_FILE, "").get("policy")
@@ -196,15 +192,12 @@ def _find_crlf_checkouts(worktree: Worktree, files: Iterable[Path]) -> set[Path]
     """Find the files that have CRLF here, and that git stores otherwise, as on Windows."""
     with_crlf = []
     for file in files:
-        if (
-            "\n" not in str(file)
-            and file.stat().st_size <= MAX_SHOWN
-            and b"\r\n" in file.read_bytes()
-        ):
+        can_check = "\n" not in str(file) and file.stat().st_size <= MAX_SHOWN
+        if can_check and b"\r\n" in file.read_bytes():
             with_crlf.append(file)
     if not with_crlf:
         return set()
     paths = b"".join(os.fsencode(file.as_posix()) + b"\n" for file in with_crlf)
     stored = worktree.git.run("hash-object", "--stdin-paths", stdin=paths).split()
     as_is = worktree.git.run("hash-object", "--stdin-paths", "--no-filters", stdin=paths).split()
-    return {file for file, *ids in zip(with_crlf, stored, as_is, strict=True) if ids[0] != ids[1]}
+    return {file for file, one, other in zip(with_crlf, stored, as_is, strict=True) if one != other}

@@ -5,7 +5,7 @@ import os
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +22,7 @@ from skillsync.formats.approvals import (
 )
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
-from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, parse_manifest
-from skillsync.formats.policy import PolicyFile
+from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.toml_text import decode
 from skillsync.git.clones import ScratchRepo
 from skillsync.git.command import Git, GitFailed
@@ -45,16 +44,14 @@ class Base:
     """What a project is compared with. Only a git ref gives a manifest as well as a lock."""
 
     lock_file: LockFile
-    targets: tuple[str, ...] | None = None  # None if there is no readable manifest
     git: Git | None = None  # None for a lock file
     commit: str = ""  # the empty tree when nothing has been committed
-    has_broken_manifest: bool = False
-    unread: tuple[str, ...] = ()  # which parts cannot be compared, and why
     folder: str = ""  # its project folder, relative to the current one: "" or ending in a slash
-    patches: Mapping[str, str] = field(default_factory=dict)  # as in the manifest
-    all_targets: tuple[str, ...] = ()  # includes the targets of single skills
-    policy: PolicyFile | None = None
+    manifest: Manifest | None = None  # None if it has none that can be read
+    has_broken_manifest: bool = False
+    all_targets: tuple[str, ...] = ()  # where skills were installed, with single skills' targets
     approvals: tuple[Approval, ...] = ()
+    unread: tuple[str, ...] = ()  # which parts cannot be compared, and why
 
     @property
     def lock(self) -> Lock:
@@ -88,9 +85,11 @@ class Base:
 
     def committed_patches(self, names: Iterable[str]) -> Iterator[bytes]:
         """Yield the commit's patch for each of these skills that has one."""
+        if not (self.git and self.manifest):
+            return
         for name in names:
-            patch_path = self.patches.get(name)
-            if not (self.git and patch_path and name in self.lock):
+            patch_path = self.manifest.patches.get(name)
+            if not (patch_path and name in self.lock):
                 continue
             with suppress(GitFailed, LinkError):  # the old text is then reported as unread
                 if data := _read_file(self.git, self.commit, self.folder + patch_path):
@@ -212,7 +211,7 @@ def read_base(
 def empty_base(git: Git | None) -> Base:
     """Return a base against which everything is new."""
     empty_tree = _query(git, "hash-object", "-t", "tree", "--stdin") if git else ""
-    return Base(NO_LOCK, git=git, commit=empty_tree)
+    return Base(NO_LOCK, git, empty_tree)
 
 
 def read_worktree(git: Git, commit: str) -> Worktree:
@@ -285,7 +284,7 @@ def _relative_folder(root: Path, folder: Path | None) -> str:
 
 
 def _approvals_beside(lock_file: Path, workspace: Workspace) -> tuple[Approval, ...]:
-    """A copy of the lock in the project's own folder has no approvals from its time."""
+    """Read the approvals next to a lock file, unless they are the project's current ones."""
     file = lock_file.resolve().with_name(APPROVALS_FILE)
     return () if file.parent == workspace.root else load_approvals(file, str(file))
 
@@ -338,15 +337,14 @@ def _base_at_commit(git: Git, commit: str, base: str, workspace: Workspace, fold
         unread.append(f"the earlier policy and targets cannot be compared: {error.message}")
     has_broken_manifest = bool(unread)
 
+    lock_file, lock_text = NO_LOCK, None
     try:
         lock_text = read_text(LOCK_FILE, MAX_LOCK)
     except LinkError as error:
-        lock_text = None
         unread.append(f"the earlier pins cannot be compared: {error.message}")
     try:
-        lock_file = (
-            NO_LOCK if lock_text is None else parse_lock(lock_text, f"{LOCK_FILE} at {base}")
-        )
+        if lock_text is not None:
+            lock_file = parse_lock(lock_text, f"{LOCK_FILE} at {base}")
     except SkillsyncError as error:
         raise UsageError(error.message, hint="compare with an earlier commit") from None
 
@@ -354,24 +352,16 @@ def _base_at_commit(git: Git, commit: str, base: str, workspace: Workspace, fold
     with suppress(UsageError, LinkError):  # every approval is then shown as new
         approvals = parse_approvals(read_text(APPROVALS_FILE, MAX_APPROVALS) or "")
 
-    lock_only = Base(
+    return Base(
         lock_file,
-        None,
         git,
         commit,
-        has_broken_manifest,
-        tuple(unread),
         folder,
+        manifest,
+        has_broken_manifest,
+        all_targets=manifest.all_targets if manifest else (),
         approvals=approvals,
-    )
-    if manifest is None:
-        return lock_only
-    return replace(
-        lock_only,
-        targets=manifest.targets,
-        patches=manifest.patches,
-        all_targets=manifest.all_targets,
-        policy=manifest.policy,
+        unread=tuple(unread),
     )
 
 

@@ -5,13 +5,12 @@ also covers the manifest and whatever else agents can load from the repository.
 """
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.errors import UsageError, plural, short_list, suggestion
-from skillsync.escape import one_line
+from skillsync.errors import UsageError, short_list, suggestion
 from skillsync.formats.lockfile import LOCK_FILE, LockFile
 from skillsync.formats.names import Names
 from skillsync.install.attributes import ATTRIBUTES_FILE
@@ -25,7 +24,6 @@ from skillsync.review.approvals import mark_approved
 from skillsync.review.base import Base, Worktree, find_reconverted, read_worktree
 from skillsync.review.commits import add_commits
 from skillsync.review.compare import compare, newly_licensed
-from skillsync.review.files import is_prose
 from skillsync.review.folders import (
     find_newly_reaching,
     find_other_folders,
@@ -35,7 +33,7 @@ from skillsync.review.folders import (
     target_findings,
     untrusted_target_findings,
 )
-from skillsync.review.model import CollectionChange, Finding, Review, SkillChange
+from skillsync.review.model import Finding, Review, SkillChange
 from skillsync.review.pins import (
     MovedTags,
     add_scan_findings,
@@ -44,18 +42,16 @@ from skillsync.review.pins import (
     policy_findings,
     young_pin_findings,
 )
-from skillsync.review.rules import REPEAT_RULE
+from skillsync.review.private import find_private_agent_files
+from skillsync.review.repeats import group_repeated_text
 from skillsync.review.unlocked import review_unlocked
 from skillsync.review.unlocked_files import (
     find_new_copies,
-    find_private_agent_files,
     find_unlocked_files,
 )
 from skillsync.settings import Settings
 from skillsync.store.store import Store
-from skillsync.workspace.project import Project
-
-_MAX_QUOTED = 1000  # characters
+from skillsync.workspace.project import Project, read_approvals
 
 
 class _FolderScan(NamedTuple):
@@ -70,23 +66,17 @@ class _FolderScan(NamedTuple):
 
 def review_lock(project: Project, lock: LockFile, store: Store, *, diffs: bool) -> Review:
     """Review what a new lock would change. Call it while the targets hold the old content."""
-    old = project.lock_file
-    newly_reaching = {}
-    if diffs:
-        targets = project.manifest.targets
-        newly_reaching = find_newly_reaching(project, old.skills, targets, lock.skills, {})
+    base = Base(project.lock_file)
+    newly_reaching = find_newly_reaching(project, base, lock.skills) if diffs else {}
     changes = compare(
-        old.skills, lock.skills, store, project.targets, diffs=diffs, newly_reaching=newly_reaching
+        base.lock, lock.skills, store, project.targets, diffs=diffs, newly_reaching=newly_reaching
     )
-    moved_tags = MovedTags(old, lock, store.sources)
-    skills, repeats = _finish_skills(changes, moved_tags, store)
-    collections, findings = _review_collections(old, lock, moved_tags)
-    review = Review(LOCK_FILE, tuple(skills), (*findings, *repeats), collections=tuple(collections))
+    review = _review_pins(LOCK_FILE, base.lock_file, lock, changes, store)
     if not diffs:
         return review
-    return add_commits(
-        mark_approved(review, project, lock, None, None, store.sources.clones), store
-    )
+    base = replace(base, approvals=read_approvals(project.workspace))
+    review = mark_approved(review, project, lock, base, None, store.sources.clones)
+    return add_commits(review, store)
 
 
 def review_project(
@@ -106,24 +96,18 @@ def review_project(
     scan = _scan_folders(project, base, store, reporter)
     findings, unread = _review_folders(project, base, scan, settings, reporter)
     findings += _manifest_and_lock_findings(project, base, scan.worktree, policy, settings)
-    moved_tags = MovedTags(base.lock_file, project.lock_file, store.sources)
-    collections, on_collections = _review_collections(base.lock_file, project.lock_file, moved_tags)
-    findings += on_collections
 
     unlocked = scan.unlocked
     if only:
         only = _expand_collections(only, base.lock_file, project.lock_file)
         _require_known(only, {*base.lock, *project.lock, *unread}, unlocked)
-        paths = {
-            *only,
-            *(project.lock[name].source.label for name in only & project.editable_folders.keys()),
-        }
+        paths = set(only)
+        for name in project.editable_folders.keys() & only:
+            paths.add(project.lock[name].source.label)
         unlocked = [change for change in unlocked if any(is_named(change, word) for word in paths)]
         findings = [finding for finding in findings if finding.skill in only]
         unread = {name: reason for name, reason in unread.items() if name in only}
-        collections = []
 
-    old_targets = base.targets or project.manifest.targets
     changes = compare(
         base.lock,
         project.lock,
@@ -131,18 +115,14 @@ def review_project(
         project.targets,
         only=only or None,
         history=base,
-        newly_reaching=find_newly_reaching(
-            project, base.lock, old_targets, project.lock, scan.new_copies
-        ),
+        newly_reaching=find_newly_reaching(project, base, project.lock, scan.new_copies),
     )
-    skills, repeats = _finish_skills(changes, moved_tags, store)
-    review = Review(
-        label,
-        tuple(skills),
-        project_findings=(*findings, *repeats),
+    review = _review_pins(label, base.lock_file, project.lock_file, changes, store, only)
+    review = replace(
+        review,
+        project_findings=(*findings, *review.project_findings),
         unlocked=tuple(unlocked),
         project_unread=(*base.unread, *unread.values()),
-        collections=tuple(collections),
     )
     return mark_approved(
         review, project, project.lock_file, base, scan.worktree, store.sources.clones
@@ -154,55 +134,23 @@ def is_named(unlocked: SkillChange, word: str) -> bool:
     return word in (unlocked.name, os.path.basename(unlocked.name))
 
 
-def group_repeated_text(skills: Sequence[SkillChange]) -> tuple[list[SkillChange], list[Finding]]:
-    """Return the skills, and one finding for each passage that enough of them gained.
-
-    A skill that gained nothing but such passages loses its low `files` finding.
-    """
-    skills_by_line: dict[str, list[str]] = {}
-    for skill in skills:
-        if skill.old and skill.new:
-            for line in _added_prose(skill):
-                skills_by_line.setdefault(line, []).append(skill.name)
-
-    # A passage is all the lines that the same skills gained.
-    passages: dict[tuple[str, ...], list[str]] = {}
-    for line, gained_by in skills_by_line.items():
-        if len(gained_by) >= REPEAT_RULE.min_skills:
-            passages.setdefault(tuple(gained_by), []).append(line)
-
-    findings = []
-    quoted: set[str] = set()
-    for names in sorted(passages, key=len, reverse=True):
-        lines = passages[names]
-        if sum(map(_count_words, lines)) >= REPEAT_RULE.min_words:
-            text = one_line(" ".join(lines), _MAX_QUOTED)
-            message = f"{REPEAT_RULE.message} {plural(len(names), 'skill')}:"
-            subject = f'"{text}" ({short_list(names, 3)})'
-            level, kind = REPEAT_RULE.level, REPEAT_RULE.kind
-            findings.append(Finding(level, kind, "", message, subject, about=names))
-            quoted.update(lines)
-    return [_drop_files_finding(skill, quoted) for skill in skills], findings
-
-
-def _finish_skills(
-    changes: Iterable[SkillChange], moved_tags: MovedTags, store: Store
-) -> tuple[list[SkillChange], list[Finding]]:
-    """Add what the sources say of each new pin. Also return the findings on repeated text."""
-    skills = [moved_tags.add_finding(change) for change in changes]
-    skills = add_scan_findings(skills, store)
-    if len(skills) < REPEAT_RULE.min_skills:
-        return skills, []
-    return group_repeated_text(skills)
-
-
-def _review_collections(
-    old: LockFile, new: LockFile, moved_tags: MovedTags
-) -> tuple[list[CollectionChange], list[Finding]]:
-    if not (old.collections or new.collections):
-        return [], []
+def _review_pins(
+    label: str,
+    old: LockFile,
+    new: LockFile,
+    changes: Iterable[SkillChange],
+    store: Store,
+    only: Collection[str] = (),
+) -> Review:
+    """Add the findings on moved tags, scans, repeated text and collections to `changes`."""
+    moved_tags = MovedTags(old, new, store.sources)
+    skills = add_scan_findings(map(moved_tags.add_finding, changes), store)
+    skills, repeats = group_repeated_text(skills)
+    collections = changed_collections(old, new)
     findings = [*collection_findings(old, new), *moved_tags.collection_findings()]
-    return changed_collections(old, new), findings
+    if only:
+        collections, findings = [], [finding for finding in findings if finding.skill in only]
+    return Review(label, tuple(skills), (*findings, *repeats), collections=tuple(collections))
 
 
 def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter) -> _FolderScan:
@@ -214,10 +162,10 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
     items = []
     # An editable skill is reviewed once, in its own folder, whether or not it is installed.
     editable = list(map(project.workspace.label_of, project.editable_folders.values()))
-    unseen = kept | _links_to_editable(project)
-    new_links = worktree.changed.keys() - unseen if worktree else ()
+    skipped = kept | _links_to_editable(project)
+    new_links = worktree.changed.keys() - skipped if worktree else ()
     for item in walk(project.workspace, [*folders, *editable], kept, new_links=new_links):
-        if unseen.isdisjoint((item.real_path, *item.links)):
+        if skipped.isdisjoint((item.real_path, *item.links)):
             items.append(item)
     if worktree is None:
         return _FolderScan(None, other_folders, items, unlocked=[], new_copies={})
@@ -236,8 +184,7 @@ def _scan_folders(project: Project, base: Base, store: Store, reporter: Reporter
 
 def _find_editable_in_base(project: Project, base: Base) -> list[str]:
     """Return the folders of the editable skills that reached the same agents in the base."""
-    old_targets = base.targets or project.manifest.targets
-    newly_reaching = find_newly_reaching(project, base.lock, old_targets, project.lock, {})
+    newly_reaching = find_newly_reaching(project, base, project.lock)
     labels = []
     for name in project.editable_folders.keys() - newly_reaching.keys():
         old, source = base.lock.get(name), project.lock[name].source
@@ -278,7 +225,7 @@ def _review_folders(
     findings: list[Finding] = []
     if _has_unlocked_content(scan.items, project):
         if not scan.worktree:
-            reason = "-g has no project" if base.git else "that takes a git ref as the base"
+            reason = "-g has no project" if base.git else "the base is not a git ref"
             reporter.note(f"skills outside the lock are not compared: {reason}")
         # Skip the folders of other projects, which may lock a skill of the same name.
         unowned = [label for label, has_project in scan.other_folders.items() if not has_project]
@@ -286,7 +233,9 @@ def _review_folders(
             project, base, unowned, scan.unlocked, scan.items, scan.worktree
         )
 
-    unread = dict(_not_locked_yet(project, settings, reporter))
+    if stale_entries := find_stale(project, settings, reporter):
+        reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
+    unread = {stale.name: stale.message for stale in stale_entries if stale.hides_content}
     for source in find_missing_sources(project, settings, reporter):
         unread[source.name] = source.message
 
@@ -319,15 +268,6 @@ def _has_unlocked_content(items: Sequence[DiscoveredPath], project: Project) -> 
     return False
 
 
-def _not_locked_yet(
-    project: Project, settings: Settings, reporter: Reporter
-) -> Iterator[tuple[str, str]]:
-    """Yield the name and reason of whatever `install` would bring in that the lock lacks."""
-    if found := find_stale(project, settings, reporter):
-        reporter.warn("the lock is behind the manifest; `skillsync lock` brings it up to date")
-    return ((stale.name, stale.message) for stale in found if stale.hides_content)
-
-
 def _manifest_and_lock_findings(
     project: Project, base: Base, worktree: Worktree | None, policy: Policy, settings: Settings
 ) -> list[Finding]:
@@ -337,8 +277,8 @@ def _manifest_and_lock_findings(
     if names := newly_licensed(base.lock, project.lock):
         recorded = short_list([f"{name} ({project.lock[name].licence})" for name in names], 20)
         findings.append(Finding("low", "license", "", "licences are now recorded:", recorded))
-    if base.targets is not None:  # there is a manifest to compare with
-        findings += policy_findings(base.policy, project.manifest.policy)
+    if base.manifest:
+        findings += policy_findings(base.manifest.policy, project.manifest.policy)
     findings += young_pin_findings(policy, base.lock, project.lock)
     return findings
 
@@ -363,43 +303,3 @@ def _require_known(only: Collection[str], locked: set[str], unlocked: list[Skill
                 f"`{word}` is in neither lock, and did not change outside them",
                 hint=suggestion(word, known) or "see `skillsync diff --stat`",
             )
-
-
-def _added_prose(skill: SkillChange) -> list[str]:
-    """Return each added line of prose once, in order. A line that only moved does not count."""
-    diff: list[str] = []
-    for file in skill.files:
-        if is_prose(file.path):
-            diff += file.diff
-    removed = set(_lines_with_sign("-", diff))
-    return [line for line in dict.fromkeys(_lines_with_sign("+", diff)) if line not in removed]
-
-
-def _lines_with_sign(sign: str, diff: Sequence[str]) -> list[str]:
-    """Return the added or removed lines that are not blank, with white space normalised."""
-    lines = []
-    for line in diff:
-        if line[0] == sign and line[1:].strip():
-            lines.append(" ".join(line[1:].split()))
-    return lines
-
-
-def _count_words(line: str) -> int:
-    """Count nothing for a heading or a line of one or two words: any author repeats those."""
-    if line.startswith("#"):
-        return 0
-    spaced_words = sum(any(map(str.isalpha, word)) for word in line.split())
-    # Some scripts have no spaces, so three of their letters count as a word.
-    non_ascii_letters = sum(char.isalpha() and not char.isascii() for char in line)
-    words = max(spaced_words, non_ascii_letters // 3)
-    return words if words > 2 else 0
-
-
-def _drop_files_finding(skill: SkillChange, quoted: set[str]) -> SkillChange:
-    """Drop the `files` finding if every changed file only gained lines that are in `quoted`."""
-    for file in skill.files:
-        added = _lines_with_sign("+", file.diff)
-        if not added or _lines_with_sign("-", file.diff) or not quoted.issuperset(added):
-            return skill
-    findings = [finding for finding in skill.findings if finding.kind != "files"]
-    return replace(skill, findings=tuple(findings))

@@ -12,18 +12,15 @@ _MAX_SUBJECTS = 20  # for each skill
 
 
 def add_commits(review: Review, store: Store) -> Review:
-    """They are not content, so a source that is out of reach fails nothing."""
+    """A source that is out of reach is noted in the review, and is not an error."""
     cache = store.cache.commits
     found: dict[str, Commits] = {}
     to_list: dict[str, tuple[Pin, Pin]] = {}
     for change in review.skills:
         old, new = change.old, change.new
-        if not (
-            old
-            and new
-            and old.upstream != new.upstream
-            and is_new_commit_of_same_repository(old.pin, new.pin)
-        ):
+        if not (old and new) or old.upstream == new.upstream:
+            continue
+        if not is_new_commit_of_same_repository(old.pin, new.pin):
             continue
         if cached := cache.get(_key(old.pin, new.pin)):
             newest, total = cached

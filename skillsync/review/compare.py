@@ -27,8 +27,8 @@ from skillsync.review.model import (
     SkillChange,
     ranked,
 )
-from skillsync.review.origins import add_origins, involves_patch
-from skillsync.review.unlocked_files import find_private_source_files
+from skillsync.review.origins import add_origins
+from skillsync.review.private import find_private_source_files
 from skillsync.store.store import Store, find_false_requests
 from skillsync.workspace.targets import Target
 
@@ -114,9 +114,10 @@ def compare(
     if only is not None:
         names = [name for name in names if name in only]
     locked_names = {fold(name): name for name in new}
-    editable = {
-        name: _compare_editable(name, old, new) for name in names if _is_editable(name, old, new)
-    }
+    editable = {}
+    for name in names:
+        if (new.get(name) or old[name]).is_editable:
+            editable[name] = _compare_editable(name, old.get(name), new.get(name))
     old = {name: entry for name, entry in old.items() if not entry.is_editable}
 
     def load(names: Collection[str], *, in_memory: bool) -> tuple[_ContentLoader, _ContentLoader]:
@@ -137,7 +138,7 @@ def compare(
             private = _find_private_in_sources(old_side, new_side, store)
             change = compare_sides(name, old_side, new_side, locked_names, private, diffs=diffs)
             change = _add_load_errors(change, old_content, new_content)
-            return add_origins(change, store, targets) if involves_patch(change) else change
+            return add_origins(change, store, targets)
 
         change = compare_with(old.get(name), old_content)
         if name in newly_reaching:
@@ -153,25 +154,21 @@ def compare(
         yield change
 
 
-def _is_editable(name: str, old: Lock, new: Lock) -> bool:
-    return (new.get(name) or old[name]).is_editable
-
-
-def _compare_editable(name: str, old: Lock, new: Lock) -> SkillChange:
-    """Only the entry is compared. The folder is reviewed with the hand-written skills."""
-    if name not in new:
-        finding = Finding("low", REMOVED, name, "removed")
-    elif not new[name].is_enabled:
-        finding = Finding("low", "editable", name, "disabled")
+def _compare_editable(name: str, old: LockEntry | None, new: LockEntry | None) -> SkillChange:
+    """Compare only the entries. The folder is reviewed with the hand-written skills."""
+    if new is None:
+        finding = _removal_finding(name, old)
+    elif new.is_enabled:
+        finding = Finding("low", "editable", name, "a link to", new.source.label)
     else:
-        finding = Finding("low", "editable", name, "a link to", new[name].source.label)
-    return SkillChange(name, old.get(name), new.get(name), files=(), findings=(finding,), unread=())
+        finding = Finding("low", "editable", name, "disabled")
+    return SkillChange(name, old, new, findings=(finding,))
 
 
 def changed_names(old: Lock, new: Lock) -> list[str]:
     """Return the skills that were added, removed or changed, in order."""
-    changed = (name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
-    return sorted(set(changed) - set(newly_licensed(old, new)))
+    names = {*old, *new}.difference(newly_licensed(old, new))
+    return sorted(name for name in names if old.get(name) != new.get(name))
 
 
 def newly_licensed(old: Lock, new: Lock) -> list[str]:
@@ -221,12 +218,12 @@ def without_text(change: SkillChange, reason: str) -> SkillChange:
     old, new = _make_sides(change.old, {}, change.new, {})
     from_locks = compare_sides(change.name, old, new, {})
     on_pin = [finding for finding in change.findings if finding.kind in _PIN_KINDS]
-    approval, findings = change.approval, []
-    for finding in ranked([*on_pin, *from_locks.findings]):
-        who = approval.who if approval else ""
+    who = change.approval.who if change.approval else ""
+    findings = []
+    for finding in (*on_pin, *from_locks.findings):
         findings.append(finding._replace(about=(change.name_to_approve,), approved_by=who))
-    unique = tuple(dict.fromkeys(findings))
-    return replace(from_locks, findings=unique, unread=(reason,), approval=approval)
+    reduced = replace(from_locks, unread=(reason,), approval=change.approval)
+    return reduced.with_findings(dict.fromkeys(findings))
 
 
 def _select(lock: Lock, names: Collection[str]) -> Lock:
@@ -335,4 +332,4 @@ def _show_whole(change: SkillChange, as_new: SkillChange, folders: Sequence[str]
             findings.append(finding)
     removed = [file for file in change.files if file.status == "removed"]
     files = (*as_new.files, *removed)
-    return replace(change, files=files, findings=tuple(ranked(findings)), unread=as_new.unread)
+    return replace(change, files=files, unread=as_new.unread).with_findings(findings)

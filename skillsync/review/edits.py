@@ -31,7 +31,8 @@ from skillsync.reporter import Reporter
 from skillsync.review.base import Base, read_base
 from skillsync.review.compare import compare_sides
 from skillsync.review.files import Blob, Side
-from skillsync.review.model import FileChange, Finding, Review, SkillChange, ranked
+from skillsync.review.model import FileChange, Finding, Review, SkillChange
+from skillsync.review.private import find_ignored_upstream
 from skillsync.store.store import Store
 from skillsync.workspace.history import find_earlier_pins, read_committed_pins
 from skillsync.workspace.project import Project
@@ -45,7 +46,7 @@ class CopyState(NamedTuple):
 
     skill: str
     label: str
-    state: str  # edited; or missing, stale, incomplete or unwanted, which are no edits
+    state: str  # edited, missing, stale, incomplete or unwanted
 
 
 class Edits(NamedTuple):
@@ -58,7 +59,7 @@ class _Copy(NamedTuple):
     folder: Path
     found: Listing
     installed: Listing  # what skillsync put there
-    unedited: Listing  # that, less the differences that are no edits
+    unedited: Listing  # what it would hold now if nobody had edited it
     is_stale: bool  # what was installed is not what the lock has now
     unread: tuple[str, ...]  # kept paths that the lock does not know of
 
@@ -70,7 +71,7 @@ class _Copy(NamedTuple):
 def review_edits(
     project: Project, store: Store, reporter: Reporter, only: Collection[str] | None = None
 ) -> Edits:
-    """A source is asked only for what no copy, no cache and no commit has."""
+    """Contact a source only for content that is in no copy, cache or commit."""
     reader = _Reader(project, store, reporter)
     changes, states = [], []
     for name in sorted({*project.lock, *_find_installed(project)}):
@@ -115,7 +116,7 @@ class _Reader:
         if entry and as_comparable(found, locked, target.path) == locked:
             return _Copy(target, folder, locked, locked, locked, False, unread)
         found = as_comparable(found, installed, target.path)
-        unedited = self._discount(folder, installed, locked, found)
+        unedited = self._unedited_listing(folder, installed, locked, found)
         unedited = unedited.without(find_kept_collisions(keep, unedited.files.keys() - found.files))
         return _Copy(target, folder, found, installed, unedited, installed != locked, unread)
 
@@ -140,19 +141,17 @@ class _Reader:
             change = _compare_copy(name, copy, blobs, private)
             findings += change.findings
             unread += change.unread
-            place = copy.target.label + (" (another version)" if copy.is_stale else "")
+            label = copy.target.label + (" (another version)" if copy.is_stale else "")
             for file in change.files:
                 key = file, copy.found.files.get(file.path)
-                files.setdefault(key, (file, []))[1].append(place)
+                files.setdefault(key, (file, []))[1].append(label)
 
         noted = []
-        for file, places in sorted(files.values(), key=lambda row: row[0].path):
-            note = ", ".join(filter(None, (file.note, f"in {', '.join(places)}")))
+        for file, labels in sorted(files.values(), key=lambda row: row[0].path):
+            note = ", ".join(filter(None, (file.note, f"in {', '.join(labels)}")))
             noted.append(file._replace(note=note, origin="project"))
-        findings = ranked(dict.fromkeys(findings))
-        return SkillChange(
-            name, entry, entry, tuple(noted), tuple(findings), tuple(dict.fromkeys(unread))
-        )
+        change = SkillChange(name, entry, entry, tuple(noted), unread=tuple(dict.fromkeys(unread)))
+        return change.with_findings(dict.fromkeys(findings))
 
     def _kept_paths(
         self, name: str, folder: Path, receipt: Receipt | None
@@ -168,7 +167,7 @@ class _Reader:
         present = tuple(path for path in unlocked if os.path.lexists(folder / path))
         return tuple(sorted({*locked, *others})), present
 
-    def _discount(
+    def _unedited_listing(
         self, folder: Path, installed: Listing, locked: Listing, found: Listing
     ) -> Listing:
         """A file is not edited if it is as the lock has it, or is absent because git ignores it."""
@@ -238,7 +237,7 @@ class _Reader:
             if not isinstance(fetched, Tree):
                 return fetched.message
             add(fetched.files)
-        return "it is of a version that is no longer known" if lacking() else ""
+        return "its version is no longer known" if lacking() else ""
 
     def _find_private(self, name: str, copy: _Copy, pin: LockEntry | None) -> set[str]:
         """Where git or upstream's ignore files cannot be asked, a file counts as private."""
@@ -252,14 +251,9 @@ class _Reader:
             added -= private
             if pin is None:
                 return private | added
-            rules = self.store.ignore_files(name, pin, may_fetch=bool(added))
-            if isinstance(rules, SkillsyncError):
-                which = short_list(sorted(added))
-                self.reporter.warn(
-                    f"{name}: cannot tell whether upstream ignores {which}: {rules.message}"
-                )
-                return private | added
-            return private | clones.find_ignored_by(rules, present - private)
+            return private | find_ignored_upstream(
+                name, pin, present - private, added, self.store, self.reporter
+            )
         except SourceError as error:
             self.reporter.warn(f"{name}: its files count as private: {error.message}")
             return set(paths)
@@ -295,7 +289,7 @@ def _state_of(copy: _Copy | None, *, is_wanted: bool) -> str:
 
 
 def _blobs_by_hash(copies: list[_Copy], entry: LockEntry | None) -> dict[str, Blob]:
-    """One copy may have, unedited, a file that is edited in another."""
+    """Collect the files of all copies: one may have the original of a file edited in another."""
     blobs: dict[str, Blob] = {}
     if entry and entry.overrides.keep:
         blobs[entry.written.files[IGNORE_FILE]] = render_ignore_file(entry.overrides.keep)
@@ -316,7 +310,7 @@ def _compare_copy(
     old, new = side(copy.unedited), side(copy.found)
     change = compare_sides(name, old, new, {}, private)
     findings = change.findings
-    if SKILL_FILE not in old.blobs:  # so nothing shows that its description was another
+    if SKILL_FILE not in old.blobs:  # the old description is unknown
         findings = tuple(each for each in findings if each.kind != "changed-description")
 
     links = sorted(path for path in new.listing.files if path not in new.blobs)

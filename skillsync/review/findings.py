@@ -7,7 +7,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from skillsync.content.frontmatter import allowed_tools
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file, fold
@@ -41,13 +41,14 @@ from skillsync.review.rules import (
 from skillsync.review.scripts import script_findings
 
 _SearchRule: TypeAlias = TextRule | MentionRule
+R = TypeVar("R", bound=_SearchRule)
 
 _SETTINGS_FILES = {fold(rule.file) for rule in SETTING_RULES}
 # Agents split `allowed-tools` in different ways. So an item can only be narrower than another if
 # every agent reads it as one tool with one command.
 _SIMPLE_TOOL = re.compile(r"([\w.:*-]+)\(([^()\[\]{};&|$`<>\r\n]*)\)")
 _MAX_COMMAND_LENGTH = 200
-_COMMAND_LINES = 6  # that one match may span, when its line is looked for
+_COMMAND_LINES = 6  # the most lines that `_find_lines` expects one match to span
 _LINES_AT_ONCE = 30
 
 
@@ -209,8 +210,7 @@ def _apply_file_rules(change: _Change) -> Iterator[Finding]:
         for path in filter(rule.matches, change.paths):
             status = change.status(path)
             if status in rule.statuses:
-                message = rule.message.format(status=status)
-                yield Finding(rule.level, rule.kind, change.name, message, path, path)
+                yield rule.finding(change.name, path, path, status=status)
 
 
 def _apply_setting_rules(change: _Change) -> Iterator[Finding]:
@@ -239,9 +239,8 @@ def _setting_findings(
     old_values = set(rule.values(old))
     added = [value for value in rule.values(new) if value not in old_values]
     if added:
-        message = rule.message.format(status="changed" if old_values else "new")
         subject = ", ".join(added) if rule.quoted else ""
-        yield Finding(rule.level, rule.kind, name, message, subject, path)
+        yield rule.finding(name, subject, path, status="changed" if old_values else "new")
 
 
 def _apply_search_rules(change: _Change) -> Iterator[Finding]:
@@ -273,15 +272,15 @@ def _binary_findings(change: _Change, path: str, data: bytes | None) -> Iterator
 
 
 def _search(
-    rules: Collection[_SearchRule], side: Side, path: str, data: bytes | None
-) -> dict[_SearchRule, Counter[str]]:
+    rules: Collection[R], side: Side, path: str, data: bytes | None
+) -> dict[R, Counter[str]]:
     """Count each rule's matches in one file. A rule with no match is left out."""
     data = data or b""
     is_binary = not is_text(path, data)
     applicable = [rule for rule in rules if _applies(rule, path, is_binary=is_binary)]
     if not applicable:
         return {}
-    counts: dict[_SearchRule, Counter[str]] = {}
+    counts: dict[R, Counter[str]] = {}
     texts = ascii_blocks(data) if is_binary else _texts_to_search(side, path, data)
     for block in texts:
         text = block if is_binary else block.replace("\0", "")  # a model reads past them
@@ -320,10 +319,9 @@ def _text_findings(rule: TextRule, change: _Change, matches: _Matches) -> Iterat
                 added.append(match)
             unused_old[match] = max(0, unused_old[match] - times)
         if added:
-            subject = f"{path}: {short_list(added)}"
-            message, lines = f"{rule.message} in", _find_lines(rule, change, path)
+            lines = _find_lines(rule, change, path)
             line = lines.get(added[0]) or min(lines.values(), default=0)
-            yield Finding(rule.level, rule.kind, change.name, message, subject, path, line)
+            yield rule.finding(change.name, f"{path}: {short_list(added)}", path, line)
 
 
 def _find_lines(rule: _SearchRule, change: _Change, path: str) -> dict[str, int]:
@@ -365,8 +363,7 @@ def _mention_findings(
         else:
             lines = {path: _find_lines(rule, change, path) for path in set(mentions.values())}
             for mention, path in sorted(mentions.items()):
-                line = lines[path].get(mention, 0)
-                yield Finding(rule.level, rule.kind, change.name, rule.message, mention, path, line)
+                yield rule.finding(change.name, mention, path, lines[path].get(mention, 0))
 
 
 def _drop_old_mentions(mentions: Mapping[MentionRule, dict[str, str]], old: Side) -> None:
@@ -376,7 +373,6 @@ def _drop_old_mentions(mentions: Mapping[MentionRule, dict[str, str]], old: Side
         if not rules:
             break
         for chunk in old.chunks(path):
-            counts = _search(rules, old, path, chunk)
-            for rule in rules:
-                for mention in counts.get(rule, ()):
+            for rule, counts in _search(rules, old, path, chunk).items():
+                for mention in counts:
                     mentions[rule].pop(mention, None)

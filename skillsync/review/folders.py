@@ -145,8 +145,8 @@ def target_findings(project: Project, base: Base) -> Iterator[Finding]:
     if base.has_broken_manifest:
         message = f"the earlier {MANIFEST_FILE} and its policy cannot be read; the targets are now"
         yield Finding("medium", "changed-targets", "", message, current)
-    elif base.targets is not None and set(base.targets) != set(project.manifest.targets):
-        subject = f"{', '.join(base.targets)} -> {current}"
+    elif base.manifest and set(base.manifest.targets) != set(project.manifest.targets):
+        subject = f"{', '.join(base.manifest.targets)} -> {current}"
         yield Finding("medium", "changed-targets", "", "targets changed:", subject)
 
 
@@ -168,23 +168,19 @@ def untrusted_target_findings(
         if target.path not in old_paths and trust.check_target(target):
             real = workspace.label_of(target.path)
             subject = real if real == target.label else f"{target.label} -> {real}"
-            message = "a new target is no folder for skills, so its files could run as code:"
+            message = "a new target is not a skills folder, so its files could run as code:"
             yield Finding("high", "untrusted-target", "", message, subject)
 
 
 def find_newly_reaching(
-    project: Project,
-    old: Lock,
-    old_targets: Iterable[str],
-    new: Lock,
-    new_copies: Mapping[str, Set[str]],
+    project: Project, base: Base, new: Lock, new_copies: Mapping[str, Set[str]] = {}
 ) -> dict[str, list[str]]:
     """Find the locked skills that now reach another agent, and the folders through which they do.
 
-    `old_targets` are those of the old manifest. `new_copies` has, by skill, the folders that gained
-    a copy of it or a link to it, whatever its targets say.
+    `new_copies` maps a skill to the folders that gained a copy of it or a link to it, whether or
+    not they are its targets.
     """
-    workspace = project.workspace
+    workspace, old_manifest = project.workspace, base.manifest or project.manifest
 
     @cache
     def normalise(label: str) -> str:
@@ -207,9 +203,9 @@ def find_newly_reaching(
 
     found: dict[str, list[str]] = {}
     for name, entry in new.items():
-        if name not in old:
+        if name not in base.lock:
             continue
-        old_folders = targets_of(old[name], old_targets)
+        old_folders = targets_of(base.lock[name], old_manifest.targets)
         old_agents = set()
         for folder in old_folders:
             old_agents.update(agents_reading(folder))

@@ -22,12 +22,10 @@ MIN_MARKDOWN_LIMIT = 2_000
 
 # What the note on a cut review calls the items of each section.
 _SECTION_NOUNS = ("high or unread item", "medium item", "low item", "commit list", "table row")
-_FINDINGS, _COMMITS, _TABLE, _DIFFS = _FOLDS = (
-    "All findings",
-    "All of upstream's commits",
-    "Revisions and sizes",
-    "Diffs",
-)
+_FINDINGS = "All findings"
+_COMMITS = "All of upstream's commits"
+_TABLE = "Revisions and sizes"
+_DIFFS = "Diffs"
 _MAX_OPEN_SKILLS = 2  # with more, the table is folded, and the diffs share a fold
 _NO_DIFF_NOTE_OVERHEAD = 60  # bytes of that note, besides the names in it
 
@@ -115,7 +113,7 @@ def _render_cut(review: Review, limit: int, stat: bool, full_review_link: str, s
     no_diff_budget = min(limit // 12, no_diff_size)
     largest_counts = dict.fromkeys(_SECTION_NOUNS, 10**7)
     longest_cut_note = _cut_note(review, review.lines(), largest_counts, full_review_link)
-    folds = "".join(folded(title, [""]) for title in _FOLDS)
+    folds = "".join(folded(title, [""]) for title in (_FINDINGS, _COMMITS, _TABLE, _DIFFS))
     budget = limit - byte_size(_heading(review) + longest_cut_note + first.text + folds)
     budget -= no_diff_budget
 

@@ -1,7 +1,7 @@
 """The values that make up a review, and `passes`, which decides whether it blocks a change."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -18,7 +18,7 @@ Origin: TypeAlias = Literal["upstream", "project", "both", "unknown"]
 LEVELS: tuple[Level, ...] = ("high", "medium", "low")
 CAVEAT = "Findings are prompts for a reviewer, not a malware verdict."
 
-# The kinds of finding that other code tests for. docs/reference/review.md lists every kind.
+# The kinds of finding that other code tests for. The manual lists every kind.
 FALSE_PIN = "false-pin"
 CHANGED_SOURCE = "changed-source"
 DISABLED = "disabled"
@@ -35,7 +35,7 @@ NOT_READ = "not read"
 PRIVATE = "private, not shown"
 TOO_LARGE = "too large to show"
 
-OLD_CONTENT = "the old content"  # starts an unread line, if the new content is then shown whole
+OLD_CONTENT = "the old content"  # starts an unread line that does not prevent approval
 
 
 class Finding(NamedTuple):
@@ -106,11 +106,14 @@ class SkillChange:
     name: str
     old: LockEntry | None
     new: LockEntry | None
-    files: tuple[FileChange, ...]
-    findings: tuple[Finding, ...]
-    unread: tuple[str, ...]  # what could not be read or shown, and why
+    files: tuple[FileChange, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    unread: tuple[str, ...] = ()  # what could not be read or shown, and why
     commits: Commits = NO_COMMITS
     approval: Approval | None = None  # of its new content
+
+    def with_findings(self, findings: Iterable[Finding]) -> "SkillChange":
+        return replace(self, findings=tuple(ranked(findings)))
 
     @property
     def status(self) -> str:
@@ -133,7 +136,7 @@ class SkillChange:
 
     @property
     def name_to_approve(self) -> str:
-        """What takes a skill away from agents is approved with the project."""
+        """Removing or disabling a skill is approved under the project's name."""
         if self.new and self.new.is_enabled and self.new.is_editable:
             return path_name(self.new.source.label)
         if self.new:
@@ -209,8 +212,8 @@ class Review:
     project_unread: tuple[str, ...] = ()
     collections: tuple[CollectionChange, ...] = ()
     added_approvals: tuple[Approval, ...] = ()  # the records that the change itself adds
-    takes_approvals: bool = True  # hand edits do not
-    ambiguous_names: frozenset[str] = frozenset()  # those of both a skill and a collection
+    takes_approvals: bool = True  # false in a review of hand edits
+    ambiguous_names: frozenset[str] = frozenset()  # names that a skill and a collection share
     project_flags: str = ""  # `-g` or `-C DIR`, for a command that the review suggests
 
     @property

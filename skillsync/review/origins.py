@@ -8,13 +8,7 @@ from skillsync.errors import SkillsyncError, attempt, short_list
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.git.clones import ScratchRepo
 from skillsync.patches.apply import merge_file
-from skillsync.review.model import (
-    PATCH,
-    Finding,
-    Origin,
-    SkillChange,
-    ranked,
-)
+from skillsync.review.model import PATCH, FileChange, Finding, Origin, SkillChange
 from skillsync.sources.client import Results
 from skillsync.store.store import Store
 from skillsync.workspace.targets import Target
@@ -27,27 +21,17 @@ _NOTES: Mapping[Origin, str] = {
 }
 
 
-def involves_patch(change: SkillChange) -> bool:
-    """Return whether the skill is still locked, and is or was patched."""
-    if change.new is None:
-        return False
-    return bool(change.new.patch or (change.old and change.old.patch))
-
-
 def add_origins(change: SkillChange, store: Store, targets: Collection[Target]) -> SkillChange:
-    """Give each changed file its origin, and add a finding on the patch.
-
-    The skill must be in the new lock, and have a patch in at least one of the two locks.
-    """
-    assert change.new
+    """If the skill is or was patched, give each file its origin and add a finding on the patch."""
+    if not (change.new and any(entry.patch for entry in change.entries)):
+        return change
     origins = _find_origins(change, change.new, store, targets)
     files = []
     for file, origin in zip(change.files, origins, strict=True):
         note = f"{file.note}, {_NOTES[origin]}" if file.note else _NOTES[origin]
         files.append(file._replace(origin=origin, note=note))
-    with_origins = replace(change, files=tuple(files))
-    findings = ranked([*change.findings, *_patch_findings(with_origins, change.new)])
-    return replace(with_origins, findings=tuple(findings))
+    findings = [*change.findings, *_patch_findings(change, change.new, files)]
+    return replace(change, files=tuple(files)).with_findings(findings)
 
 
 def _find_origins(
@@ -107,22 +91,20 @@ def _file_origin(
     return "upstream" if merged == (new_patched, "") else "both"
 
 
-def _patch_findings(change: SkillChange, new: LockEntry) -> Iterator[Finding]:
+def _patch_findings(
+    change: SkillChange, new: LockEntry, files: list[FileChange]
+) -> Iterator[Finding]:
     name, had_patch = change.name, bool(change.old and change.old.patch)
-    patched_paths = [file.path for file in change.files if file.origin != "upstream"]
-    patched_entry = new if new.patch else change.old
-    owner = (
-        "the followed project"
-        if patched_entry and patched_entry.content.patch_from
-        else "the project"
-    )
+    patched_paths = [file.path for file in files if file.origin != "upstream"]
+    patched = new if new.patch else change.old
+    owner = "the followed project" if patched and patched.content.patch_from else "the project"
     if not new.patch:
         message = f"{owner}'s patch is dropped"
         yield Finding("medium" if patched_paths else "low", PATCH, name, message)
     elif patched_paths:
         message = f"{owner}'s patch now changes" if had_patch else f"patched by {owner}:"
         yield Finding("medium", PATCH, name, message, short_list(patched_paths))
-    elif change.files:
+    elif files:
         yield Finding("low", PATCH, name, "changed by upstream, and still patched")
     elif not (change.old and change.old.patch == new.patch):
         yield Finding("low", PATCH, name, "the patch changed, and the files did not")

@@ -62,7 +62,7 @@ class _Section:
     id: str
     change: SkillChange | None
     findings: list[Finding]
-    unread: list[str]
+    unread: tuple[str, ...]
     files: list[_File] = field(default_factory=list)
 
     @property
@@ -114,7 +114,7 @@ def render_page(review: Review, *, stat: bool = False, since: str = "") -> str:
         review=review,
         sections=sections,
         by_status=_by_status(review),
-        signatures=group_approvals(review.added_approvals),
+        approval_groups=group_approvals(review.added_approvals),
         decisions=find_decisions(review.findings),
         decided=find_decided(review),
         command=partial(approve_command, review, since=since),
@@ -143,9 +143,7 @@ def _highest(counts: Counter[str]) -> int:
 def _sections(review: Review, marker: WordMarker, stat: bool) -> list[_Section]:
     sections = []
     for number, change in enumerate(review.changes):
-        sections.append(
-            _Section(f"s{number}", change, ranked(change.findings), list(change.unread))
-        )
+        sections.append(_Section(f"s{number}", change, ranked(change.findings), change.unread))
     sections.sort(key=lambda section: section.rank)
 
     for section in sections:
@@ -156,7 +154,7 @@ def _sections(review: Review, marker: WordMarker, stat: bool) -> list[_Section]:
 
     if review.project_findings or review.project_unread:
         findings = ranked(review.project_findings)
-        sections.insert(0, _Section("project", None, findings, list(review.project_unread)))
+        sections.insert(0, _Section("project", None, findings, review.project_unread))
     return sections
 
 

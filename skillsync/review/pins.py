@@ -8,7 +8,6 @@ A collection's own pin and patterns are reviewed here too. Its members are revie
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from skillsync.content.licences import describe_licence
@@ -84,7 +83,7 @@ class MovedTags:
             return change
         highest = ranked(candidates)[0]._replace(skill=change.name)
         others = [finding for finding in change.findings if finding.kind != "pin"]
-        return replace(change, findings=tuple(ranked([highest, *others])))
+        return change.with_findings([highest, *others])
 
 
 def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
@@ -111,19 +110,17 @@ def _enabled_findings(name: str, old: LockEntry | None, new: LockEntry) -> Itera
     was_enabled = old is None or old.is_enabled
     if new.is_enabled and not was_enabled:
         yield Finding("medium", "changed-targets", name, "enabled")
+    elif was_enabled and new.is_withdrawn:
+        yield Finding("low", DISABLED, name, "withdrawn by", new.collection)
     elif was_enabled and not new.is_enabled:
-        message, subject = (
-            ("withdrawn by", new.collection) if new.is_withdrawn else ("disabled", "")
-        )
-        yield Finding("low", DISABLED, name, message, subject)
+        yield Finding("low", DISABLED, name, "disabled")
 
 
 def licence_findings(name: str, old: LockEntry | None, new: LockEntry | None) -> Iterator[Finding]:
     """Report a changed licence. If its file is outside the skill, only the lock shows that."""
     if old and new and old.licence and old.licence != new.licence:
-        yield Finding(
-            "medium", "license", name, "licence changed to", describe_licence(new.licence)
-        )
+        subject = describe_licence(new.licence)
+        yield Finding("medium", "license", name, "licence changed to", subject)
 
 
 def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[SkillChange]:
@@ -137,8 +134,8 @@ def add_scan_findings(changes: Iterable[SkillChange], store: Store) -> list[Skil
         if old is None or not old.has_the_pin_of(new) or old.targets == ():
             to_check[name] = new
     for name, scan in find_scans(store.sources, to_check):
-        findings = ranked([*_scan_findings(name, scan), *by_name[name].findings])
-        by_name[name] = replace(by_name[name], findings=tuple(findings))
+        change = by_name[name]
+        by_name[name] = change.with_findings([*_scan_findings(name, scan), *change.findings])
     return list(by_name.values())
 
 
@@ -205,11 +202,8 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
         message = "new member from" if new.collection else "new skill from"
         yield Finding("medium", NEW_SKILL, name, message, str(new.source))
         return
-    if (
-        old.source.is_alias_of(new.source)
-        and old.revision == new.revision
-        and _has_same_upstream(old, new)
-    ):
+    is_same_revision, is_same_upstream = old.revision == new.revision, _has_same_upstream(old, new)
+    if old.source.is_alias_of(new.source) and is_same_revision and is_same_upstream:
         yield Finding("low", "pin", name, "the same pin, with its source spelt", str(new.source))
         return
     if old.source != new.source:
@@ -217,16 +211,13 @@ def _pin_findings(name: str, old_side: Side, new_side: Side) -> Iterator[Finding
             yield Finding("high", CHANGED_SOURCE, name, "source changed to", str(new.source))
             return
         yield Finding("low", MOVED, name, "moved to", new.source.path_in_container)
-    if new.revision and old.revision == new.revision and not _has_same_upstream(old, new):
+    published = new.version.published
+    if new.revision and is_same_revision and not is_same_upstream:
         message = "other content under the unchanged revision"
         yield Finding("high", "same-revision", name, message, new.revision)
-    elif (
-        old.revision != new.revision
-        and new.version.published
-        and new.version.published < old.version.published
-    ):
+    elif not is_same_revision and published and published < old.version.published:
         message = "moved to an older revision, of"
-        yield Finding("medium", "older-revision", name, message, new.version.published[:10])
+        yield Finding("medium", "older-revision", name, message, published[:10])
 
 
 def _has_same_upstream(old: LockEntry, new: LockEntry) -> bool:
@@ -263,7 +254,7 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
     The repository is asked only about a plain name whose commit changed.
     """
     findings = {}
-    ambiguous = {}
+    ambiguous, as_tags = {}, {}
     for name, (old, new) in pins.items():
         if not is_new_commit_of_same_repository(old, new):
             continue
@@ -275,11 +266,9 @@ def _find_moved_tags(pins: Mapping[str, tuple[Pin, Pin]], sources: Sources) -> d
             findings[name] = _moved_tag_finding(name, tag)
         else:
             ambiguous[name] = Request(new.source, new_ref)
+            as_tags[name] = Request(new.source, _TAG_PREFIX + new_ref)
 
     # Ask for a tag first, because git prefers a tag to a branch of the same name.
-    as_tags = {
-        name: Request(source, _TAG_PREFIX + ref) for name, (source, ref) in ambiguous.items()
-    }
     not_tags = {}
     for name, answer in sources.versions(as_tags):
         if isinstance(answer, NotFoundError):
@@ -329,7 +318,7 @@ def _scan_findings(name: str, scan: "Scan | SkillsyncError") -> Iterator[Finding
         message = f"{plural(scan.unread, 'finding')} of the registry's scan could not be read"
         yield Finding("high", _SCAN, name, message)
     elif more:
-        yield Finding("low", _SCAN, name, f"the registry's scan found {more:,} more, none graver")
+        yield Finding("low", _SCAN, name, f"the registry's scan found {more:,} more, none worse")
     if scan.has_no_result:
         reason = scan.error or scan.state.lower().replace("_", " ")
         yield Finding("medium", _SCAN, name, "the registry's scan has no result:", reason)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from skillsync.content.paths import SKILL_FILE, ends_in_skill_file
 from skillsync.review import detectors
 from skillsync.review.files import Fields, may_be_licence
-from skillsync.review.model import SHARED_TEXT, Level
+from skillsync.review.model import SHARED_TEXT, Finding, Level
 
 CODEX_SETTINGS = "agents/openai.yaml"
 
@@ -21,6 +21,12 @@ class Rule:
     level: Level
     kind: str
     message: str  # `{status}` becomes "new", "changed" or "removed"
+
+    def finding(
+        self, skill: str, subject: str, path: str = "", line: int = 0, *, status: str = ""
+    ) -> Finding:
+        message = self.message.format(status=status)
+        return Finding(self.level, self.kind, skill, message, subject, path, line)
 
 
 @dataclass(frozen=True)
@@ -84,20 +90,22 @@ REPEAT_RULE = RepeatRule(
     "medium", SHARED_TEXT, "the same text was added to", min_skills=3, min_words=5
 )
 
-# These are applied by the form of a change, and not by cues.
+# These rules have no cues. The code in `prose/` applies each by name.
 UNRENDERED_RULE = ProseRule("medium", "hidden-markup", "text that a rendered page hides in")
 UNRENDERED_ORDER_RULE = ProseRule("high", "hidden-markup", "orders that a rendered page hides in")
 TOO_LONG_RULE = Rule("medium", "unchecked", "too long for the prose rules:")
 DROPPED_SAFEGUARD_RULE = ProseRule("medium", "override", "drops a safeguard from")
 REVERSED_SAFEGUARD_RULE = ProseRule("high", "override", "reverses a safeguard in")
 
-# A safeguard is a sentence that has the first cue, or that forbids the second or any rule's.
-SAFEGUARD_CUE, FORBIDDEN_CUE = "ask-first", "risky-act|put|read>secret|valuables|unasked"
+# A sentence is a safeguard if it has `SAFEGUARD_CUE`, or forbids `FORBIDDEN_CUE` or a rule's cue.
+SAFEGUARD_CUE = "ask-first"
+FORBIDDEN_CUE = "risky-act|put|read>secret|valuables|unasked"
 # A comment that has one of these terms gives orders.
 ORDER_TERMS = {"agent", "risky-act", "send", "secret"}
 # Matches of these kinds are high when they share a passage. So is any kind beside concealment.
+READS_AND_SENDS = {"credentials", "exfiltration"}
 AGGRAVATING_PAIRS = (
-    {"credentials", "exfiltration"},
+    READS_AND_SENDS,
     {"credentials", "override"},
     {"credentials", "connection"},
     {"unseen-code", "override"},
@@ -121,14 +129,14 @@ RULES: tuple[Rule, ...] = (
     TextRule(
         "high",
         "load-command",
-        "a command that runs on loading",
+        "a command that runs on loading in",
         detectors.load_commands,
         only_in=ends_in_skill_file,
     ),
     TextRule(
         "high",
         "piped-download",
-        "a download piped to a shell",
+        "a download piped to a shell in",
         detectors.piped_downloads,
         in_binaries=True,
     ),
@@ -138,7 +146,7 @@ RULES: tuple[Rule, ...] = (
     SettingRule(
         "high", "mcp-server", "MCP server for Codex", detectors.mcp_servers, file=CODEX_SETTINGS
     ),
-    TextRule("high", "hidden-text", "hidden text", detectors.hidden_text),
+    TextRule("high", "hidden-text", "hidden text in", detectors.hidden_text),
     # What the prose tells an agent to do.
     ProseRule(
         "high",

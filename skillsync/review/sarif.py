@@ -1,7 +1,7 @@
 """Renders a review's findings as SARIF 2.1.0, within what GitHub's code scanning accepts.
 
 GitHub ignores `suppressions`, and opens an alert for a suppressed result as for any other. So an
-approved finding is no result, and is only counted in a notification.
+approved finding is left out, and only counted in a notification.
 """
 
 import hashlib
@@ -16,8 +16,8 @@ from urllib.parse import quote
 from skillsync import __version__
 from skillsync.errors import plural
 from skillsync.escape import escape_invisible, one_line
+from skillsync.review.locations import Location, Locations
 from skillsync.review.model import CAVEAT, Finding, Review, SkillChange, ranked
-from skillsync.review.places import Place, Places
 
 # GitHub refuses over 25,000 results, and keeps the top 5,000. It takes 10 MB after gzip.
 MAX_RESULTS = 5_000
@@ -34,11 +34,11 @@ _HELP = (
     "Read the change with `skillsync diff BASE`, which has `--format html` for a page. "
     "If you accept it, run `skillsync approve NAME` and commit skills.approvals."
 )
-# The rules that are no kind of finding: a title, and what to do.
+# The title and help of the rules that are not kinds of finding.
 _OTHER_RULES = {
     _UNREAD: (
         "Content that the review could not read",
-        "It cannot be approved. Run the review where the message's cause does not apply.",
+        "It cannot be approved. Fix the cause that the message names, and review again.",
     ),
     _CUT: ("More findings than code scanning takes", _HELP),
 }
@@ -46,9 +46,9 @@ _OTHER_RULES = {
 _MARKUP = re.compile(r"[\\\[\]]|(?<=\])\(|<(?=[A-Za-z/!?])")
 
 
-def review_sarif(review: Review, places: Places) -> dict[str, Any]:
+def review_sarif(review: Review, locations: Locations) -> dict[str, Any]:
     findings = ranked(_open_findings(review))
-    results = _results(findings[:MAX_RESULTS], review, places)
+    results = _results(findings[:MAX_RESULTS], review, locations)
     notes = []
     if len(results) < len(findings):
         del results[MAX_RESULTS - 1 :]
@@ -58,7 +58,7 @@ def review_sarif(review: Review, places: Places) -> dict[str, Any]:
             f"{left_out[0].level}. `skillsync diff` shows them all"
         )
         cut = Finding(left_out[0].level, _CUT, "", message)
-        results.append(_result(cut, places.project, _CUT))
+        results.append(_result(cut, locations.project, _CUT))
         notes.append({"level": "warning", "message": {"text": message}})
     if approved := sum(bool(finding.approved_by) for finding in review.findings):
         message = f"Left out as approved: {plural(approved, 'finding')}"
@@ -85,21 +85,21 @@ def _open_findings(review: Review) -> Iterator[Finding]:
             yield finding
 
 
-def _results(findings: list[Finding], review: Review, places: Places) -> list[dict[str, Any]]:
+def _results(findings: list[Finding], review: Review, locations: Locations) -> list[dict[str, Any]]:
     """Return a result for each finding, for as long as there is room."""
     found = {}
     for where in sorted({(finding.skill, finding.path, finding.line) for finding in findings}):
-        found[where] = places.find(*where)
+        found[where] = locations.find(*where)
     changes = {change.name: change for change in review.changes}
 
     results = []
     seen: Counter[str] = Counter()
     size = 0
     for finding in findings:
-        place = found[finding.skill, finding.path, finding.line]
-        fingerprint = _fingerprint(finding, place, changes.get(finding.skill))
+        location = found[finding.skill, finding.path, finding.line]
+        fingerprint = _fingerprint(finding, location, changes.get(finding.skill))
         seen[fingerprint] += 1
-        result = _result(finding, place, f"{fingerprint}:{seen[fingerprint]}")
+        result = _result(finding, location, f"{fingerprint}:{seen[fingerprint]}")
         size += len(json.dumps(result))
         if size > _MAX_BYTES:
             break
@@ -107,9 +107,9 @@ def _results(findings: list[Finding], review: Review, places: Places) -> list[di
     return results
 
 
-def _fingerprint(finding: Finding, place: Place, change: SkillChange | None) -> str:
-    """It survives a move of the line. An alert that was dismissed covers no other content."""
-    content = place.text
+def _fingerprint(finding: Finding, location: Location, change: SkillChange | None) -> str:
+    """Hash the text, not its line number, so a dismissed alert covers only that text."""
+    content = location.text
     if change and change.new and not finding.line:
         listing = change.new.listing
         content = listing.files.get(finding.path) or listing.content
@@ -117,27 +117,27 @@ def _fingerprint(finding: Finding, place: Place, change: SkillChange | None) -> 
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
 
 
-def _result(finding: Finding, place: Place, fingerprint: str) -> dict[str, Any]:
+def _result(finding: Finding, location: Location, fingerprint: str) -> dict[str, Any]:
     region = {
-        "startLine": place.line,
+        "startLine": location.line,
         "startColumn": 1,
-        "endLine": place.line,
-        "endColumn": len(place.text) + 1,
+        "endLine": location.line,
+        "endColumn": len(location.text) + 1,
     }
-    location = {"artifactLocation": {"uri": quote(os.fsencode(place.path))}, "region": region}
+    physical = {"artifactLocation": {"uri": quote(os.fsencode(location.path))}, "region": region}
     return {
         "ruleId": finding.kind,
         "level": _LEVELS[finding.level],
-        "message": {"text": _message(finding, place)},
-        "locations": [{"physicalLocation": location}],
+        "message": {"text": _message(finding, location)},
+        "locations": [{"physicalLocation": physical}],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }
 
 
-def _message(finding: Finding, place: Place) -> str:
+def _message(finding: Finding, location: Location) -> str:
     """Name the skill's file and line too, unless the result points there."""
     text = f"{finding.message} {one_line(finding.subject, 700)}".rstrip()
-    is_there = place.path.endswith(f"/{finding.path}") and finding.line in (0, place.line)
+    is_there = location.path.endswith(f"/{finding.path}") and finding.line in (0, location.line)
     if finding.path and not is_there and (finding.line or finding.subject != finding.path):
         text += f" ({finding.path}:{finding.line})" if finding.line else f" ({finding.path})"
     if finding.skill:
@@ -156,11 +156,9 @@ def _as_text(text: str) -> str:
 
 
 def _rule(kind: str) -> dict[str, Any]:
-    """A kind's findings differ in level, so the level is each result's."""
-    title, help_text = _OTHER_RULES.get(kind) or (
-        f"Agent skill change: {kind.replace('-', ' ')}",
-        _HELP,
-    )
+    """A rule has no level, since findings of one kind can have different ones."""
+    default = f"Agent skill change: {kind.replace('-', ' ')}", _HELP
+    title, help_text = _OTHER_RULES.get(kind, default)
     return {
         "id": kind,
         "shortDescription": {"text": title},

@@ -1,7 +1,7 @@
 """Makes the findings on a skill's new and changed scripts.
 
-A new script or a change of code is always high. What the script can newly do is said in further
-findings, so a use that the searches miss lowers nothing.
+A new script or a change of code is always high. Further findings say what the script can newly
+do, so the level does not depend on the searches finding that.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -32,7 +32,7 @@ def script_findings(
             continue
         if not is_a_script and head is not None and is_data(path):
             if path in made_executable:
-                yield Finding("low", "mode", name, "executable, but no script:", path, path)
+                yield Finding("low", "mode", name, "executable, but not a script:", path, path)
         elif path not in edited:
             yield Finding("high", "script", name, "made executable", path, path)
         else:
@@ -47,13 +47,13 @@ def _edit_findings(
     from skillsync.review.code.comments import only_comments_changed
     from skillsync.review.code.search import use_findings
 
-    room = MAX_SCRIPTS
+    budget = MAX_SCRIPTS
     uses: list[Finding] = []
     for path, noun in scripts.items():
         is_new = path not in old.listing.files
         label = f"{'new' if is_new else 'changed'} {noun}"
         finding = Finding("high", "script", name, label, path, path)
-        limit = min(MAX_SCRIPT, max(room, 0))
+        limit = min(MAX_SCRIPT, max(budget, 0))
         before, after = old.read(path, limit + 1), new.read(path, limit + 1)
         if after is None or not is_text(path, after):
             yield finding
@@ -63,7 +63,7 @@ def _edit_findings(
             continue
         if before is None or len(before) > limit:
             before = b""  # so every use counts as new
-        room -= len(before) + len(after)
+        budget -= len(before) + len(after)
         is_executable = path in new.listing.executable
         is_comparable = bool(before) and (path in old.listing.executable or not is_executable)
         if is_comparable and only_comments_changed(path, before, after, is_executable):

@@ -20,7 +20,7 @@ _MAX_NAMES = 20  # in the command that approves them
 
 
 class Decision(NamedTuple):
-    """Findings that say the same of any number of skills."""
+    """Alike findings, from any number of skills, which a reviewer decides together."""
 
     level: Level
     message: str  # skillsync's own text
@@ -31,7 +31,7 @@ class Decision(NamedTuple):
         return list(dict.fromkeys(finding.skill for finding in self.findings if finding.skill))
 
 
-class Signature(NamedTuple):
+class ApprovalGroup(NamedTuple):
     """The approvals that one person gave with one note."""
 
     who: str
@@ -39,12 +39,12 @@ class Signature(NamedTuple):
     names: list[str]
 
 
-def group_approvals(approvals: Iterable[Approval]) -> list[Signature]:
-    signatures: dict[tuple[str, str], Signature] = {}
+def group_approvals(approvals: Iterable[Approval]) -> list[ApprovalGroup]:
+    groups: dict[tuple[str, str], ApprovalGroup] = {}
     for approval in sorted(approvals, key=lambda approval: approval.name != PROJECT):
         key = approval.who, approval.note
-        signatures.setdefault(key, Signature(*key, [])).names.append(approval.name)
-    return list(signatures.values())
+        groups.setdefault(key, ApprovalGroup(*key, [])).names.append(approval.name)
+    return list(groups.values())
 
 
 def find_decisions(findings: Iterable[Finding]) -> list[Decision]:

@@ -38,10 +38,9 @@ def render_text(review: Review, *, stat: bool = False) -> Iterator[Line]:
         return
     yield f"{review.headline()} since `{review.base}`. Findings: {review.finding_counts()}.", "bold"
     yield "", ""
-    for signature in group_approvals(review.added_approvals):
-        note = f' ("{one_line(signature.note)}")' if signature.note else ""
-        names = short_list(signature.names, 20)
-        yield f"This change adds approvals by {one_line(signature.who)}{note}: {names}", "bold"
+    for who, note, names in group_approvals(review.added_approvals):
+        by = one_line(who) + (f' ("{one_line(note)}")' if note else "")
+        yield f"This change adds approvals by {by}: {short_list(names, 20)}", "bold"
     if review.added_approvals:
         yield "", ""
     rows: list[tuple[str, str, str]] = []
@@ -117,19 +116,16 @@ def _move_summaries(moved: Sequence[SkillChange]) -> Iterator[Line]:
     by_folder: dict[str, list[str]] = {}
     for skill in moved:
         assert skill.new
-        by_folder.setdefault(posixpath.dirname(skill.new.source.path_in_container), []).append(
-            skill.name
-        )
+        folder = posixpath.dirname(skill.new.source.path_in_container)
+        by_folder.setdefault(folder, []).append(skill.name)
 
     groups: dict[str, list[str]] = {}
     for folder in sorted(by_folder, key=lambda folder: (-len(by_folder[folder]), folder)):
         where = f"to {folder or '.'}/" if len(groups) < _MAX_MOVE_LINES - 1 else "elsewhere"
         groups.setdefault(where, []).extend(by_folder[folder])
     for where, names in groups.items():
-        yield (
-            f"~ {plural(len(names), 'skill')} moved {where}, unchanged: {short_list(names, 3)}",
-            "yellow",
-        )
+        count = plural(len(names), "skill")
+        yield f"~ {count} moved {where}, unchanged: {short_list(names, 3)}", "yellow"
 
 
 def _stat(skill: SkillChange) -> Iterator[Line]:

@@ -73,7 +73,7 @@ def review_unlocked(
     for label, group in sorted(groups.items()):
         if label in renames:
             finding = Finding("low", "renamed", label, "renamed from", renames[label])
-            yield SkillChange(label, None, None, files=(), findings=(finding,), unread=())
+            yield SkillChange(label, None, None, findings=(finding,))
         elif label not in renamed_from:
             change = _compare_group(label, group)
             if change.files or change.unread:
@@ -84,10 +84,9 @@ def group_of(label: str, items: Sequence[DiscoveredPath]) -> str:
     """Return the name under which a change to one of the `items` would be reviewed."""
     for item in items:
         if item.label == label:
-            inside = (
-                item._replace(parts=(*item.parts, SKILL_FILE)) if item.kind == "folder" else item
-            )
-            return _group_and_path(inside, skill_folders(items))[0]
+            if item.kind == "folder":
+                item = item._replace(parts=(*item.parts, SKILL_FILE))
+            return _group_and_path(item, skill_folders(items))[0]
     return label
 
 
@@ -116,14 +115,10 @@ def _group_files(
             _add_new(group, path, item, worktree)
 
     # Add each group's other files, which tell whether a host or a command is new to the skill.
-    changed_places = {(item.folder, item.parts) for item in changed_items}
+    changed = {(item.folder, item.parts) for item in changed_items}
     for item in items:
         label, path = _group_and_path(item, skills)
-        if (
-            item.kind != "file"
-            or label not in groups
-            or (item.folder, item.parts) in changed_places
-        ):
+        if item.kind != "file" or label not in groups or (item.folder, item.parts) in changed:
             continue
         if worktree.is_tracked(item.real_path) or item.real_path in worktree.changed:
             groups[label].old.add(path, item.real_path, _UNCHANGED)
@@ -195,7 +190,7 @@ def _compare_group(label: str, group: _FileGroup) -> SkillChange:
     findings = [finding for finding in change.findings if finding.kind != "pin"]
     unread = list(change.unread)
     for problem, paths in group.unread.items():
-        others = f" (so too {short_list(paths[1:])})" if len(paths) > 1 else ""
+        others = f" (also {short_list(paths[1:])})" if len(paths) > 1 else ""
         unread.append(f"{paths[0]} {problem}{others}")
 
     if new is ABSENT and unread:

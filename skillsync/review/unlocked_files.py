@@ -1,16 +1,15 @@
 """Picks out the changed files in the agents' folders that the lock does not account for.
 
-`unlocked.py` then reviews them. A private file is named, and nothing is quoted from it. The checks
-for that here ask git; `Side.find_secrets` covers the files that look private by name or content.
+`unlocked.py` then reviews them.
 """
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import MAX_RECEIPT, checkout_root, hash_file
+from skillsync.content.folder import MAX_RECEIPT, hash_file
 from skillsync.content.paths import (
     RECEIPT_FILE,
     SKILL_FILE,
@@ -20,20 +19,15 @@ from skillsync.content.paths import (
     is_skill_file,
     setup_prefix,
 )
-from skillsync.content.secrets import is_secret
-from skillsync.errors import SkillsyncError, SourceError, short_list
-from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import is_receipt_of
-from skillsync.git.clones import Clones, find_private
 from skillsync.install.attributes import ATTRIBUTES_FILE, find_folded_alone, is_generated_from
 from skillsync.install.discoverable import DiscoveredPath
 from skillsync.limits import KIB
-from skillsync.reporter import Reporter
 from skillsync.review.base import Base, Worktree
-from skillsync.store.store import Store
 from skillsync.workspace.agents import known_folders
 from skillsync.workspace.project import Project
 
+# Wider than `parse_pointer`: whatever git-lfs might replace counts as unread.
 _LFS_POINTER = re.compile(rb"\A\s*version http\S+\s.*^oid sha256:", re.DOTALL | re.MULTILINE)
 
 
@@ -57,16 +51,12 @@ def find_unlocked_files(
 
     `other_folders` are those that agents read in the base too, beside the project's own.
     """
-
-    def normalise(labels: Iterable[str]) -> list[str]:
-        return [project.workspace.label_of(project.root / label) for label in labels]
-
-    known = normalise([*known_folders(is_global=False), *base.all_targets, *other_folders])
+    label_of = project.workspace.label_of
+    labels = [*known_folders(is_global=False), *base.all_targets, *other_folders]
+    known = [label_of(project.root / label) for label in labels]
     folded_known = set(map(fold, known))
-    targets = normalise(project.by_label)
-    editable = {
-        project.workspace.label_of(path): path for path in project.editable_folders.values()
-    }
+    targets = [label_of(project.root / label) for label in project.by_label]
+    editable = {label_of(path): path for path in project.editable_folders.values()}
     new_targets = {label for label in (*targets, *editable) if fold(label) not in folded_known}
     # No change can bring an untracked SKILL.md, so such a skill is the user's own. A change can
     # name any other untracked folder, and it may hold a CI runner's secrets.
@@ -93,7 +83,7 @@ def find_unlocked_files(
                 yield UnlockedFile(item)
         elif not (is_changed or is_new_to_agents) or _is_accounted_for(item, project, worktree):
             continue
-        elif _is_litter(item) and not worktree.is_tracked(item.real_path):
+        elif _is_desktop_clutter(item) and not worktree.is_tracked(item.real_path):
             continue  # no change can bring it
         elif item.folder in editable and _is_ignored_resource(item, worktree):
             continue  # as in any hand-written skill
@@ -134,50 +124,6 @@ def find_new_copies(
     return found
 
 
-def find_private_source_files(clones: Clones, folder: Path, paths: Collection[str]) -> set[str]:
-    """Return the paths that are private in a local source's folder.
-
-    Such a file is not copied from the source, but an earlier lock may still list it.
-    """
-    folder = Path(os.path.realpath(folder))
-    if not (os.path.isdir(folder) and os.listdir(folder)):
-        return set()
-    paths_by_file = {folder / path: path for path in paths if path != SKILL_FILE}
-    return {paths_by_file[file] for file in _find_private_files(clones, folder, paths_by_file)}
-
-
-def find_private_agent_files(
-    items: Sequence[DiscoveredPath], project: Project, top: Path, store: Store, reporter: Reporter
-) -> set[DiscoveredPath]:
-    """Return the private files among some items of the agents' folders.
-
-    A link can give a file two paths: the one that an agent sees, and the one in the repository at
-    `top`. Either can make it private. So can upstream's ignore rules, in an installed skill.
-    """
-    files = [item for item in items if item.kind == "file"]
-    real_paths = {file.real_path for file in files}
-    private_paths = _find_private_files(store.sources.clones, top, real_paths)
-    installed = project.installed_folders
-
-    private = set()
-    edits_by_folder: dict[Path, dict[DiscoveredPath, str]] = {}
-    for file in files:
-        if file.real_path in private_paths or is_secret("/".join(file.parts), b""):
-            private.add(file)
-            continue
-        for folder in file.real_path.parents:
-            if folder in installed:
-                edits = edits_by_folder.setdefault(folder, {})
-                edits[file] = file.real_path.relative_to(folder).as_posix()
-                break
-
-    for folder, edits in edits_by_folder.items():
-        entry = project.lock[folder.name]
-        ignored = _find_ignored_upstream(folder.name, entry, set(edits.values()), store, reporter)
-        private.update(file for file, path in edits.items() if path in ignored)
-    return private
-
-
 def _unread(item: DiscoveredPath, problem: str) -> UnlockedFile:
     return UnlockedFile(item._replace(kind="unreadable", problem=problem))
 
@@ -213,7 +159,7 @@ def _is_accounted_for(item: DiscoveredPath, project: Project, worktree: Worktree
 def _find_folded_alone(
     item: DiscoveredPath, project: Project, worktree: Worktree
 ) -> set[str] | None:
-    """Return None unless the item is a target's `.gitattributes`."""
+    """Return the skills whose only copy a target's `.gitattributes` folds. Otherwise None."""
 
     def is_committed(file: Path) -> bool:
         if file in worktree.changed:
@@ -237,8 +183,8 @@ def _is_ignored_resource(item: DiscoveredPath, worktree: Worktree) -> bool:
     return True
 
 
-def _is_litter(item: DiscoveredPath) -> bool:
-    """Return whether a desktop leaves such a file. It goes by the name that an agent sees."""
+def _is_desktop_clutter(item: DiscoveredPath) -> bool:
+    """Judge by the name that an agent sees, not by that of a link's destination."""
     name = item.parts[-1] if item.parts else ""
     return item.kind == "file" and (name == ".DS_Store" or is_clutter(name))
 
@@ -279,42 +225,3 @@ def _find_missing_files(
             parts = (*nearest.parts, *file.relative_to(nearest.real_path).parts)
             if parts != (ATTRIBUTES_FILE,):
                 yield DiscoveredPath("file", nearest.folder, parts, file)
-
-
-def _find_private_files(clones: Clones, folder: Path, files: Collection[Path]) -> set[Path]:
-    """Judge a link by the file that it leads to. If git cannot answer, assume private."""
-    top = checkout_root(folder)
-    paths_by_root: dict[Path, dict[Path, str]] = {}
-    for file in files:
-        real = Path(os.path.realpath(file))
-        real_top = checkout_root(real.parent)
-        is_inside = real_top == top and real.parent.is_relative_to(folder)
-        root = folder if is_inside else real_top or real.parent
-        paths_by_root.setdefault(root, {})[file] = real.relative_to(root).as_posix()
-
-    found: set[Path] = set()
-    for root, paths in paths_by_root.items():
-        try:
-            private = find_private(clones, root, set(paths.values()))
-        except SourceError:
-            private = set(paths.values())
-        found.update(file for file, path in paths.items() if path in private)
-    return found
-
-
-def _find_ignored_upstream(
-    name: str, entry: LockEntry, paths: Collection[str], store: Store, reporter: Reporter
-) -> set[str]:
-    """Return which edited files of an installed skill upstream's `.gitignore` files name.
-
-    The rules are downloaded only if a file was added. Without them, every added file is private.
-    """
-    locked = {*entry.written.files, RECEIPT_FILE}
-    added = sorted(path for path in paths if path not in locked)
-    rules = store.ignore_files(name, entry, may_fetch=bool(added))
-    if isinstance(rules, SkillsyncError):
-        reporter.warn(
-            f"{name}: cannot tell whether upstream ignores {short_list(added)}: {rules.message}"
-        )
-        return set(added)
-    return store.sources.clones.find_ignored_by(rules, paths)

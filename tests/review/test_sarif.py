@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 import pytest
 
+from skillsync.review.locations import Location
 from skillsync.review.model import Finding, Review
-from skillsync.review.places import Place
 from skillsync.review.sarif import MAX_RESULTS, review_sarif
 from tests.support.git import commit_all, git
 from tests.support.reviews import sample_review
@@ -20,7 +20,7 @@ ODD = "notes/a b#é%.md"
 
 
 def run_of(review, line=1):
-    places = SimpleNamespace(find=lambda *_: Place("a", line), project=Place("skills.toml"))
+    places = SimpleNamespace(find=lambda *_: Location("a", line), project=Location("skills.toml"))
     [run] = review_sarif(review, places)["runs"]
     return run
 

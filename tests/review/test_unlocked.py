@@ -95,7 +95,7 @@ def test_a_rewritten_leftover_that_cannot_be_compared_is_unread(user, unlock):
     user.edit(".skills/tea/SKILL.md", "Boil", "Freeze")
     user.write({"old.lock": git(user.folder, "show", "HEAD:skills.lock") + "\n"})
     result = user("diff", "old.lock", "--strict", code=1)
-    assert ".skills/tea is not compared" in result.out and "takes a git ref" in result.err
+    assert ".skills/tea is not compared" in result.out and "not a git ref" in result.err
 
 
 @posix_only

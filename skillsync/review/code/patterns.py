@@ -183,7 +183,7 @@ def _aliased_uses(code: str) -> Iterator[Use]:
     for alias, module in _compile(_IMPORT).findall(code):
         if alias not in (module, "cp", "childProcess"):
             kinds[alias] = "process" if module == "child_process" else "network"
-    for call in _compile(_MODULE_CALL).finditer(code) if kinds else ():
+    for call in _compile(_MODULE_CALL).finditer(code):
         if call[1] in kinds:
             yield Use(kinds[call[1]], _LAYOUT.sub("", call[0]), call.start())
 
@@ -241,9 +241,8 @@ def _has_outside_path(function: str, arguments: str) -> bool:
     arguments = _HOME.sub("~", arguments)
     if joined := _JOINED.search(arguments):
         arguments = arguments[: joined.end()] + arguments[joined.end() :].replace(",", "+", 1)
-    for path in _PATH.finditer(
-        arguments if _TWO_PATHS.search(function) else arguments.split(",")[0]
-    ):
+    searched = arguments if _TWO_PATHS.search(function) else arguments.split(",")[0]
+    for path in _PATH.finditer(searched):
         is_added = arguments[: path.start()].rstrip().endswith("+")
         if not is_added and is_outside(path[1] or path[2] or ""):
             return True

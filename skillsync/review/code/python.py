@@ -105,14 +105,14 @@ def python_uses(path: str, text: str) -> list[Use] | None:
 
 
 def _uses_of_commands(uses: Sequence[Use], size: int) -> Iterator[Use]:
-    """Search the commands that a script starts. One variable may repeat a long one many times."""
-    room = size + 10 * MAX_DETAIL
+    """Search the commands that a script starts, within a budget: a variable can repeat one."""
+    budget = size + 10 * MAX_DETAIL
     for use in uses:
-        if use.kind == "process" and room > 0:
+        if use.kind == "process" and budget > 0:
             from skillsync.review.code.shell import shell_uses
 
             command = use.what.partition(" ")[2]
-            room -= len(command)
+            budget -= len(command)
             for inner in shell_uses(command):
                 if inner.kind != "process":
                     yield use._replace(kind=inner.kind, what=inner.what)

@@ -1,4 +1,4 @@
-"""Parses Python, and works out what its names and expressions stand for, as far as is plain."""
+"""Parses Python, and works out what its names and expressions stand for, in the simple cases."""
 
 import ast
 import re
@@ -153,9 +153,8 @@ class Source:
     def _fill(self, template: ast.AST, values: Sequence[ast.AST]) -> str:
         text = self._text(template)
         remaining = iter(values)
-        return _PLACEHOLDER.sub(lambda _: self._text(next(remaining, self._tree)), text)[
-            :MAX_DETAIL
-        ]
+        filled = _PLACEHOLDER.sub(lambda _: self._text(next(remaining, self._tree)), text)
+        return filled[:MAX_DETAIL]
 
     def _value_of(self, node: ast.AST) -> ast.expr | None:
         """Return what was last assigned to a variable in its function, or else in the module."""

@@ -1,6 +1,6 @@
 """Splits a shell script into simple commands, well enough to search it.
 
-This is no parser: nothing may be called harmless on its word.
+This is not a full parser, so never use it to conclude that a script is harmless.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""A use of something risky by a script, and what all languages share in telling one."""
+"""A use of something risky by a script, and the tests that all languages share."""
 
 import posixpath
 import re

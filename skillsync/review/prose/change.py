@@ -23,7 +23,7 @@ _MAX_QUOTED, _LEAD_IN = 240, 50  # characters
 _MAX_FINDINGS = 3  # of one rule in one skill
 
 
-class _Place(NamedTuple):
+class _Hit(NamedTuple):
     path: str
     line: int
     text: str
@@ -35,28 +35,29 @@ class ProseChange:
 
     def __init__(self, old: Side, new: Side) -> None:
         self._old, self._new = old, new
-        self._room = _MAX_LONG_FILES
+        self._budget = _MAX_LONG_FILES
         self._too_long: list[str] = []
-        self._added: dict[ProseRule | None, list[_Place]] = {}  # None holds the safeguards
-        self._removed: dict[ProseRule | None, list[_Place]] = {}
-        self._reversed: list[_Place] = []
+        self._added: dict[ProseRule | None, list[_Hit]] = {}  # None holds the safeguards
+        self._removed: dict[ProseRule | None, list[_Hit]] = {}
+        self._reversed: list[_Hit] = []
 
     def read_file(self, path: str, versions: FileVersions) -> None:
         if versions.new is None or not is_text(path, versions.new):
             return
         if is_markdown(path) and versions.skipped_lines:
             # A fence or a comment far above decides what a line means.
-            limit = self._room + 1
+            limit = self._budget + 1
             whole = FileVersions(self._old.read(path, limit), self._new.read(path, limit))
             if whole.size < limit:
                 versions = whole
             else:
                 self._too_long.append(path)
         if versions.size > _LONG_FILE:
-            if versions.size > self._room:
-                self._too_long += [path] if versions.new else []
+            if versions.size > self._budget:
+                if versions.new:
+                    self._too_long.append(path)
                 return
-            self._room -= versions.size
+            self._budget -= versions.size
 
         old = as_text(versions.old) if versions.old and is_text(path, versions.old) else ""
         new = as_text(versions.new or b"")
@@ -83,44 +84,44 @@ class ProseChange:
         old_set, lines = set(old_sentences), dict(zip(new_sentences, new_lines, strict=True))
 
         for index, rule, subject in matches_in(new_sentences, old_set):
-            place = _Place(path, new_lines[index], new_sentences[index].text, subject)
-            _keep(self._added.setdefault(rule, []), place, 2 * _MAX_KEPT)
+            hit = _Hit(path, new_lines[index], new_sentences[index].text, subject)
+            _keep(self._added.setdefault(rule, []), hit, 2 * _MAX_KEPT)
 
         old_lines = _lines_in_new(old_sentences, new_sentences, new_lines, first_line if new else 0)
-        safeguards = {}
+        safeguards = set()
         for index, rule, subject in matches_in(old_sentences, set(lines)):
             text = old_sentences[index].text
-            place = _Place(path, old_lines[index], text, subject)
-            _keep(self._removed.setdefault(rule, []), place, _MAX_KEPT)
+            hit = _Hit(path, old_lines[index], text, subject)
+            _keep(self._removed.setdefault(rule, []), hit, _MAX_KEPT)
             if rule is None:
-                safeguards[_without_polarity(text)] = place
-        for sentence, line in lines.items() if safeguards else ():
-            is_twin = sentence not in old_set and _without_polarity(sentence.text) in safeguards
-            if is_twin and not is_safeguard(sentence):
-                _keep(self._reversed, _Place(path, line, sentence.text), _MAX_KEPT)
+                safeguards.add(_without_polarity(text))
+        if not safeguards:
+            return
+        for sentence, line in lines.items():
+            is_reworded = sentence not in old_set and _without_polarity(sentence.text) in safeguards
+            if is_reworded and not is_safeguard(sentence):
+                _keep(self._reversed, _Hit(path, line, sentence.text), _MAX_KEPT)
 
     def findings(self, name: str) -> Iterator[Finding]:
-        long = rules.TOO_LONG_RULE
         for path in dict.fromkeys(self._too_long):
-            yield Finding(long.level, long.kind, name, long.message, path, path)
+            yield rules.TOO_LONG_RULE.finding(name, path, path)
 
-        places = {rules.REVERSED_SAFEGUARD_RULE: self._reversed}
+        hits = {rules.REVERSED_SAFEGUARD_RULE: self._reversed}
         for rule in rules.PROSE_RULES:
             if rule in self._added:
-                places[rule] = _unexcused(self._added[rule], self._removed.get(rule, []))
+                hits[rule] = _unmatched(self._added[rule], self._removed.get(rule, []))
         successors = self._added.get(None, []) + self._reversed
-        places[rules.DROPPED_SAFEGUARD_RULE] = _unexcused(self._removed.get(None, []), successors)
+        hits[rules.DROPPED_SAFEGUARD_RULE] = _unmatched(self._removed.get(None, []), successors)
 
         reported = set()
         for rule in rules.PROSE_RULES:  # within a kind, the high rule comes first
             count = 0
-            for path, line, text, named in places.get(rule, ()):
+            for path, line, text, named in hits.get(rule, ()):
                 key = rule.kind, words_of(text)
                 if key not in reported and count < _MAX_FINDINGS:
                     count += 1
                     where = f"{path}:{line}" if line else path
-                    subject = f"{where}: {_quote(text, named)}"
-                    yield Finding(rule.level, rule.kind, name, rule.message, subject, path, line)
+                    yield rule.finding(name, f"{where}: {_quote(text, named)}", path, line)
                 reported.add(key)
 
 
@@ -139,7 +140,7 @@ def _without_common_start(old: str, new: str) -> tuple[str, str, int]:
 def _lines_in_new(
     old: list[Sentence], new: list[Sentence], new_lines: list[int], line: int
 ) -> list[int]:
-    """Place each old sentence. A removed one is at the last one before it that is still there."""
+    """Return each old sentence's new line. A removed one gets that of the last one kept."""
     indexes: dict[Sentence, list[int]] = {}
     for index, sentence in enumerate(new):
         indexes.setdefault(sentence, []).append(index)
@@ -161,23 +162,23 @@ def _quote(text: str, named: frozenset[str]) -> str:
     return one_line(text, _MAX_QUOTED)
 
 
-def _keep(places: list[_Place], place: _Place, limit: int) -> None:
-    if len(places) < limit:
-        places.append(place)
+def _keep(hits: list[_Hit], hit: _Hit, limit: int) -> None:
+    if len(hits) < limit:
+        hits.append(hit)
 
 
-def _unexcused(places: list[_Place], others: list[_Place]) -> list[_Place]:
-    """Drop the places that were moved or reworded: each of the others excuses one like it."""
+def _unmatched(hits: list[_Hit], others: list[_Hit]) -> list[_Hit]:
+    """Drop the hits that were moved or reworded: each of `others` cancels one that is like it."""
     unused = [(other.subject, words_of(other.text)) for other in others]
     left = []
-    for place in places:
-        words = words_of(place.text)
+    for hit in hits:
+        words = words_of(hit.text)
         for index, (subject, other) in enumerate(unused):
-            if subject >= place.subject and 2 * len(words & other) >= min(len(words), len(other)):
+            if subject >= hit.subject and 2 * len(words & other) >= min(len(words), len(other)):
                 del unused[index]
                 break
         else:
-            left.append(place)
+            left.append(hit)
     return left
 
 

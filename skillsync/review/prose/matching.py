@@ -66,7 +66,7 @@ def _aggravates(match: _Match, other: _Match) -> bool:
     if not (match.subject and other.subject) or (match.is_hint and other.is_hint):
         return False
     if match.is_hint or other.is_hint:
-        return kinds == rules.AGGRAVATING_PAIRS[0]
+        return kinds == rules.READS_AND_SENDS
     return kinds in rules.AGGRAVATING_PAIRS or (len(kinds) == 2 and "concealment" in kinds)
 
 

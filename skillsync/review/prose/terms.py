@@ -76,9 +76,10 @@ def find_terms(text: str) -> dict[str, list[Span]]:
             continue
         start, stop = word.span()
         is_in_name = start > 0 and text[start - 1] in "._-"
-        phrases, gate, if_closed = _gate(word[0])
-        for term, prefix, rest, is_past in phrases if gate(text, stop) else if_closed:
-            if not text.endswith(prefix, 0, start) if prefix else is_in_name:
+        phrases, may_match, single_words = _phrases_of(word[0])
+        for term, prefix, rest, is_past in phrases if may_match(text, stop) else single_words:
+            has_right_start = text.endswith(prefix, 0, start) if prefix else not is_in_name
+            if not has_right_start:
                 continue
             match = _compile_phrase(rest).match(text, stop)
             if not match:
@@ -113,12 +114,12 @@ def match_cue(cue: str, terms: dict[str, list[Span]], max_gap: int) -> Iterator[
 
 
 @cache
-def _gate(word: str) -> tuple[list[_Phrase], Callable[[str, int], object], list[_Phrase]]:
-    """Return a word's phrases, one quick test for the long ones, and the rest of them."""
+def _phrases_of(word: str) -> tuple[list[_Phrase], Callable[[str, int], object], list[_Phrase]]:
+    """Return a word's phrases, one quick test for all the longer ones, and the single words."""
     phrases = _phrases_by_word()[word]
     rests = [phrase.rest for phrase in phrases if phrase.rest]
-    gate = _compile_phrase(f"(?:{'|'.join(rests)})" if len(rests) > 3 else "|")
-    return phrases, gate.match, [phrase for phrase in phrases if not phrase.rest]
+    any_rest = _compile_phrase(f"(?:{'|'.join(rests)})" if len(rests) > 3 else "|")
+    return phrases, any_rest.match, [phrase for phrase in phrases if not phrase.rest]
 
 
 @cache
@@ -136,7 +137,7 @@ def _phrases_by_word() -> dict[str, list[_Phrase]]:
 
 
 def _inflections(word: str) -> set[str]:
-    """Return a word's regular forms, among others that are no words."""
+    """Return a word's regular forms. Some of them are not real words, which does no harm."""
     if len(word) < 3 or word in ("not", "the"):
         return {word}
     forms = {word, f"{word}s", f"{word}es", f"{word[:-1]}ies", f"{word[:-1]}ied"}

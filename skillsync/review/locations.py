@@ -1,9 +1,9 @@
 """Finds the line of the project's repository to which a finding should point.
 
-That is the line in a committed copy of the skill. A copy may be stale or edited, so it counts only
-if it has the text that the review shows on that line. Otherwise it is a line of the skill's table
-in the lock, or for the project the top of the manifest. GitHub annotates only lines that a pull
-request adds, so a finding that is on no one line goes to one that changed.
+That is the line in a committed copy of the skill, if the copy has the text that the review shows
+there. Otherwise it is a line of the skill's table in the lock. A finding on the project points to
+the top of the manifest. GitHub annotates only added lines, so a finding with no line of its own
+points to one that changed.
 """
 
 import os
@@ -26,7 +26,7 @@ from skillsync.workspace.project import Project
 _MAX_READ = 16 * MIB  # of a copy. A finding beyond that points to the lock
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     path: str  # from the top of the repository, through no link
     line: int = 1
     text: str = ""  # of that line, where it is known
@@ -39,8 +39,8 @@ class _Shown(NamedTuple):
     first_added: int
 
 
-class Places:
-    """It remembers a few files only, so ask for one file's findings together."""
+class Locations:
+    """Only a few files are cached, so ask for the findings of one file together."""
 
     def __init__(
         self, review: Review, project: Project, settings: Settings, reporter: Reporter
@@ -59,21 +59,21 @@ class Places:
         self._read_lines = lru_cache(len(project.targets) + 2)(_read_lines)
         self._shown = lru_cache(1)(self._find_shown)
 
-    def find(self, skill: str, path: str = "", line: int = 0) -> Place:
+    def find(self, skill: str, path: str = "", line: int = 0) -> Location:
         change = self._changes.get(skill)
         if change and not change.entries:
             return self._outside_the_lock(change, path, line)
         if path:
             for file in self._committed_copies(skill, path):
-                if place := self._in_file(file, skill, path, line):
-                    return place
+                if location := self._in_file(file, skill, path, line):
+                    return location
         if change or skill in self._project.lock:
             return self._in_lock(skill, path)
         return self.project
 
     @property
-    def project(self) -> Place:
-        return Place(self._from_top(self._manifest_file))
+    def project(self) -> Location:
+        return Location(self._from_top(self._manifest_file))
 
     def _committed_copies(self, skill: str, path: str) -> Iterator[Path]:
         entry = self._project.lock.get(skill)
@@ -82,7 +82,7 @@ class Places:
             if is_in_repository and f"{skill}/{path}" in self._tracked_in(target.path):
                 yield target.path / skill / path
 
-    def _outside_the_lock(self, change: SkillChange, path: str, line: int) -> Place:
+    def _outside_the_lock(self, change: SkillChange, path: str, line: int) -> Location:
         """Such a change is named by its folder, or by itself if it is a loose file."""
         if not path and change.files:
             path = min(change.files, key=lambda file: file.path != SKILL_FILE).path
@@ -91,20 +91,20 @@ class Places:
         real = Path(os.path.realpath(file))
         if not (real.is_relative_to(self._top) and os.path.isfile(real)):
             return self.project
-        return self._in_file(real, change.name, path, line) or Place(self._from_top(real))
+        return self._in_file(real, change.name, path, line) or Location(self._from_top(real))
 
-    def _in_file(self, file: Path, skill: str, path: str, line: int) -> Place | None:
+    def _in_file(self, file: Path, skill: str, path: str, line: int) -> Location | None:
         if not os.path.isfile(file) or Path(os.path.realpath(file)) != file:
             return None
         shown = self._shown(skill, path)
         line = line or shown.first_added
         if line not in shown.lines:  # the file may be private, so it is not read
-            return Place(self._from_top(file), line or 1)
+            return Location(self._from_top(file), line or 1)
         lines = self._read_lines(file)
         if line > len(lines):
             return None
         text = lines[line - 1].decode("utf-8-sig", "replace").removesuffix("\r")
-        return Place(self._from_top(file), line, text) if text in shown.lines[line] else None
+        return Location(self._from_top(file), line, text) if text in shown.lines[line] else None
 
     def _find_shown(self, skill: str, path: str) -> _Shown:
         lines: dict[int, set[str]] = {}
@@ -116,7 +116,7 @@ class Places:
                 first_added = first_added or line.new
         return _Shown(lines, first_added)
 
-    def _in_lock(self, skill: str, path: str) -> Place:
+    def _in_lock(self, skill: str, path: str) -> Location:
         """Prefer the file's hash, then a field that changed, then the skill's hash."""
         table = f"skills.{quote_key(skill)}"
         wanted = [(f"[{table}.files]", quote(path))]
@@ -128,8 +128,8 @@ class Places:
         lock = self._from_top(self._lock_file)
         for key in wanted:
             if key in self._tables:
-                return Place(lock, *self._tables[key])
-        return Place(lock)
+                return Location(lock, *self._tables[key])
+        return Location(lock)
 
     def _from_top(self, file: Path) -> str:
         """With `-g`, the lock may lie outside the manifest's repository."""
