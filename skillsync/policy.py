@@ -17,7 +17,7 @@ from skillsync.errors import DeniedError, PolicyError, SkillsyncError, TooYoungE
 from skillsync.escape import command_line
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection, Patterns, literal_pattern
-from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_by_collection
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NO_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST, Manifest, parse_manifest
 from skillsync.formats.names import COLLECTION, SKILL, Named, Names, ambiguous_exception
@@ -347,13 +347,14 @@ class _Declarations:
         self._folder = file.resolve().parent
         self._manifest, self._settings, self._root = manifest, settings, root
         self._lock = _lock_beside(file.resolve())
+        self._members = members_by_collection(self._lock.skills)
         self.names = Names(manifest.owners(self._lock.skills), manifest.collections)
 
     def addresses(self, named: Named) -> Iterator[Address]:
         for name in named.skills:
             yield from self._of_skill(name)
         for name in named.collections:
-            for member in members_of(name, self._lock.skills):
+            for member in self._members[name]:
                 yield from self._of_skill(member)
         for collection in self.collections(named):
             if not collection.is_listed:  # else only the list can say which skills are members

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from skillsync.errors import short_list
 from skillsync.escape import command_line
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.formats.names import COLLECTION, SKILL, Names
 from skillsync.formats.overrides import target_label
 from skillsync.workspace.declare import Additions
@@ -38,12 +38,12 @@ def find_unexpected(additions: Additions, project: Project, lock: Lock) -> Itera
             at = entry.short_revision
             yield f"{name} stays held, at {at}; `{command('update', name)}` releases it"
 
-    given = set(map(target_label, additions.targets))
+    given, members = set(map(target_label, additions.targets)), members_by_collection(lock)
     for owner in sorted(additions.collections):
         if manifest.collection_overrides[owner].enabled is False:
             yield f"{owner} stays disabled; `{command('enable', owner, COLLECTION)}` installs it"
         moved, elsewhere = [], []
-        for name, entry in members_of(owner, lock).items():
+        for name, entry in members[owner].items():
             own = manifest.overrides_of(name)
             if own.hold and name in old and old[name].revision != entry.revision:
                 moved.append(name)

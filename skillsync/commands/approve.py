@@ -21,7 +21,6 @@ from skillsync.errors import (
 )
 from skillsync.escape import command_line
 from skillsync.formats.approvals import PROJECT, Approval, path_name, record_name
-from skillsync.formats.entry import members_of
 from skillsync.formats.names import SKILL
 from skillsync.git.command import Git
 from skillsync.git.merges import find_commit
@@ -120,9 +119,9 @@ def _find_changed(session: Session, project: Project, base: Base) -> set[str]:
 def _find_named(session: Session, project: Project, base: Base, words: Sequence[str]) -> set[str]:
     named = project.names.find(word for word in words if word != PROJECT)
     skills = set(named.skills)
-    for collection in named.collections:
-        members = members_of(collection, project.lock)
-        skills.update(name for name, entry in members.items() if entry.is_enabled)
+    for name, entry in project.lock.items():
+        if entry.collection in named.collections and entry.is_enabled:
+            skills.add(name)
     if unlocked := sorted(skills - project.lock.keys()):
         raise CheckError("it is not locked yet", hint="run `skillsync lock`").about(*unlocked)
 

@@ -13,7 +13,7 @@ from skillsync.content.folder import discard
 from skillsync.content.paths import fold
 from skillsync.errors import DeniedError, Failures, SkillsyncError, UsageError, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
 from skillsync.formats.manifest_edit import remove_override
@@ -128,10 +128,10 @@ def find_kept(resolution: Resolution, blocked: Set[str] = frozenset()) -> set[st
         ):
             kept.add(name)
 
+    members = members_by_collection(project.lock)
     for missing in resolution.pruned:
-        members = members_of(missing.name, project.lock) if missing.is_collection else {}
-        if not kept.isdisjoint(members):
-            kept.update(members)
+        if missing.is_collection and not kept.isdisjoint(members[missing.name]):
+            kept.update(members[missing.name])
     return kept
 
 
@@ -295,13 +295,14 @@ def _collection_records(
     }
     unfinished.update(old.skills[name].collection for name in kept if name in old.skills)
 
+    old_members, new_members = members_by_collection(old.skills), members_by_collection(skills)
     records = {}
     for name, result in resolution.collections.items():
         record, before = result.record, old.collections.get(name)
         if result.error:
             record = before
         elif name in unfinished and record:
-            has_new_members = members_of(name, skills) != members_of(name, old.skills)
+            has_new_members = new_members[name] != old_members[name]
             if not (before and record.matches(before) and has_new_members):
                 record = before
         if record:
@@ -309,7 +310,7 @@ def _collection_records(
 
     for name, record in old.collections.items():
         is_out_of_scope = only is not None and name not in only.collections
-        if is_out_of_scope or (name in unfinished and members_of(name, skills)):
+        if is_out_of_scope or (name in unfinished and new_members[name]):
             records.setdefault(name, record)
     return records
 

@@ -6,7 +6,7 @@ from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.session import Session, open_session, undeclared
 from skillsync.errors import Failures, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.formats.pattern_syntax import pattern_for_name
 from skillsync.install.ownership import plan_changes
@@ -39,8 +39,9 @@ def remove(
         excluded = _exclusions(before, project, skills)
         project = exclude(project, excluded)
         removed = set(skills)
-        for name in collections:
-            removed.update(members_of(name, before.lock))
+        for name, entry in before.lock.items():
+            if entry.collection in collections:
+                removed.add(name)
         _mention_returns(before, project, removed, session)
 
         def plan_steps(lock: Lock) -> list[Step]:
@@ -74,20 +75,27 @@ def _exclusions(before: Project, after: Project, skills: Set[str]) -> dict[str, 
     """The patterns for each collection that has one of the skills, or would bring it back."""
     patterns: dict[str, list[str]] = {}
     for owner, collection in after.manifest.collections.items():
+        leaving = []
+        for name in sorted(skills):
+            entry = before.lock.get(name)
+            is_declared = before.manifest.members.get(name) == owner
+            if is_declared or (entry and _has_or_offers(owner, collection, name, entry)):
+                leaving.append(name)
+        if not leaving:
+            continue
+
         staying: set[str] = set()  # the names and paths of its other skills
         for name, entry in before.lock.items():
-            if name not in skills and (
-                entry.collection == owner or _would_offer(collection, name, entry)
-            ):
+            if name not in skills and _has_or_offers(owner, collection, name, entry):
                 staying.update(collection.names_of(name, entry.source))
-
-        for name in sorted(skills):
-            locked = before.lock.get(name)
-            is_member = owner in (before.manifest.members.get(name), locked and locked.collection)
-            if is_member or (locked and _would_offer(collection, name, locked)):
-                pattern = SKILL + name if name in staying else pattern_for_name(name)
-                patterns.setdefault(owner, []).append(pattern)
+        patterns[owner] = [
+            SKILL + name if name in staying else pattern_for_name(name) for name in leaving
+        ]
     return patterns
+
+
+def _has_or_offers(owner: str, collection: Collection, name: str, entry: LockEntry) -> bool:
+    return entry.collection == owner or _would_offer(collection, name, entry)
 
 
 def _would_offer(collection: Collection, name: str, entry: LockEntry) -> bool:

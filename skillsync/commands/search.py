@@ -169,8 +169,9 @@ def _declared_places(
 
 
 def _declared_sources(project: Project, trust: Trust) -> Iterator[tuple[str, Collection]]:
+    names = project.names
     for name, collection in project.manifest.collections.items():
-        yield project.names.word_for(name, COLLECTION), collection._replace(patterns=Patterns())
+        yield names.word_for(name, COLLECTION), collection._replace(patterns=Patterns())
     for name, (source, requested) in project.manifest.skills.items():
         if not source.has_history:
             requested = ""

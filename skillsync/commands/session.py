@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from skillsync.errors import CheckError, UsageError, suggestion
 from skillsync.escape import command_line
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.formats.manifest import MANIFEST_FILE, Manifest
 from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.install.transaction import finish_interrupted
@@ -78,8 +78,9 @@ def find_skills(project: Project, words: Iterable[str], lock: Lock) -> set[str]:
     """The skills that are named, and the members that the named collections have in either lock."""
     named = find_declared(project, words)
     skills = set(named.skills)
+    old, new = members_by_collection(project.lock), members_by_collection(lock)
     for collection in named.collections:
-        skills.update(members_of(collection, project.lock), members_of(collection, lock))
+        skills.update(old[collection], new[collection])
     return skills
 
 

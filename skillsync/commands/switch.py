@@ -151,13 +151,13 @@ def _rules_for(entry: LockEntry, reason: str, *, all_versions: bool) -> list[Den
 
 def _refuse_what_stays_off(session: Session, project: Project, words: Sequence[str]) -> None:
     policy = session.policy.following(project.lock_file.collections)
-    named = find_declared(project, words).skills
+    named, names = find_declared(project, words).skills, project.names
     errors: list[SkillsyncError] = []
     for name in sorted(find_skills(project, words, project.lock) & project.lock.keys()):
         entry = project.lock[name]
         if name not in named and project.stays_disabled(name):
             continue
-        update = command_line("skillsync update", project.names.word_for(name, SKILL))
+        update = command_line("skillsync update", names.word_for(name, SKILL))
         if error := policy.check_denied(entry.source):
             error.hint = "no version from there can be enabled while that rule stands"
         elif error := policy.check_denied(entry):

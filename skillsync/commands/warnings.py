@@ -13,7 +13,7 @@ from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import ContentError, Failures, NotFoundError, plural, short_list
 from skillsync.formats import toml_text
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
     Download,
@@ -122,7 +122,7 @@ def _likely_name(missing: Missing) -> str:
 
 
 def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
-    pinned = pinned_entries(resolution.results)
+    pinned = members_by_collection(pinned_entries(resolution.results))
     for owner, result in resolution.collections.items():
         notices = result.notices
         if notices and result.record and result.record.plugin:  # these last as long as it does
@@ -141,7 +141,7 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
 
         # A member that an update could not move is part of that update's answer.
-        members = members_of(owner, pinned) if result.left_out else {}
+        members = pinned[owner]
         new = set(newly_left_out(owner, result.left_out, reporter))
         names = sorted(
             name for name in result.left_out if name in new or name in members or not old
@@ -169,11 +169,11 @@ def _note_approvals(
 
 def _warn_of_possible_renames(resolution: Resolution, reporter: Reporter) -> None:
     """Under another name, a disabled member would come back as a new one."""
+    members = members_by_collection(pinned_entries(resolution.results))
     for gone in resolution.results:
         if not (isinstance(gone, Gone) and gone.entry.collection and not gone.entry.is_enabled):
             continue
-        members = members_of(gone.entry.collection, pinned_entries(resolution.results))
-        if new := sorted(members.keys() - resolution.project.lock.keys()):
+        if new := sorted(members[gone.entry.collection].keys() - resolution.project.lock.keys()):
             reporter.warn(
                 f"{gone.name} is disabled, and gone; see that it is not back as {short_list(new)}"
             )

@@ -1,6 +1,7 @@
 """One skill in a lock: its pin, upstream's content, the patched content and the overrides."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -237,8 +238,12 @@ def locked_pin(request: Request, version: Version) -> Pin:
     return Pin(request.source, request.requested, recorded, is_locked=True)
 
 
-def members_of(collection: str, lock: Lock) -> dict[str, LockEntry]:
-    return {name: entry for name, entry in lock.items() if entry.collection == collection}
+def members_by_collection(lock: Lock) -> Mapping[str, Lock]:
+    """Each collection's entries. Any other name gives none. Call it once, outside any loop."""
+    members: dict[str, dict[str, LockEntry]] = defaultdict(dict)
+    for name, entry in lock.items():
+        members[entry.collection][name] = entry
+    return members
 
 
 def find_contradictions(lock: Lock) -> dict[str, ContentError]:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from skillsync.errors import short_list
 from skillsync.formats.collection import original_first
-from skillsync.formats.entry import LockEntry, members_of
+from skillsync.formats.entry import LockEntry
 from skillsync.sources.source import Source
 from skillsync.workspace.agents import AGENTS, CLAUDE_FOLDER, COMMON_AGENTS, SHARED_FOLDER, Agent
-from skillsync.workspace.project import Project
 
 # Any agent's, known or not. `.claude-plugin/skills` is a plugin's, and `.skills` is our own.
 _AGENT_FOLDER = r"(?:^|/)(\.skills|\.\w[^/]*(?<!-plugin)/(?:agent/|assistant/)?skills)/"
@@ -25,12 +24,6 @@ class Wanted(NamedTuple):
     targets: Sequence[str] = ()  # by label
     agents: Sequence[str] = ()  # the names after --agent, which say more than a shared folder does
     locked: Sequence[Source] = ()  # the builds that were taken before
-
-    @classmethod
-    def by_collection(cls, project: Project, owner: str, name: str) -> "Wanted":
-        targets = project.manifest.overrides_of(name, owner).targets
-        locked = [entry.source for entry in members_of(owner, project.lock).values()]
-        return cls(project.manifest.targets if targets is None else targets, locked=locked)
 
 
 def agent_folder(path: str) -> str:

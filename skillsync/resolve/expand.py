@@ -3,13 +3,13 @@
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from skillsync.content.paths import fold
 from skillsync.errors import NotFoundError, SkillsyncError, UsageError, short_list, suggestion
 from skillsync.formats.collection import Collection, Patterns, find_unmatched, listed_name
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import COLLECTION, Named
 from skillsync.formats.pattern_syntax import EXCLUDE, INCLUDE, find_syntax_errors
 from skillsync.policy import Policy
+from skillsync.resolve.claims import Claims
 from skillsync.resolve.exact_pins import expand_followed_lock
 from skillsync.resolve.folder_changes import NO_CHANGE, FolderChange, find_folder_changes
 from skillsync.resolve.member_lists import ListQuery, MemberList, read_member_lists
@@ -164,7 +164,7 @@ def _list_collections(
     store: Store,
 ) -> tuple[list[CollectionPlan], dict[str, CollectionResult]]:
     """Plan each collection, and add its member list if that is needed and can be read."""
-    plans, queries = [], {}
+    claims, plans, queries = Claims(project), [], {}
     answers: dict[str, MemberList | SkillsyncError] = {}
     for name, declared in sorted(project.manifest.collections.items()):
         locked = project.lock_file.collections.get(name)
@@ -176,7 +176,7 @@ def _list_collections(
         if change.error:
             answers[name] = change.error
         collection = declared._replace(source=source)
-        plan = plan_collection(project, scope, name, collection, stale, change)
+        plan = plan_collection(project, claims, scope, name, collection, stale, change)
         plans.append(plan)
         if plan.to_list is None or name in answers:
             continue
@@ -244,7 +244,7 @@ def _collection_result(
     notices += answer.notices
     if plan.name in plan.scope.added_collections:
         notices += describe_unpublished(plan.sort_members(answer).by_name)
-    declared_singly = [name for name in answer.entries if fold(name) in plan.taken]
+    declared_singly = [name for name in answer.entries if plan.is_taken(name)]
     if declared_singly and plan.takes_all:
         notices.append(
             f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
@@ -263,12 +263,14 @@ def _unlisted_members(plan: CollectionPlan, error: SkillsyncError | None) -> lis
     """The members of a collection that was not listed stay, or fail with it."""
     if error is None:
         return [plan.unchanged(name) for name in plan.locked]
+    lock, names = plan.project.lock, {*plan.claims.locked[plan.name], *plan.declared}
+    for name, entry in plan.unclaimed.items():
+        if plan.collection.covers(name, entry.source):  # it would have become a member
+            names.add(name)
     results: list[Result] = []
-    for name, entry in plan.project.lock.items():
-        would_adopt = name in plan.unclaimed and plan.collection.covers(name, entry.source)
-        is_its_own = entry.collection == plan.name or name in plan.declared
-        if (is_its_own or would_adopt) and fold(name) not in plan.taken:
-            results.append(Failed(plan.require(name, entry.request), error))
+    for name in sorted(names):
+        if name in lock and not plan.is_taken(name):
+            results.append(Failed(plan.require(name, lock[name].request), error))
     return results
 
 

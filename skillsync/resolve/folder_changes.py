@@ -18,7 +18,7 @@ from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, short_list
 from skillsync.formats.collection import Collection, are_copies, folder_name, listed_name
 from skillsync.formats.deny import DenyList, DenyRule
-from skillsync.formats.entry import LockEntry, members_of
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import check_readable
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
@@ -113,20 +113,18 @@ class _Search:
         stale: Container[str],
         absent: Container[str],
     ) -> None:
+        from skillsync.resolve.claims import Claims
+
         self._project = project
+        self._claims = Claims(project)
         self._settings = settings
         self._clones = clones
         self._stale = stale
         self._absent = absent
         self._records = dict(project.lock_file.collections)  # gains the new deny rules
-
-        # By folded name: the collection that a declared member is in, and "" for any other holder.
-        manifest = project.manifest
-        self._holders = {fold(name): owner for name, owner in manifest.members.items()}
-        self._holders |= dict.fromkeys(map(fold, manifest.skills), "")
         self._members: set[str] = set()  # the folded names of the locked members that stay
         for name, entry in project.lock.items():
-            collection = manifest.collections.get(entry.collection)
+            collection = project.manifest.collections.get(entry.collection)
             if collection and collection.admits(name, entry.source):
                 self._members.add(fold(name))
 
@@ -155,7 +153,7 @@ class _Search:
 
     def _look_at_folder(self, owner: str, collection: Collection) -> Callable[[], FolderChange]:
         offers = self._list_plugin(collection) if collection.plugin else self._list(collection)
-        members = members_of(owner, self._project.lock)
+        members = self._claims.locked[owner]
         lost, unlisted = set(), set()
         for name, entry in members.items():
             if entry.source in offers:
@@ -176,7 +174,8 @@ class _Search:
             if not gained and lost == members.keys():  # the whole folder has more likely moved
                 return FolderChange(left_out=left_out)
             # A member with an entry of its own stays until `update --prune`.
-            staying = self._project.manifest.members.keys() - {name for name, _ in gained}
+            declared = lost & self._project.manifest.members.keys()
+            staying = declared - {name for name, _ in gained}
             return FolderChange(gained, lost - staying, left_out, reread=reread | unlisted)
 
         return finish
@@ -191,7 +190,7 @@ class _Search:
         new_rules = tuple(rule for rule in rules if not taken.covers(rule))
         self._records[owner] = record.with_rules(rules)
 
-        members, withdrawn = members_of(owner, self._project.lock), set()
+        members, withdrawn = self._claims.locked[owner], set()
         for name, entry in members.items():
             theirs = entries.get(name)
             is_off = isinstance(theirs, LockEntry) and theirs.is_withdrawn
@@ -259,9 +258,8 @@ class _Search:
         """The skills that the resolver would consider, and the names for `FolderChange.reread`."""
         from skillsync.resolve.published import offered_members
 
-        members, project = self._read_members(collection), self._project
-        declared = {name for name, its in project.manifest.members.items() if its == owner}
-        found = offered_members(collection, members, members_of(owner, project.lock), declared)
+        members, claims = self._read_members(collection), self._claims
+        found = offered_members(collection, members, claims.locked[owner], claims.declared[owner])
         uses, reread = Counter(map(listed_name, members)), set()
         for member in members:
             if collection.plugin or member.link or uses[listed_name(member)] > 1:
@@ -314,12 +312,14 @@ class _Search:
         """Equal copies join, and so does the targets' build. Other groups go into `left_out`."""
         from skillsync.resolve.builds import Wanted, choose_build, describe_namesakes
 
+        locked = [entry.source for entry in self._claims.locked[owner].values()]
         gained = set()
         for copies in groups:
             name, entries = copies[0][0], [entry for _, entry in copies]
+            targets = self._project.manifest.targets_of(name, owner)
             if are_copies(entries):
                 gained |= {(name, entry.source) for name, entry in copies}
-            elif build := choose_build(entries, Wanted.by_collection(self._project, owner, name)):
+            elif build := choose_build(entries, Wanted(targets, locked=locked)):
                 gained.add((name, build))
             else:
                 left_out[name] = describe_namesakes([entry.source for entry in entries])
@@ -350,8 +350,7 @@ class _Search:
         self._members -= set(map(fold, names))
 
     def _is_free(self, name: str, owner: str) -> bool:
-        key = fold(name)
-        return self._holders.get(key, owner) == owner and key not in self._members
+        return fold(name) not in self._members and not self._claims.is_taken(name, owner)
 
     def _may_take(self, name: str, owner: str, entry: LockEntry) -> bool:
         """The policy passes over what is denied or too young. Its other rules are errors."""

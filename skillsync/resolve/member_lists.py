@@ -13,6 +13,7 @@ from skillsync.formats.deny import DenyList
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.policy import NO_POLICY, AgeLimit, Policy
 from skillsync.resolve.followed_lock import FollowedLock, is_offered_as
+from skillsync.resolve.prefetch import prefetch
 from skillsync.resolve.versions import find_eligible, find_too_young
 from skillsync.sources.client import Client, Member, find_submodules, require_all
 from skillsync.sources.marketplaces import Plugin
@@ -82,6 +83,13 @@ class MemberList:
     @cached_property
     def _requests(self) -> set[Request]:
         return {member.request for member in self.members}
+
+
+class _Chosen(NamedTuple):
+    """The version to list, and the better ones that are too young."""
+
+    version: Version
+    too_young: Sequence[Version] = ()
 
 
 class _RemotePlugin(NamedTuple):
@@ -159,16 +167,31 @@ def _read_all(
     queries: Mapping[str, ListQuery], policy: Policy, store: Store, cache: Listings | None
 ) -> dict[str, MemberList | SkillsyncError]:
     answers: dict[str, MemberList | SkillsyncError] = {}
+    chosen: dict[str, _Chosen] = {}
     plugins: dict[str, _RemotePlugin] = {}
 
+    def choose(client: Client, key: str) -> _Chosen:
+        return _choose_version(client, queries[key], policy)
+
     def read(client: Client, key: str) -> MemberList | _RemotePlugin:
-        return _read(client, queries[key], policy, cache)
+        return _read(client, queries[key], chosen[key], cache)
 
     def read_plugin(client: Client, key: str) -> MemberList:
         return _read_remote_plugin(client, plugins[key], queries[key], policy, cache)
 
     places = {key: query.collection.request for key, query in queries.items()}
-    for key, answer in store.sources.with_clients(places, read):
+    uncached = []
+    for key, choice in store.sources.with_clients(places, choose):
+        if isinstance(choice, SkillsyncError):
+            answers[key] = choice
+            continue
+        chosen[key], collection = choice, queries[key].collection.with_version(choice.version)
+        place = Request(collection.source, collection.revision)
+        if len(queries) > 1 and not (cache and cache.get(place, collection.plugin)):
+            uncached.append(collection)
+    prefetch(uncached, store.sources)
+
+    for key, answer in store.sources.with_clients({key: places[key] for key in chosen}, read):
         if isinstance(answer, _RemotePlugin):
             plugins[key] = answer
         else:
@@ -177,32 +200,32 @@ def _read_all(
     return answers | dict(store.sources.with_clients(repositories, read_plugin))
 
 
-def _read(
-    client: Client, query: ListQuery, policy: Policy, cache: Listings | None
-) -> MemberList | _RemotePlugin:
+def _choose_version(client: Client, query: ListQuery, policy: Policy) -> _Chosen:
     collection, name = query.collection, query.release_name
     if collection.revision:
         _prove(client, name, collection.pin)
-        return _read_at(client, query, collection, collection.version, cache)
-
+        return _Chosen(collection.version)
     # The members of a lock have ages of their own.
     limit = None if collection.lock else policy.age_limit(collection.source, collection=query.name)
-    version, too_young = _best_version(client, name, collection.request, limit, query.pinned)
-    answer = _read_at(client, query, collection.with_version(version), version, cache)
-    if version != query.pinned:
-        _prove_if_unlisted(client, name, collection.request, version)
+    return _best_version(client, name, collection.request, limit, query.pinned)
+
+
+def _read(
+    client: Client, query: ListQuery, chosen: _Chosen, cache: Listings | None
+) -> MemberList | _RemotePlugin:
+    version, too_young = chosen
+    answer = _read_at(client, query, version, cache)
+    if not query.collection.revision and version != query.pinned:
+        _prove_if_unlisted(client, query.release_name, query.collection.request, version)
     if isinstance(answer, _RemotePlugin):
         return answer._replace(too_young=too_young)
     return replace(answer, has_younger=bool(too_young), too_young=too_young)
 
 
 def _read_at(
-    client: Client,
-    query: ListQuery,
-    collection: Collection,
-    version: Version,
-    cache: Listings | None,
+    client: Client, query: ListQuery, version: Version, cache: Listings | None
 ) -> MemberList | _RemotePlugin:
+    collection = query.collection.with_version(version)
     if collection.lock:
         return _read_followed_lock(client, collection, query.locked)
 
@@ -291,12 +314,12 @@ def _newest_pin_in(repository: Request, members: Lock) -> Version | None:
 
 def _best_version(
     client: Client, name: str, request: Request, limit: AgeLimit | None, pinned: Version | None
-) -> tuple[Version, list[Version]]:
-    """The version to list, and the better ones that are too young."""
+) -> _Chosen:
     list_versions = client.version_history if limit else client.versions
     [(_, versions)] = require_all(list_versions({name: request}))
     eligible = find_eligible(versions, limit, pinned or Version())
-    return eligible[0] if eligible else pinned or versions[0], find_too_young(versions, limit)
+    version = eligible[0] if eligible else pinned or versions[0]
+    return _Chosen(version, find_too_young(versions, limit))
 
 
 def _prove(client: Client, name: str, pin: Pin) -> None:

@@ -162,7 +162,9 @@ def _choose_copy(
         return chosen
 
     name, by_source = chosen.name, {copy.entry.source: copy for copy in copies}
-    wanted = Wanted.by_collection(plan.project, plan.name, name)._replace(agents=plan.scope.agents)
+    taken_before = [entry.source for entry in plan.claims.locked[plan.name].values()]
+    targets = plan.project.manifest.targets_of(name, plan.name)
+    wanted = Wanted(targets, plan.scope.agents, taken_before)
     if build := choose_build([copy.entry for copy in copies], wanted):
         return by_source[build]
     left_out[name] = describe_namesakes(by_source)

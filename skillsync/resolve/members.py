@@ -12,6 +12,7 @@ from skillsync.formats.collection import (
 )
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.pattern_syntax import has_foreign_syntax
+from skillsync.resolve.claims import Claims
 from skillsync.resolve.folder_changes import NO_CHANGE, FolderChange
 from skillsync.resolve.followed_lock import is_offered_as
 from skillsync.resolve.member_lists import MemberList
@@ -30,6 +31,7 @@ class CollectionPlan:
     """How far a run may change one collection."""
 
     project: Project
+    claims: Claims
     scope: Scope
     name: str
     collection: Collection  # as declared; with its pin, unless `takes_all`
@@ -39,9 +41,6 @@ class CollectionPlan:
     stale: Set[str]  # of those, the ones that cannot keep their pins
     movable: Set[str]  # the stale ones, and those that an update asks for
     frozen: Set[str]  # they stay, or stay out, whatever is offered
-    declared: Set[str]  # the members that have a `[skills]` entry
-    taken: Set[str]  # the names that the manifest gives to other skills, folded
-    unclaimed: Lock  # the entries whose declaration or collection has left the manifest
     change: FolderChange = NO_CHANGE  # in its source, if that is a folder
     members: MemberList | None = None
 
@@ -49,8 +48,19 @@ class CollectionPlan:
     def record(self) -> Collection | None:
         return self.project.lock_file.collections.get(self.name)
 
+    @property
+    def declared(self) -> Set[str]:
+        return self.claims.declared[self.name]
+
+    @property
+    def unclaimed(self) -> Lock:
+        return self.claims.unclaimed
+
+    def is_taken(self, name: str) -> bool:
+        return self.claims.is_taken(name, self.name)
+
     def is_free(self, name: str) -> bool:
-        return name not in self.frozen and fold(name) not in self.taken
+        return name not in self.frozen and not self.is_taken(name)
 
     def admits(self, name: str, source: Source) -> bool:
         return self.is_free(name) and self.collection.admits(name, source)
@@ -90,6 +100,7 @@ class CollectionPlan:
 
 def plan_collection(
     project: Project,
+    claims: Claims,
     scope: Scope,
     name: str,
     collection: Collection,
@@ -101,23 +112,13 @@ def plan_collection(
     New patterns admit only what the old ones left out, as it was at the collection's pin. A folder
     has no pin, so its `change` is taken too.
     """
-    manifest, record = project.manifest, project.lock_file.collections.get(name)
-    declared, taken = set(), set(map(fold, manifest.skills))
-    for member, owner in manifest.members.items():
-        if owner == name:
-            declared.add(member)
-        else:
-            taken.add(fold(member))
-
+    record, declared = project.lock_file.collections.get(name), claims.declared[name]
     lost = change.lost - scope.held
-    by_folded_name, unclaimed = {}, {}
-    for member, entry in project.lock.items():
-        if entry.collection == name:
-            leaves = fold(member) in taken or member in lost
-            if not leaves and collection.admits(member, entry.source):
-                by_folded_name[fold(member)] = member, entry
-        elif member not in manifest.skills and entry.collection not in manifest.collections:
-            unclaimed[member] = entry
+    by_folded_name = {}
+    for member, entry in claims.locked[name].items():
+        leaves = member in lost or claims.is_taken(member, name)
+        if not leaves and collection.admits(member, entry.source):
+            by_folded_name[fold(member)] = member, entry
     locked = dict(by_folded_name.values())
 
     stale_members = {member for member in locked if member in stale}
@@ -133,12 +134,17 @@ def plan_collection(
             frozen |= change.left_out.keys() - declared
         collection = record._replace(source=collection.source, patterns=collection.patterns)
         if not (movable or change.gained or change.new_rules):
-            may_gain = declared - locked.keys() or _may_gain(collection, record, unclaimed, frozen)
-            may_gain = may_gain or _names_a_new_skill(collection, record, locked)
-            to_list = collection if may_gain or _has_doubtful_patterns(collection, record) else None
+            needs_list = (
+                declared - locked.keys()
+                or _may_gain(collection, record, claims.unclaimed, frozen)
+                or _names_a_new_skill(collection, record, locked)
+                or _has_doubtful_patterns(collection, record)
+            )
+            to_list = collection if needs_list else None
 
     return CollectionPlan(
         project,
+        claims,
         scope,
         name,
         collection,
@@ -148,9 +154,6 @@ def plan_collection(
         stale=stale_members,
         movable=movable,
         frozen=frozen,
-        declared=declared,
-        taken=taken,
-        unclaimed=unclaimed,
         change=change,
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillsync.errors import UnavailableError
-from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_by_collection
 from skillsync.resolve.model import (
     CollectionResult,
     Failed,
@@ -17,6 +17,7 @@ from skillsync.resolve.model import (
     Unchanged,
 )
 from skillsync.store.store import Store, prove_pins
+from skillsync.workspace.project import Project
 
 
 def prune(resolution: Resolution) -> Resolution:
@@ -28,9 +29,11 @@ def prune(resolution: Resolution) -> Resolution:
     def goes(missing: Missing) -> bool:
         return bool(missing.withdrawn_by) or (resolution.scope.prunes and not missing.is_ambiguous)
 
+    scope, members = resolution.scope, members_by_collection(resolution.project.lock)
     pruned, collections = [], {}
     for name, outcome in resolution.collections.items():
-        if outcome.missing and goes(outcome.missing) and _is_wholly_updated(name, resolution):
+        is_all_updated = name in scope.updated_collections and scope.held.isdisjoint(members[name])
+        if outcome.missing and goes(outcome.missing) and is_all_updated:
             pruned.append(outcome.missing)
         else:
             collections[name] = outcome
@@ -49,8 +52,9 @@ def spare_disabled(resolution: Resolution) -> Resolution:
     """What is disabled fails no run. It keeps its entry, unless the command is about that."""
     project, scope = resolution.project, resolution.scope
     collections, spared = dict(resolution.collections), set()
+    members = members_by_collection(project.lock)
     for name, outcome in resolution.collections.items():
-        if outcome.error and _is_wholly_disabled(name, resolution):
+        if outcome.error and _is_all_disabled(project, name, members[name]):
             notice = f"it is disabled, and keeps its pin: {outcome.error.message}"
             collections[name] = CollectionResult(
                 project.lock_file.collections[name], notices=[notice]
@@ -74,13 +78,12 @@ def spare_disabled(resolution: Resolution) -> Resolution:
     return resolution._replace(results=results, collections=collections)
 
 
-def _is_wholly_disabled(collection: str, resolution: Resolution) -> bool:
-    project = resolution.project
+def _is_all_disabled(project: Project, collection: str, members: Lock) -> bool:
     record = project.lock_file.collections.get(collection)
     if not (record and project.manifest.collections[collection].matches(record)):
         return False
     is_off = project.manifest.collection_overrides[collection].enabled is False
-    return is_off and all(map(project.stays_disabled, members_of(collection, project.lock)))
+    return is_off and all(map(project.stays_disabled, members))
 
 
 def keep_old_pins(resolution: Resolution, store: Store) -> Resolution:
@@ -123,11 +126,6 @@ def keep_same_content(results: Sequence[Result], lock: Lock, store: Store) -> li
             if result.name in to_prove:
                 store.cache.verified_pins.record(entry, result.entry.revision)
     return kept
-
-
-def _is_wholly_updated(collection: str, resolution: Resolution) -> bool:
-    scope, members = resolution.scope, members_of(collection, resolution.project.lock)
-    return collection in scope.updated_collections and scope.held.isdisjoint(members)
 
 
 def _keep_collection_pins(resolution: Resolution, store: Store) -> Resolution:

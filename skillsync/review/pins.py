@@ -14,7 +14,7 @@ from skillsync.content.licences import describe_licence
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import NotFoundError, SkillsyncError, plural, short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, LockEntry, members_of
+from skillsync.formats.entry import Lock, LockEntry, members_by_collection
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.policy import Deny, PolicyFile
 from skillsync.policy import Policy
@@ -180,9 +180,7 @@ def collection_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
             subject = f"{name}: {_describe_source(after)}"
             yield Finding("high", _POLICY, "", "another project's approvals now count,", subject)
     yield from _followed_deny_findings(old, new)
-    for name in sorted(old.collections):
-        if name in new.collections and old.collections[name].source == new.collections[name].source:
-            yield from _outside_member_findings(name, old, new)
+    yield from _outside_member_findings(old, new)
 
 
 def is_new_commit_of_same_repository(old: Pin, new: Pin) -> bool:
@@ -363,20 +361,24 @@ def _pattern_changes(old: Collection, new: Collection) -> Iterator[str]:
             yield f"{key} loses {short_list(lost, 10)}"
 
 
-def _outside_member_findings(name: str, old: LockFile, new: LockFile) -> Iterator[Finding]:
-    """Report each new member from a repository or registry that the collection did not use."""
-    known_repositories = {old.collections[name].source.container}
-    for entry in members_of(name, old.skills).values():
-        known_repositories.add(entry.source.container)
-
-    for member, entry in members_of(name, new.skills).items():
-        is_inside = new.collections[name].source.path_to(entry.source) is not None
-        if member in old.skills or is_inside:
+def _outside_member_findings(old: LockFile, new: LockFile) -> Iterator[Finding]:
+    """Report each new member from a repository or registry that its collection did not use."""
+    old_members, new_members = members_by_collection(old.skills), members_by_collection(new.skills)
+    for name in sorted(old.collections.keys() & new.collections.keys()):
+        source = old.collections[name].source
+        if source != new.collections[name].source:
             continue
-        repository = entry.source.container
-        if not repository or repository not in known_repositories:
-            message = "a new member from outside its collection's sources:"
-            yield Finding("high", CHANGED_SOURCE, member, message, str(entry.source))
+        known_repositories = {source.container}
+        for entry in old_members[name].values():
+            known_repositories.add(entry.source.container)
+
+        for member, entry in new_members[name].items():
+            if member in old.skills or source.path_to(entry.source) is not None:
+                continue
+            repository = entry.source.container
+            if not repository or repository not in known_repositories:
+                message = "a new member from outside its collection's sources:"
+                yield Finding("high", CHANGED_SOURCE, member, message, str(entry.source))
 
 
 def _describe_source(collection: Collection) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ PARTS = {
     ".lsp.json": "language servers",
     "monitors/monitors.json": "monitors",
 }
+
+_parse_marketplace = lru_cache(maxsize=len(MARKETPLACES))(Marketplace)  # once for all its plugins
 
 
 class NoSuchPluginError(NotFoundError):
@@ -73,7 +76,7 @@ def locate_plugin(client: Client, base: Request, name: str) -> Plugin:
         return plugin
     paths = _marketplace_files(files, base)
     for path in paths:
-        marketplace = Marketplace(files[path], path, base.source)
+        marketplace = _parse_marketplace(files[path], path, base.source)
         if plugin := marketplace.find(name):
             return plugin
         known.update(marketplace.names)
@@ -96,7 +99,7 @@ def find_remote_plugins(client: Client, base: Request) -> RemotePlugins:
     descriptions, faults, seen = {}, [], set[str]()
     for path in _marketplace_files(files, base):
         try:
-            marketplace = Marketplace(files[path], path, base.source)
+            marketplace = _parse_marketplace(files[path], path, base.source)
         except ContentError as error:
             faults.append(error.message)
             continue
@@ -153,7 +156,7 @@ def _marketplace_files(files: Mapping[str, bytes], base: Request) -> list[str]:
     paths = [path for path in MARKETPLACES if path in files and path != BARE_MARKETPLACE]
     if BARE_MARKETPLACE in files:
         with suppress(ContentError):  # it is some other program's file
-            Marketplace(files[BARE_MARKETPLACE], BARE_MARKETPLACE, base.source)
+            _parse_marketplace(files[BARE_MARKETPLACE], BARE_MARKETPLACE, base.source)
             paths.append(BARE_MARKETPLACE)
     return paths
 

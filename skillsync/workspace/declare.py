@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from skillsync.formats.collection import Collection, Patterns
-from skillsync.formats.entry import Lock, members_of
+from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.formats.lockfile import LockFile
 from skillsync.formats.manifest import Manifest
 from skillsync.formats.manifest_edit import (
@@ -66,9 +66,10 @@ class Additions:
             is_as_asked = entry and bool(entry.collection) == (name in self.members)
             if entry and is_as_asked and entry.matches(request):
                 skills[name] = request
+        old, new = members_by_collection(self.project.lock), members_by_collection(lock.skills)
         for name, collection in self.collections.items():
             is_locked = name in lock.collections and collection.matches(lock.collections[name])
-            if is_locked or members_of(name, lock.skills) != members_of(name, self.project.lock):
+            if is_locked or new[name] != old[name]:
                 collections[name] = collection
         return replace(self, skills=skills, collections=collections)
 
