@@ -20,8 +20,10 @@ lint: .venv/installed-dev
 fuzz: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --hypothesis-profile=long -m "hypothesis or sweep" $(ARGS)
 
-bench: .venv/installed
-	$(BIN)/python -m benchmarks $(ARGS)
+# skillsync is timed as a user has it: alone in an environment, not editable, and compiled.
+bench: .venv/bench
+	.venv/bench/bin/python -I -m pip install --quiet .
+	.venv/bench/bin/python -m benchmarks $(ARGS)
 
 browser: .venv/installed-browser
 	$(BIN)/python -m tests.browser $(ARGS)
@@ -58,6 +60,9 @@ action-pins: .venv/installed-dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
 	touch $@ .venv/installed
+
+.venv/bench:
+	$(PYTHON) -m venv $@
 
 .venv/installed-browser: .venv/installed-dev
 	$(BIN)/python -m pip install --quiet --no-compile playwright

@@ -47,7 +47,7 @@ class GitHost(ThreadingHTTPServer):
         folder.mkdir()
         self.folder = folder
         self.tally = Tally()
-        self.public_port = self.server_port  # the one in its URLs
+        self.link: Link | None = None  # that its URLs lead over
         certificate, key = _self_signed(folder)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
@@ -81,7 +81,8 @@ class GitHost(ThreadingHTTPServer):
 
     def _serve(self, repository: str) -> str:
         _git(self.folder_of(repository), "repack", "-adq")  # no fetch waits for compression
-        return f"https://127.0.0.1:{self.public_port}/{_route(repository)}"
+        port = (self.link or self).server_address[1]
+        return f"https://127.0.0.1:{port}/{_route(repository)}"
 
 
 def _route(repository: str) -> str:
@@ -92,7 +93,7 @@ def _route(repository: str) -> str:
 def distant_host(folder: Path) -> Iterator[GitHost]:
     """A running host whose URLs lead over a link."""
     with serving(GitHost(folder)) as host, serving(Link(host, host.tally)) as link:
-        host.public_port = link.server_address[1]
+        host.link = link
         yield host
 
 

@@ -7,7 +7,8 @@ import socket
 import statistics
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from socketserver import BaseRequestHandler, TCPServer, ThreadingTCPServer
 
@@ -30,13 +31,23 @@ class Link(ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Relay)
         self.far_end = far_end
         self.tally = tally
+        self.round_trip = ROUND_TRIP
+
+    @contextmanager
+    def undelayed(self) -> Iterator[None]:
+        """For setting up what is not timed."""
+        self.round_trip = 0
+        try:
+            yield
+        finally:
+            self.round_trip = ROUND_TRIP
 
 
 class _Relay(BaseRequestHandler):
     server: Link
 
     def handle(self) -> None:
-        opened = time.monotonic() + ROUND_TRIP  # nothing is sent before TCP's handshake ends
+        opened = time.monotonic() + self.server.round_trip  # when TCP's handshake ends
         self.server.tally.add(CONNECTIONS)
         with socket.create_connection(self.server.far_end.server_address) as far:
             threads = []
@@ -59,7 +70,7 @@ class _Relay(BaseRequestHandler):
             except OSError:
                 chunk = b""
             self.server.tally.add(BYTES, len(chunk))
-            in_flight.put((max(time.monotonic(), opened) + ROUND_TRIP / 2, chunk))
+            in_flight.put((max(time.monotonic(), opened) + self.server.round_trip / 2, chunk))
             if not chunk:
                 return
 

@@ -1,18 +1,22 @@
 """The entrants of a race to install from a lock, and how skillsync's time is judged."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks import skills
 from benchmarks.git_host import GitHost
+from benchmarks.report import Verdict
 from benchmarks.sandbox import SCRIPTS, Failure, Run, Sandbox
 from benchmarks.skills import Skills
 from benchmarks.timing import Result, Trial, ratio
 from benchmarks.tools import PEERS, SKILLSYNC, Tool
 
 CLONE_AND_COPY = ("sh", SCRIPTS / "clone_and_copy.sh")
+HASH_FILES = (sys.executable, SCRIPTS / "hash_files.py")
+COLD, WARM = "cold", "warm cache"
 
 
 @dataclass(frozen=True)
@@ -20,23 +24,23 @@ class SkillSet:
     """Skills that a host serves, in equal shares of its repositories."""
 
     host: GitHost
+    label: str
     content: Skills
     urls: Sequence[str]
-
-    @property
-    def label(self) -> str:
-        return f"{len(self.content)} skills"
 
     def describe(self) -> str:
         where = "one repository" if len(self.urls) == 1 else f"{len(self.urls)} repositories"
         return f"{skills.describe(self.content)} in {where}"
 
 
-def publish_sets(host: GitHost) -> Iterator[SkillSet]:
-    for content, repositories in ((skills.collection(), 1), (skills.small(200), 10)):
+def publish_sets(host: GitHost, real: Skills | None) -> Iterator[SkillSet]:
+    sets = [("large", skills.collection(), 1), ("small", skills.small(200), 10)]
+    if real:
+        sets.append(("real", real, 1))
+    for kind, content, repositories in sets:
         shares = skills.split(content, repositories)
-        urls = [host.publish(f"set-{len(content)}-{n}", share) for n, share in enumerate(shares)]
-        yield SkillSet(host, content, urls)
+        urls = [host.publish(f"{kind}-{n}", share) for n, share in enumerate(shares)]
+        yield SkillSet(host, f"{len(content)} {kind} skills", content, urls)
 
 
 def cold_installs(
@@ -46,6 +50,7 @@ def cold_installs(
     trials, absent = {}, {}
     for tool in (SKILLSYNC, *peers):
         sandbox = Sandbox(folder / tool.name, skill_set.host.trust)
+        print(f"locking {skill_set.label} with {tool.name}", file=sys.stderr)
         try:
             tool.lock(sandbox, skill_set.urls)  # also the warm-up
         except Failure as failure:
@@ -62,6 +67,12 @@ def cold_install(tool: Tool, sandbox: Sandbox, content: Skills) -> Trial:
     return Trial(sandbox, tool.install, check, partial(sandbox.reset, tool.committed))
 
 
+def warm_install(tool: Tool, cold: Trial) -> Trial:
+    """A fresh checkout, with the cache that the cold install left."""
+    kept = (*tool.committed, tool.project_cache) if tool.project_cache else tool.committed
+    return replace(cold, prepare=partial(cold.sandbox.reset, kept, warm=True))
+
+
 def checker(target: Path, content: Skills, *, lenient: bool) -> Callable[[Run], str | None]:
     """A peer that alters files stays in the race: leaving it out would flatter skillsync."""
 
@@ -74,6 +85,12 @@ def checker(target: Path, content: Skills, *, lenient: bool) -> Callable[[Run], 
     return check
 
 
-def ratio_to_fastest(results: Mapping[str, Result], rivals: Sequence[str]) -> float | None:
-    fastest = min(filter(None, (results[name].seconds for name in rivals)), default=None)
-    return ratio(results[SKILLSYNC.name].seconds, fastest)
+def against_peers(
+    subject: str, results: Mapping[str, Result], peers: Sequence[Tool]
+) -> Iterator[Verdict]:
+    """The target is to beat every peer, so one that failed leaves it unproved."""
+    if peers:
+        times = [results[peer.name].seconds for peer in peers]
+        fastest = None if None in times else min(times)
+        measured = ratio(results[SKILLSYNC.name].seconds, fastest)
+        yield Verdict(f"{subject}: skillsync / fastest peer", measured, "under", 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.link import describe_link
 from benchmarks.tally import BYTES, CONNECTIONS, DOWNLOADS, REQUESTS
-from benchmarks.timing import Result, ratio
+from benchmarks.timing import SECONDS_A_ROUND, Result, ratio
 
 _RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
 
@@ -39,7 +39,9 @@ def print_setting(versions: Iterable[str], rounds: int) -> None:
         f"- Load average at the start: {os.getloadavg()[0]:.1f}",
         f"- Versions: {', '.join(versions)}",
         f"- The link: {describe_link()}",
-        f"- Rounds: {rounds}, interleaved. Peak memory is that of the largest single process.",
+        f"- Rounds: {rounds}, interleaved; more of short commands, and fewer of one that has used "
+        f"{rounds * SECONDS_A_ROUND} s.",
+        "- Peak memory is that of the largest single process.",
         "- Counts are taken at the server, and are the highest of any round.",
         sep="\n",
     )
@@ -53,13 +55,15 @@ def print_results(title: str, cases: Mapping[str, Mapping[str, Result]]) -> None
         for name, result in results.items():
             times = [run.seconds for run in result.runs]
             figures = (
+                str(len(times)),
                 _number(result.seconds, 3),
                 f"{min(times):.3f} to {max(times):.3f}" if times else "-",
                 _number(ratio(result.seconds, first.seconds), 2),
                 _number(result.megabytes, 0),
             )
             rows.append((case if result is first else "", name, *figures, _remark(result)))
-    print_table(title, ("Case", "Run", "Median s", "Range s", "Ratio", "Peak MB", "Remark"), rows)
+    header = ("Case", "Run", "Rounds", "Median s", "Range s", "Ratio", "Peak MB", "Remark")
+    print_table(title, header, rows)
 
 
 def _remark(result: Result) -> str:

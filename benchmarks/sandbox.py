@@ -29,7 +29,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Sandbox:
-    """A project and a home of its own. Every cache is in the home."""
+    """A project and a home of its own. Every cache is in one of the two."""
 
     folder: Path
     variables: Mapping[str, str]
@@ -60,13 +60,17 @@ class Sandbox:
         }
 
     def reset(self, keep: tuple[str, ...] = (), *, warm: bool = False) -> None:
-        """Leave only the named files in the project and, unless warm, nothing in the home."""
-        kept = {file: file.read_bytes() for file in self.project.iterdir() if file.name in keep}
-        for folder in [self.project] if warm else [self.project, self.home]:
-            shutil.rmtree(folder)
-            folder.mkdir()
-        for file, data in kept.items():
-            file.write_bytes(data)
+        """Leave only the named paths in the project and, unless warm, nothing in the home."""
+        old_project = self.project.rename(self.folder / "old-project")
+        self.project.mkdir()
+        for path in keep:
+            if (old_project / path).exists():
+                (self.project / path).parent.mkdir(parents=True, exist_ok=True)
+                (old_project / path).rename(self.project / path)
+        shutil.rmtree(old_project)
+        if not warm:
+            shutil.rmtree(self.home)
+            self.home.mkdir()
 
     def in_parallel(
         self, command: Sequence[str | Path], urls: Sequence[str]

@@ -4,6 +4,7 @@ import io
 import itertools
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from random import Random
 
@@ -24,6 +25,7 @@ _FREQUENCIES = list(itertools.accumulate(1 / rank for rank in range(1, len(_WORD
 _TEXT_PATHS = ("references/topic-{}.md", "scripts/step_{}.py", "schemas/v1/part-{}.xml")
 
 
+@cache
 def collection() -> Skills:
     """15 skills, 391 files, 10.6 MB. One file in six is incompressible: half of the bytes."""
     random = Random("collection")
@@ -42,6 +44,7 @@ def collection() -> Skills:
     return skills
 
 
+@cache
 def small(count: int) -> Skills:
     """The median skill is one file of about 9 KB."""
     random = Random("small")

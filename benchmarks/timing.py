@@ -2,6 +2,7 @@
 
 import statistics
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,9 @@ from pathlib import Path
 
 from benchmarks.sandbox import Failure, Run, Sandbox
 from benchmarks.tally import Tally
+
+SECONDS_A_ROUND = 3
+SHORT_ROUNDS = 10  # for each round of the others, where a run is about as short as the noise
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,6 @@ class Trial:
     check: Callable[[Run], str | None]
     prepare: Callable[[], None] = lambda: None
     tally: Tally = field(default_factory=Tally)
-    max_rounds: int | None = None
 
     def run(self) -> Run:
         self.prepare()
@@ -50,19 +53,21 @@ class Result:
 
 
 def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, Result]:
+    """A slow trial sits out the rounds that are left once it has had its share of the time."""
     print(f"timing {title}", file=sys.stderr)
     results = {name: Result() for name in trials}
+    seconds_left = dict.fromkeys(trials, float(rounds * SECONDS_A_ROUND))
     order = deque(trials)
     for _ in range(rounds):
         for name in list(order):
-            trial = trials[name]
-            if len(results[name].runs) == trial.max_rounds:
-                continue
+            trial, started = trials[name], time.monotonic()
             try:
                 run = trial.run()
                 results[name] = Result([*results[name].runs, run], trial.check(run) or "")
             except Failure as failure:
                 results[name] = Result(remark=f"FAILED: {failure}")
+            seconds_left[name] -= time.monotonic() - started
+            if seconds_left[name] <= 0 or not results[name].runs:
                 order.remove(name)
         order.rotate()
     return results

@@ -37,7 +37,8 @@ def _from_git(scratch: Path, rounds: int) -> Iterator[Verdict]:
     with distant_host(scratch / "host") as host:
         urls = [host.publish(repository, share) for repository, share in shares.items()]
         sandbox = Sandbox(scratch / "user", host.trust)
-        SKILLSYNC.lock(sandbox, urls)
+        with host.link.undelayed():
+            SKILLSYNC.lock(sandbox, urls)
         outdated = _outdated(sandbox, host.tally, content)
         ls_remote = sandbox.in_parallel(("git", "ls-remote"), urls)
         trials = {
@@ -62,6 +63,8 @@ def _from_git(scratch: Path, rounds: int) -> Iterator[Verdict]:
 
     title = f"Outdated over the link: {skills.describe(content)} in {REPOSITORIES} repositories"
     print_results(title, cases)
+    fetches = cases[JUST_MOVED][OUTDATED].most(DOWNLOADS)
+    yield Verdict(f"outdated, {JUST_MOVED}: git fetches", fetches, "at most", REPOSITORIES)
     for case in (UNMOVED, MOVED):
         ours, floor = cases[case][OUTDATED], cases[case][FLOOR]
         yield Verdict(f"outdated, {case}: git fetches", ours.most(DOWNLOADS), "at most", 0)

@@ -1,42 +1,47 @@
 """Installing from a lock over HTTPS git: skillsync, its peers and the floors."""
 
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from benchmarks import race
 from benchmarks.git_host import GitHost
-from benchmarks.race import CLONE_AND_COPY, SkillSet
+from benchmarks.race import CLONE_AND_COPY, COLD, HASH_FILES, WARM, SkillSet
 from benchmarks.report import Verdict, print_results
-from benchmarks.sandbox import SCRIPTS, Sandbox
+from benchmarks.sandbox import Sandbox
 from benchmarks.serving import serving
+from benchmarks.skills import Skills
 from benchmarks.timing import Result, Trial, measure
-from benchmarks.tools import PEERS, Tool
+from benchmarks.tools import Tool
 
-COLD, WARM, IDLE = "cold", "warm cache", "nothing to do"
+IDLE = "nothing to do"
 FLOOR = "floor"
 
-Cases = dict[str, dict[str, Result]]
 
-
-def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
+def run(
+    scratch: Path, rounds: int, peers: Sequence[Tool], real: Skills | None
+) -> Iterator[Verdict]:
     with serving(GitHost(scratch / "host")) as host:
-        for skill_set in race.publish_sets(host):
-            cases = _race(scratch / str(len(skill_set.content)), skill_set, rounds)
+        for skill_set in race.publish_sets(host, real):
+            cases = _race(scratch / skill_set.label, skill_set, peers, rounds)
             print_results(f"Peers: {skill_set.describe()}", cases)
-            yield from _verdicts(skill_set.label, cases)
+            for case in (COLD, WARM):
+                yield from race.against_peers(f"{skill_set.label}, {case}", cases[case], peers)
 
 
-def _race(folder: Path, skill_set: SkillSet, rounds: int) -> Cases:
-    installs, absent = race.cold_installs(folder, skill_set, PEERS)
+def _race(
+    folder: Path, skill_set: SkillSet, peers: Sequence[Tool], rounds: int
+) -> dict[str, dict[str, Result]]:
+    installs, absent = race.cold_installs(folder, skill_set, peers)
     entries = {tool.name: _installs(tool, cold) for tool, cold in installs.items()}
     entries[FLOOR] = _floors(Sandbox(folder / FLOOR, skill_set.host.trust), skill_set)
 
     cases = {}
     for case in (COLD, WARM, IDLE):  # each starts from what the one before left
-        trials = {name: entry[case] for name, entry in entries.items() if case in entry}
+        trials = {}
+        for name, entry in entries.items():
+            if case in entry:
+                trials[name] = replace(entry[case], tally=skill_set.host.tally)
         cases[case] = measure(f"{skill_set.label}, {case}", trials, rounds) | absent
     return cases
 
@@ -44,7 +49,7 @@ def _race(folder: Path, skill_set: SkillSet, rounds: int) -> Cases:
 def _installs(tool: Tool, cold: Trial) -> dict[str, Trial]:
     return {
         COLD: cold,
-        WARM: replace(cold, prepare=partial(cold.sandbox.reset, tool.committed, warm=True)),
+        WARM: race.warm_install(tool, cold),
         IDLE: Trial(cold.sandbox, cold.command, cold.check),
     }
 
@@ -54,18 +59,5 @@ def _floors(sandbox: Sandbox, skill_set: SkillSet) -> dict[str, Trial]:
     check = race.checker(target, skill_set.content, lenient=False)
     return {
         COLD: Trial(sandbox, (*CLONE_AND_COPY, target, *skill_set.urls), check, sandbox.reset),
-        IDLE: Trial(sandbox, (sys.executable, SCRIPTS / "hash_files.py", target), check),
+        IDLE: Trial(sandbox, (*HASH_FILES, target), check),
     }
-
-
-def _verdicts(label: str, cases: Cases) -> Iterator[Verdict]:
-    for case, rival, relation, bound in (
-        (COLD, "fastest peer", "at most", 0.5),
-        (COLD, FLOOR, "at most", 3),
-        (WARM, "fastest peer", "at most", 0.25),
-        (IDLE, "fastest peer", "under", 1),
-        (IDLE, FLOOR, "at most", 2.5),
-    ):
-        names = [FLOOR] if rival == FLOOR else [peer.name for peer in PEERS]
-        measured = race.ratio_to_fastest(cases[case], names)
-        yield Verdict(f"{label}, {case}: skillsync / {rival}", measured, relation, bound)
