@@ -1,13 +1,12 @@
 """Finds the command among the arguments, applies the global options, and calls its function."""
 
-import os
 from collections.abc import Sequence
-from typing import Annotated
 
 from skillsync import __version__
 from skillsync.cli.console import console
 from skillsync.cli.context import Context, Exit
-from skillsync.cli.parser import Option, convert_arguments, parameters_of, split_arguments
+from skillsync.cli.global_options import GLOBAL_OPTIONS, apply_global_options
+from skillsync.cli.parser import convert_arguments, parameters_of, split_arguments
 from skillsync.cli.table import COMMANDS, load_command
 from skillsync.errors import UsageError, suggestion
 from skillsync.settings import Settings
@@ -15,32 +14,6 @@ from skillsync.settings import Settings
 _CHANGING_COMMANDS = "add deny disable enable import install lock patch remove rollback update"
 _NO_GLOBAL_FLAG = ("emulator", "pull", "trust")
 _COMPLETION_FLAGS = ("--install-completion", "--show-completion")
-
-
-def apply_global_options(
-    directories: Annotated[
-        list[str] | None, Option("-C", metavar="DIR", help="Run as if started in DIR.")
-    ] = None,
-    is_global: Annotated[
-        bool, Option("-g", "--global", help="Use your own manifest, for every project.")
-    ] = False,
-    quiet: Annotated[bool, Option("-q", "--quiet", help="Hide progress and summaries.")] = False,
-    verbose: Annotated[
-        bool, Option("-v", "--verbose", help="Show requests and git calls.")
-    ] = False,
-    version: Annotated[bool, Option(help="Show the version.")] = False,
-    help: Annotated[bool, Option("-h", "--help", help="Show this help.")] = False,
-) -> None:
-    """These go before or after the command. As in git, each `-C` starts from the one before."""
-    console.is_global, console.quiet, console.verbose = is_global, quiet, verbose
-    for folder in filter(None, directories or ()):
-        try:
-            os.chdir(folder)
-        except OSError as error:
-            raise UsageError(f"cannot enter `{folder}`: {error.strerror}") from None
-
-
-GLOBAL_OPTIONS = parameters_of(apply_global_options)
 
 
 def dispatch(args: Sequence[str], settings: Settings) -> int:
@@ -61,7 +34,7 @@ def dispatch(args: Sequence[str], settings: Settings) -> int:
         if "help" in given or not (name or args):
             from skillsync.cli.help import render_help
 
-            console.markdown(render_help(name, GLOBAL_OPTIONS))
+            console.markdown(render_help(name))
             return 0
         if function is None:
             raise UsageError("a command is missing")

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from skillsync.cli.app import GLOBAL_OPTIONS, apply_global_options
+from skillsync.cli.global_options import GLOBAL_OPTIONS, apply_global_options
 from skillsync.cli.parser import Parameter, parameters_of
 from skillsync.cli.table import COMMANDS, load_command, summary_of
 from skillsync.errors import SkillsyncError

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+from skillsync.cli.global_options import GLOBAL_OPTIONS
 from skillsync.cli.parser import Parameter, parameters_of
 from skillsync.cli.table import COMMANDS, GROUPS, load_command, summary_of
 
@@ -26,9 +27,9 @@ _COMPLETION_ROWS = (
 )
 
 
-def render_help(command: str, global_options: Sequence[Parameter]) -> str:
+def render_help(command: str) -> str:
     """With no `command`, the help lists them all."""
-    global_rows = [_row(option) for option in global_options]
+    global_rows = [_row(option) for option in GLOBAL_OPTIONS]
     if command:
         sections = [*_describe(command), _table("Global options", global_rows)]
     else:
