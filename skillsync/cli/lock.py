@@ -8,7 +8,7 @@ from skillsync.cli.context import Context
 from skillsync.cli.options import settings_of, workspace_of
 from skillsync.cli.parser import Option
 from skillsync.cli.project import is_in_git, show_lock_changes
-from skillsync.commands import lock as locking
+from skillsync.commands.lock_check import check_lock_is_fresh
 from skillsync.errors import Failures, plural
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.sources.registry.tables import RegistryFlags
@@ -38,9 +38,12 @@ def lock(
     settings = settings_of(context, endpoint, offline=offline)
     settings = settings.with_policy(policy, ignores_age=ignore_age)
     if check:
-        locking.check_lock_is_fresh(workspace, settings, console, flags)
+        check_lock_is_fresh(workspace, settings, console, flags)
         console.status(f"{LOCK_FILE} is up to date.")
         return
+
+    from skillsync.commands import lock as locking  # hooks run --check, which needs no resolver
+
     failures = Failures()
     locked = locking.lock(workspace, settings, console, flags, failures, keep)
     show_lock_changes(locked.before, locked.after)

@@ -1,4 +1,4 @@
-"""`lock` and `lock --check`."""
+"""`lock`."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from skillsync.commands.changeset import apply_changeset, build_changeset
 from skillsync.commands.merge import Unmerged, merge_patches
 from skillsync.commands.session import Session, open_session
-from skillsync.commands.verify import check_project_policy
 from skillsync.commands.warnings import resolve_and_warn
 from skillsync.errors import Failures, first_lines, raise_together
 from skillsync.formats.entry import Lock
@@ -15,7 +14,7 @@ from skillsync.formats.manifest_merge import Side
 from skillsync.install.edits import WorkFolder
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Scope
-from skillsync.resolve.stale import find_stale_pins, require_fresh
+from skillsync.resolve.stale import find_stale_pins
 from skillsync.settings import Settings
 from skillsync.sources.registry.tables import RegistryFlags
 from skillsync.workspace.lock_merge import Sides
@@ -65,15 +64,6 @@ def lock(
         failures.save([(name, error)])
     was_merged = merge is not None or approvals is not None
     return Locked(project.lock, changeset.lock.skills, was_merged)
-
-
-def check_lock_is_fresh(
-    workspace: Workspace, settings: Settings, reporter: Reporter, flags: RegistryFlags
-) -> None:
-    project = load_project(workspace, flags)
-    raise_together(find_unfinished_merges(workspace))
-    require_fresh(project, settings, reporter)
-    raise_together(check_project_policy(project, settings, reporter, remote=False))
 
 
 def _patched_folders(session: Session, project: Project) -> set[str]:

@@ -1,12 +1,12 @@
 """`verify`. Without `remote` or a policy, it loads no client and needs no cache."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from skillsync.errors import DeniedError, PolicyError, SkillsyncError, SourceError, short_list
+from skillsync.commands.lock_check import check_project_policy
+from skillsync.errors import DeniedError, PolicyError, SkillsyncError, short_list
 from skillsync.formats.entry import find_contradictions
 from skillsync.formats.lockfile import NO_LOCK, LockFile
-from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.install.audit import Problem, verify_disk
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -14,8 +14,7 @@ from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace, find_unfinished_merges
 
 
-@dataclass(frozen=True)
-class Verification:
+class Verification(NamedTuple):
     skills: int
     pins_proved: int
     problems: list[Problem]  # differences
@@ -51,39 +50,6 @@ def verify(
     errors = {str(item): item for item in found if isinstance(item, SkillsyncError)}
     in_order = sorted(errors.values(), key=lambda error: error.skills)
     return Verification(len(project.lock), len(to_prove.skills), problems, in_order)
-
-
-def check_project_policy(
-    project: Project, settings: Settings, reporter: Reporter, *, remote: bool
-) -> list[SkillsyncError]:
-    """Hold the lock to the policy. Only with `remote` is a source asked for a licence."""
-    if not (project.has_rules or settings.policy_files):
-        return []
-    from skillsync.commands.session import open_session
-    from skillsync.formats.policy import AllowLicences
-    from skillsync.store.store import find_licences
-
-    settings = settings._replace(offline=not remote)
-    with open_session(project.workspace, settings, reporter, writes=False) as session:
-        policy = session.policy
-        # A lock that records licences is believed, so that no cache can change the answer.
-        lacking = (
-            {} if project.lock_file.records_licences else policy.lacking_a_licence(project.lock)
-        )
-        licences = dict(find_licences(session.store, lacking, project.targets))
-
-    for name, entry in lacking.items():
-        if not remote and isinstance(licences[name], SourceError):
-            file = policy.binding(AllowLicences.KEY, entry.source, name, entry.collection)[0]
-            licences[name] = PolicyError(
-                f"the lock has no licence for it, which {file.cite(AllowLicences.KEY)} needs",
-                hint=f"with a [policy] table in {MANIFEST_FILE}, even an empty one, "
-                "`skillsync lock` records each licence that can be found; "
-                "`verify --remote` looks it up",
-            )
-    for name, why in policy.find_young_pins(project.lock).items():
-        reporter.warn(f"{name}: {why}")
-    return policy.check_lock(project.lock_file, licences).errors
 
 
 def _check_copies_and_approvals(

@@ -38,6 +38,8 @@ _SHARING_VIOLATIONS = (32, 33)
 # In seconds. A virus scanner or an indexer usually closes the file within their sum.
 _RETRY_DELAYS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
+_BINARY = getattr(os, "O_BINARY", 0)  # without it, Windows changes line ends
+
 NOT_A_FILE = "not a file"  # stands in for a hash, and never equals a real one
 MAX_RECEIPT = 64 * MIB
 
@@ -350,11 +352,19 @@ def as_comparable(actual: Listing, expected: Listing, folder: Path) -> Listing:
 
 
 def hash_file(location: str | Path) -> tuple[str, os.stat_result]:
-    with open(location, "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        digest = hashlib.sha256()
-        while piece := file.read(min(status.st_size + 1, MIB // 4)):
+    """Most files take four system calls here. A file object would add two."""
+    handle = os.open(location, os.O_RDONLY | _BINARY)
+    try:
+        status = os.fstat(handle)
+        digest, left = hashlib.sha256(), status.st_size
+        most = min(status.st_size + 1, MIB // 4)
+        while piece := os.read(handle, most):
             digest.update(piece)
+            left -= len(piece)
+            if left == 0 and len(piece) < most:
+                break
+    finally:
+        os.close(handle)
     return digest.hexdigest(), status
 
 

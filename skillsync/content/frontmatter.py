@@ -11,8 +11,8 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillsync.content.header import STAND_IN, Header, Mistake, Pairs, read_header
 from skillsync.content.header import Value as Value
@@ -37,8 +37,7 @@ _NULLS = ("~", "null", "Null", "NULL")
 _NOT_TOOLS = (*_NULLS, "true", "false")
 
 
-@dataclass(frozen=True)
-class FrontMatter:
+class FrontMatter(NamedTuple):
     name: str  # empty if it has none
     description: str
     allowed_tools: tuple[str, ...]

@@ -28,7 +28,7 @@ _NEEDS_QUOTES = re.compile(r"[][{}*&#!|>%@`]|: |^,")
 # libyaml lets a quoted value go on at the start of a line. YAML and Claude Code do not.
 _UNINDENTED_TEXT = re.compile(r"^(?!\.\.\.)[^\s#\]{}?:-][^\n:]*$", re.MULTILINE)
 # Claude Code takes these as text, and libyaml does not.
-_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_CONTROL_CHARACTERS = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]"
 
 
 class Mistake(NamedTuple):
@@ -63,7 +63,7 @@ class Header(NamedTuple):
         """Return None if it reads nothing."""
         if self.unrepaired is None and not self.mistakes:
             return self.pairs
-        text = _CONTROL_CHARACTERS.sub(STAND_IN, self.text)
+        text = re.sub(_CONTROL_CHARACTERS, STAND_IN, self.text)
         for attempt in (text, _quote_values(text)):
             if _error_line(attempt) is None:
                 return _parse(attempt)[0]
@@ -128,7 +128,7 @@ def _find_mistakes(text: str) -> Iterator[Mistake]:
 def _error_line(text: str) -> int | None:
     """Return the line, from 0, at which Claude Code's parser would stop. None if it would not."""
     try:
-        _parse(_CONTROL_CHARACTERS.sub(STAND_IN, text))
+        _parse(re.sub(_CONTROL_CHARACTERS, STAND_IN, text))
     except yaml.MarkedYAMLError as error:
         is_in_a_token = isinstance(error, yaml.scanner.ScannerError)
         mark = (is_in_a_token and error.context_mark) or error.problem_mark

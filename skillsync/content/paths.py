@@ -29,7 +29,7 @@ IGNORE_FILE = ".gitignore"
 _DROPPED = frozenset(
     {".git", IGNORE_FILE, ".gitattributes", "__macosx", ".ds_store", "__pycache__", RECEIPT_FILE}
 )
-_CONTROL_CHAR = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL_CHAR = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 _NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*\\]|[. ]$|^git~\d$'  # git~1 is the short name of .git
     r"|^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)",
@@ -107,7 +107,7 @@ def is_ignore_file(path: str, size: int) -> bool:
 
 def check_contained(path: str) -> None:
     """Refuse a path that could point outside the skill, or hide what it is."""
-    if _CONTROL_CHAR.search(path):
+    if not path.isprintable() and re.search(_CONTROL_CHAR, path):
         raise ContentError(f"`{path}` has a control character in its name", code="control-char")
     if path.startswith("/"):
         raise ContentError(f"`{path}` is an absolute path", code="absolute-path")

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _MAX_POINTER_SIZE = 1023
 _POINTER_VERSION = "https://git-lfs.github.com/spec/v1"
 # Accepts what git-lfs does, including its pre-release versions and the CRLF of `core.autocrlf`.
-_POINTER = re.compile(
+_POINTER = (
     rb"\s*version (?:https://(?:git-lfs|hawser)\.github\.com/spec/v1|http://git-media\.io/v/2)"
     rb"[\r\n]+(?P<extensions>(?:ext-\d-\S+ \S+[\r\n]+)*)"
     rb"oid sha256:(?P<oid>[0-9a-f]{64})[\r\n]+size (?P<size>\d{1,19})\s*"
@@ -223,7 +223,7 @@ def digest(data: bytes) -> str:
 
 def parse_pointer(data: bytes) -> Pointer | None:
     """Return None unless the whole file is a pointer. A page that quotes one is not."""
-    found = _POINTER.fullmatch(data) if len(data) <= _MAX_POINTER_SIZE else None
+    found = re.fullmatch(_POINTER, data) if len(data) <= _MAX_POINTER_SIZE else None
     if found is None:
         return None
     return Pointer(found["oid"].decode(), int(found["size"]), bool(found["extensions"]))

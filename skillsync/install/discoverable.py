@@ -8,7 +8,7 @@ import os
 import stat
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -63,6 +63,7 @@ def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
     workspace = project.workspace
     boundary = _boundary(workspace)
     list_children = cache(_children_by_folded_name)
+    is_dead_end = cache(partial(_is_dead_end, boundary=boundary))
     found: list[Path] = []
     for label in (*project.by_label, *workspace.agent_folders, *others):
         path = Path(os.path.normpath(workspace.locate(label)))
@@ -74,7 +75,7 @@ def agent_folders(project: Project, others: Iterable[str] = ()) -> list[str]:
         for part in path.relative_to(start).parts:
             parents, matches = matches, []
             for parent in parents:
-                if _is_dead_end(parent, boundary):
+                if is_dead_end(parent):
                     found.append(parent)
                 matches += list_children(parent).get(fold(part), [])
         found += matches
@@ -255,7 +256,9 @@ def _folders_with_locked_names(
             seen.add(real)
             for name in sorted(os.listdir(real)):
                 if key := keys.get(fold(name)):
-                    yield f"{folder}/{name}", Path(os.path.realpath(real / name)), key
+                    child = real / name
+                    place = Path(os.path.realpath(child)) if is_link(child) else child
+                    yield f"{folder}/{name}", place, key
 
 
 def _markdown_shadows(

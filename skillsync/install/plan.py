@@ -99,12 +99,19 @@ def plan_project(
     editable = {name for name, entry in (*project.lock.items(), *lock.items()) if entry.is_editable}
     for target, wanted in project.entries_by_target(lock).items():
         on_disk = _scan_target(target.path, wanted)
-        if names := editable | {name for name, found in on_disk.items() if not found.is_folder}:
-            yield from _plan_links(
-                project, lock, target, names, wanted, on_disk, settings, reporter
-            )
-        else:
+        links = editable | {name for name, found in on_disk.items() if not found.is_folder}
+        if not links:
             yield from plan_target(target, wanted, on_disk)
+            continue
+        from skillsync.install.editable import find_own_links, with_present_files
+
+        for name, entry in wanted.items():
+            if entry.is_editable and name in on_disk and on_disk[name].is_folder:  # a copy
+                wanted[name] = with_present_files(project, name, entry, settings, reporter)
+        steps = {step.name: step for step in plan_target(target, wanted, on_disk)}
+        for name in find_own_links(project, lock, target, links, settings):
+            steps[name] = _plan_link(project.root, target, name, wanted.get(name))
+        yield from (steps[name] for name in sorted(steps))
 
 
 def plan_skill(
@@ -136,33 +143,15 @@ def scan_skill_folder(
     return found._replace(listing=as_comparable(found.listing, entry.listing, target))
 
 
-def _plan_links(
-    project: Project,
-    lock: Lock,
-    target: Target,
-    names: set[str],
-    wanted: Lock,
-    on_disk: Mapping[str, Installed],
-    settings: Settings,
-    reporter: Reporter,
-) -> list[Step]:
-    """Like `plan_target`, where some of the `names` may be the links of editable skills."""
-    from skillsync.install.editable import find_own_links, is_sound_link, with_present_files
+def _plan_link(root: Path, target: Target, name: str, entry: LockEntry | None) -> Step:
+    """The step for a link that skillsync made for an editable skill."""
+    from skillsync.install.editable import is_sound_link
 
-    entries = dict(wanted)
-    for name, entry in wanted.items():
-        if entry.is_editable and name in on_disk and on_disk[name].is_folder:  # a copy
-            entries[name] = with_present_files(project, name, entry, settings, reporter)
-    steps = {step.name: step for step in plan_target(target, entries, on_disk)}
-
-    for name in find_own_links(project, lock, target, names, settings):
-        step = Step(target, name, entries.get(name), _NOT_A_FOLDER, Action.PRUNE)
-        if step.entry:
-            folder = step.entry.linked_folder(project.root)
-            is_right = step.is_link and is_sound_link(step.path, folder)
-            step = step._replace(action=Action.KEEP if is_right else Action.WRITE)
-        steps[name] = step
-    return [steps[name] for name in sorted(steps)]
+    step = Step(target, name, entry, _NOT_A_FOLDER, Action.PRUNE)
+    if entry is None:
+        return step
+    is_right = step.is_link and is_sound_link(step.path, entry.linked_folder(root))
+    return step._replace(action=Action.KEEP if is_right else Action.WRITE)
 
 
 def _decide(

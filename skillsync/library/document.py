@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skillsync.content.folder import list_folder
 from skillsync.content.frontmatter import (
@@ -21,7 +21,9 @@ from skillsync.errors import ContentError, NotFoundError, SourceError, UsageErro
 from skillsync.escape import one_line
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import read_kept_paths
-from skillsync.sources.client import Fetched
+
+if TYPE_CHECKING:
+    from skillsync.sources.client import Fetched
 
 _TRUNCATION_MARK = "\n[... cut to fit]"
 
@@ -106,20 +108,20 @@ def local_document(file: Path) -> SkillDocument:
     front = parse_front_matter(data, file.name)
     if not (front.name or is_skill_file(file.name)):
         raise ContentError(f"{file.name} has no name in its front matter", code="missing-name")
-    front = replace(front, name=front.name or file.parent.name)
+    front = front._replace(name=front.name or file.parent.name)
     return _document(front, data, str(file), file, modified, None)
 
 
-def registry_document(resource: str, fetched: Fetched) -> SkillDocument:
+def registry_document(resource: str, fetched: "Fetched") -> SkillDocument:
     files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
-    front = replace(fetched.tree.front, name=fetched.tree.front.name or resource.rpartition("/")[2])
+    front = fetched.tree.front._replace(name=fetched.tree.front.name or resource.rpartition("/")[2])
     document = _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
     return replace(document, _executable=fetched.tree.listing.executable)
 
 
 def locked_document(name: str, entry: LockEntry, tree: Tree) -> SkillDocument:
     """Its `path` names the source, because a copy on disk may change after it was checked."""
-    front, path = replace(tree.front, name=name), f"{entry.source}/{SKILL_FILE}"
+    front, path = tree.front._replace(name=name), f"{entry.source}/{SKILL_FILE}"
     files, revision = tree.files, entry.revision or None
     document = _document(front, files[SKILL_FILE], path, files, None, revision)
     return replace(document, _executable=tree.listing.executable)

@@ -24,10 +24,9 @@ _FOREIGN_SYNTAX = r"\A[!^]|\{[^{},]*,[^{}]*\}|\||, |,[\w-]+\.[a-z]+/|/\.\*\Z|\$\
 _MAX_PATTERN_LENGTH = 2000
 
 # A compare page's URL goes into Markdown, so only repositories with plain names get one.
-_REPOSITORY = re.compile(
-    r"(?:(?:https|git)://|(?:ssh://)?git@)(?P<host>github\.com|gitlab\.[a-z0-9.-]+)"
-    r"[:/](?P<path>\w[\w.-]*(?:/[\w-][\w.-]*)+)",
-    re.ASCII,
+_REPOSITORY = (
+    r"(?a)(?:(?:https|git)://|(?:ssh://)?git@)(?P<host>github\.com|gitlab\.[a-z0-9.-]+)"
+    r"[:/](?P<path>\w[\w.-]*(?:/[\w-][\w.-]*)+)"
 )
 _DEFAULT_PORTS = {"https": ":443", "http": ":80", "ssh": ":22", "git": ":9418"}
 
@@ -131,7 +130,7 @@ def repository_identity(url: str) -> str:
 
 def compare_page(url: str, old: str, new: str) -> str | None:
     """Return the URL of the page that compares two commits, on GitHub or GitLab only."""
-    repository = _REPOSITORY.fullmatch(url.removesuffix(".git"))
+    repository = re.fullmatch(_REPOSITORY, url.removesuffix(".git"))
     has_a_port = re.search(r"://[^/]*:", url)
     if has_a_port or not (repository and is_commit_id(old) and is_commit_id(new)):
         return None
