@@ -10,6 +10,9 @@ from hashlib import sha256
 
 import pytest
 
+from skillsync.cli.global_options import GLOBAL_OPTIONS
+from skillsync.cli.parser import parameters_of
+from skillsync.cli.table import COMMANDS, load_command
 from skillsync.formats.approvals import parse_approvals
 from skillsync.formats.manifest import parse_manifest
 from skillsync.workspace.agents import AGENTS, COMMON_AGENTS
@@ -97,7 +100,7 @@ def test_the_manifest_pages_example_parses():
 @pytest.mark.skipif(not shutil.which("sha256sum"), reason="needs sha256sum")
 def test_the_lock_pages_recipe_gives_the_content_hash(example):
     example("update")
-    [recipe] = blocks("docs/reference/lock.md", "sh")
+    [recipe] = [text for text in blocks("docs/reference/lock.md", "sh") if "sha256sum" in text]
     printed = subprocess.check_output(recipe, shell=True, cwd=example / ".skills/report-writer")
     assert f"sha256:{printed.split()[0].decode()}" == example.lock["report-writer"]["content"]
 
@@ -125,11 +128,44 @@ def test_the_example_manifests_parse(page, collections):
 
 def table_rows(page):
     lines = (ROOT / page).read_text("utf-8").splitlines()
-    return [[cell.strip() for cell in x.split("|")[1:-1]] for x in lines if x.startswith("| ")]
+    rows = [re.split(r"(?<!\\)\|", line)[1:-1] for line in lines if line.startswith("| ")]
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def quoted(*words):
     return ", ".join(f"`{word}`" for word in words if word)
+
+
+def flags_in(text):
+    return set(re.findall(r"(?<![\w-])--?[a-zA-Z][a-z-]*", text))
+
+
+def flags_of(parameters):
+    return {flag for parameter in parameters for flag in parameter.flags}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_commands_page_has_exactly_the_flags_of_each_command(command):
+    page = (ROOT / "docs/reference/commands.md").read_text("utf-8")
+    documented, is_listed = set(), False
+    for row in table_rows("docs/reference/commands.md"):
+        is_usage = len(row) == 2 and re.search(rf"`{command}[ `]", row[0])
+        is_shared = row[0].startswith("`-") and f"`{command}`" in row[-1] and len(row) == 3
+        is_listed = is_listed or bool(is_usage)
+        if is_usage or is_shared:
+            documented |= flags_in(row[0])
+    if command == "add":
+        documented |= flags_in(page.partition("### Options of `add`")[2].partition("\n## ")[0])
+    assert is_listed
+    assert documented == flags_of(parameters_of(load_command(command)))
+
+
+def test_the_commands_page_has_the_global_flags_and_the_variables():
+    page = (ROOT / "docs/reference/commands.md").read_text("utf-8")
+    assert flags_of(GLOBAL_OPTIONS) <= flags_in(page)
+    settings = (ROOT / "skillsync/settings.py").read_text("utf-8")
+    variables = re.findall(r'variables\.get\("(\w+)"', settings)
+    assert variables and [name for name in variables if f"`{name}`" not in page] == []
 
 
 def test_the_agents_page_has_the_codes_table_of_agents():
@@ -152,7 +188,8 @@ def test_the_agents_page_has_the_codes_table_of_agents():
 def test_the_agents_page_has_the_codes_hazards_and_the_versions_that_are_run():
     rows = table_rows("docs/reference/agents.md")
     start = rows.index(["A skill in which", "Is dropped by", "Is misread by"]) + 1
-    assert rows[start : rows.index(next(row for row in rows if row[0] == "System"))] == [
+    end = next(number for number, row in enumerate(rows) if row[:2] == ["Agent", "Budget"])
+    assert rows[start:end] == [
         [kind.value, ", ".join(hazard.drop), ", ".join(hazard.misread)]
         for kind, hazard in COMPATIBILITY.items()
         if hazard.drop or hazard.misread
