@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-from skillsync.commands.added_again import find_unexpected
+from skillsync.commands.added_again import find_other_builds, find_unexpected
 from skillsync.commands.additions import (
     Group,
     find_narrower,
@@ -21,6 +21,7 @@ from skillsync.commands.init import (
     InitialTargets,
     detect_targets,
     initial_targets_of,
+    likely_targets,
     mention_unreached_agents,
     typed_targets,
 )
@@ -36,7 +37,7 @@ from skillsync.install.installer import skip_unrelated_conflicts
 from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
-from skillsync.resolve.builds import Wanted
+from skillsync.resolve.builds import Audience
 from skillsync.resolve.model import Requirement, Resolved, Scope
 from skillsync.review.build import review_lock
 from skillsync.review.compare import changed_names
@@ -46,7 +47,7 @@ from skillsync.sources.client import Place
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.declare import Additions
 from skillsync.workspace.project import Project, load_or_start
-from skillsync.workspace.targets import detect_agent_folders, editable_folder
+from skillsync.workspace.targets import editable_folder
 from skillsync.workspace.workspace import Workspace
 
 _Declared: TypeAlias = Mapping[str, Mapping[str, Requirement]]  # by source identity, then by name
@@ -95,7 +96,7 @@ def add(
     _check(options)
     with open_session(workspace, settings, reporter, writes=True, recovers=not dry_run) as session:
         before = load_or_start(workspace, targets)
-        found = _find(session, before, options, _wanted(before, options, targets), failures)
+        found = _find(session, before, options, _audience(before, options, targets), failures)
         if options.editable:
             _check_editable(before, found)
         is_new = before.saved_manifest is None
@@ -141,19 +142,21 @@ def add(
 
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         asked = _asked_for(found, before.lock, changeset.lock.skills)
-        added = {
-            change.name: change.new
-            for change in review.skills
-            if change.new and change.name in asked
-        }
+        added = {}
+        for change in review.skills:
+            if change.new and change.name in asked:
+                added[change.name] = change.new
+        other_builds = list(find_other_builds(session, locked, options))
         apply_changeset(session, changeset, dry_run=dry_run)
 
+    for warning in other_builds:
+        reporter.warn(warning)
     for notice in find_unexpected(locked, project, changeset.lock.skills):
         reporter.note(notice)
     labels = _target_labels(project, added)
     licences = {name: added[name].licence for name in added.keys() - resolution.unknown_licences}
     if resolution.passed_over or any(skill.has_younger for skill in found.skills.values()):
-        reporter.note("what is younger than min-age was passed over; see `skillsync outdated`")
+        reporter.note("versions younger than min-age were skipped; see `skillsync outdated`")
     if not (is_new or targets):
         mention_unreached_agents(project, labels, reporter)
     was, now = before.manifest.collections, project.manifest.collections
@@ -191,22 +194,20 @@ def _check_editable(project: Project, found: _Found) -> None:
             raise UsageError(error.message, hint=error.hint).about(name) from None
 
 
-def _wanted(project: Project, options: AddOptions, targets: Sequence[str]) -> Wanted:
+def _audience(project: Project, options: AddOptions, targets: Sequence[str]) -> Audience:
     """Whom the skills are for, in case one has a build for each agent."""
     if targets:
-        return Wanted(targets, options.agents)
-    targets = project.manifest.targets
-    if project.saved_manifest is None and not project.workspace.is_global:
-        targets = (*targets, *detect_agent_folders(project.workspace))
-    return Wanted(targets, locked=[entry.source for entry in project.lock.values()])
+        return Audience(targets, options.agents)
+    return Audience(
+        likely_targets(project), locked=[entry.source for entry in project.lock.values()]
+    )
 
 
 def _find(
-    session: Session, project: Project, options: AddOptions, wanted: Wanted, failures: Failures
+    session: Session, project: Project, options: AddOptions, audience: Audience, failures: Failures
 ) -> _Found:
     reporter = session.reporter
-    registries = project.registries(options.flags, session.settings)
-    places = find_places(options, project, registries, session)
+    places = find_places(session, project, options)
     typed = [place.request.source for place in places.values() if not place.declared_as]
     if options.follows:
         followed = [each for place in places.values() for each in options.follow_each(place)]
@@ -233,7 +234,7 @@ def _find(
             if not member.name:  # only a search reads names
                 by_path.add(group[-1].request.source)
         groups.append(Group(group, place.add_command, by_path))
-    skills = read_and_name(session, groups, options.name, failures, folders, wanted)
+    skills = read_and_name(session, groups, options.name, failures, folders, audience)
     return _Found(without_taken_names(project, skills, failures), {}, (), typed)
 
 
@@ -271,16 +272,15 @@ def _as_declared(
     source = known.request.source
     if request.source.has_history and source.origin != request.source.origin:
         reporter.note(f"{source} keeps that spelling; edit {MANIFEST_FILE} to change it")
-    return (
-        known._replace(request=Request(source, request.requested))
-        if place.names_revision
-        else known
-    )
+    if place.names_revision:
+        return known._replace(request=Request(source, request.requested))
+    return known
 
 
 def _typed_sources(project: Project, found: _Found) -> Iterator[Path]:
-    """The paths that the user trusts by typing them. Of a folder above the project, only the
-    skills that were chosen.
+    """The paths that the user trusts by typing them.
+
+    A folder above the project, such as `..`, grants trust only to the skills that were chosen.
     """
     for typed in found.typed:
         place = typed.location(project.root)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skillsync.commands.arguments import EVERY_SKILL, Followed
 from skillsync.commands.session import Session
+from skillsync.commands.spelling import option
 from skillsync.content.paths import fold, is_folder_name, to_nfc
 from skillsync.errors import ContentError, Failures, NotFoundError, UsageError, short_list
 from skillsync.escape import command_line, quote
@@ -19,7 +20,7 @@ from skillsync.formats.collection import (
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.manifest import MANIFEST_FILE, check_name
 from skillsync.formats.names import COLLECTION, SKILL, Names
-from skillsync.resolve.builds import Wanted, agents_with_builds, choose_build
+from skillsync.resolve.builds import Audience, agents_with_builds, choose_build
 from skillsync.resolve.model import (
     IGNORE_AGE_HINT,
     Failed,
@@ -48,7 +49,7 @@ def read_and_name(
     name: str | None,
     failures: Failures,
     declared: Mapping[Request, str],
-    wanted: Wanted,
+    audience: Audience,
 ) -> dict[str, Resolved]:
     """Fetch skills, and give each its folder name.
 
@@ -78,11 +79,11 @@ def read_and_name(
             elif by_path:
                 hint = "add one at a time, and give the second a --name"
                 errors.append(_ambiguous(own_name, copies, hint))
-            elif build := choose_build([copy.entry for copy in copies], wanted):
+            elif build := choose_build([copy.entry for copy in copies], audience):
                 skills += [(own_name, copy) for copy in copies if copy.entry.source == build]
-                session.reporter.note(f"{own_name}: of its builds, {build.label} is taken")
+                session.reporter.note(f"{own_name}: taking the build at {build.label}")
             else:
-                errors.append(_no_build(group, own_name, copies, wanted))
+                errors.append(_no_build(group, own_name, copies, audience))
     failures.add(errors)
     if name is not None and len(skills) > 1:
         raise UsageError("--name applies to one skill, and several were given")
@@ -217,13 +218,13 @@ def _ambiguous(own_name: str, copies: Sequence[Resolved], hint: str) -> ContentE
 
 
 def _no_build(
-    group: Group, own_name: str, copies: Sequence[Resolved], wanted: Wanted
+    group: Group, own_name: str, copies: Sequence[Resolved], audience: Audience
 ) -> ContentError:
-    agents = agents_with_builds([copy.entry for copy in copies], wanted)
+    agents = agents_with_builds([copy.entry for copy in copies], audience)
     if len(agents) < 2:
         return _ambiguous(own_name, copies, "choose one with --skill PATH")
     first, second = agents[:2]
-    add = f"{group.add_command} --skill {quote(own_name)}"
+    add = f"{group.add_command} {option('--skill', own_name)}"
     other_name = quote(f"{folder_name(own_name, copies[0].entry.source)}-{second.name}")
     return ContentError(
         f"`{own_name}` has a build for each agent, and no one build suits its targets",

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skillsync.commands.choice import Choice, Offer, choose, not_offered, read_offer
 from skillsync.commands.session import Session
+from skillsync.commands.spelling import AddCommand
 from skillsync.errors import (
     Failures,
     PolicyError,
@@ -15,7 +16,6 @@ from skillsync.errors import (
     StalledError,
     UsageError,
 )
-from skillsync.escape import command_line, quote
 from skillsync.formats.collection import Collection, Patterns, listed_name
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.names import SKILL
@@ -26,7 +26,7 @@ from skillsync.settings import Settings
 from skillsync.sources.client import Argument, Client, Member, Place, require_all
 from skillsync.sources.kinds import kind_of, parse_argument
 from skillsync.sources.pool import Sources
-from skillsync.sources.registry.tables import NO_FLAGS, Registries, RegistryFlags
+from skillsync.sources.registry.tables import NO_FLAGS, RegistryFlags
 from skillsync.sources.source import Request
 from skillsync.workspace.project import Project
 
@@ -95,15 +95,11 @@ class AddOptions:
         return not chooses and self.name is None and self.flags == NO_FLAGS
 
 
-def find_places(
-    options: AddOptions,
-    project: Project,
-    registries: Registries,
-    session: Session,
-) -> dict[str, Place]:
+def find_places(session: Session, project: Project, options: AddOptions) -> dict[str, Place]:
+    """Parse each SOURCE argument. The result is keyed by its text."""
     sources, guard = session.store.sources, session.store.guard
     settings, reporter = session.settings, session.reporter
-    places = {}
+    registries, places = project.registries(options.flags, settings), {}
     for text in options.sources:
         argument = Argument(
             text=text.strip(),
@@ -120,10 +116,10 @@ def find_places(
         )
         declared = _declared(argument, project, settings) if options.may_name_declared else None
         place = declared or parse_argument(argument)
-        places[text] = replace(place, add_command=_add_command(argument, place))
-        for name in options.likely_names(places[text]):  # an exception may come before its skill
-            for place in (places[text], *places[text].fallbacks):
-                guard.expect_argument(place.request.source, name)
+        place = places[text] = replace(place, add_command=_add_command(argument, place))
+        for name in options.likely_names(place):  # a policy's exception may name it already
+            for reading in (place, *place.fallbacks):
+                guard.expect_argument(reading.request.source, name)
     if options.follows:  # `choose_skills` waits for a failure, which costs no request
         places |= _other_meanings(places, sources)
     _show_notices(places, reporter)
@@ -183,9 +179,7 @@ def list_members(session: Session, collections: Mapping[str, Collection]) -> lis
 def _add_command(argument: Argument, place: Place) -> str:
     """Without an `@SKILL`, since a hint goes on to say what to take."""
     text = argument.text.removesuffix(f"@{place.skills[0]}") if place.skills else argument.text
-    flags = {"--ref": argument.revision, "--range": argument.range}
-    given = [f"{flag} {quote(value)}" for flag, value in flags.items() if value]
-    return command_line("skillsync add", text, options=" ".join(given))
+    return str(AddCommand((text,), revision=argument.revision, range=argument.range))
 
 
 def _show_notices(places: Mapping[str, Place], reporter: Reporter) -> None:

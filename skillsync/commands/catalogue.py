@@ -19,7 +19,7 @@ from skillsync.errors import ContentError, Failures, SkillsyncError, Unavailable
 from skillsync.formats.collection import Collection, listed_name, original_first
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
-from skillsync.resolve.builds import Wanted, choose_by_content, find_builds
+from skillsync.resolve.builds import Audience, choose_by_content, find_builds
 from skillsync.sources.client import Client, Member, Place, Results, require_all
 from skillsync.sources.kinds import parse_source
 from skillsync.sources.pool import Sources
@@ -108,7 +108,7 @@ def without_repeats(skills: Sequence[Listed], targets: Sequence[str]) -> list[Li
         if len(copies) > 1 and len(find_builds(copies)) > 1:
             # Where no build suits every target, that of the first target which has one.
             choices = [targets, *([target] for target in targets)]
-            builds = (choose_by_content(texts, Wanted(labels)) for labels in choices)
+            builds = (choose_by_content(texts, Audience(labels)) for labels in choices)
             kept.append(copies[next(filter(None, builds), next(iter(copies)))])
         else:
             originals: dict[str, Listed] = {}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from skillsync.commands.spelling import option
 from skillsync.errors import (
     Failures,
     NotFoundError,
@@ -303,8 +304,7 @@ def _no_skills(place: Place, offer: Offer) -> NotFoundError:
 
 
 def _plugin_command(place: Place, plugin: str) -> str:
-    flag = f"--plugin={quote(plugin)}" if plugin.startswith("-") else f"--plugin {quote(plugin)}"
-    return f"{place.add_command or 'skillsync add SOURCE'} {flag}"
+    return f"{place.add_command or 'skillsync add SOURCE'} {option('--plugin', plugin)}"
 
 
 def _no_such_skill(place: Place, offer: Offer, word: str) -> NotFoundError:

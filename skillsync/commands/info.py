@@ -29,7 +29,7 @@ from skillsync.resolve.versions import read_skills, require_skills
 from skillsync.review.compare import compare
 from skillsync.review.model import Finding
 from skillsync.settings import Settings
-from skillsync.sources.client import Member, Place
+from skillsync.sources.client import Member
 from skillsync.sources.registry.replies import Scan, SkillInfo, SkillRevision
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.source import Request
@@ -104,12 +104,12 @@ class Details:
 def list_offered(
     workspace: Workspace, settings: Settings, reporter: Reporter, options: AddOptions
 ) -> list[Member]:
-    """List the skills that the request's sources offer. A pattern implies --follow here."""
-    if any("*" in text for text in options.sources):
-        options = replace(options, follows=True)
+    """List the skills that the request's sources offer. A registry's pattern needs no --follow."""
     with open_to_look(workspace, settings, reporter) as session:
-        _, places = _find_places(session, workspace, options)
-        if options.follows:
+        project = load_if_any(workspace, reporter) or blank_project(workspace)
+        follows = options.follows or any("*" in text for text in options.sources)
+        places = find_places(session, project, replace(options, follows=follows))
+        if options.follows or any(place.pattern for place in places.values()):
             followed = {}
             for place in places.values():
                 for collection, _, _ in options.follow_each(place):
@@ -134,7 +134,8 @@ def info(
 ) -> Details | list[Member]:
     """Return one skill's details, or the list of skills if the source has several."""
     with open_to_look(workspace, settings, reporter) as session:
-        project, places = _find_places(session, workspace, options)
+        project = load_if_any(workspace, reporter) or blank_project(workspace)
+        places = find_places(session, project, options)
         [place] = places.values()
         if place.declared_as:
             name, request = place.declared_as, place.request
@@ -179,28 +180,13 @@ def info(
 
 def _read_status(session: Session, project: Project, policy: Policy, name: str) -> Status:
     try:
-        earlier = _read_earlier_pins(session, project, policy, name)
+        pins = find_earlier_pins(project, name, session.settings, session.reporter)
+        earlier = [PastPin(pin.entry, pin.commit, policy.check_denied(pin.entry)) for pin in pins]
     except SourceError as error:
         session.reporter.warn(f"its earlier pins are not shown: {error.message}")
         earlier = None
     is_held = project.manifest.overrides_of(name).hold
     return Status(project.lock[name], is_held, is_disabled(project, name), earlier)
-
-
-def _read_earlier_pins(
-    session: Session, project: Project, policy: Policy, name: str
-) -> list[PastPin]:
-    pins = find_earlier_pins(project, name, session.settings, session.reporter)
-    return [PastPin(pin.entry, pin.commit, policy.check_denied(pin.entry)) for pin in pins]
-
-
-def _find_places(
-    session: Session, workspace: Workspace, options: AddOptions
-) -> tuple[Project, dict[str, Place]]:
-    settings, reporter = session.settings, session.reporter
-    project = load_if_any(workspace, reporter) or blank_project(workspace)
-    registries = project.registries(options.flags, settings)
-    return project, find_places(options, project, registries, session)
 
 
 def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:

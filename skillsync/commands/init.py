@@ -33,6 +33,15 @@ def initial_targets_of(project: Project) -> InitialTargets:
     return InitialTargets(tuple(labels), bool(readers_of(project.workspace, project.targets)))
 
 
+def likely_targets(project: Project) -> Sequence[str]:
+    """Where `add` would put a skill, with or without a manifest."""
+    workspace = project.workspace
+    if project.saved_manifest is not None:
+        return project.manifest.targets
+    detected = [] if workspace.is_global else detect_agent_folders(workspace)
+    return [*workspace.default_targets, *detected]
+
+
 def mention_unreached_agents(project: Project, labels: Iterable[str], reporter: Reporter) -> None:
     """If no agent reads these targets, suggest the folders of the agents that the project uses."""
     workspace, targets = project.workspace, project.targets_named(labels)

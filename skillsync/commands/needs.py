@@ -70,12 +70,11 @@ class _Change:
     def __init__(self, session: Session, resolution: Resolution, lock: Lock) -> None:
         self.session, self.project, self.lock = session, resolution.project, lock
         self.finder = NeighbourFinder(session.store.sources, session.store.cache)
-        self.downloads = {}
+        self.downloaded = {}  # the name in the front matter of each skill that was just fetched
         for result in resolution.results:
             if isinstance(result, Resolved) and result.download:
-                self.downloads[result.name] = result.download
+                self.downloaded[result.name] = result.download.own_name
 
-        own_names = {name: download.own_name for name, download in self.downloads.items()}
         old = self.project.entries_by_target(self.project.lock)
         new = self.project.entries_by_target(lock)
         self.before: dict[Target, SkillFolder] = {}
@@ -86,7 +85,7 @@ class _Change:
                 continue
             others = folders_in(target.path) - self.project.lock.keys() - lock.keys()
             self.before[target] = SkillFolder(target.path, old[target], others)
-            self.after[target] = SkillFolder(target.path, new[target], others, own_names)
+            self.after[target] = SkillFolder(target.path, new[target], others, self.downloaded)
             for name, entry in new[target].items():
                 if name not in old[target] or old[target][name].listing != entry.listing:
                     self.arrivals.setdefault(name, []).append(target)
@@ -100,8 +99,6 @@ class _Change:
                 if need.kind != "path" or not os.path.exists(folder / need.name):
                     kept[need] = confidence
             return kept
-        if name in self.downloads and not entry.patch:
-            return self.downloads[name].needs
         return self.needs_of(name, entry)
 
     def needs_of(self, name: str, entry: LockEntry) -> Needs:
@@ -123,11 +120,11 @@ def find_lacking(session: Session, resolution: Resolution, lock: Lock) -> Lackin
 
     notes = describe_plugins(_new_plugin_parts(change))
     if further := {sibling.name for sibling in siblings} - {sibling.name for sibling in direct}:
-        notes.append(f"what is lacking needs {short_list(sorted(further), 10)} in turn")
+        notes.append(f"the missing skills need {short_list(sorted(further), 10)} too")
     for origin, error in change.finder.errors.items() if direct else ():
-        notes.append(f"could not look in {origin} for what is lacking: {error.message}")
+        notes.append(f"could not look in {origin} for the missing skills: {error.message}")
 
-    for name, lack, sibling in _left_behind(change):
+    for name, lack, sibling in _unmet_on_removal(change):
         by_skill.setdefault(name, set()).add(lack)
         is_gone_upstream = resolution.scope.is_update and sibling.name not in lock
         if not (is_gone_upstream or session.policy.check_denied(change.project.lock[sibling.name])):
@@ -146,7 +143,7 @@ def warn_of_lacking(lacking: Lacking, reporter: Reporter) -> None:
         reporter.warn(line)
     if rest := sorted({name for names in list(skills.values())[_MOST_LINES:] for name in names}):
         reporter.warn(
-            f"more is lacking for {plural(len(rest), 'skill')}: {short_list(rest)}; "
+            f"more is missing for {plural(len(rest), 'skill')}: {short_list(rest)}; "
             "`skillsync validate` says what"
         )
     for note in lacking.notes:
@@ -158,7 +155,7 @@ def warn_of_lacking(lacking: Lacking, reporter: Reporter) -> None:
 def _unmet_on_arrival(change: _Change) -> list[Unmet]:
     needs = {name: change.new_needs(name) for name in change.arrivals}
     at_hand = []
-    for name in needs.keys() & change.downloads.keys():
+    for name in needs.keys() & change.downloaded.keys():
         entry = change.lock[name]
         if entry.source.has_history or entry.source.local_path is not None:
             at_hand.append(Question(entry.pin, needs[name]))
@@ -241,8 +238,8 @@ def _fetch(change: _Change, pins: list[Pin]) -> dict[Pin, tuple[LockEntry, str, 
     return read
 
 
-def _left_behind(change: _Change) -> Iterator[tuple[str, Lack, Sibling]]:
-    """The needs of the skills that stay, hand-written ones too, which a leaving skill met."""
+def _unmet_on_removal(change: _Change) -> Iterator[tuple[str, Lack, Sibling]]:
+    """Each need that a leaving skill met. The skills that stay count, hand-written ones too."""
     for target, before in change.before.items():
         after = change.after[target]
         leaving = before.locked.keys() - after.locked.keys()
@@ -253,7 +250,8 @@ def _left_behind(change: _Change) -> Iterator[tuple[str, Lack, Sibling]]:
             if target in change.arrivals.get(name, ()):
                 continue
             pages = _read_pages(target.path / name)
-            if len(names) < 10 and not any(n in page for n in names for page in pages.values()):
+            text = b"\n".join(pages.values())
+            if len(names) < 10 and not any(word in text for word in names):  # spares parsing it
                 continue
             for need in find_needs(pages):
                 key = before.provider(need)
@@ -298,7 +296,7 @@ def describe_plugins(plugins: Mapping[str, Neighbours]) -> list[str]:
     for (plugin, parts), names in list(skills.items())[:_MOST_LINES]:
         lines.append(f"{short_list(names, 3)}: not vendored from the plugin {plugin}: {parts}")
     if len(skills) > _MOST_LINES:
-        lines.append(f"so too for {plural(len(skills) - _MOST_LINES, 'more plugin')}")
+        lines.append(f"the same goes for {plural(len(skills) - _MOST_LINES, 'more plugin')}")
     return lines
 
 

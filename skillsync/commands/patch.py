@@ -191,10 +191,9 @@ def finish_rebase(workspace: Workspace, settings: Settings, reporter: Reporter, 
                 f"the pin or the patch of {name} has changed since the rebase began",
                 hint=f"move {work.label} away, and run `{again}` again",
             )
-        steps = plan_skill(project, name, patched.entry._replace(overrides=entry.overrides))
-        if edited := [
-            step.label for step in without_gits_changes(steps, settings, reporter) if step.edits
-        ]:
+        planned = plan_skill(project, name, patched.entry._replace(overrides=entry.overrides))
+        steps = without_gits_changes(planned, settings, reporter)
+        if edited := [step.label for step in steps if step.edits]:
             install = command_line("skillsync install", name, options="--force")
             raise CheckError(
                 f"{short_list(edited)} has local edits that would be lost",
@@ -241,7 +240,7 @@ def _save(
 ) -> Saved:
     """Write one skill's patch, declaration, entry and folders. The edits in `copies` are in it."""
     before, label = project.lock[name], project.patch_file(name).label
-    requirement = Requirement(name, patched.entry.request, patched.entry.collection, locked=before)
+    requirement = Requirement.of(name, patched.entry, before)
     kind = Unchanged if patched.entry.has_the_pin_of(before) else Resolved
     pinned = {name: kind(requirement, patched.entry, patch_edit=patched.edit)}
     released = {name} if kind is Resolved else set()
@@ -259,7 +258,7 @@ def _save(
     entry = changeset.lock.skills[name]
     if any(copy.edited.left_out for copy in copies):
         session.reporter.note(
-            "`install` stops for what was left out until it is in `keep`, or gone"
+            "add the files that were left out to `keep`, or delete them; until then `install` stops"
         )
     return Saved(label, before, entry, upstream.listing.differences(entry.listing))
 

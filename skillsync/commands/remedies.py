@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.commands.spelling import spell
+from skillsync.commands.spelling import AddCommand, command_to_add
 from skillsync.errors import short_list
-from skillsync.escape import command_line, quote
+from skillsync.escape import command_line
 from skillsync.formats.entry import Lock
 from skillsync.formats.names import SKILL, Names
 from skillsync.formats.pattern_syntax import pattern_for_name
@@ -33,49 +33,21 @@ class Sibling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Remedy:
-    """The arguments of one `add`, or of one `enable`."""
+class Remedy(AddCommand):
+    """One `add`, or one `enable` of its `sources`, and the siblings that it brings."""
 
     verb: str = "add"
     brings: tuple[str, ...] = ()
-    installed_as: str = ""  # the key of a copy that the project has already
-    sources: tuple[str, ...] = ()
-    skills: tuple[str, ...] = ()
-    revision: str | None = None
-    range: str | None = None
-    name: str | None = None
-    follows: bool = False
-    plugin: str | None = None
-    from_lock: bool = False
-    editable: bool = False
-    targets: tuple[str, ...] = ()
+    installed_as: str = ""  # the name of a copy that the project has already
     is_guess: bool = False  # the source may have no such skill
-
-    @property
-    def command(self) -> str:
-        words = []
-        if self.follows and not (self.plugin or self.from_lock):
-            words.append("--follow")
-        words += ["--from-lock"] * self.from_lock + ["--editable"] * self.editable
-        options = [
-            ("--plugin", self.plugin),
-            *(("--skill", skill) for skill in self.skills),
-            ("--ref", self.revision),
-            ("--range", self.range),
-            ("--name", self.name),
-            *(("--target", target) for target in self.targets),
-        ]
-        for flag, value in options:
-            if value:
-                words.append(f"{flag}{'=' if value.startswith('-') else ' '}{quote(value)}")
-        return command_line(f"skillsync {self.verb}", *self.sources, options=" ".join(words))
 
     @property
     def hint(self) -> str:
         why = f" (a link does not find it as {self.installed_as})" if self.installed_as else ""
         if self.is_guess:
             why = ", if that source has it"
-        return f"to get {short_list(self.brings, 3)}{why}, run `{self.command}`"
+        command = self if self.verb == "add" else command_line("skillsync enable", *self.sources)
+        return f"to get {short_list(self.brings, 3)}{why}, run `{command}`"
 
 
 def find_remedies(project: Project, lock: Lock, siblings: Iterable[Sibling]) -> list[Remedy]:
@@ -127,7 +99,7 @@ def _for_declared(
         return None
     if not entry.is_enabled:
         names = Names(project.manifest.owners(lock), project.manifest.collections)
-        return Remedy("enable", sources=(names.word_for(key, SKILL),))
+        return Remedy(verb="enable", sources=(names.word_for(key, SKILL),))
     return Remedy(sources=(key,), targets=_target_arguments(project, targets))
 
 
@@ -153,10 +125,10 @@ def _for_member(project: Project, sibling: Sibling, targets: Sequence[Target]) -
         return None
 
     source = collection.source.below(collection.lock) if collection.lock else collection.source
-    spelling = spell(Request(source), project.root, Path.cwd())
+    add = command_to_add(Request(source), project.root, Path.cwd())
     namesakes = [other for other in manifest.collections.values() if other.source == source]
     return Remedy(
-        sources=(spelling.argument if spelling.skill in (None, ".") else str(source),),
+        sources=add.sources if add.skills in ((), (".",)) else (str(source),),
         skills=(name,),
         name=sibling.collection if len(namesakes) > 1 else None,
         follows=True,
@@ -171,13 +143,13 @@ def _for_new(project: Project, sibling: Sibling, targets: Sequence[Target]) -> R
     source, requested, version, *_ = sibling.pin
     if range_in(requested) and not re.match(r"v?\d", version.tag):
         requested = version.tag  # the releases of one skill say nothing of another's
-    spelling = spell(Request(source, requested), project.root, Path.cwd())
+    add = command_to_add(Request(source, requested), project.root, Path.cwd())
     is_default = {project.by_label.get(label) for label in project.manifest.targets} == set(targets)
     return Remedy(
-        sources=(spelling.argument,),
-        skills=(spelling.skill,) if spelling.skill else (),
-        revision=spelling.revision,
-        range=spelling.range,
+        add.sources,
+        add.skills,
+        add.revision,
+        add.range,
         name=sibling.name if _needs_a_name(sibling) else None,
         editable=sibling.is_editable,
         targets=() if is_default else _target_arguments(project, targets),

@@ -2,19 +2,17 @@
 
 from collections.abc import Set
 
-from skillsync.commands.changeset import apply_changeset, build_changeset
+from skillsync.commands.changeset import apply_changeset
+from skillsync.commands.only_named import build_changeset_for
 from skillsync.commands.session import Session, open_session, undeclared
-from skillsync.errors import Failures, short_list
+from skillsync.errors import short_list
 from skillsync.formats.collection import Collection
-from skillsync.formats.entry import Lock, LockEntry
+from skillsync.formats.entry import LockEntry
 from skillsync.formats.names import SKILL, Named, Names, bare_name
 from skillsync.formats.pattern_syntax import pattern_for_name
-from skillsync.install.ownership import plan_changes
-from skillsync.install.plan import Outcome, Step
+from skillsync.install.plan import Outcome
 from skillsync.reporter import Reporter
 from skillsync.resolve.folder_changes import NO_CHANGE, find_folder_changes
-from skillsync.resolve.model import Scope
-from skillsync.resolve.resolver import resolve
 from skillsync.settings import Settings
 from skillsync.workspace.declare import exclude, undeclare
 from skillsync.workspace.project import Project, load_project
@@ -44,15 +42,8 @@ def remove(
                 removed.add(name)
         _mention_returns(before, project, removed, session)
 
-        def plan_steps(lock: Lock) -> list[Step]:
-            steps = plan_changes(project, lock, settings, reporter)
-            return [step for step in steps if step.name in removed]
-
-        scope = Scope(only=Named(removed, {*collections, *excluded}))
-        resolution = resolve(project, scope, session.policy, session.store)
-        changeset = build_changeset(
-            session, resolution, plan_steps, Failures(), command="remove", force=force
-        )
+        named = Named(removed, {*collections, *excluded})
+        changeset = build_changeset_for(session, project, named, {}, command="remove", force=force)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)
     return outcome._replace(undeclared=tuple(removed or collections))
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from skillsync.commands.changeset import Changeset, apply_changeset
+from skillsync.commands.only_named import build_changeset_for
 from skillsync.commands.session import Session, find_locked, open_session
-from skillsync.commands.switch import build_changeset_for
 from skillsync.content.tree import digest
 from skillsync.errors import (
     CheckError,
@@ -22,7 +22,7 @@ from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.manifest_edit import set_override
-from skillsync.formats.names import SKILL
+from skillsync.formats.names import SKILL, Named
 from skillsync.install.plan import Outcome
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Requirement, Resolved
@@ -52,16 +52,16 @@ def rollback(
         raise_together(find_unfinished_merges(workspace))
         names = sorted({find_locked(project, word, "roll back") for word in words})
         base = None if to is None else read_base(workspace, to, settings, reporter)
-        found = (
-            (name, attempt(partial(_find_pin, session, project, name, base))) for name in names
-        )
-        pins = dict(require_all(found))
+        found = {name: attempt(partial(_find_pin, session, project, name, base)) for name in names}
+        pins = dict(require_all(iter(found.items())))
         _require_at_source(session, pins)
 
         pinned = {}
         for name, pin in pins.items():
             project, pinned[name] = _declare(session, project, name, pin)
-        changeset = build_changeset_for(session, project, pinned, command="rollback", force=force)
+        changeset = build_changeset_for(
+            session, project, Named(pinned.keys()), pinned, command="rollback", force=force
+        )
         warnings = _back_up_patches(session, changeset, dry_run=dry_run)
         outcome = apply_changeset(session, replace(changeset, goes_back=True), dry_run=dry_run)
     for warning in warnings:
@@ -187,8 +187,7 @@ def _declare(
         edit = PatchEdit(file, None)
     if edit:
         project = edit_patches(project, {name: entry}, {name: edit})
-    requirement = Requirement(name, entry.request, entry.collection, locked=current)
-    return project, Resolved(requirement, entry)
+    return project, Resolved(Requirement.of(name, entry, current), entry)
 
 
 def _may_stay_a_member(project: Project, name: str, entry: LockEntry) -> bool:

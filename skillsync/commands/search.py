@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING
 from skillsync.commands.arguments import AddOptions, find_places
 from skillsync.commands.catalogue import Catalogue, Listed, read_catalogues, without_repeats
 from skillsync.commands.choice import Choice
+from skillsync.commands.init import likely_targets
 from skillsync.commands.listed_siblings import ListedSiblings
 from skillsync.commands.session import Session, open_to_look
-from skillsync.commands.spelling import spell
+from skillsync.commands.spelling import command_to_add
 from skillsync.content.paths import fold
 from skillsync.errors import Failures, SkillsyncError, UsageError, attempt, first_lines
-from skillsync.escape import command_line, quote
+from skillsync.escape import command_line
 from skillsync.formats.collection import Collection, Patterns, folder_name
 from skillsync.formats.names import COLLECTION
 from skillsync.library.ranking import Fields, Ranker
@@ -30,7 +31,6 @@ from skillsync.sources.registry.spec import RegistrySource, WholeRegistry, check
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Request, Source
 from skillsync.workspace.project import Project, blank_project, load_if_any
-from skillsync.workspace.targets import detect_agent_folders
 from skillsync.workspace.trust import Trust, load_trust
 from skillsync.workspace.workspace import Workspace
 
@@ -83,13 +83,15 @@ def search(
         else:
             places = _declared_places(project, settings, options.cwd, failures)
         catalogues = read_catalogues(workspace, session, places)
-    skills = _gather(catalogues, _targets_of(project), reporter, failures)
+    skills = _gather(catalogues, likely_targets(project), reporter, failures)
     policy = session.policy.following(project.lock_file.collections)
+
+    locked = {entry.source.identity for entry in project.lock.values()}
 
     def may_add(skill: Listed) -> bool:
         source = skill.request.source
-        is_locked = any(entry.source.identity == source.identity for entry in project.lock.values())
-        return not (is_locked or _free_name(skill, project) or policy.check_denied(source))
+        is_new = source.identity not in locked
+        return is_new and not (_free_name(skill, project) or policy.check_denied(source))
 
     listed_siblings = ListedSiblings(skills, may_add)
     hits: list[Hit] = []
@@ -126,11 +128,10 @@ def _typed_places(
     session: Session, project: Project, options: SearchOptions, failures: Failures
 ) -> dict[str, Place | Collection]:
     """A registry's pattern is read as a collection, as `add --list` reads it."""
-    registries = project.registries(options.flags, session.settings)
     places: dict[str, Place | Collection] = {}
     for text in options.sources:
         arguments = AddOptions([text], options.cwd, Choice(), options.flags, follows="*" in text)
-        found = attempt(partial(find_places, arguments, project, registries, session))
+        found = attempt(partial(find_places, session, project, arguments))
         if isinstance(found, SkillsyncError):
             failures.save([(text, found)])
         elif found[text].pattern:
@@ -163,7 +164,7 @@ def _declared_places(
             places[name] = collection
         else:
             request = Request(source, collection.requested)
-            add = command_line("skillsync add", spell(request, project.root, cwd).argument)
+            add = command_line("skillsync add", *command_to_add(request, project.root, cwd).sources)
             places[name] = Place(request, source.label, add_command=add)
     return places
 
@@ -192,13 +193,6 @@ def _whole(source: Source, root: Path) -> Source:
     return source
 
 
-def _targets_of(project: Project) -> Sequence[str]:
-    """Where `add` would put a skill."""
-    if project.saved_manifest is not None:
-        return project.manifest.targets
-    return [*project.workspace.default_targets, *detect_agent_folders(project.workspace)]
-
-
 def _gather(
     catalogues: Mapping[str, Catalogue | SkillsyncError],
     targets: Sequence[str],
@@ -213,11 +207,20 @@ def _gather(
             continue
         for warning in first_lines(catalogue.warnings):
             reporter.warn(warning)
-        for note in catalogue.notes:
-            reporter.note(note)
+        _show_notes(label, catalogue.notes, reporter)
         for skill in without_repeats(catalogue.skills, targets):
             skills.setdefault((skill.request.source.identity, skill.description, skill.body), skill)
     return list(skills.values())
+
+
+def _show_notes(label: str, notes: Sequence[str], reporter: Reporter) -> None:
+    """One line for a source at most, so that the hits stay in view."""
+    if len(notes) == 1:
+        reporter.note(notes[0])
+    elif notes:
+        reporter.note(f"{label} has {len(notes)} notes on what was not searched; -v shows them")
+        for note in notes:
+            reporter.trace(note)
 
 
 def _rank(skills: Sequence[Listed], query: str) -> list[Listed]:
@@ -229,18 +232,20 @@ def _add_command(
     skill: Listed, siblings: Sequence[Listed], project: Project, cwd: Path, endpoint: str | None
 ) -> str:
     """The command that adds exactly these skills, when it is typed in `cwd`."""
-    source, options = skill.request.source, []
-    spellings = [spell(one.request, project.root, cwd) for one in (skill, *siblings)]
-    values = [("--skill", spelling.skill) for spelling in spellings]
-    for flag, value in (*values, ("--ref", spellings[0].revision), ("--range", spellings[0].range)):
-        if value:
-            options += [flag, value]
-    if endpoint and isinstance(source, RegistrySource):
-        options += ["--endpoint", endpoint]
-    if name := _free_name(skill, project):
-        options += ["--name", name]
-    arguments = dict.fromkeys(spelling.argument for spelling in spellings)
-    return command_line("skillsync add", *arguments, options=" ".join(map(quote, options)))
+    sources: list[str] = []
+    paths: list[str] = []
+    commands = [command_to_add(each.request, project.root, cwd) for each in (skill, *siblings)]
+    for command in commands:
+        sources += command.sources
+        paths += command.skills
+    merged = replace(
+        commands[0],
+        sources=tuple(dict.fromkeys(sources)),
+        skills=tuple(paths),
+        name=_free_name(skill, project),
+        endpoint=endpoint if isinstance(skill.request.source, RegistrySource) else None,
+    )
+    return str(merged)
 
 
 def _free_name(skill: Listed, project: Project) -> str:

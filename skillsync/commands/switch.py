@@ -1,10 +1,11 @@
 """`disable`, `enable` and `deny`. Switching off moves no pin, so it needs no source."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from skillsync.commands.changeset import Changeset, apply_changeset, build_changeset
+from skillsync.commands.changeset import apply_changeset, build_changeset
+from skillsync.commands.only_named import build_changeset_for
 from skillsync.commands.session import (
     Session,
     find_declared,
@@ -31,7 +32,7 @@ from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Outcome, Step
 from skillsync.policy import load_policy
 from skillsync.reporter import Reporter
-from skillsync.resolve.model import Pinned, Requirement, Scope, Unchanged
+from skillsync.resolve.model import Requirement, Scope, Unchanged
 from skillsync.resolve.resolver import resolve
 from skillsync.settings import Settings
 from skillsync.workspace.declare import switch
@@ -123,22 +124,6 @@ def deny(
     return Denied(outcome, rules)
 
 
-def build_changeset_for(
-    session: Session, project: Project, pinned: Mapping[str, Pinned], *, command: str, force: bool
-) -> Changeset:
-    """For a command that has chosen the entries of some skills, and touches no other."""
-    scope = Scope(pinned=pinned, only=Named(pinned.keys()))
-    resolution = resolve(project, scope, session.policy, session.store)
-
-    def plan_steps(lock: Lock) -> list[Step]:
-        steps = plan_changes(project, lock, session.settings, session.reporter)
-        return [step for step in steps if step.name in pinned]
-
-    return build_changeset(
-        session, resolution, plan_steps, Failures(), command=command, force=force
-    )
-
-
 def _rules_for(entry: LockEntry, reason: str, *, all_versions: bool) -> list[DenyRule]:
     """A folder's path means nothing in another project, so its content is denied as well."""
     rules = []
@@ -178,8 +163,8 @@ def _keep_pins(
     pinned = {}
     for name in names & project.lock.keys():
         entry = project.lock[name]
-        pinned[name] = Unchanged(
-            Requirement(name, entry.request, entry.collection, locked=entry), entry
-        )
-    changeset = build_changeset_for(session, project, pinned, command=command, force=force)
+        pinned[name] = Unchanged(Requirement.of(name, entry), entry)
+    changeset = build_changeset_for(
+        session, project, Named(pinned.keys()), pinned, command=command, force=force
+    )
     return apply_changeset(session, changeset, dry_run=dry_run)

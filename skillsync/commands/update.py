@@ -1,8 +1,7 @@
 """`update`, and `outdated`, which is its preview and also says what no update would take."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from skillsync.commands.changeset import (
     Changeset,
@@ -14,6 +13,7 @@ from skillsync.commands.changeset import (
 from skillsync.commands.denied import fail_without_denied
 from skillsync.commands.remedies import Remedy
 from skillsync.commands.session import Session, find_declared, open_session
+from skillsync.commands.upstream_notices import UpstreamNotice, find_notices
 from skillsync.commands.warnings import (
     missing_error,
     warn_of_missing,
@@ -23,9 +23,7 @@ from skillsync.errors import (
     Failures,
     SkillsyncError,
     TooYoungError,
-    plural,
     raise_together,
-    short_list,
 )
 from skillsync.formats.entry import Lock
 from skillsync.formats.lockfile import LockFile
@@ -35,14 +33,11 @@ from skillsync.install.ownership import plan_changes
 from skillsync.install.plan import Step
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import Failed, Missing, Resolution, Scope, Waiting, pinned_entries
-from skillsync.resolve.published import sort_found
 from skillsync.resolve.resolver import resolve
 from skillsync.review.build import review_lock
 from skillsync.review.model import Review, SkillChange
 from skillsync.settings import Settings
-from skillsync.sources.client import Client, Member
 from skillsync.sources.registry.tables import RegistryFlags
-from skillsync.sources.source import Pin, Request, Source
 from skillsync.workspace.project import Project, load_project
 from skillsync.workspace.workspace import Workspace, find_unfinished_merges
 
@@ -52,23 +47,6 @@ class UpdateOptions:
     names: Sequence[str] = ()  # with none, every skill and collection
     exclude: Sequence[str] = ()
     prune: bool = False
-
-
-@dataclass(frozen=True)
-class UpstreamNotice:
-    """A release outside a range, or skills that a repository has gained."""
-
-    kind: Literal["newer-tag", "new-skills"]
-    origin: str
-    names: tuple[str, ...]  # of what is held below the tag, or of the new skills
-    tag: str = ""
-
-    @property
-    def message(self) -> str:
-        names = short_list(self.names)
-        if self.tag:
-            return f"{self.origin} has {self.tag}, outside the range or pin of {names}"
-        return f"{self.origin} has {plural(len(self.names), 'new skill')}: {names}"
 
 
 @dataclass(frozen=True)
@@ -156,7 +134,7 @@ def outdated(
         lock = build_lock(resolution, find_kept(resolution))
         review = review_lock(project, lock, session.store, diffs=False)
         answered = (scope.updated | scope.updated_collections) - failures.names
-        notices = _find_notices(session, project.lock_file, lock, answered)
+        notices = find_notices(session, project.lock_file, lock, answered)
         held = [name for name in held if name in lock.skills]
         missed = _find_missed(session, project, held) if held else []
         failures.save(session.policy.following(lock.collections).find_denied(lock.skills).items())
@@ -229,7 +207,9 @@ def _find_missed(session: Session, project: Project, held: Sequence[str]) -> lis
     resolution = resolve(project, scope, session.policy, session.store)
     for result in resolution.results:
         if isinstance(result, Failed) and result.name in held:
-            session.reporter.warn(f"{result.name} is held, and: {result.error.message}")
+            session.reporter.warn(
+                f"{result.name} is held, and updating it would fail: {result.error.message}"
+            )
     warn_of_missing([gone for gone in resolution.missing if gone.name in held], session.reporter)
     lock = build_lock(resolution, find_kept(resolution))
     review = review_lock(project, lock, session.store, diffs=False)
@@ -262,99 +242,3 @@ def _note_dropped_overrides(before: Project, changeset: Changeset, reporter: Rep
             )
         if overrides.hold and not after.overrides_of(name).hold:
             reporter.note(f"{name} is no longer held")
-
-
-def _find_notices(
-    session: Session, old: LockFile, new: LockFile, names: Container[str]
-) -> list[UpstreamNotice]:
-    """For some skills and collections in git. `new` is the lock that an update would write."""
-    singles, pins = {}, []
-    for name, entry in old.skills.items():
-        if (
-            name in names
-            and name in new.skills
-            and entry.source.has_history
-            and not entry.collection
-        ):
-            singles[name] = entry
-            pins.append((name, name, new.skills[name].pin))
-    for name, collection in new.collections.items():
-        if name in names and collection.source.has_history:
-            pins.append((name, collection.plugin or name, collection.pin))
-    return _find_later_releases(session, pins) + _find_new_skills(session, singles, new)
-
-
-def _find_later_releases(
-    session: Session, pins: Sequence[tuple[str, str, Pin]]
-) -> list[UpstreamNotice]:
-    """Each pin comes with its name, and with what a tag may call it."""
-    by_key = {str(position): item for position, item in enumerate(pins)}
-
-    def later_release(client: Client, key: str) -> str:
-        _, release_name, pin = by_key[key]
-        return client.later_release(release_name, pin)
-
-    requests = {key: Request(pin.source, pin.requested) for key, (_, _, pin) in by_key.items()}
-    held: dict[tuple[str, str], list[str]] = {}
-    for key, tag in session.store.sources.with_clients(requests, later_release):
-        name, _, pin = by_key[key]
-        origin = pin.source.origin
-        if isinstance(tag, SkillsyncError):
-            session.reporter.warn(f"could not look for newer tags in {origin}: {tag.message}")
-        elif tag:
-            held.setdefault((origin, tag), []).append(name)
-
-    notices = []
-    for (origin, tag), names in sorted(held.items()):
-        notices.append(UpstreamNotice("newer-tag", origin, tuple(sorted(names)), tag))
-    return notices
-
-
-def _find_new_skills(session: Session, singles: Lock, new: LockFile) -> list[UpstreamNotice]:
-    """The skills that each repository has gained since the newest of its pins."""
-    store = session.store
-    newest: dict[Request, str] = {}  # by repository and request
-    for name in sorted(singles, key=lambda name: (singles[name].version.published, name)):
-        entry = singles[name]
-        if entry.source.container and entry.requested == new.skills[name].requested:
-            newest[Request(entry.source.container, entry.requested)] = name
-
-    tips = dict(store.sources.versions({name: singles[name].request for name in newest.values()}))
-    spans = {}
-    for (repository, _), name in newest.items():
-        versions, pinned = tips[name], singles[name].revision
-        if not isinstance(versions, SkillsyncError) and versions[0].revision != pinned:
-            spans[Request(repository, pinned)] = Request(repository, versions[0].revision)
-
-    listed = store.members({*spans, *spans.values()})
-    found: dict[str, set[str]] = {}
-    for start, end in spans.items():
-        before, after, origin = listed[start], listed[end], end.source.origin
-        if isinstance(after, SkillsyncError):
-            session.reporter.note(f"could not look for new skills in {origin}: {after.message}")
-        elif isinstance(before, SkillsyncError):
-            session.reporter.note(f"could not look for new skills in {origin}: {before.message}")
-        elif names := _new_names(end.source, before, after, new):
-            found.setdefault(origin, set()).update(names)
-    return [
-        UpstreamNotice("new-skills", origin, tuple(sorted(found[origin])))
-        for origin in sorted(found)
-    ]
-
-
-def _new_names(
-    repository: Source, before: list[Member], after: list[Member], lock: LockFile
-) -> list[str]:
-    """Not those of skills that moved, nor those that a collection has taken or left out."""
-    known_names = {"", *lock.skills, *(member.name for member in before)}
-    known_sources = {entry.source for entry in lock.skills.values()}
-    known_sources.update(member.request.source for member in before)
-    followed = [record.source for record in lock.collections.values() if not record.is_listed]
-    names = []
-    for member in sort_found(repository, after).published:
-        source = member.request.source
-        if member.name in known_names or source in known_sources:
-            continue
-        if all(place.path_to(source) is None for place in followed):
-            names.append(member.name)
-    return names

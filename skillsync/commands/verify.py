@@ -100,7 +100,7 @@ def _prove(
 ) -> Iterator[SkillsyncError]:
     """Ask the sources about the changed pins, and about the members of changed collections."""
     from skillsync.commands.session import open_session
-    from skillsync.resolve.member_lists import prove_members
+    from skillsync.resolve.member_proofs import prove_members
     from skillsync.store.store import find_false_requests, prove_pins
 
     members, collections = {}, dict(changed.collections)

@@ -66,7 +66,9 @@ def warn_of_results(session: Session, resolution: Resolution, failures: Failures
     _warn_of_new_content(resolution, session)
     for name, error in sorted(resolution.too_young_errors.items()):
         if name not in failures.names:
-            reporter.note(f"{name}: its newest version waits for min-age, and: {error.message}")
+            reporter.note(
+                f"{name}: its newest version waits for min-age, and would fail: {error.message}"
+            )
 
 
 def warn_of_missing(missing: Sequence[Missing], reporter: Reporter) -> None:
@@ -84,7 +86,7 @@ def warn_of_missing(missing: Sequence[Missing], reporter: Reporter) -> None:
     for origin, names in rest.items():
         more = plural(len(names), "more skill")
         reporter.warn(
-            f"{more} left their places in {origin}, and keep their pins: {short_list(names)}"
+            f"{more} moved or went missing in {origin}; each keeps its pin: {short_list(names)}"
         )
     if not all(item.is_ambiguous for item in missing):
         reporter.note(_PRUNE)
@@ -110,7 +112,7 @@ def _what_happened(missing: Missing) -> str:
 
 def _guess(missing: Missing) -> str:
     if missing.is_ambiguous:
-        return ". Say where in skills.toml"
+        return ". Set its `path` in skills.toml"
     if not missing.likely:
         return ""
     name, path = _likely_name(missing), missing.likely[0].path
@@ -136,8 +138,8 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
         if old and result.record and result.record.lock:
             _note_approvals(owner, old, result.record, resolution.project.lock, reporter)
         for key, patterns in result.unmatched.items():
-            is_news = reporter.only_new(f"unmatched in {key} of {owner}", patterns)
-            if patterns and (is_news or not old):
+            is_new = reporter.only_new(f"unmatched in {key} of {owner}", patterns)
+            if patterns and (is_new or not old):
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
 
         # A member that an update could not move is part of that update's answer.
@@ -150,7 +152,8 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
             outcome = "keeps its pin" if name in members else "is left out"
             reporter.warn(f"{owner}: {name} {outcome}: {result.left_out[name]}")
         if more := names[_MOST_LEFT_OUT:]:
-            reporter.warn(f"{owner}: so too {plural(len(more), 'more skill')}: {short_list(more)}")
+            count = plural(len(more), "more skill")
+            reporter.warn(f"{owner}: the same goes for {count}: {short_list(more)}")
             for name in more:
                 reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
 
@@ -188,10 +191,7 @@ def _warn_of_new_content(resolution: Resolution, session: Session) -> None:
         old = project.lock.get(result.name)
         if not (isinstance(result, Pinned) and result.entry.is_enabled):
             continue
-        if old and (old.listing, old.targets) == (
-            result.entry.listing,
-            result.entry.targets,
-        ):
+        if old and old.listing == result.entry.listing and old.targets == result.entry.targets:
             continue
         if download := _as_installed(result, session.store):
             skills[result.name] = download
@@ -260,4 +260,4 @@ def _suggest_keep(skills: Mapping[str, Download], project: Project, reporter: Re
             f"makes them, add keep = {toml_text.quote_list(paths)} to its entry"
         )
     if more := names[_MOST_KEEP_HINTS:]:
-        reporter.note(f"so too for {short_list(more)}")
+        reporter.note(f"the same goes for {short_list(more)}")

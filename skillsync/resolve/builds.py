@@ -18,7 +18,7 @@ from skillsync.workspace.agents import AGENTS, CLAUDE_FOLDER, COMMON_AGENTS, SHA
 _AGENT_FOLDER = r"(?:^|/)(\.skills|\.\w[^/]*(?<!-plugin)/(?:agent/|assistant/)?skills)/"
 
 
-class Wanted(NamedTuple):
+class Audience(NamedTuple):
     """Whom a skill is for."""
 
     targets: Sequence[str] = ()  # by label
@@ -30,6 +30,22 @@ def agent_folder(path: str) -> str:
     """The agent's folder that a skill's path leads through, such as `.claude/skills`, or ""."""
     match = re.search(_AGENT_FOLDER, path)
     return match[1] if match else ""
+
+
+def possible_builds(source: Source) -> tuple[Source, list[str]] | None:
+    """The folder that would hold a skill's builds, and the paths from there at which to look.
+
+    None if nothing shows where that folder is, as for a local folder that is in no agent's.
+    """
+    path, top = source.path_in_container, source.container if source.has_history else None
+    match = re.search(_AGENT_FOLDER, path)
+    if match and (top or source.local_path is not None):
+        top = source.below("../" * (path.count("/", match.start(1)) + 1))
+    if top is None or top == source:
+        return None
+    below = path[match.end() :] if match else posixpath.basename(path)
+    folders = {folder for agent in AGENTS for folder in _folders_of(agent)}
+    return top, [f"{folder}/{below}" for folder in sorted(folders)]
 
 
 def find_builds(sources: Iterable[Source]) -> dict[str, Source]:
@@ -45,11 +61,11 @@ def find_builds(sources: Iterable[Source]) -> dict[str, Source]:
     return builds
 
 
-def choose_build(namesakes: Iterable[LockEntry], wanted: Wanted) -> Source | None:
-    return choose_by_content({entry.source: entry.upstream for entry in namesakes}, wanted)
+def choose_build(namesakes: Iterable[LockEntry], audience: Audience) -> Source | None:
+    return choose_by_content({entry.source: entry.upstream for entry in namesakes}, audience)
 
 
-def choose_by_content(contents: Mapping[Source, str], wanted: Wanted) -> Source | None:
+def choose_by_content(contents: Mapping[Source, str], audience: Audience) -> Source | None:
     """Return None if these are not builds, or if no one of them suits every target.
 
     An agent that has no build gets the skill that is in no agent's folder.
@@ -57,7 +73,7 @@ def choose_by_content(contents: Mapping[Source, str], wanted: Wanted) -> Source 
     builds = find_builds(contents)
     if not builds:
         return None
-    for source in () if wanted.agents else wanted.locked:
+    for source in () if audience.agents else audience.locked:
         if source in contents:
             return source
 
@@ -66,24 +82,24 @@ def choose_by_content(contents: Mapping[Source, str], wanted: Wanted) -> Source 
     if general and len(builds) > 1 and len({contents[build] for build in builds.values()}) == 1:
         return general[0]  # the publisher has only installed its own skill
     chosen = []
-    for target in wanted.targets:
+    for target in audience.targets:
         if _agents_of(target, AGENTS) or agent_folder(f"{target}/") not in ("", ".skills"):
-            chosen += _builds_for(target, wanted, builds) or general
+            chosen += _builds_for(target, audience, builds) or general
     chosen = chosen or general
     return chosen[0] if len({contents[source] for source in chosen}) == 1 else None
 
 
-def agents_with_builds(namesakes: Collection[LockEntry], wanted: Wanted) -> list[Agent]:
+def agents_with_builds(namesakes: Collection[LockEntry], audience: Audience) -> list[Agent]:
     """For each different build, an agent that would get it. Those of the targets come first."""
 
     def rank(agent: Agent) -> tuple[bool, bool]:
-        is_a_target = agent.folder in wanted.targets or agent.user_folder in wanted.targets
-        return agent.name not in wanted.agents, not is_a_target
+        is_a_target = agent.folder in audience.targets or agent.user_folder in audience.targets
+        return agent.name not in audience.agents, not is_a_target
 
     contents = {entry.source: entry.upstream for entry in namesakes}
     by_content: dict[str, Agent] = {}
     for agent in sorted(AGENTS, key=rank):
-        if build := choose_by_content(contents, Wanted([agent.folder], [agent.name])):
+        if build := choose_by_content(contents, Audience([agent.folder], [agent.name])):
             by_content.setdefault(contents[build], agent)
     return list(by_content.values())
 
@@ -96,16 +112,16 @@ def describe_namesakes(sources: Collection[Source]) -> str:
     return f"different skills have this name ({paths}); exclude all but one by path"
 
 
-def _builds_for(target: str, wanted: Wanted, builds: Mapping[str, Source]) -> list[Source]:
+def _builds_for(target: str, audience: Audience, builds: Mapping[str, Source]) -> list[Source]:
     """One build, unless the agents that share the target have several and it has none itself.
 
     Of those agents, the one counts that was asked for, or whose builds of other skills are locked.
     """
     sharing = _agents_of(target, AGENTS)
-    asked = [agent for agent in sharing if agent.name in wanted.agents]
+    asked = [agent for agent in sharing if agent.name in audience.agents]
     folders = _best_folders(asked or sharing, builds)
     if not asked:
-        locked = set(map(_parent, wanted.locked))
+        locked = set(map(_parent, audience.locked))
         folders = [folder for folder in folders if _parent(builds[folder]) in locked]
     if len(folders) != 1:
         own = agent_folder(f"{target}/")
@@ -122,13 +138,18 @@ def _agents_of(target: str, agents: Iterable[Agent]) -> list[Agent]:
     return [agent for agent in agents if target in (agent.folder, agent.user_folder)]
 
 
+def _folders_of(agent: Agent) -> list[str]:
+    """Where a source may keep its builds for an agent, the likeliest first."""
+    own = [folder for folder in agent.also_reads if folder != CLAUDE_FOLDER]
+    homes = [f"{home}/skills" for home in (*agent.markers, f".{agent.name}")]
+    return [agent.folder, *own, *homes]
+
+
 def _best_folders(agents: Iterable[Agent], builds: Mapping[str, Source]) -> list[str]:
     """For each agent that has a build: its own folder, or else the one that agents share."""
     best = set()
     for agent in agents:
-        homes = [f"{home}/skills" for home in (*agent.markers, f".{agent.name}")]
-        own = [folder for folder in agent.also_reads if folder != CLAUDE_FOLDER]
-        folders = [folder for folder in (agent.folder, *own, *homes) if folder in builds]
+        folders = [folder for folder in _folders_of(agent) if folder in builds]
         if folders:
             best.add(min(folders, key=lambda folder: folder == SHARED_FOLDER))
     return sorted(best)

@@ -39,10 +39,8 @@ def check_trust(resolution: Resolution, store: Store) -> Resolution:
         old = project.lock.get(result.name)
         if isinstance(result, Pinned) and not (old and has_the_same_upstream(old, result.entry)):
             owner = result.entry.collection
-            outcome = resolution.collections.get(owner)
-            error = (
-                trust.check_source(outcome.record.source) if outcome and outcome.record else None
-            )
+            record = resolution.collections.get(owner, CollectionResult()).record
+            error = trust.check_source(record.source) if record else None
             error = error or trust.check_source(result.entry.source)
             if error:
                 result = Failed(result.requirement, error.about(owner or result.name))
@@ -68,8 +66,8 @@ def refuse_denied(results: Sequence[Result], lock: Lock, policy: Policy) -> list
         if not (error and isinstance(result, Resolved)):
             allowed.append(result)
         elif locked and not requirement.is_stale:
-            is_news = result.entry.from_outside != locked.from_outside
-            allowed.append(Unchanged(requirement, locked, error if is_news else None))
+            is_new = result.entry.from_outside != locked.from_outside
+            allowed.append(Unchanged(requirement, locked, error if is_new else None))
         elif requirement.overrides.enabled is False and not is_a_moved_member:
             allowed.append(result)  # it needs some pin, and is not installed
         else:
@@ -80,10 +78,10 @@ def refuse_denied(results: Sequence[Result], lock: Lock, policy: Policy) -> list
 def _check_denied(result: Resolved, lock: Lock, policy: Policy) -> DeniedError | None:
     """A skill does not escape a rule for its source by moving within its repository."""
     old, new = lock.get(result.name), result.entry
-    has_moved = old and result.requirement.may_move and old.source.is_sibling(new.source)
-    return policy.check_denied(new) or (
-        policy.check_denied(old.source) if old and has_moved else None
-    )
+    error = policy.check_denied(new)
+    if not error and old and result.requirement.may_move and old.source.is_sibling(new.source):
+        return policy.check_denied(old.source)
+    return error
 
 
 def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Resolution:
@@ -154,10 +152,9 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
 
 def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution:
     """The resolution of a lock that is known to be fresh: it stays, if the policy allows it."""
-    results: list[Result] = []
-    for name, entry in project.lock.items():
-        requirement = Requirement(name, entry.request, entry.collection, locked=entry)
-        results.append(Unchanged(requirement, entry))
+    results = [
+        Unchanged(Requirement.of(name, entry), entry) for name, entry in project.lock.items()
+    ]
     records = project.lock_file.collections
     collections = {name: CollectionResult(record) for name, record in records.items()}
     return check_policy(

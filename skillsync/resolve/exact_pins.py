@@ -33,9 +33,8 @@ def expand_followed_lock(
             if plan.is_free(name) and plan.collection.patterns.admit(name):
                 items.append(failed(plan.require(name, plan.collection.request), offered))
             continue
-        if not (
-            plan.admits(name, offered.source) and (locked or plan.may_join(name, offered.source))
-        ):
+        is_a_member = locked or plan.may_join(name, offered.source)
+        if not (is_a_member and plan.admits(name, offered.source)):
             continue
         if offered.is_withdrawn and name not in plan.declared:
             continue
@@ -105,9 +104,8 @@ class _History:
         if older and has_the_patch(older):
             return None
         oldest_first = too_young[::-1]
-        return oldest_first[
-            bisect_left(oldest_first, True, hi=len(too_young) - 1, key=has_the_patch)
-        ]
+        first = bisect_left(oldest_first, True, hi=len(too_young) - 1, key=has_the_patch)
+        return oldest_first[first]
 
     def _limit(self, requirement: Requirement) -> AgeLimit | None:
         return self._policy.age_limit(requirement.request.source, requirement.name, self._plan.name)
@@ -133,7 +131,7 @@ class _History:
             collection = self._plan.collection.with_version(version)
             [(_, lock)] = self._store.sources.with_clients(
                 {self._plan.name: collection.request},
-                lambda client, _: FollowedLock(client, collection).parse().skills,
+                lambda client, _: FollowedLock(client, collection).lock.skills,
             )
             if isinstance(lock, NotFoundError | ContentError):  # it had no sound lock then
                 lock = {}
@@ -201,11 +199,10 @@ def _find_lost_commits(plan: CollectionPlan, listed: MemberList, store: Store) -
 def _may_stay(locked: LockEntry, offered: LockEntry, lost: Set[str]) -> bool:
     # The other project's own patch is the same at any of its commits.
     place = offered.content.patch_from
-    if place and locked.content.patch_from not in (
-        place,
-        place._replace(requested=locked.listed_at),
-    ):
-        return False
+    if place:
+        as_listed_then = place._replace(requested=locked.listed_at)
+        if locked.content.patch_from not in (place, as_listed_then):
+            return False
     return is_offered_as(locked, offered) and not lost & {locked.revision, locked.listed_at}
 
 

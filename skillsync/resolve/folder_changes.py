@@ -310,7 +310,7 @@ class _Search:
         self, owner: str, groups: Iterable[list[tuple[str, LockEntry]]], left_out: dict[str, str]
     ) -> set[tuple[str, Source]]:
         """Equal copies join, and so does the targets' build. Other groups go into `left_out`."""
-        from skillsync.resolve.builds import Wanted, choose_build, describe_namesakes
+        from skillsync.resolve.builds import Audience, choose_build, describe_namesakes
 
         locked = [entry.source for entry in self._claims.locked[owner].values()]
         gained = set()
@@ -319,7 +319,7 @@ class _Search:
             targets = self._project.manifest.targets_of(name, owner)
             if are_copies(entries):
                 gained |= {(name, entry.source) for name, entry in copies}
-            elif build := choose_build(entries, Wanted(targets, locked=locked)):
+            elif build := choose_build(entries, Audience(targets, locked=locked)):
                 gained.add((name, build))
             else:
                 left_out[name] = describe_namesakes([entry.source for entry in entries])

@@ -40,7 +40,7 @@ class FollowedLock:
 
         A folder of the repository is pinned at its commit, undated.
         """
-        lock = self.parse()
+        lock = self.lock
         rules = list(self._read_deny_rules())
         for _, collection in sorted(lock.collections.items()):
             rules += collection.deny
@@ -67,7 +67,7 @@ class FollowedLock:
         data = self._file(posixpath.join(self._folder, APPROVALS_FILE)) or b""
         approvals = list(parse_approvals(decode(data, name, MAX_APPROVALS), name))
         if commit:  # a folder's lock can change in the very pull request that it would approve
-            approvals += self.parse().followed_approvals().values()
+            approvals += self.lock.followed_approvals().values()
 
         found = []
         for approval in approvals:
@@ -76,7 +76,8 @@ class FollowedLock:
                 found.append(Approval(approval.name, approval.hash, approval.who, commit=commit))
         return tuple(found)
 
-    def parse(self) -> LockFile:
+    @cached_property
+    def lock(self) -> LockFile:
         """The lock as that project has it."""
         path = self._collection.lock
         name, data = f"{path} of {self._project.label}", self._file(path)

@@ -21,7 +21,7 @@ from skillsync.formats.collection import (
     original_first,
 )
 from skillsync.formats.entry import Lock, LockEntry
-from skillsync.resolve.builds import Wanted, choose_build, describe_namesakes
+from skillsync.resolve.builds import Audience, choose_build, describe_namesakes
 from skillsync.resolve.members import CollectionPlan
 from skillsync.resolve.model import (
     Failed,
@@ -92,11 +92,10 @@ def _name_members_of(
         if folded not in settled and (chosen := _choose_copy(plan, copies, left_out)):
             by_name[chosen.name] = chosen
 
-    waiting = {
-        result.requirement.request.source
-        for result in by_name.values()
-        if isinstance(result, TooYoung)
-    }
+    waiting = set()
+    for result in by_name.values():
+        if isinstance(result, TooYoung):
+            waiting.add(result.requirement.request.source)
     for name, entry in plan.locked.items():
         if name in by_name or name in plan.stale:
             continue
@@ -164,8 +163,8 @@ def _choose_copy(
     name, by_source = chosen.name, {copy.entry.source: copy for copy in copies}
     taken_before = [entry.source for entry in plan.claims.locked[plan.name].values()]
     targets = plan.project.manifest.targets_of(name, plan.name)
-    wanted = Wanted(targets, plan.scope.agents, taken_before)
-    if build := choose_build([copy.entry for copy in copies], wanted):
+    audience = Audience(targets, plan.scope.agents, taken_before)
+    if build := choose_build([copy.entry for copy in copies], audience):
         return by_source[build]
     left_out[name] = describe_namesakes(by_source)
     if name in plan.locked and name not in plan.stale:
@@ -218,9 +217,8 @@ def _settle_name_conflicts(by_collection: Mapping[str, list[Result]], lock: Lock
                 winner = result
                 break
         if conflict := find_name_conflict(winner.name, [entry for _, entry in rivals]):
-            results += [
-                Failed(result.requirement, conflict.about(winner.name)) for result, _ in rivals
-            ]
+            for result, _ in rivals:
+                results.append(Failed(result.requirement, conflict.about(winner.name)))
         elif isinstance(winner, Pinned):
             results.append(winner)
     return results

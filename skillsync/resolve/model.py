@@ -17,7 +17,6 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.workspace import PatchEdit, PatchFile
 
 if TYPE_CHECKING:
-    from skillsync.content.needs import Confidence, Need
     from skillsync.patches.apply import ConflictedMerge
 
 
@@ -41,6 +40,11 @@ class Requirement(NamedTuple):
     listed_at: str = ""
     exact: LockEntry | None = None  # the entry of a followed lock
     changed_at: Version | None = None  # a young commit of the collection that changes its content
+
+    @classmethod
+    def of(cls, name: str, entry: LockEntry, locked: LockEntry | None = None) -> "Requirement":
+        """For a skill whose entry is chosen already. `locked` is the one that it replaces."""
+        return cls(name, entry.request, entry.collection, locked=locked or entry)
 
     @property
     def needs_source(self) -> bool:
@@ -75,7 +79,6 @@ class Download(NamedTuple):
     own_name: str  # in the front matter, or else at its source
     lints: Sequence[Lint] = ()
     ignored_paths: Sequence[str] = ()  # what its own `.gitignore` expects a set-up to make
-    needs: Mapping["Need", "Confidence"] = {}  # from outside its folder
 
 
 class Missing(NamedTuple):

@@ -49,7 +49,7 @@ def prune(resolution: Resolution) -> Resolution:
 
 
 def spare_disabled(resolution: Resolution) -> Resolution:
-    """What is disabled fails no run. It keeps its entry, unless the command is about that."""
+    """A disabled skill or collection keeps its entry on an error, unless the command names it."""
     project, scope = resolution.project, resolution.scope
     collections, spared = dict(resolution.collections), set()
     members = members_by_collection(project.lock)
@@ -64,7 +64,7 @@ def spare_disabled(resolution: Resolution) -> Resolution:
     results: list[Result] = []
     for name, entry in project.lock.items():
         if entry.collection in spared:
-            results.append(Unchanged(Requirement(name, entry.request, entry.collection), entry))
+            results.append(Unchanged(Requirement.of(name, entry), entry))
     for result in resolution.results:
         name, requirement = result.name, result.requirement
         old, own = project.lock.get(name), scope.pinned.get(name)

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
-from skillsync.content.needs import find_needs
 from skillsync.content.paths import suggest_keep
 from skillsync.errors import (
     InactiveError,
@@ -295,7 +294,6 @@ def _result_of_download(
             own_name=tree.front.name or requirement.request.source.default_name,
             lints=tree.lints,
             ignored_paths=suggest_keep(tree.ignore_files, tree.files),
-            needs=find_needs(tree.files),
         )
         entry = store.add(requirement.request, fetched)
         check_readable(entry)

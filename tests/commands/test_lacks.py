@@ -193,7 +193,7 @@ def test_many_skills_make_few_lines(user):
         user.write(skills_at(f"kit/s{number}", body=f"[a](../../{number // 2}.md)"))
     lines = warnings(user("add", "./kit", "--all"))
     assert lines[0].startswith("s0, s1: needs a file")
-    assert lines[5:] == ["more is lacking for 2 skills: s8, s9; `skillsync validate` says what"]
+    assert lines[5:] == ["more is missing for 2 skills: s8, s9; `skillsync validate` says what"]
 
 
 @posix_only

@@ -226,3 +226,14 @@ def test_with_nothing_to_search_it_says_what_to_type(user):
     assert "`skillsync search 'brew tea' --source OWNER/REPO`" in user.fails(
         2, "search", "brew tea"
     )
+
+
+def test_the_notes_of_a_source_take_one_line(user, repo):
+    modules = [f'[submodule "{name}"]\npath = {name}\nurl = ../{name}\n' for name in "abc"]
+    repo.commit(KIT | {".gitmodules": "".join(modules)})
+    search = "search", "tea", "--source", "acme/skills"
+
+    assert user(*search).err == (
+        "note: acme/skills has 3 notes on what was not searched; -v shows them\n"
+    )
+    assert user("-v", *search).err.count("is a submodule") == 3

@@ -178,6 +178,44 @@ def test_no_build_is_guessed(user, publish, agents):
     assert user.lock["tea-codex"]["source"].endswith(".agents/skills/tea")
 
 
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        ("git", ".claude/skills/tea"),
+        ("git", "dist/.claude/skills/tea"),
+        ("git", "plugin/skills/tea"),
+        ("folder", ".claude/skills/tea"),
+        ("zip", ".claude/skills/tea"),
+    ],
+)
+def test_a_declared_skill_warns_of_the_build_for_its_new_agent(user, publish, kind, path):
+    source = publish(BUILDS | under("dist", BUILDS) | at("plugin/skills/tea"), kind)
+    user("add", source, "--skill", path, "--agent", "claude-code")
+    declared = (user / "skills.toml").read_text("utf-8")
+
+    warning = user("add", "tea", "--agent", "kiro-cli").err
+    [command] = re.findall("the source has a build for it.*`skillsync (.*?)`", warning)
+    user.write({"skills.toml": declared})
+    user(*shlex.split(command))
+    assert b"For .kiro." in user.installed("tea-2", ".kiro/skills")["SKILL.md"]
+    assert not (user / ".kiro/skills/tea").exists()
+
+
+@pytest.mark.parametrize("others", [{}, at(".kiro/skills/tea"), builds("tea", ".cursor")])
+def test_no_warning_unless_the_new_agent_has_a_different_build(user, publish, others):
+    user("add", publish(at("skills/tea") | others, "git"), "--skill", "skills/tea")
+    assert "build" not in user("add", "tea", "--agent", "kiro-cli").err
+
+
+@pytest.mark.parametrize("path", ["skills/*", "skills/t*", "*/tea"])
+def test_a_glob_in_a_repositorys_path_is_an_error_that_gives_the_command(user, publish, path):
+    source = publish(at("skills/tea") | at("other/pie"), "git")
+    error = user.fails(4, "add", f"{source}/{path}", "--list")
+    [command] = re.findall("`skillsync (.*?)`", error)
+    user(*shlex.split(command))
+    assert user.folders == ["tea"]
+
+
 def test_no_build_is_dropped_that_is_named_by_its_path(user, publish):
     paths = [".claude/skills/tea", ".agents/skills/tea"]
     assert "--name" in user.fails(3, "add", publish(BUILDS), "-a", "codex", "--skill", *paths)

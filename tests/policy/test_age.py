@@ -31,7 +31,7 @@ def test_a_branch_gives_its_newest_old_commit_and_says_what_waits(project, repo,
     repo.commit({**tea("2"), "README.md": "a"}, days_ago=6)
     change = repo.commit(tea("3"), days_ago=4)
     repo.commit({**tea("3"), "README.md": "b"}, days_ago=0)
-    assert "younger than min-age was passed over" in project("add", "acme/skills", *how).err
+    assert "younger than min-age were skipped" in project("add", "acme/skills", *how).err
     assert project.lock["tea"]["revision"] == old_enough
 
     [waiting] = project("outdated", "--json", "--check").json["waiting"]

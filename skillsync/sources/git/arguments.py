@@ -346,8 +346,9 @@ def _not_found_hint(text: str, page: Page) -> str:
         return "give the page of a folder that holds a SKILL.md"
     if page.path and page.url.startswith(GITHUB):
         name, last = page.url.removeprefix(f"{GITHUB}/"), posixpath.basename(page.path)
-        add = command_line("skillsync add", name, options=f"--skill {quote(last)}")
-        return f"if that is a skill's name, run `{add}`"
+        word, kind = (page.path, "pattern") if "*" in page.path else (last, "skill's name")
+        add = command_line("skillsync add", name, options=f"--skill {quote(word)}")
+        return f"if that is a {kind}, run `{add}`"
     if page.url.startswith("http") and page.url.lower().endswith(".md"):
         return "nor could it be downloaded as a file; to see why, write url: before the URL"
     if page.url.startswith("https:") and not (page.url.startswith(GITHUB) or page.is_view):
