@@ -9,7 +9,7 @@ from skillsync.commands.reports import diff
 from skillsync.errors import SkillsyncError, SourceError, UsageError
 from skillsync.formats.approvals import APPROVALS_FILE
 from skillsync.review.markup import code_span
-from skillsync.review.model import LEVELS, Level, Review, passes
+from skillsync.review.model import LEVELS, Level, passes
 from skillsync.review.summary import approve_command
 from skillsync.workspace.workspace import Workspace
 
@@ -51,7 +51,8 @@ def check() -> int:
         return _check_skills(root, None)
     base, workspace, settings = None, Workspace(root), read_settings()
     try:
-        base = _find_base(Origin(root, settings, Retries(), "it takes `contents: read`"), change)
+        origin = Origin(root, settings, Retries(), "the token needs `contents: read`")
+        base = _find_base(origin, change)
         # Review before `install` changes the checkout, so that only the pull request is shown.
         unresolved_folder = Path(get_input("working-directory")).absolute()
         whole = diff(workspace, settings, console, base, base_folder=unresolved_folder)
@@ -65,18 +66,24 @@ def check() -> int:
         return check_code or review_code
     check_code = _check_skills(root, base)
     # Text that is withheld from a public page needs an approval like any other.
-    level = FAIL_ON[get_input("fail-on")]
-    blocking = whole.blocking(level, strict=get_input("strict") == "true") if level else []
+    level, strict = FAIL_ON[get_input("fail-on")], get_input("strict") == "true"
+    blocking = whole.blocking(level, strict=strict) if level else []
     command = approve_command(whole, blocking, change.since)
     footer = f"\n**Not approved:** {_ask_for_approval(command)}.\n" if command else ""
     published = publish(review, footer + (CHECK_FAILED if check_code else ""), change.since)
-    _set_comment_outputs(
-        published.comment, is_worth_posting=bool(check_code) or not review.is_empty
-    )
-    review_code = _gate(
-        review, command, is_blocked=bool(blocking), is_cut=not published.is_complete
-    )
-    return check_code or review_code
+    is_worth_posting = bool(check_code) or not review.is_empty
+    _set_comment_outputs(published.comment, is_worth_posting=is_worth_posting)
+
+    try:
+        is_passed = passes(review, level, console, strict=strict, is_cut=not published.is_complete)
+    except SkillsyncError as error:
+        review_code = report_error(error)
+        return check_code or review_code
+    if is_passed and not blocking:
+        return check_code
+    unapprovable = f"a finding is {level} or above; see the job summary"
+    annotate("error", _ask_for_approval(command) if command else unapprovable)
+    return check_code or 1
 
 
 def _check_skills(root: Path, base: str | None) -> int:
@@ -104,20 +111,6 @@ def _ask_for_approval(command: str) -> str:
         f"run {code_span(command, _MAX_COMMAND)}{place} on the pull request's branch, "
         f"and push {APPROVALS_FILE}"
     )
-
-
-def _gate(review: Review, command: str, *, is_blocked: bool, is_cut: bool) -> int:
-    """Return the exit code that the review calls for. `command` approves what blocks it."""
-    level, strict = FAIL_ON[get_input("fail-on")], get_input("strict") == "true"
-    try:
-        is_passed = passes(review, level, console, strict=strict, is_cut=is_cut)
-    except SkillsyncError as error:
-        return report_error(error)
-    if is_passed and not is_blocked:
-        return 0
-    unapprovable = f"a finding is {level} or above; see the job summary"
-    annotate("error", _ask_for_approval(command) if command else unapprovable)
-    return 1
 
 
 def _find_base(git: Origin, change: Change) -> str:

@@ -10,7 +10,7 @@ from github import Api, JsonObject, field, open_api
 from publish import with_page_link
 from runner import annotate, digest, get_input, read_change
 
-NEEDS_PERMISSION = "it takes `pull-requests: write`, which a fork's token never has"
+NEEDS_PERMISSION = "the token needs `pull-requests: write`, which a fork's never has"
 
 
 def comment() -> int:

@@ -58,11 +58,11 @@ def committer_variables() -> dict[str, str]:
 
 
 def _vendored_files(
-    git: Git, before: Project, after: Project, failed: Set[str]
+    git: Git, before: Project, after: Project, skipped: Set[str]
 ) -> dict[Path, bool]:
     """Map the skills' old and new files, in each tracked target, to whether they are executable."""
     folders = before.installed_folders | after.installed_folders
-    skill_folders = {folder for folder in folders if folder.name not in failed}
+    skill_folders = {folder for folder in folders if folder.name not in skipped}
     files = {}
     for target in {*before.targets, *after.targets}:
         label = target.path.relative_to(git.cwd).as_posix()
@@ -78,7 +78,7 @@ def _vendored_files(
 
         names = []
         for name, entry in after.lock.items():
-            if name not in failed and target in after.targets_of(entry):
+            if name not in skipped and target in after.targets_of(entry):
                 names.append(name)
         # Leave out a skill that git ignores, unless it is committed already.
         untracked = [name for name in names if name not in tracked_names]

@@ -1,10 +1,13 @@
 """Makes git sign in to the job's own GitHub server with its first request.
 
 GitHub throttles anonymous downloads, and git looks for a login only after a 401, which a public
-repository never sends. So the login goes as a header. A header overrides every other credential,
-so where the job has set up a login for that server, the header holds that one. A login that is
-offered to every host may be meant for another, so there is no header then. Elsewhere the header
-holds the job's token. These settings are environment variables, and on no command line.
+repository never sends. So the login is sent as a header, which overrides every other credential:
+
+- If the job has set up a login for that server, the header holds that login.
+- If the job offers one login to every host, it may be meant for another, so there is no header.
+- Otherwise the header holds the job's token.
+
+These settings are environment variables, so they are on no command line.
 """
 
 import base64

@@ -56,12 +56,12 @@ def redact_private_skills(
         *_find_uncommitted(workspace, settings, before, old),
         *_find_uncommitted(workspace, settings, after, new),
     ]
-    requirements = set()
+    requests = set()
     for _, entry in uncommitted:
-        requirements.update(_text_sources(entry))
+        requests.update(_text_sources(entry))
     for skill in review.with_commits:
-        requirements.update(_all_text_sources(skill))
-    public = _find_public(requirements, workspace, settings)
+        requests.update(_all_text_sources(skill))
+    public = _find_public(requests, workspace, settings)
     private = {name for name, entry in uncommitted if not public.issuperset(_text_sources(entry))}
     skills = []
     for skill in review.skills:
@@ -78,7 +78,7 @@ def redact_private_skills(
 def _find_uncommitted(
     workspace: Workspace, settings: Settings, commit: str, entries: Lock
 ) -> list[tuple[str, LockEntry]]:
-    """Return the entries whose SKILL.md is not in the commit. An editable one brings no text."""
+    """Return the entries whose SKILL.md is not in the commit, except editable ones."""
     entries = {name: entry for name, entry in entries.items() if not entry.is_editable}
     base = read_base(workspace, commit, settings, Reporter())
     wanted = {name: [SKILL_FILE] for name in entries if base.lock.get(name) == entries[name]}
@@ -91,43 +91,43 @@ def _all_text_sources(skill: SkillChange) -> list[Request]:
 
 
 def _text_sources(entry: LockEntry) -> list[Request]:
-    """Return where a skill and its patch come from. All skills of a repository get one answer."""
+    """Return where a skill and its patch come from. For git, that is the whole repository."""
     sources = [entry.source]
     if entry.content.patch_from:
         sources.append(entry.content.patch_from.source)
-    requirements = []
+    requests = []
     for source in sources:
         if source.has_history:
-            requirements.append(Request(source.container or source, "HEAD"))
+            requests.append(Request(source.container or source, "HEAD"))
         else:
-            requirements.append(Request(source))
-    return requirements
+            requests.append(Request(source))
+    return requests
 
 
 def _find_public(
-    requirements: Iterable[Request], workspace: Workspace, settings: Settings
+    requests: Iterable[Request], workspace: Workspace, settings: Settings
 ) -> set[Request]:
-    """Return the requirements whose source anyone can read.
+    """Return the requests whose source anyone can read.
 
     A web source is public, as it is never sent credentials. A registry is not, as it always is.
     A local source must be committed in this repository. A git source must answer without a login,
-    or be public by GitHub's word: it throttles those who do not sign in.
+    or GitHub's API must say that it is public, since GitHub throttles anonymous clients.
     """
     top = checkout_root(workspace.root)
     public, local_paths, repositories = set(), {}, {}
-    for requirement in requirements:
-        source = requirement.source
+    for request in requests:
+        source = request.source
         if source.local_path is not None:
             path = _archive_or_folder((workspace.root / source.local_path).resolve())
             if checkout_root(path) == top:
-                local_paths[requirement] = path
+                local_paths[request] = path
         elif source.has_history:
-            repositories[source.origin] = requirement
+            repositories[source.origin] = request
         elif isinstance(source, WebSource):
-            public.add(requirement)
+            public.add(request)
 
     committed = find_tracked_paths(workspace, local_paths.values(), settings, Reporter())
-    public.update(requirement for requirement, path in local_paths.items() if path in committed)
+    public.update(request for request, path in local_paths.items() if path in committed)
 
     with (
         tempfile.TemporaryDirectory() as home,

@@ -19,7 +19,7 @@ from runner import annotate, get_input, project_root
 
 MARKER_START = "<!-- skillsync proposal "
 NEEDS_PERMISSION = (
-    "it takes `pull-requests: write`, and the repository's setting that lets Actions "
+    "the token needs `pull-requests: write`, and the repository's setting that lets Actions "
     "create pull requests"
 )
 
@@ -46,7 +46,7 @@ def propose() -> int:
     proposal = Proposal(**json.loads(Path(os.environ["PROPOSAL"]).read_bytes()))
     try:
         with open_api(get_input("token"), NEEDS_PERMISSION) as api:
-            hint = "a push takes `contents: write`"
+            hint = "to push, the token needs `contents: write`"
             git = Origin(project_root(), settings_for_pushing(), api.retries, hint)
             _propose(api, git, proposal)
     except SourceError as error:
@@ -113,9 +113,8 @@ def _find_open_pull_request(api: Api, proposal: Proposal) -> JsonObject | None:
 
 def _may_replace(pushed: Commit, closed: list[JsonObject]) -> bool:
     """Replace someone else's commit only if a closed pull request keeps it from being lost."""
-    return pushed.is_ours or any(
-        field(pull, dict, "head").get("sha") == pushed.id for pull in closed
-    )
+    heads = (field(pull, dict, "head").get("sha") for pull in closed)
+    return pushed.is_ours or pushed.id in heads
 
 
 def _pulls_query(proposal: Proposal, state: str) -> str:

@@ -13,7 +13,7 @@ DEADLINE = 300  # seconds, for all of a step's requests and waits
 
 _MAX_ATTEMPTS = 5
 _SECONDARY_PAUSE = 60  # seconds, when a rate limit does not say how long it lasts
-_PASSING_STATUSES = (0, 408, 500, 502, 503, 504)
+_TEMPORARY_STATUSES = (0, 408, 500, 502, 503, 504)
 
 T = TypeVar("T")
 
@@ -32,16 +32,16 @@ class Failure(NamedTuple):
     @property
     def is_rate_limit(self) -> bool:
         """REST answers 403 or 429 to too many requests, and GraphQL 200 or 403."""
-        has_sign = (
+        says_so = (
             "retry-after" in self.headers
             or self.headers.get("x-ratelimit-remaining") == "0"
             or "rate limit" in self.message.lower()
         )
-        return self.status == 429 or (self.status in (200, 403) and has_sign)
+        return self.status == 429 or (self.status in (200, 403) and says_so)
 
     def pause(self, attempt: int) -> float | None:
         """Return the seconds to wait after that attempt, from 1, or None if waiting is no use."""
-        if not (self.is_rate_limit or self.status in _PASSING_STATUSES):
+        if not (self.is_rate_limit or self.status in _TEMPORARY_STATUSES):
             return None
         backoff = float(2 ** (attempt - 1))
         asked = []

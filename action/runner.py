@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
     @property
     def since(self) -> str:
-        """What a person on the change's branch calls the commit that it began at."""
+        """The base as a person on the change's branch would type it."""
         return f"origin/{self.base_branch}..." if self.base_branch else f"{self.base}..."
 
 
@@ -123,7 +123,7 @@ def annotate(level: Literal["error", "warning"], message: str) -> None:
 def report_error(error: SkillsyncError | OSError) -> int:
     """Show an error as an annotation, and return its exit code."""
     if isinstance(error, OSError):
-        annotate("error", f"{error.strerror}: {error.filename}")
+        annotate("error", f"{error.strerror}: {error.filename}" if error.filename else str(error))
         return 1
     hint = error.hint
     if isinstance(error, TrustError):  # the usual hint is no use, as a runner remembers no consent

@@ -40,8 +40,8 @@ def update() -> int:
     base, folder = _base_branch(git), workspace.root.relative_to(top).as_posix()
 
     before, failures = load_project(workspace), Failures(keep_going=True)
-    request = command.UpdateOptions()
-    result = command.update(workspace, settings, console, NO_FLAGS, request, failures, diffs=True)
+    options = command.UpdateOptions()
+    result = command.update(workspace, settings, console, NO_FLAGS, options, failures, diffs=True)
     exit_code = most_severe([report_error(error) for _, error in failures.saved])
     title = "Update skills" if folder == "." else f"Update skills in {folder}"
     denied = {name for name, error in failures.saved if isinstance(error, DeniedError)}
@@ -81,14 +81,14 @@ def _marker(git: Git, review: Review, denied: Set[str], commit: str | None) -> s
     """Identify a proposal by what agents would get, whichever commits it is from and based on."""
     proposed: list[object] = [*sorted(denied)]
     for skill in sorted(review.skills, key=lambda skill: skill.name):
-        if _substance(skill.old) != _substance(skill.new):
-            proposed.append([skill.name, _substance(skill.new)])
+        if _what_agents_get(skill.old) != _what_agents_get(skill.new):
+            proposed.append([skill.name, _what_agents_get(skill.new)])
     if commit and not proposed:  # only our own files change, as when a lock's format does
         proposed.append(git.run("diff-tree", "-r", "--name-only", "-z", "HEAD", commit).hex())
     return f"{MARKER_START}{digest(json.dumps(proposed))[:32]} -->"
 
 
-def _substance(entry: LockEntry | None) -> list[object]:
+def _what_agents_get(entry: LockEntry | None) -> list[object]:
     if entry is None:
         return []
     files = entry.written

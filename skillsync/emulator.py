@@ -38,6 +38,7 @@ from skillsync.content.paths import is_folder_name, is_skill_file
 from skillsync.content.tree import Tree
 from skillsync.errors import ContentError, NotFoundError, SkillsyncError, UsageError
 from skillsync.library.ranking import Fields, Ranker
+from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.sources.path.files import ZIP_SUFFIXES
 
@@ -51,8 +52,8 @@ _ROUTE = re.compile(
     r"(?::(?P<verb>\w+)|/(?P<skill>[^/]+)(?P<revisions>/revisions(?:/(?P<revision>[^/]+))?)?)?"
 )
 _STATUS_NAMES = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 405: "UNIMPLEMENTED"}
-
-_MAX_BODY = 1 << 24
+_NO_ROUTE = "The emulator has no such route."
+_MAX_BODY = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -120,9 +121,8 @@ class Catalog:
         rows = []
         for skill in ids:
             front = self.revisions(skill)[-1].front
-            rows.append(
-                Fields(skill, front.description, front.body) if front else Fields(skill, "", "")
-            )
+            description, body = (front.description, front.body) if front else ("", "")
+            rows.append(Fields(skill, description, body))
         return [ids[row] for row in Ranker(rows).scores(query)]
 
     def _find(self, skill: str) -> Path | None:
@@ -227,7 +227,7 @@ class _Vertex(_Service):
 
     def search(self, verb: str) -> dict[str, Any]:
         if verb != "retrieve":
-            raise NotFoundError("The emulator has no such route.")
+            raise NotFoundError(_NO_ROUTE)
         top_k = self.number("topK") or 10
         if top_k > 100:
             raise UsageError("topK must be at most 100.")
@@ -262,7 +262,7 @@ class _AgentRegistry(_Service):
 
     def search(self, verb: str) -> dict[str, Any]:
         if verb != "search":
-            raise NotFoundError("The emulator has no such route.")
+            raise NotFoundError(_NO_ROUTE)
         query = self.query.get("searchstring")
         return self.skill_page(self.catalog.search(query) if query else self.catalog.ids())
 
@@ -341,7 +341,7 @@ def answer(catalog: Catalog, url: str, posted: bytes = b"") -> Reply:
     try:
         route = _ROUTE.fullmatch(path)
         if not route:
-            raise NotFoundError("The emulator has no such route.")
+            raise NotFoundError(_NO_ROUTE)
         service = _Vertex if route["version"] == "v1beta1" else _AgentRegistry
         result = service(catalog, route, dict(parse_qsl(query)) | _parse_posted(posted)).answer()
     except SkillsyncError as error:

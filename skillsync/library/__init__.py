@@ -8,7 +8,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from skillsync.errors import UsageError
+from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.escape import escape_invisible
 from skillsync.reporter import Reporter
 
@@ -25,6 +25,12 @@ class LogReporter(Reporter):
 
     def trace(self, message: str) -> None:
         _log.debug("%s", escape_invisible(message))
+
+
+def log_left_out(name: str, error: SkillsyncError) -> None:
+    """A denied skill is a warning. A disabled one was the user's own choice."""
+    log = LogReporter().warn if isinstance(error, DeniedError) else LogReporter().note
+    log(f"{name} is left out: {error.message}")
 
 
 @contextmanager

@@ -95,11 +95,9 @@ class _Pins:
         self.adk_names = adk_names(self.sources)
         self.keys_by_id = {source.id: key for key, source in self.sources.items()}
         # The model may ask by google-adk name, id or key. On a clash, the later of these wins.
-        self._keys = {
-            **{name: key for key, name in self.adk_names.items()},
-            **self.keys_by_id,
-            **{key: key for key in self.sources},
-        }
+        self._keys = {name: key for key, name in self.adk_names.items()}
+        self._keys |= self.keys_by_id
+        self._keys |= {key: key for key in self.sources}
 
     def find_key(self, name: str) -> str:
         if name in self.locked.left_out:
@@ -118,7 +116,7 @@ class _Pins:
 
 
 class LockedRegistry(CheckedRegistry):
-    """Serves a lock's registry skills at their pins, by the files as they are at each call."""
+    """Serves a lock's registry skills at their pins. Each call sees the files' current text."""
 
     def __init__(self, client: SkillRegistryClient, lock: str | os.PathLike[str]) -> None:
         super().__init__(client)

@@ -20,7 +20,7 @@ from skillsync.errors import (
 )
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LockFile
-from skillsync.library import LogReporter
+from skillsync.library import LogReporter, log_left_out
 from skillsync.library.document import SkillDocument, registry_document
 from skillsync.library.index import BrokenSkill, SkillIndex, as_list
 from skillsync.library.watched import Watched, lasting_settings
@@ -132,7 +132,7 @@ class SkillRegistryClient:
         policy, hits = self._policy.get(), []
         for hit in self._api(self._default_registry).search(query, top_k):
             if error := self._check_hit(policy, hit):
-                LogReporter().warn(f"{hit.name} is left out: {error.message}")
+                log_left_out(hit.name, error)
             else:
                 hits.append(hit)
         return hits
@@ -150,9 +150,8 @@ class SkillRegistryClient:
         counts as a pin, so its scan is not consulted.
         """
         source, revision_in_name = self._parse_name(name)
-        if revision is None:
-            wanted = revision_in_name or LATEST
-        else:
+        wanted = revision_in_name or LATEST
+        if revision is not None:
             wanted = check_id(str(revision), "revision")
         policy = self._policy.get()._replace(now=time.time())
         SourceGuard(policy).check(source)
@@ -161,13 +160,10 @@ class SkillRegistryClient:
         api = self._api(source.registry)
         fetched = api.fetch_requested(source.id, wanted)
         entry = LockEntry.of(Request(source, wanted), fetched)
-        lock, licences = (
-            LockFile({source.id: entry}, {}),
-            {source.id: fetched.licence_files.licence},
-        )
         if denial := policy.check_denied(entry):
             raise denial.about(source.id)
-        raise_together(policy.check_lock(lock, licences).errors)
+        licences = {source.id: fetched.licence_files.licence}
+        raise_together(policy.check_lock(LockFile({source.id: entry}, {}), licences).errors)
         scan = api.scan(source.id, fetched.version.revision) if wanted == LATEST else None
         if scan and scan.rejection_reason and policy.scan_binding(source.id, entry):
             hint = "to load it all the same, ask for that revision"
@@ -249,7 +245,7 @@ def load_skill_index_from_registry(
         if is_search and is_skippable:
             broken.append(BrokenSkill(name, result.message))
             if isinstance(result, DeniedError):
-                LogReporter().warn(f"{name} is left out: {result.message}")
+                log_left_out(name, result)
         else:
             errors.append(result)
     raise_together(errors)

@@ -20,7 +20,7 @@ from skillsync.content.tree import Tree
 from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import read_kept_paths
-from skillsync.library import LogReporter
+from skillsync.library import LogReporter, log_left_out
 from skillsync.library.document import SkillDocument, local_document
 from skillsync.library.index import BrokenSkill, SkillIndex
 from skillsync.library.left_out import find_left_out
@@ -63,14 +63,11 @@ def load_skill_index(
         folders.append(base)
     skills = local_documents(folders, broken)
 
-    reporter = LogReporter()
-    left_out = find_left_out(Workspace(base), skills, Settings.from_environment(), reporter)
+    left_out = find_left_out(Workspace(base), skills, Settings.from_environment(), LogReporter())
     for path, error in left_out.items():
+        log_left_out(path, error)
         if isinstance(error, DeniedError):
             broken.append(BrokenSkill(path, error.message))
-            reporter.warn(f"{path} is left out: {error.message}")
-        else:
-            reporter.note(f"{path} is left out: {error.message}")
     return SkillIndex((skill for skill in skills if skill.path not in left_out), broken)
 
 
@@ -134,7 +131,7 @@ def validate_skills(
 
     Returns how many were found, and those that passed. The others are appended to `broken`.
     """
-    files, valid = list(_skill_files(folders, broken)), []
+    files, valid = list(chain.from_iterable(_files_by_folder(folders, broken))), []
     for file in files:
         try:
             valid.append(_validate_skill(file))
@@ -151,12 +148,8 @@ def _preference(skill: SkillDocument) -> tuple[bool, bool]:
     return not is_installed, not has_own_name
 
 
-def _skill_files(folders: Iterable[Path], broken: list[BrokenSkill]) -> Iterator[Path]:
-    """Yield each skill's `SKILL.md` or loose file, once. Unreadable folders go to `broken`."""
-    return chain.from_iterable(_files_by_folder(folders, broken))
-
-
 def _files_by_folder(folders: Iterable[Path], broken: list[BrokenSkill]) -> Iterator[list[Path]]:
+    """List each folder's `SKILL.md` and loose files, once. Unreadable folders go to `broken`."""
     seen: set[str] = set()
 
     def search(folder: Path, depth: int) -> Iterator[Path]:

@@ -82,7 +82,7 @@ class SkillDocument:
         try:
             found = list_folder(file.parent, [], read_kept_paths(file.parent))
         except OSError as error:
-            raise _unreadable(error) from None
+            raise unreadable_file(error) from None
         contents = {}
         for path, location, _ in found:
             contents[SKILL_FILE if is_skill_file(path) else path] = Path(location)
@@ -95,7 +95,7 @@ def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
 
 
 def files_or_folder(skill: SkillDocument) -> list[File] | Path:
-    """The folder of a skill on disk. Of any other, the files with their modes."""
+    """Return the skill's folder if it has one on disk, and otherwise its files."""
     if isinstance(skill._files, Path) and is_skill_file(skill._files.name):
         return skill._files.parent
     files = read_all_files(skill)
@@ -109,42 +109,38 @@ def local_document(file: Path) -> SkillDocument:
     if not (front.name or is_skill_file(file.name)):
         raise ContentError(f"{file.name} has no name in its front matter", code="missing-name")
     front = front._replace(name=front.name or file.parent.name)
-    return _document(front, data, str(file), file, modified, None)
+    return replace(_document(front, data, str(file), file), last_modified=modified)
 
 
 def registry_document(resource: str, fetched: "Fetched") -> SkillDocument:
-    files, path = fetched.tree.files, f"{resource}/{SKILL_FILE}"
-    front = fetched.tree.front._replace(name=fetched.tree.front.name or resource.rpartition("/")[2])
-    document = _document(front, files[SKILL_FILE], path, files, None, fetched.version.revision)
-    return replace(document, _executable=fetched.tree.listing.executable)
+    name = fetched.tree.front.name or resource.rpartition("/")[2]
+    return _from_tree(fetched.tree, name, resource, fetched.version.revision)
 
 
 def locked_document(name: str, entry: LockEntry, tree: Tree) -> SkillDocument:
     """Its `path` names the source, because a copy on disk may change after it was checked."""
-    front, path = tree.front._replace(name=name), f"{entry.source}/{SKILL_FILE}"
-    files, revision = tree.files, entry.revision or None
-    document = _document(front, files[SKILL_FILE], path, files, None, revision)
-    return replace(document, _executable=tree.listing.executable)
+    return _from_tree(tree, name, str(entry.source), entry.revision or None)
+
+
+def unreadable_file(error: OSError, hint: str = "") -> SourceError:
+    return SourceError(f"cannot read {error.filename}: {error.strerror}", hint=hint)
 
 
 def _read(content: bytes | Path) -> bytes:
     try:
         return content if isinstance(content, bytes) else content.read_bytes()
     except OSError as error:
-        raise _unreadable(error) from None
+        raise unreadable_file(error) from None
 
 
-def _unreadable(error: OSError) -> SourceError:
-    return SourceError(f"cannot read {error.filename}: {error.strerror}")
+def _from_tree(tree: Tree, name: str, source: str, revision: str | None) -> SkillDocument:
+    front, path = tree.front._replace(name=name), f"{source}/{SKILL_FILE}"
+    document = _document(front, tree.files[SKILL_FILE], path, tree.files)
+    return replace(document, revision=revision, _executable=tree.listing.executable)
 
 
 def _document(
-    front: FrontMatter,
-    data: bytes,
-    path: str,
-    files: Mapping[str, bytes] | Path,
-    modified: datetime | None,
-    revision: str | None,
+    front: FrontMatter, data: bytes, path: str, files: Mapping[str, bytes] | Path
 ) -> SkillDocument:
     digest = hashlib.sha256(data).hexdigest()
     slug = re.sub(r"[\W_]+", "-", front.name.lower()).strip("-") or "skill"
@@ -156,8 +152,8 @@ def _document(
         body=front.body,
         hash=digest,
         path=path,
-        last_modified=modified,
-        revision=revision,
+        last_modified=None,
+        revision=None,
         version=version if version and isinstance(version, str) else None,
         tags=tuple(split_list(front.lookup("tags"))),
         allowed_tools=front.allowed_tools,

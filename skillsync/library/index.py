@@ -85,7 +85,7 @@ class SkillIndex:
         if isinstance(top_k, bool) or not isinstance(top_k, int) or top_k < 1:
             raise UsageError(f"top-k must be a whole number of at least 1, not {top_k!r}")
         if not isinstance(min_score, int | float) or math.isnan(min_score):
-            raise UsageError("the least score must be a number")
+            raise UsageError("min-score must be a number")
         include = {tag.casefold() for tag in as_list(include_tags)}
         exclude = {tag.casefold() for tag in as_list(exclude_tags)}
         tools = None if available_tools is None else set(as_list(available_tools))

@@ -32,7 +32,7 @@ from skillsync.workspace.workspace import Workspace
 
 
 class NearestProject(NamedTuple):
-    """As much as can be read of the project that a folder is in. It is blank if there is none."""
+    """The project that a folder is in, as far as it can be read, or else a blank one."""
 
     project: Project
     policy: Policy
@@ -140,7 +140,7 @@ def find_left_out(
 
 
 def _subjects_of(place: Path, project: Project) -> Iterator[LockEntry | Source | Listing]:
-    """Yield all that a rule could name of a skill on disk, the cheapest first."""
+    """Yield everything about a skill on disk that a `deny` rule can match, cheapest first."""
     if not place.is_dir():
         yield Listing({SKILL_FILE: hash_file(place)[0]})
         return

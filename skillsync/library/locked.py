@@ -1,8 +1,8 @@
 """Loads a lock's skills inside a running agent, without using the network.
 
 It serves the skills that `install` would install, and refuses a lock that `install` would refuse.
-Each skill is checked against the lock once, and then held in memory. Its modes there are the
-lock's, since a wheel or an archive may have lost those on disk.
+Each skill is checked against the lock once, and then held in memory. File modes are taken from the
+lock, since a wheel or an archive may have lost those on disk.
 """
 
 import os
@@ -18,7 +18,6 @@ from skillsync.errors import (
     ContentError,
     NotFoundError,
     SkillsyncError,
-    SourceError,
     UsageError,
     attempt,
     first_lines,
@@ -30,8 +29,8 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
 from skillsync.git.clones import Clones
-from skillsync.library import LogReporter
-from skillsync.library.document import SkillDocument, locked_document
+from skillsync.library import LogReporter, log_left_out
+from skillsync.library.document import SkillDocument, locked_document, unreadable_file
 from skillsync.library.index import SkillIndex
 from skillsync.library.left_out import cannot_read, is_disabled, policy_of, why_disabled
 from skillsync.policy import Policy, SourceGuard
@@ -40,12 +39,12 @@ from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.sources.client import Results, require_all
 from skillsync.sources.path.files import read_local
-from skillsync.store.cache import Cache, read_copy
+from skillsync.store.cache import Cache
 from skillsync.store.local import LocalStore, Patches
 from skillsync.store.store import Store, check_lock
 from skillsync.workspace.agents import CLAUDE_FOLDER, SHARED_FOLDER
 from skillsync.workspace.project import Project, read_manifest
-from skillsync.workspace.targets import editable_folder, resolve_targets
+from skillsync.workspace.targets import Target, editable_folder, resolve_targets
 from skillsync.workspace.workspace import Workspace
 
 
@@ -57,24 +56,21 @@ class LockedSkills:
         reporter = LogReporter()
         try:
             project = _read_project(file, settings)
-            self.store = LocalStore(
-                Cache(settings.cache_folder, reporter), Patches(project.workspace)
-            )
+            self._project, self._targets = project, _targets_to_search(project)
+            cache = Cache(settings.cache_folder, reporter)
+            self.store = LocalStore(cache, Patches(project.workspace), checks_modes=False)
             policy = policy_of(project, settings)
             lock = _read_lock(project, settings, reporter, allows_stale=allows_stale)
             self._editable = dict(require_all(_read_editable(project, lock, settings, reporter)))
-            self.left_out = _find_left_out(project, self._editable, policy, reporter)
+            self.left_out = _find_left_out(project, self._editable, policy)
             self.entries = {}
             for name, entry in lock.skills.items():
                 if name not in self.left_out and _has_target(project, name):
                     self.entries[name] = entry
             raise_together(find_contradictions(self.entries).values())
-            self._has_manifest = project.saved_manifest is not None
-            self._targets = project.targets
-            self._folders = _folders_with_copies(project)
             for name in policy.lacking_a_licence(self.entries):
-                self._read_copy(name)  # the policy then finds it in memory
-            _check_policy(project, lock, policy, self.store.cache, settings, reporter)
+                self.find(name)  # the policy then finds it in memory
+            _check_policy(project, lock, policy, cache, settings, reporter)
         except OSError as error:
             raise cannot_read(error) from None
 
@@ -84,7 +80,7 @@ class LockedSkills:
         if entry.is_editable:
             return self._editable[name]
         try:
-            return self._read_copy(name) or self.store.find(self._targets, name, entry)
+            return self.store.find(self._targets, name, entry)
         except CheckError:
             if entry.content.patch_from:  # another project's patch, which only an install fetches
                 return None
@@ -97,35 +93,23 @@ class LockedSkills:
             raise next(self._errors_of_installed_copies(name), self._not_installed())
         return locked_document(name, self.entries[name], tree)
 
-    def _read_copy(self, name: str) -> Tree | None:
-        """Read the first installed copy that has the locked bytes, whatever its modes."""
-        entry = self.entries[name]
-        for folder in self._folders:
-            if tree := read_copy(folder / name, entry.listing, entry.overrides.keep):
-                tree = tree._replace(listing=entry.listing)
-                entry.check(tree.listing, tree.front)
-                self.store.cache.keep_in_memory(tree)
-                return tree
-        return None
-
     def _not_installed(self) -> NotFoundError:
         hint = "run `skillsync install --locked`"
-        if not self._has_manifest:
+        if self._project.saved_manifest is None:
             hint = f"put the project's {MANIFEST_FILE} beside the lock, and {hint}"
         return NotFoundError("it is neither installed nor in the cache", hint=hint)
 
     def _errors_of_installed_copies(self, name: str) -> Iterator[SkillsyncError]:
         """Yield, for each target that has the skill, why that copy does not match the lock."""
         entry = self.entries[name]
-        for target in self._targets:
+        for target in self._project.targets:
             folder, label = target.path / name, f"{target.label}/{name}"
             try:
                 if not is_present(folder):
                     continue
                 found = inspect(folder, entry.overrides.keep, entry.listing.files).listing
             except OSError as error:
-                message = f"cannot read {error.filename}: {error.strerror}"
-                yield SourceError(message, hint="make it readable, or run `skillsync cache fill`")
+                yield unreadable_file(error, "make it readable, or run `skillsync cache fill`")
                 continue
             found = found.without([IGNORE_FILE]).with_modes_of(entry.listing)
             differences = entry.listing.differences(found)
@@ -170,18 +154,19 @@ def _read_project(lock_file: Path, settings: Settings) -> Project:
     return Project(workspace, manifest, targets, lock, saved_manifest, text, has_lock=True)
 
 
-def _folders_with_copies(project: Project) -> list[Path]:
-    """The targets. Without a manifest to name them, the usual ones are tried too."""
-    folders = [target.path for target in project.targets]
+def _targets_to_search(project: Project) -> list[Target]:
+    """Without a manifest to name the targets, the usual ones are tried too."""
+    targets = list(project.targets)
     if project.saved_manifest is None:
-        folders += [project.root / label for label in (SHARED_FOLDER, CLAUDE_FOLDER, "skills")]
-    return folders
+        for label in (SHARED_FOLDER, CLAUDE_FOLDER, "skills"):
+            targets.append(Target(label, project.root / label))
+    return targets
 
 
 def _read_editable(
     project: Project, lock: LockFile, settings: Settings, reporter: Reporter
 ) -> Results[Tree]:
-    """Read each editable skill as its folder has it now, less the private files.
+    """Read each editable skill from its folder, without the private files.
 
     A lock that is shipped without its project has a copy in a target instead.
     """
@@ -200,7 +185,7 @@ def _read_editable(
 
 
 def _find_left_out(
-    project: Project, editable: Mapping[str, Tree], policy: Policy, reporter: Reporter
+    project: Project, editable: Mapping[str, Tree], policy: Policy
 ) -> dict[str, SkillsyncError]:
     """Log each denied or disabled skill, and return the error for whoever asks for it."""
     left_out: dict[str, SkillsyncError] = {}
@@ -208,12 +193,11 @@ def _find_left_out(
         if name in editable:
             entry = entry.with_content(editable[name])
         if error := policy.check_denied(entry):
-            reporter.warn(f"{name} is left out: {error.message}")
             left_out[name] = error
         elif is_disabled(project, name):
-            why = why_disabled(project, name)
-            reporter.note(f"{name} is left out: {why}")
-            left_out[name] = NotFoundError(why)
+            left_out[name] = NotFoundError(why_disabled(project, name))
+        if name in left_out:
+            log_left_out(name, left_out[name])
     return left_out
 
 
@@ -223,13 +207,16 @@ def _read_lock(
     """Return the declared part of the lock. Raises if `install` would have to change a pin."""
     if project.saved_manifest is None:
         return project.lock_file
-    lock = _without_undeclared(project)
+    lock = project.lock_file.without(
+        project.lock.keys() - project.skill_names,
+        project.lock_file.collections.keys() - project.manifest.collections.keys(),
+    )
     try:
         _require_up_to_date(project._replace(lock_file=lock), settings, reporter)
     except UsageError as error:
         if not allows_stale:
             raise
-        reporter.warn(f"going by the lock's pins, although {error.message}")
+        reporter.warn(f"using the lock's pins, although {error.message}")
     return lock
 
 
@@ -248,15 +235,6 @@ def _check_policy(
     with store.sources:
         refusals = check_lock(store, policy, lock, project.targets)
     raise_together(refusals._replace(denied={}).errors)
-
-
-def _without_undeclared(project: Project) -> LockFile:
-    """Return the lock without the skills and collections that the manifest no longer declares."""
-    lock = project.lock_file
-    return lock.without(
-        lock.skills.keys() - project.skill_names,
-        lock.collections.keys() - project.manifest.collections.keys(),
-    )
 
 
 def _has_target(project: Project, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Keeps a long-running agent in step with the files that say what it may have."""
+"""Reloads a long-running agent's lock, manifest and policy when their files change."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -33,7 +33,7 @@ class Watched(Generic[T]):
             if loaded and loaded[0] == texts:
                 return loaded[1]
             value = self._load()
-            if self._read() == texts:  # else the value may be of other texts
+            if self._read() == texts:  # or else a file changed while it was loading
                 self._loaded = texts, value
         except OSError as error:
             raise cannot_read(error) from None

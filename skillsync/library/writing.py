@@ -2,7 +2,7 @@
 
 A framework would offer a receipt to the model, so what was written is recorded in the user's state
 folder. A skill's folder is replaced or removed only if every file in it is on that record, or is
-about to be written again. So a lost record costs an error, and never a file.
+about to be written again. So losing the record can cause an error, but never loses a file.
 """
 
 import hashlib
@@ -25,11 +25,11 @@ from skillsync.content.folder import (
 )
 from skillsync.content.paths import RECEIPT_FILE, fold, is_folder_name
 from skillsync.content.tree import Listing, Tree, UncheckedTree
-from skillsync.errors import SourceError, UsageError, attempt, first_lines, short_list
+from skillsync.errors import UsageError, attempt, first_lines, short_list
 from skillsync.formats.receipt import read_receipt
 from skillsync.git.clones import Clones
 from skillsync.library import LogReporter
-from skillsync.library.document import SkillDocument, files_or_folder
+from skillsync.library.document import SkillDocument, files_or_folder, unreadable_file
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
 from skillsync.sources.path.files import read_public
@@ -55,7 +55,7 @@ def write_skills(skills: Iterable[SkillDocument], folder: str | os.PathLike[str]
 
 
 def _by_folder(skills: Iterable[SkillDocument]) -> list[tuple[str, SkillDocument]]:
-    """A skill whose name cannot be a folder's, or differs from another only in case, has its id."""
+    """Name each skill's folder. Use its id if its name is invalid, or taken in another case."""
     named, taken = [], set()
     for skill in skills:
         is_usable = is_folder_name(skill.name) and fold(skill.name) not in taken
@@ -73,7 +73,7 @@ def _read_tree(clones: Clones, skill: SkillDocument) -> Tree:
     try:
         found = _read_folder(source, clones)
     except OSError as error:
-        raise SourceError(f"cannot read {error.filename}: {error.strerror}") from None
+        raise unreadable_file(error) from None
     if found.private:
         LogReporter().note(f"{skill.name}: not written, as private: {short_list(found.private)}")
     return Tree.check(found.without_clutter())
@@ -99,9 +99,10 @@ def _update_folder(folder: Path, trees: Mapping[str, Tree], record_file: Path) -
         wanted = trees[name].listing if name in trees else Listing({})
         is_there = is_present(folder / name)
         if name in trees and (name in before or not is_there):
-            after[name] = _rows(wanted)  # an equal folder that somebody else made stays theirs
+            after[name] = _rows(wanted)  # never claim an equal folder that somebody else made
         if not is_there:
-            changed += [name] if name in trees else []
+            if name in trees:
+                changed.append(name)
             continue
         found = inspect(folder / name, listed=wanted.files)
         foreign = _rows(found.listing) - _rows(wanted) - before.get(name, set())

@@ -204,7 +204,7 @@ def _mismatch(path: str, old: list[bytes], hunk: Hunk) -> PatchError:
     found = old[hunk.start : hunk.start + len(hunk.old)]
     has_same_words = b"".join(found).split() == b"".join(hunk.old).split()
     what = "white space or line ends" if has_same_words and found != hunk.old else "text"
-    return PatchError(f"`{path}` has other {what} at line {hunk.start + 1} than it expects")
+    return PatchError(f"`{path}` has other {what} at line {hunk.start + 1} than the patch expects")
 
 
 def _find_unique_position(data: bytes, lines: list[bytes]) -> int:

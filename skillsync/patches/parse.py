@@ -24,9 +24,8 @@ from skillsync.limits import MAX_PATCH, MIB, check_totals
 
 FILE_MODE, EXECUTABLE_MODE = "100644", "100755"
 
-_LENGTH_LETTERS = (
-    string.ascii_uppercase + string.ascii_lowercase
-)  # a line's first letter: 1 to 52 bytes
+# The first letter of a line of binary data gives its length, from 1 to 52 bytes.
+_LENGTH_LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _MAX_DELTA_SIZE = 8 * MIB  # in all; low, since every byte can be an instruction
 
 _GIT_HEADER = b"diff --git "
@@ -144,16 +143,16 @@ class _Lines:
 
     def peek(self, ahead: int = 0) -> bytes:
         """Return a line without consuming it, or b"" past the end."""
-        return (
-            self._lines[self._position + ahead]
-            if self._position + ahead < len(self._lines)
-            else b""
-        )
+        index = self._position + ahead
+        return self._lines[index] if index < len(self._lines) else b""
+
+    def is_at_section(self) -> bool:
+        return _SECTION_START.match(self.peek() + self.peek(1)) is not None
 
     def take(self) -> bytes:
         line = self.peek()
         if _CONFLICT.match(line):
-            raise self.error("is a marker")
+            raise self.error("is a merge conflict marker")
         self._position += 1
         return line
 
@@ -196,12 +195,10 @@ def parse_patch(text: bytes) -> list[Section]:
     lines = _Lines(text)
     sections: list[Section] = []
     while line := lines.peek():
-        if _SECTION_START.match(line + lines.peek(1)):
+        if lines.is_at_section():
             sections.append(_parse_section(lines))
             check_totals(len(sections) // 2)  # every file may go, and another come
-            if _looks_like_hunk_line(lines.peek()) and not _SECTION_START.match(
-                lines.peek() + lines.peek(1)
-            ):
+            if _looks_like_hunk_line(lines.peek()) and not lines.is_at_section():
                 raise lines.error(_OUTSIDE_HUNK)
         elif line.startswith(b"@@"):
             raise lines.error(_OUTSIDE_HUNK)
@@ -241,10 +238,7 @@ def _parse_section(lines: _Lines) -> Section:
     malformed = lines.error("starts a header that does not name one file, as a/PATH and b/PATH")
     header = lines.take()[len(_GIT_HEADER) : -1] if lines.peek().startswith(_GIT_HEADER) else b""
     fields: dict[str, bytes] = {}
-    while "+++" not in fields:
-        field = _FIELD.fullmatch(lines.peek())
-        if not field:
-            break
+    while "+++" not in fields and (field := _FIELD.fullmatch(lines.peek())):
         fields[field[1].decode()] = field[2]
         lines.take()
     try:

@@ -61,10 +61,8 @@ def _render_hunk(
     old: Sequence[str], new: Sequence[str], changes: list[_Change], offset: int
 ) -> Iterator[str]:
     first, last = changes[0], changes[-1]
-    before, after = (
-        min(_CONTEXT_LINES, first.old.start),
-        min(_CONTEXT_LINES, len(old) - last.old.stop),
-    )
+    before = min(_CONTEXT_LINES, first.old.start)
+    after = min(_CONTEXT_LINES, len(old) - last.old.stop)
     old_span = _line_range(offset + first.old.start - before, offset + last.old.stop + after)
     new_span = _line_range(offset + first.new.start - before, offset + last.new.stop + after)
     yield f"@@ -{old_span} +{new_span} @@"
@@ -101,28 +99,22 @@ def _find_changes(
 
 
 def _trim_equal_lines(old: Sequence[str], new: Sequence[str], change: _Change) -> _Change:
-    shorter = min(len(change.old), len(change.new))
-    head = 0
-    while head < shorter and old[change.old.start + head] == new[change.new.start + head]:
+    old_lines, new_lines = change
+    shorter = min(len(old_lines), len(new_lines))
+    head = tail = 0
+    while head < shorter and old[old_lines.start + head] == new[new_lines.start + head]:
         head += 1
-    tail = 0
-    while (
-        head + tail < shorter and old[change.old.stop - 1 - tail] == new[change.new.stop - 1 - tail]
-    ):
+    while head + tail < shorter and old[old_lines[-1 - tail]] == new[new_lines[-1 - tail]]:
         tail += 1
-    return _Change(
-        change.old[head : len(change.old) - tail], change.new[head : len(change.new) - tail]
-    )
+    return _Change(old_lines[head : len(old_lines) - tail], new_lines[head : len(new_lines) - tail])
 
 
 def _find_anchors(old: Sequence[str], new: Sequence[str], change: _Change) -> list[tuple[int, int]]:
     """Return the positions of pairs of equal lines, in rising order on both sides."""
     best: list[tuple[int, int]] = []
     for length in _RUN_LENGTHS:
-        in_old, in_new = (
-            _unique_runs(old, change.old, length),
-            _unique_runs(new, change.new, length),
-        )
+        in_old = _unique_runs(old, change.old, length)
+        in_new = _unique_runs(new, change.new, length)
         pairs = []
         for run, old_index in in_old.items():
             new_index = in_new.get(run)

@@ -81,9 +81,10 @@ class Patches:
 class LocalStore:
     """Reads the cache and the targets, and never contacts a source."""
 
-    def __init__(self, cache: Cache, patches: Patches) -> None:
+    def __init__(self, cache: Cache, patches: Patches, *, checks_modes: bool = True) -> None:
         self.cache = cache
         self.patches = patches
+        self._checks_modes = checks_modes  # if not, an installed copy gets the lock's modes
 
     def find(self, targets: Collection[Target], name: str, entry: LockEntry) -> Tree | None:
         """Return the entry's content, from a copy or by patching a copy of its upstream."""
@@ -137,7 +138,10 @@ class LocalStore:
     ) -> Tree | None:
         for target in targets:
             tree = read_copy(target.path / name, entry.listing, entry.overrides.keep)
-            if tree and as_comparable(tree.listing, entry.listing, target.path) == entry.listing:
+            if tree is None:
+                continue
+            found = as_comparable(tree.listing, entry.listing, target.path)
+            if found == entry.listing or not self._checks_modes:
                 tree = tree._replace(listing=entry.listing)
                 self.cache.keep_in_memory(tree)
                 return tree
