@@ -1,7 +1,9 @@
-"""The entrants of a race to install from a lock, and how skillsync's time is judged."""
+"""A race to install from a lock, and how skillsync's time is judged."""
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,12 +13,13 @@ from benchmarks.git_host import GitHost
 from benchmarks.report import Verdict
 from benchmarks.sandbox import SCRIPTS, Failure, Run, Sandbox
 from benchmarks.skills import Skills
-from benchmarks.timing import Result, Trial, ratio
+from benchmarks.timing import Result, Trial, measure, ratio
 from benchmarks.tools import PEERS, SKILLSYNC, Tool
 
 CLONE_AND_COPY = ("sh", SCRIPTS / "clone_and_copy.sh")
 HASH_FILES = (sys.executable, SCRIPTS / "hash_files.py")
-COLD, WARM = "cold", "warm cache"
+COLD, WARM, IDLE = "cold", "warm cache", "nothing to do"
+_SLOW_SECONDS_A_ROUND = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,34 +46,64 @@ def publish_sets(host: GitHost, real: Skills | None) -> Iterator[SkillSet]:
         yield SkillSet(host, f"{len(content)} {kind} skills", content, urls)
 
 
-def cold_installs(
+def run(
+    folder: Path,
+    skill_set: SkillSet,
+    peers: Sequence[Tool],
+    floors: Mapping[str, Mapping[str, Trial]],
+    rounds: int,
+) -> dict[str, dict[str, Result]]:
+    """Time each case that `floors` names, in turn. Each starts from what the one before left."""
+    with skill_set.host.link.undelayed() if skill_set.host.link else nullcontext():
+        sandboxes, absent = _lock_all(folder, skill_set, peers)
+
+    cases = {}
+    for case in floors:
+        trials, as_cold = {}, {}
+        for tool, sandbox in sandboxes.items():
+            if case == WARM and not tool.has_cache:
+                cold = cases[COLD][tool.name]
+                as_cold[tool.name] = replace(cold, remark="no cache, so its cold runs")
+            else:
+                trials[tool.name] = install(tool, sandbox, skill_set.content, case)
+        trials.update(floors[case])
+        for name, trial in trials.items():
+            trials[name] = replace(trial, tally=skill_set.host.tally)
+        cases[case] = measure(f"{skill_set.label}, {case}", trials, rounds) | as_cold | absent
+    return cases
+
+
+def _lock_all(
     folder: Path, skill_set: SkillSet, peers: Sequence[Tool]
-) -> tuple[dict[Tool, Trial], dict[str, Result]]:
-    """A trial for skillsync and for each peer, and a failed result for a peer that cannot lock."""
-    trials, absent = {}, {}
-    for tool in (SKILLSYNC, *peers):
-        sandbox = Sandbox(folder / tool.name, skill_set.host.trust)
-        print(f"locking {skill_set.label} with {tool.name}", file=sys.stderr)
+) -> tuple[dict[Tool, Sandbox], dict[str, Result]]:
+    """A project for each tool, and a failed result for a peer that cannot lock. Also a warm-up."""
+    print(f"locking {skill_set.label}", file=sys.stderr)
+    sandboxes, locking, absent = {}, {}, {}
+    with ThreadPoolExecutor() as pool:
+        for tool in (SKILLSYNC, *peers):
+            sandboxes[tool] = Sandbox(folder / tool.name, skill_set.host.trust)
+            locking[tool] = pool.submit(tool.lock, sandboxes[tool], skill_set.urls)
+    locking[SKILLSYNC].result()
+    for peer in peers:
         try:
-            tool.lock(sandbox, skill_set.urls)  # also the warm-up
+            locking[peer].result()
         except Failure as failure:
-            if tool is SKILLSYNC:
-                raise
-            absent[tool.name] = Result(remark=f"FAILED to lock: {failure}")
-        else:
-            trials[tool] = cold_install(tool, sandbox, skill_set.content)
-    return trials, absent
+            del sandboxes[peer]
+            absent[peer.name] = Result(remark=f"FAILED to lock: {failure}")
+    return sandboxes, absent
 
 
-def cold_install(tool: Tool, sandbox: Sandbox, content: Skills) -> Trial:
+def install(tool: Tool, sandbox: Sandbox, content: Skills, case: str) -> Trial:
     check = checker(sandbox.project / tool.target, content, lenient=tool in PEERS)
-    return Trial(sandbox, tool.install, check, partial(sandbox.reset, tool.committed))
-
-
-def warm_install(tool: Tool, cold: Trial) -> Trial:
-    """A fresh checkout, with the cache that the cold install left."""
-    kept = (*tool.committed, tool.project_cache) if tool.project_cache else tool.committed
-    return replace(cold, prepare=partial(cold.sandbox.reset, kept, warm=True))
+    trial = Trial(sandbox, tool.install, check)
+    if tool.slow:
+        trial = replace(trial, seconds_a_round=_SLOW_SECONDS_A_ROUND)
+    if case == IDLE:
+        return trial
+    kept = tool.committed
+    if case == WARM and tool.project_cache:
+        kept += (tool.project_cache,)
+    return replace(trial, prepare=partial(sandbox.reset, kept, warm=case == WARM))
 
 
 def checker(target: Path, content: Skills, *, lenient: bool) -> Callable[[Run], str | None]:

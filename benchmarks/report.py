@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.link import describe_link
 from benchmarks.tally import BYTES, CONNECTIONS, DOWNLOADS, REQUESTS
-from benchmarks.timing import SECONDS_A_ROUND, Result, ratio
+from benchmarks.timing import Result, ratio
 
 _RELATIONS = {"at most": operator.le, "under": operator.lt, "at least": operator.ge}
 
@@ -39,8 +39,7 @@ def print_setting(versions: Iterable[str], rounds: int) -> None:
         f"- Load average at the start: {os.getloadavg()[0]:.1f}",
         f"- Versions: {', '.join(versions)}",
         f"- The link: {describe_link()}",
-        f"- Rounds: {rounds}, interleaved; more of short commands, and fewer of one that has used "
-        f"{rounds * SECONDS_A_ROUND} s.",
+        f"- Rounds: {rounds}, interleaved; more of short commands, and fewer of slow ones.",
         "- Peak memory is that of the largest single process.",
         "- Counts are taken at the server, and are the highest of any round.",
         sep="\n",

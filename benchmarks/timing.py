@@ -24,6 +24,7 @@ class Trial:
     check: Callable[[Run], str | None]
     prepare: Callable[[], None] = lambda: None
     tally: Tally = field(default_factory=Tally)
+    seconds_a_round: float = SECONDS_A_ROUND  # its share of the time, with `prepare` and `check`
 
     def run(self) -> Run:
         self.prepare()
@@ -56,7 +57,7 @@ def measure(title: str, trials: Mapping[str, Trial], rounds: int) -> dict[str, R
     """A slow trial sits out the rounds that are left once it has had its share of the time."""
     print(f"timing {title}", file=sys.stderr)
     results = {name: Result() for name in trials}
-    seconds_left = dict.fromkeys(trials, float(rounds * SECONDS_A_ROUND))
+    seconds_left = {name: rounds * trial.seconds_a_round for name, trial in trials.items()}
     order = deque(trials)
     for _ in range(rounds):
         for name in list(order):

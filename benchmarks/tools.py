@@ -47,6 +47,8 @@ class Tool:
     target: str
     package: Package | None = None
     project_cache: str | None = None  # for a tool that keeps its cache there, not in the home
+    has_cache: bool = True
+    slow: bool = False  # several times slower, so that a round or two settle the race
 
 
 _SITE_PACKAGES = f"lib/python{sysconfig.get_python_version()}/site-packages"
@@ -117,6 +119,8 @@ PEERS = (
         committed=("skiletto.toml", "skiletto.lock"),
         target=".agents/skills",
         package=_SKILETTO,
+        has_cache=False,
+        slow=True,
     ),
     Tool(
         name="rulesync",
@@ -125,6 +129,7 @@ PEERS = (
         committed=("rulesync.jsonc", "rulesync.lock"),
         target=".rulesync/skills/.curated",
         package=_RULESYNC,
+        slow=True,
     ),
     Tool(
         name="apm",
@@ -133,6 +138,7 @@ PEERS = (
         committed=("apm.yml", "apm.lock.yaml"),
         target=".claude/skills",
         package=_APM,
+        slow=True,
     ),
 )
 

@@ -30,7 +30,8 @@ def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
         for name, refs, content in ((ONE, at_the_tip, latest), (OWN, at_their_own, pinned)):
             sandbox = Sandbox(scratch / name, host.trust)
             _lock(sandbox, url, refs)
-            trials[name] = replace(race.cold_install(SKILLSYNC, sandbox, content), tally=host.tally)
+            cold = race.install(SKILLSYNC, sandbox, content, race.COLD)
+            trials[name] = replace(cold, tally=host.tally)
         results = measure("pins", trials, rounds)
 
     title = f"Pins over the link: {skills.describe(pinned)} beside {OTHER_FILES:,} other files"
