@@ -210,12 +210,12 @@ def _declared(argument: Argument, project: Project, settings: Settings) -> Place
     """A declared skill's name stands for its source, wherever that is."""
     name, at, suffix = argument.text.removeprefix(SKILL).partition("@")
     entry, request = project.lock.get(name), project.manifest.skills.get(name)
-    if name not in project.skill_names or (at and argument.revision not in (None, suffix)):
+    if at and argument.revision not in (None, suffix):
         return None
     if request:
         source = request.source.complete(entry.source if entry else None, settings)
         request = Request(source, request.requested)
-    elif entry:
+    elif entry and project.collection_of(name):
         request = entry.request
     else:
         return None

@@ -56,9 +56,7 @@ def rollback(
         pins = dict(require_all(iter(found.items())))
         _require_at_source(session, pins)
 
-        pinned = {}
-        for name, pin in pins.items():
-            project, pinned[name] = _declare(session, project, name, pin)
+        project, pinned = _declare(session, project, pins)
         changeset = build_changeset_for(
             session, project, Named(pinned.keys()), pinned, command="rollback", force=force
         )
@@ -158,41 +156,44 @@ def _require_at_source(session: Session, pins: Mapping[str, EarlierPin]) -> None
 
 
 def _declare(
-    session: Session, project: Project, name: str, pin: EarlierPin
-) -> tuple[Project, Resolved]:
-    """Make the manifest ask for the earlier pin, and hold it. Its other overrides stay."""
-    current, entry = project.lock[name], pin.entry
-    declared = project.manifest.skills.get(name)
-    if _may_stay_a_member(project, name, entry):
-        entry = entry._replace(collection=project.manifest.owners(project.lock)[name])
-    else:
-        entry = entry._replace(collection="", listed_at="", is_withdrawn=False)
+    session: Session, project: Project, pins: Mapping[str, EarlierPin]
+) -> tuple[Project, dict[str, Resolved]]:
+    """Make the manifest ask for the earlier pins, and hold them. Other overrides stay."""
+    entries, paths, requests = {}, {}, {}
+    for name, pin in pins.items():
+        if _may_stay_a_member(project, name, pin.entry):
+            entries[name] = pin.entry._replace(collection=project.collection_of(name))
+            continue
+        entry = entries[name] = pin.entry._replace(collection="", listed_at="", is_withdrawn=False)
+        declared = project.manifest.skills.get(name)
         is_same_request = declared and declared.requested == entry.requested
-        if declared and is_same_request and declared.source.is_sibling(entry.source):
-            if declared.source != entry.source:
-                project = set_paths(project, {name: entry.source.path_in_container})
-        else:
-            project = Additions(project, {name: entry.request}).declare(session.settings)
-        if current.collection:
-            session.reporter.note(
-                f"{name} gets its own entry: {current.collection} does not lead to that pin"
-            )
-    text = set_override(project.manifest.text, "hold", True, {name: entry.collection})
-    project = project.with_manifest(text)
+        if not (declared and is_same_request and declared.source.is_sibling(entry.source)):
+            requests[name] = entry.request
+        elif declared.source != entry.source:
+            paths[name] = entry.source.path_in_container
+        if owner := project.lock[name].collection:
+            session.reporter.note(f"{name} gets its own entry: {owner} does not lead to that pin")
 
-    file, edit = project.patch_file(name), None
-    if pin.patch:
-        edit = PatchEdit(file, file.saved if file.hash == entry.patch else pin.patch)
-    elif name in project.manifest.patches:
-        edit = PatchEdit(file, None)
-    if edit:
-        project = edit_patches(project, {name: entry}, {name: edit})
-    return project, Resolved(Requirement.of(name, entry, current), entry)
+    project = set_paths(project, paths)
+    if requests:
+        project = Additions(project, requests).declare(session.settings)
+    owners = {name: entry.collection for name, entry in entries.items()}
+    project = project.with_manifest(set_override(project.manifest.text, "hold", True, owners))
+
+    edits, pinned = {}, {}
+    for name, entry in entries.items():
+        file, patch = project.patch_file(name), pins[name].patch
+        if patch:
+            edits[name] = PatchEdit(file, file.saved if file.hash == entry.patch else patch)
+        elif name in project.manifest.patches:
+            edits[name] = PatchEdit(file, None)
+        pinned[name] = Resolved(Requirement.of(name, entry, project.lock[name]), entry)
+    return edit_patches(project, entries, edits), pinned
 
 
 def _may_stay_a_member(project: Project, name: str, entry: LockEntry) -> bool:
     """Whether the skill is a member now, and its collection could have given it that pin."""
-    owner = project.manifest.owners(project.lock)[name]
+    owner = project.collection_of(name)
     record = project.lock_file.collections.get(owner)
     if record is None or (record.is_listed and entry.collection != owner):
         return False

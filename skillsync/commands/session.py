@@ -86,16 +86,16 @@ def find_skills(project: Project, words: Iterable[str], lock: Lock) -> set[str]:
 
 def find_locked(project: Project, word: str, verb: str) -> str:
     """The name of one locked skill. `verb` says what is done to it, and not to a collection."""
-    names, name = project.names, word.removeprefix(SKILL)
-    if name not in names.skills and bare_name(word) in names.collections:
+    name = word.removeprefix(SKILL)
+    if not (name in project.manifest.skills or project.collection_of(name)):
+        if bare_name(word) not in project.names.collections:
+            raise undeclared(word, project.names)
         hint = f"{verb} its members by name; `skillsync list` shows them"
         raise UsageError(f"`{bare_name(word)}` is a collection", hint=hint)
-    if name not in names.skills:
-        raise undeclared(word, names)
     if name not in project.lock:
         raise CheckError("it is not locked yet", hint="run `skillsync install`").about(name)
     if project.lock[name].is_editable:
-        disable = command_line("skillsync disable", names.word_for(name, SKILL))
+        disable = command_line("skillsync disable", project.names.word_for(name, SKILL))
         raise UsageError(
             f"it is editable, so there is no pin to {verb}",
             hint=f"change {project.lock[name].source.local_path} itself, or run `{disable}`",

@@ -131,6 +131,13 @@ class Project(NamedTuple):
         backups = (kept_backup_folder(target.path) for target in self.targets)
         return any(map(os.path.lexists, (*self.staging_folders, *backups)))
 
+    def collection_of(self, name: str) -> str:
+        """The declared collection that a skill is a member of, or ""."""
+        entry, manifest = self.lock.get(name), self.manifest
+        if name in manifest.skills or name in manifest.members:
+            return manifest.members.get(name, "")
+        return entry.collection if entry and entry.collection in manifest.collections else ""
+
     def stays_disabled(self, name: str) -> bool:
         """Whether both files have a skill off. Its folder and its patch then concern no check."""
         entry = self.lock.get(name)

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -58,8 +59,8 @@ def counting_lines():
         threading.settrace(before[1])
 
 
-def story(folder, shape, size):
-    """Set up a project, and yield its user with each command of a working day."""
+def working_day(shape, folder, size):
+    """Set up a project, and yield its user with each command."""
     user, repo = User(folder / "project"), Repository(folder / "repo")
     names = [f"s{size}-{number:04}" for number in range(size)]
 
@@ -88,9 +89,33 @@ def story(folder, shape, size):
     yield user, ["remove", names[0]]
 
 
-def count_work(folder, shape, size):
+def naming_every_skill(option, folder, size):
+    user, repo = User(folder / "project"), Repository(folder / "repo")
+    names = [f"s{size}-{number:04}" for number in range(size)]
+
+    def publish(parent, names, body):
+        repo.commit(skills_at(*(f"{parent}/{name}" for name in names), body=body))
+
+    publish("skills", names, "One.\n")
+    yield user, ["add", repo.url, option, "--skill", *names]
+    yield user, ["add", *names, "--agent", "codex"]
+    publish("skills", names, "Two.\n")
+    yield user, ["update", *names]
+    yield user, ["rollback", *names]
+    publish("moved", names[::2], "Three.\n")
+    yield user, ["update", *names, "--prune"]
+    yield user, ["remove", *user.lock]
+
+
+STORIES = {shape: partial(working_day, shape) for shape in SHAPES} | {
+    "named skills": partial(naming_every_skill, "--yes"),
+    "named members": partial(naming_every_skill, "--follow"),
+}
+
+
+def count_work(story, folder, size):
     work = {}
-    for step, (user, words) in enumerate(story(folder, shape, size)):
+    for step, (user, words) in enumerate(story(folder, size)):
         with counting_lines() as counts:
             user(*words)
         for function, count in counts.items():
@@ -98,11 +123,11 @@ def count_work(folder, shape, size):
     return work
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_work_grows_no_faster_than_the_project(tmp_path, shape):
+@pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
+def test_work_grows_no_faster_than_the_project(tmp_path, story):
     size = 50 if is_thorough() else 6
-    small = count_work(tmp_path / "small", shape, size)
-    large = count_work(tmp_path / "large", shape, 4 * size)
+    small = count_work(story, tmp_path / "small", size)
+    large = count_work(story, tmp_path / "large", 4 * size)
 
     assert sum(large.values()) > 2 * sum(small.values())
     too_fast = {}
@@ -116,7 +141,7 @@ def test_work_grows_no_faster_than_the_project(tmp_path, shape):
 def test_more_collections_of_one_repository_cost_no_more_fetches(tmp_path, shape):
     fetches = []
     for size in (2, 6):
-        user, words = next(story(tmp_path / str(size), shape, size))
+        user, words = next(working_day(shape, tmp_path / str(size), size))
         fetches.append(user.count_fetches(*words))
 
     assert fetches[0] == fetches[1] > 0
