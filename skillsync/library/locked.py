@@ -1,8 +1,8 @@
 """Loads a lock's skills inside a running agent, without using the network.
 
 It serves the skills that `install` would install, and refuses a lock that `install` would refuse.
-Each skill is checked against the lock once, and then held in memory. File modes are taken from the
-lock, since a wheel or an archive may have lost those on disk.
+Each skill is checked against the lock once, and then held in memory. A wheel or an image may lack
+the file modes and the patch files, so the lock stands in for both.
 """
 
 import os
@@ -249,7 +249,7 @@ def _has_target(project: Project, name: str) -> bool:
 def _require_up_to_date(project: Project, settings: Settings, reporter: Reporter) -> None:
     """Raise if the lock is out of date. A skill with no target is not served, so is exempt."""
     details = []
-    for stale in find_stale(project, settings, reporter, with_modes=False):
+    for stale in find_stale(project, settings, reporter, is_shipped=True):
         is_collection = stale.name in project.manifest.collections
         if stale.hides_content and (is_collection or _has_target(project, stale.name)):
             details.append(stale.message)

@@ -35,13 +35,13 @@ def find_stale(
     settings: Settings,
     reporter: Reporter,
     *,
-    with_modes: bool = True,
+    is_shipped: bool = False,
     once: bool = False,
 ) -> list[Stale]:
     """Every way in which the lock is behind the manifest, or behind a folder that it names.
 
-    `settings` has the policy that decides whether a folder's new skill would be taken. Without
-    `with_modes`, a folder's executable bits may differ from the lock's. A check says each time
+    `settings` has the policy that decides whether a folder's new skill would be taken. A project
+    that `is_shipped` may have lost its executable bits and its patch files. A check says each time
     what it could not compare; with `once`, that is said only when it is new.
     """
     found = []
@@ -50,7 +50,7 @@ def find_stale(
             found.append(Stale(name, f"the collection {name} {why}", why != _UNDECLARED))
 
     clones = Clones(settings, reporter, for_a_pin=True)
-    stale_pins, absent_folders = find_stale_pins(project, clones, with_modes=with_modes)
+    stale_pins, absent_folders = find_stale_pins(project, clones, with_modes=not is_shipped)
     changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
     for owner, change in sorted(changes.items()):
         is_old_lock = project.lock_file.version < 3
@@ -63,7 +63,7 @@ def find_stale(
             reporter.warn(f"{owner}: {name} is left out: {change.left_out[name]}")
     if absent_folders:
         warn_of_absent_folders(without_lost(absent_folders, changes), reporter, once=once)
-    for name, why in (_find_stale_overrides(project) | stale_pins).items():
+    for name, why in (_find_stale_overrides(project, is_shipped) | stale_pins).items():
         found.append(Stale(name, f"{name} {why}", why != _UNDECLARED))
     return found
 
@@ -129,7 +129,7 @@ def require_fresh(project: Project, settings: Settings, reporter: Reporter) -> N
         raise CheckError(f"{LOCK_FILE} does not match {MANIFEST_FILE}", details=details, hint=hint)
 
 
-def _find_stale_overrides(project: Project) -> dict[str, str]:
+def _find_stale_overrides(project: Project, is_shipped: bool) -> dict[str, str]:
     """The entries that must be locked again at the same pin, and why."""
     manifest = project.manifest
     stale: dict[str, str] = {}
@@ -144,6 +144,8 @@ def _find_stale_overrides(project: Project) -> dict[str, str]:
             continue
         elif declared.patch:
             file = project.patch_file(name)
+            if file.saved is None and is_shipped and entry.patch:
+                continue
             if file.saved is None:
                 stale[name] = f"has lost its patch, {file.label}"
             elif file.hash != entry.patch or entry.content.patch_from:

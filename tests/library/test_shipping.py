@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from skillsync import ContentError, load_locked_skills
+from skillsync import ContentError, UsageError, load_locked_skills
 from tests.support.skills import ROOT, Script, posix_only, read_files, skill, under, zipped
 from tests.test_docs import blocks
 
@@ -56,6 +56,7 @@ EXPECTED = (
         (0o644, ()),
         (0o755, (".skillsync.json", ".gitignore", ".gitattributes")),
         (0o444, ("kit",)),
+        (0o644, ("patches", "kit")),
         (0o644, ("skills.toml", "patches", "kit", ".skillsync.json")),
     ],
 )
@@ -69,6 +70,22 @@ def test_modes_come_from_the_lock(project, tmp_path, empty_cache, mode, left_out
         path.chmod(mode if path.is_file() else mode | 0o111)
     empty_cache()
     assert written(load_locked_skills(package), tmp_path / "out") == EXPECTED
+
+
+def test_a_patch_that_differs_from_the_lock_is_refused(project):
+    patch = project / "patches/tea.patch"
+    patch.write_bytes(b"Another comment.\n" + patch.read_bytes())
+    with pytest.raises(UsageError, match="tea is not locked with patches/tea"):
+        load_locked_skills(project.folder)
+
+
+def test_a_patch_that_was_never_locked_is_refused_though_it_is_absent(user, repo):
+    repo.commit(TEA)
+    user("add", "acme/skills")
+    manifest = user / "skills.toml"
+    manifest.write_text(manifest.read_text().replace(" }", ', patch = "tea.patch" }'))
+    with pytest.raises(UsageError, match="tea has lost its patch"):
+        load_locked_skills(user.folder)
 
 
 def test_an_older_lock_gets_its_licences_from_such_a_copy(user, repo, empty_cache):
