@@ -141,21 +141,23 @@ def _warn_of_collections(resolution: Resolution, reporter: Reporter) -> None:
             is_new = reporter.only_new(f"unmatched in {key} of {owner}", patterns)
             if patterns and (is_new or not old):
                 reporter.warn(f"{owner}: no skill matches {short_list(patterns)} of its `{key}`")
+        _warn_of_left_out(owner, result.left_out, pinned[owner], reporter, is_new=not old)
 
-        # A member that an update could not move is part of that update's answer.
-        members = pinned[owner]
-        new = set(newly_left_out(owner, result.left_out, reporter))
-        names = sorted(
-            name for name in result.left_out if name in new or name in members or not old
-        )
-        for name in names[:_MOST_LEFT_OUT]:
-            outcome = "keeps its pin" if name in members else "is left out"
-            reporter.warn(f"{owner}: {name} {outcome}: {result.left_out[name]}")
-        if more := names[_MOST_LEFT_OUT:]:
-            count = plural(len(more), "more skill")
-            reporter.warn(f"{owner}: the same goes for {count}: {short_list(more)}")
-            for name in more:
-                reporter.trace(f"{owner}: {name}: {result.left_out[name]}")
+
+def _warn_of_left_out(
+    owner: str, reasons: Mapping[str, str], members: Lock, reporter: Reporter, *, is_new: bool
+) -> None:
+    """A skill that stays out is named once. A member that cannot move is named each time."""
+    unsaid = set(newly_left_out(owner, reasons, reporter))
+    names = [name for name in sorted(reasons) if is_new or name in unsaid or name in members]
+    for name in names[:_MOST_LEFT_OUT]:
+        outcome = "keeps its pin" if name in members else "is left out"
+        reporter.warn(f"{owner}: {name} {outcome}: {reasons[name]}")
+    if more := names[_MOST_LEFT_OUT:]:
+        count = plural(len(more), "more skill")
+        reporter.warn(f"{owner}: the same goes for {count}: {short_list(more)}")
+        for name in more:
+            reporter.trace(f"{owner}: {name}: {reasons[name]}")
 
 
 def _note_approvals(

@@ -62,15 +62,18 @@ def expand(project: Project, scope: Scope, policy: Policy, store: Store) -> Expa
     changes = find_folder_changes(
         project, store.settings, store.clones, stale, absent_folders, skipped
     )
-    plans, collections = _list_collections(project, scope, stale, changes, trust, policy, store)
-    listed, held_out = [], set[str]()
+    plans, errors = _plan_collections(project, scope, stale, changes, store.settings)
+    answers = _list_collections(plans, errors, trust, policy, store)
+    collections, listed, held_out = {}, [], set[str]()
     for plan in plans:
-        if plan.members is None:
-            items += _unlisted_members(plan, collections[plan.name].error)
+        answer = answers.get(plan.name)
+        result = collections[plan.name] = collection_result(plan, answer, store)
+        if isinstance(answer, MemberList) and not (result.error or result.missing):
+            listed.append(with_members(plan, answer))
+            items += _listed_members(listed[-1], answer, policy, store)
+            held_out |= scope.held & {listed_name(member) for member in answer.members}
         else:
-            items += _listed_members(plan, plan.members, policy, store)
-            listed.append(plan)
-            held_out |= scope.held & {listed_name(member) for member in plan.members.members}
+            items += _unlisted_members(plan, result.error)
     passed_over, too_young_errors = _too_young_members(listed)
 
     resolution = Resolution(
@@ -146,49 +149,53 @@ def _keeps_its_pin(locked: LockEntry, request: Request) -> bool:
     return locked.source.is_alias_of(request.source) and locked.requested == request.requested
 
 
-def _list_collections(
+def _plan_collections(
     project: Project,
     scope: Scope,
     stale: Container[str],
     changes: Mapping[str, FolderChange],
+    settings: Settings,
+) -> tuple[list[CollectionPlan], dict[str, SkillsyncError]]:
+    """A plan for each collection, and the errors of those that cannot be listed."""
+    claims, plans = Claims(project), []
+    errors: dict[str, SkillsyncError] = {}
+    for name, collection in sorted(project.manifest.collections.items()):
+        locked = project.lock_file.collections.get(name)
+        try:
+            source = collection.source.complete(locked.source if locked else None, settings)
+            collection = collection._replace(source=source)
+        except UsageError as error:
+            errors[name] = error
+        change = changes.get(name, NO_CHANGE)
+        if change.error:
+            errors[name] = change.error
+        plans.append(plan_collection(project, claims, scope, name, collection, stale, change))
+    return plans, errors
+
+
+def _list_collections(
+    plans: Iterable[CollectionPlan],
+    errors: Mapping[str, SkillsyncError],
     trust: Trust,
     policy: Policy,
     store: Store,
-) -> tuple[list[CollectionPlan], dict[str, CollectionResult]]:
-    """Plan each collection, and add its member list if that is needed and can be read."""
-    claims, plans, queries = Claims(project), [], {}
-    answers: dict[str, MemberList | SkillsyncError] = {}
-    for name, declared in sorted(project.manifest.collections.items()):
-        locked = project.lock_file.collections.get(name)
-        try:
-            source = declared.source.complete(locked.source if locked else None, store.settings)
-        except UsageError as error:
-            source, answers[name] = declared.source, error
-        change = changes.get(name, NO_CHANGE)
-        if change.error:
-            answers[name] = change.error
-        collection = declared._replace(source=source)
-        plan = plan_collection(project, claims, scope, name, collection, stale, change)
-        plans.append(plan)
-        if plan.to_list is None or name in answers:
+) -> dict[str, MemberList | SkillsyncError]:
+    """Read the member lists that the plans need. An untrusted source is not even searched."""
+    answers: dict[str, MemberList | SkillsyncError] = dict(errors)
+    queries = {}
+    for plan in plans:
+        if plan.to_list is None or plan.name in errors:
             continue
-        is_new_source = not (locked and locked.source == declared.source)
-        if is_new_source and (refusal := trust.check_source(declared.source)):
-            answers[name] = refusal  # it is not even searched
+        source = plan.project.manifest.collections[plan.name].source
+        is_new_source = not (plan.record and plan.record.source == source)
+        if is_new_source and (refusal := trust.check_source(source)):
+            answers[plan.name] = refusal
         else:
-            queries[name] = ListQuery(
-                name, plan.to_list, pinned=_pinned_version(plan, policy), locked=plan.locked
+            pinned = _pinned_version(plan, policy)
+            queries[plan.name] = ListQuery(
+                plan.name, plan.to_list, pinned=pinned, locked=plan.locked
             )
-    if queries:
-        answers |= read_member_lists(queries, policy, store)
-
-    results = {}
-    for position, plan in enumerate(plans):
-        answer = answers.get(plan.name)
-        result = results[plan.name] = collection_result(plan, answer, store)
-        if isinstance(answer, MemberList) and not (result.error or result.missing):
-            plans[position] = with_members(plan, answer)
-    return plans, results
+    return answers | read_member_lists(queries, policy, store) if queries else answers
 
 
 def _pinned_version(plan: CollectionPlan, policy: Policy) -> Version | None:
