@@ -60,6 +60,7 @@ CONFIGURATION = (
 
 MAX_ON_DISK = 1024 * MIB  # in one temporary repository
 MAX_LOGGED = 32 * MIB
+MAX_PACKET_LOG = 1024 * MIB  # an old server lists every ref in each reply
 MAX_MEMORY_FOR_REPLIES = 256 * MIB  # git holds a whole list of refs before it prints one
 MAX_MEMORY = 2048 * MIB
 
@@ -87,6 +88,7 @@ class Download(NamedTuple):
     max_size: int  # of that folder, in bytes
     messages: Path  # git's error output, to which the remote can add
     trace: Path  # git's log of HTTP headers
+    packets: Path | None = None  # git's log of the protocol, without the content
 
     def size(self) -> int:
         size = 0
@@ -102,6 +104,10 @@ class Download(NamedTuple):
         if _size_of(self.messages) + _size_of(self.trace) > MAX_LOGGED:
             raise LimitExceeded(
                 f"it sends more than {MAX_LOGGED // MIB} MiB of headers and messages"
+            )
+        if self.packets and _size_of(self.packets) > MAX_PACKET_LOG:
+            raise LimitExceeded(
+                f"its list of refs, or another reply, is longer than {MAX_PACKET_LOG // MIB:,} MiB"
             )
         max_memory = MAX_MEMORY if has_content else MAX_MEMORY_FOR_REPLIES
         if memory > max_memory:

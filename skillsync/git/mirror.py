@@ -16,7 +16,9 @@ from urllib.parse import urljoin, urlsplit
 
 from skillsync.errors import StalledError
 from skillsync.git.command import MAX_ON_DISK, Download, Git, GitFailed, LimitExceeded, Stalled
+from skillsync.git.traces import Failure, read_failure, read_refs, trace_variables
 from skillsync.limits import STALL_HINT, OversizeError
+from skillsync.net.retries import PASSING_STATUSES
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -58,7 +60,7 @@ class Setting(NamedTuple):
 
 
 class Mirror(Git):
-    """It follows no redirect. A redirect fails the command, and `location` says where it led."""
+    """It follows no redirect. A redirect fails the command, and `failure` says where it led."""
 
     def __init__(self, folder: Path, url: str, settings: Settings, reporter: Reporter) -> None:
         super().__init__(folder, settings, reporter)
@@ -69,10 +71,10 @@ class Mirror(Git):
         self._user_git._variables.pop("GIT_CONFIG", None)  # it affects only `git config`
         self._base_configuration = [*self._configuration, "core.fsync=none"]
         self.move_to(url)
-        self.download = Download(
-            folder / "objects", MAX_ON_DISK, folder / "messages", folder / "http-trace"
-        )
-        self._variables |= _trace_variables(self.download.trace)
+        self._packet_log = folder / "packet-trace"
+        logs = folder / "messages", folder / "http-trace", self._packet_log
+        self.download = Download(folder / "objects", MAX_ON_DISK, *logs)
+        self._variables |= trace_variables(self.download.trace, self._packet_log)
         # Left to itself, git fetches missing objects one by one, and can do so recursively.
         self._variables |= {"GIT_DIR": str(folder), "GIT_NO_LAZY_FETCH": "1"}
         self._has_answered = False
@@ -97,15 +99,20 @@ class Mirror(Git):
             try:
                 return self._run_remote(args, stdin, _NO_PROMPT)
             except GitFailed:
-                if self._has_answered or self.location():
+                failure = self.failure()
+                if self._has_answered or failure.location or failure.status in PASSING_STATUSES:
                     raise
                 self._needs_terminal = True
         with self._reporter.lend_terminal():
             return self._run_remote(args, stdin, {}, on_terminal=True)
 
-    def location(self) -> str:
-        """Return where the last command was redirected to, as the server wrote it, or ""."""
-        return _last_location(self.download.trace)
+    def failure(self) -> Failure:
+        """Return why the last command that talked to the remote failed."""
+        return read_failure(self.download.trace, self._packet_log)
+
+    def listed_refs(self) -> list[tuple[str, str]] | None:
+        """Return the refs that the remote listed to the last command. See `read_refs`."""
+        return read_refs(self._packet_log)
 
     def move_to(self, url: str) -> None:
         """Point the remote at `url`."""
@@ -160,6 +167,7 @@ class Mirror(Git):
     ) -> bytes:
         self._require_version()
         self.download.trace.unlink(missing_ok=True)
+        self._packet_log.unlink(missing_ok=True)
         try:
             with (
                 self.download.messages.open("wb") as messages,
@@ -257,19 +265,6 @@ def last_value(settings: Sequence[Setting], section: str, name: str) -> str:
         if setting[:3] == (section, "", name):
             return setting.value
     return ""
-
-
-def _trace_variables(file: Path) -> dict[str, str]:
-    """Return the variables that make git log its HTTP headers to `file`."""
-    return {"GIT_TRACE_CURL": str(file), "GIT_TRACE_CURL_NO_DATA": "1", "GIT_TRACE_REDACT": "1"}
-
-
-def _last_location(trace: Path) -> str:
-    """Return the last `Location` header in git's HTTP trace, or "" if there is none."""
-    if not trace.exists():
-        return ""
-    locations = re.findall(rb"(?im)<= Recv header: location: *([!-~]+)\r?$", trace.read_bytes())
-    return locations[-1].decode() if locations else ""
 
 
 def _parse_settings(listing: bytes) -> list[Setting]:

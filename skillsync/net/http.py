@@ -10,7 +10,6 @@ stall, and counts every byte received. It also sets the trusted authorities and 
 import http.client
 import io
 import os
-import random
 import socket
 import time
 from collections.abc import Callable, Mapping
@@ -38,6 +37,7 @@ from skillsync.limits import (
     OversizeError,
     StallDetector,
 )
+from skillsync.net.retries import Retries, parse_retry_after
 from skillsync.net.urls import is_safe_redirect
 from skillsync.parallel import WORKERS
 from skillsync.reporter import Reporter
@@ -47,12 +47,9 @@ T = TypeVar("T")
 # Returns the headers to send, given the URL and the `authorization` that just got a 401 (or "").
 Authorize: TypeAlias = Callable[[str, str], Mapping[str, str]]
 
-_RETRIED_STATUSES = (408, 429, 500, 502, 503, 504)
 _REDIRECT_STATUSES = (301, 302, 303, 307, 308)
-_MAX_FAILURES = 5
 _MAX_ERROR_BODY = 64 * KIB  # no more is read of an error's or a redirect's body
 _MAX_STALLS = 2  # each takes the whole timeout
-_MAX_TOTAL_WAIT = 150  # seconds; quotas are per minute, and a big install needs several minutes
 # Of the response that this thread is reading. It is counted beneath `requests`, out of our reach.
 _max_content = ContextVar("max_content", default=MAX_RESPONSE)
 
@@ -195,7 +192,7 @@ class Http:
         `parse` may raise `ConnectionFailure` to have the request retried. With `posted`, the
         request is a POST of that JSON. It is retried like a GET, so it must not change anything.
         """
-        retries = _Retries(urlsplit(url).netloc)
+        host, retries, stalls = urlsplit(url).netloc, Retries(), 0
         refused_token = ""
         while True:
             headers = self._authorize(url, refused_token) if self._authorize else {}
@@ -209,14 +206,21 @@ class Http:
                 if reply.status == 401 and "authorization" in headers and not refused_token:
                     refused_token = headers["authorization"]
                     continue
-                pause = retries.after_error_status(reply)
+                pause = retries.next_pause(reply.status, reply.retry_after)
+                if pause is None:
+                    raise
                 why = "the read quota is used up" if reply.status == 429 else f"HTTP {reply.status}"
                 if pause >= 1:
-                    self._explain_wait(f"waiting {pause:.0f} s to retry {retries.host}: {why}")
+                    self._explain_wait(f"waiting {pause:.0f} s to retry {host}: {why}")
             except ConnectionFailure as problem:
-                pause = retries.after_connection_error(problem)
-                if pause >= 1 or isinstance(problem, _Stalled):
-                    self._explain_wait(f"waiting to retry {retries.host}: {problem}")
+                has_stalled = isinstance(problem, _Stalled)
+                stalls += has_stalled
+                pause = retries.next_pause()
+                if pause is None or stalls == _MAX_STALLS:
+                    message = f"could not read from {host}: {problem}"
+                    raise UnavailableError(message, hint=problem.hint) from None
+                if pause >= 1 or has_stalled:
+                    self._explain_wait(f"waiting to retry {host}: {problem}")
             self._sleep(pause)
 
     def _explain_wait(self, message: str) -> None:
@@ -252,9 +256,8 @@ class Http:
             raise _classify_error(error) from None
         if reply.status_code != 200:
             body.seek(0)
-            raise HttpStatusError(
-                reply.status_code, body.read(_MAX_ERROR_BODY), _retry_after(reply)
-            )
+            retry_after = parse_retry_after(reply.headers.get("Retry-After", "0"))
+            raise HttpStatusError(reply.status_code, body.read(_MAX_ERROR_BODY), retry_after)
 
     def _send(self, request: _Request, body: IO[bytes]) -> requests.Response:
         url, headers = request.url, request.headers
@@ -279,42 +282,6 @@ class Http:
         ) as reply:
             _read_body(reply, body, request.max_size, decodes=not is_gzip)
         return reply
-
-
-class _Retries:
-    """Counts the failures of one request. Each method returns the seconds to wait, or raises."""
-
-    def __init__(self, host: str) -> None:
-        self.host = host
-        self._pauses: list[float] = []
-        self._failures = 0
-        self._stalls = 0
-
-    def after_error_status(self, reply: HttpStatusError) -> float:
-        if reply.status != 429:
-            self._failures += 1
-        waits_too_long = sum(self._pauses) + reply.retry_after > _MAX_TOTAL_WAIT
-        if (
-            reply.status not in _RETRIED_STATUSES
-            or self._failures == _MAX_FAILURES
-            or waits_too_long
-        ):
-            raise reply
-        return self._pause(reply.retry_after)
-
-    def after_connection_error(self, problem: ConnectionFailure) -> float:
-        self._failures += 1
-        if isinstance(problem, _Stalled):
-            self._stalls += 1
-        if self._failures == _MAX_FAILURES or self._stalls == _MAX_STALLS:
-            message = f"could not read from {self.host}: {problem}"
-            raise UnavailableError(message, hint=problem.hint) from None
-        return self._pause(0)
-
-    def _pause(self, minimum: float) -> float:
-        backoff: float = min(0.25 * 2 ** len(self._pauses), 15) * random.uniform(0.5, 1)
-        self._pauses.append(max(minimum, backoff))
-        return self._pauses[-1]
 
 
 def open_http_session(identify: Identify | None = None) -> requests.Session:
@@ -347,13 +314,6 @@ def _read_body(reply: requests.Response, body: IO[bytes], max_size: int, *, deco
 
 def _method(request: _Request) -> str:
     return "GET" if request.posted is None else "POST"
-
-
-def _retry_after(reply: requests.Response) -> float:
-    try:
-        return urllib3.Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
-    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-        return 0
 
 
 def _classify_error(error: Exception) -> ConnectionFailure:

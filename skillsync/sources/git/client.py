@@ -71,6 +71,8 @@ class GitClient:
         self._large_files: LargeFiles | None = None
 
     def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
+        with suppress(SkillsyncError):  # the error comes up again below, for each request
+            self._remote.expect({request.requested for request in requests.values()})
         by_ref: dict[str, Version | SkillsyncError] = {}
         for name, (source, requested) in requests.items():
             if range := range_in(requested):
@@ -178,6 +180,8 @@ class GitClient:
                 yield name, _with_tag(result, pins[name].version.tag)
 
     def prove(self, pins: Mapping[str, Pin]) -> Iterator[SkillsyncError]:
+        with suppress(SkillsyncError):  # the error comes up again below, for each pin
+            self._remote.history.expect({pin.requested or HEAD for pin in pins.values()})
         for name, pin in pins.items():
             if error := attempt(partial(self._verify_pin, name, pin)):
                 yield error.about(name)

@@ -1,8 +1,10 @@
 """All requests to one remote git repository: for its refs, its history and its content."""
 
+import re
 import tempfile
 import threading
-from collections.abc import Collection, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,6 +29,8 @@ from skillsync.git.mirror import (
     without_secrets,
 )
 from skillsync.git.objects import Objects, encode_lines
+from skillsync.git.traces import Failure
+from skillsync.net.retries import PASSING_STATUSES, Retries, parse_retry_after
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.git.snapshot import Snapshot
@@ -35,6 +39,7 @@ from skillsync.sources.git.spec import (
     git_source,
     is_branch_or_tag,
     may_be_commit_id,
+    range_in,
 )
 from skillsync.sources.source import Guard, Version, is_commit_id, utc_time
 
@@ -59,6 +64,8 @@ _NAME_RULES = (
     "refs/remotes/{}",
     "refs/remotes/{}/HEAD",
 )
+_TAGS = "refs/tags/"
+_INVALID_NAME = re.compile(r"/\.|\.lock/")  # no ref has it, and git would refuse the refspec
 
 # Fetches the refs or objects that are listed on stdin, and no other blobs.
 FETCH_LISTED = (*_FETCH, "--filter=blob:none", "--stdin")
@@ -131,52 +138,76 @@ class Connection:
         return mirror
 
     def attempt(self, mirror: Mirror, *args: str, stdin: bytes = b"") -> bool:
-        """Make a request that a working server may refuse, and return whether it succeeded."""
-        try:
-            self._contact(mirror, args, stdin)
-        except GitFailed:
-            return False
-        return True
+        """Make a request that a working server may refuse, and return False if it does.
 
-    def require(self, mirror: Mirror, *args: str) -> bytes:
-        """Make a request that every working server answers. A failure counts as an outage."""
-        try:
-            return self._contact(mirror, args, b"")
-        except GitFailed as failure:
-            message, hint = f"cannot read {self.url}", _unreadable_hint(self.url)
-            if self.credential_origin and origin_of(self._urls[-1]) != self.credential_origin:
-                target = without_secrets(self._urls[-1])
-                hint = f"it redirects to {target}, where no credential follows; name that URL"
-            self._outage = UnavailableError(message, details=failure.details, hint=hint)
-            raise self._outage from None
+        Any other failure is an outage, and raises.
+        """
+        return self._contact(mirror, args, stdin, may_be_refused=True) is not None
 
-    def _contact(self, mirror: Mirror, args: tuple[str, ...], stdin: bytes) -> bytes:
+    def require(self, mirror: Mirror, *args: str, stdin: bytes = b"") -> bytes:
+        """Make a request that every working server answers. A failure is an outage."""
+        return self._contact(mirror, args, stdin, may_be_refused=False) or b""
+
+    def _contact(
+        self, mirror: Mirror, args: tuple[str, ...], stdin: bytes, *, may_be_refused: bool
+    ) -> bytes | None:
+        """Run git, following redirects and retrying passing failures. None means a refusal."""
         if self._outage:
             raise self._outage
+        retries = Retries()
         try:
             while True:
                 self._point_at_current_url(mirror)
                 try:
                     return mirror.run_remote(*args, stdin=stdin)
-                except GitFailed:
-                    if not self._follow_redirect(mirror):
-                        raise
+                except GitFailed as error:
+                    failure = mirror.failure()
+                    if failure.is_refusal and may_be_refused:
+                        return None
+                    if not (
+                        self._follow_redirect(mirror, failure.location)
+                        or self._wait_to_retry(failure, retries)
+                    ):
+                        message, hint = f"cannot read {self.url}", self._hint(failure)
+                        raise UnavailableError(message, details=error.details, hint=hint) from None
         except (UnavailableError, PolicyError) as error:
             self._outage = error
             raise
+
+    def _wait_to_retry(self, failure: Failure, retries: Retries) -> bool:
+        """If the failure may pass and tries are left, wait and return True."""
+        if not (failure.status or failure.was_cut_off):
+            return False
+        pause = retries.next_pause(failure.status, parse_retry_after(failure.retry_after or "0"))
+        if pause is None:
+            return False
+        if pause >= 1:
+            why = f"HTTP {failure.status}" if failure.status else "the connection broke"
+            self._reporter.note(f"waiting {pause:.0f} s to retry {self.url}: {why}")
+        time.sleep(pause)
+        return True
+
+    def _hint(self, failure: Failure) -> str:
+        if failure.status in PASSING_STATUSES:
+            return f"the server keeps answering HTTP {failure.status}; try again later"
+        if failure.was_cut_off:
+            return "the connection keeps failing; check the network, or try again later"
+        if self.credential_origin and origin_of(self.current_url) != self.credential_origin:
+            target = without_secrets(self.current_url)
+            return f"it redirects to {target}, where no credential follows; name that URL"
+        return _unreadable_hint(self.url)
 
     def _point_at_current_url(self, mirror: Mirror) -> None:
         mirror.move_to(self._urls[-1])
         if self._bound_settings is not None:
             mirror.replace_settings(self._bound_settings, "a redirect to another host")
 
-    def _follow_redirect(self, mirror: Mirror) -> bool:
+    def _follow_redirect(self, mirror: Mirror, location: str) -> bool:
         """If the last request was redirected, check the new URL, switch to it and return True.
 
         Git is not left to do this: it would send credentials along, and cannot be told which
         redirects to follow.
         """
-        location = mirror.location()
         if not location or len(self._urls) > _MAX_REDIRECTS:
             return False
         old_url, settings = mirror.real_url(), mirror.users_settings()
@@ -208,30 +239,35 @@ class History:
     def __init__(self, connection: Connection) -> None:
         self.url = connection.url
         self._connection = connection
-        self._advertised: dict[str, str] | None = None
+        self._tips: dict[str, str] = {}  # the commit of each listed ref, by its full name
+        self._listed: tuple[str, ...] = ()  # the prefixes that the remote has been asked for
         self._mirror: Mirror | None = None
         self._ancestors: dict[tuple[str, ...], frozenset[str]] = {}
         self._times: dict[str, int] | None = None
 
+    def expect(self, refs: Iterable[str]) -> None:
+        """List all that these refs may mean in one request, so that `full_name` needs none."""
+        names = []
+        for ref in refs:
+            names += _full_names(ref)
+        self._list(names)
+
     def full_name(self, ref: str) -> str | None:
         """Return the advertised ref that a fetch of `ref` would take, if there is one."""
-        advertised = self._refs()
-        if is_commit_id(ref):
-            return None
-        name = HEAD if ref == "@" else ref
-        candidates = (rule.format(name) for rule in _NAME_RULES)
-        return next((full_name for full_name in candidates if full_name in advertised), None)
+        names = _full_names(ref)
+        self._list(names)
+        return next((name for name in names if name in self._tips), None)
 
     def tip(self, full_name: str) -> str:
-        advertised = self._refs()
-        return advertised.get(f"{full_name}^{{}}", advertised[full_name])
+        return self._tips[full_name]
 
     def tags(self) -> dict[str, str]:
         """Return the commit of each tag, by its short name."""
+        self._list([_TAGS])
         commits = {}
-        for name in self._refs():
-            if name.startswith("refs/tags/") and "^" not in name:
-                commits[name.removeprefix("refs/tags/")] = self.tip(name)
+        for name, commit in self._tips.items():
+            if name.startswith(_TAGS):
+                commits[name.removeprefix(_TAGS)] = commit
         return commits
 
     def reaches(self, commit: str) -> bool:
@@ -280,26 +316,25 @@ class History:
         raise NotFoundError(f"{self.url} has {problem} {ref}")
 
     def _no_such_name(self, ref: str) -> NotFoundError:
-        known = []
-        for name in self._refs():
-            if name.count("/") > 1 and "^" not in name:
-                known.append(name.split("/", 2)[2])
+        self._list(["refs/heads/", _TAGS])
+        known = [name.split("/", 2)[2] for name in self._tips if name.count("/") > 1]
         if not known:
             return NotFoundError(f"{self.url} is empty")
         message = f"{self.url} has no branch or tag `{ref}`"
         return NotFoundError(message, hint=suggestion(ref, known))
 
-    def _refs(self) -> dict[str, str]:
-        """Return the object of every advertised ref. A tag's commit is under `name^{}`."""
-        if self._advertised is None:
-            mirror = self._connection.mirror("shallow")
-            listing = self._connection.require(mirror, "ls-remote", REMOTE)
-            self._advertised = {}
-            for line in listing.decode(errors="replace").split("\n"):
-                oid, _, name = line.partition("\t")
-                if name:
-                    self._advertised[name] = oid
-        return self._advertised
+    def _list(self, prefixes: Iterable[str]) -> None:
+        """Learn the tips of the refs that start with any of the prefixes. None ever changes."""
+        new = {prefix for prefix in prefixes if not prefix.startswith(self._listed)}
+        if not new:
+            return
+        asked = tuple(sorted({HEAD, *new}))
+        tips = {}
+        for oid, name in _list_refs(self._connection, asked):
+            tips[name.removesuffix("^{}")] = oid  # a tag's commit comes after the tag
+        self._tips = tips | self._tips
+        has_sent_all = not all(name.startswith(asked) for name in tips)  # an old server does
+        self._listed = ("",) if has_sent_all else self._listed + asked
 
     def _all_commits(self) -> frozenset[str]:
         return self._commits_from("--branches", "--tags")
@@ -347,9 +382,13 @@ class Remote:
             for objects in self._objects.values():
                 objects.close()
 
+    def expect(self, refs: Iterable[str]) -> None:
+        """Make the one request that `version` needs for all of these."""
+        self.history.expect(ref for ref in refs if not self._is_fetched_by_name(ref))
+
     def version(self, ref: str) -> Version:
         """Resolve a ref. The result stays the same for the whole run."""
-        if ref in self._snapshots and not may_be_commit_id(ref):
+        if self._is_fetched_by_name(ref):
             return Version(self._snapshots[ref].commit, name=ref)
         if full_name := self.history.full_name(ref):
             # A commit under another ref, such as a pull request's, may be on no branch later.
@@ -377,6 +416,9 @@ class Remote:
         else:
             self._snapshots[ref] = self.snapshot(commit)
         return self._snapshots[ref]
+
+    def _is_fetched_by_name(self, ref: str) -> bool:
+        return ref in self._snapshots and not may_be_commit_id(ref)
 
     def _fetch_shallow(self, refs: list[str]) -> bool:
         local_names, refspecs = {}, []
@@ -420,6 +462,35 @@ class Remote:
             self._objects[mirror].close()  # a running git would not see the borrowed objects
             self._has_every_blob = True
         self._blobs_fetched.update(wanted)
+
+
+def _full_names(ref: str) -> list[str]:
+    """Return the refs that a name may mean, in the order in which git tries them."""
+    if is_commit_id(ref):
+        return []
+    if range_in(ref):
+        return [_TAGS]
+    if ref in (HEAD, "@"):
+        return [HEAD]
+    names = (rule.format(ref) for rule in _NAME_RULES)
+    return [name for name in names if name.startswith("refs/") and not _INVALID_NAME.search(name)]
+
+
+def _list_refs(connection: Connection, prefixes: Iterable[str]) -> list[tuple[str, str]]:
+    """Return the object id and name of at least the refs that start with the prefixes.
+
+    `git ls-remote` cannot ask for HEAD or for one name: it downloads every ref, which on a big host
+    includes all pull requests, and filters them itself. A fetch does send its prefixes. So this
+    runs one whose last refspec excludes everything, and reads the reply from git's log.
+    """
+    mirror = connection.mirror("shallow")
+    refspecs = [f"{prefix}*:refs/listed/x*" for prefix in prefixes]
+    connection.require(mirror, *_FETCH, "--stdin", REMOTE, stdin=encode_lines([*refspecs, "^*"]))
+    refs = mirror.listed_refs()
+    if refs is None:
+        listing = connection.require(mirror, "ls-remote", REMOTE).decode(errors="replace")
+        refs = re.findall(r"(\w+)\t(.+)", listing)
+    return refs
 
 
 def _unreadable_hint(url: str) -> str:
