@@ -6,9 +6,11 @@ a `Mirror` never lets it follow a redirect. The caller reads the new location, c
 setting cannot unset all of them, so git then gets a rewritten configuration instead of the user's.
 """
 
+import hashlib
 import re
 import shlex
 import sys
+import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -152,6 +154,16 @@ class Mirror(Git):
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ASKPASS": "",  # which turns every askpass off
         }
+
+    def add_blob(self, data: bytes) -> str:
+        """Store a file's content as a loose object, and return its id."""
+        stored = b"blob %d\0%b" % (len(data), data)
+        oid = hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+        file = self.cwd / "objects" / oid[:2] / oid[2:]
+        if not file.exists():
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(zlib.compress(stored, level=0))
+        return oid
 
     def borrow_objects(self, other: "Mirror") -> None:
         location = (other.cwd / "objects").as_posix()

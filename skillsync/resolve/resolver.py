@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from skillsync.formats.entry import Lock
 from skillsync.policy import Policy
 from skillsync.resolve.check import (
     check_policy,
@@ -30,6 +31,7 @@ from skillsync.workspace.project import Project
 def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Resolution:
     """Decide what becomes of each skill that the manifest requires."""
     policy = policy.for_manifest(project.manifest)
+    store.reuse(_pins_that_may_move(project, scope), project.targets)
     expansion = expand(project, scope, policy, store)
     policy = policy.following(expansion.resolution.records)
 
@@ -51,6 +53,11 @@ def resolve(project: Project, scope: Scope, policy: Policy, store: Store) -> Res
     resolution = unpin_editable(resolution)
     resolution = spare_disabled(resolution)
     return _with_passed_over(resolution, [*selections, *expansion.passed_over], policy, store)
+
+
+def _pins_that_may_move(project: Project, scope: Scope) -> Lock:
+    entries = project.lock.items()
+    return {name: entry for name, entry in entries if scope.may_move(name, entry.collection)}
 
 
 def _with_passed_over(

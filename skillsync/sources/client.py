@@ -133,6 +133,13 @@ class Fetched:
         return replace(self, tree=tree)
 
 
+class OldPin(NamedTuple):
+    """A locked version that an update may replace."""
+
+    revision: str
+    read_files: Callable[[], Iterable[bytes]]  # those that this machine has, in any order
+
+
 class Submodule(NamedTuple):
     """A git submodule. A commit does not contain its files, so the user is only told of it."""
 
@@ -209,6 +216,10 @@ class Client(Protocol):
 
         A file that is larger than `MAX_BROWSED_SIZE` reads as empty.
         """
+        ...
+
+    def reuse(self, old_pins: Sequence[OldPin]) -> None:
+        """Take note of pins whose files need no second download. No result depends on this."""
         ...
 
     def later_release(self, name: str, pin: Pin) -> str:

@@ -12,7 +12,7 @@ from skillsync.interrupts import interrupts
 from skillsync.parallel import WhenIdle, as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import Client, Fetched, Results
+from skillsync.sources.client import Client, Fetched, OldPin, Results
 from skillsync.sources.kinds import connect
 from skillsync.sources.source import Guard, Pin, Request, Source, Version
 
@@ -39,10 +39,14 @@ class Sources(ExitStack):
         self._reporter = reporter
         self._guard = guard or Guard()
         self._clients: dict[tuple[str, str], Client] = {}
+        self._old_pins: dict[tuple[str, str], list[OldPin]] = {}  # that no client has been given
 
     def __exit__(self, *details: Any) -> bool | None:
         with interrupts.deferred():
             return super().__exit__(*details)
+
+    def reuse(self, source: Source, old_pin: OldPin) -> None:
+        self._old_pins.setdefault((source.kind, source.origin), []).append(old_pin)
 
     def versions(self, requests: Mapping[str, Request]) -> Results[list[Version]]:
         return self._dispatch(requests, lambda client, group: client.versions(group))
@@ -138,6 +142,8 @@ class Sources(ExitStack):
             client = connect(source, self.root, self._settings, self._reporter, self._guard)
             self.callback(client.close)
             self._clients[key] = client
+        if key in self._old_pins:
+            self._clients[key].reuse(self._old_pins.pop(key))
         return self._clients[key]
 
 

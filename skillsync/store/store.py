@@ -19,7 +19,7 @@ from skillsync.parallel import as_ready
 from skillsync.policy import Policy, Refusals, SourceGuard
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import Client, Fetched, Member, Results, require_all
+from skillsync.sources.client import Client, Fetched, Member, OldPin, Results, require_all
 from skillsync.sources.pool import Sources
 from skillsync.sources.registry.spec import only_registry_sources
 from skillsync.sources.registry.tables import VERTEX, Registry
@@ -78,6 +78,20 @@ class Store(LocalStore):
         if not fetched.tree.new_pin_error:  # so that an update fetches it again
             self.cache.verified_pins.record(entry, entry.revision)
         return entry
+
+    def reuse(self, entries: Lock, targets: Collection[Target]) -> None:
+        """Offer the sources this machine's copies of pins that may move, to save downloads."""
+
+        def read_files(name: str, entry: LockEntry) -> Iterator[bytes]:
+            if tree := self.find_upstream(name, entry, targets):
+                yield from tree.files.values()
+            if licence := self.cache.licences.get(entry):
+                yield from licence.files.values()
+            yield from (self.cache.get_ignore_files(entry.upstream) or {}).values()
+
+        for name, entry in entries.items():
+            old_pin = OldPin(entry.revision, partial(read_files, name, entry))
+            self.sources.reuse(entry.source, old_pin)
 
     def require(self, entries: Lock, targets: Collection[Target]) -> Iterator[tuple[str, Tree]]:
         """`obtain`, with every failure raised together at the end."""

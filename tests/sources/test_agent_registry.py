@@ -184,3 +184,30 @@ def test_a_bad_redirect(user, registry, location, cause):
     error = user.fails(4, "-v", "add", "private-tea")
     assert cause in error
     assert "SECRET" not in error
+
+
+def test_the_hint_for_a_missing_id_names_the_prefix(user):
+    assert "own ids start with `private-`" in user.fails(4, "add", "tea")
+
+
+def drop_all(key):
+    return lambda body: body.update({key: [], "unreachable": ["us-east5"]})
+
+
+@pytest.mark.parametrize("command", [["update", "--prune"], ["outdated"], ["add", "*", "--follow"]])
+def test_a_partial_listing_shows_no_member_to_be_gone(user, registry, command):
+    user("add", "private-*", "--follow")
+    registry.rewrite(drop_all("skills"), "skills?")
+    assert "is partial: us-east5 did not answer" in user.fails(4, *command)
+    assert user.folders == ["tea"]
+
+
+def test_a_partial_list_of_revisions_is_an_error(user, registry):
+    registry.rewrite(drop_all("skillRevisions"), "revisions?")
+    assert "is partial" in user.fails(4, "info", "private-tea")
+
+
+def test_a_partial_search_gives_its_hits_and_a_warning(user, registry):
+    registry.rewrite(lambda body: body.update(unreachable=["us-east5"]), ":search")
+    result = user("search", "brew tea")
+    assert "private-tea" in result.out and "is partial" in result.err

@@ -20,13 +20,15 @@ from skillsync.sources.client import (
     Fetched,
     FoundSkill,
     Member,
+    OldPin,
     Results,
     SkillSummary,
     read_summary,
     valid_members,
 )
+from skillsync.sources.git.connection import Connection
 from skillsync.sources.git.pins import check_abbreviation, check_new_pin, verify_commit
-from skillsync.sources.git.remote import Connection, Remote
+from skillsync.sources.git.remote import Remote
 from skillsync.sources.git.snapshot import Layout, Snapshot, find_skill_files
 from skillsync.sources.git.spec import (
     HEAD,
@@ -126,6 +128,9 @@ class GitClient:
                 if isinstance(contents, bytes):
                     contents = self._lfs().browse(snapshot, given[from_root], contents)
                 yield given[from_root], contents
+
+    def reuse(self, old_pins: Sequence[OldPin]) -> None:
+        self._remote.reuse(old_pins)
 
     def later_release(self, name: str, pin: Pin) -> str:
         if pin.requested == HEAD:  # a branch, which is known without a request

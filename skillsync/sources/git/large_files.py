@@ -33,7 +33,7 @@ from skillsync.git.mirror import (
 )
 from skillsync.limits import KIB, MIB, OversizeError, check_totals
 from skillsync.sources.addresses import address_of
-from skillsync.sources.git.remote import Connection
+from skillsync.sources.git.connection import Connection
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.source import MAX_BROWSED_SIZE
 

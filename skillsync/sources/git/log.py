@@ -8,7 +8,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, SourceError, attempt
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import encode_lines
 from skillsync.sources.client import Results
-from skillsync.sources.git.remote import FETCH_LISTED, Connection
+from skillsync.sources.git.connection import FETCH_LISTED, Connection
 
 _DEPTHS = (200, 2_000)  # most updates need only the first
 _MAX_COMMITS = 2_000

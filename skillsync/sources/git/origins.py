@@ -9,7 +9,7 @@ from skillsync.errors import ContentError
 from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import FOLDER, LINK, Commit, Node, Objects, encode_lines
 from skillsync.limits import check_depth, check_totals
-from skillsync.sources.git.remote import FETCH_LISTED, Connection
+from skillsync.sources.git.connection import FETCH_LISTED, Connection
 
 MAX_COMMITS = 2_000  # how far back from the tip
 _MAX_VERSIONS = 200  # of one folder, that have the copy's SKILL.md

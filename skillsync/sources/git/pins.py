@@ -2,7 +2,7 @@
 
 from skillsync.errors import ContentError
 from skillsync.reporter import Reporter
-from skillsync.sources.git.remote import History
+from skillsync.sources.git.history import History
 from skillsync.sources.git.spec import (
     HEAD,
     is_branch_or_tag,

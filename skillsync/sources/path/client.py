@@ -3,7 +3,7 @@
 import os
 import posixpath
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,7 @@ from skillsync.sources.client import (
     Fetched,
     FoundSkill,
     Member,
+    OldPin,
     Results,
     read_summary,
     valid_members,
@@ -81,6 +82,9 @@ class PathClient:
         location = self._root / _path_of(base.source)
         in_archive = find_in_archive(location)
         return in_archive.browse(paths) if in_archive else browse_folder(location, paths)
+
+    def reuse(self, old_pins: Sequence[OldPin]) -> None:
+        pass  # nothing is downloaded
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""

@@ -17,7 +17,7 @@ from skillsync.errors import (
     SourceError,
     UnavailableError,
 )
-from skillsync.escape import command_line
+from skillsync.escape import command_line, one_line
 from skillsync.limits import MAX_LISTED, MAX_RESPONSE, MIB, OversizeError
 from skillsync.net.http import HttpStatusError
 from skillsync.sources.client import Fetched
@@ -167,8 +167,14 @@ class RegistryApi(ABC):
         what: str,
         query: Query | None = None,
         read: Callable[[str, Query], Json] | None = None,
+        *,
+        may_be_partial: bool = False,
     ) -> Iterator[Json]:
-        """Yield the items under `key` from every page of a listing, within limits."""
+        """Yield the items under `key` from every page of a listing, within limits.
+
+        A partial listing is an error, or what it lacks would be taken for gone. With
+        `may_be_partial`, it is only a warning.
+        """
         read = read or self._transport.get_json
         query = {"pageSize": 100, **(query or {})}
         seen_tokens: set[str] = set()
@@ -180,6 +186,11 @@ class RegistryApi(ABC):
             listed += len(items)
             size += len(json.dumps(page))
             _check_listing(len(seen_tokens) + 1, listed, size)
+            if page.get("unreachable"):
+                problem = f"the listing of {what} is partial: {_unreachable(page)} did not answer"
+                if not may_be_partial:
+                    raise SourceError(problem, hint="try again later")
+                self._transport.reporter.warn(problem)
             yield from items
             token = text(page, "nextPageToken")
             if not token:
@@ -220,6 +231,11 @@ class RegistryApi(ABC):
             elif not error.hint:
                 error.hint = f"check the network; {self._not_found_hint()}"
             raise
+
+
+def _unreachable(page: Json) -> str:
+    places = page["unreachable"]
+    return one_line(", ".join(map(str, places)) if isinstance(places, list) else str(places), 300)
 
 
 def _check_listing(pages: int, items: int, size: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple, Self, TypeVar
@@ -24,7 +24,7 @@ from skillsync.net.http import HttpStatusError
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import Fetched, Member, Results
+from skillsync.sources.client import Fetched, Member, OldPin, Results
 from skillsync.sources.registry.api import RegistryApi
 from skillsync.sources.registry.replies import (
     Json,
@@ -111,6 +111,9 @@ class RegistryClient:
 
     def browse(self, base: Request, paths: Collection[str]) -> PathContents:
         return iter(())  # a registry serves only whole skills
+
+    def reuse(self, old_pins: Sequence[OldPin]) -> None:
+        pass  # a revision comes as one archive
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
@@ -280,7 +283,10 @@ class AgentRegistryApi(RegistryApi):
         return f"{self._transport.origin_of(self.api)}/v1"
 
     def _not_found_hint(self) -> str:
-        return "check the id, project and location (global, us, eu or a region)"
+        return (
+            "check the id (a project's own ids start with `private-`), "
+            "project and location (global, us, eu or a region)"
+        )
 
     def _search(self, query: str, top_k: int) -> list[SkillInfo]:
         for kind in ("SEMANTIC", "KEYWORD"):  # semantic search is empty in some locations
@@ -291,7 +297,9 @@ class AgentRegistryApi(RegistryApi):
             }
             url = f"{self._url()}:search"
             paged = {**parameters, "pageSize": top_k}
-            hits = self._pages(url, "skills", "the registry", paged, self._search_page)
+            hits = self._pages(
+                url, "skills", "the registry", paged, self._search_page, may_be_partial=True
+            )
             found = [skill_info(hit) for hit in islice(hits, top_k)]
             if found:
                 return found

@@ -1,7 +1,7 @@
 """The `Client` for one web site. Each skill has one version: what the site serves now."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from skillsync.errors import NotFoundError, SkillsyncError, attempt, short_list
 from skillsync.parallel import as_ready
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.client import Fetched, Member, Results, valid_members
+from skillsync.sources.client import Fetched, Member, OldPin, Results, valid_members
 from skillsync.sources.path.files import OPEN_ARCHIVES, ArchiveFolder
 from skillsync.sources.source import Guard, PathContents, Pin, Request, Source, Version
 from skillsync.sources.web.downloads import (
@@ -88,6 +88,9 @@ class WebClient:
         if isinstance(base.source, WebArchive):
             return self._archive_folder(base.source).browse(paths)
         return iter(())  # an index serves whole skills only
+
+    def reuse(self, old_pins: Sequence[OldPin]) -> None:
+        pass  # a download is all or nothing
 
     def later_release(self, name: str, pin: Pin) -> str:
         return ""
