@@ -163,7 +163,7 @@ class LockEntry(NamedTuple):
     @property
     def pin_with_content(self) -> Pin:
         """The pin to fetch, to get what was locked."""
-        return self.pin._replace(content=self.upstream)
+        return self.pin._replace(content=self.upstream, file_count=len(self.listing.files))
 
     @property
     def short_revision(self) -> str:

@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from skillsync.git.command import Git
 
 _MERGE_LABELS = ("yours", "base", "upstream")
+_PATTERN_ESCAPES = {
+    **{ord(special): f"\\{special}" for special in "\\*?["},
+    **dict.fromkeys(range(0x20), "?"),  # no pattern can hold a line break
+}
 
 
 class Clones:
@@ -223,8 +227,8 @@ def how_to_restore_link(top: Path, path: str) -> str:
 
 def literal_pattern(path: str) -> str:
     """Return the `.gitignore` pattern for exactly this path, relative to that file's folder."""
-    escaped = re.sub(r"[\\*?\[]| $", r"\\\g<0>", path)
-    return "/" + re.sub(r"[\x00-\x1f]", "?", escaped)  # no pattern can hold a line break
+    escaped = path.translate(_PATTERN_ESCAPES)
+    return f"/{escaped[:-1]}\\ " if escaped.endswith(" ") else f"/{escaped}"
 
 
 def attribute_pattern(path: str) -> str:

@@ -5,6 +5,7 @@ repository. It has no limit of its own on the time, disk space or memory that a 
 so `Process` watches all three from outside.
 """
 
+import math
 import os
 import re
 import signal
@@ -68,6 +69,9 @@ _MAX_PROMPT_TIME = 300  # seconds that a person may take to answer prompts
 # CPU time counts as progress, at a rate where an eighth of a core is enough not to be stalled.
 _BYTES_PER_CPU_SECOND = 8 * MIN_BYTES_PER_SECOND
 _BUSY_TIMEOUTS = 4  # how many timeouts git may stay busy while its memory and files do not grow
+# In seconds. Sampling git's processes costs far more than measuring its files, so a short command
+# is never sampled.
+_SIZE_INTERVAL, _SAMPLE_INTERVAL, _FIRST_SAMPLE = 0.05, 0.25, 1
 _STDERR_TAIL = 4096  # bytes of error output that are kept
 
 _MIN_VERSION = (2, 29)  # for `fetch --stdin` and `--no-write-fetch-head`
@@ -81,6 +85,10 @@ class LimitExceeded(Exception):
     """The remote went past a limit. The message says which."""
 
 
+class OverBudget(Exception):
+    """A download was stopped, because it is larger than the caller finds worth waiting for."""
+
+
 class Download(NamedTuple):
     """The files that a command which talks to a remote writes, and so must be watched."""
 
@@ -89,6 +97,7 @@ class Download(NamedTuple):
     messages: Path  # git's error output, to which the remote can add
     trace: Path  # git's log of HTTP headers
     packets: Path | None = None  # git's log of the protocol, without the content
+    budget: float = math.inf  # in bytes; unlike a limit, it fails no download that has ended
 
     def size(self) -> int:
         size = 0
@@ -177,10 +186,16 @@ class Process:
         prompt_deadline = time.monotonic() + (_MAX_PROMPT_TIME if self._on_terminal else 0)
         size_at_start = download.size() if download else 0
         work_before, footprint_before = None, 0
+        next_sample = time.monotonic() + min(_FIRST_SAMPLE, timeout / 4)
         while True:
             with suppress(subprocess.TimeoutExpired):
-                return self.popen.communicate(timeout=min(0.25, timeout / 4))
+                return self.popen.communicate(timeout=min(_SIZE_INTERVAL, timeout / 4))
             size = download.size() if download else 0
+            if download and size > download.budget:
+                raise OverBudget
+            if time.monotonic() < next_sample:
+                continue
+            next_sample = time.monotonic() + min(_SAMPLE_INTERVAL, timeout / 4)
             work = self._work_done() + size
             footprint = self._peak_memory + size
             if download:

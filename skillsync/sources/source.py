@@ -231,6 +231,7 @@ class Pin(NamedTuple):
     version: Version
     is_locked: bool = False
     content: str = ""  # the lock's hash; it decides if the files can be read in more than one way
+    file_count: int = 0  # in the lock; it tells roughly how much there is to download
 
 
 class Guard:

@@ -57,7 +57,8 @@ class _MetadataFolder:
     def get(self, key: object) -> Any:
         """Return the value, or None if it is missing or damaged."""
         try:
-            checksum, _, data = self._file(key).read_bytes().partition(b"\n")
+            with open(self._file(key), "rb", buffering=0) as file:
+                checksum, _, data = file.readall().partition(b"\n")
         except OSError:
             return None
         return json.loads(data) if checksum == _checksum(data) else None
@@ -67,10 +68,11 @@ class _MetadataFolder:
         with suppress(OSError):
             if not self.folder.is_dir():
                 self.folder.mkdir(parents=True, exist_ok=True)
-            self._file(key).write_bytes(_checksum(data) + b"\n" + data)
+            with open(self._file(key), "wb") as file:
+                file.write(_checksum(data) + b"\n" + data)
 
-    def _file(self, key: object) -> Path:
-        return self.folder / _checksum(ascii(key).encode()).decode()
+    def _file(self, key: object) -> str:
+        return f"{self.folder}/{_checksum(ascii(key).encode()).decode()}"
 
 
 class Evidence(Enum):
@@ -289,18 +291,19 @@ class Cache:
     def _write(self, tree: Tree, destination: Path) -> None:
         staged = self._skills / f"tmp-{os.urandom(8).hex()}"
         try:
-            self._skills.mkdir(parents=True, exist_ok=True)
+            if not self._skills.is_dir():
+                self._skills.mkdir(parents=True, exist_ok=True)
             write_folder(tree.by_path().values(), staged)
             if os.path.lexists(destination) and not find_copy(destination, tree.listing):
                 discard(destination)
             move(staged, destination)
             self._index_key(destination.name)
-        finally:
+        except BaseException:
             discard(staged)
+            raise
 
     def back_up_edits(self, place: Path, keep: Iterable[str] = ()) -> Path:
         """Back up a folder or file, without the paths in `keep`. `clean` leaves backups alone."""
-
         return back_up(place, self.replaced, keep)
 
     def clean(self) -> int:

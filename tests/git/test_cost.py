@@ -1,10 +1,11 @@
 """Work follows the skills, not the repository that they are in."""
 
+import random
 import sys
 
 import pytest
 
-from tests.support.skills import Link, skill, under
+from tests.support.skills import Link, skill, skills_at, under
 
 TEA = under("skills/tea", skill())
 
@@ -120,3 +121,38 @@ def test_many_repositories_under_a_limit_on_address_space(user, git_server):
     process = user.spawn("add", *urls, preexec_fn=lambda: resource.setrlimit(*cap))
     output, error = process.communicate()
     assert (process.returncode, "Added 16 skills" in output) == (0, True), error
+
+
+@pytest.fixture
+def many_skills(user, teammate, git_server, empty_cache):
+    """Lock skills beside so many bytes of other files, and return a teammate with no cache."""
+
+    def lock(count, other_bytes):
+        repo, files = git_server.repository(), skills_at(*(f"skills/s{n}" for n in range(count)))
+        repo.commit({**files, "other": random.Random(0).randbytes(other_bytes)})
+        user("add", repo.url, "--all")
+        empty_cache()
+        git_server.requests.clear()
+        git_server.bytes_sent = 0
+        return user.hand_over(teammate)
+
+    return lock
+
+
+def test_many_skills_of_one_repository_come_over_one_connection(many_skills, git_server):
+    teammate = many_skills(8, 10_000)
+    teammate("install", "--locked")
+    assert len(teammate.folders) == 8 and len(git_server.requests) == 2
+
+
+def test_a_few_skills_bring_nothing_else_along(many_skills, git_server):
+    many_skills(7, 100_000)("install", "--locked")
+    assert git_server.bytes_sent < 10_000
+
+
+def test_many_small_skills_do_not_bring_a_large_repository(many_skills, git_server):
+    teammate = many_skills(8, 20_000_000)
+    git_server.bytes_a_second = 1_000_000
+    fetches = [x for x in teammate("-v", "install", "--locked").err.splitlines() if " fetch " in x]
+    assert len(teammate.folders) == 8
+    assert ["--filter=blob:none" in line for line in fetches] == [False, True, True]

@@ -167,7 +167,7 @@ class GitClient:
     def fetch(self, pins: Mapping[str, Pin]) -> Results[Fetched]:
         with self._remote.reading():
             with suppress(SkillsyncError):  # the error comes up again below, for each pin
-                self._remote.prefetch({pin.version.revision for pin in pins.values()})
+                self._remote.prefetch(pins.values())
             snapshots: dict[str, Snapshot | SkillsyncError] = {}
             folders = {}
             for name, pin in pins.items():

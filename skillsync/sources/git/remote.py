@@ -6,26 +6,36 @@ from contextlib import contextmanager
 from skillsync.errors import (
     NotFoundError,
 )
+from skillsync.git.command import OverBudget
 from skillsync.git.mirror import (
     REMOTE,
     Mirror,
 )
 from skillsync.git.objects import Objects, encode_lines
+from skillsync.limits import KIB, MIB
 from skillsync.sources.client import OldPin
-from skillsync.sources.git.connection import FETCH_LISTED, Connection
+from skillsync.sources.git.connection import FETCH, FETCH_LISTED, Connection
 from skillsync.sources.git.history import History
 from skillsync.sources.git.snapshot import Snapshot
 from skillsync.sources.git.spec import (
     is_branch_or_tag,
     may_be_commit_id,
 )
-from skillsync.sources.source import Version, is_commit_id
+from skillsync.sources.source import Pin, Version, is_commit_id
+
+_MANY_SKILLS = 8
+_BUDGET_PER_FILE = 32 * KIB
+_MAX_BUDGET = 32 * MIB
 
 
 class Remote:
     """Makes one shallow fetch of the commits without blobs, then one fetch of the needed blobs.
 
-    Only a server that refuses a part of that gets a fetch of everything instead.
+    Only a server that refuses a part of that gets a fetch of every branch and tag instead.
+
+    A lock that takes many skills from a repository usually takes most of it. Then the first fetch
+    asks for the blobs too, which saves a connection. If the repository turns out to be much larger
+    than those skills, that fetch is stopped, and made again without blobs.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -70,9 +80,12 @@ class Remote:
             return Version(ref)  # only a fetch can tell whether it is there
         return Version(self.history.find_commit(ref), is_content_addressed=True)
 
-    def prefetch(self, commits: Collection[str]) -> None:
-        """Fetch any number of commits in one request. If one is bad, `snapshot` reports it."""
-        missing = sorted(set(commits) - self._snapshots.keys())
+    def prefetch(self, pins: Collection[Pin]) -> None:
+        """Fetch the commits of all the pins together. If one is bad, `snapshot` reports it."""
+        missing = sorted({pin.version.revision for pin in pins} - self._snapshots.keys())
+        budget = _budget_for(pins)
+        if missing and budget and self._fetch_with_blobs(missing, budget):
+            return
         if len(missing) < 2 or self._fetch_shallow(missing):
             return
         reachable = [commit for commit in missing if self.history.reaches(commit)]
@@ -99,7 +112,24 @@ class Remote:
             return True
         return self._fetch_trees(refs)  # an old commit may be gone, after a force push
 
+    def _fetch_with_blobs(self, commit_ids: list[str], budget: int) -> bool:
+        """Fetch whole commits, unless they turn out to take more than `budget` bytes."""
+        mirror = self._connection.mirror(f"all of {' '.join(commit_ids)}")
+        mirror.download = mirror.download._replace(budget=budget)
+        objects = self._objects.setdefault(mirror, Objects(mirror))
+        try:
+            return self._fetch_into(mirror, objects, commit_ids, (*FETCH, "--stdin"))
+        except OverBudget:
+            return False
+
     def _fetch_trees(self, refs: list[str]) -> bool:
+        mirror = self._connection.mirror("shallow")
+        objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
+        return self._fetch_into(mirror, objects, refs, FETCH_LISTED)
+
+    def _fetch_into(
+        self, mirror: Mirror, objects: Objects, refs: list[str], fetch: Sequence[str]
+    ) -> bool:
         local_names, refspecs = {}, []
         for ref in refs:
             if is_commit_id(ref):
@@ -109,11 +139,9 @@ class Remote:
                 self._refs_fetched += 1
                 local_names[ref] = f"refs/wanted/{self._refs_fetched}"
                 refspecs.append(f"+{ref}:{local_names[ref]}")
-        mirror = self._connection.mirror("shallow")
-        fetch = (*FETCH_LISTED, "--depth=1", REMOTE)
-        if not self._connection.attempt(mirror, *fetch, stdin=encode_lines(refspecs)):
+        wanted = encode_lines(refspecs)
+        if not self._connection.attempt(mirror, *fetch, "--depth=1", REMOTE, stdin=wanted):
             return False
-        objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
         for ref, local_name in local_names.items():
             commit = objects.commit(local_name)
             if commit is None:
@@ -145,3 +173,10 @@ class Remote:
             self._objects[mirror].close()  # a running git would not see the borrowed objects
             self._has_every_blob = True
         self._blobs_fetched.update(wanted)
+
+
+def _budget_for(pins: Collection[Pin]) -> int:
+    """Return how many bytes of whole commits are worth a try, to get these skills. May be 0."""
+    if len(pins) < _MANY_SKILLS:
+        return 0
+    return min(_BUDGET_PER_FILE * sum(pin.file_count for pin in pins), _MAX_BUDGET)
