@@ -163,7 +163,7 @@ def add(
     followed = [name for name in locked.collections if was.get(name) != now[name]]
     changed = len(added.keys() & before.lock.keys())
     start = initial_targets_of(project) if is_new else None
-    new, remedies = len(added) - changed, changeset.lacking.remedies
+    new, remedies = len(added) - changed, changeset.remedies
     return Added(new, changed, followed, review, labels, start, licences, remedies)
 
 

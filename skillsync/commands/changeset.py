@@ -3,11 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
-from skillsync.commands.budgets import BudgetWatch
-from skillsync.commands.needs import Lacking, find_lacking, warn_of_lacking
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
 from skillsync.content.paths import fold
@@ -46,6 +44,10 @@ from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import load_trust, trust_typed_paths
 
+if TYPE_CHECKING:
+    from skillsync.commands.needs import Lacking
+    from skillsync.commands.remedies import Remedy
+
 Planner: TypeAlias = Callable[[Lock], list[Step]]  # the folders that a command writes for a lock
 
 
@@ -58,9 +60,13 @@ class Changeset:
     steps: list[Step]
     targets: Sequence[Target]  # those that it may write into
     pruned: Sequence[Missing] = ()
-    lacking: Lacking = field(default_factory=Lacking)  # only what the change brings about
+    lacking: "Lacking | None" = None  # only what the change brings about
     saves_edits: bool = False  # some of the folders hold the only copy of what a new patch has
     goes_back: bool = False  # no later rollback may return to the pins that it replaces
+
+    @property
+    def remedies(self) -> "Sequence[Remedy]":
+        return self.lacking.remedies if self.lacking else ()
 
 
 def build_changeset(
@@ -100,7 +106,11 @@ def build_changeset(
     pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
     project = _edit_manifest(project, lock, succeeded, pruned, resolution.scope.released)
     lock = _upgraded(session, resolution.scope, project, lock)
-    lacking = find_lacking(session, resolution._replace(project=project), lock.skills)
+    lacking = None
+    if lock.skills != project.lock:
+        from skillsync.commands.needs import find_lacking
+
+        lacking = find_lacking(session, resolution._replace(project=project), lock.skills)
     return Changeset(project, lock, steps, targets, pruned, lacking)
 
 
@@ -177,12 +187,17 @@ def apply_changeset(session: Session, changeset: Changeset, *, dry_run: bool = F
 
     After a kill between any two, the lock is stale, and the same command finishes the job.
     """
+    from skillsync.commands.budgets import BudgetWatch  # it loads YAML, which need not delay git
+
     project, lock, steps = changeset.project, changeset.lock, changeset.steps
     reporter = session.reporter
     declarations, new_lock = _manifest_and_patches(project), lock_rewrite(project, lock)
 
     mention_other_removals(project, lock, steps, reporter, dry_run=dry_run)
-    warn_of_lacking(changeset.lacking, reporter)
+    if changeset.lacking:
+        from skillsync.commands.needs import warn_of_lacking
+
+        warn_of_lacking(changeset.lacking, reporter)
     budgets = BudgetWatch(project, steps, session.settings, reporter)
     if dry_run:
         budgets.preview(session.store)

@@ -115,7 +115,7 @@ def update(
         changeset.pruned,
         left_out=left_out,
         held=[name for name in held if name in changeset.lock.skills],
-        remedies=changeset.lacking.remedies,
+        remedies=changeset.remedies,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -134,7 +135,8 @@ class Sources(ExitStack):
                 self._reporter.waiting(short_list(sorted(slow)))
 
         when_idle = WhenIdle(min(_SLOW_SECONDS, self._settings.timeout / 2), report_slow_origins)
-        return as_ready([partial(run, origin, job) for origin, job in jobs], when_idle)
+        runs = [partial(run, origin, job) for origin, job in jobs]
+        return as_ready([*runs, _load_parser], when_idle)
 
     def _client(self, source: Source) -> Client:
         key = source.kind, source.origin
@@ -145,6 +147,12 @@ class Sources(ExitStack):
         if key in self._old_pins:
             self._clients[key].reuse(self._old_pins.pop(key))
         return self._clients[key]
+
+
+def _load_parser() -> tuple[()]:
+    """Import YAML while the other jobs wait for the network. They need it to check a skill."""
+    import_module("skillsync.content.frontmatter")
+    return ()
 
 
 def _offline_error(request: Request | Pin) -> SourceError:

@@ -10,7 +10,6 @@ from skillsync.content.tree import Tree, digest
 from skillsync.errors import CheckError, ContentError, SkillsyncError, attempt
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.manifest import Manifest
-from skillsync.patches.apply import apply_patch, revert_patch
 from skillsync.store.cache import Cache, read_copy
 from skillsync.workspace.project import read_manifest
 from skillsync.workspace.targets import Target
@@ -36,6 +35,8 @@ class Patches:
         """Return upstream with the entry's patch applied, checked against the entry."""
         if not entry.patch:
             return upstream
+        from skillsync.patches.apply import apply_patch
+
         text = self.find(entry.patch)
         if text is None:
             raise CheckError(
@@ -53,6 +54,8 @@ class Patches:
 
     def revert(self, entry: LockEntry, patched: Tree) -> Tree | None:
         """Return upstream's content, if reversing the patch gives the hash in the entry."""
+        from skillsync.patches.apply import revert_patch
+
         with suppress(ContentError):
             text = self.find(entry.patch)
             if text:

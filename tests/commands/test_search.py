@@ -90,7 +90,7 @@ def test_a_commit_is_read_once_and_its_warnings_are_kept(user, repo):
     repo.commit(KIT | odd)
     search = ("-v", "search", "tea", "--source", "acme/skills")
     first, second = user(*search), user(*search)
-    assert " fetch " in first.err and " fetch " not in second.err
+    assert "--depth" in first.err and "--depth" not in second.err
     assert second.out == first.out != ""
     assert "skills/bad is left out: SKILL.md does not start with front matter" in second.err
     assert "it has a control character" in second.err
@@ -98,7 +98,7 @@ def test_a_commit_is_read_once_and_its_warnings_are_kept(user, repo):
     repo.commit(under("skills/chai", skill("chai")))
     assert names(user, *search[2:]) == ["chai"]
     user("cache", "clean")
-    assert " fetch " in user(*search).err
+    assert "--depth" in user(*search).err
 
 
 def test_only_skill_files_are_downloaded(user, git_server):

@@ -67,7 +67,8 @@ class User:
 
     def count_fetches(self, *args):
         lines = self("-v", *args).err.splitlines()
-        return sum(line.startswith("git ") and " fetch " in line for line in lines)
+        fetches = [line for line in lines if line.startswith("git ") and " fetch " in line]
+        return sum("--dry-run" not in line for line in fetches)  # a dry run only lists refs
 
     def write(self, files):
         write_files(self.folder, files)

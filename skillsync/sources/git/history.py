@@ -179,7 +179,8 @@ def _list_refs(connection: Connection, prefixes: Iterable[str]) -> list[tuple[st
     """
     mirror = connection.mirror("shallow")
     refspecs = [f"{prefix}*:refs/listed/x*" for prefix in prefixes]
-    connection.require(mirror, *FETCH, "--stdin", REMOTE, stdin=encode_lines([*refspecs, "^*"]))
+    fetch = (*FETCH, "--dry-run", "--stdin", REMOTE)
+    connection.require(mirror, *fetch, stdin=encode_lines([*refspecs, "^*"]))
     refs = mirror.listed_refs()
     if refs is None:
         listing = connection.require(mirror, "ls-remote", REMOTE).decode(errors="replace")
