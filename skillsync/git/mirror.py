@@ -20,7 +20,6 @@ from skillsync.errors import StalledError
 from skillsync.git.command import MAX_ON_DISK, Download, Git, GitFailed, LimitExceeded, Stalled
 from skillsync.git.traces import Failure, read_failure, read_refs, trace_variables
 from skillsync.limits import STALL_HINT, OversizeError
-from skillsync.net.retries import PASSING_STATUSES
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -101,8 +100,7 @@ class Mirror(Git):
             try:
                 return self._run_remote(args, stdin, _NO_PROMPT)
             except GitFailed:
-                failure = self.failure()
-                if self._has_answered or failure.location or failure.status in PASSING_STATUSES:
+                if self._has_answered or not self.failure().may_need_a_prompt:
                     raise
                 self._needs_terminal = True
         with self._reporter.lend_terminal():

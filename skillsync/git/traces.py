@@ -23,6 +23,7 @@ _CONNECTED = re.compile(r"== Info: (Connected|Established connection) to ")
 _REQUEST = re.compile(r"=> Send header: ([A-Z]+) \S+ HTTP/")
 _STATUS = re.compile(r"<= Recv header: HTTP/\S+ (\d{3})")
 _HEADER = re.compile(r"<= Recv header: ([\w-]+): *([ -~]*)\s*$")
+_DENIED = (401, 403, 404, 407)
 _NOT_UNDERSTOOD = (400, 501)
 
 
@@ -44,6 +45,11 @@ class Failure(NamedTuple):
     # The server turned the request down, or its whole reply shows that it cannot serve it.
     is_refusal: bool = False
     was_cut_off: bool = False
+
+    @property
+    def may_need_a_prompt(self) -> bool:
+        """Whether a password or passphrase could help. Ssh leaves no sign of why it failed."""
+        return self.status in _DENIED or self == Failure()
 
 
 class _Packet(NamedTuple):
