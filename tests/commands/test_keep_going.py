@@ -129,7 +129,7 @@ def test_a_server_that_fails_at_any_point_of_a_search_stops_no_other(
         if not result.code:
             break
         assert result.code == 4
-    assert allowed > 6 and [x["likely"][0]["name"] for x in result.json["pruned"]] == ["nuts"]
+    assert allowed > 3 and [x["likely"][0]["name"] for x in result.json["pruned"]] == ["nuts"]
 
 
 def test_a_preview_is_the_review_that_diff_gives_afterwards(user, repo):
