@@ -224,7 +224,7 @@ class Policy(NamedTuple):
             if isinstance(looked_up, SkillsyncError):
                 return looked_up
             if looked_up is None and not entry.licence:
-                error.add_hint("if the lock merely lacks it, run `skillsync lock`")
+                error.add_hint("if the licence is only missing from the lock, run `skillsync lock`")
         return error
 
 

@@ -41,7 +41,7 @@ def approve(
     if not added:
         console.status(f"Nothing that differs from `{since or 'HEAD'}` is left to approve.")
         if since is None:
-            console.note("for what is committed, name the skills, or pass --since origin/main...")
+            console.note("for a committed change, name its skills or pass --since origin/main...")
         return
     skills = sum(approval.name != PROJECT for approval in added)
     what = [plural(skills, "skill")] if skills else []

@@ -19,7 +19,7 @@ def rollback(
     context: Context,
     names: options.SomeNames,
     to: Annotated[
-        str | None, Option(metavar="REF", help="The pin that it had at this git ref.")
+        str | None, Option(metavar="REF", help="Go back to the pin at this git ref.")
     ] = None,
     force: options.Force = False,
     dry_run: options.DryRun = False,
@@ -44,7 +44,9 @@ def rollback(
     if dry_run:
         console.status(f"Would roll back and hold {held}.")
     else:
-        console.status(f"Rolled back {held}, and set `hold`; `skillsync update NAME` ends that.")
+        console.status(
+            f"Rolled back {held}, and set `hold`; `skillsync update NAME` ends the hold."
+        )
 
 
 def disable(
@@ -82,10 +84,10 @@ def deny(
     name: options.OneName,
     reason: Annotated[
         str,
-        Option(metavar="TEXT", help="Why. Everyone who is stopped reads it."),
+        Option(metavar="TEXT", help="Why. Everyone whom the rule stops will see it."),
     ],
     all_versions: Annotated[
-        bool, Option("--all-versions", help="Deny its source, and not only this content.")
+        bool, Option("--all-versions", help="Deny every version from its source.")
     ] = False,
     dry_run: options.DryRun = False,
 ) -> None:

@@ -28,7 +28,7 @@ def show_added(added: Added, *, dry_run: bool = False, in_full: bool = False) ->
 
 def _summary(added: Added, *, dry_run: bool) -> str:
     if not (added.new or added.changed or added.collections):
-        return "Already declared. `skillsync update NAME` moves a pin."
+        return "Already declared. `skillsync update NAME` updates it."
     folders = ", ".join(added.targets)
     if added.changed and not added.new:
         summary = f"{'Would change' if dry_run else 'Changed'} {plural(added.changed, 'skill')}"

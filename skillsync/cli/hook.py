@@ -4,24 +4,29 @@ A failure is printed, but the exit code is 0. Git would take on that of `post-ch
 a script or `git bisect` although the checkout has succeeded.
 """
 
-import argparse
 import os
 import sys
 from pathlib import Path
+from typing import Annotated
 
 from skillsync.cli.console import console
+from skillsync.cli.parser import Option, Parameter, split_arguments
 from skillsync.cli.project import show_steps
 from skillsync.commands.hook import follow_branch
-from skillsync.errors import INTERRUPTED, Failures, SkillsyncError
+from skillsync.errors import INTERRUPTED, Failures, SkillsyncError, UsageError
 from skillsync.interrupts import interrupts
 from skillsync.settings import Settings
 from skillsync.workspace.workspace import Workspace
 
+_FOLDERS = Parameter("folders", Annotated[list[str], Option("-C")], default=())
+
 
 def main() -> int:
-    parser = argparse.ArgumentParser("skillsync-install", add_help=False)
-    parser.add_argument("-C", dest="folder", metavar="DIR", type=Path, default=Path())
-    folder = parser.parse_args().folder
+    try:
+        folder = Path(*split_arguments([_FOLDERS], sys.argv[1:]).get("folders", ()))
+    except UsageError as error:
+        console.error(error)
+        return error.exit_code
     if sys.platform == "win32":  # otherwise a `git.exe` on the branch would come before PATH
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     interrupts.listen()

@@ -49,7 +49,7 @@ def list_(
     if recursive:
         if console.is_global or path is not None:
             other = "-g" if console.is_global else "--path"
-            raise UsageError(f"{other} and --recursive exclude one another")
+            raise UsageError(f"{other} and --recursive cannot be used together")
         _list_recursively(settings, as_json=as_json)
         return
     area = search_area(context, path)
@@ -111,7 +111,7 @@ def _show(listed: ProjectList, area: SearchArea) -> None:
     if len(on_disk) < len(skills):
         count += f", {len(on_disk):,} on disk"
     text = f"{plural(_count_characters(skills), 'character')} of descriptions"
-    console.status(f"{count}, with {text} for an agent to carry.")
+    console.status(f"{count}, with {text} in an agent's context.")
     _show_budgets(listed.budgets)
 
 

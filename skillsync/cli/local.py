@@ -103,7 +103,7 @@ def search_area(context: Context, path: str | None) -> command.SearchArea:
     if path is None:
         return command.SearchArea(options.workspace_of(context, or_new=True), cwd)
     if console.is_global:
-        raise UsageError("-g and --path exclude one another")
+        raise UsageError("-g and --path cannot be used together")
     return command.SearchArea.from_path(cwd, path)
 
 

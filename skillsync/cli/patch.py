@@ -36,7 +36,7 @@ def patch(
     skillsync patch pdf --remove
     """
     if remove + rebase + finish > 1:
-        raise UsageError("--remove, --rebase and --continue exclude one another")
+        raise UsageError("--remove, --rebase and --continue cannot be used together")
     workspace, name = workspace_of(context), name.removeprefix(SKILL)
     settings = settings_of(context, endpoint, offline=offline)
     arguments = workspace, settings.with_policy(None, ignores_age=ignore_age), console, name

@@ -20,7 +20,7 @@ from skillsync.workspace.project import load_project
 
 _NO_EDITS = {
     "missing": "missing",
-    "stale": "an unedited copy of another version than the lock's",
+    "stale": "a copy of a version that the lock does not pin",
     "incomplete": "without files that git ignores",
     "unwanted": "disabled, or no longer locked for its target",
 }
@@ -127,7 +127,7 @@ def diff(
 def _note_other_differences(copies: list[CopyState]) -> None:
     for state, words in _NO_EDITS.items():
         if labels := [copy.label for copy in copies if copy.state == state]:
-            console.note(f"{words}, which is no edit: {short_list(labels, 10)}")
+            console.note(f"{words}, so not an edit: {short_list(labels, 10)}")
 
 
 def _copy_json(copy: CopyState) -> dict[str, str]:

@@ -76,7 +76,7 @@ def update(
             console.note(line)
         if result.held:
             console.note(
-                f"left {short_list(result.held)} on hold; `skillsync update NAME` ends that"
+                f"left {short_list(result.held)} on hold; `skillsync update NAME` ends the hold"
             )
         console.status(_summary(result, failures, workspace, dry_run=dry_run))
     failures.raise_saved()

@@ -23,7 +23,7 @@ from skillsync.install.audit import Problem
 from skillsync.install.copies import also_in, merge_lines
 from skillsync.workspace.workspace import Workspace
 
-_DEFAULT_HINT = "`skillsync install` puts it right, or says what is in the way"
+_DEFAULT_HINT = "`skillsync install` fixes it, or says why it cannot"
 _HINTS = {
     "unhashed": "delete them, then run `skillsync install`",
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
@@ -84,7 +84,7 @@ def _verify_recursively(
 ) -> None:
     """Verify every project at or below this folder. One that fails does not stop the rest."""
     if console.is_global:
-        raise UsageError("-g and --recursive exclude one another")
+        raise UsageError("-g and --recursive cannot be used together")
     projects, exit_codes = [], {}
     for path, workspace in each_project():
         try:

@@ -172,14 +172,14 @@ def _check(options: AddOptions) -> None:
         hint = "--all makes every skill of a folder editable"
         raise UsageError("--editable applies to single skills, and not to a collection", hint=hint)
     if options.choice.words and options.choice.takes_all:
-        raise UsageError("--skill and --all exclude one another")
+        raise UsageError("--skill and --all cannot be used together")
     is_several = len(options.sources) > 1 or len(set(options.plugins)) > 1
     if options.follows and options.name is not None and is_several:
         raise UsageError("--name applies to one collection, and several were given")
     if "" in options.plugins:
         raise UsageError("--plugin needs a name")
     if options.plugins and options.from_lock:
-        raise UsageError("--plugin and --from-lock exclude one another")
+        raise UsageError("--plugin and --from-lock cannot be used together")
 
 
 def _check_editable(project: Project, found: _Found) -> None:

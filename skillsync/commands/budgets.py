@@ -21,7 +21,7 @@ from skillsync.store.local import LocalStore
 from skillsync.workspace.agents import COMMON_AGENTS, find_moves
 from skillsync.workspace.budgets import BUDGETS, Budget, FoundSkill, Use, measure
 from skillsync.workspace.project import Project
-from skillsync.workspace.trust import read_lines, state_file, write_lines
+from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.workspace import Workspace
 
 _PLACES_FILE = "places"

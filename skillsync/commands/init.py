@@ -15,10 +15,11 @@ from skillsync.settings import Settings
 from skillsync.sources.registry.tables import Registry, RegistryFlags
 from skillsync.sources.source import Source
 from skillsync.workspace.agents import portable_target, targets_for
+from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import Project, blank_project
 from skillsync.workspace.targets import detect_agent_folders, overlap, readers_of, resolve_targets
 from skillsync.workspace.trust import is_for_skills, trust_typed_paths
-from skillsync.workspace.workspace import Workspace, exclusive, home_folder
+from skillsync.workspace.workspace import Workspace, home_folder
 
 
 class InitialTargets(NamedTuple):

@@ -277,10 +277,10 @@ def _check_lock(nearest: NearestProject, settings: Settings, reporter: Reporter)
     """Warn if the lock does not say what the manifest asks for, and return its state."""
     project, _, error = nearest
     if isinstance(error, MergeConflictError):
-        reporter.warn(f"going without the lock: {error.message}; `skillsync lock` merges them")
+        reporter.warn(f"ignoring the lock: {error.message}; `skillsync lock` merges them")
         return LockState("conflicted", (error.message,))
     if error:
-        reporter.warn(f"going without the lock: {error.message}")
+        reporter.warn(f"ignoring the lock: {error.message}")
         return LockState("unreadable", (error.message,))
     if project.saved_manifest is None:
         if project.has_lock:

@@ -12,13 +12,14 @@ from skillsync.resolve.stale import require_fresh
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
 from skillsync.store.store import find_licence_files
+from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import load_project
 from skillsync.workspace.trust import (
     read_trusted_paths,
     resolve_typed_path,
     write_trusted_paths,
 )
-from skillsync.workspace.workspace import Workspace, exclusive
+from skillsync.workspace.workspace import Workspace
 
 
 def clean_cache(settings: Settings, reporter: Reporter) -> int:

@@ -24,10 +24,11 @@ from skillsync.sources.registry.tables import Registries, RegistryFlags
 from skillsync.sources.source import Request
 from skillsync.store.store import check_lock
 from skillsync.workspace.compatibility import Arrival, agents_of, warn_of_incompatibility
+from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import load_if_any, load_project, load_without_lock
 from skillsync.workspace.targets import Target
 from skillsync.workspace.trust import load_trust
-from skillsync.workspace.workspace import Workspace, exclusive
+from skillsync.workspace.workspace import Workspace
 
 
 def nearby_registries(

@@ -15,8 +15,9 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.store.cache import Cache
 from skillsync.store.store import Store
+from skillsync.workspace.exclusive import exclusive
 from skillsync.workspace.project import Project, load_if_any, read_manifest
-from skillsync.workspace.workspace import Workspace, exclusive
+from skillsync.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)

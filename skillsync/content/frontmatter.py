@@ -260,7 +260,7 @@ def _explain(mistake: Mistake) -> tuple[str, str]:
         return "has text outside its quotes, an unclosed quote or a bad `\\` escape", remedy
     if re.search(r":(\s|$)", value):
         return "holds a colon, and is not in quotes", remedy
-    return "starts with a sign that YAML reserves, or is indented unevenly", remedy
+    return "starts with a character that YAML reserves, or is indented unevenly", remedy
 
 
 def _no_front_matter_error(text: str, filename: str) -> ContentError:
@@ -333,7 +333,9 @@ def _text_field(fields: Mapping[str, Value], unrepaired: Mapping[str, Value], ke
 
 def _not_text_error(header: Header, key: str, filename: str, first_line: int) -> ContentError:
     has_a_colon = re.match(r"[^[{-][^:]*:", header.unquoted(key))
-    cause = "YAML takes its colon for that of a key" if has_a_colon else "it starts with a sign"
+    cause = (
+        "YAML takes its colon for that of a key" if has_a_colon else "it starts with punctuation"
+    )
     return ContentError(
         f"the {key} in {filename} is a list or mapping, not text: "
         f"{cause} (line {first_line + header.line_of(key)})",

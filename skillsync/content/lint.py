@@ -26,7 +26,9 @@ class LintKind(Enum):
     BLANK_LINE = "a blank line precedes the first `---`"
     DASHES = "the front matter holds `---`"
     UNQUOTED_COLON = "the front matter is not valid YAML: quote a value that holds `: `"
-    UNQUOTED_START = "the front matter is not valid YAML: quote a value that starts with a sign"
+    UNQUOTED_START = (
+        "the front matter is not valid YAML: quote a value that starts with punctuation"
+    )
     INVALID_YAML = "the front matter is not valid YAML: check the quotes and tabs of a value"
     BEYOND_REPAIR = "the front matter is too far from valid YAML to be repaired"
     REPEATED_KEY = "the front matter repeats a key"

@@ -126,7 +126,7 @@ def _read_rule(value: object) -> DenyRule:
     match = re.fullmatch(_HASH, fields["content"].strip().lower())
     if match is None:
         raise UsageError(
-            f"`deny` has the content `{fields['content']}`, which is no SHA-256 hash",
+            f"`deny` has the content `{fields['content']}`, which is not a SHA-256 hash",
             hint="copy the whole `content` from the lock, or let `skillsync deny` write the rule",
         )
     return DenyRule(content=f"sha256:{match[1]}", reason=reason)

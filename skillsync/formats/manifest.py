@@ -142,7 +142,7 @@ def check_name(name: str) -> str:
     if not is_folder_name(name):
         raise UsageError(
             f"`{name}` cannot be a skill's folder name",
-            hint="use one name that every system can create and that does not start with a dot",
+            hint="use a name that is valid on every system, with no slash and no leading dot",
         )
     return name
 
@@ -208,7 +208,7 @@ def _collection(value: object, registries: Mapping[str, Registry]) -> tuple[Coll
     if texts.get("plugin") == "":
         raise UsageError("`plugin` is empty")
     if texts.keys() >= {"plugin", "lock"}:
-        raise UsageError("`plugin` and `lock` exclude one another")
+        raise UsageError("`plugin` and `lock` cannot be used together")
     lock = read_lock_path(texts["lock"]) if "lock" in texts else ""
     source, requested = kind.collection_from_manifest(texts, registries)
     collection = Collection(source, requested, texts.get("plugin", ""), read_patterns(fields))
@@ -232,7 +232,7 @@ def _skill(
     if overrides.editable and (overrides.patch or overrides.keep):
         key = "patch" if overrides.patch else "keep"
         hint = f"make the change in {fields['path']} itself, and take `{key}` out"
-        raise UsageError(f"`editable` and `{key}` exclude one another", hint=hint)
+        raise UsageError(f"`editable` and `{key}` cannot be used together", hint=hint)
     return origin, overrides
 
 

@@ -44,7 +44,7 @@ class _Syntax(NamedTuple):
     is_misread: bool = False  # it matches something else than was meant
 
 
-_GLOBS = "a glob matches a whole name or path: `*` is any text, `?` one sign, and [a-z] one of some"
+_GLOBS = "a glob matches a whole name or path, and has only `*`, `?` and sets such as [a-z]"
 _SYNTAXES = (
     _Syntax(r"\A[\s/\\]*\Z|\A\./\Z", "is empty", "leave it out; `*` matches every skill"),
     _Syntax(r"\[\^[^\]]", "negates a set with `^`", "write `[!` for `[^`", is_misread=True),
@@ -62,7 +62,11 @@ _SYNTAXES = (
     _Syntax(r"""\A['"]|['"]\Z""", "has quotes inside it", "leave them out"),
     _Syntax(r"\A\s|\s\Z", "starts or ends with a space", "leave it out"),
     _Syntax(r"\A[^/\\ ]+ [^/\\]*\Z", "is a list in one string", "{to_list}"),
-    _Syntax(r"\[[^\[\]]*\Z", "has a `[` that is not closed", "close it, or write [[] for the sign"),
+    _Syntax(
+        r"\[[^\[\]]*\Z",
+        "has a `[` that is not closed",
+        "close it, or write [[] for the character itself",
+    ),
 )
 _NAME_AS_GLOB = _Syntax(r"[*?]", f"has a wildcard after `{SKILL}`", f"leave `{SKILL}` out")
 

@@ -79,8 +79,8 @@ class AllowSources(Rule):
         if not address:
             what = f"an address that {source.origin} leads to" if url else f"`{source}`"
             return PolicyError(
-                f"{what} is spelt too oddly to be matched with {rule}",
-                hint="it must have no `.` or `..` part, and no escaped or unusual sign",
+                f"{what} has an unusual spelling, so it cannot be matched with {rule}",
+                hint="it must have no `.` or `..` part, and no escaped or unusual character",
             )
         what = f"{source.address} leads to {address}, which" if url else address
         return PolicyError(
@@ -134,7 +134,7 @@ class MinAge(Rule):
         match = re.fullmatch(_DURATION, value.strip(), re.ASCII) if isinstance(value, str) else None
         if match is None:
             hint = 'write a number and a unit in quotes, such as "12h", "7d" or "2w"'
-            raise UsageError(f"`{cls.KEY}` is `{value}`, which is no length of time", hint=hint)
+            raise UsageError(f"`{cls.KEY}` is `{value}`, which is not a duration", hint=hint)
         seconds = int(match[1]) * _SECONDS[match[2][0].lower()]
         return cls(seconds, match[0]) if seconds else None
 
@@ -143,7 +143,7 @@ class MinAge(Rule):
             return None
         exception = file.advise_exception(self.KEY, name, entry)
         return PolicyError(
-            f"its source tells no time, which {file.cite(self.KEY)} needs",
+            f"its source gives no publication time, which {file.cite(self.KEY)} needs",
             details=file.warnings,
             hint=f"take it from git or a registry, or {exception}",
         )
@@ -323,7 +323,7 @@ class PolicyFile(NamedTuple):
         if not self.undeclared:
             return []
         names = short_list(self.undeclared)
-        return [f"its `except` for {names} excuses nothing: {self.label} declares no such name"]
+        return [f"its `except` for {names} has no effect: {self.label} declares no such name"]
 
 
 def is_address(key: str) -> bool:
@@ -376,8 +376,8 @@ def _read_exception(name: str, value: object) -> frozenset[str]:
     rules = toml_text.strings(value, f"`except.{name}`")
     for rule in rules:
         if rule == Deny.KEY:
-            raise UsageError(f"`except.{name}` names `{rule}`, from which nothing is excused")
+            raise UsageError(f"`except.{name}` names `{rule}`, which allows no exceptions")
         if rule not in _EXCEPTABLE:
             hint = suggestion(rule, _EXCEPTABLE) or f"the rules are {', '.join(_EXCEPTABLE)}"
-            raise UsageError(f"`except.{name}` names `{rule}`, which is no rule", hint=hint)
+            raise UsageError(f"`except.{name}` names `{rule}`, which is not a rule", hint=hint)
     return frozenset(rules)

@@ -105,7 +105,7 @@ def verify_disk(
         if strict:
             yield problem
         else:
-            reporter.warn(f"{problem.message}; `skillsync install` puts it right")
+            reporter.warn(f"{problem.message}; `skillsync install` fixes it")
 
     if strict:
         yield from (item.problem for item in uncovered)
@@ -298,7 +298,7 @@ def _orphans(project: Project, reporter: Reporter) -> Iterator[_Uncovered]:
     orphans = find_orphans(project, reporter)
     warn = partial(warn_of_orphans, orphans, reporter)
     for orphan in orphans:
-        message = f"{orphan.label} was written by skillsync, and {orphan.folder} is no target"
+        message = f"{orphan.label} was written by skillsync, and {orphan.folder} is not a target"
         problem = Problem("leftover", orphan.name, orphan.label, message=message)
         yield _Uncovered(problem, [project.workspace.locate(orphan.label).resolve()], warn)
 

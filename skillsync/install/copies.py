@@ -8,7 +8,7 @@ from skillsync.errors import short_list
 def also_in(labels: Iterable[str]) -> str:
     """Return the ending for a message about the first of these folders. It names the others."""
     others = list(labels)[1:]
-    return f" (so too {short_list(others)})" if others else ""
+    return f" (also {short_list(others)})" if others else ""
 
 
 def merge_lines(lines_by_label: Mapping[str, Sequence[str]]) -> list[str]:

@@ -22,8 +22,8 @@ from skillsync.limits import KIB
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
+from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.targets import Target, editable_folder
-from skillsync.workspace.trust import read_lines, state_file, write_lines
 from skillsync.workspace.workspace import STAGING_PREFIX
 
 _LINKS_FILE = "links"

@@ -280,7 +280,7 @@ def _refuse_links(label: str, found: Listing) -> None:
     """Refuse links: reading one would copy its target, which may be a kept or private file."""
     if links := sorted(path for path, digest in found.files.items() if digest == NOT_A_FILE):
         raise ContentError(
-            f"{label} holds what no patch can: a link, a special file or too deep a folder",
+            f"{label} has a link, a special file or too deep a folder, which no patch can hold",
             details=first_lines(links),
             hint="name it in `keep` if it is yours alone, or replace it with a copy",
         )

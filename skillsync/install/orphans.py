@@ -79,7 +79,7 @@ def warn_of_dangling_links(workspace: Workspace, reporter: Reporter) -> None:
     for link in reporter.only_new("dangling links", dangling):
         by_folder.setdefault(link.rpartition("/")[0], []).append(link)
     for links in by_folder.values():
-        reporter.warn(f"a link that points at nothing is yours to delete: {', '.join(links)}")
+        reporter.warn(f"a link points at nothing, and you can delete it: {', '.join(links)}")
 
 
 def list_agent_folders(

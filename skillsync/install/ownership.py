@@ -25,7 +25,7 @@ from skillsync.install.plan import Action, Step, plan_project, plan_target, scan
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
-from skillsync.workspace.trust import read_lines, state_file, write_lines
+from skillsync.workspace.state import read_lines, state_file, write_lines
 
 _INSTALLED_FILE = "installed"
 _COMMITS_SEARCHED = 200  # of those that changed the lock

@@ -38,8 +38,8 @@ from skillsync.install.tracking import tracked_in
 from skillsync.interrupts import interrupts
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
+from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.targets import Target
-from skillsync.workspace.trust import read_lines, state_file, write_lines
 from skillsync.workspace.workspace import Workspace, kept_backup_folder, staging_folder
 
 _KEPT_PATHS_FILE = "kept.json"

@@ -33,7 +33,8 @@ from skillsync.library.document import SkillDocument, files_or_folder, unreadabl
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
 from skillsync.sources.path.files import read_public
-from skillsync.workspace.workspace import STAGING_PREFIX, exclusive
+from skillsync.workspace.exclusive import exclusive
+from skillsync.workspace.workspace import STAGING_PREFIX
 
 # By the name of a skill's folder, each file that was written there, as `HASH PATH`.
 _Record: TypeAlias = dict[str, set[str]]

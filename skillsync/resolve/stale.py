@@ -108,7 +108,7 @@ def without_lost(
 def warn_of_absent_folders(
     errors: Mapping[str, SkillsyncError], reporter: Reporter, *, once: bool
 ) -> None:
-    warnings = [f"{name}: {error.message}; going by the lock" for name, error in errors.items()]
+    warnings = [f"{name}: {error.message}; using the lock" for name, error in errors.items()]
     for warning in reporter.only_new("absent folders", warnings) if once else warnings:
         reporter.warn(warning)
 

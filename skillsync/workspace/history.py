@@ -23,7 +23,7 @@ from skillsync.git.objects import Objects
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
-from skillsync.workspace.trust import read_lines, state_file
+from skillsync.workspace.state import read_lines, state_file
 from skillsync.workspace.workspace import Workspace
 
 MAX_COMMITS = 1000  # of those that changed the lock

@@ -159,7 +159,7 @@ def _read_sides(
     except GitFailed as failure:
         if has_markers:
             complaint = failure.details[0] if failure.details else failure.message
-            reporter.warn(f"going by the conflict markers alone ({complaint})")
+            reporter.warn(f"using the conflict markers alone ({complaint})")
     return Texts("", *_marked_sides(text)) if has_markers else None
 
 
@@ -172,7 +172,7 @@ def _with_sound_base(texts: Texts, git: Git, path: str, reporter: Reporter) -> T
         return texts._replace(base=decode(resolved, path, MAX_LOCK))
     reporter.warn(
         f"this merge has several bases, which disagree on {path}; "
-        "see with `skillsync diff` that nothing is back that one side took out"
+        "see with `skillsync diff` that nothing has come back which one side removed"
     )
     return texts._replace(base=one_side)
 

@@ -243,7 +243,7 @@ def load_if_any(workspace: Workspace, reporter: Reporter) -> Project | None:
     try:
         return _with_lock(workspace, project.manifest, project.saved_manifest)
     except SkillsyncError as error:
-        reporter.warn(f"going without the lock: {error.message}")
+        reporter.warn(f"ignoring the lock: {error.message}")
         return project
 
 

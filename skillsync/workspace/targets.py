@@ -121,7 +121,7 @@ def _new_target(workspace: Workspace, label: str, others: Collection[Target]) ->
         if path == other.path:
             return other
         if overlap(path, other.path):
-            raise UsageError(f"the targets `{other.label}` and `{label}` lie in one another")
+            raise UsageError(f"the targets `{other.label}` and `{label}` overlap")
     return Target(label, path)
 
 
@@ -129,8 +129,8 @@ def _target_path(workspace: Workspace, label: str) -> Path:
     for move in workspace.moves:
         if label == move.folder and label.startswith("./"):
             raise UsageError(
-                f"{move.variable} is not an absolute path, so it names no one folder for skills",
-                hint="set it to one; a `~` in quotes is not your home",
+                f"{move.variable} is not an absolute path, so the folder for skills is unknown",
+                hint="make it absolute; a shell does not expand `~` in quotes",
             )
     if label.startswith("~") and not (workspace.is_global and label.startswith("~/")):
         hint = "only your own manifest, which `-g` uses, can have targets that start with ~/"

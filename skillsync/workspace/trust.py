@@ -1,17 +1,15 @@
-"""What this machine remembers of a project, chiefly the paths that the user has trusted.
+"""The paths that the user has trusted for a project.
 
 A cloned manifest needs the user's trust to write into a folder that is not for skills, and to lock
 content from elsewhere on this machine. A trusted path is a real path, and covers everything below
-it. State is stored outside the repository, so that a commit cannot forge it.
+it. It is saved in the project's state on this machine.
 """
 
-import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from skillsync.content.folder import replace_file
 from skillsync.content.paths import fold, relative_path
 from skillsync.errors import TrustError
 from skillsync.escape import command_line
@@ -19,6 +17,7 @@ from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.source import Source
 from skillsync.workspace.project import Project
+from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.targets import Target, repository_of
 from skillsync.workspace.workspace import Workspace
 
@@ -62,24 +61,6 @@ class Trust(NamedTuple):
 
     def _covers(self, real: Path) -> bool:
         return self.workspace.is_global or any(real.is_relative_to(path) for path in self.paths)
-
-
-def state_file(workspace: Workspace, settings: Settings, name: str) -> Path:
-    """Return the path of one of the project's state files on this machine."""
-    project = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:32]
-    return settings.state_folder / "projects" / project / name
-
-
-def read_lines(file: Path) -> list[str]:
-    try:
-        return os.fsdecode(file.read_bytes()).split("\n")[:-1]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-
-
-def write_lines(file: Path, lines: list[str]) -> None:
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    replace_file(file, os.fsencode("".join(f"{line}\n" for line in lines)))
 
 
 def load_trust(workspace: Workspace, settings: Settings, typed: Iterable[Path] = ()) -> Trust:

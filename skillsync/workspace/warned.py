@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from skillsync.settings import Settings
-from skillsync.workspace.trust import read_lines, state_file, write_lines
+from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.workspace import Workspace
 
 _WARNED_FILE = "warned"

@@ -2,19 +2,14 @@
 
 Every path that skillsync writes is first checked to lie inside the project, or with `-g` inside the
 user's home or an agent's.
-
-`exclusive` lets one process at a time change the project.
 """
 
 import codecs
 import os
 import re
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 from skillsync.content.folder import is_present
 from skillsync.content.paths import check_portable, fold, relative_path
@@ -24,7 +19,6 @@ from skillsync.escape import command_line
 from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import DEFAULT_TARGETS, MANIFEST_FILE
 from skillsync.limits import MAX_PATCH, MIB
-from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.agents import USER_TARGETS, Move, find_moves, folders_for, known_folders
 
@@ -34,10 +28,6 @@ MERGE_MARK = ".{name}.merge"  # in that folder, beside a work folder that has tw
 
 
 _FIRST_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*", re.MULTILINE)
-
-_Release: TypeAlias = Callable[[], object]
-
-_LOCK_POLL_INTERVAL = 0.05  # seconds
 
 
 class Workspace(NamedTuple):
@@ -224,7 +214,7 @@ def unfinished_merge(workspace: Workspace, name: str) -> CheckError:
     folder = workspace.label_of(workspace.root / REBASE_FOLDER / name)
     finish = command_line("skillsync patch", name, options="--continue")
     return CheckError(
-        f"the two sides of a merge conflict in its text, which waits in {folder}",
+        f"the two sides of a merge have conflicting edits, which are in {folder}",
         hint=f"resolve it there, and run `{finish}`; if you gave up that merge, delete the folder",
     ).about(name)
 
@@ -276,71 +266,3 @@ def read_patch_file(workspace: Workspace, label: str) -> PatchFile:
 def check_patch_size(label: str, size: int) -> None:
     if size > MAX_PATCH:
         raise ContentError(f"{label} is larger than {MAX_PATCH // MIB} MiB", code="too-large")
-
-
-@contextmanager
-def exclusive(folder: Path, settings: Settings, reporter: Reporter) -> Iterator[None]:
-    """Hold the folder's lock, so that only one process at a time changes a project.
-
-    The lock ends with its process, leaves no file behind, and works in a read-only checkout. A
-    missing folder, such as the one for `-g`, is created, and removed again if it stays empty.
-    """
-    missing = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    release = _try_lock(folder) or _wait_for_lock(folder, settings.timeout, reporter)
-    try:
-        yield
-    finally:
-        release()
-        with suppress(OSError):
-            for path in missing:
-                path.rmdir()
-
-
-def _wait_for_lock(folder: Path, timeout: float, reporter: Reporter) -> _Release:
-    reporter.note("waiting for another skillsync to finish in this project")
-    deadline = time.monotonic() + timeout
-    while time.monotonic() < deadline:
-        time.sleep(_LOCK_POLL_INTERVAL)
-        folder.mkdir(parents=True, exist_ok=True)  # the other run may have removed it
-        if release := _try_lock(folder):
-            return release
-    raise CheckError(
-        f"another skillsync is still working in {folder} after {timeout:g} s",
-        hint="run this again when it has ended, or set SKILLSYNC_TIMEOUT to wait longer",
-    )
-
-
-if sys.platform == "win32":
-    import ctypes
-    from ctypes import wintypes
-
-    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateMutexW.restype = wintypes.HANDLE
-    _ERROR_ACCESS_DENIED = 5  # another user holds the lock
-    _ERROR_ALREADY_EXISTS = 183
-
-    def _try_lock(folder: Path) -> _Release | None:
-        # A folder cannot be locked, so the lock is a name that only one process can create.
-        status = folder.stat()
-        name = f"Global\\skillsync-{status.st_dev}-{status.st_ino}"
-        handle = wintypes.HANDLE(_kernel.CreateMutexW(None, False, name))
-        error = ctypes.get_last_error()
-        if error in (_ERROR_ACCESS_DENIED, _ERROR_ALREADY_EXISTS):
-            _kernel.CloseHandle(handle)
-            return None
-        if not handle:
-            raise ctypes.WinError(error)
-        return lambda: _kernel.CloseHandle(handle)
-
-else:
-    import fcntl
-
-    def _try_lock(folder: Path) -> _Release | None:
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(handle)
-            return None
-        return lambda: os.close(handle)

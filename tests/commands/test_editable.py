@@ -188,8 +188,8 @@ def test_only_a_folder_of_the_repository_can_be_added(user, repo, tmp_path, argu
         ('path = "../pie"', 3, "outside this repository"),
         ('path = ".git/x"', 3, "outside this repository"),
         ('git = "acme/skills"', 2, "needs a `path`"),
-        ('path = "x", patch = "x.patch"', 2, "exclude one another"),
-        ('path = "x", keep = [".env"]', 2, "exclude one another"),
+        ('path = "x", patch = "x.patch"', 2, "cannot be used together"),
+        ('path = "x", keep = [".env"]', 2, "cannot be used together"),
     ],
 )
 def test_a_cloned_manifest_cannot_link_elsewhere(user, tmp_path, monkeypatch, entry, code, message):

@@ -235,7 +235,7 @@ def test_a_patch_that_is_missing_or_a_zip_is_named(user, hub):
 def test_a_source_with_no_lock(user, tmp_path):
     Repository(tmp_path / "github/acme/hub").commit(under("tea", skill()))
     assert "has no skills.lock" in user.fails(4, *FOLLOW)
-    assert "exclude one another" in user.fails(2, *FOLLOW, "--plugin", "p")
+    assert "cannot be used together" in user.fails(2, *FOLLOW, "--plugin", "p")
     assert "needs a repository or a folder" in user.fails(
         2, "add", "https://a.example/b.zip", "--from-lock"
     )

@@ -213,7 +213,7 @@ def test_a_shelf_cannot_reach_outside_the_target(keeper, tmp_path):
 @posix_only
 def test_no_patch_takes_a_kept_file_through_a_link(keeper):
     keeper.write({".skills/tea/notes.md": Link(".env")})
-    assert "no patch can: a link" in keeper.fails(3, "patch", "tea")
+    assert "which no patch can hold" in keeper.fails(3, "patch", "tea")
 
 
 def test_a_review_does_not_print_what_was_kept_before(keeper):

@@ -161,7 +161,7 @@ def test_your_own_skills(user, repo):
     user("add", "-g", "acme/skills/tea")
     user("disable", "-g", "tea")
     assert rows(user, "-g")["tea"]["state"] == "disabled"
-    assert "exclude one another" in user.fails(2, "list", "-g", "--recursive")
+    assert "cannot be used together" in user.fails(2, "list", "-g", "--recursive")
 
 
 def test_recursive_goes_on_past_a_broken_project(project, tmp_path):

@@ -105,7 +105,7 @@ def test_a_link_that_is_left_dangling_is_mentioned(user, repo):
     repo.commit(under("tea", skill()))
     user.write({**npx_lock(tea=github("tea")), **under(".agents/skills/tea", skill())})
     user.write({f".roo/skills/{x}": Link(f"../../.agents/skills/{x}") for x in ("tea", "gone")})
-    assert "yours to delete: .roo/skills/gone\n" in user("import").err
+    assert "you can delete it: .roo/skills/gone\n" in user("import").err
     assert ".roo/skills/tea" in user("remove", "tea").err
 
 

@@ -241,7 +241,7 @@ def test_a_patch_lies_in_the_project_and_is_nothing_else(tea, tmp_path, path, wh
 
 def test_what_stops_a_patch(tea):
     assert "did you mean `tea`" in tea.fails(2, "patch", "tee")
-    assert "exclude one another" in tea.fails(2, "patch", "tea", "--remove", "--rebase")
+    assert "cannot be used together" in tea.fails(2, "patch", "tea", "--remove", "--rebase")
     tea.write(under(".skills/tea", steps((5, "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x"))))
     assert "conflict markers" in tea.fails(1, "patch", "tea")
     tea.write({".skills/tea/SKILL.md": "no front matter"})

@@ -66,7 +66,7 @@ def test_an_absent_source_is_named_once(user, kit):
     user("add", "./kit/a")
     shutil.rmtree(user / "kit/a")
     runs = ["install", "install", "add ./kit/b", "update", "install", "install --locked"]
-    said = ["going by the lock" in user(*run.split()).err for run in runs]
+    said = ["using the lock" in user(*run.split()).err for run in runs]
     assert said == [True, False, False, False, False, True]
 
 

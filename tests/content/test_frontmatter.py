@@ -70,7 +70,7 @@ def fault(text):
         ("description: a\nallowed-tools: 'Bash(git:*)' Read", 4, "nor a list"),
         ('description: a\nallowed-tools:\n  - "Read",\n  - "Grep"', 5, "nor a list"),
         ("description: a\nallowed-tools:\n  - Bash(git: *)", 5, "holds a colon"),
-        ("description: a\nallowed-tools:\n  * Read", 5, "starts with a sign"),
+        ("description: a\nallowed-tools:\n  * Read", 5, "starts with a character"),
         ("description: a\nallowed-tools:Read", 4, "no space after its colon"),
         ("description:\n  Use when: it rains", 3, "takes its colon for that of a key"),
         ("description: Brews tea.\n  Use when: it rains", 4, "holds a colon"),

@@ -128,7 +128,7 @@ def test_spellings_that_mean_the_same():
         ("target = []", "did you mean `targets`?"),
         ("[signatures]", "too old"),
         ("[skills]\na = { git = 'a/b', mirror = 'c/d' }", "too old"),
-        ("[skills]\na = { git = 'a/b', version = '1', ref = 'v1' }", "exclude one another"),
+        ("[skills]\na = { git = 'a/b', version = '1', ref = 'v1' }", "cannot be used together"),
         ("[skills]\na = { git = 'a/b', version = 'main' }", "is not a range"),
         ("[skills]\na = { git = 'a/b', version = 1.2 }", "must be a string"),
         ("[skills]\na = { version = '^1' }", "does not apply to a registry source"),

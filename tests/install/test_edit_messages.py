@@ -10,7 +10,7 @@ import pytest
 from tests.support.skills import posix_only, skill, skills_at, under
 
 TARGETS = [".skills", ".claude/skills", ".agents/skills"]
-OTHERS = "(so too .claude/skills/tea, .agents/skills/tea)"
+OTHERS = "(also .claude/skills/tea, .agents/skills/tea)"
 
 
 @pytest.fixture

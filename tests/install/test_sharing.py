@@ -9,7 +9,7 @@ import pytest
 
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.workspace.workspace import exclusive
+from skillsync.workspace.exclusive import exclusive
 from tests.support.skills import Script, read_files, skill, snapshot
 from tests.support.user import User
 

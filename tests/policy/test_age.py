@@ -123,7 +123,7 @@ def test_a_source_with_no_clock_needs_an_exception(project, site):
     site.publish("pie", skill("pie"))
     project.write(under("src/tea", skill()))
     for source in ("./src/tea", site.url):
-        assert "tells no time" in project.fails(3, "add", source, "--ignore-age")
+        assert "gives no publication time" in project.fails(3, "add", source, "--ignore-age")
     project.set_policy(WEEK, 'except = { tea = ["min-age"], pie = ["min-age"] }')
     project("add", "./src/tea", site.url)
     project("verify")

@@ -220,7 +220,7 @@ def test_a_rule_joins_a_policy_as_people_write_it(user, repo, policy):
     [
         ('deny = ["tea"]', "must be a list of tables"),
         ('deny = [{ reason = "Bad." }]', "either `content` or `source`"),
-        ('deny = [{ content = "sha256:abc" }]', "no SHA-256 hash"),
+        ('deny = [{ content = "sha256:abc" }]', "not a SHA-256 hash"),
         ('deny = [{ sorce = "a.example" }]', "did you mean `source`"),
         ('deny = [{ source = "" }]', "is empty"),
         ('deny = [{ source = "github.com/acme/{a,b}" }]', "the only wildcard"),
@@ -228,7 +228,7 @@ def test_a_rule_joins_a_policy_as_people_write_it(user, repo, policy):
         ('deny = [{ source = "github.com/acme/a#@(b|c)" }]', "the only wildcard"),
         ('allow-sources = ["*", "!github.com/evil"]', "the only wildcard"),
         ('allow-sources = ["github.com/a, github.com/b"]', "the only wildcard"),
-        ('except = { tea = ["deny"] }', "nothing is excused"),
+        ('except = { tea = ["deny"] }', "allows no exceptions"),
     ],
 )
 def test_a_rule_that_would_deny_nothing_is_an_error(user, line, message):

@@ -71,7 +71,7 @@ def test_a_member_is_known_from_the_lock_beside_the_file(user, hub, excepting):
 def test_a_name_that_the_file_does_not_declare_excuses_nothing(user, excepting):
     excepting("pdf")
     error = user.fails(3, "add", "acme/skills/skills/pdf")
-    assert "its `except` for pdf excuses nothing" in error
+    assert "its `except` for pdf has no effect" in error
 
 
 def test_the_hint_gives_the_address(user, hub, excepting):

@@ -185,7 +185,7 @@ def test_a_folder_is_a_source_like_any_other(user):
         ("allow-licenses = ['Apache 2.0']", "write `Apache-2.0`"),
         ("allow-licenses = ['MIT OR ISC']", "more than one licence"),
         ("allow-sources = ['https://me:hunter2@h/x']", "a password"),
-        ("min-age = 7", "no length of time"),
+        ("min-age = 7", "not a duration"),
         ("min-age = '1d'\nexcept = { a = ['minage'] }", "did you mean `min-age`?"),
     ],
 )

@@ -78,7 +78,7 @@ def test_a_patched_member_moves_with_its_patch_and_is_not_lost(kit):
     assert_taken(kit, "has moved tea", ["pie", "tea"])
     assert b"Warm" in kit.installed("tea")["SKILL.md"]
     shutil.rmtree(kit / "kit/drink")
-    assert "going by the lock" in assert_fresh(kit).err
+    assert "using the lock" in assert_fresh(kit).err
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_an_absent_folder_goes_by_the_lock(kit, is_emptied):
     shutil.rmtree(kit / "kit")
     if is_emptied:
         (kit / "kit").mkdir()
-    assert "going by the lock" in assert_fresh(kit).err
+    assert "using the lock" in assert_fresh(kit).err
 
 
 @pytest.mark.parametrize("how", ["sparse", "submodule", "ignored"])
@@ -132,7 +132,7 @@ def test_a_member_that_this_checkout_lacks_is_not_lost(kit, how):
     if how == "ignored":
         kit.write({".gitignore": "/kit/tea\n"})
     shutil.rmtree(kit / "kit/tea")
-    assert "going by the lock" in kit.leaves_alone("install", "--locked").err
+    assert "using the lock" in kit.leaves_alone("install", "--locked").err
 
 
 def test_a_folder_that_is_not_trusted_is_not_searched(user, teammate, tmp_path):

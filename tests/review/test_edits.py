@@ -151,7 +151,7 @@ def test_an_earlier_version_and_a_missing_copy_are_no_edits(project, repo, teamm
     result = teammate("diff", "--edits", "--json", "--fail-on", "low")
     assert result.json["skills"] == []
     assert [copy["state"] for copy in result.json["copies"]] == ["missing", *["stale"] * 3]
-    assert "missing, which is no edit: .skills/pie" in result.err
+    assert "missing, so not an edit: .skills/pie" in result.err
 
     edit_all(teammate)
     commit_all(teammate.folder)

@@ -65,7 +65,7 @@ def test_a_source_that_this_machine_lacks_goes_by_the_lock(user):
     user.write(under("tea", TEA))
     user("add", "./tea")
     shutil.rmtree(user / "tea")
-    assert "`tea` does not exist; going by the lock" in user("install", "--locked").err
+    assert "`tea` does not exist; using the lock" in user("install", "--locked").err
 
 
 def test_a_folder_of_skills(user):

@@ -69,7 +69,7 @@ def test_one_in_an_installed_skill_is_an_edit_and_is_never_entered(user, junctio
         ("added", "notes"),
         ("missing", "notes/a.md"),
     ]
-    assert "holds what no patch can: a link" in user.fails(3, "patch", "tea")
+    assert "which no patch can hold" in user.fails(3, "patch", "tea")
     user("install", "--force")
     user("verify")
     [saved] = cache.glob("replaced/*/tea")

@@ -185,7 +185,7 @@ def from_manifest(
     if "version" not in fields:
         return Request(source, check_ref(fields.get("ref", HEAD)))
     if "ref" in fields:
-        raise UsageError("`ref` and `version` exclude one another")
+        raise UsageError("`ref` and `version` cannot be used together")
     from skillsync.sources.git.releases import range_request
 
     return Request(source, range_request(fields["version"]))
