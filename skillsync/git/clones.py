@@ -274,7 +274,7 @@ def find_private(clones: Clones, folder: Path, paths: Collection[str]) -> set[st
     it, or if upstream's `.gitignore` names it. Its name may be shown, but its content is never
     copied, saved in a patch or printed.
 
-    An installed copy lacks upstream's ignore files, so pass those to `Clones.find_named` as well.
+    An installed copy lacks upstream's ignore files, so also pass those to `find_ignored_by`.
     """
     private = {path for path in paths if is_secret_file(folder, path)}
     others = [path for path in paths if path not in private]

@@ -12,14 +12,15 @@ import shlex
 import sys
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urljoin, urlsplit
 
 from skillsync.errors import StalledError
 from skillsync.git.command import MAX_ON_DISK, Download, Git, GitFailed, LimitExceeded, Stalled
-from skillsync.git.traces import Failure, read_failure, read_refs, trace_variables
-from skillsync.limits import STALL_HINT, OversizeError
+from skillsync.git.traces import Failure, RefList, read_failure, read_refs, trace_variables
+from skillsync.limits import MIB, STALL_HINT, OversizeError
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 
@@ -110,7 +111,7 @@ class Mirror(Git):
         """Return why the last command that talked to the remote failed."""
         return read_failure(self.download.trace, self._packet_log)
 
-    def listed_refs(self) -> list[tuple[str, str]] | None:
+    def listed_refs(self) -> RefList | None:
         """Return the refs that the remote listed to the last command. See `read_refs`."""
         return read_refs(self._packet_log)
 
@@ -155,12 +156,20 @@ class Mirror(Git):
 
     def add_blob(self, data: bytes) -> str:
         """Store a file's content as a loose object, and return its id."""
-        stored = b"blob %d\0%b" % (len(data), data)
-        oid = hashlib.sha1(stored, usedforsecurity=False).hexdigest()
-        file = self.cwd / "objects" / oid[:2] / oid[2:]
-        if not file.exists():
-            file.parent.mkdir(exist_ok=True)
-            file.write_bytes(zlib.compress(stored, level=0))
+        header = b"blob %d\0" % len(data)
+        digest = hashlib.sha1(header, usedforsecurity=False)
+        digest.update(data)
+        oid = digest.hexdigest()
+        location = self.cwd / "objects" / oid[:2] / oid[2:]
+        location.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError), location.open("xb") as file:
+            stream = zlib.compressobj(level=0)
+            file.write(stream.compress(header))
+            for start in range(0, len(data), MIB):
+                file.write(stream.compress(data[start : start + MIB]))
+            file.write(stream.flush())
+            # The limit is on what the remote sends.
+            self.download = self.download._replace(max_size=self.download.max_size + file.tell())
         return oid
 
     def borrow_objects(self, other: "Mirror") -> None:

@@ -6,7 +6,7 @@ Nothing lists a whole commit, because a few trees that refer to each other can m
 import re
 import stat
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import IO, NamedTuple, Self, TypeVar
 
@@ -20,6 +20,7 @@ FILE, EXECUTABLE, LINK, FOLDER, SUBMODULE = "100644", "100755", "120000", "04000
 
 _MAX_TREE = 8 * MIB
 _MAX_LINK = 4 * KIB
+_REQUESTS_AT_ONCE = 50  # they fit in a pipe of 4 KiB, so writing them never waits for git
 _MAX_CACHED_ENTRIES = 20_000  # in all parsed trees, plus twice the size of the widest one
 
 
@@ -106,6 +107,17 @@ class Objects:
         """Read a blob with no limit. The caller must have checked its size first."""
         return self._require(oid, "blob", None)
 
+    def blobs(self, oids: Sequence[str]) -> list[bytes]:
+        """Like `blob`, but git unpacks the next one while this one is read."""
+        found = []
+        for start in range(0, len(oids), _REQUESTS_AT_ONCE):
+            batch = oids[start : start + _REQUESTS_AT_ONCE]
+            for reply in self._read_all(batch, "blob", None):
+                if reply is None:
+                    raise _unreadable_error("blob")
+                found.append(reply[1])
+        return found
+
     def file(self, commit: str, path: str, max_size: int) -> bytes | None:
         """Read a commit's file, or return None if it has none at that path."""
         found = self._read(f"{commit}:{path}", "blob", max_size)
@@ -144,23 +156,18 @@ class Objects:
         return found[1]
 
     def _read(self, name: str, kind: str, max_size: int | None) -> tuple[str, bytes] | None:
+        return self._read_all([name], kind, max_size)[0]
+
+    def _read_all(
+        self, names: Sequence[str], kind: str, max_size: int | None
+    ) -> list[tuple[str, bytes] | None]:
         if self._pipes is None:
             self._pipes = self._reader.enter_context(self._git.open_pipes("cat-file", "--batch"))
         requests, replies = self._pipes
         try:
-            requests.write(encode_lines([name]))
+            requests.write(encode_lines(names))
             requests.flush()
-            match replies.readline().decode().split():
-                case [*_, "missing"]:
-                    return None
-                case [oid, found, size] if found == kind:
-                    if max_size is not None and int(size) > max_size:
-                        message = f"the {kind} {oid} is larger than {max_size // MIB} MiB"
-                        raise ContentError(message, code="too-large")
-                    data = replies.read(int(size))
-                    if replies.read(1) == b"\n":
-                        return oid, data
-            raise _unreadable_error(kind)
+            return [_read_reply(replies, kind, max_size) for _ in names]
         except BaseException as error:
             self.close()  # the rest of the reply is still in the pipe
             if isinstance(error, OSError):  # git has ended
@@ -170,6 +177,21 @@ class Objects:
 
 def encode_lines(words: Iterable[str]) -> bytes:
     return "".join(f"{word}\n" for word in words).encode()
+
+
+def _read_reply(replies: IO[bytes], kind: str, max_size: int | None) -> tuple[str, bytes] | None:
+    """Return an object's id and content, or None if it is missing."""
+    match replies.readline().decode().split():
+        case [*_, "missing"]:
+            return None
+        case [oid, found, size] if found == kind:
+            if max_size is not None and int(size) > max_size:
+                message = f"the {kind} {oid} is larger than {max_size // MIB} MiB"
+                raise ContentError(message, code="too-large")
+            data = replies.read(int(size))
+            if replies.read(1) == b"\n":
+                return oid, data
+    raise _unreadable_error(kind)
 
 
 def _parse_tree(data: bytes, id_size: int) -> dict[str, Node]:

@@ -27,7 +27,7 @@ _DENIED = (401, 403, 404, 407)
 _NOT_UNDERSTOOD = (400, 501)
 
 
-class HttpReply(NamedTuple):
+class _HttpReply(NamedTuple):
     """The reply to git's last HTTP request."""
 
     method: str  # empty if git sent no request
@@ -52,6 +52,11 @@ class Failure(NamedTuple):
         return self.status in _DENIED or self == Failure()
 
 
+class RefList(NamedTuple):
+    tips: dict[str, str]  # by full name; for a tag, the commit and not the tag object
+    is_complete: bool  # the server's protocol is too old for prefixes, so it sent every ref
+
+
 class _Packet(NamedTuple):
     program: bytes
     is_received: bool
@@ -69,7 +74,7 @@ def trace_variables(http_log: Path, packet_log: Path) -> dict[str, str]:
 
 
 def read_failure(http_log: Path, packet_log: Path) -> Failure:
-    reply = read_http_reply(http_log)
+    reply = _read_http_reply(http_log)
     if reply.status >= 300:
         return Failure(
             reply.status,
@@ -89,7 +94,7 @@ def read_failure(http_log: Path, packet_log: Path) -> Failure:
     return Failure(is_refusal=is_whole, was_cut_off=not is_whole)
 
 
-def read_http_reply(http_log: Path) -> HttpReply:
+def _read_http_reply(http_log: Path) -> _HttpReply:
     method, status, was_connected = "", 0, False
     headers: dict[str, str] = {}
     for data in _read_lines(http_log):
@@ -102,26 +107,21 @@ def read_http_reply(http_log: Path) -> HttpReply:
             method, status, headers, was_connected = found[1], 0, {}, True
         elif _CONNECTED.search(line):
             was_connected = True
-    return HttpReply(method, status, headers, was_connected)
+    return _HttpReply(method, status, headers, was_connected)
 
 
-def read_refs(packet_log: Path) -> list[tuple[str, str]] | None:
-    """Return each ref that the server listed, as `git ls-remote` does: an object id and a name.
-
-    Return None if the log has no list, as with a server that speaks only dumb HTTP.
-    """
-    refs, has_list = [], False
+def read_refs(packet_log: Path) -> RefList | None:
+    """Return None if the log has no list, as with a server that speaks only dumb HTTP."""
+    tips, has_list, is_complete = {}, False, True
     for packet in _read_packets(packet_log):
         has_list |= packet.data == _FLUSH
+        is_complete &= not packet.data.startswith(b"ref-prefix ")
         found = _REF.fullmatch(packet.data) if packet.is_received else None
         if found:
             oid, escaped, peeled = found.groups()
-            raw = _ESCAPED_BYTE.sub(lambda byte: bytes([int(byte[1], 8) & 0xFF]), escaped)
-            name = raw.decode(errors="replace")
-            refs.append((oid.decode(), name))
-            if peeled:
-                refs.append((peeled.decode(), f"{name}^{{}}"))
-    return refs if has_list else None
+            name = _ESCAPED_BYTE.sub(lambda byte: bytes([int(byte[1], 8) & 0xFF]), escaped)
+            tips[name.decode(errors="replace").removesuffix("^{}")] = (peeled or oid).decode()
+    return RefList(tips, is_complete) if has_list else None
 
 
 def _last_packet(packet_log: Path) -> _Packet | None:

@@ -1,7 +1,11 @@
 """Only the refs that are needed cross the wire."""
 
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
+from tests.support.registry import serving
 from tests.support.skills import skill, under
 
 TEA = under("skills/tea", skill())
@@ -69,3 +73,11 @@ def test_tags_and_odd_names_are_read_from_either_protocol(user, git_server, busy
     busy.git("tag", "--annotate", "--message", "Two", "v1.1.0", newer)
     user("update")
     assert user.lock["tea"]["revision"] == user.lock["other"]["revision"] == newer
+
+
+def test_a_server_of_plain_files_lists_refs_too(user, git_server, busy):
+    busy.git("update-server-info")
+    handler = partial(SimpleHTTPRequestHandler, directory=git_server.folder)
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
+        user("add", f"http://127.0.0.1:{server.server_port}/skills", "--range", "^1")
+    assert user.lock["tea"]["revision"] == busy.git("rev-parse", "main")

@@ -68,3 +68,14 @@ def test_an_edited_copy_is_not_taken_for_upstream(user, git_server, empty_cache)
     empty_cache()
     user.write({".skills/tea/noise": b"mine"})
     assert fetches(user("-v", "outdated", "--check"), "files") == 1
+
+
+def test_files_from_this_machine_do_not_count_as_downloaded(user, git_server, monkeypatch):
+    repo = git_server.repository()
+    repo.commit(TEA)
+    user("add", repo.url)
+    changed = skill(body="New.\n", files={"noise": NOISE})
+    repo.commit(under("skills/tea", changed))
+    monkeypatch.setattr("skillsync.git.mirror.MAX_ON_DISK", len(NOISE) // 2)
+    user("update")
+    assert user.installed("tea") == changed

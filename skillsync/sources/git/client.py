@@ -30,12 +30,7 @@ from skillsync.sources.git.connection import Connection
 from skillsync.sources.git.pins import check_abbreviation, check_new_pin, verify_commit
 from skillsync.sources.git.remote import Remote
 from skillsync.sources.git.snapshot import Layout, Snapshot, find_skill_files
-from skillsync.sources.git.spec import (
-    HEAD,
-    GitSource,
-    git_source,
-    range_in,
-)
+from skillsync.sources.git.spec import HEAD, GitSource, git_source, range_in
 from skillsync.sources.source import (
     MAX_BROWSED_SIZE,
     Guard,

@@ -6,11 +6,7 @@ import time
 from pathlib import Path
 
 from skillsync.content.folder import discard
-from skillsync.errors import (
-    PolicyError,
-    SkillsyncError,
-    UnavailableError,
-)
+from skillsync.errors import PolicyError, SkillsyncError, UnavailableError
 from skillsync.git.command import GitFailed
 from skillsync.git.mirror import (
     REMOTE,
@@ -27,9 +23,7 @@ from skillsync.git.traces import Failure
 from skillsync.net.retries import PASSING_STATUSES, Retries, parse_retry_after
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.sources.git.spec import (
-    git_source,
-)
+from skillsync.sources.git.spec import git_source
 from skillsync.sources.source import Guard
 
 FETCH = (

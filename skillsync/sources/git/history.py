@@ -3,21 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from skillsync.errors import (
-    NotFoundError,
-    suggestion,
-)
-from skillsync.git.mirror import (
-    REMOTE,
-    Mirror,
-)
+from skillsync.errors import NotFoundError, suggestion
+from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import encode_lines
+from skillsync.git.traces import RefList
 from skillsync.sources.git.connection import BRANCHES_AND_TAGS, FETCH, Connection
-from skillsync.sources.git.spec import (
-    HEAD,
-    may_be_commit_id,
-    range_in,
-)
+from skillsync.sources.git.spec import HEAD, may_be_commit_id, range_in
 from skillsync.sources.source import is_commit_id, utc_time
 
 # Without a depth, a filtered fetch from a shallow remote keeps asking for its boundary commits.
@@ -131,12 +122,9 @@ class History:
         if not new:
             return
         asked = tuple(sorted({HEAD, *new}))
-        tips = {}
-        for oid, name in _list_refs(self._connection, asked):
-            tips[name.removesuffix("^{}")] = oid  # a tag's commit comes after the tag
-        self._tips = tips | self._tips
-        has_sent_all = not all(name.startswith(asked) for name in tips)  # an old server does
-        self._listed = ("",) if has_sent_all else self._listed + asked
+        listed = _list_refs(self._connection, asked)
+        self._tips = listed.tips | self._tips
+        self._listed = ("",) if listed.is_complete else self._listed + asked
 
     def _all_commits(self) -> frozenset[str]:
         return self._commits_from("--branches", "--tags")
@@ -170,8 +158,8 @@ def _full_names(ref: str) -> list[str]:
     return [name for name in names if name.startswith("refs/") and not _INVALID_NAME.search(name)]
 
 
-def _list_refs(connection: Connection, prefixes: Iterable[str]) -> list[tuple[str, str]]:
-    """Return the object id and name of at least the refs that start with the prefixes.
+def _list_refs(connection: Connection, prefixes: Iterable[str]) -> RefList:
+    """List at least the refs that start with the prefixes.
 
     `git ls-remote` cannot ask for HEAD or for one name: it downloads every ref, which on a big host
     includes all pull requests, and filters them itself. A fetch does send its prefixes. So this
@@ -181,8 +169,8 @@ def _list_refs(connection: Connection, prefixes: Iterable[str]) -> list[tuple[st
     refspecs = [f"{prefix}*:refs/listed/x*" for prefix in prefixes]
     fetch = (*FETCH, "--dry-run", "--stdin", REMOTE)
     connection.require(mirror, *fetch, stdin=encode_lines([*refspecs, "^*"]))
-    refs = mirror.listed_refs()
-    if refs is None:
-        listing = connection.require(mirror, "ls-remote", REMOTE).decode(errors="replace")
-        refs = re.findall(r"(\w+)\t(.+)", listing)
-    return refs
+    if listed := mirror.listed_refs():
+        return listed
+    listing = connection.require(mirror, "ls-remote", REMOTE).decode(errors="replace")
+    tips = {name.removesuffix("^{}"): oid for oid, name in re.findall(r"(\w+)\t(.+)", listing)}
+    return RefList(tips, is_complete=True)

@@ -10,10 +10,7 @@ from skillsync.sources.git.spec import (
     misleading_ref,
     names_another_commit,
 )
-from skillsync.sources.source import (
-    Pin,
-    is_commit_id,
-)
+from skillsync.sources.source import Pin, is_commit_id
 
 
 def verify_commit(history: History, name: str, pin: Pin, reporter: Reporter) -> None:

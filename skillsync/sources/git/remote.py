@@ -3,24 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from skillsync.errors import (
-    NotFoundError,
-)
+from skillsync.errors import NotFoundError
 from skillsync.git.command import OverBudget
-from skillsync.git.mirror import (
-    REMOTE,
-    Mirror,
-)
+from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import Objects, encode_lines
 from skillsync.limits import KIB, MIB
 from skillsync.sources.client import OldPin
 from skillsync.sources.git.connection import FETCH, FETCH_LISTED, Connection
 from skillsync.sources.git.history import History
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.git.spec import (
-    is_branch_or_tag,
-    may_be_commit_id,
-)
+from skillsync.sources.git.spec import is_branch_or_tag, may_be_commit_id
 from skillsync.sources.source import Pin, Version, is_commit_id
 
 _MANY_SKILLS = 8

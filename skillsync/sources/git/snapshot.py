@@ -14,10 +14,7 @@ from skillsync.content.folder import LinkError
 from skillsync.content.licences import licence_files_among
 from skillsync.content.paths import IGNORE_FILE, is_dropped, is_ignore_file, is_skill_file
 from skillsync.content.tree import File, UncheckedTree
-from skillsync.errors import (
-    ContentError,
-    NotFoundError,
-)
+from skillsync.errors import ContentError, NotFoundError
 from skillsync.git.objects import EXECUTABLE, FILE, FOLDER, LINK, SUBMODULE, Commit, Node, Objects
 from skillsync.limits import MAX_IGNORE_FILES, check_depth, check_totals
 from skillsync.sources.source import MAX_BROWSED_SIZE, MAX_PATHS_SEARCHED, PathContents, utc_time
@@ -116,8 +113,9 @@ class Snapshot:
         """Read a skill's files, if their total is within limits. `sizes` is keyed by blob id."""
         check_totals(len(layout.files), sum(sizes[node.oid] for _, node in layout.files))
         files = []
-        for path, node in layout.files:
-            files.append(File(path, self.objects.blob(node.oid), node.mode == EXECUTABLE))
+        blobs = self.objects.blobs([node.oid for _, node in layout.files])
+        for (path, node), data in zip(layout.files, blobs, strict=True):
+            files.append(File(path, data, node.mode == EXECUTABLE))
         ignore_files = []
         for path, node in layout.ignore_files:
             if is_ignore_file(path, sizes[node.oid]):
