@@ -9,6 +9,11 @@ from socketserver import ThreadingTCPServer
 
 from tests.support.skills import Link, Script
 
+_QUICKLY = (
+    *("-c", "core.compression=0", "-c", "core.bigFileThreshold=1m"),
+    *("-c", "fastimport.unpackLimit=0"),  # which would start a second git
+)
+
 
 def git(folder, *args, stdin=None, check=True):
     done = subprocess.run(["git", *args], cwd=folder, input=stdin, capture_output=True)
@@ -31,8 +36,9 @@ class Repository:
         folder.mkdir(parents=True)
         self.folder, self.url = folder, url or folder.as_uri()
         self._day = 0
-        self.git("init", "--quiet", "--bare", "--initial-branch=main")
-        self.git("config", "uploadpack.allowFilter", str(filters))
+        self.git("init", "--quiet", "--bare", "--initial-branch=main", "--template=")
+        with (folder / "config").open("a") as config:
+            config.write(f"[uploadpack]\nallowFilter = {filters}\n")
 
     def git(self, *args, **settings):
         return git(self.folder, *args, **settings)
@@ -44,16 +50,15 @@ class Repository:
         when = 1767139200 + 86400 * self._day  # the first commit is on 2026-01-01
         if days_ago is not None:
             when = int(time.time() - 86400 * days_ago)
-        head = f"commit {ref}\ncommitter T <t@example.com> {when} +0000\ndata 0\n"
+        head = f"commit {ref}\nmark :1\ncommitter T <t@example.com> {when} +0000\ndata 0\n"
         parts = [f"{head}{f'from {parent}{chr(10)}' if parent else ''}deleteall\n".encode()]
         for path, data in files.items():
             mode = {Link: "120000", Script: "100755"}.get(type(data), "100644")
             data = data.encode() if isinstance(data, str) else data
             header = f"M {mode} inline {path}\ndata {len(data)}\n"
             parts += [header.encode(errors="surrogateescape"), data, b"\n"]
-        quickly = ("-c", "core.compression=0", "-c", "core.bigFileThreshold=1m")
-        self.git(*quickly, "fast-import", "--quiet", "--force", stdin=b"".join(parts))
-        return self.git("rev-parse", ref)
+        parts.append(b"\nget-mark :1\n")
+        return self.git(*_QUICKLY, "fast-import", "--quiet", "--force", stdin=b"".join(parts))
 
 
 class _Backend(BaseHTTPRequestHandler):

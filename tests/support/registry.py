@@ -1,7 +1,9 @@
 """The emulator, with a record of its requests and faults around it."""
 
 import json
+import select
 import shutil
+import socket
 import threading
 from contextlib import contextmanager
 
@@ -90,10 +92,20 @@ def forbidden(reason, message="Denied.", consumer="projects/123"):
 
 @contextmanager
 def serving(server):
-    thread = threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True)
+    """Unlike `serve_forever`, it stops at once, not at its next poll."""
+    stop, stopped = socket.socketpair()
+    listening = server.fileno()  # which stays the same if a test wraps the socket in TLS
+
+    def serve():
+        while stopped not in select.select([listening, stopped], [], [])[0]:
+            server.handle_request()
+
+    server.timeout = 0
+    thread = threading.Thread(target=serve, daemon=True)
     thread.start()
-    with server:
+    with server, stopped:
         try:
             yield server
         finally:
-            server.shutdown()
+            stop.close()
+            thread.join()
