@@ -2,6 +2,7 @@
 
 import os
 import select
+import signal
 import subprocess
 import time
 
@@ -15,6 +16,12 @@ class Terminal:
         import fcntl
         import termios
 
+        def take_the_terminal():
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+            # A test run in the background, or under nohup, would pass them on as ignored.
+            for number in (signal.SIGINT, signal.SIGHUP):
+                signal.signal(number, signal.SIG_DFL)
+
         self._ours, self._theirs = os.openpty()
         self.screen = ""
         self.process = subprocess.Popen(
@@ -25,7 +32,7 @@ class Terminal:
             stdout=self._theirs,
             stderr=self._theirs,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=take_the_terminal,
         )
 
     def __enter__(self):
