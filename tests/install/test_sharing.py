@@ -92,10 +92,17 @@ def test_a_cache_that_cannot_be_written_is_done_without(user, registry, cache):
     assert len(registry.paths) == 2
 
 
-@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs a second filesystem")
-def test_a_cache_on_another_filesystem(user, registry, monkeypatch):
+@pytest.fixture
+def other_filesystem(tmp_path):
+    for folder in ("/dev/shm", "/tmp"):
+        if os.access(folder, os.W_OK) and os.stat(folder).st_dev != tmp_path.stat().st_dev:
+            return folder
+    pytest.skip("needs a second filesystem")
+
+
+def test_a_cache_on_another_filesystem(user, registry, monkeypatch, other_filesystem):
     registry.publish("tea", 1, TEA)
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+    with tempfile.TemporaryDirectory(dir=other_filesystem) as folder:
         monkeypatch.setenv("SKILLSYNC_CACHE_DIR", folder)
         user("add", "tea")
         user.write({".skills/tea/mine.md": b"mine"})
