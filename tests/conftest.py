@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import tempfile
 from ipaddress import ip_address
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support.site import Site
 from tests.support.user import User
 
 AGENTS_VARIABLES = {row.variable for row in (*HOMES, *BUDGETS)}
+_MEMORY = "/dev/shm"
 
 os.environ["NO_GCE_CHECK"] = "true"  # read when google-auth is imported
 gc.set_threshold(50_000)  # as the command does
@@ -47,6 +49,29 @@ def _refuse_other_hosts(event, args):
 
 
 sys.addaudithook(_refuse_other_hosts)
+
+
+def pytest_configure(config):
+    """The tests make and delete many small files, 600 MB in all: in memory, where there is room."""
+    is_worker = hasattr(config, "workerinput")  # it inherits the folder
+    if not is_worker and _has_room_in_memory():
+        folder = tempfile.TemporaryDirectory(prefix="tests-", dir=_MEMORY)
+        config.add_cleanup(folder.cleanup)
+        os.environ["TMPDIR"] = tempfile.tempdir = folder.name
+
+
+def _has_room_in_memory():
+    if sys.platform != "linux" or not os.access(_MEMORY, os.W_OK):
+        return False
+    status = os.statvfs(_MEMORY)
+    return status.f_bavail * status.f_frsize > 4e9 and not status.f_flag & os.ST_NOEXEC
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for a server or for git."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return (cores or 1) + 1
 
 
 def pytest_collection_finish():
