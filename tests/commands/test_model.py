@@ -87,7 +87,7 @@ class Life:
         self.user("verify", code=int(self.disk != wanted or bool(self.edited)))
 
 
-@with_seeds(4)
+@with_seeds(40, sample=4)
 def test_a_projects_life(user, registry, seed):
     rng = random.Random(seed)
     life = Life(user, registry, rng)
@@ -173,7 +173,7 @@ class LifeWithUpstream:
         self.user("verify", code=int(bool(self.edited)))
 
 
-@with_seeds(3)
+@with_seeds(30, sample=3)
 def test_a_life_with_moves_deletions_and_members(user, repo, seed):
     rng = random.Random(seed)
     life = LifeWithUpstream(user, repo, rng)

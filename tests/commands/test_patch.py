@@ -92,7 +92,7 @@ def test_every_source_can_be_patched_offline(user, teammate, repo, registry, emp
 
 
 @posix_only
-@with_seeds(6)
+@with_seeds(60, sample=6)
 def test_for_random_edits_patch_then_install_gives_the_edited_bytes(
     user, teammate, registry, empty_cache, seed
 ):

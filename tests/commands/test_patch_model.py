@@ -66,7 +66,7 @@ class Life:
         self.user("verify", "--strict", "--remote")
 
 
-@with_seeds(3)
+@with_seeds(30, sample=3)
 def test_a_patched_skills_life(user, registry, empty_cache, seed):
     rng = random.Random(seed)
     life = Life(user, registry, rng)

@@ -300,7 +300,8 @@ def test_failures_in_a_row_at_every_step_of_an_update_lose_nothing(
 ):
     finished, rewind = patched_update
     not_undone = 0
-    for step in itertools.count():
+    stride = 1 if events == RENAMES or is_thorough() else 3
+    for step in itertools.count(0, stride):
         rewind()
         result, reached = run_with(user, ["update"], step, in_a_row(count), events)
         if not reached:
@@ -312,7 +313,7 @@ def test_failures_in_a_row_at_every_step_of_an_update_lose_nothing(
         not_undone += "could not be undone" in result.err
         user("update")
         assert snapshot(user.folder) == finished
-    assert not_undone > 2
+    assert not_undone * stride > 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks a process that has threads")

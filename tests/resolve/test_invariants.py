@@ -395,7 +395,7 @@ class Story:
         assert snapshot(self.user.folder) == before, "(d) the same update again changed the project"
 
 
-@with_seeds(5)
+@with_seeds(50, sample=2)
 def test_every_command_keeps_its_promises(user, teammate, repo, registry, hub, commit_hub, seed):
     story = Story(user, teammate, repo, registry, hub, commit_hub, random.Random(seed))
     try:

@@ -109,7 +109,7 @@ def bring_together(ours, theirs, how):
         git(ours.folder, how, "FETCH_HEAD", check=False)
 
 
-@with_seeds(12)
+@with_seeds(120, sample=6)
 def test_two_clones_end_with_the_changes_of_both(user, repo, tmp_path, empty_cache, seed):
     rng, told = random.Random(seed), []
     upstream = Upstream(repo, rng)

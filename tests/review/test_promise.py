@@ -135,7 +135,7 @@ CHANGES = [name for name in vars(Author) if name.startswith("change_")]
 
 
 @posix_only
-@with_seeds(4)
+@with_seeds(40, sample=4)
 def test_the_strict_checks_fail_or_the_review_shows_it(user, repo, tmp_path, empty_cache, seed):
     repo.commit(skill())
     user.write({**under("src/pie", skill("pie")), **under(".claude/skills/mine", skill("mine"))})

@@ -8,7 +8,7 @@ def is_thorough():
     return settings.get_current_profile_name() == "long"
 
 
-def with_seeds(count):
-    """Run a seeded story `count` times, or ten times as often."""
-    seeds = range(count * 10 if is_thorough() else count)
+def with_seeds(count, sample):
+    """Run a seeded story `count` times, or only the first few."""
+    seeds = range(count if is_thorough() else sample)
     return lambda test: pytest.mark.sweep(pytest.mark.parametrize("seed", seeds)(test))
