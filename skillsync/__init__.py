@@ -47,9 +47,9 @@ if TYPE_CHECKING:
         SkillRegistryConfig,
         load_skill_index_from_registry,
     )
-    from skillsync.library.discovery import load_skill_index
-    from skillsync.library.document import SkillDocument
-    from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch, merge_skill_indexes
+    from skillsync.library.document import BrokenSkill, SkillDocument
+    from skillsync.library.folders import load_skill_index
+    from skillsync.library.index import SkillIndex, SkillMatch, merge_skill_indexes
     from skillsync.library.locked import load_locked_skills
     from skillsync.library.tools import SkillSearchTool, adk_skill_registry
     from skillsync.sources.registry.replies import SkillInfo, SkillRevision
@@ -60,7 +60,7 @@ else:
         "errors",
         "library.document",
         "library.index",
-        "library.discovery",
+        "library.folders",
         "library.locked",
         "sources.registry.replies",
         "library.client",

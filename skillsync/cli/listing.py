@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.context import Context
-from skillsync.cli.local import PathOption, search_area, skill_json
+from skillsync.cli.on_disk import PathOption, search_area, skill_json
 from skillsync.cli.parser import Option
 from skillsync.cli.recursive import each_project, finish
 from skillsync.commands.listing import Copy, ListedSkill, LockState, ProjectList, list_skills
-from skillsync.commands.local import SearchArea
+from skillsync.commands.search_area import SearchArea
 from skillsync.content.licences import describe_licence
 from skillsync.errors import SkillsyncError, UsageError, plural
 from skillsync.library.left_out import cannot_read

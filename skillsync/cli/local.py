@@ -1,20 +1,17 @@
 """`match` and `validate`: the skills on disk, whoever put them there."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from skillsync.cli import options
 from skillsync.cli.console import console
 from skillsync.cli.context import Context
+from skillsync.cli.on_disk import PathOption, search_area, skill_json
 from skillsync.cli.parser import Argument, Option
 from skillsync.commands import local as command
 from skillsync.errors import CheckError, UsageError, first_lines, plural, raise_together
 from skillsync.escape import one_line
-from skillsync.library.document import SkillDocument
 
-PathOption = Annotated[
-    str | None, Option("--path", metavar="DIR", help="A project, a folder of skills or one skill.")
-]
 Tags = list[str] | None
 
 
@@ -96,25 +93,3 @@ def validate(
     )
     if not as_json:
         console.status(f"Validated {plural(validation.count, 'skill')}.")
-
-
-def search_area(context: Context, path: str | None) -> command.SearchArea:
-    cwd = Path.cwd().resolve()
-    if path is None:
-        return command.SearchArea(options.workspace_of(context, or_new=True), cwd)
-    if console.is_global:
-        raise UsageError("-g and --path cannot be used together")
-    return command.SearchArea.from_path(cwd, path)
-
-
-def skill_json(skill: SkillDocument) -> dict[str, Any]:
-    return {
-        "id": skill.id,
-        "name": skill.name,
-        "description": skill.description,
-        "path": skill.path,
-        "hash": skill.hash,
-        "version": skill.version,
-        "tags": skill.tags,
-        "allowedTools": skill.allowed_tools,
-    }

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillsync.content.frontmatter import FrontMatter, parse_front_matter, read_skill_file
 from skillsync.content.paths import SKILL_FILE
@@ -17,12 +18,14 @@ from skillsync.errors import ContentError, attempt
 from skillsync.install.plan import Action, Step
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
-from skillsync.store.local import LocalStore
 from skillsync.workspace.agents import COMMON_AGENTS, find_moves
 from skillsync.workspace.budgets import BUDGETS, Budget, FoundSkill, Use, measure
 from skillsync.workspace.project import Project
 from skillsync.workspace.state import read_lines, state_file, write_lines
 from skillsync.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from skillsync.store.local import LocalStore
 
 _PLACES_FILE = "places"
 _MOST_NAMED = 3
@@ -94,7 +97,7 @@ class BudgetWatch:
                 if step.entry:
                     self._changed_folders.add(step.target.path)
 
-    def preview(self, store: LocalStore) -> None:
+    def preview(self, store: "LocalStore") -> None:
         """For a dry run. A skill that this machine has no copy of counts as it is now."""
         after: dict[Path, FrontMatter | None] = {}
         for step in self._steps:

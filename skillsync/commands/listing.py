@@ -5,12 +5,11 @@ It uses no network, and shows what it can of a project whose manifest or lock is
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from skillsync.commands.budgets import find_uses
-from skillsync.commands.local import SearchArea, read_documents
+from skillsync.commands.search_area import SearchArea, read_documents
 from skillsync.content.folder import as_comparable, inspect, is_link, is_present
 from skillsync.content.paths import IGNORE_FILE, RECEIPT_FILE
 from skillsync.errors import DeniedError, MergeConflictError, SkillsyncError, short_list
@@ -19,8 +18,7 @@ from skillsync.formats.lockfile import LOCK_FILE
 from skillsync.formats.manifest import MANIFEST_FILE
 from skillsync.formats.receipt import is_damaged, parse_receipt, read_kept_paths, read_receipt
 from skillsync.install.editable import is_sound_link, with_present_files
-from skillsync.library.discovery import own_licence
-from skillsync.library.document import SkillDocument
+from skillsync.library.document import SkillDocument, own_licence
 from skillsync.library.left_out import (
     NearestProject,
     find_denied_places,
@@ -58,9 +56,13 @@ class Copy(NamedTuple):
     state: str  # locked, editable, edited, missing, stale, pulled or local
     denial: DeniedError | None = None
 
+    @property
+    def real_path(self) -> Path:
+        """The folder that holds it is a real path already."""
+        return self.path.resolve() if is_link(self.path) else self.path
 
-@dataclass(frozen=True)
-class ListedSkill:
+
+class ListedSkill(NamedTuple):
     name: str
     origin: str  # its source; or "local" for the user's own, or "unknown"
     copies: list[Copy]
@@ -101,8 +103,7 @@ class LockState(NamedTuple):
     problems: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class ProjectList:
+class ProjectList(NamedTuple):
     skills: list[ListedSkill]
     lock: LockState
     error: SkillsyncError | None  # why the manifest or the lock could not be read
@@ -124,7 +125,7 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
     order = {place: number for number, place in enumerate(documents)}
     for name in {*project.skill_names, *project.lock}:
         copies = _find_copies(project, name, denied, settings, reporter)
-        readable = [copy.path.resolve() for copy in copies if copy.state != "missing"]
+        readable = [copy.real_path for copy in copies if copy.state != "missing"]
         readable = [place for place in readable if place in documents]
         document = documents[min(readable, key=order.__getitem__)] if readable else None
         if document or is_whole:
@@ -153,7 +154,7 @@ def _project_skill(
     if entry is None and document:
         origin = "unknown"
     for copy in copies:
-        if document and copy.path == place_of(document) and copy.state in ("local", "pulled"):
+        if document and copy.state in ("local", "pulled") and copy.path == place_of(document):
             origin = _origin_of(copy)
     return ListedSkill(
         name,
@@ -220,7 +221,7 @@ def _other_skills(
     """One for each distinct `SKILL.md` that the project lacks. A denied copy is never hidden."""
     places: set[Path] = set()
     for skill in listed:
-        places.update(copy.path.resolve() for copy in skill.on_disk)
+        places.update(copy.real_path for copy in skill.on_disk)
     hashes = {documents[place].hash for place in places if place in documents}
 
     others: dict[tuple[str, bool], ListedSkill] = {}

@@ -1,32 +1,23 @@
 """`match` and `validate`: the skills on disk, whoever put them there."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from skillsync.commands.needs_on_disk import find_lacking_on_disk
+from skillsync.commands.search_area import SearchArea, read_documents
 from skillsync.content.lint import OFF_SPEC, LintKind
-from skillsync.content.paths import is_skill_file
-from skillsync.errors import UsageError
 from skillsync.install.lacks import describe
-from skillsync.library.discovery import (
-    ValidatedSkill,
-    holds_skills_itself,
-    local_documents,
-    skill_folders,
-    validate_skills,
-)
-from skillsync.library.document import SkillDocument
-from skillsync.library.index import BrokenSkill, SkillIndex, SkillMatch
+from skillsync.library.document import BrokenSkill
+from skillsync.library.index import SkillIndex, SkillMatch
 from skillsync.library.left_out import find_left_out
+from skillsync.library.validation import ValidatedSkill, validate_skills
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.compatibility import Arrival, warn_of_incompatibility
 from skillsync.workspace.targets import Target, readers_of
-from skillsync.workspace.workspace import Workspace
 
 # What `validate` warns of without --strict. Unknown keys and unusual YAML are left out: they break
 # the spec, but agents accept them.
@@ -34,40 +25,6 @@ _DEFAULT_WARNINGS = (OFF_SPEC - {LintKind.UNKNOWN_KEYS, LintKind.FANCY_YAML}) | 
     LintKind.CUT_DESCRIPTION,
     LintKind.LFS_POINTER,
 }
-
-
-@dataclass(frozen=True)
-class SearchArea:
-    """Where to look: a project's skill folders, and perhaps the root itself."""
-
-    workspace: Workspace
-    cwd: Path
-    is_explicit: bool = False  # given with --path
-    includes_root: bool = False
-
-    @classmethod
-    def from_path(cls, cwd: Path, path: str) -> Self:
-        folder = (cwd / os.path.expanduser(path)).resolve()
-        if is_skill_file(folder.name) and folder.exists():
-            folder = folder.parent
-        if not folder.is_dir():
-            raise UsageError(f"`{path}` is not a folder")
-        return cls(
-            Workspace(folder), cwd, is_explicit=True, includes_root=holds_skills_itself(folder)
-        )
-
-    def folders(self, broken: list[BrokenSkill]) -> list[Path]:
-        root = [self.workspace.root] if self.includes_root else []
-        return [*skill_folders(self.workspace, broken), *root]
-
-    def display_path(self, path: str) -> str:
-        """Return a skill's folder for a message, relative to the current folder if it is inside."""
-        folder = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
-        if self.workspace.is_global:
-            return self.workspace.label_of(folder)
-        if folder.is_relative_to(self.cwd):
-            return folder.relative_to(self.cwd).as_posix()
-        return folder.as_posix()
 
 
 class Issue(NamedTuple):
@@ -151,11 +108,3 @@ def _warn_of_agent_compatibility(
         for skill in skills
     )
     warn_of_incompatibility((arrival for arrival in arrivals if arrival.agents), reporter)
-
-
-def read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:
-    broken: list[BrokenSkill] = []
-    skills = local_documents(area.folders(broken), broken)
-    for skipped in broken:
-        reporter.warn(f"skipped {area.display_path(skipped.path)}: {skipped.message}")
-    return skills

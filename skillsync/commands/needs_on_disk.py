@@ -10,7 +10,7 @@ from skillsync.commands.remedies import Sibling, find_remedies
 from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import LockEntry
 from skillsync.install.lacks import Lack, SkillFolder, folders_in
-from skillsync.library.discovery import ValidatedSkill
+from skillsync.library.validation import ValidatedSkill
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.sources.pool import Sources

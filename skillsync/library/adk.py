@@ -15,11 +15,11 @@ from skillsync.content.paths import is_folder_name
 from skillsync.content.tree import Tree
 from skillsync.errors import NotFoundError, SkillsyncError, SourceError
 from skillsync.formats.manifest import MANIFEST_FILE
-from skillsync.library import LogReporter
 from skillsync.library.adk_skills import adk_names, as_adk_skill, as_adk_skills
 from skillsync.library.client import SkillRegistryClient
 from skillsync.library.document import locked_document
 from skillsync.library.locked import LockedSkills
+from skillsync.library.log import LogReporter
 from skillsync.library.ranking import Fields, Ranker
 from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import in_a_thread

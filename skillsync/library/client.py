@@ -20,9 +20,9 @@ from skillsync.errors import (
 )
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.lockfile import LockFile
-from skillsync.library import LogReporter, log_left_out
-from skillsync.library.document import SkillDocument, registry_document
-from skillsync.library.index import BrokenSkill, SkillIndex, as_list
+from skillsync.library.document import BrokenSkill, SkillDocument, registry_document
+from skillsync.library.index import SkillIndex, as_list
+from skillsync.library.log import LogReporter, log_left_out
 from skillsync.library.watched import Watched, lasting_settings
 from skillsync.parallel import PerProcess, as_ready
 from skillsync.policy import Policy, SourceGuard, load_policy

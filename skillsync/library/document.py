@@ -1,6 +1,7 @@
 """A skill as an agent sees it, the same whether it came from disk or from a registry."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,9 +16,10 @@ from skillsync.content.frontmatter import (
     read_skill_file,
     split_list,
 )
+from skillsync.content.licences import LicenceFiles, licence_files_among, stated_licence
 from skillsync.content.paths import SKILL_FILE, is_skill_file
 from skillsync.content.tree import File, Tree
-from skillsync.errors import ContentError, NotFoundError, SourceError, UsageError
+from skillsync.errors import ContentError, NotFoundError, SkillsyncError, SourceError, UsageError
 from skillsync.escape import one_line
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import read_kept_paths
@@ -47,6 +49,7 @@ class SkillDocument:
     # The files in memory or, for a skill on disk, the path of its `SKILL.md` or loose file.
     _files: Mapping[str, bytes] | Path = field(repr=False, compare=False)
     _executable: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    _stated_licence: str = field(default="", repr=False, compare=False)
 
     def files(self) -> list[str]:
         """The paths of the skill's files, `SKILL.md` among them."""
@@ -89,6 +92,12 @@ class SkillDocument:
         return contents
 
 
+@dataclass(frozen=True)
+class BrokenSkill:
+    path: str
+    message: str
+
+
 def read_all_files(skill: SkillDocument) -> dict[str, bytes]:
     """Read every file. This lists the folder once, where `read_file` would for each file."""
     return {path: _read(content) for path, content in sorted(skill._contents().items())}
@@ -100,6 +109,21 @@ def files_or_folder(skill: SkillDocument) -> list[File] | Path:
         return skill._files.parent
     files = read_all_files(skill)
     return [File(path, data, path in skill._executable) for path, data in files.items()]
+
+
+def own_licence(skill: SkillDocument) -> str:
+    """Return a skill's licence, judged only by its front matter and its own folder."""
+    file = Path(skill.path)
+    try:
+        names = licence_files_among(os.listdir(file.parent)) if is_skill_file(file.name) else []
+        files = {}
+        for name in names:
+            licence_file = file.with_name(name)
+            if licence_file.is_file():
+                files[name] = read_skill_file(licence_file)
+        return LicenceFiles(skill._stated_licence, files).licence
+    except (SkillsyncError, OSError):
+        return ""
 
 
 def local_document(file: Path) -> SkillDocument:
@@ -159,4 +183,5 @@ def _document(
         allowed_tools=front.allowed_tools,
         front_matter=front.fields,
         _files=files,
+        _stated_licence=stated_licence(front),
     )

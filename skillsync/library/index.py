@@ -10,18 +10,12 @@ from typing import TYPE_CHECKING
 
 from skillsync.errors import UsageError
 from skillsync.library import needing_adk
-from skillsync.library.document import SkillDocument
+from skillsync.library.document import BrokenSkill, SkillDocument
 from skillsync.library.ranking import Fields, Ranker
 from skillsync.parallel import PerProcess
 
 if TYPE_CHECKING:
     from google.adk.skills import Skill
-
-
-@dataclass(frozen=True)
-class BrokenSkill:
-    path: str
-    message: str
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from skillsync.content.tree import Listing
 from skillsync.errors import DeniedError, SkillsyncError, UsageError
 from skillsync.formats.entry import LockEntry
 from skillsync.formats.receipt import Receipt, read_receipt
-from skillsync.install.denied import find_denied_copies
 from skillsync.library.document import SkillDocument
 from skillsync.policy import Policy, load_policy
 from skillsync.reporter import Reporter
@@ -99,6 +98,8 @@ def find_denied_places(
     project, policy, _ = nearest
     if not policy.has_deny_rules:
         return {}
+    from skillsync.install.denied import find_denied_copies  # it needs git
+
     denied = {}
     try:
         for step in find_denied_copies(project, project.lock, policy, settings, reporter):

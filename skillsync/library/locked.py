@@ -29,10 +29,10 @@ from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, LockFile, parse_lock
 from skillsync.formats.manifest import MANIFEST_FILE, parse_manifest
 from skillsync.formats.toml_text import read_text
 from skillsync.git.clones import Clones
-from skillsync.library import LogReporter, log_left_out
 from skillsync.library.document import SkillDocument, locked_document, unreadable_file
 from skillsync.library.index import SkillIndex
 from skillsync.library.left_out import cannot_read, is_disabled, policy_of, why_disabled
+from skillsync.library.log import LogReporter, log_left_out
 from skillsync.policy import Policy, SourceGuard
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale

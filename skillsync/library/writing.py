@@ -28,8 +28,8 @@ from skillsync.content.tree import Listing, Tree, UncheckedTree
 from skillsync.errors import UsageError, attempt, first_lines, short_list
 from skillsync.formats.receipt import read_receipt
 from skillsync.git.clones import Clones
-from skillsync.library import LogReporter
 from skillsync.library.document import SkillDocument, files_or_folder, unreadable_file
+from skillsync.library.log import LogReporter
 from skillsync.settings import Settings
 from skillsync.sources.client import require_all
 from skillsync.sources.path.files import read_public

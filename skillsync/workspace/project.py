@@ -216,10 +216,10 @@ def load_project(workspace: Workspace, flags: RegistryFlags = NO_FLAGS) -> Proje
 
 def load_or_start(workspace: Workspace, targets: Sequence[str] = ()) -> Project:
     """The project, with a fresh manifest that is not yet on disk if it has none."""
-    from skillsync.formats.manifest_edit import new_manifest
-
     if workspace.has_manifest:
         return load_project(workspace)
+    from skillsync.formats.manifest_edit import new_manifest
+
     text = new_manifest(targets=targets or workspace.default_targets, is_global=workspace.is_global)
     return _with_lock(workspace, parse_manifest(text), None)
 
