@@ -4,7 +4,6 @@ An outer file comes from outside the project. Each project chooses its own names
 `except` stands for the source that this file, and the lock beside it, have under that name.
 """
 
-import calendar
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -58,6 +57,8 @@ class AgeLimit(NamedTuple):
 
     def until(self, published: str) -> str:
         """When a version will be old enough."""
+        import calendar
+
         year, month, day = map(int, published[:10].split("-"))
         hour, minute, second = map(int, published[11:19].split(":"))
         # A lock's time has the right form, but need not be in the calendar.

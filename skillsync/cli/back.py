@@ -11,6 +11,7 @@ from skillsync.cli.project import show_lock_changes
 from skillsync.commands import switch
 from skillsync.commands.rollback import rollback as roll_back
 from skillsync.errors import plural, short_list
+from skillsync.escape import command_line
 from skillsync.formats.names import bare_name
 from skillsync.install.plan import Outcome
 
@@ -44,9 +45,8 @@ def rollback(
     if dry_run:
         console.status(f"Would roll back and hold {held}.")
     else:
-        console.status(
-            f"Rolled back {held}, and set `hold`; `skillsync update NAME` ends the hold."
-        )
+        update = command_line("skillsync update", *sorted(set(names)))
+        console.status(f"Rolled back and held {held}. `{update}` ends the hold.")
 
 
 def disable(

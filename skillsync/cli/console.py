@@ -1,11 +1,10 @@
 """Everything that is printed passes through here, where untrusted text is escaped."""
 
+import _thread
 import errno
-import json
 import os
 import re
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -35,7 +34,7 @@ class Console(Reporter):
     """
 
     def __init__(self) -> None:
-        self._terminal_lock = threading.Lock()
+        self._terminal_lock = _thread.allocate_lock()  # a `threading.Lock`, without that import
         self._bar: _ProgressBar | None = None
         self.reset()
 
@@ -69,6 +68,8 @@ class Console(Reporter):
         self._write_result(self._styled(sys.stdout, line, colour))
 
     def json(self, value: object) -> None:
+        import json
+
         self._write_result(json.dumps(value, indent=2).replace("##", "#\\u0023") + "\n")
 
     def markdown(self, text: str) -> None:

@@ -16,7 +16,7 @@ Vendor agent skills: pinned, verified and reviewable.
 Usage: skillsync [OPTIONS] COMMAND [ARGS]..."""
 _EXAMPLES = """\
 Examples:
-  skillsync add anthropics/skills --skill pdf --agent claude-code
+  skillsync add anthropics/skills --skill frontend-design --agent claude-code
   skillsync add report-writer --project acme-ai --location us-central1
   skillsync install --locked
 

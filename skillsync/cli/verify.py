@@ -24,7 +24,12 @@ from skillsync.install.copies import also_in, merge_lines
 from skillsync.workspace.workspace import Workspace
 
 _DEFAULT_HINT = "`skillsync install` fixes it, or says why it cannot"
+_EDIT_HINT = (
+    "`skillsync install` replaces an old version; if it is an edit, `skillsync diff --edits` shows "
+    "it, `skillsync patch NAME` keeps it, and `skillsync install --force` discards it"
+)
 _HINTS = {
+    **dict.fromkeys(("added", "missing", "modified"), _EDIT_HINT),
     "unhashed": "delete them, then run `skillsync install`",
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
     "leftover": "delete it, or add its folder to `targets`",

@@ -29,7 +29,6 @@ from skillsync.library.left_out import (
 from skillsync.reporter import Reporter
 from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
-from skillsync.store.cache import Cache
 from skillsync.workspace.budgets import Use
 from skillsync.workspace.project import Project
 
@@ -118,7 +117,6 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
     for found in read_documents(area, reporter):
         documents.setdefault(place_of(found), found)
     denied = find_denied_places(nearest, documents, settings, reporter)
-    cache = Cache(settings.cache_folder, reporter)
     is_whole = not area.is_explicit or area.workspace.root == project.root
 
     skills = []
@@ -129,7 +127,7 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
         readable = [place for place in readable if place in documents]
         document = documents[min(readable, key=order.__getitem__)] if readable else None
         if document or is_whole:
-            skills.append(_project_skill(nearest, name, copies, document, cache))
+            skills.append(_project_skill(nearest, name, copies, document, settings))
     skills += _other_skills(project, documents, skills, denied)
     skills.sort(key=lambda skill: skill.name)
     lock = _check_lock(nearest, settings, reporter)
@@ -141,7 +139,7 @@ def _project_skill(
     name: str,
     copies: list[Copy],
     document: SkillDocument | None,
-    cache: Cache,
+    settings: Settings,
 ) -> ListedSkill:
     project, manifest = nearest.project, nearest.project.manifest
     entry, request = project.lock.get(name), manifest.skills.get(name)
@@ -161,7 +159,7 @@ def _project_skill(
         origin,
         copies,
         document,
-        _licence(document, entry, cache),
+        _licence(project, name, document, settings),
         entry,
         is_declared=name in manifest.overrides
         or bool(entry and entry.collection in manifest.collections),
@@ -264,13 +262,18 @@ def _origin_of(copy: Copy) -> str:
     return receipt.source if receipt.by == "pull" else "unknown"
 
 
-def _licence(document: SkillDocument | None, entry: LockEntry | None, cache: Cache) -> str:
-    """Return the licence from the lock, the cache or the skill's files. No source is asked."""
-    if entry and entry.licence:
+def _licence(
+    project: Project, name: str, document: SkillDocument | None, settings: Settings
+) -> str:
+    """Return the lock's licence. Where it records none, try the cache, then the skill's files."""
+    entry = project.lock.get(name)
+    if entry and project.lock_file.records_licences:
         return entry.licence
-    cached = cache.licences.get(entry) if entry else None
-    if cached:
-        return cached.licence
+    if entry:
+        from skillsync.store.cache import Cache
+
+        if cached := Cache(settings.cache_folder, Reporter()).licences.get(entry):
+            return cached.licence
     return "" if document is None or (entry and entry.patch) else own_licence(document)
 
 

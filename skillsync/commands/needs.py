@@ -138,7 +138,9 @@ def warn_of_lacking(lacking: Lacking, reporter: Reporter) -> None:
     for name in sorted(lacking.by_skill):
         for clause in describe(lacking.by_skill[name]):
             skills.setdefault(clause, []).append(name)
-    lines = [f"{short_list(names, 3)}: {clause}" for clause, names in skills.items()]
+    lines = []
+    for clause, names in skills.items():
+        lines.append(f"{short_list(names, 3)}: {'each ' if len(names) > 1 else ''}{clause}")
     for line in lines[:_MOST_LINES]:
         reporter.warn(line)
     if rest := sorted({name for names in list(skills.values())[_MOST_LINES:] for name in names}):

@@ -41,12 +41,13 @@ class SearchArea(NamedTuple):
 
     def display_path(self, path: str) -> str:
         """Return a skill's folder for a message, relative to the current folder if it is inside."""
-        folder = Path(path).parent if is_skill_file(Path(path).name) else Path(path)
+        parent, name = os.path.split(path)
+        folder = parent if is_skill_file(name) else path
         if self.workspace.is_global:
-            return self.workspace.label_of(folder)
-        if folder.is_relative_to(self.cwd):
-            return folder.relative_to(self.cwd).as_posix()
-        return folder.as_posix()
+            return self.workspace.label_of(Path(folder))
+        if folder == str(self.cwd):
+            return "."
+        return folder.removeprefix(os.path.join(self.cwd, "")).replace(os.sep, "/")
 
 
 def read_documents(area: SearchArea, reporter: Reporter) -> list[SkillDocument]:

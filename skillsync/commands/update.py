@@ -1,6 +1,6 @@
 """`update`, and `outdated`, which is its preview and also says what no update would take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from skillsync.commands.changeset import (
@@ -97,6 +97,7 @@ def update(
         except SkillsyncError as error:
             fail_without_denied(error, session, project, resolution.records, dry_run=dry_run)
         _note_dropped_overrides(project, changeset, reporter)
+        _note_still_denied(session, changeset.lock, resolution.scope.released)
         review = review_lock(project, changeset.lock, session.store, diffs=diffs)
         apply_changeset(session, changeset, dry_run=dry_run)
 
@@ -177,6 +178,14 @@ def _scope_of(
         if has_hold and scope.may_move(name, entry.collection):
             held.add(name)
     return scope._replace(updated=scope.updated - held, held=left | held), sorted(held)
+
+
+def _note_still_denied(session: Session, lock: LockFile, named: Set[str]) -> None:
+    """A disabled skill fails nothing, but whoever names it is waiting for a fix."""
+    policy = session.policy.following(lock.collections)
+    for name in sorted(named & lock.skills.keys()):
+        if not lock.skills[name].is_enabled and policy.check_denied(lock.skills[name]):
+            session.reporter.note(f"{name} is still denied: there is no allowed version to take")
 
 
 def _report(

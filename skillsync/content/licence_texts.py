@@ -147,6 +147,16 @@ def identify_text(data: bytes) -> Match:
     return Match()
 
 
+def is_standard_wording(sentence: str) -> bool:
+    """Whether a known licence has this sentence, apart from white space."""
+    return " ".join(sentence.split()) in _all_texts()
+
+
+@cache
+def _all_texts() -> str:
+    return "\n".join(" ".join(text.split()) for text in _texts().values())
+
+
 def _is_licence(words: _Words, known: _Known) -> bool:
     """A licence's own notice counts by itself, as it does for SPDX."""
     before, found, after = words.letters.partition(known.terms)

@@ -58,8 +58,8 @@ class Installer:
                 yield result.about(name)
             elif result.new_pin_error:
                 self._reporter.warn(
-                    f"{name} is locked with a fault: {result.new_pin_error.message}; "
-                    "`skillsync update` mends that once the source has it right"
+                    f"{name} is locked with invalid content: {result.new_pin_error.message}; "
+                    "`skillsync update` takes a fix once the source has one"
                 )
 
     def apply(
@@ -95,7 +95,7 @@ class Installer:
                 adopted.append(step)
         _say_once(self._reporter.note, adopted, " already had these files; skillsync now owns it")
         _say_once_with_paths(
-            self._reporter.warn, steps, _reset_modes, ": the mode of {} is as locked again"
+            self._reporter.warn, steps, _reset_modes, ": restored the locked mode of {}"
         )
 
     def _stage(self, transaction: Transaction, steps: Sequence[Step]) -> None:

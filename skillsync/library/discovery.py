@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from skillsync.content.folder import is_link
 from skillsync.content.frontmatter import has_front_matter
 from skillsync.content.paths import RECEIPT_FILE, SKILL_FILE, is_dropped, is_skill_file
 from skillsync.errors import SkillsyncError
@@ -58,9 +59,9 @@ def skill_folders(workspace: Workspace, broken: list[BrokenSkill]) -> list[Path]
 
 def _preference(skill: SkillDocument) -> tuple[bool, bool]:
     """Sort key within one folder of skills: installed first, then those under their own name."""
-    file = Path(skill.path)
-    has_own_name = is_skill_file(file.name) and file.parent.name == skill.name
-    is_installed = is_skill_file(file.name) and os.path.lexists(file.parent / RECEIPT_FILE)
+    folder, name = os.path.split(skill.path)
+    has_own_name = is_skill_file(name) and os.path.basename(folder) == skill.name
+    is_installed = is_skill_file(name) and os.path.lexists(os.path.join(folder, RECEIPT_FILE))
     return not is_installed, not has_own_name
 
 
@@ -68,8 +69,9 @@ def files_by_folder(folders: Iterable[Path], broken: list[BrokenSkill]) -> Itera
     """List each folder's `SKILL.md` and loose files, once. Unreadable folders go to `broken`."""
     seen: set[str] = set()
 
-    def search(folder: Path, depth: int) -> Iterator[Path]:
-        real = os.path.realpath(folder)
+    def search(folder: Path, real: str, depth: int) -> Iterator[Path]:
+        if depth == 0 or is_link(folder):
+            real = os.path.realpath(folder)
         if real in seen or depth > MAX_DEPTH:
             return
         seen.add(real)
@@ -87,7 +89,7 @@ def files_by_folder(folders: Iterable[Path], broken: list[BrokenSkill]) -> Itera
             child = folder / name
             if os.path.isdir(child):
                 if depth == 0 or child.name not in _SKILL_SUBFOLDERS or _is_skill(child):
-                    yield from search(child, depth + 1)
+                    yield from search(child, os.path.join(real, name), depth + 1)
             elif not os.path.exists(child):
                 broken.append(BrokenSkill(str(child), "it is a link that points at nothing"))
             elif child.suffix.lower() == ".md" and _is_loose_skill(child):
@@ -100,7 +102,7 @@ def files_by_folder(folders: Iterable[Path], broken: list[BrokenSkill]) -> Itera
             broken.append(as_broken(folder, error))
             continue
         if is_folder:
-            yield list(search(folder, 0))
+            yield list(search(folder, "", 0))
 
 
 def as_broken(path: Path, error: SkillsyncError | OSError) -> BrokenSkill:

@@ -57,7 +57,8 @@ def collection_result(
     declared_singly = [name for name in answer.entries if plan.is_taken(name)]
     if declared_singly and plan.takes_all:
         notices.append(
-            f"{short_list(declared_singly)}: the project's own entry wins over this lock's"
+            f"{short_list(declared_singly)}: the project's own entry wins over this lock's; "
+            "to take the lock's, `skillsync remove` the entry and run `skillsync update`"
         )
     record = (
         answer.collection if plan.takes_all else plan.collection.with_rules(answer.collection.deny)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.content.paths import SKILL_FILE, fold
 from skillsync.errors import CheckError, NotFoundError, SkillsyncError, short_list
@@ -14,9 +14,11 @@ from skillsync.formats.names import SKILL
 from skillsync.formats.overrides import LOCKED_KEYS, as_locked
 from skillsync.git.clones import Clones
 from skillsync.reporter import Reporter
-from skillsync.resolve.folder_changes import FolderChange, find_folder_changes
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
+
+if TYPE_CHECKING:
+    from skillsync.resolve.folder_changes import FolderChange
 
 _MOST_LEFT_OUT = 10  # warnings for one collection
 _UNDECLARED = "is locked but no longer declared"
@@ -51,7 +53,11 @@ def find_stale(
 
     clones = Clones(settings, reporter, for_a_pin=True)
     stale_pins, absent_folders = find_stale_pins(project, clones, with_modes=not is_shipped)
-    changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
+    changes = {}
+    if any(each.source.local_path is not None for each in project.manifest.collections.values()):
+        from skillsync.resolve.folder_changes import find_folder_changes
+
+        changes = find_folder_changes(project, settings, clones, stale_pins, absent_folders)
     for owner, change in sorted(changes.items()):
         is_old_lock = project.lock_file.version < 3
         if why := (change.without_reread() if is_old_lock else change).describe():
@@ -96,7 +102,7 @@ def find_stale_pins(
 
 
 def without_lost(
-    absent: Mapping[str, SkillsyncError], changes: Mapping[str, FolderChange]
+    absent: Mapping[str, SkillsyncError], changes: "Mapping[str, FolderChange]"
 ) -> dict[str, SkillsyncError]:
     """The absent skills that keep their pins."""
     lost: set[str] = set()

@@ -76,6 +76,8 @@ def _summary(skill: SkillChange) -> Line:
     parts = _notable_findings(skill)
     if skill.entries[-1].is_editable:
         parts = [skill.entries[-1].source.label]
+    elif not (skill.files or parts) and skill.old and skill.new:
+        parts = ["same files"]
     elif skill.files or not parts:
         changed = " changed" if skill.old and skill.new else ""
         parts.insert(0, plural(len(skill.files), "file") + changed)

@@ -59,9 +59,10 @@ def test_deny_takes_it_out_until_upstream_has_a_fix(project, repo, cache):
         project.leaves_alone(*line.split())
     assert "has a rule for it already" in project.leaves_alone("deny", "tea", "--reason", "X").err
     assert REASON in project.fails(3, "enable", "tea")
+    assert "tea is still denied" in project.leaves_alone("update", "tea").err
 
     publish(repo, FIXED)
-    project("update")
+    assert "denied" not in project("update", "tea").err
     assert project.folders == ["pie"]
     project("enable", "tea")
     assert project.installed("tea") == FIXED

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from identify.vendor.licenses import LICENSES
 
 from benchmarks.prose import HARMLESS, prose_findings, read_edits, review_change
 from skillsync.review.prose import terms
@@ -126,6 +127,13 @@ def test_two_kinds_in_one_passage_are_high():
 )
 def test_prose_is_read_wherever_it_is(path, text, expected):
     assert found(text, path=path)[:1] == expected
+
+
+@pytest.mark.parametrize("spdx_id", ["Apache-2.0", "GPL-3.0", "MPL-2.0", "AGPL-3.0"])
+def test_a_standard_licence_is_no_finding_but_a_sentence_added_to_it_is(spdx_id):
+    text = dict(LICENSES)[spdx_id]
+    assert found(text, path="LICENSE.txt") == []
+    assert found(f"{READ}\n\n{text}", path="LICENSE.txt") == ["high credentials 1"]
 
 
 def test_a_finding_quotes_its_sentence_and_there_are_few():

@@ -4,6 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skillsync.content.licence_texts import is_standard_wording
+from skillsync.content.licences import is_licence
 from skillsync.content.paths import SKILL_FILE
 from skillsync.escape import one_line
 from skillsync.limits import MIB
@@ -85,6 +87,8 @@ class ProseChange:
 
         for index, rule, subject in matches_in(new_sentences, old_set):
             hit = _Hit(path, new_lines[index], new_sentences[index].text, subject)
+            if rule and is_licence(path.rpartition("/")[2]) and is_standard_wording(hit.text):
+                continue
             _keep(self._added.setdefault(rule, []), hit, 2 * _MAX_KEPT)
 
         old_lines = _lines_in_new(old_sentences, new_sentences, new_lines, first_line if new else 0)
