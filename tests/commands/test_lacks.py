@@ -148,7 +148,7 @@ def test_taking_a_sibling_away_warns_once(user, verb, follows, command):
     user.write({**kit(), **skills_at("kit/jam"), **skills_at(".skills/mine", body=CALLS_PIE)})
     assert warnings(user("add", "./kit", "--all", *follows)) == []
     result = user(verb, "pie")
-    assert (warnings(result), commands(result)) == ([f"mine, tea: {LACKS}: pie"], [command])
+    assert (warnings(result), commands(result)) == ([f"mine, tea: each {LACKS}: pie"], [command])
     assert warnings(user(verb, "jam")) == []
     follow(user, result)
 
@@ -192,7 +192,7 @@ def test_many_skills_make_few_lines(user):
     for number in range(12):
         user.write(skills_at(f"kit/s{number}", body=f"[a](../../{number // 2}.md)"))
     lines = warnings(user("add", "./kit", "--all"))
-    assert lines[0].startswith("s0, s1: needs a file")
+    assert lines[0].startswith("s0, s1: each needs a file")
     assert lines[5:] == ["more is missing for 2 skills: s8, s9; `skillsync validate` says what"]
 
 
