@@ -1,7 +1,7 @@
 """The arguments of `add` and `info`, and the sources, skills and collections that they name."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,7 +116,7 @@ def find_places(session: Session, project: Project, options: AddOptions) -> dict
         )
         declared = _declared(argument, project, settings) if options.may_name_declared else None
         place = declared or parse_argument(argument)
-        place = places[text] = replace(place, add_command=_add_command(argument, place))
+        place = places[text] = place._replace(add_command=_add_command(argument, place))
         for name in options.likely_names(place):  # a policy's exception may name it already
             for reading in (place, *place.fallbacks):
                 guard.expect_argument(reading.request.source, name)
@@ -201,7 +201,7 @@ def _other_meanings(places: Mapping[str, Place], sources: Sources) -> dict[str, 
             if is_elsewhere and isinstance(answer, PolicyError):
                 continue
             if not isinstance(answer, SourceError):
-                meant[text] = replace(other, add_command=places[text].add_command)
+                meant[text] = other._replace(add_command=places[text].add_command)
                 break
     return meant
 
@@ -219,7 +219,7 @@ def _declared(argument: Argument, project: Project, settings: Settings) -> Place
         request = entry.request
     else:
         return None
-    given = replace(argument, text=name, revision=suffix if at else argument.revision)
+    given = argument._replace(text=name, revision=suffix if at else argument.revision)
     requested = kind_of(request.source).request_from(given)
     request = request._replace(requested=requested or request.requested)
     return Place(request, name, names_revision=requested is not None, declared_as=name)

@@ -207,11 +207,11 @@ def _with_descriptions(session: Session, members: list[Member]) -> list[Member]:
         result = by_source.get(member.request.source)
         if isinstance(result, Resolved) and result.download:
             own_name = result.download.own_name
-            member = replace(member, name=own_name, description=result.entry.content.description)
+            member = member._replace(name=own_name, description=result.entry.content.description)
         elif isinstance(result, Failed):
             if not isinstance(result.error, ContentError):
                 raise result.error
-            member = replace(member, name="", description=f"(broken: {result.error.message})")
+            member = member._replace(name="", description=f"(broken: {result.error.message})")
         described.append(member)
     return described
 

@@ -85,6 +85,7 @@ class Mirror(Git):
 
         # The least that gitrepository-layout(5) asks for. `git init` would cost a process.
         (folder / "objects/info").mkdir(parents=True)
+        (folder / "objects/pack").mkdir()  # a fetch over dumb HTTP does not create it
         (folder / "refs").mkdir()
         (folder / "HEAD").write_bytes(b"ref: refs/heads/unborn\n")
         (folder / "config").write_bytes(b"[core]\nrepositoryformatversion = 0\nbare = true\n")

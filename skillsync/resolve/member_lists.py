@@ -307,5 +307,5 @@ def _list(client: Client, place: Request) -> MemberListing:
 def _requested_as(members: list[Member], requested: str) -> list[Member]:
     """Members that were read at one revision record the request that led to it."""
     return [
-        replace(member, request=Request(member.request.source, requested)) for member in members
+        member._replace(request=Request(member.request.source, requested)) for member in members
     ]

@@ -6,7 +6,6 @@
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 from urllib.parse import urljoin
@@ -30,8 +29,7 @@ _NAME_LINE = r"""(?m)^name:[ \t]*["']?([^\s"']+)"""
 _SUBMODULE_FIELD = r'(?m)^[ \t]*(path|url)[ \t]*=[ \t]*"?([^"\r\n]*)'
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """A skill that was found in a repository, folder, archive, index or registry."""
 
     request: Request
@@ -60,8 +58,8 @@ class Member:
         if summary is None or summary.is_broken:
             return member
         name = summary.name or request.source.default_name
-        return replace(
-            member, name=name, description=summary.description, is_internal=summary.is_internal
+        return member._replace(
+            name=name, description=summary.description, is_internal=summary.is_internal
         )
 
     @property
@@ -86,17 +84,16 @@ class FoundSkill(NamedTuple):
     link: str = ""
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(NamedTuple):
     """A skill's files, which passed every content rule, and the details of their version."""
 
     tree: Tree
     version: Version
     folder: Path | None = None  # the local folder that it was read from, if any
     # The licence files of the nearest parent folder that has any, by paths such as `../LICENSE`.
-    parent_licences: Mapping[str, bytes] = field(default_factory=dict)
+    parent_licences: Mapping[str, bytes] = {}
     # Whether git tracks each file as executable, if the folder's filesystem does not store that.
-    modes_in_git: Mapping[str, bool] = field(default_factory=dict)
+    modes_in_git: Mapping[str, bool] = {}
 
     @property
     def licence_files(self) -> LicenceFiles:
@@ -110,7 +107,7 @@ class Fetched:
         tree = self.tree.as_locked(content)
         if self.folder is not None:
             tree = tree._replace(listing=as_comparable(tree.listing, locked, self.folder))
-        return replace(self, tree=tree)
+        return self._replace(tree=tree)
 
     def as_pinned(self, content: str, locked: Listing) -> "Fetched":
         """Like `as_locked`, for the very version that the lock pins.
@@ -120,7 +117,7 @@ class Fetched:
         fetched = self.as_locked(content, locked)
         if fetched.tree.listing.content == content:
             return fetched
-        return replace(fetched, tree=_without_secrets(fetched.tree, content) or fetched.tree)
+        return fetched._replace(tree=_without_secrets(fetched.tree, content) or fetched.tree)
 
     def as_checked_out(self) -> "Fetched":
         """Use the executable bits that a clone on another machine gets, for a new lock entry."""
@@ -130,7 +127,7 @@ class Fetched:
             if self.modes_in_git.get(path, path in listing.executable):
                 executable.add(path)
         tree = self.tree._replace(listing=Listing(listing.files, frozenset(executable)))
-        return replace(self, tree=tree)
+        return self._replace(tree=tree)
 
 
 class OldPin(NamedTuple):
@@ -152,8 +149,7 @@ class Submodule(NamedTuple):
         return f"`{self.path}` is a submodule: for its skills, run `{add}`"
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     """A SOURCE argument of `add`, with the options and context that are needed to parse it."""
 
     text: str
@@ -169,8 +165,7 @@ class Argument:
     others: Sequence[str] = ()  # all the SOURCE arguments
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """What a SOURCE argument means: a skill, or somewhere to look for skills."""
 
     request: Request

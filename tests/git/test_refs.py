@@ -76,7 +76,7 @@ def test_tags_and_odd_names_are_read_from_either_protocol(user, git_server, busy
 
 
 def test_a_server_of_plain_files_lists_refs_too(user, git_server, busy):
-    busy.git("update-server-info")
+    busy.git("repack", "-adq")  # which also writes the lists that such a server needs
     handler = partial(SimpleHTTPRequestHandler, directory=git_server.folder)
     with serving(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         user("add", f"http://127.0.0.1:{server.server_port}/skills", "--range", "^1")

@@ -11,12 +11,6 @@ TEA = under("skills/tea", skill(files={"noise": NOISE}))
 PIE = skills_at("skills/pie")
 
 
-def fetches(result, what):
-    lines = [line for line in result.err.splitlines() if " fetch " in line]
-    kinds = {"trees": "--depth=1 ", "files": "--filter=blob:none --stdin skillsync"}
-    return sum(kinds[what] in line for line in lines)
-
-
 @pytest.mark.parametrize(
     ("how", "more"),
     [
@@ -32,8 +26,7 @@ def test_a_commit_that_changes_no_skill_costs_one_fetch_of_trees(user, git_serve
     repo.commit(files)
     user("add", repo.url, how)
     repo.commit({**files, "README.md": b"New.\n"})
-    result = user("-v", "outdated", "--check")
-    assert (fetches(result, "trees"), fetches(result, "files")) == (1, 0)
+    assert user.count_fetches("outdated", "--check") == 1
 
 
 def test_so_does_it_with_an_empty_cache_and_pins_at_several_commits(user, git_server, empty_cache):
@@ -44,8 +37,26 @@ def test_so_does_it_with_an_empty_cache_and_pins_at_several_commits(user, git_se
     user("add", repo.url, "--skill", "pie")
     repo.commit({**TEA, **PIE, "README.md": b"New.\n"})
     empty_cache()
-    result = user("-v", "outdated", "--check")
-    assert (fetches(result, "trees"), fetches(result, "files")) == (1, 0)
+    assert user.count_fetches("outdated", "--check") == 1
+
+
+def test_an_older_pin_also_costs_a_fetch_of_commits(user, git_server, monkeypatch):
+    monkeypatch.setattr("skillsync.sources.git.remote._RECENT_COMMITS", 2)
+    repo = git_server.repository()
+    repo.commit(TEA)
+    user("add", repo.url)
+    for edition in range(3):
+        repo.commit({**TEA, "README.md": b"%d" % edition})
+    assert user.count_fetches("outdated", "--check") == 2
+
+
+def test_a_pin_that_comes_along_is_not_taken_to_be_on_the_branch(user, git_server):
+    repo = git_server.repository()
+    repo.commit(TEA)
+    user("add", repo.url)
+    rewritten = repo.commit({**TEA, "README.md": b"New.\n"}, orphan=True)
+    user("update")
+    assert user.lock["tea"]["revision"] == rewritten
 
 
 def test_an_update_downloads_only_the_files_that_changed(user, git_server):
@@ -67,7 +78,7 @@ def test_an_edited_copy_is_not_taken_for_upstream(user, git_server, empty_cache)
     repo.commit({**TEA, "README.md": b"New.\n"})
     empty_cache()
     user.write({".skills/tea/noise": b"mine"})
-    assert fetches(user("-v", "outdated", "--check"), "files") == 1
+    assert user.count_fetches("outdated", "--check") == 2
 
 
 def test_files_from_this_machine_do_not_count_as_downloaded(user, git_server, monkeypatch):

@@ -9,7 +9,6 @@ The forms are:
 import posixpath
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -137,7 +136,7 @@ def parse_repository(argument: Argument) -> Place:
         notices.append("the account's name is left out of the URL; git asks its credential helper")
     if pasted.page.unused_keys:
         notices.append(f"the URL's {', '.join(pasted.page.unused_keys)} is not used")
-    return replace(parsed, notices=tuple(notices))
+    return parsed._replace(notices=tuple(notices))
 
 
 def _with_query(page: Page, query: Mapping[str, str]) -> Page:

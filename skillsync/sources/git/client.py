@@ -6,7 +6,6 @@ The code for version ranges and for Git LFS is imported only when it is needed.
 import posixpath
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -369,7 +368,7 @@ class GitClient:
 def _with_tag(result: Fetched | SkillsyncError, tag: str) -> Fetched | SkillsyncError:
     if isinstance(result, SkillsyncError):
         return result
-    return replace(result, version=result.version._replace(tag=tag))
+    return result._replace(version=result.version._replace(tag=tag))
 
 
 def _path_of(source: Source) -> str:

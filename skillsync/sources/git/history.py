@@ -8,7 +8,7 @@ from skillsync.git.mirror import REMOTE, Mirror
 from skillsync.git.objects import encode_lines
 from skillsync.git.traces import RefList
 from skillsync.sources.git.connection import BRANCHES_AND_TAGS, FETCH, Connection
-from skillsync.sources.git.spec import HEAD, may_be_commit_id, range_in
+from skillsync.sources.git.spec import HEAD, is_branch_or_tag, may_be_commit_id, range_in
 from skillsync.sources.source import is_commit_id, utc_time
 
 # Without a depth, a filtered fetch from a shallow remote keeps asking for its boundary commits.
@@ -36,6 +36,7 @@ class History:
         self._listed: tuple[str, ...] = ()  # the prefixes that the remote has been asked for
         self._mirror: Mirror | None = None
         self._ancestors: dict[tuple[str, ...], frozenset[str]] = {}
+        self._recent: dict[str, frozenset[str]] = {}  # some ancestors of a branch's or tag's tip
         self._times: dict[str, int] | None = None
 
     def expect(self, refs: Iterable[str]) -> None:
@@ -63,14 +64,20 @@ class History:
                 commits[name.removeprefix(_TAGS)] = commit
         return commits
 
+    def learn_ancestors(self, commit: str, mirror: Mirror) -> None:
+        """Note the ancestors that another fetch has brought, to spare a fetch of all commits."""
+        if any(tip == commit and is_branch_or_tag(name) for name, tip in self._tips.items()):
+            self._recent[commit] = frozenset(mirror.run("rev-list", commit, "--").decode().split())
+
     def reaches(self, commit: str) -> bool:
         """Whether a branch or tag leads to the commit. Hosts also serve the commits of forks."""
-        return commit in self._all_commits()
+        is_recent = any(commit in ancestors for ancestors in self._recent.values())
+        return is_recent or commit in self._all_commits()
 
     def leads_to(self, full_name: str, commit: str) -> bool:
         """Whether the commit is the one that an advertised ref names, or an ancestor of it."""
         tip = self.tip(full_name)
-        if tip == commit:
+        if tip == commit or commit in self._recent.get(tip, ()):
             return True
         if not self.reaches(tip):  # not a branch or tag, or it has moved meanwhile
             tip = f"refs/requested/{tip}"

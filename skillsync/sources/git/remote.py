@@ -18,6 +18,7 @@ from skillsync.sources.source import Pin, Version, is_commit_id
 _MANY_SKILLS = 8
 _BUDGET_PER_FILE = 32 * KIB
 _MAX_BUDGET = 32 * MIB
+_RECENT_COMMITS = 50  # deep enough to show that a branch still leads to a recent pin
 
 
 class Remote:
@@ -100,9 +101,12 @@ class Remote:
     def _fetch_shallow(self, refs: list[str]) -> bool:
         old_commits = sorted(self._old_commits.difference(refs, self._snapshots))
         self._old_commits.clear()
-        if old_commits and self._fetch_trees(refs + old_commits):
+        if old_commits and self._fetch_trees(refs + old_commits, _RECENT_COMMITS):
+            for ref in refs:
+                commit = self._snapshots[ref].commit
+                self.history.learn_ancestors(commit, self._connection.mirror("shallow"))
             return True
-        return self._fetch_trees(refs)  # an old commit may be gone, after a force push
+        return self._fetch_trees(refs, 1)  # an old commit may be gone, after a force push
 
     def _fetch_with_blobs(self, commit_ids: list[str], budget: int) -> bool:
         """Fetch whole commits, unless they turn out to take more than `budget` bytes."""
@@ -110,14 +114,14 @@ class Remote:
         mirror.download = mirror.download._replace(budget=budget)
         objects = self._objects.setdefault(mirror, Objects(mirror))
         try:
-            return self._fetch_into(mirror, objects, commit_ids, (*FETCH, "--stdin"))
+            return self._fetch_into(mirror, objects, commit_ids, (*FETCH, "--stdin", "--depth=1"))
         except OverBudget:
             return False
 
-    def _fetch_trees(self, refs: list[str]) -> bool:
+    def _fetch_trees(self, refs: list[str], depth: int) -> bool:
         mirror = self._connection.mirror("shallow")
         objects = self._objects.setdefault(mirror, Objects(mirror, self._fetch_blobs))
-        return self._fetch_into(mirror, objects, refs, FETCH_LISTED)
+        return self._fetch_into(mirror, objects, refs, (*FETCH_LISTED, f"--depth={depth}"))
 
     def _fetch_into(
         self, mirror: Mirror, objects: Objects, refs: list[str], fetch: Sequence[str]
@@ -131,8 +135,7 @@ class Remote:
                 self._refs_fetched += 1
                 local_names[ref] = f"refs/wanted/{self._refs_fetched}"
                 refspecs.append(f"+{ref}:{local_names[ref]}")
-        wanted = encode_lines(refspecs)
-        if not self._connection.attempt(mirror, *fetch, "--depth=1", REMOTE, stdin=wanted):
+        if not self._connection.attempt(mirror, *fetch, REMOTE, stdin=encode_lines(refspecs)):
             return False
         for ref, local_name in local_names.items():
             commit = objects.commit(local_name)

@@ -240,8 +240,6 @@ def from_argument(argument: "Argument") -> "Place | None":
 
     If it could also be a repository's, git is tried first and the web source is the fallback.
     """
-    from dataclasses import replace
-
     from skillsync.sources.client import Place
     from skillsync.sources.git.arguments import parse_repository, without_view_query
 
@@ -262,7 +260,7 @@ def from_argument(argument: "Argument") -> "Place | None":
         notice = f"{source.url} has no index of skills, so that of {source.origin} is used"
         fallbacks.append(Place(Request(Index(source.origin)), source.origin, notices=(notice,)))
     try:
-        return replace(parse_repository(argument), fallbacks=tuple(fallbacks))
+        return parse_repository(argument)._replace(fallbacks=tuple(fallbacks))
     except SourceError:  # to read a page's URL, git is asked for the repository's refs
         [(_, versions)] = argument.list_versions({argument.text: Request(source)})
         if isinstance(versions, SkillsyncError):
