@@ -17,10 +17,7 @@ from skillsync.content.tree import Listing
 from skillsync.errors import SourceError, short_list
 from skillsync.formats.entry import Lock
 from skillsync.formats.receipt import parse_receipt
-from skillsync.git.command import Git
-from skillsync.git.merges import OTHER_HEADS
 from skillsync.install.editable import can_link, with_present_files
-from skillsync.install.git_edits import without_gits_changes
 from skillsync.install.plan import Action, Step, plan_project, plan_target, scan_skill_folder
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
@@ -56,6 +53,9 @@ class _History:
     @cached_property
     def _committed(self) -> set[str]:
         """The content hashes that a commit on any branch added to the lock or removed from it."""
+        from skillsync.git.command import Git
+        from skillsync.git.merges import OTHER_HEADS
+
         file = self._project.workspace.lock_file
         if repository := checkout_root(file.parent):
             log = ("log", "--all", f"--max-count={_COMMITS_SEARCHED}", "--format=", "--patch")
@@ -80,6 +80,8 @@ def plan_changes(
     )
     steps = [_leave_kept_files(step, lock) for step in steps if step.action is not Action.KEEP]
     if any(step.action is Action.EDITED for step in steps):
+        from skillsync.install.git_edits import without_gits_changes
+
         steps = without_gits_changes(steps, settings, reporter)
     return _protect_unowned(project, lock, steps, settings, reporter)
 

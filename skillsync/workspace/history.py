@@ -18,8 +18,6 @@ from skillsync.errors import SkillsyncError
 from skillsync.formats.entry import Lock, LockEntry
 from skillsync.formats.lockfile import MAX_LOCK, NEWEST_VERSION, LockFile, parse_lock, render_lock
 from skillsync.formats.toml_text import quote_key
-from skillsync.git.command import Git
-from skillsync.git.objects import Objects
 from skillsync.reporter import Reporter
 from skillsync.settings import Settings
 from skillsync.workspace.project import Project
@@ -68,6 +66,8 @@ def read_committed_pins(
     workspace: Workspace, name: str, settings: Settings, reporter: Reporter
 ) -> list[EarlierPin]:
     """The skill's entry in each commit of this branch that changed the lock, the oldest first."""
+    from skillsync.git.command import Git
+    from skillsync.git.objects import Objects
 
     file = workspace.lock_file
     repository = checkout_root(file.parent)
@@ -90,6 +90,7 @@ def read_committed_pins(
 
 
 def is_shallow(workspace: Workspace, settings: Settings, reporter: Reporter) -> bool:
+    from skillsync.git.command import Git
 
     repository = checkout_root(workspace.lock_file.parent)
     if repository is None:

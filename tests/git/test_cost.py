@@ -1,6 +1,7 @@
 """Work follows the skills, not the repository that they are in."""
 
 import random
+import subprocess
 import sys
 
 import pytest
@@ -156,3 +157,16 @@ def test_many_small_skills_do_not_bring_a_large_repository(many_skills, git_serv
     fetches = [x for x in teammate("-v", "install", "--locked").err.splitlines() if " fetch " in x]
     assert len(teammate.folders) == 8
     assert ["--filter=blob:none" in line for line in fetches] == [False, True, True]
+
+
+def test_an_install_from_the_cache_loads_nothing_that_only_git_or_a_new_lock_needs(
+    user, teammate, repo
+):
+    repo.commit(TEA)
+    user("add", repo.url)
+    script = "import sys, skillsync.cli as c; c.run(['install', '--locked']); print(*sys.modules)"
+    folder = user.hand_over(teammate).folder
+    modules = subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True).split()
+    assert teammate.installed("tea") == skill()
+    unneeded = {"subprocess", "psutil", "skillsync.commands.needs", "skillsync.patches.apply"}
+    assert not unneeded.intersection(modules)
