@@ -32,7 +32,7 @@ class Versions(NamedTuple):
 
 
 def find_merge_in_progress(git: Git) -> Commits | None:
-    """None also for `git stash pop` and `git merge --squash`, which record no other side."""
+    """Return None for `git stash pop` and `git merge --squash` too: they record no other side."""
     for head in OTHER_HEADS:
         other = find_commit(git, head)
         if not other or (head == "REBASE_HEAD" and not find_rebase_folder(git)):
@@ -40,11 +40,9 @@ def find_merge_in_progress(git: Git) -> Commits | None:
         if head == "MERGE_HEAD":
             return Commits(_merge_base(git, "HEAD", other), "HEAD", other)
         parent = find_commit(git, f"{other}^")
-        return (
-            Commits(other, "HEAD", parent)
-            if head == "REVERT_HEAD"
-            else Commits(parent, "HEAD", other)
-        )
+        if head == "REVERT_HEAD":
+            return Commits(other, "HEAD", parent)
+        return Commits(parent, "HEAD", other)
     return None
 
 
@@ -74,10 +72,11 @@ def read_versions(git: Git, path: str) -> Versions | None:
 
 
 def read_resolved_base(git: Git, path: str) -> bytes | None:
-    """For two branches that have each merged the other, and so have several bases.
+    """Return a file's base in a criss-cross merge, as people resolved it, or None.
 
-    Git merges those itself, with markers where they conflict. If both branches have merged exactly
-    those commits, and agree, they have the file as it should be. One alone may have changed more.
+    Git merges the several bases itself, and leaves markers where they conflict. If each branch has
+    a merge of exactly those bases, and the two agree on the file, that is a base without markers.
+    One such merge is not enough, because it may hold other changes too.
     """
     commits = find_merge_in_progress(git) or find_committed_merge(git, path)
     if commits is None:

@@ -183,7 +183,7 @@ class Http:
         parse: Callable[[IO[bytes]], T],
         *,
         posted: object = None,
-        most: int = MAX_RESPONSE,
+        max_size: int = MAX_RESPONSE,
         redirects: int = 0,
         before_redirect: Callable[[str], None] = lambda url: None,
     ) -> T:
@@ -198,7 +198,7 @@ class Http:
             headers = self._authorize(url, refused_token) if self._authorize else {}
             try:
                 with SpooledTemporaryFile(MIB) as body:
-                    request = _Request(self._session, url, headers, posted, most)
+                    request = _Request(self._session, url, headers, posted, max_size)
                     self._download(request, body, redirects, before_redirect)
                     body.seek(0)
                     return parse(body)

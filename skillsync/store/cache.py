@@ -42,8 +42,6 @@ from skillsync.sources.source import Request
 _READER_VERSION = 2  # raise it when a change to skillsync reads a revision as other content
 _LISTER_VERSION = 2  # and this one when it finds other skills in a revision
 _MEMBER_FIELDS = ("path", "name", "is_internal", "is_page", "link")
-
-
 _MEMORY_BUDGET = 32 * MIB
 _DELETED_PREFIX = "skillsync-deleted-"
 

@@ -156,7 +156,7 @@ class Ranges:
         pinned = pinned or self._release_at(pin.version.revision, stable)
         if pinned is None and (loose := _parse_loosely(tag)):
             pinned = loose.as_release()
-        if pinned and not range:  # for a range, `versions` does
+        if pinned and not range:  # for a range, `versions` gives this warning
             self._mention_uncounted(name, pin.source, names, pinned.tag)
         if not (stable and pinned and stable[0].is_after(pinned)):
             return ""
@@ -206,7 +206,10 @@ class Ranges:
                 return
 
     def _uncounted(self, key: str, source: Source, names: list[str]) -> list[_LooseTag]:
-        """Highest first. Not another skill's, nor one such as `v1` that only follows a release."""
+        """Return the skill's tags that look like versions and are not releases, highest first.
+
+        A tag at the commit of a release, such as a moving `v1`, is left out.
+        """
         released = {self._commits[each.tag] for each in self._releases.within(_STABLE, names)}
         own_names = [name for name, is_a_folder in _possible_names(key, source) if is_a_folder]
         found = []
@@ -263,13 +266,16 @@ def _possible_names(key: str, source: Source) -> Iterator[tuple[str, bool]]:
     """
     path = source.path_in_container
     if path != ".":
-        yield from ((path, True), (posixpath.basename(path), True))
+        yield path, True
+        yield posixpath.basename(path), True
     yield key, False
     while path := posixpath.dirname(path):
-        yield from ((path, True), (posixpath.basename(path), True))
+        yield path, True
+        yield posixpath.basename(path), True
     *_, owner, repository = re.split("[/:]", source.origin.removesuffix(".git"))
-    yield from ((repository, False), (f"{owner}-{repository}", False))
-    yield from (("skill", False), ("skills", False))  # beside those of a program, such as `cli`
+    # The last two tell the skills' tags from those of a program in the repository, such as `cli`.
+    for name in (repository, f"{owner}-{repository}", "skill", "skills"):
+        yield name, False
 
 
 def _parse_loosely(tag: str) -> _LooseTag | None:

@@ -98,7 +98,7 @@ class Downloader:
             file = self._http.get(
                 url,
                 lambda body: ScratchFile(read_parts(body)),
-                most=max_size,
+                max_size=max_size,
                 redirects=_MAX_REDIRECTS,
                 before_redirect=visit,
             )
