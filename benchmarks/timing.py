@@ -12,7 +12,6 @@ from benchmarks.sandbox import Failure, Run, Sandbox
 from benchmarks.tally import Tally
 
 SECONDS_A_ROUND = 3
-SHORT_ROUNDS = 10  # for each round of the others, where a run is about as short as the noise
 
 
 @dataclass(frozen=True)

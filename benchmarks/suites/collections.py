@@ -12,13 +12,14 @@ from benchmarks.report import Verdict, print_results
 from benchmarks.sandbox import Failure, Run, Sandbox
 from benchmarks.serving import serving
 from benchmarks.skills import Skills
-from benchmarks.timing import SHORT_ROUNDS, Trial, measure, ratio
+from benchmarks.timing import Trial, measure, ratio
 from benchmarks.tools import PROGRAM, SKILLSYNC
 
 FEW, MANY = 200, 2000
 FEW_COLLECTIONS, MANY_COLLECTIONS = 50, 500
 IDLE = "nothing to do"
 NOISE = 1.1  # what "as quick" allows for
+IDLE_ROUNDS = 5  # for each round of the others: these runs are short, and the bound is close
 
 
 def run(scratch: Path, rounds: int) -> Iterator[Verdict]:
@@ -31,7 +32,7 @@ def _many_members(scratch: Path, rounds: int) -> Iterator[Verdict]:
     with serving(GitHost(scratch / "host")) as host:
         sets = {label: _Set(scratch, host, count) for label, count in ((few, FEW), (many, MANY))}
         idle = {
-            label: measure(f"{IDLE}, {label}", x.idle(), rounds * SHORT_ROUNDS)
+            label: measure(f"{IDLE}, {label}", x.idle(), rounds * IDLE_ROUNDS)
             for label, x in sets.items()
         }
         cases = {}

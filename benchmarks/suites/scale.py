@@ -53,7 +53,6 @@ def _story(scratch: Path, host: GitHost, content: Skills) -> Iterator[tuple[str,
             raise Failure(f"the review leaves out {unnamed} changed skills")
 
     add = (PROGRAM, "add", url, "--all")
-    sandbox.run(*add)  # the warm-up
     yield "add --all", Trial(sandbox, add, installed, sandbox.reset)
     checkout = partial(sandbox.reset, SKILLSYNC.committed)
     yield "cold install", Trial(sandbox, SKILLSYNC.install, installed, checkout)

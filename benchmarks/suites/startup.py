@@ -11,10 +11,11 @@ from benchmarks.report import Verdict, print_results
 from benchmarks.sandbox import Failure, Run, Sandbox
 from benchmarks.serving import serving
 from benchmarks.skills import Skills
-from benchmarks.timing import SHORT_ROUNDS, Trial, measure, ratio
+from benchmarks.timing import Trial, measure, ratio
 from benchmarks.tools import PROGRAM, SKILLSYNC
 
 FLOOR = "hashing script"
+SHORT_ROUNDS = 10  # for each round of the other suites: a run is about as short as the noise
 # Each command's bound, as a ratio to the floor.
 TARGETS = {
     "install": 1.5,
