@@ -27,7 +27,7 @@ def main() -> NoReturn:
     for stream in streams:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     interrupts.listen()
-    gc.set_threshold(50_000)  # starting up makes many objects, and hardly any garbage
+    gc.set_threshold(200_000)  # starting up makes many objects, and hardly any garbage
 
     code = run(sys.argv[1:])
     for stream in streams:

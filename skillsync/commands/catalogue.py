@@ -5,7 +5,7 @@ What a commit gave is cached, with its warnings, so that a later search only ask
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -91,7 +91,7 @@ def read_catalogues(
             recorder = _Recorder(catalogue, session.reporter)
             store = Store(workspace, session.settings, recorder, guard, cache)
             stack.enter_context(store.sources)
-            own = replace(session, reporter=recorder, store=store)
+            own = session._replace(reporter=recorder, store=store)
             jobs.append(partial(read, label, own, catalogue))
         results = dict(as_ready(jobs))
     return {label: results[label] for label in places}

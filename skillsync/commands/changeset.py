@@ -1,10 +1,9 @@
 """What a command will change in a project, and the transaction that makes the change."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from skillsync.commands.session import Session
 from skillsync.content.folder import discard
@@ -14,7 +13,6 @@ from skillsync.formats.collection import Collection
 from skillsync.formats.entry import Lock, members_by_collection
 from skillsync.formats.lockfile import LOCK_FILE, MAX_LOCK, NEWEST_VERSION, LockFile, render_lock
 from skillsync.formats.manifest import MANIFEST_FILE, MAX_MANIFEST
-from skillsync.formats.manifest_edit import remove_override
 from skillsync.install.denied import find_denied, find_denied_copies
 from skillsync.install.editable import record_links
 from skillsync.install.installer import Installer, find_install_conflicts, warn_of_lost_edits
@@ -27,18 +25,13 @@ from skillsync.limits import MIB
 from skillsync.reporter import Reporter
 from skillsync.resolve.model import (
     Failed,
-    Gone,
     Missing,
-    Pinned,
     Resolution,
-    Resolved,
-    Result,
     Scope,
     pinned_entries,
 )
 from skillsync.sources.source import Source
 from skillsync.store.store import with_licences
-from skillsync.workspace.declare import Additions, edit_patches, set_paths, undeclare
 from skillsync.workspace.history import record_moves
 from skillsync.workspace.project import Project
 from skillsync.workspace.targets import Target
@@ -47,12 +40,12 @@ from skillsync.workspace.trust import load_trust, trust_typed_paths
 if TYPE_CHECKING:
     from skillsync.commands.needs import Lacking
     from skillsync.commands.remedies import Remedy
+    from skillsync.workspace.declare import Additions
 
 Planner: TypeAlias = Callable[[Lock], list[Step]]  # the folders that a command writes for a lock
 
 
-@dataclass(frozen=True)
-class Changeset:
+class Changeset(NamedTuple):
     """A new manifest, lock, patches and folders. Nothing is in their way, and all is checked."""
 
     project: Project  # with the new manifest and the patch edits, and still the old lock
@@ -77,7 +70,7 @@ def build_changeset(
     *,
     command: str,
     force: bool = False,
-    additions: Additions | None = None,
+    additions: "Additions | None" = None,
 ) -> Changeset:
     """Turn results into changes. With no `plan_steps`, no target is touched.
 
@@ -102,9 +95,12 @@ def build_changeset(
         project = additions.only_locked(lock).declare(session.settings)
     failures.save(_find_denied(session, project, lock).items())
 
-    succeeded = [result for result in resolution.results if result.name not in kept]
     pruned = [missing for missing in resolution.pruned if not _is_locked(missing, lock)]
-    project = _edit_manifest(project, lock, succeeded, pruned, resolution.scope.released)
+    if not resolution.scope.is_locked:
+        from skillsync.commands.record_results import record_results
+
+        succeeded = [result for result in resolution.results if result.name not in kept]
+        project = record_results(project, lock, succeeded, pruned, resolution.scope.released)
     lock = _upgraded(session, resolution.scope, project, lock)
     lacking = None
     if lock.skills != project.lock:
@@ -332,44 +328,6 @@ def _collection_records(
 
 def _is_locked(missing: Missing, lock: LockFile) -> bool:
     return missing.name in (lock.collections if missing.is_collection else lock.skills)
-
-
-def _names_by_kind(missing: Iterable[Missing]) -> tuple[set[str], set[str]]:
-    """The names of the skills, and of the collections."""
-    skills, collections = set[str](), set[str]()
-    for item in missing:
-        (collections if item.is_collection else skills).add(item.name)
-    return skills, collections
-
-
-def _edit_manifest(
-    project: Project,
-    lock: LockFile,
-    results: Iterable[Result],
-    pruned: Sequence[Missing],
-    released: Set[str],
-) -> Project:
-    """Write down what the results imply: moves, merged patches, ended holds, and what is pruned."""
-
-    paths, patch_edits, unheld = {}, {}, []
-    for result in results:
-        if not (isinstance(result, Pinned) and result.name in lock.skills):
-            continue
-        if result.name in released and not isinstance(result, Gone):
-            unheld.append(result.name)
-        if result.patch_edit:
-            patch_edits[result.name] = result.patch_edit
-        declared, source = project.manifest.skills.get(result.name), result.entry.source
-        has_moved = declared and declared.source != source and declared.source.is_sibling(source)
-        if has_moved and isinstance(result, Resolved):
-            paths[result.name] = source.path_in_container
-    if patch_edits:
-        project = edit_patches(project, lock.skills, patch_edits)
-    if paths:
-        project = set_paths(project, paths)
-    if held := [name for name in unheld if project.manifest.overrides_of(name).hold]:
-        project = project.with_manifest(remove_override(project.manifest.text, "hold", held))
-    return undeclare(project, *_names_by_kind(pruned)) if pruned else project
 
 
 def _upgraded(session: Session, scope: Scope, project: Project, lock: LockFile) -> LockFile:

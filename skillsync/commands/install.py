@@ -56,10 +56,7 @@ def install(
                 warn_of_orphans(orphans, reporter)
             return Outcome(project.lock_file, project.lock_file, [])
 
-    from dataclasses import replace
-
     from skillsync.commands.changeset import apply_changeset, build_changeset
-    from skillsync.commands.denied import fail_without_denied
     from skillsync.commands.session import find_skills, open_session
     from skillsync.install.ownership import plan_changes
     from skillsync.store.store import find_false_requests
@@ -86,9 +83,11 @@ def install(
                 session, resolution, plan_steps, failures, command="install", force=force
             )
         except SkillsyncError as error:
+            from skillsync.commands.denied import fail_without_denied
+
             fail_without_denied(error, session, project, {}, dry_run=dry_run, is_locked=locked)
         if locked:
-            changeset = replace(changeset, targets=_find_targets_to_touch(session, changeset))
+            changeset = changeset._replace(targets=_find_targets_to_touch(session, changeset))
         elif not changeset.steps:
             _mention_attributes(session, changeset, dry_run=dry_run)
         outcome = apply_changeset(session, changeset, dry_run=dry_run)

@@ -8,7 +8,6 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,7 +91,7 @@ def find_versions(
             known = found.get(folder)
             if known is None or len(result.entry.listing.files) < len(known.entry.listing.files):
                 requirement = Requirement(result.name, result.requirement.request)
-                found[folder] = replace(result, requirement=requirement)
+                found[folder] = result._replace(requirement=requirement)
     return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from skillsync.commands.changeset import apply_changeset, build_changeset
@@ -45,7 +45,7 @@ from skillsync.patches.apply import (
 )
 from skillsync.patches.parse import is_a_diff
 from skillsync.reporter import Reporter
-from skillsync.resolve.model import Conflict, Pinned, Requirement, Resolved, Scope, Unchanged
+from skillsync.resolve.model import Failed, Pinned, Requirement, Resolved, Scope, Unchanged
 from skillsync.resolve.overrides import Patched, apply_file, make_patch, patched_twice
 from skillsync.resolve.resolver import resolve
 from skillsync.resolve.stale import find_stale
@@ -156,10 +156,11 @@ def rebase(
         )
         results = [result for result in resolution.results if result.name == name]
         for result in results:
-            if isinstance(result, Conflict):
-                start = entry._replace(content=entry.content._replace(patch=result.file.hash))
-                work.start(Rebase(start, result.onto), result.merge.files)
-                return Started(work.label, result.merge.conflicts)
+            if isinstance(result, Failed) and result.conflict:
+                onto, file, merge = result.conflict
+                start = entry._replace(content=entry.content._replace(patch=file.hash))
+                work.start(Rebase(start, onto), merge.files)
+                return Started(work.label, merge.conflicts)
 
         own = {name, entry.collection, *(result.requirement.collection for result in results)}
         raise_together(error for error in resolution.errors if own.intersection(error.skills))
@@ -254,7 +255,7 @@ def _save(
         return [step for step in steps if step.action is not Action.KEEP]
 
     changeset = build_changeset(session, resolution, plan_steps, Failures(), command="install")
-    apply_changeset(session, replace(changeset, saves_edits=bool(copies)))
+    apply_changeset(session, changeset._replace(saves_edits=bool(copies)))
     entry = changeset.lock.skills[name]
     if any(copy.edited.left_out for copy in copies):
         session.reporter.note(

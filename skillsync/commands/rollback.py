@@ -1,7 +1,6 @@
 """`rollback`: returns skills to earlier pins, with the paths and patches of that time."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 from skillsync.commands.changeset import Changeset, apply_changeset
@@ -61,7 +60,7 @@ def rollback(
             session, project, Named(pinned.keys()), pinned, command="rollback", force=force
         )
         warnings = _back_up_patches(session, changeset, dry_run=dry_run)
-        outcome = apply_changeset(session, replace(changeset, goes_back=True), dry_run=dry_run)
+        outcome = apply_changeset(session, changeset._replace(goes_back=True), dry_run=dry_run)
     for warning in warnings:
         reporter.warn(warning)
     return outcome

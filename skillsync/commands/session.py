@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillsync.errors import CheckError, UsageError, suggestion
 from skillsync.escape import command_line
@@ -20,8 +20,7 @@ from skillsync.workspace.project import Project, load_if_any, read_manifest
 from skillsync.workspace.workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(NamedTuple):
     settings: Settings
     reporter: Reporter
     policy: Policy

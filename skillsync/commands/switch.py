@@ -1,7 +1,6 @@
 """`disable`, `enable` and `deny`. Switching off moves no pin, so it needs no source."""
 
 from collections.abc import Sequence, Set
-from dataclasses import replace
 from typing import NamedTuple
 
 from skillsync.commands.changeset import apply_changeset, build_changeset
@@ -119,7 +118,7 @@ def deny(
             text = add_deny_rule(text, rule)
         covered &= before.skill_names
         project = switch(before.with_manifest(text), Named(covered), enabled=False)
-        session = replace(session, policy=load_policy(project.manifest, settings, project.root))
+        session = session._replace(policy=load_policy(project.manifest, settings, project.root))
         outcome = _keep_pins(session, project, covered, "deny", force=True, dry_run=dry_run)
     return Denied(outcome, rules)
 

@@ -201,11 +201,15 @@ def write_new(
 ) -> None:
     """Create a file, which must not exist. With `durable`, wait until it is on disk."""
     mode = 0o777 if executable else 0o666  # the umask then applies, as it does in git
-    with open(location, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(data)
+    handle = os.open(location, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(handle, rest) :]
         if durable:
-            file.flush()
-            os.fsync(file.fileno())
+            os.fsync(handle)
+    finally:
+        os.close(handle)
 
 
 def replace_file(file: Path, data: bytes) -> None:

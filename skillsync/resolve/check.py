@@ -1,7 +1,6 @@
 """Holds pinned skills to the user's consent and to the policy, and records their licences."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skillsync.errors import DeniedError, SkillsyncError
 from skillsync.formats.entry import Lock, LockEntry
@@ -9,7 +8,6 @@ from skillsync.formats.lockfile import LockFile
 from skillsync.policy import Policy
 from skillsync.resolve.model import (
     CollectionResult,
-    Conflict,
     Failed,
     Pinned,
     Requirement,
@@ -108,7 +106,7 @@ def record_licences(resolution: Resolution, policy: Policy, store: Store) -> Res
     results = []
     for result in resolution.results:
         if isinstance(result, Pinned) and result.entry.licence != entries[result.name].licence:
-            result = replace(result, entry=entries[result.name])
+            result = result._replace(entry=entries[result.name])
         results.append(result)
     return resolution._replace(results=results, unknown_licences=unknown)
 
@@ -125,11 +123,9 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
 
     new = {}
     for result in resolution.results:
-        if isinstance(result, Pinned | Conflict):  # `patch --rebase` takes a conflict's version
-            entry = result.entry if isinstance(result, Pinned) else result.onto
-            old = project.lock.get(result.name)
-            if not (old and old.upstream == entry.upstream):
-                new[result.name] = entry
+        entry, old = _entry_to_check(result), project.lock.get(result.name)
+        if entry and not (old and old.upstream == entry.upstream):
+            new[result.name] = entry
     errors = find_failed_scans(new, policy, store) | _find_too_young(new, policy) | refusals.skills
     # Any other denied skill keeps its pin, and `build_changeset` takes it out of the targets.
     for name in resolution.scope.pinned.keys() & entries.keys():
@@ -139,7 +135,7 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
 
     results = []
     for result in resolution.results:
-        if isinstance(result, Pinned | Conflict) and result.name in errors:
+        if _entry_to_check(result) and result.name in errors:
             result = failed(result.requirement, errors[result.name])
         elif isinstance(result, Pinned) and result.entry.collection in refusals.collections:
             result = Failed(result.requirement, refusals.collections[result.entry.collection])
@@ -148,6 +144,13 @@ def check_policy(resolution: Resolution, policy: Policy, store: Store) -> Resolu
     for name, error in refusals.collections.items():
         collections[name] = collections[name]._replace(error=error)
     return resolution._replace(results=results, collections=collections)
+
+
+def _entry_to_check(result: Result) -> LockEntry | None:
+    """A conflict's version counts too, because `patch --rebase` takes it."""
+    if isinstance(result, Failed) and result.conflict:
+        return result.conflict.onto
+    return result.entry if isinstance(result, Pinned) else None
 
 
 def resolve_locked(project: Project, policy: Policy, store: Store) -> Resolution:

@@ -3,8 +3,6 @@
 Until this step, such a skill is resolved and checked like any other folder.
 """
 
-from dataclasses import replace
-
 from skillsync.content.lint import LintKind
 from skillsync.content.paths import SKILL_FILE
 from skillsync.errors import UsageError
@@ -31,7 +29,7 @@ def _unpin(result: Pinned, project: Project) -> Result:
         return result
     entry = LockEntry.editable(source, result.entry.overrides, result.entry.licence)
     if not (isinstance(result, Resolved) and result.download):
-        return replace(result, entry=entry)
+        return result._replace(entry=entry)
     if not (project.root / source.local_path / SKILL_FILE).is_file():
         message = f"`{source.local_path}` cannot be editable: it is no folder with a {SKILL_FILE}"
         return failed(result.requirement, UsageError(message))
@@ -39,4 +37,4 @@ def _unpin(result: Pinned, project: Project) -> Result:
         return Unchanged(result.requirement, entry)
     lints = [lint for lint in result.download.lints if lint.kind not in _LINTS_OF_A_COPY]
     download = result.download._replace(lints=lints, ignored_paths=())
-    return replace(result, entry=entry, download=download)
+    return result._replace(entry=entry, download=download)

@@ -1,7 +1,7 @@
 """Turns a manifest into requirements: one for each single skill, and one for each member."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skillsync.errors import SkillsyncError, UsageError
 from skillsync.formats.collection import listed_name
@@ -96,7 +96,7 @@ def _expand_only(project: Project, scope: Scope, only: Named) -> Resolution:
     for name, result in scope.pinned.items():
         overrides = manifest.overrides_of(name, result.entry.collection)
         results.append(
-            replace(result, requirement=result.requirement._replace(overrides=overrides))
+            result._replace(requirement=result.requirement._replace(overrides=overrides))
         )
 
     collections = {}
@@ -129,7 +129,7 @@ def _expand_single(
     )
 
     if is_stale and name in scope.pinned:
-        return replace(scope.pinned[name], requirement=requirement)
+        return scope.pinned[name]._replace(requirement=requirement)
     is_new_source = not (locked and locked.source == request.source)
     if is_new_source and (refusal := trust.check_source(request.source)):
         return failed(requirement, refusal)

@@ -4,7 +4,6 @@ A member's name is in its front matter, so it is certain only once the member is
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from skillsync.content.paths import fold
 from skillsync.errors import (
@@ -116,7 +115,7 @@ def _with_own_name(plan: CollectionPlan, result: Result) -> Result:
         return failed(listed, ContentError(message))
     if name == listed.name:
         return result
-    return replace(result, requirement=plan.require(name, listed.request, label=listed.label))
+    return result._replace(requirement=plan.require(name, listed.request, label=listed.label))
 
 
 def _is_left_out(plan: CollectionPlan, result: Failed) -> bool:
@@ -198,7 +197,7 @@ def _absent_declared_member(plan: CollectionPlan, name: str, left_out: dict[str,
 
 def _settle_name_conflicts(by_collection: Mapping[str, list[Result]], lock: Lock) -> list[Result]:
     """Where several collections offer one skill, the one that has it in the lock keeps it."""
-    results = []
+    results: list[Result] = []
     claims: dict[str, list[tuple[Result, LockEntry]]] = {}
     for owner, members in sorted(by_collection.items()):
         for result in members:

@@ -1,8 +1,7 @@
 """What goes into the resolver, and what comes out. All of it is frozen."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from skillsync.content.lint import Lint
 from skillsync.errors import SkillsyncError
@@ -92,9 +91,48 @@ class Missing(NamedTuple):
     withdrawn_by: str = ""  # the collection whose lock had it; its source may still have it
 
 
-@dataclass(frozen=True)
-class Result:
-    """What became of a requirement. It is `Pinned`, `TooYoung` or `Failed`."""
+class Unchanged(NamedTuple):
+    """Its pin stays. Its overrides may have changed."""
+
+    requirement: Requirement
+    entry: LockEntry
+    because: SkillsyncError | None = None  # if it was to move, and could not
+    patch_edit: PatchEdit | None = None  # if its patch must change
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+
+class Resolved(NamedTuple):
+    """It has a pin that was just fetched."""
+
+    requirement: Requirement
+    entry: LockEntry
+    download: Download | None = None  # None for the pin of a followed lock
+    has_younger: bool = False  # `min-age` passed over a newer version
+    patch_edit: PatchEdit | None = None
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+
+class Gone(NamedTuple):
+    """Its source no longer has it. Its pin stays."""
+
+    requirement: Requirement
+    entry: LockEntry
+    missing: Missing
+    patch_edit: PatchEdit | None = None
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+
+class TooYoung(NamedTuple):
+    """A new member that no version is old enough for. It joins at a later update."""
 
     requirement: Requirement
 
@@ -103,53 +141,26 @@ class Result:
         return self.requirement.name
 
 
-@dataclass(frozen=True)
-class Pinned(Result):
-    """The skill has an entry for the new lock. It is `Unchanged`, `Resolved` or `Gone`."""
-
-    entry: LockEntry
-    patch_edit: PatchEdit | None = field(default=None, kw_only=True)  # if its patch must change
-
-
-@dataclass(frozen=True)
-class Unchanged(Pinned):
-    """Its pin stays. Its overrides may have changed."""
-
-    because: SkillsyncError | None = None  # if it was to move, and could not
-
-
-@dataclass(frozen=True)
-class Resolved(Pinned):
-    """It has a pin that was just fetched."""
-
-    download: Download | None = None  # None for the pin of a followed lock
-    has_younger: bool = False  # `min-age` passed over a newer version
-
-
-@dataclass(frozen=True)
-class Gone(Pinned):
-    """Its source no longer has it. Its pin stays."""
-
-    missing: Missing
-
-
-@dataclass(frozen=True)
-class TooYoung(Result):
-    """A new member that no version is old enough for. It joins at a later update."""
-
-
-@dataclass(frozen=True)
-class Failed(Result):
-    error: SkillsyncError  # about the skill, or about its whole collection
-
-
-@dataclass(frozen=True)
-class Conflict(Failed):
-    """Its patch conflicts with the version that an update would take."""
+class Conflict(NamedTuple):
+    """A patch that conflicts with the version that an update would take."""
 
     onto: LockEntry
     file: PatchFile
     merge: "ConflictedMerge"
+
+
+class Failed(NamedTuple):
+    requirement: Requirement
+    error: SkillsyncError  # about the skill, or about its whole collection
+    conflict: Conflict | None = None
+
+    @property
+    def name(self) -> str:
+        return self.requirement.name
+
+
+Pinned: TypeAlias = Unchanged | Resolved | Gone  # the skill has an entry for the new lock
+Result: TypeAlias = Pinned | TooYoung | Failed  # what became of a requirement
 
 
 def failed(requirement: Requirement, error: SkillsyncError) -> Failed:

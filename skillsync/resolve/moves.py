@@ -9,7 +9,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -306,7 +306,7 @@ def _choose_move(search: _Search, candidates: Mapping[Member, Result]) -> Result
     if errors or not are_copies(result.entry for result in sound):
         return search.gone(candidates, is_ambiguous=True)
     original = min(sound, key=lambda result: original_first(result.entry.source))
-    return replace(original, requirement=search.requirement)
+    return original._replace(requirement=search.requirement)
 
 
 def _suggest_renames(

@@ -5,7 +5,6 @@ A patch is applied exactly, except in an update, which merges it with upstream's
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,7 +29,7 @@ from skillsync.patches.apply import ConflictedMerge, apply_patch, merge_trees
 from skillsync.patches.parse import MarkersError, PatchError, comment_of
 from skillsync.patches.render import render_patch
 from skillsync.patches.whitespace import restore_whitespace
-from skillsync.resolve.model import Conflict, Pinned, Resolution, Resolved, Result, failed
+from skillsync.resolve.model import Conflict, Failed, Pinned, Resolution, Resolved, Result, failed
 from skillsync.settings import Settings
 from skillsync.store.store import Store
 from skillsync.workspace.project import Project
@@ -180,7 +179,7 @@ def _patch(
     """`base` is the upstream that the patch was made for."""
     if file is None:
         store.cache.put(upstream)
-        return replace(result, entry=result.entry.with_content(upstream))
+        return result._replace(entry=result.entry.with_content(upstream))
 
     if result.requirement.may_move:
         merged = _merge(file, base, upstream, store.scratch)
@@ -194,7 +193,7 @@ def _patch(
 
     if isinstance(result, Resolved) and result.download:
         store.cache.verified_pins.record(entry, entry.revision)
-    return replace(result, entry=entry, patch_edit=edit)
+    return result._replace(entry=entry, patch_edit=edit)
 
 
 def _merge(
@@ -223,7 +222,7 @@ def _merge(
 
 def _conflict(
     result: Pinned, file: PatchFile, merge: ConflictedMerge, settings: Settings
-) -> Conflict:
+) -> Failed:
     options = "--rebase --ignore-age" if settings.ignores_age else "--rebase"
     rebase = command_line("skillsync patch", result.name, options=options)
     error = CheckError(
@@ -231,7 +230,7 @@ def _conflict(
         details=first_lines(merge.conflicts),
         hint=f"it keeps its pin and its patch; resolve it with `{rebase}`",
     )
-    return Conflict(result.requirement, error.about(result.name), result.entry, file, merge)
+    return Failed(result.requirement, error.about(result.name), Conflict(result.entry, file, merge))
 
 
 def _record_overrides(result: Pinned) -> Result:
@@ -251,4 +250,4 @@ def _record_overrides(result: Pinned) -> Result:
         if re.search(r"\A!|,", path) and not (locked and path in locked.overrides.keep):
             message = f"`keep` takes paths, and `{path}` is a negation or a list"
             return failed(result.requirement, UsageError(message, hint='write ["a", "b"]'))
-    return replace(result, entry=result.entry._replace(overrides=overrides))
+    return result._replace(entry=result.entry._replace(overrides=overrides))

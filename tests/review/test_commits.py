@@ -70,4 +70,4 @@ def test_a_list_that_cannot_be_had_says_why_and_fails_nothing(user, push):
     assert commits(user, "--offline", "--strict")["tea"]["problem"] == "they are not in the cache"
     assert "the old pin is not among" in commits(user, "--strict")["tea"]["problem"]
     push.folder.rename(push.folder.with_name("gone"))
-    assert "did not send them" in user("diff", "--strict", "--format", "markdown").out
+    assert "cannot read file:" in user("diff", "--strict", "--format", "markdown").out

@@ -12,7 +12,7 @@ from skillsync.sources.client import OldPin
 from skillsync.sources.git.connection import FETCH, FETCH_LISTED, Connection
 from skillsync.sources.git.history import History
 from skillsync.sources.git.snapshot import Snapshot
-from skillsync.sources.git.spec import is_branch_or_tag, may_be_commit_id
+from skillsync.sources.git.spec import HEAD, is_branch_or_tag, may_be_commit_id
 from skillsync.sources.source import Pin, Version, is_commit_id
 
 _MANY_SKILLS = 8
@@ -70,6 +70,7 @@ class Remote:
             is_sealed = is_branch_or_tag(full_name)
             return Version(self.history.tip(full_name), name=ref, is_content_addressed=is_sealed)
         if is_commit_id(ref):
+            self.history.expect([HEAD])  # a repository that is out of reach is not up to date
             return Version(ref)  # only a fetch can tell whether it is there
         return Version(self.history.find_commit(ref), is_content_addressed=True)
 

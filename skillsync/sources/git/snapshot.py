@@ -6,7 +6,6 @@ method that follows symlinks must run inside `Objects.with_links`.
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple, TypeGuard
 
@@ -27,16 +26,16 @@ _MAX_PATH_LENGTH = 4096
 _TEXT_FILES = (".md", ".json")  # a link with such a name is not worth a download
 
 
-@dataclass
 class Layout:
     """The tree nodes of a skill's files, by their paths in the skill, before any is read."""
 
-    files: list[tuple[str, Node]] = field(default_factory=list)
-    dropped: list[str] = field(default_factory=list)
-    ignore_files: list[tuple[str, Node]] = field(default_factory=list)  # also in `dropped`
-    parent_licences: list[tuple[str, Node | None]] = field(default_factory=list)
-    bad_links: list[LinkError] = field(default_factory=list)
-    entries: int = 0  # how many tree entries were visited
+    def __init__(self) -> None:
+        self.files: list[tuple[str, Node]] = []
+        self.dropped: list[str] = []
+        self.ignore_files: list[tuple[str, Node]] = []  # also in `dropped`
+        self.parent_licences: list[tuple[str, Node | None]] = []
+        self.bad_links: list[LinkError] = []
+        self.entries = 0  # how many tree entries were visited
 
     def blob_ids(self) -> set[str]:
         """Return the ids of all the blobs that are needed to read the skill."""
