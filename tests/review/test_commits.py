@@ -70,4 +70,6 @@ def test_a_list_that_cannot_be_had_says_why_and_fails_nothing(user, push):
     assert commits(user, "--offline", "--strict")["tea"]["problem"] == "they are not in the cache"
     assert "the old pin is not among" in commits(user, "--strict")["tea"]["problem"]
     push.folder.rename(push.folder.with_name("gone"))
-    assert "cannot read file:" in user("diff", "--strict", "--format", "markdown").out
+    assert (
+        "not listed, as `cannot read https:" in user("diff", "--strict", "--format", "markdown").out
+    )
