@@ -31,19 +31,42 @@ def test_a_second_install_asks_nothing_and_writes_nothing(user, registry, tmp_pa
     assert not registry.paths
 
 
-@pytest.mark.parametrize("flags", [[], ["--locked"], ["-v"]])
-def test_an_install_with_nothing_to_do_loads_nothing_heavy(user, flags):
+SLOW = "filelock google nodesemver psutil pydantic requests rich sqlite3 tomli_w typer"
+
+
+def loaded(user, line):
+    """What a command says, and the packages that it loads."""
+    script = "import sys, skillsync.cli as c; c.run(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, *line.split()]
+    *said, modules = subprocess.check_output(command, cwd=user.folder, text=True).splitlines()
+    return "\n".join(said), {name.partition(".")[0] for name in modules.split()}
+
+
+@pytest.mark.parametrize(
+    ("line", "says", "also_unloaded"),
+    [
+        ("install", "Up to date: 2 skills.", "dataclasses platformdirs yaml"),
+        ("install --locked -v", "Up to date: 2 skills.", "dataclasses platformdirs yaml"),
+        ("lock --check", "is up to date", "dataclasses platformdirs yaml"),
+        ("verify", "Verified 2 skills.", "dataclasses platformdirs"),
+        ("list", "2 skills, with", "logging subprocess"),
+        ("--help", "Start here", "dataclasses hashlib json tomli yaml"),
+        ("--version", "skillsync", "dataclasses hashlib json tomli yaml"),
+    ],
+)
+def test_a_short_command_loads_nothing_slow(user, line, says, also_unloaded):
     user.write(under("src/pie", skill("pie")))
     user("add", "./src", "--follow", "--exclude", "x*")
-    script = "import sys, skillsync.cli as c; c.run(sys.argv[1:]); print(*sys.modules)"
-    command = [sys.executable, "-c", script, "install", *flags]
-    said, modules = subprocess.check_output(command, cwd=user.folder, text=True).splitlines()
-    assert said == "Up to date: 2 skills."
-    heavy = (
-        "filelock google nodesemver platformdirs psutil pydantic requests rich sqlite3 tomli_w yaml"
-    )
-    heavy += " dataclasses typer"
-    assert not set(heavy.split()) & {name.partition(".")[0] for name in modules.split()}
+    said, packages = loaded(user, line)
+    assert says in said
+    assert packages.isdisjoint(f"{SLOW} {also_unloaded}".split())
+
+
+def test_nor_does_an_install_from_the_cache(user):
+    shutil.rmtree(user / ".skills")
+    said, packages = loaded(user, "install --locked")
+    assert "Installed 1 skill." in said
+    assert packages.isdisjoint(f"{SLOW} dataclasses subprocess".split())
 
 
 def test_a_locked_install_is_one_read_per_skill(user, teammate, registry, empty_cache):

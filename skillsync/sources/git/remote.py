@@ -135,7 +135,8 @@ class Remote:
             else:
                 self._refs_fetched += 1
                 local_names[ref] = f"refs/wanted/{self._refs_fetched}"
-                refspecs.append(f"+{ref}:{local_names[ref]}")
+                name = HEAD if ref == "@" else ref  # git 2.29 takes no `@` in a refspec
+                refspecs.append(f"+{name}:{local_names[ref]}")
         if not self._connection.attempt(mirror, *fetch, REMOTE, stdin=encode_lines(refspecs)):
             return False
         for ref, local_name in local_names.items():
