@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from skillsync.errors import UsageError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -39,10 +41,10 @@ class Settings(NamedTuple):
         return [os.path.expanduser(file) for file in dict.fromkeys(files)]
 
     @property
-    def trusted_paths(self) -> list[Path]:
+    def trusted_paths(self) -> "list[Path]":
         """The entries of SKILLSYNC_TRUST. An empty one is ignored, unlike in PATH."""
         entries = self.variables.get("SKILLSYNC_TRUST", "").split(os.pathsep)
-        return [Path(os.path.expanduser(entry)) for entry in entries if entry]
+        return [_as_path(entry) for entry in entries if entry]
 
     @property
     def endpoint(self) -> str | None:
@@ -72,23 +74,23 @@ class Settings(NamedTuple):
             raise UsageError("SKILLSYNC_TIMEOUT must be a number of seconds, up to 3600") from None
 
     @property
-    def cache_folder(self) -> Path:
+    def cache_folder(self) -> "Path":
         if chosen := self.variables.get("SKILLSYNC_CACHE_DIR"):
-            return Path(os.path.abspath(os.path.expanduser(chosen)))
+            return _as_path(chosen)
         import platformdirs
 
         return platformdirs.user_cache_path("skillsync", appauthor=False)
 
     @property
-    def state_folder(self) -> Path:
+    def state_folder(self) -> "Path":
         import platformdirs
 
         return platformdirs.user_state_path("skillsync", appauthor=False)
 
     @property
-    def global_folder(self) -> Path:
+    def global_folder(self) -> "Path":
         if chosen := self.variables.get("SKILLSYNC_GLOBAL_DIR"):
-            return Path(os.path.abspath(os.path.expanduser(chosen)))
+            return _as_path(chosen)
         import platformdirs
 
         return platformdirs.user_config_path("skillsync", appauthor=False)
@@ -98,3 +100,9 @@ def check_timeout(seconds: float) -> float:
     if not isinstance(seconds, int | float) or not 0 < seconds <= 3600:
         raise UsageError("the timeout must be a number of seconds, up to 3600")
     return seconds
+
+
+def _as_path(text: str) -> "Path":
+    from pathlib import Path  # `--help` and `--version` need none
+
+    return Path(os.path.abspath(os.path.expanduser(text)))

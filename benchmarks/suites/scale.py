@@ -61,6 +61,7 @@ def _story(scratch: Path, host: GitHost, content: Skills) -> Iterator[tuple[str,
     commit_all(sandbox.project)
     host.publish(repository, skills.revised(content))
     sandbox.run(PROGRAM, "update")
+    sandbox.run(PROGRAM, "diff")  # caches the subjects of upstream's commits
     yield "diff", Trial(sandbox, (PROGRAM, "diff"), reviewed)
 
 

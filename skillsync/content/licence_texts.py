@@ -46,6 +46,8 @@ _SPELLINGS = """
     signaling:signalling utiliz:utilis while:whilst wilful:wilfull wilful:willful http:https
 """
 
+_COMMONEST = ("Apache-2.0", "MIT")  # tried first, which spares reading the others
+
 _NAME = r"(?P<name>.{1,100}?)"
 # Where copies of one licence differ, and the form to compare. Bullets are gone by now, as is "a".
 _VARIANTS = (
@@ -140,8 +142,8 @@ class _Known(NamedTuple):
 def identify_text(data: bytes) -> Match:
     words = _reduce(data.decode("utf-8-sig", errors="replace"))
     letters = words.letters
-    for spdx_id, opening in _openings().items():
-        known = _known(spdx_id) if opening in letters or spdx_id == "Apache-2.0" else None
+    for spdx_id in dict.fromkeys((*_COMMONEST, *_texts())):
+        known = _known(spdx_id) if spdx_id == "Apache-2.0" or _opening(spdx_id) in letters else None
         if known and _is_licence(words, known):
             return Match(spdx_id, _may_add_terms(words, _texts()[spdx_id]))
     return Match()
@@ -199,13 +201,10 @@ def _texts() -> dict[str, str]:
 
 
 @cache
-def _openings() -> dict[str, str]:
-    """The first words of each licence's terms. Most licences need no more work than that."""
-    openings = {}
-    for spdx_id in _texts():
-        _, terms, _ = _split(spdx_id)
-        openings[spdx_id] = _reduce(terms[:800]).letters[:60]
-    return openings
+def _opening(spdx_id: str) -> str:
+    """The first words of a licence's terms. Most licences need no more work than that."""
+    _, terms, _ = _split(spdx_id)
+    return _reduce(terms[:800]).letters[:60]
 
 
 @cache

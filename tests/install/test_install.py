@@ -50,8 +50,8 @@ def loaded(user, line):
         ("lock --check", "is up to date", "dataclasses platformdirs yaml"),
         ("verify", "Verified 2 skills.", "dataclasses platformdirs"),
         ("list", "2 skills, with", "logging subprocess"),
-        ("--help", "Start here", "dataclasses hashlib json tomli yaml"),
-        ("--version", "skillsync", "dataclasses hashlib json tomli yaml"),
+        ("--help", "Start here", "dataclasses hashlib json pathlib tomli yaml"),
+        ("--version", "skillsync", "dataclasses hashlib json pathlib tomli yaml"),
     ],
 )
 def test_a_short_command_loads_nothing_slow(user, line, says, also_unloaded):

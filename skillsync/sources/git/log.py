@@ -1,7 +1,7 @@
 """Lists the subjects of the commits that changed a folder. It fetches trees, and no files."""
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import NamedTuple
 
 from skillsync.errors import NotFoundError, SkillsyncError, SourceError, attempt
@@ -25,11 +25,12 @@ def list_subjects(connection: Connection, spans: Mapping[str, Span]) -> Results[
     pending = dict(spans)
     for depth in _DEPTHS:
         mirror = attempt(partial(_fetch, connection, pending, depth))
+        descends = cache(_descends)  # the skills of an update mostly share their two commits
         for name, span in list(pending.items()):
             subjects = (
                 mirror
                 if isinstance(mirror, SkillsyncError)
-                else attempt(partial(_read, mirror, span))
+                else attempt(partial(_read, mirror, span, descends))
             )
             if subjects is not None:
                 yield name, subjects
@@ -51,12 +52,16 @@ def _fetch(connection: Connection, spans: Mapping[str, Span], depth: int) -> Mir
     raise SourceError(f"{connection.url} did not send them")
 
 
-def _read(mirror: Mirror, span: Span) -> list[str] | None:
+def _descends(mirror: Mirror, old: str, new: str) -> bool:
+    has_old = mirror.exit_code("cat-file", "-e", old, ok=(0, 1)) == 0
+    return has_old and mirror.exit_code("merge-base", "--is-ancestor", old, new, ok=(0, 1)) == 0
+
+
+def _read(
+    mirror: Mirror, span: Span, descends: Callable[[Mirror, str, str], bool]
+) -> list[str] | None:
     """Return None unless the old commit is among the new one's fetched ancestors."""
-    has_old = mirror.exit_code("cat-file", "-e", span.old, ok=(0, 1)) == 0
-    if not has_old or mirror.exit_code(
-        "merge-base", "--is-ancestor", span.old, span.new, ok=(0, 1)
-    ):
+    if not descends(mirror, span.old, span.new):
         return None
     # A commit with no parent is where the fetch stopped, and seems to add every file.
     options = ("--min-parents=1", "--no-merges", f"--max-count={_MAX_COMMITS}", "--encoding=UTF-8")
