@@ -39,7 +39,8 @@ class SkillsyncError(Exception):
         return error
 
     def add_hint(self, hint: str) -> None:
-        self.hint = "; ".join(filter(None, (self.hint, hint)))
+        separator = " " if self.hint.endswith("?") else "; "
+        self.hint = separator.join(filter(None, (self.hint, hint)))
 
     @property
     def headline(self) -> str:

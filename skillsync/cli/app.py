@@ -12,6 +12,8 @@ from skillsync.errors import UsageError, suggestion
 from skillsync.settings import Settings
 
 _CHANGING_COMMANDS = "add deny disable enable import install lock patch remove rollback update"
+# What other package managers call our commands.
+_SYNONYMS = {"uninstall": "remove", "rm": "remove", "upgrade": "update", "sync": "install"}
 _NO_GLOBAL_FLAG = ("emulator", "pull", "trust")
 _COMPLETION_FLAGS = ("--install-completion", "--show-completion")
 
@@ -62,7 +64,8 @@ def _take_command(args: Sequence[str]) -> tuple[str, list[str]]:
             is_folder = not is_folder and word.lstrip("-gqv") == "C"
             continue
         if word not in COMMANDS:
-            error = UsageError(f"there is no command `{word}`", hint=suggestion(word, COMMANDS))
+            hint = suggestion(_SYNONYMS.get(word, word), [*COMMANDS, "--help", "--version"])
+            error = UsageError(f"there is no command `{word}`", hint=hint)
             error.add_hint("see `skillsync --help`")
             raise error
         before, after = [flag for flag in args[:index] if flag != "--"], args[index + 1 :]

@@ -23,8 +23,8 @@ def approve(
     endpoint: options.Endpoint = None,
 ) -> None:
     """With no NAME, it approves all that `skillsync diff` shows. NAME is a skill, a collection or
-    the path of a hand-written skill. To approve a change of the policy, the targets or the
-    collections, name skills.toml.
+    the path of a hand-written skill. To approve a change of the policy, the targets, the
+    collections or `keep`, name skills.toml.
 
     Examples:
       skillsync approve

@@ -119,6 +119,8 @@ def _show_budgets(uses: Sequence[Use]) -> None:
     width = max((len(use.budget.agent) for use in uses), default=0)
     for use in uses:
         line = f"  {use.budget.agent:{width}}  {use.amount}"
+        if use.budget.bundled:
+            line += f", with {use.budget.bundled:,} for its own skills"
         if use.limit is None:
             console.status(f"{line}, and no limit")
         elif use.is_over:

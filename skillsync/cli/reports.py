@@ -39,7 +39,11 @@ def diff(
         Level | None, Option(help="Exit 1 on a finding of this level or above.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="Exit 1 on unread content; --fail-on covers unlocked skills.")
+        bool,
+        Option(
+            "--strict",
+            help="Exit 1 if a change cannot be read; apply --fail-on to unlocked skills too.",
+        ),
     ] = False,
     stat: Annotated[bool, Option("--stat", help="Count changed lines; leave diffs out.")] = False,
     skill: Annotated[

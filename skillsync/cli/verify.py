@@ -24,12 +24,7 @@ from skillsync.install.copies import also_in, merge_lines
 from skillsync.workspace.workspace import Workspace
 
 _DEFAULT_HINT = "`skillsync install` fixes it, or says why it cannot"
-_EDIT_HINT = (
-    "`skillsync install` replaces an old version; if it is an edit, `skillsync diff --edits` shows "
-    "it, `skillsync patch NAME` keeps it, and `skillsync install --force` discards it"
-)
 _HINTS = {
-    **dict.fromkeys(("added", "missing", "modified"), _EDIT_HINT),
     "unhashed": "delete them, then run `skillsync install`",
     "tracked": "untrack them with `git rm -r --cached`; a file to share belongs in a patch",
     "leftover": "delete it, or add its folder to `targets`",
@@ -153,7 +148,16 @@ def _as_errors(problems: list[Problem]) -> list[SkillsyncError]:
             if problem.path:
                 lines[problem.folder].append(f"{problem.kind:<9} {problem.path}")
         errors.append(CheckError(alike[0].message + also_in(lines), details=merge_lines(lines)))
-        last_with_hint[_HINTS.get(alike[0].kind, _DEFAULT_HINT)] = errors[-1]
+        last_with_hint[_hint_for(alike[0])] = errors[-1]
     for hint, error in last_with_hint.items():
         error.hint = hint
     return errors
+
+
+def _hint_for(problem: Problem) -> str:
+    if problem.kind not in ("added", "missing", "modified"):
+        return _HINTS.get(problem.kind, _DEFAULT_HINT)
+    return (
+        "if that is an edit, `skillsync diff --edits` shows it, `skillsync patch NAME` keeps it, "
+        "and `skillsync install NAME --force` discards it; otherwise run `skillsync install`"
+    )

@@ -296,7 +296,8 @@ def describe_plugins(plugins: Mapping[str, Neighbours]) -> list[str]:
             skills.setdefault((known.plugin, ", ".join(known.plugin_parts)), []).append(name)
     lines = []
     for (plugin, parts), names in list(skills.items())[:_MOST_LINES]:
-        lines.append(f"{short_list(names, 3)}: not vendored from the plugin {plugin}: {parts}")
+        subject = short_list(names, 3)
+        lines.append(f"{subject}: the plugin {plugin} also has {parts}, which are not installed")
     if len(skills) > _MOST_LINES:
         lines.append(f"the same goes for {plural(len(skills) - _MOST_LINES, 'more plugin')}")
     return lines

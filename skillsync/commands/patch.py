@@ -336,5 +336,7 @@ def _unedited(found: Listing, old: Listing, new: Listing, private: set[str]) -> 
 
 
 def _still_conflicts(work: WorkFolder, paths: list[str]) -> CheckError:
-    hint = f"remove the markers; rename or delete each *{YOURS_SUFFIX} and *{UPSTREAM_SUFFIX}"
+    hint = "resolve the conflicts, and remove their markers"
+    if any(path.endswith((YOURS_SUFFIX, UPSTREAM_SUFFIX)) for path in paths):
+        hint += f"; rename or delete each *{YOURS_SUFFIX} and *{UPSTREAM_SUFFIX}"
     return CheckError(f"{work.label} still has conflicts", details=paths, hint=hint)

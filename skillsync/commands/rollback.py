@@ -205,12 +205,13 @@ def _back_up_patches(session: Session, changeset: Changeset, *, dry_run: bool) -
     for file, text in changeset.project.patch_edits:
         if file.saved is None or file.saved == text:
             continue
-        what = "differed" if text else "did not exist"
-        if dry_run:
-            outcome = f"it would be {'replaced' if text else 'deleted'}"
+        if text:
+            change = f"{'would be' if dry_run else 'is'} replaced by the patch of that pin"
         else:
-            outcome = f"the newer one is kept at {session.store.cache.back_up_edits(file.path)}"
-        warnings.append(f"{file.label} {what} at that pin; {outcome}")
+            change = f"{'would be' if dry_run else 'is'} deleted, because that pin had no patch"
+        if not dry_run:
+            change += f"; a copy is at {session.store.cache.back_up_edits(file.path)}"
+        warnings.append(f"{file.label} {change}")
     return warnings
 
 

@@ -1,9 +1,9 @@
 """Works out what there is to approve, and marks what has been approved in a review.
 
 A skill's approval is of its content, and holds for as long as that stays the same. Everything else
-is approved under the name `skills.toml`: the policy, the targets, the collections, and removals.
-That record counts only in the change that adds it. Otherwise a policy that was once approved could
-come back after it had been tightened.
+is approved under the name `skills.toml`: the policy, the targets, the collections, kept paths and
+removals. That record counts only in the change that adds it. Otherwise a policy that was once
+approved could come back after it had been tightened.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ from skillsync.git.clones import Clones
 from skillsync.install.discoverable import DiscoveredPath, walk
 from skillsync.review.base import Base, Worktree
 from skillsync.review.files import MAX_SHOWN
-from skillsync.review.model import CHANGED_SOURCE, NEW_SKILL, Finding, Review, SkillChange
+from skillsync.review.model import CHANGED_SOURCE, KEEP, NEW_SKILL, Finding, Review, SkillChange
 from skillsync.workspace.project import Project, read_approvals
 
 
@@ -117,9 +117,11 @@ def _followed_approvals(lock: LockFile) -> list[Approval]:
 
 def _with_names_to_approve(review: Review, lock: LockFile) -> Review:
     def name_findings(change: SkillChange) -> SkillChange:
-        about = (change.name_to_approve,)
-        findings = tuple(finding._replace(about=about) for finding in change.findings)
-        return replace(change, findings=findings)
+        findings = []
+        for finding in change.findings:
+            name = PROJECT if finding.kind == KEEP else change.name_to_approve
+            findings.append(finding._replace(about=(name,)))
+        return replace(change, findings=tuple(findings))
 
     on_project = []
     for finding in review.project_findings:
@@ -139,7 +141,7 @@ def _with_names_to_approve(review: Review, lock: LockFile) -> Review:
 
 
 def _hash_settings(project: Project, lock: LockFile) -> str:
-    """Hash the policy, the targets and the collections. Pins are approved skill by skill."""
+    """Hash the policy, targets, collections and kept paths. Pins are approved skill by skill."""
     collections = {}
     for name, collection in lock.collections.items():
         request = str(collection.source), collection.plugin, collection.lock, collection.requested
@@ -149,7 +151,8 @@ def _hash_settings(project: Project, lock: LockFile) -> str:
     for label in project.manifest.all_targets:
         real_paths[label] = workspace.label_of(Path(os.path.realpath(workspace.locate(label))))
     policy = toml_text.parse(project.manifest.text, MANIFEST_FILE, "").get("policy")
-    settings = policy, sorted(project.manifest.targets), real_paths, collections
+    kept = {name: each.overrides.keep for name, each in lock.skills.items() if each.overrides.keep}
+    settings = policy, sorted(project.manifest.targets), real_paths, collections, kept
     return digest(json.dumps(settings, sort_keys=True).encode())
 
 

@@ -196,16 +196,22 @@ def read_base(
         return Base(lock_file, approvals=_approvals_beside(file, workspace))
     if file.is_file():
         raise UsageError(f"`{base}` is not a git ref", hint=f"for the file, write ./{base}")
+    if not git and base == "HEAD":
+        raise UsageError(
+            "there is no commit to compare with, because the lock is not in a git repository",
+            hint="pass an earlier skills.lock, or review with `skillsync update --dry-run --diff`",
+        )
     if not git:
         raise UsageError(
             f"`{base}` is not a lock file, and the project is not in a git repository",
             hint="pass the path of an earlier skills.lock",
         )
-    problem = "has no merge base here" if "..." in base else "is not a git ref or a lock file"
-    raise UsageError(
-        f"`{base}` {problem}",
-        hint="a shallow clone may lack it: fetch the branch with its history (fetch-depth: 0)",
-    )
+    hint = "a shallow clone may lack it: fetch the branch with its history (fetch-depth: 0)"
+    for ref in base.split("...", 1):
+        if not _resolve_commit(git, ref or "HEAD"):
+            problem = "is not a git ref" if "..." in base else "is not a git ref or a lock file"
+            raise UsageError(f"`{ref or 'HEAD'}` {problem}", hint=f"check its spelling; {hint}")
+    raise UsageError(f"`{base}` has no merge base here", hint=hint)
 
 
 def empty_base(git: Git | None) -> Base:

@@ -22,6 +22,7 @@ from skillsync.review.files import Side
 from skillsync.review.model import (
     CHANGED_SOURCE,
     DISABLED,
+    KEEP,
     MOVED,
     MOVED_TAG,
     NEW_SKILL,
@@ -95,9 +96,9 @@ def entry_findings(name: str, old: Side, new: Side) -> Iterator[Finding]:
     old_keep = set(old.entry.overrides.keep if old.entry else ())
     new_keep = set(new.entry.overrides.keep if new.entry else ())
     for path in sorted(new_keep - old_keep):
-        yield Finding("medium", "keep", name, "newly kept, and so never checked:", path)
+        yield Finding("medium", KEEP, name, "newly kept, and so never checked:", path)
     for path in sorted(old_keep - new_keep):
-        yield Finding("medium", "keep", name, "no longer kept or hidden from git:", path)
+        yield Finding("medium", KEEP, name, "no longer kept or hidden from git:", path)
 
     old_targets = old.entry.overrides.targets if old.entry else None
     new_targets = new.entry.overrides.targets if new.entry else None

@@ -33,6 +33,8 @@ def test_help_starts_with_the_six_commands_that_a_newcomer_needs(user):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        ("uninstall tea", "there is no command `uninstall`\nhint: did you mean `remove`? see"),
+        ("version", "there is no command `version`\nhint: did you mean `--version`?"),
         ("-q", "a command is missing"),
         ("install --lockd", "there is no option `--lockd`\nhint: did you mean `--locked`?"),
         ("install --lock", "there is no option `--lock`"),

@@ -168,7 +168,7 @@ def test_what_cannot_be_vendored_is_named(user):
             "taster",
             "${CLAUDE_PLUGIN_ROOT}",
         ]
-        assert "not vendored from the plugin kit: MCP servers, agents, commands" in result.err
+        assert "the plugin kit also has MCP servers, agents, commands" in result.err
     assert warnings(user("validate", "--path", "kit/skills")) == []
 
 

@@ -80,7 +80,7 @@ def test_it_gets_the_path_and_the_patch_of_that_time(user, update_to, cache, add
     update_to(2, path="drinks/tea")
     patch_line(user, 15, "late")
 
-    assert "the newer one is kept at" in user("rollback", "tea").err
+    assert "a copy is at" in user("rollback", "tea").err
     assert (user.lock["tea"], (user / "patches/tea.patch").read_bytes()) == (entry, patch)
     assert b"+late" in next(cache.glob("replaced/*/tea.patch")).read_bytes()
     assert "drinks/tea" in user("outdated", "--check").out
@@ -235,6 +235,6 @@ def test_it_never_returns_to_a_pin_that_it_has_left(user, repo, commits):
     if commits:
         commit_all(user.folder)
     patch_line(user)
-    assert "it would be deleted" in user("rollback", "tea", "--dry-run").err
+    assert "would be deleted, because" in user("rollback", "tea", "--dry-run").err
     user("rollback", "tea")
     assert user.installed("tea") == version(1)

@@ -36,6 +36,22 @@ def run_hint(user, text):
     user(*shlex.split(re.search(r"`skillsync (approve.*?)`", text)[1]))
 
 
+@pytest.mark.parametrize("keep", ["run.sh", "scripts/", ".env"])
+def test_an_approval_of_a_skills_files_does_not_cover_a_kept_path(user, publish, keep):
+    gate = ("diff", "--fail-on", "medium")
+    user("approve", "tea")
+    commit_all(user.folder)
+    user.edit("skills.toml", 'path = "tea"', f'path = "tea", keep = ["{keep}"]')
+    user("install")
+    run_hint(user, user(*gate, code=1).err)
+    user(*gate)
+    user.edit("skills.toml", "keep = [", 'keep = ["more.sh", ')
+    user("install")
+    user(*gate, code=1)
+    user("approve")
+    user(*gate)
+
+
 def test_the_gate_goes_green_and_red_again_with_one_more_byte(user, publish):
     publish({"run.sh": b"go\n"})
     commit_all(user.folder)

@@ -96,7 +96,9 @@ def test_a_file_cannot_stand_in_for_a_ref(user, update):
     user.write({"main": lock, "origin/main...": lock, "new.lock": lock})
     assert DIFF in user("diff", "main").out
     assert "is not a git ref" in user.fails(2, "diff", "origin/main...")
-    assert "no merge base" in user.fails(2, "diff", "origin/other...")
+    assert "`origin/other` is not a git ref" in user.fails(2, "diff", "origin/other...")
+    unrelated = git(user.folder, "commit-tree", "HEAD^{tree}", "-m", "Unrelated")
+    assert "no merge base" in user.fails(2, "diff", f"{unrelated}...")
     assert "No skill differs" in user("diff", "new.lock").out
 
 
