@@ -6,7 +6,7 @@ It uses no network, and shows what it can of a project whose manifest or lock is
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillsync.commands.budgets import find_uses
 from skillsync.commands.search_area import SearchArea, read_documents
@@ -31,6 +31,9 @@ from skillsync.resolve.stale import find_stale
 from skillsync.settings import Settings
 from skillsync.workspace.budgets import Use
 from skillsync.workspace.project import Project
+
+if TYPE_CHECKING:
+    from skillsync.store.cache import Cache
 
 # A skill's state is the first of these that applies: what must not be used, what an install would
 # stop at or change, and then what is in order.
@@ -118,6 +121,11 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
         documents.setdefault(place_of(found), found)
     denied = find_denied_places(nearest, documents, settings, reporter)
     is_whole = not area.is_explicit or area.workspace.root == project.root
+    cache = None
+    if project.lock and not project.lock_file.records_licences:
+        from skillsync.store.cache import Cache
+
+        cache = Cache(settings.cache_folder, reporter)
 
     skills = []
     order = {place: number for number, place in enumerate(documents)}
@@ -127,7 +135,7 @@ def list_skills(area: SearchArea, settings: Settings, reporter: Reporter) -> Pro
         readable = [place for place in readable if place in documents]
         document = documents[min(readable, key=order.__getitem__)] if readable else None
         if document or is_whole:
-            skills.append(_project_skill(nearest, name, copies, document, settings))
+            skills.append(_project_skill(nearest, name, copies, document, cache))
     skills += _other_skills(project, documents, skills, denied)
     skills.sort(key=lambda skill: skill.name)
     lock = _check_lock(nearest, settings, reporter)
@@ -139,7 +147,7 @@ def _project_skill(
     name: str,
     copies: list[Copy],
     document: SkillDocument | None,
-    settings: Settings,
+    cache: "Cache | None",
 ) -> ListedSkill:
     project, manifest = nearest.project, nearest.project.manifest
     entry, request = project.lock.get(name), manifest.skills.get(name)
@@ -159,7 +167,7 @@ def _project_skill(
         origin,
         copies,
         document,
-        _licence(project, name, document, settings),
+        _licence(project, name, document, cache),
         entry,
         is_declared=name in manifest.overrides
         or bool(entry and entry.collection in manifest.collections),
@@ -263,17 +271,14 @@ def _origin_of(copy: Copy) -> str:
 
 
 def _licence(
-    project: Project, name: str, document: SkillDocument | None, settings: Settings
+    project: Project, name: str, document: SkillDocument | None, cache: "Cache | None"
 ) -> str:
     """Return the lock's licence. Where it records none, try the cache, then the skill's files."""
     entry = project.lock.get(name)
     if entry and project.lock_file.records_licences:
         return entry.licence
-    if entry:
-        from skillsync.store.cache import Cache
-
-        if cached := Cache(settings.cache_folder, Reporter()).licences.get(entry):
-            return cached.licence
+    if entry and cache and (cached := cache.licences.get(entry)):
+        return cached.licence
     return "" if document is None or (entry and entry.patch) else own_licence(document)
 
 
