@@ -183,6 +183,8 @@ def _aliased_uses(code: str) -> Iterator[Use]:
     for alias, module in _compile(_IMPORT).findall(code):
         if alias not in (module, "cp", "childProcess"):
             kinds[alias] = "process" if module == "child_process" else "network"
+    if not kinds:
+        return
     for call in _compile(_MODULE_CALL).finditer(code):
         if call[1] in kinds:
             yield Use(kinds[call[1]], _LAYOUT.sub("", call[0]), call.start())
