@@ -20,7 +20,7 @@ AGENTS_VARIABLES = {row.variable for row in (*HOMES, *BUDGETS)}
 _MEMORY = "/dev/shm"
 
 os.environ["NO_GCE_CHECK"] = "true"  # read when google-auth is imported
-gc.set_threshold(50_000)  # as the command does
+gc.set_threshold(50_000)  # collect less often, which saves time
 
 settings.register_profile(
     "quick",
